@@ -59,6 +59,10 @@ subdir('src/run')
 subdir('src/selftest')
 subdir('src/doctor')
 subdir('src/cli')
+subdir('src/server')
+subdir('src/remote')
+subdir('src/job')
+subdir('src/worker')
 
 foreach name, parts : helpers
   executable(name, kwargs: parts, install: true, install_dir: helper_dir)

@@ -6,6 +6,8 @@ import signal
 import pytest
 from support import netns
 from support.github import GitHub
+from support.postgres import Postgres
+from support.server import Site
 from support.user import fresh_user, installed, ordinary_id
 
 
@@ -54,3 +56,30 @@ def clone(hub, project, anyone):
     """The project on the machine of `anyone`, whose config has the GitHub App."""
     hub.configure(anyone)
     return hub.clone(anyone, project)
+
+
+@pytest.fixture(scope="session")
+def postgres(prefix):
+    with fresh_user(prefix, ordinary_id()) as owner, Postgres(owner) as started:
+        yield started
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
+def database(request):
+    """Runs the test on each. It is a URL, or None for SQLite."""
+    return request.getfixturevalue("postgres").create() if request.param != "sqlite" else None
+
+
+@pytest.fixture
+def site(hub, anyone, database):
+    """A place for servers and workers, with none started."""
+    with Site(hub, anyone, database) as made:
+        yield made
+
+
+@pytest.fixture
+def team(site, project):
+    """The operator's client of a server that has a built-in worker, and has onboarded `project`."""
+    admin = site.serve("--slots=4").admin
+    admin.post("/repositories", name=project.name)
+    return admin

@@ -2,7 +2,14 @@
 
 #include "base/fd.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
+#include <sys/un.h>
+
+enum {
+    MEANWHILE_MS = 20
+};
 
 typedef union {
     struct cmsghdr header;
@@ -110,4 +117,37 @@ json_t *channel_receive(int channel, int *fd, GError **error)
 bool channel_message_is(const json_t *message, const char *type)
 {
     return g_strcmp0(json_get_string(message, "type"), type) == 0;
+}
+
+/* By way of a descriptor, since a socket's address has room for only a short path. */
+int channel_open_socket(const char *dir, const char *name, bool listens, GError **error)
+{
+    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd =
+        socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | (listens ? SOCK_NONBLOCK : 0), 0);
+    struct sockaddr_un address = {AF_UNIX};
+    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", dir_fd, name);
+    const struct sockaddr *place = (const struct sockaddr *)&address;
+    if (dir_fd >= 0 && fd >= 0 &&
+        (listens ? bind(fd, place, sizeof address) == 0 && listen(fd, SOMAXCONN) == 0
+                 : connect(fd, place, sizeof address) == 0))
+        return take_fd(&fd);
+    error_set_errno(error, "cannot open the socket in %s", dir);
+    return -1;
+}
+
+json_t *channel_ask(const char *dir, const char *name, json_t *message, const Meanwhile *meanwhile,
+                    GError **error)
+{
+    g_autoptr(json_t) owned = message;
+    AUTO_CLOSE int fd = channel_open_socket(dir, name, false, error);
+    if (fd < 0 || !channel_send(fd, g_steal_pointer(&owned), -1, error))
+        return NULL;
+    while (meanwhile && poll(&(struct pollfd){fd, POLLIN}, 1, MEANWHILE_MS) < 1) {
+        if (!meanwhile_run(meanwhile)) {
+            error_set(error, "the wait for an answer was interrupted");
+            return NULL;
+        }
+    }
+    return channel_receive(fd, NULL, error);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/meanwhile.h"
 
 enum {
     CHANNEL_MESSAGE_MAX = 16 * 1024
@@ -23,3 +24,10 @@ void channel_send_error(int channel, const GError *cause);
 json_t *channel_receive(int channel, int *fd, GError **error);
 
 bool channel_message_is(const json_t *message, const char *type);
+
+/* Listens on, or connects to, a socket in a directory. */
+int channel_open_socket(const char *dir, const char *name, bool listens, GError **error);
+
+/* One message there, which it takes, and the answer. `meanwhile` may be NULL. */
+json_t *channel_ask(const char *dir, const char *name, json_t *message, const Meanwhile *meanwhile,
+                    GError **error);

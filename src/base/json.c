@@ -64,6 +64,16 @@ const char *json_get_string(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+json_int_t json_get_integer(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+bool json_member_is(const json_t *object, const char *key, const char *text)
+{
+    return text && g_strcmp0(json_get_string(object, key), text) == 0;
+}
+
 bool json_has_string(const json_t *array, const char *text)
 {
     for (size_t i = 0; i < json_array_size(array); i++)

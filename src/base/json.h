@@ -27,5 +27,11 @@ char **json_to_strv(const json_t *array);
 /* The member's text, or NULL if it is absent or not a string. */
 const char *json_get_string(const json_t *object, const char *key);
 
+/* The member's value, or 0 if it is absent or not an integer. */
+json_int_t json_get_integer(const json_t *object, const char *key);
+
+/* Whether the member is this string. */
+bool json_member_is(const json_t *object, const char *key, const char *text);
+
 /* Whether an array, which may be NULL, has this string. */
 bool json_has_string(const json_t *array, const char *text);

@@ -78,3 +78,18 @@ void text_escape_glob(GString *text)
     for (const char *special = "\\*?["; *special; special++)
         g_string_replace(text, (char[]){*special, '\0'}, (char[]){'\\', *special, '\0'}, 0);
 }
+
+void text_drop_formatting(GString *output)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < output->len; i++) {
+        const char *rest = output->str + i;
+        size_t end =
+            rest[0] == '\033' && rest[1] == '[' ? 2 + strspn(rest + 2, "0123456789;:?<=> ") : 0;
+        if (end > 0 && rest[end] >= '@' && rest[end] <= '~')
+            i += end;
+        else if (rest[0] != '\r' || rest[1] != '\n')
+            output->str[kept++] = rest[0];
+    }
+    g_string_truncate(output, kept);
+}

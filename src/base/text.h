@@ -31,3 +31,6 @@ static inline const char *text_plural(gint64 count)
 
 /* Makes it a pattern for glob(3) or fnmatch(3) that matches itself alone. */
 void text_escape_glob(GString *text);
+
+/* Drops colours and cursor movement (ECMA-48 control sequences), and the CR of a CRLF. */
+void text_drop_formatting(GString *output);

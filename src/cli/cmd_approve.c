@@ -1,36 +1,10 @@
 /* postern approve and deny. */
+#include "cli/approvals.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/ui.h"
 #include "run/approval.h"
 #include "run/state.h"
-
-static const char *text(const json_t *object, const char *key)
-{
-    return json_get_string(object, key) ?: "";
-}
-
-/* Each line of the input has a bar before it, so that none can pass for another request. */
-static void print_request(const json_t *request)
-{
-    ui_print(stdout, STYLE_BOLD, "%s", text(request, "id"));
-    ui_print(stdout, STYLE_PLAIN, "  %s", text(request, "what"));
-    if (json_get_string(request, "outcome"))
-        ui_print(stdout, STYLE_WARN, "  %s", text(request, "outcome"));
-    else
-        ui_print(stdout, STYLE_DIM, "  until %s", text(request, "expires"));
-    ui_end_line(stdout);
-    for (Span rest = span_of(text(request, "input")), line; span_take(&rest, '\n', &line);) {
-        ui_print(stdout, STYLE_DIM, "  | ");
-        ui_print_bytes(stdout, STYLE_PLAIN, line);
-        ui_end_line(stdout);
-    }
-    json_int_t bytes = json_integer_value(json_object_get(request, "bytes"));
-    if (bytes > (json_int_t)strlen(text(request, "input"))) {
-        ui_print(stdout, STYLE_WARN, "  only the start of its %lld bytes is shown", bytes);
-        ui_end_line(stdout);
-    }
-}
 
 static json_t *list_waiting(const char *state)
 {
@@ -66,17 +40,16 @@ static int decide(char ***argv, bool approves)
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) requests =
-        id ? json_pack("[o]", approval_decide(state, id, approves, &error)) : list_waiting(state);
+        id ? json_pack("[o]", approval_decide(state, id, approves, NULL, &error))
+           : list_waiting(state);
     if (error) {
         ui_say("%s", error->message);
         return 1;
     }
     if (as_json)
         ui_print_json(requests);
-    else if (json_array_size(requests) == 0)
-        ui_say("nothing waits for an approval");
-    for (size_t i = 0; !as_json && i < json_array_size(requests); i++)
-        print_request(json_array_get(requests, i));
+    else
+        approvals_print(requests);
     return 0;
 }
 

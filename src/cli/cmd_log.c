@@ -18,22 +18,6 @@ static GString *read_log(const ChosenRun *run, const char *name, GError **error)
                      error);
 }
 
-/* Drops colours and cursor movement (ECMA-48 control sequences), and the CR of a CRLF. */
-static void drop_formatting(GString *output)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < output->len; i++) {
-        const char *rest = output->str + i;
-        size_t end =
-            rest[0] == '\033' && rest[1] == '[' ? 2 + strspn(rest + 2, "0123456789;:?<=> ") : 0;
-        if (end > 0 && rest[end] >= '@' && rest[end] <= '~')
-            i += end;
-        else if (rest[0] != '\r' || rest[1] != '\n')
-            output->str[kept++] = rest[0];
-    }
-    g_string_truncate(output, kept);
-}
-
 static json_t *parse_decisions(const GString *log)
 {
     json_t *decisions = json_array();
@@ -74,7 +58,7 @@ int command_log(char ***argv)
     } else if (raw) {
         (void)fwrite(log->str, 1, log->len, stdout);
     } else {
-        drop_formatting(log);
+        text_drop_formatting(log);
         ui_print_bytes(stdout, STYLE_PLAIN, span_of_string(log));
     }
     return 0;

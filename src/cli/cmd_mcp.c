@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/store_flags.h"
 #include "cli/ui.h"
+#include "cli/value_input.h"
 #include "policy/mcp.h"
 
 #include <fcntl.h>
@@ -46,56 +47,27 @@ static json_t *make_entry(const Options *options, const char *name, const char *
     g_autofree char *scope = store_flags_scope(&options->store, "org", false, error);
     if (!scope)
         return NULL;
-    json_t *names = json_array(), *value;
-    const char *header;
-    json_object_foreach (headers, header, value)
-        json_array_append_new(names, json_string(header));
-    g_autofree char *text = json_print(headers, false), *lower = g_ascii_strdown(transport, -1);
-    g_autoptr(json_t) entry = json_pack(
-        "{s:s, s:s, s:o, s:s, s:{s:o, s:o, s:o, s:o*, s:o*, s:o*}}", "class", CLASS_MCP, "scope",
-        scope, "name", json_text(name), "value", text, "meta", "url", json_text(url), "transport",
-        json_text(lower), "headers", names, "tools", list_of(options->tools), "ask",
-        list_of(options->asks), "profiles", list_of(options->profiles));
-    return mcp_check_entry(entry, error) ? g_steal_pointer(&entry) : NULL;
-}
-
-static bool has_same(const json_t *a, const json_t *b, const char *key)
-{
-    return json_equal(json_object_get(a, key), json_object_get(b, key));
-}
-
-/* The edge knows a server by its URL. To give one a new token does not lift its rules. */
-static bool fit_beside(json_t *entry, json_t *others, GError **error)
-{
-    json_t *meta = json_object_get(entry, "meta");
-    g_autoptr(json_t) names = json_pack("{s:b}", json_get_string(entry, "name"), true);
-    for (size_t i = 0; i < json_array_size(others); i++) {
-        const json_t *other = json_array_get(others, i), *theirs = json_object_get(other, "meta");
-        if (!has_same(entry, other, "class"))
-            continue;
-        json_object_set_new(names, json_get_string(other, "name"), json_true());
-        if (!has_same(entry, other, "name") &&
-            mcp_url_equal(json_get_string(meta, "url"), json_get_string(theirs, "url") ?: ""))
-            return fail(error, "the server %s has that URL already",
-                        json_get_string(other, "name"));
-        for (const char *const *rule = (const char *const[]){"tools", "ask", "profiles", NULL};
-             has_same(entry, other, "name") && has_same(entry, other, "scope") && *rule; rule++)
-            if (!json_object_get(meta, *rule) &&
-                json_object_set(meta, *rule, json_object_get(theirs, *rule)) == 0)
-                ui_say("%s keeps its rule \"%s\"; to lift that, remove the server first",
-                       json_get_string(entry, "name"), *rule);
-    }
-    json_array_append(others, entry);
-    return json_object_size(names) <= MCP_SERVERS_MAX ||
-           fail(error, "there can be at most %d MCP servers", MCP_SERVERS_MAX);
+    g_autofree char *lower = g_ascii_strdown(transport, -1);
+    g_autoptr(json_t) meta =
+        json_pack("{s:o, s:o, s:o*, s:o*, s:o*}", "url", json_text(url), "transport",
+                  json_text(lower), "tools", list_of(options->tools), "ask", list_of(options->asks),
+                  "profiles", list_of(options->profiles));
+    return store_entry_new_server(scope, name, meta, headers, error);
 }
 
 static bool save(const Options *options, json_t *entries, GError **error)
 {
     g_autoptr(json_t) others = vault_list(&options->store.vault, error);
-    for (size_t i = 0; others && i < json_array_size(entries); i++)
-        if (!fit_beside(json_array_get(entries, i), others, error))
+    for (size_t i = 0; others && i < json_array_size(entries); i++) {
+        json_t *entry = json_array_get(entries, i);
+        g_auto(GStrv) kept = store_entry_fit_server(entry, others, error);
+        if (!kept)
             return false;
+        for (char **rule = kept; *rule; rule++)
+            ui_say("%s keeps its rule \"%s\"; to lift that, remove the server first",
+                   json_get_string(entry, "name"), *rule);
+        json_array_append(others, entry);
+    }
     if (!others || !vault_set(&options->store.vault, entries, error))
         return false;
     for (size_t i = 0; i < json_array_size(entries); i++) {
@@ -116,8 +88,7 @@ static bool add(const Options *options, const char *name, const char *url, GErro
     if (!trial)
         return false;
     if (options->header || options->bearer) {
-        g_autofree char *value =
-            store_flags_read_value("the credential", MCP_VALUE_BYTES_MAX, error);
+        g_autofree char *value = value_input_read("the credential", MCP_VALUE_BYTES_MAX, error);
         g_autofree char *header = g_utf8_make_valid(options->header ?: "Authorization", -1);
         if (!value)
             return false;

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/store_flags.h"
 #include "cli/ui.h"
-#include "policy/host_pattern.h"
+#include "cli/value_input.h"
 #include "policy/preset.h"
 
 typedef struct {
@@ -37,24 +37,6 @@ static json_t *name_entry(const Options *options, const char *name, GError **err
                  : NULL;
 }
 
-static bool add_hosts(json_t *meta, char **words, GError **error)
-{
-    g_autofree char *joined = g_strjoinv(",", words);
-    g_auto(GStrv) hosts = g_strsplit(joined, ",", -1);
-    g_autoptr(json_t) list = json_array();
-    for (char **host = hosts; *host; host++) {
-        HostPattern pattern;
-        if (!host_pattern_parse(g_strstrip(*host), &pattern, error))
-            return fail_prefix(error, "--host: ");
-        if (pattern.port == PORT_HTTP)
-            return fail(error, "--host: a credential is only ever sent over TLS");
-        g_autofree char *text = host_pattern_print(&pattern);
-        json_array_append_new(list, json_string(text));
-    }
-    json_object_set(meta, "hosts", list);
-    return json_array_size(list) > 0 || fail(error, "--host names no host");
-}
-
 static void warn(const Options *options, const char *name, const char *value)
 {
     bool is_provider = preset_is_provider_key(options->store.config, name);
@@ -73,26 +55,19 @@ static void warn(const Options *options, const char *name, const char *value)
 static bool set(const Options *options, json_t *entry, GError **error)
 {
     const char *name = json_get_string(entry, "name");
-    if (options->hosts && options->model)
-        return fail(error, "a model key goes to its provider, so it takes no --host");
-    if (options->hosts && !add_hosts(json_object_get(entry, "meta"), options->hosts, error))
+    if (options->hosts && !store_entry_set_hosts(entry, options->hosts, error))
         return false;
     g_autofree char *label = g_strconcat("the value of ", name, NULL);
-    g_autofree char *value = store_flags_read_value(label, SECRET_BYTES_MAX, error);
-    if (!value)
+    g_autofree char *value = value_input_read(label, SECRET_BYTES_MAX, error);
+    if (!value || !store_entry_set_value(entry, value, error))
         return false;
-    if ((options->hosts || options->model) &&
-        (strlen(g_strstrip(value)) < SCRUB_SECRET_BYTES_MIN || strpbrk(value, "\r\n\t")))
-        return fail(error, "a value that is brokered must be one line of %d bytes or more",
-                    SCRUB_SECRET_BYTES_MIN);
-    json_object_set_new(entry, "value", json_string(value));
     g_autoptr(json_t) entries = json_pack("[O]", entry);
     if (!vault_set(&options->store.vault, entries, error))
         return false;
     ui_say("%s is stored in the scope %s; %s", name, json_get_string(entry, "scope"),
            options->hosts || options->model ? "runs get a placeholder for it"
                                             : "runs there can read it");
-    warn(options, name, value);
+    warn(options, name, json_get_string(entry, "value"));
     return true;
 }
 

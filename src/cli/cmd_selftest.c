@@ -1,24 +1,5 @@
-#include "base/spawn.h"
 #include "cli/command.h"
 #include "cli/ui.h"
-
-#include <unistd.h>
-
-/* Returns only if it fails. */
-static void become_helper(bool control, bool as_json, char **names, GError **error)
-{
-    g_autofree char *helper = spawn_helper_path("postern-selftest", error);
-    g_autofree char *self = helper ? g_file_read_link("/proc/self/exe", error) : NULL;
-    if (!self)
-        return;
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, helper, control ? "control" : self, as_json ? "json" : "table",
-                            NULL);
-    g_strv_builder_addv(words, (const char **)names);
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    execv(helper, argv);
-    error_set_errno(error, "cannot start %s", helper);
-}
 
 int command_selftest(char ***argv)
 {
@@ -37,7 +18,12 @@ int command_selftest(char ***argv)
             entries))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    become_helper(control, as_json, *argv + 1, &error);
-    ui_say("%s", error->message);
-    return EXIT_USAGE;
+    g_autofree char *self = g_file_read_link("/proc/self/exe", &error);
+    if (!self) {
+        ui_say("%s", error->message);
+        return EXIT_USAGE;
+    }
+    g_auto(GStrv) rest = command_arguments(as_json ? "json" : "table", *argv + 1);
+    g_auto(GStrv) words = command_arguments(control ? "control" : self, rest);
+    return command_become("postern-selftest", words);
 }

@@ -1,6 +1,9 @@
 #include "cli/command.h"
 
+#include "base/spawn.h"
 #include "cli/ui.h"
+
+#include <unistd.h>
 
 bool command_parse(char ***argv, const char *usage, const char *summary,
                    const GOptionEntry *entries)
@@ -25,4 +28,23 @@ bool command_parse(char ***argv, const char *usage, const char *summary,
         memmove(rest, rest + 1, (g_strv_length(rest + 1) + 1) * sizeof *rest);
     }
     return true;
+}
+
+char **command_arguments(const char *name, char **words)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_add(all, name);
+    g_strv_builder_addv(all, (const char **)words);
+    return g_strv_builder_end(all);
+}
+
+int command_become(const char *helper, char **words)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *program = spawn_helper_path(helper, &error);
+    g_auto(GStrv) argv = command_arguments(program ?: helper, words);
+    if (program && execv(program, argv) < 0)
+        error_set_errno(&error, "cannot start %s", program);
+    ui_say("%s", error->message);
+    return EXIT_USAGE;
 }

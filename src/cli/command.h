@@ -13,6 +13,12 @@ enum {
 bool command_parse(char ***argv, const char *usage, const char *summary,
                    const GOptionEntry *entries);
 
+/* For a subcommand that is a program of its own: `name`, and then `words`. */
+char **command_arguments(const char *name, char **words);
+
+/* Executes a helper with these words. It returns only if that fails, which it says. */
+int command_become(const char *helper, char **words);
+
 int command_run(char ***argv);
 int command_thread(char ***argv);
 int command_repo(char ***argv);

@@ -12,6 +12,16 @@ typedef struct {
     const char *summary;
 } Command;
 
+static int command_serve(char ***argv)
+{
+    return command_become("postern-server", *argv + 1);
+}
+
+static int command_worker(char ***argv)
+{
+    return command_become("postern-worker", *argv + 1);
+}
+
 static const Command commands[] = {
     {"run", command_run, "Run a command in a sandbox, on a copy of the repository"},
     {"thread", command_thread, "Keep a sandbox up for one command after another"},
@@ -36,6 +46,8 @@ static const Command commands[] = {
     {"review", command_review, "Have an agent review a change or a pull request"},
     {"gate", command_gate, "Judge commits without a run, in a hook or in CI"},
     {"scan", command_scan, "Look for secrets in files"},
+    {"serve", command_serve, "Serve a team: webhooks, a queue of runs, and an API"},
+    {"worker", command_worker, "Take runs from a server"},
     {"doctor", command_doctor, "Say what this machine supports, and how to mend the rest"},
     {"selftest", command_selftest, "Try the walls with a hostile repository, against canaries"},
     {NULL},
@@ -48,7 +60,9 @@ static void print_usage(FILE *stream)
                 stream);
     for (const Command *command = commands; command->name; command++)
         (void)fprintf(stream, "  %-12s%s\n", command->name, command->summary);
-    (void)fputs("\n`postern COMMAND --help` lists the options of each.\n", stream);
+    (void)fputs("\n`postern COMMAND --help` lists the options of each.\n"
+                "With `--server URL` first, the commands act on a server.\n",
+                stream);
 }
 
 static int unknown_command(const char *name)
@@ -64,8 +78,33 @@ static int unknown_command(const char *name)
     return EXIT_USAGE;
 }
 
+/* The flag may also follow the words that name a command. A worker has it for its own. */
+static int find_server_flag(char **argv)
+{
+    int named = g_strcmp0(argv[0], "run") == 0 ? 1 : g_strcmp0(argv[0], "worker") == 0 ? 0 : 2;
+    for (int i = 0; i <= named && argv[i] && !g_str_equal(argv[i], "--"); i++)
+        if (g_str_has_prefix(argv[i], "--server=") ||
+            (g_str_equal(argv[i], "--server") && argv[i + 1]))
+            return i;
+    return -1;
+}
+
+static int act_on_server(char **argv, int flag)
+{
+    const char *joined = strchr(argv[flag], '=');
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, joined ? joined + 1 : argv[flag + 1]);
+    for (int i = 0; argv[i]; i++)
+        if (i != flag && (joined || i != flag + 1))
+            g_strv_builder_add(words, argv[i]);
+    g_auto(GStrv) all = g_strv_builder_end(words);
+    return command_become("postern-remote", all);
+}
+
 static int dispatch(char **argv)
 {
+    if (find_server_flag(argv) >= 0)
+        return act_on_server(argv, find_server_flag(argv));
     if (!argv[0]) {
         print_usage(stderr);
         return EXIT_USAGE;

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'approvals.c',
   'chosen_run.c',
   'cmd_approve.c',
   'cmd_cache.c',
@@ -35,4 +36,5 @@ cli_sources = files(
   'summary.c',
   'thread_start.c',
   'ui.c',
+  'value_input.c',
 )

@@ -30,9 +30,6 @@ bool store_flags_open(StoreFlags *flags, GError **error);
  * with `narrow` may it be a repository or a project. */
 char *store_flags_scope(const StoreFlags *flags, const char *usual, bool narrow, GError **error);
 
-/* From stdin, less one line end; at a terminal, from a prompt with no echo. */
-char *store_flags_read_value(const char *label, size_t limit, GError **error);
-
 /* The entries of `class`, or all if it is NULL, with asterisks for each value. */
 bool store_flags_list(const StoreFlags *flags, const char *class, GError **error);
 

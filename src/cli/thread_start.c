@@ -158,7 +158,8 @@ int thread_start_command(const char *state, const char *id, char *const *command
             return EXIT_FAILED;
     }
     g_autoptr(GError) error = NULL;
-    int status = thread_exec(&line, state, id, command, &error);
+    g_autoptr(OutputLog) log = thread_exec_open_log(&line, state, id, command, &error);
+    int status = log ? thread_exec(&line, id, command, log, &error) : -1;
     if (error)
         ui_say("%s", error->message);
     return error ? EXIT_FAILED : status;

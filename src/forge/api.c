@@ -262,6 +262,15 @@ json_t *api_graphql(const Api *api, const char *query, json_t *variables, GError
     return NULL;
 }
 
+bool api_revoke(const Api *api, GError **error)
+{
+    g_auto(ApiDetails) details = {0};
+    g_autoptr(json_t) reply = api_call(api, "DELETE", "/installation/token", NULL, &details, error);
+    if (details.status == 401) /* it is dead already */
+        g_clear_error(error);
+    return reply || details.status == 401;
+}
+
 char *api_path(const Api *api, const char *format, ...)
 {
     va_list args;

@@ -40,5 +40,8 @@ json_t *api_list(const Api *api, const char *path, const char *member, GError **
 /* Returns "data", unless there are "errors". */
 json_t *api_graphql(const Api *api, const char *query, json_t *variables, GError **error);
 
+/* Ends the installation token that is the bearer. */
+bool api_revoke(const Api *api, GError **error);
+
 /* "/repos/OWNER/NAME" and what follows. */
 char *api_path(const Api *api, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,10 +1,12 @@
 /* Asks postern-forge for one operation. Each is a fresh process, which gets its own token, and
- * revokes it before it answers. Only "token" gives one out, and that one only reads. Links no HTTP
- * library.
+ * revokes it before it answers. Only "token" gives one out, and that one only reads; and "lend",
+ * which is for a server. Links no HTTP library.
  *
  *   operation      request                                     answer
  *   token          repositories                                a grant (token.h), with "value"
  *   status         repositories                                a grant
+ *   lend           repository, purpose, perhaps login          the same, with "login"
+ *   topic          repository, number, pull, logins            see topics.h
  *   revoke         repository, token                           {}
  *   survey         a place, branches or mirror                 default, heads {NAME: ID}
  *   push           a place, branch, old, new                   outcome, reason
@@ -33,7 +35,8 @@ enum {
     FORGE_DECLINED = EINVAL,
 };
 
-/* {"host", "app_id", "key_file", "connect_to", "upstream_cas", "links"}; it has no secret. Members
+/* {"host", "app_id", "key_file", "connect_to", "upstream_cas", "links"}, or on a worker an
+ * "issuer" in place of the App; it has no secret. Members
  * that `config` does not set are taken from `earlier`, which may be NULL. */
 json_t *forge_settings(const Config *config, const json_t *earlier);
 

@@ -5,6 +5,7 @@
 #include "forge/pulls.h"
 #include "forge/reviews.h"
 #include "forge/token.h"
+#include "forge/topics.h"
 #include "forge/transport.h"
 #include "policy/access.h"
 
@@ -14,29 +15,48 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 
-static json_t *grant(const Reach *reach, const json_t *request, bool with_value, GError **error)
+static json_t *hand_out(const Reach *reach, Token *token)
 {
-    g_autoptr(GPtrArray) remotes =
-        access_remotes_from_json(json_object_get(request, "repositories"), reach->host, error);
-    g_autoptr(Token) token = remotes ? token_get(reach, remotes, PURPOSE_READ, error) : NULL;
-    if (!token || (!with_value && !token_describe(token, remotes, error)))
-        return NULL;
-    if (with_value) {
-        json_object_set_new(token->grant, "value", json_string(token->value));
-        token->minted = false; /* it is now the supervisor's to revoke */
-        g_ptr_array_set_size(reach->tokens, 0);
-    }
+    json_object_set_new(token->grant, "value", json_string(token->value));
+    token->minted = false; /* it is now the caller's to revoke */
+    g_ptr_array_set_size(reach->tokens, 0);
     return json_incref(token->grant);
+}
+
+static GPtrArray *remotes_of(const Reach *reach, const json_t *request, GError **error)
+{
+    return access_remotes_from_json(json_object_get(request, "repositories"), reach->host, error);
 }
 
 static json_t *give_token(const Reach *reach, const json_t *request, GError **error)
 {
-    return grant(reach, request, true, error);
+    g_autoptr(GPtrArray) remotes = remotes_of(reach, request, error);
+    g_autoptr(Token) token = remotes ? token_get(reach, remotes, PURPOSE_READ, error) : NULL;
+    return token ? hand_out(reach, token) : NULL;
 }
 
 static json_t *give_status(const Reach *reach, const json_t *request, GError **error)
 {
-    return grant(reach, request, false, error);
+    g_autoptr(GPtrArray) remotes = remotes_of(reach, request, error);
+    g_autoptr(Token) token = remotes ? token_get(reach, remotes, PURPOSE_READ, error) : NULL;
+    return token && token_describe(token, remotes, error) ? json_incref(token->grant) : NULL;
+}
+
+static json_t *lend_token(const Reach *reach, const json_t *request, GError **error)
+{
+    g_autoptr(Remote) remote = reach_remote(reach, request, error);
+    g_autoptr(Token) token =
+        remote ? token_get_one(reach, remote, token_purpose(json_get_string(request, "purpose")),
+                               error)
+               : NULL;
+    if (!token || (!token->minted && !fail(error, "only an App's token is ever lent")))
+        return NULL;
+    g_autofree char *login =
+        g_strdup(json_get_string(request, "login")) ?: token_login(token, error);
+    if (!login)
+        return NULL;
+    json_object_set_new(token->grant, "login", json_text(login));
+    return hand_out(reach, token);
 }
 
 static json_t *revoke_token(const Reach *reach, const json_t *request, GError **error)
@@ -67,6 +87,7 @@ static const struct {
     {"token", give_token},          {"status", give_status},     {"revoke", revoke_token},
     {"survey", transport_survey},   {"push", transport_push},    {"graphql", send_graphql},
     {"pull_request", pulls_ensure}, {"pull", reviews_read_pull}, {"review", reviews_post},
+    {"lend", lend_token},           {"topic", topics_read},
 };
 
 static json_t *perform(Reach *reach, const json_t *message, GError **error)

@@ -3,9 +3,13 @@ forge_client_dep = declare_dependency(
   dependencies: policy_dep)
 
 curl = dependency('libcurl', version: '>=7.81', include_type: 'system')
+forge_api_dep = declare_dependency(
+  link_with: static_library('forge-api', 'api.c', 'reach.c', dependencies: [policy_dep, curl]),
+  dependencies: [policy_dep, curl])
+
 helpers += {'postern-forge': {
-  'sources': files('api.c', 'app_key.c', 'main.c', 'pulls.c', 'reach.c', 'reviews.c', 'token.c',
+  'sources': files('app_key.c', 'main.c', 'pulls.c', 'reviews.c', 'token.c', 'topics.c',
     'transport.c'),
-  'dependencies': [policy_dep, curl,
+  'dependencies': [forge_api_dep,
     dependency('libcrypto', version: '>=3.0', include_type: 'system')],
 }}

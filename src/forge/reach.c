@@ -49,6 +49,7 @@ bool reach_init(Reach *reach, const json_t *settings, const char *scratch_dir, G
     *reach = (Reach){.host = json_get_string(settings, "host") ?: REMOTE_DEFAULT_HOST,
                      .app_id = json_get_string(settings, "app_id"),
                      .key_file = helper_decode_path(json_object_get(settings, "key_file")),
+                     .issuer = helper_decode_path(json_object_get(settings, "issuer")),
                      .mappings = g_array_new(FALSE, FALSE, sizeof(Mapping)),
                      .has_roots_dir = curl_version_info(CURLVERSION_NOW)->capath != NULL,
                      .curl = curl_easy_init(),
@@ -69,6 +70,7 @@ bool reach_init(Reach *reach, const json_t *settings, const char *scratch_dir, G
 void reach_clear(Reach *reach)
 {
     g_free(reach->key_file);
+    g_free(reach->issuer);
     g_clear_pointer(&reach->mappings, g_array_unref);
     g_free(reach->ca_file);
     curl_easy_cleanup(reach->curl);
@@ -88,6 +90,7 @@ struct curl_slist *reach_prepare(const Reach *reach, const Host *host, uint16_t 
     const Mapping *mapping = reach_find(reach, host, port);
     struct curl_slist *mappings = mapping ? curl_slist_append(NULL, mapping->text) : NULL;
     curl_easy_reset(reach->curl);
+    curl_easy_setopt(reach->curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(reach->curl, CURLOPT_USERAGENT, "postern/" POSTERN_VERSION);
     curl_easy_setopt(reach->curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     if (reach->ca_file || reach->has_roots_dir)

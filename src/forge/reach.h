@@ -10,6 +10,7 @@ typedef struct {
     const char *host;
     const char *app_id; /* both of these, or neither */
     char *key_file;
+    char *issuer;     /* where a worker gets its tokens instead; or NULL */
     GArray *mappings; /* of Mapping */
     char *ca_file;    /* in place of the system's file of roots; or NULL */
     bool

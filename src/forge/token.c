@@ -1,5 +1,6 @@
 #include "forge/token.h"
 
+#include "base/channel.h"
 #include "base/fd.h"
 #include "base/git.h"
 #include "base/scrub.h"
@@ -248,6 +249,23 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
     return true;
 }
 
+static bool borrow(Token *token, Purpose purpose, GError **error)
+{
+    json_t *grant =
+        channel_ask(token->api.reach->issuer, WARRANT_SOCKET,
+                    json_pack("{s:s, s:s, s:s}", "type", "token", "repository",
+                              token->api.remote->path, "purpose", purposes[purpose].name),
+                    NULL, error);
+    if (!grant)
+        return false;
+    json_decref(token->grant);
+    token->grant = grant;
+    token->minted = adopt(token, json_get_string(grant, "value"), error);
+    json_object_del(grant, "value");
+    json_object_del(grant, "type");
+    return token->minted;
+}
+
 Token *token_get(const Reach *reach, const GPtrArray *remotes, Purpose purpose, GError **error)
 {
     g_assert(purpose == PURPOSE_READ || remotes->len == 1);
@@ -266,6 +284,8 @@ Token *token_get(const Reach *reach, const GPtrArray *remotes, Purpose purpose, 
                     "Enterprise Server, set github.host");
         return NULL;
     }
+    if (reach->issuer)
+        return borrow(token, purpose, error) ? g_steal_pointer(&token) : NULL;
     bool has_app = reach->app_id && g_str_equal(token->api.remote->authority, reach->host);
     return (has_app ? mint(token, remotes, purpose, error) : find_personal(token, remotes, error))
                ? g_steal_pointer(&token)
@@ -281,11 +301,12 @@ Token *token_get_one(const Reach *reach, const Remote *remote, Purpose purpose, 
 
 bool token_revoke(const Api *api, GError **error)
 {
-    g_auto(ApiDetails) details = {0};
-    g_autoptr(json_t) reply = api_call(api, "DELETE", "/installation/token", NULL, &details, error);
-    if (details.status == 401) /* it is dead already */
-        g_clear_error(error);
-    return reply || details.status == 401;
+    if (!api->reach->issuer)
+        return api_revoke(api, error);
+    g_autoptr(json_t) done =
+        channel_ask(api->reach->issuer, WARRANT_SOCKET,
+                    json_pack("{s:s, s:s}", "type", "return", "token", api->bearer), NULL, error);
+    return done != NULL;
 }
 
 void token_free(Token *token)
@@ -302,6 +323,8 @@ void token_free(Token *token)
 char *token_login(const Token *token, GError **error)
 {
     const Reach *reach = token->api.reach;
+    if (json_get_string(token->grant, "login"))
+        return g_strdup(json_get_string(token->grant, "login"));
     g_autofree char *jwt =
         token->minted ? app_key_sign(reach->app_id, reach->key_file, error) : NULL;
     if (token->minted && !jwt)

@@ -2,6 +2,7 @@
 
 struct Config {
     GPtrArray *settings[KEY_COUNT];
+    const Warrant *warrant;
 };
 
 Setting *setting_new(ConfigKey key, ConfigSource source, const char *origin, const char *text,
@@ -49,7 +50,7 @@ void setting_free(Setting *setting)
 
 Config *config_new(void)
 {
-    Config *config = g_new(Config, 1);
+    Config *config = g_new0(Config, 1);
     for (ConfigKey key = 0; key < KEY_COUNT; key++)
         config->settings[key] = g_ptr_array_new_with_free_func((GDestroyNotify)setting_free);
     return config;
@@ -78,6 +79,17 @@ void config_add_all(Config *config, const Config *more)
     for (ConfigKey key = 0; key < KEY_COUNT; key++)
         for (guint i = 0; i < more->settings[key]->len; i++)
             config_add(config, more->settings[key]->pdata[i]);
+    config->warrant = more->warrant ?: config->warrant;
+}
+
+void config_set_warrant(Config *config, const Warrant *warrant)
+{
+    config->warrant = warrant;
+}
+
+const Warrant *config_warrant(const Config *config)
+{
+    return config->warrant;
 }
 
 void config_add_default(Config *config, ConfigKey key, uint64_t number)

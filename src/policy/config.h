@@ -4,7 +4,7 @@
  * in docs/configuration.md. `postern policy` and `postern trust` go by the row. */
 #pragma once
 
-#include "base/json.h"
+#include "policy/warrant.h"
 
 #include <stdint.h>
 
@@ -162,6 +162,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 /* Adds a copy. */
 void config_add(Config *config, const Setting *setting);
 void config_add_all(Config *config, const Config *more);
+void config_set_warrant(Config *config, const Warrant *warrant);
+const Warrant *config_warrant(const Config *config); /* NULL but on a worker */
 void config_add_default(Config *config, ConfigKey key, uint64_t number);
 
 /* `words` are the values that the key's flag was given; NULL for none. */

@@ -5,6 +5,8 @@
 #include "policy/policy.h"
 #include "policy/template.h"
 
+#include <errno.h>
+
 bool login_could_be_token(const char *text)
 {
     size_t len = 0;
@@ -22,6 +24,47 @@ json_t *login_token(const json_t *connection, const json_t *broker, const char *
         return token;
     error_set(error, "it has no token at \"%s\", so it is not a subscription's login", path);
     return NULL;
+}
+
+char *login_refresh_request(const json_t *connection, const json_t *broker, GError **error)
+{
+    g_autoptr(json_t) grant = json_pack(
+        "{s:s, s:s, s:O}", "client_id", json_get_string(broker, "client_id"), "grant_type",
+        "refresh_token", "refresh_token", login_token(connection, broker, "refresh_token", error));
+    return grant ? json_print(grant, false) : NULL;
+}
+
+/* Whether the answer had one. */
+static bool replace_token(json_t *connection, const json_t *broker, const json_t *answer,
+                          const char *which)
+{
+    const char *value = json_get_string(answer, which);
+    return login_could_be_token(value) &&
+           json_string_set(login_token(connection, broker, which, NULL), value) == 0;
+}
+
+bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *answer,
+                        GError **error)
+{
+    json_int_t status = json_get_integer(answer, "status");
+    if (status == 400 || status == 401) {
+        g_set_error(error, POSTERN_ERROR, EACCES,
+                    "its refresh token was refused; log in again, and then `postern connection add "
+                    "%s --replace`",
+                    json_get_string(connection, "name"));
+        return false;
+    }
+    if (status != 200)
+        return status ? fail(error, "the server answered %lld", status)
+                      : fail(error, "%s", json_get_string(answer, "problem") ?: "no answer");
+
+    /* RFC 6749 section 6: with no new refresh token, the old one stays good. */
+    replace_token(connection, broker, answer, "refresh_token");
+    json_int_t seconds = json_get_integer(answer, "expires_in");
+    json_int_t expires = g_get_real_time() / G_USEC_PER_SEC + MIN(seconds, G_MAXINT32);
+    json_object_set_new(connection, "expires", json_integer(seconds > 0 ? expires : 0));
+    return replace_token(connection, broker, answer, "access_token") ||
+           fail(error, "the answer has no access token");
 }
 
 gint64 login_expiry(const json_t *connection, const char *access_token)

@@ -29,6 +29,15 @@ bool login_grant(Policy *policy, char **key, GError **error);
 json_t *login_token(const json_t *connection, const json_t *broker, const char *which,
                     GError **error);
 
+/* The body of an OAuth refresh. */
+char *login_refresh_request(const json_t *connection, const json_t *broker, GError **error);
+
+/* Takes the new tokens from an answer: {"status", "problem"} and the members of RFC 6749 section
+ * 5.1. The connection may have changed even if it fails. The error's code is EACCES if trying again
+ * cannot help. */
+bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *answer,
+                        GError **error);
+
 bool login_could_be_token(const char *text);
 
 /* Of a brokered one's access token, in seconds since the epoch; 0 if that is not known. */

@@ -156,7 +156,7 @@ static void append_lines(json_t *lines, const char *prefix, json_t *value)
 }
 
 /* In the preset's form for the transport, "URL" and "HEADERS" stand for the server's. */
-static void tell_agent(Policy *policy, const char *name, const json_t *meta, json_t *headers)
+void mcp_tell_agent(Policy *policy, const char *name, const json_t *meta, json_t *headers)
 {
     const json_t *spec = json_object_get(policy->agent->spec, "mcp");
     g_autoptr(json_t) form =
@@ -212,6 +212,6 @@ bool mcp_grant(Policy *policy, const json_t *entry, GError **error)
     json_object_update(described, (json_t *)meta);
     json_array_append_new(policy->mcp, described);
     if (policy->agent)
-        tell_agent(policy, name, meta, inside);
+        mcp_tell_agent(policy, name, meta, inside);
     return mcp_allow(policy->egress, &url.place, route, origin, error);
 }

@@ -38,5 +38,8 @@ bool mcp_reaches(const json_t *entry, const char *profile);
 /* Allows its route, gives its headers to the edge, and writes it into the agent's config. */
 bool mcp_grant(Policy *policy, const json_t *entry, GError **error);
 
+/* Only the last of those. `meta` has the "url" and the "transport". */
+void mcp_tell_agent(Policy *policy, const char *name, const json_t *meta, json_t *headers);
+
 /* The name under which the edge has a header's value. */
 char *mcp_secret_name(const char *server, const char *header);

@@ -202,6 +202,13 @@ static bool is_review(json_t *value, GError **error)
     return check_map(fields, value, error);
 }
 
+static bool is_task(json_t *value, GError **error)
+{
+    static const Field fields[] = {
+        {"command", LIST, is_word, true}, {"resume", LIST, is_word}, {NULL}};
+    return check_map(fields, value, error);
+}
+
 static bool is_tools(json_t *value, GError **error)
 {
     static const Field fields[] = {
@@ -237,6 +244,7 @@ bool preset_schema_check(const char *name, json_t *spec, GError **error)
         {"unneeded_hosts", LIST, is_host},
         {"login", ONE, is_login},
         {"review", ONE, is_review},
+        {"task", ONE, is_task},
         {"tools", ONE, is_tools},
         {"mcp", ONE, is_mcp},
         {"history", LIST, is_home_file},

@@ -173,7 +173,8 @@ json_t *approval_list(const char *state, const char *run)
     return list;
 }
 
-json_t *approval_decide(const char *state, const char *id, bool approved, GError **error)
+json_t *approval_decide(const char *state, const char *id, bool approved, const char *who,
+                        GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(id, "-", 2);
     guint64 number = 0;
@@ -200,8 +201,8 @@ json_t *approval_decide(const char *state, const char *id, bool approved, GError
     if (!over &&
         write_once(stem, ".decision",
                    json_pack("{s:s, s:O?, s:o, s:o}", "outcome", approved ? "approved" : "denied",
-                             "digest", json_object_get(request, "digest"), "by", json_text(by),
-                             "decided", record_now()),
+                             "digest", json_object_get(request, "digest"), "by",
+                             json_text(who ?: by), "decided", record_now()),
                    NULL))
         return read_whole(state, run, number);
     error_set(error, "the request %s waits no more: it is %s", id, over ?: "decided");

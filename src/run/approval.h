@@ -47,5 +47,6 @@ bool approval_await(const Approvals *approvals, const char *kind, const char *wh
  * one: "outcome" (approved, denied, expired or withdrawn), "by" and "decided". */
 json_t *approval_list(const char *state, const char *run);
 
-/* For `postern approve` and `deny`. Returns the request. */
-json_t *approval_decide(const char *state, const char *id, bool approved, GError **error);
+/* Returns the request. `who` is NULL for this process's account. */
+json_t *approval_decide(const char *state, const char *id, bool approved, const char *who,
+                        GError **error);

@@ -44,6 +44,7 @@ Config *booth_config(const Config *config, const ConfigKey *more, const char *pu
     Config *narrowed = config_new();
     copy_keys(narrowed, config, common);
     copy_keys(narrowed, config, more);
+    config_set_warrant(narrowed, config_warrant(config));
     booth_fix(narrowed, KEY_FORGE, "none", purpose);
     /* A login that the run could read, it could put in what it leaves. */
     booth_fix(narrowed, KEY_TIER, "public", purpose);

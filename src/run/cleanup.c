@@ -122,6 +122,9 @@ bool cleanup_run(const char *state, const char *id, GError **error)
     g_autoptr(Scratch) scratch = scratch_adopt(state, id, &cause);
     if (!scratch && cause->code == EWOULDBLOCK)
         return fail(error, "run %s is still going", id);
+    g_autofree char *journal = scratch ? scratch_path(scratch, SCRATCH_CGROUPS) : NULL;
+    if (journal)
+        cgroup_remove_listed(journal, NULL);
     /* Releasing takes the run's files out of a checkout in the cache. If that cannot be done, the
      * next run to claim the checkout does it. */
     g_autoptr(Workspace) workspace = scratch ? cleanup_reopen(scratch, NULL) : NULL;

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #define BEARER "bearer"
 #define REVOKED "revoked"
@@ -37,26 +36,9 @@ int control_watch_bearer(const Scratch *scratch, GError **error)
     return fd;
 }
 
-/* By way of a descriptor, since a socket's address has room for only a short path. */
-int control_open_socket(const char *dir, const char *name, bool listens, GError **error)
-{
-    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_CLOSE int fd =
-        socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | (listens ? SOCK_NONBLOCK : 0), 0);
-    struct sockaddr_un address = {AF_UNIX};
-    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", dir_fd, name);
-    const struct sockaddr *place = (const struct sockaddr *)&address;
-    if (dir_fd >= 0 && fd >= 0 &&
-        (listens ? bind(fd, place, sizeof address) == 0 && listen(fd, SOMAXCONN) == 0
-                 : connect(fd, place, sizeof address) == 0))
-        return take_fd(&fd);
-    error_set_errno(error, "cannot open the socket in %s", dir);
-    return -1;
-}
-
 int control_listen(const Scratch *scratch, GError **error)
 {
-    return control_open_socket(scratch->path, SOCKET, true, error);
+    return channel_open_socket(scratch->path, SOCKET, true, error);
 }
 
 int control_accept(int listener)
@@ -98,7 +80,7 @@ bool control_is_revoked_for_good(const char *state, const char *id)
 json_t *control_replace_token(const char *state, const char *id, GError **error)
 {
     g_autofree char *dir = state_scratch_path(state, id, NULL);
-    AUTO_CLOSE int fd = control_open_socket(dir, SOCKET, false, error);
+    AUTO_CLOSE int fd = channel_open_socket(dir, SOCKET, false, error);
     if (fd < 0)
         return NULL;
     struct timeval patience = {ANSWER_SECONDS};
@@ -111,4 +93,11 @@ json_t *control_replace_token(const char *state, const char *id, GError **error)
                       ? "it is busy or stopped, and will see to its token when it can"
                       : cause->message);
     return answer;
+}
+
+void control_prompt_replacement(const char *state, const char *id)
+{
+    g_autofree char *dir = state_scratch_path(state, id, NULL);
+    int fd = channel_open_socket(dir, SOCKET, false, NULL);
+    close_fd(&fd);
 }

@@ -23,8 +23,8 @@ bool control_revoke_bearer(const char *state, const char *id, GError **error);
 bool control_revoke_for_good(const char *state, const char *id, GError **error);
 bool control_is_revoked_for_good(const char *state, const char *id);
 
-/* Listens on, or connects to, a socket in a scratch directory. */
-int control_open_socket(const char *dir, const char *name, bool listens, GError **error);
-
 /* Waits for the clerk's {"kind"}, which is absent once the bearer is revoked. */
 json_t *control_replace_token(const char *state, const char *id, GError **error);
+
+/* The same with no wait, for a worker, which must itself pass on the clerk's request. */
+void control_prompt_replacement(const char *state, const char *id);

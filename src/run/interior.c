@@ -165,7 +165,8 @@ bool interior_plan(const InteriorOptions *options, Interior *interior, GError **
     }
     /* Last, so that PATH keeps each directory in which something is shown. */
     toolchains_expose(plan, &interior->env);
-    mount_plan_hide(plan, options->state);
+    const Warrant *warrant = config_warrant(options->policy->config);
+    mount_plan_hide(plan, warrant ? warrant->home : options->state);
     g_autofree char *key_dir = vault_key_dir(options->policy->config);
     hide(plan, key_dir);
     hide(plan, config_text(options->policy->config, KEY_GITHUB_KEY_FILE));

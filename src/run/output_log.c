@@ -3,9 +3,12 @@
 #include "base/fd.h"
 #include "base/values.h"
 
+#include <sys/uio.h>
+
 struct OutputLog {
     GMutex lock;
     int fd;
+    int feed; /* or -1 */
     Values *values;
     ValueStream streams[OUTPUT_SOURCE_COUNT];
 };
@@ -21,7 +24,7 @@ char *output_log_redact(const GPtrArray *secrets, const char *text)
 OutputLog *output_log_new(int fd, const GPtrArray *secrets)
 {
     OutputLog *log = g_new(OutputLog, 1);
-    *log = (OutputLog){.fd = fd, .values = values_new(secrets, true)};
+    *log = (OutputLog){.fd = fd, .feed = -1, .values = values_new(secrets, true)};
     g_mutex_init(&log->lock);
     return log;
 }
@@ -41,11 +44,30 @@ static void store(OutputLog *log, Span bytes)
     }
 }
 
+void output_log_feed(OutputLog *log, int feed)
+{
+    log->feed = feed;
+}
+
+static void take(OutputLog *log, OutputSource source, Span bytes, bool is_last)
+{
+    if (log->fd < 0)
+        return;
+    Span clean = value_stream_take(&log->streams[source], log->values, bytes, is_last);
+    store(log, clean);
+    char kind = source == OUTPUT_STDERR ? OUTPUT_FEED_STDERR : OUTPUT_FEED_STDOUT;
+    for (size_t len; log->feed >= 0 && clean.len > 0; clean = span_skip(clean, len)) {
+        len = MIN(clean.len, OUTPUT_FEED_BYTES_MAX);
+        struct iovec packet[] = {{&kind, 1}, {(char *)clean.data, len}};
+        if (TEMP_FAILURE_RETRY(writev(log->feed, packet, 2)) < 0)
+            log->feed = -1;
+    }
+}
+
 void output_log_append(OutputLog *log, OutputSource source, Span bytes)
 {
     g_mutex_lock(&log->lock);
-    if (log->fd >= 0)
-        store(log, value_stream_take(&log->streams[source], log->values, bytes, false));
+    take(log, source, bytes, false);
     g_mutex_unlock(&log->lock);
 }
 
@@ -59,7 +81,7 @@ void output_log_free(OutputLog *log)
     if (!log)
         return;
     for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++) {
-        store(log, value_stream_take(&log->streams[source], log->values, span_of(""), true));
+        take(log, source, span_of(""), true);
         value_stream_clear(&log->streams[source]);
     }
     close_fd(&log->fd);

@@ -22,6 +22,15 @@ char *output_log_redact(const GPtrArray *secrets, const char *text);
 /* Takes `fd`. */
 OutputLog *output_log_new(int fd, const GPtrArray *secrets);
 
+/* What is stored is also sent to a SOCK_SEQPACKET socket, which is borrowed: in packets of one of
+ * these bytes and up to OUTPUT_FEED_BYTES_MAX of output. */
+enum {
+    OUTPUT_FEED_STDOUT = '1',
+    OUTPUT_FEED_STDERR = '2',
+    OUTPUT_FEED_BYTES_MAX = 32 * 1024,
+};
+void output_log_feed(OutputLog *log, int feed);
+
 /* From any thread. A failure to write ends the log, not the run. */
 void output_log_append(OutputLog *log, OutputSource source, Span bytes);
 

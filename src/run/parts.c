@@ -27,9 +27,9 @@ static void part_free(void *data)
     g_free(part);
 }
 
-static Part *add_part(GPtrArray *parts, const char *state, GError **error)
+static Part *add_part(GPtrArray *parts, const char *state, const char *id, GError **error)
 {
-    Scratch *scratch = scratch_create(state, error);
+    Scratch *scratch = scratch_create_as(state, id, error);
     if (!scratch)
         return NULL;
     Part *part = g_new(Part, 1);
@@ -38,10 +38,10 @@ static Part *add_part(GPtrArray *parts, const char *state, GError **error)
     return part;
 }
 
-GPtrArray *parts_new(const char *state, GError **error)
+GPtrArray *parts_new(const char *state, const char *id, GError **error)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
-    return add_part(parts, state, error) ? g_steal_pointer(&parts) : NULL;
+    return add_part(parts, state, id, error) ? g_steal_pointer(&parts) : NULL;
 }
 
 GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **error)
@@ -91,6 +91,9 @@ static char *find_directory(const PartsSetting *setting, const char *word, char 
     char *dir = NULL;
     if (!mirror_locate(word, forge_host(setting->forge), &dir, url, error) || dir)
         return dir;
+    /* A worker has seen to it. */
+    if (config_warrant(setting->policy->config))
+        return mirror_path(setting->state, forge_host(setting->forge), *url);
     setting->observer->busy(setting->observer->data, "fetching the repository");
     dir = mirror_update(setting->state, setting->forge, *url, 0, error);
     setting->observer->busy(setting->observer->data, NULL);
@@ -227,7 +230,7 @@ bool parts_open(GPtrArray *parts, const PartsSetting *setting, GError **error)
     g_autofree char *gate = spawn_helper_path("postern-gate", error);
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
     for (char **word = words; gate && *word; word++) {
-        Part *part = word == words ? parts->pdata[0] : add_part(parts, setting->state, error);
+        Part *part = word == words ? parts->pdata[0] : add_part(parts, setting->state, NULL, error);
         if (!part || !open_part(parts, part, setting, *word, !words[1], error))
             return false;
         if (part->remote && remote_list_find(seen, part->remote))

@@ -15,8 +15,8 @@ typedef struct {
     Remote *remote;       /* its origin, or NULL */
 } Part;
 
-/* A list with the first part in it. */
-GPtrArray *parts_new(const char *state, GError **error);
+/* A list with the first part in it. `id` is NULL for a new one. */
+GPtrArray *parts_new(const char *state, const char *id, GError **error);
 
 /* The same for a thread that is idle. The error has the code EWOULDBLOCK if it is not. *lock is the
  * thread's. */

@@ -1,5 +1,6 @@
 #include "run/renewal.h"
 
+#include "base/channel.h"
 #include "base/fd.h"
 #include "policy/login.h"
 #include "run/connection.h"
@@ -38,58 +39,37 @@ Renewal *renewal_new(const char *state, const Policy *policy)
     return renewal;
 }
 
-static json_t *ask(const Renewal *renewal, Edge *edge, const Meanwhile *meanwhile,
-                   const char *refresh_token, GError **error)
-{
-    const json_t *broker = renewal->broker;
-    g_autoptr(json_t) grant =
-        json_pack("{s:s, s:s, s:s}", "client_id", json_get_string(broker, "client_id"),
-                  "grant_type", "refresh_token", "refresh_token", refresh_token);
-    g_autofree char *body = json_print(grant, false);
-    return edge_refresh(edge, json_get_string(broker, "token_host"),
-                        json_get_string(broker, "token_path"), body, meanwhile, error);
-}
-
-/* Whether the answer had one. */
-static bool replace(const Renewal *renewal, json_t *connection, const json_t *answer,
-                    const char *which)
-{
-    const char *value = json_get_string(answer, which);
-    return login_could_be_token(value) &&
-           json_string_set(login_token(connection, renewal->broker, which, NULL), value) == 0;
-}
-
-/* The error's code is EACCES if trying again cannot help. */
 static bool refresh(const Renewal *renewal, Edge *edge, const Meanwhile *meanwhile,
                     json_t *connection, GError **error)
 {
-    const char *refresh_token = token(renewal, connection, "refresh_token", error);
+    const json_t *broker = renewal->broker;
+    g_autofree char *body = login_refresh_request(connection, broker, error);
     /* A store that cannot be written is found out before the token is spent. */
-    if (!refresh_token || !connection_save(&renewal->vault, connection, error))
+    if (!body || !connection_save(&renewal->vault, connection, error))
         return false;
-    g_autoptr(json_t) answer = ask(renewal, edge, meanwhile, refresh_token, error);
+    g_autoptr(json_t) answer =
+        edge_refresh(edge, json_get_string(broker, "token_host"),
+                     json_get_string(broker, "token_path"), body, meanwhile, error);
     if (!answer)
         return false;
-    json_int_t status = json_integer_value(json_object_get(answer, "status"));
-    if (status == 400 || status == 401) {
-        g_set_error(error, POSTERN_ERROR, EACCES,
-                    "its refresh token was refused; log in again, and then `postern connection add "
-                    "%s --replace`",
-                    renewal->name);
-        return false;
-    }
-    if (status != 200)
-        return status ? fail(error, "the server answered %lld", status)
-                      : fail(error, "%s", json_get_string(answer, "problem") ?: "no answer");
+    bool renewed = login_take_refresh(connection, broker, answer, error);
+    return json_get_integer(answer, "status") == 200 &&
+           connection_save(&renewal->vault, connection, renewed ? error : NULL) && renewed;
+}
 
-    /* RFC 6749 section 6: with no new refresh token, the old one stays good. */
-    replace(renewal, connection, answer, "refresh_token");
-    bool renewed = replace(renewal, connection, answer, "access_token");
-    json_int_t seconds = json_integer_value(json_object_get(answer, "expires_in"));
-    json_int_t expires = g_get_real_time() / G_USEC_PER_SEC + MIN(seconds, G_MAXINT32);
-    json_object_set_new(connection, "expires", json_integer(seconds > 0 ? expires : 0));
-    return connection_save(&renewal->vault, connection, error) &&
-           (renewed || fail(error, "the answer has no access token"));
+/* The refresh token stays on the server. */
+static json_t *ask_server(Renewal *renewal, const Warrant *warrant, const Meanwhile *meanwhile,
+                          GError **error)
+{
+    json_t *answer = channel_ask(
+        warrant->issuer, WARRANT_SOCKET,
+        json_pack("{s:s, s:s}", "type", "login", "held", secret_reveal(renewal->held).data),
+        meanwhile, error);
+    if (answer) {
+        secret_free(renewal->held);
+        renewal->held = secret_new("", span_of(json_get_string(answer, "value") ?: ""));
+    }
+    return answer;
 }
 
 static json_t *renew(Renewal *renewal, Edge *edge, const Meanwhile *meanwhile, GError **error)
@@ -121,7 +101,9 @@ json_t *renewal_serve(void *data, Edge *edge, const Meanwhile *meanwhile)
 {
     Renewal *renewal = data;
     g_autoptr(GError) error = NULL;
-    json_t *message = renew(renewal, edge, meanwhile, &error);
+    const Warrant *warrant = config_warrant(renewal->vault.config);
+    json_t *message = warrant ? ask_server(renewal, warrant, meanwhile, &error)
+                              : renew(renewal, edge, meanwhile, &error);
     if (message)
         return message;
     g_prefix_error(&error, "cannot refresh the connection %s: ", renewal->name);

@@ -5,6 +5,7 @@
 #include "policy/asks.h"
 #include "policy/login.h"
 #include "policy/profile.h"
+#include "policy/recall.h"
 #include "policy/trust.h"
 #include "run/assembly.h"
 #include "run/cache.h"
@@ -53,6 +54,13 @@ static void notice(const Run *run, const char *text)
     run->observer->notice(run->observer->data, text);
 }
 
+/* A setup is a run of its own, beside the one that the server asked for. */
+static const Warrant *own_warrant(const Run *run)
+{
+    const Booth *booth = run->options->booth;
+    return booth && booth->registries ? NULL : config_warrant(run->policy->config);
+}
+
 static uint64_t idle_ms(const Run *run)
 {
     return config_number(run->policy->config, KEY_THREAD_IDLE) ?: THREAD_IDLE_MS;
@@ -93,7 +101,7 @@ static bool grant_stored(const Run *run, GError **error)
         policy->git_dir ? stored_repo_scope(policy->origin, policy->git_dir) : NULL;
     return booth ||
            (stored_grant_variables(run->state, policy, run->options->project, scope, error) &&
-            stored_grant_servers(run->state, policy, error));
+            stored_grant_servers(run->state, policy, error) && recall_grant(policy, error));
 }
 
 static bool complete_policy(Run *run, GError **error)
@@ -164,12 +172,17 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     int output_fd = assembly_open_log(run, RUN_OUTPUT, error);
     if (output_fd < 0)
         return false;
-    g_autoptr(OutputLog) log = output_log_new(output_fd, run->policy->secrets);
+    /* A server's members watch the log as it grows, and what it holds back would tell them a
+     * brokered value byte by byte (base/values.h). The run cannot print those anyway. */
+    g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run->policy);
+    g_autoptr(OutputLog) log =
+        output_log_new(output_fd, own_warrant(run) ? exposed : run->policy->secrets);
+    if (own_warrant(run))
+        output_log_feed(log, own_warrant(run)->feed);
     const ThreadStart *thread = run->options->thread;
     g_autoptr(Streams) streams =
         streams_new(&run->identity, !run->options->booth && !thread, error);
     g_autoptr(Sandbox) sandbox = streams ? assembly_make_sandbox(run, streams, error) : NULL;
-    g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run->policy);
     g_autoptr(ThreadHost) host =
         sandbox && thread && (thread->id || thread_save_recipe(run->scratch, thread->recipe, error))
             ? thread_host_new(run->scratch, sandbox, exposed, idle_ms(run), error)
@@ -295,7 +308,7 @@ static bool begin(Run *run, GError **error)
     const ThreadStart *thread = run->options->thread;
     run->parts = thread && thread->id
                      ? parts_resume(run->state, thread->id, &run->thread_lock, error)
-                     : parts_new(run->state, error);
+                     : parts_new(run->state, own_warrant(run) ? own_warrant(run)->id : NULL, error);
     if (!run->parts)
         return false;
     run->scratch = part_at(run, 0)->scratch;

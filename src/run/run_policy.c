@@ -106,8 +106,10 @@ Policy *run_policy_new(const char *state, const RunOptions *options, GError **er
     g_autoptr(Config) config = gather_config(options, error);
     if (!config)
         return NULL;
+    /* A worker serves many, so a key in its own environment is nobody's. */
     g_auto(GStrv) agent_env =
-        stored_model_keys(&(Vault){state, config}, options->command, environ, error);
+        stored_model_keys(&(Vault){state, config}, options->command,
+                          config_warrant(config) ? (char *[]){NULL} : environ, error);
     g_autoptr(Policy) policy = agent_env ? policy_new(g_steal_pointer(&config), options->command,
                                                       environ, agent_env, error)
                                          : NULL;

@@ -47,6 +47,14 @@ char *state_scratch_path(const char *state, const char *id, const char *file)
     return g_build_filename(state, "scratch", id, file, NULL);
 }
 
+char *state_id_at(gint64 time_us)
+{
+    char *id = g_malloc0(ID_LEN + 1);
+    for (int i = 0; i < ID_LEN; i++)
+        id[i] = id_digits[((guint64)time_us >> (5 * (ID_LEN - 1 - i))) & 31];
+    return id;
+}
+
 bool state_is_id(const char *word)
 {
     return strlen(word) == ID_LEN && strspn(word, id_digits) == ID_LEN;
@@ -79,23 +87,26 @@ static Scratch *lock_scratch(const char *parent, const char *id, GError **error)
 }
 
 /* The lock on the parent keeps anyone from adopting a directory between its mkdir and its lock. */
-Scratch *scratch_create(const char *state, GError **error)
+Scratch *scratch_create_as(const char *state, const char *given, GError **error)
 {
     g_autofree char *parent = g_build_filename(state, "scratch", NULL);
     AUTO_CLOSE int guard = file_make_dirs(parent, error) ? file_lock(parent, LOCK_SH, error) : -1;
     if (guard < 0)
         return NULL;
-    for (guint64 time_us = (guint64)g_get_real_time();; time_us++) {
-        char id[ID_LEN + 1] = "";
-        for (int i = 0; i < ID_LEN; i++)
-            id[i] = id_digits[(time_us >> (5 * (ID_LEN - 1 - i))) & 31];
+    for (gint64 time_us = g_get_real_time();; time_us++) {
+        g_autofree char *id = g_strdup(given) ?: state_id_at(time_us);
         if (mkdirat(guard, id, 0700) == 0)
             return lock_scratch(parent, id, error);
-        if (errno != EEXIST) {
+        if (errno != EEXIST || given) {
             error_set_errno(error, "cannot make a directory in %s", parent);
             return NULL;
         }
     }
+}
+
+Scratch *scratch_create(const char *state, GError **error)
+{
+    return scratch_create_as(state, NULL, error);
 }
 
 Scratch *scratch_adopt(const char *state, const char *id, GError **error)

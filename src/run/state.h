@@ -24,6 +24,7 @@ char *state_dir(GError **error);
 char *state_run_path(const char *state, const char *id, const char *file);
 char *state_scratch_path(const char *state, const char *id, const char *file);
 
+char *state_id_at(gint64 time_us);
 bool state_is_id(const char *word);
 
 /* The ids in "runs" or "scratch", newest first. */
@@ -37,6 +38,9 @@ typedef struct {
 
 /* A new, locked directory with a new id. */
 Scratch *scratch_create(const char *state, GError **error);
+
+/* The same with this id, unless it is NULL. */
+Scratch *scratch_create_as(const char *state, const char *given, GError **error);
 
 /* Locks one whose user is gone. NULL with the code EWOULDBLOCK if it is in use. */
 Scratch *scratch_adopt(const char *state, const char *id, GError **error);

@@ -16,17 +16,19 @@ char *stored_repo_scope(const char *origin, const char *git_dir)
 
 typedef bool (*Wanted)(const json_t *entry, const void *data);
 
-/* For each name, the entry of the first of `scopes` that has it. A scope may be empty. */
-static json_t *open_chosen(const Vault *vault, const char *class, const char *const *scopes,
-                           Wanted wanted, const void *data, GError **error)
+/* For each name, the entry of the first of `scopes` that has it. A scope may be empty. A server has
+ * chosen among the scopes already. */
+static json_t *choose(const json_t *all, const Config *config, const char *class,
+                      const char *const *scopes, Wanted wanted, const void *data)
 {
-    g_autoptr(json_t) all = vault_list(vault, error), names = json_object(), chosen = json_array();
-    for (; all && *scopes; scopes++) {
+    g_autoptr(json_t) names = json_object();
+    json_t *chosen = json_array();
+    for (; *scopes; scopes++) {
         for (size_t i = 0; i < json_array_size(all); i++) {
             json_t *entry = json_array_get(all, i);
             const char *name = json_get_string(entry, "name");
-            if (!g_str_equal(json_get_string(entry, "class"), class) ||
-                !g_str_equal(json_get_string(entry, "scope"), *scopes) ||
+            if (!json_member_is(entry, "class", class) ||
+                !(config_warrant(config) || json_member_is(entry, "scope", *scopes)) ||
                 json_object_get(names, name))
                 continue;
             json_object_set_new(names, name, json_true());
@@ -34,12 +36,30 @@ static json_t *open_chosen(const Vault *vault, const char *class, const char *co
                 json_array_append(chosen, entry);
         }
     }
-    return all ? vault_open(vault, chosen, error) : NULL;
+    return chosen;
+}
+
+static json_t *list_all(const Vault *vault, GError **error)
+{
+    const Warrant *warrant = config_warrant(vault->config);
+    return warrant ? json_incref(warrant->entries) : vault_list(vault, error);
+}
+
+/* Takes `chosen`. */
+static json_t *open_chosen(const Vault *vault, json_t *chosen, GError **error)
+{
+    g_autoptr(json_t) owned = chosen;
+    return config_warrant(vault->config) ? json_incref(owned) : vault_open(vault, owned, error);
 }
 
 static char *channel_scope(const Config *config)
 {
     return g_strconcat("channel:", config_text(config, KEY_CHANNEL), NULL);
+}
+
+static bool is_public(const Config *config)
+{
+    return g_ascii_strcasecmp(config_text(config, KEY_TIER) ?: "", "public") == 0;
 }
 
 typedef struct {
@@ -62,19 +82,22 @@ static Preset *find_preset(const Config *config, char **command)
     return name ? preset_named(config, name, NULL) : NULL;
 }
 
+json_t *stored_choose_keys(const json_t *all, const Config *config, char **command, char **env)
+{
+    g_autofree char *channel = channel_scope(config);
+    g_autoptr(Preset) preset = json_array_size(all) > 0 ? find_preset(config, command) : NULL;
+    return preset ? choose(all, config, CLASS_MODEL,
+                           (const char *const[]){"user", channel, "org", NULL}, is_wanted_key,
+                           &(KeyChoice){preset, env})
+                  : json_array();
+}
+
 char **stored_model_keys(const Vault *vault, char **command, char **env, GError **error)
 {
-    g_autofree char *channel = channel_scope(vault->config);
-    g_autoptr(json_t) all = vault_list(vault, error);
-    if (!all)
-        return NULL;
-    g_autoptr(Preset) preset =
-        json_array_size(all) > 0 ? find_preset(vault->config, command) : NULL;
+    g_autoptr(json_t) all = list_all(vault, error);
     g_autoptr(json_t) keys =
-        preset
-            ? open_chosen(vault, CLASS_MODEL, (const char *const[]){"user", channel, "org", NULL},
-                          is_wanted_key, &(KeyChoice){preset, env}, error)
-            : json_array();
+        all ? open_chosen(vault, stored_choose_keys(all, vault->config, command, env), error)
+            : NULL;
     char **more = keys ? g_strdupv(env) : NULL;
     for (size_t i = 0; i < json_array_size(keys); i++)
         more = g_environ_setenv(more, json_get_string(json_array_get(keys, i), "name"),
@@ -87,18 +110,28 @@ static bool is_wanted_variable(const json_t *entry, const void *env)
     return !g_environ_getenv((char **)env, json_get_string(entry, "name"));
 }
 
+json_t *stored_choose_variables(const json_t *all, const Config *config, const char *project,
+                                const char *repo_scope, char **env)
+{
+    g_autofree char *channel = channel_scope(config), *lower = g_ascii_strdown(project ?: "", -1);
+    g_autofree char *project_scope = g_strconcat("project:", lower, NULL);
+    return choose(
+        is_public(config) ? NULL : all, config, CLASS_VARIABLE,
+        (const char *const[]){repo_scope ?: "", project_scope, "user", channel, "org", NULL},
+        is_wanted_variable, env);
+}
+
 bool stored_grant_variables(const char *state, Policy *policy, const char *project,
                             const char *repo_scope, GError **error)
 {
-    if (g_ascii_strcasecmp(config_text(policy->config, KEY_TIER) ?: "", "public") == 0)
-        return true;
-    g_autofree char *channel = channel_scope(policy->config),
-                    *lower = g_ascii_strdown(project ?: "", -1);
-    g_autofree char *project_scope = g_strconcat("project:", lower, NULL);
-    g_autoptr(json_t) variables = open_chosen(
-        &(Vault){state, policy->config}, CLASS_VARIABLE,
-        (const char *const[]){repo_scope ?: "", project_scope, "user", channel, "org", NULL},
-        is_wanted_variable, policy->env, error);
+    Vault vault = {state, policy->config};
+    g_autoptr(json_t) all = list_all(&vault, error);
+    g_autoptr(json_t) variables =
+        all ? open_chosen(
+                  &vault,
+                  stored_choose_variables(all, policy->config, project, repo_scope, policy->env),
+                  error)
+            : NULL;
     for (size_t i = 0; i < json_array_size(variables); i++) {
         const json_t *entry = json_array_get(variables, i);
         g_auto(GStrv) hosts =
@@ -115,14 +148,20 @@ static bool is_wanted_server(const json_t *entry, const void *profile)
     return mcp_reaches(entry, profile);
 }
 
+json_t *stored_choose_servers(const json_t *all, const Config *config)
+{
+    g_autofree char *channel = channel_scope(config);
+    return choose(is_public(config) ? NULL : all, config, CLASS_MCP,
+                  (const char *const[]){"org", channel, "user", NULL}, is_wanted_server,
+                  profile_name(config));
+}
+
 bool stored_grant_servers(const char *state, Policy *policy, GError **error)
 {
-    if (g_ascii_strcasecmp(config_text(policy->config, KEY_TIER) ?: "", "public") == 0)
-        return true;
-    g_autofree char *channel = channel_scope(policy->config);
-    g_autoptr(json_t) servers = open_chosen(&(Vault){state, policy->config}, CLASS_MCP,
-                                            (const char *const[]){"org", channel, "user", NULL},
-                                            is_wanted_server, profile_name(policy->config), error);
+    Vault vault = {state, policy->config};
+    g_autoptr(json_t) all = list_all(&vault, error);
+    g_autoptr(json_t) servers =
+        all ? open_chosen(&vault, stored_choose_servers(all, policy->config), error) : NULL;
     for (size_t i = 0; i < json_array_size(servers); i++)
         if (!mcp_grant(policy, json_array_get(servers, i), error))
             return false;

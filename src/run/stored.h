@@ -20,3 +20,9 @@ bool stored_grant_variables(const char *state, Policy *policy, const char *proje
 
 /* MCP servers. The widest scope wins, so nobody can put their own in place of the org's. */
 bool stored_grant_servers(const char *state, Policy *policy, GError **error);
+
+/* The same three choices among `all` entries, with nothing opened: for a server's store. */
+json_t *stored_choose_keys(const json_t *all, const Config *config, char **command, char **env);
+json_t *stored_choose_variables(const json_t *all, const Config *config, const char *project,
+                                const char *repo_scope, char **env);
+json_t *stored_choose_servers(const json_t *all, const Config *config);

@@ -3,7 +3,6 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "run/cleanup.h"
-#include "run/control.h"
 #include "run/harvest.h"
 #include "run/record.h"
 #include "run/thread_files.h"
@@ -22,7 +21,7 @@ bool thread_call(ThreadLine *line, const char *state, const char *id, const char
 {
     thread_line_clear(line);
     g_autofree char *dir = state_scratch_path(state, id, NULL);
-    line->connection = control_open_socket(dir, THREAD_SOCKET, false, NULL);
+    line->connection = channel_open_socket(dir, THREAD_SOCKET, false, NULL);
     if (line->connection < 0 ||
         !channel_send(line->connection, json_pack("{s:s}", "type", type), -1, NULL))
         return false;

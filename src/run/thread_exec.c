@@ -13,8 +13,8 @@
 
 #define LOST "the thread's sandbox ended or is out of processes; see `postern show %s`"
 
-static OutputLog *open_log(const ThreadLine *line, const char *state, const char *id,
-                           char *const *command, GError **error)
+OutputLog *thread_exec_open_log(const ThreadLine *line, const char *state, const char *id,
+                                char *const *command, GError **error)
 {
     g_autofree char *path = state_run_path(state, id, RUN_OUTPUT);
     int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -92,13 +92,12 @@ static int attend(int session, int signals, Streams *streams)
     }
 }
 
-int thread_exec(const ThreadLine *line, const char *state, const char *id, char *const *command,
+int thread_exec(const ThreadLine *line, const char *id, char *const *command, OutputLog *log,
                 GError **error)
 {
     Identity identity;
-    g_autoptr(OutputLog) log =
-        identity_choose(&identity, error) ? open_log(line, state, id, command, error) : NULL;
-    g_autoptr(Streams) streams = log ? streams_new(&identity, true, error) : NULL;
+    g_autoptr(Streams) streams =
+        identity_choose(&identity, error) ? streams_new(&identity, true, error) : NULL;
     if (!streams)
         return -1;
     sigset_t before;

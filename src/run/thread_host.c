@@ -44,7 +44,7 @@ ThreadHost *thread_host_new(const Scratch *scratch, Sandbox *sandbox, const GPtr
                          (gint64)idle_ms * 1000,
                          g_get_monotonic_time(),
                          epoll_create1(EPOLL_CLOEXEC),
-                         control_open_socket(scratch->path, THREAD_SOCKET, true, error),
+                         channel_open_socket(scratch->path, THREAD_SOCKET, true, error),
                          g_ptr_array_new_with_free_func(client_free)};
     return host->listener >= 0 &&
                    (watch(host, host->listener, NULL) || fail_errno(error, "cannot watch a socket"))

@@ -5,10 +5,7 @@
 #pragma once
 
 #include "policy/config.h"
-
-#define CLASS_VARIABLE "variable"
-#define CLASS_MODEL "model"
-#define CLASS_MCP "mcp"
+#include "policy/store_entry.h"
 
 typedef struct {
     const char *state;

@@ -218,12 +218,14 @@ bool snapshot_of_ref(Snapshot *snapshot, const Store *store, const char *ref, GE
     return start_from_head(snapshot, store, error);
 }
 
-void snapshot_of_record(Snapshot *snapshot, const json_t *repository)
+bool snapshot_of_record(Snapshot *snapshot, const Store *store, const json_t *repository,
+                        GError **error)
 {
     *snapshot = (Snapshot){g_strdup(json_get_string(repository, "head")),
                            g_strdup(json_get_string(repository, "branch")),
                            g_strdup(json_get_string(repository, "base") ?: ""),
-                           g_strdup(json_get_string(repository, "store") ?: "")};
+                           g_strdup(json_get_string(repository, "store"))};
+    return snapshot->view || (snapshot->view = store_view(store, snapshot->base, error));
 }
 
 void snapshot_clear(Snapshot *snapshot)

@@ -26,6 +26,7 @@ bool snapshot_of_work_tree(Snapshot *snapshot, const Store *store, StatusJob *jo
 bool snapshot_of_ref(Snapshot *snapshot, const Store *store, const char *ref, GError **error);
 
 /* From a record's "repository". */
-void snapshot_of_record(Snapshot *snapshot, const json_t *repository);
+bool snapshot_of_record(Snapshot *snapshot, const Store *store, const json_t *repository,
+                        GError **error);
 
 void snapshot_clear(Snapshot *snapshot);

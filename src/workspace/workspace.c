@@ -104,10 +104,9 @@ static bool check_out(Workspace *workspace, const Store *store, StatusJob *statu
     Snapshot *snapshot = &workspace->snapshot;
     if (!workspace->overlay && !checkout_claim_copy(checkout, store, error))
         return false;
-    if (options->earlier)
-        snapshot_of_record(snapshot, options->earlier);
-    else if (!(ref ? snapshot_of_ref(snapshot, store, ref, error)
-                   : snapshot_of_work_tree(snapshot, store, status, withheld, error)))
+    if (!(options->earlier ? snapshot_of_record(snapshot, store, options->earlier, error)
+          : ref            ? snapshot_of_ref(snapshot, store, ref, error)
+                           : snapshot_of_work_tree(snapshot, store, status, withheld, error)))
         return false;
     return workspace->overlay ? checkout_claim_shared(checkout, store, snapshot, error)
                               : checkout_move(checkout, store, snapshot, error);

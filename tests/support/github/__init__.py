@@ -21,7 +21,7 @@ from support.github.graph import Graph
 from support.github.repository import GIT_ENV, Repository
 from support.github.rest import Answer, Rest, failure
 from support.github.tokens import Token
-from support.upstream import Raw, Request, Response, Upstream
+from support.upstream import Handler, Raw, Request, Response, Upstream
 from support.user import User
 
 Reply = Response | Raw
@@ -42,10 +42,12 @@ class GitHub:
         self.page_size = 100
         # Gets each request, and the function that serves it: for faults.
         self.meddle: Callable[[Request, Callable[[], Reply]], Reply] = lambda _, serve: serve()
+        # Further hosts that `configure` leads here, each with its handler.
+        self.others: dict[str, Handler] = {}
         self._problems: list[str] = []
         self._root = Path(tempfile.mkdtemp(prefix="postern-github-"))
         self._lock = threading.RLock()
-        self.upstream = Upstream(lambda request: self.meddle(request, lambda: self._guard(request)))
+        self.upstream = Upstream(self._take)
         self.requests = self.upstream.requests
 
     def __enter__(self) -> "GitHub":
@@ -73,7 +75,7 @@ class GitHub:
     def configure(self, user: User, app: bool = True, github: str = "", more: str = "") -> None:
         """Writes the user's config, with the App, or else gives them the personal token."""
         assert self.upstream.authority
-        hosts = [self.host, f"api.{self.host}", f"gist.{self.host}"]
+        hosts = [self.host, f"api.{self.host}", f"gist.{self.host}", *self.others]
         text = (
             f"connect_to: {json.dumps([f'{x}:443:127.0.0.1:{self.upstream.port}' for x in hosts])}"
         )
@@ -96,6 +98,11 @@ class GitHub:
 
     def secrets(self) -> list[str]:
         return [token.value for token in [self.personal, *self.minted]]
+
+    def _take(self, request: Request) -> Any:
+        if other := self.others.get(request.headers["host"]):
+            return other(request)
+        return self.meddle(request, lambda: self._guard(request))
 
     def _guard(self, request: Request) -> Reply:
         try:

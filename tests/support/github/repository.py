@@ -3,6 +3,7 @@
 import itertools
 import re
 import subprocess
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,11 @@ def actor(login: str) -> Node:
     return {"__typename": "User", "id": f"U_{login}", "login": login, "name": login}
 
 
+def account(login: str) -> Node:
+    """As REST has it."""
+    return {"login": login, "id": zlib.crc32(login.encode())}
+
+
 class Repository:
     def __init__(self, root: Path, host: str, name: str, private: bool, installation: int) -> None:
         self.name = name
@@ -30,6 +36,7 @@ class Repository:
         self.installation = installation
         self.number = next(_numbers)
         self.topics: list[Node] = []
+        self.collaborators = {"colleague": "write"}
         self.path.mkdir(parents=True)
         self.git("init", "-q", "--bare", "-b", "main")
         settings = {

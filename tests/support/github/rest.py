@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from support.github.repository import Repository
+from support.github.repository import Repository, account
 from support.github.schema import Declined, Node
 from support.github.tokens import Token
 
@@ -30,6 +30,8 @@ class Rest:
             "GET ": self._describe,
             r"GET /contents/([^/]+)": self._file,
             "GET /issues": self._list_issues,
+            r"GET /issues/(\d+)": self._issue,
+            r"GET /collaborators/([^/]+)/permission": self._permission,
             "GET /actions/secrets": lambda: (200, {"secrets": [{"name": "DEPLOY_KEY"}]}),
             "GET /pulls": self._list_pulls,
             "POST /pulls": self._create_pull,
@@ -69,9 +71,19 @@ class Rest:
     def _list_issues(self) -> Answer:
         return 200, [{"number": x["number"], "title": x["title"]} for x in self.repository.issues]
 
+    def _issue(self, number: str) -> Answer:
+        topic = self.repository.find(int(number), self.repository.topics)
+        shown = {"title": topic["title"], "body": topic["body"], "state": topic["state"].lower()}
+        is_pull = {"pull_request": {}} if topic in self.repository.pulls else {}
+        return 200, shown | is_pull | {"user": account(topic["author"]["login"])}
+
+    def _permission(self, login: str) -> Answer:
+        level = self.repository.collaborators.get(login, "none")
+        return 200, {"permission": level, "role_name": level}
+
     def _pull(self, pull: Node) -> Node:
-        def end(branch: str) -> Node:
-            repo = {"full_name": self.repository.name}
+        def end(branch: str, fork: str | None = None) -> Node:
+            repo = {"full_name": fork or self.repository.name}
             return {"ref": branch, "sha": self.repository.head(branch), "repo": repo}
 
         return {
@@ -81,8 +93,8 @@ class Rest:
             "title": pull["title"],
             "body": pull["body"],
             "draft": pull["isDraft"],
-            "user": {"login": pull["author"]["login"]},
-            "head": end(pull["headRefName"]),
+            "user": account(pull["author"]["login"]),
+            "head": end(pull["headRefName"], pull.get("fork")),
             "base": end(pull["baseRefName"]),
         }
 

@@ -1,0 +1,51 @@
+/* One step's view of its order. */
+#pragma once
+
+#include "job/protocol.h"
+#include "run/run.h"
+
+typedef struct {
+    json_t *order;
+    const json_t *request;
+    const char *id;
+    char *state;
+    char *home;
+    char *dir;
+    char *config_path;
+    Observer observer;
+    /* Set by job_configure(). */
+    Warrant warrant;
+    Config *settings; /* in place of flags */
+    Config *config;
+    json_t *forge_settings;
+    char *url; /* of the repository; or NULL */
+} Job;
+
+bool job_open(Job *job, GError **error);
+bool job_configure(Job *job, GError **error);
+void job_clear(Job *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+/* Brings the mirror up to date, unless it has the commit `base`, which may be NULL. Returns its
+ * path. The caller holds the cache. */
+char *job_fetch(const Job *job, const char *base, GError **error);
+
+/* Leaves the record's change set in the job's directory, and returns the step's result. */
+json_t *job_export(const Job *job, json_t *record, GError **error);
+
+/* Makes the checkpoint's pack that of the run in `state`. */
+bool job_import(const Job *job, const char *state, GError **error);
+
+/* Gives an error that is set the code JOB_TRY_AGAIN, and returns NULL. */
+void *job_try_again(GError **error);
+
+/* The steps of protocol.h. */
+json_t *step_run(Job *job, GError **error);
+json_t *step_review(Job *job, GError **error);
+json_t *step_publish(Job *job, GError **error);
+json_t *step_thread(Job *job, GError **error);
+json_t *step_exec(Job *job, GError **error);
+json_t *step_load_history(Job *job, GError **error);
+json_t *step_save_history(Job *job, GError **error);
+json_t *step_settle(Job *job, GError **error);
+json_t *step_stop(Job *job, GError **error);

@@ -1,0 +1,90 @@
+/* A run, a review and a publication, as their commands would make them. */
+#include "base/fd.h"
+#include "job/job.h"
+#include "run/cache.h"
+#include "run/ledger.h"
+#include "run/publication.h"
+#include "run/record.h"
+#include "run/review.h"
+#include "run/state.h"
+
+json_t *step_run(Job *job, GError **error)
+{
+    AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->state, error) : -1;
+    g_autofree char *mirror = hold >= 0 && job->url ? job_fetch(job, NULL, error) : NULL;
+    if (hold < 0 || (job->url && !mirror))
+        return NULL;
+    close_fd(&hold);
+    g_auto(GStrv) command = json_to_strv(json_object_get(job->request, "command"));
+    RunOptions options = {
+        .command = command,
+        .repos = job->url ? (char *[]){job->url, NULL} : NULL,
+        .ref = (char *)json_get_string(job->request, "ref"),
+        .config_path = job->config_path,
+        .settings = job->settings,
+        .accepts_exposure = json_is_true(json_object_get(job->request, "accept_exposure")),
+        .push = json_is_true(json_object_get(job->request, "push")),
+        .push_branch = (char *)json_get_string(json_object_get(job->request, "publish"), "branch")};
+    g_autoptr(json_t) record = run_execute(job->state, &options, &job->observer, error);
+    return record ? job_export(job, record, error) : NULL;
+}
+
+json_t *step_review(Job *job, GError **error)
+{
+    if (!job_configure(job, error))
+        return NULL;
+    ReviewOptions options = {.repo = job->url,
+                             .pull = (unsigned)json_get_integer(job->order, "number"),
+                             .command = (char *[]){NULL},
+                             .config_path = job->config_path,
+                             .settings = job->settings};
+    g_autoptr(json_t) review = review_execute(job->state, &options, &job->observer, error);
+    if (!review)
+        return job_try_again(error);
+    for (const char *const *key = (const char *const[]){"body", "comments", "fallback", NULL}; *key;
+         key++)
+        json_object_del(review, *key);
+    return json_pack("{s:O, s:o*}", "review", review, "record",
+                     record_load(job->state, job->id, NULL));
+}
+
+static json_t *make_wanted(const Job *job)
+{
+    json_t *wanted = json_copy(json_object_get(job->request, "publish"));
+    const char *lead = json_get_string(wanted, "lead"),
+               *answer = json_get_string(job->order, "answer");
+    if (lead && !json_object_get(wanted, "body"))
+        json_object_set_new(wanted, "body", json_sprintf("%s\n\n%s", lead, answer ?: ""));
+    json_object_del(wanted, "lead");
+    return wanted;
+}
+
+/* The run may be live on this worker, or may never have been here. So it is laid out anew, in a
+ * state directory of its own, and none of its record's paths is used. */
+json_t *step_publish(Job *job, GError **error)
+{
+    json_t *record = json_object_get(job->order, "record"),
+           *repository = json_object_get(record, "repository");
+    const json_t *ledger = json_object_get(job->order, "publication");
+    json_object_set(record, "publication", (json_t *)ledger);
+    if (!publication_has_work(record))
+        return json_object();
+    g_autofree char *state = g_build_filename(job->dir, JOB_PUBLISHING, NULL);
+    AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->state, error) : -1;
+    g_autofree char *mirror =
+        hold >= 0 ? job_fetch(job, json_get_string(repository, "base") ?: "", error) : NULL;
+    if (!mirror || !job_import(job, state, error))
+        return NULL;
+    json_object_update_new(repository, json_pack("{s:s, s:s+, s:s}", "path", mirror, "store",
+                                                 mirror, "/.git/objects", "mirror_of", job->url));
+    const char *id = json_get_string(record, "id");
+    g_autoptr(Scratch) live = scratch_create_as(state, id, error);
+    g_autoptr(json_t) wanted = make_wanted(job);
+    Approvals approvals = approvals_for(state, id, job->config, NULL, &job->observer);
+    if (live && (!ledger || ledger_save(state, id, ledger, error)) &&
+        publication_make(state, record, wanted, job->forge_settings, &approvals, &job->observer,
+                         error))
+        return json_pack("{s:b}", "published", true);
+    int code = (*error)->code;
+    return code == EPERM || code == EEXIST || code == EACCES ? NULL : job_try_again(error);
+}

@@ -1,0 +1,109 @@
+#include "cli/command.h"
+#include "cli/ui.h"
+#include "remote/remote.h"
+
+enum {
+    FIELDS_MAX = 48
+};
+
+typedef struct {
+    const Field *field;
+    char **words;
+    gboolean is_on;
+} Given;
+
+static void put(Session *session, const char *member, json_t *value)
+{
+    json_t *holder = *member == '.' ? session->own : session->body;
+    g_auto(GStrv) levels = g_strsplit(member + (*member == '.'), "/", -1);
+    char **level = levels;
+    for (; level[1]; holder = json_object_get(holder, *level++))
+        json_object_update_missing_new(holder, json_pack("{s:{}}", *level));
+    json_object_set_new(holder, *level, value);
+}
+
+static json_t *list_of(char **words)
+{
+    g_autofree char *joined = g_strjoinv(",", words);
+    g_auto(GStrv) members = g_strsplit(joined, ",", -1);
+    return json_from_strv((const char *const *)members);
+}
+
+static bool take_flag(Session *session, const Given *given)
+{
+    const Field *field = given->field;
+    if (given->is_on)
+        put(session, field->member, json_true());
+    if (!given->words)
+        return true;
+    const char *last = given->words[g_strv_length(given->words) - 1];
+    gint64 number = 0;
+    if (field->kind == FIELD_NUMBER &&
+        !g_ascii_string_to_signed(last, 10, 0, G_MAXINT64, &number, NULL)) {
+        ui_say("--%s takes a number", field->flag);
+        return false;
+    }
+    bool is_setting = strstr(field->member, "settings/") != NULL; /* a route may hold a comma */
+    put(session, field->member,
+        field->kind == FIELD_NUMBER ? json_integer(number)
+        : field->kind == FIELD_TEXT ? json_text(last)
+        : is_setting                ? json_from_strv((const char *const *)given->words)
+                                    : list_of(given->words));
+    return true;
+}
+
+static bool take_operands(Session *session, const Given *all, char **words)
+{
+    for (const Given *given = all; given->field; given++) {
+        FieldKind kind = given->field->kind;
+        if (kind == FIELD_OPERAND && !*words)
+            return false;
+        if (kind == FIELD_REST && *words) {
+            words +=
+                given > all && given[-1].field->kind == FIELD_OPERAND && g_str_equal(*words, "--");
+            put(session, given->field->member, json_from_strv((const char *const *)words));
+            words += g_strv_length(words);
+        } else if (kind >= FIELD_OPERAND && *words) {
+            put(session, given->field->member, json_text(*words++));
+        }
+    }
+    return !*words;
+}
+
+bool fields_parse(Session *session, char ***argv)
+{
+    Given all[FIELDS_MAX] = {0};
+    GOptionEntry entries[FIELDS_MAX + 1] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &session->json, "Print the reply as JSON"}};
+    g_autoptr(GString) usage = g_string_new(NULL);
+    size_t count = 0, flags = 1;
+    const Field *lists[] = {session->verb->fields, session->verb->more};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (const Field *field = lists[i]; field && field->flag; field++) {
+            g_assert(count < FIELDS_MAX - 1);
+            Given *given = &all[count++];
+            given->field = field;
+            if (field->kind >= FIELD_OPERAND)
+                g_string_append_printf(usage, field->kind == FIELD_OPTIONAL ? "[%s] " : "%s ",
+                                       field->flag);
+            else if (field->kind == FIELD_SWITCH)
+                entries[flags++] = (GOptionEntry){field->flag,   0,          0, G_OPTION_ARG_NONE,
+                                                  &given->is_on, field->help};
+            else
+                entries[flags++] =
+                    (GOptionEntry){field->flag,   0,           0,      G_OPTION_ARG_FILENAME_ARRAY,
+                                   &given->words, field->help, "VALUE"};
+        }
+    }
+    bool is_good = command_parse(argv, usage->str, session->verb->summary, entries);
+    for (char **word = *argv; is_good && *word; word++)
+        if (!(is_good = g_utf8_validate(*word, -1, NULL)))
+            ui_say("a server takes only words in UTF-8");
+    if (is_good && !(is_good = take_operands(session, all, *argv + 1)))
+        ui_say("usage: postern --server URL %s [OPTION...] %s", session->verb->name, usage->str);
+    for (size_t i = 0; i < count; i++) {
+        is_good = is_good && take_flag(session, &all[i]);
+        g_strfreev(all[i].words);
+    }
+    return is_good;
+}

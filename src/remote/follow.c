@@ -1,0 +1,171 @@
+/* A run's events, as if it ran here. */
+#include "base/fd.h"
+#include "cli/ui.h"
+#include "remote/remote.h"
+#include "run/run.h"
+
+#include <signal.h>
+
+enum {
+    RETRY_US = G_USEC_PER_SEC / 2,
+    RETRIES = 120,
+    BLOCKED_MAX = 5,
+};
+
+typedef struct {
+    Session *session;
+    const char *run;
+    json_int_t command; /* 0 for the whole run */
+    json_int_t seen;
+    GString *unread;
+    json_t *end; /* of the command */
+    unsigned blocked;
+    sigset_t interrupts;
+    bool is_interrupted;
+} Follower;
+
+static void print_output(int fd, const json_t *data)
+{
+    gsize len = 0;
+    g_autofree guchar *bytes = g_base64_decode(json_get_string(data, "base64") ?: "", &len);
+    fd_write_all(
+        fd, len ? (Span){(char *)bytes, len} : span_of(json_get_string(data, "text") ?: ""), NULL);
+}
+
+static void take_event(Follower *follower, const char *type, json_t *data)
+{
+    bool is_ours = json_get_integer(data, "command") == follower->command;
+    const json_t *decisions = json_object_get(data, "decisions");
+    if (g_str_has_prefix(type, "std") && is_ours)
+        print_output(g_str_equal(type, "stdout") && !follower->session->json ? STDOUT_FILENO
+                                                                             : STDERR_FILENO,
+                     data);
+    else if (g_str_equal(type, "notice"))
+        ui_say("%s", json_get_string(data, "text") ?: "");
+    else if (g_str_equal(type, "approval") && !json_get_string(data, "outcome"))
+        ui_say("the run waits for an approval; to see it: postern --server %s approve",
+               client_url(follower->session->client));
+    else if (g_str_equal(type, "status") && json_get_string(data, "reason") &&
+             (json_member_is(data, "status", "queued") || follower->command))
+        ui_say("%s: %s",
+               json_member_is(data, "status", "queued") ? "it will be tried again"
+                                                        : "the thread has ended for now",
+               json_get_string(data, "reason"));
+    else if (g_str_equal(type, "command") &&
+             json_get_integer(data, "number") == follower->command &&
+             !json_member_is(data, "status", "running") &&
+             !json_member_is(data, "status", "cancelling"))
+        follower->end = follower->end ?: json_incref(data);
+    for (size_t i = 0; i < json_array_size(decisions); i++) {
+        const json_t *each = json_array_get(decisions, i);
+        if (json_get_string(each, "message") && !json_member_is(each, "decision", "allowed") &&
+            follower->blocked++ < BLOCKED_MAX)
+            ui_say("blocked %s: %s", json_get_string(each, "host"),
+                   json_get_string(each, "message"));
+    }
+}
+
+/* The server writes "id", "event" and one "data" line, in that order. */
+static bool take_piece(void *state, Span piece)
+{
+    Follower *follower = state;
+    GString *unread = g_string_append_len(follower->unread, piece.data, (gssize)piece.len);
+    for (char *end; !follower->end && (end = strstr(unread->str, "\n\n"));
+         g_string_erase(unread, 0, end + 2 - unread->str)) {
+        *end = '\0';
+        g_auto(GStrv) lines = g_strsplit(unread->str, "\n", 3);
+        if (g_strv_length(lines) < 3 || !g_str_has_prefix(lines[0], "id: ") ||
+            !g_str_has_prefix(lines[1], "event: ") || !g_str_has_prefix(lines[2], "data: "))
+            continue;
+        g_autoptr(json_t) data = json_parse(span_of(lines[2] + strlen("data: ")), NULL);
+        follower->seen = g_ascii_strtoll(lines[0] + strlen("id: "), NULL, 10);
+        take_event(follower, lines[1] + strlen("event: "), data);
+    }
+    return !follower->end;
+}
+
+static bool is_uninterrupted(void *state)
+{
+    Follower *follower = state;
+    follower->is_interrupted |=
+        sigtimedwait(&follower->interrupts, NULL, &(struct timespec){0}) > 0;
+    return !follower->is_interrupted;
+}
+
+static bool cancel(Follower *follower, GError **error)
+{
+    client_watch(follower->session->client, (Meanwhile){0});
+    sigprocmask(SIG_UNBLOCK, &follower->interrupts, NULL);
+    follower->is_interrupted = false;
+    g_autofree char *path = follower->command ? g_strdup_printf("/threads/%s/exec/%lld/cancel",
+                                                                follower->run, follower->command)
+                                              : g_strdup_printf("/runs/%s/cancel", follower->run);
+    g_autoptr(json_t) reply = session_call(follower->session, "POST", path, NULL, error);
+    return reply != NULL;
+}
+
+static bool follow(Follower *follower, GError **error)
+{
+    g_autoptr(GString) unread = follower->unread = g_string_new(NULL);
+    sigemptyset(&follower->interrupts);
+    sigaddset(&follower->interrupts, SIGINT);
+    sigaddset(&follower->interrupts, SIGTERM);
+    sigprocmask(SIG_BLOCK, &follower->interrupts, NULL);
+    client_watch(follower->session->client, (Meanwhile){is_uninterrupted, follower});
+    for (unsigned failures = 0;; g_string_truncate(unread, 0)) {
+        json_int_t before = follower->seen;
+        gint64 began_us = g_get_monotonic_time();
+        g_autofree char *path =
+            g_strdup_printf("/runs/%s/events?after=%lld", follower->run, before);
+        g_autoptr(GError) cause = NULL;
+        if (client_read(follower->session->client, path, take_piece, follower, &cause))
+            break;
+        failures =
+            follower->seen > before || g_get_monotonic_time() - began_us > 60L * G_USEC_PER_SEC
+                ? 0
+                : failures + 1;
+        if (!client_is_passing(cause) || failures == RETRIES)
+            return fail(error, "run %s goes on, unwatched: %s", follower->run, cause->message);
+        if (is_uninterrupted(follower))
+            g_usleep(RETRY_US);
+        else if (!cancel(follower, error))
+            return false;
+    }
+    client_watch(follower->session->client, (Meanwhile){0});
+    return true;
+}
+
+int follow_run(Session *session, json_t *run, GError **error)
+{
+    const char *id = json_get_string(run, "id") ?: "";
+    if (json_object_get(session->own, "detach")) {
+        show_table(run, "id");
+        return 0;
+    }
+    g_autofree char *path = g_strconcat("/runs/", id, NULL);
+    g_autoptr(json_t) ended = follow(&(Follower){session, id}, error)
+                                  ? session_call(session, "GET", path, NULL, error)
+                                  : NULL;
+    if (!ended)
+        return -1;
+    show_summary(stderr, ended);
+    if (session->json)
+        ui_print_json(ended);
+    return json_member_is(ended, "status", "finished") ? (int)json_get_integer(ended, "exit_code")
+           : json_member_is(ended, "status", "cancelled") ? 128 + SIGKILL
+                                                          : EXIT_FAILED;
+}
+
+int follow_command(Session *session, json_t *command, GError **error)
+{
+    Follower follower = {session, json_get_string(session->own, "run"),
+                         json_get_integer(command, "number"),
+                         json_get_integer(command, "after_event")};
+    bool has_ended = follow(&follower, error);
+    g_autoptr(json_t) end = follower.end;
+    if (json_member_is(end, "status", "finished"))
+        return (int)json_get_integer(end, "exit_code");
+    if (has_ended)
+        error_set(error, "the command was %s", json_get_string(end, "status") ?: "lost");
+    return -1;
+}

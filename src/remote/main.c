@@ -1,0 +1,171 @@
+/* postern-remote, which is `postern --server URL ...`. It gets the URL, and then the rest. */
+#include "cli/command.h"
+#include "cli/ui.h"
+#include "remote/remote.h"
+#include "run/run.h"
+
+#include <curl/curl.h>
+#include <locale.h>
+#include <signal.h>
+
+enum {
+    TRIES = 4,
+    RETRY_US = G_USEC_PER_SEC / 4,
+};
+
+static void session_clear(Session *session)
+{
+    g_clear_pointer(&session->client, client_free);
+    json_decref(session->body);
+    json_decref(session->own);
+    g_free(session->path);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
+
+json_t *session_call(Session *session, const char *method, const char *path, const json_t *body,
+                     GError **error)
+{
+    g_autofree char *key = g_uuid_string_random();
+    for (unsigned tries = 1;; g_usleep((gulong)RETRY_US << tries++)) {
+        g_autoptr(GError) cause = NULL;
+        json_t *reply = client_call(session->client, method, path, body, key, &cause);
+        if (cause && (tries == TRIES || !client_is_passing(cause) || cause->code == 502))
+            g_propagate_error(error, g_steal_pointer(&cause));
+        if (!cause)
+            return reply;
+    }
+}
+
+json_t *session_list(Session *session, const char *path, GError **error)
+{
+    g_autoptr(json_t) items = json_array();
+    for (g_autofree char *after = g_strdup("~"); after;) {
+        g_autofree char *paged =
+            g_strconcat(path, strchr(path, '?') ? "&" : "?", "after=", after, NULL);
+        g_autoptr(json_t) page = session_call(session, "GET", paged, NULL, error);
+        if (!page)
+            return NULL;
+        json_array_extend(items, json_object_get(page, "items"));
+        g_free(after);
+        after = json_get_string(page, "next")
+                    ? g_uri_escape_string(json_get_string(page, "next"), NULL, FALSE)
+                    : NULL;
+    }
+    return g_steal_pointer(&items);
+}
+
+static bool find_last(Session *session, GError **error)
+{
+    const char *given = json_get_string(session->own, "run") ?: "last";
+    if (!g_str_equal(given, "last"))
+        return true;
+    g_autoptr(json_t) me = session_call(session, "GET", "/me", NULL, error);
+    g_autoptr(json_t) page =
+        me ? session_call(session, "GET",
+                          g_str_has_prefix(session->verb->path, "/threads") ? "/threads?limit=200"
+                                                                            : "/runs?limit=200",
+                          NULL, error)
+           : NULL;
+    const json_t *items = json_object_get(page, "items");
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_t *run = json_array_get(items, i);
+        if (json_member_is(run, "creator", json_get_string(me, "member")) &&
+            !json_member_is(run, "kind", "publish"))
+            return json_object_set(session->own, "run", json_object_get(run, "id")) == 0;
+    }
+    return page && fail(error, "none of the newest runs is yours; name one");
+}
+
+static bool fill_path(Session *session, GError **error)
+{
+    g_autoptr(GString) path = g_string_new(NULL);
+    g_auto(GStrv) pieces = g_strsplit_set(session->verb->path, "{}", -1);
+    for (size_t i = 0; pieces[i]; i++) {
+        if (i % 2 && g_str_equal(pieces[i], "run") && !find_last(session, error))
+            return false;
+        const char *text = i % 2 ? json_get_string(session->own, pieces[i])
+                                       ?: json_get_string(session->body, pieces[i])
+                                 : pieces[i];
+        if (!text)
+            return fail(error, "--%s is missing", pieces[i]);
+        /* libcurl would take a segment of dots for a step up. */
+        if (i % 2 && !text[strspn(text, ".")])
+            return fail(error, "\"%s\" names nothing", text);
+        g_string_append_uri_escaped(
+            path, text, i % 2 && !g_str_equal(pieces[i], "repository") ? "" : "/?=", FALSE);
+        if (i % 2)
+            json_object_del(session->body, pieces[i]);
+    }
+    session->path = g_strdup(path->str);
+    return true;
+}
+
+/* A list with a limit in its path is read to its end, and any other is the newest page. */
+static int perform(Session *session, GError **error)
+{
+    const Verb *verb = session->verb;
+    if ((verb->prepare && !verb->prepare(session, error)) ||
+        (!session->path && !fill_path(session, error)))
+        return -1;
+    bool has_body = !g_str_equal(session->method, "GET") && !g_str_equal(session->method, "DELETE");
+    g_autoptr(json_t) reply = strstr(verb->path ?: "", "?limit=")
+                                  ? session_list(session, session->path, error)
+                                  : session_call(session, session->method, session->path,
+                                                 has_body ? session->body : NULL, error);
+    json_t *shown = (verb->path ? json_object_get(reply, "items") : NULL) ?: reply;
+    if (!reply)
+        return -1;
+    if (verb->finish)
+        return verb->finish(session, shown, error);
+    if (session->json)
+        ui_print_json(shown);
+    else if (verb->columns)
+        show_table(shown, verb->columns);
+    return 0;
+}
+
+static const Verb *find_verb(char **words)
+{
+    g_autofree char *two = g_strjoin(" ", words[0] ?: "", words[0] ? words[1] : NULL, NULL);
+    for (const Verb *verb = verbs; verb->name; verb++)
+        if (g_strcmp0(verb->name, words[0]) == 0 || g_str_equal(verb->name, two))
+            return verb;
+    return NULL;
+}
+
+static int print_usage(char **words)
+{
+    bool is_asked = g_strv_contains((const char *const *)words, "--help");
+    FILE *stream = is_asked ? stdout : stderr;
+    (void)fputs("Usage: postern --server URL COMMAND [OPTION...]\n\nThe token is in "
+                "$POSTERN_TOKEN. With a server, the commands are:\n\n",
+                stream);
+    for (const Verb *verb = verbs; verb->name; verb++)
+        (void)fprintf(stream, "  %-19s%s\n", verb->name, verb->summary);
+    return is_asked ? 0 : EXIT_USAGE;
+}
+
+int main(int argc, char **given)
+{
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    (void)signal(SIGPIPE, SIG_IGN);
+    char **words = given + MIN(argc, 2);
+    const Verb *verb = find_verb(words);
+    if (!verb)
+        return print_usage(words);
+    /* Where the status may be a command's, ours is as in a run here. */
+    int failure =
+        verb->finish == follow_run || verb->finish == follow_command ? EXIT_FAILED : EXIT_USAGE;
+    g_auto(GStrv) argv =
+        command_arguments(verb->name, words + 1 + (strchr(verb->name, ' ') != NULL));
+    g_auto(Session) session = {NULL, verb, json_object(), json_object(), .method = verb->method};
+    if (!fields_parse(&session, &argv))
+        return failure;
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    g_autoptr(GError) error = NULL;
+    session.client = client_new(given[1], g_getenv("POSTERN_TOKEN"), &error);
+    int status = session.client ? perform(&session, &error) : -1;
+    if (error)
+        ui_say("%s", error->message);
+    return status < 0 || (fflush(stdout) != 0 && !ui_reader_is_gone()) ? failure : status;
+}

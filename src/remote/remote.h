@@ -1,0 +1,73 @@
+/* The command line's side of a server. Each verb is a row that maps flags to one request. */
+#pragma once
+
+#include "remote/client.h"
+
+typedef enum {
+    FIELD_TEXT,
+    FIELD_LIST,
+    FIELD_SWITCH,
+    FIELD_NUMBER,
+    FIELD_OPERAND,  /* in order; its flag is only a name */
+    FIELD_OPTIONAL, /* the same, but it may be left out */
+    FIELD_REST,     /* the operands that are left */
+} FieldKind;
+
+typedef struct {
+    const char *flag;
+    FieldKind kind;
+    /* Of the body, with '/' between two levels. One that the path has in braces goes there, and one
+     * that begins with '.' is for the verb's own functions. */
+    const char *member;
+    const char *help;
+} Field;
+
+typedef struct Session Session;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *method;
+    const char *path;
+    const Field *fields; /* ends with a zeroed one; or NULL */
+    const Field *more;   /* the same */
+    bool (*prepare)(Session *session, GError **error);
+    /* Returns the exit status, or -1 with an error. With none, the reply's `columns` are printed.
+     */
+    int (*finish)(Session *session, json_t *reply, GError **error);
+    const char *columns;
+} Verb;
+
+struct Session {
+    Client *client;
+    const Verb *verb;
+    json_t *body;
+    json_t *own; /* the members that began with '.' */
+    char *path;
+    const char *method;
+    gboolean json;
+};
+
+extern const Verb verbs[];
+
+/* Fills `body`, `own` and `json`. Says what is wrong. */
+bool fields_parse(Session *session, char ***argv);
+
+/* Sent again, with the same key, while the server is away for a moment. */
+json_t *session_call(Session *session, const char *method, const char *path, const json_t *body,
+                     GError **error);
+
+/* The items of every page. */
+json_t *session_list(Session *session, const char *path, GError **error);
+
+/* Each is a verb's `finish`. The first two pass on the output until the end, and Ctrl-C cancels. */
+int follow_run(Session *session, json_t *run, GError **error);
+int follow_command(Session *session, json_t *command, GError **error);
+int show_run(Session *session, json_t *run, GError **error);
+int show_log(Session *session, json_t *run, GError **error);
+int show_diff(Session *session, json_t *run, GError **error);
+int show_approvals(Session *session, json_t *reply, GError **error);
+int show_json(Session *session, json_t *reply, GError **error);
+
+void show_summary(FILE *stream, const json_t *run);
+void show_table(const json_t *items, const char *columns);

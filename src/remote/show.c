@@ -1,0 +1,155 @@
+/* A server's replies, for a person. */
+#include "base/fd.h"
+#include "base/text.h"
+#include "cli/approvals.h"
+#include "cli/findings.h"
+#include "cli/ui.h"
+#include "remote/remote.h"
+
+enum {
+    TEXT_BYTES_MAX = 256 << 20
+};
+
+static char *cell(const json_t *item, const char *column)
+{
+    const json_t *value = json_object_get(item, column);
+    return !value ? g_strdup("-") : g_strdup(json_string_value(value)) ?: json_print(value, false);
+}
+
+/* One object gives its values alone, for a script. */
+void show_table(const json_t *items, const char *columns)
+{
+    g_auto(GStrv) names = g_strsplit(columns, " ", -1);
+    g_autoptr(json_t) rows =
+        json_is_array(items) ? json_copy((json_t *)items) : json_pack("[O]", items);
+    json_t *heading = json_object();
+    for (char **name = names; *name; name++) {
+        g_autofree char *upper = g_ascii_strup(*name, -1);
+        json_object_set_new(heading, *name, json_string(upper));
+    }
+    if (json_is_array(items))
+        json_array_insert(rows, 0, heading);
+    json_decref(heading);
+    g_autofree int *widths = g_new0(int, g_strv_length(names));
+    for (int prints = 0; prints < 2; prints++) {
+        for (size_t row = 0; row < json_array_size(rows); row++) {
+            for (size_t i = 0; names[i]; i++) {
+                g_autofree char *text = cell(json_array_get(rows, row), names[i]);
+                widths[i] = MAX(widths[i], (int)strlen(text) + 2);
+                if (prints)
+                    ui_print(stdout, row == 0 && json_is_array(items) ? STYLE_DIM : STYLE_PLAIN,
+                             "%-*s", names[i + 1] ? widths[i] : 0, text);
+            }
+            if (prints)
+                ui_end_line(stdout);
+        }
+    }
+}
+
+static void show_row(FILE *stream, const char *label, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        ui_print(stream, STYLE_DIM, "  %-9s", line == lines ? label : "");
+        ui_print(stream, STYLE_PLAIN, "%s", *line);
+        ui_end_line(stream);
+    }
+}
+
+void show_summary(FILE *stream, const json_t *run)
+{
+    ui_print(stream, STYLE_BOLD, "postern: %s %s ", json_get_string(run, "kind"),
+             json_get_string(run, "id"));
+    ui_print(stream, STYLE_PLAIN, "is %s", json_get_string(run, "status"));
+    if (json_get_integer(run, "exit_code"))
+        ui_print(stream, STYLE_BAD, ", with status %lld", json_get_integer(run, "exit_code"));
+    ui_end_line(stream);
+    const json_t *record = json_object_get(run, "record"),
+                 *changes = json_object_get(record, "changes");
+    json_int_t files = json_get_integer(changes, "file_count");
+    g_autofree char *size =
+        files ? g_strdup_printf("%lld file%s, +%lld -%lld", files, text_plural(files),
+                                json_get_integer(changes, "insertions"),
+                                json_get_integer(changes, "deletions"))
+              : NULL;
+    show_row(stream, "reason", json_get_string(run, "reason"));
+    show_row(stream, "in", json_get_string(run, "repository"));
+    show_row(stream, "limit", json_get_string(record, "limit_reached"));
+    show_row(stream, "changed", size);
+    show_row(stream, "gate",
+             json_member_is(run, "verdict", "empty") ? NULL : json_get_string(run, "verdict"));
+    findings_print(stream, json_object_get(record, "gate"), 11);
+    show_row(stream, "review", json_get_string(json_object_get(run, "review"), "tally"));
+    show_row(stream, "at", json_get_string(run, "url"));
+}
+
+int show_json(Session *session G_GNUC_UNUSED, json_t *reply, GError **error G_GNUC_UNUSED)
+{
+    ui_print_json(reply);
+    return 0;
+}
+
+int show_run(Session *session, json_t *run, GError **error)
+{
+    if (session->json)
+        return show_json(session, run, error);
+    show_summary(stdout, run);
+    return 0;
+}
+
+static bool gather(void *text, Span piece)
+{
+    return g_string_append_len(text, piece.data, (gssize)piece.len)->len <= TEXT_BYTES_MAX;
+}
+
+static int show_text(Session *session, const json_t *run, const char *what, bool is_exact,
+                     GError **error)
+{
+    g_autofree char *path = g_strconcat("/runs/", json_get_string(run, "id"), "/", what, NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!client_read(session->client, path, gather, text, error) ||
+        (text->len > TEXT_BYTES_MAX && !fail(error, "it is over %d MiB", TEXT_BYTES_MAX >> 20)))
+        return -1;
+    if (session->json) {
+        g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
+        g_autoptr(json_t) whole = json_pack("{s:O, s:s}", "id", json_object_get(run, "id"),
+                                            g_str_equal(what, "log") ? "output" : what, valid);
+        return show_json(session, whole, error);
+    }
+    if (is_exact)
+        return fd_write_all(STDOUT_FILENO, span_of_string(text), error) ? 0 : -1;
+    if (g_str_equal(what, "log"))
+        text_drop_formatting(text);
+    ui_print_bytes(stdout, STYLE_PLAIN, span_of_string(text));
+    return 0;
+}
+
+int show_log(Session *session, json_t *run, GError **error)
+{
+    if (json_object_get(session->own, "follow"))
+        return follow_run(session, run, error);
+    return show_text(session, run, json_object_get(session->own, "network") ? "network" : "log",
+                     json_object_get(session->own, "raw"), error);
+}
+
+int show_diff(Session *session, json_t *run, GError **error)
+{
+    return show_text(session, run, "patch", !isatty(STDOUT_FILENO), error);
+}
+
+int show_approvals(Session *session, json_t *reply, GError **error)
+{
+    g_autoptr(json_t) items = json_is_array(reply) ? json_incref(reply) : json_pack("[O]", reply),
+                      requests = json_array();
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_t *item = json_array_get(items, i),
+               *request = json_copy(json_object_get(item, "request"));
+        json_object_del(item, "request");
+        json_object_update(request, item);
+        json_array_append_new(requests, request);
+    }
+    if (session->json)
+        return show_json(session, requests, error);
+    approvals_print(requests);
+    return 0;
+}

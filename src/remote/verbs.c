@@ -1,0 +1,323 @@
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/secret.h"
+#include "cli/value_input.h"
+#include "policy/mcp.h"
+#include "policy/remote.h"
+#include "remote/remote.h"
+#include "workspace/repository.h"
+
+#include <fcntl.h>
+
+#define FIELDS(...) ((const Field[]){__VA_ARGS__, {NULL}})
+#define RUN_OR_LAST                   \
+    {                                 \
+        "RUN", FIELD_OPTIONAL, ".run" \
+    }
+#define THREAD                          \
+    {                                   \
+        "THREAD", FIELD_OPERAND, ".run" \
+    }
+#define NAME                          \
+    {                                 \
+        "NAME", FIELD_OPERAND, "name" \
+    }
+#define DETACH                                                             \
+    {                                                                      \
+        "detach", FIELD_SWITCH, ".detach", "Print its id, and do not wait" \
+    }
+#define REPO                                                                              \
+    {                                                                                     \
+        "repo", FIELD_TEXT, "repository", "OWNER/NAME; default: this repository's origin" \
+    }
+#define SCOPE                                                                 \
+    {                                                                         \
+        "scope", FIELD_TEXT, "scope",                                         \
+            "org, channel:NAME, user:MEMBER, project:NAME or repo:OWNER/NAME" \
+    }
+#define SETTING(flag, key, help)                \
+    {                                           \
+        flag, FIELD_LIST, "settings/" key, help \
+    }
+
+enum {
+    INPUT_BYTES_MAX = 200000
+};
+
+static const Field sandbox[] = {
+    REPO,
+    {"no-repo", FIELD_SWITCH, ".no_repo", "Start in an empty home"},
+    {"ref", FIELD_TEXT, "ref", "Start from this, not the default branch"},
+    {"project", FIELD_TEXT, "project", "For a run with no repository"},
+    {"agent", FIELD_TEXT, "agent", "The agent, if the command does not name it"},
+    {"profile", FIELD_TEXT, "profile", "Default: coding"},
+    {"channel", FIELD_TEXT, "channel", "Use this channel's secrets and MCP servers too"},
+    {"tier", FIELD_TEXT, "tier", "private or public"},
+    {"connection", FIELD_TEXT, "connection", "Use this subscription of yours"},
+    {"accept-exposure", FIELD_SWITCH, "accept_exposure",
+     "Accept that the run can read an exposed connection"},
+    SETTING("allow", "allow", "A host within the operator's ceiling"),
+    SETTING("ask", "ask.hosts", "Each request to this host or route waits for an approval"),
+    SETTING("registries", "registries", "open, locked or none"),
+    SETTING("forge", "forge", "none or fetch"),
+    SETTING("setup", "setup.run", "Run this once, and keep what it installs"),
+    SETTING("timeout", "limits.timeout", "Such as 30m"),
+    SETTING("memory", "limits.memory", "Such as 2G"),
+    SETTING("pids", "limits.pids", "Processes and threads"),
+    SETTING("cpus", "limits.cpus", "CPUs"),
+    SETTING("disk", "limits.disk", "What the run may write to disk"),
+    SETTING("max-requests", "budget.requests", "Requests to the agent's model"),
+    SETTING("max-tokens", "budget.tokens", "The model's tokens, in and out together"),
+    {NULL},
+};
+
+static const Field grants[] = {
+    {"action", FIELD_LIST, "grants/actions", "Grant this action, or all"},
+    {"repo", FIELD_LIST, "grants/repos", "Grant this repository, or all"},
+    {"channel", FIELD_LIST, "grants/channels", "Grant this channel, or all"},
+    {NULL},
+};
+
+static bool find_repository(Session *session, GError **error)
+{
+    const char *named = json_get_string(session->body, "repository"),
+               *profile = json_get_string(session->body, "profile") ?: "";
+    if (!named && (json_object_get(session->own, "no_repo") || g_str_equal(profile, "general") ||
+                   g_str_equal(profile, "research")))
+        return true;
+    g_autoptr(Repository) here = named ? NULL : repository_open(".", NULL);
+    if (!named && !(here && here->origin))
+        return fail(error,
+                    "this is no repository with an origin; give --repo OWNER/NAME, or --no-repo");
+    g_autoptr(Remote) remote = remote_parse(named ?: here->origin, NULL, error);
+    return remote &&
+           json_object_set_new(session->body, "repository", json_string(remote->path)) == 0;
+}
+
+static bool prepare_run(Session *session, GError **error)
+{
+    const json_t *wanted = json_object_get(session->body, "publish");
+    if (wanted && !json_object_get(wanted, "pull_request"))
+        return fail(error, "--title, --draft, --pr-base and --push-branch go with --pr");
+    return find_repository(session, error);
+}
+
+static bool prepare_publish(Session *session, GError **error G_GNUC_UNUSED)
+{
+    if (json_object_get(session->own, "no_pr"))
+        json_object_set_new(session->body, "pull_request", json_false());
+    return true;
+}
+
+static bool read_input(Session *session, GError **error)
+{
+    if (!json_object_get(session->own, "stdin"))
+        return true;
+    g_autoptr(GString) text = fd_read_all(STDIN_FILENO, INPUT_BYTES_MAX, error);
+    return text &&
+           (json_object_set_new(session->body, "input", json_stringn(text->str, text->len)) == 0 ||
+            fail(error, "the input must be UTF-8"));
+}
+
+static bool read_secret(Session *session, GError **error)
+{
+    g_autofree char *value = value_input_read("the value", SECRET_BYTES_MAX, error);
+    return value && json_object_set_new(session->body, "value", json_string(value)) == 0;
+}
+
+static bool read_header(Session *session, GError **error)
+{
+    const char *header = json_get_string(session->own, "header");
+    bool is_bearer = json_object_get(session->own, "bearer");
+    g_autofree char *value =
+        header || is_bearer ? value_input_read("the credential", MCP_VALUE_BYTES_MAX, error) : NULL;
+    if (value)
+        json_object_set_new(session->body, "headers",
+                            json_pack("{s:s+}", header ?: "Authorization",
+                                      is_bearer ? "Bearer " : "", g_strstrip(value)));
+    return value || !(header || is_bearer);
+}
+
+/* The parser's own message would quote the file. */
+static bool read_login(Session *session, GError **error)
+{
+    const char *path = json_get_string(session->own, "from");
+    g_autoptr(GString) text = path ? file_read(AT_FDCWD, path, INPUT_BYTES_MAX, error) : NULL;
+    if (!text)
+        return !path ? fail(error, "name the agent's login with --from FILE") : false;
+    Span bytes =
+        span_skip(span_of_string(text), g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0);
+    return json_object_set_new(session->body, "login", json_parse(bytes, NULL)) == 0 ||
+           fail(error, "%s is not JSON", path);
+}
+
+/* By its id, or by a name that only one has. */
+static bool find_by_name(Session *session, GError **error)
+{
+    g_autofree char *list = g_path_get_dirname(session->verb->path);
+    g_autoptr(json_t) items = session_list(session, list, error);
+    const char *name = json_get_string(session->body, "name"),
+               *scope = json_get_string(session->body, "scope");
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_t *item = json_array_get(items, i);
+        if (!json_member_is(item, "id", name) &&
+            !(json_member_is(item, "name", name) &&
+              (!scope || span_is_caseless(span_of(scope), json_get_string(item, "scope") ?: ""))))
+            continue;
+        if (json_object_get(session->own, "id"))
+            return fail(error, "several have that name; give its id");
+        json_object_set(session->own, "id", json_object_get(item, "id"));
+    }
+    return items &&
+           (json_object_get(session->own, "id") || fail(error, "there is none of that name"));
+}
+
+static bool decide(Session *session, GError **error G_GNUC_UNUSED)
+{
+    json_object_set_new(session->body, "approved",
+                        json_boolean(g_str_equal(session->verb->name, "approve")));
+    if (!json_object_get(session->own, "id")) {
+        session->method = "GET";
+        session->path = g_strdup("/approvals");
+    }
+    return true;
+}
+
+static bool name_action(Session *session, GError **error G_GNUC_UNUSED)
+{
+    return json_object_set_new(session->body, "action",
+                               json_string(strchr(session->verb->name, ' ') + 1)) == 0;
+}
+
+static bool prepare_any(Session *session, GError **error)
+{
+    const char *text = json_get_string(session->own, "body"),
+               *path = json_get_string(session->own, "path");
+    g_autofree char *method = g_ascii_strup(json_get_string(session->own, "method"), -1);
+    if (!g_strv_contains((const char *const[]){"GET", "POST", "PUT", "PATCH", "DELETE", NULL},
+                         method) ||
+        *path != '/')
+        return fail(error, "expected a method and a path, as in: api GET /me");
+    g_autoptr(GString) input = g_strcmp0(text, "-") == 0 ? fd_read_all(STDIN_FILENO, 1 << 20, error)
+                                                         : g_string_new(text ?: "{}");
+    session->method = g_intern_string(method);
+    session->path = g_strdup(path + (g_str_has_prefix(path, "/api/v1/") ? strlen("/api/v1") : 0));
+    return input &&
+           (json_object_update_new(session->body, json_parse(span_of_string(input), NULL)) == 0 ||
+            fail(error, "the body must be a JSON object"));
+}
+
+#define RUN_COLUMNS "id kind status exit_code verdict creator repository"
+
+/* clang-format off */
+const Verb verbs[] = {
+    {"run", "Runs a command or a prompt on the server's copy of the repository", "POST", "/runs", sandbox,
+     FIELDS({"prompt", FIELD_TEXT, "prompt", "Give this to the agent, in place of a command"},
+            {"push", FIELD_SWITCH, "push", "Let the run push one branch, and write with gh"},
+            {"pr", FIELD_SWITCH, "publish/pull_request", "Open a pull request for a change that passes"},
+            {"title", FIELD_TEXT, "publish/title", "Its title"},
+            {"draft", FIELD_SWITCH, "publish/draft", "As a draft"},
+            {"pr-base", FIELD_TEXT, "publish/base", "The branch to merge it into"},
+            {"push-branch", FIELD_TEXT, "publish/branch", "Its branch; default: postern/RUN"},
+            DETACH, {"-- COMMAND...", FIELD_REST, "command"}),
+     prepare_run, follow_run},
+    {"ship", "Has the coding agent resolve an issue, and opens a pull request", "POST",
+     "/repositories/{repository}/issues/{number}/ship",
+     FIELDS({"ISSUE", FIELD_OPERAND, ".number"}, REPO, DETACH,
+            {"prompt", FIELD_TEXT, "prompt", "Tell the agent this as well"}),
+     .prepare = find_repository, follow_run},
+    {"review", "Reviews a pull request", "POST", "/repositories/{repository}/pulls/{pr}/review",
+     FIELDS({"pr", FIELD_TEXT, ".pr", "Its number"}, REPO, DETACH), .prepare = find_repository, follow_run},
+    {"ls", "Lists the newest runs", "GET", "/runs", .columns = RUN_COLUMNS},
+    {"show", "Shows what a run did", "GET", "/runs/{run}", FIELDS(RUN_OR_LAST), .finish = show_run},
+    {"log", "Prints what a run printed", "GET", "/runs/{run}",
+     FIELDS(RUN_OR_LAST, {"network", FIELD_SWITCH, ".network", "Print each network decision instead"},
+            {"raw", FIELD_SWITCH, ".raw", "Leave in the control characters"},
+            {"follow", FIELD_SWITCH, ".follow", "Go on until it ends, as `run` does"}),
+     .finish = show_log},
+    {"diff", "Prints a run's change", "GET", "/runs/{run}", FIELDS(RUN_OR_LAST), .finish = show_diff},
+    {"publish", "Pushes a run's change, and opens its pull request", "POST", "/runs/{run}/publication",
+     FIELDS(RUN_OR_LAST, DETACH, {"branch", FIELD_TEXT, "branch", "Default: postern/RUN"},
+            {"no-pr", FIELD_SWITCH, ".no_pr", "Publish the branch alone"},
+            {"title", FIELD_TEXT, "title", "The pull request's title"},
+            {"draft", FIELD_SWITCH, "draft", "As a draft"},
+            {"pr-base", FIELD_TEXT, "base", "The branch to merge it into"}),
+     .prepare = prepare_publish, follow_run},
+    {"cancel", "Kills a run", "POST", "/runs/{run}/cancel", FIELDS({"RUN", FIELD_OPERAND, ".run"})},
+    {"rm", "Removes a run that has ended", "DELETE", "/runs/{run}", FIELDS({"RUN", FIELD_OPERAND, ".run"})},
+    {"thread new", "Starts a thread, and prints its id", "POST", "/threads", sandbox,
+     FIELDS(SETTING("idle", "threads.idle", "End the sandbox when it is unused this long")),
+     find_repository, .columns = "id"},
+    {"thread exec", "Runs a command in a thread", "POST", "/threads/{run}/exec",
+     FIELDS({"stdin", FIELD_SWITCH, ".stdin", "Read its input first"}, THREAD,
+            {"-- COMMAND...", FIELD_REST, "command"}),
+     .prepare = read_input, follow_command},
+    {"thread say", "Gives a message to a thread's agent", "POST", "/threads/{run}/messages",
+     FIELDS(THREAD, {"TEXT", FIELD_OPERAND, "text"}), .finish = follow_command},
+    {"thread ls", "Lists the newest threads", "GET", "/threads", .columns = RUN_COLUMNS},
+    {"thread stop", "Ends a thread, and keeps its change", "POST", "/threads/{run}/stop", FIELDS(THREAD)},
+    {"approve", "Lists the operations that wait, or lets one go ahead", "POST", "/approvals/{id}",
+     FIELDS({"REQUEST", FIELD_OPTIONAL, ".id"}), .prepare = decide, show_approvals},
+    {"deny", "Refuses an operation that waits", "POST", "/approvals/{id}",
+     FIELDS({"REQUEST", FIELD_OPTIONAL, ".id"}), .prepare = decide, show_approvals},
+    {"secret set", "Stores a secret, whose value is on stdin", "POST", "/secrets",
+     FIELDS(NAME, SCOPE, {"host", FIELD_LIST, "hosts", "Broker it to this host, and keep it outside"},
+            {"model", FIELD_SWITCH, "model", "It is an agent's key to its model"}),
+     .prepare = read_secret},
+    {"secret ls", "Lists the secrets", "GET", "/secrets?limit=200", .columns = "id name class scope meta"},
+    {"secret rm", "Removes a secret", "DELETE", "/secrets/{id}", FIELDS(NAME, SCOPE), .prepare = find_by_name},
+    {"secret rotate", "Puts every secret under a new key", "POST", "/keys/rotate", .columns = "count key"},
+    {"mcp add", "Stores an MCP server", "POST", "/mcp",
+     FIELDS(NAME, {"URL", FIELD_OPERAND, "url"}, SCOPE,
+            {"transport", FIELD_TEXT, "transport", "http or sse"},
+            {"bearer", FIELD_SWITCH, ".bearer", "Send the token on stdin as a bearer"},
+            {"header", FIELD_TEXT, ".header", "Send the value on stdin in this header"},
+            {"tool", FIELD_LIST, "tools", "Allow only these tools"},
+            {"ask", FIELD_LIST, "ask", "These tools wait for an approval"},
+            {"profile", FIELD_LIST, "profiles", "Only runs of these profiles get it"}),
+     .prepare = read_header},
+    {"mcp ls", "Lists the MCP servers", "GET", "/mcp?limit=200", .columns = "id name scope meta"},
+    {"mcp rm", "Removes an MCP server", "DELETE", "/mcp/{id}", FIELDS(NAME, SCOPE), .prepare = find_by_name},
+    {"connection add", "Stores a subscription's login", "POST", "/connections",
+     FIELDS(NAME, {"from", FIELD_TEXT, ".from", "The agent's file"},
+            {"agent", FIELD_TEXT, "agent", "Whose login it is, if not NAME's"},
+            {"member", FIELD_TEXT, "member", "Who may use it, if not you"},
+            {"replace", FIELD_SWITCH, "replace", "Replace a connection of that name"},
+            {"accept-exposure", FIELD_SWITCH, "accept_exposure", "Accept that runs can read it"}),
+     .prepare = read_login},
+    {"connection ls", "Lists the connections", "GET", "/connections?limit=200", .columns = "name meta"},
+    {"connection rm", "Removes a connection", "DELETE", "/connections/{id}", FIELDS(NAME), .prepare = find_by_name},
+    {"credential status", "Shows what GitHub grants for a repository", "GET",
+     "/repositories/{repository}/credential", FIELDS(REPO), .prepare = find_repository, show_json},
+    {"credential rotate", "Gives a run a new token", "POST", "/runs/{run}/credential",
+     FIELDS({"RUN", FIELD_OPERAND, ".run"}), .prepare = name_action},
+    {"credential revoke", "Cuts a run off from GitHub", "POST", "/runs/{run}/credential",
+     FIELDS({"RUN", FIELD_OPERAND, ".run"}), .prepare = name_action},
+    {"repo add", "Onboards a repository", "POST", "/repositories",
+     FIELDS({"OWNER/NAME", FIELD_OPERAND, "name"}, {"project", FIELD_TEXT, "project", "Default: default"})},
+    {"repo ls", "Lists the repositories", "GET", "/repositories?limit=200", .columns = "name project status"},
+    {"repo rm", "Takes a repository off", "DELETE", "/repositories/{repository}",
+     FIELDS({"OWNER/NAME", FIELD_OPERAND, "repository"}), .prepare = find_repository},
+    {"project add", "Makes a project", "POST", "/projects",
+     FIELDS(NAME, {"agent", FIELD_TEXT, "options/agent", "For its issues and pull requests"})},
+    {"project ls", "Lists the projects", "GET", "/projects?limit=200", .columns = "name options"},
+    {"project rm", "Removes a project", "DELETE", "/projects/{name}", FIELDS(NAME)},
+    {"member add", "Adds a member", "POST", "/members",
+     FIELDS(NAME, {"role", FIELD_TEXT, "role", "owner, admin or member"},
+            {"github-id", FIELD_NUMBER, "github_id", "From: gh api users/LOGIN --jq .id"}), grants},
+    {"member set", "Changes a member; grants replace theirs", "PATCH", "/members/{name}",
+     FIELDS(NAME, {"role", FIELD_TEXT, "role", "owner, admin or member"},
+            {"github-id", FIELD_NUMBER, "github_id", "0 for none"}), grants},
+    {"member ls", "Lists the members", "GET", "/members?limit=200", .columns = "name role github_id grants"},
+    {"member rm", "Removes a member", "DELETE", "/members/{name}", FIELDS(NAME)},
+    {"token new", "Prints a new token, which has only the grants that you list", "POST", "/tokens",
+     FIELDS(NAME, {"member", FIELD_TEXT, "member", "Whose, if not yours"},
+            {"expires-in", FIELD_TEXT, "expires_in", "Such as 720h"}), grants, .columns = "token"},
+    {"token ls", "Lists the tokens", "GET", "/tokens?limit=200", .columns = "id name member grants"},
+    {"token rm", "Ends a token", "DELETE", "/tokens/{id}", FIELDS(NAME), .prepare = find_by_name},
+    {"api", "Sends any request; a body of - is on stdin", NULL, NULL,
+     FIELDS({"METHOD", FIELD_OPERAND, ".method"}, {"PATH", FIELD_OPERAND, ".path"}, {"JSON", FIELD_OPTIONAL, ".body"}),
+     .prepare = prepare_any, show_json},
+    {NULL},
+};
+/* clang-format on */

@@ -1,0 +1,145 @@
+#include "server/chores.h"
+
+#include "base/log.h"
+#include "server/admission.h"
+#include "server/loans.h"
+#include "server/queue.h"
+
+enum {
+    LOOK_MS = 500,
+    PASS_MS = 60 * 1000,
+};
+
+#define DAY_MS (24 * 60 * 60 * INT64_C(1000))
+
+typedef struct {
+    Server *server;
+    const struct Duty *duty;
+    Reach reach;
+    GThread *thread;
+} Chore;
+
+/* A worker that never spoke may never have had the order, so that attempt does not count. */
+static bool reap_lease(Chore *chore, Db *db)
+{
+    const json_t *late = db_row(
+        db, "SELECT id FROM runs WHERE status = 'running' AND lease_until < now_ms() LIMIT 1");
+    json_t *run =
+        late ? db_row(db, "SELECT * FROM runs WHERE id = $1 AND lease_until < now_ms() FOR UPDATE",
+                      FIELD(late, "id"))
+             : NULL;
+    if (run) {
+        log_event("lease_lost", "{s:O, s:O}", "run", json_object_get(run, "id"), "worker",
+                  json_object_get(run, "worker"));
+        server_count(chore->server, "postern_leases_lost_total");
+        queue_give_back(chore->server, db, run, "its worker was lost",
+                        json_get_integer(run, "reports") > 0);
+    }
+    return db_commit(db) && late;
+}
+
+static bool admit(Chore *chore, Db *db)
+{
+    return admission_take_next(chore->server, db);
+}
+
+static bool revoke_loan(Chore *chore, Db *db)
+{
+    return loans_revoke_next(chore->server, db, &chore->reach);
+}
+
+#define DELETED "(SELECT id FROM installations WHERE status = 'deleted')"
+
+/* A few at a time, so that no delivery waits long for the database. A deleted installation's runs
+ * go even if a worker has one, which then finds its lease ended. */
+static bool remove_old(Chore *chore, Db *db)
+{
+    json_int_t kept_ms = (json_int_t)chore->server->limits.retention_ms;
+    const json_t *runs = db_rows(db,
+                                 "SELECT id FROM runs WHERE ended < now_ms() - $1 UNION ALL "
+                                 "SELECT id FROM runs WHERE installation IN " DELETED " LIMIT 20",
+                                 NUMBER(kept_ms));
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        json_t *run = queue_lock(db, json_get_string(json_array_get(runs, i), "id"));
+        queue_stop(db, run, "cancelled", NULL);
+        db_rows(db, "DELETE FROM runs WHERE id = $1", FIELD(run, "id"));
+    }
+    if (json_array_size(runs) > 0) {
+        bool is_done = db_commit(db);
+        g_usleep(1000);
+        return is_done;
+    }
+    db_rows(db, "DELETE FROM secrets WHERE (workspace, scope) IN (SELECT workspace, 'repo:' || "
+                "name FROM repositories WHERE installation IN " DELETED ")");
+    db_rows(db, "DELETE FROM repositories WHERE installation IN " DELETED);
+    db_rows(db, "DELETE FROM deliveries WHERE created < now_ms() - $1",
+            NUMBER(MAX(kept_ms, 30 * DAY_MS)));
+    db_rows(db, "DELETE FROM idempotency WHERE created < now_ms() - $1", NUMBER(DAY_MS));
+    db_rows(db, "DELETE FROM tokens WHERE expires < now_ms()");
+    db_commit(db);
+    return false;
+}
+
+static const struct Duty {
+    const char *topic;
+    bool (*step)(Chore *chore, Db *db); /* true if there may be more to do */
+    unsigned threads;
+    gint64 pause_ms;
+} duties[] = {
+    {"leases", reap_lease, 1, LOOK_MS},
+    {ADMISSION_TOPIC, admit, 4, LOOK_MS},
+    {LOANS_TOPIC, revoke_loan, 4, LOOK_MS},
+    {"retention", remove_old, 1, PASS_MS},
+};
+
+/* A server that stops leaves no token alive that it could have revoked. */
+static void *work(void *data)
+{
+    Chore *chore = data;
+    g_autoptr(Listener) listener = bell_listen(chore->server->bell, chore->duty->topic);
+    g_autoptr(Db) db = db_new(chore->server->pool);
+    for (bool had_failed = false;; db_reset(db)) {
+        bool is_last = server_is_stopping(chore->server);
+        if (is_last && chore->duty->step != revoke_loan)
+            return NULL;
+        bool has_more = chore->duty->step(chore, db);
+        if (db_failure(db) && !had_failed)
+            log_event("database_failed", "{s:s, s:o}", "chore", chore->duty->topic, "error",
+                      json_text(db_failure(db)->message));
+        had_failed = db_failure(db) != NULL;
+        if (!has_more && is_last)
+            return NULL;
+        if (!has_more)
+            listener_wait(listener, chore->duty->pause_ms);
+    }
+}
+
+static void chore_free(void *data)
+{
+    Chore *chore = data;
+    g_thread_join(chore->thread);
+    reach_clear(&chore->reach);
+    g_free(chore);
+}
+
+GPtrArray *chores_start(Server *server)
+{
+    GPtrArray *chores = g_ptr_array_new_with_free_func(chore_free);
+    for (const struct Duty *duty = duties; duty < duties + G_N_ELEMENTS(duties); duty++) {
+        for (unsigned i = 0; i < duty->threads; i++) {
+            Chore *chore = g_new(Chore, 1);
+            *chore = (Chore){server, duty};
+            /* These settings have passed in keyring_open(). */
+            if (duty->step == revoke_loan)
+                reach_init(&chore->reach, server->forge.settings, server->dir, NULL);
+            chore->thread = g_thread_new(duty->topic, work, chore);
+            g_ptr_array_add(chores, chore);
+        }
+    }
+    return chores;
+}
+
+void chores_finish(GPtrArray *chores)
+{
+    g_ptr_array_unref(chores);
+}

@@ -1,0 +1,10 @@
+/* What a server does unasked, each in threads of its own: it takes back leases that have run out,
+ * admits runs, revokes tokens, and removes what is past its time. Any number of servers may. */
+#pragma once
+
+#include "server/server.h"
+
+GPtrArray *chores_start(Server *server);
+
+/* Once the server is stopping. */
+void chores_finish(GPtrArray *chores);

@@ -1,0 +1,295 @@
+#include "server/http.h"
+
+#include "base/fd.h"
+#include "base/log.h"
+#include "server/guard.h"
+#include "server/router.h"
+
+#include <microhttpd.h>
+#include <netdb.h>
+
+enum {
+    CONNECTIONS_MAX = 2000,
+    SILENCE_SECONDS = 30,
+    BODY_SECONDS = 60,
+    HEAD_BYTES_MAX = 32 * 1024, /* and the buffer for a body's pieces */
+    SMALL_BODY_BYTES = 256 * 1024,
+    LARGE_BODIES_BYTES_MAX = 256 << 20, /* together */
+    STREAMS_MAX = 500,
+    PIECE_BYTES = 64 * 1024,
+};
+
+struct Http {
+    Server *server;
+    struct MHD_Daemon *daemon;
+    char *url;
+    gint large_bytes;
+};
+
+typedef struct {
+    Call call;
+    GError *error;
+    gint64 began_us;
+    size_t received;
+    gint charged;
+} Exchange;
+
+typedef struct {
+    Server *server;
+    Stream stream;
+    GString *piece;
+    size_t sent;
+    StreamStep step;
+} Outflow;
+
+static ssize_t read_piece(void *data, uint64_t position G_GNUC_UNUSED, char *buffer, size_t room)
+{
+    Outflow *flow = data;
+    while (flow->sent == flow->piece->len && flow->step == STREAM_MORE) {
+        flow->sent = 0;
+        flow->step = server_is_stopping(flow->server)
+                         ? STREAM_BROKEN
+                         : flow->stream.next(flow->stream.data, g_string_truncate(flow->piece, 0));
+    }
+    if (flow->step == STREAM_BROKEN)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    size_t len = MIN(room, flow->piece->len - flow->sent);
+    memcpy(buffer, flow->piece->str + flow->sent, len);
+    flow->sent += len;
+    return len > 0 ? (ssize_t)len : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+static void outflow_free(void *data)
+{
+    Outflow *flow = data;
+    g_atomic_int_add(&flow->server->streams, -1);
+    flow->stream.free(flow->stream.data);
+    g_string_free(flow->piece, TRUE);
+    g_free(flow);
+}
+
+static struct MHD_Response *respond_in_pieces(Call *call)
+{
+    Outflow *flow = g_new(Outflow, 1);
+    *flow = (Outflow){call->server, call->stream, g_string_new(NULL), 0, STREAM_MORE};
+    call->stream.next = NULL;
+    g_atomic_int_inc(&call->server->streams);
+    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_piece, flow,
+                                             outflow_free);
+}
+
+static json_t *describe_problem(Call *call, const GError *error)
+{
+    static const struct {
+        int status;
+        const char *code;
+    } codes[] = {{401, "unauthorized"},       {403, "forbidden"}, {404, "not_found"},
+                 {405, "method_not_allowed"}, {409, "conflict"},  {413, "too_large"},
+                 {422, "key_reused"},         {429, "too_many"},  {502, "upstream"},
+                 {503, "unavailable"}};
+    call->status = error->domain == REFUSAL ? error->code : 400;
+    const char *code = "invalid";
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
+        code = codes[i].status == call->status ? codes[i].code : code;
+    return json_pack("{s:{s:s, s:o}}", "error", "code", code, "message", json_text(error->message));
+}
+
+static void note(const Exchange *exchange)
+{
+    const Call *call = &exchange->call;
+    const char *name = call->route ? call->route->name : "none";
+    server_count(call->server, "postern_requests_total{operation=\"%s\",status=\"%d\"}", name,
+                 call->status);
+    if (call->status < 400 && call->route &&
+        g_strv_contains((const char *const[]){"lease", "worker:run", "metrics:read", NULL},
+                        call->route->action))
+        return;
+    log_event("request", "{s:s, s:i, s:s*, s:I, s:o*}", "operation", name, "status", call->status,
+              "actor", call->actor.name, "ms",
+              (json_int_t)(g_get_monotonic_time() - exchange->began_us) / 1000, "database",
+              db_failure(call->db) ? json_text(db_failure(call->db)->message) : NULL);
+}
+
+static enum MHD_Result respond(Exchange *exchange)
+{
+    Call *call = &exchange->call;
+    GError **error = &exchange->error;
+    g_autoptr(json_t) reply = *error ? NULL : router_serve(call, error);
+    /* Whatever was decided, it rested on rows that were not read. */
+    if (db_failure(call->db)) {
+        g_clear_error(error);
+        g_set_error(error, REFUSAL, 503, "the database does not answer; try again");
+    } else if (!*error && call->stream.next && call->actor.token &&
+               g_atomic_int_get(&call->server->streams) >= STREAMS_MAX) {
+        g_set_error(error, REFUSAL, 503, "there are %d streams open already", STREAMS_MAX);
+    }
+    g_autoptr(json_t) problem = *error ? describe_problem(call, *error) : NULL;
+    bool flows = !problem && call->stream.next;
+    g_autofree char *text =
+        flows || call->status == 202 ? g_strdup("") : json_print(problem ?: reply, false);
+    struct MHD_Response *response =
+        flows ? respond_in_pieces(call)
+              : MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_COPY);
+    MHD_add_response_header(response, "Content-Type",
+                            flows ? call->stream.type : "application/json");
+    MHD_add_response_header(response, "Cache-Control", "no-store");
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "Content-Security-Policy", "default-src 'none'; sandbox");
+    if (call->status == 401)
+        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    if (call->status == 429 || call->status == 503)
+        MHD_add_response_header(response, "Retry-After", "1");
+    note(exchange);
+    enum MHD_Result result = MHD_queue_response(call->connection, (unsigned)call->status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static size_t limit_of(const Exchange *exchange)
+{
+    return exchange->call.route ? exchange->call.route->bytes_max : SMALL_BODY_BYTES;
+}
+
+static void refuse_size(Exchange *exchange)
+{
+    if (!exchange->error)
+        g_set_error(&exchange->error, REFUSAL, 413, "a body here may have %zu bytes",
+                    limit_of(exchange));
+}
+
+/* A refused request's body is read and dropped, or its sender might not hear the answer. */
+static enum MHD_Result take_piece(Http *http, Exchange *exchange, Span piece)
+{
+    exchange->received += piece.len;
+    if (exchange->received > limit_of(exchange))
+        refuse_size(exchange);
+    if (!exchange->error && exchange->received > SMALL_BODY_BYTES) {
+        exchange->charged += (gint)piece.len;
+        if (g_atomic_int_add(&http->large_bytes, (gint)piece.len) > LARGE_BODIES_BYTES_MAX)
+            g_set_error(&exchange->error, REFUSAL, 503, "too many large requests are under way");
+    }
+    if (!exchange->error)
+        g_string_append_len(exchange->call.raw, piece.data, (gssize)piece.len);
+    return exchange->received <= 2 * limit_of(exchange) &&
+                   g_get_monotonic_time() - exchange->began_us <
+                       BODY_SECONDS * (gint64)G_USEC_PER_SEC
+               ? MHD_YES
+               : MHD_NO;
+}
+
+static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version G_GNUC_UNUSED,
+                                  const char *piece, size_t *len, void **state)
+{
+    Http *http = data;
+    Exchange *exchange = *state;
+    if (exchange && *len == 0)
+        return respond(exchange);
+    if (exchange) {
+        Span taken = {piece, *len};
+        *len = 0;
+        return take_piece(http, exchange, taken);
+    }
+    exchange = *state = g_new(Exchange, 1);
+    *exchange = (Exchange){{http->server, connection, .db = db_new(http->server->pool),
+                            .params = json_object(), .raw = g_string_new(NULL)},
+                           .began_us = g_get_monotonic_time()};
+    if (router_match(&exchange->call, method, path, &exchange->error))
+        guard_authenticate(&exchange->call, &exchange->error);
+    if (g_ascii_strtoull(call_header(&exchange->call, "Content-Length") ?: "", NULL, 10) <=
+        limit_of(exchange))
+        return MHD_YES;
+    refuse_size(exchange);
+    return respond(exchange);
+}
+
+static void on_end(void *data, struct MHD_Connection *connection G_GNUC_UNUSED, void **state,
+                   enum MHD_RequestTerminationCode how G_GNUC_UNUSED)
+{
+    g_autofree Exchange *exchange = g_steal_pointer(state);
+    if (!exchange)
+        return;
+    Call *call = &exchange->call;
+    g_atomic_int_add(&((Http *)data)->large_bytes, -exchange->charged);
+    if (call->stream.next)
+        call->stream.free(call->stream.data);
+    db_free(call->db);
+    actor_clear(&call->actor);
+    g_free(call->bearer_hash);
+    json_decref(call->params);
+    explicit_bzero(call->raw->str, call->raw->len);
+    g_string_free(call->raw, TRUE);
+    g_clear_error(&exchange->error);
+}
+
+static int listen_on(const char *host, int port, GError **error)
+{
+    g_autofree char *service = g_strdup_printf("%d", port);
+    struct addrinfo *found = NULL;
+    int problem =
+        getaddrinfo(host, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    if (problem != 0) {
+        error_set(error, "cannot find %s: %s", host, gai_strerror(problem));
+        return -1;
+    }
+    AUTO_CLOSE int fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bool listens =
+        (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+         bind(fd, found->ai_addr, found->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0) ||
+        fail_errno(error, "cannot listen on port %d of %s", port, host);
+    freeaddrinfo(found);
+    return listens ? take_fd(&fd) : -1;
+}
+
+Http *http_start(Server *server, const char *address, const char *certificate, const char *key,
+                 GError **error)
+{
+    g_autofree char *given = g_strconcat("tcp://", address, NULL), *host = NULL;
+    int port = -1;
+    if (!g_uri_split_network(given, 0, NULL, &host, &port, NULL) || port < 0) {
+        error_set(error, "--listen takes ADDRESS:PORT, such as 127.0.0.1:8640");
+        return NULL;
+    }
+    int fd = listen_on(host, port, error);
+    if (fd < 0)
+        return NULL;
+    struct sockaddr_in6 bound = {0}; /* the port is at the same place in both families */
+    getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
+    Http *http = g_new(Http, 1);
+    *http = (Http){server, .url = g_uri_join(0, key ? "https" : "http", NULL, host,
+                                             ntohs(bound.sin6_port), "", NULL, NULL)};
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, fd},
+        {MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX},
+        {MHD_OPTION_CONNECTION_TIMEOUT, SILENCE_SECONDS},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEAD_BYTES_MAX},
+        {MHD_OPTION_STRICT_FOR_CLIENT, 1},
+        {key ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_END}};
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+                     (key ? MHD_USE_TLS : 0);
+    http->daemon =
+        MHD_start_daemon(flags, 0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_COMPLETED,
+                         on_end, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    if (!http->daemon) {
+        error_set(error,
+                  key ? "cannot serve TLS with that certificate and key" : "cannot serve HTTP");
+        g_clear_pointer(&http, http_stop);
+    }
+    return http;
+}
+
+const char *http_url(const Http *http)
+{
+    return http->url;
+}
+
+void http_stop(Http *http)
+{
+    if (http->daemon)
+        MHD_stop_daemon(http->daemon);
+    g_free(http->url);
+    g_free(http);
+}

@@ -1,0 +1,62 @@
+#include "server/server.h"
+
+#include "run/state.h"
+
+enum {
+    BURST_SECONDS = 5,
+    BUCKETS_MAX = 100000,
+};
+
+G_DEFINE_QUARK(postern - refusal, server_refusal)
+
+void *refuse_as(GError **error, int status)
+{
+    if (error && *error) {
+        (*error)->domain = REFUSAL;
+        (*error)->code = status;
+    }
+    return NULL;
+}
+
+bool server_is_stopping(const Server *server)
+{
+    return g_atomic_int_get(&server->stopping);
+}
+
+const char *server_new_id(Server *server, Db *db)
+{
+    g_mutex_lock(&server->lock);
+    server->last_id_us = MAX(server->last_id_us + 1, g_get_real_time());
+    g_autofree char *id = state_id_at(server->last_id_us);
+    g_mutex_unlock(&server->lock);
+    return json_string_value(db_keep(db, json_string(id)));
+}
+
+void server_count(Server *server, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *name = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_mutex_lock(&server->lock);
+    json_object_set_new(server->counters, name,
+                        json_integer(json_get_integer(server->counters, name) + 1));
+    g_mutex_unlock(&server->lock);
+}
+
+/* Each token has the time until which its requests so far are paid for. */
+bool server_allow_request(Server *server, const char *token_id)
+{
+    gint64 now_us = g_get_monotonic_time();
+    g_mutex_lock(&server->lock);
+    if (g_hash_table_size(server->buckets) >= BUCKETS_MAX)
+        g_hash_table_remove_all(server->buckets);
+    gint64 *paid_us = g_hash_table_lookup(server->buckets, token_id);
+    if (!paid_us)
+        g_hash_table_insert(server->buckets, g_strdup(token_id), paid_us = g_new0(gint64, 1));
+    bool allowed = *paid_us - now_us < BURST_SECONDS * (gint64)G_USEC_PER_SEC;
+    if (allowed)
+        *paid_us = MAX(*paid_us, now_us) + G_USEC_PER_SEC / server->limits.rate;
+    g_mutex_unlock(&server->lock);
+    return allowed;
+}

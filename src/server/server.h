@@ -1,0 +1,55 @@
+/* What the threads of one server share. All that must outlive the process is in the database. */
+#pragma once
+
+#include "forge/client.h"
+#include "server/db.h"
+#include "vault/seal.h"
+
+typedef struct {
+    uint64_t lease_ms;
+    uint64_t backoff_ms; /* before a second attempt; four times that before a third */
+    uint64_t retention_ms;
+    int concurrency; /* of one installation */
+    int rate;        /* requests a second, of one token */
+} ServerLimits;
+
+typedef struct Server {
+    char *dir;
+    Config *config;
+    Forge forge; /* its stop_fd is readable once the server is stopping */
+    ServerLimits limits;
+    Bell *bell;
+    DbPool *pool;
+    struct Router *router;
+    SealKey seal_key;
+    SealKey mac_key;
+    const char *webhook_secret; /* from the environment; or NULL */
+    char *own_worker;           /* the hash of the built-in worker's token; or NULL */
+    gint stopping;
+    gint streams;
+    GMutex lock; /* for the rest */
+    char *app_login;
+    GHashTable *buckets;
+    json_t *counters;
+    gint64 last_id_us;
+} Server;
+
+bool server_is_stopping(const Server *server);
+
+/* The session owns it. */
+const char *server_new_id(Server *server, Db *db);
+
+/* Adds one to a counter, which is named as Prometheus prints it. */
+void server_count(Server *server, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Takes one request from a token's allowance. False if there is none left. */
+bool server_allow_request(Server *server, const char *token_id);
+
+/* The code of such an error is an HTTP status. */
+#define REFUSAL (server_refusal_quark())
+GQuark server_refusal_quark(void);
+
+#define refuse(error, status, ...) (g_set_error(error, REFUSAL, status, __VA_ARGS__), (void *)NULL)
+
+/* Gives an error that is set this status, and returns NULL. */
+void *refuse_as(GError **error, int status);

@@ -1,0 +1,68 @@
+/* One attempt at one run, for as long as its lease lasts. */
+#pragma once
+
+#include "worker/step.h"
+
+/* In rising order of weight. */
+typedef enum {
+    KILLED_NOT,
+    KILLED_QUITTING,
+    KILLED_OVERDUE,
+    KILLED_STOPPED,
+    KILLED_LOST, /* the server hears no more of it */
+} Killed;
+
+typedef struct Attempt {
+    Worker *worker;
+    json_t *order; /* for its steps */
+    const char *id;
+    char *dir;
+    Client *client; /* with the lease */
+    gint64 began_us;
+    gint64 lease_us;
+    int poked; /* an eventfd */
+    int issuer;
+    /* Under the worker's lock, as are the pids of the steps. */
+    gint64 renewed_us;
+    Killed killed;
+    Step step;
+    Step host; /* a thread's supervisor */
+    /* For report.h. */
+    json_int_t serial;
+    json_t *pending;
+    size_t pending_bytes;
+    gint64 reported_us;
+    json_t *news;
+    char *refusal; /* why the server would not take a report; or NULL */
+    /* For watch.h. */
+    char *state; /* where the step at hand keeps the run */
+    char *run;   /* its id there */
+    off_t decisions_read;
+    bool has_sent_record;
+    json_t *approvals_seen;
+    json_int_t command; /* the thread's that is running; or 0 */
+    GString *answer;
+} Attempt;
+
+Attempt *attempt_new(Worker *worker, json_t *order);
+void attempt_perform(Attempt *attempt);
+void attempt_free(Attempt *attempt);
+
+/* These three are for any thread that has the worker's lock. */
+void attempt_kill(Attempt *attempt, Killed why);
+void attempt_poke(const Attempt *attempt);
+bool attempt_is_overdue(const Attempt *attempt);
+
+Killed attempt_killed(Attempt *attempt);
+
+/* Starts `step`, which is one of its two, unless it has been killed. */
+bool attempt_start(Attempt *attempt, Step *step, const char *name, int in_fd, int out_fd,
+                   GError **error);
+
+/* Starts a step, attends to it, and returns its result. */
+json_t *attempt_step(Attempt *attempt, const char *name, int in_fd, int out_fd, GError **error);
+
+/* The conduct of each kind of run. Each returns the report's "end", or NULL with an error. */
+json_t *conduct_run(Attempt *attempt, GError **error);
+json_t *conduct_review(Attempt *attempt, GError **error);
+json_t *conduct_thread(Attempt *attempt, GError **error);

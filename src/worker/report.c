@@ -1,0 +1,206 @@
+#include "worker/report.h"
+
+#include "base/channel.h"
+#include "base/fd.h"
+#include "forge/client.h"
+#include "run/control.h"
+#include "worker/protocol.h"
+#include "worker/redact.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+enum {
+    RETRY_US = 250 * 1000,
+    ERRAND_TRIES = 8, /* for a server that is back soon */
+};
+
+static json_t *encode(Span data)
+{
+    g_autofree char *text = g_base64_encode((const guchar *)data.data, data.len);
+    return json_string(text);
+}
+
+void report_add(Attempt *attempt, const char *list, json_t *member)
+{
+    json_object_update_missing_new(attempt->pending, json_pack("{s:[]}", list));
+    json_array_append_new(json_object_get(attempt->pending, list), member);
+}
+
+/* Many small writes make one event, which is encoded when it is sent. */
+void report_add_event(Attempt *attempt, const char *type, Span data)
+{
+    const json_t *events = json_object_get(attempt->pending, "events");
+    json_t *last = json_array_get(events, json_array_size(events) - 1),
+           *before = json_object_get(last, "data");
+    attempt->pending_bytes += data.len + 1;
+    if (json_member_is(last, "type", type) && !g_str_equal(type, "notice") &&
+        json_string_length(before) < 4096 &&
+        json_get_integer(last, "command") == attempt->command) {
+        g_autoptr(GString) joined =
+            g_string_new_len(json_string_value(before), (gssize)json_string_length(before));
+        g_string_append_len(joined, data.data, (gssize)data.len);
+        json_string_setn_nocheck(before, joined->str, joined->len);
+    } else {
+        report_add(attempt, "events",
+                   json_pack("{s:s, s:I, s:o}", "type", type, "command", attempt->command, "data",
+                             json_stringn_nocheck(data.data, data.len)));
+    }
+}
+
+static void kill_as(Attempt *attempt, Killed why)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&attempt->worker->lock);
+    attempt_kill(attempt, why);
+}
+
+/* A worker that is shutting down does not wait for the server past the lease. */
+static bool is_heard(void *data)
+{
+    Attempt *attempt = data;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&attempt->worker->lock);
+    return attempt->killed != KILLED_LOST &&
+           !(g_atomic_int_get(&attempt->worker->draining) && attempt_is_overdue(attempt));
+}
+
+static json_t *post(Attempt *attempt, const char *what, const json_t *body, unsigned tries,
+                    GError **error)
+{
+    g_autofree char *path = g_strconcat("/leases/", attempt->id, what, NULL);
+    client_watch(attempt->client, (Meanwhile){is_heard, attempt});
+    for (;; g_usleep(RETRY_US)) {
+        g_autoptr(GError) cause = NULL;
+        json_t *reply = client_call(attempt->client, "POST", path, body, NULL, &cause);
+        if (reply)
+            return reply;
+        if (cause->code == 401 || !is_heard(attempt))
+            kill_as(attempt, KILLED_LOST);
+        /* With 502 the server has tried GitHub, and has tried again itself. */
+        if (!is_heard(attempt) || !client_is_passing(cause) ||
+            (tries && (cause->code == 502 || --tries == 0))) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
+    }
+}
+
+bool report_send(Attempt *attempt)
+{
+    g_autoptr(json_t) report = attempt->pending;
+    attempt->pending = json_object();
+    attempt->pending_bytes = 0;
+    const json_t *events = json_object_get(report, "events");
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *data = json_object_get(json_array_get(events, i), "data");
+        json_object_set_new(json_array_get(events, i), "data",
+                            encode((Span){json_string_value(data), json_string_length(data)}));
+    }
+    json_object_set_new(report, "serial", json_integer(++attempt->serial));
+    g_autoptr(GError) error = NULL;
+    gint64 sent_us = g_get_monotonic_time();
+    json_t *news = is_heard(attempt) ? post(attempt, "/report", report, 0, &error) : NULL;
+    attempt->reported_us = g_get_monotonic_time();
+    if (!news) {
+        attempt->refusal =
+            attempt->refusal ?: g_strdup(error ? error->message : "the lease has ended");
+        kill_as(attempt, KILLED_STOPPED);
+        return false;
+    }
+    json_decref(attempt->news);
+    attempt->news = news;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&attempt->worker->lock);
+    attempt->renewed_us = MAX(attempt->renewed_us, sent_us);
+    if (json_get_string(news, "stop") && !json_member_is(news, "stop", "finished"))
+        attempt_kill(attempt, KILLED_STOPPED);
+    return true;
+}
+
+static bool upload(Attempt *attempt, const char *name, int fd)
+{
+    g_autofree char *part = g_malloc(WORKER_PART_BYTES);
+    ssize_t len;
+    for (int number = 0; (len = read(fd, part, WORKER_PART_BYTES)) > 0; number++) {
+        json_object_set_new(attempt->pending, "file",
+                            json_pack("{s:s, s:i, s:o}", "name", name, "part", number, "data",
+                                      encode((Span){part, (size_t)len})));
+        if (!report_send(attempt))
+            return false;
+    }
+    return len == 0;
+}
+
+bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *names, GError **error)
+{
+    g_autoptr(json_t) listed = json_array(), along = attempt->pending;
+    attempt->pending = json_object();
+    for (const char *const *name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(attempt->dir, *name, NULL);
+        struct stat info = {0};
+        if (stat(path, &info) == 0 && info.st_size > WORKER_FILE_BYTES_MAX)
+            return fail(error, "its %s is over the limit of %d MiB", *name,
+                        WORKER_FILE_BYTES_MAX >> 20);
+        if (info.st_size > 0)
+            json_array_append_new(listed, json_string(*name));
+    }
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const char *name = json_string_value(json_array_get(listed, i));
+        g_autofree char *path = g_build_filename(attempt->dir, name, NULL);
+        AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (!upload(attempt, name, fd))
+            return fail(error, "its %s could not be stored", name);
+    }
+    redact(attempt->order, record);
+    json_object_del(record, "publication");
+    json_object_update(attempt->pending, along);
+    json_object_update_new(attempt->pending,
+                           json_pack("{s:O, s:O}", "record", record, "checkpoint", listed));
+    return report_send(attempt) || fail(error, "its change could not be stored");
+}
+
+static bool write_piece(void *fd, Span piece)
+{
+    if (fd_write_all(*(int *)fd, piece, NULL))
+        return true;
+    close_fd(fd);
+    return false;
+}
+
+bool report_fetch_checkpoint(Attempt *attempt, GError **error)
+{
+    g_auto(GStrv) names = json_to_strv(json_object_get(attempt->order, "files"));
+    AUTO_CLOSE int dir_fd = open(attempt->dir, O_PATH | O_CLOEXEC);
+    client_watch(attempt->client, (Meanwhile){is_heard, attempt});
+    for (char **name = names; *name; name++) {
+        if (g_str_equal(*name, "patch"))
+            continue;
+        g_autofree char *path = g_strconcat("/leases/", attempt->id, "/files/", *name, NULL);
+        AUTO_CLOSE int fd = open_beneath(dir_fd, *name, O_WRONLY | O_CREAT | O_TRUNC, error);
+        if (fd < 0 || !client_read(attempt->client, path, write_piece, &fd, error) ||
+            (fd < 0 && !fail(error, "cannot write in %s", attempt->dir)))
+            return false;
+    }
+    return true;
+}
+
+void report_relay(Attempt *attempt)
+{
+    AUTO_CLOSE int peer = control_accept(attempt->issuer);
+    g_autoptr(json_t) errand = peer < 0 ? NULL : channel_receive(peer, NULL, NULL);
+    if (!errand)
+        return;
+    /* The intent is with the server before there is a token to act on it. */
+    if (channel_message_is(errand, "token") && !json_member_is(errand, "purpose", "read"))
+        report_send(attempt);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) reply = post(attempt, "/issuer", errand, ERRAND_TRIES, &error);
+    if (json_object_get(reply, "no_credential"))
+        g_set_error(&error, POSTERN_ERROR, FORGE_NO_CREDENTIAL,
+                    "the server has no GitHub App for this repository");
+    else if (error)
+        *error = (GError){POSTERN_ERROR, error->code == 403 ? EACCES : 0, error->message};
+    json_object_set_new(reply, "type", json_string("token"));
+    if (error)
+        channel_send_error(peer, error);
+    else
+        channel_send(peer, g_steal_pointer(&reply), -1, NULL);
+}

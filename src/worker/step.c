@@ -1,0 +1,59 @@
+#include "worker/step.h"
+
+#include "base/channel.h"
+#include "base/fd.h"
+#include "base/spawn.h"
+#include "job/protocol.h"
+
+#include <fcntl.h>
+
+bool step_start(Step *step, const Worker *worker, const char *name, const json_t *order, int in_fd,
+                int out_fd, GError **error)
+{
+    g_autofree char *program = spawn_helper_path("postern-job", error),
+                    *text = json_print(order, false);
+    AUTO_CLOSE int order_fd = program ? fd_from_bytes(span_of(text), error) : -1;
+    AUTO_CLOSE int feed = -1;
+    if (order_fd < 0 || (step->result = fd_from_bytes(span_of(""), error)) < 0 ||
+        !channel_pair(&step->feed, &feed, error))
+        return false;
+    /* The command's own streams are not redacted, so they go nowhere: to two different nowheres,
+     * since streams that lead to one file are merged. */
+    AUTO_CLOSE int err_fd = open("/dev/zero", O_WRONLY | O_CLOEXEC);
+    const int fds[JOB_FD_COUNT] = {in_fd, out_fd, err_fd, order_fd, feed, step->result};
+    pid_t pid = spawn_start(&(Spawn){.argv = (const char *const[]){program, name, NULL},
+                                     .env = (const char *const *)worker->env,
+                                     .cwd = "/",
+                                     .fds = fds,
+                                     .fd_count = JOB_FD_COUNT,
+                                     .own_group = true},
+                            error);
+    if (pid < 0)
+        close_fd(&step->feed);
+    step->pid = MAX(pid, 0);
+    return pid > 0;
+}
+
+json_t *step_result(const Step *step, GError **error)
+{
+    lseek(step->result, 0, SEEK_SET);
+    g_autoptr(GString) text = fd_read_all(step->result, JOB_MESSAGE_BYTES_MAX, NULL);
+    g_autoptr(json_t) result =
+        text && step->status == 0 ? json_parse(span_of_string(text), NULL) : NULL;
+    if (!result)
+        g_set_error(error, POSTERN_ERROR, JOB_TRY_AGAIN, "its supervisor ended with status %d",
+                    step->status);
+    else if (json_get_string(result, "error"))
+        g_set_error_literal(error, POSTERN_ERROR, (int)json_get_integer(result, "code"),
+                            json_get_string(result, "error"));
+    else
+        return g_steal_pointer(&result);
+    return NULL;
+}
+
+void step_clear(Step *step)
+{
+    close_fd(&step->feed);
+    close_fd(&step->result);
+    *step = (Step)STEP_NONE;
+}

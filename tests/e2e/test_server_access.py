@@ -1,0 +1,273 @@
+"""Who may do what."""
+
+import json
+import re
+
+import pytest
+from support.api import ALL
+from support.chatgpt import Login
+from support.github.repository import account
+
+# The least that may: any member, the run's creator or an admin, its creator alone, an admin, an
+# owner, whoever is granted repo:write, the operator; and nobody with a member's token.
+ROUTES = {
+    "anyone": "health webhook describe",
+    "member": """me list_members list_tokens create_token list_projects get_project list_repositories
+        get_repository ship review list_runs create_run get_run get_events get_log get_network
+        get_changes get_patch get_publication list_threads create_thread get_command list_messages
+        list_approvals""",
+    "manager": "delete_run cancel_run publish change_credential cancel_command stop_thread decide delete_token",
+    "creator": "exec say",
+    "admin": """get_restrict list_audit create_member update_member delete_member create_project
+        update_project delete_project get_credential list_secrets set_secret delete_secret
+        list_connections set_connection delete_connection list_mcp set_mcp delete_mcp""",
+    "owner": "set_restrict",
+    "granted": "create_repository delete_repository",
+    "operator": """metrics list_workspaces create_workspace list_installations bind_installation
+        set_webhook_secret rotate_keys""",
+    "nobody": "claim heartbeat report get_file issue recall_threads recall_messages recall_mcp",
+}
+MAY = {
+    "no token": {"anyone"},
+    "empty token": {"anyone"},
+    "member": {"anyone", "member"},
+    "creator": {"anyone", "member", "manager", "creator"},
+    "onboarder": {"anyone", "member", "granted"},
+    "admin": {"anyone", "member", "manager", "admin"},
+    "admin with all": {"anyone", "member", "manager", "admin", "granted"},
+    "owner": {"anyone", "member", "manager", "admin", "owner"},
+    "operator": {"anyone", "member", "manager", "admin", "owner", "granted", "operator"},
+    "other workspace": {"anyone", "member", "admin", "owner", "granted"},
+}
+# A member may not know that these exist.
+UNSEEN = {"delete_secret", "delete_connection", "delete_mcp", "delete_token"}
+
+
+def furnish(team, project):
+    """One of each thing, by the name that a path has for it; and the client of their creator."""
+    project.commit("topic", {"a.txt": "one\n"})
+    project.open_pull("topic")
+    team.post("/repositories", name=project.name)
+    creator = team.member("creator")
+    team.post("/members", name="spare")
+    thread = creator.post("/threads", agent="robot", repository=project.name)
+    creator.post(f"/threads/{thread['id']}/exec", command=["true"])
+    worker = team.using(team.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"])
+    lease = team.using(worker.post("/worker/claim", worker="test", protocol=1)["lease"])
+    lease.post(
+        f"/leases/{thread['id']}/report", serial=1, approvals=[{"place": "x", "request": {}}]
+    )
+    things = dict.fromkeys(["run", "thread", "lease", "other"], thread["id"])
+    things |= {"owner": "acme", "name": "project", "number": "1", "member": "spare", "file": "pack"}
+    things["project"] = team.post("/projects", name="spare")["name"]
+    things["token"] = creator.post("/tokens", name="spare", grants={})["id"]
+    things["approval"] = team.every("/approvals")[0]["id"]
+    things["secret"] = team.post("/secrets", name="A", value="b")["id"]
+    things["mcp"] = team.post("/mcp", name="notes", url="https://notes.test/")["id"]
+    things["connection"] = team.post(
+        "/connections", name="codex", login=json.loads(Login().file())
+    )["id"]
+    return things, creator
+
+
+def client_for(who, team, creator):
+    if who in ("member", "admin", "owner"):
+        return team.member("tested", who)
+    return {
+        "no token": lambda: team.using(""),
+        "empty token": lambda: team.using(team.post("/tokens", name="x", grants={})["token"]),
+        "creator": lambda: creator,
+        "onboarder": lambda: team.member("tested", grants={"actions": ["repo:write"]}),
+        "admin with all": lambda: team.member("tested", "admin", grants={"actions": ["all"]}),
+        "operator": lambda: team,
+        "other workspace": lambda: team.using(team.post("/workspaces", name="other")["token"]),
+    }[who]()
+
+
+@pytest.mark.parametrize("who", MAY)
+def test_every_route_for_every_role(site, project, who):
+    team = site.serve().admin
+    things, creator = furnish(team, project)
+    api = client_for(who, team, creator)
+    needs = {name: level for level, names in ROUTES.items() for name in names.split()}
+    routes = [
+        (method.upper(), path, operation["operationId"])
+        for path, item in team.document["paths"].items()
+        for method, operation in item.items()
+        if method != "parameters"
+    ]
+    assert sorted(name for *_, name in routes) == sorted(needs)
+
+    # What removes a thing comes last. A body that is wrong is refused only after the table.
+    for method, path, name in sorted(
+        routes,
+        key=lambda x: (
+            x[0] == "DELETE",
+            x[2] == "delete_repository",
+            x[2] in ("cancel_run", "stop_thread"),
+        ),
+    ):
+        body = {"wrong": 1} if method != "GET" else None
+        reply = api.send(method, path.format(**things), body)
+        names_ours = "{" in path and needs[name] not in ("nobody", "operator")
+        has_no_right = who == "empty token" and name != "me"
+        if (
+            name == "webhook"
+            or (who == "no token" and needs[name] != "anyone")
+            or re.search("/(leases|history)/", path)
+        ):
+            assert reply.status == 401, name
+        elif names_ours and (
+            who == "other workspace"
+            or has_no_right
+            or (name in UNSEEN and needs[name] not in MAY[who])
+        ):
+            absent = api.send(method, path.format(**dict.fromkeys(things, "9")), body)
+            assert (reply.status, reply.body) == (404, absent.body), name
+        elif needs[name] in MAY[who] or name == "me":
+            assert reply.status in (200, 201, 400, 409), (name, reply.body)
+        else:
+            assert reply.status == 403, (name, reply.body)
+
+
+def test_another_workspace_lists_nothing_of_ours(site, project):
+    team = site.serve().admin
+    furnish(team, project)
+    other = team.using(team.post("/workspaces", name="other")["token"])
+    for path in "runs threads approvals secrets connections mcp repositories audit".split():
+        assert team.every(f"/{path}") and not other.every(f"/{path}"), path
+    assert [len(other.every(f"/{path}")) for path in ["members", "tokens", "projects"]] == [1] * 3
+    assert other.refusal("POST", "/runs", command=["true"], repository=project.name).startswith(
+        "404"
+    )
+
+
+def test_an_installation_belongs_to_one_workspace(site, hub, project):
+    team = site.serve().admin
+    other = team.using(team.post("/workspaces", name="other")["token"])
+    theirs = hub.add("other/project", installation=2)
+    team.post("/repositories", name=project.name)
+    absent = other.refusal("POST", "/repositories", name="acme/absent")
+    for name in [project.name, theirs.name]:
+        assert other.refusal("POST", "/repositories", name=name) == absent
+    team.call("PUT", "/installations/2", {"workspace": "other"})
+    other.post("/repositories", name=theirs.name)
+    assert team.refusal("POST", "/repositories", name=theirs.name) == absent
+    assert team.refusal("PUT", "/installations/2", workspace="default").startswith("409")
+
+
+def test_restricted_repositories_and_channels_look_absent(site, project):
+    team = site.serve().admin
+    team.post("/repositories", name=project.name)
+    runs = [team.start("true", repository=project.name), team.start("true", channel="ops")]
+    for scope in ["repo:acme/project", "channel:ops"]:
+        team.post("/secrets", name="A", value="b", scope=scope)
+    team.call("PUT", "/workspace/restrict", {"repos": ["Acme/Project"]})
+    narrow = team.using(
+        team.post("/tokens", name="x", grants={"actions": ["all"], "repos": ["acme/else"]})["token"]
+    )
+    granted = team.member("granted", grants={"repos": ["acme/project"], "channels": ["ops"]})
+    for api in [team.member("admin-too", "admin"), narrow]:
+        assert api.every("/runs") == api.every("/repositories") == api.every("/secrets") == []
+        shown = str(
+            [api.get(f"/{x}") for x in ["audit", "members", "tokens", "workspace/restrict"]]
+        )
+        assert "acme/project" not in shown.lower() and "ops'" not in shown
+        for path in ["/repositories/acme/project", *[f"/runs/{x['id']}" for x in runs]]:
+            assert api.refusal("GET", path).startswith("404")
+        for where in [{"repository": project.name}, {"channel": "ops"}]:
+            assert api.refusal("POST", "/runs", command=["true"], **where).startswith("404")
+    assert len(granted.every("/runs")) == 2
+    granted.start("true", repository=project.name, channel="ops")
+
+
+def test_restricted_agents_need_a_grant(site):
+    team = site.serve().admin
+    member = team.member("plain")
+    thread = member.post("/threads", agent="claude")
+    team.call("PUT", "/workspace/restrict", {"agents": ["claude", "research"]})
+    granted = team.member("granted", grants={"actions": ["agent:run:claude", "agent:run:research"]})
+    for request in [
+        {"command": ["npx", "@anthropic-ai/claude-code"]},
+        {"prompt": "x", "agent": "claude"},
+        {"prompt": "x", "profile": "research"},
+    ]:
+        assert "is restricted" in member.refusal("POST", "/runs", **request)
+        granted.post("/runs", **request)
+    member.post("/runs", prompt="x")
+    assert "is restricted" in member.refusal("POST", f"/threads/{thread['id']}/messages", text="x")
+
+
+def test_nobody_gives_what_they_do_not_have(site):
+    team = site.serve().admin
+    admin, member = team.member("an-admin", "admin"), team.member("a-member")
+    team.post("/members", name="onboarder", grants={"actions": ["repo:write"]})
+    team.post("/members", name="second-owner", role="owner")
+    for fields in [
+        {"role": "owner"},
+        *[{"role": "admin", "grants": {x: ["all"]}} for x in ALL],
+        {"grants": {"actions": ["repo:write"]}},
+        {"grants": {"actions": ["workspace:write"]}},
+        {"grants": {"actions": ["agent:run:x"]}},
+        {"grants": {"repos": ["a/b"]}},
+    ]:
+        assert admin.refusal("POST", "/members", name="new", **fields).startswith("403"), fields
+        assert admin.refusal("PATCH", "/members/an-admin", **fields).startswith("403"), fields
+    for name in ["admin", "second-owner", "onboarder"]:
+        assert admin.refusal("POST", "/tokens", name="x", member=name, grants=ALL).startswith("403")
+        assert admin.refusal("PATCH", f"/members/{name}", github_id=account("x")["id"]).startswith(
+            "403"
+        )
+        assert admin.refusal("DELETE", f"/members/{name}").startswith("403")
+    assert member.refusal("POST", "/tokens", name="x", member="an-admin", grants={}).startswith(
+        "403"
+    )
+    assert "for an admin" in team.refusal("PATCH", "/members/a-member", grants={"actions": ["all"]})
+    assert "cannot be granted" in team.refusal(
+        "PATCH", "/members/a-member", grants={"actions": ["worker:run"]}
+    )
+    assert "stays an owner" in team.refusal("PATCH", "/members/admin", role="admin")
+    other = team.using(team.post("/workspaces", name="other")["token"])
+    assert "keeps an owner" in other.refusal("DELETE", "/members/admin")
+    worker = other.using(
+        other.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"]
+    )
+    assert worker.send("POST", "/worker/claim", {"worker": "x", "protocol": 1}).status == 403
+
+    listed = {"actions": ["token:write", "run:read"]}
+    short = team.post("/tokens", name="short", grants=listed, expires_in="1h")
+    narrow = team.using(short["token"])
+    assert narrow.get("/me")["actions"] == ["run:read", "token:write"]
+    for grants in [
+        {"actions": ["all"]},
+        {"actions": ["run:write"]},
+        {"actions": ["worker:run"]},
+        {"repos": ["a/b"]},
+        {"repos": ["all"]},
+        {"channels": ["x"]},
+    ]:
+        assert narrow.refusal("POST", "/tokens", name="x", grants=grants).startswith("403"), grants
+    assert narrow.post("/tokens", name="x", grants=listed)["expires"] == short["expires"]
+    assert (
+        team.using(team.post("/tokens", name="x", grants=ALL, expires_in="0")["token"])
+        .send("GET", "/me")
+        .status
+        == 401
+    )
+
+
+def test_a_member_who_is_removed_keeps_nothing(site):
+    team = site.serve().admin
+    member = team.member("leaver")
+    team.post("/secrets", name="A", value="b", scope="user:leaver")
+    run = member.start("true")
+    stream = member.events(team.start("true"))
+    next(stream)
+    team.call("DELETE", "/members/leaver")
+    assert member.send("GET", "/me").status == 401
+    assert list(stream) == []
+    assert team.state(run)["status"] == "cancelled"
+    assert team.every("/secrets") == []
+    trail = [(x["actor"], x["operation"], x["detail"].get("name")) for x in team.every("/audit")]
+    assert trail[0] == ("admin", "delete_member", "leaver")
+    assert ("leaver", "create_run", None) in trail

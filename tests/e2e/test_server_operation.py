@@ -1,0 +1,231 @@
+"""Running a server: its first start, limits, retention, backups and keys."""
+
+import http.client
+import re
+import shutil
+import socket
+
+import pytest
+from support import deliveries as made
+from support.server import HOLD
+from support.store import KMS_HOST, KMS_KEY, Kms, key_dir
+from support.upstream import Authority
+from support.waiting import until
+
+REPO = {"repository": "acme/project"}
+
+
+def test_one_command_with_no_config(anyone):
+    def start():
+        server = anyone.start("postern", "serve", "--listen", "127.0.0.1:0")
+        return server, re.search(r'"url":"(.*?)"', server.stderr.readline())[1]
+
+    server, url = start()
+    env = {"POSTERN_TOKEN": server.stdout.readline().split()[-1]}
+    assert (
+        anyone.postern("run", "--server", url, "--no-repo", "--", "echo", "hi", env=env).stdout
+        == "hi\n"
+    )
+    server.terminate()
+    assert server.wait() == 0
+    assert (anyone.state / "server/postern.db").stat().st_mode & 0o077 == 0
+
+    server, url = start()
+    env = {"POSTERN_TOKEN": anyone.postern("serve", "--new-token").stdout.strip()}
+    assert "finished" in anyone.postern("--server", url, "ls", env=env).stdout
+    server.terminate()
+    assert server.communicate()[0] == ""
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (["--listen", "8640"], "ADDRESS:PORT"),
+        (["--lease", "soon"], "--lease"),
+        (["--tls-key", "x"], "go together"),
+        (["--database", "mysql://x"], "postgres://"),
+        (["--database", "postgres://u:hunter2@127.0.0.1:1/x"], "cannot open the database"),
+        (["--database", "postgres://u:hunter2%@[/x"], "cannot open the database"),
+        (["--database", ".gitconfig"], "not a database"),
+    ],
+)
+def test_a_bad_start_names_its_cause(anyone, flags, words):
+    said = anyone.postern("serve", *flags, expect=1).stderr
+    assert words in said and "hunter2" not in said
+
+
+def test_a_later_schema_is_refused(site):
+    site.serve().stop()
+    assert site.sql("SELECT number FROM migrations") == "1"
+    site.sql("INSERT INTO migrations VALUES (999)")
+    with pytest.raises(AssertionError, match="from a later Postern"):
+        site.serve()
+
+
+def test_health_metrics_and_limits(site):
+    server = site.serve("--rate=2")
+    team = server.admin
+    assert team.using("").get("/healthz")["status"] == "ok"
+    team.start("true")
+    text = team.get("/metrics").decode()
+    assert 'postern_runs{status="queued"} 1\n' in text
+    assert 'postern_requests_total{operation="create_run",status="201"} 1\n' in text
+    assert all(
+        re.fullmatch(r'# TYPE \w+ (gauge|counter)|\w+(\{(\w+="\w+",?)+\})? \d+', x)
+        for x in text.splitlines()
+    )
+    assert [
+        (x["actor"], x["status"])
+        for x in server.logged("request")
+        if x["operation"] == "create_run"
+    ] == [("admin", 201)]
+
+    def send(path, headers, body=None):
+        link = http.client.HTTPConnection("127.0.0.1", server.port)
+        link.request("POST", path, body, headers | {"Authorization": f"Bearer {team.token}"})
+        return link.getresponse().status
+
+    assert send("/api/v1/runs", {"Content-Length": str((1 << 20) + 1)}) == 413
+    assert send("/api/v1/runs", {}, iter([b" " * (1 << 20), b" "])) == 413
+    assert send("/webhooks/github", {"Content-Length": str((25 << 20) + 1)}) == 413
+    assert send("/healthz", {"X": "x" * 40000}) == 431
+    assert made.deliver(team, ("ping", {"zen": "x" * 25_000_000})).status == 200
+
+    other = team.member("other")
+    refused = until(lambda: (reply := team.send("GET", "/me")).status == 429 and reply)
+    assert refused.headers["retry-after"] == "1"
+    assert other.send("GET", "/me").status == 200
+
+
+@pytest.mark.slow
+def test_the_limits_on_connections_and_on_a_log(site):
+    server = site.serve("--slots=1")
+    team = server.admin
+    run = team.sh("head -c 70000000 /dev/zero | tr '\\0' x")
+    assert 63 << 20 < len(run["output"]) < 65 << 20
+
+    def answers():
+        try:
+            return team.get("/healthz")
+        except OSError:
+            return False
+
+    held = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(2000)]
+    until(lambda: not answers())
+    for each in held:
+        each.close()
+    until(answers)
+
+
+def test_retention(site, hub, project):
+    server = site.serve("--slots=2")
+    team = server.admin
+    gone = hub.add("other/project", installation=2)
+    for each in [project, gone]:
+        team.post("/repositories", name=each.name)
+    team.post("/secrets", name="A", value="b", scope="repo:other/project")
+    old, recent = (team.sh("echo x | tee x", **REPO) for _ in range(2))
+    team.sh("echo x >x", repository=gone.name)
+    server.stop()
+    server = site.serve()
+    team = server.admin
+    waiting = team.start(HOLD, **REPO)
+    team.start(HOLD, repository=gone.name)
+    made.deliver(team, made.installation(gone, "deleted"))
+    server.stop()
+    day = 24 * 3600 * 1000
+    for run, days in [(old, 31), (recent, 29), (waiting, 31)]:
+        site.sql(
+            f"UPDATE runs SET created = created - {days * day}, ended = ended - {days * day} WHERE id = '{run['id']}'"
+        )
+
+    team = site.serve().admin
+    until(lambda: len(team.every("/repositories")) == 1)
+    assert [x["id"] for x in team.every("/runs")] == [waiting["id"], recent["id"]]
+    assert (
+        site.sql("SELECT DISTINCT run FROM files")
+        == site.sql("SELECT run FROM records")
+        == recent["id"]
+    )
+    assert team.every("/secrets") == []
+
+
+def test_backup_and_restore(site, project, request):
+    server = site.serve("--slots=1")
+    team, user = server.admin, site.user
+    team.post("/repositories", name=project.name)
+    team.post("/secrets", name="TOKEN", value="a stored value")
+    run = team.sh("echo x | tee x", **REPO)
+    cut_off = team.start(f"{HOLD}; echo $TOKEN | rev", **REPO)
+    until(lambda: site.held)
+
+    # As docs/server.md has it.
+    path = user.state / "server/postern.db"
+    if site.database:
+        user.call("pg_dump", "--format=custom", "--file=backup", site.database)
+    else:
+        user.call("sqlite3", path, "VACUUM INTO 'backup'")
+    user.call("cp", "-a", key_dir(user), "keys")
+    server.kill()
+    user.call("rm", "-rf", user.state, key_dir(user))
+    if site.database:
+        site.database = request.getfixturevalue("postgres").create()
+        user.call("pg_restore", "--no-owner", f"--dbname={site.database}", "backup")
+    else:
+        user.call("install", "-D", "-m600", "backup", path)
+    with pytest.raises(AssertionError, match="its key is missing"):
+        site.serve()
+    shutil.move(user.home / "keys", key_dir(user))
+
+    site.sql("UPDATE runs SET lease_until = 0")
+    site.release()
+    team = site.serve("--slots=1").admin
+    assert (team.state(run) | {"output": team.log(run)}) == run
+    assert team.log(team.ended(cut_off)) == "eulav derots a\n"
+    assert team.ended(team.post(f"/runs/{run['id']}/publication"))["url"] == project.pulls[0]["url"]
+
+
+def test_keys_are_rotated_and_moved_to_kms(site, hub):
+    kms = hub.others[KMS_HOST] = Kms()
+    server = site.serve()
+    server.admin.post("/secrets", name="TOKEN", value="a stored value")
+    before = site.sql("SELECT key FROM secrets")
+    assert server.admin.post("/keys/rotate")["key"] == site.sql("SELECT key FROM secrets") != before
+    server.stop()
+    site.configure(f"secrets: {{kms_key: '{KMS_KEY}'}}")
+    server = site.serve(**kms.env)
+    assert server.admin.post("/keys/rotate") == {"count": 1, "key": KMS_KEY}
+    server.stop()
+    shutil.rmtree(key_dir(site.user))
+    assert (
+        site.serve("--slots=1", **kms.env).admin.sh("echo $TOKEN | rev")["output"]
+        == "eulav derots a\n"
+    )
+
+
+def test_a_worker_reaches_one_server_over_tls_and_another_has_its_run(site):
+    authority, user = Authority(), site.user
+    certificate, key = (
+        user.write(user.home / x.name, x.read_text()) for x in authority.files("postern.test")
+    )
+    team = site.serve().admin
+    secure = site.serve(f"--tls-cert={certificate}", f"--tls-key={key}")
+    url = f"https://postern.test:{secure.port}"
+    names = {
+        "LD_PRELOAD": "libnss_wrapper.so",
+        "NSS_WRAPPER_HOSTS": str(user.write(user.home / "hosts", "127.0.0.1 postern.test\n")),
+        "NSS_WRAPPER_DISABLE_DEEPBIND": "1",
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+    }
+    env = names | {"POSTERN_TOKEN": team.token}
+    assert "certificate" in user.postern("--server", url, "ls", env=env, expect=2).stderr
+    path = user.home / ".config/postern/worker.yaml"
+    config = path.read_text().replace("upstream_cas: [", f"upstream_cas: [{authority.path}, ")
+    mapping = f"'postern.test:{secure.port}:127.0.0.1:{secure.port}'"
+    user.write(path, config.replace("connect_to: [", f"connect_to: [{mapping}, "))
+    site.work(team, url=url, POSTERN_SERVER_CA=str(authority.path), **names)
+    script = (
+        'curl -s -H "Authorization: Bearer $POSTERN_HISTORY_TOKEN" $POSTERN_HISTORY_URL/threads'
+    )
+    assert '"untrusted":true' in team.sh(script)["output"]
+    authority.remove()
