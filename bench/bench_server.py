@@ -115,7 +115,7 @@ def delay_ms(site: Site, team: Api, project: Repository) -> tuple[float, str]:
     request = prepare(made.label(project, project.open_issue("Nothing"), "colleague"))
     began = time.time()
     run = {"id": send(team.port, request)["run"]}
-    (printed,) = [x["text"] for kind, x in team.events(run) if kind == "stdout"]
+    printed = "".join(x["text"] for kind, x in team.events(run) if kind == "stdout")
     until(lambda: not any(site.user.home.glob("worker/workers/1/runs/*")))
     return (float(printed) - began) * 1000, run["id"]
 

@@ -62,14 +62,14 @@ def test_a_thread_sleeps_and_wakes_on_any_worker(site, project):
 
     second = site.work(team)
     done = team.say(
-        thread, "RUN cat b.txt; git log -1 --format=%s; ls; grep -c First ~/.robot/said"
+        thread, "RUN cat b.txt; git log -1 --format=%s; ls; grep -c Fi.st ~/.robot/said"
     )
     assert done["status"] == "finished", team.state(thread).get("reason")
     said = [(x["role"], x["text"]) for x in team.get(f"/threads/{thread['id']}/messages")["items"]]
     assert [role for role, _ in said] == ["user", "assistant"] * 2
     assert (said[1][1], said[3][1].split()) == (
         "First.",
-        ["again", "two", "One", "a.txt", "b.txt", "hello.txt", "2"],
+        ["again", "two", "One", "a.txt", "b.txt", "hello.txt", "1"],
     )
 
     path = f"/threads/{thread['id']}/exec"
