@@ -16,6 +16,11 @@ enum {
     LISTEN_POLL_MS = 200
 };
 
+typedef struct {
+    PGconn *handle;
+    GHashTable *prepared; /* a statement's name, by its SQL and the types of its values */
+} Connection;
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
 /* Only the first line, since the others may quote a row. */
@@ -28,6 +33,8 @@ static bool check(PGconn *connection, const PGresult *result, GError **error)
                *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     bool is_lost =
         PQstatus(connection) != CONNECTION_OK || !state || g_str_has_prefix(state, "57P");
+    /* With 0A000, a prepared statement is of a schema that a later server has migrated. */
+    is_lost |= g_strcmp0(state, "0A000") == 0;
     g_set_error(error, POSTERN_ERROR,
                 is_lost                       ? ECONNRESET
                 : g_str_equal(state, "40P01") ? EDEADLK
@@ -42,9 +49,12 @@ static bool execute(PGconn *connection, const char *sql, GError **error)
     return check(connection, result, error);
 }
 
-static void close_connection(void *connection)
+static void close_connection(void *data)
 {
-    PQfinish(connection);
+    Connection *connection = data;
+    PQfinish(connection->handle);
+    g_hash_table_unref(connection->prepared);
+    g_free(connection);
 }
 
 static void *open_connection(const char *place, GError **error)
@@ -73,7 +83,9 @@ static void *open_connection(const char *place, GError **error)
                       "SET idle_in_transaction_session_timeout = '20s'",
                       error)
             : check(connection, NULL, error))
-        return connection;
+        return g_memdup2(&(Connection){connection, g_hash_table_new_full(g_str_hash, g_str_equal,
+                                                                         g_free, g_free)},
+                         sizeof(Connection));
     PQfinish(connection);
     return NULL;
 }
@@ -83,7 +95,7 @@ static bool script(void *connection, const char *sql, GError **error)
     g_autoptr(GString) own = g_string_new(sql);
     g_string_replace(own, " BLOB", " BYTEA", 0);
     g_string_replace(own, " TEXT", " TEXT COLLATE \"C\"", 0);
-    return execute(connection, own->str, error);
+    return execute(((Connection *)connection)->handle, own->str, error);
 }
 
 static json_t *read_value(const PGresult *result, int row, int column)
@@ -102,7 +114,7 @@ static json_t *read_value(const PGresult *result, int row, int column)
 }
 
 /* A null has no type, and takes that of its place. */
-static PGresult *send_query(PGconn *connection, const char *sql, const DbValue *values)
+static PGresult *send_query(const Connection *connection, const char *sql, const DbValue *values)
 {
     size_t count = 0;
     while (values[count].kind != DB_END)
@@ -111,6 +123,7 @@ static PGresult *send_query(PGconn *connection, const char *sql, const DbValue *
     g_autofree const char **data = g_new0(const char *, count);
     g_autofree int *lengths = g_new0(int, count), *is_binary = g_new0(int, count);
     g_autofree gint64 *numbers = g_new0(gint64, count);
+    g_autoptr(GString) key = g_string_new(sql);
     for (size_t i = 0; i < count; i++) {
         bool is_number = values[i].kind == DB_INTEGER;
         numbers[i] = GINT64_TO_BE(values[i].number);
@@ -118,14 +131,23 @@ static PGresult *send_query(PGconn *connection, const char *sql, const DbValue *
         lengths[i] = is_number ? (int)sizeof *numbers : (int)values[i].number;
         is_binary[i] = values[i].kind != DB_TEXT;
         types[i] = is_number ? OID_INT8 : is_binary[i] ? OID_BYTEA : data[i] ? OID_TEXT : 0;
+        g_string_append_c(key, (char)('0' + types[i]));
     }
-    return PQexecParams(connection, sql, (int)count, types, data, lengths, is_binary, 0);
+    if (!g_hash_table_contains(connection->prepared, key->str)) {
+        g_autofree char *name = g_strdup_printf("s%u", g_hash_table_size(connection->prepared));
+        g_autoptr(PGresult) result = PQprepare(connection->handle, name, sql, (int)count, types);
+        if (PQresultStatus(result) != PGRES_COMMAND_OK)
+            return g_steal_pointer(&result);
+        g_hash_table_insert(connection->prepared, g_strdup(key->str), g_steal_pointer(&name));
+    }
+    return PQexecPrepared(connection->handle, g_hash_table_lookup(connection->prepared, key->str),
+                          (int)count, data, lengths, is_binary, 0);
 }
 
 static json_t *query(void *connection, const char *sql, const DbValue *values, GError **error)
 {
     g_autoptr(PGresult) result = send_query(connection, sql, values);
-    if (!check(connection, result, error))
+    if (!check(((Connection *)connection)->handle, result, error))
         return NULL;
     json_t *rows = json_array();
     for (int i = 0; i < PQntuples(result); i++) {
@@ -138,8 +160,9 @@ static json_t *query(void *connection, const char *sql, const DbValue *values, G
     return rows;
 }
 
-static void listen_for_rings(void *connection, Bell *bell, const gint *stopping)
+static void listen_for_rings(void *data, Bell *bell, const gint *stopping)
 {
+    PGconn *connection = ((Connection *)data)->handle;
     if (!execute(connection, "LISTEN postern", NULL))
         return;
     bell_ring(bell, NULL);
