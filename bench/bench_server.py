@@ -18,6 +18,7 @@ from support.api import Api
 from support.github import GitHub
 from support.github.repository import Repository, account
 from support.postgres import Postgres
+from support.processes import Deaths, descendants, named
 from support.server import ROBOT, Site
 from support.user import fresh_user, ordinary_id
 from support.waiting import until
@@ -41,13 +42,15 @@ def fill(site: Site, model: str, first: int, last: int) -> None:
         (
             "runs",
             "id",
-            "workspace, project, repository, installation, lane, kind, status, creator_name, request_json, created, ended",
+            "workspace, project, repository, installation, lane, kind, status, "
+            "creator_name, request_json, created, ended",
         ),
         ("records", "run", "record_json"),
         ("events", "run", "seq, type, time, data"),
     ]:
         site.sql(
-            f"{numbers} INSERT INTO {table} ({key}, {rest}) SELECT {new}, {rest} FROM n, {table} WHERE {key} = '{model}'"
+            f"{numbers} INSERT INTO {table} ({key}, {rest}) "
+            f"SELECT {new}, {rest} FROM n, {table} WHERE {key} = '{model}'"
         )
     site.sql("CHECKPOINT" if site.database else "PRAGMA wal_checkpoint(TRUNCATE)")
     os.sync()
@@ -84,7 +87,8 @@ def bare_commits(site: Site, postgres: Postgres) -> float:
         sqlite3.connect(site.user.top / "peer.db", isolation_level=None)
     ) as peer:
         peer.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE IF NOT EXISTS peer (n)"
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
+            "CREATE TABLE IF NOT EXISTS peer (n)"
         )
         began = time.perf_counter()
         for _ in range(DELIVERIES):
@@ -120,6 +124,20 @@ def delay_ms(site: Site, team: Api, project: Repository) -> tuple[float, str]:
     return (float(printed) - began) * 1000, run["id"]
 
 
+def cancellation_ms(team: Api, worker: int) -> float:
+    """From the request to the end of every process of a command that ignores polite signals."""
+    run = team.start("trap '' TERM INT; sleep 600 & echo up!; wait")
+    team.printed(run, "up!")
+    deaths = Deaths(descendants(named(worker, "sh")))
+    began = time.perf_counter()
+    team.post(f"/runs/{run['id']}/cancel")
+    if not deaths.all_within(30):
+        raise RuntimeError("a cancelled run went on")
+    taken = time.perf_counter() - began
+    team.ended(run)
+    return taken * 1000
+
+
 def measure(site: Site, postgres: Postgres, postern: str, rounds: int) -> None:
     hub = site.hub
     project = hub.add("acme/project", {f"src/{n}.js": f"// {n}\n" for n in range(100)})
@@ -142,16 +160,19 @@ def measure(site: Site, postgres: Postgres, postern: str, rounds: int) -> None:
             starts += time_interleaved(site.user, [bare], 1)[0]
         site.sql("UPDATE repositories SET head = NULL")
         fetching = [delay_ms(site, team, project)[0] for _ in range(max(rounds // 4, 1))]
+        cancelling = [cancellation_ms(team, worker.process.pid) for _ in range(len(fetching))]
         worker.stop()
         rate, peer = acknowledgements(site, team, project), bare_commits(site, postgres)
         start = statistics.median(starts)
         print(f"  {count:,} stored runs")
         print(
-            f"    {'deliveries acknowledged':40}{rate:7.0f} /s{rate / peer:7.2f}× bare commits, {peer:.0f} /s"
+            f"    {'deliveries acknowledged':40}{rate:7.0f} /s"
+            f"{rate / peer:7.2f}× bare commits, {peer:.0f} /s"
         )
         for name, times in [
             ("delivery to command, warm", warm),
             ("the same, with a fetch from the mock", fetching),
+            ("cancellation, the slowest", [max(cancelling)]),
         ]:
             median = statistics.median(times)
             print(f"    {name:40}{median:7.1f} ms{median / start:7.2f}× a bare run, {start:.1f} ms")

@@ -1244,6 +1244,7 @@ components:
         connection: {type: string, maxLength: 64}
         accept_exposure: {type: boolean}
         settings: {$ref: "#/components/schemas/Settings"}
+        input: {type: string, maxLength: 200000}
         push: {type: boolean}
         publish: {$ref: "#/components/schemas/Wanted"}
     NewThread:

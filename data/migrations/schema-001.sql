@@ -28,9 +28,11 @@ CREATE TABLE tokens (
     hash TEXT NOT NULL UNIQUE,
     grants_json TEXT NOT NULL,
     created BIGINT NOT NULL,
-    expires BIGINT
+    expires BIGINT,
+    maker TEXT -- the member who made it, or an earlier one of its line, for another
 );
 CREATE INDEX tokens_by_member ON tokens (member);
+CREATE INDEX tokens_by_maker ON tokens (maker);
 
 CREATE TABLE projects (
     id TEXT PRIMARY KEY,
@@ -99,6 +101,7 @@ CREATE TABLE runs (
     lease_until BIGINT,
     reports BIGINT NOT NULL DEFAULT 0, -- taken under this lease
     poked BIGINT NOT NULL DEFAULT 0, -- its worker has news to fetch
+    yields BIGINT NOT NULL DEFAULT 0, -- it is a thread that is to sleep, since other runs wait
     stop TEXT, -- the status that it is to end with
     wrote BIGINT NOT NULL DEFAULT 0, -- it was lent a token that writes
     revoked BIGINT NOT NULL DEFAULT 0,
@@ -226,3 +229,4 @@ CREATE TABLE audit (
     channel TEXT
 );
 CREATE INDEX audit_by_workspace ON audit (workspace, id);
+CREATE INDEX audit_by_age ON audit (time);

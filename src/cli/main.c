@@ -83,8 +83,7 @@ static int find_server_flag(char **argv)
 {
     int named = g_strcmp0(argv[0], "run") == 0 ? 1 : g_strcmp0(argv[0], "worker") == 0 ? 0 : 2;
     for (int i = 0; i <= named && argv[i] && !g_str_equal(argv[i], "--"); i++)
-        if (g_str_has_prefix(argv[i], "--server=") ||
-            (g_str_equal(argv[i], "--server") && argv[i + 1]))
+        if (g_str_has_prefix(argv[i], "--server=") || g_str_equal(argv[i], "--server"))
             return i;
     return -1;
 }
@@ -93,7 +92,7 @@ static int act_on_server(char **argv, int flag)
 {
     const char *joined = strchr(argv[flag], '=');
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add(words, joined ? joined + 1 : argv[flag + 1]);
+    g_strv_builder_add(words, joined ? joined + 1 : argv[flag + 1] ?: "");
     for (int i = 0; argv[i]; i++)
         if (i != flag && (joined || i != flag + 1))
             g_strv_builder_add(words, argv[i]);

@@ -4,11 +4,14 @@
 #include "base/file.h"
 #include "base/git.h"
 #include "base/helper.h"
+#include "base/values.h"
 #include "policy/team_settings.h"
 #include "run/delivery.h"
 #include "run/mirror.h"
 #include "run/output_log.h"
+#include "run/publication.h"
 #include "run/run_policy.h"
+#include "worker/protocol.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -138,6 +141,32 @@ char *job_fetch(const Job *job, const char *base, GError **error)
     return mirror_update(job->state, &forge, job->url, 0, error) ?: job_try_again(error);
 }
 
+static void add_strings(GPtrArray *secrets, const json_t *value)
+{
+    const char *key;
+    json_t *member;
+    if (json_is_string(value))
+        g_ptr_array_add(secrets, secret_new("", span_of(json_string_value(value))));
+    json_object_foreach ((json_t *)value, key, member)
+        add_strings(secrets, member);
+}
+
+/* Every member may read a refused patch, and the run's secrets may be why it was refused. */
+static bool hide_secrets(const Job *job, const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) secrets = secret_list_new();
+    const json_t *entries = json_object_get(job->order, "entries");
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        add_strings(secrets, json_object_get(json_array_get(entries, i), "value"));
+    add_strings(secrets, json_object_get(job->order, "scope"));
+    add_strings(secrets, json_object_get(json_object_get(job->order, "connection"), "login"));
+    g_autoptr(Values) values = values_new(secrets, true);
+    g_autoptr(GString) patch = file_read(AT_FDCWD, path, WORKER_FILE_BYTES_MAX, error);
+    if (patch)
+        values_hide(values, patch);
+    return patch && file_replace(path, span_of_string(patch), false, error);
+}
+
 json_t *job_export(const Job *job, json_t *record, GError **error)
 {
     g_autofree char *pack = g_build_filename(job->dir, "pack", NULL),
@@ -145,12 +174,19 @@ json_t *job_export(const Job *job, json_t *record, GError **error)
     g_autofree char *source = state_run_path(job->state, job->id, RUN_PACK);
     unlink(pack);
     unlink(patch);
-    if (json_get_string(record, "tip")) {
+    const char *tip = json_get_string(record, "tip");
+    if (tip && !json_member_is(job->order, "stored_tip", tip)) {
         AUTO_CLOSE int fd = open(patch, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (!((fd >= 0 && link(source, pack) == 0) ||
               fail_errno(error, "cannot write in %s", job->dir)) ||
             !delivery_diff(job->state, record, true, fd, error))
             return job_try_again(error);
+        if (!json_member_is(json_object_get(record, "gate"), "verdict", "pass") &&
+            !hide_secrets(job, patch, error))
+            return NULL;
+        /* A pack is kept only to be published, or to wake a thread from. */
+        if (!publication_has_work(record) && !json_object_get(record, "thread"))
+            unlink(pack);
     }
     return json_pack("{s:O}", "record", record);
 }

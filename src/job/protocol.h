@@ -3,7 +3,8 @@
  *
  * The order is the server's (worker/protocol.h) without the lease, and with the worker's "state",
  * "home", "dir", "config" and "server". A step that makes a checkpoint leaves "pack" and "patch" in
- * that directory, where the next step finds them, and has the "record" in its result.
+ * that directory, where the next step finds them, and has the "record" in its result. It
+ * leaves neither for the order's "stored_tip".
  *
  *   step           result
  *   run            record

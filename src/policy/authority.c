@@ -190,3 +190,11 @@ bool authority_covers(const Authority *who, const Authority *other)
     }
     return covers;
 }
+
+bool authority_lists_all_of(const json_t *token, const json_t *other)
+{
+    g_autoptr(json_t) all = json_pack("{s:[s], s:[s], s:[s]}", "actions", GRANT_ALL, "repos",
+                                      GRANT_ALL, "channels", GRANT_ALL);
+    return authority_covers(&(Authority){ROLE_OWNER, true, all, token},
+                            &(Authority){ROLE_OWNER, true, all, other});
+}

@@ -49,3 +49,6 @@ bool authority_check_grants(const json_t *grants, Role role, GError **error);
 
 /* Whether `who` has all that `other` has, and so gains nothing by making or changing them. */
 bool authority_covers(const Authority *who, const Authority *other);
+
+/* The same for two tokens' lists, whatever their member may come to have. */
+bool authority_lists_all_of(const json_t *token, const json_t *other);

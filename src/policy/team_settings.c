@@ -2,6 +2,8 @@
 
 #include "policy/trust.h"
 
+#define OF_REQUEST "the request"
+
 enum {
     WAIT_MS_MAX = 8 * 60 * 60 * 1000 /* what waits holds a worker's slot */
 };
@@ -37,7 +39,7 @@ static bool add_one(Config *in_force, Config *added, ConfigKey key, const json_t
     if (!*text || json_is_object(value) || json_is_array(value) || json_is_null(value))
         return fail(error, "%s: expected a value, or a list of values", name);
     g_autoptr(Setting) setting =
-        setting_new(key, FROM_OPERATOR, is_projects ? "the project" : "the request", text, error);
+        setting_new(key, FROM_OPERATOR, is_projects ? "the project" : OF_REQUEST, text, error);
     if (!setting)
         return false;
     if (!is_free(in_force, setting, is_projects))
@@ -81,8 +83,7 @@ bool team_settings_fix(Config *config, ConfigKey key, const char *text, GError *
 bool team_settings_apply(Config *in_force, Config *added, const json_t *project,
                          const json_t *request, GError **error)
 {
-    static const ConfigKey named[] = {KEY_AGENT, KEY_PROFILE, KEY_CHANNEL, KEY_TIER,
-                                      KEY_CONNECTION};
+    static const ConfigKey named[] = {KEY_AGENT, KEY_PROFILE, KEY_CHANNEL, KEY_CONNECTION};
     if (!add_all(in_force, added, project, true, error) ||
         !add_all(in_force, added, json_object_get(request, "settings"), false, error))
         return false;
@@ -90,5 +91,22 @@ bool team_settings_apply(Config *in_force, Config *added, const json_t *project,
         if (!team_settings_fix(added, named[i],
                                json_get_string(request, config_keys[named[i]].name), error))
             return false;
+    return !json_member_is(request, "tier", "public") ||
+           team_settings_fix(added, KEY_TIER, "public", error);
+}
+
+bool team_settings_check(const Policy *policy, GError **error)
+{
+    for (const ConfigKey *key = (const ConfigKey[]){KEY_ALLOW, KEY_ASK_HOSTS, KEY_COUNT};
+         *key != KEY_COUNT; key++) {
+        const GPtrArray *settings = config_all(policy->config, *key);
+        for (guint i = 0; i < settings->len; i++) {
+            const Setting *each = settings->pdata[i];
+            if (g_str_equal(each->origin, OF_REQUEST) && trust_credential_at(policy, each))
+                return fail(error,
+                            "%s: %s is where $%s goes, so only the project can have a rule for it",
+                            config_keys[*key].name, each->text, trust_credential_at(policy, each));
+        }
+    }
     return true;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "policy/config.h"
+#include "policy/policy.h"
 
 /* Adds to `in_force` and to `added`, which may be the same: the project's settings; the "settings"
  * of `request`, which may be NULL, within those; and its "agent", "profile", "channel", "tier" and
@@ -15,3 +15,7 @@ bool team_settings_apply(Config *in_force, Config *added, const json_t *project,
 
 /* Sets a key as a flag would, unless `text` is NULL. */
 bool team_settings_fix(Config *config, ConfigKey key, const char *text, GError **error);
+
+/* Once the policy is whole. A host's rules are where its credential goes, which is not a member's
+ * to say. */
+bool team_settings_check(const Policy *policy, GError **error);

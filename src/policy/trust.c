@@ -83,6 +83,15 @@ static const EgressBinding *binding_at(const Egress *egress, const HostPattern *
     return NULL;
 }
 
+const char *trust_credential_at(const Policy *policy, const Setting *host)
+{
+    HostPattern pattern;
+    const EgressBinding *binding = host_pattern_parse(host->text, &pattern, NULL)
+                                       ? binding_at(policy->egress, &pattern)
+                                       : NULL;
+    return binding ? binding->name : NULL;
+}
+
 /* Whether the operator's credentials leave no room for a requested host. */
 static bool yields_to_credential(Policy *policy, const Setting *request)
 {

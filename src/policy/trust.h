@@ -30,3 +30,6 @@ json_t *trust_to_json(const Policy *policy);
 
 /* One short notice of what waits, or NULL. */
 char *trust_notice(const Policy *policy);
+
+/* The name of a brokered credential that goes to some of the hosts of a setting; or NULL. */
+const char *trust_credential_at(const Policy *policy, const Setting *host);

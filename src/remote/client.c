@@ -14,6 +14,7 @@ struct Client {
     char *url;
     char *authorization;
     bool is_local;
+    long time_ms; /* or 0 */
     Meanwhile meanwhile;
     CURLM *multi; /* keeps the connection */
 };
@@ -72,6 +73,11 @@ void client_free(Client *client)
 const char *client_url(const Client *client)
 {
     return client->url;
+}
+
+void client_limit_time(Client *client, long ms)
+{
+    client->time_ms = ms;
 }
 
 void client_watch(Client *client, Meanwhile meanwhile)
@@ -145,6 +151,7 @@ static bool send_request(const Client *client, const char *method, const char *p
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "postern/" POSTERN_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, client->time_ms);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)SILENCE_SECONDS);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_piece);

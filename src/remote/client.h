@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 /* With no final slash. */
 const char *client_url(const Client *client);
 
+/* For each whole request from now on. */
+void client_limit_time(Client *client, long ms);
+
 /* It is asked while a request waits, and may end that. */
 void client_watch(Client *client, Meanwhile meanwhile);
 

@@ -9,6 +9,7 @@
 enum {
     RETRY_US = G_USEC_PER_SEC / 2,
     RETRIES = 120,
+    QUIET_US = 3 * G_USEC_PER_SEC,
     BLOCKED_MAX = 5,
 };
 
@@ -22,24 +23,29 @@ typedef struct {
     unsigned blocked;
     sigset_t interrupts;
     bool is_interrupted;
+    bool is_unread; /* as after `| head` */
+    bool has_started;
+    gint64 began_us;
 } Follower;
 
-static void print_output(int fd, const json_t *data)
+static bool print_output(int fd, const json_t *data)
 {
     gsize len = 0;
     g_autofree guchar *bytes = g_base64_decode(json_get_string(data, "base64") ?: "", &len);
-    fd_write_all(
+    return fd_write_all(
         fd, len ? (Span){(char *)bytes, len} : span_of(json_get_string(data, "text") ?: ""), NULL);
 }
 
 static void take_event(Follower *follower, const char *type, json_t *data)
 {
-    bool is_ours = json_get_integer(data, "command") == follower->command;
+    bool is_ours = !follower->command || json_get_integer(data, "command") == follower->command;
     const json_t *decisions = json_object_get(data, "decisions");
+    follower->has_started |=
+        !json_member_is(data, "status", "queued") && !g_str_equal(type, "message");
     if (g_str_has_prefix(type, "std") && is_ours)
-        print_output(g_str_equal(type, "stdout") && !follower->session->json ? STDOUT_FILENO
-                                                                             : STDERR_FILENO,
-                     data);
+        follower->is_unread |= !print_output(
+            g_str_equal(type, "stdout") && !follower->session->json ? STDOUT_FILENO : STDERR_FILENO,
+            data);
     else if (g_str_equal(type, "notice"))
         ui_say("%s", json_get_string(data, "text") ?: "");
     else if (g_str_equal(type, "approval") && !json_get_string(data, "outcome"))
@@ -51,7 +57,7 @@ static void take_event(Follower *follower, const char *type, json_t *data)
                json_member_is(data, "status", "queued") ? "it will be tried again"
                                                         : "the thread has ended for now",
                json_get_string(data, "reason"));
-    else if (g_str_equal(type, "command") &&
+    else if (g_str_equal(type, "command") && follower->command &&
              json_get_integer(data, "number") == follower->command &&
              !json_member_is(data, "status", "running") &&
              !json_member_is(data, "status", "cancelling"))
@@ -87,8 +93,12 @@ static bool take_piece(void *state, Span piece)
 static bool is_uninterrupted(void *state)
 {
     Follower *follower = state;
+    if (!follower->has_started && g_get_monotonic_time() - follower->began_us > QUIET_US) {
+        follower->has_started = true;
+        ui_say("%s waits for its turn, or for a worker", follower->run);
+    }
     follower->is_interrupted |=
-        sigtimedwait(&follower->interrupts, NULL, &(struct timespec){0}) > 0;
+        follower->is_unread || sigtimedwait(&follower->interrupts, NULL, &(struct timespec){0}) > 0;
     return !follower->is_interrupted;
 }
 
@@ -97,6 +107,9 @@ static bool cancel(Follower *follower, GError **error)
     client_watch(follower->session->client, (Meanwhile){0});
     sigprocmask(SIG_UNBLOCK, &follower->interrupts, NULL);
     follower->is_interrupted = false;
+    /* Whoever only watches leaves it running. */
+    if (g_str_equal(follower->session->method, "GET"))
+        return fail(error, "run %s goes on", follower->run);
     g_autofree char *path = follower->command ? g_strdup_printf("/threads/%s/exec/%lld/cancel",
                                                                 follower->run, follower->command)
                                               : g_strdup_printf("/runs/%s/cancel", follower->run);
@@ -107,6 +120,7 @@ static bool cancel(Follower *follower, GError **error)
 static bool follow(Follower *follower, GError **error)
 {
     g_autoptr(GString) unread = follower->unread = g_string_new(NULL);
+    follower->began_us = g_get_monotonic_time();
     sigemptyset(&follower->interrupts);
     sigaddset(&follower->interrupts, SIGINT);
     sigaddset(&follower->interrupts, SIGTERM);

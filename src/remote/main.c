@@ -137,6 +137,8 @@ static int print_usage(char **words)
 {
     bool is_asked = g_strv_contains((const char *const *)words, "--help");
     FILE *stream = is_asked ? stdout : stderr;
+    if (!is_asked && *words)
+        ui_say("a server has no such command");
     (void)fputs("Usage: postern --server URL COMMAND [OPTION...]\n\nThe token is in "
                 "$POSTERN_TOKEN. With a server, the commands are:\n\n",
                 stream);

@@ -1,6 +1,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/secret.h"
+#include "cli/ui.h"
 #include "cli/value_input.h"
 #include "policy/mcp.h"
 #include "policy/remote.h"
@@ -8,6 +9,7 @@
 #include "workspace/repository.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #define FIELDS(...) ((const Field[]){__VA_ARGS__, {NULL}})
 #define RUN_OR_LAST                   \
@@ -94,8 +96,26 @@ static bool find_repository(Session *session, GError **error)
            json_object_set_new(session->body, "repository", json_string(remote->path)) == 0;
 }
 
+static bool read_input(Session *session, GError **error)
+{
+    if (!json_object_get(session->body, "command") && !json_object_get(session->body, "prompt"))
+        return fail(error, "there is no command to run");
+    int waiting = 0;
+    if (!json_object_get(session->own, "stdin")) {
+        if (!isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0)
+            ui_say("the input is not sent; for that: --stdin");
+        return true;
+    }
+    g_autoptr(GString) text = fd_read_all(STDIN_FILENO, INPUT_BYTES_MAX, error);
+    return text &&
+           (json_object_set_new(session->body, "input", json_stringn(text->str, text->len)) == 0 ||
+            fail(error, "the input must be UTF-8"));
+}
+
 static bool prepare_run(Session *session, GError **error)
 {
+    if (!read_input(session, error))
+        return false;
     const json_t *wanted = json_object_get(session->body, "publish");
     if (wanted && !json_object_get(wanted, "pull_request"))
         return fail(error, "--title, --draft, --pr-base and --push-branch go with --pr");
@@ -107,16 +127,6 @@ static bool prepare_publish(Session *session, GError **error G_GNUC_UNUSED)
     if (json_object_get(session->own, "no_pr"))
         json_object_set_new(session->body, "pull_request", json_false());
     return true;
-}
-
-static bool read_input(Session *session, GError **error)
-{
-    if (!json_object_get(session->own, "stdin"))
-        return true;
-    g_autoptr(GString) text = fd_read_all(STDIN_FILENO, INPUT_BYTES_MAX, error);
-    return text &&
-           (json_object_set_new(session->body, "input", json_stringn(text->str, text->len)) == 0 ||
-            fail(error, "the input must be UTF-8"));
 }
 
 static bool read_secret(Session *session, GError **error)
@@ -183,6 +193,12 @@ static bool decide(Session *session, GError **error G_GNUC_UNUSED)
     return true;
 }
 
+static bool check_grants(Session *session, GError **error)
+{
+    return json_object_get(session->body, "grants") ||
+           fail(error, "a token has only what you list, as with --action all --repo all");
+}
+
 static bool name_action(Session *session, GError **error G_GNUC_UNUSED)
 {
     return json_object_set_new(session->body, "action",
@@ -219,6 +235,7 @@ const Verb verbs[] = {
             {"draft", FIELD_SWITCH, "publish/draft", "As a draft"},
             {"pr-base", FIELD_TEXT, "publish/base", "The branch to merge it into"},
             {"push-branch", FIELD_TEXT, "publish/branch", "Its branch; default: postern/RUN"},
+            {"stdin", FIELD_SWITCH, ".stdin", "Read its input first"},
             DETACH, {"-- COMMAND...", FIELD_REST, "command"}),
      prepare_run, follow_run},
     {"ship", "Has the coding agent resolve an issue, and opens a pull request", "POST",
@@ -312,7 +329,7 @@ const Verb verbs[] = {
     {"member rm", "Removes a member", "DELETE", "/members/{name}", FIELDS(NAME)},
     {"token new", "Prints a new token, which has only the grants that you list", "POST", "/tokens",
      FIELDS(NAME, {"member", FIELD_TEXT, "member", "Whose, if not yours"},
-            {"expires-in", FIELD_TEXT, "expires_in", "Such as 720h"}), grants, .columns = "token"},
+            {"expires-in", FIELD_TEXT, "expires_in", "Such as 720h"}), grants, check_grants, .columns = "token"},
     {"token ls", "Lists the tokens", "GET", "/tokens?limit=200", .columns = "id name member grants"},
     {"token rm", "Ends a token", "DELETE", "/tokens/{id}", FIELDS(NAME), .prepare = find_by_name},
     {"api", "Sends any request; a body of - is on stdin", NULL, NULL,

@@ -6,6 +6,7 @@
 #include "policy/login.h"
 #include "policy/profile.h"
 #include "policy/recall.h"
+#include "policy/team_settings.h"
 #include "policy/trust.h"
 #include "run/assembly.h"
 #include "run/cache.h"
@@ -101,7 +102,8 @@ static bool grant_stored(const Run *run, GError **error)
         policy->git_dir ? stored_repo_scope(policy->origin, policy->git_dir) : NULL;
     return booth ||
            (stored_grant_variables(run->state, policy, run->options->project, scope, error) &&
-            stored_grant_servers(run->state, policy, error) && recall_grant(policy, error));
+            stored_grant_servers(run->state, policy, error) && recall_grant(policy, error) &&
+            team_settings_check(policy, error));
 }
 
 static bool complete_policy(Run *run, GError **error)

@@ -77,10 +77,11 @@ bool sequel_check_variables(const json_t *earlier, const Policy *policy, GError 
     g_auto(GStrv) names = json_to_strv(json_object_get(earlier, "exposed_variables"));
     for (char **name = names; *name; name++)
         if (!secret_list_find(policy->secrets, *name))
-            return fail(error,
-                        "run %s could read $%s, which the gate must go on looking for; set it, and "
-                        "pass it again",
-                        json_get_string(earlier, "id"), *name);
+            return fail(error, "run %s could read $%s, which the gate must go on looking for; %s",
+                        json_get_string(earlier, "id"), *name,
+                        config_warrant(policy->config)
+                            ? "store it again, or publish the thread and stop it"
+                            : "set it, and pass it again");
     return true;
 }
 

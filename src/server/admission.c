@@ -1,8 +1,15 @@
 #include "server/admission.h"
 
+#include "run/state.h"
 #include "server/call.h"
 #include "server/keyring.h"
 #include "server/queue.h"
+
+#define NO_WRITER " has no write access to the repository"
+
+enum {
+    REFUSAL_SECONDS = 5 * 60
+};
 
 extern const char data_ship_prompt[];
 
@@ -18,8 +25,20 @@ static bool can_write(const json_t *facts, const json_t *user)
 
 static bool refuse_reader(const json_t *sender, GError **error)
 {
-    return refuse(error, 403, "%s has no write access to the repository",
-                  json_get_string(sender, "login"));
+    return refuse(error, 403, "%s" NO_WRITER, json_get_string(sender, "login"));
+}
+
+bool admission_was_just_refused(Db *db, const Submission *submission)
+{
+    g_autofree char *since =
+        state_id_at(g_get_real_time() - REFUSAL_SECONDS * (gint64)G_USEC_PER_SEC);
+    return !submission->actor->member &&
+           db_row(db,
+                  "SELECT id FROM runs WHERE status = 'rejected' AND id > $1 AND workspace = $2 "
+                  "AND repository = $3 AND creator_name = $4 AND reason LIKE '%" NO_WRITER
+                  "' LIMIT 1",
+                  TEXT(since), TEXT(submission->actor->workspace),
+                  FIELD(submission->repository, "name"), TEXT(submission->actor->name));
 }
 
 /* The text is that which the sender saw, and not what it may have been changed to since. */
@@ -66,8 +85,19 @@ static bool judge_issue(Db *db, const Submission *submission, const json_t *topi
     return true;
 }
 
-static bool judge_pull(const Submission *submission, const json_t *topic, const json_t *facts,
-                       GError **error)
+/* What an outsider's issue led to stays theirs. If that run is gone, it may have been such. */
+static bool is_public_work(Db *db, const Submission *submission, const char *branch)
+{
+    if (!g_str_has_prefix(branch, "postern/") || !state_is_id(branch + strlen("postern/")))
+        return false;
+    const json_t *run =
+        db_row(db, "SELECT request_json FROM runs WHERE workspace = $1 AND id = $2",
+               TEXT(submission->actor->workspace), TEXT(branch + strlen("postern/")));
+    return !run || json_member_is(json_object_get(run, "request"), "tier", "public");
+}
+
+static bool judge_pull(Db *db, const Submission *submission, const json_t *topic,
+                       const json_t *facts, GError **error)
 {
     const json_t *sender = json_object_get(topic, "sender");
     bool is_review = g_str_equal(submission->kind, "review");
@@ -84,6 +114,8 @@ static bool judge_pull(const Submission *submission, const json_t *topic, const 
     const char *branch = json_get_string(topic, "branch") ?: "";
     if (!*(json_get_string(topic, "words") ?: ""))
         return fail(error, "say what to do, as in: /postern fix the failing test");
+    if (is_public_work(db, submission, branch))
+        json_object_set_new(submission->request, "tier", json_string("public"));
     json_object_update_new(submission->request,
                            json_pack("{s:O, s:s+, s:{s:b, s:s, s:s*}}", "prompt",
                                      json_object_get(topic, "words"), "ref", "refs/heads/", branch,
@@ -100,7 +132,7 @@ bool admission_judge(const Server *server, Db *db, const Submission *submission,
     if (!json_member_is(facts ?: topic, "state", "open"))
         return refuse(error, 409, "it is closed");
     if (!(g_str_equal(submission->kind, "ship") ? judge_issue(db, submission, topic, facts, error)
-                                                : judge_pull(submission, topic, facts, error)))
+                                                : judge_pull(db, submission, topic, facts, error)))
         return false;
     json_object_del(submission->request, "topic");
     return submit_check(server, db, submission, error);
@@ -186,7 +218,7 @@ bool admission_take_next(Server *server, Db *db)
         return db_commit(db);
     if (is_admitted &&
         (!json_member_is(run, "kind", "ship") || take_ship_key(db, run, &submission, &error))) {
-        db_rows(db, "UPDATE runs SET request_json = $2, attempts = 0, due = 0 WHERE id = $1",
+        db_rows(db, "UPDATE runs SET request_json = $2, attempts = 0, due = now_ms() WHERE id = $1",
                 FIELD(run, "id"), JSON(submission.request));
         json_object_set_new(run, "attempts", json_integer(0));
         queue_set_status(db, run, "queued", NULL);
@@ -198,5 +230,9 @@ bool admission_take_next(Server *server, Db *db)
     } else {
         queue_end(db, run, "rejected", error->message);
     }
+    if (!json_member_is(run, "status", "admitting"))
+        actor_audit(server, db, &actor, submission.kind,
+                    json_member_is(run, "status", "queued") ? 201 : 403,
+                    call_pick(run, "id repository number"));
     return db_commit(db);
 }

@@ -16,6 +16,9 @@ enum {
 bool admission_judge(const Server *server, Db *db, const Submission *submission,
                      const json_t *facts, GError **error);
 
+/* So that a stranger's comments do not each cost a round of GitHub's API. */
+bool admission_was_just_refused(Db *db, const Submission *submission);
+
 json_t *admission_ask(const Server *server, const Submission *submission, GError **error);
 
 /* For Submission's dedupe: an issue is shipped once at a time. */

@@ -117,6 +117,27 @@ static bool check_an_owner_is_left(const Call *call, GError **error)
                                : "a workspace keeps an owner");
 }
 
+/* Whoever made a token for another may have kept it. So it ends once they have less than it does.
+ */
+static void end_given_tokens(Call *call)
+{
+    Db *db = call->db;
+    const json_t *tokens =
+        db_rows(db, "SELECT * FROM tokens WHERE maker = $1 OR (member = $1 AND maker IS NOT NULL)",
+                FIELD(call->found, "id"));
+    for (size_t i = 0; i < json_array_size(tokens); i++) {
+        const json_t *token = json_array_get(tokens, i);
+        Authority maker = actor_peer(
+            &call->actor, db_row(db, "SELECT * FROM members WHERE id = $1", FIELD(token, "maker")),
+            NULL);
+        Authority given = actor_peer(
+            &call->actor, db_row(db, "SELECT * FROM members WHERE id = $1", FIELD(token, "member")),
+            json_object_get(token, "grants"));
+        if (!authority_may(&maker, "member:write") || !authority_covers(&maker, &given))
+            db_rows(db, "DELETE FROM tokens WHERE id = $1", FIELD(token, "id"));
+    }
+}
+
 static json_t *update_member(Call *call, GError **error)
 {
     json_t *member = lock_member(call, error);
@@ -128,6 +149,7 @@ static json_t *update_member(Call *call, GError **error)
                                FIELD(member, "id"), FIELD(member, "role"),
                                NUMBER(json_get_integer(member, "github_id")),
                                JSON(json_object_get(member, "grants")));
+    end_given_tokens(call);
     return check_an_owner_is_left(call, error) ? present_member(row) : NULL;
 }
 
@@ -141,6 +163,7 @@ static json_t *delete_member(Call *call, GError **error)
     db_rows(db, "DELETE FROM members WHERE id = $1", FIELD(member, "id"));
     if (!check_an_owner_is_left(call, error))
         return NULL;
+    end_given_tokens(call);
     queue_stop_all(
         db,
         db_rows(db, "SELECT id FROM runs WHERE workspace = $1 AND ended IS NULL AND creator = $2",
@@ -177,20 +200,6 @@ static json_t *list_tokens(Call *call, GError **error)
                      NUMBER(authority_may(&call->actor.authority, "member:write")));
 }
 
-/* A token's grants follow its member's as they grow, so it lists nothing that its maker does not.
- */
-static bool check_is_listed(const Call *call, const json_t *grants, GError **error)
-{
-    Authority own = {ROLE_OWNER, true,
-                     db_keep(call->db, json_pack("{s:[s], s:[s], s:[s]}", "actions", GRANT_ALL,
-                                                 "repos", GRANT_ALL, "channels", GRANT_ALL)),
-                     call->actor.authority.token};
-    Authority made = own;
-    made.token = grants;
-    return authority_covers(&own, &made) ||
-           refuse(error, 403, "a token cannot make one that lists more than it does");
-}
-
 static json_t *create_token(Call *call, GError **error)
 {
     const char *name = json_get_string(call->body, "member") ?: call->actor.name,
@@ -204,20 +213,26 @@ static json_t *create_token(Call *call, GError **error)
     uint64_t life_ms = 0;
     if (!member || (life && !units_parse_duration(life, &life_ms, error)) ||
         !authority_check_grants(grants, ROLE_NONE, error) ||
-        !check_covers(call, member, grants, error) || !check_is_listed(call, grants, error))
+        !check_covers(call, member, grants, error) ||
+        (!authority_lists_all_of(call->actor.authority.token, grants) &&
+         !refuse(error, 403, "a token cannot make one that lists more than it does")))
         return NULL;
     const json_t *now = db_row(
         call->db, "SELECT count(*) AS tokens, now_ms() AS time FROM tokens WHERE member = $1",
         FIELD(member, "id"));
     if (json_get_integer(now, "tokens") >= TOKENS_MAX)
         return refuse(error, 409, "a member may have %d tokens", TOKENS_MAX);
-    /* Nor does it outlive its maker. */
+    /* Nor does it expire later than the token that makes it. */
     json_int_t expires =
         MIN(life ? json_get_integer(now, "time") + (json_int_t)life_ms : G_MAXINT64,
             json_get_integer(call->actor.row, "expires") ?: G_MAXINT64);
     json_t *row = founding_token(call->server, call->db, json_get_string(member, "id"),
                                  json_get_string(call->body, "name"), grants,
                                  expires == G_MAXINT64 ? 0 : expires);
+    db_rows(call->db, "UPDATE tokens SET maker = $2 WHERE id = $1", FIELD(row, "id"),
+            TEXT(json_member_is(member, "id", call->actor.member)
+                     ? json_get_string(call->actor.row, "maker")
+                     : call->actor.member));
     json_object_set(row, "member_name", json_object_get(member, "name"));
     return present_token(row);
 }

@@ -5,6 +5,10 @@
 #include "server/router.h"
 #include "server/submit.h"
 
+#define REPOSITORIES              \
+    "(SELECT " REPOSITORY_COLUMNS \
+    ", name AS repository, CAST(NULL AS TEXT) AS channel FROM repositories) r"
+
 static json_t *present_project(const json_t *row)
 {
     return call_pick(row, "id name options");
@@ -56,9 +60,22 @@ static json_t *create_project(Call *call, GError **error)
                : refuse(error, 409, "there is a project of that name already");
 }
 
+/* A project's settings reach into every run of it. `table` has a workspace, a project, a repository
+ * and a channel. */
+static bool check_sees_all(Call *call, const char *table, GError **error)
+{
+    g_autofree char *sql = g_strconcat(
+        "SELECT id FROM ", table,
+        " WHERE workspace = $1 AND project = $5 AND NOT (" ACTOR_SEES_RUN ") LIMIT 1", NULL);
+    return !db_row(call->db, sql, ACTOR_SIGHT(&call->actor), FIELD(call->found, "name")) ||
+           refuse(error, 403,
+                  "that takes a grant of each repository and channel that the project has");
+}
+
 static json_t *update_project(Call *call, GError **error)
 {
-    const json_t *options = check_options(call, error);
+    const json_t *options =
+        check_sees_all(call, REPOSITORIES, error) ? check_options(call, error) : NULL;
     if (!options)
         return NULL;
     const json_t *row =
@@ -72,7 +89,13 @@ static json_t *delete_project(Call *call, GError **error)
 {
     Db *db = call->db;
     DbValue workspace = TEXT(call->actor.workspace), name = FIELD(call->found, "name");
+    if (!authority_may(&call->actor.authority, "run:manage") ||
+        !authority_may(&call->actor.authority, "secret:write"))
+        return refuse(error, 403,
+                      "its runs and secrets go with it, which takes run:manage and secret:write");
     submit_lock(db, call->actor.workspace);
+    if (!check_sees_all(call, "runs", error))
+        return NULL;
     if (db_row(
             db,
             "SELECT id FROM repositories WHERE workspace = $1 AND project = $2 UNION ALL "
@@ -94,9 +117,7 @@ static json_t *present_repository(const json_t *row)
 static json_t *list_repositories(Call *call, GError **error)
 {
     return call_page(call, present_repository, error,
-                     "SELECT * FROM (SELECT " REPOSITORY_COLUMNS
-                     ", name AS repository, CAST(NULL AS TEXT) AS channel FROM repositories) r "
-                     "WHERE " ACTOR_SEES_RUN,
+                     "SELECT * FROM " REPOSITORIES " WHERE " ACTOR_SEES_RUN,
                      ACTOR_SIGHT(&call->actor));
 }
 
@@ -126,9 +147,10 @@ static bool claim_installation(Call *call, const char *installation, const char 
             "SET workspace = coalesce(installations.workspace, $3)",
             TEXT(installation), TEXT(account), TEXT(call->actor.workspace));
     }
+    /* GitHub has just given a token for it, so it is not suspended, whatever was last delivered. */
     return db_row(call->db,
-                  "SELECT id FROM installations WHERE id = $1 AND workspace = $2 AND status <> "
-                  "'deleted' FOR UPDATE",
+                  "UPDATE installations SET status = 'active' WHERE id = $1 AND workspace = $2 AND "
+                  "status <> 'deleted' RETURNING id",
                   TEXT(installation), TEXT(call->actor.workspace));
 }
 
@@ -138,6 +160,8 @@ static json_t *create_repository(Call *call, GError **error)
     g_autoptr(Remote) remote = remote_parse(name, forge_host(&call->server->forge), error);
     if (!remote)
         return NULL;
+    if (g_str_has_suffix(remote->path, ".git"))
+        return refuse(error, 400, "a repository's name does not end in .git");
     const json_t *grant = ask_status(call, remote->path, error);
     if (!grant && (*error)->code != 404)
         return NULL;

@@ -52,7 +52,7 @@ static void take_file(Db *db, const json_t *run, const json_t *file)
             FIELD(file, "name"), FIELD(file, "part"), BYTES(span_of_bytes(data)));
 }
 
-/* A thread's history that could not be read this time stays as it was. */
+/* What is not sent anew stays as it was, unless there is no change any more. */
 static void take_checkpoint(Db *db, json_t *run, const json_t *names, const json_t *record)
 {
     json_object_update(run,
@@ -62,8 +62,10 @@ static void take_checkpoint(Db *db, json_t *run, const json_t *names, const json
                               FIELD(run, "id"),
                               TEXT(json_get_string(json_object_get(record, "gate"), "verdict"))));
     db_rows(db,
-            "DELETE FROM files WHERE run = $1 AND version > 0 AND (name <> 'history' OR $2 = 1)",
-            FIELD(run, "id"), NUMBER(json_has_string(names, "history")));
+            "DELETE FROM files WHERE run = $1 AND version > 0 AND CASE name WHEN 'history' THEN $2 "
+            "ELSE $3 END = 1",
+            FIELD(run, "id"), NUMBER(json_has_string(names, "history")),
+            NUMBER(json_has_string(names, "pack") || !json_get_string(record, "tip")));
     db_rows(db, "UPDATE files SET version = $2 WHERE run = $1 AND version = 0", FIELD(run, "id"),
             FIELD(run, "checkpoint"));
 }
@@ -91,8 +93,10 @@ static void take_command(Db *db, json_t *run, const json_t *command)
         queue_set_command(db, run, json_get_integer(command, "number"),
                           json_get_string(command, "status"),
                           json_object_get(command, "exit_code"));
-    if (starts)
+    if (starts) {
         db_rows(db, "UPDATE runs SET attempts = 1 WHERE id = $1", FIELD(run, "id"));
+        events_make_room(db, run);
+    }
 }
 
 static void take_end(Call *call, json_t *run, const json_t *end)
@@ -155,7 +159,7 @@ static json_t *report(Call *call, GError **error)
         return refuse(error, 401, "that lease has ended");
     if (json_get_integer(call->body, "serial") > json_get_integer(run, "reports"))
         take_report(call, run);
-    json_t *news = call_pick(run, "stop revoked rotations");
+    json_t *news = call_pick(run, "stop yields revoked rotations");
     json_object_set(
         news, "decisions",
         db_rows(db,

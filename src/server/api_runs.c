@@ -67,6 +67,8 @@ static json_t *create_thread(Call *call, GError **error)
 
 static json_t *create_for_topic(Call *call, const char *kind, const char *dedupe, GError **error)
 {
+    if (!call_number(call))
+        return refuse(error, 400, "an issue or a pull request is named by its number");
     Submission submission = {
         kind,
         &call->actor,

@@ -23,6 +23,8 @@ static json_t *lock_to_continue(Call *call, GError **error)
     json_t *run = queue_lock(call->db, json_get_string(call->run, "id"));
     if (!run || json_object_get(run, "ended") || json_get_string(run, "stop"))
         return refuse(error, 409, "the thread has been stopped");
+    if (!authority_lists_all_of(call->actor.authority.token, json_object_get(run, "token")))
+        return refuse(error, 403, "the thread was made with a token that lists more than this one");
     Submission again = {"thread", &call->actor,
                         .request = db_keep(call->db, call_pick(json_object_get(run, "request"),
                                                                "agent profile channel"))};
@@ -51,8 +53,10 @@ static json_t *enqueue(Call *call, json_t *run, const json_t *command, const cha
                                "$2, $3, $4, 'queued', NULL, $5) RETURNING *",
                                FIELD(run, "id"), JSON(command), TEXT(input), NUMBER(is_message),
                                FIELD(run, "events"));
-    if (json_member_is(run, "status", "idle"))
+    if (json_member_is(run, "status", "idle")) {
+        db_rows(db, "UPDATE runs SET due = now_ms() WHERE id = $1", FIELD(run, "id"));
         queue_set_status(db, run, "queued", NULL);
+    }
     queue_poke(db, run);
     return present(row);
 }

@@ -76,6 +76,8 @@ static json_t *start(const Delivery *delivery, const char *kind, json_int_t numb
         .dedupe = key};
     if (number <= 0 || !actor.row || !submission.request)
         return answer("ignored", "it names no issue or pull request");
+    if (sender && admission_was_just_refused(db, &submission))
+        return answer("ignored", "the sender has just been found to have no write access");
     g_autoptr(GError) verdict = NULL, cause = NULL;
     const char *status = admission_judge(server, db, &submission, NULL, &verdict) ? "queued"
                          : g_error_matches(verdict, REFUSAL, ADMISSION_MUST_ASK)  ? "admitting"
@@ -94,8 +96,9 @@ static json_t *start(const Delivery *delivery, const char *kind, json_int_t numb
         admission_supersede(db, delivery->repository, number, json_get_string(run, "id"));
     json_t *reply = is_rejected ? answer(status, verdict->message) : answer("queued", NULL);
     json_object_set(reply, "run", json_object_get(run, "id"));
-    actor_audit(server, db, &actor, kind, is_rejected ? 403 : 201,
-                call_pick(run, "id repository number"));
+    if (!verdict || is_rejected)
+        actor_audit(server, db, &actor, kind, is_rejected ? 403 : 201,
+                    call_pick(run, "id repository number"));
     return reply;
 }
 

@@ -76,7 +76,8 @@ static bool gather_news(Call *call, json_t *news)
            json_array_size(json_object_get(news, "poked"));
 }
 
-/* A row that is locked is being reported on, which renews it too. */
+/* A row that is locked is being reported on, which renews it too. One that is cancelled is not
+ * renewed here, so it ends whatever its worker does. */
 static json_t *heartbeat(Call *call, GError **error G_GNUC_UNUSED)
 {
     Server *server = call->server;
@@ -84,7 +85,8 @@ static json_t *heartbeat(Call *call, GError **error G_GNUC_UNUSED)
     if (json_array_size(json_object_get(call->body, "runs")) > 0)
         db_rows(call->db,
                 "UPDATE runs SET lease_until = now_ms() + $3 WHERE id IN (SELECT id FROM runs "
-                "WHERE " LISTED " FOR UPDATE SKIP LOCKED)",
+                "WHERE " LISTED
+                " AND coalesce(stop, 'finished') = 'finished' FOR UPDATE SKIP LOCKED)",
                 FIELD(call->body, "worker"), JSON(json_object_get(call->body, "runs")),
                 NUMBER(server->limits.lease_ms));
     json_t *news = json_pack("{s:[], s:[], s:[]}", "lost", "killed", "poked");

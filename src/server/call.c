@@ -62,9 +62,8 @@ json_t *call_find_repository(Call *call, const char *name, GError **error)
                TEXT(call->actor.workspace), TEXT(lower));
     return row && authority_has_repo(&call->actor.authority, lower)
                ? row
-               : refuse(
-                     error, 404,
-                     "there is no such repository here; an admin adds one with `postern repo add`");
+               : refuse(error, 404,
+                        "there is no such repository here; an admin adds one with `repo add`");
 }
 
 json_t *call_query_page(Call *call, Present present, const char *sql, const DbValue *values,

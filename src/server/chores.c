@@ -7,6 +7,7 @@
 
 enum {
     LOOK_MS = 500,
+    PATIENCE_MS = 2000,
     PASS_MS = 60 * 1000,
 };
 
@@ -38,6 +39,30 @@ static bool reap_lease(Chore *chore, Db *db)
     return db_commit(db) && late;
 }
 
+/* A thread that does nothing gives way to a run that has waited: one of its own lane, if that is
+ * full, and otherwise any, since then it is a worker's slot that is lacking. */
+static bool make_way(Chore *chore, Db *db)
+{
+    const json_t *thread =
+        db_row(db,
+               "SELECT id FROM runs t WHERE status = 'running' AND kind = 'thread' AND yields = 0 "
+               "AND NOT EXISTS (SELECT 1 FROM commands WHERE run = t.id AND status IN ('queued', "
+               "'running', 'cancelling')) "
+               "AND (SELECT time FROM events WHERE run = t.id AND seq = t.events) < now_ms() - $1 "
+               "AND NOT EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND yields = 1 AND "
+               "lane = t.lane) "
+               "AND EXISTS (SELECT 1 FROM runs w WHERE status = 'queued' AND due < now_ms() - $1 "
+               "AND (lane = t.lane OR "
+               "lane NOT IN (SELECT lane FROM runs WHERE status = 'running' GROUP BY lane HAVING "
+               "count(*) >= $2))) ORDER BY id LIMIT 1",
+               NUMBER(PATIENCE_MS), NUMBER(chore->server->limits.concurrency));
+    if (thread)
+        queue_poke(db, db_row(db, "UPDATE runs SET yields = 1 WHERE id = $1 RETURNING *",
+                              FIELD(thread, "id")));
+    db_commit(db);
+    return false;
+}
+
 static bool admit(Chore *chore, Db *db)
 {
     return admission_take_next(chore->server, db);
@@ -50,7 +75,7 @@ static bool revoke_loan(Chore *chore, Db *db)
 
 #define DELETED "(SELECT id FROM installations WHERE status = 'deleted')"
 
-/* A few at a time, so that no delivery waits long for the database. A deleted installation's runs
+/* One at a time, so that no delivery waits long for the database. A deleted installation's runs
  * go even if a worker has one, which then finds its lease ended. */
 static bool remove_old(Chore *chore, Db *db)
 {
@@ -63,18 +88,18 @@ static bool remove_old(Chore *chore, Db *db)
         json_t *run = queue_lock(db, json_get_string(json_array_get(runs, i), "id"));
         queue_stop(db, run, "cancelled", NULL);
         db_rows(db, "DELETE FROM runs WHERE id = $1", FIELD(run, "id"));
-    }
-    if (json_array_size(runs) > 0) {
-        bool is_done = db_commit(db);
+        db_commit(db);
         g_usleep(1000);
-        return is_done;
     }
+    if (json_array_size(runs) > 0)
+        return !db_failure(db);
     db_rows(db, "DELETE FROM secrets WHERE (workspace, scope) IN (SELECT workspace, 'repo:' || "
                 "name FROM repositories WHERE installation IN " DELETED ")");
     db_rows(db, "DELETE FROM repositories WHERE installation IN " DELETED);
     db_rows(db, "DELETE FROM deliveries WHERE created < now_ms() - $1",
             NUMBER(MAX(kept_ms, 30 * DAY_MS)));
     db_rows(db, "DELETE FROM idempotency WHERE created < now_ms() - $1", NUMBER(DAY_MS));
+    db_rows(db, "DELETE FROM audit WHERE time < now_ms() - $1", NUMBER(MAX(kept_ms, 400 * DAY_MS)));
     db_rows(db, "DELETE FROM tokens WHERE expires < now_ms()");
     db_commit(db);
     return false;
@@ -86,9 +111,8 @@ static const struct Duty {
     unsigned threads;
     gint64 pause_ms;
 } duties[] = {
-    {"leases", reap_lease, 1, LOOK_MS},
-    {ADMISSION_TOPIC, admit, 4, LOOK_MS},
-    {LOANS_TOPIC, revoke_loan, 4, LOOK_MS},
+    {"leases", reap_lease, 1, LOOK_MS},    {"threads", make_way, 1, LOOK_MS},
+    {ADMISSION_TOPIC, admit, 4, LOOK_MS},  {LOANS_TOPIC, revoke_loan, 4, LOOK_MS},
     {"retention", remove_old, 1, PASS_MS},
 };
 

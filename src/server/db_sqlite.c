@@ -59,7 +59,7 @@ static void *open_connection(const char *place, GError **error)
             ? script(
                   connection,
                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                  "PRAGMA secure_delete = ON",
+                  "PRAGMA secure_delete = FAST",
                   error)
             : complain(connection, error))
         return connection;

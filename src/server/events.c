@@ -3,7 +3,8 @@
 #define FULL "the log is full; the rest is not kept"
 
 enum {
-    ROW_BYTES = 64 /* so that small events count too */
+    SPARE_BYTES = 16 << 20,
+    ROW_BYTES = 64, /* so that small events count too */
 };
 
 static void store(Db *db, json_t *run, const char *type, json_int_t command, Span data,
@@ -19,13 +20,25 @@ static void store(Db *db, json_t *run, const char *type, json_int_t command, Spa
     db_ring(db, json_get_string(run, "id"));
 }
 
+/* Output leaves some room, so that it cannot crowd out a network decision. */
 void events_add_reported(Db *db, json_t *run, const char *type, json_int_t command, Span data)
 {
-    if (json_get_integer(run, "event_bytes") >= EVENTS_BYTES_MAX)
+    json_int_t limit = EVENTS_BYTES_MAX + (g_str_has_prefix(type, "std") ? 0 : SPARE_BYTES);
+    if (json_get_integer(run, "event_bytes") >= limit)
         return;
     store(db, run, type, command, data, data.len + ROW_BYTES);
-    if (json_get_integer(run, "event_bytes") >= EVENTS_BYTES_MAX)
+    if (json_get_integer(run, "event_bytes") >= limit)
         store(db, run, "notice", 0, span_of(FULL), 0);
+}
+
+void events_make_room(Db *db, json_t *run)
+{
+    if (json_get_integer(run, "event_bytes") < EVENTS_BYTES_MAX / 2)
+        return;
+    db_rows(db, "DELETE FROM events WHERE run = $1 AND type LIKE 'std%'", FIELD(run, "id"));
+    db_rows(db, "UPDATE runs SET event_bytes = 0 WHERE id = $1", FIELD(run, "id"));
+    store(db, run, "notice", 0, span_of("the output of earlier commands is dropped, to make room"),
+          0);
 }
 
 void events_add(Db *db, json_t *run, const char *type, json_t *value)

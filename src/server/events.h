@@ -11,6 +11,9 @@ enum {
  * is a thread's, or 0. */
 void events_add_reported(Db *db, json_t *run, const char *type, json_int_t command, Span data);
 
+/* Ahead of a thread's next command. */
+void events_make_room(Db *db, json_t *run);
+
 /* The types status, command, message and approval. Takes `value`. */
 void events_add(Db *db, json_t *run, const char *type, json_t *value);
 

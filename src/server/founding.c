@@ -14,7 +14,8 @@ json_t *founding_token(Server *server, Db *db, const char *member, const char *n
 {
     g_autofree char *token = keyring_new_token("pst_"), *hash = keyring_hash(token);
     json_t *row = db_row(
-        db, "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, now_ms(), nullif($6, 0)) RETURNING *",
+        db,
+        "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, now_ms(), nullif($6, 0), NULL) RETURNING *",
         TEXT(server_new_id(server, db)), TEXT(member), TEXT(name), TEXT(hash), JSON(grants),
         NUMBER(expires));
     json_object_set_new(row, "token", json_string(token));

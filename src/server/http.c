@@ -15,7 +15,7 @@ enum {
     HEAD_BYTES_MAX = 32 * 1024, /* and the buffer for a body's pieces */
     SMALL_BODY_BYTES = 256 * 1024,
     LARGE_BODIES_BYTES_MAX = 256 << 20, /* together */
-    STREAMS_MAX = 500,
+    STREAMS_MAX = 250,                  /* of one workspace */
     PIECE_BYTES = 64 * 1024,
 };
 
@@ -23,7 +23,9 @@ struct Http {
     Server *server;
     struct MHD_Daemon *daemon;
     char *url;
-    gint large_bytes;
+    GMutex lock;
+    GQueue large; /* of Exchange, oldest first: those whose large bodies are still coming */
+    size_t large_bytes;
 };
 
 typedef struct {
@@ -31,11 +33,13 @@ typedef struct {
     GError *error;
     gint64 began_us;
     size_t received;
-    gint charged;
+    bool is_large;
+    bool is_evicted; /* under the lock, as is a large body */
 } Exchange;
 
 typedef struct {
     Server *server;
+    char *workspace; /* or NULL */
     Stream stream;
     GString *piece;
     size_t sent;
@@ -62,7 +66,8 @@ static ssize_t read_piece(void *data, uint64_t position G_GNUC_UNUSED, char *buf
 static void outflow_free(void *data)
 {
     Outflow *flow = data;
-    g_atomic_int_add(&flow->server->streams, -1);
+    server_count_stream(flow->server, flow->workspace, -1);
+    g_free(flow->workspace);
     flow->stream.free(flow->stream.data);
     g_string_free(flow->piece, TRUE);
     g_free(flow);
@@ -71,9 +76,11 @@ static void outflow_free(void *data)
 static struct MHD_Response *respond_in_pieces(Call *call)
 {
     Outflow *flow = g_new(Outflow, 1);
-    *flow = (Outflow){call->server, call->stream, g_string_new(NULL), 0, STREAM_MORE};
+    *flow = (Outflow){
+        call->server, g_strdup(call->actor.workspace), call->stream, g_string_new(NULL), 0,
+        STREAM_MORE};
     call->stream.next = NULL;
-    g_atomic_int_inc(&call->server->streams);
+    server_count_stream(call->server, flow->workspace, 1);
     return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_piece, flow,
                                              outflow_free);
 }
@@ -119,9 +126,9 @@ static enum MHD_Result respond(Exchange *exchange)
     if (db_failure(call->db)) {
         g_clear_error(error);
         g_set_error(error, REFUSAL, 503, "the database does not answer; try again");
-    } else if (!*error && call->stream.next && call->actor.token &&
-               g_atomic_int_get(&call->server->streams) >= STREAMS_MAX) {
-        g_set_error(error, REFUSAL, 503, "there are %d streams open already", STREAMS_MAX);
+    } else if (!*error && call->stream.next && !g_str_equal(call->route->action, "metrics:read") &&
+               server_count_stream(call->server, call->actor.workspace, 0) >= STREAMS_MAX) {
+        g_set_error(error, REFUSAL, 503, "the workspace has %d streams open already", STREAMS_MAX);
     }
     g_autoptr(json_t) problem = *error ? describe_problem(call, *error) : NULL;
     bool flows = !problem && call->stream.next;
@@ -157,18 +164,55 @@ static void refuse_size(Exchange *exchange)
                     limit_of(exchange));
 }
 
+/* Under the lock. */
+static void unlist(Http *http, Exchange *exchange)
+{
+    if (g_queue_remove(&http->large, exchange))
+        http->large_bytes -= exchange->call.raw->len;
+}
+
+/* Anyone can send a large delivery, and GitHub sends its own quickly. So it is the one that has
+ * been coming for longest that makes room. */
+static void keep_large(Http *http, Exchange *exchange, Span piece)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&http->lock);
+    if (!exchange->is_large) {
+        exchange->is_large = true;
+        g_queue_push_tail(&http->large, exchange);
+        http->large_bytes += exchange->call.raw->len;
+    }
+    if (exchange->is_evicted)
+        return;
+    g_string_append_len(exchange->call.raw, piece.data, (gssize)piece.len);
+    for (http->large_bytes += piece.len; http->large_bytes > LARGE_BODIES_BYTES_MAX;) {
+        Exchange *oldest = g_queue_peek_head(&http->large);
+        unlist(http, oldest);
+        oldest->is_evicted = true;
+        g_string_free(oldest->call.raw, TRUE);
+        oldest->call.raw = g_string_new(NULL);
+    }
+}
+
+/* From here on, the body is its own thread's alone. */
+static Exchange *settle_body(Http *http, Exchange *exchange)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&http->lock);
+    if (exchange->is_large)
+        unlist(http, exchange);
+    if (exchange->is_evicted && !exchange->error)
+        g_set_error(&exchange->error, REFUSAL, 503, "too many large requests are under way");
+    return exchange;
+}
+
 /* A refused request's body is read and dropped, or its sender might not hear the answer. */
 static enum MHD_Result take_piece(Http *http, Exchange *exchange, Span piece)
 {
     exchange->received += piece.len;
     if (exchange->received > limit_of(exchange))
         refuse_size(exchange);
-    if (!exchange->error && exchange->received > SMALL_BODY_BYTES) {
-        exchange->charged += (gint)piece.len;
-        if (g_atomic_int_add(&http->large_bytes, (gint)piece.len) > LARGE_BODIES_BYTES_MAX)
-            g_set_error(&exchange->error, REFUSAL, 503, "too many large requests are under way");
-    }
-    if (!exchange->error)
+    if (!exchange->error && exchange->received > SMALL_BODY_BYTES)
+        keep_large(http, exchange, piece);
+    else if (!exchange->error)
         g_string_append_len(exchange->call.raw, piece.data, (gssize)piece.len);
     return exchange->received <= 2 * limit_of(exchange) &&
                    g_get_monotonic_time() - exchange->began_us <
@@ -184,7 +228,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     Http *http = data;
     Exchange *exchange = *state;
     if (exchange && *len == 0)
-        return respond(exchange);
+        return respond(settle_body(http, exchange));
     if (exchange) {
         Span taken = {piece, *len};
         *len = 0;
@@ -209,8 +253,7 @@ static void on_end(void *data, struct MHD_Connection *connection G_GNUC_UNUSED, 
     g_autofree Exchange *exchange = g_steal_pointer(state);
     if (!exchange)
         return;
-    Call *call = &exchange->call;
-    g_atomic_int_add(&((Http *)data)->large_bytes, -exchange->charged);
+    Call *call = &settle_body(data, exchange)->call;
     if (call->stream.next)
         call->stream.free(call->stream.data);
     db_free(call->db);

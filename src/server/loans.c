@@ -145,6 +145,7 @@ bool loans_revoke_next(Server *server, Db *db, const Reach *reach)
     } else {
         log_event("revocation_failed", "{s:O, s:o*}", "run", json_object_get(loan, "run"), "error",
                   error ? json_text(error->message) : NULL);
+        return false;
     }
     return db_commit(db);
 }

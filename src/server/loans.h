@@ -16,5 +16,5 @@ json_t *loans_lend(Server *server, Db *db, const json_t *run, const char *reposi
 void loans_take_back(Db *db, const json_t *run, const char *token);
 void loans_call_in(Db *db, const json_t *run);
 
-/* Revokes one that is due. False if there is none. */
+/* Revokes one that is due. False if there is none, or if that fails. */
 bool loans_revoke_next(Server *server, Db *db, const Reach *reach);

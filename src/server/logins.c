@@ -30,6 +30,16 @@ static bool load(Login *login, Server *server, Db *db, const json_t *run, GError
                 FIELD(run, "workspace"), FIELD(json_object_get(run, "request"), "connection"));
     if (!(login->row = json_array_get(rows, 0)))
         return refuse(error, 403, "the run's connection has been removed");
+    const json_t *project =
+        db_row(db, "SELECT options_json FROM projects WHERE workspace = $1 AND name = $2",
+               FIELD(run, "workspace"), FIELD(run, "project"));
+    if (!json_member_is(json_object_get(project, "options"), "connection",
+                        json_get_string(login->row, "name")) &&
+        !(json_get_string(run, "creator") &&
+          json_member_is(json_object_get(login->row, "meta"), "member",
+                         json_get_string(run, "creator_name"))))
+        return refuse(error, 403,
+                      "the run's connection is no longer its creator's or its project's");
     if (!keyring_open_entries(server, rows, error))
         return false;
     login->connection = db_keep(db, json_parse(db_bytes(login->row, "value"), NULL));
@@ -142,8 +152,8 @@ json_t *logins_renew(Server *server, Db *db, const json_t *run, const char *held
     Login login = {0};
     if (!load(&login, server, db, run, error))
         return NULL;
-    if (login_is_exposed(login.connection))
-        return refuse(error, 403, "the connection is not brokered");
+    if (login_is_exposed(login.connection) || json_get_string(run, "stop"))
+        return refuse(error, 403, "the connection is not brokered, or the run is stopped");
     DbValue id = FIELD(login.row, "id");
     while (!db_row(db,
                    "UPDATE secrets SET locked_until = now_ms() + $2 WHERE id = $1 AND locked_until "

@@ -102,6 +102,7 @@ static void server_clear(Server *server)
     config_free(server->config);
     json_decref(server->forge.settings);
     json_decref(server->counters);
+    json_decref(server->streams);
     g_hash_table_unref(server->buckets);
     g_free(server->dir);
     g_free(server->own_worker);
@@ -237,6 +238,7 @@ int main(int argc G_GNUC_UNUSED, char **given)
     g_auto(Server) server = {.bell = bell_new(),
                              .buckets =
                                  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                             .streams = json_object(),
                              .counters = json_pack("{s:i}", "postern_leases_lost_total", 0)};
     if (open_server(&server, &options, &error) &&
         (options.new_token || serve(&server, &options, &signals, &error)))

@@ -28,7 +28,9 @@ static void extend(json_t *list, json_t *more)
 static json_t *open_entries(Server *server, Db *db, const json_t *run, const Config *config,
                             GError **error)
 {
-    g_autofree char *user = g_strconcat("user:", json_get_string(run, "creator_name"), NULL);
+    g_autofree char *user = g_strconcat(
+        "user:", json_get_string(run, "creator") ? json_get_string(run, "creator_name") : NULL,
+        NULL);
     g_autofree char *repository = g_strconcat("repo:", json_get_string(run, "repository"), NULL);
     const json_t *all = db_rows(db,
                                 "SELECT * FROM secrets WHERE workspace = $1 AND scope IN "

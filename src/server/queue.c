@@ -45,7 +45,8 @@ json_t *queue_claim(Server *server, Db *db, const char *worker, const char *leas
         run = db_row(db,
                      "UPDATE runs SET worker = $2, lease = $3, lease_until = now_ms() + $4, fence "
                      "= fence + 1, "
-                     "attempts = attempts + 1, reports = 0, poked = 0, started = coalesce(started, "
+                     "attempts = attempts + 1, reports = 0, poked = 0, yields = 0, started = "
+                     "coalesce(started, "
                      "now_ms()) "
                      "WHERE id = $1 AND status = 'queued' RETURNING *",
                      TEXT(id), TEXT(worker), TEXT(lease_hash), NUMBER(server->limits.lease_ms));

@@ -44,6 +44,16 @@ void server_count(Server *server, const char *format, ...)
     g_mutex_unlock(&server->lock);
 }
 
+json_int_t server_count_stream(Server *server, const char *workspace, int change)
+{
+    if (!workspace)
+        return 0;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&server->lock);
+    json_int_t count = json_get_integer(server->streams, workspace) + change;
+    json_object_set_new(server->streams, workspace, json_integer(count));
+    return count;
+}
+
 /* Each token has the time until which its requests so far are paid for. */
 bool server_allow_request(Server *server, const char *token_id)
 {

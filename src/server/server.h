@@ -26,11 +26,12 @@ typedef struct Server {
     const char *webhook_secret; /* from the environment; or NULL */
     char *own_worker;           /* the hash of the built-in worker's token; or NULL */
     gint stopping;
-    gint streams;
+
     GMutex lock; /* for the rest */
     char *app_login;
     GHashTable *buckets;
     json_t *counters;
+    json_t *streams; /* by workspace */
     gint64 last_id_us;
 } Server;
 
@@ -41,6 +42,9 @@ const char *server_new_id(Server *server, Db *db);
 
 /* Adds one to a counter, which is named as Prometheus prints it. */
 void server_count(Server *server, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Adds to the number of streams that a workspace has open, and returns it. A worker's have none. */
+json_int_t server_count_stream(Server *server, const char *workspace, int change);
 
 /* Takes one request from a token's allowance. False if there is none left. */
 bool server_allow_request(Server *server, const char *token_id);

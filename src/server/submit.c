@@ -39,6 +39,9 @@ static bool check_shape(const Submission *submission, const Config *config, GErr
         return fail(error, "ref, push and publish need a repository");
     if (submission->repository && profile_repository_is(config, "none"))
         return fail(error, "a run of the profile %s has no repository", profile_name(config));
+    const Setting *forge = config_get(config, KEY_FORGE);
+    if (pushes && forge->source != FROM_DEFAULT && forge->number < CONFIG_FORGE_READ)
+        return fail(error, "to push takes more than the setting forge: %s", forge->text);
     if (pushes && is_kind(submission, "thread"))
         return fail(error, "a thread on a server does not push; publish its change instead");
     for (const char *const *key = (const char *const[]){"branch", "base", NULL}; *key; key++)
@@ -100,8 +103,10 @@ static bool choose_connection(Db *db, const Submission *submission, GError **err
         !json_member_is(meta, "agent", json_get_string(request, "agent")))
         return !own || fail(error, "that connection is for %s", json_get_string(meta, "agent"));
     json_object_set(request, "agent", json_object_get(meta, "agent"));
-    if (!own)
+    if (!own) {
+        json_object_del(request, "accept_exposure");
         json_object_update_new(request, call_pick(options, "connection accept_exposure"));
+    }
     if (json_member_is(meta, "mode", "brokered"))
         return true;
     if (json_member_is(request, "tier", "public") || is_kind(submission, "review"))
@@ -139,6 +144,8 @@ bool submit_check(const Server *server, Db *db, const Submission *submission, GE
         return refuse(error, 404, "there is no such channel");
     g_autoptr(Config) config =
         submit_config(server, submission->project, submission->request, error);
+    if (config && span_is_caseless(span_of(config_text(config, KEY_TIER) ?: ""), "public"))
+        json_object_set_new(submission->request, "tier", json_string("public"));
     return config && check_shape(submission, config, error) &&
            (is_kind(submission, "publish") ||
             (choose_agent(submission, config, error) && choose_connection(db, submission, error) &&
@@ -178,21 +185,21 @@ json_t *submit_store(Server *server, Db *db, const Submission *submission, const
     submit_lock(db, actor->workspace);
     if (!check_room(db, submission, error))
         return NULL;
-    json_t *run =
-        db_row(db,
-               "INSERT INTO runs (id, workspace, project, repository, channel, installation, lane, "
-               "kind, status, creator, "
-               "creator_name, token_json, request_json, number, target, dedupe, created) VALUES "
-               "($1, $2, $3, $4, $5, $6, "
-               "$7, $8, '', $9, $10, $11, $12, nullif($13, 0), $14, $15, now_ms()) ON CONFLICT "
-               "(dedupe) DO NOTHING RETURNING *",
-               TEXT(server_new_id(server, db)), TEXT(actor->workspace),
-               FIELD(submission->project, "name"), FIELD(submission->repository, "name"),
-               FIELD(submission->request, "channel"), FIELD(submission->repository, "installation"),
-               TEXT(json_get_string(submission->repository, "installation") ?: actor->workspace),
-               TEXT(submission->kind), TEXT(actor->member), TEXT(actor->name),
-               JSON(actor->authority.token), JSON(submission->request), NUMBER(submission->number),
-               TEXT(submission->target), TEXT(submission->dedupe));
+    json_t *run = db_row(
+        db,
+        "INSERT INTO runs (id, workspace, project, repository, channel, installation, lane, "
+        "kind, status, creator, "
+        "creator_name, token_json, request_json, number, target, dedupe, due, created) VALUES "
+        "($1, $2, $3, $4, $5, $6, "
+        "$7, $8, '', $9, $10, $11, $12, nullif($13, 0), $14, $15, now_ms(), now_ms()) ON CONFLICT "
+        "(dedupe) DO NOTHING RETURNING *",
+        TEXT(server_new_id(server, db)), TEXT(actor->workspace), FIELD(submission->project, "name"),
+        FIELD(submission->repository, "name"), FIELD(submission->request, "channel"),
+        FIELD(submission->repository, "installation"),
+        TEXT(json_get_string(submission->repository, "installation") ?: actor->workspace),
+        TEXT(submission->kind), TEXT(actor->member), TEXT(actor->name),
+        JSON(actor->authority.token), JSON(submission->request), NUMBER(submission->number),
+        TEXT(submission->target), TEXT(submission->dedupe));
     if (!run)
         return refuse(
             error, 409, "run %s has that in hand already",

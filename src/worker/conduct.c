@@ -5,6 +5,7 @@
 #include "job/protocol.h"
 #include "run/record.h"
 #include "run/run.h"
+#include "worker/redact.h"
 #include "worker/report.h"
 #include "worker/watch.h"
 
@@ -17,7 +18,9 @@ static json_t *finished(json_int_t exit_code, const char *reason)
 static bool run_command(Attempt *attempt, GError **error)
 {
     const char *prompt = json_get_string(json_object_get(attempt->order, "request"), "prompt");
-    AUTO_CLOSE int in_fd = prompt ? fd_from_bytes(span_of(prompt), NULL) : -1;
+    const char *input =
+        prompt ?: json_get_string(json_object_get(attempt->order, "request"), "input");
+    AUTO_CLOSE int in_fd = input ? fd_from_bytes(span_of(input), NULL) : -1;
     g_autoptr(json_t) result = attempt_step(attempt, "run", in_fd, -1, error);
     json_t *record = json_object_get(result, "record");
     if (!record)
@@ -44,8 +47,10 @@ json_t *conduct_run(Attempt *attempt, GError **error)
     json_int_t exit_code = is_asked ? 0 : json_get_integer(record, "exit_code");
     bool has_succeeded = exit_code == 0 || (exit_code == EXIT_REFUSED &&
                                             json_get_integer(record, "command_exit_code") == 0);
-    if (!has_succeeded || !json_object_get(json_object_get(attempt->order, "request"), "publish"))
+    if (!json_object_get(json_object_get(attempt->order, "request"), "publish"))
         return finished(exit_code, NULL);
+    if (!has_succeeded)
+        return finished(exit_code, "the command failed, so its change is kept and not published");
     g_free(attempt->state);
     g_free(attempt->run);
     attempt->state = g_build_filename(attempt->dir, JOB_PUBLISHING, NULL);
@@ -53,7 +58,11 @@ json_t *conduct_run(Attempt *attempt, GError **error)
     g_autoptr(GError) cause = NULL;
     g_autoptr(json_t) result = attempt_step(attempt, "publish", -1, -1, &cause);
     if (result)
-        return finished(json_object_get(result, "published") ? 0 : exit_code, NULL);
+        return json_object_get(result, "published")
+                   ? finished(0, NULL)
+                   : finished(exit_code, exit_code
+                                             ? "the gate refused the change, so it is not published"
+                                             : "it changed nothing, so nothing is published");
     if (cause->code == EPERM)
         return finished(EXIT_REFUSED, cause->message);
     g_propagate_error(error, g_steal_pointer(&cause));
@@ -66,6 +75,7 @@ json_t *conduct_review(Attempt *attempt, GError **error)
     json_t *review = json_object_get(result, "review");
     if (!review)
         return NULL;
+    redact(attempt->order, json_object_get(result, "record"));
     json_object_set(attempt->pending, "record", json_object_get(result, "record"));
     json_t *end = finished(0, json_member_is(review, "outcome", "head_moved")
                                   ? "the pull request's head has moved"

@@ -43,12 +43,15 @@ static void make_checkpoint(Attempt *attempt, const char *step)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) result = attempt_step(attempt, step, -1, -1, &error);
     json_t *record = json_object_get(result, "record");
-    if (json_get_string(record, "kept_files"))
+    if (record && !json_get_string(record, "tip") &&
+        !json_member_is(json_object_get(record, "gate"), "verdict", "empty"))
         error_set(&error, "%s",
                   json_get_string(json_object_get(record, "gate"), "error")
                       ?: "the gate could not finish");
-    else if (record)
-        report_checkpoint(attempt, record, GIT_ARGS("pack", "patch", "history"), &error);
+    else if (record &&
+             report_checkpoint(attempt, record, GIT_ARGS("pack", "patch", "history"), &error))
+        json_object_set_new(attempt->order, "stored_tip",
+                            json_string(json_get_string(record, "tip") ?: ""));
     if (error)
         tell(attempt, "the thread's change could not be kept, and an earlier one stands", error);
 }
@@ -96,8 +99,14 @@ static void run_next(Attempt *attempt)
         !(is_next(attempt, number, "running") || is_next(attempt, number, "cancelling")))
         return;
     json_t *end = attend(attempt, command);
+    /* Whoever cancels it does not wait for that. */
+    bool has_finished = json_member_is(end, "status", "finished");
+    if (!has_finished) {
+        json_object_set(attempt->pending, "command", end);
+        report_send(attempt);
+    }
     make_checkpoint(attempt, "settle");
-    if (json_get_integer(command, "is_message") && json_member_is(end, "status", "finished"))
+    if (json_get_integer(command, "is_message") && has_finished)
         watch_take_answer(attempt);
     json_object_set_new(attempt->pending, "command", end);
     report_send(attempt);
@@ -113,6 +122,10 @@ json_t *conduct_thread(Attempt *attempt, GError **error)
     if (!host->is_ready)
         return step_result(host, error);
     move_history(attempt, false);
+    if (json_object_get(attempt->order, "record"))
+        report_add_event(attempt, "notice",
+                         span_of("the thread has woken with its change, and without its processes "
+                                 "and ignored files"));
     gint64 idle_us = json_get_integer(attempt->order, "idle_ms") * 1000,
            used_us = g_get_monotonic_time();
     while (host->feed >= 0 && !attempt_killed(attempt) && !json_get_string(attempt->news, "stop") &&
@@ -120,7 +133,8 @@ json_t *conduct_thread(Attempt *attempt, GError **error)
         if (json_member_is(json_object_get(attempt->news, "command"), "status", "queued")) {
             run_next(attempt);
             used_us = g_get_monotonic_time();
-        } else if (g_get_monotonic_time() - used_us < idle_us) {
+        } else if (g_get_monotonic_time() - used_us < idle_us &&
+                   !json_get_integer(attempt->news, "yields")) {
             watch_once(attempt);
         } else {
             break;

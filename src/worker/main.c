@@ -183,7 +183,6 @@ int main(int argc G_GNUC_UNUSED, char **given)
     worker_sweep(&worker);
     log_event("worker_ready", "{s:s, s:i}", "worker", worker.name, "slots", options.slots);
     attend(&worker, &options, &signals);
-    if (worker.unfit)
-        ui_say("the server refuses this worker; its token must list the action worker:run");
+
     return worker.unfit ? WORKER_EXIT_UNFIT : 0;
 }

@@ -9,7 +9,8 @@
  *
  * A report has a serial, so one that is sent twice counts once. Its "checkpoint" lists the files
  * that were uploaded, which replace the last ones in one step with the "record". The answer is
- * {"stop", "revoked", "rotations", "decisions": [{"place", "outcome", "decided_by"}], "command"}.
+ * {"stop", "yields", "revoked", "rotations", "decisions": [{"place", "outcome", "decided_by"}],
+ * "command"}.
  */
 #pragma once
 

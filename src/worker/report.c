@@ -12,7 +12,8 @@
 
 enum {
     RETRY_US = 250 * 1000,
-    ERRAND_TRIES = 8, /* for a server that is back soon */
+    PATIENCE_LEASES = 5, /* with a server that answers, and fails */
+    ERRAND_TRIES = 8,    /* for a server that is back soon */
 };
 
 static json_t *encode(Span data)
@@ -68,7 +69,8 @@ static json_t *post(Attempt *attempt, const char *what, const json_t *body, unsi
 {
     g_autofree char *path = g_strconcat("/leases/", attempt->id, what, NULL);
     client_watch(attempt->client, (Meanwhile){is_heard, attempt});
-    for (;; g_usleep(RETRY_US)) {
+    for (gint64 until_us = g_get_monotonic_time() + PATIENCE_LEASES * attempt->lease_us;;
+         g_usleep(RETRY_US)) {
         g_autoptr(GError) cause = NULL;
         json_t *reply = client_call(attempt->client, "POST", path, body, NULL, &cause);
         if (reply)
@@ -77,6 +79,7 @@ static json_t *post(Attempt *attempt, const char *what, const json_t *body, unsi
             kill_as(attempt, KILLED_LOST);
         /* With 502 the server has tried GitHub, and has tried again itself. */
         if (!is_heard(attempt) || !client_is_passing(cause) ||
+            (cause->code >= 500 && g_get_monotonic_time() > until_us) ||
             (tries && (cause->code == 502 || --tries == 0))) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
@@ -131,8 +134,7 @@ static bool upload(Attempt *attempt, const char *name, int fd)
 
 bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *names, GError **error)
 {
-    g_autoptr(json_t) listed = json_array(), along = attempt->pending;
-    attempt->pending = json_object();
+    g_autoptr(json_t) listed = json_array();
     for (const char *const *name = names; *name; name++) {
         g_autofree char *path = g_build_filename(attempt->dir, *name, NULL);
         struct stat info = {0};
@@ -142,6 +144,8 @@ bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *name
         if (info.st_size > 0)
             json_array_append_new(listed, json_string(*name));
     }
+    g_autoptr(json_t) along = attempt->pending;
+    attempt->pending = json_object();
     for (size_t i = 0; i < json_array_size(listed); i++) {
         const char *name = json_string_value(json_array_get(listed, i));
         g_autofree char *path = g_build_filename(attempt->dir, name, NULL);

@@ -4,6 +4,7 @@
 #include "base/helper.h"
 #include "base/log.h"
 #include "base/spawn.h"
+#include "cli/ui.h"
 #include "run/state.h"
 #include "worker/attempt.h"
 #include "worker/protocol.h"
@@ -36,8 +37,9 @@ static json_t *ask(Worker *worker, Client *client, const char *path, json_t *bod
     json_t *reply = client_call(client, "POST", path, owned, NULL, &error);
     if (error && !*was_failing && !g_atomic_int_get(&worker->draining))
         log_event("server_failed", "{s:s, s:o}", "path", path, "error", json_text(error->message));
-    if (error && !client_is_passing(error))
-        g_atomic_int_set(&worker->unfit, true);
+    if (error && (error->code == 401 || error->code == 403 || error->code == 409) &&
+        g_atomic_int_compare_and_exchange(&worker->unfit, false, true))
+        ui_say("the server refuses this worker: %s", error->message);
     if ((*was_failing = error != NULL))
         g_usleep(RETRY_US);
     return reply;
@@ -128,6 +130,7 @@ void *worker_renew(void *data)
     Worker *worker = data;
     g_autoptr(Client) client = client_new(worker->url, worker->token, NULL);
     client_watch(client, (Meanwhile){is_renewing, worker});
+    client_limit_time(client, 2L * WORKER_WAIT_MS_MAX);
     for (bool was_failing = false; is_renewing(worker);) {
         g_autoptr(json_t) listed = json_array();
         GHashTableIter each;

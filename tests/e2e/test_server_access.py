@@ -12,11 +12,13 @@ from support.github.repository import account
 # owner, whoever is granted repo:write, the operator; and nobody with a member's token.
 ROUTES = {
     "anyone": "health webhook describe",
-    "member": """me list_members list_tokens create_token list_projects get_project list_repositories
-        get_repository ship review list_runs create_run get_run get_events get_log get_network
+    "member": """me list_members list_tokens create_token list_projects get_project
+        list_repositories get_repository
+        ship review list_runs create_run get_run get_events get_log get_network
         get_changes get_patch get_publication list_threads create_thread get_command list_messages
         list_approvals""",
-    "manager": "delete_run cancel_run publish change_credential cancel_command stop_thread decide delete_token",
+    "manager": """delete_run cancel_run publish change_credential cancel_command stop_thread
+        decide delete_token""",
     "creator": "exec say",
     "admin": """get_restrict list_audit create_member update_member delete_member create_project
         update_project delete_project get_credential list_secrets set_secret delete_secret
@@ -134,7 +136,8 @@ def test_another_workspace_lists_nothing_of_ours(site, project):
     team = site.serve().admin
     furnish(team, project)
     other = team.using(team.post("/workspaces", name="other")["token"])
-    for path in "runs threads approvals secrets connections mcp repositories audit".split():
+    lists = "runs threads approvals secrets connections mcp repositories audit"
+    for path in lists.split():
         assert team.every(f"/{path}") and not other.every(f"/{path}"), path
     assert [len(other.every(f"/{path}")) for path in ["members", "tokens", "projects"]] == [1] * 3
     assert other.refusal("POST", "/runs", command=["true"], repository=project.name).startswith(
@@ -271,3 +274,29 @@ def test_a_member_who_is_removed_keeps_nothing(site):
     trail = [(x["actor"], x["operation"], x["detail"].get("name")) for x in team.every("/audit")]
     assert trail[0] == ("admin", "delete_member", "leaver")
     assert ("leaver", "create_run", None) in trail
+
+
+def test_a_token_that_was_made_for_another_ends_with_its_makers_rights(site):
+    team = site.serve().admin
+    admin = team.member("an-admin", "admin")
+    promoted, plain = admin.member("promoted"), admin.member("plain")
+    child = plain.using(plain.post("/tokens", name="child", grants=ALL)["token"])
+    team.call("PATCH", "/members/promoted", {"role": "owner"})
+    assert [x.send("GET", "/me").status for x in [promoted, plain, child]] == [401, 200, 200]
+    team.call("DELETE", "/members/an-admin")
+    assert [x.send("GET", "/me").status for x in [plain, child]] == [401, 401]
+
+
+def test_what_is_out_of_sight_is_not_reached_by_another_way(site, project):
+    team = site.serve().admin
+    team.post("/repositories", name=project.name)
+    team.post("/projects", name="other")
+    team.post(f"/runs/{team.start('true', project='other', channel='ops')['id']}/cancel")
+    team.call("PUT", "/workspace/restrict", {"repos": [project.name]})
+    admin = team.member("an-admin", "admin", grants={"actions": ["all"]})
+    assert admin.refusal("PUT", "/projects/default", options={}).startswith("403")
+    assert admin.refusal("DELETE", "/projects/other").startswith("403")
+    assert ".git" in admin.refusal("POST", "/repositories", name=f"{project.name}.git.git")
+    narrow = team.using(team.post("/tokens", name="x", grants={"actions": ["all"]})["token"])
+    path = f"/threads/{team.post('/threads')['id']}/exec"
+    assert "lists more" in narrow.refusal("POST", path, command=["true"])

@@ -22,7 +22,8 @@ def remote(team, site, anyone):
 
 def test_runs(remote, anyone, hub, project, team):
     clone = hub.clone(anyone, project)
-    script = r"echo new >new.txt; printf 'out\33[31m\377'; echo err >&2; curl -s https://other.test; exit 3"
+    script = r"echo new >new.txt; printf 'out\33[31m\377'; echo err >&2; "
+    script += "curl -s https://other.test; exit 3"
     done = remote("run", "--timeout=5m", "--", "sh", "-c", script, cwd=clone, expect=3, text=False)
     assert done.stdout == b"out\33[31m\377"
     assert all(x in done.stderr for x in [b"err\n", b"blocked other.test", b"1 file, +1 -0"])
@@ -70,8 +71,22 @@ def test_ctrl_c_cancels_and_approvals_are_decided(remote, anyone, team):
     process.send_signal(signal.SIGINT)
     assert process.wait() == 137
     assert team.every("/runs")[0]["status"] == "cancelled"
-    remote("cancel", remote("run", "--no-repo", "--detach", "sleep", "600").stdout.strip())
-    assert team.ended(team.every("/runs")[0])["status"] == "cancelled"
+    run = {
+        "id": remote(
+            "run", "--no-repo", "--detach", "sh", "-c", "echo up!; sleep 600"
+        ).stdout.strip()
+    }
+    watcher = anyone.start("postern", "--server", remote.url, "log", "--follow")
+    assert watcher.stdout.readline() == "up!\n"
+    watcher.send_signal(signal.SIGINT)
+    assert "goes on" in watcher.communicate()[1]
+    assert team.state(run)["status"] == "running"
+    remote("cancel", run["id"])
+    assert team.ended(run)["status"] == "cancelled"
+    assert remote("run", "--no-repo", "--stdin", "cat", input="in").stdout == "in"
+    loop = "while echo y!; do sleep 0.1; done"
+    endless = f"postern --server {remote.url} run --no-repo sh -c '{loop}' | head -1"
+    assert anyone.call("sh", "-c", endless).stdout == "y!\n"
 
 
 def test_threads(remote):

@@ -36,17 +36,17 @@ def acknowledged(send):
 
 
 def make_job(team, project, number):
-    """A function that submits it. Of ten, one is shipped, one reviewed and one published."""
+    """A function that submits it. Of twenty, one is shipped, one reviewed and one published."""
     key = str(uuid.uuid4())
-    if number % 10 == 0:
+    if number % 20 == 0:
         issue = project.open_issue(f"Job {number}", body=f"RUN {CHANGE}")
         delivery = made.label(project, issue, "colleague")
-    elif number % 10 == 1:
+    elif number % 20 == 1:
         project.commit(f"topic-{number}", {"a.txt": f"{number}\n"})
         delivery = made.pull_request(project, project.open_pull(f"topic-{number}"))
     else:
         body = {"command": ["echo", str(number)]}
-        if number % 10 == 2:
+        if number % 20 == 2:
             body = {"command": ["sh", "-c", CHANGE], "repository": project.name, "publish": {}}
         return lambda: team.send("POST", "/runs", body, Idempotency_Key=key)
     return lambda: made.deliver(team, delivery, X_GitHub_Delivery=key)
@@ -122,5 +122,5 @@ def test_no_job_is_lost_and_nothing_is_published_twice(prefix, anyone, hub, proj
                 assert least <= sum(x["headRefName"] == branch for x in project.pulls) <= 1
             elif least:
                 assert team.log(run).endswith(f"{run['command'][1]}\n")
-        assert sum(x.startswith("refs/heads/postern/") for x in project.refs()) <= JOBS // 5
+        assert sum(x.startswith("refs/heads/postern/") for x in project.refs()) <= JOBS // 10
         until(lambda: site.sql("SELECT count(*) FROM loans") == "0")

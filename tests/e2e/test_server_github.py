@@ -57,7 +57,7 @@ def test_claude_code_ships_a_labelled_issue_and_reviews_the_pull_request(site, h
     run = outcome(team, made.pull_request(project, pull))
     (review,) = pull["posted_reviews"]
     assert (run["status"], run["url"]) == ("finished", review["html_url"])
-    assert run["record"]["usage"]["requests"] > 0
+    assert run["record"]["usage"]["requests"] > 0 and "connect_to" not in json.dumps(run)
     assert [(x["path"], x["line"]) for x in pull["posted_comments"]] == [("fix.txt", 1)]
     until(lambda: not any(token.is_live for token in hub.minted))
 
@@ -246,6 +246,11 @@ def test_an_issue_from_outside_is_public_and_a_members_to_ship(team, project):
     for run, pull in zip(runs, project.pulls, strict=True):
         assert (run["tier"], run["creator"], run["url"]) == ("public", "mate", pull["url"])
         assert project.git("show", f"{pull['headRefName']}:seen.txt") == "none none"
+    run = outcome(team, made.comment(project, project.pulls[0], "colleague", "/postern go on"))
+    assert run["tier"] == "public"
+    again = deliver(team, made.label(project, issue, "stranger"))
+    assert "just been found" in again.body["reason"]
+    assert ("github:stranger", 403) in [(x["actor"], x["status"]) for x in team.every("/audit")]
     assert "no issue" in member.refusal("POST", "/repositories/acme/project/issues/2/ship")
     assert member.refusal("POST", "/repositories/acme/project/issues/99/ship").startswith("404")
 
@@ -305,6 +310,9 @@ def test_an_installation_that_goes_stops_its_work(site, hub, project, action):
     deliver(team, made.selection(project, "added"))
     deliver(team, made.installation(project, "unsuspend"))
     assert deliver(team, opened).body["outcome"] == ("ignored" if action == "deleted" else "queued")
+    if action == "suspend":
+        deliver(team, made.installation(project, action))
+        assert team.post("/repositories", name=project.name)["status"] == "active"
 
 
 def test_a_warm_mirror_is_fetched_only_if_its_head_is_not_the_one_delivered(team, hub, project):

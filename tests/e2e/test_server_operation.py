@@ -2,6 +2,7 @@
 
 import http.client
 import re
+import resource
 import shutil
 import socket
 
@@ -101,8 +102,29 @@ def test_health_metrics_and_limits(site):
 def test_the_limits_on_connections_and_on_a_log(site):
     server = site.serve("--slots=1")
     team = server.admin
-    run = team.sh("head -c 70000000 /dev/zero | tr '\\0' x")
-    assert 63 << 20 < len(run["output"]) < 65 << 20
+    thread = team.post("/threads")
+    team.execute(thread, "head -c 70000000 /dev/zero | tr '\\0' x")
+    assert 63 << 20 < len(team.log(thread)) < 65 << 20
+    assert team.execute(thread, "echo more")["stdout"] == "more\n"
+
+    def open_with(data):
+        link = socket.create_connection(("127.0.0.1", server.port))
+        link.sendall(data)
+        return link
+
+    # Neither strangers' bodies that stall nor another workspace's streams shut anyone out.
+    head = f"POST /webhooks/github HTTP/1.1\r\nHost: x\r\nContent-Length: {25 << 20}\r\n\r\n"
+    held = [open_with(head.encode() + b" " * (24 << 20)) for _ in range(12)]
+    assert made.deliver(team, ("ping", {"zen": "x" * 20_000_000})).status == 200
+    other = team.using(team.post("/workspaces", name="other")["token"])
+    head = f"GET /api/v1/runs/{other.post('/threads')['id']}/events HTTP/1.1\r\nHost: x\r\n"
+    head += f"Authorization: Bearer {other.token}\r\n\r\n"
+    statuses = []
+    for _ in range(251):
+        held.append(open_with(head.encode()))
+        statuses.append(int(held[-1].recv(12)[9:]))
+    assert statuses == [200] * 250 + [503]
+    assert "more" in team.log(thread)
 
     def answers():
         try:
@@ -110,7 +132,8 @@ def test_the_limits_on_connections_and_on_a_log(site):
         except OSError:
             return False
 
-    held = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(2000)]
+    resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
+    held += [open_with(b"") for _ in range(2000)]
     until(lambda: not answers())
     for each in held:
         each.close()
@@ -136,7 +159,8 @@ def test_retention(site, hub, project):
     day = 24 * 3600 * 1000
     for run, days in [(old, 31), (recent, 29), (waiting, 31)]:
         site.sql(
-            f"UPDATE runs SET created = created - {days * day}, ended = ended - {days * day} WHERE id = '{run['id']}'"
+            f"UPDATE runs SET created = created - {days * day}, ended = ended - {days * day} "
+            f"WHERE id = '{run['id']}'"
         )
 
     team = site.serve().admin

@@ -1,12 +1,14 @@
 """Leases, attempts, the cap, cancellation and shutdown."""
 
+import contextlib
 import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from support.edge import made_up_key
-from support.processes import Deaths, descendants, named
+from support.processes import Deaths, descendants, named, read
 from support.server import HOLD
 from support.store import files_that_hold
 from support.upstream import Response
@@ -79,13 +81,12 @@ def test_a_separate_worker_never_has_a_key(site, project):
     keys = site.user.home / ".local/share/postern/keys"
     run = team.start(f"git fetch -q; {HOLD}; {CHANGE}", publish={}, **REPO)
     until(lambda: site.held)
+    shown = ""
     for pid in descendants(worker.process.pid):
         for part in ["environ", "cmdline"]:
-            with open(f"/proc/{pid}/{part}", "rb") as file:
-                assert (
-                    b"pst_" not in (text := file.read() if os.geteuid() == 0 else b"")
-                    and b"psl_" not in text
-                )
+            with contextlib.suppress(PermissionError):  # It is not dumpable.
+                shown += read(Path(f"/proc/{pid}/{part}"))
+    assert "git fetch" in shown and "pst_" not in shown and "psl_" not in shown
     pem = (site.user.home / ".config/postern/app.pem").read_text().splitlines()[2]
     for secret in [value, pem, *[x.value for x in site.hub.minted]]:
         assert not files_that_hold(secret, site.user.home / "worker")
@@ -264,3 +265,16 @@ def test_the_built_in_worker_is_started_again(team, site):
     os.kill(named(site.daemons[0].process.pid, "postern-worker"), signal.SIGKILL)
     team.sh("true")
     assert len(site.daemons[0].logged("worker_ready")) == 2
+
+
+def test_a_shutdown_does_not_wait_for_a_github_that_is_down(site, hub, project):
+    server = site.serve("--slots=1")
+    team = server.admin
+    team.post("/repositories", name=project.name)
+    hub.meddle = lambda request, serve: Response(500) if request.method == "DELETE" else serve()
+    team.sh("true", **REPO)
+    server.stop()
+    assert server.logged("revocation_failed") and hub.minted[-1].is_live
+    hub.meddle = lambda _, serve: serve()
+    site.serve()
+    until(lambda: not hub.minted[-1].is_live)

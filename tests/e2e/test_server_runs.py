@@ -15,7 +15,8 @@ REPO = {"repository": "acme/project"}
 
 def test_a_run_from_the_queue_to_its_record(team, project, site):
     run = team.start(
-        "cat hello.txt; printf '\\377\\0' >&2; echo new >new.txt; curl -s https://other.test || exit 3",
+        "cat hello.txt; printf '\\377\\0' >&2; echo new >new.txt; "
+        "curl -s https://other.test || exit 3",
         **REPO,
     )
     assert (run["status"], run["creator"], run["project"]) == ("queued", "admin", "default")
@@ -155,7 +156,8 @@ def test_the_servers_own_environment_and_files_stay_out(site, anyone):
     )
     team = site.serve("--slots=1", ROBOT_KEY=made_up_key(), PLAIN="plain").admin
     anyone.write(anyone.home / ".local/shown", "")
-    script = f"echo ${{POSTERN_WEBHOOK_SECRET-no}} ${{POSTERN_TOKEN-no}} ${{ROBOT_KEY-no}} $PLAIN; find {anyone.home}/.local -type f || true"
+    script = "echo ${POSTERN_WEBHOOK_SECRET-no} ${POSTERN_TOKEN-no} ${ROBOT_KEY-no} $PLAIN; "
+    script += f"find {anyone.home}/.local -type f || true"
     lines = team.sh(script, agent="robot")["output"].splitlines()
     assert [x for x in lines if "denied" not in x] == [
         "no no no plain",
@@ -171,7 +173,8 @@ def test_no_event_or_record_has_the_config_of_an_mcp_server(site, hub):
     team.post("/mcp", name="notes", url="https://notes.test/private-path", headers={"X-Key": token})
     team.post("/secrets", name="AT", value="https://notes.test/private-path")
     run = team.sh(
-        """curl -s -H 'x-key: held-by-postern' -d '{"method":"ping"}' $AT; curl -so /dev/null $AT/x"""
+        """curl -s -H 'x-key: held-by-postern' -d '{"method":"ping"}' $AT; """
+        "curl -so /dev/null $AT/x"
     )
     assert token in [x.headers["x-key"] for x in hub.requests]
     shown = json.dumps([list(team.events(run)), run])
@@ -307,3 +310,55 @@ def test_bad_requests_name_their_cause(site, project):
     assert team.refusal("GET", "/runs/%ff").startswith("404")
     assert team.refusal("PUT", "/runs").startswith("405")
     assert team.every("/runs") == []
+
+
+def test_a_member_cannot_say_where_a_key_goes(team, hub):
+    team.post("/secrets", name="ROBOT_KEY", model=True, value=made_up_key())
+    script = 'curl -s -d x -H "Authorization: Bearer $ROBOT_KEY" https://llm.test/admin'
+    wider = [{"allow": rule} for rule in ["llm.test", "*.test", "POST llm.test/**"]]
+    for settings in [*wider, {"ask.hosts": "POST llm.test/**"}]:
+        run = team.ended(team.start(script, agent="robot", settings=settings))
+        assert (run["status"], "where $ROBOT_KEY goes" in run["reason"]) == ("failed", True)
+    assert not hub.requests[-1].target.startswith("/admin")
+    team.call("PUT", "/projects/default", {"options": {"settings": {"allow": "POST llm.test/**"}}})
+    assert team.sh(script, agent="robot")["output"] == "fine"
+
+
+def test_a_request_does_not_undo_what_the_operator_has_tightened(site, project):
+    site.configure("tier: public\nforge: none")
+    team = site.serve("--slots=1").admin
+    team.post("/repositories", name=project.name)
+    team.post("/secrets", name="PRIVATE", value="a private value")
+    script = "echo ${PRIVATE-no} ${POSTERN_HISTORY_URL-no}"
+    assert team.sh(script, tier="private")["output"] == "no no\n"
+    assert "forge: none" in team.refusal("POST", "/runs", command=["true"], push=True, **REPO)
+
+
+def test_a_refused_patch_does_not_show_the_secret(team, site):
+    value = made_up_key()
+    team.post("/secrets", name="TOKEN", value=value)
+    run = team.ended(team.start("echo $TOKEN >leak.txt", **REPO))
+    assert f"+{'*' * len(value)}\n".encode() in team.get(f"/runs/{run['id']}/patch")
+    assert site.sql("SELECT name FROM files") == "patch"
+    assert team.refusal("POST", f"/runs/{run['id']}/publication").startswith("409")
+
+
+def test_a_subscription_is_exposed_only_with_its_owners_word(team):
+    mate = team.member("mate")
+
+    def connect(member):
+        login = {"access_token": f"the-token-of-{member}"}
+        fields = {"member": member, "accept_exposure": True, "replace": True}
+        team.post("/connections", name="gemini", login=login, **fields)
+
+    connect("mate")
+    idle = {"threads.idle": "1ms"}
+    thread = mate.post("/threads", connection="gemini", accept_exposure=True, settings=idle)
+    mate.reaches(thread, "idle")
+    connect("admin")
+    assert mate.execute(thread, "true")["status"] == "lost"
+    assert "no longer its creator's" in mate.state(thread)["reason"]
+    team.call("PUT", "/projects/default", {"options": {"connection": "gemini"}})
+    assert "accept_exposure" in mate.refusal(
+        "POST", "/runs", command=["gemini"], accept_exposure=True
+    )

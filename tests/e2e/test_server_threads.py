@@ -8,7 +8,9 @@ from support.server import HOLD
 from support.waiting import until
 
 REPO = {"repository": "acme/project"}
-RECALL = 'recall() { curl -s -H "Authorization: Bearer $POSTERN_HISTORY_TOKEN" $POSTERN_HISTORY_URL$1; }; '
+RECALL = """recall() {
+    curl -s -H "Authorization: Bearer $POSTERN_HISTORY_TOKEN" $POSTERN_HISTORY_URL$1
+}; """
 
 
 def test_commands_share_a_sandbox_and_their_change_is_published(team, project):
@@ -144,3 +146,23 @@ def test_claude_code_reads_the_history_and_goes_on_after_a_sleep(site, hub):
     assert team.say(thread, "The second question")["exit_code"] == 0
     asked = [x.body for x in hub.requests if b"The second question" in x.body]
     assert any(b"The first question" in body for body in asked)
+
+
+def test_a_capture_that_fails_leaves_the_last_checkpoint(team):
+    thread = team.post("/threads", **REPO)
+    team.execute(thread, "echo one >a.txt")
+    team.execute(thread, "echo x >locked; chmod 000 locked")
+    assert b"+one" in team.get(f"/runs/{thread['id']}/patch")
+    assert any("an earlier one stands" in x.get("text", "") for _, x in team.events(thread))
+    team.execute(thread, "rm locked")
+    assert b"+one" in team.get(f"/runs/{thread['id']}/patch")
+    team.execute(thread, "rm a.txt")
+    assert team.get(f"/runs/{thread['id']}/patch") == b""
+
+
+def test_a_thread_that_does_nothing_makes_way(site):
+    team = site.serve("--slots=2", "--concurrency=1").admin
+    thread = team.post("/threads")
+    team.reaches(thread, "running")
+    team.sh("true")
+    assert team.state(thread)["status"] == "idle"

@@ -70,10 +70,8 @@ class Postgres:
     def kill(self) -> None:
         """As a power cut would."""
         os.kill(self._process.pid, signal.SIGSTOP)
-        pids = [*descendants(self._process.pid), self._process.pid]
-        deaths = Deaths(pids)
-        for pid in pids:
-            os.kill(pid, signal.SIGKILL)
+        deaths = Deaths([*descendants(self._process.pid), self._process.pid])
+        deaths.cause()
         assert deaths.all_within(30)
         self._process.wait()
 

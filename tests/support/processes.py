@@ -1,17 +1,29 @@
 """Looking at the processes that a test started."""
 
+import contextlib
 import os
 import select
+import signal
 from pathlib import Path
 
 from support.waiting import until
 
+ENDED = (FileNotFoundError, ProcessLookupError)
+
+
+def read(path: Path) -> str:
+    """A file in /proc, which is empty if its process or thread has just ended."""
+    with contextlib.suppress(*ENDED):
+        return path.read_text(errors="replace")
+    return ""
+
 
 def descendants(pid: int) -> list[int]:
     found = []
-    for thread in Path(f"/proc/{pid}/task").iterdir():
-        for child in map(int, (thread / "children").read_text().split()):
-            found += [child, *descendants(child)]
+    with contextlib.suppress(*ENDED):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            for child in map(int, read(thread / "children").split()):
+                found += [child, *descendants(child)]
     return found
 
 
@@ -19,7 +31,7 @@ def named(pid: int, name: str) -> int:
     """The one descendant of `pid` with this name, which it may be just about to take."""
 
     def look() -> list[int]:
-        return [p for p in descendants(pid) if Path(f"/proc/{p}/comm").read_text() == name + "\n"]
+        return [p for p in descendants(pid) if read(Path(f"/proc/{p}/comm")) == name + "\n"]
 
     (found,) = until(look)
     return int(found)
@@ -34,7 +46,16 @@ class Deaths:
     """Holds on to processes, so that a reused id cannot be mistaken for one of them."""
 
     def __init__(self, pids: list[int]) -> None:
-        self._handles = [os.pidfd_open(pid) for pid in pids]
+        self._handles = []
+        for pid in pids:
+            with contextlib.suppress(*ENDED):
+                self._handles.append(os.pidfd_open(pid))
+        assert self._handles, "there is no process to watch"
+
+    def cause(self) -> None:
+        for handle in self._handles:
+            with contextlib.suppress(*ENDED):
+                signal.pidfd_send_signal(handle, signal.SIGKILL)
 
     def all_within(self, seconds: float) -> bool:
         dead = all(select.select([handle], [], [], seconds)[0] for handle in self._handles)
