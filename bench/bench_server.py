@@ -105,7 +105,7 @@ def acknowledgements(site: Site, team: Api, project: Repository) -> float:
         requests.append(prepare((event, payload)))
     began = time.perf_counter()
     with ThreadPoolExecutor(SENDERS) as pool:
-        list(pool.map(lambda request: send(team.port, request), requests))
+        list(pool.map(send, [team.port] * DELIVERIES, requests))
     rate = DELIVERIES / (time.perf_counter() - began)
     site.sql(
         "PRAGMA foreign_keys = ON; " * (not site.database)

@@ -68,7 +68,9 @@ def label(repository: Repository, issue: Node, sender: str, name: str = "postern
 
 def comment(repository: Repository, topic: Node, sender: str, text: str) -> Delivery:
     payload = _start("issue_comment", "created", repository, sender)
-    payload["issue"] |= _topic(topic) | ({"pull_request": {}} if topic in repository.pulls else {})
+    payload["issue"] |= _topic(topic)
+    if topic in repository.pulls:
+        payload["issue"]["pull_request"] = {}
     payload["comment"] |= {"id": next(_serials), "body": text}
     return "issue_comment", payload
 

@@ -130,7 +130,7 @@ class Site:
         argv = (
             ["psql", self.database, "-Atc"]
             if self.database
-            else ["sqlite3", "-cmd", ".timeout 9000", path]
+            else ["sqlite3", "-cmd", ".timeout 9000", str(path)]
         )
         return str(self.user.call(*argv, text).stdout).strip()
 

@@ -74,8 +74,9 @@ class Rest:
     def _issue(self, number: str) -> Answer:
         topic = self.repository.find(int(number), self.repository.topics)
         shown = {"title": topic["title"], "body": topic["body"], "state": topic["state"].lower()}
-        is_pull = {"pull_request": {}} if topic in self.repository.pulls else {}
-        return 200, shown | is_pull | {"user": account(topic["author"]["login"])}
+        if topic in self.repository.pulls:
+            shown["pull_request"] = {}
+        return 200, shown | {"user": account(topic["author"]["login"])}
 
     def _permission(self, login: str) -> Answer:
         level = self.repository.collaborators.get(login, "none")
