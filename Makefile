@@ -8,7 +8,7 @@ PYTHON ?= /usr/bin/python3
 
 MAKEFLAGS += --no-print-directory
 
-# $(call compile,DIRECTORY,MESON OPTIONS)
+# $(call compile,DIRECTORY,MESON OPTIONS,TARGET)
 define compile
 	@command -v meson >/dev/null || { \
 	    echo "Meson is missing. To install all that the build needs: scripts/setup build" >&2; \
@@ -16,7 +16,7 @@ define compile
 	@test -f $1/build.ninja || meson setup $1 $2 || { \
 	    echo "To install all that the build needs: scripts/setup build" >&2; exit 1; }
 	@$(if $(WERROR),meson configure $1 -Dwerror=$(WERROR) >/dev/null)
-	@ninja -C $1
+	@ninja -C $1 $3
 endef
 
 # $(call pytest,REPORT,ARGUMENTS)
@@ -31,14 +31,14 @@ export POSTERN_BUILD = $(BUILD)
 all:
 	$(call compile,$(BUILD))
 
-sanitized:
-	$(call compile,$(SANITIZED),-Db_sanitize=address$(comma)undefined)
+sanitized units:
+	$(call compile,$(SANITIZED),-Db_sanitize=address$(comma)undefined,$(filter units,$@))
 
 comma := ,
 
 test:
 	@scripts/setup build test
-	@$(MAKE) all sanitized
+	@$(MAKE) all units
 	$(call pytest,$(BUILD)/tests.xml,$(TESTS))
 
 test-sanitized: export POSTERN_BUILD = $(SANITIZED)
@@ -79,5 +79,5 @@ install: all
 clean:
 	rm -rf $(BUILD) $(SANITIZED)
 
-.PHONY: all sanitized test test-agents test-slow test-sanitized lint demo bench install clean
+.PHONY: all sanitized units test test-agents test-slow test-sanitized lint demo bench install clean
 .NOTPARALLEL:

@@ -57,12 +57,12 @@ subdir('src/reader')
 subdir('src/workspace')
 subdir('src/run')
 subdir('src/selftest')
-subdir('src/doctor')
 subdir('src/cli')
 subdir('src/server')
 subdir('src/remote')
 subdir('src/job')
 subdir('src/worker')
+subdir('src/doctor')  # Last, since it looks for every helper.
 
 foreach name, parts : helpers
   executable(name, kwargs: parts, install: true, install_dir: helper_dir)

@@ -13,6 +13,8 @@ subdir('unit/workspace')
 
 subdir('fuzz')
 
+units = []
 foreach name, parts : unit_tests
-  executable('unit-' + name, kwargs: parts)
+  units += executable('unit-' + name, kwargs: parts)
 endforeach
+alias_target('units', units)

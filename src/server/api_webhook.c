@@ -79,10 +79,9 @@ static json_t *start(const Delivery *delivery, const char *kind, json_int_t numb
     if (sender && admission_was_just_refused(db, &submission))
         return answer("ignored", "the sender has just been found to have no write access");
     g_autoptr(GError) verdict = NULL, cause = NULL;
-    const char *status = admission_judge(server, db, &submission, NULL, &verdict) ? "queued"
-                         : g_error_matches(verdict, REFUSAL, ADMISSION_MUST_ASK)  ? "admitting"
-                                                                                  : "rejected";
-    bool is_rejected = g_str_equal(status, "rejected");
+    admission_judge(server, db, &submission, NULL, &verdict);
+    bool is_rejected = verdict && !g_error_matches(verdict, REFUSAL, ADMISSION_MUST_ASK);
+    const char *status = is_rejected ? "rejected" : verdict ? "admitting" : "queued";
     /* Until it is known who asks, a stranger's word must not stand in the way of a member's. */
     if (verdict && g_str_equal(kind, "ship"))
         submission.dedupe = NULL;
