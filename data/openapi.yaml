@@ -12,7 +12,69 @@ info:
     releases may add members to a reply.
 security:
   - token: []
+  - session: []
 paths:
+  /:
+    get:
+      operationId: get_dashboard
+      summary: The dashboard
+      x-action: public
+      security: []
+      responses:
+        "200":
+          description: Done
+          content: {text/html: {}}
+        default: {$ref: "#/components/responses/Problem"}
+  /assets/{asset}:
+    parameters:
+      - $ref: "#/components/parameters/asset"
+    get:
+      operationId: get_asset
+      summary: A file of the dashboard
+      x-action: public
+      security: []
+      responses:
+        "200":
+          description: Done
+          content: {"*/*": {}}
+        default: {$ref: "#/components/responses/Problem"}
+  /auth/github:
+    get:
+      operationId: begin_oauth
+      summary: Sends a browser to GitHub, to sign in
+      x-action: public
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/workspace"
+      responses:
+        "303":
+          description: See its Location
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /auth/github/callback:
+    get:
+      operationId: finish_oauth
+      summary: "Where GitHub sends it back. It goes on to /, or to /#/sign-in?problem=CODE"
+      x-action: public
+      security: []
+      responses:
+        "303":
+          description: See its Location
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /shared/{link}:
+    parameters:
+      - $ref: "#/components/parameters/link"
+    get:
+      operationId: get_shared
+      summary: An artifact, for whoever has its link
+      x-action: public
+      security: []
+      responses:
+        "200":
+          description: Done
+          content: {"image/*": {}, "video/*": {}}
+        default: {$ref: "#/components/responses/Problem"}
   /healthz:
     get:
       operationId: health
@@ -47,12 +109,69 @@ paths:
           description: Done
           content: {application/json: {schema: {$ref: "#/components/schemas/Delivery"}}}
         default: {$ref: "#/components/responses/Problem"}
+  /webhooks/slack/{team}/events:
+    parameters:
+      - $ref: "#/components/parameters/team"
+    post:
+      operationId: slack_event
+      summary: An event from Slack, for the workspace of that name
+      x-action: public
+      security: []
+      requestBody: {content: {"*/*": {}}}
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /webhooks/slack/{team}/actions:
+    parameters:
+      - $ref: "#/components/parameters/team"
+    post:
+      operationId: slack_action
+      summary: A button that was pressed in Slack
+      x-action: public
+      security: []
+      requestBody: {content: {"*/*": {}}}
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/openapi.json:
     get:
       operationId: describe
       summary: This document
       x-action: public
       security: []
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/session:
+    get:
+      operationId: describe_site
+      summary: How one signs in here, and what there is
+      x-action: public
+      security: []
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Site"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: sign_in
+      summary: Gives the dashboard a cookie in place of this token
+      x-action: member
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: sign_out
+      summary: Ends the cookie's session
+      x-action: member
       responses:
         "200":
           description: Done
@@ -116,6 +235,95 @@ paths:
         "200":
           description: Done
           content: {application/json: {schema: {$ref: "#/components/schemas/Restrict"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/workspace/policy:
+    get:
+      operationId: get_policy
+      summary: What the workspace allows
+      x-action: member
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: set_policy
+      summary: Replaces that
+      x-action: workspace:write
+      x-audit: [share_artifacts]
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/slack:
+    get:
+      operationId: get_slack
+      summary: The workspace's Slack app; never a secret
+      x-action: secret:read
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Slack"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: set_slack
+      summary: Connects it
+      x-action: workspace:write
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewSlack"}}}
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Slack"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: delete_slack
+      summary: Disconnects it
+      x-action: workspace:write
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/slack/channels:
+    get:
+      operationId: list_slack_channels
+      summary: The Slack channels that it answers in
+      x-action: project:read
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/SlackChannelPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/slack/channels/{place}:
+    parameters:
+      - $ref: "#/components/parameters/place"
+    put:
+      operationId: set_slack_channel
+      summary: Says what a Slack channel's threads work on
+      x-action: project:write
+      x-audit: [channel, repository, project, agent, publish]
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewSlackChannel"}}}
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/SlackChannel"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: delete_slack_channel
+      summary: Stops answering there
+      x-action: project:write
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/installations:
     get:
@@ -199,7 +407,7 @@ paths:
       operationId: create_member
       summary: Adds a member
       x-action: member:write
-      x-audit: [name, role, grants, github_id]
+      x-audit: [name, role, grants, github_id, slack_id]
       parameters:
         - $ref: "#/components/parameters/idempotency"
       requestBody:
@@ -216,7 +424,7 @@ paths:
       operationId: update_member
       summary: Changes a member
       x-action: member:write
-      x-audit: [role, grants, github_id]
+      x-audit: [role, grants, github_id, slack_id]
       requestBody:
         content: {application/json: {schema: {$ref: "#/components/schemas/MemberChange"}}}
       responses:
@@ -250,7 +458,7 @@ paths:
       operationId: create_token
       summary: Makes a token, which is shown this once
       x-action: token:write
-      x-audit: [name, member, grants]
+      x-audit: [name, member, grants, origin]
       parameters:
         - $ref: "#/components/parameters/idempotency"
       requestBody:
@@ -601,6 +809,71 @@ paths:
           description: Done
           content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/runs/{run}/artifacts:
+    parameters:
+      - $ref: "#/components/parameters/run"
+    get:
+      operationId: list_artifacts
+      summary: Its images and videos
+      x-action: run:read
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/ArtifactPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/artifacts/{artifact}:
+    parameters:
+      - $ref: "#/components/parameters/artifact"
+    get:
+      operationId: get_artifact
+      summary: One of them; it takes a Range
+      x-action: run:read
+      responses:
+        "200":
+          description: Done
+          content: {"image/*": {}, "video/*": {}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/artifacts/{artifact}/shares:
+    parameters:
+      - $ref: "#/components/parameters/artifact"
+    get:
+      operationId: list_shares
+      summary: Its links that are alive; never an address
+      x-action: run:read
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/SharePage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: create_share
+      summary: Makes a link that needs no sign-in, and is shown this once
+      x-action: run:publish
+      x-only: manager
+      responses:
+        "201":
+          description: Made
+          content: {application/json: {schema: {$ref: "#/components/schemas/Share"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/shares/{share}:
+    parameters:
+      - $ref: "#/components/parameters/share"
+    delete:
+      operationId: delete_share
+      summary: Ends a link
+      x-action: run:write
+      x-only: manager
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/threads:
     get:
       operationId: list_threads
@@ -618,8 +891,9 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     post:
       operationId: create_thread
-      summary: Starts a thread
+      summary: Starts a thread, perhaps from a conversation that was held elsewhere
       x-action: run:write
+      x-bytes: 8388608
       parameters:
         - $ref: "#/components/parameters/idempotency"
       requestBody:
@@ -717,6 +991,63 @@ paths:
         "200":
           description: Done
           content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/threads/{thread}/previews:
+    parameters:
+      - $ref: "#/components/parameters/thread"
+    get:
+      operationId: list_previews
+      summary: Its ports that are served
+      x-action: run:read
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/PreviewPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: create_preview
+      summary: Serves one of its ports, on an origin of its own
+      x-action: run:write
+      x-only: creator
+      x-audit: [port]
+      parameters:
+        - $ref: "#/components/parameters/idempotency"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewPreview"}}}
+      responses:
+        "201":
+          description: Made
+          content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/previews/{preview}:
+    parameters:
+      - $ref: "#/components/parameters/preview"
+    delete:
+      operationId: delete_preview
+      summary: Stops serving it
+      x-action: run:write
+      x-only: manager
+      responses:
+        "200":
+          description: Done
+          content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/previews/{preview}/credential:
+    parameters:
+      - $ref: "#/components/parameters/preview"
+    post:
+      operationId: enter_preview
+      summary: For the dashboard an address that opens it once; for an integration a gateway credential
+      x-action: run:read
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/PreviewEntry"}}}
+      responses:
+        "201":
+          description: Made
+          content: {application/json: {schema: {$ref: "#/components/schemas/PreviewCredential"}}}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/approvals:
     get:
@@ -970,9 +1301,21 @@ paths:
           description: Done
           content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/leases/{lease}/tunnel:
+    parameters:
+      - $ref: "#/components/parameters/lease"
+    get:
+      operationId: open_tunnel
+      summary: "For workers: a connection for previews, by Upgrade"
+      x-action: lease
+      responses:
+        "101":
+          description: Switched
+        default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
+    session: {type: apiKey, in: cookie, name: __Host-postern}
   responses:
     Problem:
       description: Refused, or failed
@@ -993,6 +1336,14 @@ components:
     secret: {name: secret, in: path, required: true, schema: {type: string}}
     thread: {name: thread, in: path, required: true, schema: {type: string}}
     token: {name: token, in: path, required: true, schema: {type: string}}
+    artifact: {name: artifact, in: path, required: true, schema: {type: string}}
+    asset: {name: asset, in: path, required: true, schema: {type: string}}
+    link: {name: link, in: path, required: true, schema: {type: string}}
+    place: {name: place, in: path, required: true, schema: {type: string}}
+    preview: {name: preview, in: path, required: true, schema: {type: string}}
+    share: {name: share, in: path, required: true, schema: {type: string}}
+    team: {name: team, in: path, required: true, schema: {type: string}}
+    workspace: {name: workspace, in: query, schema: {type: string}}
     after: {name: after, in: query, schema: {type: string}, description: The last page's "next"}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
     status: {name: status, in: query, schema: {type: string}}
@@ -1051,6 +1402,55 @@ components:
         member: {type: string}
         role: {$ref: "#/components/schemas/Role"}
         actions: {type: array, items: {type: string}}
+    Site:
+      type: object
+      required: [github, previews, local, version]
+      properties:
+        github: {type: boolean, description: Whether /auth/github works}
+        previews: {type: boolean}
+        local: {type: boolean, description: It is `postern ui`}
+        version: {type: string}
+    Policy:
+      type: object
+      additionalProperties: false
+      properties:
+        share_artifacts: {type: boolean}
+    SlackId: {type: string, pattern: "^([A-Z][A-Z0-9]{1,30})?$", description: Empty for none}
+    Slack:
+      type: object
+      required: [connected]
+      properties:
+        connected: {type: boolean}
+        team: {type: string}
+        team_id: {type: string}
+        bot_user_id: {type: string}
+    NewSlack:
+      type: object
+      additionalProperties: false
+      required: [bot_token, signing_secret]
+      properties:
+        bot_token: {type: string, pattern: "^[!-~]{10,500}$"}
+        signing_secret: {type: string, pattern: "^[!-~]{16,500}$"}
+    NewSlackChannel:
+      type: object
+      additionalProperties: false
+      required: [channel]
+      properties:
+        channel: {$ref: "#/components/schemas/Name"}
+        repository: {$ref: "#/components/schemas/RepositoryName"}
+        project: {$ref: "#/components/schemas/Name"}
+        agent: {type: string, maxLength: 64}
+        publish: {type: boolean}
+    SlackChannel:
+      type: object
+      required: [id, channel]
+      properties:
+        id: {type: string, description: Slack's}
+        channel: {type: string, description: Its name in grants and scopes}
+        repository: {type: string}
+        project: {type: string}
+        agent: {type: string}
+        publish: {type: boolean}
     Workspace:
       type: object
       required: [id, name]
@@ -1115,6 +1515,7 @@ components:
         name: {type: string}
         role: {$ref: "#/components/schemas/Role"}
         github_id: {type: integer}
+        slack_id: {type: string}
         grants: {$ref: "#/components/schemas/Grants"}
     NewMember:
       type: object
@@ -1124,6 +1525,7 @@ components:
         name: {$ref: "#/components/schemas/Name"}
         role: {$ref: "#/components/schemas/Role"}
         github_id: {type: integer, minimum: 1}
+        slack_id: {$ref: "#/components/schemas/SlackId"}
         grants: {$ref: "#/components/schemas/Grants"}
     MemberChange:
       type: object
@@ -1131,6 +1533,7 @@ components:
       properties:
         role: {$ref: "#/components/schemas/Role"}
         github_id: {type: integer, minimum: 0, description: 0 for none}
+        slack_id: {$ref: "#/components/schemas/SlackId"}
         grants: {$ref: "#/components/schemas/Grants"}
     Token:
       type: object
@@ -1142,6 +1545,7 @@ components:
         grants: {$ref: "#/components/schemas/Grants"}
         created: {type: integer}
         expires: {type: integer}
+        origin: {type: string}
         token: {type: string}
     NewToken:
       type: object
@@ -1152,6 +1556,10 @@ components:
         member: {$ref: "#/components/schemas/Name"}
         grants: {$ref: "#/components/schemas/Grants"}
         expires_in: {type: string, maxLength: 40, description: Such as 90m or 720h}
+        origin:
+          type: string
+          description: Of an integration's own dashboard, as a browser sends it
+          pattern: "^https?://[a-z0-9.-]{1,253}(:[0-9]{1,5})?$"
     ProjectOptions:
       type: object
       additionalProperties: false
@@ -1261,6 +1669,7 @@ components:
         connection: {type: string, maxLength: 64}
         accept_exposure: {type: boolean}
         settings: {$ref: "#/components/schemas/Settings"}
+        messages: {type: array, maxItems: 2000, items: {$ref: "#/components/schemas/PastMessage"}}
     Run:
       type: object
       required: [id, kind, status, creator, attempts, created]
@@ -1341,6 +1750,57 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Message"}}
         next: {type: string}
+    Artifact:
+      type: object
+      required: [id, run, name, type, bytes, created]
+      properties:
+        id: {type: string}
+        run: {type: string}
+        name: {type: string}
+        type: {type: string}
+        bytes: {type: integer}
+        created: {type: integer}
+    Share:
+      type: object
+      required: [id, creator, expires]
+      properties:
+        id: {type: string}
+        creator: {type: string}
+        expires: {type: integer}
+        url: {type: string}
+    NewPreview:
+      type: object
+      additionalProperties: false
+      required: [port]
+      properties:
+        port: {type: integer, minimum: 1, maximum: 65535}
+    Preview:
+      type: object
+      required: [id, run, port, url]
+      properties:
+        id: {type: string}
+        run: {type: string}
+        port: {type: integer}
+        url: {type: string}
+    PreviewEntry:
+      type: object
+      additionalProperties: false
+      properties:
+        path: {type: string, maxLength: 2000, pattern: "^/[!-~]*$"}
+    PreviewCredential:
+      type: object
+      required: [url, expires]
+      properties:
+        url: {type: string}
+        credential: {type: string}
+        expires: {type: integer}
+    PastMessage:
+      type: object
+      additionalProperties: false
+      required: [role, text]
+      properties:
+        role: {type: string, enum: [user, assistant]}
+        text: {$ref: "#/components/schemas/Prompt"}
     Approval:
       type: object
       required: [id, run, request]
@@ -1435,6 +1895,7 @@ components:
         events: {type: array, items: {$ref: "#/components/schemas/ReportedEvent"}}
         approvals: {type: array, maxItems: 2000, items: {$ref: "#/components/schemas/ReportedApproval"}}
         file: {$ref: "#/components/schemas/ReportedFile"}
+        artifact: {$ref: "#/components/schemas/ReportedArtifact"}
         record: {$ref: "#/components/schemas/Object"}
         checkpoint: {type: array, items: {$ref: "#/components/schemas/FileName"}}
         publication: {$ref: "#/components/schemas/Object"}
@@ -1464,6 +1925,15 @@ components:
       required: [name, part, data]
       properties:
         name: {$ref: "#/components/schemas/FileName"}
+        part: {type: integer, minimum: 0, maximum: 127}
+        data: {type: string, maxLength: 1400000}
+    ReportedArtifact:
+      type: object
+      additionalProperties: false
+      required: [name, bytes, part, data]
+      properties:
+        name: {type: string, minLength: 1, maxLength: 1000}
+        bytes: {type: integer, minimum: 1}
         part: {type: integer, minimum: 0, maximum: 127}
         data: {type: string, maxLength: 1400000}
     ReportedCommand:
@@ -1552,4 +2022,28 @@ components:
       required: [items]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+        next: {type: string}
+    ArtifactPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Artifact"}}
+        next: {type: string}
+    SharePage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Share"}}
+        next: {type: string}
+    PreviewPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Preview"}}
+        next: {type: string}
+    SlackChannelPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/SlackChannel"}}
         next: {type: string}

@@ -22,6 +22,11 @@ static int command_worker(char ***argv)
     return command_become("postern-worker", *argv + 1);
 }
 
+static int command_ui(char ***argv)
+{
+    return command_become("postern-ui", *argv + 1);
+}
+
 static const Command commands[] = {
     {"run", command_run, "Run a command in a sandbox, on a copy of the repository"},
     {"thread", command_thread, "Keep a sandbox up for one command after another"},
@@ -46,6 +51,7 @@ static const Command commands[] = {
     {"review", command_review, "Have an agent review a change or a pull request"},
     {"gate", command_gate, "Judge commits without a run, in a hook or in CI"},
     {"scan", command_scan, "Look for secrets in files"},
+    {"ui", command_ui, "Open the dashboard on the runs of this machine"},
     {"serve", command_serve, "Serve a team: webhooks, a queue of runs, and an API"},
     {"worker", command_worker, "Take runs from a server"},
     {"doctor", command_doctor, "Say what this machine supports, and how to mend the rest"},

@@ -27,12 +27,15 @@ static void adopt(Actor *actor, json_t *row)
 
 bool actor_of_token(Actor *actor, Db *db, const char *hash)
 {
-    adopt(actor, db_row(db,
-                        "SELECT m.*, w.name AS workspace_name, w.restrict_json, t.id AS token_id, "
-                        "t.grants_json AS token_json, t.expires, t.maker FROM tokens t "
-                        "JOIN members m ON m.id = t.member JOIN workspaces w ON w.id = m.workspace "
-                        "WHERE t.hash = $1 AND (t.expires IS NULL OR t.expires > now_ms())",
-                        TEXT(hash)));
+    adopt(
+        actor,
+        db_row(
+            db,
+            "SELECT m.*, w.name AS workspace_name, w.restrict_json, t.id AS token_id, "
+            "t.grants_json AS token_json, t.expires, t.maker, t.is_session, t.origin FROM tokens t "
+            "JOIN members m ON m.id = t.member JOIN workspaces w ON w.id = m.workspace "
+            "WHERE t.hash = $1 AND (t.expires IS NULL OR t.expires > now_ms())",
+            TEXT(hash)));
     return actor->row != NULL;
 }
 

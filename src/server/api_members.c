@@ -92,9 +92,12 @@ static json_t *create_member(Call *call, GError **error)
                                 TEXT(call->actor.workspace)),
                          "n") >= MEMBERS_MAX)
         return refuse(error, 409, "a workspace may have %d members", MEMBERS_MAX);
-    db_rows(call->db, "INSERT INTO members VALUES ($1, $2, $3, $4, 0, $5, $6)", FIELD(member, "id"),
-            TEXT(call->actor.workspace), FIELD(member, "name"), FIELD(member, "role"),
-            FIELD(member, "github_id"), JSON(json_object_get(member, "grants")));
+    db_rows(call->db,
+            "INSERT INTO members (id, workspace, name, role, github_id, grants_json) VALUES ($1, "
+            "$2, $3, $4, $5, $6)",
+            FIELD(member, "id"), TEXT(call->actor.workspace), FIELD(member, "name"),
+            FIELD(member, "role"), FIELD(member, "github_id"),
+            JSON(json_object_get(member, "grants")));
     return present_member(member);
 }
 
@@ -185,7 +188,7 @@ static json_t *delete_member(Call *call, GError **error)
 
 static json_t *present_token(const json_t *row)
 {
-    json_t *shown = call_pick(row, "id name grants created expires token");
+    json_t *shown = call_pick(row, "id name grants created expires origin token");
     json_object_set(shown, "member", json_object_get(row, "member_name"));
     return shown;
 }
@@ -217,9 +220,10 @@ static json_t *create_token(Call *call, GError **error)
         (!authority_lists_all_of(call->actor.authority.token, grants) &&
          !refuse(error, 403, "a token cannot make one that lists more than it does")))
         return NULL;
-    const json_t *now = db_row(
-        call->db, "SELECT count(*) AS tokens, now_ms() AS time FROM tokens WHERE member = $1",
-        FIELD(member, "id"));
+    const json_t *now = db_row(call->db,
+                               "SELECT count(*) AS tokens, now_ms() AS time FROM tokens WHERE "
+                               "member = $1 AND is_session = 0",
+                               FIELD(member, "id"));
     if (json_get_integer(now, "tokens") >= TOKENS_MAX)
         return refuse(error, 409, "a member may have %d tokens", TOKENS_MAX);
     /* Nor does it expire later than the token that makes it. */
@@ -229,7 +233,12 @@ static json_t *create_token(Call *call, GError **error)
     json_t *row = founding_token(call->server, call->db, json_get_string(member, "id"),
                                  json_get_string(call->body, "name"), grants,
                                  expires == G_MAXINT64 ? 0 : expires);
-    db_rows(call->db, "UPDATE tokens SET maker = $2 WHERE id = $1", FIELD(row, "id"),
+    /* What an integration makes is an integration's too. */
+    json_object_set(row, "origin",
+                    json_object_get(call->actor.row, "origin")
+                        ?: json_object_get(call->body, "origin"));
+    db_rows(call->db, "UPDATE tokens SET origin = $2, maker = $3 WHERE id = $1", FIELD(row, "id"),
+            FIELD(row, "origin"),
             TEXT(json_member_is(member, "id", call->actor.member)
                      ? json_get_string(call->actor.row, "maker")
                      : call->actor.member));

@@ -15,12 +15,6 @@ static json_t *describe(Call *call, GError **error G_GNUC_UNUSED)
     return json_incref(call->server->router->document);
 }
 
-static StreamStep send_text(void *text, GString *piece)
-{
-    g_string_append(piece, text);
-    return STREAM_END;
-}
-
 static void print_counters(Server *server, GString *text, const char *family)
 {
     g_string_append_printf(text, "# TYPE %s counter\n", family);
@@ -35,7 +29,7 @@ static void print_counters(Server *server, GString *text, const char *family)
 
 static json_t *metrics(Call *call, GError **error G_GNUC_UNUSED)
 {
-    GString *text = g_string_new("# TYPE postern_runs gauge\n");
+    g_autoptr(GString) text = g_string_new("# TYPE postern_runs gauge\n");
     for (const char *const *status =
              (const char *const[]){"admitting", "queued", "running", "idle", NULL};
          *status; status++)
@@ -56,9 +50,7 @@ static json_t *metrics(Call *call, GError **error G_GNUC_UNUSED)
     print_counters(call->server, text, "postern_requests_total");
     print_counters(call->server, text, "postern_webhooks_total");
     print_counters(call->server, text, "postern_leases_lost_total");
-    call->stream =
-        (Stream){"text/plain; version=0.0.4", send_text, g_free, g_string_free(text, FALSE)};
-    return json_object();
+    return call_send(call, "text/plain; version=0.0.4", span_of_string(text));
 }
 
 static json_t *present_whole(const json_t *row)

@@ -10,7 +10,8 @@ enum {
 
 static const char *look_up(const Call *call, enum MHD_ValueKind kind, const char *name)
 {
-    const char *value = MHD_lookup_connection_value(call->connection, kind, name);
+    const char *value =
+        call->connection ? MHD_lookup_connection_value(call->connection, kind, name) : NULL;
     return value && g_utf8_validate(value, -1, NULL) ? value : NULL;
 }
 
@@ -22,6 +23,44 @@ const char *call_header(const Call *call, const char *name)
 const char *call_query(const Call *call, const char *name)
 {
     return look_up(call, MHD_GET_ARGUMENT_KIND, name);
+}
+
+typedef struct {
+    const char *name;
+    const char *value;
+} Cookie;
+
+static enum MHD_Result match_cookie(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                    const char *name, const char *value)
+{
+    Cookie *cookie = data;
+    cookie->value = g_str_equal(name, cookie->name) ? value : NULL;
+    return cookie->value ? MHD_NO : MHD_YES;
+}
+
+const char *call_cookie(const Call *call, const char *name)
+{
+    /* The library's own search ignores letter case, and older browsers guard the prefix in one. */
+    Cookie cookie = {name};
+    MHD_get_connection_values(call->connection, MHD_COOKIE_KIND, match_cookie, &cookie);
+    return cookie.value && g_utf8_validate(cookie.value, -1, NULL) ? cookie.value : NULL;
+}
+
+void call_add_field(Call *call, const char *name, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_ptr_array_add(call->fields, g_strdup(name));
+    g_ptr_array_add(call->fields, g_strdup_vprintf(format, args));
+    va_end(args);
+}
+
+json_t *call_send(Call *call, const char *type, Span bytes)
+{
+    call->stream.type = type;
+    call->sent = g_string_truncate(call->sent ?: g_string_new(NULL), 0);
+    g_string_append_len(call->sent, bytes.data, (gssize)bytes.len);
+    return json_object();
 }
 
 bool call_is_abandoned(const Call *call)

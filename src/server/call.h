@@ -15,11 +15,12 @@ typedef struct {
     StreamStep (*next)(void *data, GString *piece);
     void (*free)(void *data);
     void *data;
+    uint64_t length; /* or 0, if it is not known */
 } Stream;
 
 typedef struct Call {
     Server *server;
-    struct MHD_Connection *connection;
+    struct MHD_Connection *connection; /* NULL in router_act() */
     const struct Route *route;
     Db *db; /* what a handler writes is committed if it succeeds, and only then */
     Actor actor;
@@ -31,7 +32,9 @@ typedef struct Call {
     json_t *run;
     json_t *found;
     int status;
-    Stream stream; /* in place of the JSON that the handler returns */
+    Stream stream;     /* in place of the JSON that the handler returns */
+    GString *sent;     /* the same */
+    GPtrArray *fields; /* of the reply: a name, its value, and so on */
 } Call;
 
 /* An error that is no REFUSAL is the caller's mistake, and gives 400. */
@@ -40,6 +43,13 @@ typedef json_t *(*Handler)(Call *call, GError **error);
 /* NULL if it is absent, or is not UTF-8. */
 const char *call_header(const Call *call, const char *name);
 const char *call_query(const Call *call, const char *name);
+const char *call_cookie(const Call *call, const char *name);
+
+/* For a reply that is no refusal. */
+void call_add_field(Call *call, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Replies with a copy of these bytes. Returns what the handler is to. */
+json_t *call_send(Call *call, const char *type, Span bytes);
 
 /* Whether the client has hung up. */
 bool call_is_abandoned(const Call *call);

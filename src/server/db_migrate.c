@@ -1,9 +1,9 @@
 /* A migration that has been released never changes. To change the schema, add the next one. */
 #include "server/db_driver.h"
 
-extern const char data_schema_001[];
+extern const char data_schema_001[], data_schema_002[], data_schema_003[];
 
-static const char *const migrations[] = {data_schema_001};
+static const char *const migrations[] = {data_schema_001, data_schema_002, data_schema_003};
 
 bool db_migrate(Db *db, const char *prelude, GError **error)
 {

@@ -13,3 +13,6 @@ json_t *founding_workspace(Server *server, Db *db, const char *name, bool of_ope
 
 /* A token for the server's operator: with `always`, or if there is no workspace yet. Else NULL. */
 const char *founding_operator(Server *server, Db *db, bool always);
+
+/* Lists that have "all". The session owns them. */
+json_t *founding_all_grants(Db *db);

@@ -21,6 +21,7 @@ enum {
 
 struct Http {
     Server *server;
+    int listener; /* until the daemon has it */
     struct MHD_Daemon *daemon;
     char *url;
     GMutex lock;
@@ -81,8 +82,8 @@ static struct MHD_Response *respond_in_pieces(Call *call)
         STREAM_MORE};
     call->stream.next = NULL;
     server_count_stream(call->server, flow->workspace, 1);
-    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_piece, flow,
-                                             outflow_free);
+    return MHD_create_response_from_callback(call->stream.length ?: MHD_SIZE_UNKNOWN, PIECE_BYTES,
+                                             read_piece, flow, outflow_free);
 }
 
 static json_t *describe_problem(Call *call, const GError *error)
@@ -117,6 +118,23 @@ static void note(const Exchange *exchange)
               db_failure(call->db) ? json_text(db_failure(call->db)->message) : NULL);
 }
 
+/* A handler's own come first, and stand in place of the usual ones. */
+static void add_fields(struct MHD_Response *response, const Call *call)
+{
+    const char *const usual[][2] = {{"Content-Type", call->stream.type},
+                                    {"Cache-Control", "no-store"},
+                                    {"X-Content-Type-Options", "nosniff"},
+                                    {"Content-Security-Policy", "default-src 'none'; sandbox"},
+                                    {"Referrer-Policy", "same-origin"},
+                                    {"Cross-Origin-Opener-Policy", "same-origin"},
+                                    {"Cross-Origin-Resource-Policy", "same-origin"}};
+    for (guint i = 0; i < call->fields->len; i += 2)
+        MHD_add_response_header(response, call->fields->pdata[i], call->fields->pdata[i + 1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        if (!MHD_get_response_header(response, usual[i][0]))
+            MHD_add_response_header(response, usual[i][0], usual[i][1]);
+}
+
 static enum MHD_Result respond(Exchange *exchange)
 {
     Call *call = &exchange->call;
@@ -126,22 +144,24 @@ static enum MHD_Result respond(Exchange *exchange)
     if (db_failure(call->db)) {
         g_clear_error(error);
         g_set_error(error, REFUSAL, 503, "the database does not answer; try again");
-    } else if (!*error && call->stream.next && !g_str_equal(call->route->action, "metrics:read") &&
+    } else if (!*error && call->stream.next &&
                server_count_stream(call->server, call->actor.workspace, 0) >= STREAMS_MAX) {
         g_set_error(error, REFUSAL, 503, "the workspace has %d streams open already", STREAMS_MAX);
     }
     g_autoptr(json_t) problem = *error ? describe_problem(call, *error) : NULL;
     bool flows = !problem && call->stream.next;
-    g_autofree char *text =
-        flows || call->status == 202 ? g_strdup("") : json_print(problem ?: reply, false);
+    if (problem)
+        g_ptr_array_set_size(call->fields, 0);
+    if (problem || !(flows || call->sent)) {
+        g_autofree char *text =
+            call->status == 202 ? g_strdup("") : json_print(problem ?: reply, false);
+        json_decref(call_send(call, "application/json", span_of(text)));
+    }
     struct MHD_Response *response =
         flows ? respond_in_pieces(call)
-              : MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_COPY);
-    MHD_add_response_header(response, "Content-Type",
-                            flows ? call->stream.type : "application/json");
-    MHD_add_response_header(response, "Cache-Control", "no-store");
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    MHD_add_response_header(response, "Content-Security-Policy", "default-src 'none'; sandbox");
+              : MHD_create_response_from_buffer(call->sent->len, call->sent->str,
+                                                MHD_RESPMEM_MUST_COPY);
+    add_fields(response, call);
     if (call->status == 401)
         MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
     if (call->status == 429 || call->status == 503)
@@ -236,7 +256,8 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     }
     exchange = *state = g_new(Exchange, 1);
     *exchange = (Exchange){{http->server, connection, .db = db_new(http->server->pool),
-                            .params = json_object(), .raw = g_string_new(NULL)},
+                            .params = json_object(), .raw = g_string_new(NULL),
+                            .fields = g_ptr_array_new_with_free_func(g_free)},
                            .began_us = g_get_monotonic_time()};
     if (router_match(&exchange->call, method, path, &exchange->error))
         guard_authenticate(&exchange->call, &exchange->error);
@@ -260,6 +281,9 @@ static void on_end(void *data, struct MHD_Connection *connection G_GNUC_UNUSED, 
     actor_clear(&call->actor);
     g_free(call->bearer_hash);
     json_decref(call->params);
+    g_ptr_array_unref(call->fields);
+    if (call->sent)
+        g_string_free(call->sent, TRUE);
     explicit_bzero(call->raw->str, call->raw->len);
     g_string_free(call->raw, TRUE);
     g_clear_error(&exchange->error);
@@ -284,8 +308,7 @@ static int listen_on(const char *host, int port, GError **error)
     return listens ? take_fd(&fd) : -1;
 }
 
-Http *http_start(Server *server, const char *address, const char *certificate, const char *key,
-                 GError **error)
+Http *http_listen(Server *server, const char *address, bool has_tls, GError **error)
 {
     g_autofree char *given = g_strconcat("tcp://", address, NULL), *host = NULL;
     int port = -1;
@@ -299,10 +322,16 @@ Http *http_start(Server *server, const char *address, const char *certificate, c
     struct sockaddr_in6 bound = {0}; /* the port is at the same place in both families */
     getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
     Http *http = g_new(Http, 1);
-    *http = (Http){server, .url = g_uri_join(0, key ? "https" : "http", NULL, host,
-                                             ntohs(bound.sin6_port), "", NULL, NULL)};
+    *http = (Http){server, fd,
+                   .url = g_uri_join(0, has_tls ? "https" : "http", NULL, host,
+                                     ntohs(bound.sin6_port), "", NULL, NULL)};
+    return http;
+}
+
+bool http_start(Http *http, const char *certificate, const char *key, GError **error)
+{
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, fd},
+        {MHD_OPTION_LISTEN_SOCKET, take_fd(&http->listener)},
         {MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX},
         {MHD_OPTION_CONNECTION_TIMEOUT, SILENCE_SECONDS},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEAD_BYTES_MAX},
@@ -316,12 +345,8 @@ Http *http_start(Server *server, const char *address, const char *certificate, c
     http->daemon =
         MHD_start_daemon(flags, 0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_COMPLETED,
                          on_end, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
-    if (!http->daemon) {
-        error_set(error,
-                  key ? "cannot serve TLS with that certificate and key" : "cannot serve HTTP");
-        g_clear_pointer(&http, http_stop);
-    }
-    return http;
+    return http->daemon || fail(error, key ? "cannot serve TLS with that certificate and key"
+                                           : "cannot serve HTTP");
 }
 
 const char *http_url(const Http *http)
@@ -333,6 +358,7 @@ void http_stop(Http *http)
 {
     if (http->daemon)
         MHD_stop_daemon(http->daemon);
+    close_fd(&http->listener);
     g_free(http->url);
     g_free(http);
 }

@@ -1,19 +1,15 @@
 #include "server/logins.h"
 
-#include "forge/reach.h"
 #include "policy/login.h"
 #include "policy/template.h"
 #include "server/keyring.h"
-
-#include <curl/curl.h>
+#include "server/outbound.h"
 
 #define STAND_IN "held-by-the-server"
 
 enum {
-    REFRESH_SECONDS = 30,
-    LOCK_MS = 2 * REFRESH_SECONDS * 1000,
+    LOCK_MS = 2 * OUTBOUND_SECONDS * 1000,
     RETRY_US = 100 * 1000,
-    ANSWER_BYTES_MAX = 64 * 1024,
 };
 
 typedef struct {
@@ -67,38 +63,15 @@ json_t *logins_for_run(Server *server, Db *db, const json_t *run, GError **error
     return json_incref(login.connection);
 }
 
-static size_t take_body(char *data, size_t size G_GNUC_UNUSED, size_t len, void *body)
+static json_t *post(const Server *server, const json_t *broker, const char *body)
 {
-    return g_string_append_len(body, data, (gssize)len)->len > ANSWER_BYTES_MAX ? 0 : len;
-}
-
-static json_t *post(const Server *server, const json_t *broker, const char *body, GError **error)
-{
-    g_auto(Reach) reach = {0};
-    HostPattern place;
-    if (!reach_init(&reach, server->forge.settings, server->dir, error) ||
-        !host_pattern_parse(json_get_string(broker, "token_host"), &place, error))
-        return NULL;
-    g_autofree char *url = g_strdup_printf("https://%s:%u%s", place.host.text, place.port,
-                                           json_get_string(broker, "token_path"));
-    g_autoptr(GString) reply = g_string_new(NULL);
-    struct curl_slist *mappings = reach_prepare(&reach, &place.host, place.port);
-    struct curl_slist *fields = curl_slist_append(NULL, "Content-Type: application/json");
-    curl_easy_setopt(reach.curl, CURLOPT_URL, url);
-    curl_easy_setopt(reach.curl, CURLOPT_HTTPHEADER, fields);
-    curl_easy_setopt(reach.curl, CURLOPT_POSTFIELDS, body);
-    curl_easy_setopt(reach.curl, CURLOPT_TIMEOUT, (long)REFRESH_SECONDS);
-    curl_easy_setopt(reach.curl, CURLOPT_WRITEFUNCTION, take_body);
-    curl_easy_setopt(reach.curl, CURLOPT_WRITEDATA, reply);
-    CURLcode result = curl_easy_perform(reach.curl);
-    long status = 0;
-    if (result == CURLE_OK)
-        curl_easy_getinfo(reach.curl, CURLINFO_RESPONSE_CODE, &status);
-    curl_slist_free_all(fields);
-    curl_slist_free_all(mappings);
-    json_t *answer = json_pack("{s:I, s:s}", "status", (json_int_t)status, "problem",
-                               curl_easy_strerror(result));
-    json_object_update_missing_new(answer, json_parse(span_of_string(reply), NULL));
+    g_autofree char *url = g_strconcat("https://", json_get_string(broker, "token_host"),
+                                       json_get_string(broker, "token_path"), NULL);
+    g_auto(Outcome) outcome = outbound_send(
+        server, url, (const char *const[]){"Content-Type: application/json", NULL}, body);
+    json_t *answer =
+        json_pack("{s:I, s:s}", "status", (json_int_t)outcome.status, "problem", outcome.problem);
+    json_object_update_missing(answer, outcome.body);
     return answer;
 }
 
@@ -139,7 +112,7 @@ static bool refresh(Login *login, Server *server, Db *db, const json_t *run, con
                            LOGIN_MARGIN_SECONDS))
         return true;
     g_autofree char *body = login_refresh_request(login->connection, login->broker, error);
-    g_autoptr(json_t) answer = body ? post(server, login->broker, body, error) : NULL;
+    g_autoptr(json_t) answer = body ? post(server, login->broker, body) : NULL;
     if (!answer)
         return false;
     bool renewed = login_take_refresh(login->connection, login->broker, answer, error);

@@ -15,20 +15,20 @@
 #include "server/router.h"
 #include "worker/protocol.h"
 
-#include <curl/curl.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <sodium.h>
-#include <sys/eventfd.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 
 enum {
     PEM_BYTES_MAX = 1 << 20,
     DEFAULT_SLOTS = 8,
 };
 
+static const NamedHandler *const handlers[] = {
+    api_approvals, api_events,  api_history, api_members, api_oauth,    api_pages,
+    api_projects,  api_reports, api_runs,    api_secrets, api_sessions, api_slack,
+    api_system,    api_threads, api_webhook, api_workers, NULL};
+
 typedef struct {
+    char *public_url, *preview_url;
     char *listen, *database, *config, *certificate, *key, *lease, *backoff, *retention, *drain;
     int slots, concurrency, rate;
     gboolean new_token;
@@ -36,9 +36,10 @@ typedef struct {
 
 static void options_clear(Options *options)
 {
-    char *texts[] = {options->listen,      options->database,  options->config,
-                     options->certificate, options->key,       options->lease,
-                     options->backoff,     options->retention, options->drain};
+    char *texts[] = {options->listen,      options->database,   options->config,
+                     options->certificate, options->key,        options->lease,
+                     options->backoff,     options->retention,  options->drain,
+                     options->public_url,  options->preview_url};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }
@@ -51,6 +52,9 @@ static bool parse(char ***argv, Options *options)
         {"listen", 0, 0, one, &options->listen, "Default: 127.0.0.1:8640", "ADDRESS:PORT"},
         {"database", 0, 0, one, &options->database,
          "Default: $POSTERN_DATABASE, or SQLite in the state directory", "postgres://...|FILE"},
+        {"public-url", 0, 0, one, &options->public_url, "Where browsers find the dashboard", "URL"},
+        {"preview-url", 0, 0, one, &options->preview_url,
+         "And previews, such as https://*.example.net", "URL"},
         {"config", 0, 0, one, &options->config, "Read this, not your config.yaml", "FILE"},
         {"tls-cert", 0, 0, one, &options->certificate, "Serve HTTPS, with this chain", "FILE"},
         {"tls-key", 0, 0, one, &options->key, "And this key", "FILE"},
@@ -94,22 +98,6 @@ static bool read_limits(const Options *options, ServerLimits *limits, GError **e
            read_duration("--drain", options->drain ?: "0", 0, &(uint64_t){0}, error);
 }
 
-static void server_clear(Server *server)
-{
-    g_clear_pointer(&server->pool, db_pool_free);
-    g_clear_pointer(&server->router, router_free);
-    bell_free(server->bell);
-    config_free(server->config);
-    json_decref(server->forge.settings);
-    json_decref(server->counters);
-    json_decref(server->streams);
-    g_hash_table_unref(server->buckets);
-    g_free(server->dir);
-    g_free(server->own_worker);
-    g_free(server->app_login);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Server, server_clear)
-
 /* The first token is printed before it is committed, so that there is none that nobody has seen. */
 static bool open_database(Server *server, const Options *options, GError **error)
 {
@@ -130,6 +118,23 @@ static bool open_database(Server *server, const Options *options, GError **error
     return db_commit(db) || fail(error, "the database: %s", db_failure(db)->message);
 }
 
+/* NULL if it is empty. */
+static const char *variable(const char *name)
+{
+    return *(g_getenv(name) ?: "") ? g_getenv(name) : NULL;
+}
+
+static bool read_site(Server *server, const Options *options, const char *url, GError **error)
+{
+    server->client_id = variable("POSTERN_GITHUB_CLIENT_ID");
+    server->client_secret = variable("POSTERN_GITHUB_CLIENT_SECRET");
+    if (!server->client_id != !server->client_secret)
+        return fail(error, "POSTERN_GITHUB_CLIENT_ID and POSTERN_GITHUB_CLIENT_SECRET go together");
+    return site_init(&server->site, url, options->public_url, options->preview_url, error) &&
+           (server->site.origin || !server->client_id ||
+            fail(error, "to sign in with GitHub, the server needs --public-url"));
+}
+
 static bool open_server(Server *server, const Options *options, GError **error)
 {
     g_autofree char *state = read_limits(options, &server->limits, error) ? state_dir(error) : NULL;
@@ -138,10 +143,9 @@ static bool open_server(Server *server, const Options *options, GError **error)
         return false;
     server->dir = g_build_filename(state, "server", NULL);
     server->forge =
-        (Forge){forge_settings(server->config, NULL), server->dir, eventfd(0, EFD_CLOEXEC)};
-    const char *secret = g_getenv("POSTERN_WEBHOOK_SECRET");
-    server->webhook_secret = secret && *secret ? secret : NULL;
-    return file_make_dirs(server->dir, error) && (server->router = router_new(error)) &&
+        (Forge){forge_settings(server->config, NULL), server->dir, server->forge.stop_fd};
+    server->webhook_secret = variable("POSTERN_WEBHOOK_SECRET");
+    return file_make_dirs(server->dir, error) && (server->router = router_new(handlers, error)) &&
            open_database(server, options, error);
 }
 
@@ -177,9 +181,10 @@ static bool serve(Server *server, const Options *options, const sigset_t *signal
         certificate ? file_read(AT_FDCWD, options->key, PEM_BYTES_MAX, error) : NULL;
     if (options->key && !key)
         return false;
-    Http *http = http_start(server, options->listen ?: "127.0.0.1:8640",
-                            key ? certificate->str : NULL, key ? key->str : NULL, error);
-    if (!http)
+    g_autoptr(Http) http =
+        http_listen(server, options->listen ?: "127.0.0.1:8640", key != NULL, error);
+    if (!http || !read_site(server, options, http_url(http), error) ||
+        !http_start(http, key ? certificate->str : NULL, key ? key->str : NULL, error))
         return false;
     bool is_shared = options->database && db_is_postgres(options->database);
     OwnWorker worker = {options->config, options->drain,
@@ -192,35 +197,15 @@ static bool serve(Server *server, const Options *options, const sigset_t *signal
     bool served = (worker.slots == 0 || own_worker_start(&worker, server, error)) &&
                   attend(server, &worker, signals, error);
     pthread_sigmask(SIG_UNBLOCK, signals, NULL);
-    g_atomic_int_set(&server->stopping, true);
-    eventfd_write(server->forge.stop_fd, 1);
-    bell_ring(server->bell, NULL);
-    http_stop(http);
+    server_stop(server);
+    g_clear_pointer(&http, http_stop);
     own_worker_clear(&worker);
     chores_finish(chores);
     return served;
 }
 
-static void prepare_process(sigset_t *signals)
-{
-#ifndef POSTERN_SANITIZED
-    prctl(PR_SET_DUMPABLE, 0);
-#endif
-    (void)signal(SIGPIPE, SIG_IGN);
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    sigemptyset(signals);
-    sigaddset(signals, SIGTERM);
-    sigaddset(signals, SIGINT);
-    sigaddset(signals, SIGCHLD);
-    json_object_seed(0);
-}
-
 int main(int argc G_GNUC_UNUSED, char **given)
 {
-    sigset_t signals;
-    prepare_process(&signals);
     g_auto(GStrv) argv = command_arguments("serve", given + 1);
     g_auto(Options) options = {.slots = -1, .concurrency = 8, .rate = 100};
     if (!parse(&argv, &options))
@@ -229,17 +214,12 @@ int main(int argc G_GNUC_UNUSED, char **given)
         ui_say("`postern serve` takes only options");
         return EXIT_USAGE;
     }
-    if (sodium_init() < 0 || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+    sigset_t signals;
+    g_auto(Server) server = {0};
+    if (!server_init(&server, &signals))
         return 1;
-    if (!options.database && *(g_getenv("POSTERN_DATABASE") ?: ""))
-        options.database = g_strdup(g_getenv("POSTERN_DATABASE"));
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    options.database = options.database ?: g_strdup(variable("POSTERN_DATABASE"));
     g_autoptr(GError) error = NULL;
-    g_auto(Server) server = {.bell = bell_new(),
-                             .buckets =
-                                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                             .streams = json_object(),
-                             .counters = json_pack("{s:i}", "postern_leases_lost_total", 0)};
     if (open_server(&server, &options, &error) &&
         (options.new_token || serve(&server, &options, &signals, &error)))
         return 0;

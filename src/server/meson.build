@@ -1,17 +1,31 @@
 cli_words = files('../cli/command.c', '../cli/ui.c')
-helpers += {'postern-server': {
-  'sources': [cli_words,
+server_needs = [run_dep, forge_api_dep, vault_keys_dep,
+  dependency('libmicrohttpd', version: '>=0.9.75', include_type: 'system'),
+  dependency('libpq', include_type: 'system'),
+  dependency('sqlite3', version: '>=3.35', include_type: 'system')]
+
+migrations = []
+foreach number : ['001', '002', '003']
+  migrations += '../../data/migrations/schema-@0@.sql'.format(number)
+endforeach
+
+server_dep = declare_dependency(
+  link_with: static_library('server',
     files('actor.c', 'admission.c', 'api_approvals.c', 'api_events.c', 'api_history.c',
-      'api_members.c', 'api_projects.c', 'api_reports.c', 'api_runs.c', 'api_secrets.c',
-      'api_system.c', 'api_threads.c', 'api_webhook.c', 'api_workers.c', 'bell.c', 'call.c',
-      'chores.c', 'db.c', 'db_migrate.c', 'db_postgres.c', 'db_sqlite.c', 'events.c', 'founding.c',
-      'guard.c', 'http.c', 'keyring.c', 'loans.c', 'logins.c', 'main.c', 'messages.c', 'order.c',
-      'own_worker.c', 'queue.c', 'router.c', 'schema.c', 'server.c', 'submit.c'),
-    embed.process('../../data/openapi.yaml', '../../data/ship-prompt.txt',
-      '../../data/migrations/schema-001.sql'),
-  ],
-  'dependencies': [run_dep, forge_api_dep, vault_keys_dep,
-    dependency('libmicrohttpd', version: '>=0.9.75', include_type: 'system'),
-    dependency('libpq', include_type: 'system'),
-    dependency('sqlite3', version: '>=3.35', include_type: 'system')],
+      'api_members.c', 'api_oauth.c', 'api_pages.c', 'api_projects.c', 'api_reports.c',
+      'api_runs.c', 'api_secrets.c', 'api_sessions.c', 'api_system.c', 'api_threads.c',
+      'api_webhook.c', 'api_workers.c', 'bell.c', 'call.c', 'chores.c', 'db.c', 'db_migrate.c',
+      'db_postgres.c', 'db_sqlite.c', 'events.c', 'founding.c', 'guard.c', 'http.c', 'keyring.c',
+      'loans.c', 'logins.c', 'messages.c', 'order.c', 'outbound.c', 'own_worker.c', 'queue.c',
+      'router.c', 'schema.c', 'server.c', 'session.c', 'site.c', 'submit.c'),
+    slack_sources,
+    embed.process('../../data/openapi.yaml', '../../data/ship-prompt.txt', migrations),
+    custom_target('assets', input: web_files, output: 'assets.c',
+      command: [find_program('../../scripts/embed-table'), '@OUTPUT@', '@INPUT@']),
+    dependencies: server_needs),
+  dependencies: server_needs)
+
+helpers += {'postern-server': {
+  'sources': [cli_words, files('main.c')],
+  'dependencies': server_dep,
 }}

@@ -11,7 +11,9 @@ bool own_worker_start(OwnWorker *worker, Server *server, GError **error)
     if (!worker->token) {
         worker->token = keyring_new_token("pst_");
         g_atomic_pointer_set(&server->own_worker, keyring_hash(worker->token));
-        worker->http = http_start(server, "127.0.0.1:0", NULL, NULL, error);
+        worker->http = http_listen(server, "127.0.0.1:0", false, error);
+        if (worker->http && !http_start(worker->http, NULL, NULL, error))
+            return false;
     }
     g_autofree char *program = worker->http ? spawn_helper_path("postern-worker", error) : NULL;
     if (!program)

@@ -15,13 +15,10 @@ enum {
 
 extern const char data_openapi[];
 
-static Handler find_handler(const char *name)
+static Handler find_handler(const NamedHandler *const *lists, const char *name)
 {
-    static const NamedHandler *const lists[] = {
-        api_approvals, api_events, api_history, api_members, api_projects, api_runs,
-        api_secrets,   api_system, api_threads, api_webhook, api_workers,  api_reports};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (const NamedHandler *each = lists[i]; each->name; each++)
+    for (; *lists; lists++)
+        for (const NamedHandler *each = *lists; each->name; each++)
             if (g_strcmp0(each->name, name) == 0)
                 return each->handler;
     return NULL;
@@ -34,7 +31,7 @@ static void route_clear(void *data)
     g_strfreev(route->segments);
 }
 
-static Route read_route(const char *path, const char *method, json_t *operation)
+static Route read_route(const char *path, const char *method, json_t *operation, Handler handler)
 {
     json_t *schema = NULL;
     json_unpack(operation, "{s:{s:{s:{s:o}}}}", "requestBody", "content", "application/json",
@@ -46,11 +43,13 @@ static Route read_route(const char *path, const char *method, json_t *operation)
                    operation,
                    schema,
                    (size_t)json_get_integer(operation, "x-bytes") ?: BODY_BYTES_MAX,
-                   json_object_get(json_object_get(operation, "responses"), "201") ? 201 : 200,
-                   find_handler(json_get_string(operation, "operationId"))};
+                   (int)g_ascii_strtoll(json_object_iter_key(json_object_iter(
+                                            json_object_get(operation, "responses"))),
+                                        NULL, 10),
+                   handler};
 }
 
-Router *router_new(GError **error)
+Router *router_new(const NamedHandler *const *lists, GError **error)
 {
     g_autoptr(YamlNode) root = yaml_read("openapi.yaml", span_of(data_openapi), error);
     if (!root)
@@ -62,10 +61,11 @@ Router *router_new(GError **error)
     json_t *item, *operation;
     json_object_foreach (json_object_get(router->document, "paths"), path, item) {
         json_object_foreach (item, method, operation) {
-            if (!json_is_object(operation))
+            Handler handler = find_handler(lists, json_get_string(operation, "operationId"));
+            if (!handler)
                 continue;
-            Route route = read_route(path, method, operation);
-            g_assert(route.handler && route.action);
+            Route route = read_route(path, method, operation, handler);
+            g_assert(route.action);
             g_array_append_val(router->routes, route);
         }
     }
@@ -111,6 +111,13 @@ bool router_match(Call *call, const char *method, const char *path, GError **err
     return true;
 }
 
+static bool check_body(const Call *call, GError **error)
+{
+    const json_t *components = json_object_get(call->server->router->document, "components");
+    return !call->route->schema || schema_check(json_object_get(components, "schemas"),
+                                                call->route->schema, call->body, error);
+}
+
 /* The parser's own message would quote the body, which may be a secret. */
 static bool read_body(Call *call, GError **error)
 {
@@ -118,9 +125,7 @@ static bool read_body(Call *call, GError **error)
         return true;
     call->body = db_keep(call->db, call->raw->len > 0 ? json_parse(span_of_string(call->raw), NULL)
                                                       : json_object());
-    const json_t *components = json_object_get(call->server->router->document, "components");
-    return call->body ? schema_check(json_object_get(components, "schemas"), call->route->schema,
-                                     call->body, error)
+    return call->body ? check_body(call, error)
                       : fail(error, "the body must be JSON in UTF-8, with no key twice and no NUL");
 }
 
@@ -184,6 +189,7 @@ static json_t *perform(Call *call, GError **error)
 {
     call->status = call->route->status;
     call->body = call->run = call->found = NULL;
+    g_ptr_array_set_size(call->fields, 0);
     const char *key = is_change(call) && g_str_equal(call->route->method, "POST")
                           ? call_header(call, "Idempotency-Key")
                           : NULL;
@@ -222,4 +228,25 @@ json_t *router_serve(Call *call, GError **error)
             return NULL;
         db_reset(call->db);
     }
+}
+
+json_t *router_act(Server *server, Db *db, const Actor *actor, const char *name, json_t *params,
+                   json_t *body, GError **error)
+{
+    const Route *route = &g_array_index(server->router->routes, Route, 0);
+    while (!g_str_equal(route->name, name))
+        route++;
+    Call call = {server,
+                 NULL,
+                 route,
+                 db,
+                 *actor,
+                 .params = db_keep(db, params ?: json_object()),
+                 .body = db_keep(db, body ?: json_object())};
+    json_t *reply = guard_authorize(&call, error) && check_body(&call, error)
+                        ? route->handler(&call, error)
+                        : NULL;
+    if (reply && !g_str_equal(route->method, "GET"))
+        audit(&call, route->status, reply);
+    return reply;
 }

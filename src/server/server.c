@@ -1,6 +1,13 @@
 #include "server/server.h"
 
 #include "run/state.h"
+#include "server/router.h"
+
+#include <curl/curl.h>
+#include <sodium.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 
 enum {
     BURST_SECONDS = 5,
@@ -16,6 +23,52 @@ void *refuse_as(GError **error, int status)
         (*error)->code = status;
     }
     return NULL;
+}
+
+bool server_init(Server *server, sigset_t *signals)
+{
+#ifndef POSTERN_SANITIZED
+    prctl(PR_SET_DUMPABLE, 0);
+#endif
+    (void)signal(SIGPIPE, SIG_IGN);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    sigemptyset(signals);
+    sigaddset(signals, SIGTERM);
+    sigaddset(signals, SIGINT);
+    sigaddset(signals, SIGCHLD);
+    pthread_sigmask(SIG_BLOCK, signals, NULL);
+    json_object_seed(0);
+    *server = (Server){.forge.stop_fd = eventfd(0, EFD_CLOEXEC),
+                       .bell = bell_new(),
+                       .buckets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                       .streams = json_object(),
+                       .counters = json_pack("{s:i}", "postern_leases_lost_total", 0)};
+    return sodium_init() >= 0 && curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+}
+
+void server_clear(Server *server)
+{
+    g_clear_pointer(&server->pool, db_pool_free);
+    g_clear_pointer(&server->router, router_free);
+    bell_free(server->bell);
+    config_free(server->config);
+    json_decref(server->forge.settings);
+    json_decref(server->counters);
+    json_decref(server->streams);
+    g_hash_table_unref(server->buckets);
+    site_clear(&server->site);
+    g_free(server->dir);
+    g_free(server->own_worker);
+    g_free(server->app_login);
+}
+
+void server_stop(Server *server)
+{
+    g_atomic_int_set(&server->stopping, true);
+    eventfd_write(server->forge.stop_fd, 1);
+    bell_ring(server->bell, NULL);
 }
 
 bool server_is_stopping(const Server *server)

@@ -3,7 +3,10 @@
 
 #include "forge/client.h"
 #include "server/db.h"
+#include "server/site.h"
 #include "vault/seal.h"
+
+#include <signal.h>
 
 typedef struct {
     uint64_t lease_ms;
@@ -25,6 +28,10 @@ typedef struct Server {
     SealKey mac_key;
     const char *webhook_secret; /* from the environment; or NULL */
     char *own_worker;           /* the hash of the built-in worker's token; or NULL */
+    Site site;
+    const char *client_id; /* for signing in with GitHub: both, or neither */
+    const char *client_secret;
+    bool is_local; /* `postern ui`, whose handlers find their runs themselves */
     gint stopping;
 
     GMutex lock; /* for the rest */
@@ -34,6 +41,14 @@ typedef struct Server {
     json_t *streams; /* by workspace */
     gint64 last_id_us;
 } Server;
+
+/* Prepares the process too, and blocks the `signals` that end it or a child. */
+bool server_init(Server *server, sigset_t *signals);
+void server_clear(Server *server);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Server, server_clear)
+
+/* Has every wait and every stream end. */
+void server_stop(Server *server);
 
 bool server_is_stopping(const Server *server);
 

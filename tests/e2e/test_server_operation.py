@@ -7,6 +7,7 @@ import shutil
 import socket
 
 import pytest
+from support import SOURCE
 from support import deliveries as made
 from support.server import HOLD
 from support.store import KMS_HOST, KMS_KEY, Kms, key_dir
@@ -14,6 +15,8 @@ from support.upstream import Authority
 from support.waiting import until
 
 REPO = {"repository": "acme/project"}
+
+MIGRATIONS = sorted(SOURCE.glob("data/migrations/*.sql"))
 
 
 def test_one_command_with_no_config(anyone):
@@ -57,7 +60,7 @@ def test_a_bad_start_names_its_cause(anyone, flags, words):
 
 def test_a_later_schema_is_refused(site):
     site.serve().stop()
-    assert site.sql("SELECT number FROM migrations") == "1"
+    assert site.sql("SELECT count(*) FROM migrations") == str(len(MIGRATIONS))
     site.sql("INSERT INTO migrations VALUES (999)")
     with pytest.raises(AssertionError, match="from a later Postern"):
         site.serve()

@@ -1,0 +1,3 @@
+-- Slack.
+
+ALTER TABLE members ADD COLUMN slack_id TEXT;

@@ -1,0 +1,3 @@
+#include "server/router.h"
+
+const NamedHandler api_slack[] = {{NULL}};

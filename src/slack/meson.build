@@ -1,0 +1,1 @@
+slack_sources = files('api_slack.c')
