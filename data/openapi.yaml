@@ -74,6 +74,9 @@ paths:
         "200":
           description: Done
           content: {"image/*": {}, "video/*": {}}
+        "206":
+          description: The range that was asked for
+          content: {"image/*": {}, "video/*": {}}
         default: {$ref: "#/components/responses/Problem"}
   /healthz:
     get:
@@ -834,6 +837,9 @@ paths:
       responses:
         "200":
           description: Done
+          content: {"image/*": {}, "video/*": {}}
+        "206":
+          description: The range that was asked for
           content: {"image/*": {}, "video/*": {}}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/artifacts/{artifact}/shares:
@@ -1676,7 +1682,7 @@ components:
       properties:
         id: {type: string}
         kind: {type: string, enum: [run, thread, review, ship, comment, publish]}
-        status: {type: string, enum: [admitting, queued, running, idle, finished, failed, cancelled, superseded, rejected]}
+        status: {type: string, enum: [admitting, queued, running, idle, finished, failed, cancelled, superseded, rejected, interrupted]}
         project: {type: string}
         repository: {type: string}
         channel: {type: string}

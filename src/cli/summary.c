@@ -7,6 +7,7 @@
 #include "cli/ui.h"
 #include "edge/tally.h"
 #include "gate/client.h"
+#include "run/artifacts.h"
 #include "run/delivery.h"
 #include "run/record.h"
 
@@ -282,6 +283,26 @@ static void print_usage(const Page *page)
     ui_end_line(page->stream);
 }
 
+static void print_artifacts(const Page *page)
+{
+    const json_t *left_out = json_object_get(page->record, "artifacts_left_out");
+    size_t count = json_array_size(json_object_get(page->record, "artifacts"));
+    g_autofree char *state = count ? state_dir(NULL) : NULL;
+    g_autofree char *dir = state ? state_run_path(state, page->id, ARTIFACTS_DIR) : NULL;
+    g_autofree char *kept =
+        dir ? g_strdup_printf("%zu artifact%s in %s", count, text_plural((json_int_t)count), dir)
+            : NULL;
+    row(page, "made", STYLE_PLAIN, kept ?: "");
+    size_t shown = MIN(json_array_size(left_out), page->rows_max);
+    for (size_t i = 0; i < shown; i++) {
+        const json_t *each = json_array_get(left_out, i);
+        g_autofree char *line =
+            g_strdup_printf("the artifact %s: %s", text(each, "name"), text(each, "reason"));
+        row(page, i ? "" : "not kept", STYLE_WARN, line);
+    }
+    print_remainder(page, (json_int_t)json_array_size(left_out), shown);
+}
+
 static void suggest(const Page *page, const char *name, const char *command, const char *purpose)
 {
     label(page, name);
@@ -341,6 +362,7 @@ void summary_print(FILE *stream, const json_t *record, bool full)
     print_approvals(&page);
     print_usage(&page);
     print_left_behind(&page);
+    print_artifacts(&page);
     print_hosts(&page, "used", "allowed");
     print_hosts(&page, "blocked", "denied");
     row(&page, "error", STYLE_BAD, text(record, "error"));

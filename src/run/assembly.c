@@ -1,5 +1,7 @@
 #include "run/assembly.h"
 
+#include "run/artifacts.h"
+
 #include "base/fd.h"
 #include "policy/login.h"
 #include "run/cleanup.h"
@@ -123,7 +125,9 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
                               .authority = run->authority,
                               .nested = run->options->nested};
     g_auto(Interior) interior = {0};
+    g_autofree char *artifacts_dir = g_build_filename(disk_dir, ARTIFACTS_DIR, NULL);
     if (!history || !identity_make_dir(&run->identity, disk_dir, error) ||
+        !identity_make_dir(&run->identity, artifacts_dir, error) ||
         !interior_plan(&wanted, &interior, error))
         return NULL;
 

@@ -4,6 +4,7 @@
 #include "base/tree.h"
 #include "policy/ports.h"
 #include "policy/profile.h"
+#include "run/artifacts.h"
 #include "run/trust_stores.h"
 #include "sandbox/system_root.h"
 #include "sandbox/toolchains.h"
@@ -21,6 +22,7 @@ static const char *const fixed[][2] = {
     {"POSTERN", "1"},
     /* The home is small and counts as memory, so what grows goes to the disk. */
     {"TMPDIR", INTERIOR_DISK},
+    {"POSTERN_ARTIFACTS", INTERIOR_DISK "/" ARTIFACTS_DIR},
     {"XDG_CACHE_HOME", INTERIOR_CACHE},
     {"npm_config_cache", INTERIOR_CACHE "/npm"},
     {"npm_config_update_notifier", "false"},

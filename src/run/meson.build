@@ -4,7 +4,7 @@ run_dep = declare_dependency(
   link_with: static_library('run',
     'cleanup.c', 'delivery.c', 'harvest.c', 'interior.c', 'output_log.c', 'record.c', 'run.c',
     'java_keystore.c', 'trust_stores.c', 'wiring.c',
-    'approval.c', 'connection.c', 'desk.c', 'renewal.c', 'stored.c',
+    'approval.c', 'artifacts.c', 'connection.c', 'desk.c', 'renewal.c', 'stored.c',
     'api_writes.c', 'clerk.c', 'control.c', 'door_push.c', 'lease.c', 'mirror.c', 'outlet.c', 'parts.c',
     'ledger.c', 'publication.c', 'publisher.c', 'pull_text.c', 'stage.c',
     'review.c', 'review_agent.c', 'review_subject.c', embed.process('../../data/review-schema.json'),

@@ -8,6 +8,7 @@
 #include "policy/recall.h"
 #include "policy/team_settings.h"
 #include "policy/trust.h"
+#include "run/artifacts.h"
 #include "run/assembly.h"
 #include "run/cache.h"
 #include "run/cleanup.h"
@@ -228,7 +229,7 @@ static void catch_up_with_thread(Run *run)
     run->thread_lock = thread_lock(run->state, run->scratch->id, NULL);
     g_autoptr(json_t) stored = record_load(run->state, run->scratch->id, NULL);
     for (const char *const *key =
-             GIT_ARGS("tip", "tip_time", "applied", "applied_tip", "branch", "forced");
+             GIT_ARGS("tip", "tip_time", "applied", "applied_tip", "branch", "forced", "artifacts");
          stored && *key; key++)
         if (json_object_set(run->record, *key, json_object_get(stored, *key)) < 0)
             json_object_del(run->record, *key);
@@ -260,11 +261,13 @@ static int perform(Run *run)
     }
     g_clear_pointer(&run->clerk, clerk_free);
     g_clear_pointer(&run->desk, desk_free);
-    cleanup_disk(run->scratch);
     const RunOptions *options = run->options;
     bool rests = options->thread && (run->started || options->thread->id);
     if (rests && run->started)
         catch_up_with_thread(run);
+    if (run->started)
+        artifacts_collect(run->state, run->scratch, run->policy->secrets, run->record);
+    cleanup_disk(run->scratch);
     bool delivers = exit_code == 0 && (options->apply || options->branch || options->pull_request);
     for (guint i = 0; run->started && i < run->parts->len; i++) {
         const Part *part = part_at(run, i);

@@ -2,6 +2,7 @@
 
 #include "base/channel.h"
 #include "base/fd.h"
+#include "run/artifacts.h"
 #include "run/cleanup.h"
 #include "run/harvest.h"
 #include "run/record.h"
@@ -45,8 +46,9 @@ static bool check_live(const char *state, json_t *record, const GPtrArray *secre
     g_autofree char *path = state_scratch_path(state, id, NULL);
     Scratch scratch = {id, path, -1};
     record_add_network(state, record);
+    artifacts_collect(state, &scratch, secrets, record);
     if (!json_is_object(json_object_get(record, "repository")))
-        return true;
+        return record_save(state, record, error);
     g_autoptr(Workspace) workspace = cleanup_reopen(&scratch, error);
     Approvals asking = approvals ? *approvals : (Approvals){0};
     asking.secrets = secrets;

@@ -1,4 +1,5 @@
 /* A worker's report on a run that it has the lease of. */
+#include "server/artifacts.h"
 #include "server/events.h"
 #include "server/queue.h"
 #include "server/router.h"
@@ -136,6 +137,10 @@ static void take_report(Call *call, json_t *run)
     take_approvals(call, run, json_object_get(body, "approvals"));
     if (json_object_get(body, "file"))
         take_file(db, run, json_object_get(body, "file"));
+    const json_t *artifact = json_object_get(body, "artifact");
+    g_autoptr(GBytes) part = artifact ? decode(artifact) : NULL;
+    if (part)
+        artifacts_take_part(call->server, db, run, artifact, span_of_bytes(part));
     if (record && (checkpoint || !json_get_integer(run, "checkpoint")))
         db_rows(db, "UPDATE records SET record_json = $2 WHERE run = $1", FIELD(run, "id"),
                 JSON(record));

@@ -1,5 +1,6 @@
 #include "server/guard.h"
 
+#include "server/artifacts.h"
 #include "server/keyring.h"
 #include "server/router.h"
 #include "server/session.h"
@@ -108,6 +109,14 @@ static const struct {
      "SELECT * FROM secrets WHERE workspace = $1 AND id = $2 AND scope = 'login'"},
     {"mcp", "MCP server", "mcp:read",
      "SELECT * FROM secrets WHERE workspace = $1 AND id = $2 AND class = 'mcp'"},
+    {"artifact", "artifact", "run:read",
+     "SELECT a.* FROM artifacts a JOIN runs r ON r.id = a.run WHERE r.workspace = $1 AND a.id = $2 "
+     "AND " ARTIFACT_IS_WHOLE},
+    {"share", "link", "run:read",
+     "SELECT s.id, a.run, a.name FROM shares s JOIN artifacts a ON a.id = s.artifact JOIN runs r "
+     "ON r.id = a.run WHERE r.workspace = $1 AND s.id = $2"},
+    {"preview", "preview", "run:read",
+     "SELECT p.* FROM previews p JOIN runs r ON r.id = p.run WHERE r.workspace = $1 AND p.id = $2"},
     {"approval", "approval", "run:read",
      "SELECT a.* FROM approvals a JOIN runs r ON r.id = a.run WHERE r.workspace = $1 AND a.id = "
      "$2"},

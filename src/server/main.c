@@ -23,9 +23,9 @@ enum {
 };
 
 static const NamedHandler *const handlers[] = {
-    api_approvals, api_events,  api_history, api_members, api_oauth,    api_pages,
-    api_projects,  api_reports, api_runs,    api_secrets, api_sessions, api_slack,
-    api_system,    api_threads, api_webhook, api_workers, NULL};
+    api_approvals, api_artifacts, api_events,  api_history, api_members, api_oauth,
+    api_pages,     api_projects,  api_reports, api_runs,    api_secrets, api_sessions,
+    api_slack,     api_system,    api_threads, api_webhook, api_workers, NULL};
 
 typedef struct {
     char *public_url, *preview_url;

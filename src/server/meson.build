@@ -11,7 +11,7 @@ endforeach
 
 server_dep = declare_dependency(
   link_with: static_library('server',
-    files('actor.c', 'admission.c', 'api_approvals.c', 'api_events.c', 'api_history.c',
+    files('actor.c', 'admission.c', 'api_artifacts.c', 'artifacts.c', 'media.c', 'api_approvals.c', 'api_events.c', 'api_history.c',
       'api_members.c', 'api_oauth.c', 'api_pages.c', 'api_projects.c', 'api_reports.c',
       'api_runs.c', 'api_secrets.c', 'api_sessions.c', 'api_system.c', 'api_threads.c',
       'api_webhook.c', 'api_workers.c', 'bell.c', 'call.c', 'chores.c', 'db.c', 'db_migrate.c',

@@ -185,14 +185,23 @@ static bool remember(Call *call, const char *key, json_t *reply)
                   JSON(kept));
 }
 
+/* One whose reply is all a secret does not, so that it is never stored. */
+static bool takes_key(const Route *route)
+{
+    const json_t *parameters = json_object_get(route->operation, "parameters");
+    for (size_t i = 0; i < json_array_size(parameters); i++)
+        if (json_member_is(json_array_get(parameters, i), "$ref",
+                           "#/components/parameters/idempotency"))
+            return true;
+    return false;
+}
+
 static json_t *perform(Call *call, GError **error)
 {
     call->status = call->route->status;
     call->body = call->run = call->found = NULL;
     g_ptr_array_set_size(call->fields, 0);
-    const char *key = is_change(call) && g_str_equal(call->route->method, "POST")
-                          ? call_header(call, "Idempotency-Key")
-                          : NULL;
+    const char *key = takes_key(call->route) ? call_header(call, "Idempotency-Key") : NULL;
     if (key && strlen(key) > KEY_BYTES_MAX)
         return refuse(error, 400, "an Idempotency-Key may have %d bytes", KEY_BYTES_MAX);
     if (!guard_authorize(call, error) || !read_body(call, error))

@@ -42,6 +42,7 @@ json_t *router_serve(Call *call, GError **error);
 json_t *router_act(Server *server, Db *db, const Actor *actor, const char *name, json_t *params,
                    json_t *body, GError **error);
 
-extern const NamedHandler api_approvals[], api_events[], api_history[], api_members[], api_oauth[],
-    api_pages[], api_projects[], api_reports[], api_runs[], api_secrets[], api_sessions[],
-    api_slack[], api_system[], api_threads[], api_webhook[], api_workers[];
+extern const NamedHandler api_approvals[], api_artifacts[], api_events[], api_history[],
+    api_members[], api_oauth[], api_pages[], api_projects[], api_reports[], api_runs[],
+    api_secrets[], api_sessions[], api_slack[], api_system[], api_threads[], api_webhook[],
+    api_workers[];

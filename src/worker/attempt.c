@@ -35,6 +35,7 @@ Attempt *attempt_new(Worker *worker, json_t *order)
                          .step = STEP_NONE,
                          .host = STEP_NONE,
                          .pending = json_object(),
+                         .artifacts_sent = json_object(),
                          .state = g_strdup(worker->state),
                          .run = g_strdup(id),
                          .approvals_seen = json_object(),
@@ -48,7 +49,8 @@ Attempt *attempt_new(Worker *worker, json_t *order)
 
 void attempt_free(Attempt *attempt)
 {
-    json_t *values[] = {attempt->order, attempt->pending, attempt->news, attempt->approvals_seen};
+    json_t *values[] = {attempt->order, attempt->pending, attempt->news, attempt->approvals_seen,
+                        attempt->artifacts_sent};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         json_decref(values[i]);
     g_free(attempt->dir);

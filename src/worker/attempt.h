@@ -33,7 +33,8 @@ typedef struct Attempt {
     size_t pending_bytes;
     gint64 reported_us;
     json_t *news;
-    char *refusal; /* why the server would not take a report; or NULL */
+    json_t *artifacts_sent; /* the stamp of each */
+    char *refusal;          /* why the server would not take a report; or NULL */
     /* For watch.h. */
     char *state; /* where the step at hand keeps the run */
     char *run;   /* its id there */

@@ -3,6 +3,7 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "forge/client.h"
+#include "run/artifacts.h"
 #include "run/control.h"
 #include "worker/protocol.h"
 #include "worker/redact.h"
@@ -118,18 +119,41 @@ bool report_send(Attempt *attempt)
     return true;
 }
 
-static bool upload(Attempt *attempt, const char *name, int fd)
+/* `kind` is the report's member, and each part has what `about` has. Takes that. */
+static bool upload(Attempt *attempt, const char *kind, json_t *about, const char *path)
 {
+    g_autoptr(json_t) common = about;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     g_autofree char *part = g_malloc(WORKER_PART_BYTES);
     ssize_t len;
     for (int number = 0; (len = read(fd, part, WORKER_PART_BYTES)) > 0; number++) {
-        json_object_set_new(attempt->pending, "file",
-                            json_pack("{s:s, s:i, s:o}", "name", name, "part", number, "data",
-                                      encode((Span){part, (size_t)len})));
+        json_object_set_new(
+            attempt->pending, kind,
+            json_pack("{s:i, s:o}", "part", number, "data", encode((Span){part, (size_t)len})));
+        json_object_update(json_object_get(attempt->pending, kind), common);
         if (!report_send(attempt))
             return false;
     }
     return len == 0;
+}
+
+static bool upload_artifacts(Attempt *attempt, const json_t *record)
+{
+    const json_t *artifacts = json_object_get(record, "artifacts");
+    g_autofree char *dir = state_run_path(attempt->worker->state, attempt->id, ARTIFACTS_DIR);
+    for (size_t i = 0; i < json_array_size(artifacts); i++) {
+        const json_t *each = json_array_get(artifacts, i);
+        const char *name = json_get_string(each, "name");
+        if (json_member_is(attempt->artifacts_sent, name, json_get_string(each, "stamp")))
+            continue;
+        g_autofree char *path = g_build_filename(dir, name, NULL);
+        if (!upload(attempt, "artifact",
+                    json_pack("{s:s, s:O}", "name", name, "bytes", json_object_get(each, "bytes")),
+                    path))
+            return false;
+        json_object_set(attempt->artifacts_sent, name, json_object_get(each, "stamp"));
+    }
+    return true;
 }
 
 bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *names, GError **error)
@@ -149,10 +173,11 @@ bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *name
     for (size_t i = 0; i < json_array_size(listed); i++) {
         const char *name = json_string_value(json_array_get(listed, i));
         g_autofree char *path = g_build_filename(attempt->dir, name, NULL);
-        AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-        if (!upload(attempt, name, fd))
+        if (!upload(attempt, "file", json_pack("{s:s}", "name", name), path))
             return fail(error, "its %s could not be stored", name);
     }
+    if (!upload_artifacts(attempt, record))
+        return fail(error, "its artifacts could not be stored");
     redact(attempt->order, record);
     json_object_del(record, "publication");
     json_object_update(attempt->pending, along);

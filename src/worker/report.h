@@ -12,7 +12,7 @@ void report_add(Attempt *attempt, const char *list, json_t *member); /* takes it
 bool report_send(Attempt *attempt);
 
 /* Uploads those of the `names` that are in the attempt's directory, and with the record and what is
- * pending makes them the run's checkpoint. */
+ * pending makes them the run's checkpoint. The record's new artifacts go first. */
 bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *names, GError **error);
 
 /* The reverse, for the files that the order lists. */

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from typing import Any
 
 import jsonschema  # type: ignore[import]
@@ -59,13 +60,14 @@ class Api:
         described = self.document["components"]["responses"]["Problem"]
         if reply.status < 400:
             described = found[0][str(reply.status)]
-        content = described["content"][reply.headers["content-type"].partition(";")[0]]
+        kind = reply.headers["content-type"].partition(";")[0]
+        [content] = [x for pattern, x in described["content"].items() if fnmatch(kind, pattern)]
         if "schema" in content:
             resolver = jsonschema.RefResolver("", self.document)
             jsonschema.Draft7Validator(content["schema"], resolver=resolver).validate(reply.body)
 
     def send(self, method: str, path: str, body: Any = None, **headers: str) -> Reply:
-        if not re.match("/(healthz|metrics|webhooks|history|api)", path):
+        if not re.match("/($|(healthz|metrics|webhooks|history|api|assets|auth|shared)\\b)", path):
             path = "/api/v1" + path
         fields = {name.replace("_", "-"): value for name, value in headers.items()}
         with self._open(method, path, body, fields) as response:
