@@ -1307,11 +1307,11 @@ paths:
           description: Done
           content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
         default: {$ref: "#/components/responses/Problem"}
-  /api/v1/leases/{lease}/tunnel:
+  /api/v1/leases/{lease}/conduit:
     parameters:
       - $ref: "#/components/parameters/lease"
     get:
-      operationId: open_tunnel
+      operationId: open_conduit
       summary: "For workers: a connection for previews, by Upgrade"
       x-action: lease
       responses:

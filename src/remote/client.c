@@ -2,12 +2,15 @@
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <errno.h>
+#include <poll.h>
 
 enum {
     CONNECT_SECONDS = 10,
     SILENCE_SECONDS = 90,
     REPLY_BYTES_MAX = 64 << 20,
     WATCH_MS = 100,
+    SWITCH_BYTES_MAX = 16 * 1024,
 };
 
 struct Client {
@@ -133,6 +136,22 @@ static bool conclude(const Client *client, const Reply *reply, CURLcode result, 
     return false;
 }
 
+static CURL *prepare(const Client *client, const char *url, char *problem)
+{
+    CURL *curl = curl_easy_init();
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, problem);
+    if (client->is_local)
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    if (g_getenv("POSTERN_SERVER_CA")) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("POSTERN_SERVER_CA"));
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    }
+    return curl;
+}
+
 static bool send_request(const Client *client, const char *method, const char *path,
                          const char *body, const char *key, Reply *reply, GError **error)
 {
@@ -144,27 +163,17 @@ static bool send_request(const Client *client, const char *method, const char *p
     for (size_t i = 0; i < G_N_ELEMENTS(lines) && lines[i]; i++)
         fields = curl_slist_append(fields, lines[i]);
     char problem[CURL_ERROR_SIZE] = "";
-    CURL *curl = reply->curl = curl_easy_init();
-    curl_easy_setopt(curl, CURLOPT_URL, url);
+    CURL *curl = reply->curl = prepare(client, url, problem);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, fields);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "postern/" POSTERN_VERSION);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, client->time_ms);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)SILENCE_SECONDS);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_piece);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, problem);
     if (body)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
-    if (client->is_local)
-        curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    if (g_getenv("POSTERN_SERVER_CA")) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("POSTERN_SERVER_CA"));
-        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    }
     bool done = conclude(client, reply, transfer(client, curl), problem, error);
     curl_easy_cleanup(curl);
     curl_slist_free_all(fields);
@@ -189,6 +198,69 @@ bool client_read(Client *client, const char *path, bool (*take)(void *data, Span
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
     return send_request(client, "GET", path, NULL, NULL, &(Reply){NULL, bytes, take, data}, error);
+}
+
+static ssize_t as_socket_would(CURLcode result, size_t len)
+{
+    errno = result == CURLE_AGAIN ? EAGAIN : EPIPE;
+    return result == CURLE_OK ? (ssize_t)len : -1;
+}
+
+static ssize_t receive_raw(void *curl, char *bytes, size_t room)
+{
+    size_t len = 0;
+    CURLcode result = curl_easy_recv(curl, bytes, room, &len);
+    return as_socket_would(result, len);
+}
+
+static ssize_t send_raw(void *curl, const char *bytes, size_t len)
+{
+    size_t sent = 0;
+    CURLcode result = curl_easy_send(curl, bytes, len, &sent);
+    return as_socket_would(result, sent);
+}
+
+/* Byte by byte, so that nothing after it is taken. */
+static bool read_switch(const PumpEnd *end)
+{
+    g_autoptr(GString) head = g_string_new(NULL);
+    while (head->len < SWITCH_BYTES_MAX && !g_str_has_suffix(head->str, "\r\n\r\n")) {
+        char byte = 0;
+        ssize_t len = receive_raw(end->data, &byte, 1);
+        if (len == 1)
+            g_string_append_c(head, byte);
+        else if (len == 0 || errno != EAGAIN ||
+                 poll(&(struct pollfd){end->fd, POLLIN}, 1, CONNECT_SECONDS * 1000) < 1)
+            return false;
+    }
+    return g_str_has_prefix(head->str, "HTTP/1.1 101 ");
+}
+
+/* libcurl makes the connection, but has no way to switch to a protocol that it does not know. */
+bool client_conduit(Client *client, const char *path, const char *protocol, PumpEnd other,
+                    GError **error)
+{
+    char problem[CURL_ERROR_SIZE] = "";
+    CURL *curl = prepare(client, client->url, problem);
+    curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
+    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    g_autofree char *request = g_strdup_printf(
+        "GET /api/v1%s HTTP/1.1\r\nHost: %s\r\n%s\r\nConnection: Upgrade\r\nUpgrade: %s\r\n\r\n",
+        path, strrchr(client->url, '/') + 1, client->authorization, protocol);
+    PumpEnd end = {-1, .receive = receive_raw, .send = send_raw, .data = curl};
+    bool is_switched = curl_easy_perform(curl) == CURLE_OK &&
+                       curl_easy_getinfo(curl, CURLINFO_ACTIVESOCKET, &end.fd) == CURLE_OK &&
+                       send_raw(curl, request, strlen(request)) == (ssize_t)strlen(request) &&
+                       read_switch(&end);
+    if (is_switched)
+        pump_run(end, other, client->meanwhile.run ? &client->meanwhile : NULL);
+    else
+        g_set_error(error, CLIENT_ERROR, 0, "%s: %s", client->url,
+                    *problem ? problem
+                             : "it did not switch protocols; a proxy must pass on Upgrade");
+    curl_easy_cleanup(curl);
+    return is_switched;
 }
 
 bool client_is_passing(const GError *error)

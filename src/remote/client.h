@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/meanwhile.h"
+#include "base/pump.h"
 
 /* The code of such an error is the HTTP status, or 0 if no whole answer came. */
 #define CLIENT_ERROR (client_error_quark())
@@ -33,6 +33,10 @@ json_t *client_call(Client *client, const char *method, const char *path, const 
 /* A GET whose body goes to `take`, piece by piece, until that returns false. */
 bool client_read(Client *client, const char *path, bool (*take)(void *data, Span piece), void *data,
                  GError **error);
+
+/* Switches a new connection to `protocol`, and joins it to `other` until either ends. */
+bool client_conduit(Client *client, const char *path, const char *protocol, PumpEnd other,
+                    GError **error);
 
 /* Whether the same request may do better later. */
 bool client_is_passing(const GError *error);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -58,6 +59,33 @@ static int make_terminal(int session)
     return terminal;
 }
 
+static int connect_to(const void *address, socklen_t len)
+{
+    int fd = socket(((const struct sockaddr *)address)->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || connect(fd, address, len) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+/* What listens on "localhost" may have taken either address. */
+_Noreturn static void connect_ports(int session)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    for (in_port_t port = 0; recv(session, &port, sizeof port, 0) == sizeof port;) {
+        struct sockaddr_in old = {AF_INET, port, {htonl(INADDR_LOOPBACK)}};
+        struct sockaddr_in6 new = {AF_INET6, port, 0, IN6ADDR_LOOPBACK_INIT};
+        int fd = connect_to(&old, sizeof old);
+        fd = fd < 0 ? connect_to(&new, sizeof new) : fd;
+        need(socket_service_send(session, EXEC_PORTS, fd));
+        if (fd >= 0)
+            close(fd);
+    }
+    _exit(0);
+}
+
 /* Returns the terminal, or -1. */
 static int take_streams(int session)
 {
@@ -66,6 +94,8 @@ static int take_streams(int session)
         char kind = 0;
         int fd = -1;
         need(socket_service_receive(session, &kind, &fd));
+        if (kind == EXEC_PORTS)
+            connect_ports(session);
         if (kind == EXEC_TERMINAL && terminal < 0)
             terminal = make_terminal(session);
         if (fd < 0)

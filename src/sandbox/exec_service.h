@@ -5,13 +5,18 @@
  * The client sends EXEC_STREAM or EXEC_TERMINAL three times, and gets EXEC_TERMINAL back if it sent
  * any. It then sends EXEC_COMMAND, and from then on signals, by their numbers. The keeper ends with
  * EXEC_ENDED and a packet with the status. If the client goes before that, the command's process
- * group is killed. The client must not trust a keeper, which the run can kill. */
+ * group is killed. The client must not trust a keeper, which the run can kill.
+ *
+ * A client that begins with EXEC_PORTS has no command. It sends ports, each a packet of two bytes
+ * in network order, and for each gets a packet, with a connection to it on loopback if there is
+ * one. */
 #pragma once
 
 enum {
     EXEC_STREAM = 's',   /* with stdin, stdout or stderr; with none for /dev/null */
     EXEC_TERMINAL = 't', /* from the keeper, with the master */
     EXEC_COMMAND = 'x',  /* with a file of words, each ended by a NUL */
+    EXEC_PORTS = 'p',
     EXEC_STOPPED = 'z',
     EXEC_ENDED = 'e',
     /* After the end, with a pipe that something left in the background still writes to. */

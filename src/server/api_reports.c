@@ -173,6 +173,10 @@ static json_t *report(Call *call, GError **error)
                 FIELD(run, "id"), FIELD(run, "fence")));
     if (json_member_is(run, "kind", "thread"))
         json_object_set(
+            news, "summons",
+            db_rows(db, "DELETE FROM summons WHERE run = $1 RETURNING url", FIELD(run, "id")));
+    if (json_member_is(run, "kind", "thread"))
+        json_object_set(
             news, "command",
             db_row(
                 db,

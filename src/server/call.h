@@ -9,13 +9,17 @@ typedef enum {
     STREAM_END,
 } StreamStep;
 
+typedef struct Upgraded Upgraded;
+
 /* A reply that is made piece by piece, once the handler has returned. */
 typedef struct {
-    const char *type;
+    const char *type; /* with none, the call's own fields are all that it has */
     StreamStep (*next)(void *data, GString *piece);
     void (*free)(void *data);
     void *data;
     uint64_t length; /* or 0, if it is not known */
+    /* For a 101, in place of `next`. It takes `data` and the connection, and must not wait. */
+    void (*upgrade)(void *data, Upgraded *upgraded, Span early);
 } Stream;
 
 typedef struct Call {
@@ -35,6 +39,8 @@ typedef struct Call {
     Stream stream;     /* in place of the JSON that the handler returns */
     GString *sent;     /* the same */
     GPtrArray *fields; /* of the reply: a name, its value, and so on */
+    const char *method;
+    char *target; /* as it was sent */
 } Call;
 
 /* An error that is no REFUSAL is the caller's mistake, and gives 400. */

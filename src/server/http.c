@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "server/guard.h"
+#include "server/reply.h"
 #include "server/router.h"
 
 #include <microhttpd.h>
@@ -16,7 +17,6 @@ enum {
     SMALL_BODY_BYTES = 256 * 1024,
     LARGE_BODIES_BYTES_MAX = 256 << 20, /* together */
     STREAMS_MAX = 250,                  /* of one workspace */
-    PIECE_BYTES = 64 * 1024,
 };
 
 struct Http {
@@ -38,70 +38,6 @@ typedef struct {
     bool is_evicted; /* under the lock, as is a large body */
 } Exchange;
 
-typedef struct {
-    Server *server;
-    char *workspace; /* or NULL */
-    Stream stream;
-    GString *piece;
-    size_t sent;
-    StreamStep step;
-} Outflow;
-
-static ssize_t read_piece(void *data, uint64_t position G_GNUC_UNUSED, char *buffer, size_t room)
-{
-    Outflow *flow = data;
-    while (flow->sent == flow->piece->len && flow->step == STREAM_MORE) {
-        flow->sent = 0;
-        flow->step = server_is_stopping(flow->server)
-                         ? STREAM_BROKEN
-                         : flow->stream.next(flow->stream.data, g_string_truncate(flow->piece, 0));
-    }
-    if (flow->step == STREAM_BROKEN)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
-    size_t len = MIN(room, flow->piece->len - flow->sent);
-    memcpy(buffer, flow->piece->str + flow->sent, len);
-    flow->sent += len;
-    return len > 0 ? (ssize_t)len : MHD_CONTENT_READER_END_OF_STREAM;
-}
-
-static void outflow_free(void *data)
-{
-    Outflow *flow = data;
-    server_count_stream(flow->server, flow->workspace, -1);
-    g_free(flow->workspace);
-    flow->stream.free(flow->stream.data);
-    g_string_free(flow->piece, TRUE);
-    g_free(flow);
-}
-
-static struct MHD_Response *respond_in_pieces(Call *call)
-{
-    Outflow *flow = g_new(Outflow, 1);
-    *flow = (Outflow){
-        call->server, g_strdup(call->actor.workspace), call->stream, g_string_new(NULL), 0,
-        STREAM_MORE};
-    call->stream.next = NULL;
-    server_count_stream(call->server, flow->workspace, 1);
-    return MHD_create_response_from_callback(call->stream.length ?: MHD_SIZE_UNKNOWN, PIECE_BYTES,
-                                             read_piece, flow, outflow_free);
-}
-
-static json_t *describe_problem(Call *call, const GError *error)
-{
-    static const struct {
-        int status;
-        const char *code;
-    } codes[] = {{401, "unauthorized"},       {403, "forbidden"}, {404, "not_found"},
-                 {405, "method_not_allowed"}, {409, "conflict"},  {413, "too_large"},
-                 {422, "key_reused"},         {429, "too_many"},  {502, "upstream"},
-                 {503, "unavailable"}};
-    call->status = error->domain == REFUSAL ? error->code : 400;
-    const char *code = "invalid";
-    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
-        code = codes[i].status == call->status ? codes[i].code : code;
-    return json_pack("{s:{s:s, s:o}}", "error", "code", code, "message", json_text(error->message));
-}
-
 static void note(const Exchange *exchange)
 {
     const Call *call = &exchange->call;
@@ -109,30 +45,14 @@ static void note(const Exchange *exchange)
     server_count(call->server, "postern_requests_total{operation=\"%s\",status=\"%d\"}", name,
                  call->status);
     if (call->status < 400 && call->route &&
-        g_strv_contains((const char *const[]){"lease", "worker:run", "metrics:read", NULL},
-                        call->route->action))
+        (call->route == call->server->gateway ||
+         g_strv_contains((const char *const[]){"lease", "worker:run", "metrics:read", NULL},
+                         call->route->action)))
         return;
     log_event("request", "{s:s, s:i, s:s*, s:I, s:o*}", "operation", name, "status", call->status,
               "actor", call->actor.name, "ms",
               (json_int_t)(g_get_monotonic_time() - exchange->began_us) / 1000, "database",
               db_failure(call->db) ? json_text(db_failure(call->db)->message) : NULL);
-}
-
-/* A handler's own come first, and stand in place of the usual ones. */
-static void add_fields(struct MHD_Response *response, const Call *call)
-{
-    const char *const usual[][2] = {{"Content-Type", call->stream.type},
-                                    {"Cache-Control", "no-store"},
-                                    {"X-Content-Type-Options", "nosniff"},
-                                    {"Content-Security-Policy", "default-src 'none'; sandbox"},
-                                    {"Referrer-Policy", "same-origin"},
-                                    {"Cross-Origin-Opener-Policy", "same-origin"},
-                                    {"Cross-Origin-Resource-Policy", "same-origin"}};
-    for (guint i = 0; i < call->fields->len; i += 2)
-        MHD_add_response_header(response, call->fields->pdata[i], call->fields->pdata[i + 1]);
-    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
-        if (!MHD_get_response_header(response, usual[i][0]))
-            MHD_add_response_header(response, usual[i][0], usual[i][1]);
 }
 
 static enum MHD_Result respond(Exchange *exchange)
@@ -144,32 +64,13 @@ static enum MHD_Result respond(Exchange *exchange)
     if (db_failure(call->db)) {
         g_clear_error(error);
         g_set_error(error, REFUSAL, 503, "the database does not answer; try again");
-    } else if (!*error && call->stream.next &&
+    } else if (!*error && call->stream.data &&
                server_count_stream(call->server, call->actor.workspace, 0) >= STREAMS_MAX) {
         g_set_error(error, REFUSAL, 503, "the workspace has %d streams open already", STREAMS_MAX);
     }
-    g_autoptr(json_t) problem = *error ? describe_problem(call, *error) : NULL;
-    bool flows = !problem && call->stream.next;
-    if (problem)
-        g_ptr_array_set_size(call->fields, 0);
-    if (problem || !(flows || call->sent)) {
-        g_autofree char *text =
-            call->status == 202 ? g_strdup("") : json_print(problem ?: reply, false);
-        json_decref(call_send(call, "application/json", span_of(text)));
-    }
-    struct MHD_Response *response =
-        flows ? respond_in_pieces(call)
-              : MHD_create_response_from_buffer(call->sent->len, call->sent->str,
-                                                MHD_RESPMEM_MUST_COPY);
-    add_fields(response, call);
-    if (call->status == 401)
-        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
-    if (call->status == 429 || call->status == 503)
-        MHD_add_response_header(response, "Retry-After", "1");
+    bool is_queued = reply_queue(call, reply, *error);
     note(exchange);
-    enum MHD_Result result = MHD_queue_response(call->connection, (unsigned)call->status, response);
-    MHD_destroy_response(response);
-    return result;
+    return is_queued ? MHD_YES : MHD_NO;
 }
 
 static size_t limit_of(const Exchange *exchange)
@@ -241,25 +142,39 @@ static enum MHD_Result take_piece(Http *http, Exchange *exchange, Span piece)
                : MHD_NO;
 }
 
-static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version G_GNUC_UNUSED,
-                                  const char *piece, size_t *len, void **state)
+/* Only here does the library give the target as it was sent. */
+static void *on_target(void *data, const char *target, struct MHD_Connection *connection)
+{
+    Http *http = data;
+    Exchange *exchange = g_new(Exchange, 1);
+    *exchange = (Exchange){{http->server, connection, .db = db_new(http->server->pool),
+                            .params = json_object(), .raw = g_string_new(NULL),
+                            .fields = g_ptr_array_new_with_free_func(g_free),
+                            .target = g_strdup(target ?: "")},
+                           .began_us = g_get_monotonic_time()};
+    return exchange;
+}
+
+static enum MHD_Result on_request(void *data, struct MHD_Connection *connection G_GNUC_UNUSED,
+                                  const char *path, const char *method,
+                                  const char *version G_GNUC_UNUSED, const char *piece, size_t *len,
+                                  void **state)
 {
     Http *http = data;
     Exchange *exchange = *state;
-    if (exchange && *len == 0)
+    if (exchange->call.method && *len == 0)
         return respond(settle_body(http, exchange));
-    if (exchange) {
+    if (exchange->call.method) {
         Span taken = {piece, *len};
         *len = 0;
         return take_piece(http, exchange, taken);
     }
-    exchange = *state = g_new(Exchange, 1);
-    *exchange = (Exchange){{http->server, connection, .db = db_new(http->server->pool),
-                            .params = json_object(), .raw = g_string_new(NULL),
-                            .fields = g_ptr_array_new_with_free_func(g_free)},
-                           .began_us = g_get_monotonic_time()};
-    if (router_match(&exchange->call, method, path, &exchange->error))
+    exchange->call.method = method;
+    g_autofree char *preview =
+        site_preview_label(&http->server->site, call_header(&exchange->call, "Host") ?: "");
+    if (preview)
+        exchange->call.route = http->server->gateway;
+    else if (router_match(&exchange->call, method, path, &exchange->error))
         guard_authenticate(&exchange->call, &exchange->error);
     if (g_ascii_strtoull(call_header(&exchange->call, "Content-Length") ?: "", NULL, 10) <=
         limit_of(exchange))
@@ -275,11 +190,12 @@ static void on_end(void *data, struct MHD_Connection *connection G_GNUC_UNUSED, 
     if (!exchange)
         return;
     Call *call = &settle_body(data, exchange)->call;
-    if (call->stream.next)
+    if (call->stream.data)
         call->stream.free(call->stream.data);
     db_free(call->db);
     actor_clear(&call->actor);
     g_free(call->bearer_hash);
+    g_free(call->target);
     json_decref(call->params);
     g_ptr_array_unref(call->fields);
     if (call->sent)
@@ -341,10 +257,10 @@ bool http_start(Http *http, const char *certificate, const char *key, GError **e
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
         {MHD_OPTION_END}};
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
-                     (key ? MHD_USE_TLS : 0);
-    http->daemon =
-        MHD_start_daemon(flags, 0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_COMPLETED,
-                         on_end, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+                     MHD_ALLOW_UPGRADE | (key ? MHD_USE_TLS : 0);
+    http->daemon = MHD_start_daemon(
+        flags, 0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_COMPLETED, on_end, http,
+        MHD_OPTION_URI_LOG_CALLBACK, on_target, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     return http->daemon || fail(error, key ? "cannot serve TLS with that certificate and key"
                                            : "cannot serve HTTP");
 }

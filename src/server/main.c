@@ -6,6 +6,8 @@
 #include "cli/command.h"
 #include "cli/ui.h"
 #include "policy/preset.h"
+#include "preview/conduit.h"
+#include "preview/gateway.h"
 #include "run/run_policy.h"
 #include "run/state.h"
 #include "server/chores.h"
@@ -23,12 +25,12 @@ enum {
 };
 
 static const NamedHandler *const handlers[] = {
-    api_approvals, api_artifacts, api_events,  api_history, api_members, api_oauth,
-    api_pages,     api_projects,  api_reports, api_runs,    api_secrets, api_sessions,
-    api_slack,     api_system,    api_threads, api_webhook, api_workers, NULL};
+    api_approvals, api_artifacts, api_events,  api_history, api_members, api_oauth,    api_pages,
+    api_previews,  api_projects,  api_reports, api_runs,    api_secrets, api_sessions, api_slack,
+    api_system,    api_threads,   api_webhook, api_workers, NULL};
 
 typedef struct {
-    char *public_url, *preview_url;
+    char *public_url, *preview_url, *advertised;
     char *listen, *database, *config, *certificate, *key, *lease, *backoff, *retention, *drain;
     int slots, concurrency, rate;
     gboolean new_token;
@@ -36,10 +38,10 @@ typedef struct {
 
 static void options_clear(Options *options)
 {
-    char *texts[] = {options->listen,      options->database,   options->config,
-                     options->certificate, options->key,        options->lease,
-                     options->backoff,     options->retention,  options->drain,
-                     options->public_url,  options->preview_url};
+    char *texts[] = {options->listen,      options->database,    options->config,
+                     options->certificate, options->key,         options->lease,
+                     options->backoff,     options->retention,   options->drain,
+                     options->public_url,  options->preview_url, options->advertised};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }
@@ -55,6 +57,8 @@ static bool parse(char ***argv, Options *options)
         {"public-url", 0, 0, one, &options->public_url, "Where browsers find the dashboard", "URL"},
         {"preview-url", 0, 0, one, &options->preview_url,
          "And previews, such as https://*.example.net", "URL"},
+        {"advertise", 0, 0, one, &options->advertised,
+         "Where workers reach this one of several servers", "URL"},
         {"config", 0, 0, one, &options->config, "Read this, not your config.yaml", "FILE"},
         {"tls-cert", 0, 0, one, &options->certificate, "Serve HTTPS, with this chain", "FILE"},
         {"tls-key", 0, 0, one, &options->key, "And this key", "FILE"},
@@ -126,6 +130,8 @@ static const char *variable(const char *name)
 
 static bool read_site(Server *server, const Options *options, const char *url, GError **error)
 {
+    server->gateway = &gateway_route;
+    server->advertised = options->advertised;
     server->client_id = variable("POSTERN_GITHUB_CLIENT_ID");
     server->client_secret = variable("POSTERN_GITHUB_CLIENT_SECRET");
     if (!server->client_id != !server->client_secret)
@@ -160,6 +166,7 @@ static bool attend(Server *server, OwnWorker *worker, const sigset_t *signals, G
             if (worker->pid)
                 kill(worker->pid, SIGTERM);
         }
+        conduit_sweep(server);
         int status = own_worker_reap(worker);
         if (status == WORKER_EXIT_UNFIT)
             return fail(error,
@@ -198,6 +205,8 @@ static bool serve(Server *server, const Options *options, const sigset_t *signal
                   attend(server, &worker, signals, error);
     pthread_sigmask(SIG_UNBLOCK, signals, NULL);
     server_stop(server);
+    for (; g_atomic_int_get(&server->upgraded) > 0; g_usleep(10 * 1000L))
+        conduit_sweep(server);
     g_clear_pointer(&http, http_stop);
     own_worker_clear(&worker);
     chores_finish(chores);

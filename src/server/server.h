@@ -29,7 +29,10 @@ typedef struct Server {
     const char *webhook_secret; /* from the environment; or NULL */
     char *own_worker;           /* the hash of the built-in worker's token; or NULL */
     Site site;
-    const char *client_id; /* for signing in with GitHub: both, or neither */
+    const struct Route *gateway; /* for all that comes to a preview's origin */
+    const char *advertised;      /* where workers reach this very server; or NULL */
+    gint upgraded;               /* connections */
+    const char *client_id;       /* for signing in with GitHub: both, or neither */
     const char *client_secret;
     bool is_local; /* `postern ui`, whose handlers find their runs themselves */
     gint stopping;
@@ -39,6 +42,7 @@ typedef struct Server {
     GHashTable *buckets;
     json_t *counters;
     json_t *streams; /* by workspace */
+    GQueue conduits; /* those at rest, newest first */
     gint64 last_id_us;
 } Server;
 

@@ -39,7 +39,8 @@ Attempt *attempt_new(Worker *worker, json_t *order)
                          .state = g_strdup(worker->state),
                          .run = g_strdup(id),
                          .approvals_seen = json_object(),
-                         .answer = g_string_new(NULL)};
+                         .answer = g_string_new(NULL),
+                         .conduits = conduits_new(worker, id, json_get_string(order, "lease"))};
     json_object_del(order, "lease");
     json_object_update_new(order, worker_describe(worker));
     json_object_update_new(order, json_pack("{s:o, s:s}", "dir", helper_encode_path(attempt->dir),
@@ -49,6 +50,7 @@ Attempt *attempt_new(Worker *worker, json_t *order)
 
 void attempt_free(Attempt *attempt)
 {
+    conduits_free(attempt->conduits);
     json_t *values[] = {attempt->order, attempt->pending, attempt->news, attempt->approvals_seen,
                         attempt->artifacts_sent};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)

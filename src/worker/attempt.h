@@ -1,6 +1,7 @@
 /* One attempt at one run, for as long as its lease lasts. */
 #pragma once
 
+#include "worker/conduits.h"
 #include "worker/step.h"
 
 /* In rising order of weight. */
@@ -43,6 +44,7 @@ typedef struct Attempt {
     json_t *approvals_seen;
     json_int_t command; /* the thread's that is running; or 0 */
     GString *answer;
+    Conduits *conduits;
 } Attempt;
 
 Attempt *attempt_new(Worker *worker, json_t *order);

@@ -133,7 +133,8 @@ json_t *conduct_thread(Attempt *attempt, GError **error)
         if (json_member_is(json_object_get(attempt->news, "command"), "status", "queued")) {
             run_next(attempt);
             used_us = g_get_monotonic_time();
-        } else if (g_get_monotonic_time() - used_us < idle_us &&
+        } else if (g_get_monotonic_time() - MAX(used_us, conduits_used_us(attempt->conduits)) <
+                       idle_us &&
                    !json_get_integer(attempt->news, "yields")) {
             watch_once(attempt);
         } else {

@@ -10,7 +10,7 @@
  * A report has a serial, so one that is sent twice counts once. Its "checkpoint" lists the files
  * that were uploaded, which replace the last ones in one step with the "record". The answer is
  * {"stop", "yields", "revoked", "rotations", "decisions": [{"place", "outcome", "decided_by"}],
- * "command"}.
+ * "command", "summons": [{"url"}]}. Each summons asks for a conduit (relay/frame.h).
  */
 #pragma once
 

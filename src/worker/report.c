@@ -112,6 +112,7 @@ bool report_send(Attempt *attempt)
     }
     json_decref(attempt->news);
     attempt->news = news;
+    conduits_open(attempt->conduits, json_object_get(news, "summons"));
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&attempt->worker->lock);
     attempt->renewed_us = MAX(attempt->renewed_us, sent_us);
     if (json_get_string(news, "stop") && !json_member_is(news, "stop", "finished"))

@@ -1,0 +1,15 @@
+/* Passes a request that the gateway has admitted to a thread's application, and its answer back. */
+#pragma once
+
+#include "preview/pass.h"
+#include "server/call.h"
+
+typedef struct {
+    const char *preview;
+    PassKind kind;
+    const char *secret;
+    const json_t
+        *pass; /* from pass_check(), which is asked again for as long as the answer flows */
+} Visit;
+
+json_t *forward_request(Call *call, const Visit *visit, GError **error);

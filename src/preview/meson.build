@@ -1,0 +1,1 @@
+preview_sources = files('api_previews.c', 'fields.c', 'forward.c', 'gateway.c', 'pass.c', 'conduit.c')
