@@ -108,6 +108,12 @@ static void print_door(const json_t *access)
     print_row("branch to push", json_get_string(access, "branch") ?: "none");
 }
 
+static void print_isolation(const json_t *isolation)
+{
+    print_heading("Isolation");
+    print_row(json_get_string(isolation, "kind"), json_get_string(isolation, "origin"));
+}
+
 static void print_policy(const json_t *described)
 {
     const json_t *network = json_object_get(described, "policy");
@@ -123,6 +129,7 @@ static void print_policy(const json_t *described)
     print_door(json_object_get(described, "access"));
     print_section("Brokered credentials", json_object_get(network, "credentials"), print_binding);
     print_section("Variables", json_object_get(described, "variables"), print_text);
+    print_isolation(json_object_get(described, "isolation"));
     print_section("Settings", json_object_get(described, "settings"), print_setting);
     print_section("Granted by `postern trust`", json_object_get(trust, "granted"), print_request);
     print_section("Waiting for `postern trust`", json_object_get(trust, "waiting"), print_request);

@@ -55,10 +55,16 @@ static void notice(void *data, const char *text)
         ui_say("%s", text);
 }
 
+static void warn(void *data G_GNUC_UNUSED, const char *text)
+{
+    ui_say("%s", text);
+}
+
 void progress_init(Progress *progress, bool quiet)
 {
-    *progress = (Progress){
-        .observer = {busy, notice, progress, exposure_accept}, .quiet = quiet, .ticker_fd = -1};
+    *progress = (Progress){.observer = {busy, notice, progress, exposure_accept, warn},
+                           .quiet = quiet,
+                           .ticker_fd = -1};
 }
 
 char *progress_open_state(Progress *progress)

@@ -12,7 +12,6 @@ typedef struct {
     PullFlags pull;
     gboolean pr;
     SettingWords settings;
-    char *isolation;
     gboolean no_repo;
     gboolean apply;
     gboolean nested;
@@ -21,7 +20,6 @@ typedef struct {
 static void words_clear(Words *words)
 {
     pull_flags_clear(&words->pull);
-    g_free(words->isolation);
     setting_words_clear(&words->settings);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Words, words_clear)
@@ -63,9 +61,6 @@ static bool settle(const Words *words, RunFlags *flags, GError **error)
         return fail(error, "--continue cannot go with --ref or --project");
     if (!options->command[0] && flags->form == RUN_FORM_RUN)
         return fail(error, "there is no command to run\nfor example: postern run -- npm test");
-    if (words->isolation && !g_str_equal(words->isolation, "namespace"))
-        return fail(error, "--isolation: \"%s\" is not available; there is only namespace",
-                    words->isolation);
     if (words->no_repo &&
         (options->repos || options->project || options->ref || options->includes ||
          options->apply || options->branch || options->push || words->pr))
@@ -147,7 +142,8 @@ bool run_flags_parse(char ***argv, RunFlags *flags)
         setting_flag(&words.settings, KEY_PIDS, "Processes and threads", "512"),
         setting_flag(&words.settings, KEY_CPUS, "CPUs", "2"),
         setting_flag(&words.settings, KEY_DISK, "What the run may write to disk", "10G"),
-        {"isolation", 0, 0, one, &words.isolation, "The kind of sandbox", "namespace"},
+        ISOLATION_FLAGS(&words.settings),
+        setting_switch(&words.settings, KEY_VM_ROOT, "Be root inside the VM"),
         {"nested-namespaces", 0, 0, none, &words.nested, "Let the run make sandboxes of its own",
          NULL},
         {"apply", 0, 0, none, &words.apply, "Apply a change that passes to the work tree", NULL},

@@ -7,10 +7,14 @@
 /* Starts zeroed. */
 typedef struct {
     char **given[KEY_COUNT];
+    gboolean switched_on[KEY_COUNT];
 } SettingWords;
 
 GOptionEntry setting_flag(SettingWords *words, ConfigKey key, const char *help,
                           const char *operand);
+
+/* For a key that is true or false: a flag with no operand. */
+GOptionEntry setting_switch(SettingWords *words, ConfigKey key, const char *help);
 
 /* Those of every command that talks to a forge. */
 /* clang-format off */
@@ -18,6 +22,12 @@ GOptionEntry setting_flag(SettingWords *words, ConfigKey key, const char *help,
     setting_flag(words, KEY_GITHUB_HOST, "The host of GitHub Enterprise Server", "HOST"),          \
     setting_flag(words, KEY_CONNECT_TO, "Reach a host at another address", "HOST:PORT:ADDR:PORT"), \
     setting_flag(words, KEY_UPSTREAM_CAS, "Trust this CA as well", "FILE")
+
+/* Those of every command that starts a sandbox for a repository's code. */
+#define ISOLATION_FLAGS(words)                                                                     \
+    setting_flag(words, KEY_ISOLATION, "The kind of sandbox", "namespace|gvisor|vm|local"),        \
+    setting_switch(words, KEY_VM_EMULATE, "Let a VM do without KVM, slowly"),                      \
+    setting_flag(words, KEY_VM_KERNEL, "The kernel for a VM", "PATH")
 /* clang-format on */
 
 Config *setting_words_read(const SettingWords *words, GError **error);

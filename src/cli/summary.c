@@ -7,6 +7,7 @@
 #include "cli/ui.h"
 #include "edge/tally.h"
 #include "gate/client.h"
+#include "policy/isolation.h"
 #include "run/artifacts.h"
 #include "run/delivery.h"
 #include "run/record.h"
@@ -114,6 +115,16 @@ static char *format_limit(const json_t *limit)
     return g_strdup_printf("%.10g", (double)value / (g_str_equal(unit, "millicpus") ? 1000 : 1));
 }
 
+static void print_isolation(const Page *page)
+{
+    const json_t *isolation = json_object_get(page->record, "isolation");
+    bool is_local = isolation_of_record(page->record) == ISOLATION_LOCAL;
+    g_autofree char *words =
+        g_strconcat(text(isolation, "kind"), is_local ? ": on the host, with no walls" : "",
+                    json_is_true(json_object_get(isolation, "root")) ? ", as root" : "", NULL);
+    row(page, "sandbox", is_local ? STYLE_WARN : STYLE_PLAIN, words);
+}
+
 static void print_setting(const Page *page)
 {
     g_autofree char *command = summary_command(page->record);
@@ -125,6 +136,7 @@ static void print_setting(const Page *page)
     g_autofree char *setup =
         text_safe(text(json_object_get(page->record, "setup"), "command"), TEXT_ONE_LINE);
     row(page, "setup", STYLE_PLAIN, setup);
+    print_isolation(page);
 
     const char *heading = "limits";
     const char *name = NULL;

@@ -49,7 +49,7 @@ bool job_open(Job *job, GError **error)
                  helper_decode_path(json_object_get(order, "home")),
                  helper_decode_path(json_object_get(order, "dir")),
                  helper_decode_path(json_object_get(order, "config")),
-                 {busy, notice, NULL, accept_exposure}};
+                 {busy, notice, NULL, accept_exposure, notice}};
     return order != NULL;
 }
 

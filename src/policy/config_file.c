@@ -212,6 +212,8 @@ static bool read_section(const File *file, const char *section, const YamlNode *
             key++;
         if (g_str_equal(name, "setup") && node->kind == NODE_TEXT)
             key = KEY_SETUP_RUN;
+        if (g_str_equal(name, "isolation") && node->kind == NODE_TEXT)
+            key = file->source == FROM_REPOSITORY ? KEY_ISOLATION_MINIMUM : KEY_ISOLATION;
         if (!(key < KEY_COUNT ? read_key(file, key, node, error)
                               : read_section(file, name, node, error)))
             return false;

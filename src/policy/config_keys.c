@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "policy/config.h"
 #include "policy/host_rule.h"
+#include "policy/isolation.h"
 #include "policy/profile.h"
 #include "policy/project.h"
 #include "policy/writes.h"
@@ -319,6 +320,23 @@ const ConfigKeyInfo config_keys[KEY_COUNT] = {
                   units_format_size},
     [KEY_LIMITS_REQUIRED] = {"limits.required", NULL, SHAPE_ONE, REPOSITORY_LOWERS, parse_switch,
                              print_switch},
+
+    [KEY_ISOLATION] = {"isolation.kind", "--isolation", SHAPE_ONE, REPOSITORY_NEVER,
+                       isolation_parse_kind, isolation_print},
+    /* A list, so that no source can take away what another demands. */
+    [KEY_ISOLATION_MINIMUM] = {"isolation.minimum", NULL, SHAPE_LIST, REPOSITORY_TIGHTENS,
+                               isolation_parse_minimum, isolation_print},
+    [KEY_ISOLATION_TIERS] = {"isolation.tiers", NULL, SHAPE_PAIRS, REPOSITORY_TIGHTENS,
+                             isolation_parse_scoped},
+    [KEY_ISOLATION_PROFILES] = {"isolation.profiles", NULL, SHAPE_PAIRS, REPOSITORY_TIGHTENS,
+                                isolation_parse_scoped},
+    [KEY_ISOLATION_PROJECTS] = {"isolation.projects", NULL, SHAPE_PAIRS, REPOSITORY_NEVER,
+                                isolation_parse_scoped},
+    [KEY_VM_EMULATE] = {"vm.emulate", "--emulate", SHAPE_ONE, REPOSITORY_NEVER, parse_switch,
+                        print_switch},
+    [KEY_VM_ROOT] = {"vm.root", "--root-in-vm", SHAPE_ONE, REPOSITORY_ASKS, parse_switch,
+                     print_switch},
+    [KEY_VM_KERNEL] = {"vm.kernel", "--vm-kernel", SHAPE_ONE, REPOSITORY_NEVER, .is_path = true},
 
     [KEY_GATE_PROTECT] = {"gate.protect", NULL, SHAPE_LIST, REPOSITORY_TIGHTENS,
                           parse_path_pattern},

@@ -6,6 +6,7 @@
 #include "policy/agent_grant.h"
 #include "policy/config.h"
 #include "policy/egress.h"
+#include "policy/isolation.h"
 
 typedef struct Policy {
     Config *config; /* the settings in force */
@@ -22,6 +23,7 @@ typedef struct Policy {
     char *git_dir; /* these two are what trust is bound to */
     char *origin;  /* an HTTPS URL, or NULL */
     Access *access;
+    Isolation isolation;
     GPtrArray *trusted; /* of Setting: its requests that hold only because they were trusted */
     GPtrArray *waiting; /* of Setting: those that would have to be */
 } Policy;

@@ -91,6 +91,11 @@ bool assembly_start_helpers(Run *run, GError **error)
 
 Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **error)
 {
+    if (run->policy->isolation.kind != ISOLATION_NAMESPACE) {
+        error_set(error, "isolation %s is not available",
+                  isolation_name(run->policy->isolation.kind));
+        return NULL;
+    }
     g_autofree char *disk_dir = scratch_path(run->scratch, SCRATCH_DISK);
     g_auto(GStrv) exposed = config_texts(run->policy->config, KEY_MOUNTS);
     g_autofree const Workspace **workspaces = g_new0(const Workspace *, run->parts->len + 1);

@@ -11,4 +11,6 @@ typedef struct {
     void *data;
     /* Warns that a login will be inside the sandbox. False unless that is accepted. */
     bool (*accept_exposure)(bool flagged, GError **error);
+    /* As notice, for what is said however quiet the run was asked to be. */
+    void (*warn)(void *data, const char *text);
 } Observer;

@@ -256,7 +256,7 @@ void parts_describe(const GPtrArray *parts)
 {
     static const char *const shared[] = {"command",         "gate_settings", "forge",
                                          "exposed_secrets", "status",        "command_exit_code",
-                                         "duration_ms",     "exit_code"};
+                                         "duration_ms",     "exit_code",     "isolation"};
     json_t *first = ((Part *)parts->pdata[0])->record;
     g_autoptr(json_t) ids = json_array();
     for (guint i = 1; i < parts->len; i++) {

@@ -107,16 +107,28 @@ static bool grant_stored(const Run *run, GError **error)
             team_settings_check(policy, error));
 }
 
+static bool settle_isolation(Run *run, GError **error)
+{
+    const Booth *booth = run->options->booth;
+    if (!booth || !booth->isolation)
+        return isolation_settle(run->policy->config, &run->policy->isolation, error);
+    run->policy->isolation = *booth->isolation;
+    return true;
+}
+
 static bool complete_policy(Run *run, GError **error)
 {
     const char *pushed =
         run->options->push || profile_has(run->policy->config, "push") ? run->branch : NULL;
     PartsSetting setting = {run->state,     run->options, run->policy,   &run->forge,
                             &run->identity, pushed,       run->observer, run->with_setup};
+    isolation_add_project(run->policy->config, run->policy->config, run->options->project);
+    isolation_inherit(run->policy->config, run->options->earlier ?: run->record);
     if (!remote_check_branch(span_of(run->branch), error) ||
         ((run->options->repos || run->options->project) &&
          (run->cache_hold = cache_hold(run->state, error)) < 0) ||
-        !identity_choose(&run->identity, error) || !parts_open(run->parts, &setting, error))
+        !identity_choose(&run->identity, error) || !parts_open(run->parts, &setting, error) ||
+        !settle_isolation(run, error))
         return false;
     g_autoptr(GPtrArray) remotes = parts_remotes(run->parts);
     if (pushed && remotes->len == 0)
@@ -162,6 +174,8 @@ static bool prepare(Run *run, GError **error)
     if (!complete || !outlet_prepare(&outlet, error))
         return false;
     run->limits = run_policy_limits(run->policy);
+    if (run->policy->isolation.kind == ISOLATION_LOCAL)
+        run->observer->warn(run->observer->data, ISOLATION_LOCAL_WARNING);
     for (guint i = 0; i < run->policy->warnings->len; i++)
         notice(run, run->policy->warnings->pdata[i]);
     g_autofree char *waiting = trust_notice(run->policy);

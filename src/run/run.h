@@ -21,6 +21,7 @@ typedef struct {
     const char *written_dir;     /* on the host; it counts against the disk limit */
     const char *program;         /* what the command will execute */
     const Workspace *registries; /* it may use those that this one's base names; or NULL */
+    const Isolation *isolation;  /* that of the run which it serves; NULL to go by `config` */
 } Booth;
 
 /* For a run that has no command of its own; see thread_files.h. */

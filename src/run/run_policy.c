@@ -33,6 +33,7 @@ static void add_defaults(Config *config)
     config_add_default(config, KEY_CPUS, limits.millicpus);
     config_add_default(config, KEY_DISK, limits.disk_bytes);
     config_add_default(config, KEY_LIMITS_REQUIRED, false);
+    config_add_default(config, KEY_ISOLATION, ISOLATION_NAMESPACE);
     config_add_default(config, KEY_GATE_FILES, GATE_DEFAULT_FILES);
     config_add_default(config, KEY_GATE_LINES, GATE_DEFAULT_LINES);
     config_add_default(config, KEY_GATE_FILE_SIZE, GATE_DEFAULT_FILE_BYTES);
@@ -294,6 +295,8 @@ void run_policy_describe(const Policy *policy, json_t *record)
     g_autoptr(json_t) asks = egress_to_json(policy->asks);
     record_set(record, "asks", json_incref(json_object_get(asks, "allow")));
     record_set(record, "mcp", json_incref(policy->mcp));
+    record_set(record, "isolation",
+               policy->isolation.kind ? isolation_to_json(&policy->isolation) : NULL);
     record_set(record, "settings", describe_settings(policy->config));
     record_set(record, "gate_settings", gate_settings_describe(policy->config));
     record_set(record, "trust", trust_to_json(policy));

@@ -90,9 +90,17 @@ static char *run_command(const SetupRequest *request, const char *dir, const cha
     g_autoptr(MountPlan) mounts = mount_plan_new();
     mount_plan_add(mounts, MOUNT_WRITABLE, place, tree);
     mount_plan_add(mounts, MOUNT_WRITABLE, INTERIOR_CACHE, cache);
-    Booth booth = {
-        PURPOSE,           config, mounts, place, dir, strchr(program, '/') ? "sh" : program,
-        request->workspace};
+    Isolation isolation;
+    if (!isolation_settle(request->policy->config, &isolation, error))
+        return NULL;
+    Booth booth = {PURPOSE,
+                   config,
+                   mounts,
+                   place,
+                   dir,
+                   strchr(program, '/') ? "sh" : program,
+                   request->workspace,
+                   &isolation};
     RunOptions options = {.command = (char **)GIT_ARGS("/bin/sh", "-ec", command), .booth = &booth};
     const Observer *observer = request->observer;
     observer->busy(observer->data, "running the setup");

@@ -45,7 +45,7 @@ def test_words_after_the_command_belong_to_it(anyone):
         (["--no-repo", "--memory", "512"], "the least is 8M"),
         (["--no-repo", "--cpus", "nan"], "--cpus"),
         (["--no-repo", "--pids", "0"], "--pids"),
-        (["--no-repo", "--isolation", "local"], "not available"),
+        (["--no-repo", "--isolation", "chroot"], "is not one of"),
         (["--no-repo", "--apply"], "cannot go with"),
         (["--apply", "--branch", "b"], "choose one"),
         (["--no-repo", "--credential", "UNSET=a.test"], "$UNSET is not set"),
