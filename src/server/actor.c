@@ -53,6 +53,13 @@ void actor_of_github(Actor *actor, Db *db, const char *workspace, const json_t *
     adopt(actor, row);
 }
 
+bool actor_of_slack(Actor *actor, Db *db, const char *workspace, const char *user)
+{
+    json_t *row = db_row(db, MEMBER_OR_GUEST("m.slack_id = $2"), TEXT(workspace), TEXT(user));
+    adopt(actor, json_get_string(row, "id") ? row : NULL);
+    return actor->row != NULL;
+}
+
 void actor_of_run(Actor *actor, Db *db, const json_t *run)
 {
     json_t *row =

@@ -23,6 +23,9 @@ bool actor_of_token(Actor *actor, Db *db, const char *hash);
 /* The member with that account, or else a guest. `user` is GitHub's {"id", "login"}. */
 void actor_of_github(Actor *actor, Db *db, const char *workspace, const json_t *user);
 
+/* The member with that Slack account. False if there is none: Slack has no guests. */
+bool actor_of_slack(Actor *actor, Db *db, const char *workspace, const char *user);
+
 /* Its creator as they are now, and no wider than the token that made it. */
 void actor_of_run(Actor *actor, Db *db, const json_t *run);
 

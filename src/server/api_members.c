@@ -55,7 +55,7 @@ static json_t *set_restrict(Call *call, GError **error)
 
 static json_t *present_member(const json_t *row)
 {
-    return call_pick(row, "id name role github_id grants");
+    return call_pick(row, "id name role github_id slack_id grants");
 }
 
 static json_t *list_members(Call *call, GError **error)
@@ -73,10 +73,10 @@ static bool check_member(Call *call, json_t *member, GError **error)
         return false;
     return !db_row(call->db,
                    "SELECT id FROM members WHERE workspace = $1 AND id <> $2 AND (name = $3 OR "
-                   "github_id = $4)",
+                   "github_id = $4 OR slack_id = $5)",
                    TEXT(call->actor.workspace), FIELD(member, "id"), FIELD(member, "name"),
-                   NUMBER(json_get_integer(member, "github_id"))) ||
-           refuse(error, 409, "another member has that name or that GitHub account");
+                   NUMBER(json_get_integer(member, "github_id")), FIELD(member, "slack_id")) ||
+           refuse(error, 409, "another member has that name, or that GitHub or Slack account");
 }
 
 static json_t *create_member(Call *call, GError **error)
@@ -92,13 +92,13 @@ static json_t *create_member(Call *call, GError **error)
                                 TEXT(call->actor.workspace)),
                          "n") >= MEMBERS_MAX)
         return refuse(error, 409, "a workspace may have %d members", MEMBERS_MAX);
-    db_rows(call->db,
-            "INSERT INTO members (id, workspace, name, role, github_id, grants_json) VALUES ($1, "
-            "$2, $3, $4, $5, $6)",
-            FIELD(member, "id"), TEXT(call->actor.workspace), FIELD(member, "name"),
-            FIELD(member, "role"), FIELD(member, "github_id"),
-            JSON(json_object_get(member, "grants")));
-    return present_member(member);
+    return present_member(
+        db_row(call->db,
+               "INSERT INTO members (id, workspace, name, role, github_id, grants_json, slack_id) "
+               "VALUES ($1, $2, $3, $4, $5, $6, nullif($7, '')) RETURNING *",
+               FIELD(member, "id"), TEXT(call->actor.workspace), FIELD(member, "name"),
+               FIELD(member, "role"), FIELD(member, "github_id"),
+               JSON(json_object_get(member, "grants")), FIELD(member, "slack_id")));
 }
 
 static json_t *lock_member(Call *call, GError **error)
@@ -146,12 +146,12 @@ static json_t *update_member(Call *call, GError **error)
     json_t *member = lock_member(call, error);
     if (!member || json_object_update(member, call->body) < 0 || !check_member(call, member, error))
         return NULL;
-    const json_t *row = db_row(call->db,
-                               "UPDATE members SET role = $2, github_id = nullif($3, 0), "
-                               "grants_json = $4 WHERE id = $1 RETURNING *",
-                               FIELD(member, "id"), FIELD(member, "role"),
-                               NUMBER(json_get_integer(member, "github_id")),
-                               JSON(json_object_get(member, "grants")));
+    const json_t *row = db_row(
+        call->db,
+        "UPDATE members SET role = $2, github_id = nullif($3, 0), "
+        "grants_json = $4, slack_id = nullif($5, '') WHERE id = $1 RETURNING *",
+        FIELD(member, "id"), FIELD(member, "role"), NUMBER(json_get_integer(member, "github_id")),
+        JSON(json_object_get(member, "grants")), FIELD(member, "slack_id"));
     end_given_tokens(call);
     return check_an_owner_is_left(call, error) ? present_member(row) : NULL;
 }

@@ -4,10 +4,14 @@
 #include "server/admission.h"
 #include "server/loans.h"
 #include "server/queue.h"
+#include "slack/follow.h"
+#include "slack/outbox.h"
+#include "slack/retention.h"
 
 enum {
     LOOK_MS = 500,
     PATIENCE_MS = 2000,
+    PREVIEW_MS = 5 * 60 * 1000,
     PASS_MS = 60 * 1000,
 };
 
@@ -40,7 +44,8 @@ static bool reap_lease(Chore *chore, Db *db)
 }
 
 /* A thread that does nothing gives way to a run that has waited: one of its own lane, if that is
- * full, and otherwise any, since then it is a worker's slot that is lacking. */
+ * full, and otherwise any, since then it is a worker's slot that is lacking. One whose preview
+ * has been used of late is doing something. */
 static bool make_way(Chore *chore, Db *db)
 {
     const json_t *thread =
@@ -49,13 +54,14 @@ static bool make_way(Chore *chore, Db *db)
                "AND NOT EXISTS (SELECT 1 FROM commands WHERE run = t.id AND status IN ('queued', "
                "'running', 'cancelling')) "
                "AND (SELECT time FROM events WHERE run = t.id AND seq = t.events) < now_ms() - $1 "
+               "AND NOT EXISTS (SELECT 1 FROM previews WHERE run = t.id AND used > now_ms() - $3) "
                "AND NOT EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND yields = 1 AND "
                "lane = t.lane) "
                "AND EXISTS (SELECT 1 FROM runs w WHERE status = 'queued' AND due < now_ms() - $1 "
                "AND (lane = t.lane OR "
                "lane NOT IN (SELECT lane FROM runs WHERE status = 'running' GROUP BY lane HAVING "
                "count(*) >= $2))) ORDER BY id LIMIT 1",
-               NUMBER(PATIENCE_MS), NUMBER(chore->server->limits.concurrency));
+               NUMBER(PATIENCE_MS), NUMBER(chore->server->limits.concurrency), NUMBER(PREVIEW_MS));
     if (thread)
         queue_poke(db, db_row(db, "UPDATE runs SET yields = 1 WHERE id = $1 RETURNING *",
                               FIELD(thread, "id")));
@@ -71,6 +77,22 @@ static bool admit(Chore *chore, Db *db)
 static bool revoke_loan(Chore *chore, Db *db)
 {
     return loans_revoke_next(chore->server, db, &chore->reach);
+}
+
+static bool follow_for_slack(Chore *chore, Db *db)
+{
+    slack_follow_all(chore->server, db);
+    return false;
+}
+
+static bool send_to_slack(Chore *chore, Db *db)
+{
+    return slack_send_next(chore->server, db);
+}
+
+static bool expire_for_slack(Chore *chore, Db *db)
+{
+    return slack_expire_next(chore->server, db);
 }
 
 #define DELETED "(SELECT id FROM installations WHERE status = 'deleted')"
@@ -111,9 +133,14 @@ static const struct Duty {
     unsigned threads;
     gint64 pause_ms;
 } duties[] = {
-    {"leases", reap_lease, 1, LOOK_MS},    {"threads", make_way, 1, LOOK_MS},
-    {ADMISSION_TOPIC, admit, 4, LOOK_MS},  {LOANS_TOPIC, revoke_loan, 4, LOOK_MS},
+    {"leases", reap_lease, 1, LOOK_MS},
+    {"threads", make_way, 1, LOOK_MS},
+    {ADMISSION_TOPIC, admit, 4, LOOK_MS},
+    {LOANS_TOPIC, revoke_loan, 4, LOOK_MS},
     {"retention", remove_old, 1, PASS_MS},
+    {SLACK_FOLLOW_TOPIC, follow_for_slack, 1, LOOK_MS},
+    {SLACK_OUTBOX_TOPIC, send_to_slack, 2, LOOK_MS},
+    {"slack_retention", expire_for_slack, 1, PASS_MS},
 };
 
 /* A server that stops leaves no token alive that it could have revoked. */

@@ -1,3 +1,207 @@
+/* Connecting a workspace to its Slack app, and binding Slack's channels. */
+#include "policy/preset.h"
+#include "server/founding.h"
 #include "server/router.h"
+#include "server/submit.h"
+#include "slack/app.h"
+#include "slack/inbox.h"
+#include "slack/markup.h"
 
-const NamedHandler api_slack[] = {{NULL}};
+enum {
+    CHANNELS_MAX = 1000,
+    TEAM_BYTES_MAX = 255,
+};
+
+static json_t *find_app(const Call *call)
+{
+    return db_row(call->db,
+                  "SELECT team, team_id, bot_user_id FROM slack_apps WHERE workspace = $1",
+                  TEXT(call->actor.workspace));
+}
+
+static json_t *get_slack(Call *call, GError **error G_GNUC_UNUSED)
+{
+    const json_t *app = find_app(call);
+    json_t *shown = call_pick(app, "team team_id bot_user_id");
+    json_object_set_new(shown, "connected", json_boolean(app));
+    return shown;
+}
+
+static json_t *ask_whose(Call *call, const char *token, GError **error)
+{
+    g_auto(Outcome) outcome =
+        slack_call(call->server, token, "auth.test", db_keep(call->db, json_object()));
+    const char *problem = slack_problem(&outcome);
+    if (problem)
+        return slack_may_recover(&outcome)
+                   ? refuse(error, 502, "Slack could not be asked about the token: %s", problem)
+                   : refuse(error, 400, "Slack refused the token: %s", problem);
+    if (!json_get_string(outcome.body, "bot_id") ||
+        json_is_true(json_object_get(outcome.body, "is_enterprise_install")) ||
+        !slack_is_id(json_get_string(outcome.body, "team_id")) ||
+        !slack_is_id(json_get_string(outcome.body, "user_id")))
+        return refuse(error, 400, "that is not the bot token of an app in one Slack workspace");
+    return db_keep(call->db, json_incref(outcome.body));
+}
+
+/* Whoever picks the signing secret can speak as any member who has a Slack id, now or later. */
+static bool check_has_all(Call *call, GError **error)
+{
+    Authority anyone = {ROLE_OWNER, false, founding_all_grants(call->db), NULL,
+                        call->actor.authority.restricted};
+    return authority_covers(&call->actor.authority, &anyone) ||
+           refuse(error, 403, "to connect Slack takes all actions, repositories and channels");
+}
+
+static json_t *set_slack(Call *call, GError **error)
+{
+    const char *workspace = call->actor.workspace,
+               *token = json_get_string(call->body, "bot_token");
+    const json_t *bot = check_has_all(call, error) ? ask_whose(call, token, error) : NULL;
+    if (!bot)
+        return NULL;
+    const char *team = json_get_string(bot, "team");
+    g_autofree char *sealed_token = slack_seal(call->server, workspace, "bot_token", token),
+                    *sealed_secret = slack_seal(call->server, workspace, "signing_secret",
+                                                json_get_string(call->body, "signing_secret"));
+    submit_lock(call->db, workspace);
+    /* Another team's channels are other rooms, whatever their ids. */
+    db_rows(call->db, "DELETE FROM slack_apps WHERE workspace = $1 AND team_id <> $2",
+            TEXT(workspace), FIELD(bot, "team_id"));
+    db_rows(call->db,
+            "INSERT INTO slack_apps VALUES ($1, $2, $3, $4, $5, $6, 0) ON CONFLICT (workspace) DO "
+            "UPDATE SET team = $3, bot_user_id = $4, bot_token = $5, signing_secret = $6",
+            TEXT(workspace), FIELD(bot, "team_id"),
+            TEXT(team && strlen(team) <= TEAM_BYTES_MAX ? team : NULL), FIELD(bot, "user_id"),
+            TEXT(sealed_token), TEXT(sealed_secret));
+    return get_slack(call, error);
+}
+
+static json_t *delete_slack(Call *call, GError **error G_GNUC_UNUSED)
+{
+    submit_lock(call->db, call->actor.workspace);
+    db_rows(call->db, "DELETE FROM slack_apps WHERE workspace = $1", TEXT(call->actor.workspace));
+    return json_object();
+}
+
+static json_t *present_channel(const json_t *row)
+{
+    json_t *shown = call_pick(row, "id channel repository project agent");
+    json_object_set_new(shown, "publish", json_boolean(json_get_integer(row, "publish")));
+    return shown;
+}
+
+/* A binding is in sight just when its threads are. */
+static json_t *list_channels(Call *call, GError **error)
+{
+    return call_page(call, present_channel, error,
+                     "SELECT * FROM slack_channels WHERE " ACTOR_SEES_RUN,
+                     ACTOR_SIGHT(&call->actor));
+}
+
+static json_t *lock_channel(Call *call)
+{
+    submit_lock(call->db, call->actor.workspace);
+    return db_row(call->db, "SELECT * FROM slack_channels WHERE workspace = $1 AND id = $2",
+                  TEXT(call->actor.workspace), FIELD(call->params, "place"));
+}
+
+static bool check_in_sight(const Call *call, const json_t *binding, GError **error)
+{
+    const Authority *who = &call->actor.authority;
+    return (binding && authority_has_channel(who, json_get_string(binding, "channel")) &&
+            authority_has_repo(who, json_get_string(binding, "repository"))) ||
+           refuse(error, 404, "there is no such channel");
+}
+
+static bool check_agent(const Call *call, const char *name, GError **error)
+{
+    g_autoptr(Preset) preset = preset_named(call->server->config, name, error);
+    return preset &&
+           (json_object_get(preset->spec, "task") ||
+            fail(error, "the preset of %s has no \"task\", so it takes no message", name));
+}
+
+/* The request, with either a repository as it is stored or a project. */
+static json_t *read_binding(Call *call, GError **error)
+{
+    json_t *binding = db_keep(call->db, call_pick(call->body, "channel agent"));
+    const char *name = json_get_string(call->body, "repository"),
+               *project = json_get_string(call->body, "project"),
+               *agent = json_get_string(call->body, "agent");
+    if (!check_in_sight(call, binding, error) || (agent && !check_agent(call, agent, error)))
+        return NULL;
+    const json_t *row = name ? call_find_repository(call, name, error)
+                             : call_find_project(call, project ?: "default", error);
+    if (!row)
+        return NULL;
+    if (name && project && !json_member_is(row, "project", project))
+        return refuse(error, 400, "the repository is in the project %s",
+                      json_get_string(row, "project"));
+    if (!name && json_is_true(json_object_get(call->body, "publish")))
+        return refuse(error, 400, "publish needs a repository");
+    json_object_set(binding, name ? "repository" : "project", json_object_get(row, "name"));
+    return binding;
+}
+
+static bool is_same_work(const json_t *old, const json_t *binding)
+{
+    g_autoptr(json_t) before = call_pick(old, "channel repository project"),
+                      after = call_pick(binding, "channel repository project");
+    return json_equal(before, after);
+}
+
+static void unbind(const Call *call)
+{
+    db_rows(call->db, "DELETE FROM slack_channels WHERE workspace = $1 AND id = $2",
+            TEXT(call->actor.workspace), FIELD(call->params, "place"));
+}
+
+static json_t *set_channel(Call *call, GError **error)
+{
+    const char *place = json_get_string(call->params, "place");
+    if (!slack_is_id(place) || !strchr("CG", *place))
+        return refuse(error, 400, "a Slack channel is named by its id, such as C0123456789");
+    const json_t *old = lock_channel(call);
+    const json_t *binding =
+        !old || check_in_sight(call, old, error) ? read_binding(call, error) : NULL;
+    if (!binding)
+        return NULL;
+    if (!find_app(call))
+        return refuse(error, 409, "the workspace has not connected Slack; see PUT /api/v1/slack");
+    const json_t *count =
+        db_row(call->db, "SELECT count(*) AS n FROM slack_channels WHERE workspace = $1",
+               TEXT(call->actor.workspace));
+    if (!old && json_get_integer(count, "n") >= CHANNELS_MAX)
+        return refuse(error, 409, "a workspace may bind %d Slack channels", CHANNELS_MAX);
+    /* Its threads must not go on showing what it is bound to no more. */
+    if (old && !is_same_work(old, binding))
+        unbind(call);
+    return present_channel(
+        db_row(call->db,
+               "INSERT INTO slack_channels VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT "
+               "(workspace, id) DO UPDATE SET agent = $6, publish = $7 RETURNING *",
+               TEXT(call->actor.workspace), TEXT(place), FIELD(binding, "channel"),
+               FIELD(binding, "repository"), FIELD(binding, "project"), FIELD(binding, "agent"),
+               NUMBER(json_is_true(json_object_get(call->body, "publish")))));
+}
+
+static json_t *delete_channel(Call *call, GError **error)
+{
+    json_t *binding = lock_channel(call);
+    if (!check_in_sight(call, binding, error))
+        return NULL;
+    call->found = binding; /* which says who may see its entry in the audit log */
+    unbind(call);
+    return json_object();
+}
+
+const NamedHandler api_slack[] = {{"slack_event", slack_take_event},
+                                  {"slack_action", slack_take_action},
+                                  {"get_slack", get_slack},
+                                  {"set_slack", set_slack},
+                                  {"delete_slack", delete_slack},
+                                  {"list_slack_channels", list_channels},
+                                  {"set_slack_channel", set_channel},
+                                  {"delete_slack_channel", delete_channel},
+                                  {NULL}};

@@ -15,6 +15,7 @@ fuzz_targets = {
   'markdown': {'dependencies': markdown_dep},
   'mcp': {'dependencies': edge_pure_dep},
   'shell': {'dependencies': tools_dep},
+  'slack': {'dependencies': slack_pure_dep},
   'pkt': {'dependencies': door_dep},
   'scrub': {'dependencies': base_dep},
   'syntax': {'dependencies': policy_dep},

@@ -1,0 +1,130 @@
+#include "slack/outbox.h"
+
+#include "base/log.h"
+#include "slack/app.h"
+#include "slack/markup.h"
+
+enum {
+    TRIES_MAX = 6,
+    WHISPERS_MAX = 100, /* that wait, in one channel */
+    CLAIM_MS = (OUTBOUND_SECONDS + 10) * 1000,
+    PAUSE_SECONDS_MAX = 60 * 60,
+};
+
+void slack_put(Server *server, Db *db, const json_t *thread, const char *subject, const char *state,
+               json_t *content)
+{
+    if (db_row(db,
+               "INSERT INTO slack_messages AS m (id, workspace, place, thread_ts, run, subject, "
+               "state, content_json) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) "
+               "ON CONFLICT (run, subject) DO UPDATE SET state = $7, content_json = $8, "
+               "version = m.version + 1 WHERE m.content_json <> $8 RETURNING id",
+               TEXT(server_new_id(server, db)), FIELD(thread, "workspace"), FIELD(thread, "place"),
+               FIELD(thread, "thread_ts"), FIELD(thread, "run"), TEXT(subject), TEXT(state),
+               JSON(db_keep(db, content))))
+        db_ring(db, SLACK_OUTBOX_TOPIC);
+}
+
+void slack_whisper(Server *server, Db *db, const json_t *where, json_t *content)
+{
+    db_rows(db,
+            "INSERT INTO slack_messages (id, workspace, place, thread_ts, reader, content_json) "
+            "SELECT $1, $2, $3, $4, $5, $6 WHERE (SELECT count(*) FROM slack_messages WHERE "
+            "workspace = $2 AND place = $3 AND run IS NULL) < $7",
+            TEXT(server_new_id(server, db)), FIELD(where, "workspace"), FIELD(where, "place"),
+            FIELD(where, "thread_ts"), FIELD(where, "user"), JSON(db_keep(db, content)),
+            NUMBER(WHISPERS_MAX));
+    db_ring(db, SLACK_OUTBOX_TOPIC);
+}
+
+static json_t *find_due(Db *db)
+{
+    return db_row(db,
+                  "SELECT m.id, a.workspace, a.bot_token FROM slack_messages m JOIN slack_apps a "
+                  "ON a.workspace = m.workspace WHERE m.sent < m.version AND m.due <= now_ms() AND "
+                  "a.paused_until <= now_ms() AND NOT EXISTS (SELECT 1 FROM slack_messages e WHERE "
+                  "e.run = m.run AND e.id < m.id AND e.sent < e.version) ORDER BY m.id LIMIT 1");
+}
+
+static const char *method_for(const json_t *message)
+{
+    return json_object_get(message, "reader") ? "chat.postEphemeral"
+           : json_object_get(message, "ts")   ? "chat.update"
+                                              : "chat.postMessage";
+}
+
+static Outcome send_once(const Server *server, const json_t *app, const json_t *message)
+{
+    if (json_get_integer(message, "tries") > TRIES_MAX)
+        return (Outcome){.problem = "the server that last tried it was lost"};
+    g_autofree char *token = slack_unseal(server, app, "bot_token");
+    if (!token)
+        return (Outcome){.problem = "the bot token cannot be unsealed"};
+    g_autoptr(json_t) arguments =
+        call_pick(message, json_object_get(message, "ts") ? "ts" : "thread_ts");
+    json_object_update(arguments, json_object_get(message, "content"));
+    json_object_update_new(arguments, json_pack("{s:O, s:O*, s:s, s:b}", "channel",
+                                                json_object_get(message, "place"), "user",
+                                                json_object_get(message, "reader"), "parse", "none",
+                                                "link_names", false));
+    if (g_str_equal(method_for(message), "chat.postMessage"))
+        json_object_update_new(
+            arguments, json_pack("{s:b, s:b}", "unfurl_links", false, "unfurl_media", false));
+    return slack_call(server, token, method_for(message), arguments);
+}
+
+/* A version that was set meanwhile still waits. */
+static void finish(Db *db, const json_t *message, const char *ts)
+{
+    if (json_object_get(message, "reader"))
+        db_rows(db, "DELETE FROM slack_messages WHERE id = $1", FIELD(message, "id"));
+    else
+        db_rows(db,
+                "UPDATE slack_messages SET sent = $2, ts = coalesce(ts, $3), tries = 0, due = 0 "
+                "WHERE id = $1",
+                FIELD(message, "id"), FIELD(message, "version"), TEXT(slack_is_ts(ts) ? ts : NULL));
+}
+
+static void take_outcome(const Server *server, Db *db, const json_t *message,
+                         const Outcome *outcome)
+{
+    const char *problem = slack_problem(outcome);
+    /* To be told to wait is no failure, and uses up no try. */
+    json_int_t tries = json_get_integer(message, "tries") - (outcome->status == 429);
+    bool will_retry = problem && slack_may_recover(outcome) && tries < TRIES_MAX;
+    uint64_t wait_ms = server->limits.backoff_ms << (CLAMP(tries, 1, TRIES_MAX) - 1);
+    if (outcome->status == 429) {
+        wait_ms = 1000 * (uint64_t)CLAMP(outcome->retry_after_s, 1, PAUSE_SECONDS_MAX);
+        db_rows(db,
+                "UPDATE slack_apps SET paused_until = now_ms() + $2 WHERE workspace = $1 AND "
+                "paused_until < now_ms() + $2",
+                FIELD(message, "workspace"), NUMBER(wait_ms));
+    }
+    if (will_retry)
+        db_rows(db, "UPDATE slack_messages SET due = now_ms() + $2, tries = $3 WHERE id = $1",
+                FIELD(message, "id"), NUMBER(wait_ms), NUMBER(tries));
+    else
+        finish(db, message, problem ? NULL : json_get_string(outcome->body, "ts"));
+    if (db_commit(db) && problem)
+        log_event(will_retry ? "slack_deferred" : "slack_dropped", "{s:s, s:O, s:O*, s:i, s:s}",
+                  "method", method_for(message), "place", json_object_get(message, "place"), "run",
+                  json_object_get(message, "run"), "status", (int)outcome->status, "error",
+                  problem);
+}
+
+bool slack_send_next(Server *server, Db *db)
+{
+    const json_t *due = find_due(db);
+    /* Putting it off is the claim, which so ends by itself if this server does. */
+    const json_t *message =
+        due ? db_row(db,
+                     "UPDATE slack_messages SET due = now_ms() + $2, tries = tries + 1 WHERE id = "
+                     "$1 AND due <= now_ms() AND sent < version RETURNING *",
+                     FIELD(due, "id"), NUMBER(CLAIM_MS))
+            : NULL;
+    if (db_commit(db) && message) {
+        g_auto(Outcome) outcome = send_once(server, due, message);
+        take_outcome(server, db, message, &outcome);
+    }
+    return due && !db_failure(db);
+}
