@@ -1885,6 +1885,7 @@ components:
       properties:
         worker: {type: string, maxLength: 100}
         protocol: {type: integer}
+        isolation: {type: string, enum: [namespace, gvisor, vm]}
     Heartbeat:
       type: object
       additionalProperties: false

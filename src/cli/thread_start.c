@@ -147,6 +147,13 @@ static bool wake(const char *state, const char *id)
     return started || status == EXIT_TAKEN;
 }
 
+static void warn_if_local(const char *state, const char *id)
+{
+    g_autoptr(json_t) record = record_load(state, id, NULL);
+    if (isolation_of_record(record) == ISOLATION_LOCAL)
+        ui_say(ISOLATION_LOCAL_WARNING);
+}
+
 int thread_start_command(const char *state, const char *id, char *const *command)
 {
     g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
@@ -157,6 +164,7 @@ int thread_start_command(const char *state, const char *id, char *const *command
         if (waited_ms >= THREAD_PATIENCE_MS || !wake(state, id))
             return EXIT_FAILED;
     }
+    warn_if_local(state, id);
     g_autoptr(GError) error = NULL;
     g_autoptr(OutputLog) log = thread_exec_open_log(&line, state, id, command, &error);
     int status = log ? thread_exec(&line, id, command, log, &error) : -1;

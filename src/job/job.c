@@ -53,6 +53,17 @@ bool job_open(Job *job, GError **error)
     return order != NULL;
 }
 
+static bool check_walled(const Job *job, GError **error)
+{
+    const Setting *kind = config_get(job->config, KEY_ISOLATION);
+    return kind->number != ISOLATION_LOCAL ||
+           !json_is_true(json_object_get(job->order, "shared")) ||
+           fail(error,
+                "a server with more than one member refuses isolation local\n"
+                "take it out of the worker's %s",
+                kind->origin);
+}
+
 bool job_configure(Job *job, GError **error)
 {
     json_t *order = job->order;
@@ -82,9 +93,12 @@ bool job_configure(Job *job, GError **error)
                            json_is_true(json_object_get(job->request, "push")) ? "read" : NULL,
                            error))
         return false;
+    isolation_demand(job->settings, isolation_named(json_get_string(order, "isolation")),
+                     "the server");
+    isolation_add_project(job->settings, job->config, json_get_string(order, "project"));
     config_free(job->config);
     job->config = run_policy_config(job->config_path, job->settings, error);
-    if (!job->config)
+    if (!job->config || !check_walled(job, error))
         return false;
     job->forge_settings = forge_settings(job->config, NULL);
     if (json_get_string(order, "repository"))

@@ -92,11 +92,17 @@ static void add(Config *config, ConfigKey key, ConfigSource source, const char *
     config_add(config, &(Setting){key, source, (char *)origin, (char *)names[kind], kind});
 }
 
+void isolation_demand(Config *config, IsolationKind kind, const char *origin)
+{
+    if (kind)
+        add(config, KEY_ISOLATION_MINIMUM, FROM_DEFAULT, origin, kind);
+}
+
 void isolation_add_project(Config *to, const Config *from, const char *project)
 {
     const Setting *demand = project ? strongest(from, KEY_ISOLATION_PROJECTS, project, NULL) : NULL;
     if (demand)
-        add(to, KEY_ISOLATION_MINIMUM, demand->source, demand->origin, demand->number);
+        isolation_demand(to, (IsolationKind)demand->number, demand->origin);
 }
 
 IsolationKind isolation_of_record(const json_t *record)
@@ -110,8 +116,7 @@ void isolation_inherit(Config *config, const json_t *record)
     g_autofree char *origin = g_strconcat("run ", json_get_string(record, "id"), NULL);
     IsolationKind least =
         isolation_named(json_get_string(json_object_get(record, "isolation"), "minimum"));
-    if (least)
-        add(config, KEY_ISOLATION_MINIMUM, FROM_DEFAULT, origin, least);
+    isolation_demand(config, least, origin);
     if (isolation_of_record(record) > ISOLATION_NAMESPACE)
         add(config, KEY_ISOLATION, FROM_DEFAULT, origin, isolation_of_record(record));
 }
@@ -131,7 +136,7 @@ static const Setting *find_floor(const Config *config)
                                                                   : NULL;
 }
 
-static const Setting *find_minimum(const Config *config)
+const Setting *isolation_minimum(const Config *config)
 {
     const Setting *least = strongest(config, KEY_ISOLATION_MINIMUM, NULL, find_floor(config));
     least = strongest(config, KEY_ISOLATION_TIERS, tier_name(config), least);
@@ -140,7 +145,7 @@ static const Setting *find_minimum(const Config *config)
 
 bool isolation_settle(const Config *config, Isolation *isolation, GError **error)
 {
-    const Setting *wanted = config_get(config, KEY_ISOLATION), *least = find_minimum(config);
+    const Setting *wanted = config_get(config, KEY_ISOLATION), *least = isolation_minimum(config);
     const Setting *root = config_get(config, KEY_VM_ROOT);
     Isolation settled = {.kind = wanted ? (IsolationKind)wanted->number : ISOLATION_NAMESPACE,
                          .emulate = config_number(config, KEY_VM_EMULATE),

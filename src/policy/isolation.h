@@ -1,7 +1,7 @@
 /* Which back end holds a run. Pure.
  *
- * A minimum raises a back end that nobody chose, and is an error against one that was chosen. So a
- * run never has other walls than those that were asked for, nor weaker ones than were demanded. */
+ * A minimum raises the back end of the defaults or of a file, and is an error against that of a
+ * flag. So a run never has weaker walls than were demanded, nor others than its flag named. */
 #pragma once
 
 #include "policy/config.h"
@@ -38,12 +38,18 @@ bool isolation_parse_minimum(Setting *setting, GError **error);
 bool isolation_parse_scoped(Setting *setting, GError **error);
 char *isolation_print(uint64_t kind);
 
+/* Adds a minimum, unless `kind` is 0. */
+void isolation_demand(Config *config, IsolationKind kind, const char *origin);
+
 /* Makes what `isolation.projects` demands for `project`, which may be NULL, a minimum in `to`. */
 void isolation_add_project(Config *to, const Config *from, const char *project);
 
 /* For what goes on from a record, which may be NULL or have no "isolation": its minimum holds
  * still, and its back end, if that is stronger than the default, becomes the default. */
 void isolation_inherit(Config *config, const json_t *record);
+
+/* The strongest minimum that applies, or NULL. Only its number and origin count. */
+const Setting *isolation_minimum(const Config *config);
 
 /* An error names the settings that are at odds, and the mend. */
 bool isolation_settle(const Config *config, Isolation *isolation, GError **error);

@@ -63,6 +63,7 @@ static const Field sandbox[] = {
     SETTING("registries", "registries", "open, locked or none"),
     SETTING("forge", "forge", "none or fetch"),
     SETTING("setup", "setup.run", "Run this once, and keep what it installs"),
+    SETTING("isolation", "isolation.minimum", "At least namespace, gvisor or vm"),
     SETTING("timeout", "limits.timeout", "Such as 30m"),
     SETTING("memory", "limits.memory", "Such as 2G"),
     SETTING("pids", "limits.pids", "Processes and threads"),

@@ -3,6 +3,7 @@
 #include "run/state.h"
 #include "server/call.h"
 #include "server/keyring.h"
+#include "server/placement.h"
 #include "server/queue.h"
 
 #define NO_WRITER " has no write access to the repository"
@@ -221,7 +222,9 @@ bool admission_take_next(Server *server, Db *db)
         db_rows(db, "UPDATE runs SET request_json = $2, attempts = 0, due = now_ms() WHERE id = $1",
                 FIELD(run, "id"), JSON(submission.request));
         json_object_set_new(run, "attempts", json_integer(0));
+        json_object_set(run, "request", submission.request);
         queue_set_status(db, run, "queued", NULL);
+        placement_update(server, db, run);
         if (json_member_is(run, "kind", "review"))
             admission_supersede(db, submission.repository, submission.number,
                                 json_get_string(run, "id"));

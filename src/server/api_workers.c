@@ -3,6 +3,7 @@
 #include "server/loans.h"
 #include "server/logins.h"
 #include "server/order.h"
+#include "server/placement.h"
 #include "server/queue.h"
 #include "server/router.h"
 #include "worker/protocol.h"
@@ -30,13 +31,19 @@ static json_t *claim(Call *call, GError **error)
     if (json_get_integer(call->body, "protocol") != WORKER_PROTOCOL)
         return refuse(error, 409, "this server speaks protocol %d with its workers; upgrade",
                       WORKER_PROTOCOL);
+    IsolationKind offered =
+        isolation_named(json_get_string(call->body, "isolation")) ?: ISOLATION_NAMESPACE;
     g_autoptr(Listener) listener = bell_listen(call->server->bell, QUEUE_TOPIC);
     g_autofree char *lease = keyring_new_token("psl_"), *hash = keyring_hash(lease);
     gint64 until_us = g_get_monotonic_time() + WORKER_WAIT_MS_MAX * 1000L;
     while (g_get_monotonic_time() < until_us && !server_is_stopping(call->server) &&
            !call_is_abandoned(call)) {
-        json_t *run =
-            queue_claim(call->server, call->db, json_get_string(call->body, "worker"), hash);
+        json_t *run = queue_claim(call->server, call->db, json_get_string(call->body, "worker"),
+                                  offered, hash);
+        if (run && !placement_confirm(call->server, call->db, run, offered)) {
+            queue_give_back(call->server, call->db, run, "it demands more isolation by now", false);
+            run = NULL;
+        }
         if (!db_commit(call->db))
             break;
         if (run)

@@ -45,7 +45,8 @@ static bool reap_lease(Chore *chore, Db *db)
 
 /* A thread that does nothing gives way to a run that has waited: one of its own lane, if that is
  * full, and otherwise any, since then it is a worker's slot that is lacking. One whose preview
- * has been used of late is doing something. */
+ * has been used of late is doing something. A run that demands more isolation than the thread has
+ * could not take its place. */
 static bool make_way(Chore *chore, Db *db)
 {
     const json_t *thread =
@@ -58,7 +59,7 @@ static bool make_way(Chore *chore, Db *db)
                "AND NOT EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND yields = 1 AND "
                "lane = t.lane) "
                "AND EXISTS (SELECT 1 FROM runs w WHERE status = 'queued' AND due < now_ms() - $1 "
-               "AND (lane = t.lane OR "
+               "AND w.isolation <= t.isolation AND (lane = t.lane OR "
                "lane NOT IN (SELECT lane FROM runs WHERE status = 'running' GROUP BY lane HAVING "
                "count(*) >= $2))) ORDER BY id LIMIT 1",
                NUMBER(PATIENCE_MS), NUMBER(chore->server->limits.concurrency), NUMBER(PREVIEW_MS));

@@ -1,9 +1,10 @@
 /* A migration that has been released never changes. To change the schema, add the next one. */
 #include "server/db_driver.h"
 
-extern const char data_schema_001[], data_schema_002[], data_schema_003[];
+extern const char data_schema_001[], data_schema_002[], data_schema_003[], data_schema_004[];
 
-static const char *const migrations[] = {data_schema_001, data_schema_002, data_schema_003};
+static const char *const migrations[] = {data_schema_001, data_schema_002, data_schema_003,
+                                         data_schema_004};
 
 bool db_migrate(Db *db, const char *prelude, GError **error)
 {

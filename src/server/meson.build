@@ -5,7 +5,7 @@ server_needs = [run_dep, forge_api_dep, vault_keys_dep, slack_pure_dep,
   dependency('sqlite3', version: '>=3.35', include_type: 'system')]
 
 migrations = []
-foreach number : ['001', '002', '003']
+foreach number : ['001', '002', '003', '004']
   migrations += '../../data/migrations/schema-@0@.sql'.format(number)
 endforeach
 
@@ -18,6 +18,7 @@ server_dep = declare_dependency(
       'db_postgres.c', 'db_sqlite.c', 'events.c', 'founding.c', 'guard.c', 'http.c', 'keyring.c',
       'loans.c', 'logins.c', 'messages.c', 'order.c', 'outbound.c', 'own_worker.c', 'queue.c', 'reply.c',
       'router.c', 'schema.c', 'server.c', 'session.c', 'site.c', 'submit.c'),
+    files('placement.c'),
     preview_sources, slack_sources,
     embed.process('../../data/openapi.yaml', '../../data/ship-prompt.txt', migrations),
     custom_target('assets', input: web_files, output: 'assets.c',

@@ -6,6 +6,7 @@
 #include "server/guard.h"
 #include "server/keyring.h"
 #include "server/logins.h"
+#include "server/placement.h"
 #include "server/submit.h"
 
 enum {
@@ -75,6 +76,7 @@ static bool add_means(Server *server, Db *db, const json_t *run, json_t *order, 
     json_object_set_new(
         order, "idle_ms",
         json_integer((json_int_t)config_number(config, KEY_THREAD_IDLE) ?: THREAD_IDLE_MS));
+    placement_describe(db, run, order);
     g_autofree char *scope = guard_sign_scope(server, run);
     if (!json_member_is(request, "tier", "public") && !json_member_is(run, "kind", "review"))
         json_object_set_new(order, "scope", json_string(scope));

@@ -21,27 +21,28 @@ void queue_set_status(Db *db, json_t *run, const char *status, const char *reaso
         db_ring(db, QUEUE_TOPIC);
 }
 
-static const char *find_next(const Server *server, Db *db)
+static const char *find_next(const Server *server, Db *db, IsolationKind offered)
 {
     return json_get_string(
         db_row(
             db,
             "SELECT id FROM runs r WHERE status = 'queued' AND due <= now_ms() AND lane NOT IN "
             "(SELECT lane FROM runs WHERE status = 'running' GROUP BY lane HAVING count(*) >= $1) "
-            "AND NOT EXISTS (SELECT 1 FROM loans WHERE run = r.id AND writes = 1) ORDER BY id "
-            "LIMIT 1",
-            NUMBER(server->limits.concurrency)),
+            "AND NOT EXISTS (SELECT 1 FROM loans WHERE run = r.id AND writes = 1) "
+            "AND isolation <= $2 ORDER BY id LIMIT 1",
+            NUMBER(server->limits.concurrency), NUMBER(offered)),
         "id");
 }
 
 /* Only a claim adds to what is running, and claims take turns. So the cap is exact. */
-json_t *queue_claim(Server *server, Db *db, const char *worker, const char *lease_hash)
+json_t *queue_claim(Server *server, Db *db, const char *worker, IsolationKind offered,
+                    const char *lease_hash)
 {
-    if (!find_next(server, db))
+    if (!find_next(server, db, offered))
         return NULL;
     db_lock(db, QUEUE_TOPIC);
     json_t *run = NULL;
-    for (const char *id; !run && (id = find_next(server, db));)
+    for (const char *id; !run && (id = find_next(server, db, offered));)
         run = db_row(db,
                      "UPDATE runs SET worker = $2, lease = $3, lease_until = now_ms() + $4, fence "
                      "= fence + 1, "

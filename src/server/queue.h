@@ -12,6 +12,7 @@
  * Each function takes a row from queue_lock(), and keeps it up to date. */
 #pragma once
 
+#include "policy/isolation.h"
 #include "server/server.h"
 
 enum {
@@ -24,9 +25,10 @@ enum {
 /* NULL if it is gone. */
 json_t *queue_lock(Db *db, const char *id);
 
-/* The oldest that is due and within its cap, now leased to `worker`; or NULL. It is not committed.
- */
-json_t *queue_claim(Server *server, Db *db, const char *worker, const char *lease_hash);
+/* The oldest that is due, within its cap and content with the isolation that is `offered`, now
+ * leased to `worker`; or NULL. It is not committed. */
+json_t *queue_claim(Server *server, Db *db, const char *worker, IsolationKind offered,
+                    const char *lease_hash);
 
 /* `reason` may be NULL. */
 void queue_set_status(Db *db, json_t *run, const char *status, const char *reason);

@@ -7,6 +7,7 @@
 #include "server/admission.h"
 #include "server/call.h"
 #include "server/events.h"
+#include "server/placement.h"
 #include "server/queue.h"
 
 #define DEFAULT_AGENT "claude"
@@ -212,6 +213,8 @@ json_t *submit_store(Server *server, Db *db, const Submission *submission, const
         queue_end(db, run, status, reason);
     else
         queue_set_status(db, run, status, NULL);
+    if (g_str_equal(status, "queued"))
+        placement_update(server, db, run);
     db_ring(db, g_str_equal(status, "admitting") ? ADMISSION_TOPIC : NULL);
     return run;
 }

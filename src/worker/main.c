@@ -84,12 +84,37 @@ static char *find_postern(GError **error)
                : g_canonicalize_filename("../../bin/postern", dir);
 }
 
-static bool check_walls(const Worker *worker, GError **error)
+static char **make_selftest(const char *postern, const Isolation *isolation)
 {
-    g_autofree char *postern = find_postern(error);
-    AUTO_CLOSE int out_fd = postern ? fd_from_bytes(span_of(""), error) : -1;
-    const char *const *argv =
-        GIT_ARGS(postern, "selftest", "allowed-host", "unlisted-name", "ssh-key");
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, postern, "selftest", NULL);
+    if (isolation->kind > ISOLATION_NAMESPACE)
+        g_strv_builder_add_many(words, "--isolation", isolation_name(isolation->kind), NULL);
+    if (isolation->kind == ISOLATION_VM && isolation->emulate)
+        g_strv_builder_add(words, "--emulate");
+    g_autofree char *kernel =
+        isolation->kernel ? g_canonicalize_filename(isolation->kernel, NULL) : NULL;
+    if (isolation->kind == ISOLATION_VM && kernel)
+        g_strv_builder_add_many(words, "--vm-kernel", kernel, NULL);
+    g_strv_builder_add_many(words, "allowed-host", "unlisted-name", "ssh-key", NULL);
+    return g_strv_builder_end(words);
+}
+
+/* It offers the server those walls that it has checked. */
+static bool check_walls(Worker *worker, const Config *config, GError **error)
+{
+    Isolation isolation;
+    g_autofree char *postern =
+        isolation_settle(config, &isolation, error) ? find_postern(error) : NULL;
+    if (!postern)
+        return false;
+    if (isolation.kind > ISOLATION_NAMESPACE)
+        worker->isolation = isolation_name(isolation.kind);
+    if (isolation.kind == ISOLATION_LOCAL)
+        ui_say(ISOLATION_LOCAL_WARNING);
+    AUTO_CLOSE int out_fd = fd_from_bytes(span_of(""), error);
+    g_auto(GStrv) words = make_selftest(postern, &isolation);
+    const char *const *argv = (const char *const *)words;
     pid_t pid = out_fd < 0 ? -1
                            : spawn_start(&(Spawn){argv, (const char *const *)worker->env, "/",
                                                   (int[]){-1, out_fd, out_fd}, 3, true},
@@ -125,7 +150,7 @@ static bool open_worker(Worker *worker, Options *options, GError **error)
     worker->slots = (unsigned)options->slots;
     worker->env = environment_for_jobs();
     return config && (worker->home = state_dir(error)) && take_directory(worker, error) &&
-           check_walls(worker, error);
+           check_walls(worker, config, error);
 }
 
 /* The first signal lets its runs finish, and a second gives them back. */

@@ -2,8 +2,9 @@
  *
  * A claim is answered with {} or with an order: {"id", "lease", "lease_ms", "kind", "request",
  * "repository", "number", "github_host", "head", "revoked", "rotations"}. If the run is to be run,
- * that has the "entries" of the store, "connection", "scope", "project_settings" and "idle_ms". If
- * it has a checkpoint, it has the "record", "files", "publication" and "answer".
+ * that has the "entries" of the store, "connection", "scope", "project", "project_settings",
+ * "idle_ms", the least "isolation" if it has one, and whether the server is "shared" by several
+ * members. If it has a checkpoint, it has the "record", "files", "publication" and "answer".
  *
  * A heartbeat is answered with {"lost", "killed", "poked"}, which are lists of ids.
  *

@@ -96,7 +96,8 @@ void *worker_claim(void *data)
     for (bool was_failing = false; wait_for_slot(worker);) {
         g_autoptr(json_t) order =
             ask(worker, client, "/worker/claim",
-                json_pack("{s:s, s:i}", "worker", worker->name, "protocol", WORKER_PROTOCOL),
+                json_pack("{s:s, s:i, s:s*}", "worker", worker->name, "protocol", WORKER_PROTOCOL,
+                          "isolation", worker->isolation),
                 &was_failing);
         if (state_is_id(json_get_string(order, "id") ?: ""))
             adopt(worker, order);

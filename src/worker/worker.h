@@ -12,8 +12,9 @@ typedef struct Worker {
     const char *config_path;
     char **env; /* for jobs */
     unsigned slots;
-    gint draining; /* it claims no more */
-    gint quitting; /* and gives back what it has */
+    const char *isolation; /* what it offers beyond namespaces, or NULL */
+    gint draining;         /* it claims no more */
+    gint quitting;         /* and gives back what it has */
     gint unfit;
     GMutex lock; /* for `attempts`, and for what attempt.h says */
     GCond changed;
