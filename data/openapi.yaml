@@ -1410,8 +1410,9 @@ components:
         actions: {type: array, items: {type: string}}
     Site:
       type: object
-      required: [github, previews, local, version]
+      required: [signed_in, github, previews, local, version]
       properties:
+        signed_in: {type: boolean, description: Whether the request has a live session or token}
         github: {type: boolean, description: Whether /auth/github works}
         previews: {type: boolean}
         local: {type: boolean, description: It is `postern ui`}

@@ -1,5 +1,6 @@
 /* Signing in with GitHub: the web flow of an App or an OAuth app, with PKCE. GitHub's token is used
  * once, to ask whose it is, and is not kept. */
+#include "base/log.h"
 #include "policy/remote.h"
 #include "server/keyring.h"
 #include "server/outbound.h"
@@ -77,6 +78,20 @@ static json_t *begin_oauth(Call *call, GError **error)
     return json_object();
 }
 
+/* The visitor learns only that it failed, so the operator is told why. */
+static void note_failure(const char *step, const char *why)
+{
+    g_autofree char *start = g_strndup(why, NAME_BYTES_MAX);
+    log_event("oauth_failed", "{s:s, s:o}", "step", step, "why", json_text(start));
+}
+
+/* `member` is where GitHub's reply says it. */
+static const char *why_not(const Outcome *outcome, const char *member)
+{
+    return !outcome->status ? outcome->problem
+                            : json_get_string(outcome->body, member) ?: "an unexpected reply";
+}
+
 /* The account's id, or 0. */
 static json_int_t ask_github(const Call *call, const Remote *github, const char *verifier)
 {
@@ -90,14 +105,19 @@ static json_int_t ask_github(const Call *call, const Remote *github, const char 
     g_auto(Outcome) grant =
         outbound_send(server, url, (const char *const[]){"Accept: application/json", NULL}, form);
     const char *token = json_get_string(grant.body, "access_token");
-    if (grant.status != 200 || !token || strpbrk(token, "\r\n"))
+    if (grant.status != 200 || !token || strpbrk(token, "\r\n")) {
+        note_failure("token", why_not(&grant, "error"));
         return 0;
+    }
     g_autofree char *user_url = g_strconcat(github->rest_url, "/user", NULL),
                     *bearer = g_strconcat("Authorization: Bearer ", token, NULL);
     g_auto(Outcome) user = outbound_send(
         server, user_url,
         (const char *const[]){bearer, "Accept: application/vnd.github+json", NULL}, NULL);
-    return user.status == 200 ? json_get_integer(user.body, "id") : 0;
+    json_int_t account = user.status == 200 ? json_get_integer(user.body, "id") : 0;
+    if (!account)
+        note_failure("user", why_not(&user, "message"));
+    return account;
 }
 
 /* Any workspace can name any account, so one that several have named must say which it means.
@@ -109,8 +129,12 @@ static const char *admit(Call *call, const Remote *github)
     g_auto(GStrv) parts = g_strsplit(cookie, ".", 2);
     if (g_strv_length(parts) != 2 || !keyring_equal(state, call_query(call, "state")))
         return "expired";
-    if (!call_query(call, "code"))
+    if (g_strcmp0(call_query(call, "error"), "access_denied") == 0)
         return "denied";
+    if (!call_query(call, "code")) {
+        note_failure("authorize", call_query(call, "error") ?: "no code");
+        return "github";
+    }
     json_int_t account = ask_github(call, github, parts[0]);
     if (!account)
         return "github";

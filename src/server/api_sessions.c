@@ -5,9 +5,11 @@
 static json_t *describe_site(Call *call, GError **error G_GNUC_UNUSED)
 {
     const Server *server = call->server;
-    return json_pack("{s:b, s:b, s:b, s:s}", "github", server->client_id != NULL, "previews",
-                     server->site.preview_suffix != NULL, "local", server->is_local, "version",
-                     POSTERN_VERSION);
+    g_auto(Actor) visitor = {0};
+    bool is_signed_in = actor_of_token(&visitor, call->db, call->bearer_hash);
+    return json_pack("{s:b, s:b, s:b, s:b, s:s}", "signed_in", is_signed_in, "github",
+                     server->client_id != NULL, "previews", server->site.preview_suffix != NULL,
+                     "local", server->is_local, "version", POSTERN_VERSION);
 }
 
 static json_t *sign_in(Call *call, GError **error)

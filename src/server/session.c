@@ -61,3 +61,11 @@ void session_end(Call *call)
             TEXT(call->actor.token));
     call_add_field(call, "Set-Cookie", SESSION_COOKIE "=; Max-Age=0; " ATTRIBUTES);
 }
+
+void session_keep_github(Db *db, const char *member, json_int_t account)
+{
+    db_rows(db,
+            "DELETE FROM tokens WHERE is_session = 1 AND parent IS NULL AND member IN (SELECT id "
+            "FROM members WHERE id = $1 AND github_id <> $2)",
+            TEXT(member), NUMBER(account));
+}

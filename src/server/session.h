@@ -16,3 +16,6 @@ bool session_check_origin(const Call *call, GError **error);
 void session_begin(Call *call, const char *member, const json_t *parent);
 
 void session_end(Call *call);
+
+/* Call it before a member's GitHub id changes: it ends the sessions that another id began. */
+void session_keep_github(Db *db, const char *member, json_int_t account);

@@ -18,7 +18,8 @@ from urllib.parse import parse_qsl, urlencode
 
 from support.github import openapi, schema, tokens
 from support.github.graph import Graph
-from support.github.repository import GIT_ENV, Repository
+from support.github.oauth import OAuth
+from support.github.repository import GIT_ENV, Repository, account
 from support.github.rest import Answer, Rest, failure
 from support.github.tokens import Token
 from support.upstream import Handler, Raw, Request, Response, Upstream
@@ -36,6 +37,7 @@ class GitHub:
         self.repositories: list[Repository] = []
         self.personal = Token("ghp_" + secrets.token_hex(18), "developer")
         self.minted: list[Token] = []
+        self.oauth = OAuth(self.minted)
         self.granted = dict.fromkeys(["contents", "pull_requests", "issues", "workflows"], "write")
         self.granted |= dict.fromkeys(["metadata", "checks", "statuses", "actions"], "read")
         self.token_seconds = 3600
@@ -123,6 +125,8 @@ class GitHub:
             return self._graphql(request, token)
         if url.startswith(self.api):
             return self._rest(request, url.removeprefix(self.api), token, tokens.is_app(shown))
+        if url.startswith(f"https://{self.host}/login/oauth/"):
+            return self.oauth.serve(request)
         return self._git(request, token)
 
     def _named(self, name: str) -> Repository | None:
@@ -182,6 +186,8 @@ class GitHub:
             status, value = self._for_app(path, repository or None, body)
         elif not token:
             status, value = failure(401, "Bad credentials")
+        elif path == "/user" and token is not ANONYMOUS and not token.login.endswith("[bot]"):
+            status, value = 200, account(token.login)
         elif path == "/installation/token":
             token.revoked = True
             return Response(204)
