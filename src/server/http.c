@@ -45,7 +45,7 @@ static void note(const Exchange *exchange)
     server_count(call->server, "postern_requests_total{operation=\"%s\",status=\"%d\"}", name,
                  call->status);
     if (call->status < 400 && call->route &&
-        (call->route == call->server->gateway ||
+        (call->route == call->server->gateway || g_str_equal(name, "get_asset") ||
          g_strv_contains((const char *const[]){"lease", "worker:run", "metrics:read", NULL},
                          call->route->action)))
         return;

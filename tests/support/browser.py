@@ -7,6 +7,7 @@ with Browser("--host-resolver-rules=MAP *.test 127.0.0.1") as browser:
     assert not browser.problems()
 """
 
+import contextlib
 import os
 import shutil
 import tempfile
@@ -124,6 +125,29 @@ class Browser:
     def find(self, selector: str, text: str = "") -> Any:
         """Waits for the first of them."""
         return self.until(lambda: self.all(selector, text), f"{selector} {text!r}")[0]
+
+    def click(self, selector: str, text: str = "") -> None:
+        """With the mouse, once it is there and enabled. A page may redraw it meanwhile."""
+        from selenium.common.exceptions import StaleElementReferenceException
+
+        def press() -> bool:
+            with contextlib.suppress(StaleElementReferenceException):
+                self.find(f":is({selector}):not(:disabled)", text).click()
+                return True
+            return False
+
+        self.until(press, f"a click on {selector} {text!r}")
+
+    def fill(self, **values: str) -> None:
+        """Types into the fields of these names."""
+        for name, value in values.items():
+            field = self.find(f"[name={name}]")
+            field.clear()
+            field.send_keys(value)
+
+    def press(self, keys: str) -> None:
+        """Types wherever the focus is."""
+        self.driver.switch_to.active_element.send_keys(keys)
 
     def problems(self) -> list[str]:
         """The console's errors since the last call: exceptions, violations of a Content Security
