@@ -27,6 +27,13 @@ static int command_ui(char ***argv)
     return command_become("postern-ui", *argv + 1);
 }
 
+/* With no server, it still has its help and its dry run. */
+static int command_handoff(char ***argv)
+{
+    g_auto(GStrv) words = command_arguments("", *argv);
+    return command_become("postern-remote", words);
+}
+
 static const Command commands[] = {
     {"run", command_run, "Run a command in a sandbox, on a copy of the repository"},
     {"thread", command_thread, "Keep a sandbox up for one command after another"},
@@ -54,6 +61,7 @@ static const Command commands[] = {
     {"ui", command_ui, "Open the dashboard on the runs of this machine"},
     {"serve", command_serve, "Serve a team: webhooks, a queue of runs, and an API"},
     {"worker", command_worker, "Take runs from a server"},
+    {"handoff", command_handoff, "Move a conversation with Claude Code or Codex to a server"},
     {"doctor", command_doctor, "Say what this machine supports, and how to mend the rest"},
     {"selftest", command_selftest, "Try the walls with a hostile repository, against canaries"},
     {NULL},
@@ -84,10 +92,13 @@ static int unknown_command(const char *name)
     return EXIT_USAGE;
 }
 
-/* The flag may also follow the words that name a command. A worker has it for its own. */
+/* The flag may also follow the words that name a command. A worker has it for its own, and a
+ * handoff takes it anywhere. */
 static int find_server_flag(char **argv)
 {
     int named = g_strcmp0(argv[0], "run") == 0 ? 1 : g_strcmp0(argv[0], "worker") == 0 ? 0 : 2;
+    if (g_strcmp0(argv[0], "handoff") == 0)
+        named = G_MAXINT;
     for (int i = 0; i <= named && argv[i] && !g_str_equal(argv[i], "--"); i++)
         if (g_str_has_prefix(argv[i], "--server=") || g_str_equal(argv[i], "--server"))
             return i;

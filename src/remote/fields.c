@@ -95,7 +95,9 @@ bool fields_parse(Session *session, char ***argv)
                                    &given->words, field->help, "VALUE"};
         }
     }
-    bool is_good = command_parse(argv, usage->str, session->verb->summary, entries);
+    g_autofree char *about =
+        g_strjoin("\n\n", session->verb->summary, session->verb->details, NULL);
+    bool is_good = command_parse(argv, usage->str, about, entries);
     for (char **word = *argv; is_good && *word; word++)
         if (!(is_good = g_utf8_validate(*word, -1, NULL)))
             ui_say("a server takes only words in UTF-8");

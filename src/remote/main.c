@@ -22,6 +22,13 @@ static void session_clear(Session *session)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
+bool session_connect(Session *session, GError **error)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    session->client = client_new(session->url, g_getenv("POSTERN_TOKEN"), error);
+    return session->client != NULL;
+}
+
 json_t *session_call(Session *session, const char *method, const char *path, const json_t *body,
                      GError **error)
 {
@@ -104,7 +111,7 @@ static bool fill_path(Session *session, GError **error)
 static int perform(Session *session, GError **error)
 {
     const Verb *verb = session->verb;
-    if ((verb->prepare && !verb->prepare(session, error)) ||
+    if (!session_connect(session, error) || (verb->prepare && !verb->prepare(session, error)) ||
         (!session->path && !fill_path(session, error)))
         return -1;
     bool has_body = !g_str_equal(session->method, "GET") && !g_str_equal(session->method, "DELETE");
@@ -160,13 +167,12 @@ int main(int argc, char **given)
         verb->finish == follow_run || verb->finish == follow_command ? EXIT_FAILED : EXIT_USAGE;
     g_auto(GStrv) argv =
         command_arguments(verb->name, words + 1 + (strchr(verb->name, ' ') != NULL));
-    g_auto(Session) session = {NULL, verb, json_object(), json_object(), .method = verb->method};
+    g_auto(Session) session = {
+        NULL, verb, json_object(), json_object(), .method = verb->method, .url = given[1]};
     if (!fields_parse(&session, &argv))
         return failure;
-    curl_global_init(CURL_GLOBAL_DEFAULT);
     g_autoptr(GError) error = NULL;
-    session.client = client_new(given[1], g_getenv("POSTERN_TOKEN"), &error);
-    int status = session.client ? perform(&session, &error) : -1;
+    int status = (verb->perform ?: perform)(&session, &error);
     if (error)
         ui_say("%s", error->message);
     return status < 0 || (fflush(stdout) != 0 && !ui_reader_is_gone()) ? failure : status;

@@ -3,7 +3,7 @@ remote_client_dep = declare_dependency(
   dependencies: [base_dep, curl])
 
 helpers += {'postern-remote': {
-  'sources': [cli_words, files('fields.c', 'follow.c', 'main.c', 'show.c', 'verbs.c',
+  'sources': [cli_words, files('fields.c', 'follow.c', 'handoff.c', 'main.c', 'show.c', 'verbs.c',
     '../cli/approvals.c', '../cli/findings.c', '../cli/sarif.c', '../cli/value_input.c')],
-  'dependencies': [run_dep, remote_client_dep],
+  'dependencies': [handoff_dep, remote_client_dep],
 }}

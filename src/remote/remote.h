@@ -36,6 +36,9 @@ typedef struct {
      */
     int (*finish)(Session *session, json_t *reply, GError **error);
     const char *columns;
+    /* In place of all that, for a verb of several requests. It returns as `finish` does. */
+    int (*perform)(Session *session, GError **error);
+    const char *details; /* for --help, after the summary; or NULL */
 } Verb;
 
 struct Session {
@@ -46,12 +49,16 @@ struct Session {
     char *path;
     const char *method;
     gboolean json;
+    const char *url; /* may be empty */
 };
 
 extern const Verb verbs[];
 
 /* Fills `body`, `own` and `json`. Says what is wrong. */
 bool fields_parse(Session *session, char ***argv);
+
+/* Sets `client`. A verb with its own `perform` starts with none. */
+bool session_connect(Session *session, GError **error);
 
 /* Sent again, with the same key, while the server is away for a moment. */
 json_t *session_call(Session *session, const char *method, const char *path, const json_t *body,
@@ -68,6 +75,8 @@ int show_log(Session *session, json_t *run, GError **error);
 int show_diff(Session *session, json_t *run, GError **error);
 int show_approvals(Session *session, json_t *reply, GError **error);
 int show_json(Session *session, json_t *reply, GError **error);
+
+int handoff_perform(Session *session, GError **error);
 
 void show_summary(FILE *stream, const json_t *run);
 void show_table(const json_t *items, const char *columns);

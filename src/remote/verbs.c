@@ -41,17 +41,21 @@
     {                                           \
         flag, FIELD_LIST, "settings/" key, help \
     }
+#define IDLE SETTING("idle", "threads.idle", "End the sandbox when it is unused this long")
+/* clang-format off */
+#define START                                                                \
+    REPO,                                                                    \
+    {"no-repo", FIELD_SWITCH, ".no_repo", "Start in an empty home"},         \
+    {"ref", FIELD_TEXT, "ref", "Start from this, not the default branch"},   \
+    {"project", FIELD_TEXT, "project", "For a run with no repository"},      \
+    {"agent", FIELD_TEXT, "agent", "The agent, if the command does not name it"}
+/* clang-format on */
 
 enum {
     INPUT_BYTES_MAX = 200000
 };
 
 static const Field sandbox[] = {
-    REPO,
-    {"no-repo", FIELD_SWITCH, ".no_repo", "Start in an empty home"},
-    {"ref", FIELD_TEXT, "ref", "Start from this, not the default branch"},
-    {"project", FIELD_TEXT, "project", "For a run with no repository"},
-    {"agent", FIELD_TEXT, "agent", "The agent, if the command does not name it"},
     {"profile", FIELD_TEXT, "profile", "Default: coding"},
     {"channel", FIELD_TEXT, "channel", "Use this channel's secrets and MCP servers too"},
     {"tier", FIELD_TEXT, "tier", "private or public"},
@@ -228,8 +232,8 @@ static bool prepare_any(Session *session, GError **error)
 
 /* clang-format off */
 const Verb verbs[] = {
-    {"run", "Runs a command or a prompt on the server's copy of the repository", "POST", "/runs", sandbox,
-     FIELDS({"prompt", FIELD_TEXT, "prompt", "Give this to the agent, in place of a command"},
+    {"run", "Runs a command or a prompt on the server's copy of the repository", "POST", "/runs",
+     FIELDS(START, {"prompt", FIELD_TEXT, "prompt", "Give this to the agent, in place of a command"},
             {"push", FIELD_SWITCH, "push", "Let the run push one branch, and write with gh"},
             {"pr", FIELD_SWITCH, "publish/pull_request", "Open a pull request for a change that passes"},
             {"title", FIELD_TEXT, "publish/title", "Its title"},
@@ -238,7 +242,7 @@ const Verb verbs[] = {
             {"push-branch", FIELD_TEXT, "publish/branch", "Its branch; default: postern/RUN"},
             {"stdin", FIELD_SWITCH, ".stdin", "Read its input first"},
             DETACH, {"-- COMMAND...", FIELD_REST, "command"}),
-     prepare_run, follow_run},
+     sandbox, prepare_run, follow_run},
     {"ship", "Has the coding agent resolve an issue, and opens a pull request", "POST",
      "/repositories/{repository}/issues/{number}/ship",
      FIELDS({"ISSUE", FIELD_OPERAND, ".number"}, REPO, DETACH,
@@ -254,6 +258,8 @@ const Verb verbs[] = {
             {"follow", FIELD_SWITCH, ".follow", "Go on until it ends, as `run` does"}),
      .finish = show_log},
     {"diff", "Prints a run's change", "GET", "/runs/{run}", FIELDS(RUN_OR_LAST), .finish = show_diff},
+    {"artifacts", "Lists the files that a run kept", "GET", "/runs/{run}/artifacts", FIELDS(RUN_OR_LAST),
+     .columns = "id name type bytes"},
     {"publish", "Pushes a run's change, and opens its pull request", "POST", "/runs/{run}/publication",
      FIELDS(RUN_OR_LAST, DETACH, {"branch", FIELD_TEXT, "branch", "Default: postern/RUN"},
             {"no-pr", FIELD_SWITCH, ".no_pr", "Publish the branch alone"},
@@ -263,9 +269,8 @@ const Verb verbs[] = {
      .prepare = prepare_publish, follow_run},
     {"cancel", "Kills a run", "POST", "/runs/{run}/cancel", FIELDS({"RUN", FIELD_OPERAND, ".run"})},
     {"rm", "Removes a run that has ended", "DELETE", "/runs/{run}", FIELDS({"RUN", FIELD_OPERAND, ".run"})},
-    {"thread new", "Starts a thread, and prints its id", "POST", "/threads", sandbox,
-     FIELDS(SETTING("idle", "threads.idle", "End the sandbox when it is unused this long")),
-     find_repository, .columns = "id"},
+    {"thread new", "Starts a thread, and prints its id", "POST", "/threads",
+     FIELDS(START, IDLE), sandbox, find_repository, .columns = "id"},
     {"thread exec", "Runs a command in a thread", "POST", "/threads/{run}/exec",
      FIELDS({"stdin", FIELD_SWITCH, ".stdin", "Read its input first"}, THREAD,
             {"-- COMMAND...", FIELD_REST, "command"}),
@@ -274,6 +279,24 @@ const Verb verbs[] = {
      FIELDS(THREAD, {"TEXT", FIELD_OPERAND, "text"}), .finish = follow_command},
     {"thread ls", "Lists the newest threads", "GET", "/threads", .columns = RUN_COLUMNS},
     {"thread stop", "Ends a thread, and keeps its change", "POST", "/threads/{run}/stop", FIELDS(THREAD)},
+    {"thread preview", "Prints a URL for a port in a thread's sandbox", "POST", "/threads/{run}/previews",
+     FIELDS(THREAD, {"port", FIELD_NUMBER, "port", "The port that its program listens on"}), .columns = "url"},
+    {"handoff", "Moves a conversation with Claude Code or Codex to a thread on --server URL", "POST", "/threads",
+     FIELDS({"agent", FIELD_TEXT, ".agent", "Take only a conversation with claude, or with codex"},
+            {"session", FIELD_TEXT, ".session", "Take this session, not the repository's newest"},
+            {"transcript", FIELD_TEXT, ".transcript", "Take the conversation in this file"},
+            {"dry-run", FIELD_SWITCH, ".dry_run", "Print what would be sent; send and push nothing"},
+            {"autopush", FIELD_SWITCH, ".autopush", "Commit and push what origin lacks, through the gate"},
+            {"omit-secrets", FIELD_SWITCH, ".omit_secrets", "Go on without the messages that hold a secret"},
+            {"continue-with", FIELD_TEXT, "agent", "The thread's agent, if not the conversation's"},
+            {"config", FIELD_TEXT, ".config", "Read this, not your config.yaml"},
+            {"detach", FIELD_SWITCH, ".detach", "Do not wait for the answer to MESSAGE"},
+            IDLE, {"MESSAGE", FIELD_OPTIONAL, ".prompt"}),
+     sandbox, .perform = handoff_perform,
+     .details = "Only what you and the assistant said is sent, after a search for secrets. The thread\n"
+                "starts from origin, which must have your code. For example, in the work tree:\n\n"
+                "  postern handoff --dry-run\n"
+                "  postern handoff --server https://postern.example.com --autopush \"finish the tests\""},
     {"approve", "Lists the operations that wait, or lets one go ahead", "POST", "/approvals/{id}",
      FIELDS({"REQUEST", FIELD_OPTIONAL, ".id"}), .prepare = decide, show_approvals},
     {"deny", "Refuses an operation that waits", "POST", "/approvals/{id}",
@@ -322,14 +345,17 @@ const Verb verbs[] = {
     {"project rm", "Removes a project", "DELETE", "/projects/{name}", FIELDS(NAME)},
     {"member add", "Adds a member", "POST", "/members",
      FIELDS(NAME, {"role", FIELD_TEXT, "role", "owner, admin or member"},
-            {"github-id", FIELD_NUMBER, "github_id", "From: gh api users/LOGIN --jq .id"}), grants},
+            {"github-id", FIELD_NUMBER, "github_id", "From: gh api users/LOGIN --jq .id"},
+            {"slack-id", FIELD_TEXT, "slack_id", "Their member ID in Slack"}), grants},
     {"member set", "Changes a member; grants replace theirs", "PATCH", "/members/{name}",
      FIELDS(NAME, {"role", FIELD_TEXT, "role", "owner, admin or member"},
-            {"github-id", FIELD_NUMBER, "github_id", "0 for none"}), grants},
-    {"member ls", "Lists the members", "GET", "/members?limit=200", .columns = "name role github_id grants"},
+            {"github-id", FIELD_NUMBER, "github_id", "0 for none"},
+            {"slack-id", FIELD_TEXT, "slack_id", "Empty for none"}), grants},
+    {"member ls", "Lists the members", "GET", "/members?limit=200", .columns = "name role github_id slack_id grants"},
     {"member rm", "Removes a member", "DELETE", "/members/{name}", FIELDS(NAME)},
     {"token new", "Prints a new token, which has only the grants that you list", "POST", "/tokens",
      FIELDS(NAME, {"member", FIELD_TEXT, "member", "Whose, if not yours"},
+            {"origin", FIELD_TEXT, "origin", "The origin of the web page that will use it"},
             {"expires-in", FIELD_TEXT, "expires_in", "Such as 720h"}), grants, check_grants, .columns = "token"},
     {"token ls", "Lists the tokens", "GET", "/tokens?limit=200", .columns = "id name member grants"},
     {"token rm", "Ends a token", "DELETE", "/tokens/{id}", FIELDS(NAME), .prepare = find_by_name},

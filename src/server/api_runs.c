@@ -2,6 +2,7 @@
 #include "run/publication.h"
 #include "server/admission.h"
 #include "server/loans.h"
+#include "server/messages.h"
 #include "server/queue.h"
 #include "server/router.h"
 
@@ -62,7 +63,15 @@ static json_t *create_run(Call *call, GError **error)
 
 static json_t *create_thread(Call *call, GError **error)
 {
-    return create(call, "thread", error);
+    g_autoptr(json_t) messages = json_incref(json_object_get(call->body, "messages"));
+    json_int_t past = (json_int_t)json_array_size(messages);
+    json_object_del(call->body, "messages");
+    if (past)
+        json_object_set_new(call->body, MESSAGES_PAST, json_integer(past));
+    json_t *thread = create(call, "thread", error);
+    if (thread && past)
+        messages_import(call->db, json_get_string(thread, "id"), messages);
+    return thread;
 }
 
 static json_t *create_for_topic(Call *call, const char *kind, const char *dedupe, GError **error)

@@ -69,6 +69,18 @@ static json_t *exec(Call *call, GError **error)
                : NULL;
 }
 
+/* Until a message has succeeded, it is not known that the agent has the past ones. */
+static char *make_input(Db *db, const json_t *run, const char *text, json_int_t *left_out)
+{
+    json_int_t past = json_get_integer(json_object_get(run, "request"), MESSAGES_PAST);
+    return past && !db_row(db,
+                           "SELECT number FROM commands WHERE run = $1 AND is_message = 1 AND "
+                           "exit_code = 0 LIMIT 1",
+                           FIELD(run, "id"))
+               ? messages_brief(db, json_get_string(run, "id"), past, text, left_out)
+               : g_strdup(text);
+}
+
 static json_t *say(Call *call, GError **error)
 {
     json_t *run = lock_to_continue(call, error);
@@ -83,10 +95,17 @@ static json_t *say(Call *call, GError **error)
                           FIELD(run, "id"));
     const char *text = json_get_string(call->body, "text");
     events_add_message(call->db, run, "user", text);
-    return enqueue(call, run,
-                   json_object_get(task, resumes ? "resume" : "command")
-                       ?: json_object_get(task, "command"),
-                   text, true, error);
+    json_int_t left_out = 0;
+    g_autofree char *input = make_input(call->db, run, text, &left_out);
+    json_t *command = enqueue(call, run,
+                              json_object_get(task, resumes ? "resume" : "command")
+                                  ?: json_object_get(task, "command"),
+                              input, true, error);
+    g_autofree char *notice = g_strdup_printf(
+        "for length, the agent is not given the oldest %lld of the earlier messages", left_out);
+    if (command && left_out)
+        events_add_reported(call->db, run, "notice", 0, span_of(notice));
+    return command;
 }
 
 static json_t *list_messages(Call *call, GError **error G_GNUC_UNUSED)

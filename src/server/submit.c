@@ -7,10 +7,9 @@
 #include "server/admission.h"
 #include "server/call.h"
 #include "server/events.h"
+#include "server/messages.h"
 #include "server/placement.h"
 #include "server/queue.h"
-
-#define DEFAULT_AGENT "claude"
 
 static bool is_kind(const Submission *submission, const char *kind)
 {
@@ -63,9 +62,10 @@ static bool choose_agent(const Submission *submission, const Config *config, GEr
     json_t *request = submission->request;
     g_auto(GStrv) command = json_to_strv(json_object_get(request, "command"));
     g_autofree char *name = g_strdup(json_get_string(request, "agent"));
+    bool has_past = json_object_get(request, MESSAGES_PAST);
     if (!name && command[0])
         name = preset_detect(config, command);
-    else if (!name && !is_kind(submission, "thread"))
+    else if (!name && (has_past || !is_kind(submission, "thread")))
         name = g_strdup(json_get_string(json_object_get(submission->project, "options"), "agent")
                             ?: config_text(config, KEY_AGENT) ?: DEFAULT_AGENT);
     if (!name)
@@ -74,6 +74,8 @@ static bool choose_agent(const Submission *submission, const Config *config, GEr
     if (!preset)
         return false;
     json_object_set_new(request, "agent", json_string(preset->name));
+    if (has_past && !json_object_get(preset->spec, "task"))
+        return fail(error, "the preset of %s has no \"task\", so it takes no messages", name);
     return !json_object_get(request, "prompt") ||
            json_object_set(request, "command",
                            json_object_get(json_object_get(preset->spec, "task"), "command")) ==

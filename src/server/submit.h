@@ -3,6 +3,8 @@
 
 #include "server/actor.h"
 
+#define DEFAULT_AGENT "claude"
+
 enum {
     SUBMIT_ACTIVE_MAX = 10000 /* runs that have not ended, in one workspace */
 };

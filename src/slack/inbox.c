@@ -12,8 +12,6 @@
 #include "slack/markup.h"
 #include "slack/outbox.h"
 
-#define DEFAULT_AGENT "claude"
-
 enum {
     WORD_BYTES_MAX = 200 /* of a challenge, an event's id or a button's value */
 };

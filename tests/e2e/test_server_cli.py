@@ -131,10 +131,33 @@ def test_administration(remote, anyone, hub):
         assert name in listed and "made-up" not in listed
         remote(noun, "rm", name)
         assert name not in remote(noun, "ls", "--json").stdout
-    remote("member", "set", "admin", "--github-id=8")
+    remote("member", "set", "admin", "--github-id=8", "--slack-id=U0ADMIN")
+    assert "U0ADMIN" in remote("member", "ls").stdout
+    assert "Slack account" in remote("member", "add", "twin", "--slack-id=U0ADMIN", expect=2).stderr
+    remote("member", "set", "admin", "--slack-id=")
+    assert "U0ADMIN" not in remote("member", "ls").stdout
     token = remote("token", "new", "reader", "--action=run:read").stdout.strip()
     assert json.loads(remote("api", "get", "/me", env={"POSTERN_TOKEN": token}).stdout)[
         "actions"
     ] == ["run:read"]
     remote("api", "PUT", "/workspace/restrict", '{"agents": ["codex"]}')
     assert json.loads(remote("credential", "status", "--repo=acme/project").stdout)["kind"] == "app"
+
+
+def test_previews_artifacts_and_an_integrations_token(remote, team):
+    thread = remote("thread", "new", "--no-repo").stdout.strip()
+    url = remote("thread", "preview", thread, "--port=3000").stdout.strip()
+    assert [(x["url"], x["port"]) for x in team.every(f"/threads/{thread}/previews")] == [
+        (url, 3000)
+    ]
+    assert "port" in remote("thread", "preview", thread, expect=2).stderr
+
+    run = team.sh(r"printf '\377\330\377.' >$POSTERN_ARTIFACTS/shot.jpg")
+    assert remote("artifacts").stdout.split()[-3:] == ["shot.jpg", "image/jpeg", "4"]
+    assert remote("artifacts", run["id"]).stdout == remote("artifacts").stdout
+    assert remote("artifacts", thread, "--json").stdout.strip() == "[]"
+
+    new, origin = ["token", "new", "tool", "--action=run:read"], "https://tool.example.test"
+    assert "origin" in remote(*new, f"--origin={origin}/page", expect=2).stderr
+    remote(*new, f"--origin={origin}")
+    assert [x.get("origin") for x in team.every("/tokens") if x["name"] == "tool"] == [origin]

@@ -21,6 +21,7 @@ fuzz_targets = {
   'syntax': {'dependencies': policy_dep},
   'paths': {'dependencies': gate_dep},
   'target': {'dependencies': http_dep},
+  'transcript': {'dependencies': transcript_dep},
   'usage': {'dependencies': edge_pure_dep},
   'values': {'dependencies': base_dep},
   'websocket': {'dependencies': edge_pure_dep},

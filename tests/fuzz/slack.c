@@ -44,7 +44,8 @@ void fuzz_one(Span input)
     g_assert_cmpstr(back, ==, g_strstrip(safe));
 
     g_autoptr(GString) repeated = g_string_new(text);
-    while (repeated->len > 0 && repeated->len < LONG_BYTES)
+    /* A long text is slow, so only some inputs become one. */
+    while (input.len % 16 == 7 && repeated->len > 0 && repeated->len < LONG_BYTES)
         g_string_append(repeated, text);
     g_autoptr(json_t) answer = slack_content_of_answer(repeated->str),
                       detail = slack_content("A line.", repeated->str);

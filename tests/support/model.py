@@ -25,18 +25,25 @@ def _event(kind: str, **fields: Any) -> str:
     return f"event: {kind}\ndata: {json.dumps({'type': kind} | fields)}\n\n"
 
 
-def _stream(message: dict[str, Any]) -> Iterator[str]:
-    (block,) = message["content"]
+def _parts(block: Block) -> tuple[Block, list[Block]]:
+    """How a block starts in a stream, and its deltas."""
     if block["type"] == "text":
-        empty = block | {"text": ""}
-        delta = {"type": "text_delta", "text": block["text"]}
-    else:
-        empty = block | {"input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        return block | {"text": ""}, [{"type": "text_delta", "text": block["text"]}]
+    if block["type"] == "thinking":
+        names = ["thinking", "signature"]
+        deltas = [{"type": f"{name}_delta", name: block[name]} for name in names]
+        return block | dict.fromkeys(names, ""), deltas
+    delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    return block | {"input": {}}, [delta]
+
+
+def _stream(message: dict[str, Any]) -> Iterator[str]:
     yield _event("message_start", message=message | {"content": [], "stop_reason": None})
-    yield _event("content_block_start", index=0, content_block=empty)
-    yield _event("content_block_delta", index=0, delta=delta)
-    yield _event("content_block_stop", index=0)
+    for index, (empty, deltas) in enumerate(map(_parts, message["content"])):
+        yield _event("content_block_start", index=index, content_block=empty)
+        for delta in deltas:
+            yield _event("content_block_delta", index=index, delta=delta)
+        yield _event("content_block_stop", index=index)
     end = {"stop_reason": message["stop_reason"], "stop_sequence": None}
     yield _event("message_delta", delta=end, usage=message["usage"])
     yield _event("message_stop")
@@ -54,12 +61,14 @@ def _tool_results(messages: list[dict[str, Any]]) -> list[Block]:
 
 class Model:
     """A handler for Upstream. It accepts only `key`, asks for each of `calls` in turn, and then
-    says `last_words`. What the tools answered is kept in `results`."""
+    says `last_words`. What the tools answered is kept in `results`. With `thinking`, it thinks
+    that before each answer."""
 
     def __init__(self, key: str, calls: list[Block], last_words: str = "DONE") -> None:
         self.key = key
         self.calls = calls
         self.last_words = last_words
+        self.thinking = ""
         self.results: list[Block] = []
 
     def __call__(self, request: Request) -> Response:
@@ -75,12 +84,13 @@ class Model:
             self.results = _tool_results(asked["messages"])
             if (turn := len(self.results)) < len(self.calls):
                 block = self.calls[turn] | {"id": f"toolu_{turn}"}
+        thought = {"type": "thinking", "thinking": self.thinking, "signature": "made-up"}
         message = {
             "id": f"msg_{secrets.token_hex(8)}",
             "type": "message",
             "role": "assistant",
             "model": asked["model"],
-            "content": [block],
+            "content": [thought, block] if self.thinking else [block],
             "stop_reason": "end_turn" if block["type"] == "text" else "tool_use",
             "usage": {"input_tokens": 1, "output_tokens": 1},
         }

@@ -44,11 +44,13 @@ def websocket(request: Request, answer: Callable[[Event], list[Event]]) -> Takeo
 
 
 class Responses:
-    """A handler for Upstream. `asked` has each request to the model, with how it came."""
+    """A handler for Upstream. `asked` has each request to the model, with how it came. With
+    `thinking`, it gives that as its reasoning before each answer."""
 
     def __init__(self, command: str, accepts: Callable[[str], bool]) -> None:
         self.command = command
         self.last_words = "DONE"
+        self.thinking = ""
         self.accepts = accepts
         self.asked: list[tuple[str, Event]] = []
 
@@ -67,7 +69,14 @@ class Responses:
             "output_tokens": OUTPUT_TOKENS,
             "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
         }
-        output = [{"type": "response.output_item.done", "item": item | {"id": f"item_{name}"}}]
+        thought = {
+            "type": "reasoning",
+            "summary": [{"type": "summary_text", "text": self.thinking}],
+        }
+        output = [
+            {"type": "response.output_item.done", "item": each | {"id": f"item_{name}_{number}"}}
+            for number, each in enumerate([thought, item] if self.thinking else [item])
+        ]
         return [
             {"type": "response.created", "response": {"id": name, "usage": None}},
             *(output if asked.get("generate", True) else []),

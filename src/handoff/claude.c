@@ -1,0 +1,204 @@
+/* Claude Code's transcripts. The records form a tree, since a rewind starts a new branch, and the
+ * conversation is the way from the root to the newest. Most records of the type "user" are not the
+ * user's: they carry tools' results and what the program adds. */
+#include "handoff/transcript.h"
+
+#define REMINDER "<system-reminder>"
+#define REMINDER_END "</system-reminder>"
+
+typedef struct {
+    char *parent;
+    Speaker speaker;
+    char *text; /* or NULL */
+    bool is_visited;
+} Node;
+
+static void node_free(void *data)
+{
+    Node *node = data;
+    g_free(node->parent);
+    g_free(node->text);
+    g_free(node);
+}
+
+static bool has_flag(const json_t *record, const char *name)
+{
+    const json_t *value = json_object_get(record, name);
+    return value && !json_is_false(value) && !json_is_null(value);
+}
+
+static bool read_head(const json_t *record, TranscriptHead *head)
+{
+    if (!json_get_string(record, "uuid") || !json_get_string(record, "sessionId") ||
+        !json_get_string(record, "cwd"))
+        return false;
+    head->session = g_strdup(json_get_string(record, "sessionId"));
+    head->cwd = g_strdup(json_get_string(record, "cwd"));
+    head->is_side = has_flag(record, "isSidechain");
+    return true;
+}
+
+/* Earlier versions do not say where a message came from. */
+static bool is_from_person(const json_t *holder)
+{
+    return (!has_flag(holder, "origin") ||
+            json_member_is(json_object_get(holder, "origin"), "kind", "human")) &&
+           (!has_flag(holder, "turnOrigin") || json_member_is(holder, "turnOrigin", "human") ||
+            json_member_is(holder, "turnOrigin", "sdk")) &&
+           !json_member_is(holder, "promptSource", "system") &&
+           !json_member_is(holder, "rowSource", "harness") && !has_flag(holder, "isMeta") &&
+           !has_flag(holder, "toolUseResult") && !has_flag(holder, "sourceToolUseID");
+}
+
+static bool is_from_model(const json_t *record)
+{
+    return (!has_flag(record, "madeBy") || json_member_is(record, "madeBy", "model")) &&
+           !json_member_is(json_object_get(record, "message"), "model", "<synthetic>") &&
+           !has_flag(record, "isApiErrorMessage") && !has_flag(record, "isMeta");
+}
+
+/* The program's own tags have a hyphen or an underscore, unlike those of HTML. */
+static bool starts_with_own_tag(const char *text)
+{
+    if (*text != '<' || g_str_has_prefix(text, "<pasted_content "))
+        return false;
+    size_t letters = strspn(text + 1, G_CSET_a_2_z);
+    return letters > 0 && (text[1 + letters] == '-' || text[1 + letters] == '_');
+}
+
+static void append_between(GString *out, const char *text, const char *start, const char *end)
+{
+    const char *from = strstr(text, start), *to = from ? strstr(from + strlen(start), end) : NULL;
+    if (to)
+        g_string_append_len(out, from + strlen(start), to - from - (gssize)strlen(start));
+}
+
+/* A reminder may quote a file that has the closing tag, so all up to the last one goes. */
+static char *without_reminders(const char *text)
+{
+    const char *start = strstr(text, REMINDER),
+               *end = start ? g_strrstr(start, REMINDER_END) : NULL;
+    g_autofree char *before = g_strndup(text, end ? (size_t)(start - text) : strlen(text));
+    return g_strconcat(before, end ? end + strlen(REMINDER_END) : "", NULL);
+}
+
+static void append_typed(GString *out, const char *text)
+{
+    g_autofree char *rest = without_reminders(text);
+    const char *start = rest + strspn(rest, " \t\r\n");
+    /* A command that prompts the model starts so. Its expansion is another record. */
+    if (g_str_has_prefix(start, "<command-message>")) {
+        append_between(out, start, "<command-name>", "</command-name>");
+        append_between(g_string_append_c(out, ' '), start, "<command-args>", "</command-args>");
+    } else if (!starts_with_own_tag(start) && !g_str_has_prefix(start, "[Request interrupted")) {
+        g_string_append(out, rest);
+    }
+}
+
+static void append_said(GString *out, Speaker speaker, const char *text)
+{
+    if (out->len > 0)
+        g_string_append(out, "\n\n");
+    if (speaker == SPEAKER_USER)
+        append_typed(out, text);
+    else
+        g_string_append(out, text);
+}
+
+/* NULL for a tool's result, even if text comes with it. */
+static char *read_content(Records *records, Speaker speaker, const json_t *content)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (json_is_string(content))
+        append_said(text, speaker, json_string_value(content));
+    else if (!json_is_array(content))
+        records_refuse(records, "has a message of an unknown form");
+    for (size_t i = 0; i < json_array_size(content); i++) {
+        const json_t *block = json_array_get(content, i);
+        if (json_member_is(block, "type", "tool_result"))
+            return NULL;
+        if (!json_member_is(block, "type", "text"))
+            continue;
+        if (json_get_string(block, "text"))
+            append_said(text, speaker, json_get_string(block, "text"));
+        else
+            records_refuse(records, "has a message of an unknown form");
+    }
+    return g_strdup(text->str);
+}
+
+static Node *read_node(Records *records)
+{
+    const json_t *record = records->record, *attachment = json_object_get(record, "attachment"),
+                 *content = json_object_get(json_object_get(record, "message"), "content");
+    Node *node = g_new0(Node, 1);
+    /* A compaction starts a new root, which names the record before it in this way. */
+    node->parent = g_strdup(json_get_string(record, "parentUuid")
+                                ?: json_get_string(record, "logicalParentUuid"));
+    node->speaker = json_member_is(record, "type", "assistant") ? SPEAKER_ASSISTANT : SPEAKER_USER;
+    if (has_flag(record, "isSidechain") || has_flag(record, "isCompactSummary") ||
+        has_flag(record, "isVisibleInTranscriptOnly"))
+        return node;
+    if (node->speaker == SPEAKER_ASSISTANT
+            ? is_from_model(record)
+            : json_member_is(record, "type", "user") && is_from_person(record))
+        node->text = read_content(records, node->speaker, content);
+    /* It was typed while the assistant worked. */
+    else if (json_member_is(attachment, "type", "queued_command") &&
+             json_member_is(attachment, "commandMode", "prompt") && is_from_person(attachment))
+        node->text = read_content(records, SPEAKER_USER, json_object_get(attachment, "prompt"));
+    return node;
+}
+
+static int compare_ids(const void *a, const void *b, void *data G_GNUC_UNUSED)
+{
+    return strcmp(a, b);
+}
+
+/* Returns the last node of the branch that is in use, or NULL. */
+static Node *read_tree(Records *records, GTree *nodes)
+{
+    Node *leaf = NULL;
+    while (records_next(records)) {
+        const json_t *record = records->record;
+        const char *id = json_get_string(record, "uuid");
+        if (json_member_is(record, "type", "last-prompt") && has_flag(record, "explicit")) {
+            const char *named = json_get_string(record, "leafUuid");
+            leaf = named ? g_tree_lookup(nodes, named) ?: leaf : NULL;
+        } else if (id && json_object_get(record, "parentUuid")) {
+            /* A record that is written again keeps its first place. */
+            if (g_tree_lookup(nodes, id))
+                continue;
+            Node *node = read_node(records);
+            g_tree_insert(nodes, g_strdup(id), node);
+            leaf = has_flag(record, "isSidechain") ? leaf : node;
+        } else if (json_member_is(record, "type", "user") ||
+                   json_member_is(record, "type", "assistant")) {
+            records_refuse(records, "has a message with no place in the conversation");
+        }
+    }
+    return leaf;
+}
+
+/* The fork of a compacted session starts with a root that names a later record. */
+static bool read_conversation(Records *records, GPtrArray *conversation)
+{
+    g_autoptr(GTree) nodes = g_tree_new_full(compare_ids, NULL, g_free, node_free);
+    g_autoptr(GPtrArray) way = g_ptr_array_new();
+    bool has_start = true;
+    for (Node *node = read_tree(records, nodes); node && !node->is_visited;
+         node = node->parent ? g_tree_lookup(nodes, node->parent) : NULL) {
+        node->is_visited = true;
+        has_start = !node->parent;
+        g_ptr_array_add(way, node);
+    }
+    for (guint i = way->len; i-- > 0;) {
+        const Node *node = way->pdata[i];
+        conversation_add(conversation, node->speaker, node->text ?: "");
+    }
+    return has_start;
+}
+
+const TranscriptFormat transcript_claude = {"claude",  "Claude Code",    "CLAUDE_CONFIG_DIR",
+                                            ".claude", "projects",       1,
+                                            read_head, read_conversation};

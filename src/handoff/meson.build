@@ -1,0 +1,9 @@
+transcript_dep = declare_dependency(
+  link_with: static_library('transcript', 'claude.c', 'codex.c', 'conversation.c', 'records.c',
+    'transcript.c', dependencies: base_dep),
+  dependencies: base_dep)
+
+handoff_dep = declare_dependency(
+  link_with: static_library('handoff', 'code.c', 'screen.c', 'sessions.c', 'uncommitted.c',
+    dependencies: [run_dep, transcript_dep]),
+  dependencies: [run_dep, transcript_dep])

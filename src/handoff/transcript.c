@@ -1,0 +1,31 @@
+#include "handoff/transcript.h"
+
+const TranscriptFormat *const transcript_formats[] = {&transcript_claude, &transcript_codex, NULL};
+
+bool transcript_read_head(Span text, TranscriptHead *head, GError **error)
+{
+    g_auto(Records) records = {text};
+    while (!head->format && records_next(&records))
+        for (const TranscriptFormat *const *format = transcript_formats; *format && !head->format;
+             format++)
+            if ((*format)->read_head(records.record, head))
+                head->format = *format;
+    return records_finish(&records, error);
+}
+
+void transcript_head_clear(TranscriptHead *head)
+{
+    g_free(head->session);
+    g_free(head->cwd);
+    g_free(head->base);
+    *head = (TranscriptHead){0};
+}
+
+bool transcript_read(const TranscriptFormat *format, Span text, GPtrArray *conversation,
+                     bool *lacks_start, GError **error)
+{
+    g_auto(Records) records = {text};
+    if (!format->read(&records, conversation))
+        *lacks_start = true;
+    return records_finish(&records, error);
+}

@@ -1,0 +1,267 @@
+/* postern handoff: a conversation that was held here goes on in a thread. Nothing is pushed or sent
+ * until every check that can be made has passed. */
+#include "base/text.h"
+#include "cli/findings.h"
+#include "cli/ui.h"
+#include "handoff/code.h"
+#include "handoff/screen.h"
+#include "handoff/sessions.h"
+#include "policy/remote.h"
+#include "remote/remote.h"
+
+enum {
+    EXIT_REFUSED = 1,
+    LEAKS_SHOWN = 20,
+};
+
+typedef struct {
+    Session *session;
+    const char *prompt; /* or NULL */
+    bool is_dry;
+    bool is_refused; /* by a rule, and not for a failure */
+} Handoff;
+
+static const char *option(const Handoff *handoff, const char *name)
+{
+    return json_get_string(handoff->session->own, name);
+}
+
+static bool has_switch(const Handoff *handoff, const char *name)
+{
+    return json_object_get(handoff->session->own, name);
+}
+
+static void say_passed_over(const GError *cause)
+{
+    ui_say("passed over %s", cause->message);
+}
+
+static void say_taken(const LocalSession *local)
+{
+    guint count = local->conversation->len;
+    ui_say("took %s's session %.64s, with %u message%s\nfrom %s", local->head.format->title,
+           local->head.session, count, text_plural(count), local->path);
+    if (local->is_elsewhere)
+        ui_say("it was held in %.1000s, and goes on with the code of this repository",
+               local->head.cwd);
+    if (local->lacks_start)
+        ui_say("the transcript lacks the start of the conversation");
+}
+
+static GArray *find_leaks(const GPtrArray *conversation, GError **error)
+{
+    g_autofree char *token = g_strstrip(g_strdup(g_getenv("POSTERN_TOKEN") ?: ""));
+    return screen_conversation(conversation, token, error);
+}
+
+static bool check_prompt(Handoff *handoff, GError **error)
+{
+    if (!handoff->prompt)
+        return true;
+    g_autoptr(GPtrArray) alone = conversation_new();
+    conversation_add(alone, SPEAKER_USER, handoff->prompt);
+    if (alone->len == 0)
+        return fail(error, "the message is empty");
+    g_autoptr(GArray) leaks = find_leaks(alone, error);
+    handoff->is_refused = leaks && leaks->len > 0;
+    return handoff->is_refused ? fail(error, "your new message holds %s; nothing was sent",
+                                      g_array_index(leaks, Leak, 0).what)
+                               : leaks != NULL;
+}
+
+/* With `omits`, what is left is searched again. */
+static bool check_messages(Handoff *handoff, GPtrArray *conversation, bool omits, GError **error)
+{
+    g_autoptr(GArray) leaks = find_leaks(conversation, error);
+    if (!leaks || leaks->len == 0)
+        return leaks != NULL;
+    for (guint i = 0; i < leaks->len; i++) {
+        const Leak *leak = &g_array_index(leaks, Leak, i);
+        Message *message = conversation->pdata[leak->message];
+        if (i < LEAKS_SHOWN)
+            ui_say("message %u (%s), line %zu, holds %s%s", leak->message + 1,
+                   message_role(message), leak->line, leak->what, omits ? "; it is left out" : "");
+        if (omits)
+            g_string_assign(message->text, "[this message held a secret, and is left out]");
+    }
+    if (leaks->len > LEAKS_SHOWN)
+        ui_say("and there are %u more", leaks->len - LEAKS_SHOWN);
+    if (omits)
+        return check_messages(handoff, conversation, false, error);
+    handoff->is_refused = true;
+    return fail(error, "nothing was sent; to go on without those messages: --omit-secrets");
+}
+
+static bool add_conversation(Handoff *handoff, const Repository *repository, GError **error)
+{
+    SessionQuery query = {repository->root, option(handoff, "agent"), option(handoff, "session"),
+                          option(handoff, "transcript"), say_passed_over};
+    g_auto(LocalSession) local = {0};
+    if (!session_find(&query, &local, error))
+        return false;
+    say_taken(&local);
+    if (!check_messages(handoff, local.conversation, has_switch(handoff, "omit_secrets"), error))
+        return false;
+    unsigned shortened = 0;
+    json_t *messages = conversation_fit(local.conversation, &shortened);
+    if (json_array_size(messages) < local.conversation->len)
+        ui_say("a thread has room for only the newest %zu of them", json_array_size(messages));
+    if (shortened)
+        ui_say("the middle of %u very long message%s is left out", shortened,
+               text_plural(shortened));
+    json_object_update_missing_new(
+        handoff->session->body,
+        json_pack("{s:s, s:o}", "agent", local.head.format->agent, "messages", messages));
+    return true;
+}
+
+static bool add_repository(const Handoff *handoff, const Repository *repository, GError **error)
+{
+    if (!repository->origin)
+        return fail(error, "this repository has no origin that a server could fetch");
+    g_autoptr(Remote) remote = remote_parse(repository->origin, NULL, error);
+    return remote && json_object_set_new(handoff->session->body, "repository",
+                                         json_string(remote->path)) == 0;
+}
+
+static bool check_server(const Handoff *handoff, GError **error)
+{
+    Session *session = handoff->session;
+    g_autoptr(json_t) me = session_call(session, "GET", "/me", NULL, error);
+    const json_t *actions = json_object_get(me, "actions");
+    if (!json_has_string(actions, "run:write"))
+        return me && fail(error, "to start a thread, the token needs run:write");
+    if (!json_has_string(actions, "project:read"))
+        return !has_switch(handoff, "autopush") ||
+               fail(error, "--autopush first asks whether the server has the repository; for that, "
+                           "the token needs project:read");
+    const char *name = json_get_string(session->body, "repository");
+    g_autofree char *escaped = g_uri_escape_string(name, "/", FALSE),
+                    *path = g_strconcat("/repositories/", escaped, NULL);
+    g_autoptr(json_t) found = session_call(session, "GET", path, NULL, error);
+    if (!found)
+        return fail_prefix(error, "%s: ", name);
+    return json_member_is(found, "status", "active") ||
+           fail(error, "on the server, the installation of %s is %s", name,
+                json_get_string(found, "status") ?: "not active");
+}
+
+static bool push(Handoff *handoff, Code *code, GError **error)
+{
+    if (!code_push(code, handoff->is_dry, error)) {
+        findings_print(stderr, code->refusal, 2);
+        handoff->is_refused = code->refusal || (*error)->code == EEXIST;
+        return handoff->is_refused ? fail_prefix(error, "nothing was pushed or sent: ") : false;
+    }
+    ui_say("%s %s to the branch %s of origin; nothing changes here",
+           handoff->is_dry ? "would push" : "pushed",
+           g_str_equal(code->tip, code->head) ? "HEAD" : "HEAD and your uncommitted work",
+           code->branch);
+    return true;
+}
+
+static bool add_code(Handoff *handoff, const Repository *repository, GError **error)
+{
+    g_auto(Code) code = {repository, option(handoff, "config")};
+    if (!code_survey(&code, error))
+        return false;
+    if (code.needs_push && !has_switch(handoff, "autopush")) {
+        handoff->is_refused = true;
+        return fail(error,
+                    "%s, and a thread starts from the remote\n"
+                    "%s yourself, or add --autopush, which pushes to %s through the gate",
+                    code.is_dirty ? "you have uncommitted work" : "no branch of origin is at HEAD",
+                    code.is_dirty ? "commit and push" : "push or pull", code.branch);
+    }
+    return (!code.needs_push || push(handoff, &code, error)) &&
+           json_object_set_new(handoff->session->body, "ref", json_string(code.branch)) == 0;
+}
+
+static void print_part(const char *heading, const char *text)
+{
+    ui_print(stdout, STYLE_BOLD, "--- %s", heading);
+    ui_end_line(stdout);
+    ui_print_bytes(stdout, STYLE_PLAIN, span_of(text));
+    ui_end_line(stdout);
+}
+
+static void print_request(const Handoff *handoff)
+{
+    g_autoptr(json_t) request = json_copy(handoff->session->body);
+    if (handoff->session->json) {
+        json_object_update_new(request, json_pack("{s:s*}", "prompt", handoff->prompt));
+        ui_print_json(request);
+        return;
+    }
+    json_object_del(request, "messages");
+    g_autofree char *rest = json_print(request, false);
+    print_part("thread", rest);
+    const json_t *messages = json_object_get(handoff->session->body, "messages");
+    for (size_t i = 0; i < json_array_size(messages); i++)
+        print_part(json_get_string(json_array_get(messages, i), "role"),
+                   json_get_string(json_array_get(messages, i), "text"));
+    if (handoff->prompt)
+        print_part("prompt", handoff->prompt);
+}
+
+/* A dry run shows the messages even if the code is not ready. */
+static bool prepare(Handoff *handoff, GError **error)
+{
+    g_autoptr(Repository) repository = repository_open(".", NULL);
+    if (!repository)
+        return fail(error,
+                    "run it in the work tree of the repository that the conversation is about");
+    if (!add_repository(handoff, repository, error) || !check_prompt(handoff, error) ||
+        !add_conversation(handoff, repository, error) ||
+        (!handoff->is_dry && !check_server(handoff, error)))
+        return false;
+    bool is_ready = add_code(handoff, repository, error);
+    if (handoff->is_dry)
+        print_request(handoff);
+    return is_ready;
+}
+
+static int start_thread(const Handoff *handoff, GError **error)
+{
+    Session *session = handoff->session;
+    g_autoptr(json_t) thread = session_call(session, "POST", "/threads", session->body, error);
+    const char *id = json_get_string(thread, "id");
+    if (!id && thread)
+        error_set(error, "the server's answer names no thread");
+    if (!id)
+        return -1;
+    if (session->json)
+        ui_print_json(thread);
+    else
+        show_table(thread, "id");
+    (void)fflush(stdout);
+    ui_say("the conversation is in thread %s, on the branch %s; to go on:\n"
+           "postern --server %s thread say %s TEXT",
+           id, json_get_string(session->body, "ref"), client_url(session->client), id);
+    if (!handoff->prompt)
+        return 0;
+    g_autofree char *path = g_strconcat("/threads/", id, "/messages", NULL);
+    g_autoptr(json_t) message = json_pack("{s:s}", "text", handoff->prompt),
+                      command = session_call(session, "POST", path, message, error);
+    json_object_set_new(session->own, "run", json_string(id));
+    if (!command)
+        return -1;
+    return has_switch(handoff, "detach") ? 0 : follow_command(session, command, error);
+}
+
+int handoff_perform(Session *session, GError **error)
+{
+    Handoff handoff = {session};
+    handoff.prompt = option(&handoff, "prompt");
+    handoff.is_dry = has_switch(&handoff, "dry_run");
+    if (!handoff.is_dry && !*session->url) {
+        error_set(error, "a handoff goes to a server: set POSTERN_TOKEN, and add --server URL\n"
+                         "`postern serve` starts one, and --dry-run shows what would be sent");
+        return -1;
+    }
+    if (!handoff.is_dry && !session_connect(session, error))
+        return -1;
+    if (!prepare(&handoff, error))
+        return handoff.is_refused ? EXIT_REFUSED : -1;
+    return handoff.is_dry ? 0 : start_thread(&handoff, error);
+}
