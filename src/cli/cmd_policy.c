@@ -114,6 +114,14 @@ static void print_isolation(const json_t *isolation)
     print_row(json_get_string(isolation, "kind"), json_get_string(isolation, "origin"));
 }
 
+static void print_root(const json_t *root)
+{
+    if (!json_is_object(root))
+        return;
+    print_heading("Root");
+    print_row(json_get_string(root, "path"), json_get_string(root, "digest") ?: "a directory");
+}
+
 static void print_policy(const json_t *described)
 {
     const json_t *network = json_object_get(described, "policy");
@@ -130,6 +138,7 @@ static void print_policy(const json_t *described)
     print_section("Brokered credentials", json_object_get(network, "credentials"), print_binding);
     print_section("Variables", json_object_get(described, "variables"), print_text);
     print_isolation(json_object_get(described, "isolation"));
+    print_root(json_object_get(described, "rootfs"));
     print_section("Settings", json_object_get(described, "settings"), print_setting);
     print_section("Granted by `postern trust`", json_object_get(trust, "granted"), print_request);
     print_section("Waiting for `postern trust`", json_object_get(trust, "waiting"), print_request);

@@ -27,7 +27,8 @@ GOptionEntry setting_switch(SettingWords *words, ConfigKey key, const char *help
 #define ISOLATION_FLAGS(words)                                                                     \
     setting_flag(words, KEY_ISOLATION, "The kind of sandbox", "namespace|gvisor|vm|local"),        \
     setting_switch(words, KEY_VM_EMULATE, "Let a VM do without KVM, slowly"),                      \
-    setting_flag(words, KEY_VM_KERNEL, "The kernel for a VM", "PATH")
+    setting_flag(words, KEY_VM_KERNEL, "The kernel for a VM", "PATH"),                             \
+    setting_flag(words, KEY_ROOTFS, "A directory or an OCI layout as the root", "PATH[:TAG]")
 /* clang-format on */
 
 Config *setting_words_read(const SettingWords *words, GError **error);

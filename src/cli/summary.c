@@ -123,6 +123,11 @@ static void print_isolation(const Page *page)
         g_strconcat(text(isolation, "kind"), is_local ? ": on the host, with no walls" : "",
                     json_is_true(json_object_get(isolation, "root")) ? ", as root" : "", NULL);
     row(page, "sandbox", is_local ? STYLE_WARN : STYLE_PLAIN, words);
+    const json_t *root = json_object_get(page->record, "rootfs");
+    g_autofree char *name =
+        g_strjoin("@", text(root, "path"), json_get_string(root, "digest"), NULL);
+    g_autofree char *safe = text_safe(name, TEXT_ONE_LINE);
+    row(page, "root", STYLE_PLAIN, safe);
 }
 
 static void print_setting(const Page *page)

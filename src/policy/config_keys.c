@@ -5,6 +5,7 @@
 #include "policy/isolation.h"
 #include "policy/profile.h"
 #include "policy/project.h"
+#include "policy/rootfs.h"
 #include "policy/writes.h"
 
 enum {
@@ -337,6 +338,10 @@ const ConfigKeyInfo config_keys[KEY_COUNT] = {
     [KEY_VM_ROOT] = {"vm.root", "--root-in-vm", SHAPE_ONE, REPOSITORY_ASKS, parse_switch,
                      print_switch},
     [KEY_VM_KERNEL] = {"vm.kernel", "--vm-kernel", SHAPE_ONE, REPOSITORY_NEVER, .is_path = true},
+    [KEY_ROOTFS] = {"rootfs", "--rootfs", SHAPE_ONE, REPOSITORY_ASKS, rootfs_parse_name,
+                    .is_path = true},
+    [KEY_ROOTFS_CEILING] = {"rootfs_ceiling", NULL, SHAPE_LIST, REPOSITORY_NEVER, rootfs_parse_path,
+                            .is_path = true},
 
     [KEY_GATE_PROTECT] = {"gate.protect", NULL, SHAPE_LIST, REPOSITORY_TIGHTENS,
                           parse_path_pattern},

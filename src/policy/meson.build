@@ -15,6 +15,7 @@ policy_dep = declare_dependency(
     'config.c', 'config_file.c', 'config_keys.c',
     agent_sources, 'access.c', 'origin.c', 'policy.c', 'project.c', 'remote.c', 'trust.c', 'writes.c',
     'artifact.c', 'asks.c', 'authority.c', 'isolation.c', 'mcp.c', 'profile.c', 'recall.c', 'store_entry.c', 'team_settings.c',
+    'rootfs.c',
     embed.process('../../data/github-writes.json', '../../data/profiles.json'),
     embed.process('../../data/agents.json'), dependencies: [http_dep, yaml_dep]),
   dependencies: [http_dep, yaml_dep])

@@ -242,6 +242,7 @@ void policy_free(Policy *policy)
     g_free(policy->git_dir);
     g_free(policy->origin);
     access_free(policy->access);
+    rootfs_clear(&policy->root);
     g_ptr_array_unref(policy->trusted);
     g_ptr_array_unref(policy->waiting);
     g_free(policy);

@@ -7,6 +7,7 @@
 #include "policy/config.h"
 #include "policy/egress.h"
 #include "policy/isolation.h"
+#include "policy/rootfs.h"
 
 typedef struct Policy {
     Config *config; /* the settings in force */
@@ -24,6 +25,7 @@ typedef struct Policy {
     char *origin;  /* an HTTPS URL, or NULL */
     Access *access;
     Isolation isolation;
+    Rootfs root;
     GPtrArray *trusted; /* of Setting: its requests that hold only because they were trusted */
     GPtrArray *waiting; /* of Setting: those that would have to be */
 } Policy;

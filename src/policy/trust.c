@@ -52,6 +52,8 @@ static bool is_free(const Config *in_force, const Setting *request)
     case REPOSITORY_LOWERS:
         return width(request->number) <= width(config_number(in_force, request->key));
     case REPOSITORY_ASKS:
+        if (request->key == KEY_ROOTFS)
+            return rootfs_is_offered(in_force, request);
         return is_plain_host(request) && is_listed(in_force, KEY_CEILING, request);
     default:
         return false;

@@ -68,6 +68,7 @@ static const Field sandbox[] = {
     SETTING("forge", "forge", "none or fetch"),
     SETTING("setup", "setup.run", "Run this once, and keep what it installs"),
     SETTING("isolation", "isolation.minimum", "At least namespace, gvisor or vm"),
+    SETTING("rootfs", "rootfs", "A root within the operator's ceiling"),
     SETTING("timeout", "limits.timeout", "Such as 30m"),
     SETTING("memory", "limits.memory", "Such as 2G"),
     SETTING("pids", "limits.pids", "Processes and threads"),

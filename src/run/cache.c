@@ -25,6 +25,7 @@ static const struct {
 } kinds[] = {
     {"layer", CACHE_LAYERS "/*"},
     {"mirror", CACHE_MIRRORS "/*"},
+    {"root", CACHE_ROOTS "/*"},
     {"checkout", "repositories/*/*-[0-9]*/*"},
     {"objects", "repositories/*/views/*/*"},
     {"memo", "policy/*"},
@@ -112,6 +113,10 @@ static GHashTable *list_needed(const char *state, GError **error)
             json_get_string(record, "kept_files") || json_object_get(record, "publication") ||
             record_status_is(record, STATUS_RUNNING) || record_status_is(record, STATUS_IDLE))
             add_path(needed, json_get_string(repository, "store"));
+        const char *key = json_get_string(json_object_get(record, "rootfs"), "key");
+        if (key &&
+            (record_status_is(record, STATUS_RUNNING) || record_status_is(record, STATUS_IDLE)))
+            g_hash_table_add(needed, cache_path(state, CACHE_ROOTS, key));
     }
     g_autoptr(json_t) warm = warm_list_load(state, error);
     for (size_t i = 0; i < json_array_size(warm); i++) {

@@ -8,6 +8,7 @@
 
 #define CACHE_LAYERS "layers"
 #define CACHE_MIRRORS "mirrors"
+#define CACHE_ROOTS "roots"
 #define CACHE_DEFAULT_BYTES (UINT64_C(20) << 30)
 
 enum {

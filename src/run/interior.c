@@ -6,11 +6,13 @@
 #include "policy/profile.h"
 #include "run/artifacts.h"
 #include "run/trust_stores.h"
+#include "sandbox/own_root.h"
 #include "sandbox/system_root.h"
 #include "sandbox/toolchains.h"
 #include "vault/client.h"
 
 #define SPARE_HOME "/home/" SYSTEM_USER
+#define LENT_AGENT "/.postern/agent"
 
 /* Inherited because they describe the terminal and the language, and are never secret. */
 static const char *const inherited[] = {"TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "TZ"};
@@ -130,33 +132,58 @@ static void hide(MountPlan *plan, const char *path)
         mount_plan_hide(plan, real);
 }
 
-static char **base_env(const char *home)
+static void set_entry(char ***env, const char *entry)
 {
-    char **env = g_environ_setenv(NULL, "HOME", home, TRUE);
+    g_auto(GStrv) parts = g_strsplit(entry, "=", 2);
+    *env = g_environ_setenv(*env, parts[0], parts[1], TRUE);
+}
+
+/* An image's variables give way to those that say where a run can write. */
+static char **base_env(const char *home, const Rootfs *root)
+{
+    char **env = NULL;
+    for (char **entry = root->env; entry && *entry; entry++)
+        set_entry(&env, *entry);
+    env = g_environ_setenv(env, "HOME", home, TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         env = g_environ_setenv(env, fixed[i][0], fixed[i][1], TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++)
         if (g_getenv(inherited[i]))
             env = g_environ_setenv(env, inherited[i], g_getenv(inherited[i]), TRUE);
-    const char *shell = g_file_test("/bin/bash", G_FILE_TEST_EXISTS) ? "/bin/bash" : "/bin/sh";
-    return g_environ_setenv(env, "SHELL", shell, TRUE);
+    g_autofree char *own_bash = root->dir ? own_root_resolve(root->dir, "/bin/bash") : NULL;
+    bool has_bash = root->dir ? own_bash != NULL : g_file_test("/bin/bash", G_FILE_TEST_EXISTS);
+    env = g_environ_setenv(env, "PATH", SYSTEM_PATH, FALSE);
+    return g_environ_setenv(env, "SHELL", has_bash ? "/bin/bash" : "/bin/sh", TRUE);
+}
+
+static void show_programs(const InteriorOptions *options, Interior *interior)
+{
+    const AgentGrant *agent = options->policy->agent;
+    const char *own = agent ? agent->commands[0] : NULL;
+    if (options->policy->root.dir) {
+        if (own)
+            toolchains_lend_program(interior->mounts, own, LENT_AGENT, &interior->env);
+        return;
+    }
+    if (options->command)
+        toolchains_expose_program(interior->mounts, options->command);
+    if (own && g_strcmp0(own, options->command) != 0)
+        toolchains_expose_program(interior->mounts, own);
 }
 
 bool interior_plan(const InteriorOptions *options, Interior *interior, GError **error)
 {
+    const Rootfs *root = &options->policy->root;
     g_autofree char *home = choose_home(
         options->workspaces[0] ? workspace_place(options->workspaces[0]) : options->cwd);
-    MountPlan *plan = interior->mounts = system_root_plan(home);
-    interior->env = base_env(home);
+    MountPlan *plan = interior->mounts =
+        root->dir ? system_root_frame(home) : system_root_plan(home);
+    interior->env = base_env(home, root);
     interior->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
                                            : g_strdup(options->cwd ?: home);
     add_mounts(plan, options, home);
 
-    if (options->command)
-        toolchains_expose_program(plan, options->command);
-    const AgentGrant *agent = options->policy->agent;
-    if (agent && agent->commands[0] && g_strcmp0(agent->commands[0], options->command) != 0)
-        toolchains_expose_program(plan, agent->commands[0]);
+    show_programs(options, interior);
     for (char **path = options->exposed; path && *path; path++) {
         g_autofree char *absolute = g_canonicalize_filename(*path, NULL);
         if (!mount_plan_expose(plan, absolute))
@@ -166,7 +193,8 @@ bool interior_plan(const InteriorOptions *options, Interior *interior, GError **
                         *path);
     }
     /* Last, so that PATH keeps each directory in which something is shown. */
-    toolchains_expose(plan, &interior->env);
+    if (!root->dir)
+        toolchains_expose(plan, &interior->env);
     const Warrant *warrant = config_warrant(options->policy->config);
     mount_plan_hide(plan, warrant ? warrant->home : options->state);
     g_autofree char *key_dir = vault_key_dir(options->policy->config);
@@ -176,14 +204,12 @@ bool interior_plan(const InteriorOptions *options, Interior *interior, GError **
         return false;
     if (!trust_stores_plan(options->policy, options->authority, plan, &interior->env, error))
         return false;
-    if (agent)
+    if (options->policy->agent)
         seed_home(plan, options, home);
 
-    for (char **entry = options->policy->env; *entry; entry++) {
-        g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
-        interior->env = g_environ_setenv(interior->env, parts[0], parts[1], TRUE);
-    }
-    return true;
+    for (char **entry = options->policy->env; *entry; entry++)
+        set_entry(&interior->env, *entry);
+    return !root->dir || own_root_fill(plan, root->dir, error);
 }
 
 void interior_clear(Interior *interior)

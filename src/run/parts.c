@@ -254,9 +254,9 @@ GPtrArray *parts_remotes(const GPtrArray *parts)
 
 void parts_describe(const GPtrArray *parts)
 {
-    static const char *const shared[] = {"command",         "gate_settings", "forge",
-                                         "exposed_secrets", "status",        "command_exit_code",
-                                         "duration_ms",     "exit_code",     "isolation"};
+    static const char *const shared[] = {
+        "command",           "gate_settings", "forge",     "exposed_secrets", "status",
+        "command_exit_code", "duration_ms",   "exit_code", "isolation",       "rootfs"};
     json_t *first = ((Part *)parts->pdata[0])->record;
     g_autoptr(json_t) ids = json_array();
     for (guint i = 1; i < parts->len; i++) {

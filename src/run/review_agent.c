@@ -67,17 +67,11 @@ void reviewer_clear(Reviewer *reviewer)
 
 static Config *narrow(const Reviewer *reviewer, const Config *config)
 {
-    static const ConfigKey kept[] = {KEY_AGENTS,
-                                     KEY_CONNECTION,
-                                     KEY_MAX_REQUESTS,
-                                     KEY_MAX_TOKENS,
-                                     KEY_ISOLATION,
-                                     KEY_ISOLATION_MINIMUM,
-                                     KEY_ISOLATION_TIERS,
-                                     KEY_ISOLATION_PROFILES,
-                                     KEY_VM_EMULATE,
-                                     KEY_VM_KERNEL,
-                                     KEY_COUNT};
+    static const ConfigKey kept[] = {
+        KEY_AGENTS,     KEY_CONNECTION,        KEY_MAX_REQUESTS,    KEY_MAX_TOKENS,
+        KEY_ISOLATION,  KEY_ISOLATION_MINIMUM, KEY_ISOLATION_TIERS, KEY_ISOLATION_PROFILES,
+        KEY_VM_EMULATE, KEY_VM_KERNEL,         KEY_ROOTFS,          KEY_ROOTFS_CEILING,
+        KEY_COUNT};
     Config *narrowed = booth_config(config, kept, PURPOSE);
     const GPtrArray *mounts = config_all(config, KEY_MOUNTS);
     for (guint i = 0; i < mounts->len; i++)

@@ -16,6 +16,7 @@
 #include "run/outlet.h"
 #include "run/publication.h"
 #include "run/record.h"
+#include "run/root_store.h"
 #include "run/run_policy.h"
 #include "run/sequel.h"
 #include "run/stored.h"
@@ -116,6 +117,22 @@ static bool settle_isolation(Run *run, GError **error)
     return true;
 }
 
+static bool open_root(Run *run, GError **error)
+{
+    Policy *policy = run->policy;
+    const Setting *wanted = rootfs_wanted(policy->config);
+    if (!wanted)
+        return true;
+    if (policy->isolation.kind == ISOLATION_LOCAL)
+        return fail(error,
+                    "%s: with isolation local, a run has the host's root\n"
+                    "choose another isolation, or add --rootfs " ROOTFS_NONE,
+                    wanted->origin);
+    return (run->cache_hold >= 0 || (run->cache_hold = cache_hold(run->state, error)) >= 0) &&
+           root_store_open(run->state, policy->config, run->with_setup ? run->observer : NULL,
+                           &policy->root, error);
+}
+
 static bool complete_policy(Run *run, GError **error)
 {
     const char *pushed =
@@ -128,7 +145,7 @@ static bool complete_policy(Run *run, GError **error)
         ((run->options->repos || run->options->project) &&
          (run->cache_hold = cache_hold(run->state, error)) < 0) ||
         !identity_choose(&run->identity, error) || !parts_open(run->parts, &setting, error) ||
-        !settle_isolation(run, error))
+        !settle_isolation(run, error) || !open_root(run, error))
         return false;
     g_autoptr(GPtrArray) remotes = parts_remotes(run->parts);
     if (pushed && remotes->len == 0)
@@ -363,7 +380,7 @@ json_t *run_execute(const char *state, const RunOptions *options, const Observer
     close_fd(&run.cache_hold);
     if (record_status_is(run.record, STATUS_IDLE))
         thread_mark_idle(run.scratch, run.started && !run.was_asked_to_sleep, NULL);
-    else if (part_at(&run, 0)->workspace)
+    else if (part_at(&run, 0)->workspace || (run.policy->root.key && !options->booth))
         cache_trim_if_due(state, run.policy->config, observer);
     return json_incref(run.record);
 }

@@ -297,6 +297,7 @@ void run_policy_describe(const Policy *policy, json_t *record)
     record_set(record, "mcp", json_incref(policy->mcp));
     record_set(record, "isolation",
                policy->isolation.kind ? isolation_to_json(&policy->isolation) : NULL);
+    record_set(record, "rootfs", rootfs_to_json(&policy->root));
     record_set(record, "settings", describe_settings(policy->config));
     record_set(record, "gate_settings", gate_settings_describe(policy->config));
     record_set(record, "trust", trust_to_json(policy));

@@ -31,5 +31,5 @@ Config *run_policy_for_gate(const char *config_path, const char *base, bool *hel
 Limits run_policy_limits(const Policy *policy);
 
 /* Sets "agent", "connection", "variables", "policy", "access", "asks", "mcp", "isolation",
- * "settings", "gate_settings", "trust" and "warnings", as the record has them. */
+ * "rootfs", "settings", "gate_settings", "trust" and "warnings", as the record has them. */
 void run_policy_describe(const Policy *policy, json_t *record);

@@ -9,6 +9,7 @@
 #include "run/cleanup.h"
 #include "run/interior.h"
 #include "run/record.h"
+#include "run/root_store.h"
 #include "run/run.h"
 #include "workspace/layer.h"
 
@@ -56,8 +57,9 @@ static char **list_patterns(const SetupRequest *request, const char *command)
     return g_strv_builder_end(builder);
 }
 
-/* With the program, since what one version of it builds may not suit another. */
-static char *make_key(const SetupRequest *request, const char *command, Span inputs)
+/* With the program or the root, since what one version of it builds may not suit another. */
+static char *make_key(const SetupRequest *request, const char *command, const Rootfs *root,
+                      Span inputs)
 {
     const Workspace *workspace = request->workspace;
     g_autofree char *name = g_strndup(command, strcspn(command, " \t\n"));
@@ -67,7 +69,7 @@ static char *make_key(const SetupRequest *request, const char *command, Span inp
     g_string_printf(all, "%u %d", workspace_checkout(workspace)->identity.uid,
                     (int)config_number(request->policy->config, KEY_REGISTRIES));
     for (const char *const *part = GIT_ARGS(workspace_user_git_dir(workspace),
-                                            workspace_place(workspace), program ?: "", command);
+                                            workspace_place(workspace), root->digest ?: root->path ?: program ?: "", command);
          *part; part++)
         g_string_append_len(all, *part, (gssize)strlen(*part) + 1);
     g_string_append_len(all, inputs.data, (gssize)inputs.len);
@@ -80,8 +82,9 @@ static char *make_key(const SetupRequest *request, const char *command, Span inp
 static char *run_command(const SetupRequest *request, const char *dir, const char *command,
                          GError **error)
 {
-    static const ConfigKey kept[] = {KEY_ALLOW,     KEY_CEILING,     KEY_REGISTRIES, KEY_MOUNTS,
-                                     KEY_ASK_HOSTS, KEY_ASK_TIMEOUT, KEY_COUNT};
+    static const ConfigKey kept[] = {KEY_ALLOW,  KEY_CEILING,        KEY_REGISTRIES,
+                                     KEY_MOUNTS, KEY_ASK_HOSTS,      KEY_ASK_TIMEOUT,
+                                     KEY_ROOTFS, KEY_ROOTFS_CEILING, KEY_COUNT};
     g_autoptr(Config) config = booth_config(request->policy->config, kept, PURPOSE);
     const char *place = workspace_place(request->workspace);
     g_autofree char *tree = g_build_filename(dir, LAYER_TREE, NULL);
@@ -140,9 +143,10 @@ bool setup_provide(const SetupRequest *request, json_t *record, GError **error)
     g_auto(GStrv) patterns = list_patterns(request, command);
     g_autoptr(BasePolicy) base = base_policy_open(request->state, request->workspace, error);
     g_autoptr(GString) inputs = base ? base_policy_setup_inputs(base, patterns, error) : NULL;
-    if (!inputs)
+    g_auto(Rootfs) root = {0};
+    if (!inputs || !root_store_open(request->state, request->policy->config, NULL, &root, error))
         return fail_prefix(error, "setup: ");
-    g_autofree char *key = make_key(request, command, span_of_string(inputs));
+    g_autofree char *key = make_key(request, command, &root, span_of_string(inputs));
     g_autofree char *dir = cache_path(request->state, CACHE_LAYERS, key);
     g_autofree char *own_dir = scratch_path(request->scratch, SCRATCH_LAYER);
     /* Of several runs that need it, one builds it and the others wait. */

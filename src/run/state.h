@@ -3,7 +3,7 @@
  *     runs/ID/      what a run leaves: record.json, output.log, network.jsonl, changes.pack,
  *                   publication.json, approvals/, history/
  *     scratch/ID/   what it needs while it lasts; locked by the process that uses it
- *     cache/        object stores, checkouts, mirrors and layers
+ *     cache/        object stores, checkouts, mirrors, layers and unpacked images
  *     secrets/      the secret store
  *     ca/           this installation's certificate authority */
 #pragma once

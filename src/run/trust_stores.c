@@ -4,6 +4,7 @@
 #include "base/tree.h"
 #include "edge/protocol.h"
 #include "run/java_keystore.h"
+#include "sandbox/own_root.h"
 
 #include <fcntl.h>
 
@@ -135,6 +136,22 @@ static void plan_java(MountPlan *plan, const GPtrArray *certificates, char **env
         plan_jdk(plan, home, keystore);
 }
 
+/* A distribution's JDK has a link to one of the first two. */
+static void plan_java_of_root(MountPlan *plan, const GPtrArray *certificates, const char *dir,
+                              char **env)
+{
+    const char *home = g_environ_getenv(env, "JAVA_HOME") ?: "/";
+    g_autofree char *newer = g_build_filename(home, "lib/security/cacerts", NULL);
+    g_autofree char *older = g_build_filename(home, "jre/lib/security/cacerts", NULL);
+    const char *paths[] = {"/etc/ssl/certs/java/cacerts", "/etc/pki/java/cacerts", newer, older};
+    g_autoptr(GBytes) keystore = java_keystore_make(certificates);
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_autofree char *real = own_root_resolve(dir, paths[i]);
+        if (real && g_str_has_suffix(real, "/cacerts") && !mount_plan_cover(plan, real))
+            mount_plan_add_bytes(plan, real, keystore);
+    }
+}
+
 bool trust_stores_plan(const Policy *policy, const char *authority, MountPlan *plan, char ***env,
                        GError **error)
 {
@@ -145,7 +162,10 @@ bool trust_stores_plan(const Policy *policy, const char *authority, MountPlan *p
         return false;
     plan_bundle(plan, certificates);
     plan_chromium(plan, certificates);
-    plan_java(plan, certificates, *env);
+    if (policy->root.dir)
+        plan_java_of_root(plan, certificates, policy->root.dir, *env);
+    else
+        plan_java(plan, certificates, *env);
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
         *env = g_environ_setenv(*env, variables[i], BUNDLE, TRUE);
     return true;

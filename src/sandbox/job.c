@@ -69,6 +69,7 @@ bool sandbox_job_run(const SandboxJob *job, GError **error)
 
     SandboxSpec spec = {.identity = job->identity,
                         .limits = job->limits,
+                        .written_dirs = job->written_dirs,
                         .mounts = plan,
                         .argv = job->argv,
                         .env = (const char *const *)env,

@@ -15,6 +15,7 @@ typedef struct {
     const char *cwd;
     const int *fds; /* as in Spawn; with no descriptor 2, what it prints there is the error */
     size_t fd_count;
+    const char *const *written_dirs; /* as in SandboxSpec */
 } SandboxJob;
 
 /* True if the command exited with 0. Every process of the job is dead on return. */

@@ -17,6 +17,7 @@ sandbox_dep = declare_dependency(
     'mount_plan.c', 'mount_tree.c', 'resources.c', 'sandbox.c', 'socket_service.c',
     'system_root.c', 'systemd_scope.c',
     'toolchains.c', 'walls.c', sandbox_filters,
+    'own_root.c',
     embed.process('../../data/system-paths.json', '../../data/toolchains.json'),
     dependencies: confine_dep),
   dependencies: confine_dep)

@@ -70,13 +70,20 @@ static void add_host_paths(MountPlan *plan)
         mount_plan_hide(plan, json_string_value(item));
 }
 
-MountPlan *system_root_plan(const char *home)
+MountPlan *system_root_frame(const char *home)
 {
     MountPlan *plan = mount_plan_new();
     mount_plan_add(plan, MOUNT_PROC, "/proc", NULL);
     mount_plan_add_tmpfs(plan, "/tmp", SYSTEM_TMPFS_BYTES);
     add_devices(plan);
     add_names(plan, home);
+    mount_plan_expose(plan, "/sys/devices/system/cpu");
+    return plan;
+}
+
+MountPlan *system_root_plan(const char *home)
+{
+    MountPlan *plan = system_root_frame(home);
     add_host_paths(plan);
     return plan;
 }

@@ -8,8 +8,10 @@
 #define SYSTEM_HOSTNAME "postern"
 #define SYSTEM_TMPFS_BYTES (512ULL << 20)
 
-/* /proc, /dev, /tmp, the host's programs (data/system-paths.json), and an /etc that knows one user,
- * who lives at `home`. */
+/* /proc, /dev, /tmp, and an /etc that knows one user, who lives at `home`. */
+MountPlan *system_root_frame(const char *home);
+
+/* That, and the host's programs (data/system-paths.json). */
 MountPlan *system_root_plan(const char *home);
 
 /* Covers what /proc tells about the host's keys and boot. After this the kernel lets no nested

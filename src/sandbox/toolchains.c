@@ -154,3 +154,25 @@ void toolchains_expose_program(MountPlan *plan, const char *name)
         expose_program(&search, path);
     json_decref(search.layouts);
 }
+
+void toolchains_lend_program(MountPlan *plan, const char *name, const char *place, char ***env)
+{
+    /* The host's symlinks on the way to it must not take the place of the root's own. */
+    g_autoptr(MountPlan) trial = mount_plan_new();
+    mount_plan_extend(trial, plan);
+    g_autofree char *path = strchr(name, '/') ? NULL : g_find_program_in_path(name);
+    g_autofree char *real = path ? mount_plan_follow(trial, path) : NULL;
+    if (!real)
+        return;
+    const char *rest = strstr(real, "/node_modules/");
+    g_autofree char *source =
+        rest ? g_strndup(real, (size_t)(rest - real) + strlen("/node_modules")) : g_strdup(real);
+    const char *last = strrchr(source, '/');
+    g_autofree char *target = g_strconcat(place, "/lib", last, NULL);
+    g_autofree char *program = g_strconcat(place, "/lib", rest ?: last, NULL);
+    g_autofree char *link = g_build_filename(place, "bin", name, NULL);
+    g_autofree char *search = g_strconcat(g_environ_getenv(*env, "PATH"), ":", place, "/bin", NULL);
+    mount_plan_add(plan, MOUNT_READ_ONLY, target, source);
+    mount_plan_add(plan, MOUNT_SYMLINK, link, program);
+    *env = g_environ_setenv(*env, "PATH", search, TRUE);
+}

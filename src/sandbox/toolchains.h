@@ -10,3 +10,6 @@ void toolchains_expose(MountPlan *plan, char ***env);
 
 /* Exposes the one program that `name` means on the host: its file, or its whole npm install. */
 void toolchains_expose_program(MountPlan *plan, const char *name);
+
+/* The same for a root that is not the host's: under `place`, and last on the PATH of *env. */
+void toolchains_lend_program(MountPlan *plan, const char *name, const char *place, char ***env);
