@@ -92,6 +92,12 @@ def test_a_project_has_its_minimum(anyone, hub, project):
         assert described["isolation"]["kind"] == kind
 
 
+def test_local_warns_even_when_asked_to_be_quiet(anyone):
+    assert WARNING not in anyone.sh("true").stderr
+    operator_config(anyone, "isolation: local")
+    assert WARNING in anyone.sh("true", "--quiet", expect=None).stderr
+
+
 def test_a_follow_up_keeps_the_minimum(anyone):
     operator_config(anyone, "isolation: {minimum: namespace}")
     anyone.sh("true")
