@@ -85,6 +85,16 @@ static char *own_cookie(Span value)
                : span_dup(value);
 }
 
+/* A browser would take an integration's credential along to wherever it is sent. */
+static char *own_location(const Origins *origins, Span value)
+{
+    g_autofree char *moved = move_url(value, origins->inner, origins->outer),
+                    *path = move_url(span_of(moved), origins->outer, "");
+    bool stays =
+        !g_str_equal(path, moved) || matches("^(/?[\\w.~%-]+([/?#]|$)|/([?#]|$))", span_of(moved));
+    return origins->has_cookies || stays ? g_steal_pointer(&moved) : NULL;
+}
+
 /* What is left out would act on the whole site, on a cache or on a proxy in front. */
 char *fields_outward(const Origins *origins, Span name, Span value)
 {
@@ -100,8 +110,7 @@ char *fields_outward(const Origins *origins, Span name, Span value)
         return NULL;
     if (span_is_caseless(name, "set-cookie"))
         return origins->has_cookies ? own_cookie(value) : NULL;
-    return span_is_caseless(name, "location") ? move_url(value, origins->inner, origins->outer)
-                                              : span_dup(value);
+    return span_is_caseless(name, "location") ? own_location(origins, value) : span_dup(value);
 }
 
 char *fields_find_credential(const char *protocols)

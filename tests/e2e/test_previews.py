@@ -262,6 +262,12 @@ def test_an_integration_gets_five_minutes_from_its_own_origin(site, team, thread
         "set-cookie" not in reply.headers and reply.headers["access-control-allow-origin"] == THEIRS
     )
 
+    staying = ["/", "/a?b", "next", "http://localhost:3000/a", visitor.origin]
+    leaving = ["//a.test", "/\\a.test", "/\t/a.test", "https://a.test", "https:a.test", visitor.origin + "@a.test"]
+    for location in staying + leaving:
+        reply = says(visitor, f"HTTP/1.0 302 Go\nLocation: {location}")
+        assert ("location" in reply.headers) == (location in staying), location
+
     for origin in ["", "https://a.test", THEIRS + ":444", THEIRS + ".a.test", visitor.origin]:
         assert visitor.send("/", Origin=origin).status == 403, origin
     other = Visitor(team.port, team.post(f"/threads/{thread['id']}/previews", port=3001)["url"])
