@@ -34,6 +34,7 @@ typedef struct {
     char *id; /* sorts by time */
     char *path;
     int lock;
+    int maker; /* by which scratch_signal_maker() finds this process; or -1 */
 } Scratch;
 
 /* A new, locked directory with a new id. */
@@ -44,6 +45,10 @@ Scratch *scratch_create_as(const char *state, const char *given, GError **error)
 
 /* Locks one whose user is gone. NULL with the code EWOULDBLOCK if it is in use. */
 Scratch *scratch_adopt(const char *state, const char *id, GError **error);
+
+/* Signals the process that made the directory, and never one that has its pid since. The code is
+ * ESRCH if it has ended or has let the directory go. */
+bool scratch_signal_maker(const char *state, const char *id, int number, GError **error);
 
 char *scratch_path(const Scratch *scratch, const char *name);
 
