@@ -1,4 +1,6 @@
 /* Replies that flow: a run's events, its logs and its files. */
+#include "server/api_events.h"
+
 #include "server/guard.h"
 #include "server/router.h"
 
@@ -44,26 +46,46 @@ static void append(GString *piece, Span bytes)
     g_string_append_len(piece, bytes.data, (gssize)bytes.len);
 }
 
-/* All that a worker wrote is parsed or quoted, so that none of it can pass for another event. */
-static json_t *describe(const json_t *event)
+/* All that a run wrote is parsed or quoted, so that none of it can pass for another event. */
+static void describe(json_t *value, const char *type, Span data)
 {
-    Span data = db_bytes(event, "data");
-    json_t *value = call_pick(event, "time command");
-    if (json_member_is(event, "type", "network")) {
+    if (g_str_equal(type, "network")) {
         json_t *decisions = json_array();
         for (Span line; span_take(&data, '\n', &line);)
             json_array_append_new(decisions, json_parse(line, NULL));
         json_object_set_new(value, "decisions", decisions);
-    } else if (g_strv_contains((const char *const[]){"stdout", "stderr", "notice", NULL},
-                               json_get_string(event, "type"))) {
+    } else if (g_strv_contains((const char *const[]){"stdout", "stderr", "notice", NULL}, type)) {
         bool is_text = g_utf8_validate_len(data.data, data.len, NULL);
-        g_autofree char *encoded =
-            is_text ? NULL : g_base64_encode((const guchar *)data.data, data.len);
-        json_object_set_new(value, is_text ? "text" : "base64", json_string(encoded ?: data.data));
+        g_autofree char *text =
+            is_text ? span_dup(data) : g_base64_encode((const guchar *)data.data, data.len);
+        json_object_set_new(value, is_text ? "text" : "base64", json_string(text));
     } else {
         json_object_update_new(value, json_parse(data, NULL));
     }
-    return value;
+}
+
+void sse_append(GString *piece, json_int_t id, const char *type, json_t *members, Span data)
+{
+    g_autoptr(json_t) value = members;
+    describe(value, type, data);
+    g_autofree char *text = json_print(value, false);
+    g_string_append_printf(piece, "id: %lld\nevent: %s\ndata: %s\n\n", id, type, text);
+}
+
+bool sse_keep_alive(GString *piece, gint64 *spoke_us)
+{
+    if (piece->len == 0 && g_get_monotonic_time() - *spoke_us > KEEP_ALIVE_US)
+        g_string_append(piece, ":\n\n");
+    if (piece->len > 0)
+        *spoke_us = g_get_monotonic_time();
+    return piece->len > 0;
+}
+
+bool sse_read_last_id(const Call *call, gint64 *id, GError **error)
+{
+    const char *given = call_header(call, "Last-Event-ID") ?: call_query(call, "after");
+    return g_ascii_string_to_signed(given ?: "0", 10, 0, G_MAXINT64, id, NULL) ||
+           refuse(error, 400, "after and Last-Event-ID take the id of an event");
 }
 
 /* The reader's rights are looked at anew each time. */
@@ -84,16 +106,11 @@ static StreamStep next_events(void *data, GString *piece)
                 TEXT(flow->run), NUMBER(flow->at));
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
-        g_autofree char *text = json_print(db_keep(flow->db, describe(event)), false);
         flow->at = json_get_integer(event, "seq");
-        g_string_append_printf(piece, "id: %lld\nevent: %s\ndata: %s\n\n", flow->at,
-                               json_get_string(event, "type"), text);
+        sse_append(piece, flow->at, json_get_string(event, "type"),
+                   call_pick(event, "time command"), db_bytes(event, "data"));
     }
-    if (piece->len == 0 && g_get_monotonic_time() - flow->spoke_us > KEEP_ALIVE_US)
-        g_string_append(piece, ":\n\n");
-    if (piece->len > 0)
-        flow->spoke_us = g_get_monotonic_time();
-    else
+    if (!sse_keep_alive(piece, &flow->spoke_us))
         listener_wait(flow->listener, LOOK_MS);
     return STREAM_MORE;
 }
@@ -101,8 +118,8 @@ static StreamStep next_events(void *data, GString *piece)
 static json_t *get_events(Call *call, GError **error)
 {
     gint64 after = 0;
-    if (!g_ascii_string_to_signed(call_header(call, "Last-Event-ID") ?: call_query(call, "after") ?: "0", 10, 0, G_MAXINT64, &after, NULL))
-        return refuse(error, 400, "after and Last-Event-ID take the id of an event");
+    if (!sse_read_last_id(call, &after, error))
+        return NULL;
     Flow *flow = flow_start(call, "text/event-stream", next_events, call->bearer_hash);
     flow->at = after;
     flow->listener = bell_listen(call->server->bell, flow->run);
