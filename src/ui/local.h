@@ -32,5 +32,5 @@ json_int_t local_written_ms(const Local *local, const char *id, const char *file
 /* As the API's Run, without the record. */
 json_t *local_present(const Local *local, const json_t *record);
 
-extern const NamedHandler local_approvals[], local_events[], local_files[], local_runs[],
-    local_self[];
+extern const NamedHandler local_approvals[], local_artifacts[], local_events[], local_files[],
+    local_runs[], local_self[];

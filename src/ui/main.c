@@ -18,9 +18,9 @@ enum {
     NAME_DIGITS = 24,
 };
 
-static const NamedHandler *const handlers[] = {api_pages,    api_sessions, local_approvals,
-                                               local_events, local_files,  local_runs,
-                                               local_self,   NULL};
+static const NamedHandler *const handlers[] = {api_pages,       api_sessions, local_approvals,
+                                               local_artifacts, local_events, local_files,
+                                               local_runs,      local_self,   NULL};
 
 typedef struct {
     int port;

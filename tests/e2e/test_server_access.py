@@ -1,5 +1,6 @@
 """Who may do what."""
 
+import base64
 import json
 import re
 
@@ -11,23 +12,27 @@ from support.github.repository import account
 # The least that may: any member, the run's creator or an admin, its creator alone, an admin, an
 # owner, whoever is granted repo:write, the operator; and nobody with a member's token.
 ROUTES = {
-    "anyone": "health webhook describe",
+    "anyone": """health webhook describe describe_site get_dashboard get_asset get_shared
+        begin_oauth finish_oauth slack_event slack_action""",
     "member": """me list_members list_tokens create_token list_projects get_project
         list_repositories get_repository
         ship review list_runs create_run get_run get_events get_log get_network
         get_changes get_patch get_publication list_threads create_thread get_command list_messages
-        list_approvals""",
+        list_approvals sign_in sign_out get_policy list_slack_channels list_artifacts get_artifact
+        list_shares list_previews enter_preview""",
     "manager": """delete_run cancel_run publish change_credential cancel_command stop_thread
-        decide delete_token""",
-    "creator": "exec say",
+        decide delete_token create_share delete_share delete_preview""",
+    "creator": "exec say create_preview",
     "admin": """get_restrict list_audit create_member update_member delete_member create_project
         update_project delete_project get_credential list_secrets set_secret delete_secret
-        list_connections set_connection delete_connection list_mcp set_mcp delete_mcp""",
-    "owner": "set_restrict",
+        list_connections set_connection delete_connection list_mcp set_mcp delete_mcp
+        get_slack set_slack_channel delete_slack_channel""",
+    "owner": "set_restrict set_policy set_slack delete_slack",
     "granted": "create_repository delete_repository",
     "operator": """metrics list_workspaces create_workspace list_installations bind_installation
         set_webhook_secret rotate_keys""",
-    "nobody": "claim heartbeat report get_file issue recall_threads recall_messages recall_mcp",
+    "nobody": """claim heartbeat report get_file issue open_conduit recall_threads recall_messages
+        recall_mcp""",
 }
 MAY = {
     "no token": {"anyone"},
@@ -41,6 +46,9 @@ MAY = {
     "operator": {"anyone", "member", "manager", "admin", "owner", "granted", "operator"},
     "other workspace": {"anyone", "member", "admin", "owner", "granted"},
 }
+ANY_TOKEN = {"me", "sign_in", "sign_out", "get_policy"}
+# A token counts for nothing here: they want a signature, or an OAuth app.
+SIGNED_OR_UNSET = {"webhook", "slack_event", "slack_action", "begin_oauth", "finish_oauth"}
 # A member may not know that these exist.
 UNSEEN = {"delete_secret", "delete_connection", "delete_mcp", "delete_token"}
 
@@ -57,7 +65,8 @@ def furnish(team, project):
     worker = team.using(team.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"])
     lease = team.using(worker.post("/worker/claim", worker="test", protocol=1)["lease"])
     lease.post(
-        f"/leases/{thread['id']}/report", serial=1, approvals=[{"place": "x", "request": {}}]
+        f"/leases/{thread['id']}/report", serial=1, approvals=[{"place": "x", "request": {}}],
+        artifact={"name": "a", "bytes": 6, "part": 0, "data": base64.b64encode(b"GIF89a").decode()}
     )
     things = dict.fromkeys(["run", "thread", "lease", "other"], thread["id"])
     things |= {"owner": "acme", "name": "project", "number": "1", "member": "spare", "file": "pack"}
@@ -69,6 +78,12 @@ def furnish(team, project):
     things["connection"] = team.post(
         "/connections", name="codex", login=json.loads(Login().file())
     )["id"]
+    things["artifact"] = team.every(f"/runs/{thread['id']}/artifacts")[0]["id"]
+    team.call("PUT", "/workspace/policy", {"share_artifacts": True})
+    share = creator.post(f"/artifacts/{things['artifact']}/shares")
+    things |= {"share": share["id"], "link": share["url"].rpartition("/")[2]}
+    things["preview"] = creator.post(f"/threads/{thread['id']}/previews", port=3000)["id"]
+    things |= {"asset": "index.html", "team": "T1", "place": "C1"}
     return things, creator
 
 
@@ -111,13 +126,13 @@ def test_every_route_for_every_role(site, project, who):
     ):
         body = {"wrong": 1} if method != "GET" else None
         reply = api.send(method, path.format(**things), body)
-        names_ours = "{" in path and needs[name] not in ("nobody", "operator")
-        has_no_right = who == "empty token" and name != "me"
-        if (
-            name == "webhook"
-            or (who == "no token" and needs[name] != "anyone")
-            or re.search("/(leases|history)/", path)
-        ):
+        names_ours = re.search("{(?!place)", path) and needs[name] not in ("nobody", "operator")
+        has_no_right = who == "empty token" and name not in ANY_TOKEN
+        if needs[name] == "anyone":
+            stranger = team.using("").send(method, path.format(**things), body)
+            assert reply.status == stranger.status, name
+            assert (reply.status < 400) == (name not in SIGNED_OR_UNSET), (name, reply.body)
+        elif who == "no token" or re.search("/(leases|history)/", path):
             assert reply.status == 401, name
         elif names_ours and (
             who == "other workspace"
@@ -126,7 +141,7 @@ def test_every_route_for_every_role(site, project, who):
         ):
             absent = api.send(method, path.format(**dict.fromkeys(things, "9")), body)
             assert (reply.status, reply.body) == (404, absent.body), name
-        elif needs[name] in MAY[who] or name == "me":
+        elif needs[name] in MAY[who] or name in ANY_TOKEN:
             assert reply.status in (200, 201, 400, 409), (name, reply.body)
         else:
             assert reply.status == 403, (name, reply.body)

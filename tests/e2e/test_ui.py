@@ -272,3 +272,15 @@ def test_lists_page_and_filter_and_an_id_is_no_path(anyone, ui):
     put("..")
     for word in ["..", "%2e%2e", "last", ids[0][:-1], "0000000zzzz"]:
         assert ui.refusal("GET", f"/runs/{word}/log") == "404 there is no such run"
+
+
+def test_artifacts_are_served_as_media_and_by_their_id_alone(anyone, ui):
+    anyone.sh(r"printf '\377\330\377.<script>' >$POSTERN_ARTIFACTS/page.html", "--no-repo")
+    run = ui.newest()["id"]
+    [listed] = ui.every(f"/runs/{run}/artifacts")
+    reply = ui.send("GET", f"/artifacts/{listed['id']}")
+    assert (reply.body, reply.headers["content-type"]) == (b"\xff\xd8\xff.<script>", "image/jpeg")
+    assert "sandbox" in reply.headers["content-security-policy"]
+    assert ui.send("GET", f"/artifacts/{listed['id']}", Range="bytes=4-6").body == b"<sc"
+    for other in [f"{run}-002", f"{run}-page.html", run]:
+        assert ui.refusal("GET", f"/artifacts/{other}").startswith("404")
