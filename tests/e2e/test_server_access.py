@@ -125,7 +125,8 @@ def test_every_route_for_every_role(site, project, who):
         ),
     ):
         body = {"wrong": 1} if method != "GET" else None
-        reply = api.send(method, path.format(**things), body)
+        origin = {"Origin": f"http://127.0.0.1:{api.port}"} if name == "sign_in" else {}
+        reply = api.send(method, path.format(**things), body, **origin)
         names_ours = re.search("{(?!place)", path) and needs[name] not in ("nobody", "operator")
         has_no_right = who == "empty token" and name not in ANY_TOKEN
         if needs[name] == "anyone":
