@@ -84,7 +84,6 @@ def furnish(team, project):
     things |= {"share": share["id"], "link": share["url"].rpartition("/")[2]}
     things["preview"] = creator.post(f"/threads/{thread['id']}/previews", port=3000)["id"]
     things |= {"asset": "index.html", "team": "T1", "place": "C1"}
-    team.call("PUT", "/slack/channels/C1", {"channel": "general"})
     return things, creator
 
 
