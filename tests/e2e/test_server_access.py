@@ -8,6 +8,7 @@ import pytest
 from support.api import ALL
 from support.chatgpt import Login
 from support.github.repository import account
+from support.slack import HOST, Slack
 
 # The least that may: any member, the run's creator or an admin, its creator alone, an admin, an
 # owner, whoever is granted repo:write, the operator; and nobody with a member's token.
@@ -46,6 +47,7 @@ MAY = {
     "operator": {"anyone", "member", "manager", "admin", "owner", "granted", "operator"},
     "other workspace": {"anyone", "member", "admin", "owner", "granted"},
 }
+GENERAL = {"channels": ["general"]}
 ANY_TOKEN = {"me", "sign_in", "sign_out", "get_policy"}
 # A token counts for nothing here: they want a signature, or an OAuth app.
 SIGNED_OR_UNSET = {"webhook", "slack_event", "slack_action", "begin_oauth", "finish_oauth"}
@@ -53,8 +55,13 @@ SIGNED_OR_UNSET = {"webhook", "slack_event", "slack_action", "begin_oauth", "fin
 UNSEEN = {"delete_secret", "delete_connection", "delete_mcp", "delete_token"}
 
 
-def furnish(team, project):
-    """One of each thing, by the name that a path has for it; and the client of their creator."""
+def furnish(site, project):
+    """A server's operator; one of each thing, by the name that a path has for it; and the client
+    of their creator."""
+    site.hub.others[HOST] = slack = Slack()
+    site.configure()
+    team = site.serve().admin
+    slack.connect(team)
     project.commit("topic", {"a.txt": "one\n"})
     project.open_pull("topic")
     team.post("/repositories", name=project.name)
@@ -65,8 +72,10 @@ def furnish(team, project):
     worker = team.using(team.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"])
     lease = team.using(worker.post("/worker/claim", worker="test", protocol=1)["lease"])
     lease.post(
-        f"/leases/{thread['id']}/report", serial=1, approvals=[{"place": "x", "request": {}}],
-        artifact={"name": "a", "bytes": 6, "part": 0, "data": base64.b64encode(b"GIF89a").decode()}
+        f"/leases/{thread['id']}/report",
+        serial=1,
+        approvals=[{"place": "x", "request": {}}],
+        artifact={"name": "a", "bytes": 6, "part": 0, "data": base64.b64encode(b"GIF89a").decode()},
     )
     things = dict.fromkeys(["run", "thread", "lease", "other"], thread["id"])
     things |= {"owner": "acme", "name": "project", "number": "1", "member": "spare", "file": "pack"}
@@ -84,18 +93,21 @@ def furnish(team, project):
     things |= {"share": share["id"], "link": share["url"].rpartition("/")[2]}
     things["preview"] = creator.post(f"/threads/{thread['id']}/previews", port=3000)["id"]
     things |= {"asset": "index.html", "team": "T1", "place": "C1"}
-    return things, creator
+    team.call("PUT", "/slack/channels/C1", {"channel": "general"})
+    return team, things, creator
 
 
 def client_for(who, team, creator):
     if who in ("member", "admin", "owner"):
-        return team.member("tested", who)
+        return team.member("tested", who, grants=GENERAL)
     return {
         "no token": lambda: team.using(""),
         "empty token": lambda: team.using(team.post("/tokens", name="x", grants={})["token"]),
         "creator": lambda: creator,
         "onboarder": lambda: team.member("tested", grants={"actions": ["repo:write"]}),
-        "admin with all": lambda: team.member("tested", "admin", grants={"actions": ["all"]}),
+        "admin with all": lambda: team.member(
+            "tested", "admin", grants=GENERAL | {"actions": ["all"]}
+        ),
         "operator": lambda: team,
         "other workspace": lambda: team.using(team.post("/workspaces", name="other")["token"]),
     }[who]()
@@ -103,8 +115,7 @@ def client_for(who, team, creator):
 
 @pytest.mark.parametrize("who", MAY)
 def test_every_route_for_every_role(site, project, who):
-    team = site.serve().admin
-    things, creator = furnish(team, project)
+    team, things, creator = furnish(site, project)
     api = client_for(who, team, creator)
     needs = {name: level for level, names in ROUTES.items() for name in names.split()}
     routes = [
@@ -120,7 +131,7 @@ def test_every_route_for_every_role(site, project, who):
         routes,
         key=lambda x: (
             x[0] == "DELETE",
-            x[2] == "delete_repository",
+            x[2] in ("delete_repository", "delete_slack"),
             x[2] in ("cancel_run", "stop_thread"),
         ),
     ):
@@ -142,6 +153,8 @@ def test_every_route_for_every_role(site, project, who):
         ):
             absent = api.send(method, path.format(**dict.fromkeys(things, "9")), body)
             assert (reply.status, reply.body) == (404, absent.body), name
+        elif (who, name) == ("other workspace", "delete_slack_channel"):
+            assert (reply.status, len(team.every("/slack/channels"))) == (404, 1)
         elif needs[name] in MAY[who] or name in ANY_TOKEN:
             assert reply.status in (200, 201, 400, 409), (name, reply.body)
         else:
@@ -149,10 +162,9 @@ def test_every_route_for_every_role(site, project, who):
 
 
 def test_another_workspace_lists_nothing_of_ours(site, project):
-    team = site.serve().admin
-    furnish(team, project)
+    team, _, _ = furnish(site, project)
     other = team.using(team.post("/workspaces", name="other")["token"])
-    lists = "runs threads approvals secrets connections mcp repositories audit"
+    lists = "runs threads approvals secrets connections mcp repositories slack/channels audit"
     for path in lists.split():
         assert team.every(f"/{path}") and not other.every(f"/{path}"), path
     assert [len(other.every(f"/{path}")) for path in ["members", "tokens", "projects"]] == [1] * 3
