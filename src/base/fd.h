@@ -27,6 +27,9 @@ static inline int take_fd(int *fd)
     return taken;
 }
 
+/* Lets this process open as many as its hard limit allows. */
+void fd_raise_limit(void);
+
 /* Waits for room if the descriptor is non-blocking. */
 bool fd_write_all(int fd, Span bytes, GError **error);
 

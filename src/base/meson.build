@@ -1,7 +1,7 @@
 base_lib = static_library('base',
   'channel.c', 'error.c', 'escape.c', 'fd.c', 'file.c', 'git.c', 'helper.c', 'json.c', 'log.c',
   'pump.c', 'scrub.c',
-  'secret.c', 'spawn.c', 'text.c', 'tree.c', 'units.c', 'values.c',
+  'secret.c', 'spawn.c', 'text.c', 'tree.c', 'units.c', 'values.c', 'variable_files.c',
   include_directories: src, dependencies: [glib, jansson])
 base_dep = declare_dependency(link_with: base_lib, include_directories: src,
   dependencies: [glib, jansson])

@@ -100,9 +100,7 @@ bool gate_confine(char *const *objects_dirs, const char *shallow_file, const cha
 bool scan_confine(GError **error)
 {
     /* It keeps a directory open for each level that it is in. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    fd_raise_limit();
     return (rlimit_cap(RLIMIT_CORE, 0, error) &&
             landlock_confine(&(LandlockRule){"/", LANDLOCK_READ}, 1, error) &&
             filter_load(&gate_filter, error)) ||

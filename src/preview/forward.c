@@ -19,6 +19,7 @@ typedef struct {
     Server *server;
     Conduit *conduit;
     char *preview;
+    char *lease; /* of the worker at the conduit's other end */
     PassKind kind;
     char *secret;
     gint64 checked_us;
@@ -35,10 +36,13 @@ static void flow_free(void *data)
     g_clear_pointer(&flow->browser, reply_upgraded_close);
     g_string_free(flow->early, TRUE);
     g_free(flow->preview);
+    g_free(flow->lease);
     g_free(flow->secret);
     g_free(flow);
 }
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flow, flow_free)
 
+/* A worker that is cut off closes nothing, so the end of its lease is all there is to go by. */
 static bool is_still_allowed(void *data)
 {
     Flow *flow = data;
@@ -49,7 +53,7 @@ static bool is_still_allowed(void *data)
     g_auto(Actor) actor = {0};
     const json_t *run =
         json_object_get(pass_check(db, flow->kind, flow->preview, flow->secret, &actor), "run");
-    return json_member_is(run, "status", "running") && !server_is_stopping(flow->server);
+    return json_member_is(run, "lease", flow->lease) && !server_is_stopping(flow->server);
 }
 
 /* The library asks for no more once it has the length, so the end is read with the last piece. */
@@ -187,15 +191,26 @@ json_t *forward_request(Call *call, const Visit *visit, GError **error)
     g_autofree char *outer = site_preview_origin(&call->server->site, visit->preview),
                     *inner = g_strdup_printf("http://localhost:%lld", port);
     Origins origins = {outer, inner, visit->kind == PASS_COOKIE};
-    g_autoptr(Conduit) conduit = conduit_take(call, json_object_get(visit->pass, "run"), error);
+    const json_t *run = json_object_get(visit->pass, "run");
+    Conduit *conduit = conduit_take(call, run, error);
     if (!conduit)
         return NULL;
+    g_autoptr(Flow) flow = g_new(Flow, 1);
+    *flow = (Flow){call->server,
+                   conduit,
+                   g_strdup(visit->preview),
+                   g_strdup(json_get_string(run, "lease")),
+                   visit->kind,
+                   g_strdup(visit->secret),
+                   g_get_monotonic_time(),
+                   .early = g_string_new(NULL)};
     Span payload = span_of("it did not answer in time");
     FrameKind kind = send_request(call, &origins, port, conduit) ? FRAME_NONE : FRAME_FAILED;
-    for (int looks = 0; !kind && looks < ANSWER_LOOKS && !server_is_stopping(call->server) &&
-                        !call_is_abandoned(call);
-         looks++)
+    for (int looks = 0; !kind && looks < ANSWER_LOOKS && !call_is_abandoned(call); looks++) {
+        if (!is_still_allowed(flow))
+            return refuse(error, 503, "the thread has left its worker, or this visit has ended");
         kind = conduit_next(conduit, &payload);
+    }
     gint64 length = -1;
     if (kind != FRAME_HEAD || !take_head(call, &origins, payload, &length)) {
         g_autofree char *why = kind == FRAME_HEAD
@@ -207,22 +222,15 @@ json_t *forward_request(Call *call, const Visit *visit, GError **error)
     if (call->status != 101 && (g_str_equal(call->method, "HEAD") || call->status == 204 ||
                                 call->status == 304 || length == 0)) {
         conduit_next(conduit, &payload);
-        g_clear_pointer(&conduit, conduit_release);
+        g_clear_pointer(&flow->conduit, conduit_release);
         if (call->status == 204 || length == 0)
             return call_send(call, NULL, span_of(""));
     }
-    Flow *flow = g_new(Flow, 1);
-    *flow = (Flow){call->server,
-                   g_steal_pointer(&conduit),
-                   g_strdup(visit->preview),
-                   visit->kind,
-                   g_strdup(visit->secret),
-                   g_get_monotonic_time(),
-                   g_get_monotonic_time(),
-                   length,
-                   .early = g_string_new(NULL)};
+    flow->heard_us = g_get_monotonic_time();
+    flow->remaining = length;
+    Flow *kept = g_steal_pointer(&flow);
     call->stream = call->status == 101
-                       ? (Stream){.free = flow_free, .data = flow, .upgrade = on_upgrade}
-                       : (Stream){NULL, next_piece, flow_free, flow, (uint64_t)MAX(length, 0)};
+                       ? (Stream){.free = flow_free, .data = kept, .upgrade = on_upgrade}
+                       : (Stream){NULL, next_piece, flow_free, kept, (uint64_t)MAX(length, 0)};
     return json_object();
 }

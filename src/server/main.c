@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "base/variable_files.h"
 #include "cli/command.h"
 #include "cli/ui.h"
 #include "policy/preset.h"
@@ -227,9 +228,10 @@ int main(int argc G_GNUC_UNUSED, char **given)
     g_auto(Server) server = {0};
     if (!server_init(&server, &signals))
         return 1;
-    options.database = options.database ?: g_strdup(variable("POSTERN_DATABASE"));
     g_autoptr(GError) error = NULL;
-    if (open_server(&server, &options, &error) &&
+    bool is_loaded = variable_files_load(&error);
+    options.database = options.database ?: g_strdup(variable("POSTERN_DATABASE"));
+    if (is_loaded && open_server(&server, &options, &error) &&
         (options.new_token || serve(&server, &options, &signals, &error)))
         return 0;
     ui_say("%s", error->message);

@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include "base/fd.h"
 #include "run/state.h"
 #include "server/router.h"
 
@@ -7,7 +8,6 @@
 #include <sodium.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 enum {
     BURST_SECONDS = 5,
@@ -31,9 +31,7 @@ bool server_init(Server *server, sigset_t *signals)
     prctl(PR_SET_DUMPABLE, 0);
 #endif
     (void)signal(SIGPIPE, SIG_IGN);
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    fd_raise_limit();
     sigemptyset(signals);
     sigaddset(signals, SIGTERM);
     sigaddset(signals, SIGINT);

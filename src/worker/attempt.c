@@ -15,7 +15,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 
-Attempt *attempt_new(Worker *worker, json_t *order)
+Attempt *attempt_new(Worker *worker, json_t *order, gint64 asked_us)
 {
     Client *client = client_new(worker->url, json_get_string(order, "lease"), NULL);
     if (!client)
@@ -41,6 +41,7 @@ Attempt *attempt_new(Worker *worker, json_t *order)
                          .approvals_seen = json_object(),
                          .answer = g_string_new(NULL),
                          .conduits = conduits_new(worker, id, json_get_string(order, "lease"))};
+    attempt->may_be_stale = attempt->began_us - asked_us > attempt->lease_us / 10;
     json_object_del(order, "lease");
     json_object_update_new(order, worker_describe(worker));
     json_object_update_new(order, json_pack("{s:o, s:s}", "dir", helper_encode_path(attempt->dir),
@@ -123,11 +124,17 @@ json_t *attempt_step(Attempt *attempt, const char *name, int in_fd, int out_fd, 
     return step_result(&attempt->step, error);
 }
 
+/* A partition can hold an order back until another worker has the run. */
+static bool confirm_lease(Attempt *attempt, GError **error)
+{
+    return !attempt->may_be_stale || report_send(attempt) || fail(error, "its lease has ended");
+}
+
 static json_t *conduct(Attempt *attempt, GError **error)
 {
     if (!file_make_dirs(attempt->dir, error) ||
         (attempt->issuer = channel_open_socket(attempt->dir, WARRANT_SOCKET, true, error)) < 0 ||
-        !report_fetch_checkpoint(attempt, error)) {
+        !confirm_lease(attempt, error) || !report_fetch_checkpoint(attempt, error)) {
         (*error)->code = JOB_TRY_AGAIN;
         return NULL;
     }

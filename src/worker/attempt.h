@@ -36,6 +36,7 @@ typedef struct Attempt {
     json_t *news;
     json_t *artifacts_sent; /* the stamp of each */
     char *refusal;          /* why the server would not take a report; or NULL */
+    bool may_be_stale;      /* its order may have been on the way for a tenth of its lease */
     /* For watch.h. */
     char *state; /* where the step at hand keeps the run */
     char *run;   /* its id there */
@@ -47,7 +48,8 @@ typedef struct Attempt {
     Conduits *conduits;
 } Attempt;
 
-Attempt *attempt_new(Worker *worker, json_t *order);
+/* `asked_us` is when the claim was sent. */
+Attempt *attempt_new(Worker *worker, json_t *order, gint64 asked_us);
 void attempt_perform(Attempt *attempt);
 void attempt_free(Attempt *attempt);
 

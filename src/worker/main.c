@@ -6,11 +6,13 @@
 #include "base/spawn.h"
 #include "base/tree.h"
 #include "base/units.h"
+#include "base/variable_files.h"
 #include "cli/command.h"
 #include "cli/ui.h"
 #include "job/protocol.h"
 #include "run/run_policy.h"
 #include "run/state.h"
+#include "worker/probe.h"
 #include "worker/protocol.h"
 #include "worker/worker.h"
 
@@ -25,7 +27,7 @@ enum {
 };
 
 typedef struct {
-    char *server, *config, *drain;
+    char *server, *config, *drain, *probe;
     int slots;
     uint64_t drain_ms;
 } Options;
@@ -35,6 +37,7 @@ static void options_clear(Options *options)
     g_free(options->server);
     g_free(options->config);
     g_free(options->drain);
+    g_free(options->probe);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -134,6 +137,9 @@ static bool check_walls(Worker *worker, const Config *config, GError **error)
 
 static bool open_worker(Worker *worker, Options *options, GError **error)
 {
+    if (!variable_files_load(error))
+        return false;
+    worker->token = g_strdup(g_getenv("POSTERN_TOKEN"));
     if (!options->server)
         return fail(error, "name the server: postern worker --server URL");
     if (options->slots < 1 || options->slots > SLOTS_MAX)
@@ -154,12 +160,13 @@ static bool open_worker(Worker *worker, Options *options, GError **error)
 }
 
 /* The first signal lets its runs finish, and a second gives them back. */
-static void attend(Worker *worker, const Options *options, const sigset_t *signals)
+static void attend(Worker *worker, const Options *options, const sigset_t *signals, int probes)
 {
     GThread *claimer = g_thread_new("claim", worker_claim, worker),
             *renewer = g_thread_new("renew", worker_renew, worker);
     for (gint64 quit_us = G_MAXINT64; worker_fence(worker) > 0 || claimer;) {
         bool is_signalled = sigtimedwait(signals, NULL, &(struct timespec){0, TICK_NS}) > 0;
+        probe_answer(worker, probes);
         if (claimer && (is_signalled || g_atomic_int_get(&worker->unfit))) {
             g_atomic_int_set(&worker->draining, true);
             log_event("worker_draining", "{s:i}", "runs", (int)worker_fence(worker));
@@ -170,6 +177,14 @@ static void attend(Worker *worker, const Options *options, const sigset_t *signa
         }
     }
     g_thread_join(renewer);
+}
+
+static int ask(const char *question)
+{
+    g_autoptr(GError) error = NULL;
+    if (!probe_ask(question, &error))
+        ui_say("%s", error->message);
+    return error != NULL;
 }
 
 int main(int argc G_GNUC_UNUSED, char **given)
@@ -188,26 +203,32 @@ int main(int argc G_GNUC_UNUSED, char **given)
          "How long its runs may go on at a shutdown", "10m"},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &options.config, "Read this, not your config.yaml",
          "FILE"},
+        {"probe", 0, 0, G_OPTION_ARG_FILENAME, &options.probe,
+         "Ask the workers that run here, and exit with 0 or 1", "alive|ready"},
         {NULL}};
     if (!command_parse(&argv, "", "Takes runs from a server, and runs them here.", entries))
         return EXIT_USAGE;
+    if (options.probe)
+        return ask(options.probe);
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    fd_raise_limit();
     json_object_seed(0);
     curl_global_init(CURL_GLOBAL_DEFAULT);
     g_autoptr(GError) error = NULL;
-    g_auto(Worker) worker = {.token = g_strdup(g_getenv("POSTERN_TOKEN")),
-                             .attempts = g_hash_table_new(g_str_hash, g_str_equal)};
-    if (argv[1] || !open_worker(&worker, &options, &error)) {
+    g_auto(Worker) worker = {.attempts = g_hash_table_new(g_str_hash, g_str_equal)};
+    AUTO_CLOSE int probes =
+        !argv[1] && open_worker(&worker, &options, &error) ? probe_listen(&worker, &error) : -1;
+    if (probes < 0) {
         ui_say("%s", error ? error->message : "`postern worker` takes only options");
         return WORKER_EXIT_UNFIT;
     }
     worker_sweep(&worker);
     log_event("worker_ready", "{s:s, s:i}", "worker", worker.name, "slots", options.slots);
-    attend(&worker, &options, &signals);
+    attend(&worker, &options, &signals, probes);
 
     return worker.unfit ? WORKER_EXIT_UNFIT : 0;
 }

@@ -73,9 +73,9 @@ static void *work(void *data)
 }
 
 /* An earlier attempt at the same run has lost its lease, whether or not it knows. */
-static void adopt(Worker *worker, json_t *order)
+static void adopt(Worker *worker, json_t *order, gint64 asked_us)
 {
-    Attempt *attempt = attempt_new(worker, order);
+    Attempt *attempt = attempt_new(worker, order, asked_us);
     if (!attempt)
         return;
     g_mutex_lock(&worker->lock);
@@ -94,13 +94,14 @@ void *worker_claim(void *data)
     g_autoptr(Client) client = client_new(worker->url, worker->token, NULL);
     client_watch(client, (Meanwhile){is_claiming, worker});
     for (bool was_failing = false; wait_for_slot(worker);) {
+        gint64 asked_us = g_get_monotonic_time();
         g_autoptr(json_t) order =
             ask(worker, client, "/worker/claim",
                 json_pack("{s:s, s:i, s:s*}", "worker", worker->name, "protocol", WORKER_PROTOCOL,
                           "isolation", worker->isolation),
                 &was_failing);
         if (state_is_id(json_get_string(order, "id") ?: ""))
-            adopt(worker, order);
+            adopt(worker, order, asked_us);
     }
     return NULL;
 }
@@ -146,6 +147,7 @@ void *worker_renew(void *data)
         g_autoptr(json_t) news =
             ask(worker, client, "/worker/heartbeat",
                 json_pack("{s:s, s:O}", "worker", worker->name, "runs", listed), &was_failing);
+        g_atomic_int_set(&worker->is_heard, news != NULL);
         g_mutex_lock(&worker->lock);
         for (g_hash_table_iter_init(&each, worker->attempts);
              g_hash_table_iter_next(&each, NULL, (void **)&attempt);)

@@ -16,14 +16,15 @@ typedef struct Worker {
     gint draining;         /* it claims no more */
     gint quitting;         /* and gives back what it has */
     gint unfit;
-    GMutex lock; /* for `attempts`, and for what attempt.h says */
+    gint is_heard; /* a server answered its last heartbeat */
+    GMutex lock;   /* for `attempts`, and for what attempt.h says */
     GCond changed;
     GHashTable *attempts; /* by id */
 } Worker;
 
 /* Each is a thread's function, which returns once the worker has no more use for it. */
-void *worker_claim(void *worker);
-void *worker_renew(void *worker);
+void *worker_claim(void *data);
+void *worker_renew(void *data);
 
 /* Kills the runs whose leases may have run out, or with `quitting` all. Returns how many attempts
  * are left. */

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import re
+import ssl
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -29,10 +30,13 @@ class Reply:
 
 
 class Api:
-    def __init__(self, port: int, token: str, document: Any = None) -> None:
+    def __init__(
+        self, port: int, token: str, document: Any = None, tls: ssl.SSLContext | None = None
+    ) -> None:
         self.port = port
         self.token = token
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        self.tls = tls
+        with contextlib.closing(self._connect()) as connection:
             if not document:
                 connection.request("GET", "/api/v1/openapi.json")
                 document = json.load(connection.getresponse())
@@ -41,11 +45,16 @@ class Api:
         self.document = document
 
     def using(self, token: str) -> "Api":
-        return Api(self.port, token, self.document)
+        return Api(self.port, token, self.document, self.tls)
+
+    def _connect(self) -> http.client.HTTPConnection:
+        if self.tls:
+            return http.client.HTTPSConnection("127.0.0.1", self.port, timeout=60, context=self.tls)
+        return http.client.HTTPConnection("127.0.0.1", self.port, 60)
 
     @contextlib.contextmanager
     def _open(self, method: str, path: str, body: Any, headers: dict[str, str]) -> Iterator[Any]:
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, 60)) as link:
+        with contextlib.closing(self._connect()) as link:
             data = body if body is None or isinstance(body, bytes) else json.dumps(body)
             link.request(method, path, data, {"Authorization": f"Bearer {self.token}"} | headers)
             with link.getresponse() as response:

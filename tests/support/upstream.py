@@ -98,10 +98,11 @@ class Authority:
         )
         return self._dir / f"{name}.pem"
 
-    def files(self, host: str) -> tuple[Path, Path]:
-        """A new certificate for `host`, and its key."""
+    def files(self, host: str, *more: str) -> tuple[Path, Path]:
+        """A new certificate for `host` and for each further DNS:NAME or IP:ADDRESS, and its key."""
+        names = ",".join([f"DNS:{host}", *more])
         signer = ["-CA", "ca.pem", "-CAkey", "ca.key"]
-        leaf = self._certify(f"for-{host}", *signer, "-addext", f"subjectAltName=DNS:{host}")
+        leaf = self._certify(f"for-{host}", *signer, "-addext", f"subjectAltName={names}")
         return leaf, leaf.with_suffix(".key")
 
     def context(self, host: str) -> ssl.SSLContext:

@@ -1,0 +1,61 @@
+#include "worker/probe.h"
+
+#include "base/channel.h"
+#include "base/fd.h"
+#include "run/control.h"
+#include "run/state.h"
+
+#include <poll.h>
+
+#define SOCKET "probe"
+
+enum {
+    PATIENCE_MS = 5000
+};
+
+int probe_listen(const Worker *worker, GError **error)
+{
+    g_autofree char *path = g_build_filename(worker->state, SOCKET, NULL);
+    unlink(path);
+    return channel_open_socket(worker->state, SOCKET, true, error);
+}
+
+void probe_answer(const Worker *worker, int listener)
+{
+    const char *hindrance = g_atomic_int_get(&worker->draining)    ? "it is draining"
+                            : !g_atomic_int_get(&worker->is_heard) ? "no server has answered it"
+                                                                   : NULL;
+    for (int peer; (peer = control_accept(listener)) >= 0; close(peer))
+        channel_send(peer, json_pack("{s:s, s:s*}", "type", "health", "hindrance", hindrance), -1,
+                     NULL);
+}
+
+static bool hear(int fd, bool wants_ready, GError **error)
+{
+    if (poll(&(struct pollfd){fd, POLLIN}, 1, PATIENCE_MS) < 1)
+        return fail(error, "it does not answer");
+    g_autoptr(json_t) health = channel_receive(fd, NULL, error);
+    const char *hindrance = json_get_string(health, "hindrance");
+    return health && (!wants_ready || !hindrance || fail(error, "%s", hindrance));
+}
+
+bool probe_ask(const char *question, GError **error)
+{
+    bool wants_ready = g_str_equal(question, "ready");
+    if (!wants_ready && !g_str_equal(question, "alive"))
+        return fail(error, "--probe takes alive or ready");
+    g_autofree char *home = state_dir(error);
+    if (!home)
+        return false;
+    bool has_found = false;
+    for (unsigned number = 1;; number++) {
+        g_autofree char *dir = g_strdup_printf("%s/workers/%u", home, number);
+        if (access(dir, F_OK) < 0)
+            return has_found || fail(error, "no worker runs in %s", home);
+        /* A worker that has ended leaves a socket that refuses. */
+        AUTO_CLOSE int fd = channel_open_socket(dir, SOCKET, false, NULL);
+        if (fd >= 0 && !hear(fd, wants_ready, error))
+            return fail_prefix(error, "worker %u is not %s: ", number, question);
+        has_found |= fd >= 0;
+    }
+}
