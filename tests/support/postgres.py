@@ -48,6 +48,10 @@ class Postgres:
         program = Path("/", self.programs.relative_to(self.owner.top), name)
         return self.owner.call(program, *argv, **options)
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def url(self, name: str = "postgres") -> str:
         return f"postgres://tester@127.0.0.1:{self.port}/{name}"
 
