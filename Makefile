@@ -53,7 +53,7 @@ test-agents:
 	$(call pytest,$(BUILD)/agents.xml,-m agents $(or $(TESTS),tests/e2e))
 
 test-slow:
-	@scripts/setup build test browser
+	@scripts/setup build test browser cluster
 	@$(MAKE) all
 	$(call pytest,$(BUILD)/slow.xml,-m "slow and not agents" $(or $(TESTS),tests/e2e))
 

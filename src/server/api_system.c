@@ -1,5 +1,6 @@
 /* The server as a whole: its health, its counts, its workspaces and installations, and the audit
  * log. */
+#include "policy/isolation.h"
 #include "server/founding.h"
 #include "server/keyring.h"
 #include "server/router.h"
@@ -27,6 +28,23 @@ static void print_counters(Server *server, GString *text, const char *family)
     g_mutex_unlock(&server->lock);
 }
 
+/* What the workers could be running now. More of them would do nothing for a run that waits for its
+ * lane's cap or for its next attempt, so those are left out. */
+static void print_slots_wanted(Call *call, GString *text)
+{
+    g_string_append(text, "# TYPE postern_slots_wanted gauge\n");
+    for (IsolationKind kind = ISOLATION_NAMESPACE; kind <= ISOLATION_VM; kind++) {
+        const json_t *row = db_row(
+            call->db,
+            "SELECT CAST(sum(CASE WHEN n < $1 THEN n ELSE $1 END) AS BIGINT) AS slots FROM "
+            "(SELECT count(*) AS n FROM runs WHERE isolation = $2 AND (status = 'running' OR "
+            "(status = 'queued' AND due <= now_ms())) GROUP BY lane) AS lanes",
+            NUMBER(call->server->limits.concurrency), NUMBER(kind));
+        g_string_append_printf(text, "postern_slots_wanted{isolation=\"%s\"} %lld\n",
+                               isolation_name(kind), json_get_integer(row, "slots"));
+    }
+}
+
 static json_t *metrics(Call *call, GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GString) text = g_string_new("# TYPE postern_runs gauge\n");
@@ -47,6 +65,7 @@ static json_t *metrics(Call *call, GError **error G_GNUC_UNUSED)
          *name; name++)
         g_string_append_printf(text, "# TYPE %s gauge\n%s %lld\n", *name, *name,
                                json_get_integer(now, *name));
+    print_slots_wanted(call, text);
     print_counters(call->server, text, "postern_requests_total");
     print_counters(call->server, text, "postern_webhooks_total");
     print_counters(call->server, text, "postern_leases_lost_total");

@@ -1,9 +1,13 @@
 #include "server/keyring.h"
 
+#include "base/file.h"
 #include "vault/client.h"
 #include "vault/keys.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sodium.h>
+#include <unistd.h>
 
 enum {
     TOKEN_BYTES = 32
@@ -68,10 +72,19 @@ static json_t *own_entry(Db *db)
         db_row(db, "SELECT value AS entry_json FROM settings WHERE name = 'key'"), "entry");
 }
 
+/* Servers whose directory is a read-only copy cannot make a key, so the operator names one. */
 static char *make_key(const Server *server, const Keys *keys, GError **error)
 {
-    return g_strdup(config_text(server->config, KEY_SECRETS_KMS_KEY))
-               ?: keys_make_local(keys, error);
+    const char *kms_key = config_text(server->config, KEY_SECRETS_KMS_KEY);
+    g_autofree char *path = g_build_filename(keys->dir, "current", NULL);
+    if (kms_key || (access(path, F_OK) < 0 && errno == ENOENT))
+        return g_strdup(kms_key) ?: keys_make_local(keys, error);
+    g_autoptr(GString) id = file_read(AT_FDCWD, path, NAME_MAX, error);
+    g_autofree char *name = id ? g_strconcat("local:", g_strchomp(id->str), NULL) : NULL;
+    return name && (keys_has_local(keys, name) ||
+                    fail(error, "%s must have the name of a key beside it, which is a UUID", path))
+               ? g_steal_pointer(&name)
+               : NULL;
 }
 
 static bool make_own_entry(const Server *server, Db *db, const Keys *keys, GError **error)
