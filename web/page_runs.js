@@ -39,7 +39,8 @@ const runTable = (runs) =>
           titleOf(run),
         ),
       Change: verdictOf,
-      Repository: (run) => run.repository,
+      Repository: ({ repository: name }) =>
+        name && h("span", { title: name }, site.local ? name.split("/").at(-1) : name),
       By: (run) => run.creator,
       Created: (run) => when(run.created),
       Duration: lengthOf,

@@ -5,11 +5,19 @@ import { fill, h, oneLine } from "./dom.js";
 import { plural, size } from "./format.js";
 import { readPatch } from "./patch.js";
 import { isOver } from "./runs.js";
+import { site } from "./session.js";
 import { button, callout, download, empty, sentence } from "./widgets.js";
 
 const PATCH_BYTES_MAX = 4 * 2 ** 20;
 const FILES_MAX = 500;
 const OPEN_ROWS_MAX = 2000; // further files start out closed
+const ON_REQUEST = "on request";
+
+/** @param {Run} run */
+const noChanges = (run) =>
+  isOver(run)
+    ? empty("No changes", "It left no change set.")
+    : empty("No changes yet", "The gate judges the change when a command has ended.");
 
 /** @param {Gate} gate @param {Map<string, () => void>} reveals By path. */
 function drawVerdict({ verdict, findings, omitted, error }, reveals) {
@@ -27,9 +35,11 @@ function drawVerdict({ verdict, findings, omitted, error }, reveals) {
 }
 
 /** @param {Run} run */
-async function drawChanges({ id }) {
+async function drawChanges(run) {
+  const { id } = run;
   /** @type {{gate: Gate, changes?: Totals, tip?: string}} */
   const { gate, changes, tip } = await get(at`/runs/${id}/changes`);
+  if (gate.verdict === "empty") return noChanges(run);
   const path = at`/runs/${id}/patch`;
   /** @type {Map<string, () => void>} */
   const reveals = new Map();
@@ -74,13 +84,15 @@ export function changesPanel() {
 
   /** @param {Run} run */
   async function show(run) {
-    const now = JSON.stringify([run.verdict, run.record?.tip, isOver(run) && !run.verdict]);
+    // A local thread's change is judged only on request, so that is once each time the tab opens.
+    const isOnRequest = site.local && run.kind === "thread" && !isOver(run) && run.repository;
+    const now = isOnRequest
+      ? ON_REQUEST
+      : JSON.stringify([run.verdict, run.record?.tip, isOver(run)]);
     if (now === drawn) return;
-    if (run.verdict && run.verdict !== "empty") fill(node, await drawChanges(run));
-    else if (run.verdict || isOver(run)) fill(node, empty("No changes", "It left no change set."));
-    else
-      fill(node, empty("No changes yet", "The gate judges the change when the command has ended."));
+    const hasChange = isOnRequest || (run.verdict && run.verdict !== "empty");
+    fill(node, hasChange ? await drawChanges(run) : noChanges(run));
     drawn = now;
   }
-  return { node, show };
+  return { node, show, open: () => drawn === ON_REQUEST && (drawn = "") };
 }

@@ -27,6 +27,7 @@ export function tabs(panels, wanted, latest) {
     });
     fill(problem);
     fill(body, problem, panels[open].node);
+    panels[open].open?.();
     refresh();
   }
 

@@ -13,6 +13,8 @@ type Page = (visit: Visit) => Promise<Child>;
 /** One tab of a run's page. `show` is called when it opens, and again when the run changes. */
 interface Panel {
   node: HTMLElement;
+  /** Its tab was chosen; `show` follows, and comes again with each refresh. */
+  open?: () => void;
   show?: (run: Run) => unknown;
   take?: (event: RunEvent) => void;
 }

@@ -9,10 +9,12 @@ from support import model
 from support.browser import Browser
 from support.edge import made_up_key
 from support.github.repository import account
+from support.live import LiveRun
 from support.postgres import free_port
 from support.preview import Visitor, start_app
 from support.review import finding
 from support.server import HOLD, ROBOT
+from support.ui import Dashboard
 from support.upstream import Response, Upstream
 from support.waiting import until
 
@@ -369,6 +371,45 @@ def test_a_thread_is_spoken_to_previewed_and_stopped(team, visit, browser):
     browser.click("button", "Stop")
     browser.click("dialog button", "Stop thread")
     browser.shows("This thread has ended")
+
+
+def test_postern_ui_shows_this_machines_runs(anyone, project, clone, browser):
+    with Dashboard(anyone) as ui, Upstream(lambda _: Response()) as upstream:
+        browser.open(ui.url.replace(ui.token, "pst_earlier"))
+        browser.shows("an earlier postern ui")
+        assert refusals(browser) == {"401"}
+        browser.open(ui.url)
+        browser.shows("No runs yet")
+        assert ui.token not in browser.url
+        assert [x.get_attribute("title") for x in browser.all("nav a")] == ["Runs", "Approvals"]
+
+        live = LiveRun(anyone, "--ask=llm.test", *upstream.flags("llm.test"), cwd=clone)
+        live.send(f"{PAY}; echo new >new.txt; {DRAW}")
+        browser.click(".runs a")
+        browser.click("button", "Approve")
+        browser.find(".terminal", "got 200")
+        browser.click("[role=tab]", "Network")
+        browser.find(".timeline li", "POST llm.test/pay")
+        live.finish()
+        browser.click("[role=tab]", "Changes")
+        browser.find(".file", "new.txt")
+        browser.click("[role=tab]", "Artifacts")
+        browser.until(lambda: browser.find(".media img").get_property("naturalWidth") == 1)
+        browser.click("button", "Ship")
+        browser.fill(title="From here\n")
+        browser.find(".run-facts a", "#1")
+        assert project.pulls[0]["title"] == "From here"
+
+        thread = anyone.postern("thread", "new", cwd=clone).stdout.strip()
+        browser.open(f"{ui.origin}/#/runs/{thread}?tab=changes")
+        browser.shows("No changes yet")
+        anyone.postern("thread", "exec", thread, "--", "touch", "later.txt")
+        browser.click("[role=tab]", "Changes")
+        browser.find(".file", "later.txt")
+        browser.click("button", "Stop")
+        browser.click("dialog button", "Stop thread")
+        browser.find(".title", "finished")
+        browser.open("about:blank")
 
 
 def markup(field):

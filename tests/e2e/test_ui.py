@@ -9,44 +9,14 @@ import socket
 from pathlib import Path
 
 import pytest
-from support.api import Api
 from support.live import LiveRun
 from support.model import make_key
+from support.ui import Dashboard
 from support.upstream import Response, Upstream
-from support.user import refuse_sanitizer_report
 from support.waiting import until
 
-ADDRESS = r"(http://[0-9a-f]{24}\.localhost:(\d+))/#/sign-in\?token=(\w+)"
 EDIT = "echo edited >> hello.txt"
 HOST = "deploy.test"
-
-
-class Dashboard(Api):
-    def __init__(self, user, *flags, **options):
-        self.said = user.top / "said"
-        with self.said.open("a") as said:
-            self.process = user.start("postern", "ui", *flags, stderr=said, **options)
-        self.url = self.process.stdout.readline().strip()
-        parts = re.fullmatch(ADDRESS, self.url)
-        assert parts, self.said.read_text()
-        self.origin = parts[1]
-        super().__init__(int(parts[2]), parts[3])
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.send_signal(signal.SIGINT)
-        status = self.process.wait(30)
-        refuse_sanitizer_report(self.said.read_text())
-        assert status == 0
-
-    def newest(self):
-        return self.get("/runs")["items"][0]
-
-    def sign_in(self):
-        reply = self.send("POST", "/session", Origin=self.origin)
-        return reply.headers["set-cookie"].partition(";")[0]
 
 
 @pytest.fixture
