@@ -170,10 +170,10 @@ def test_watching_a_live_run(site, hub, browser):
     browser.find(".ansi-2", "half")
     browser.find(".title", "running")
     browser.press("2")
-    assert "denied" in browser.find(".timeline li", "other.test").text
+    browser.find(".timeline li:has(.bad)", "other.test")
 
     site.release()
-    assert "allowed" in browser.find(".timeline li", f"POST {model.HOST}/v1/messages").text
+    browser.find(".timeline li:has(.good)", f"POST {model.HOST}/v1/messages")
     browser.press("1")
     browser.find(".terminal", "the end")
     browser.find(".title", "finished")
@@ -277,7 +277,8 @@ def test_shipping_a_change_and_an_issue(team, project, visit, browser):
     visit(f"runs/{run['id']}")
     browser.click("button", "Ship")
     browser.fill(title="A new file\n")
-    assert browser.find(".run-facts a", "#1").get_attribute("href") == project.pulls[0]["url"]
+    browser.find(".run-facts a", "#1")
+    browser.find(f".run-facts a[href='{project.pulls[0]['url']}']")
     assert project.pulls[0]["title"] == "A new file"
 
     project.open_issue("Broken", body="RUN echo fixed >fix.txt")
