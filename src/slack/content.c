@@ -18,12 +18,21 @@ static void add_section(json_t *content, Span escaped, bool is_markup)
                                         is_markup));
 }
 
+static void add_quoted(json_t *content, const char *text)
+{
+    const char *earlier = json_get_string(content, SLACK_QUOTED);
+    g_autofree char *all = g_strjoin("\n\n", text, earlier, NULL);
+    if (text && *text)
+        json_object_set_new(content, SLACK_QUOTED, json_text(all));
+}
+
 /* With no formatting, which could hide some of it. False if only its start fits. */
 static bool add_plain(json_t *content, const char *text)
 {
     g_autofree char *escaped = slack_escape(text ?: "", TEXT_LINES);
     size_t len = slack_cut_before(escaped, SECTION_BYTES_MAX);
     add_section(content, (Span){escaped, len}, false);
+    add_quoted(content, text);
     return !escaped[len];
 }
 
@@ -48,6 +57,7 @@ json_t *slack_content_of_answer(const char *answer)
     json_t *content = json_pack("{s:s, s:[]}", "text", "The agent has answered.", "blocks");
     g_autofree char *escaped = slack_escape(answer, TEXT_LINES);
     const char *rest = escaped;
+    add_quoted(content, answer);
     if (strlen(escaped) > ANSWER_BYTES_MAX) {
         add_section(content, span_of("_This is the end of a longer answer._"), true);
         rest += slack_cut_before(escaped, strlen(escaped) - ANSWER_BYTES_MAX);
@@ -120,4 +130,23 @@ void slack_remove_buttons(json_t *content)
     json_t *blocks = json_object_get(content, "blocks");
     if (buttons_of(content))
         json_array_remove(blocks, json_array_size(blocks) - 1);
+}
+
+/* Nobody should approve what they are not shown. */
+json_t *slack_content_withheld(const json_t *content, bool has_secret)
+{
+    json_t *bare = slack_content(json_get_string(content, "text"), NULL);
+    add_section(bare,
+                span_of(has_secret
+                            ? "_It holds a secret, so it is not shown here._"
+                            : "_It could not be searched for secrets, so it is not shown here._"),
+                true);
+    const json_t *buttons = buttons_of(content);
+    for (size_t i = 0; i < json_array_size(buttons); i++) {
+        const json_t *button = json_array_get(buttons, i);
+        if (!json_member_is(button, "action_id", SLACK_APPROVE))
+            slack_add_button(bare, json_get_string(button, "action_id"),
+                             json_get_string(button, "value"));
+    }
+    return bare;
 }

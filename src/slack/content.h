@@ -5,6 +5,10 @@
 
 #include "base/json.h"
 
+/* One more member, which is not for Slack: all the untrusted text that the blocks were made from,
+ * uncut and unescaped. It is absent if there is none. */
+#define SLACK_QUOTED "quoted"
+
 /* The action_id of each button. */
 #define SLACK_APPROVE "approve"
 #define SLACK_DENY "deny"
@@ -23,3 +27,6 @@ json_t *slack_content_of_approval(const json_t *approval);
 /* Buttons come last. */
 void slack_add_button(json_t *content, const char *action, const char *value);
 void slack_remove_buttons(json_t *content);
+
+/* The same message without its untrusted text, which has a secret or could not be searched. */
+json_t *slack_content_withheld(const json_t *content, bool has_secret);

@@ -2,12 +2,17 @@
 
 #include "base/log.h"
 #include "slack/app.h"
+#include "slack/content.h"
 #include "slack/markup.h"
+#include "text/client.h"
+
+#include <errno.h>
 
 enum {
     TRIES_MAX = 6,
     WHISPERS_MAX = 100, /* that wait, in one channel */
-    CLAIM_MS = (OUTBOUND_SECONDS + 10) * 1000,
+    SCREEN_SECONDS = 15,
+    CLAIM_MS = (SCREEN_SECONDS + OUTBOUND_SECONDS + 10) * 1000,
     PAUSE_SECONDS_MAX = 60 * 60,
 };
 
@@ -53,6 +58,19 @@ static const char *method_for(const json_t *message)
                                               : "chat.postMessage";
 }
 
+/* Here, since every message comes this way, and no transaction waits for the search. */
+static json_t *screened_content(const json_t *message)
+{
+    const json_t *content = json_object_get(message, "content");
+    const char *quoted = json_get_string(content, SLACK_QUOTED);
+    g_autoptr(GError) cause = NULL;
+    if (!quoted || text_screen(quoted, SCREEN_SECONDS, &cause))
+        return call_pick(content, "text blocks");
+    log_event("slack_withheld", "{s:O, s:O*, s:o}", "place", json_object_get(message, "place"),
+              "run", json_object_get(message, "run"), "error", json_text(cause->message));
+    return slack_content_withheld(content, cause->code == EPERM);
+}
+
 static Outcome send_once(const Server *server, const json_t *app, const json_t *message)
 {
     if (json_get_integer(message, "tries") > TRIES_MAX)
@@ -62,7 +80,7 @@ static Outcome send_once(const Server *server, const json_t *app, const json_t *
         return (Outcome){.problem = "the bot token cannot be unsealed"};
     g_autoptr(json_t) arguments =
         call_pick(message, json_object_get(message, "ts") ? "ts" : "thread_ts");
-    json_object_update(arguments, json_object_get(message, "content"));
+    json_object_update_new(arguments, screened_content(message));
     json_object_update_new(arguments, json_pack("{s:O, s:O*, s:s, s:b}", "channel",
                                                 json_object_get(message, "place"), "user",
                                                 json_object_get(message, "reader"), "parse", "none",

@@ -1,5 +1,6 @@
 /* Messages for Slack. Each is stored as it is to be, in the transaction of its cause. Any server
- * then posts it, or updates what was posted. One whose reply is lost is sent again. */
+ * then posts it, or updates what was posted. One whose reply is lost is sent again. Untrusted
+ * text goes only if it passes the gate's check of text. */
 #pragma once
 
 #include "server/server.h"

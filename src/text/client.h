@@ -15,3 +15,7 @@ enum {
  * where. */
 json_t *text_check(const char *title, const char *body, const json_t *links,
                    const GPtrArray *secrets, GError **error);
+
+/* The same verdict, by the forms of secrets alone, on text that is not for GitHub. It is not
+ * parsed, so crafted text takes no more memory than any other. */
+bool text_screen(const char *text, int seconds, GError **error);

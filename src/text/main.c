@@ -41,6 +41,18 @@ static bool check_one(Scanner *scanner, const MarkdownRules *rules, const char *
            check_secrets(scanner, name, safe, error) && check_secrets(scanner, name, seen, error);
 }
 
+/* Also as a chat would show it, without the marks of emphasis. */
+static bool check_unparsed(Scanner *scanner, const char *text, GError **error)
+{
+    if (!text)
+        return true;
+    g_autoptr(GString) clean = markdown_clean(&(MarkdownRules){0}, span_of(text));
+    g_auto(GStrv) pieces = g_strsplit_set(clean->str, "*~`", -1);
+    g_autofree char *seen = g_strjoinv("", pieces);
+    return check_secrets(scanner, "text", clean->str, error) &&
+           check_secrets(scanner, "text", seen, error);
+}
+
 static json_t *answer_request(GError **error)
 {
     if (!text_confine(TEXT_CPU_SECONDS, error))
@@ -54,7 +66,8 @@ static json_t *answer_request(GError **error)
     MarkdownRules rules = {links};
     g_autoptr(json_t) answer = json_object();
     return check_one(scanner, &rules, "title", request, answer, error) &&
-                   check_one(scanner, &rules, "body", request, answer, error)
+                   check_one(scanner, &rules, "body", request, answer, error) &&
+                   check_unparsed(scanner, json_get_string(request, "text"), error)
                ? g_steal_pointer(&answer)
                : NULL;
 }

@@ -2,13 +2,16 @@
 
 import itertools
 import json
+import os
 import re
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import SOURCE
 from support.api import ALL
+from support.git_objects import made_up_token
 from support.server import HOLD
 from support.slack import BOT, HOST, PLACE, TEAM, Slack
 from support.upstream import Response
@@ -180,6 +183,44 @@ def test_text_is_data_both_ways(site, slack):
     cut = slack.shows(ts, "longer answer")
     shown = "".join(cut.sections[1:])
     assert len(shown) > 2500 and ("é&<" * 4000 + "end").endswith(shown)
+
+
+def test_text_that_holds_a_secret_is_withheld(site, slack):
+    server = site.serve("--slots=1")
+    team = set_up(server, slack)
+    team.call("PUT", "/projects/default", {"options": {"settings": {"ask.hosts": "llm.test"}}})
+    token = made_up_token()
+    ts = slack.start(OWN, f"RUN curl -so /dev/null https://llm.test/pay -d {token}; echo {token}")
+    asked = slack.shows(ts, "This waits")
+    assert "holds a secret" in asked.text and list(asked.buttons) == ["Deny"]
+    assert slack.press(OWN, asked, "Deny") == "done"
+    assert slack.shows(ts, "Denied by own") is asked
+    slack.shows(ts, "has answered.\n_It holds a secret")
+
+    # The cut to Slack's limit would leave of this one only what has no known form.
+    slack.write(OWN, f"RUN echo {token}; printf %09965d 0", thread_ts=ts)
+    slack.shows(ts, "has answered.\n_It holds a secret", 1)
+    slack.write(OWN, f"RUN echo '{token[:9]}*{token[9:]}*'", thread_ts=ts)
+    slack.shows(ts, "has answered.\n_It holds a secret", 2)
+    slack.write(OWN, "RUN echo ghp_ is a prefix", thread_ts=ts)
+    slack.shows(ts, "ghp_ is a prefix")
+    assert token[10:] not in str(slack.messages) + server.text()
+    assert "a GitHub" in server.logged("slack_withheld")[0]["error"]
+    (thread,) = team.every("/threads")
+    assert team.get(f"/threads/{thread['id']}/messages")["items"][1]["text"] == token
+
+
+def test_text_that_cannot_be_searched_is_withheld(site, slack, prefix):
+    broken = site.user.top / "broken"
+    shutil.copytree(
+        prefix, broken, ignore=shutil.ignore_patterns("postern-text"), copy_function=os.link
+    )
+    server = site.serve(PATH=f"{broken}/bin:/usr/bin:/bin")
+    set_up(server, slack)
+    slack.write(STRANGER, MENTION)
+    said = slack.whispered(STRANGER).text
+    assert "could not be searched" in said and "no member" not in said
+    assert "postern-text" in server.logged("slack_withheld")[0]["error"]
 
 
 def test_only_what_slack_has_just_signed_is_read(site, slack):
