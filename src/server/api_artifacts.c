@@ -100,10 +100,11 @@ static json_t *delete_share(Call *call, GError **error G_GNUC_UNUSED)
 static json_t *get_shared(Call *call, GError **error)
 {
     g_autofree char *hash = keyring_hash(json_get_string(call->params, "link"));
-    const json_t *artifact = db_row(call->db,
-                                    "SELECT a.* FROM shares s JOIN artifacts a ON a.id = "
-                                    "s.artifact WHERE s.hash = $1 AND s.expires > now_ms()",
-                                    TEXT(hash));
+    const json_t *artifact =
+        db_row(call->db,
+               "SELECT a.*, s.id AS share FROM shares s JOIN artifacts a ON a.id = "
+               "s.artifact WHERE s.hash = $1 AND s.expires > now_ms()",
+               TEXT(hash));
     call_add_field(call, "Cross-Origin-Resource-Policy", "cross-origin");
     call_add_field(call, "X-Robots-Tag", "noindex");
     return artifact ? artifacts_send(call, artifact, error)

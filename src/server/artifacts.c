@@ -49,9 +49,15 @@ void artifacts_take_part(Server *server, Db *db, json_t *run, const json_t *part
     events_add(db, run, "artifact", call_pick(row, "id name"));
 }
 
+enum {
+    SHARE_STREAMS_MAX = 16 /* of one link; each holds a part in memory */
+};
+
 typedef struct {
+    Server *server;
     Db *db;
     char *id;
+    char *share; /* or NULL */
 } Source;
 
 static bool read_part(void *data, uint64_t offset, GString *piece)
@@ -69,7 +75,9 @@ static bool read_part(void *data, uint64_t offset, GString *piece)
 static void source_free(void *data)
 {
     Source *source = data;
+    server_count_stream(source->server, source->share, -1);
     db_free(source->db);
+    g_free(source->share);
     g_free(source->id);
     g_free(source);
 }
@@ -77,7 +85,14 @@ static void source_free(void *data)
 json_t *artifacts_send(Call *call, const json_t *artifact, GError **error)
 {
     Source *source = g_new(Source, 1);
-    *source = (Source){db_new(call->server->pool), g_strdup(json_get_string(artifact, "id"))};
+    *source = (Source){call->server, db_new(call->server->pool),
+                       g_strdup(json_get_string(artifact, "id")),
+                       g_strdup(json_get_string(artifact, "share"))};
+    if (server_count_stream(call->server, source->share, 1) > SHARE_STREAMS_MAX) {
+        source_free(source);
+        return refuse(error, 503, "that link has %d downloads under way already",
+                      SHARE_STREAMS_MAX);
+    }
     return media_send(call,
                       (Media){json_get_string(artifact, "name"), json_get_string(artifact, "type"),
                               (uint64_t)json_get_integer(artifact, "bytes"), read_part, source_free,

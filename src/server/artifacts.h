@@ -10,4 +10,5 @@
  * last part puts it in the place of any of that name. What cannot be kept gets a notice. */
 void artifacts_take_part(Server *server, Db *db, json_t *run, const json_t *part, Span data);
 
+/* `artifact` is a row. If it has the id of a "share", that link may have only so many under way. */
 json_t *artifacts_send(Call *call, const json_t *artifact, GError **error);

@@ -95,13 +95,16 @@ void server_count(Server *server, const char *format, ...)
     g_mutex_unlock(&server->lock);
 }
 
-json_int_t server_count_stream(Server *server, const char *workspace, int change)
+json_int_t server_count_stream(Server *server, const char *owner, int change)
 {
-    if (!workspace)
+    if (!owner)
         return 0;
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&server->lock);
-    json_int_t count = json_get_integer(server->streams, workspace) + change;
-    json_object_set_new(server->streams, workspace, json_integer(count));
+    json_int_t count = json_get_integer(server->streams, owner) + change;
+    if (count == 0)
+        json_object_del(server->streams, owner);
+    else
+        json_object_set_new(server->streams, owner, json_integer(count));
     return count;
 }
 

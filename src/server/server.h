@@ -62,8 +62,9 @@ const char *server_new_id(Server *server, Db *db);
 /* Adds one to a counter, which is named as Prometheus prints it. */
 void server_count(Server *server, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Adds to the number of streams that a workspace has open, and returns it. A worker's have none. */
-json_int_t server_count_stream(Server *server, const char *workspace, int change);
+/* Adds to the number of streams that a workspace or a share link has open, and returns it. `owner`
+ * is its id, or NULL for a worker's streams, which are not counted. */
+json_int_t server_count_stream(Server *server, const char *owner, int change);
 
 /* Takes one request from a token's allowance. False if there is none left. */
 bool server_allow_request(Server *server, const char *token_id);

@@ -1,9 +1,12 @@
 """The images and videos that a run leaves, here and on a server."""
 
 import base64
+import contextlib
 import random
+from urllib.parse import urlsplit
 
 from support.api import ALL
+from support.preview import Visitor
 from support.waiting import until
 
 PNG = base64.b64decode(
@@ -62,6 +65,8 @@ def test_a_run_keeps_only_so_many_and_so_much(anyone):
     anyone.sh(START + "for n in 1 2 3 4 5; do png >$n; truncate -s 32M $n; done", "--no-repo")
     listed, left_out = kept(anyone)
     assert len(listed) == 4 and "128 MiB together" in str(left_out)
+    anyone.sh(START + "touch $(seq 1001)", "--no-repo")
+    assert "over 1000 entries" in str(kept(anyone)[1])
 
 
 def test_a_thread_keeps_them_as_it_goes(anyone):
@@ -191,3 +196,21 @@ def test_a_link_needs_the_policy_and_can_be_ended(site, team):
     fifth = share()
     team.call("DELETE", "/members/maker")
     until(lambda: is_dead(fifth))
+
+
+def test_a_link_has_only_so_many_downloads_at_once(team):
+    team.call("PUT", "/workspace/policy", {"share_artifacts": True})
+    run = team.sh(START + "png >big.png; truncate -s 16M big.png")
+    (artifact,) = team.every(f"/runs/{run['id']}/artifacts")
+    busy, other = (
+        urlsplit(team.post(f"/artifacts/{artifact['id']}/shares")["url"]).path for _ in range(2)
+    )
+    outsider = Visitor(team.port, f"http://127.0.0.1:{team.port}")
+
+    def peek(path):
+        return outsider.send(path, Range="bytes=0-3").status
+
+    with contextlib.ExitStack() as unread:
+        assert {unread.enter_context(outsider.open(busy)).status for _ in range(16)} == {200}
+        assert (peek(busy), peek(other)) == (503, 206)
+    until(lambda: peek(busy) == 206)
