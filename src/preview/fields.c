@@ -20,20 +20,20 @@ static bool begins_with_any(Span name, const char *const *prefixes)
     return false;
 }
 
-/* Whatever the field, as when a client sends its API token along. */
-static bool has_credential(Span text)
+bool fields_has_credential(Span text)
 {
     return memchr(text.data, '_', text.len) && matches("ps[a-z]_[0-9a-f]{64}", text);
 }
 
 static bool is_our_cookie(Span pair)
 {
-    return begins_with_any(pair, NAMES("__Host-postern")) || has_credential(pair);
+    return begins_with_any(pair, NAMES("__Host-postern")) || fields_has_credential(pair);
 }
 
 static bool is_our_protocol(Span name)
 {
-    return span_is(name, FIELDS_PROTOCOL) || span_starts_with(name, FIELDS_PROTOCOL ".");
+    return span_is(name, FIELDS_PROTOCOL) || span_starts_with(name, FIELDS_PROTOCOL ".") ||
+           fields_has_credential(name);
 }
 
 static char *list_without(Span list, char separator, bool (*is_unwanted)(Span member))
@@ -58,7 +58,7 @@ static char *move_url(Span url, const char *from, const char *to)
 
 char *fields_inward(const Origins *origins, Span name, Span value)
 {
-    if (!http_is_token(name) || !http_is_text(value) ||
+    if (!http_is_token(name) || !http_is_text(value) || fields_has_credential(name) ||
         http_name_in(name, NAMES(OF_ONE_HOP, "host", "expect", "forwarded", "x-real-ip")) ||
         begins_with_any(name, NAMES("postern-", "proxy-", "x-forwarded-")))
         return NULL;
@@ -69,7 +69,7 @@ char *fields_inward(const Origins *origins, Span name, Span value)
     /* Only an origin that the gateway has admitted gets this far. */
     if (span_is_caseless(name, "origin"))
         return g_strdup(origins->inner);
-    if (has_credential(value))
+    if (fields_has_credential(value))
         return NULL;
     return span_is_caseless(name, "referer") ? move_url(value, origins->outer, origins->inner)
                                              : span_dup(value);

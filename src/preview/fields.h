@@ -18,5 +18,8 @@ typedef struct {
 char *fields_inward(const Origins *origins, Span name, Span value);
 char *fields_outward(const Origins *origins, Span name, Span value);
 
+/* Whether any token of Postern's is in it, as when a client sends its API token along. */
+bool fields_has_credential(Span text);
+
 /* The credential among a Sec-WebSocket-Protocol's, or NULL. */
 char *fields_find_credential(const char *protocols);

@@ -63,6 +63,10 @@ static json_t *let_in(Call *call, const Visit *visit, GError **error)
     /* It would see the tickets of later visits, and outlast the pass. */
     if (call_header(call, "Service-Worker"))
         return refuse(error, 403, "a preview cannot have a service worker");
+    if (fields_has_credential(span_of(call->target)))
+        return refuse(
+            error, 400,
+            "that address holds a token of Postern's, which the application must not see");
     if (!json_member_is(run, "status", "running"))
         return refuse(error, 503,
                       json_object_get(run, "ended")

@@ -132,6 +132,10 @@ static const char *variable(const char *name)
 static bool read_site(Server *server, const Options *options, const char *url, GError **error)
 {
     server->gateway = &gateway_route;
+    g_autofree char *own =
+        options->advertised ? site_read_origin(options->advertised, error) : NULL;
+    if (options->advertised && !own)
+        return fail_prefix(error, "--advertise: ");
     server->advertised = options->advertised;
     server->client_id = variable("POSTERN_GITHUB_CLIENT_ID");
     server->client_secret = variable("POSTERN_GITHUB_CLIENT_SECRET");

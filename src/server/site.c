@@ -9,8 +9,7 @@ static bool is_loopback(const char *host)
     return g_regex_match_simple("^((.+\\.)?localhost|127(\\.\\d+){3}|\\[::1\\])$", host, 0, 0);
 }
 
-/* As a browser writes it. A browser keeps no Secure cookie from any other. */
-static char *read_origin(const char *url, GError **error)
+char *site_read_origin(const char *url, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(url, -1);
     g_auto(GStrv) parts = g_regex_split_simple(
@@ -21,7 +20,7 @@ static char *read_origin(const char *url, GError **error)
     }
     bool is_plain = g_str_equal(parts[1], "http");
     if (is_plain && !is_loopback(parts[2])) {
-        error_set(error, "a cookie does not cross a network in plain HTTP; use https://");
+        error_set(error, "cookies and tokens do not cross a network in plain HTTP; use https://");
         return NULL;
     }
     const char *port = parts[3] && !g_str_equal(parts[3], is_plain ? "80" : "443") ? parts[3] : "";
@@ -33,7 +32,7 @@ static bool read_previews(Site *site, const char *pattern, GError **error)
     g_auto(GStrv) halves = g_strsplit(pattern, "://*.", 2);
     if (g_strv_length(halves) != 2)
         return fail(error, "expected a wildcard, as in https://*.preview.example.com");
-    g_autofree char *url = g_strjoinv("://", halves), *origin = read_origin(url, error);
+    g_autofree char *url = g_strjoinv("://", halves), *origin = site_read_origin(url, error);
     if (!origin)
         return false;
     const char *authority = strstr(origin, "://") + strlen("://");
@@ -49,11 +48,11 @@ bool site_init(Site *site, const char *listen_url, const char *public_url, const
                GError **error)
 {
     g_autofree char *own =
-        g_str_has_prefix(listen_url, "http:") ? read_origin(listen_url, NULL) : NULL;
+        g_str_has_prefix(listen_url, "http:") ? site_read_origin(listen_url, NULL) : NULL;
     g_autofree char *usual = own && !public_url ? g_strconcat("http://*.preview.localhost",
                                                               strrchr(listen_url, ':'), NULL)
                                                 : NULL;
-    site->origin = public_url ? read_origin(public_url, error) : g_strdup(own);
+    site->origin = public_url ? site_read_origin(public_url, error) : g_strdup(own);
     if (public_url && !site->origin)
         return fail_prefix(error, "--public-url: ");
     return !(preview_url ?: usual) || read_previews(site, preview_url ?: usual, error) ||

@@ -19,3 +19,7 @@ char *site_preview_origin(const Site *site, const char *label);
 
 /* What precedes the suffix in a Host field, in lower case; NULL if it is no preview's. */
 char *site_preview_label(const Site *site, const char *host);
+
+/* A URL with no path, as a browser writes it. It is HTTPS or on loopback, since a browser keeps no
+ * Secure cookie from any other, and a worker sends no token to one. */
+char *site_read_origin(const char *url, GError **error);

@@ -101,6 +101,11 @@ def test_requests_and_sockets_pass_whole(team, thread, preview):
     assert dashboard(team).enter(second).json()["fields"]["host"] == "localhost:3001"
     listed = team.every(f"/threads/{thread['id']}/previews")
     assert sorted(x["port"] for x in listed) == [3000, 3001]
+    path = f"/threads/{thread['id']}/previews"
+    for port in range(1, 15):
+        team.post(path, port=port)
+    assert "16 previews" in str(team.send("POST", path, {"port": 15}).body)
+    assert visitor.send("/echo", "PUT", Content_Length=str((25 << 20) + 1)).status == 413
 
 
 def test_a_bad_answer_is_not_passed_on(site, team, thread, preview):
@@ -145,6 +150,11 @@ def test_the_application_neither_gets_nor_sets_what_is_posterns(team, preview):
         assert fields["cookie"] == "a=1; b=2"
         assert not {"authorization", "referer", "x-forwarded-for"} & set(fields)
     assert visitor.json(Authorization="Basic own")["fields"]["authorization"] == "Basic own"
+    visitor.fields[f"X-{team.token}"] = "1"
+    seen = visitor.json(Sec_WebSocket_Protocol=f"chat, bearer.{team.token}")["fields"]
+    assert seen["sec-websocket-protocol"] == "chat" and team.token not in str(seen)
+    assert visitor.send(f"/echo?key={team.token}").status == 400
+    assert visitor.send(f"/echo?key={team.token[:-1]}").status == 200
 
     dropped = [
         "Set-Cookie: __Host-postern=x; Path=/; Secure",
@@ -263,7 +273,14 @@ def test_an_integration_gets_five_minutes_from_its_own_origin(site, team, thread
     )
 
     staying = ["/", "/a?b", "next", "http://localhost:3000/a", visitor.origin]
-    leaving = ["//a.test", "/\\a.test", "/\t/a.test", "https://a.test", "https:a.test", visitor.origin + "@a.test"]
+    leaving = [
+        "//a.test",
+        "/\\a.test",
+        "/\t/a.test",
+        "https://a.test",
+        "https:a.test",
+        visitor.origin + "@a.test",
+    ]
     for location in staying + leaving:
         reply = says(visitor, f"HTTP/1.0 302 Go\nLocation: {location}")
         assert ("location" in reply.headers) == (location in staying), location
@@ -309,6 +326,7 @@ def test_any_server_reaches_the_worker_that_has_the_thread(site):
     [
         (["--public-url=http://a.test"], "use https://"),
         (["--public-url=https://a.test/b"], "with no path"),
+        (["--advertise=http://a.test"], "--advertise: cookies and tokens do not cross"),
         (["--preview-url=https://b.test"], "expected a wildcard"),
         (
             ["--public-url=https://a.b.test", "--preview-url=https://*.B.test:444"],
