@@ -19,6 +19,16 @@ REPO = {"repository": "acme/project"}
 MIGRATIONS = sorted(SOURCE.glob("data/migrations/*.sql"))
 
 
+@pytest.mark.parametrize("command", ["serve", "worker"])
+def test_the_manual_has_every_flag(anyone, command):
+    said = anyone.postern(command, "--help").stdout
+    flags = set(re.findall(r"^  (--[a-z-]+)", said, re.M))
+    manual = (SOURCE / "docs/server.md").read_text()
+    table = manual.partition(f"| Flag of `{command}` |")[2].partition("\n\n")[0]
+    names = "".join(re.findall(r"^\| (.*?) \|", table, re.M))
+    assert flags and flags == set(re.findall(r"--[a-z-]+", names))
+
+
 def test_one_command_with_no_config(anyone):
     def start():
         server = anyone.start("postern", "serve", "--listen", "127.0.0.1:0")
