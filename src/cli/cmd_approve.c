@@ -25,7 +25,9 @@ static int decide(char ***argv, bool approves)
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print an array of requests", NULL}, {NULL}};
     if (!command_parse(argv, "[REQUEST]",
-                       "Decides one operation that waits. With no request, lists those that do.",
+                       approves
+                           ? "Lets an operation go ahead. With no request, lists those that wait."
+                           : "Refuses an operation. With no request, lists those that wait.",
                        entries))
         return EXIT_USAGE;
     const char *id = (*argv)[1];

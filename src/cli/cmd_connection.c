@@ -182,9 +182,10 @@ int command_connection(char ***argv)
         g_autofree char *state = state_dir(&error);
         return state ? verbs[i].run(state, &rest) : complain(error);
     }
-    bool asked = g_str_equal(verb, "--help") || g_str_equal(verb, "-h");
-    (void)fputs("Usage: postern connection add NAME | ls | rm NAME\n\n"
-                "Keeps subscription logins, for `postern run --connection NAME`.\n",
-                asked ? stdout : stderr);
-    return asked ? 0 : EXIT_USAGE;
+    const char *usage = "add NAME | ls | rm NAME";
+    if (command_parse(argv, usage,
+                      "Keeps subscription logins, for `postern run --connection NAME`.",
+                      (GOptionEntry[]){{NULL}}))
+        ui_say("usage: postern connection %s", usage);
+    return EXIT_USAGE;
 }

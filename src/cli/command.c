@@ -5,6 +5,24 @@
 
 #include <unistd.h>
 
+extern const char data_examples[];
+
+static char *examples_of(const char *name)
+{
+    size_t length = strlen(name);
+    GString *text = g_string_new("Examples:\n");
+    for (const char *line = data_examples; (line = strstr(line, name)); line += length)
+        if (line > data_examples && line[-1] == '\n' && g_ascii_isspace(line[length]))
+            g_string_append_printf(text, "  %.*s\n", (int)strcspn(line, "\n"), line);
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+/* GLib would turn the help's ellipsis into "?" in a program that has set no locale. */
+static void print_unconverted(const char *text)
+{
+    (void)fputs(text, stdout);
+}
+
 bool command_parse(char ***argv, const char *usage, const char *summary,
                    const GOptionEntry *entries)
 {
@@ -12,6 +30,9 @@ bool command_parse(char ***argv, const char *usage, const char *summary,
     g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new(usage);
     g_option_context_set_summary(context, summary);
+    g_autofree char *examples = examples_of(name);
+    g_option_context_set_description(context, examples);
+    g_set_print_handler(print_unconverted);
     g_option_context_add_main_entries(context, entries, NULL);
     /* What follows the name of a command to run belongs to that command. */
     g_option_context_set_strict_posix(context, strstr(usage, "COMMAND") != NULL);

@@ -9,7 +9,8 @@ enum {
 
 /* Parses the options of a subcommand and removes them from *argv, which is NULL-terminated and
  * owned by the caller. Prints the help and exits for --help; says what is wrong and returns false
- * for bad usage. `usage` is the part after the options, such as "[RUN]". */
+ * for bad usage. `usage` is the part after the options, such as "[RUN]". The help ends with the
+ * command's lines of data/examples.txt. */
 bool command_parse(char ***argv, const char *usage, const char *summary,
                    const GOptionEntry *entries);
 

@@ -75,7 +75,10 @@ static void print_usage(FILE *stream)
     for (const Command *command = commands; command->name; command++)
         (void)fprintf(stream, "  %-12s%s\n", command->name, command->summary);
     (void)fputs("\n`postern COMMAND --help` lists the options of each.\n"
-                "With `--server URL` first, the commands act on a server.\n",
+                "With `--server URL` first, the commands act on a server.\n\n"
+                "Examples:\n"
+                "  postern doctor\n"
+                "  postern run --apply -- npm update\n",
                 stream);
 }
 

@@ -1,4 +1,7 @@
-cli_sources = files(
+# What every program with a command line needs.
+cli_words = [files('command.c', 'ui.c'), embed.process('../../data/examples.txt')]
+
+cli_sources = cli_words + files(
   'approvals.c',
   'chosen_run.c',
   'cmd_approve.c',
@@ -20,7 +23,6 @@ cli_sources = files(
   'cmd_selftest.c',
   'cmd_thread.c',
   'cmd_trust.c',
-  'command.c',
   'exposure.c',
   'findings.c',
   'follow_up.c',
@@ -35,6 +37,5 @@ cli_sources = files(
   'store_flags.c',
   'summary.c',
   'thread_start.c',
-  'ui.c',
   'value_input.c',
 )

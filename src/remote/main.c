@@ -151,6 +151,7 @@ static int print_usage(char **words)
                 stream);
     for (const Verb *verb = verbs; verb->name; verb++)
         (void)fprintf(stream, "  %-19s%s\n", verb->name, verb->summary);
+    (void)fputs("\nExamples:\n  postern --server https://postern.example.com ls\n", stream);
     return is_asked ? 0 : EXIT_USAGE;
 }
 
@@ -165,8 +166,8 @@ int main(int argc, char **given)
     /* Where the status may be a command's, ours is as in a run here. */
     int failure =
         verb->finish == follow_run || verb->finish == follow_command ? EXIT_FAILED : EXIT_USAGE;
-    g_auto(GStrv) argv =
-        command_arguments(verb->name, words + 1 + (strchr(verb->name, ' ') != NULL));
+    g_autofree char *name = g_strconcat(*given[1] ? "--server URL " : "", verb->name, NULL);
+    g_auto(GStrv) argv = command_arguments(name, words + 1 + (strchr(verb->name, ' ') != NULL));
     g_auto(Session) session = {
         NULL, verb, json_object(), json_object(), .method = verb->method, .url = given[1]};
     if (!fields_parse(&session, &argv))

@@ -295,9 +295,7 @@ const Verb verbs[] = {
             IDLE, {"MESSAGE", FIELD_OPTIONAL, ".prompt"}),
      sandbox, .perform = handoff_perform,
      .details = "Only what you and the assistant said is sent, after a search for secrets. The thread\n"
-                "starts from origin, which must have your code. For example, in the work tree:\n\n"
-                "  postern handoff --dry-run\n"
-                "  postern handoff --server https://postern.example.com --autopush \"finish the tests\""},
+                "starts from origin, which must have your code."},
     {"approve", "Lists the operations that wait, or lets one go ahead", "POST", "/approvals/{id}",
      FIELDS({"REQUEST", FIELD_OPTIONAL, ".id"}), .prepare = decide, show_approvals},
     {"deny", "Refuses an operation that waits", "POST", "/approvals/{id}",

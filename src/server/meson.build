@@ -1,4 +1,3 @@
-cli_words = files('../cli/command.c', '../cli/ui.c')
 server_needs = [run_dep, forge_api_dep, vault_keys_dep, slack_pure_dep,
   dependency('libmicrohttpd', version: '>=0.9.75', include_type: 'system'),
   dependency('libpq', include_type: 'system'),
