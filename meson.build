@@ -73,10 +73,12 @@ subdir('src/doctor')  # Last, since it looks for every helper.
 foreach name, parts : helpers
   executable(name, kwargs: parts, install: true, install_dir: helper_dir)
 endforeach
-executable('postern', cli_sources, dependencies: [run_dep, doctor_dep], install: true)
+postern = executable('postern', cli_sources, dependencies: [run_dep, doctor_dep], install: true)
 
 meson.add_install_script('scripts/install-apparmor',
   get_option('prefix') / get_option('bindir') / 'postern')
+meson.add_install_script(find_program('python3'), '-B', files('packaging/reference/install.py'),
+  postern, get_option('mandir'), get_option('datadir'))
 
 subdir('bench')
 subdir('tests')

@@ -33,6 +33,8 @@ def test_an_installation_works_wherever_it_is_put(anyone):
 
     assert (repo / "hello.txt").read_text() == "new\n"
     assert [path.name for path in program.parent.iterdir()] == ["postern"]
+    for path in "man/man1/postern-run.1", "zsh/site-functions/_postern":
+        assert "nested" in (program.parents[1] / "share" / path).read_text()
     assert not (anyone.top / "stage/etc").exists(), "a profile, though there is no AppArmor 4"
 
 
