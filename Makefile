@@ -76,6 +76,12 @@ install: all
 	@meson configure $(BUILD) --prefix=$(PREFIX) >/dev/null
 	@meson install -C $(BUILD)
 
+.PHONY: deb
+deb:
+	@scripts/setup build deb
+	@$(MAKE) all
+	@scripts/deb $(BUILD) $(BUILD)
+
 clean:
 	rm -rf $(BUILD) $(SANITIZED)
 
