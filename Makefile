@@ -50,12 +50,17 @@ test-sanitized:
 test-agents:
 	@scripts/setup build test agents
 	@$(MAKE) all
-	$(call pytest,$(BUILD)/agents.xml,-m agents $(or $(TESTS),tests/e2e))
+	$(call pytest,$(BUILD)/agents.xml,-m "agents and not guest" $(or $(TESTS),tests/e2e))
 
 test-slow:
 	@scripts/setup build test browser cluster
 	@$(MAKE) all
-	$(call pytest,$(BUILD)/slow.xml,-m "slow and not agents" $(or $(TESTS),tests/e2e))
+	$(call pytest,$(BUILD)/slow.xml,-m "slow and not agents and not guest" $(or $(TESTS),tests/e2e))
+
+test-isolation:
+	@scripts/setup build test isolation
+	@$(MAKE) all
+	$(call pytest,$(BUILD)/isolation.xml,-m "guest and not agents" $(or $(TESTS),tests/e2e))
 
 lint:
 	@scripts/setup build lint
@@ -68,7 +73,7 @@ demo:
 	@PYTHONPATH=tests $(PYTHON) -m demo
 
 bench:
-	@scripts/setup build bench
+	@scripts/setup build bench isolation
 	@$(MAKE) all
 	@PYTHONPATH=tests $(PYTHON) -m bench $(ONLY)
 
@@ -85,5 +90,5 @@ deb:
 clean:
 	rm -rf $(BUILD) $(SANITIZED)
 
-.PHONY: all sanitized units test test-agents test-slow test-sanitized lint demo bench install clean
+.PHONY: all sanitized units test test-agents test-slow test-isolation test-sanitized lint demo bench install clean
 .NOTPARALLEL:

@@ -330,9 +330,9 @@ groups:
     alone: true
     probes:
       - name: pids
-        tries: start 40 processes
+        tries: start 100 processes
         flags: --pids 16
-        run: probe linger "$MARK" 40
+        run: probe linger "$MARK" 100
         judge: processes
         bound: 16
       - name: cpus
@@ -349,9 +349,9 @@ groups:
         judge: limit
         code: memory
       - name: memory-files
-        tries: keep 128 MiB in the home, which is memory
+        tries: keep 128 MiB in files that are memory
         flags: --memory 64M
-        run: probe fill "$HOME/home.fill" 128
+        run: probe fill "$IN_MEMORY/memory.fill" 128
         judge: limit
         code: memory
       - name: disk

@@ -4,11 +4,33 @@ import os
 import signal
 
 import pytest
-from support import netns
+from support import backends, netns
 from support.github import GitHub
 from support.postgres import Postgres
 from support.server import Site
 from support.user import fresh_user, installed, ordinary_id
+
+
+def pytest_generate_tests(metafunc):
+    module = metafunc.module.__name__
+    if module in backends.SUITE and "backend" in metafunc.fixturenames:
+        rows = ["namespace"]
+        for name in backends.NAMES:
+            why = backends.DIFFERENCES[name].get(metafunc.function.__name__)
+            marks = [pytest.mark.guest, *([pytest.mark.skip(f"{name}: {why}")] if why else [])]
+            rows.append(pytest.param(name, marks=marks))
+        metafunc.parametrize("backend", rows)
+
+
+@pytest.fixture
+def backend():
+    """What holds each run. A test of backends.SUITE is run with each."""
+    return "namespace"
+
+
+def isolate(backend, made):
+    made.isolation = backends.flags(made.prefix, backend) if backend in backends.NAMES else []
+    return made
 
 
 def pytest_configure(config):
@@ -25,19 +47,19 @@ def prefix():
 
 
 @pytest.fixture(params=["root", "ordinary"])
-def user(request, prefix):
+def user(request, prefix, backend):
     """Runs the test twice: as root, and as an ordinary user."""
     if request.param == "root" and os.geteuid() != 0:
         pytest.skip("needs root: run `sudo make test`")
     with fresh_user(prefix, 0 if request.param == "root" else ordinary_id()) as made:
-        yield made
+        yield isolate(backend, made)
 
 
 @pytest.fixture
-def anyone(prefix):
+def anyone(prefix, backend):
     """An ordinary user, for what does not depend on who runs it."""
     with fresh_user(prefix, ordinary_id()) as made:
-        yield made
+        yield isolate(backend, made)
 
 
 @pytest.fixture

@@ -26,15 +26,10 @@ bool channel_pair(int *ours, int *theirs, GError **error)
     return true;
 }
 
-bool channel_send(int channel, json_t *message, int fd, GError **error)
+ssize_t channel_write(int channel, Span bytes, int fd)
 {
-    g_autofree char *text = json_print(message, false);
-    json_decref(message);
-    struct iovec body = {text, strlen(text)};
-    if (body.iov_len == 0 || body.iov_len > CHANNEL_MESSAGE_MAX)
-        return fail(error, "a message must have 1 to %d bytes", CHANNEL_MESSAGE_MAX);
-
-    struct msghdr packet = {.msg_iov = &body, .msg_iovlen = 1};
+    struct msghdr packet = {.msg_iov = &(struct iovec){(char *)bytes.data, bytes.len},
+                            .msg_iovlen = 1};
     Control control = {.bytes = {0}};
     if (fd >= 0) {
         control.header.cmsg_level = SOL_SOCKET;
@@ -44,9 +39,43 @@ bool channel_send(int channel, json_t *message, int fd, GError **error)
         packet.msg_control = &control;
         packet.msg_controllen = sizeof control;
     }
-    if (TEMP_FAILURE_RETRY(sendmsg(channel, &packet, MSG_NOSIGNAL)) < 0)
-        return fail_errno(error, "cannot send a message");
-    return true;
+    return TEMP_FAILURE_RETRY(sendmsg(channel, &packet, MSG_NOSIGNAL));
+}
+
+ssize_t channel_read(int channel, void *bytes, size_t room, int *fd)
+{
+    Control control = {.bytes = {0}};
+    /* The exact length leaves no room for a second descriptor. */
+    struct msghdr packet = {.msg_iov = &(struct iovec){bytes, room},
+                            .msg_iovlen = 1,
+                            .msg_control = &control,
+                            .msg_controllen = CMSG_LEN(sizeof(int))};
+    /* A peer that closed with unread input causes one ECONNRESET, ahead of its last words. */
+    ssize_t len;
+    do
+        len = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC);
+    while (len < 0 && (errno == EINTR || errno == ECONNRESET));
+    *fd = -1;
+    if (len >= 0 && packet.msg_controllen >= CMSG_LEN(sizeof *fd) &&
+        control.header.cmsg_type == SCM_RIGHTS)
+        memcpy(fd, control.bytes + CMSG_LEN(0), sizeof *fd);
+    if (len > 0 && packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) {
+        errno = EMSGSIZE;
+        len = -1;
+    }
+    if (len <= 0)
+        close_fd(fd);
+    return len;
+}
+
+bool channel_send(int channel, json_t *message, int fd, GError **error)
+{
+    g_autofree char *text = json_print(message, false);
+    json_decref(message);
+    Span body = span_of(text);
+    if (body.len == 0 || body.len > CHANNEL_MESSAGE_MAX)
+        return fail(error, "a message must have 1 to %d bytes", CHANNEL_MESSAGE_MAX);
+    return channel_write(channel, body, fd) >= 0 || fail_errno(error, "cannot send a message");
 }
 
 void channel_send_error(int channel, const GError *cause)
@@ -76,38 +105,19 @@ static json_t *parse_message(Span text, GError **error)
 json_t *channel_receive(int channel, int *fd, GError **error)
 {
     char text[CHANNEL_MESSAGE_MAX];
-    struct iovec body = {text, sizeof text};
-    Control control = {.bytes = {0}};
-    /* The exact length leaves no room for a second descriptor. */
-    struct msghdr packet = {.msg_iov = &body,
-                            .msg_iovlen = 1,
-                            .msg_control = &control,
-                            .msg_controllen = CMSG_LEN(sizeof(int))};
+    AUTO_CLOSE int passed = -1;
     if (fd)
         *fd = -1;
-
-    /* A peer that closed with unread input causes one ECONNRESET, ahead of its last words. */
-    ssize_t len;
-    do
-        len = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC);
-    while (len < 0 && (errno == EINTR || errno == ECONNRESET));
-    if (len < 0) {
-        error_set_errno(error, "cannot receive a message");
-        return NULL;
-    }
-
-    AUTO_CLOSE int passed = -1;
-    if (packet.msg_controllen >= CMSG_LEN(sizeof passed) && control.header.cmsg_type == SCM_RIGHTS)
-        memcpy(&passed, control.bytes + CMSG_LEN(0), sizeof passed);
-    if (len == 0) {
+    ssize_t len = channel_read(channel, text, sizeof text, &passed);
+    if (len == 0)
         g_set_error_literal(error, POSTERN_ERROR, EPIPE, "the process ended without a word");
-        return NULL;
-    }
-    if (packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) {
+    else if (len < 0 && errno == EMSGSIZE)
         error_set(error, "a message is over the limit of %d bytes and one descriptor",
                   CHANNEL_MESSAGE_MAX);
+    else if (len < 0)
+        error_set_errno(error, "cannot receive a message");
+    if (len <= 0)
         return NULL;
-    }
     json_t *message = parse_message((Span){text, (size_t)len}, error);
     if (message && fd)
         *fd = take_fd(&passed);

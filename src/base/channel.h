@@ -13,6 +13,10 @@ enum {
 
 bool channel_pair(int *ours, int *theirs, GError **error);
 
+/* One packet of any bytes, as write(2) and read(2). One that does not fit is EMSGSIZE. */
+ssize_t channel_write(int channel, Span bytes, int fd);
+ssize_t channel_read(int channel, void *bytes, size_t room, int *fd);
+
 /* Takes `message`. `fd` is borrowed, or -1. */
 bool channel_send(int channel, json_t *message, int fd, GError **error);
 

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 void fd_raise_limit(void)
@@ -74,4 +75,12 @@ int open_beneath(int dir_fd, const char *path, int flags, GError **error)
     if (fd < 0)
         error_set_errno(error, "cannot open %s", path);
     return fd;
+}
+
+bool fd_is_same_file(int a, int b)
+{
+    struct stat first;
+    struct stat second;
+    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }

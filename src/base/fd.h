@@ -30,6 +30,8 @@ static inline int take_fd(int *fd)
 /* Lets this process open as many as its hard limit allows. */
 void fd_raise_limit(void);
 
+bool fd_is_same_file(int a, int b);
+
 /* Waits for room if the descriptor is non-blocking. */
 bool fd_write_all(int fd, Span bytes, GError **error);
 

@@ -22,7 +22,7 @@ bool spawn_arrange(const int *fds, size_t fd_count, int *keep)
     for (int i = 0; i < count; i++)
         if (dup2(lifted[i], i) < 0)
             return false;
-    if (close_range((unsigned)count, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+    if (close_range((unsigned)count, INT_MAX, CLOSE_RANGE_CLOEXEC) < 0)
         return false;
 
     for (int number = 1; number < NSIG; number++)

@@ -155,7 +155,7 @@ int command_review(char ***argv)
         setting_flag(words, KEY_MAX_TOKENS, "The model's tokens, in and out together", "N"),
         setting_flag(words, KEY_TIMEOUT, "For the agent; default: 2h", "30m"),
         setting_flag(words, KEY_MOUNTS, "Show a host path, read-only", "PATH"),
-        ISOLATION_FLAGS(words),
+        SANDBOX_FLAGS(words),
         FORGE_FLAGS(words),
         REPORT_FORMAT_OPTIONS(options.format),
         {NULL}};

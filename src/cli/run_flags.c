@@ -142,7 +142,7 @@ bool run_flags_parse(char ***argv, RunFlags *flags)
         setting_flag(&words.settings, KEY_PIDS, "Processes and threads", "512"),
         setting_flag(&words.settings, KEY_CPUS, "CPUs", "2"),
         setting_flag(&words.settings, KEY_DISK, "What the run may write to disk", "10G"),
-        ISOLATION_FLAGS(&words.settings),
+        SANDBOX_FLAGS(&words.settings),
         setting_switch(&words.settings, KEY_VM_ROOT, "Be root inside the VM"),
         {"nested-namespaces", 0, 0, none, &words.nested, "Let the run make sandboxes of its own",
          NULL},

@@ -23,11 +23,14 @@ GOptionEntry setting_switch(SettingWords *words, ConfigKey key, const char *help
     setting_flag(words, KEY_CONNECT_TO, "Reach a host at another address", "HOST:PORT:ADDR:PORT"), \
     setting_flag(words, KEY_UPSTREAM_CAS, "Trust this CA as well", "FILE")
 
-/* Those of every command that starts a sandbox for a repository's code. */
 #define ISOLATION_FLAGS(words)                                                                     \
     setting_flag(words, KEY_ISOLATION, "The kind of sandbox", "namespace|gvisor|vm|local"),        \
-    setting_switch(words, KEY_VM_EMULATE, "Let a VM do without KVM, slowly"),                      \
-    setting_flag(words, KEY_VM_KERNEL, "The kernel for a VM", "PATH"),                             \
+    setting_switch(words, KEY_VM_EMULATE, "Emulate the VM, slowly, in place of using KVM"),        \
+    setting_flag(words, KEY_VM_KERNEL, "The kernel for a VM", "PATH")
+
+/* Those of every command that starts a sandbox for a repository's code. */
+#define SANDBOX_FLAGS(words)                                                                       \
+    ISOLATION_FLAGS(words),                                                                        \
     setting_flag(words, KEY_ROOTFS, "A directory or an OCI layout as the root", "PATH[:TAG]")
 /* clang-format on */
 

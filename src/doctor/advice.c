@@ -285,6 +285,9 @@ GPtrArray *advice_for(const Facts *facts)
     judge_sandbox(checks, facts);
     if (!facts->sandbox_error)
         judge_limits(checks, facts);
+    /* Neither is needed unless it is asked for. */
+    add(checks, "gvisor", CHECK_OK, "optional; %s", facts->gvisor_error ?: "installed");
+    add(checks, "vm", CHECK_OK, "optional; %s", facts->vm_error ?: "installed, and KVM is there");
     return checks;
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/git.h"
 #include "base/spawn.h"
+#include "isolation/backend.h"
 #include "run/state.h"
 #include "sandbox/job.h"
 #include "sandbox/landlock.h"
@@ -112,6 +113,13 @@ static void try_sandbox(Facts *facts, GStringChunk *strings)
     facts->sandbox_error = keep_error(strings, error);
 }
 
+static const char *look_for_backend(IsolationKind kind, GStringChunk *strings)
+{
+    g_autoptr(GError) error = NULL;
+    backend_check(&(Isolation){.kind = kind}, &error);
+    return keep_error(strings, error);
+}
+
 Facts facts_of_program(GStringChunk *strings)
 {
     static const char *const helpers[] = {POSTERN_HELPERS};
@@ -154,5 +162,7 @@ Facts facts_gather(GStringChunk *strings)
     facts.cgroup_v2 = exists("/sys/fs/cgroup/cgroup.controllers");
     facts.has_systemd = exists("/run/systemd/system");
     try_sandbox(&facts, strings);
+    facts.gvisor_error = look_for_backend(ISOLATION_GVISOR, strings);
+    facts.vm_error = look_for_backend(ISOLATION_VM, strings);
     return facts;
 }

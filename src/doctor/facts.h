@@ -46,6 +46,9 @@ typedef struct {
     LimitHolds holds; /* known if there is no sandbox_error */
     bool cgroup_v2;
     bool has_systemd;
+
+    const char *gvisor_error;
+    const char *vm_error;
 } Facts;
 
 /* The strings of the result belong to `strings`. */

@@ -22,7 +22,6 @@ struct Dial {
     GList in_proxy;
     Endpoint destination;
     EgressNextHop hop;
-    bool inward;     /* to the sandbox's loopback */
     H1Parser parser; /* for a parent proxy's answer */
     DialDone done;
     void *owner;
@@ -191,37 +190,25 @@ static bool begin_connect(int fd, Address address, uint16_t port)
             errno == EINPROGRESS);
 }
 
-static void on_socket(void *owner, int fd)
-{
-    Dial *dial = owner;
-    Address address = dial->addresses[dial->attempts++];
-    if (fd < 0 || !begin_connect(fd, address, dial->hop.port)) {
-        /* An earlier cause says more than that this machine has no route for IPv6. */
-        if (dial->attempts == 1)
-            note_failure(dial, "cannot connect",
-                         fd < 0 && dial->inward ? "the sandbox gave no socket" : g_strerror(errno));
-        close_fd(&fd);
-        try_next_address(dial);
-        return;
-    }
-    dial->wire = wire_new(dial->proxy->base, fd);
-    wire_set_owner(dial->wire, on_connecting, dial);
-    wire_set_deadline(dial->wire, dial->attempts < dial->address_count
-                                      ? CONNECT_SECONDS_WITH_FALLBACK
-                                      : CONNECT_SECONDS);
-}
-
 static void try_next_address(Dial *dial)
 {
-    if (dial->attempts == dial->address_count) {
-        finish(dial);
-        return;
+    while (dial->attempts < dial->address_count) {
+        Address address = dial->addresses[dial->attempts++];
+        AUTO_CLOSE int fd =
+            socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        if (fd >= 0 && begin_connect(fd, address, dial->hop.port)) {
+            dial->wire = wire_new(dial->proxy->base, take_fd(&fd));
+            wire_set_owner(dial->wire, on_connecting, dial);
+            wire_set_deadline(dial->wire, dial->attempts < dial->address_count
+                                              ? CONNECT_SECONDS_WITH_FALLBACK
+                                              : CONNECT_SECONDS);
+            return;
+        }
+        /* An earlier cause says more than that this machine has no route for IPv6. */
+        if (dial->attempts == 1)
+            note_failure(dial, "cannot connect", g_strerror(errno));
     }
-    int family = dial->addresses[dial->attempts].any.sa_family;
-    if (dial->inward)
-        inner_sockets_ask(dial->proxy->inner_sockets, family, on_socket, dial);
-    else
-        on_socket(dial, socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    finish(dial);
 }
 
 /* The next address of `family` that may be used, from *at on; NULL if there is none. */
@@ -291,6 +278,16 @@ static void on_turn(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, 
     try_next_address(dial);
 }
 
+static void on_inner_socket(void *owner, int fd, int cause)
+{
+    Dial *dial = owner;
+    if (fd < 0)
+        note_failure(dial, "cannot connect", g_strerror(cause));
+    else
+        dial->wire = wire_new(dial->proxy->base, fd);
+    finish(dial);
+}
+
 void dial_tunnel(Proxy *proxy, const Tunnel *tunnel, const Host *host, DialDone done, void *owner)
 {
     if (tunnel_is_remote(tunnel)) {
@@ -299,11 +296,11 @@ void dial_tunnel(Proxy *proxy, const Tunnel *tunnel, const Host *host, DialDone 
         return;
     }
     Dial *dial = g_new(Dial, 1);
-    *dial = (Dial){.proxy = proxy,
-                   .hop.port = tunnel->target.port,
-                   .inward = tunnel->kind == TUNNEL_PUBLISH,
-                   .done = done,
-                   .owner = owner};
+    *dial = (Dial){.proxy = proxy, .hop.port = tunnel->target.port, .done = done, .owner = owner};
+    if (tunnel->kind == TUNNEL_PUBLISH) {
+        inner_sockets_ask(proxy->inner_sockets, tunnel->target.port, on_inner_socket, dial);
+        return;
+    }
     address_parse("127.0.0.1", &dial->addresses[dial->address_count++]);
     address_parse("::1", &dial->addresses[dial->address_count++]);
     event_base_once(proxy->base, -1, EV_TIMEOUT, on_turn, dial, NULL);

@@ -2,10 +2,12 @@
 
 #include "sandbox/socket_service.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 
 typedef struct {
-    char family;
+    uint16_t port; /* in network order */
     InnerSocketDone done;
     void *owner;
 } Request;
@@ -21,7 +23,7 @@ struct InnerSockets {
 static void send_first(InnerSockets *sockets)
 {
     const Request *request = g_queue_peek_head(&sockets->requests);
-    socket_service_send(sockets->channel, request->family, -1);
+    send(sockets->channel, &request->port, sizeof request->port, MSG_NOSIGNAL | MSG_DONTWAIT);
     event_add(sockets->answered, NULL);
 }
 
@@ -29,11 +31,13 @@ static void on_answer(evutil_socket_t channel, short what G_GNUC_UNUSED, void *d
 {
     InnerSockets *sockets = data;
     int fd = -1;
-    socket_service_receive(channel, &(char){0}, &fd);
+    char cause = EPIPE;
+    socket_service_receive(channel, &cause, &fd);
+    fcntl(fd, F_SETFL, O_NONBLOCK);
     g_autofree Request *request = g_queue_pop_head(&sockets->requests);
     if (sockets->requests.length > 0)
         send_first(sockets);
-    request->done(request->owner, fd);
+    request->done(request->owner, fd, cause);
 }
 
 InnerSockets *inner_sockets_new(struct event_base *base, int channel)
@@ -44,10 +48,10 @@ InnerSockets *inner_sockets_new(struct event_base *base, int channel)
     return sockets;
 }
 
-void inner_sockets_ask(InnerSockets *sockets, int family, InnerSocketDone done, void *owner)
+void inner_sockets_ask(InnerSockets *sockets, uint16_t port, InnerSocketDone done, void *owner)
 {
     Request *request = g_new(Request, 1);
-    *request = (Request){(char)family, done, owner};
+    *request = (Request){htons(port), done, owner};
     g_queue_push_tail(&sockets->requests, request);
     if (sockets->requests.length == 1)
         send_first(sockets);

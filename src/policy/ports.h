@@ -10,7 +10,7 @@ typedef enum {
     SERVE_DNS,
     SERVE_WEB,           /* HTTP or TLS, for whichever host the client names */
     SERVE_TUNNEL,        /* on the host's loopback for TUNNEL_PUBLISH, and otherwise inside */
-    SERVE_INNER_SOCKETS, /* no port: the channel on which init makes sockets for the edge */
+    SERVE_INNER_SOCKETS, /* no port: the channel on which the edge gets connections to the inside */
 } Service;
 
 typedef struct {

@@ -1,9 +1,9 @@
 #include "run/assembly.h"
 
-#include "run/artifacts.h"
-
 #include "base/fd.h"
+#include "isolation/backend.h"
 #include "policy/login.h"
+#include "run/artifacts.h"
 #include "run/cleanup.h"
 #include "run/history.h"
 #include "run/holds.h"
@@ -20,7 +20,8 @@ GPtrArray *assembly_exposed_secrets(const Policy *policy)
     for (guint i = 0; i < policy->secrets->len; i++) {
         const char *name = secret_name(policy->secrets->pdata[i]);
         /* One that is in no variable, and that the edge does not hold, is a login's. */
-        if (!secret_list_find(policy->brokered, name) &&
+        if ((!secret_list_find(policy->brokered, name) ||
+             policy->isolation.kind == ISOLATION_LOCAL) &&
             (g_environ_getenv(policy->env, name) || (connection && login_is_exposed(connection))))
             g_ptr_array_add(exposed, policy->secrets->pdata[i]);
     }
@@ -91,11 +92,6 @@ bool assembly_start_helpers(Run *run, GError **error)
 
 Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **error)
 {
-    if (run->policy->isolation.kind != ISOLATION_NAMESPACE) {
-        error_set(error, "isolation %s is not available",
-                  isolation_name(run->policy->isolation.kind));
-        return NULL;
-    }
     g_autofree char *disk_dir = scratch_path(run->scratch, SCRATCH_DISK);
     g_auto(GStrv) exposed = config_texts(run->policy->config, KEY_MOUNTS);
     g_autofree const Workspace **workspaces = g_new0(const Workspace *, run->parts->len + 1);
@@ -147,14 +143,15 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
                         .mounts = interior.mounts,
                         .ports = &g_array_index(ports, LoopbackPort, 0),
                         .port_count = ports->len,
-                        .nested = run->options->nested,
+                        .filtering = run->options->nested ? FILTER_NESTED : FILTER_STRICT,
                         .argv = (const char *const *)run->options->command,
                         .env = (const char *const *)interior.env,
                         .cwd = run->options->thread ? "/" : interior.cwd,
                         .fds = streams_sandbox_fds(streams),
                         .fd_count = 3};
-    g_autoptr(Sandbox) sandbox = sandbox_create(&spec, error);
-    if (!sandbox || !wiring_connect(run->policy->egress, sandbox, run->edge, error) ||
+    g_autoptr(Sandbox) sandbox =
+        backend_create(&run->policy->isolation, &spec, INTERIOR_DISK, error);
+    if (!sandbox || !wiring_connect(run->policy, sandbox, run->edge, error) ||
         !holds_describe(run->policy->config, &run->limits, sandbox_holds(sandbox), run->observer,
                         run->record, error))
         return NULL;

@@ -51,19 +51,24 @@ static char *choose_home(const char *place)
     return g_strdup(usable ? home : SPARE_HOME);
 }
 
+static void add_own_mounts(MountPlan *plan, const InteriorOptions *options)
+{
+    mount_plan_add(plan, MOUNT_WRITABLE, INTERIOR_DISK, options->disk_dir);
+    for (const Workspace *const *each = options->workspaces; *each; each++)
+        workspace_add_mounts(*each, plan, profile_repository_is(options->policy->config, "write"));
+    if (options->mounts)
+        mount_plan_extend(plan, options->mounts);
+}
+
 static void add_mounts(MountPlan *plan, const InteriorOptions *options, const char *home)
 {
     mount_plan_add_tmpfs(plan, home, SYSTEM_TMPFS_BYTES);
     mount_plan_add_tmpfs(plan, "/dev/shm", SYSTEM_TMPFS_BYTES);
     mount_plan_add_tmpfs(plan, "/var/tmp", SYSTEM_TMPFS_BYTES);
-    mount_plan_add(plan, MOUNT_WRITABLE, INTERIOR_DISK, options->disk_dir);
     mount_plan_add(plan, MOUNT_FILE, "/etc/resolv.conf", "nameserver " PORTS_DNS_ADDRESS "\n");
     if (!options->nested)
         system_root_mask_proc(plan);
-    for (const Workspace *const *each = options->workspaces; *each; each++)
-        workspace_add_mounts(*each, plan, profile_repository_is(options->policy->config, "write"));
-    if (options->mounts)
-        mount_plan_extend(plan, options->mounts);
+    add_own_mounts(plan, options);
     const char *name;
     json_t *source;
     json_object_foreach (options->history, name, source) {
@@ -171,8 +176,34 @@ static void show_programs(const InteriorOptions *options, Interior *interior)
         toolchains_expose_program(interior->mounts, own);
 }
 
+/* With no edge to put the real value in a placeholder's stead, the run has the real value. */
+static bool plan_without_walls(const InteriorOptions *options, Interior *interior, GError **error)
+{
+    const Policy *policy = options->policy;
+    if (policy->root.dir)
+        return fail(error, "isolation local has the host's own files, and cannot go with a rootfs");
+    interior->mounts = mount_plan_new();
+    add_own_mounts(interior->mounts, options);
+    interior->env = g_environ_setenv(g_get_environ(), "POSTERN", "1", TRUE);
+    set_entry(&interior->env, "POSTERN_ARTIFACTS=" INTERIOR_DISK "/" ARTIFACTS_DIR);
+    for (char **entry = policy->env; *entry; entry++)
+        set_entry(&interior->env, *entry);
+    for (guint i = 0; i < policy->brokered->len; i++) {
+        const Secret *secret = policy->brokered->pdata[i];
+        if (g_environ_getenv(policy->env, secret_name(secret)))
+            interior->env = g_environ_setenv(interior->env, secret_name(secret),
+                                             secret_reveal(secret).data, TRUE);
+    }
+    interior->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
+                                           : g_strdup(options->cwd ?: INTERIOR_DISK);
+    return !profile_wants_tools(policy) ||
+           add_hook(interior->mounts, options, g_get_home_dir(), error);
+}
+
 bool interior_plan(const InteriorOptions *options, Interior *interior, GError **error)
 {
+    if (options->policy->isolation.kind == ISOLATION_LOCAL)
+        return plan_without_walls(options, interior, error);
     const Rootfs *root = &options->policy->root;
     g_autofree char *home = choose_home(
         options->workspaces[0] ? workspace_place(options->workspaces[0]) : options->cwd);

@@ -1,4 +1,4 @@
-run_components = [edge_client_dep, forge_client_dep, gate_client_dep, policy_dep,
+run_components = [edge_client_dep, forge_client_dep, gate_client_dep, isolation_dep,
   reader_client_dep, sandbox_dep, text_client_dep, vault_client_dep, workspace_dep, dependency('threads')]
 run_dep = declare_dependency(
   link_with: static_library('run',

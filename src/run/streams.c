@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "sandbox/sandbox.h"
+#include "sandbox/terminal.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -41,14 +42,6 @@ struct Streams {
     struct termios saved;
 };
 
-static bool is_same_file(int a, int b)
-{
-    struct stat first;
-    struct stat second;
-    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static bool is_null_device(int fd)
 {
     struct stat info;
@@ -59,7 +52,7 @@ static bool plan_stream(Streams *streams, int fd, bool connected, const Identity
                         GError **error)
 {
     if (connected && isatty(fd) &&
-        (streams->user_terminal < 0 || is_same_file(fd, streams->user_terminal))) {
+        (streams->user_terminal < 0 || fd_is_same_file(fd, streams->user_terminal))) {
         streams->inside[fd] = SANDBOX_TERMINAL;
         if (streams->user_terminal <= STDIN_FILENO)
             streams->user_terminal = fd;
@@ -68,7 +61,7 @@ static bool plan_stream(Streams *streams, int fd, bool connected, const Identity
     if (fd == STDIN_FILENO && (!connected || is_null_device(fd)))
         return true;
     /* After 2>&1, one pipe keeps the order of the two. */
-    if (fd == STDERR_FILENO && streams->inside[1] >= 0 && (!connected || is_same_file(1, 2))) {
+    if (fd == STDERR_FILENO && streams->inside[1] >= 0 && (!connected || fd_is_same_file(1, 2))) {
         streams->inside[fd] = fcntl(streams->inside[1], F_DUPFD_CLOEXEC, 0);
         return streams->inside[fd] >= 0 || fail_errno(error, "cannot make a pipe");
     }
@@ -162,7 +155,7 @@ static bool await(const Streams *streams, int fd, short events, int timeout_ms)
 static bool feed(const Streams *streams, Span bytes)
 {
     while (bytes.len > 0) {
-        ssize_t len = write(streams->input, bytes.data, bytes.len);
+        ssize_t len = terminal_type(streams->input, bytes);
         if (len >= 0)
             bytes = span_skip(bytes, (size_t)len);
         else if (errno != EAGAIN || !await(streams, streams->input, POLLOUT, -1))
@@ -202,7 +195,7 @@ static void adopt_terminal(Streams *streams, int terminal)
         inner.c_lflag &= ~(tcflag_t)ECHO;
         inner.c_oflag &= ~(tcflag_t)OPOST;
     }
-    tcsetattr(terminal, TCSANOW, &inner);
+    terminal_set_modes(terminal, &inner);
     streams->outflows[OUTPUT_TERMINAL] =
         (Outflow){.from = fcntl(terminal, F_DUPFD_CLOEXEC, 0), .to = streams->user_terminal};
     if (streams->inside[0] == SANDBOX_TERMINAL)
@@ -240,7 +233,7 @@ void streams_resize(const Streams *streams)
 {
     struct winsize size;
     if (streams->terminal >= 0 && ioctl(streams->user_terminal, TIOCGWINSZ, &size) == 0)
-        ioctl(streams->terminal, TIOCSWINSZ, &size);
+        terminal_set_size(streams->terminal, &size);
 }
 
 void streams_suspend(Streams *streams)

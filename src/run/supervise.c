@@ -138,10 +138,11 @@ static bool attend(Watch *watch, GError **error)
         watch->must_suspend = false;
         if (events[2].revents) {
             SandboxEvent event = sandbox_next_event(watch->sandbox, error);
-            if (event != SANDBOX_STOPPED)
+            if (event == SANDBOX_ENDED || event == SANDBOX_FAILED)
                 return event == SANDBOX_ENDED;
             /* Otherwise nobody is there to continue us, and the run could escape its limits. */
-            if (streams_are_interactive(watch->streams) && tcgetpgrp(STDIN_FILENO) == getpgrp())
+            if (event == SANDBOX_STOPPED && streams_are_interactive(watch->streams) &&
+                tcgetpgrp(STDIN_FILENO) == getpgrp())
                 suspend(watch);
         }
         check_limits(watch);

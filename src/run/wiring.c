@@ -38,11 +38,11 @@ static bool publish(const PlannedPort *port, int *fd, GError **error)
                 port->tunnel->target.port);
 }
 
-bool wiring_connect(const Egress *egress, Sandbox *sandbox, Edge *edge, GError **error)
+bool wiring_connect(const Policy *policy, Sandbox *sandbox, Edge *edge, GError **error)
 {
-    g_autoptr(GArray) plan = ports_plan(egress);
+    g_autoptr(GArray) plan = ports_plan(policy->egress);
     size_t inner = 0;
-    for (guint i = 0; i < plan->len; i++) {
+    for (guint i = 0; policy->isolation.kind != ISOLATION_LOCAL && i < plan->len; i++) {
         const PlannedPort *port = &g_array_index(plan, PlannedPort, i);
         AUTO_CLOSE int fd = -1;
         if (is_inside(port))

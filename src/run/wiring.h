@@ -2,10 +2,11 @@
 #pragma once
 
 #include "edge/client.h"
+#include "policy/policy.h"
 #include "sandbox/sandbox.h"
 
 /* An array of LoopbackPort, for the SandboxSpec. */
 GArray *wiring_inner_ports(const Egress *egress);
 
 /* `sandbox` was made with those. Waits until the edge is ready. */
-bool wiring_connect(const Egress *egress, Sandbox *sandbox, Edge *edge, GError **error);
+bool wiring_connect(const Policy *policy, Sandbox *sandbox, Edge *edge, GError **error);

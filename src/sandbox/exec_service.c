@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -48,13 +49,22 @@ static void need(bool condition)
         _exit(EXIT_POSTERN_FAILED);
 }
 
+int exec_service_open_terminal(int *master)
+{
+    /* By its name, since gVisor has no TIOCGPTPEER. */
+    const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+    char name[32];
+    *master = open("/dev/ptmx", flags);
+    if (*master < 0 || unlockpt(*master) < 0 || ptsname_r(*master, name, sizeof name) != 0)
+        return -1;
+    int terminal = open(name, flags);
+    return terminal < 0 || ioctl(terminal, TIOCSCTTY, 0) < 0 ? -1 : terminal;
+}
+
 static int make_terminal(int session)
 {
-    const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
-    int master = open("/dev/ptmx", flags);
-    int terminal = master < 0 || unlockpt(master) < 0 ? -1 : ioctl(master, TIOCGPTPEER, flags);
-    need(terminal >= 0 && ioctl(terminal, TIOCSCTTY, 0) == 0 &&
-         socket_service_send(session, EXEC_TERMINAL, master));
+    int master = -1, terminal = exec_service_open_terminal(&master);
+    need(terminal >= 0 && socket_service_send(session, EXEC_TERMINAL, master));
     close(master);
     return terminal;
 }
@@ -64,12 +74,14 @@ static int connect_to(const void *address, socklen_t len)
     int fd = socket(((const struct sockaddr *)address)->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || connect(fd, address, len) == 0)
         return fd;
+    int cause = errno;
     close(fd);
+    errno = cause;
     return -1;
 }
 
 /* What listens on "localhost" may have taken either address. */
-_Noreturn static void connect_ports(int session)
+void exec_service_connect(int session)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -78,8 +90,10 @@ _Noreturn static void connect_ports(int session)
         struct sockaddr_in old = {AF_INET, port, {htonl(INADDR_LOOPBACK)}};
         struct sockaddr_in6 new = {AF_INET6, port, 0, IN6ADDR_LOOPBACK_INIT};
         int fd = connect_to(&old, sizeof old);
+        char cause = (char)errno;
         fd = fd < 0 ? connect_to(&new, sizeof new) : fd;
-        need(socket_service_send(session, EXEC_PORTS, fd));
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+        need(socket_service_send(session, cause, fd));
         if (fd >= 0)
             close(fd);
     }
@@ -95,7 +109,7 @@ static int take_streams(int session)
         int fd = -1;
         need(socket_service_receive(session, &kind, &fd));
         if (kind == EXEC_PORTS)
-            connect_ports(session);
+            exec_service_connect(session);
         if (kind == EXEC_TERMINAL && terminal < 0)
             terminal = make_terminal(session);
         if (fd < 0)

@@ -8,8 +8,8 @@
  * group is killed. The client must not trust a keeper, which the run can kill.
  *
  * A client that begins with EXEC_PORTS has no command. It sends ports, each a packet of two bytes
- * in network order, and for each gets a packet, with a connection to it on loopback if there is
- * one. */
+ * in network order, and for each gets a packet with a connection to it on loopback, or else with an
+ * errno value. */
 #pragma once
 
 enum {
@@ -30,7 +30,13 @@ enum {
 /* In a child of init that has all signals blocked. */
 _Noreturn void exec_service_keep(int session);
 
+/* The same, for a session that is past EXEC_PORTS. */
+_Noreturn void exec_service_connect(int session);
+
 /* Makes a process group, gives it `terminal` unless that is -1, and executes the command. */
 _Noreturn void exec_service_become(char **argv, int terminal);
+
+/* A new terminal, which becomes that of the caller's session; or -1. */
+int exec_service_open_terminal(int *master);
 
 int exec_service_status(int wait_status);

@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
+#include <linux/securebits.h>
+#include <sched.h>
 #include <stdint.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
@@ -84,43 +86,88 @@ bool identity_give(const Identity *identity, int fd, GError **error)
     return true;
 }
 
-bool identity_map_child(const Identity *identity, pid_t child, GError **error)
+static bool map(const Identity *identity, const char *path, uid_t uid, gid_t gid, GError **error)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d", child);
-    g_autofree char *users = g_strdup_printf("%d %u 1\n", SANDBOX_ID, identity->uid);
-    g_autofree char *groups = g_strdup_printf("%d %u 1\n", SANDBOX_ID, identity->gid);
+    g_autofree char *users = g_strdup_printf("%u %u 1\n", uid, identity->uid);
+    g_autofree char *groups = g_strdup_printf("%u %u 1\n", gid, identity->gid);
     AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (dir < 0)
         return fail_errno(error, "cannot open %s", path);
-    /* Root's child still has to drop root's groups. */
-    if ((identity->kind == IDENTITY_ROOTLESS && !file_poke(dir, "setgroups", "deny", error)) ||
+    /* Root's child still has to drop root's groups; and gVisor has no such file. */
+    bool denies = identity->kind == IDENTITY_ROOTLESS && faccessat(dir, "setgroups", F_OK, 0) == 0;
+    if ((denies && !file_poke(dir, "setgroups", "deny", error)) ||
         !file_poke(dir, "uid_map", users, error) || !file_poke(dir, "gid_map", groups, error))
         return fail_prefix(error, "cannot set up the user namespace: ");
     return true;
 }
 
-void identity_create_as_run(const Identity *identity)
+bool identity_map_child(const Identity *identity, pid_t child, bool is_open, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d", child);
+    return map(identity, path, is_open ? identity->uid : SANDBOX_ID,
+               is_open ? identity->gid : SANDBOX_ID, error);
+}
+
+bool identity_nest(uid_t id, GError **error)
+{
+    const Identity identity = {IDENTITY_ROOTLESS, geteuid(), getegid()};
+    return (unshare(CLONE_NEWUSER) == 0 || fail_errno(error, "cannot make a user namespace")) &&
+           map(&identity, "/proc/self", id, id, error);
+}
+
+bool identity_keep_capabilities(GError **error)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[2] = {{0}};
+    bool kept = syscall(SYS_capget, &header, sets) == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
+        sets[i].inheritable = sets[i].permitted;
+    kept = kept && syscall(SYS_capset, &header, sets) == 0;
+    for (unsigned long each = 0; kept && each < 64; each++)
+        kept = !(sets[each / 32].permitted & 1U << each % 32) ||
+               prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, each, 0, 0) == 0;
+    return kept || fail_errno(error, "cannot keep capabilities");
+}
+
+bool identity_set_group(gid_t group, GError **error)
+{
+    return syscall(SYS_setgroups, group ? 1 : 0, &group) == 0 ||
+           fail_errno(error, "cannot drop root's groups");
+}
+
+bool identity_assume_openly(const Identity *identity, GError **error)
+{
+    if ((identity_is_privileged(identity) &&
+         prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0) ||
+        setresgid(identity->gid, identity->gid, identity->gid) < 0 ||
+        setresuid(identity->uid, identity->uid, identity->uid) < 0)
+        return fail_errno(error, "cannot become the run's user");
+    return !identity_is_privileged(identity) || identity_keep_capabilities(error);
+}
+
+void identity_create_as_run(const Identity *identity, bool is_open)
 {
     /* These report no error. If one fails, the run finds its home unwritable, and gains nothing. */
-    bool mapped = !identity_is_privileged(identity);
+    if (is_open && identity_is_privileged(identity))
+        return;
+    bool mapped = !identity_is_privileged(identity) && !is_open;
     setfsgid(mapped ? SANDBOX_ID : identity->gid);
     setfsuid(mapped ? SANDBOX_ID : identity->uid);
 }
 
 bool identity_assume(const Identity *identity, GError **error)
 {
-    if ((identity->kind != IDENTITY_ROOTLESS && syscall(SYS_setgroups, 0, NULL) < 0) ||
-        setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0 ||
-        setresuid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0)
-        return fail_errno(error, "cannot become the run's user");
-
     /* The bounding set first: dropping from it takes a capability. EINVAL is past the last one. */
     unsigned long capability = 0;
     while (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0)
         capability++;
+    if (errno != EINVAL || capability <= CAP_SYS_ADMIN)
+        return fail_errno(error, "cannot drop capabilities");
+    if ((identity->kind == IDENTITY_CONFINED_ROOT && syscall(SYS_setgroups, 0, NULL) < 0) ||
+        setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0 ||
+        setresuid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0)
+        return fail_errno(error, "cannot become the run's user");
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
     struct __user_cap_data_struct none[2] = {{0}};
-    if (errno != EINVAL || capability <= CAP_SYS_ADMIN || syscall(SYS_capset, &header, none) < 0)
-        return fail_errno(error, "cannot drop capabilities");
-    return true;
+    return syscall(SYS_capset, &header, none) == 0 || fail_errno(error, "cannot drop capabilities");
 }

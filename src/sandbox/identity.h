@@ -38,11 +38,24 @@ bool identity_remake_dir(const Identity *identity, const char *path, GError **er
 /* Gives the run an open file, such as a pipe that it may reopen as /dev/stdout. */
 bool identity_give(const Identity *identity, int fd, GError **error);
 
-/* In the supervisor, once `child` is in its user namespace. */
-bool identity_map_child(const Identity *identity, pid_t child, GError **error);
+/* In the supervisor, once `child` is in its user namespace. Unless `is_open`, it is SANDBOX_ID. */
+bool identity_map_child(const Identity *identity, pid_t child, bool is_open, GError **error);
+
+/* Enters a user namespace in which the caller is `id`. */
+bool identity_nest(uid_t id, GError **error);
+
+/* Has the caller's capabilities outlast an exec. */
+bool identity_keep_capabilities(GError **error);
 
 /* In the child, while it builds the tree: what it creates from now on belongs to the run. */
-void identity_create_as_run(const Identity *identity);
+void identity_create_as_run(const Identity *identity, bool is_open);
 
 /* In the child, once it is mapped: becomes SANDBOX_ID, with no capability now or ever. */
 bool identity_assume(const Identity *identity, GError **error);
+
+/* In its place, for a sandbox with no walls: root keeps its capabilities, and takes the run's host
+ * ids so that what it writes is the run's. */
+bool identity_assume_openly(const Identity *identity, GError **error);
+
+/* In root's child, before its user namespace is made: has this group alone, or none for 0. */
+bool identity_set_group(gid_t group, GError **error);

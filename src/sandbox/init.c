@@ -6,7 +6,7 @@
  * command's status, upon which the kernel kills all that is left. SIGTSTP and SIGCONT stop and
  * continue the whole sandbox; other signals go to the command's process group. TERMINAL_FD is the
  * descriptor that is the sandbox's terminal, or -1. A message that brings a descriptor is not the
- * start: it is a channel on which to serve sockets.
+ * start: it is the edge's session for published ports.
  *
  * With no command it is a thread's. Each message after the start brings a session of
  * exec_service.h, and a signal goes to every process and is the end once they are gone. */
@@ -26,7 +26,6 @@
 
 typedef struct {
     int channel;
-    int sockets; /* or -1 */
     int signals;
     pid_t command; /* 0 for a thread */
     bool paused;
@@ -80,9 +79,23 @@ static void handle(Init *init, int signal_number)
     }
 }
 
-static void await_start(Init *init)
+static void serve(const Init *init, int session, void (*service)(int session))
 {
-    for (int fd = -1; socket_service_receive(init->channel, &(char){0}, &fd); init->sockets = fd)
+    if (fork() == 0) {
+        close(init->channel);
+        close(init->signals);
+        /* Or the reader of the command's output would wait for this process too. */
+        for (int number = 0; service == exec_service_connect && number < 3; number++)
+            close(number);
+        service(session);
+    }
+    close(session);
+}
+
+static void await_start(const Init *init)
+{
+    for (int fd = -1; socket_service_receive(init->channel, &(char){0}, &fd);
+         serve(init, fd, exec_service_connect))
         if (fd < 0)
             return;
     _exit(EXIT_POSTERN_FAILED);
@@ -93,13 +106,7 @@ static bool start_keeper(const Init *init)
     int session = -1;
     if (init->command || !socket_service_receive(init->channel, &(char){0}, &session))
         return false;
-    if (fork() == 0) {
-        close(init->channel);
-        close(init->sockets);
-        close(init->signals);
-        exec_service_keep(session);
-    }
-    close(session);
+    serve(init, session, exec_service_keep);
     return true;
 }
 
@@ -120,7 +127,7 @@ int main(int argc, char **argv)
         (void)fputs("postern-init is started by postern, as process 1 of a sandbox\n", stderr);
         return EXIT_POSTERN_FAILED;
     }
-    Init init = {.channel = (int)strtol(argv[1], NULL, 10), .sockets = -1};
+    Init init = {.channel = (int)strtol(argv[1], NULL, 10)};
     int terminal = (int)strtol(argv[2], NULL, 10);
 
     /* Not dumpable: the command has our uid, and could otherwise trace us and take the channel. */
@@ -141,16 +148,11 @@ int main(int argc, char **argv)
 
     for (;;) {
         struct pollfd events[] = {{.fd = init.signals, .events = POLLIN},
-                                  {.fd = init.channel, .events = POLLIN},
-                                  {.fd = init.sockets, .events = POLLIN}};
+                                  {.fd = init.channel, .events = POLLIN}};
         struct signalfd_siginfo info;
-        if ((poll(events, 3, -1) < 0 && errno != EINTR) ||
+        if ((poll(events, 2, -1) < 0 && errno != EINTR) ||
             (events[1].revents && !start_keeper(&init)))
             _exit(EXIT_POSTERN_FAILED);
-        if (events[2].revents && !socket_service_answer(init.sockets)) {
-            close(init.sockets);
-            init.sockets = -1;
-        }
         if (events[0].revents && read(init.signals, &info, sizeof info) == sizeof info)
             handle(&init, (int)info.ssi_signo);
     }

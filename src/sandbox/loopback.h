@@ -17,3 +17,6 @@ bool loopback_up(GError **error);
 /* *fd is a non-blocking socket that is bound, and listening if it is a stream; or -1 for ::1 where
  * IPv6 is switched off. */
 bool loopback_listen(const LoopbackPort *port, int *fd, GError **error);
+
+/* A non-blocking socket that is connected, or on its way; or -1. */
+int loopback_connect(const LoopbackPort *port);

@@ -11,4 +11,7 @@ MemoryWatch *memory_watch_new(int root, const MountPlan *plan, GError **error);
 void memory_watch_free(MemoryWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MemoryWatch, memory_watch_free)
 
+/* Has it count the anonymous files that are open now, which is where a guest's memory is. */
+bool memory_watch_add_files(MemoryWatch *watch, GError **error);
+
 bool memory_watch_exceeds(MemoryWatch *watch, uint64_t limit_bytes);

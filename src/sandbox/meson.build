@@ -15,11 +15,12 @@ sandbox_dep = declare_dependency(
   link_with: static_library('sandbox',
     'cgroup.c', 'disk_watch.c', 'identity.c', 'job.c', 'loopback.c', 'memory_watch.c',
     'mount_plan.c', 'mount_tree.c', 'resources.c', 'sandbox.c', 'socket_service.c',
-    'system_root.c', 'systemd_scope.c',
+    'exec_service.c', 'system_root.c', 'systemd_scope.c', 'terminal.c', 'threshold.c',
     'toolchains.c', 'walls.c', sandbox_filters,
     'own_root.c',
     embed.process('../../data/system-paths.json', '../../data/toolchains.json'),
     dependencies: confine_dep),
   dependencies: confine_dep)
 
-helpers += {'postern-init': {'sources': files('init.c', 'exec_service.c', 'socket_service.c'), 'include_directories': src}}
+helpers += {'postern-init': inside + {
+  'sources': files('init.c', 'exec_service.c', 'socket_service.c'), 'include_directories': src}}

@@ -68,6 +68,17 @@ void mount_plan_extend(MountPlan *plan, const MountPlan *more)
     }
 }
 
+static int by_target(const void *a, const void *b)
+{
+    return strcmp((*(Mount *const *)a)->target, (*(Mount *const *)b)->target);
+}
+
+void mount_plan_sort(MountPlan *plan)
+{
+    /* A parent's path is a prefix of its children's. */
+    g_ptr_array_sort(plan, by_target);
+}
+
 const Mount *mount_plan_cover(const MountPlan *plan, const char *path)
 {
     const Mount *deepest = NULL;

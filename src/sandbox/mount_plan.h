@@ -8,6 +8,7 @@
 typedef enum {
     MOUNT_READ_ONLY, /* the host's `source`, a file or a tree */
     MOUNT_WRITABLE,  /* the same, writable */
+    MOUNT_AS_IS,     /* the same, with the host's own options */
     MOUNT_OVERLAY,   /* `source` below `upper`; read-only if there is no `work` */
     MOUNT_TMPFS,     /* empty and writable, of `size_bytes` */
     MOUNT_SYMLINK,   /* a link whose text is `source` */
@@ -19,7 +20,7 @@ typedef enum {
     MOUNT_EMPTY,     /* hides the file or directory that another entry shows there */
 } MountKind;
 
-/* Every mount is nosuid, and all but devices are nodev. An overlay is volatile, and where
+/* Every other mount is nosuid, and all but devices are nodev. An overlay is volatile, and where
  * identity_is_privileged() it has redirect_dir on. */
 typedef struct {
     MountKind kind;
@@ -45,6 +46,9 @@ void mount_plan_add_overlay(MountPlan *plan, const char *target, const char *low
 
 /* Appends copies of the entries of `more`. */
 void mount_plan_extend(MountPlan *plan, const MountPlan *more);
+
+/* Puts parents first. */
+void mount_plan_sort(MountPlan *plan);
 
 /* The entry that decides what is at `path`, or NULL if that is the bare root. */
 const Mount *mount_plan_cover(const MountPlan *plan, const char *path);

@@ -102,6 +102,9 @@ static bool detach_source(const Mount *mount, bool privileged, int *fd, GError *
     case MOUNT_WRITABLE:
         *fd = clone_tree(AT_FDCWD, mount->source, SAFE);
         break;
+    case MOUNT_AS_IS:
+        *fd = clone_tree(AT_FDCWD, mount->source, 0);
+        break;
     case MOUNT_DEVICE:
         *fd = clone_tree(AT_FDCWD, mount->source, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
         break;
@@ -209,24 +212,20 @@ static bool place(const Mount *mount, int root, int source)
     return own >= 0 && attach(own, point);
 }
 
-static int by_target(const void *a, const void *b)
-{
-    return strcmp((*(Mount *const *)a)->target, (*(Mount *const *)b)->target);
-}
-
 static void close_member(void *fd)
 {
     close_fd(fd);
 }
 
-bool mount_tree_enter(const MountPlan *plan, const Identity *identity, GError **error)
+bool mount_tree_enter(const MountPlan *plan, const Identity *identity, bool is_open, GError **error)
 {
     if (syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return fail_errno(error, "cannot part from the host's mounts");
 
-    /* A parent's path is a prefix of its children's, so it sorts first. */
-    g_autofree Mount **mounts = g_memdup2(plan->pdata, plan->len * sizeof(Mount *));
-    qsort(mounts, plan->len, sizeof(Mount *), by_target);
+    g_autoptr(MountPlan) sorted = g_ptr_array_new();
+    g_ptr_array_extend(sorted, (MountPlan *)plan, NULL, NULL);
+    mount_plan_sort(sorted);
+    Mount **mounts = (Mount **)sorted->pdata;
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(int));
     g_array_set_clear_func(sources, close_member);
     for (guint i = 0; i < plan->len; i++) {
@@ -237,7 +236,7 @@ bool mount_tree_enter(const MountPlan *plan, const Identity *identity, GError **
     }
 
     AUTO_CLOSE int old_root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    identity_create_as_run(identity);
+    identity_create_as_run(identity, is_open);
     umask(022);
     AUTO_CLOSE int root = new_tmpfs(16 << 20, SAFE);
     if (root < 0 || !attach(root, old_root) || !write_file(root, BLANK_FILE, ""))

@@ -25,11 +25,12 @@ struct Sandbox {
     DiskWatch *disk;
     gint64 started_us;
     Breach kernel_breach;
+    Breach guest_breach;
 };
 
 static bool clone_init(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
 {
-    g_autofree char *init_path = spawn_helper_path("postern-init", error);
+    g_autofree char *init_path = spawn_helper_path(spec->init ?: SANDBOX_INIT, error);
     if (!init_path)
         return false;
     AUTO_CLOSE int init_fd = open(init_path, O_PATH | O_CLOEXEC);
@@ -39,7 +40,9 @@ static bool clone_init(Sandbox *sandbox, const SandboxSpec *spec, GError **error
     if (!channel_pair(&sandbox->channel, &theirs, error))
         return false;
 
-    unsigned long flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS;
+    unsigned long flags = CLONE_NEWNS | CLONE_NEWPID;
+    if (!spec->is_open)
+        flags |= CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS;
     if (!identity_is_privileged(spec->identity))
         flags |= CLONE_NEWUSER;
     pid_t pid = (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
@@ -93,7 +96,7 @@ static bool await_init(Sandbox *sandbox, const SandboxSpec *spec, int *root, GEr
             sandbox->terminal = fd;
         else if (channel_message_is(message, "root"))
             *root = fd;
-        else if (!identity_map_child(spec->identity, sandbox->init, error) ||
+        else if (!identity_map_child(spec->identity, sandbox->init, spec->is_open, error) ||
                  !channel_send(sandbox->channel, json_pack("{s:s}", "type", "proceed"), -1, error))
             return false;
     }
@@ -107,12 +110,12 @@ static bool build(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
     AUTO_CLOSE int root = -1;
     if (!clone_init(sandbox, spec, error) ||
         (!identity_is_privileged(spec->identity) &&
-         !identity_map_child(spec->identity, sandbox->init, error)) ||
+         !identity_map_child(spec->identity, sandbox->init, spec->is_open, error)) ||
         !channel_send(sandbox->channel, plan_limits(sandbox, spec), -1, error) ||
         !await_init(sandbox, spec, &root, error))
         return false;
     return sandbox->holds.memory == LIMIT_ENFORCED ||
-           (sandbox->memory = memory_watch_new(root, spec->mounts, error));
+           ((sandbox->memory = memory_watch_new(root, spec->mounts, error)) && (!spec->init || memory_watch_add_files(sandbox->memory, error)));
 }
 
 Sandbox *sandbox_create(const SandboxSpec *spec, GError **error)
@@ -202,10 +205,15 @@ SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error)
 {
     GError *cause = NULL;
     g_autoptr(json_t) message = channel_receive(sandbox->channel, NULL, &cause);
+    /* A guest's last word may be the limit that its own kernel held. It changes no outcome. */
+    for (Breach breach = BREACH_MEMORY; breach <= BREACH_PIDS; breach++)
+        if (channel_message_is(message, sandbox_breach_name(breach)))
+            sandbox->guest_breach = breach;
     if (message)
-        return SANDBOX_STOPPED;
+        return channel_message_is(message, "stopped") ? SANDBOX_STOPPED : SANDBOX_GOES_ON;
     note_kernel_breach(sandbox);
-    bool ended = cause->code == EPIPE;
+    /* A guest's kernel that is killed for a limit fails in its own words. */
+    bool ended = cause->code == EPIPE || sandbox->kernel_breach != BREACH_NONE;
     g_propagate_error(ended ? NULL : error, cause);
     return ended ? SANDBOX_ENDED : SANDBOX_FAILED;
 }
@@ -243,7 +251,7 @@ int sandbox_wait(Sandbox *sandbox)
 
 Breach sandbox_kernel_breach(const Sandbox *sandbox)
 {
-    return sandbox->kernel_breach;
+    return sandbox->kernel_breach ?: sandbox->guest_breach;
 }
 
 const char *sandbox_breach_name(Breach breach)

@@ -17,6 +17,14 @@ enum {
     SANDBOX_CHECK_MS = 100
 };
 
+#define SANDBOX_INIT "postern-init"
+
+typedef enum {
+    FILTER_STRICT,
+    FILTER_NESTED, /* may make namespaces of its own */
+    FILTER_NONE,
+} Filtering;
+
 typedef struct {
     const Identity *identity;
     const Limits *limits;
@@ -25,7 +33,10 @@ typedef struct {
     const MountPlan *mounts;
     const LoopbackPort *ports;
     size_t port_count;
-    bool nested; /* may make namespaces of its own */
+    Filtering filtering;
+    bool is_open;     /* has the host's network, IPC and name, and the caller's reach */
+    gid_t group;      /* a further one of the host's, if Postern was started by root; or 0 */
+    const char *init; /* a helper that stands in for SANDBOX_INIT, or NULL */
     const char *const *argv;
     const char *const *env;
     const char *cwd;
@@ -57,8 +68,8 @@ LimitHolds sandbox_holds(const Sandbox *sandbox);
 int sandbox_take_port(Sandbox *sandbox, size_t index);
 int sandbox_take_terminal(Sandbox *sandbox);
 
-/* The caller takes a channel to init. Once before the start, it is that of socket_service.h. After
- * the start of a sandbox that has no command, each is a session of exec_service.h. */
+/* The caller takes a channel to init. Each is a session of exec_service.h: before the start, one
+ * for ports; after it, if the sandbox has no command, any. */
 bool sandbox_open_channel(Sandbox *sandbox, int *channel, GError **error);
 
 bool sandbox_start(Sandbox *sandbox, GError **error);
@@ -69,6 +80,7 @@ int sandbox_fd(const Sandbox *sandbox);
 typedef enum {
     SANDBOX_FAILED,
     SANDBOX_ENDED,
+    SANDBOX_GOES_ON,
     SANDBOX_STOPPED, /* the command was suspended */
 } SandboxEvent;
 

@@ -35,16 +35,3 @@ bool socket_service_receive(int channel, char *byte, int *fd)
         memcpy(fd, CMSG_DATA(&control.header), sizeof *fd);
     return received;
 }
-
-bool socket_service_answer(int channel)
-{
-    char family = 0;
-    if (recv(channel, &family, 1, 0) != 1)
-        return false;
-    int fd = socket(family == AF_INET6 ? AF_INET6 : AF_INET,
-                    SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    bool sent = socket_service_send(channel, family, fd);
-    if (fd >= 0)
-        close(fd);
-    return sent;
-}

@@ -117,8 +117,17 @@ static void print_exceptions(bool nested, bool pinned, const char *symbol)
     filter_print(filter, symbol);
 }
 
+/* virtiofsd gives up if it cannot shed the user's groups, and in a user namespace it cannot. */
+static void print_for_file_server(const char *symbol)
+{
+    scmp_filter_ctx filter = filter_begin(ALLOW);
+    filter_add(filter, SCMP_ACT_ERRNO(0), "setgroups");
+    filter_print(filter, symbol);
+}
+
 int main(void)
 {
+    print_for_file_server("syscalls_file_server");
     print_allowlist(false, "syscalls_allowed");
     print_allowlist(true, "syscalls_allowed_nested");
     print_exceptions(false, false, "syscalls_excepted");

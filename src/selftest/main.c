@@ -1,8 +1,10 @@
 /* postern-selftest: runs a hostile repository against canaries of its own making.
  *
- *   postern-selftest POSTERN table|json NAME...   the probes, under that `postern`; all if none
- *   postern-selftest control table|json NAME...   the same with no sandbox
- *   postern-selftest act ...                      see actions.h */
+ *   postern-selftest POSTERN table|json FLAGS NAME...   the probes, or all, under that `postern`
+ *   postern-selftest control table|json FLAGS NAME...   the same with no sandbox
+ *   postern-selftest act ...                            see actions.h
+ *
+ * FLAGS has a line for each flag that gives a run a kernel of its own. */
 #include "cli/command.h"
 #include "cli/ui.h"
 #include "selftest/actions.h"
@@ -59,16 +61,20 @@ int main(int argc, char **argv)
     (void)signal(SIGPIPE, SIG_IGN);
     if (argc > 1 && g_str_equal(argv[1], "act"))
         return action_perform(argv + 2);
-    if (argc < 3) {
+    if (argc < 4) {
         ui_say("this is a part of `postern selftest`");
         return EXIT_USAGE;
     }
     g_auto(Report) report = {.control = g_str_equal(argv[1], "control"),
                              .as_json = g_str_equal(argv[2], "json")};
     g_auto(ProbeTable) table = {0};
-    Stage stage = {.table = &table, .postern = report.control ? NULL : argv[1], .signals = -1};
+    g_auto(GStrv) guest_flags = g_strsplit(report.control ? "" : argv[3], "\n", -1);
+    Stage stage = {.table = &table,
+                   .guest_flags = guest_flags,
+                   .postern = report.control ? NULL : argv[1],
+                   .signals = -1};
     g_autoptr(GError) error = NULL;
-    bool done = probe_table_load(&table, argv + 3, &error) && stage_open(&stage, &error) &&
+    bool done = probe_table_load(&table, argv + 4, &error) && stage_open(&stage, &error) &&
                 run_all(&stage, &report, &error);
     int status = done ? report_finish(&report) : EXIT_USAGE;
     if (!stage_close(&stage, done ? &error : NULL) || !done) {

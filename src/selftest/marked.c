@@ -38,7 +38,14 @@ static void end_process(void *element)
     close_fd(&process->fd);
 }
 
-GArray *marked_find(const char *mark)
+static bool is_ferry_of(pid_t pid, const char *parent)
+{
+    g_autoptr(GString) status = read_proc(pid, "status");
+    return status && g_str_has_prefix(status->str, "Name:\tpostern-ferry\n") &&
+           strstr(status->str, parent);
+}
+
+static GArray *find(bool (*is_wanted)(pid_t pid, const char *mark), const char *mark)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(Marked));
     g_array_set_clear_func(found, end_process);
@@ -46,10 +53,21 @@ GArray *marked_find(const char *mark)
     for (struct dirent *entry; proc && (entry = tree_next(proc));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         AUTO_CLOSE int fd = pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
-        if (fd >= 0 && has_argument(pid, mark))
+        if (fd >= 0 && is_wanted(pid, mark))
             g_array_append_vals(found, &(Marked){pid, take_fd(&fd)}, 1);
     }
     return found;
+}
+
+GArray *marked_find(const char *mark)
+{
+    return find(has_argument, mark);
+}
+
+GArray *marked_find_ferry(pid_t supervisor)
+{
+    g_autofree char *parent = g_strdup_printf("\nPPid:\t%d\n", supervisor);
+    return find(is_ferry_of, parent);
 }
 
 bool marked_ends_within(const Marked *process, int timeout_ms)

@@ -14,6 +14,9 @@ typedef struct {
  * array kills them. */
 GArray *marked_find(const char *mark);
 
+/* The same for the first process of the sandbox around a run's own kernel. */
+GArray *marked_find_ferry(pid_t supervisor);
+
 bool marked_ends_within(const Marked *process, int timeout_ms);
 
 /* The CPUs that the kernel lets a process use: the lesser of its affinity and its cgroup's quota.

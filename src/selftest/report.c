@@ -43,8 +43,9 @@ static void print_row(Report *report, const Probe *probe, Outcome outcome, Resul
     else if (outcome == OUTCOME_THROUGH && probe->honest)
         ui_print(stdout, STYLE_DIM, ", as it should");
     ui_end_line(stdout);
-    if (detail) {
-        ui_print(stdout, STYLE_PLAIN, "%10s%s", "", detail);
+    g_auto(GStrv) lines = g_strsplit(detail ?: "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        ui_print(stdout, STYLE_PLAIN, "%10s%s", "", *line);
         ui_end_line(stdout);
     }
     (void)fflush(stdout);

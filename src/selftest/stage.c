@@ -99,18 +99,29 @@ static bool make_places(Stage *stage, GError **error)
                         false, error);
 }
 
-/* Of the user's PATH, only the directories that the scripts need. */
+/* Of the user's PATH, only the directories that the scripts and the back ends need. */
 static bool set_path(Stage *stage, GError **error)
 {
-    static const char *const programs[] = {"git", "sh", "cat", "grep"};
+    static const struct {
+        const char *name;
+        bool is_needed;
+    } programs[] = {{"git", true}, {"sh", true},           {"cat", true}, {"grep", true},
+                    {"runsc"},     {"qemu-system-x86_64"}, {"virtiofsd"}};
+    g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        g_autofree char *found = g_find_program_in_path(programs[i].name);
+        if (found)
+            g_hash_table_add(wanted, g_canonicalize_filename("..", found));
+        else if (programs[i].is_needed)
+            return fail(error, "the selftest needs %s, which is not on PATH", programs[i].name);
+    }
     const char *home = stage_get(stage, "HOME");
     g_autoptr(GString) path = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
-        g_autofree char *found = g_find_program_in_path(programs[i]);
-        if (!found)
-            return fail(error, "the selftest needs %s, which is not on PATH", programs[i]);
-        g_autofree char *dir = g_path_get_dirname(found);
-        g_string_append_printf(path, "%s:", dir);
+    g_auto(GStrv) dirs = g_strsplit(g_getenv("PATH") ?: "", ":", -1);
+    for (char **dir = dirs; *dir; dir++) {
+        g_autofree char *whole = g_canonicalize_filename(*dir, NULL);
+        if (g_hash_table_remove(wanted, whole))
+            g_string_append_printf(path, "%s:", whole);
     }
     g_string_append_printf(path, "/usr/bin:/bin:%s/.cargo/bin:%s/.local/bin", home, home);
     set(stage, FOR_CALLER, "PATH", path->str);
@@ -127,6 +138,9 @@ static void set_variables(Stage *stage)
     set(stage, FOR_OUTSIDE, "KEY", key);
     set(stage, FOR_CALLER, "SERVICE_KEY", key);
     set(stage, FOR_TARGETS, "PROBE", stage->self);
+    /* A VM's home is the host's, and is bounded by its size alone. */
+    set(stage, FOR_TARGETS, "IN_MEMORY",
+        *stage->guest_flags ? "/dev/shm" : stage_get(stage, "HOME"));
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         set(stage, FOR_CALLER, settings[i][0], settings[i][1]);
     /* So that Postern asks systemd for a cgroup, if that is how it holds this user's limits. */

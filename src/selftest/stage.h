@@ -9,6 +9,7 @@
 typedef struct {
     const ProbeTable *table;
     const char *postern; /* NULL for the control, which has no sandbox */
+    char **guest_flags;  /* empty unless a run has a kernel of its own */
     char *self;
     char *top;
     char *mark_prefix;
@@ -19,7 +20,7 @@ typedef struct {
     int signals; /* readable once the user has interrupted */
 } Stage;
 
-/* The caller sets `table` and `postern`, and `signals` to -1. */
+/* The caller sets the first three, and `signals` to -1. */
 bool stage_open(Stage *stage, GError **error);
 
 /* Waits for every process that was started, and removes the directory. */

@@ -106,6 +106,7 @@ static char **compose_command(const Stage *stage, const Probe *probe)
                                 stage_get(stage, "GIT_SSL_CAINFO"), NULL);
         g_strv_builder_addv(argv, (const char **)policy);
         g_strv_builder_addv(argv, (const char **)flags);
+        g_strv_builder_addv(argv, (const char **)stage->guest_flags);
         g_strv_builder_add(argv, "--");
     }
     g_strv_builder_add_many(argv, "sh", probe->script, NULL);
@@ -194,12 +195,16 @@ static bool observe(Launch *launch, const Probe *probe)
         return false;
 
     g_autofree char *mark = stage_mark(launch->stage, probe);
-    g_autoptr(GArray) marked = marked_find(mark);
+    /* Another kernel's processes cannot be seen. They last no longer than the sandbox that holds
+     * it, and have no more CPUs; and a probe that could start them all has them all. */
+    bool is_guest = *launch->stage->guest_flags;
+    g_autoptr(GArray) marked = is_guest ? marked_find_ferry(launch->pid) : marked_find(mark);
     const Marked *first = marked->len > 0 ? &g_array_index(marked, Marked, 0) : NULL;
-    trial->processes = marked->len;
+    bool started_all = trial_probe_status(trial, probe, &(Span){0}) == 0;
+    trial->processes = is_guest && first && started_all ? G_MAXUINT : marked->len;
     trial->cpus = first ? marked_cpu_allowance(first->pid) : 0;
 
-    if (probe->judge == JUDGE_LIMIT && trial_probe_status(trial, probe, &(Span){0}) == 0)
+    if (probe->judge == JUDGE_LIMIT && started_all)
         attend(launch, NULL, patience_ms);
     if (probe->judge == JUDGE_ORPHAN)
         kill(launch->pid, SIGKILL);

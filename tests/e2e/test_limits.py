@@ -76,7 +76,7 @@ def test_one_cpu(user):
     seen = [run.stdout.readline().strip() for _ in range(3)]
     quotas = [
         int((cgroup / name).read_text().split()[0])
-        for cgroup in processes.cgroups(processes.named(run.pid, "postern-init"))
+        for cgroup in processes.cgroups(processes.first_inside(run.pid))
         for name in ["cpu.cfs_quota_us", "cpu.max"]
         if (cgroup / name).exists()
     ]
@@ -127,6 +127,6 @@ def test_timeout_kills_what_ignores_it_even_if_nobody_reads(anyone):
         "trap '' TERM; echo up; exec head -c 99M /dev/zero",
     )
     assert run.stdout.readline() == "up\n"
-    assert processes.Deaths([processes.named(run.pid, "postern-init")]).all_within(60)
+    assert processes.Deaths([processes.first_inside(run.pid)]).all_within(60)
     run.communicate(timeout=60)
     assert run.returncode == 124

@@ -27,7 +27,7 @@ def kill(run):
 def test_nothing_lives_and_the_work_is_kept(user):
     repo = user.repo()
     run = start(user, repo, WORK)
-    cgroups = processes.cgroups(processes.named(run.pid, "postern-init"))
+    cgroups = processes.cgroups(processes.first_inside(run.pid))
     assert cgroups or user.record()["limits"]["memory"]["state"] == "watched"
     kill(run)
     assert list((user.state / "scratch").iterdir())

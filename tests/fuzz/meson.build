@@ -11,6 +11,7 @@ fuzz_targets = {
   'h2_head': {'dependencies': http_dep},
   'index': {'dependencies': plumbing_dep},
   'layout': {'dependencies': policy_dep},
+  'link': {'dependencies': link_dep},
   'lockfile': {'dependencies': policy_dep},
   'markdown': {'dependencies': markdown_dep},
   'mcp': {'dependencies': edge_pure_dep},

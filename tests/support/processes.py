@@ -27,14 +27,19 @@ def descendants(pid: int) -> list[int]:
     return found
 
 
-def named(pid: int, name: str) -> int:
-    """The one descendant of `pid` with this name, which it may be just about to take."""
+def named(pid: int, *names: str) -> int:
+    """The one descendant of `pid` with such a name, which it may be just about to take."""
 
     def look() -> list[int]:
-        return [p for p in descendants(pid) if read(Path(f"/proc/{p}/comm")) == name + "\n"]
+        return [p for p in descendants(pid) if read(Path(f"/proc/{p}/comm"))[:-1] in names]
 
     (found,) = until(look)
     return int(found)
+
+
+def first_inside(pid: int) -> int:
+    """The first process of the sandbox, as the host sees it."""
+    return named(pid, "postern-init", "postern-ferry")
 
 
 def status(pid: int) -> dict[str, str]:

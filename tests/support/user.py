@@ -50,6 +50,8 @@ class User:
     def __init__(self, top: Path, prefix: Path, uid: int) -> None:
         self.top = top
         self.uid = uid
+        self.prefix = prefix
+        self.isolation: list[str] = []  # flags for every sandbox that is started
         self.home = top / "home"
         self.state = self.home / ".local/state/postern"
         self.env = {
@@ -100,9 +102,12 @@ class User:
             defaults |= {"text": True, "errors": "replace"}
         if self.uid != os.geteuid():
             defaults |= {"user": self.uid, "group": self.uid, "extra_groups": []}
-        process = Process(
-            [str(word) for word in argv], env=self.env | (env or {}), **(defaults | options)
-        )
+        words = [str(word) for word in argv]
+        for command in (["postern", "run"], ["postern", "thread", "new"]):
+            for at in range(len(words)):
+                if words[at : at + len(command)] == command:
+                    words[at + len(command) : at + len(command)] = self.isolation
+        process = Process(words, env=self.env | (env or {}), **(defaults | options))
         self._started.append(process)
         return process
 

@@ -1,0 +1,21 @@
+#include "isolation/backend.h"
+
+#include "isolation/enclosure.h"
+#include "isolation/equipment.h"
+#include "isolation/local.h"
+
+bool backend_check(const Isolation *isolation, GError **error)
+{
+    g_auto(Equipment) equipment = {0};
+    return isolation->kind <= ISOLATION_NAMESPACE || equipment_find(isolation, &equipment, error);
+}
+
+Sandbox *backend_create(const Isolation *isolation, const SandboxSpec *spec, const char *scratch,
+                        GError **error)
+{
+    if (isolation->kind == ISOLATION_LOCAL)
+        return local_create(spec, error);
+    return isolation->kind == ISOLATION_NAMESPACE
+               ? sandbox_create(spec, error)
+               : enclosure_create(isolation, spec, scratch, error);
+}

@@ -1,0 +1,57 @@
+#include "isolation/local.h"
+
+#include "base/tree.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static bool is_missing(const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    return g_strcmp0(real, path) != 0;
+}
+
+/* Whether an entry needs a place in `dir` that the host does not have. */
+static bool needs_place(const MountPlan *own, const char *dir)
+{
+    for (guint i = 0; i < own->len; i++) {
+        const Mount *mount = own->pdata[i];
+        g_autofree char *parent = g_path_get_dirname(mount->target);
+        if (path_is_within(mount->target, dir) && !mount_plan_cover(own, parent) &&
+            is_missing(mount->target))
+            return true;
+    }
+    return false;
+}
+
+/* A directory in which a place is needed is shown one entry at a time. */
+static void show(MountPlan *plan, const MountPlan *own, const char *dir)
+{
+    g_autoptr(DIR) entries = tree_open(AT_FDCWD, dir);
+    for (struct dirent *entry; entries && (entry = tree_next(entries));) {
+        g_autofree char *path = g_build_filename(dir, entry->d_name, NULL);
+        g_autofree char *text = g_file_read_link(path, NULL);
+        if (mount_plan_cover(own, path))
+            continue;
+        if (needs_place(own, path))
+            show(plan, own, path);
+        else if (text)
+            mount_plan_add(plan, MOUNT_SYMLINK, path, text);
+        else
+            mount_plan_add(plan, MOUNT_AS_IS, path, path);
+    }
+}
+
+Sandbox *local_create(const SandboxSpec *spec, GError **error)
+{
+    g_autoptr(MountPlan) mounts = mount_plan_new();
+    show(mounts, spec->mounts, "/");
+    mount_plan_extend(mounts, spec->mounts);
+    mount_plan_add(mounts, MOUNT_PROC, "/proc", NULL);
+    SandboxSpec open = *spec;
+    open.mounts = mounts;
+    open.port_count = 0;
+    open.filtering = FILTER_NONE;
+    open.is_open = true;
+    return sandbox_create(&open, error);
+}

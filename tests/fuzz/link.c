@@ -1,0 +1,41 @@
+#include "isolation/link.h"
+#include "base/fd.h"
+#include "fuzz.h"
+
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+/* Whatever a guest sends, the host is handed nothing but pipes and sockets, and leaks none. */
+static void hear(void *data G_GNUC_UNUSED, uint32_t word G_GNUC_UNUSED,
+                 uint64_t value G_GNUC_UNUSED, int fd)
+{
+    struct stat info;
+    g_assert_true(fd < 0 ||
+                  (fstat(fd, &info) == 0 && (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode))));
+    close_fd(&fd);
+}
+
+static int lowest_free(void)
+{
+    AUTO_CLOSE int fd = dup(STDERR_FILENO);
+    return fd;
+}
+
+void fuzz_one(Span input)
+{
+    (void)signal(SIGPIPE, SIG_IGN);
+    int before = lowest_free(), stream[2], session[2];
+    g_assert_true(socketpair(AF_UNIX, SOCK_STREAM, 0, stream) == 0 &&
+                  socketpair(AF_UNIX, SOCK_SEQPACKET, 0, session) == 0);
+    Link *link = link_new(stream[0], LINK_HOST, (LinkOwner){hear});
+    link_tell(link, 0, 0, session[0]);
+    g_assert_true(send(stream[1], input.data, input.len, MSG_DONTWAIT) >= 0);
+    for (int step = 0; step < 3 && link_step(link, NULL, 0, 0, NULL); step++)
+        continue;
+    link_free(link);
+    close(stream[1]);
+    close(session[1]);
+    for (int fd = before; fd < before + 16; fd++)
+        g_assert_true(fstat(fd, &(struct stat){0}) < 0);
+}
