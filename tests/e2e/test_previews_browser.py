@@ -14,7 +14,8 @@ from support.upstream import Authority, Response, Upstream
 pytestmark = pytest.mark.slow
 
 PROJECT = {
-    "index.html": '<!doctype html><link rel="icon" href="data:,"><h1></h1><script type="module" src="/main.js"></script>',
+    "index.html": '<!doctype html><link rel="icon" href="data:,"><h1></h1>'
+    '<script type="module" src="/main.js"></script>',
     "main.js": """import {words} from "./words.js";
         const show = text => document.querySelector("h1").textContent = text;
         show(words);
@@ -77,7 +78,9 @@ def test_a_vite_server_reloads_hot(site, project, place, browser):
     browser.shows("as it was")
     assert browser.url == preview["url"] + "?from=link"
     browser.run("window.same = true")
-    browser.until(lambda: any("[vite] connected" in x["message"] for x in browser.driver.get_log("browser")))
+    browser.until(
+        lambda: any("[vite] connected" in x["message"] for x in browser.driver.get_log("browser"))
+    )
     team.execute(thread, "sed -i 's/as it was/as it is now/' words.js")
     browser.shows("as it is now")
     assert browser.run("return window.same") and not browser.problems()
@@ -101,7 +104,8 @@ def test_a_preview_has_no_hold_on_the_dashboard_or_on_another(place, browser):
     browser.run(
         """for (const name of ["__Host-postern", "__Host-postern-preview"])
             for (const more of ["", "; Domain=example.test", "; Domain=localhost"])
-                if (more || name.endsWith("preview")) document.cookie = `${name}=x; Path=/; Secure${more}`;
+                if (more || name.endsWith("preview"))
+                    document.cookie = `${name}=x; Path=/; Secure${more}`;
         document.cookie = "own=1";"""
     )
     assert browser.run("return document.cookie") == "own=1"
@@ -130,7 +134,9 @@ def test_an_integration_uses_its_credential_from_its_own_page(site, team, browse
         def attempt(origin):
             browser.open(origin)
             asked = {"method": "PUT", "headers": {"Postern-Gateway": secret}}
-            socket = browser.run(SOCKET, preview["url"].replace("http", "ws", 1), ["postern", f"postern.{secret}"])
+            socket = browser.run(
+                SOCKET, preview["url"].replace("http", "ws", 1), ["postern", f"postern.{secret}"]
+            )
             return browser.run(FETCH, preview["url"], asked), socket != "blocked"
 
         assert attempt(theirs) == (200, True)
@@ -148,7 +154,9 @@ def test_an_artifact_that_is_also_a_page_runs_nothing(team, browser):
     team.call("PUT", "/workspace/policy", {"share_artifacts": True})
     origin = f"http://127.0.0.1:{team.port}"
     own = f"{origin}/api/v1/artifacts/{artifact['id']}"
-    shown = "return [document.contentType, document.images[0]?.naturalWidth, document.scripts.length]"
+    shown = (
+        "return [document.contentType, document.images[0]?.naturalWidth, document.scripts.length]"
+    )
     browser.open(own)
     browser.shows("unauthorized")
     browser.open(team.post(f"/artifacts/{artifact['id']}/shares")["url"])
