@@ -133,6 +133,8 @@ static void deliver(Link *link, Lane *lane)
         refuse(link, lane);
     else if (lane->writes && lane->is_ending && lane->queued == 0)
         lane_stop_writing(lane);
+    else if (lane->is_cut)
+        refuse(link, lane);
 }
 
 static bool has_room(const Lane *lane)
@@ -322,6 +324,9 @@ static void attend(Link *link, Lane *lane, short events)
         take_packet(link, lane, is_ready);
     else if (is_ready)
         collect(link, lane);
+    else if (lane->kind == LANE_STREAM && events & POLLERR)
+        end_reading(link, lane, true);
+    lane->has_hung_up |= (events & POLLHUP) != 0;
 }
 
 static gboolean is_spent(void *id G_GNUC_UNUSED, void *data, void *unused G_GNUC_UNUSED)
@@ -339,8 +344,11 @@ static struct pollfd wait_for(const Link *link, const Lane *lane, int *timeout_m
         (lane->is_held && has_room(lane) && has_lifted(link, lane)))
         *timeout_ms = 0;
     short events = (short)((wants_more ? POLLIN : 0) | (lane->queued > 0 ? POLLOUT : 0));
-    return (struct pollfd){events || (lane->kind == LANE_SINK && lane->writes) ? lane->fd : -1,
-                           events};
+    /* The end of a pipe's reader, or the reset of a connection that is stalled. */
+    bool awaits_error = lane->kind == LANE_SINK
+                            ? lane->writes
+                            : lane->kind == LANE_STREAM && lane->reads && !lane->has_hung_up;
+    return (struct pollfd){events || awaits_error ? lane->fd : -1, events};
 }
 
 bool link_step(Link *link, struct pollfd *others, size_t other_count, int timeout_ms,

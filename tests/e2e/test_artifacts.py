@@ -23,7 +23,7 @@ def kept(user):
     return listed, {x["name"]: x["reason"] for x in record.get("artifacts_left_out", [])}
 
 
-def test_only_images_and_videos_are_kept_and_no_link_is_followed(user):
+def test_only_images_and_videos_are_kept_and_no_link_is_followed(user, backend):
     canary = user.write(user.home / "private/photo.png", PNG)
     script = rf"""{START}
         png >shot.png; png >page.html; mkdir -p a/b; printf '\032\105\337\243..' >a/b/clip.webm
@@ -44,7 +44,8 @@ def test_only_images_and_videos_are_kept_and_no_link_is_followed(user):
     assert secret not in str(listed) and "\033" not in "".join(listed)
     for names, reason in [
         ("drawing.svg script.png empty.png", "is no PNG"),
-        ("link.png linked pipe.png", "no plain file"),
+        ("link.png linked", "no plain file"),
+        ("" if backend == "gvisor" else "pipe.png", "no plain file"),  # its FIFOs stay inside
         ("big.png", "over 32 MiB"),
         ("1_2_3_4_5", "deep"),
     ]:

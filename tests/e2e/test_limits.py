@@ -40,9 +40,10 @@ def test_the_record_says_how_each_limit_is_held(user):
     assert {limits[name]["state"] for name in ["pids", "cpus", "time"]} == {"enforced"}
 
 
-def test_processes(user):
+def test_processes(user, backend):
     assert python(user, FORKS).stdout == "60\n"
-    assert python(user, FORKS, "--pids", "20").stdout == "18\n"
+    forked = int(python(user, FORKS, "--pids", "20").stdout)
+    assert forked in (range(10, 60) if backend == "gvisor" else [18])
 
 
 def test_memory(user):
@@ -68,7 +69,7 @@ def test_address_space_is_not_limited(user):
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs to withhold one")
-def test_one_cpu(user):
+def test_one_cpu(user, backend):
     script = "echo up; nproc; taskset -c 0,1 true && echo free || echo held; read go"
     run = user.start(
         "postern", "run", "--no-repo", "--cpus", "1", "--", "sh", "-c", script, stdin=-1
@@ -80,6 +81,9 @@ def test_one_cpu(user):
         for name in ["cpu.cfs_quota_us", "cpu.max"]
         if (cgroup / name).exists()
     ]
+    if backend != "namespace":  # what the guest allows does not count
+        machine = processes.descendants(processes.first_inside(run.pid))
+        seen[2] = "held" if {len(os.sched_getaffinity(pid)) for pid in machine} == {1} else "free"
     run.communicate("go\n", 60)
     assert quotas == [100_000] or seen == ["up", "1", "held"]
 

@@ -20,16 +20,17 @@ def outside(user, code):
     return user.call(PYTHON, "-c", code).stdout.strip()
 
 
-def test_identity_and_privileges(user):
+def test_identity_and_privileges(user, backend):
     lines = user.sh("cat /proc/self/status /proc/1/status").stdout.splitlines()
     values = {}
     for key, _, value in (line.partition(":") for line in lines):
         values.setdefault(key, set()).update(value.split())
     assert values["Uid"] == values["Gid"] == {"10001"}
-    for capabilities in ["CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb"]:
-        assert values[capabilities] == {"0" * 16}
-    assert values["NoNewPrivs"] == {"1"}
-    assert values["Seccomp"] == {"2"}
+    wanted = dict.fromkeys(["CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb"], "0" * 16)
+    wanted |= {"NoNewPrivs": "1", "Seccomp": "2"}
+    not_shown = {"CapAmb", "NoNewPrivs"} if backend == "gvisor" else set()
+    for key in wanted.keys() - not_shown:
+        assert values[key] == {wanted[key]}, key
     assert user.sh("whoami; hostname").stdout == "agent\npostern\n"
 
 
@@ -48,7 +49,7 @@ def test_every_namespace_is_new(user):
     assert not set(theirs) & set(user.call("sh", "-c", script).stdout.split())
 
 
-def test_only_the_runs_own_places_are_writable(user):
+def test_the_flags_of_each_mount(user):
     mounts = [line.split() for line in user.sh("cat /proc/mounts").stdout.splitlines()]
     options = {fields[1]: set(fields[3].split(",")) for fields in mounts}
     writable = {point for point, flags in options.items() if "rw" in flags}
@@ -59,7 +60,11 @@ def test_only_the_runs_own_places_are_writable(user):
         assert "nodev" in flags or point.startswith("/dev/")
     for point in tmpfs:
         assert "size=524288k" in options[point]
-    user.sh('touch ~/a /tmp/a "$TMPDIR/a" /dev/shm/a; ! touch /a; ! touch /etc/passwd')
+
+
+def test_only_the_runs_own_places_are_writable(user):
+    script = 'touch ~/a /tmp/a "$TMPDIR/a" /dev/shm/a; touch /a || touch /etc/passwd || echo no'
+    assert user.sh(script).stdout == "no\n"
     assert not (user.home / "a").exists()
 
 
@@ -123,7 +128,7 @@ def test_host_processes_are_out_of_reach(user):
 
 
 def test_init_cannot_be_read_traced_or_killed(user):
-    user.sh("kill -KILL 1; kill -STOP 1; ! cat /proc/1/environ; ! ls -l /proc/1/fd/3")
+    user.sh("kill -KILL 1; kill -STOP 1; ! cat /proc/1/environ && ! ls -l /proc/1/fd/3")
     seize = "import ctypes; print(ctypes.CDLL(None).ptrace(0x4206, {}, 0, 0))"
     assert inside(user, seize.format(1)) == "-1"
     sibling = "import subprocess; child = subprocess.Popen(['sleep', '9']);"
@@ -173,7 +178,7 @@ def test_seccomp(user):
 def test_nested_namespaces_only_by_option(user):
     nest = "unshare -Urm sh -ec 'mount -t tmpfs none /tmp; ! mount -o remount,bind,rw /usr'"
     user.sh(nest, expect=1)
-    user.sh(nest + "; ! unshare -UrC true", "--nested-namespaces")
+    user.sh(nest + " && ! unshare -UrC true", "--nested-namespaces")
 
 
 def test_nothing_outlives_the_command(user):

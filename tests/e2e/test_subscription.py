@@ -102,7 +102,7 @@ def test_the_sandbox_has_only_placeholders(user):
     login = Login()
     login.connect(user)
     script = f"""ask; env; find ~ -type f -exec cat {{}} +
-        ! cat {store_path(user)}; ! curl -s https://{AUTH_HOST}/oauth/token"""
+        ! cat {store_path(user)} && ! curl -s https://{AUTH_HOST}/oauth/token"""
     with services(login) as api:
         result = user.call(*command(api, script), env={"OPENAI_API_KEY": made_up_key()})
     assert result.stdout.startswith("fine 200")

@@ -76,7 +76,7 @@ def test_a_repository_that_is_the_home(user):
 def test_mount_shows_a_path_read_only_but_never_the_state(user):
     data = user.write(user.top / "shared/data", "works\n", 0o666)
     state = data.parent / "state"
-    script = f"cat {data}; ! touch {data}; ls -A {state}"
+    script = f"cat {data}; ! touch {data} && ls -A {state}"
     run = user.sh(script, "--mount", data.parent, env={"POSTERN_HOME": str(state)})
     assert run.stdout == "works\n"
     for refused in [user.home, user.top / "missing"]:

@@ -25,9 +25,22 @@ SUITE = {
 }
 
 # Those of them that one cannot pass, and why. docs/isolation.md has each.
-DIFFERENCES: dict[str, dict[str, str]] = {
-    "gvisor": {},
-    "vm": {},
+UNSEEN = "the host cannot see its processes; test_isolation.py looks at the machine's"
+BOTH = {
+    "test_on_the_host_the_run_is_never_root": UNSEEN,
+    "test_root_without_sys_admin_as_in_a_container": "its uid_map is not the host's",
+    "test_the_flags_of_each_mount": "its mount table does not show the host's flags",
+    "test_every_namespace_is_new": "its namespaces are those of another kernel",
+}
+DIFFERENCES = {
+    "gvisor": BOTH
+    | {
+        "test_init_cannot_be_read_traced_or_killed": "it does not protect init",
+        "test_a_command_has_the_walls_of_a_run": "it does not protect init",
+        "test_its_own_terminal_with_keys_and_resizing": "Ctrl-C is a signal even in raw mode",
+        "test_a_command_gets_a_terminal_of_its_own": "Ctrl-Z stays in the input",
+    },
+    "vm": BOTH,
 }
 
 
