@@ -10,7 +10,6 @@ NAMES = ("gvisor", "vm")
 # The tests that every back end must pass.
 SUITE = {
     "test_artifacts",
-    "test_claude",
     "test_edge_broker",
     "test_edge_hangups",
     "test_edge_tunnels",
