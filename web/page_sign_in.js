@@ -12,6 +12,7 @@ const PROBLEMS = new Map([
     "github",
     "GitHub did not confirm who you are. If it happens again, tell the server's operator.",
   ],
+  ["busy", "There have been too many sign-ins. Try again in a minute, or use a token."],
   ["stranger", "That GitHub account is not a member here. An admin can add its id."],
   ["several", "That GitHub account is a member of several workspaces. Which one do you mean?"],
   ["link", "A team server takes no token from an address. Paste it below, if it is yours."],

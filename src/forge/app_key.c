@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 
+#include "policy/jwt.h"
 #include <fcntl.h>
 #include <openssl/pem.h>
 #include <sys/stat.h>
@@ -17,13 +18,6 @@ enum {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIO, BIO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_PKEY, EVP_PKEY_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_MD_CTX, EVP_MD_CTX_free)
-
-static void append_base64url(GString *out, Span bytes)
-{
-    g_autofree char *text = g_base64_encode((const guchar *)bytes.data, bytes.len);
-    g_strdelimit(g_strdelimit(text, "+", '-'), "/", '_');
-    g_string_append_len(out, text, (gssize)strcspn(text, "="));
-}
 
 static EVP_PKEY *read_key(const char *path, GError **error)
 {
@@ -54,19 +48,19 @@ char *app_key_sign(const char *app_id, const char *key_file, GError **error)
     json_int_t now = time(NULL);
     g_autoptr(json_t) claims = json_pack("{s:I, s:I, s:s}", "iat", now - BACKDATE_SECONDS, "exp",
                                          now + LIFE_SECONDS, "iss", app_id);
-    g_autofree char *payload = json_print(claims, false);
-    g_autoptr(GString) jwt = g_string_new(NULL);
-    append_base64url(jwt, span_of("{\"alg\":\"RS256\",\"typ\":\"JWT\"}"));
-    append_base64url(g_string_append_c(jwt, '.'), span_of(payload));
+    g_autofree char *text = json_print(claims, false), *payload = jwt_base64(span_of(text)),
+                    *header = jwt_base64(span_of("{\"alg\":\"RS256\",\"typ\":\"JWT\"}")),
+                    *signed_part = g_strjoin(".", header, payload, NULL);
 
     size_t len = (size_t)EVP_PKEY_get_size(key);
     g_autofree unsigned char *signature = g_malloc(len);
     g_autoptr(EVP_MD_CTX) context = EVP_MD_CTX_new();
     if (EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, key) != 1 ||
-        EVP_DigestSign(context, signature, &len, (unsigned char *)jwt->str, jwt->len) != 1) {
+        EVP_DigestSign(context, signature, &len, (unsigned char *)signed_part,
+                       strlen(signed_part)) != 1) {
         error_set(error, "cannot sign with the key in %s", key_file);
         return NULL;
     }
-    append_base64url(g_string_append_c(jwt, '.'), (Span){(char *)signature, len});
-    return g_strdup(jwt->str);
+    g_autofree char *encoded = jwt_base64((Span){(char *)signature, len});
+    return g_strjoin(".", signed_part, encoded, NULL);
 }

@@ -24,9 +24,9 @@ gint64 jwt_expiry(const char *token)
     return (gint64)CLAMP(json_number_value(json_object_get(claims, "exp")), 0, G_MAXUINT32);
 }
 
-static char *encode(const char *text)
+char *jwt_base64(Span bytes)
 {
-    char *encoded = g_base64_encode((const guchar *)text, strlen(text));
+    char *encoded = g_base64_encode((const guchar *)bytes.data, bytes.len);
     return g_strdelimit(g_strdelimit(g_strdelimit(encoded, "+", '-'), "/", '_'), "=", '\0');
 }
 
@@ -54,9 +54,9 @@ char *jwt_make_placeholder(const char *token, const json_t *kept)
     json_object_set_new(claims, "exp",
                         json_integer(g_get_real_time() / G_USEC_PER_SEC + PLACEHOLDER_SECONDS));
     g_autofree char *text = json_print(claims, false);
-    g_autofree char *header = encode("{\"alg\":\"HS256\",\"typ\":\"JWT\"}");
-    g_autofree char *payload = encode(text);
-    g_autofree char *shape = encode("thirty-three bytes of signature..");
+    g_autofree char *header = jwt_base64(span_of("{\"alg\":\"HS256\",\"typ\":\"JWT\"}"));
+    g_autofree char *payload = jwt_base64(span_of(text));
+    g_autofree char *shape = jwt_base64(span_of("thirty-three bytes of signature.."));
     g_autofree char *signature = egress_make_placeholder(span_of(shape));
     return g_strjoin(".", header, payload, signature, NULL);
 }

@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+/* Base64url with no padding (RFC 7515 section 2). */
+char *jwt_base64(Span bytes);
+
 /* In seconds since the epoch; 0 if it is no JWT, or does not say. */
 gint64 jwt_expiry(const char *token);
 

@@ -1,11 +1,15 @@
 /* Signing in with GitHub: the web flow of an App or an OAuth app, with PKCE. GitHub's token is used
  * once, to ask whose it is, and is not kept. */
 #include "base/log.h"
+#include "policy/jwt.h"
 #include "policy/remote.h"
 #include "server/keyring.h"
 #include "server/outbound.h"
+#include "server/rates.h"
 #include "server/router.h"
 #include "server/session.h"
+
+#include <sodium.h>
 
 /* Lax, since the browser comes back from another site. */
 #define FLOW_COOKIE SESSION_COOKIE "-oauth"
@@ -42,12 +46,9 @@ static char *encode_form(const Call *call, const char *const *pairs)
 /* RFC 7636 section 4.2 */
 static char *challenge_of(const char *verifier)
 {
-    guint8 digest[32];
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(sum, (const guchar *)verifier, -1);
-    g_checksum_get_digest(sum, digest, &(gsize){sizeof digest});
-    char *text = g_base64_encode(digest, sizeof digest);
-    return g_strdelimit(g_strdelimit(g_strdelimit(text, "+", '-'), "/", '_'), "=", '\0');
+    unsigned char digest[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(digest, (const unsigned char *)verifier, strlen(verifier));
+    return jwt_base64((Span){(char *)digest, sizeof digest});
 }
 
 /* The cookie is "VERIFIER.WORKSPACE", and the state is a MAC of it. */
@@ -131,6 +132,8 @@ static const char *admit(Call *call, const Remote *github)
         return "expired";
     if (g_strcmp0(call_query(call, "error"), "access_denied") == 0)
         return "denied";
+    if (!rates_allow_sign_in(call))
+        return "busy";
     if (!call_query(call, "code")) {
         note_failure("authorize", call_query(call, "error") ?: "no code");
         return "github";

@@ -2,6 +2,7 @@
 
 #include "server/artifacts.h"
 #include "server/keyring.h"
+#include "server/rates.h"
 #include "server/router.h"
 #include "server/session.h"
 
@@ -69,7 +70,7 @@ bool guard_authenticate(Call *call, GError **error)
     else if (needs(call, "history") || !actor_of_token(&call->actor, call->db, call->bearer_hash))
         return refuse(error, 401, "the token is missing, unknown or has expired");
     return (needs(call, "worker:run") && authority_may(&call->actor.authority, "worker:run")) ||
-           server_allow_request(call->server, call->actor.token ?: json_get_string(run, "id")) ||
+           rates_allow_token(call, call->actor.token ?: json_get_string(run, "id")) ||
            refuse(error, 429, "a token may make %d requests a second", call->server->limits.rate);
 }
 

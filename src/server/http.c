@@ -6,6 +6,7 @@
 #include "server/reply.h"
 #include "server/router.h"
 
+#include "server/rates.h"
 #include <microhttpd.h>
 #include <netdb.h>
 
@@ -38,21 +39,44 @@ typedef struct {
     bool is_evicted; /* under the lock, as is a large body */
 } Exchange;
 
-static void note(const Exchange *exchange)
+static bool needs_nothing(const Call *call)
+{
+    return g_str_equal(call->route->action, "public");
+}
+
+/* What would only fill the log: machines' polls, previews' traffic, and pages that anyone may have.
+ */
+static bool is_routine(const Call *call)
+{
+    if (call->status >= 400)
+        return false;
+    if (needs_nothing(call))
+        return g_str_equal(call->route->method, "GET") &&
+               !g_str_equal(call->route->name, "get_shared");
+    return g_strv_contains((const char *const[]){"lease", "worker:run", "metrics:read", NULL},
+                           call->route->action);
+}
+
+static void note(const Exchange *exchange, bool is_excess)
 {
     const Call *call = &exchange->call;
     const char *name = call->route ? call->route->name : "none";
     server_count(call->server, "postern_requests_total{operation=\"%s\",status=\"%d\"}", name,
                  call->status);
-    if (call->status < 400 && call->route &&
-        (call->route == call->server->gateway || g_str_equal(name, "get_asset") ||
-         g_strv_contains((const char *const[]){"lease", "worker:run", "metrics:read", NULL},
-                         call->route->action)))
+    if (is_excess || is_routine(call))
         return;
     log_event("request", "{s:s, s:i, s:s*, s:I, s:o*}", "operation", name, "status", call->status,
               "actor", call->actor.name, "ms",
               (json_int_t)(g_get_monotonic_time() - exchange->began_us) / 1000, "database",
               db_failure(call->db) ? json_text(db_failure(call->db)->message) : NULL);
+}
+
+/* The gateway refuses with a status, and no error. */
+static bool has_stranger_failed(const Call *call, const GError *error)
+{
+    int status = !error ? call->status : error->domain == REFUSAL ? error->code : 400;
+    return !call->actor.row && status / 100 == 4 &&
+           (status == 401 || !call->route || needs_nothing(call));
 }
 
 static enum MHD_Result respond(Exchange *exchange)
@@ -68,8 +92,14 @@ static enum MHD_Result respond(Exchange *exchange)
                server_count_stream(call->server, call->actor.workspace, 0) >= STREAMS_MAX) {
         g_set_error(error, REFUSAL, 503, "the workspace has %d streams open already", STREAMS_MAX);
     }
+    bool is_excess = has_stranger_failed(call, *error) && !rates_allow_failure(call);
+    if (is_excess) {
+        g_clear_error(error);
+        g_set_error(error, REFUSAL, 429,
+                    "too many requests from this address have had no valid credential");
+    }
     bool is_queued = reply_queue(call, reply, *error);
-    note(exchange);
+    note(exchange, is_excess);
     return is_queued ? MHD_YES : MHD_NO;
 }
 

@@ -33,7 +33,7 @@ static const NamedHandler *const handlers[] = {
 typedef struct {
     char *public_url, *preview_url, *advertised;
     char *listen, *database, *config, *certificate, *key, *lease, *backoff, *retention, *drain;
-    int slots, concurrency, rate;
+    int slots, concurrency, rate, proxies;
     gboolean new_token;
 } Options;
 
@@ -68,6 +68,8 @@ static bool parse(char ***argv, Options *options)
         {"concurrency", 0, 0, number, &options->concurrency, "Runs at once for one installation",
          "8"},
         {"rate", 0, 0, number, &options->rate, "Requests a second for one token", "100"},
+        {"proxies", 0, 0, number, &options->proxies, "Proxies in front that add to X-Forwarded-For",
+         "0"},
         {"retention", 0, 0, one, &options->retention, "How long a run is kept after its end",
          "720h"},
         {"lease", 0, 0, one, &options->lease, "How long a worker may be silent", "1m"},
@@ -91,7 +93,10 @@ static bool read_duration(const char *flag, const char *text, uint64_t least_ms,
 
 static bool read_limits(const Options *options, ServerLimits *limits, GError **error)
 {
-    *limits = (ServerLimits){.concurrency = options->concurrency, .rate = options->rate};
+    *limits = (ServerLimits){
+        .concurrency = options->concurrency, .rate = options->rate, .proxies = options->proxies};
+    if (limits->proxies < 0)
+        return fail(error, "--proxies must not be below zero");
     if (!options->certificate != !options->key)
         return fail(error, "--tls-cert and --tls-key go together");
     return ((limits->concurrency > 0 && limits->rate > 0) ||

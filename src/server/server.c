@@ -9,11 +9,6 @@
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 
-enum {
-    BURST_SECONDS = 5,
-    BUCKETS_MAX = 100000,
-};
-
 G_DEFINE_QUARK(postern - refusal, server_refusal)
 
 void *refuse_as(GError **error, int status)
@@ -40,7 +35,8 @@ bool server_init(Server *server, sigset_t *signals)
     json_object_seed(0);
     *server = (Server){.forge.stop_fd = eventfd(0, EFD_CLOEXEC),
                        .bell = bell_new(),
-                       .buckets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                       .by_id = throttle_new(),
+                       .by_address = throttle_new(),
                        .streams = json_object(),
                        .counters = json_pack("{s:i}", "postern_leases_lost_total", 0)};
     return sodium_init() >= 0 && curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
@@ -55,7 +51,8 @@ void server_clear(Server *server)
     json_decref(server->forge.settings);
     json_decref(server->counters);
     json_decref(server->streams);
-    g_hash_table_unref(server->buckets);
+    throttle_free(server->by_id);
+    throttle_free(server->by_address);
     site_clear(&server->site);
     g_free(server->dir);
     g_free(server->own_worker);
@@ -106,21 +103,4 @@ json_int_t server_count_stream(Server *server, const char *owner, int change)
     else
         json_object_set_new(server->streams, owner, json_integer(count));
     return count;
-}
-
-/* Each token has the time until which its requests so far are paid for. */
-bool server_allow_request(Server *server, const char *token_id)
-{
-    gint64 now_us = g_get_monotonic_time();
-    g_mutex_lock(&server->lock);
-    if (g_hash_table_size(server->buckets) >= BUCKETS_MAX)
-        g_hash_table_remove_all(server->buckets);
-    gint64 *paid_us = g_hash_table_lookup(server->buckets, token_id);
-    if (!paid_us)
-        g_hash_table_insert(server->buckets, g_strdup(token_id), paid_us = g_new0(gint64, 1));
-    bool allowed = *paid_us - now_us < BURST_SECONDS * (gint64)G_USEC_PER_SEC;
-    if (allowed)
-        *paid_us = MAX(*paid_us, now_us) + G_USEC_PER_SEC / server->limits.rate;
-    g_mutex_unlock(&server->lock);
-    return allowed;
 }

@@ -6,6 +6,7 @@
 #include "server/site.h"
 #include "vault/seal.h"
 
+#include "server/throttle.h"
 #include <signal.h>
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     uint64_t retention_ms;
     int concurrency; /* of one installation */
     int rate;        /* requests a second, of one token */
+    int proxies;     /* in front, which are trusted to say whose request it is */
 } ServerLimits;
 
 typedef struct Server {
@@ -21,6 +23,8 @@ typedef struct Server {
     Config *config;
     Forge forge; /* its stop_fd is readable once the server is stopping */
     ServerLimits limits;
+    Throttle *by_id; /* for rates.h */
+    Throttle *by_address;
     Bell *bell;
     DbPool *pool;
     struct Router *router;
@@ -39,7 +43,6 @@ typedef struct Server {
 
     GMutex lock; /* for the rest */
     char *app_login;
-    GHashTable *buckets;
     json_t *counters;
     json_t *streams; /* by workspace */
     GQueue conduits; /* those at rest, newest first */
@@ -65,9 +68,6 @@ void server_count(Server *server, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Adds to the number of streams that a workspace or a share link has open, and returns it. `owner`
  * is its id, or NULL for a worker's streams, which are not counted. */
 json_int_t server_count_stream(Server *server, const char *owner, int change);
-
-/* Takes one request from a token's allowance. False if there is none left. */
-bool server_allow_request(Server *server, const char *token_id);
 
 /* The code of such an error is an HTTP status. */
 #define REFUSAL (server_refusal_quark())

@@ -111,6 +111,39 @@ def test_health_metrics_and_limits(site):
     assert other.send("GET", "/me").status == 200
 
 
+def statuses(api, path, hops):
+    """Of one request for each of `hops`, which is what its X-Forwarded-For says."""
+    return [api.send("GET", path, X_Forwarded_For=each).status for each in hops]
+
+
+@pytest.mark.parametrize("path, status", [("/me", 401), ("/shared/x", 404), ("/nothing", 404)])
+def test_failures_with_no_credential_are_limited_by_address(site, path, status):
+    server = site.serve("--rate=10")
+    team, stranger = server.admin, server.admin.using("wrong")
+    seen = statuses(stranger, path, [f"192.0.2.{x}" for x in range(30)])
+    assert seen[:5] == [status] * 5 and 429 in seen
+    # Others may share the address.
+    assert team.send("GET", "/me").status == stranger.send("GET", "/healthz").status == 200
+    assert made.deliver(team, ("ping", {})).status == 200
+    until(lambda: any(x["operation"] == "webhook" for x in server.logged("request")))
+    logged = [x["status"] for x in server.logged("request") if x["status"] != 200]
+    assert logged == [status] * seen.count(status)
+
+
+def test_only_the_operators_proxies_say_what_the_address_is(site):
+    stranger = site.serve("--rate=10", "--proxies=2").admin.using("wrong")
+    for hops, is_one_address in [
+        ("192.0.2.{}, 198.51.100.1", False),
+        ("192.0.2.{}, 203.0.113.1, 198.51.100.1", True),
+        ("2001:db8:0:{}::1, 198.51.100.1", False),
+        ("2001:db8:1::{}, 198.51.100.1", True),
+        ("::ffff:203.0.113.1{}, 198.51.100.1", False),
+        ("192.0.2.{}", True),
+    ]:
+        seen = statuses(stranger, "/me", [hops.format(x) for x in range(30)])
+        assert (429 in seen) == is_one_address, hops
+
+
 @pytest.mark.slow
 def test_the_limits_on_connections_and_on_a_log(site):
     server = site.serve("--slots=1")

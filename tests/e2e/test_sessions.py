@@ -215,6 +215,18 @@ def test_the_log_says_why_github_did_not_confirm(server, hub):
     ]
 
 
+def test_one_address_cannot_have_github_asked_without_end(site, hub):
+    port = free_port()
+    server = site.serve("--proxies=1", port=port, **hub.oauth.register(f"http://127.0.0.1:{port}"))
+    server.admin.post("/members", name="mate", github_id=account("mate")["id"])
+    eager, other = Flow(server, hub), Flow(server, hub)
+    eager.fields["X-Forwarded-For"], other.fields["X-Forwarded-For"] = "192.0.2.1", "192.0.2.2"
+    problems = [eager.finish(code="wrong") for _ in range(30)]
+    assert problems[:20] == ["github"] * 20 and "busy" in problems
+    assert len(hub.requests) == problems.count("github")
+    assert other.finish() == ""
+
+
 def test_a_server_with_no_client_id_offers_no_github(site):
     anybody = site.serve().admin.using("")
     assert not anybody.get("/session")["github"]
