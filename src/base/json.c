@@ -1,5 +1,9 @@
 #include "base/json.h"
 
+enum {
+    ESCAPE_LEN = 6 /* of \uXXXX */
+};
+
 json_t *json_parse(Span text, GError **error)
 {
     json_error_t cause;
@@ -7,6 +11,38 @@ json_t *json_parse(Span text, GError **error)
     if (!value)
         error_set(error, "invalid JSON at line %d: %s", cause.line, cause.text);
     return value;
+}
+
+/* The code unit of the \uXXXX that `text` starts with, or -1. */
+static int escaped_unit(const char *text)
+{
+    if (text[0] != '\\' || text[1] != 'u')
+        return -1;
+    int unit = 0;
+    for (int i = 2; i < ESCAPE_LEN; i++) {
+        if (!g_ascii_isxdigit(text[i]))
+            return -1;
+        unit = unit * 16 + g_ascii_xdigit_value(text[i]);
+    }
+    return unit;
+}
+
+static void replace_odd_escapes(char *text)
+{
+    for (char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2) {
+        int unit = escaped_unit(at);
+        if (unit >> 10 == 0xd800 >> 10 && escaped_unit(at + ESCAPE_LEN) >> 10 == 0xdc00 >> 10)
+            at += ESCAPE_LEN;
+        else if (unit == 0 || (unit >= 0xd800 && unit <= 0xdfff))
+            memcpy(at + 2, (char[]){'f', 'f', 'f', 'd'}, 4);
+    }
+}
+
+json_t *json_parse_foreign(Span text, size_t flags)
+{
+    g_autoptr(GString) copy = g_string_new_len(text.data, (gssize)text.len);
+    replace_odd_escapes(copy->str);
+    return json_loadb(copy->str, copy->len, JSON_REJECT_DUPLICATES | flags, NULL);
 }
 
 bool json_take(json_t *value, GError **error, const char *format, ...)

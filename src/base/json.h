@@ -10,6 +10,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 json_t *json_parse(Span text, GError **error);
 
+/* The same for what a service or an agent wrote, which may quote anybody: a NUL or half a surrogate
+ * pair, which json_parse() refuses, becomes U+FFFD. `flags` are json_loadb()'s. */
+json_t *json_parse_foreign(Span text, size_t flags);
+
 /* Takes a value apart as json_unpack() does; results borrow from it. */
 bool json_take(json_t *value, GError **error, const char *format, ...);
 

@@ -1,9 +1,8 @@
 #include "forge/api.h"
 
 #include "forge/client.h"
+#include "forge/https.h"
 #include "http/head.h"
-
-#include <curl/curl.h>
 
 enum {
     TRIES = 3,
@@ -13,9 +12,6 @@ enum {
     MESSAGE_BYTES_MAX = 400,
 };
 
-typedef struct curl_slist CurlList;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CurlList, curl_slist_free_all)
-
 typedef struct {
     const Api *api;
     const char *method;
@@ -23,106 +19,6 @@ typedef struct {
     const char *body;
     bool repeatable;
 } Request;
-
-typedef struct {
-    long status;
-    GHashTable *fields; /* by name, in lower case */
-    GString *body;
-    bool was_sent;
-    char problem[CURL_ERROR_SIZE];
-} Reply;
-
-static void reply_clear(Reply *reply)
-{
-    g_hash_table_unref(reply->fields);
-    g_string_free(reply->body, TRUE);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
-
-static size_t take_body(char *data, size_t size G_GNUC_UNUSED, size_t len, void *reply)
-{
-    GString *body = ((Reply *)reply)->body;
-    g_string_append_len(body, data, (gssize)len);
-    return body->len > API_REPLY_BYTES_MAX ? 0 : len;
-}
-
-static size_t take_field(char *data, size_t size G_GNUC_UNUSED, size_t len, void *reply)
-{
-    Span name, value = {data, len};
-    if (span_take(&value, ':', &name))
-        g_hash_table_replace(((Reply *)reply)->fields, g_ascii_strdown(name.data, (gssize)name.len),
-                             g_strstrip(span_dup(value)));
-    return len;
-}
-
-static CurlList *make_fields(const Request *request)
-{
-    g_autofree char *authorization =
-        g_strconcat("Authorization: Bearer ", request->api->bearer, NULL);
-    CurlList *fields = curl_slist_append(NULL, authorization);
-    fields = curl_slist_append(fields, "Accept: application/vnd.github+json");
-    fields = curl_slist_append(fields, "X-GitHub-Api-Version: 2022-11-28");
-    fields = curl_slist_append(fields, "Expect:");
-    return request->body ? curl_slist_append(fields, "Content-Type: application/json") : fields;
-}
-
-static void send_once(const Request *request, Reply *reply)
-{
-    *reply = (Reply){.fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                     .body = g_string_new(NULL)};
-    const Api *api = request->api;
-    g_autoptr(CurlList) fields = make_fields(request);
-    g_autoptr(CurlList) mappings =
-        reach_prepare(api->reach, &api->remote->api_host, api->remote->port);
-    CURL *curl = api->reach->curl;
-    /* On a connection that is used again, libcurl would repeat a write whose reply was lost. */
-    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)!request->repeatable);
-    curl_easy_setopt(curl, CURLOPT_URL, request->url);
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, fields);
-    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
-    if (request->body)
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)REQUEST_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_field);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, reply);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reply->problem);
-    CURLcode result = curl_easy_perform(curl);
-    long sent_bytes = 0;
-    curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &sent_bytes);
-    reply->was_sent = sent_bytes > 0 || result == CURLE_OK || result == CURLE_SEND_ERROR;
-    if (result == CURLE_OK)
-        curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
-}
-
-static const char *field(const Reply *reply, const char *name)
-{
-    return g_hash_table_lookup(reply->fields, name);
-}
-
-/* The seconds to wait, or -1 if this is no rate limit. GraphQL reports one with 200. */
-static gint64 limit_wait(const Reply *reply, unsigned earlier_limits)
-{
-    const char *after = field(reply, "retry-after"), *reset = field(reply, "x-ratelimit-reset");
-    bool spent = g_strcmp0(field(reply, "x-ratelimit-remaining"), "0") == 0 && reset;
-    bool refused = reply->status == 403 || reply->status == 429 ||
-                   (reply->status == 200 && spent &&
-                    span_starts_with(span_of_string(reply->body), "{\"errors\"") &&
-                    strstr(reply->body->str, "RATE_LIMIT"));
-    if (!refused)
-        return -1;
-    if (after)
-        return CLAMP(g_ascii_strtoll(after, NULL, 10), 1, G_MAXINT32);
-    if (spent) {
-        gint64 left = CLAMP(g_ascii_strtoll(reset, NULL, 10), 0, G_MAXUINT32) - time(NULL);
-        return MAX(left, 0) + 1;
-    }
-    return reply->status == 429 || strstr(reply->body->str, "rate limit")
-               ? SILENT_LIMIT_SECONDS << earlier_limits
-               : -1;
-}
 
 /* "errors" holds strings on some routes, and objects on others. */
 static char *complaint_of(const json_t *reply)
@@ -138,6 +34,46 @@ static char *complaint_of(const json_t *reply)
     return g_string_free(g_string_truncate(text, MESSAGE_BYTES_MAX), FALSE);
 }
 
+static HttpsReply send_once(const Request *request)
+{
+    const Api *api = request->api;
+    g_autofree char *authorization = g_strconcat("Authorization: Bearer ", api->bearer, NULL);
+    const char *fields[] = {authorization, "Accept: application/vnd.github+json",
+                            "X-GitHub-Api-Version: 2022-11-28",
+                            request->body ? "Content-Type: application/json" : NULL, NULL};
+    return https_send(api->reach,
+                      &(HttpsRequest){&api->remote->api_host, api->remote->port, request->method,
+                                      request->url, fields, request->body, REQUEST_SECONDS,
+                                      API_REPLY_BYTES_MAX, request->repeatable});
+}
+
+/* GraphQL reports a limit with 200, and with no data, since it has done nothing. */
+static bool says_limited(const HttpsReply *reply)
+{
+    const json_t *first = json_array_get(json_object_get(reply->body, "errors"), 0);
+    const char *words = json_get_string(first, "message") ?: json_get_string(reply->body, "message") ?: "";
+    if (reply->status != 200)
+        return strstr(words, "rate limit");
+    return first && !json_is_object(json_object_get(reply->body, "data")) &&
+           (g_str_has_prefix(json_get_string(first, "type") ?: "", "RATE_LIMIT") ||
+            strstr(words, "secondary rate limit"));
+}
+
+/* The seconds to wait, or -1 if this is no rate limit. */
+static gint64 limit_wait(const HttpsReply *reply, unsigned earlier_limits)
+{
+    if (reply->status != 403 && reply->status != 429 &&
+        !(reply->status == 200 && says_limited(reply)))
+        return -1;
+    if (json_object_get(reply->fields, "retry-after"))
+        return CLAMP(https_reply_number(reply, "retry-after"), 1, G_MAXINT32);
+    gint64 reset = https_reply_number(reply, "x-ratelimit-reset");
+    if (reset > 0 && json_member_is(reply->fields, "x-ratelimit-remaining", "0"))
+        return MAX(MIN(reset, G_MAXUINT32) - time(NULL), 0) + 1;
+    return reply->status == 429 || says_limited(reply) ? SILENT_LIMIT_SECONDS << earlier_limits
+                                                       : -1;
+}
+
 static char *next_page(const Request *request, const char *link)
 {
     g_autofree char *root = g_strconcat("<", request->api->remote->rest_url, "/", NULL);
@@ -148,16 +84,16 @@ static char *next_page(const Request *request, const char *link)
     return NULL;
 }
 
-static json_t *conclude(const Request *request, const Reply *reply, ApiDetails *details,
+static json_t *conclude(const Request *request, const HttpsReply *reply, ApiDetails *details,
                         GError **error)
 {
     if (details) {
         api_details_clear(details);
-        *details = (ApiDetails){reply->status, next_page(request, field(reply, "link")),
-                                g_strdup(field(reply, "x-oauth-scopes"))};
+        *details =
+            (ApiDetails){reply->status, next_page(request, json_get_string(reply->fields, "link")),
+                         g_strdup(json_get_string(reply->fields, "x-oauth-scopes"))};
     }
-    g_autoptr(json_t) body =
-        reply->status == 204 ? json_object() : json_parse(span_of_string(reply->body), NULL);
+    g_autoptr(json_t) body = reply->status == 204 ? json_object() : json_incref(reply->body);
     if (body && reply->status / 100 == 2)
         return g_steal_pointer(&body);
     const char *host = request->api->remote->api_host.text;
@@ -172,12 +108,24 @@ static json_t *conclude(const Request *request, const Reply *reply, ApiDetails *
     return NULL;
 }
 
+void api_note_new_token(Api *api)
+{
+    api->known_us = g_get_monotonic_time() + API_TOKEN_DELAY_SECONDS * (gint64)G_USEC_PER_SEC;
+}
+
+bool api_await_token(const Api *api)
+{
+    if (g_get_monotonic_time() >= api->known_us)
+        return false;
+    g_usleep(G_USEC_PER_SEC / 2);
+    return true;
+}
+
 static json_t *send_request(const Request *request, ApiDetails *details, GError **error)
 {
     gint64 waited = 0;
     for (unsigned failures = 0, limits = 0;;) {
-        g_auto(Reply) reply;
-        send_once(request, &reply);
+        g_auto(HttpsReply) reply = send_once(request);
         gint64 wait = limit_wait(&reply, limits);
         if (wait >= 0) {
             waited += wait;
@@ -192,7 +140,7 @@ static json_t *send_request(const Request *request, ApiDetails *details, GError 
         } else if ((reply.status == 0 || reply.status >= 500) && reply.was_sent &&
                    request->repeatable && ++failures < TRIES) {
             g_usleep(G_USEC_PER_SEC / 8 << failures);
-        } else {
+        } else if (reply.status != 401 || !api_await_token(request->api)) {
             return conclude(request, &reply, details, error);
         }
     }

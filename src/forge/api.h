@@ -8,13 +8,21 @@ enum {
     API_REPLY_BYTES_MAX = 32 << 20,
     API_WAIT_SECONDS_MAX = 5 * 60, /* for rate limits, in all, for one request */
     API_PAGES_MAX = 100,
+    API_TOKEN_DELAY_SECONDS = 5,
 };
 
 typedef struct {
     const Reach *reach;
     const Remote *remote;
     const char *bearer; /* a token or an App's JWT */
+    gint64 known_us;    /* by when all of GitHub knows it, by the monotonic clock; or 0 */
 } Api;
+
+/* A new installation token takes a moment to reach GitHub's replicas, and is refused meanwhile.
+ * After such a refusal, the second function waits a little, and says whether to try again. The
+ * requests below see to that themselves. */
+void api_note_new_token(Api *api);
+bool api_await_token(const Api *api);
 
 typedef struct {
     long status;  /* 0 if none came */

@@ -74,7 +74,7 @@ static json_t *send_graphql(const Reach *reach, const json_t *request, GError **
     g_autoptr(Token) token = remote && !given ? token_get_one(reach, remote, purpose, error) : NULL;
     if (!remote || (!given && !token))
         return NULL;
-    json_t *data = api_graphql(&(Api){reach, remote, given ?: token->value},
+    json_t *data = api_graphql(given ? &(Api){reach, remote, given} : &token->api,
                                json_get_string(request, "query") ?: "",
                                json_object_get(request, "variables"), error);
     return data ? json_pack("{s:o}", "data", data) : NULL;

@@ -4,7 +4,8 @@ forge_client_dep = declare_dependency(
 
 curl = dependency('libcurl', version: '>=7.81', include_type: 'system')
 forge_api_dep = declare_dependency(
-  link_with: static_library('forge-api', 'api.c', 'reach.c', dependencies: [policy_dep, curl]),
+  link_with: static_library('forge-api', 'api.c', 'https.c', 'reach.c',
+    dependencies: [policy_dep, curl]),
   dependencies: [policy_dep, curl])
 
 helpers += {'postern-forge': {

@@ -7,8 +7,7 @@
 #include <fcntl.h>
 
 enum {
-    ROOTS_BYTES_MAX = 4 << 20,
-    CONNECT_SECONDS = 30,
+    ROOTS_BYTES_MAX = 4 << 20
 };
 
 static bool append_roots(GString *roots, const char *path, GError **error)
@@ -83,23 +82,6 @@ const Mapping *reach_find(const Reach *reach, const Host *host, uint16_t port)
         if (mapping_covers(&g_array_index(reach->mappings, Mapping, i), host, port))
             return &g_array_index(reach->mappings, Mapping, i);
     return NULL;
-}
-
-struct curl_slist *reach_prepare(const Reach *reach, const Host *host, uint16_t port)
-{
-    const Mapping *mapping = reach_find(reach, host, port);
-    struct curl_slist *mappings = mapping ? curl_slist_append(NULL, mapping->text) : NULL;
-    curl_easy_reset(reach->curl);
-    curl_easy_setopt(reach->curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(reach->curl, CURLOPT_USERAGENT, "postern/" POSTERN_VERSION);
-    curl_easy_setopt(reach->curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    if (reach->ca_file || reach->has_roots_dir)
-        curl_easy_setopt(reach->curl, CURLOPT_CAINFO, reach->ca_file);
-    if (mapping) {
-        curl_easy_setopt(reach->curl, CURLOPT_CONNECT_TO, mappings);
-        curl_easy_setopt(reach->curl, CURLOPT_PROXY, "");
-    }
-    return mappings;
 }
 
 Remote *reach_remote(const Reach *reach, const json_t *request, GError **error)

@@ -10,11 +10,10 @@ typedef struct {
     const char *host;
     const char *app_id; /* both of these, or neither */
     char *key_file;
-    char *issuer;     /* where a worker gets its tokens instead; or NULL */
-    GArray *mappings; /* of Mapping */
-    char *ca_file;    /* in place of the system's file of roots; or NULL */
-    bool
-        has_roots_dir; /* libcurl looks the system's up by hash, which spares it reading them all */
+    char *issuer;       /* where a worker gets its tokens instead; or NULL */
+    GArray *mappings;   /* of Mapping */
+    char *ca_file;      /* in place of the system's file of roots; or NULL */
+    bool has_roots_dir; /* libcurl finds the system's by hash, and need not read them all */
     void *curl;
     GPtrArray *tokens; /* of text: each that this process has held, to be kept out of its answer */
 } Reach;
@@ -26,9 +25,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reach, reach_clear)
 
 /* The mapping for this host, or NULL. */
 const Mapping *reach_find(const Reach *reach, const Host *host, uint16_t port);
-
-/* Resets the handle for one request to this host. The result must outlive that request. */
-struct curl_slist *reach_prepare(const Reach *reach, const Host *host, uint16_t port);
 
 /* The request's "repository", which must be on GitHub. */
 Remote *reach_remote(const Reach *reach, const json_t *request, GError **error);

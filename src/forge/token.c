@@ -235,6 +235,7 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
     if (!reply || !adopt(token, json_get_string(reply, "token"), error))
         return false;
     token->minted = true;
+    api_note_new_token(&token->api);
     g_autoptr(GDateTime) expires =
         g_date_time_new_from_iso8601(json_get_string(reply, "expires_at") ?: "", NULL);
     if ((!expires && !fail(error, "it has no end")) ||
@@ -261,6 +262,7 @@ static bool borrow(Token *token, Purpose purpose, GError **error)
     json_decref(token->grant);
     token->grant = grant;
     token->minted = adopt(token, json_get_string(grant, "value"), error);
+    api_note_new_token(&token->api);
     json_object_del(grant, "value");
     json_object_del(grant, "type");
     return token->minted;

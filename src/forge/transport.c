@@ -233,23 +233,41 @@ static bool fetch_mirror(const Line *line, const json_t *request, GError **error
                        -1, -1, NULL, error);
 }
 
-json_t *transport_survey(const Reach *reach, const json_t *request, GError **error)
+/* Git gives no status, so these are its words, and GitHub's, for a token that is not known. */
+static bool awaits_token(const Line *line, const char *complaint)
 {
-    g_auto(Line) line = {0};
-    if (!line_open(&line, reach, request, PURPOSE_READ, error))
-        return NULL;
+    return line->token &&
+           g_regex_match_simple(
+               "could not read Username|Authentication failed|Repository not found", complaint,
+               G_REGEX_RAW, 0) &&
+           api_await_token(&line->token->api);
+}
+
+static json_t *survey_once(const Line *line, const json_t *request, GError **error)
+{
     bool mirror = json_is_true(json_object_get(request, "mirror"));
     g_autofree char *listed = git_line(
-        &line.git, GIT_ARGS("ls-remote", "--symref", TARGET, "HEAD", mirror ? NULL : HEADS "*"),
+        &line->git, GIT_ARGS("ls-remote", "--symref", TARGET, "HEAD", mirror ? NULL : HEADS "*"),
         error);
     if (!listed)
         return NULL;
     g_autoptr(json_t) survey = json_pack("{s:{}}", "heads");
     read_refs(span_of(listed), HEADS, survey);
-    return (mirror ? fetch_mirror(&line, request, error)
-                   : fetch_branches(&line, json_object_get(request, "branches"), survey, error))
+    return (mirror ? fetch_mirror(line, request, error)
+                   : fetch_branches(line, json_object_get(request, "branches"), survey, error))
                ? g_steal_pointer(&survey)
                : NULL;
+}
+
+json_t *transport_survey(const Reach *reach, const json_t *request, GError **error)
+{
+    g_auto(Line) line = {0};
+    if (!line_open(&line, reach, request, PURPOSE_READ, error))
+        return NULL;
+    json_t *survey;
+    while (!(survey = survey_once(&line, request, error)) && awaits_token(&line, (*error)->message))
+        g_clear_error(error);
+    return survey;
 }
 
 /* "FLAG\tFROM:TO\tSUMMARY", in git-push(1) under OUTPUT. */
@@ -275,27 +293,18 @@ static GString *read_back(int fd)
     return fd_read_all(fd, OUTPUT_BYTES_MAX, NULL) ?: g_string_new(NULL);
 }
 
-json_t *transport_push(const Reach *reach, const json_t *request, GError **error)
+static json_t *push_once(const Line *line, const char *branch, const char *old_id,
+                         const char *new_id, GError **error)
 {
-    const char *branch = json_get_string(request, "branch") ?: "";
-    const char *old_id = json_get_string(request, "old"), *new_id = json_get_string(request, "new");
-    if (!remote_check_branch(span_of(branch), error))
-        return NULL;
-    if (!git_is_object_id(span_of(new_id ?: "")) ||
-        (old_id && !git_is_object_id(span_of(old_id)))) {
-        error_set(error, "a push names its commits by their ids");
-        return NULL;
-    }
-    g_auto(Line) line = {0};
     AUTO_CLOSE int out_fd = fd_from_bytes(span_of(""), error);
     AUTO_CLOSE int err_fd = out_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
-    if (err_fd < 0 || !line_open(&line, reach, request, PURPOSE_PUSH, error))
+    if (err_fd < 0)
         return NULL;
     g_autofree char *lease =
         g_strdup_printf("--force-with-lease=" HEADS "%s:%s", branch, old_id ?: "");
     g_autofree char *refspec = g_strdup_printf("%s:" HEADS "%s", new_id, branch);
     pid_t pid =
-        git_start(&line.git,
+        git_start(&line->git,
                   GIT_ARGS("push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed",
                            "--recurse-submodules=no", lease, TARGET, refspec),
                   (int[]){-1, out_fd, err_fd}, error);
@@ -309,4 +318,26 @@ json_t *transport_push(const Reach *reach, const json_t *request, GError **error
         g_strdup_printf("%.*s\n%s", (int)MIN(summary.len, REASON_BYTES_MAX), summary.data,
                         g_string_truncate(complaint, REASON_BYTES_MAX)->str);
     return json_pack("{s:s, s:o}", "outcome", outcome, "reason", json_text(g_strstrip(reason)));
+}
+
+json_t *transport_push(const Reach *reach, const json_t *request, GError **error)
+{
+    const char *branch = json_get_string(request, "branch") ?: "";
+    const char *old_id = json_get_string(request, "old"), *new_id = json_get_string(request, "new");
+    if (!remote_check_branch(span_of(branch), error))
+        return NULL;
+    if (!git_is_object_id(span_of(new_id ?: "")) ||
+        (old_id && !git_is_object_id(span_of(old_id)))) {
+        error_set(error, "a push names its commits by their ids");
+        return NULL;
+    }
+    g_auto(Line) line = {0};
+    if (!line_open(&line, reach, request, PURPOSE_PUSH, error))
+        return NULL;
+    for (;;) {
+        g_autoptr(json_t) result = push_once(&line, branch, old_id, new_id, error);
+        if (!json_member_is(result, "outcome", "unknown") ||
+            !awaits_token(&line, json_get_string(result, "reason")))
+            return g_steal_pointer(&result);
+    }
 }

@@ -2,43 +2,6 @@
 
 #define BOM "\xef\xbb\xbf"
 
-enum {
-    ESCAPE_LEN = 6
-};
-
-/* The code unit of the \uXXXX that `text` starts with, or -1. */
-static int escaped_unit(const char *text)
-{
-    if (text[0] != '\\' || text[1] != 'u')
-        return -1;
-    int unit = 0;
-    for (int i = 2; i < ESCAPE_LEN; i++) {
-        if (!g_ascii_isxdigit(text[i]))
-            return -1;
-        unit = unit * 16 + g_ascii_xdigit_value(text[i]);
-    }
-    return unit;
-}
-
-/* A tool's output may have a NUL, or be cut inside a surrogate pair. Jansson refuses both. */
-static void replace_odd_escapes(char *text)
-{
-    for (char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2) {
-        int unit = escaped_unit(at);
-        if (unit >> 10 == 0xd800 >> 10 && escaped_unit(at + ESCAPE_LEN) >> 10 == 0xdc00 >> 10)
-            at += ESCAPE_LEN;
-        else if (unit == 0 || (unit >= 0xd800 && unit <= 0xdfff))
-            memcpy(at + 2, (char[]){'f', 'f', 'f', 'd'}, 4);
-    }
-}
-
-static json_t *parse(Span line)
-{
-    g_autoptr(GString) text = g_string_new_len(line.data, (gssize)line.len);
-    replace_odd_escapes(text->str);
-    return json_loadb(text->str, text->len, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
-}
-
 static bool is_blank(Span line)
 {
     while (line.len > 0 && g_ascii_isspace(*line.data))
@@ -58,7 +21,8 @@ bool records_next(Records *records)
             continue;
         if (line.len > RECORD_BYTES_MAX)
             records_refuse(records, "is over 64 MiB");
-        else if (json_get_string(records->record = parse(line), "type"))
+        else if (json_get_string(
+                     records->record = json_parse_foreign(line, JSON_DECODE_INT_AS_REAL), "type"))
             return true;
         else if (records->record)
             records_refuse(records, "is not a record of a transcript");

@@ -87,10 +87,10 @@ static void note_failure(const char *step, const char *why)
 }
 
 /* `member` is where GitHub's reply says it. */
-static const char *why_not(const Outcome *outcome, const char *member)
+static const char *why_not(const HttpsReply *reply, const char *member)
 {
-    return !outcome->status ? outcome->problem
-                            : json_get_string(outcome->body, member) ?: "an unexpected reply";
+    return !reply->status ? reply->problem
+                            : json_get_string(reply->body, member) ?: "an unexpected reply";
 }
 
 /* The account's id, or 0. */
@@ -103,7 +103,7 @@ static json_int_t ask_github(const Call *call, const Remote *github, const char 
                         call, (const char *const[]){"client_secret", server->client_secret, "code",
                                                     call_query(call, "code"), "code_verifier",
                                                     verifier, NULL});
-    g_auto(Outcome) grant =
+    g_auto(HttpsReply) grant =
         outbound_send(server, url, (const char *const[]){"Accept: application/json", NULL}, form);
     const char *token = json_get_string(grant.body, "access_token");
     if (grant.status != 200 || !token || strpbrk(token, "\r\n")) {
@@ -112,7 +112,7 @@ static json_int_t ask_github(const Call *call, const Remote *github, const char 
     }
     g_autofree char *user_url = g_strconcat(github->rest_url, "/user", NULL),
                     *bearer = g_strconcat("Authorization: Bearer ", token, NULL);
-    g_auto(Outcome) user = outbound_send(
+    g_auto(HttpsReply) user = outbound_send(
         server, user_url,
         (const char *const[]){bearer, "Accept: application/vnd.github+json", NULL}, NULL);
     json_int_t account = user.status == 200 ? json_get_integer(user.body, "id") : 0;

@@ -318,7 +318,7 @@ static json_t *webhook(Call *call, GError **error)
                       "the signature is missing or wrong, or the server has no webhook secret");
     const char *event = call_header(call, "X-GitHub-Event"),
                *id = call_header(call, "X-GitHub-Delivery");
-    const json_t *payload = db_keep(call->db, json_parse(span_of_string(call->raw), NULL));
+    const json_t *payload = db_keep(call->db, json_parse_foreign(span_of_string(call->raw), 0));
     if (!event || !id || strlen(id) > 100 || !json_is_object(payload))
         return refuse(error, 400,
                       "a delivery has X-GitHub-Event, X-GitHub-Delivery and a JSON object");

@@ -33,8 +33,9 @@ static bool check(PGconn *connection, const PGresult *result, GError **error)
                *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     bool is_lost =
         PQstatus(connection) != CONNECTION_OK || !state || g_str_has_prefix(state, "57P");
-    /* With 0A000, a prepared statement is of a schema that a later server has migrated. */
-    is_lost |= g_strcmp0(state, "0A000") == 0;
+    /* With 0A000, a prepared statement is of a schema that a later server has migrated. With 25006,
+     * the connection is to one that has become a standby. */
+    is_lost = is_lost || g_str_equal(state, "0A000") || g_str_equal(state, "25006");
     g_set_error(error, POSTERN_ERROR,
                 is_lost                       ? ECONNRESET
                 : g_str_equal(state, "40P01") ? EDEADLK
@@ -66,14 +67,11 @@ static void *open_connection(const char *place, GError **error)
         return NULL;
     }
     PQconninfoFree(parsed);
-    const char *const names[] = {"connect_timeout",
-                                 "tcp_user_timeout",
-                                 "keepalives_idle",
-                                 "fallback_application_name",
-                                 "dbname",
-                                 "client_encoding",
-                                 NULL};
-    const char *const values[] = {"5", "15000", "10", "postern", place, "UTF8", NULL};
+    /* The URL can override those that come before it. */
+    const char *const names[] = {
+        "connect_timeout",           "tcp_user_timeout", "keepalives_idle", "target_session_attrs",
+        "fallback_application_name", "dbname",           "client_encoding", NULL};
+    const char *const values[] = {"5", "15000", "10", "read-write", "postern", place, "UTF8", NULL};
     PGconn *connection = PQconnectdbParams(names, values, 1);
     /* A server that freezes within a transaction must not keep its locks from the others. */
     if (PQstatus(connection) == CONNECTION_OK

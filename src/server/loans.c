@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "forge/api.h"
 #include "policy/profile.h"
+#include "run/state.h"
 #include "server/call.h"
 #include "server/keyring.h"
 #include "server/queue.h"
@@ -138,8 +139,13 @@ bool loans_revoke_next(Server *server, Db *db, const Reach *reach)
     g_autoptr(GError) error = NULL;
     g_autofree char *token = keyring_unseal(server, "loan", json_get_string(loan, "sealed"));
     g_autoptr(Remote) remote = reach_remote(reach, loan, &error);
+    Api api = {reach, remote, token};
+    g_autofree char *of_late =
+        state_id_at(g_get_real_time() - API_TOKEN_DELAY_SECONDS * (gint64)G_USEC_PER_SEC);
+    if (strcmp(json_get_string(loan, "id"), of_late) > 0)
+        api_note_new_token(&api);
     if (json_get_integer(loan, "expires") < json_get_integer(loan, "now") ||
-        (remote && token && api_revoke(&(Api){reach, remote, token}, &error))) {
+        (remote && token && api_revoke(&api, &error))) {
         db_rows(db, "DELETE FROM loans WHERE id = $1", FIELD(loan, "id"));
         db_ring(db, json_get_integer(loan, "writes") ? QUEUE_TOPIC : NULL);
     } else {

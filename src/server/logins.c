@@ -67,11 +67,11 @@ static json_t *post(const Server *server, const json_t *broker, const char *body
 {
     g_autofree char *url = g_strconcat("https://", json_get_string(broker, "token_host"),
                                        json_get_string(broker, "token_path"), NULL);
-    g_auto(Outcome) outcome = outbound_send(
+    g_auto(HttpsReply) reply = outbound_send(
         server, url, (const char *const[]){"Content-Type: application/json", NULL}, body);
     json_t *answer =
-        json_pack("{s:I, s:s}", "status", (json_int_t)outcome.status, "problem", outcome.problem);
-    json_object_update_missing(answer, outcome.body);
+        json_pack("{s:I, s:s}", "status", (json_int_t)reply.status, "problem", reply.problem);
+    json_object_update_missing(answer, reply.body);
     return answer;
 }
 

@@ -29,19 +29,19 @@ static json_t *get_slack(Call *call, GError **error G_GNUC_UNUSED)
 
 static json_t *ask_whose(Call *call, const char *token, GError **error)
 {
-    g_auto(Outcome) outcome =
+    g_auto(HttpsReply) reply =
         slack_call(call->server, token, "auth.test", db_keep(call->db, json_object()));
-    const char *problem = slack_problem(&outcome);
+    const char *problem = slack_problem(&reply);
     if (problem)
-        return slack_may_recover(&outcome)
+        return slack_may_recover(&reply)
                    ? refuse(error, 502, "Slack could not be asked about the token: %s", problem)
                    : refuse(error, 400, "Slack refused the token: %s", problem);
-    if (!json_get_string(outcome.body, "bot_id") ||
-        json_is_true(json_object_get(outcome.body, "is_enterprise_install")) ||
-        !slack_is_id(json_get_string(outcome.body, "team_id")) ||
-        !slack_is_id(json_get_string(outcome.body, "user_id")))
+    if (!json_get_string(reply.body, "bot_id") ||
+        json_is_true(json_object_get(reply.body, "is_enterprise_install")) ||
+        !slack_is_id(json_get_string(reply.body, "team_id")) ||
+        !slack_is_id(json_get_string(reply.body, "user_id")))
         return refuse(error, 400, "that is not the bot token of an app in one Slack workspace");
-    return db_keep(call->db, json_incref(outcome.body));
+    return db_keep(call->db, json_incref(reply.body));
 }
 
 /* Whoever picks the signing secret can speak as any member who has a Slack id, now or later. */

@@ -60,8 +60,8 @@ json_t *slack_authenticate(Call *call, GError **error)
                         "workspace of that name has connected Slack");
 }
 
-Outcome slack_call(const Server *server, const char *token, const char *method,
-                   const json_t *arguments)
+HttpsReply slack_call(const Server *server, const char *token, const char *method,
+                      const json_t *arguments)
 {
     g_autofree char *url = g_strconcat("https://slack.com/api/", method, NULL),
                     *bearer = g_strconcat("Authorization: Bearer ", token, NULL),
@@ -70,23 +70,23 @@ Outcome slack_call(const Server *server, const char *token, const char *method,
     return outbound_send(server, url, fields, body);
 }
 
-const char *slack_problem(const Outcome *outcome)
+const char *slack_problem(const HttpsReply *reply)
 {
-    const char *code = json_get_string(outcome->body, "error");
-    if (outcome->status == 0)
-        return outcome->problem;
-    if (outcome->status == 200 && json_is_true(json_object_get(outcome->body, "ok")))
+    const char *code = json_get_string(reply->body, "error");
+    if (reply->status == 0)
+        return reply->problem;
+    if (reply->status == 200 && json_is_true(json_object_get(reply->body, "ok")))
         return NULL;
     return code && strlen(code) <= CODE_BYTES_MAX && !code[strspn(code, G_CSET_a_2_z "_")]
                ? code
                : "its reply was not one of the Web API";
 }
 
-bool slack_may_recover(const Outcome *outcome)
+bool slack_may_recover(const HttpsReply *reply)
 {
     static const char *const passing[] = {"fatal_error", "internal_error",  "rate_limited",
                                           "ratelimited", "request_timeout", "service_unavailable",
                                           NULL};
-    const char *code = json_get_string(outcome->body, "error");
-    return outcome->status != 200 || !code || g_strv_contains(passing, code);
+    const char *code = json_get_string(reply->body, "error");
+    return reply->status != 200 || !code || g_strv_contains(passing, code);
 }

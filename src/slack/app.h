@@ -15,11 +15,11 @@ char *slack_unseal(const Server *server, const json_t *row, const char *column);
 json_t *slack_authenticate(Call *call, GError **error);
 
 /* Calls a method of the Web API, once. It waits, so it is not for within a transaction. */
-Outcome slack_call(const Server *server, const char *token, const char *method,
-                   const json_t *arguments);
+HttpsReply slack_call(const Server *server, const char *token, const char *method,
+                      const json_t *arguments);
 
-/* NULL if the call succeeded. Else why not, which is safe to log and borrows from the outcome. */
-const char *slack_problem(const Outcome *outcome);
+/* NULL if the call succeeded. Else why not, which is safe to log and borrows from the reply. */
+const char *slack_problem(const HttpsReply *reply);
 
 /* Whether a call that failed may succeed later. */
-bool slack_may_recover(const Outcome *outcome);
+bool slack_may_recover(const HttpsReply *reply);

@@ -10,5 +10,5 @@ json_t *slack_read_form(Span body)
     if (strlen(encoded) != value.len)
         return NULL;
     g_autofree char *text = g_uri_unescape_string(g_strdelimit(encoded, "+", ' '), NULL);
-    return text ? json_parse(span_of(text), NULL) : NULL;
+    return text ? json_parse_foreign(span_of(text), 0) : NULL;
 }

@@ -219,7 +219,7 @@ json_t *slack_take_event(Call *call, GError **error)
     const json_t *app = slack_authenticate(call, error);
     if (!app)
         return NULL;
-    const json_t *envelope = db_keep(call->db, json_parse(span_of_string(call->raw), NULL));
+    const json_t *envelope = db_keep(call->db, json_parse_foreign(span_of_string(call->raw), 0));
     if (!json_is_object(envelope))
         return refuse(error, 400, "an event is a JSON object");
     if (json_member_is(envelope, "type", "url_verification"))

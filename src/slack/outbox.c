@@ -71,13 +71,13 @@ static json_t *screened_content(const json_t *message)
     return slack_content_withheld(content, cause->code == EPERM);
 }
 
-static Outcome send_once(const Server *server, const json_t *app, const json_t *message)
+static HttpsReply send_once(const Server *server, const json_t *app, const json_t *message)
 {
     if (json_get_integer(message, "tries") > TRIES_MAX)
-        return (Outcome){.problem = "the server that last tried it was lost"};
+        return (HttpsReply){.problem = "the server that last tried it was lost"};
     g_autofree char *token = slack_unseal(server, app, "bot_token");
     if (!token)
-        return (Outcome){.problem = "the bot token cannot be unsealed"};
+        return (HttpsReply){.problem = "the bot token cannot be unsealed"};
     g_autoptr(json_t) arguments =
         call_pick(message, json_object_get(message, "ts") ? "ts" : "thread_ts");
     json_object_update_new(arguments, screened_content(message));
@@ -103,16 +103,16 @@ static void finish(Db *db, const json_t *message, const char *ts)
                 FIELD(message, "id"), FIELD(message, "version"), TEXT(slack_is_ts(ts) ? ts : NULL));
 }
 
-static void take_outcome(const Server *server, Db *db, const json_t *message,
-                         const Outcome *outcome)
+static void take_reply(const Server *server, Db *db, const json_t *message, const HttpsReply *reply)
 {
-    const char *problem = slack_problem(outcome);
+    const char *problem = slack_problem(reply);
     /* To be told to wait is no failure, and uses up no try. */
-    json_int_t tries = json_get_integer(message, "tries") - (outcome->status == 429);
-    bool will_retry = problem && slack_may_recover(outcome) && tries < TRIES_MAX;
+    json_int_t tries = json_get_integer(message, "tries") - (reply->status == 429);
+    bool will_retry = problem && slack_may_recover(reply) && tries < TRIES_MAX;
     uint64_t wait_ms = server->limits.backoff_ms << (CLAMP(tries, 1, TRIES_MAX) - 1);
-    if (outcome->status == 429) {
-        wait_ms = 1000 * (uint64_t)CLAMP(outcome->retry_after_s, 1, PAUSE_SECONDS_MAX);
+    if (reply->status == 429) {
+        wait_ms =
+            1000 * (uint64_t)CLAMP(https_reply_number(reply, "retry-after"), 1, PAUSE_SECONDS_MAX);
         db_rows(db,
                 "UPDATE slack_apps SET paused_until = now_ms() + $2 WHERE workspace = $1 AND "
                 "paused_until < now_ms() + $2",
@@ -122,12 +122,11 @@ static void take_outcome(const Server *server, Db *db, const json_t *message,
         db_rows(db, "UPDATE slack_messages SET due = now_ms() + $2, tries = $3 WHERE id = $1",
                 FIELD(message, "id"), NUMBER(wait_ms), NUMBER(tries));
     else
-        finish(db, message, problem ? NULL : json_get_string(outcome->body, "ts"));
+        finish(db, message, problem ? NULL : json_get_string(reply->body, "ts"));
     if (db_commit(db) && problem)
         log_event(will_retry ? "slack_deferred" : "slack_dropped", "{s:s, s:O, s:O*, s:i, s:s}",
                   "method", method_for(message), "place", json_object_get(message, "place"), "run",
-                  json_object_get(message, "run"), "status", (int)outcome->status, "error",
-                  problem);
+                  json_object_get(message, "run"), "status", (int)reply->status, "error", problem);
 }
 
 bool slack_send_next(Server *server, Db *db)
@@ -141,8 +140,8 @@ bool slack_send_next(Server *server, Db *db)
                      FIELD(due, "id"), NUMBER(CLAIM_MS))
             : NULL;
     if (db_commit(db) && message) {
-        g_auto(Outcome) outcome = send_once(server, due, message);
-        take_outcome(server, db, message, &outcome);
+        g_auto(HttpsReply) reply = send_once(server, due, message);
+        take_reply(server, db, message, &reply);
     }
     return due && !db_failure(db);
 }

@@ -1,8 +1,7 @@
 #include "vault/kms.h"
 
+#include "forge/https.h"
 #include "policy/config.h"
-
-#include <curl/curl.h>
 
 enum {
     TRIES = 3,
@@ -10,51 +9,35 @@ enum {
     REPLY_BYTES_MAX = 64 * 1024,
 };
 
-typedef struct curl_slist CurlList;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CurlList, curl_slist_free_all)
-
-static size_t take_body(char *data, size_t size G_GNUC_UNUSED, size_t len, void *body)
-{
-    return g_string_append_len(body, data, (gssize)len)->len > REPLY_BYTES_MAX ? 0 : len;
-}
-
-static CurlList *make_fields(const char *action)
-{
-    const char *session = g_getenv("AWS_SESSION_TOKEN");
-    g_autofree char *target = g_strconcat("X-Amz-Target: TrentService.", action, NULL);
-    g_autofree char *token = g_strconcat("X-Amz-Security-Token: ", session, NULL);
-    CurlList *fields = curl_slist_append(curl_slist_append(NULL, target),
-                                         "Content-Type: application/x-amz-json-1.1");
-    return session && *session ? curl_slist_append(fields, token) : fields;
-}
-
-/* The HTTP status, or 0 with `problem` set. */
-static long post(const Reach *reach, const char *arn, const char *action, const char *body,
-                 GString *reply, char problem[CURL_ERROR_SIZE])
+static HttpsReply post(const Reach *reach, const char *arn, const char *action, const char *body)
 {
     g_auto(GStrv) parts = g_strsplit(arn, ":", 5);
     Host host;
     g_snprintf(host.text, sizeof host.text, "kms.%s.amazonaws.com%s", parts[3],
                g_str_equal(parts[1], "aws-cn") ? ".cn" : "");
-    g_autofree char *url = g_strconcat("https://", host.text, "/", NULL);
-    g_autofree char *scheme = g_strconcat("aws:amz:", parts[3], ":kms", NULL);
-    g_autoptr(CurlList) fields = make_fields(action),
-                        mappings = reach_prepare(reach, &host, PORT_HTTPS);
-    CURL *curl = reach->curl;
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, fields);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
-    curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, scheme);
-    curl_easy_setopt(curl, CURLOPT_USERNAME, g_getenv("AWS_ACCESS_KEY_ID"));
-    curl_easy_setopt(curl, CURLOPT_PASSWORD, g_getenv("AWS_SECRET_ACCESS_KEY"));
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)REQUEST_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, g_string_truncate(reply, 0));
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, problem);
-    long status = 0;
-    if (curl_easy_perform(curl) == CURLE_OK)
-        curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    return status;
+    const char *session = g_getenv("AWS_SESSION_TOKEN") ?: "";
+    g_autofree char *url = g_strconcat("https://", host.text, "/", NULL),
+                    *scheme = g_strconcat("aws:amz:", parts[3], ":kms", NULL),
+                    *target = g_strconcat("X-Amz-Target: TrentService.", action, NULL),
+                    *token = g_strconcat("X-Amz-Security-Token: ", session, NULL);
+    const char *fields[] = {target, "Content-Type: application/x-amz-json-1.1",
+                            *session ? token : NULL, NULL};
+    HttpsSigning signing = {scheme, g_getenv("AWS_ACCESS_KEY_ID"),
+                            g_getenv("AWS_SECRET_ACCESS_KEY")};
+    return https_send(reach, &(HttpsRequest){&host, PORT_HTTPS, "POST", url, fields, body,
+                                             REQUEST_SECONDS, REPLY_BYTES_MAX, true, &signing});
+}
+
+/* A refusal's "message" is never shown, since it may quote the request with its session token. */
+static const char *fault_of(const HttpsReply *reply)
+{
+    return json_get_string(reply->body, "__type") ?: "no reason is given";
+}
+
+static bool may_recover(const HttpsReply *reply)
+{
+    return reply->status == 0 || reply->status >= 500 ||
+           strstr(fault_of(reply), "ThrottlingException");
 }
 
 /* Takes `request`. Neither action changes anything, so each may be repeated. */
@@ -73,23 +56,18 @@ static char *call(const Reach *reach, const char *arn, const char *action, json_
                   "export-credentials`");
         return NULL;
     }
-    g_autoptr(GString) text = g_string_new(NULL);
-    char problem[CURL_ERROR_SIZE] = "";
-    long status = 0;
-    for (unsigned tries = 0; tries < TRIES && (status == 0 || status >= 500 ||
-                                               strstr(text->str, "ThrottlingException"));
-         tries++) {
-        g_usleep((gulong)tries * G_USEC_PER_SEC / 4);
-        status = post(reach, arn, action, body, text, problem);
+    g_auto(HttpsReply) reply = post(reach, arn, action, body);
+    for (gulong tries = 1; tries < TRIES && may_recover(&reply); tries++) {
+        g_usleep(tries * G_USEC_PER_SEC / 4);
+        https_reply_clear(&reply);
+        reply = post(reach, arn, action, body);
     }
-    g_autoptr(json_t) reply = json_parse(span_of_string(text), NULL);
-    if (status == 200 && json_get_string(reply, member))
-        return g_strdup(json_get_string(reply, member));
-    if (status == 0)
-        error_set(error, "no answer came from KMS: %s", problem);
+    if (reply.status == 200 && json_get_string(reply.body, member))
+        return g_strdup(json_get_string(reply.body, member));
+    if (reply.status == 0)
+        error_set(error, "no answer came from KMS: %s", reply.problem);
     else
-        error_set(error, "KMS answered %ld: %.80s", status,
-                  json_get_string(reply, "__type") ?: "no reason is given");
+        error_set(error, "KMS answered %ld: %.80s", reply.status, fault_of(&reply));
     return NULL;
 }
 
