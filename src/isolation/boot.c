@@ -90,7 +90,7 @@ static bool mount_lower(GError **error)
  * The host's setuid programs are nobody's here, and would take root's rights away. */
 static bool mount_for_root(GError **error)
 {
-    return mount_at(ORDER_SHARE_TAG, "/share", "virtiofs", 0, NULL, error) &&
+    return mount_at(ORDER_SHARE_TAG, "/share", "virtiofs", MS_NOSUID, NULL, error) &&
            mount_at("/dev/vda", "/disk", "ext4", 0, "noinit_itable", error) &&
            mkdir("/disk/upper", 0755) == 0 && mkdir("/disk/work", 0755) == 0 &&
            mkdir("/disk/none", 0755) == 0 && mount_lower(error) &&

@@ -14,10 +14,14 @@
 #define KERNEL_OPTIONS \
     "console=ttyS0 quiet loglevel=3 panic=-1 reboot=t pci=off no_timer_check cryptomgr.notests"
 
+/* A guest that is a hypervisor itself would reach much more of KVM. */
+#define NO_NESTING ",vmx=off,svm=off"
+
 extern const struct sock_fprog syscalls_file_server;
 
 enum {
-    MEASURING_US = 20 * 1000
+    MEASURING_US = 20 * 1000,
+    HELP_BYTES_MAX = 1 << 20,
 };
 
 enum {
@@ -44,26 +48,54 @@ static bool make_disk(const Machine *machine, const char *path, GError **error)
     return pid > 0 && (spawn_wait(pid) == 0 || fail(error, "cannot format root's disk"));
 }
 
+/* QEMU's own virtiofsd and the one in Rust have different options, and the latter's defaults have
+ * changed; so it is asked what it knows.
+ *
+ * Each mount is a device of its own in the guest, or files on two could have one number. Root's
+ * overlay cannot lie on such a tree, and numbers its directories itself. */
+static char **file_server_words(const Machine *machine, GError **error)
+{
+    const Order *order = machine->order;
+    const char *program = order->programs[VIRTIOFSD];
+    AUTO_CLOSE int page = fd_from_bytes(span_of(""), error);
+    const Spawn asking = {(const char *[]){program, "--help", NULL},
+                          .fds = (const int[]){-1, page, machine->console}, .fd_count = 3};
+    pid_t pid = page < 0 ? -1 : spawn_start(&asking, error);
+    if (pid < 0)
+        return NULL;
+    spawn_wait(pid);
+    lseek(page, 0, SEEK_SET);
+    g_autoptr(GString) help = fd_read_all(page, HELP_BYTES_MAX, error);
+    if (!help)
+        return NULL;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, program, "--fd=3", NULL);
+    if (strstr(help->str, "--shared-dir"))
+        g_strv_builder_add_many(words, "--shared-dir=" ORDER_SHARE, "--cache=always",
+                                "--log-level=error", "--inode-file-handles=never", NULL);
+    else
+        g_strv_builder_add_many(words, "-osource=" ORDER_SHARE, "-ocache=always", "-olog_level=err",
+                                NULL);
+    if (!order->root)
+        g_strv_builder_add(words, strstr(help->str, "--announce-submounts")
+                                      ? "--announce-submounts"
+                                      : "-oannounce_submounts");
+    else if (strstr(help->str, "--no-announce-submounts"))
+        g_strv_builder_add(words, "--no-announce-submounts");
+    return g_strv_builder_end(words);
+}
+
 /* It wants capabilities, to confine itself to the share, and gets them in a user namespace. There
  * the run's files belong to whoever the run is in the guest. */
 static bool become_file_server(const Machine *machine, int listener, GError **error)
 {
-    const Order *order = machine->order;
-    /* Each mount is a device of its own in the guest, or files on two could have one number. An
-     * overlay cannot lie on such a tree, and numbers its directories itself. */
-    const char *argv[] = {order->programs[VIRTIOFSD],
-                          "--fd=3",
-                          "-osource=" ORDER_SHARE,
-                          "-ocache=always",
-                          "-olog_level=err",
-                          order->root ? NULL : "-oannounce_submounts",
-                          NULL};
+    g_auto(GStrv) argv = file_server_words(machine, error);
     int keep = machine->console;
-    if (!identity_nest(order->root ? 0 : SANDBOX_ID, error) || !identity_keep_capabilities(error) ||
-        !filter_load(&syscalls_file_server, error))
+    if (!argv || !identity_nest(machine->order->root ? 0 : SANDBOX_ID, error) ||
+        !identity_keep_capabilities(error) || !filter_load(&syscalls_file_server, error))
         return false;
     if (spawn_arrange((const int[]){-1, machine->console, machine->console, listener}, 4, &keep))
-        execve(argv[0], (char **)argv, (char *[]){NULL});
+        execve(argv[0], argv, (char *[]){NULL});
     return fail_errno(error, "cannot start %s", argv[0]);
 }
 
@@ -123,7 +155,7 @@ static char **qemu_words(const Order *order, const char *disk)
     const char *const options[][2] = {
         {"-machine", "microvm,acpi=on,memory-backend=ram"},
         {"-accel", order->emulate ? "tcg,tb-size=128" : "kvm"},
-        {"-cpu", order->emulate ? "max,la57=off" : "host"},
+        {"-cpu", order->emulate ? "max,la57=off" NO_NESTING : "host" NO_NESTING},
         {"-smp", count},
         {"-m", size},
         {"-object", memory},

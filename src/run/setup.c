@@ -57,7 +57,8 @@ static char **list_patterns(const SetupRequest *request, const char *command)
     return g_strv_builder_end(builder);
 }
 
-/* With the program or the root, since what one version of it builds may not suit another. */
+/* With the program or the root, since what one version of it builds may not suit another. A setup
+ * with no walls saw the user's files and keys, so what it made is for no run that has walls. */
 static char *make_key(const SetupRequest *request, const char *command, const Rootfs *root,
                       Span inputs)
 {
@@ -68,6 +69,10 @@ static char *make_key(const SetupRequest *request, const char *command, const Ro
     g_autoptr(GString) all = g_string_new(NULL);
     g_string_printf(all, "%u %d", workspace_checkout(workspace)->identity.uid,
                     (int)config_number(request->policy->config, KEY_REGISTRIES));
+    Isolation isolation;
+    if (isolation_settle(request->policy->config, &isolation, NULL) &&
+        isolation.kind == ISOLATION_LOCAL)
+        g_string_append(all, " local");
     for (const char *const *part = GIT_ARGS(workspace_user_git_dir(workspace),
                                             workspace_place(workspace), root->digest ?: root->path ?: program ?: "", command);
          *part; part++)

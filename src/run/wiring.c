@@ -9,6 +9,12 @@ static bool is_inside(const PlannedPort *port)
            !(port->tunnel && port->tunnel->kind == TUNNEL_PUBLISH);
 }
 
+/* Such a run has the host's network, so only a port that is published as another needs the edge. */
+static bool is_there_without_walls(const PlannedPort *port)
+{
+    return is_inside(port) || (port->tunnel && port->port == port->tunnel->target.port);
+}
+
 static LoopbackPort place_of(const PlannedPort *port)
 {
     return (LoopbackPort){port->address, port->port, port->datagram};
@@ -42,8 +48,10 @@ bool wiring_connect(const Policy *policy, Sandbox *sandbox, Edge *edge, GError *
 {
     g_autoptr(GArray) plan = ports_plan(policy->egress);
     size_t inner = 0;
-    for (guint i = 0; policy->isolation.kind != ISOLATION_LOCAL && i < plan->len; i++) {
+    for (guint i = 0; i < plan->len; i++) {
         const PlannedPort *port = &g_array_index(plan, PlannedPort, i);
+        if (policy->isolation.kind == ISOLATION_LOCAL && is_there_without_walls(port))
+            continue;
         AUTO_CLOSE int fd = -1;
         if (is_inside(port))
             fd = sandbox_take_port(sandbox, inner++);

@@ -8,14 +8,20 @@
 #include "sandbox/walls.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/syscall.h>
+
+enum {
+    ROOM_WAIT_MS = 1000
+};
 
 struct Sandbox {
     Limits limits;
     LimitHolds holds;
     pid_t init; /* 0 once reaped */
+    bool has_guest;
     int status;
     int channel;
     int terminal;
@@ -115,13 +121,15 @@ static bool build(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
         !await_init(sandbox, spec, &root, error))
         return false;
     return sandbox->holds.memory == LIMIT_ENFORCED ||
-           ((sandbox->memory = memory_watch_new(root, spec->mounts, error)) && (!spec->init || memory_watch_add_files(sandbox->memory, error)));
+           ((sandbox->memory = memory_watch_new(root, spec->mounts, error)) &&
+            (!sandbox->has_guest || memory_watch_add_files(sandbox->memory, error)));
 }
 
 Sandbox *sandbox_create(const SandboxSpec *spec, GError **error)
 {
     g_autoptr(Sandbox) sandbox = g_new(Sandbox, 1);
     *sandbox = (Sandbox){.limits = *spec->limits,
+                         .has_guest = spec->init != NULL,
                          .channel = -1,
                          .terminal = -1,
                          .ports = g_array_new(FALSE, FALSE, sizeof(int))};
@@ -173,6 +181,9 @@ int sandbox_take_terminal(Sandbox *sandbox)
 
 bool sandbox_open_channel(Sandbox *sandbox, int *channel, GError **error)
 {
+    /* A guest need not read, and no limit is watched while we wait for it. */
+    if (poll(&(struct pollfd){sandbox->channel, POLLOUT}, 1, ROOM_WAIT_MS) != 1)
+        return fail(error, "the sandbox does not answer");
     AUTO_CLOSE int theirs = -1;
     return channel_pair(channel, &theirs, error) &&
            channel_send(sandbox->channel, json_pack("{s:s}", "type", "channel"), theirs, error);
@@ -212,8 +223,13 @@ SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error)
     if (message)
         return channel_message_is(message, "stopped") ? SANDBOX_STOPPED : SANDBOX_GOES_ON;
     note_kernel_breach(sandbox);
-    /* A guest's kernel that is killed for a limit fails in its own words. */
-    bool ended = cause->code == EPIPE || sandbox->kernel_breach != BREACH_NONE;
+    bool ended = cause->code == EPIPE;
+    /* A guest's kernel that is killed for a limit fails in its own words. But a guest can say the
+     * same and go on, while we wait for its end and watch no limit. */
+    if (!ended && sandbox->has_guest && sandbox->kernel_breach != BREACH_NONE) {
+        sandbox_signal(sandbox, SIGKILL);
+        ended = true;
+    }
     g_propagate_error(ended ? NULL : error, cause);
     return ended ? SANDBOX_ENDED : SANDBOX_FAILED;
 }

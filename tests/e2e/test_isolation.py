@@ -3,27 +3,35 @@
 import hashlib
 import json
 import os
+import re
 import signal
+import socket
+import struct
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
-from support import backends, processes
+from support import SOURCE, backends, processes
+from support.images import directory
 from support.preview import dashboard, start_app
+from support.streams import free_port
 from support.upstream import Response, Upstream
 from support.waiting import until
+from test_threads import Thread
 
 guest = pytest.mark.guest
 WARNING = "runs on the host with no walls"
-WAIT = ["--", "sh", "-c", "echo up; read go"]
+CONTROL = "Package: tool\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: x\n"
 
 
 def vm(user, *more):
     return [*backends.flags(user.prefix, "vm"), *more]
 
 
-def start_waiting(user, *flags, **options):
-    run = user.start("postern", "run", "--no-repo", *flags, *WAIT, stdin=-1, **options)
+def start_waiting(user, *flags, then="true", **options):
+    command = ["--", "sh", "-c", f"echo up; read go; {then}"]
+    run = user.start("postern", "run", "--no-repo", *flags, *command, stdin=-1, **options)
     assert run.stdout.readline() == "up\n", run.communicate()
     return run
 
@@ -52,6 +60,28 @@ def test_a_local_thread_warns_at_each_command_and_ends_whole(anyone):
     assert WARNING in anyone.postern("thread", "exec", thread, "--", "sh", "-c", script).stderr
     anyone.postern("thread", "stop", thread)
     anyone.call("flock", "-n", "lock", "true")
+
+
+def test_a_layer_that_was_made_without_walls_is_for_no_other_run(anyone):
+    repo = anyone.repo({".gitignore": "deps/\n"})
+    setup = '--setup=mkdir deps; echo "${MINE-unseen}" >deps/a'
+    for name, seen in [("local", "mine\n"), ("namespace", "unseen\n")]:
+        run = anyone.sh("cat deps/a", setup, f"--isolation={name}", cwd=repo, env={"MINE": "mine"})
+        assert run.stdout == seen
+
+
+@pytest.mark.parametrize("is_same", [True, False])
+def test_a_local_run_publishes_a_port(anyone, is_same):
+    inner = free_port()
+    outer = inner if is_same else until(lambda: {free_port()} - {inner}).pop()
+    server = f"""import socket; listener = socket.create_server(("127.0.0.1", {inner}))
+print("up", flush=True); listener.accept()[0].sendall(b"served"); input()"""
+    flags = ["--no-repo", "--isolation=local", f"--publish={outer}:{inner}"]
+    run = anyone.start("postern", "run", *flags, "--", "python3", "-c", server, stdin=-1)
+    assert run.stdout.readline() == "up\n", run.communicate()
+    with socket.create_connection(("127.0.0.1", outer), 30) as connection:
+        assert connection.recv(6) == b"served"
+    run.communicate("\n", 30)
 
 
 def test_a_back_end_that_is_missing_is_an_error(anyone):
@@ -107,17 +137,18 @@ def test_selftest(anyone, name):
 def test_root_installs_a_package_and_gains_nothing_outside(user):
     shown = user.mkdir(user.home / "shown")
     shown.chmod(0o777)
-    control = "Package: tool\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: x\n"
-    repo = user.repo({"tool/DEBIAN/control": control, "tool/usr/bin/postern-canary": "installed\n"})
+    repo = user.repo({"tool/DEBIAN/control": CONTROL, "tool/usr/bin/postern-canary": "installed\n"})
     script = f"""id -u; ls /sys/class/net
         dpkg-deb -Znone -b tool /tmp/tool.deb >&2; mkdir -p /var/lib/dpkg /var/log
         touch /var/lib/dpkg/status; dpkg -i /tmp/tool.deb >&2; cat /usr/bin/postern-canary
         mkdir /whole; mount -t virtiofs share /whole; test ! -e /whole/machine
         for try in 'touch /whole{shown}/planted' 'mknod device c 1 3' 'chown 1234 tool'; do
             $try || echo refused; done
+        cp /usr/bin/id .; chmod 4755 id; setpriv --reuid=1234 ./id -u; rm id
+        grep -cw -e svm -e vmx /proc/cpuinfo || true
         echo edit >edited; chmod 4755 edited"""
     run = user.sh(script, *vm(user, "--root-in-vm", "--mount", shown, "--apply"), cwd=repo)
-    assert run.stdout == "0\nlo\ninstalled\n" + "refused\n" * 3
+    assert run.stdout == "0\nlo\ninstalled\n" + "refused\n" * 3 + "1234\n0\n"
     assert not Path("/usr/bin/postern-canary").exists() and not list(shown.iterdir())
     assert (repo / "edited").stat().st_mode & 0o7777 == 0o755
     assert user.record()["isolation"]["root"] is True
@@ -133,13 +164,15 @@ def test_a_vm_that_root_brings_down_fails_and_its_change_meets_the_gate(anyone):
 
 
 @guest
-def test_a_suspended_vm_does_not_go_on(anyone):
-    run = start_waiting(anyone, *vm(anyone))
+def test_a_suspended_vm_does_not_go_on_but_its_clock_does(anyone):
+    run = start_waiting(anyone, *vm(anyone), then="date +%s")
     qemu = processes.named(run.pid, "qemu-system-x86")
     os.kill(processes.first_inside(run.pid), signal.SIGTSTP)
     until(lambda: processes.status(qemu)["State"].startswith("T"))
+    time.sleep(4)  # what a clock that stood still would lack
+    continued = time.time()
     os.kill(processes.first_inside(run.pid), signal.SIGCONT)
-    run.communicate("go\n", 60)
+    assert int(run.communicate("go\n", 60)[0]) > continued - 2
     assert run.returncode == 0
 
 
@@ -184,3 +217,41 @@ def test_a_server_previews_a_thread_under_gvisor(site):
     seen = dashboard(team).enter(preview).json("/", "PUT", body)
     assert seen["digest"] == hashlib.sha256(body).hexdigest()
     assert team.execute(thread, f"test $(uname -r) != {os.uname().release}")["exit_code"] == 0
+
+
+def rust_virtiofsd(user):
+    """A PATH with Debian 13's. It can do without the two functions that it wants of glibc 2.39,
+    so its need of that version is marked as weak."""
+    unpacked = SOURCE / ".tools/virtiofsd/usr/libexec/virtiofsd"
+    program = bytearray(unpacked.read_bytes())
+    needs = subprocess.check_output(["readelf", "-V", unpacked], text=True).split("Version needs")[1]
+    table, entry = re.search(r"(?s)Offset: (\w+).*?(\w+): +Name: GLIBC_2.39", needs).groups()
+    struct.pack_into("<H", program, int(table, 16) + int(entry, 16) + 4, 2)
+    copy = user.write(user.top / "rust/virtiofsd", bytes(program), 0o755)
+    return {"PATH": f"{copy.parent}:{user.env['PATH']}"}
+
+
+@guest
+@pytest.mark.parametrize("more", [[], ["--root-in-vm"]], ids=["agent", "root"])
+def test_the_file_server_may_be_the_one_in_rust(user, more):
+    repo = user.repo()
+    script = "mkdir sub; git mv hello.txt sub; git commit -qm Move; touch ~/x; stat -c %u sub; id -u"
+    run = user.sh(script, *vm(user, "--apply", *more), cwd=repo, env=rust_virtiofsd(user))
+    assert run.stdout == ("0\n" if more else "10001\n") * 2
+    assert (repo / "sub/hello.txt").read_text() == "hello\n"
+
+
+@guest
+@pytest.mark.parametrize("name", backends.NAMES)
+def test_a_guest_needs_nothing_of_a_root(anyone, name):
+    root = directory(anyone, {"opt/version": "1"})
+    flags = [*backends.flags(anyone.prefix, name), f"--rootfs={root}"]
+    assert anyone.sh("test ! -e /usr/bin/git; cat /opt/version", *flags).stdout == "1"
+
+
+@guest
+def test_a_thread_wakes_as_root_with_a_new_disk(anyone):
+    thread = Thread(anyone, "--no-repo", *vm(anyone, "--root-in-vm", "--idle=2s"))
+    thread.sh("touch /usr/bin/postern-canary")
+    thread.await_idle()
+    assert thread.sh("test ! -e /usr/bin/postern-canary; id -u").stdout == "0\n"
