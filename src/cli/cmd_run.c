@@ -1,6 +1,7 @@
 #include "base/fd.h"
 #include "cli/command.h"
 #include "cli/follow_up.h"
+#include "cli/ignored.h"
 #include "cli/progress.h"
 #include "cli/run_flags.h"
 #include "cli/summary.h"
@@ -82,6 +83,10 @@ static void tell(const char *state, const json_t *record, const RunFlags *flags)
                       json_get_string(record, "limit_reached")))
         ui_say("the change is kept and not %s, because the command failed",
                flags->options.pull_request ? "published" : "applied");
+    g_autofree char *advice =
+        flags->quiet ? NULL : ignored_advise_including(record, &flags->options);
+    if (advice)
+        ui_say("%s", advice);
 }
 
 int command_run(char ***argv)

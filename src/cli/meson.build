@@ -26,6 +26,7 @@ cli_sources = cli_words + files(
   'exposure.c',
   'findings.c',
   'follow_up.c',
+  'ignored.c',
   'main.c',
   'pre_push.c',
   'progress.c',

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/findings.h"
+#include "cli/ignored.h"
 #include "cli/published.h"
 #include "cli/ui.h"
 #include "edge/tally.h"
@@ -200,7 +201,9 @@ static void print_changes(const Page *page)
         const json_t *file = json_array_get(files, i);
         label(page, "");
         ui_print(page->stream, STYLE_DIM, "%-9s", text(file, "status"));
-        ui_print(page->stream, STYLE_PLAIN, "%-*s", (int)width, text(file, "path"));
+        bool has_counts = number(file, "insertions") + number(file, "deletions") > 0;
+        ui_print(page->stream, STYLE_PLAIN, "%-*s", has_counts ? (int)width : 0,
+                 text(file, "path"));
         print_counts(page, file);
     }
     print_remainder(page, count, shown);
@@ -221,6 +224,8 @@ static void print_verdict(const Page *page, GateVerdict verdict)
     if (verdict == GATE_PASS && json_is_true(json_object_get(page->record, "secrets_unchecked")))
         row(page, "", STYLE_WARN, SUMMARY_SECRETS_UNCHECKED);
     findings_print(page->stream, json_object_get(page->record, "gate"), INDENT);
+    g_autofree char *litter = verdict == GATE_REFUSE ? ignored_advise_adding(page->record) : NULL;
+    row(page, "", STYLE_WARN, litter ?: "");
     if (json_get_string(page->record, "forced"))
         row(page, "", STYLE_WARN, "overridden with `postern apply --force`");
 }

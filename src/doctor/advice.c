@@ -285,9 +285,11 @@ GPtrArray *advice_for(const Facts *facts)
     judge_sandbox(checks, facts);
     if (!facts->sandbox_error)
         judge_limits(checks, facts);
-    /* Neither is needed unless it is asked for. */
+    /* None of these is needed unless it is asked for. */
     add(checks, "gvisor", CHECK_OK, "optional; %s", facts->gvisor_error ?: "installed");
     add(checks, "vm", CHECK_OK, "optional; %s", facts->vm_error ?: "installed, and KVM is there");
+    add(checks, "umoci", CHECK_OK, "optional; %s",
+        facts->has_umoci ? "installed" : "--rootfs needs it for an image: apt install umoci");
     return checks;
 }
 

@@ -164,5 +164,7 @@ Facts facts_gather(GStringChunk *strings)
     try_sandbox(&facts, strings);
     facts.gvisor_error = look_for_backend(ISOLATION_GVISOR, strings);
     facts.vm_error = look_for_backend(ISOLATION_VM, strings);
+    g_autofree char *umoci = g_find_program_in_path("umoci");
+    facts.has_umoci = umoci != NULL;
     return facts;
 }

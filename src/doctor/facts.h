@@ -49,6 +49,7 @@ typedef struct {
 
     const char *gvisor_error;
     const char *vm_error;
+    bool has_umoci;
 } Facts;
 
 /* The strings of the result belong to `strings`. */

@@ -56,8 +56,10 @@ void booth_quote(GString *text, int fd)
     char tail[LAST_WORDS_BYTES];
     off_t start = MAX(lseek(fd, 0, SEEK_END) - (off_t)sizeof tail, 0);
     ssize_t len = pread(fd, tail, sizeof tail, start);
+    g_autoptr(GString) said = g_string_new_len(tail, MAX(len, 0));
+    text_drop_formatting(said);
     /* In CI, a line that starts with "::" is a command to the runner. */
-    for (Span rest = {tail, (size_t)MAX(len, 0)}, line; span_take(&rest, '\n', &line);)
+    for (Span rest = span_of_string(said), line; span_take(&rest, '\n', &line);)
         text_append_safe(g_string_append(text, "\n| "), line, TEXT_ONE_LINE);
 }
 

@@ -13,6 +13,7 @@
 
 #define SPARE_HOME "/home/" SYSTEM_USER
 #define LENT_AGENT "/.postern/agent"
+#define INSTALLED INTERIOR_CACHE "/installed"
 
 /* Inherited because they describe the terminal and the language, and are never secret. */
 static const char *const inherited[] = {"TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "TZ"};
@@ -35,6 +36,11 @@ static const char *const fixed[][2] = {
     {"GOMODCACHE", INTERIOR_CACHE "/go-mod"},
     {"GRADLE_USER_HOME", INTERIOR_CACHE "/gradle"},
     {"NUGET_PACKAGES", INTERIOR_CACHE "/nuget"},
+    {"MAVEN_OPTS", "-Dmaven.repo.local=" INTERIOR_CACHE "/maven"},
+    /* The usual places for programs that are installed globally are read-only, or off the PATH. */
+    {"npm_config_prefix", INSTALLED},
+    {"CARGO_INSTALL_ROOT", INSTALLED},
+    {"GOBIN", INSTALLED "/bin"},
 };
 
 /* The path of the real home, since toolchains under it have that path built in; unless a tmpfs
@@ -226,6 +232,9 @@ bool interior_plan(const InteriorOptions *options, Interior *interior, GError **
     /* Last, so that PATH keeps each directory in which something is shown. */
     if (!root->dir)
         toolchains_expose(plan, &interior->env);
+    g_autofree char *search =
+        g_strconcat(g_environ_getenv(interior->env, "PATH"), ":" INSTALLED "/bin", NULL);
+    interior->env = g_environ_setenv(interior->env, "PATH", search, TRUE);
     const Warrant *warrant = config_warrant(options->policy->config);
     mount_plan_hide(plan, warrant ? warrant->home : options->state);
     g_autofree char *key_dir = vault_key_dir(options->policy->config);

@@ -38,7 +38,7 @@ static void add_names(MountPlan *plan, const char *home)
     mount_plan_add(plan, MOUNT_FILE, "/etc/group", groups);
     mount_plan_add(plan, MOUNT_FILE, "/etc/hostname", SYSTEM_HOSTNAME "\n");
     mount_plan_add(plan, MOUNT_FILE, "/etc/hosts",
-                   "127.0.0.1 localhost " SYSTEM_HOSTNAME "\n::1 localhost\n");
+                   "127.0.0.1 localhost " SYSTEM_HOSTNAME "\n::1 localhost " SYSTEM_HOSTNAME "\n");
     mount_plan_add(plan, MOUNT_FILE, "/etc/nsswitch.conf",
                    "passwd: files\ngroup: files\nhosts: files dns\n");
 }

@@ -41,7 +41,7 @@ static bool applies(const json_t *layout, const char *entry)
         return false;
     const char *mark = json_get_string(layout, "if");
     g_autofree char *path = mark ? locate(entry, mark) : NULL;
-    return !path || access(path, F_OK) == 0;
+    return !mark || (path && access(path, F_OK) == 0);
 }
 
 /* The program's file, and the installation that it is part of. */
@@ -94,12 +94,12 @@ static bool expose_entry(Search *search, const char *entry, bool follow_programs
     if (!real)
         return false;
     const Mount *cover = mount_plan_cover(search->plan, real);
-    if (cover && path_is_within(real, "/usr"))
-        return true;
+    /* A program of the system may need more too, as rustup does its toolchains. */
+    bool is_system = cover && path_is_within(real, "/usr");
 
     if (!search->layouts)
         search->layouts = json_parse(span_of(data_toolchains), NULL);
-    bool useful = holds_only_programs(real) && mount_plan_expose(search->plan, real);
+    bool useful = is_system || (holds_only_programs(real) && mount_plan_expose(search->plan, real));
     size_t i = 0;
     json_t *layout = NULL;
     json_array_foreach (search->layouts, i, layout) {

@@ -175,7 +175,10 @@ static bool furnish(const Workspace *workspace, const Repository *repository, co
         !workspace_make_dir(workspace, workspace->cwd + strlen(workspace->root), error) ||
         !bring_includes(workspace, options, &top, included, error))
         return false;
-    g_autoptr(GString) rules = g_string_new(user_rules);
+    /* Python leaves these, and they are of no use elsewhere. First, so that any rule outranks them.
+     */
+    g_autoptr(GString) rules = g_string_new("__pycache__/\n.venv/\n");
+    g_string_append(rules, user_rules);
     for (char *const *pattern = options->excludes; pattern && *pattern; pattern++)
         g_string_append_printf(rules, "\n%s\n", *pattern);
     g_autofree char *excludes = g_strdup(rules->str);

@@ -86,6 +86,19 @@ def test_missing_git(anyone, prefix):
     assert failed(checks_of(result)) == {"git"}
 
 
+def test_umoci_is_looked_for(anyone, prefix):
+    tools = anyone.mkdir(anyone.home / "bin")
+    (tools / "git").symlink_to("/usr/bin/git")
+
+    def detail():
+        result = anyone.postern("doctor", "--json", env={"PATH": f"{prefix}/bin:{tools}"})
+        return checks_of(result)["umoci"]["detail"]
+
+    assert "apt install umoci" in detail()
+    anyone.write(tools / "umoci", "", 0o755)
+    assert detail() == "optional; installed"
+
+
 def test_each_missing_helper_is_named(anyone, prefix):
     copy = shutil.copytree(prefix, anyone.top / "copy")
     helpers = list(copy.glob("libexec/postern/*"))

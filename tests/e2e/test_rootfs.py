@@ -57,7 +57,7 @@ def test_an_image_that_umoci_made_is_unpacked_once(user):
         user.call("umoci", *words)
     script = 'tool; test ! -e /gone; touch ~/x; echo "$PATH $OWN $MINE"'
     said = user.sh(script, "--rootfs=image", "--env=MINE=flag").stdout
-    assert said == "tool\n/opt/bin:/bin a=b flag\n"
+    assert said == "tool\n/opt/bin:/bin:/var/scratch/.cache/installed/bin a=b flag\n"
     (entry,) = json.loads((user.home / "image/index.json").read_text())["manifests"]
     root = user.record()["rootfs"]
     assert (root["path"], root["digest"]) == (str(user.home / "image"), entry["digest"])

@@ -30,6 +30,26 @@ def test_layout(user, layout):
     assert user.sh(script, env=with_path(user, entry)).stdout == "works\n"
 
 
+def test_a_toolchain_that_a_variable_names(user):
+    """Neither is in the home, and the JDK is not on the PATH."""
+    parts = ["rustup/toolchains/s", "rustup/update-hashes/s", "jdk/bin/java", "jdk/lib/modules"]
+    for path in [*parts, "rustup/token", "jdk/token", "cargo/bin/rustup"]:
+        user.write(user.top / path, "")
+    env = {"RUSTUP_HOME": f"{user.top}/rustup", "JAVA_HOME": f"{user.top}/jdk"}
+    env |= with_path(user, user.top / "cargo/bin")
+    seen = user.sh("find $RUSTUP_HOME $JAVA_HOME -type f", env=env).stdout
+    assert set(seen.split()) == {f"{user.top}/{part}" for part in parts}
+    user.sh('test -z "$JAVA_HOME"', env={"JAVA_HOME": str(user.home)})
+
+
+def test_rustup_under_usr(anyone):
+    """As the official image of Rust has it."""
+    script = """mount -t tmpfs none /usr/local; mkdir -p /usr/local/cargo/bin
+        touch /usr/local/cargo/bin/rustup; export RUSTUP_HOME=/usr/local/rustup
+        PATH=$PATH:/usr/local/cargo/bin postern run --no-repo -- printenv RUSTUP_HOME"""
+    assert anyone.call("unshare", "-rm", "sh", "-ec", script).stdout == "/usr/local/rustup\n"
+
+
 def test_an_arbitrary_entry_shows_only_the_command(user):
     entry = user.home / "stuff"
     user.write(entry / "tool", f"#!/bin/sh\nls {entry}\n", 0o755)
