@@ -228,6 +228,30 @@ void exchange_respond(Exchange *exchange, const char *type, Span body, const Ref
     exchange->front->ops->end(exchange->front, NULL);
 }
 
+static bool holds_body(const Exchange *exchange)
+{
+    return exchange->held && exchange->held->takes_body;
+}
+
+static bool is_expect(Span name)
+{
+    return span_is_caseless(name, "expect");
+}
+
+/* No upstream will, since none is asked before the body is here. */
+static void ask_for_body(Exchange *exchange)
+{
+    guint before = exchange->request->fields->len;
+    http_head_remove(exchange->request, is_expect);
+    if (exchange->request->fields->len == before)
+        return;
+    g_auto(HttpHead) interim;
+    http_head_init(&interim);
+    interim.status = 100;
+    interim.reason = span_of("Continue");
+    exchange->front->ops->head(exchange->front, &interim);
+}
+
 Exchange *exchange_start(Proxy *proxy, const Endpoint *arrival, Side *front, HttpHead *request)
 {
     Exchange *exchange = g_new(Exchange, 1);
@@ -240,6 +264,8 @@ Exchange *exchange_start(Proxy *proxy, const Endpoint *arrival, Side *front, Htt
     }
     exchange->held =
         (decision->bearer_hash ? door_call_new : held_call_new)(proxy, exchange, request, decision);
+    if (holds_body(exchange))
+        ask_for_body(exchange);
     if (exchange->held)
         exchange->held->ops->start(exchange->held);
     else
@@ -265,11 +291,6 @@ void exchange_free(Exchange *exchange)
         g_free(exchange->websocket);
     }
     g_free(exchange);
-}
-
-static bool holds_body(const Exchange *exchange)
-{
-    return exchange->held && exchange->held->takes_body;
 }
 
 bool exchange_request_must_wait(Exchange *exchange)

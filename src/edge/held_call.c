@@ -209,9 +209,9 @@ static void held_free(Interceptor *self)
 static const InterceptorOps ops = {held_start,         held_must_wait,     held_data, held_end,
                                    held_response_head, held_response_data, held_free};
 
-static bool is_expect(Span name)
+static bool is_content_type(Span name)
 {
-    return span_is_caseless(name, "expect");
+    return span_is_caseless(name, "content-type");
 }
 
 Interceptor *held_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, Decision *decision)
@@ -226,7 +226,11 @@ Interceptor *held_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, 
         http_head_remove(request, decision_overrides_route);
     if (!server && !asks)
         return NULL;
-    http_head_remove(request, is_expect);
+    /* Under another charset, the server would read another message than was judged. */
+    if (server && request->has_body) {
+        http_head_remove(request, is_content_type);
+        http_head_add(request, span_of("Content-Type"), span_of("application/json"));
+    }
     if (server)
         mcp_server_authorise(proxy, server, request, decision);
     HeldCall *call = g_new(HeldCall, 1);

@@ -122,6 +122,28 @@ def test_a_tool_rule_cannot_be_talked_round_and_the_token_goes_to_one_path(anyon
     ]
 
 
+def test_the_server_reads_a_message_as_the_edge_did(anyone, server):
+    """The SDK decodes by the charset that it is told, and in UTF-7 "+AC8-" is a slash."""
+    add(anyone, "notes", URLS[1], "--tool=read", token=server.token)
+    call = '{"jsonrpc":"2.0","id":%d,"method":"%s","params":{"name":"%s"}}'
+    post = f"curl -s -H 'Content-Type: application/json; charset=utf-7' https://{HOST}$path -d"
+    script = f"""curl -sN {URLS[1]} > /tmp/stream &
+        until path=$(grep -so '/messages.*' /tmp/stream); do sleep .05; done
+        {post} '{call % (1, "tools+AC8-call", "erase")}'
+        {post} '{call % (2, "tools/call", "read")}'
+        until [ $(grep -c '"id":' /tmp/stream) = 2 ]; do sleep .05; done"""
+    anyone.sh(script, *server.flags)
+    assert server.calls() == ["read"]
+
+
+def test_a_client_that_waits_to_send_its_body_is_told_to(anyone):
+    add(anyone, "notes", URLS[0])
+    post = f"curl -sf -m 20 -H 'Expect: 100-continue' --expect100-timeout 600 -d '{{}}' {URLS[0]}"
+    with Upstream(lambda _: Response()) as api:
+        anyone.sh(f"{post} --http1.1; {post} --http2", *api.flags(HOST))
+    assert [each.body for each in api.requests] == [b"{}"] * 2
+
+
 @pytest.mark.parametrize(
     "url",
     [
