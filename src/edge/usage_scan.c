@@ -17,6 +17,8 @@ enum {
     RESPONSE,
     USAGE,
     DETAILS,
+    ITERATIONS, /* Anthropic's list, whose sum also has what a compaction or an advisor used */
+    ITERATION,
 };
 G_STATIC_ASSERT((int)TEXT == USAGE_COUNTERS);
 
@@ -37,6 +39,7 @@ static const struct {
     KEY("usageMetadata", USAGE),
     KEY("input_tokens_details", DETAILS),
     KEY("prompt_tokens_details", DETAILS),
+    KEY("iterations", ITERATIONS),
     KEY("input_tokens", PROMPT),
     KEY("prompt_tokens", PROMPT),
     KEY("promptTokenCount", PROMPT),
@@ -73,10 +76,12 @@ static uint8_t place_of(const UsageScan *scan)
 static void open_value(UsageScan *scan)
 {
     uint8_t here = place_of(scan);
-    uint8_t key = scan->key;
+    uint8_t key = here == ITERATIONS ? ITERATION : scan->key;
     bool leads_on = ((key == OPENING || key == RESPONSE) && here == TOP) ||
                     (key == USAGE && here >= TOP && here < USAGE) ||
-                    (key == DETAILS && here == USAGE);
+                    ((key == DETAILS || key == ITERATIONS) && here == USAGE) || key == ITERATION;
+    if (leads_on && key == ITERATIONS)
+        memset(scan->sums, 0, sizeof scan->sums);
     if (++scan->depth < USAGE_DEPTH_MAX)
         scan->places[scan->depth] = leads_on ? key : OTHER;
     if (scan->depth == 1)
@@ -88,10 +93,15 @@ static void take_digit(UsageScan *scan, char digit)
 {
     uint8_t here = place_of(scan);
     uint8_t key = scan->key;
-    if (key == OTHER || key >= TEXT || !(here == USAGE || (here == DETAILS && key == CACHED)))
+    if (key == OTHER || key >= TEXT ||
+        !(here == USAGE || here == ITERATION || (here == DETAILS && key == CACHED)))
         return;
-    scan->number = MIN(scan->number * 10 + (uint64_t)(digit - '0'), COUNT_MAX);
-    scan->counters[key] = MAX(scan->counters[key], scan->number);
+    uint64_t before = scan->number;
+    scan->number = MIN(before * 10 + (uint64_t)(digit - '0'), COUNT_MAX);
+    if (here == ITERATION)
+        scan->sums[key] = MIN(scan->sums[key] + scan->number - before, COUNT_MAX);
+    scan->counters[key] =
+        MAX(scan->counters[key], here == ITERATION ? scan->sums[key] : scan->number);
     scan->is_final |= key == OUTPUT && scan->places[2] != OPENING;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 
 enum {
     USAGE_KEY_BYTES_MAX = 32,
-    USAGE_DEPTH_MAX = 5,
+    USAGE_DEPTH_MAX = 6,
     USAGE_COUNTERS = 8,
 };
 
@@ -38,6 +38,7 @@ typedef struct {
     size_t string_len;
     uint8_t key; /* of the value being read */
     uint64_t number;
+    uint64_t sums[USAGE_COUNTERS]; /* over the list of iterations being read */
 } UsageScan;
 
 /* Reads to the end of the next object, and is true, or else reads all of *in. */

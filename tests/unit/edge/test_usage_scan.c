@@ -20,6 +20,20 @@ static const Row rows[] = {
      {1125, 1000, 15},
      true},
     {"anthropic-cut-short", ANTHROPIC_START, {1125, 1000, 1}, false},
+    {"anthropic-compaction",
+     ANTHROPIC_START
+     "data: {'usage':{'input_tokens':25,'output_tokens':15,'iterations':["
+     "{'type':'compaction','input_tokens':180,'cache_read_input_tokens':2000,'output_tokens':35},"
+     "{'type':'message','input_tokens':25,'cache_creation_input_tokens':100,"
+     "'cache_read_input_tokens':1000,'output_tokens':15}]}}",
+     {3305, 3000, 50},
+     true},
+    {"iterations-repeated",
+     "{'message':{'usage':{'iterations':[{'input_tokens':10},{'input_tokens':21}]}}}"
+     "{'usage':{'iterations':[{'input_tokens':10},{'input_tokens':21,'output_tokens':4}]}}",
+     {31, 0, 4},
+     true},
+    {"iterations-elsewhere", "{'iterations':[{'output_tokens':9}]}", {0}, false},
     {"responses",
      "{'response':{'usage':null}}{'response':{'usage':{'input_tokens':90,'input_tokens_details':{"
      "'cached_tokens':64},'output_tokens':9,'output_tokens_details':{'reasoning_tokens':5}}}}",
