@@ -11,6 +11,8 @@ enum {
     PASSES = 3, /* printing can turn text into a link, which the next pass takes out */
     DEPTH_MAX = 32,
     NODES_MAX = 20000,
+    CELLS_MAX = 100000,
+    URL_BYTES_MAX = 4 * MARKDOWN_BODY_MAX, /* of all links together */
     INFO_BYTES_MAX = 20,
 };
 
@@ -142,6 +144,22 @@ static bool is_plain_info(const char *info)
     return len > 0 && len <= INFO_BYTES_MAX && !info[len] && !g_strv_contains(active, info);
 }
 
+/* The parser fills each row of a table up to the width of its head, so a short text can ask for
+ * gigabytes. This takes every line for a row, up to an empty one. */
+static bool may_swell(const char *text)
+{
+    size_t cells = 0, width = 0, bars = 0;
+    for (const char *at = text; *at; at++) {
+        bars += *at == '|';
+        if (*at != '\n')
+            continue;
+        cells += width;
+        width = at[1] == '\n' ? 0 : MAX(width, bars);
+        bars = 0;
+    }
+    return cells > CELLS_MAX;
+}
+
 /* Each comes after all that is below it. NULL if the tree is too deep or too large to print in good
  * time. */
 static GPtrArray *list_nodes(cmark_node *document)
@@ -161,7 +179,10 @@ static GPtrArray *list_nodes(cmark_node *document)
         if (nodes->len > NODES_MAX)
             return NULL;
     }
-    return g_steal_pointer(&nodes);
+    size_t url_bytes = 0;
+    for (guint i = 0; i < nodes->len && url_bytes <= URL_BYTES_MAX; i++)
+        url_bytes += strlen(cmark_node_get_url(nodes->pdata[i]) ?: "");
+    return url_bytes <= URL_BYTES_MAX ? g_steal_pointer(&nodes) : NULL;
 }
 
 /* Entities have been decoded since the text was last cleaned. */
@@ -309,10 +330,10 @@ static char *without_parted_secret(const MarkdownRules *rules, const char *text)
 static char *make_harmless(const MarkdownRules *rules, const char *clean)
 {
     g_autofree char *text = g_strdup(clean);
-    for (unsigned pass = 0; text && pass < PASSES; pass++) {
+    for (unsigned pass = 0; text && pass < PASSES && !may_swell(text); pass++) {
         g_autofree char *before = text;
         text = rewrite(rules, before);
-        if (text && is_harmless(rules, text))
+        if (text && !may_swell(text) && is_harmless(rules, text))
             return without_parted_secret(rules, text);
     }
     return markdown_fence("text", clean);

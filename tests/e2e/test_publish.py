@@ -9,7 +9,7 @@ import time
 
 import pytest
 from support import SOURCE
-from support.github import GitHub
+from support.github import GitHub, tokens
 from support.live import LiveRun
 from support.model import make_key
 from support.upstream import Raw, Response
@@ -305,6 +305,26 @@ def test_a_long_rate_limit_is_reported(anyone, hub, clone):
     assert len(hub.requests) == 1
 
 
+def test_a_token_that_github_does_not_know_yet_is_tried_again(anyone, hub, project, clone):
+    first_seen, refused = {}, set()
+
+    def lag(request, serve):
+        shown = request.headers["authorization"] or ""
+        if not shown or tokens.is_app(shown.partition(" ")[2]):
+            return serve()
+        if time.monotonic() > first_seen.setdefault(shown, time.monotonic()) + 0.2:
+            return serve()
+        refused.add(request.target.split("/")[-1])
+        return Response(401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, "{}")
+
+    anyone.sh(EDIT, cwd=clone)
+    hub.meddle = lag
+    anyone.postern("publish", cwd=clone)
+    assert len(project.pulls) == 1
+    assert {"refs?service=git-upload-pack", "refs?service=git-receive-pack", "token"} <= refused
+    assert not any(token.is_live for token in hub.minted)
+
+
 def test_a_pull_request_is_found_on_a_later_page(anyone, hub, project, clone):
     project.git("branch", "fix", "main")
     for state in ["CLOSED", "CLOSED", "OPEN"]:
@@ -456,6 +476,23 @@ def test_several_commits_are_listed_and_a_refused_title_is_not_kept(anyone, proj
     project.commit("release", {"version": "1\n"})
     anyone.postern("publish", "--pr-base", "release", cwd=clone)
     assert anyone.record()["publication"]["pull_request"]["base"] == "main"
+
+
+TABLE = "|a" * 5000 + "|\n" + "|-" * 5000 + "|\n" + "x\n" * 9000 + "x"
+SWELLING = {
+    "table": TABLE,
+    "quoted table": "> " + TABLE.replace("\n", "\r> "),
+    "references": "[a]: /" + "u" * 4000 + "\n\n" + "[a]" * 1000,
+}
+
+
+@pytest.mark.parametrize("kind", SWELLING)
+def test_a_body_that_is_crafted_to_swell_is_shown_as_code(anyone, project, clone, kind):
+    anyone.sh("touch a", cwd=clone)
+    body = anyone.write(anyone.home / "body", SWELLING[kind])
+    anyone.postern("publish", "--body-file", body, cwd=clone)
+    shown = SWELLING[kind].replace("\r", "\n")
+    assert f"```text\n{shown}\n```" in project.pulls[0]["body"]
 
 
 def test_a_write_never_falls_back_from_the_app_to_the_user(anyone, hub):
