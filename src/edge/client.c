@@ -208,12 +208,6 @@ json_t *edge_usage(const Edge *edge)
 }
 
 /* From the start, even if `fd` is open for writing alone. */
-static GString *read_again(int fd, size_t limit)
-{
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    return file_read(AT_FDCWD, path, limit, NULL);
-}
-
 static json_t *take_tally(Edge *edge)
 {
     if (!channel_send(edge->channel, json_pack("{s:s}", "type", "stop"), -1, NULL) ||
@@ -243,8 +237,11 @@ json_t *edge_finish(Edge *edge)
 json_t *edge_summarise_log(int log_fd)
 {
     g_autoptr(Tally) tally = tally_new();
-    g_autoptr(GString) text = read_again(log_fd, (size_t)2 * EDGE_LOG_BYTES_MAX);
-    Span rest = text ? span_of_string(text) : span_of("");
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", log_fd);
+    g_autoptr(GMappedFile) log = g_mapped_file_new(path, FALSE, NULL);
+    Span rest = log && g_mapped_file_get_length(log) > 0
+                    ? (Span){g_mapped_file_get_contents(log), g_mapped_file_get_length(log)}
+                    : span_of("");
     for (Span line; span_take(&rest, '\n', &line);) {
         g_autoptr(json_t) decision = json_parse(line, NULL);
         tally_add_json(tally, decision);

@@ -10,6 +10,7 @@
 
 #include <poll.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     BATCH_BYTES = 32 * 1024,
@@ -54,6 +55,8 @@ Journal *journal_new(Proxy *proxy, int log_fd, int channel, const GPtrArray *sec
                          .tally = tally_new(),
                          .batch = g_string_new(NULL),
                          .timer = evtimer_new(proxy->base, on_timer, journal)};
+    off_t earlier = lseek(log_fd, 0, SEEK_END); /* of a thread, before it slept */
+    journal->logged_bytes = (size_t)MAX(earlier, 0);
     return journal;
 }
 

@@ -13,16 +13,26 @@
 
 #include <fcntl.h>
 
-GPtrArray *assembly_exposed_secrets(const Policy *policy)
+bool assembly_was_exposed(const Run *run, const char *name)
 {
+    g_auto(GStrv) names =
+        json_to_strv(json_object_get(run->options->earlier ?: run->record, "exposed_variables"));
+    return g_strv_contains((const char *const *)names, name);
+}
+
+GPtrArray *assembly_exposed_secrets(const Run *run)
+{
+    const Policy *policy = run->policy;
     const json_t *connection = policy->agent ? policy->agent->connection : NULL;
     GPtrArray *exposed = g_ptr_array_new();
     for (guint i = 0; i < policy->secrets->len; i++) {
         const char *name = secret_name(policy->secrets->pdata[i]);
+        bool is_held =
+            secret_list_find(policy->brokered, name) && policy->isolation.kind != ISOLATION_LOCAL;
         /* One that is in no variable, and that the edge does not hold, is a login's. */
-        if ((!secret_list_find(policy->brokered, name) ||
-             policy->isolation.kind == ISOLATION_LOCAL) &&
-            (g_environ_getenv(policy->env, name) || (connection && login_is_exposed(connection))))
+        bool is_given =
+            g_environ_getenv(policy->env, name) || (connection && login_is_exposed(connection));
+        if ((is_given && !is_held) || assembly_was_exposed(run, name))
             g_ptr_array_add(exposed, policy->secrets->pdata[i]);
     }
     return exposed;
@@ -67,7 +77,7 @@ static bool start_edge(Run *run, GError **error)
     g_autoptr(json_t) agent = agent_grant_for_edge(run->policy);
     run->renewal = renewal_new(run->state, run->policy);
     /* A run could put those that it can read in a path, and so in the edge's log. */
-    g_autoptr(GPtrArray) secrets = assembly_exposed_secrets(run->policy);
+    g_autoptr(GPtrArray) secrets = assembly_exposed_secrets(run);
     g_ptr_array_extend(secrets, run->policy->brokered, NULL, NULL);
     EdgeOptions options = {.egress = run->policy->egress,
                            .access = run->policy->access,

@@ -35,8 +35,11 @@ static inline Part *part_at(const Run *run, guint index)
     return run->parts->pdata[index];
 }
 
-/* The secrets that the run can read, borrowed. */
-GPtrArray *assembly_exposed_secrets(const Policy *policy);
+/* Whether the run could read the variable before it slept, or the run that it continues could. */
+bool assembly_was_exposed(const Run *run, const char *name);
+
+/* The secrets that the run can read or once could, borrowed. */
+GPtrArray *assembly_exposed_secrets(const Run *run);
 
 /* One of the run's logs, to append to. */
 int assembly_open_log(const Run *run, const char *name, GError **error);

@@ -77,12 +77,14 @@ static void describe_request(Run *run)
         json_array_append_new(command, json_text(clean));
     }
     record_set(run->record, "command", command);
-    g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run->policy);
+    g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run);
     record_set(run->record, "exposed_secrets", json_integer(exposed->len));
     json_t *names = json_array();
-    for (guint i = 0; i < exposed->len; i++)
-        if (g_environ_getenv(run->policy->env, secret_name(exposed->pdata[i])))
-            json_array_append_new(names, json_string(secret_name(exposed->pdata[i])));
+    for (guint i = 0; i < exposed->len; i++) {
+        const char *name = secret_name(exposed->pdata[i]);
+        if (g_environ_getenv(run->policy->env, name) || assembly_was_exposed(run, name))
+            json_array_append_new(names, json_string(name));
+    }
     const RunOptions *options = run->options;
     json_object_update_new(run->record,
                            json_pack("{s:o, s:s*, s:O*, s:o*}", "exposed_variables", names,
@@ -184,7 +186,7 @@ static bool prepare(Run *run, GError **error)
     bool wakes = run->options->thread && run->options->thread->id;
     bool complete =
         complete_policy(run, error) &&
-        (wakes ? sequel_check_variables(run->record, run->policy, error) : furnish(run, error));
+        (wakes ? sequel_check_waking(run->record, run->policy, error) : furnish(run, error));
     if (complete || !wakes)
         describe_request(run);
     Outlet outlet = outlet_of(run);
@@ -208,7 +210,7 @@ static bool run_command(Run *run, int *exit_code, GError **error)
         return false;
     /* A server's members watch the log as it grows, and what it holds back would tell them a
      * brokered value byte by byte (base/values.h). The run cannot print those anyway. */
-    g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run->policy);
+    g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run);
     g_autoptr(OutputLog) log =
         output_log_new(output_fd, own_warrant(run) ? exposed : run->policy->secrets);
     if (own_warrant(run))

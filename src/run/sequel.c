@@ -72,7 +72,9 @@ const char *sequel_branch(const json_t *earlier)
     return sequel_repository(earlier) ? json_get_string(last_accepted(earlier), "branch") : NULL;
 }
 
-bool sequel_check_variables(const json_t *earlier, const Policy *policy, GError **error)
+/* Its change and history may hold the secrets that it could read, and the gate looks only for those
+ * of the policy. */
+static bool check_variables(const json_t *earlier, const Policy *policy, GError **error)
 {
     g_auto(GStrv) names = json_to_strv(json_object_get(earlier, "exposed_variables"));
     for (char **name = names; *name; name++)
@@ -85,18 +87,29 @@ bool sequel_check_variables(const json_t *earlier, const Policy *policy, GError 
     return true;
 }
 
+static bool check_pushing(const json_t *earlier, const Policy *policy, GError **error)
+{
+    return !policy->access->branch ||
+           !json_is_true(json_object_get(json_object_get(earlier, "repository"), "dirty")) ||
+           fail(error, "run %s had your uncommitted work, so what continues it cannot push",
+                json_get_string(earlier, "id"));
+}
+
+bool sequel_check_waking(const json_t *record, const Policy *policy, GError **error)
+{
+    return check_variables(record, policy, error) && check_pushing(record, policy, error);
+}
+
 bool sequel_take_over(const char *state, const json_t *earlier, json_t *record,
                       const Policy *policy, const Workspace *workspace, GError **error)
 {
     const char *id = json_get_string(record, "id");
-    if (!sequel_check_variables(earlier, policy, error))
+    if (!check_variables(earlier, policy, error))
         return false;
     if (!sequel_repository(earlier))
         return true;
-    if (policy->access->branch &&
-        json_is_true(json_object_get(sequel_repository(earlier), "dirty")))
-        return fail(error, "run %s had your uncommitted work, so what continues it cannot push",
-                    json_get_string(earlier, "id"));
+    if (!check_pushing(earlier, policy, error))
+        return false;
     g_autofree char *pack = state_run_path(state, json_get_string(earlier, "id"), RUN_PACK);
     g_autofree char *subject = g_strconcat(HARVEST_MESSAGE, json_get_string(earlier, "id"), NULL);
     if (!workspace_restore(workspace, pack, json_get_string(earlier, "tip"), subject, error))

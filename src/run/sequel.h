@@ -14,9 +14,8 @@ const json_t *sequel_repository(const json_t *earlier);
 /* The branch that it was published to; or NULL. */
 const char *sequel_branch(const json_t *earlier);
 
-/* Its change and history may hold the secrets that it could read, and the gate looks only for those
- * of the policy. The same goes for a thread that wakes. */
-bool sequel_check_variables(const json_t *earlier, const Policy *policy, GError **error);
+/* A thread wakes under today's policy, which must not let out what an earlier one let in. */
+bool sequel_check_waking(const json_t *record, const Policy *policy, GError **error);
 
 /* Puts the change in a workspace that was made from sequel_repository(), and what is known of the
  * branch and of what was applied with the new `record`. */

@@ -57,8 +57,8 @@ static char **list_patterns(const SetupRequest *request, const char *command)
     return g_strv_builder_end(builder);
 }
 
-/* With the program or the root, since what one version of it builds may not suit another. A setup
- * with no walls saw the user's files and keys, so what it made is for no run that has walls. */
+/* With the program or the root, since what one version of it builds may not suit another. With its
+ * walls and mounts, since what it saw through them is for no run that may see less. */
 static char *make_key(const SetupRequest *request, const char *command, const Rootfs *root,
                       Span inputs)
 {
@@ -73,6 +73,9 @@ static char *make_key(const SetupRequest *request, const char *command, const Ro
     if (isolation_settle(request->policy->config, &isolation, NULL) &&
         isolation.kind == ISOLATION_LOCAL)
         g_string_append(all, " local");
+    g_auto(GStrv) mounts = config_texts(request->policy->config, KEY_MOUNTS);
+    for (char **path = mounts; *path; path++)
+        g_string_append_printf(all, " %zu:%s", strlen(*path), *path);
     for (const char *const *part = GIT_ARGS(workspace_user_git_dir(workspace),
                                             workspace_place(workspace), root->digest ?: root->path ?: program ?: "", command);
          *part; part++)

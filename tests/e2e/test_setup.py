@@ -64,6 +64,14 @@ def test_a_layer_is_keyed_by_the_command_and_its_inputs(anyone):
     anyone.sh("test ! -e deps", "--setup=none", cwd=repo)
 
 
+def test_a_layer_that_saw_more_is_not_for_a_run_that_may_see_less(anyone):
+    note = anyone.write(anyone.home / "private/note", "canary\n")
+    repo = anyone.repo({".postern.yaml": f"setup: mkdir deps; cat {note} > deps/seen || true\n"})
+    for flag in [f"--mount={note.parent}", "--isolation=local"]:
+        assert anyone.sh("cat deps/seen", flag, cwd=repo).stdout == "canary\n"
+        assert anyone.sh("cat deps/seen", cwd=repo).stdout == ""
+
+
 def test_no_run_alters_a_layer_or_another_run(user):
     command = (
         f"{STAMP}; echo 1 > made; mkdir -p src/gen $XDG_CACHE_HOME/tool; echo x > package.json"

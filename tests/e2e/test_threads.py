@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 from support.agents import install_agent
-from support.edge import made_up_key
+from support.edge import decision_log, made_up_key
 from support.model import HOST, Model, make_key, tool
 from support.other_models import GEMINI_HOST, OPENAI_HOST, Gemini, Responses
+from support.policy import operator_config
 from support.store import files_that_hold
 from support.terminal import Terminal
 from support.upstream import Response, Upstream
@@ -32,6 +33,10 @@ class Thread:
 
     def await_idle(self):
         until((self.user.state / "scratch" / self.id / "idle").exists)
+
+    def put_to_sleep(self):
+        os.kill(self.supervisor(), signal.SIGTERM)
+        self.await_idle()
 
     def supervisor(self):
         """The holder of the lock on its scratch directory."""
@@ -230,6 +235,13 @@ def test_a_follow_up_cannot_launder_a_secret(anyone):
     anyone.sh("mv leak /tmp; touch fine", "--continue", "--env=TOKEN", cwd=repo, env=env)
 
 
+def test_a_secret_that_is_brokered_later_is_still_looked_for(anyone):
+    repo, env = anyone.repo(), {"TOKEN": made_up_key()}
+    anyone.sh("echo $TOKEN > leak", "--env=TOKEN", cwd=repo, env=env, expect=123)
+    anyone.sh("true", "--continue", "--credential=TOKEN=api.test", cwd=repo, env=env, expect=123)
+    assert "pass it again" in anyone.sh("true", "--continue", cwd=repo, expect=125).stderr
+
+
 def test_a_follow_up_goes_to_the_same_pull_request(anyone, project, clone):
     flags = ["--repo=acme/project", "--pr", "--"]
     anyone.postern("run", *flags, "sh", "-c", "echo 1 > a", cwd=clone)
@@ -296,6 +308,39 @@ def test_a_thread_does_not_wake_without_a_secret_that_it_had(anyone):
         assert "$TOKEN" in thread.sh("true", expect=125).stderr
     thread.sh("true", env=env)
     assert "gate_secret" in anyone.postern("apply", thread.id, expect=1).stderr
+
+
+def test_a_live_thread_is_searched_for_a_secret_that_it_once_could_read(anyone):
+    env = {"TOKEN": made_up_key()}
+    operator_config(anyone, "env: [TOKEN]")
+    thread = Thread(anyone, cwd=anyone.repo(), env=env)
+    thread.sh("echo $TOKEN > leak")
+    thread.put_to_sleep()
+    operator_config(anyone, "credentials: {TOKEN: api.test}")
+    assert env["TOKEN"] not in thread.sh("echo $TOKEN", env=env).stdout
+    assert "gate_secret" in anyone.postern("apply", thread.id, expect=1).stderr
+
+
+def test_a_thread_with_uncommitted_work_does_not_wake_able_to_push(anyone, clone):
+    anyone.write(clone / "draft", "not for the remote\n")
+    thread = Thread(anyone, cwd=clone)
+    thread.put_to_sleep()
+    operator_config(anyone, "profile: ship")
+    assert "uncommitted work" in thread.sh("true", expect=125).stderr
+
+
+def test_the_network_log_of_a_thread_is_bounded_and_read_whole(anyone):
+    thread = Thread(anyone, "--no-repo")
+    thread.sh("getent hosts first.test || true")
+    thread.put_to_sleep()
+    log, _ = decision_log(anyone)
+    with log.open("a") as file:
+        file.write((" " * (1 << 20) + "\n") * 17)  # as if earlier wakings had filled it
+    thread.sh("for n in 1 2 3; do getent hosts second.test || true; done")
+    thread.put_to_sleep()
+    denied = anyone.record(thread.id)["network"]["denied"]
+    assert [entry["host"] for entry in denied] == ["first.test", "second.test"]
+    assert log.read_text().count('"host":"second.test"') == 1
 
 
 def test_what_was_applied_can_be_taken_back_and_followed_up(anyone):
