@@ -11,6 +11,9 @@ void fuzz_one(Span input)
         g_assert_cmpstr(whole.problem, ==, split.problem);
 
         g_auto(Transcript) again = transcribe(reading, span_of_string(whole.written), SIZE_MAX, 1);
+        /* The writer adds its own fields for the framing. */
+        if (g_strcmp0(again.problem, "there are over 200 fields") == 0)
+            continue;
         g_assert_cmpstr(again.problem, ==, NULL);
         g_assert_true(g_string_equal(whole.written, again.written));
     }

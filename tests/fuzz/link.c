@@ -2,6 +2,7 @@
 #include "base/fd.h"
 #include "fuzz.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -16,16 +17,20 @@ static void hear(void *data G_GNUC_UNUSED, uint32_t word G_GNUC_UNUSED,
     close_fd(&fd);
 }
 
-static int lowest_free(void)
+/* The fuzzer has some of its own. */
+static unsigned count_open(void)
 {
-    AUTO_CLOSE int fd = dup(STDERR_FILENO);
-    return fd;
+    unsigned count = 0;
+    for (int fd = 0; fd < 32; fd++)
+        count += fcntl(fd, F_GETFD) >= 0;
+    return count;
 }
 
 void fuzz_one(Span input)
 {
     (void)signal(SIGPIPE, SIG_IGN);
-    int before = lowest_free(), stream[2], session[2];
+    unsigned before = count_open();
+    int stream[2], session[2];
     g_assert_true(socketpair(AF_UNIX, SOCK_STREAM, 0, stream) == 0 &&
                   socketpair(AF_UNIX, SOCK_SEQPACKET, 0, session) == 0);
     Link *link = link_new(stream[0], LINK_HOST, (LinkOwner){hear});
@@ -36,6 +41,5 @@ void fuzz_one(Span input)
     link_free(link);
     close(stream[1]);
     close(session[1]);
-    for (int fd = before; fd < before + 16; fd++)
-        g_assert_true(fstat(fd, &(struct stat){0}) < 0);
+    g_assert_cmpuint(count_open(), ==, before);
 }

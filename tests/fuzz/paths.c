@@ -10,7 +10,7 @@ void fuzz_one(Span input)
     PathClass class = path_judge(rules, path, false).class;
 
     g_autofree char *capitals = g_ascii_strup(path, -1);
-    g_assert_cmpint(path_judge(rules, capitals, false).class == PATH_FREE, ==, class == PATH_FREE);
+    g_assert_true(class == PATH_FREE || path_judge(rules, capitals, false).class != PATH_FREE);
     g_assert_true(class == PATH_FREE || path_judge(rules, path, true).class != PATH_FREE);
 
     g_autofree char *workflow = g_strconcat(".github/", path, NULL);

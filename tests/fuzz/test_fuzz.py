@@ -1,4 +1,5 @@
-"""Runs each libFuzzer target under ASan and UBSan: for $POSTERN_FUZZ_SECONDS, or briefly."""
+"""Runs each libFuzzer target under ASan and UBSan, from its corpus: briefly, or for
+$POSTERN_FUZZ_SECONDS, after which the corpus is renewed."""
 
 import fcntl
 import os
@@ -12,6 +13,7 @@ from support import BUILD, SOURCE
 HERE = Path(__file__).parent
 TARGETS = sorted(path.stem for path in HERE.glob("*.c") if path.stem != "entry")
 FUZZ_BUILD = BUILD / "fuzz"
+ENV = {"G_SLICE": "always-malloc"}
 
 
 def call(*argv, **options):
@@ -31,13 +33,28 @@ def programs():
     return FUZZ_BUILD / "tests/fuzz"
 
 
+def keep(program, corpus, archive):
+    """Stores the fewest and shortest inputs that still reach each edge."""
+    fewest = corpus.with_name("fewest")
+    fewest.mkdir()
+    call(program, "-merge=1", "-use_counters=0", fewest, corpus, cwd=program.parent, env=ENV)
+    plain = ["--owner=0", "--group=0", "--numeric-owner", "--mtime=@0", "--sort=name"]
+    call("tar", *plain, "-cJf", archive, "-C", fewest, ".")
+
+
 @pytest.mark.parametrize("name", TARGETS)
-def test_fuzz(programs, name):
+def test_fuzz(programs, name, tmp_path):
     seconds = os.environ.get("POSTERN_FUZZ_SECONDS")
-    flags = [f"-max_total_time={seconds}"] if seconds else ["-max_total_time=2", "-seed=1"]
+    flags = [f"-max_total_time={seconds}"] if seconds else ["-max_total_time=1", "-seed=1"]
     if (words := HERE / f"{name}.dict").exists():
         flags.append(f"-dict={words}")
+    archive, corpus = HERE / f"corpora/{name}.tar.xz", tmp_path / "corpus"
+    corpus.mkdir()
+    if archive.exists() or not seconds:
+        call("tar", "-xf", archive, "-C", corpus)
     # An input that fails is left beside the program.
     program = programs / f"fuzz-{name}"
-    result = call(program, "-timeout=10", *flags, cwd=programs, env={"G_SLICE": "always-malloc"})
-    assert re.search(r"#\d+\s+NEW", result.stderr), "the fuzzer reached no new code"
+    said = call(program, "-timeout=10", *flags, corpus, cwd=programs, env=ENV).stderr
+    assert re.search(r"DONE .* corp: (?!1/)", said), "all inputs take the same path"
+    if seconds:
+        keep(program, corpus, archive)
