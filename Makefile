@@ -57,10 +57,12 @@ test-slow:
 	@$(MAKE) all
 	$(call pytest,$(BUILD)/slow.xml,-m "slow and not agents and not guest" $(or $(TESTS),tests/e2e))
 
-test-isolation:
+test-isolation: PART = not emulated
+test-vm: PART = emulated
+test-isolation test-vm:
 	@scripts/setup build test isolation
 	@$(MAKE) all
-	$(call pytest,$(BUILD)/isolation.xml,-m "guest and not agents" $(or $(TESTS),tests/e2e))
+	$(call pytest,$(BUILD)/isolation.xml,-m "guest and not agents and $(PART)" $(or $(TESTS),tests/e2e))
 
 lint:
 	@scripts/setup build lint
@@ -90,5 +92,5 @@ deb:
 clean:
 	rm -rf $(BUILD) $(SANITIZED)
 
-.PHONY: all sanitized units test test-agents test-slow test-isolation test-sanitized lint demo bench install clean
+.PHONY: all sanitized units test test-agents test-slow test-isolation test-vm test-sanitized lint demo bench install clean
 .NOTPARALLEL:

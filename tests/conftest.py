@@ -18,6 +18,8 @@ def pytest_generate_tests(metafunc):
         for name in backends.NAMES:
             why = backends.DIFFERENCES[name].get(metafunc.function.__name__)
             marks = [pytest.mark.guest, *([pytest.mark.skip(f"{name}: {why}")] if why else [])]
+            if name == "vm" and module not in backends.QUICK_IN_VM:
+                marks.append(pytest.mark.emulated)
             rows.append(pytest.param(name, marks=marks))
         metafunc.parametrize("backend", rows)
 
@@ -30,6 +32,7 @@ def backend():
 
 def isolate(backend, made):
     made.isolation = backends.flags(made.prefix, backend) if backend in backends.NAMES else []
+    made.slowness = 4 if backend == "vm" else 1
     return made
 
 

@@ -45,7 +45,7 @@ LaneKind lane_kind_of(int fd);
 
 /* Takes `fd`. */
 Lane *lane_new(uint32_t id, LaneKind kind, int fd);
-void lane_free(void *lane);
+void lane_free(void *data);
 
 /* The twin of a lane of `kind`, and *far, which stands for what that lane's owner was given. */
 Lane *lane_new_twin(uint32_t id, LaneKind kind, int *far);

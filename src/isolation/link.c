@@ -129,11 +129,9 @@ static void deliver(Link *link, Lane *lane)
     bool is_open = lane_write(lane, &done);
     if (done)
         put(link, (Frame){FRAME_WRITTEN, lane->id, .value = done}, NULL);
-    if (!is_open)
-        refuse(link, lane);
-    else if (lane->writes && lane->is_ending && lane->queued == 0)
+    if (is_open && lane->writes && lane->is_ending && lane->queued == 0)
         lane_stop_writing(lane);
-    else if (lane->is_cut)
+    else if (!is_open || lane->is_cut)
         refuse(link, lane);
 }
 

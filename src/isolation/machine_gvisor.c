@@ -43,14 +43,14 @@ bool machine_start_gvisor(const Machine *machine, GError **error)
     g_autofree char *text = json_print(container, false);
     /* Access is shared, so that a thread's changes can be read while it lives. */
     const char *argv[] = {machine->order->programs[0],
-                          "--root=" BUNDLE "/state",
+                          ("--root=" BUNDLE "/state"),
                           "--rootless",
                           "--network=none",
                           "--ignore-cgroups",
                           "--file-access=shared",
                           "--overlay2=none",
                           "run",
-                          "--bundle=" BUNDLE,
+                          ("--bundle=" BUNDLE),
                           "postern",
                           NULL};
     const int fds[] = {machine->stream, machine->console, machine->console};

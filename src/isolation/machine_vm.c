@@ -11,8 +11,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#define KERNEL_OPTIONS \
-    "console=ttyS0 quiet loglevel=3 panic=-1 reboot=t pci=off no_timer_check cryptomgr.notests"
+/* With overcommit, it is the run's limit that a large allocation meets, as on the host. */
+#define KERNEL_OPTIONS                                                                           \
+    "console=ttyS0 quiet loglevel=3 panic=-1 reboot=t pci=off no_timer_check cryptomgr.notests " \
+    "sysctl.vm.overcommit_memory=1"
 
 /* A guest that is a hypervisor itself would reach much more of KVM. */
 #define NO_NESTING ",vmx=off,svm=off"
@@ -145,7 +147,8 @@ static char *kernel_options(const Order *order)
 static char **qemu_words(const Order *order, const char *disk)
 {
     uint64_t megabytes = (order->limits.memory_bytes + MACHINE_KERNEL_BYTES) >> 20;
-    uint64_t cpus = CLAMP((order->limits.millicpus + 999) / 1000, 1, g_get_num_processors());
+    uint64_t cpus = CLAMP((order->limits.millicpus + 999) / 1000, 1,
+                          order->emulate ? 1 : g_get_num_processors());
     g_autofree char *size = g_strdup_printf("%" PRIu64 "M", megabytes);
     g_autofree char *memory = g_strconcat("memory-backend-memfd,id=ram,share=on,size=", size, NULL);
     g_autofree char *count = g_strdup_printf("%" PRIu64, cpus);

@@ -224,7 +224,9 @@ def rust_virtiofsd(user):
     so its need of that version is marked as weak."""
     unpacked = SOURCE / ".tools/virtiofsd/usr/libexec/virtiofsd"
     program = bytearray(unpacked.read_bytes())
-    needs = subprocess.check_output(["readelf", "-V", unpacked], text=True).split("Version needs")[1]
+    needs = subprocess.check_output(["readelf", "-V", unpacked], text=True).split("Version needs")[
+        1
+    ]
     table, entry = re.search(r"(?s)Offset: (\w+).*?(\w+): +Name: GLIBC_2.39", needs).groups()
     struct.pack_into("<H", program, int(table, 16) + int(entry, 16) + 4, 2)
     copy = user.write(user.top / "rust/virtiofsd", bytes(program), 0o755)
@@ -235,7 +237,9 @@ def rust_virtiofsd(user):
 @pytest.mark.parametrize("more", [[], ["--root-in-vm"]], ids=["agent", "root"])
 def test_the_file_server_may_be_the_one_in_rust(user, more):
     repo = user.repo()
-    script = "mkdir sub; git mv hello.txt sub; git commit -qm Move; touch ~/x; stat -c %u sub; id -u"
+    script = (
+        "mkdir sub; git mv hello.txt sub; git commit -qm Move; touch ~/x; stat -c %u sub; id -u"
+    )
     run = user.sh(script, *vm(user, "--apply", *more), cwd=repo, env=rust_virtiofsd(user))
     assert run.stdout == ("0\n" if more else "10001\n") * 2
     assert (repo / "sub/hello.txt").read_text() == "hello\n"

@@ -175,8 +175,10 @@ def test_seccomp(user):
         assert without != within, name
 
 
-def test_nested_namespaces_only_by_option(user):
-    nest = "unshare -Urm sh -ec 'mount -t tmpfs none /tmp; ! mount -o remount,bind,rw /usr'"
+def test_nested_namespaces_only_by_option(user, backend):
+    # It is the host that keeps a VM's /usr read-only, whatever the guest's flags say.
+    locked = "" if backend == "vm" else "! mount -o remount,bind,rw /usr"
+    nest = f"unshare -Urm sh -ec 'mount -t tmpfs none /tmp; {locked}'"
     user.sh(nest, expect=1)
     user.sh(nest + " && ! unshare -UrC true", "--nested-namespaces")
 

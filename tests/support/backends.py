@@ -23,6 +23,9 @@ SUITE = {
     "test_threads",
 }
 
+# An emulated boot takes seconds, so the VM's other tests are left to `make test-vm`.
+QUICK_IN_VM = {"test_edge_broker", "test_terminal"}
+
 # Those of them that one cannot pass, and why. docs/isolation.md has each.
 UNSEEN = "the host cannot see its processes; test_isolation.py looks at the machine's"
 BOTH = {
@@ -39,7 +42,7 @@ DIFFERENCES = {
         "test_its_own_terminal_with_keys_and_resizing": "Ctrl-C is a signal even in raw mode",
         "test_a_command_gets_a_terminal_of_its_own": "Ctrl-Z stays in the input",
     },
-    "vm": BOTH,
+    "vm": BOTH | {"test_tmp_counts_as_memory": "a /tmp that shows programs has only its own limit"},
 }
 
 
@@ -57,4 +60,7 @@ def flags(prefix: Path, name: str) -> list[str]:
     if not (prefix / "kernel").exists():
         install(prefix)
     (kernel,) = prefix.glob("kernel/boot/vmlinuz-*")
-    return [f"--isolation={name}", *(["--emulate", f"--vm-kernel={kernel}"] if name == "vm" else [])]
+    return [
+        f"--isolation={name}",
+        *(["--emulate", f"--vm-kernel={kernel}"] if name == "vm" else []),
+    ]

@@ -52,6 +52,7 @@ class User:
         self.uid = uid
         self.prefix = prefix
         self.isolation: list[str] = []  # flags for every sandbox that is started
+        self.slowness = 1  # by which each time limit is multiplied
         self.home = top / "home"
         self.state = self.home / ".local/state/postern"
         self.env = {
@@ -123,7 +124,7 @@ class User:
         if input is not None:
             options["stdin"] = subprocess.PIPE
         process = self.start(*argv, **options)
-        out, err = process.communicate(input, timeout)
+        out, err = process.communicate(input, timeout * self.slowness)
         assert expect in (None, process.returncode), (
             f"{argv} exited with {process.returncode}, not {expect}\n{out}\n{err}"
         )
