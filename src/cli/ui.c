@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-bool ui_has_colour(FILE *stream)
+static bool has_colour(FILE *stream)
 {
     const char *refusal = g_getenv("NO_COLOR");
     return !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
@@ -20,7 +20,7 @@ static void print_safely(FILE *stream, Style style, Span bytes, TextShape shape)
     };
     g_autoptr(GString) safe = g_string_new(NULL);
     text_append_safe(safe, bytes, shape);
-    if (style != STYLE_PLAIN && ui_has_colour(stream))
+    if (style != STYLE_PLAIN && has_colour(stream))
         (void)fprintf(stream, "\033[%sm%s\033[0m", codes[style], safe->str);
     else
         (void)fputs(safe->str, stream);

@@ -15,9 +15,6 @@ typedef enum {
     STYLE_COMMAND,
 } Style;
 
-/* Only on a terminal, and never with NO_COLOR or TERM=dumb. */
-bool ui_has_colour(FILE *stream);
-
 /* Part of a line. A newline in the text is shown as an escape; end a line with ui_end_line(). */
 void ui_print(FILE *stream, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void ui_end_line(FILE *stream);

@@ -15,7 +15,6 @@ struct Locked {
     uint64_t seed;
     GHashTable *packages; /* of Key: each line, and each without its version */
     GString *lines;
-    unsigned counts[ECOSYSTEM_COUNT];
     char *redirects[LOCKED_REDIRECTS_MAX]; /* a ring */
     unsigned next_redirect;
 };
@@ -88,7 +87,6 @@ static bool add_line(Locked *locked, Span line, GError **error)
         return true;
     add_key(locked, (Span){line.data, line.len - rest.len});
     g_string_append_c(g_string_append_len(locked->lines, line.data, (gssize)line.len), '\n');
-    locked->counts[ecosystem]++;
     return locked->lines->len <= LOCKED_BYTES_MAX ||
            fail(error, "the locked packages' names are over the limit of %d MiB",
                 LOCKED_BYTES_MAX >> 20);
@@ -111,11 +109,6 @@ bool locked_has(const Locked *locked, const Package *package)
     locked_print(line, package);
     Key key = key_of(locked, (Span){line->str, line->len - 1});
     return g_hash_table_contains(locked->packages, &key);
-}
-
-unsigned locked_count(const Locked *locked, Ecosystem ecosystem)
-{
-    return locked->counts[ecosystem];
 }
 
 const char *locked_lines(const Locked *locked)

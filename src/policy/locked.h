@@ -22,9 +22,6 @@ bool locked_add_lines(Locked *locked, Span lines, GError **error);
 /* Without a version: whether it has any. */
 bool locked_has(const Locked *locked, const Package *package);
 
-/* How many versions it has of the ecosystem's packages. */
-unsigned locked_count(const Locked *locked, Ecosystem ecosystem);
-
 /* A line for each. */
 const char *locked_lines(const Locked *locked);
 

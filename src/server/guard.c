@@ -82,7 +82,8 @@ json_t *guard_find_run(Db *db, const Actor *actor, const char *id)
                : NULL;
 }
 
-bool guard_sees_scope(const Actor *actor, const char *scope)
+/* Whether the actor may see the entries of a scope of the store. */
+static bool sees_scope(const Actor *actor, const char *scope)
 {
     if (g_str_has_prefix(scope, "repo:"))
         return authority_has_repo(&actor->authority, scope + strlen("repo:"));
@@ -134,7 +135,7 @@ static bool find_thing(Call *call, GError **error)
         const char *scope = json_get_string(row, "scope"), *run = json_get_string(row, "run"),
                    *owner = json_get_string(row, "member");
         if (!row || !authority_may(&actor->authority, things[i].action) ||
-            (scope && !guard_sees_scope(actor, scope)) ||
+            (scope && !sees_scope(actor, scope)) ||
             (run && !(call->run = guard_find_run(call->db, actor, run))) ||
             (owner && !g_str_equal(owner, actor->member) &&
              !authority_may(&actor->authority, "member:write")))

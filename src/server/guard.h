@@ -13,8 +13,5 @@ bool guard_authorize(Call *call, GError **error);
 /* A run in the actor's sight, or NULL. */
 json_t *guard_find_run(Db *db, const Actor *actor, const char *id);
 
-/* Whether the actor may see the entries of a scope of the store. */
-bool guard_sees_scope(const Actor *actor, const char *scope);
-
 /* What lets a run read its project's history, for as long as this lease lasts. */
 char *guard_sign_scope(const Server *server, const json_t *run);
