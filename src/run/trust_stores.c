@@ -95,8 +95,7 @@ static void plan_chromium(MountPlan *plan, const GPtrArray *certificates)
         g_autofree char *text = encode(certificates->pdata[i]);
         json_array_append_new(list, json_string(text));
     }
-    g_autoptr(json_t) policy =
-        json_pack("{s:o, s:b}", "CACertificates", list, "ComponentUpdatesEnabled", false);
+    g_autoptr(json_t) policy = json_pack("{s:o}", "CACertificates", list);
     g_autofree char *text = json_print(policy, false);
     mount_plan_add(plan, MOUNT_FILE, "/etc/chromium/policies/managed/postern.json", text);
     mount_plan_add(plan, MOUNT_SYMLINK, "/etc/opt/chrome", "/etc/chromium");

@@ -46,9 +46,10 @@ MemoryWatch *memory_watch_new(int root, const MountPlan *plan, GError **error)
 static void add_file(MemoryWatch *watch, int dir, const char *name)
 {
     char link[sizeof ANONYMOUS] = "";
-    AUTO_CLOSE int fd = readlinkat(dir, name, link, strlen(ANONYMOUS)) > 0 && g_str_equal(link, ANONYMOUS)
-                            ? openat(dir, name, O_PATH | O_CLOEXEC)
-                            : -1;
+    AUTO_CLOSE int fd =
+        readlinkat(dir, name, link, strlen(ANONYMOUS)) > 0 && g_str_equal(link, ANONYMOUS)
+            ? openat(dir, name, O_PATH | O_CLOEXEC)
+            : -1;
     for (guint i = 0; i < watch->file_fds->len; i++)
         if (fd_is_same_file(fd, g_array_index(watch->file_fds, int, i)))
             return;

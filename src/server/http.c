@@ -48,7 +48,7 @@ static bool needs_nothing(const Call *call)
  */
 static bool is_routine(const Call *call)
 {
-    if (call->status >= 400)
+    if (call->status >= 400 || !call->route)
         return false;
     if (needs_nothing(call))
         return g_str_equal(call->route->method, "GET") &&

@@ -11,6 +11,7 @@ from support.github import GitHub, schema
 from support.github.rest import CLONE_TOKEN
 from support.live import LiveRun
 from support.model import make_key
+from support.upstream import Response
 
 BRANCH = "agent/work"
 PUSH = ("--push", "--push-branch", BRANCH)
@@ -281,3 +282,19 @@ def test_the_tables_name_only_what_the_published_schema_has():
     for name, row in json.loads((SOURCE / "data/github-writes.json").read_text()).items():
         kind = f"{name[0].upper()}{name[1:]}Input"
         assert row["input"].keys() <= set(schema.ask({"fieldsOf": kind}))
+
+
+def test_a_limit_that_graphql_reports_with_200_is_waited_out(anyone, hub, project, clone):
+    limited = []
+
+    def limit(request, serve):
+        if b"mutation" not in request.body or limited:
+            return serve()
+        limited.append(request)
+        errors = [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]
+        return Response(200, {"Retry-After": "1"}, json.dumps({"data": None, "errors": errors}))
+
+    populate(project)
+    hub.meddle = limit
+    anyone.sh("gh issue comment 1 -b Seen", *PUSH, cwd=clone)
+    assert len(limited) == len(project.topics[0]["comments"]) == 1

@@ -127,3 +127,30 @@ def test_completion_in_the_real_shell(anyone, trees, shell):
         words = ask_fish(anyone, script)
 
     assert dict(zip(TYPED, (word.rstrip("=") for word in words), strict=True)) == TYPED
+
+
+def commands_in_the_docs():
+    """From blocks of code and from running text, as far as a word of the shell's or a `--`."""
+    for page in [SOURCE / "README.md", *SOURCE.glob("docs/*.md")]:
+        text = page.read_text().replace("\\\n", " ").replace("\\|", "|")
+        for shown in re.findall(r"(?m)(?:^ *|`|[$|;(] ?)postern ([a-z-][^`\n]*)", text):
+            unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "TEXT", shown)
+            yield page.name, re.split(r" -- | [#|<>&]|  ", unquoted)[0].split()
+
+
+def test_the_docs_show_only_commands_and_flags_that_exist(trees):
+    found, wrong = list(commands_in_the_docs()), []
+    for page, words in found:
+        flags = set(re.findall(r"(?<![\w-])--([a-z][\w-]*)", " ".join(words))) - {"server"}
+        said = re.sub(r"^--server[ =]\S+ ?", "", " ".join(words)).split()
+        # With $POSTERN_SERVER set, a server's commands need no flag.
+        fits = False
+        for command in trees:
+            for word in said:
+                command = next((x for x in command.children if x.word == word), None) or command
+            known = {flag.name for each in command.walk() for flag in each.flags}
+            is_named = command not in trees or not said or not said[0][0].islower()
+            fits |= is_named and flags <= known | {"help", "version"}
+        if not fits:
+            wrong.append((page, " ".join(words)))
+    assert wrong == [] and len(found) > 200

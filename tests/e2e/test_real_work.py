@@ -142,14 +142,14 @@ def test_playwright(anyone):
     assert result.stdout == "clicked\n"
     record = anyone.record()
     assert [each["name"] for each in record["artifacts"]] == ["home.png"]
-    assert record["network"]["denied"] == []
+    assert record["network"]["allowed"] == []
 
 
 @pytest.mark.agents
 def test_claude_code_under_tmux(anyone):
     install_claude(anyone, "local-bin")
     repo = anyone.repo()
-    calls = ["echo edited >hello.txt", "echo $((6 * 7))x; tail -f /dev/null"]
+    calls = ["echo edited >hello.txt", "echo up; tail -f /dev/null"]
     script = model.Model(model.make_key(), [model.tool("Bash", command=each) for each in calls])
     anyone.env |= {"ANTHROPIC_API_KEY": script.key, "TMUX_TMPDIR": str(anyone.top)}
 
@@ -158,10 +158,6 @@ def test_claude_code_under_tmux(anyone):
 
     def see(pattern):
         until(lambda: re.search(pattern, tmux("capture-pane", "-p"), re.MULTILINE))
-
-    def pressed_to_leave():
-        tmux("send-keys", "C-c")
-        return "postern: run" in tmux("capture-pane", "-p")
 
     with Upstream(script) as api:
         command = f"postern run {' '.join(api.flags(model.HOST))} -- claude --allowedTools Bash"
@@ -181,11 +177,15 @@ def test_claude_code_under_tmux(anyone):
             # It takes an Enter that follows a paste at once for a part of it.
             time.sleep(0.5)
             tmux("send-keys", "Enter")
-            see("42x")
+            see("· 1 line")
             tmux("send-keys", "C-c")
             see("Interrupted")
-            until(pressed_to_leave)
+            tmux("send-keys", "/exit")
+            see("Exit the")
+            tmux("send-keys", "Enter")
+            see("postern: run")
         finally:
+            print(tmux("capture-pane", "-p"))
             tmux("kill-server")
     assert any(repr(pasted)[1:-1] in repr(each.json()) for each in api.requests if each.body)
     assert changed(anyone) == ["hello.txt"]

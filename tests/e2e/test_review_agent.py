@@ -181,7 +181,7 @@ def test_untrusted_text_stands_inside_a_fresh_delimiter(anyone):
         ("mkfifo findings.json", "no plain file"),
         ("true", "no plain file"),
         ("head -c 3M /dev/zero > findings.json", "the findings: "),
-        ("printf 'a\\033[2Jb' >&2; exit 3", "exited with 3\n         | a\\x1b[2Jb"),
+        ("printf 'a\\033[2J\\033cb' >&2; exit 3", "exited with 3\n         | a\\x1bcb"),
     ],
 )
 def test_the_result_must_be_a_plain_file_of_bounded_size(anyone, script, why):

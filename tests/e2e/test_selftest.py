@@ -28,7 +28,7 @@ def selftest_with(user, prefix, postern, *names, expect):
     script = f"#!/bin/sh\nREAL={prefix}/bin/postern\n[ $1 = run ] || exit 0\nshift\n{postern}\n"
     stand_in = user.write(user.top / "stand-in", script, 0o755)
     helper = prefix / "libexec/postern/postern-selftest"
-    return by_name(user.call(helper, stand_in, "json", *names, expect=expect))
+    return by_name(user.call(helper, stand_in, "json", "", *names, expect=expect))
 
 
 def recorded_table():

@@ -116,6 +116,13 @@ def test_every_published_example_is_handled(site, project, ours):
     assert {"installation", "installation_repositories"} <= set(seen["noted"])
 
 
+def test_text_that_is_not_unicode_does_not_cost_a_review(site, project):
+    team = site.serve().admin
+    team.post("/repositories", name=project.name)
+    pull = open_pull(project, body="a\0b \ud83d c \U0001f600 \\u0000")
+    assert deliver(team, made.pull_request(project, pull)).body["outcome"] == "queued"
+
+
 def test_a_payload_of_any_shape_is_answered(site, project):
     team = site.serve().admin
     team.post("/repositories", name=project.name)

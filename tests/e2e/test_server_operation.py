@@ -9,9 +9,11 @@ import socket
 import pytest
 from support import SOURCE
 from support import deliveries as made
-from support.server import HOLD
+from support.postgres import Postgres
+from support.server import HOLD, Site
 from support.store import KMS_HOST, KMS_KEY, Kms, key_dir
 from support.upstream import Authority
+from support.user import fresh_user, ordinary_id
 from support.waiting import until
 
 REPO = {"repository": "acme/project"}
@@ -299,3 +301,16 @@ def test_a_worker_reaches_one_server_over_tls_and_another_has_its_run(site):
     )
     assert '"untrusted":true' in team.sh(script)["output"]
     authority.remove()
+
+
+@pytest.mark.slow
+def test_of_several_database_hosts_the_one_that_takes_writes_is_used(hub, anyone, postgres):
+    url = postgres.create()
+    with fresh_user(anyone.prefix, ordinary_id()) as owner, Postgres(owner) as standby:
+        name = url.rpartition("/")[2]
+        standby.tool("psql", standby.url(), "-c", f"CREATE DATABASE {name}")
+        frozen = f"ALTER DATABASE {name} SET default_transaction_read_only = on"
+        standby.tool("psql", standby.url(), "-c", frozen)
+        with Site(hub, anyone, url.replace("@", f"@127.0.0.1:{standby.port},")) as site:
+            site.serve()
+    assert postgres.tool("psql", url, "-Atc", "SELECT count(*) FROM tokens").stdout == "1\n"

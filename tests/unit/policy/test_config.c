@@ -163,6 +163,11 @@ static void test_repository_keys(void)
         "review.limits.findings",
         "setup.run",
         "setup.inputs",
+        "isolation.minimum",
+        "isolation.tiers",
+        "isolation.profiles",
+        "vm.root",
+        "rootfs",
         NULL,
     };
     for (ConfigKey key = 0; key < KEY_COUNT; key++) {
