@@ -114,5 +114,6 @@ bool tree_remove(int dir_fd, const char *name, GError **error)
 bool path_is_within(const char *path, const char *top)
 {
     size_t len = strlen(top);
-    return g_str_has_prefix(path, top) && (len == 1 || path[len] == '\0' || path[len] == '/');
+    return g_str_has_prefix(path, top) &&
+           (g_str_equal(top, "/") || path[len] == '\0' || path[len] == '/');
 }

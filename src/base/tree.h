@@ -16,5 +16,5 @@ struct dirent *tree_next(DIR *dir);
 /* Removes a file or a whole tree. A missing one is success. Nothing may be writing to it. */
 bool tree_remove(int dir_fd, const char *name, GError **error);
 
-/* Whether `path` is `top` or lies under it. Both are absolute and in normal form. */
+/* Whether `path` is `top` or lies under it. Both are in normal form, from one start. */
 bool path_is_within(const char *path, const char *top);

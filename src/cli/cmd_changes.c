@@ -80,7 +80,7 @@ int command_apply(char ***argv)
     g_autofree char *branch = NULL;
     const GOptionEntry entries[] = {
         {"branch", 0, 0, G_OPTION_ARG_FILENAME, &branch, "Make a new branch instead", "NAME"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Apply it although the gate refused it", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Apply it although it was refused", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the record afterwards", NULL},
         {NULL}};
     g_auto(ChosenRun) run = {0};
@@ -90,7 +90,6 @@ int command_apply(char ***argv)
 
     g_autoptr(GError) error = NULL;
     const json_t *gate = json_object_get(run.record, "gate");
-    force = force && gate_report_verdict(gate) != GATE_PASS;
     bool shown = force && delivery_can_force(run.record);
     if (shown) {
         ui_say("forcing run %s past these findings", run.id);

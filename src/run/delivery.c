@@ -105,6 +105,8 @@ static bool deliver(const char *state, json_t *record, const char *branch, bool 
         opened.changes.applied_tip = earlier;
         opened.changes.applied_pack_path = earlier_pack;
     }
+    g_autoptr(GString) overridden = g_string_new(NULL);
+    opened.changes.overridden = forced ? overridden : NULL;
     observer->busy(observer->data, "applying the change");
     bool done = branch ? change_set_branch(&opened.changes, branch, error)
                        : change_set_apply(&opened.changes, error);
@@ -116,7 +118,9 @@ static bool deliver(const char *state, json_t *record, const char *branch, bool 
         record_set(record, "branch", json_text(branch));
     else
         record_set(record, "applied", record_now());
-    if (forced)
+    if (overridden->len > 0)
+        observer->notice(observer->data, g_strchomp(overridden->str));
+    if (overridden->len > 0 || delivery_can_force(record))
         record_set(record, "forced", record_now());
     json_object_del(record, "error");
     if (!record_save(state, record, error))
@@ -154,7 +158,7 @@ bool delivery_can_force(const json_t *record)
 bool delivery_force(const char *state, json_t *record, const char *branch, const Observer *observer,
                     GError **error)
 {
-    if (delivery_can_force(record))
+    if (delivery_can_force(record) || delivery_check_passed(record, NULL))
         return deliver(state, record, branch, true, observer, error);
     const json_t *gate = json_object_get(record, "gate");
     const char *why = "its change set could not be kept";

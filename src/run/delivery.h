@@ -35,8 +35,8 @@ bool delivery_inherit(const char *state, const json_t *earlier, json_t *record, 
  */
 bool delivery_can_force(const json_t *record);
 
-/* As delivery_apply(), for a change of which delivery_can_force() holds; else EPERM. Only for the
- * owner of a local run, who has been shown the findings. */
+/* As delivery_apply(), past any hazard, and past a refusal if delivery_can_force() holds. Only for
+ * the owner of a local run, who has been shown the findings. */
 bool delivery_force(const char *state, json_t *record, const char *branch, const Observer *observer,
                     GError **error);
 

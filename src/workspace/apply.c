@@ -4,11 +4,19 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "workspace/bare.h"
+#include "workspace/hazards.h"
 #include "workspace/install.h"
 #include "workspace/merge.h"
 #include "workspace/repository.h"
 
 #include <fcntl.h>
+
+typedef struct {
+    const Repository *repository;
+    GString *overridden;
+    Entries *edits;
+    Entries *untracked; /* before the edits; NULL if they touch no ignore rule */
+} Caution;
 
 static char **carried_settings(const Repository *repository)
 {
@@ -55,7 +63,52 @@ static Entries *read_ours(const WorkTree *tree, const MergeSides *sides, GError 
     return work_tree_read(tree, known, error);
 }
 
-static bool merge_into(const Merger *merger, const WorkTree *tree, MergeSides sides, GError **error)
+static bool heed(const Caution *caution, Entries *paths, const char *what, GError **error)
+{
+    g_autoptr(GError) hazard = NULL;
+    if (g_tree_nnodes(paths) == 0)
+        return true;
+    merger_fail(paths, what, &hazard);
+    if (caution->overridden)
+        g_string_append_printf(caution->overridden, "%s\n", hazard->message);
+    else
+        g_set_error(error, hazard->domain, hazard->code,
+                    "%s\nread it first; `postern apply --force` takes it all the same",
+                    hazard->message);
+    return caution->overridden != NULL;
+}
+
+static bool check_before(Caution *caution, GError **error)
+{
+    g_autoptr(Entries) obeyed = hazards_find_obeyed(caution->repository, caution->edits, error);
+    return obeyed &&
+           heed(caution, obeyed,
+                "the change edits hooks or settings that your git obeys:", error) &&
+           (!hazards_edit_ignore_rules(caution->edits) ||
+            (caution->untracked = hazards_list_untracked(caution->repository, error)));
+}
+
+static bool check_after(void *data, const char *stage, GError **error)
+{
+    const Caution *caution = data;
+    if (!caution->untracked)
+        return true;
+    g_autoptr(Entries) now = hazards_list_untracked(caution->repository, error);
+    if (!now)
+        return false;
+    g_autoptr(Entries) exposed = entries_new();
+    ENTRIES_FOREACH (node, now) {
+        const char *path = g_tree_node_key(node);
+        if (!g_tree_lookup(caution->untracked, path) && !g_tree_lookup(caution->edits, path) &&
+            !path_is_within(path, stage))
+            entries_set(exposed, path, g_tree_node_value(node));
+    }
+    return heed(caution, exposed,
+                "the change stops git ignoring files, which the next run could then read:", error);
+}
+
+static bool merge_into(const Merger *merger, const WorkTree *tree, MergeSides sides,
+                       Caution caution, GError **error)
 {
     AUTO_CLOSE int root_fd = open(merger->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root_fd < 0)
@@ -73,7 +126,13 @@ static bool merge_into(const Merger *merger, const WorkTree *tree, MergeSides si
         return false;
     if (g_tree_nnodes(conflicts) > 0)
         return merger_fail(conflicts, "the change conflicts with your files:", error);
-    return g_tree_nnodes(edits) == 0 || install_edits(tree, root_fd, edits, observed, error);
+    caution.edits = edits;
+    bool done =
+        g_tree_nnodes(edits) == 0 || (check_before(&caution, error) &&
+                                      install_edits(tree, root_fd, edits, observed,
+                                                    (InstallCheck){check_after, &caution}, error));
+    g_clear_pointer(&caution.untracked, g_tree_unref);
+    return done;
 }
 
 bool change_set_apply(const ChangeSet *changes, GError **error)
@@ -98,5 +157,5 @@ bool change_set_apply(const ChangeSet *changes, GError **error)
     Git git = {.cwd = merger->root, .git_dir = merger->git_dir};
     WorkTree tree = {&git, (const char *const *)settings, index_path, merger->sha256};
     return bare_write(BARE_DIR(merger->git_dir), "info/attributes", attributes, error) &&
-           merge_into(merger, &tree, sides, error);
+           merge_into(merger, &tree, sides, (Caution){repository, changes->overridden}, error);
 }

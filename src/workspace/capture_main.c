@@ -27,17 +27,6 @@ typedef struct {
     char *author;
 } Capture;
 
-static Entries *parse_paths(GString *list)
-{
-    if (!list)
-        return NULL;
-    Entries *paths = entries_new();
-    for (Span rest = span_of_string(list), path; span_take(&rest, '\0', &path);)
-        entries_set(paths, path.data, &(Entry){0});
-    g_string_free(list, TRUE);
-    return paths;
-}
-
 static bool read_request(Capture *capture, GError **error)
 {
     capture->tree_fd = open(CAPTURE_TREE, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -47,10 +36,10 @@ static bool read_request(Capture *capture, GError **error)
     if (!bare_read(CAPTURE_NOTES, CAPTURE_NOTE_AUTHOR, &author, error))
         return false;
     capture->author = g_strdup_printf("%s %s +0000", author, capture->time);
-    capture->touched = parse_paths(fd_read_all(STDIN_FILENO, CAPTURE_LIST_BYTES_MAX, error));
+    capture->touched = entries_of_paths(fd_read_all(STDIN_FILENO, CAPTURE_LIST_BYTES_MAX, error));
     if (capture->touched)
-        capture->included = parse_paths(file_read(AT_FDCWD, CAPTURE_NOTES "/" CAPTURE_NOTE_INCLUDED,
-                                                  CAPTURE_LIST_BYTES_MAX, error));
+        capture->included = entries_of_paths(file_read(
+            AT_FDCWD, CAPTURE_NOTES "/" CAPTURE_NOTE_INCLUDED, CAPTURE_LIST_BYTES_MAX, error));
     if (capture->included)
         capture->manifest = index_file_read(AT_FDCWD, CAPTURE_MANIFEST, capture->sha256, error);
     return capture->manifest != NULL;

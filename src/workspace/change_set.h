@@ -14,10 +14,12 @@ typedef struct {
      * from that is applied. */
     const char *applied_tip;
     const char *applied_pack_path;
+    /* If it is not NULL, apply goes on past what hazards.h finds, and adds a line here for each. */
+    GString *overridden;
 } ChangeSet;
 
 /* Merges base..tip, three-way, into the work tree as it is now, as uncommitted edits. On a conflict
- * no file is changed, and the error has the code EEXIST and names the paths. */
+ * or a hazard no file is changed, and the error has the code EEXIST and names the paths. */
 bool change_set_apply(const ChangeSet *changes, GError **error);
 
 /* Makes a new branch with the run's commits on top of the HEAD that it started from, without the

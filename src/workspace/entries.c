@@ -30,6 +30,17 @@ void entries_set(Entries *entries, const char *path, const Entry *entry)
     g_tree_insert(entries, g_strdup(path), g_memdup2(entry, sizeof *entry));
 }
 
+Entries *entries_of_paths(GString *list)
+{
+    if (!list)
+        return NULL;
+    Entries *paths = entries_new();
+    for (Span rest = span_of_string(list), path; span_take(&rest, '\0', &path);)
+        entries_set(paths, path.data, &(Entry){0});
+    g_string_free(list, TRUE);
+    return paths;
+}
+
 const Entry *entries_get(Entries *entries, const char *path)
 {
     static const Entry nothing;

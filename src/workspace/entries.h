@@ -29,6 +29,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entries, g_tree_unref)
     for (GTreeNode * (node) = g_tree_node_first(entries); (node); (node) = g_tree_node_next(node))
 
 Entries *entries_new(void);
+
+/* An empty entry for each path of a list in which NULs end them. Takes `list`; NULL gives NULL. */
+Entries *entries_of_paths(GString *list);
+
 void entries_set(Entries *entries, const char *path, const Entry *entry);
 
 /* Never NULL: a path that is not listed gives the empty entry. */

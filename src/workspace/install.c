@@ -22,6 +22,7 @@ typedef struct {
     char *stage;
     GHashTable *observed;
     GArray *journal;
+    InstallCheck check;
 } Install;
 
 bool install_begin(int root_fd, const char *root, GError **error)
@@ -267,7 +268,8 @@ static bool stage_and_install(Install *install, const WorkTree *tree, Entries *e
     if (mkdirat(install->root_fd, install->stage, 0700) < 0)
         return fail_errno(error, "cannot write in %s", tree->git->cwd);
     g_autofree char *prefix = g_strconcat(install->stage, "/new/", NULL);
-    bool done = work_tree_render(tree, edits, prefix, error) && take_steps(install, edits, error);
+    bool done = work_tree_render(tree, edits, prefix, error) && take_steps(install, edits, error) &&
+                install->check.run(install->check.data, install->stage, error);
     if (!done && !undo(install))
         return fail_prefix(
             error, "some of your files could not be put back, and are in %s: ", install->stage);
@@ -277,12 +279,12 @@ static bool stage_and_install(Install *install, const WorkTree *tree, Entries *e
 }
 
 bool install_edits(const WorkTree *tree, int root_fd, Entries *edits, GHashTable *observed,
-                   GError **error)
+                   InstallCheck check, GError **error)
 {
     g_autofree char *stage = g_strdup_printf(STAGE_PREFIX "%08x", g_random_int());
     g_autoptr(GArray) journal = g_array_new(FALSE, FALSE, sizeof(Step));
     g_array_set_clear_func(journal, clear_step);
-    Install install = {root_fd, stage, observed, journal};
+    Install install = {root_fd, stage, observed, journal, check};
 
     sigset_t all, before;
     sigfillset(&all);

@@ -10,8 +10,15 @@ bool install_find_obstacles(int root_fd, Entries *edits, Entries *conflicts, GEr
 /* What each path is like now. install_edits() stops if one has changed since. */
 GHashTable *install_observe(int root_fd, Entries *paths, GError **error);
 
+/* Looks at the work tree with the edits made, and with the directory `stage` at its top. If it
+ * fails, they are undone. */
+typedef struct {
+    bool (*run)(void *data, const char *stage, GError **error);
+    void *data;
+} InstallCheck;
+
 bool install_edits(const WorkTree *tree, int root_fd, Entries *edits, GHashTable *observed,
-                   GError **error);
+                   InstallCheck check, GError **error);
 
 /* Waits for any other apply in this work tree, and fails if one was killed halfway. The lock lasts
  * while `root_fd` is open. */

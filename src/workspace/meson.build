@@ -6,7 +6,8 @@ plumbing_dep = declare_dependency(
 
 workspace_dep = declare_dependency(
   link_with: static_library('workspace',
-    'apply.c', 'base_files.c', 'branch.c', 'checkout.c', 'diff.c', 'include.c', 'install.c',
+    'apply.c', 'base_files.c', 'branch.c', 'checkout.c', 'diff.c', 'hazards.c', 'include.c',
+    'install.c',
     'layer.c', 'merge.c', 'pool.c', 'private_git.c', 'repository.c', 'snapshot.c', 'store.c',
     'survey.c', 'tags.c', 'workspace.c', 'workspace_jobs.c',
     dependencies: [plumbing_dep, policy_dep, sandbox_dep]),

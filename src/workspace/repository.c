@@ -149,6 +149,12 @@ bool repository_flag(const Repository *repository, const char *name)
            span_is_caseless(value, "on") || g_ascii_strtoll(value.data, NULL, 10) != 0;
 }
 
+char *repository_expand_path(const char *dir, const char *value)
+{
+    return g_str_has_prefix(value, "~/") ? g_canonicalize_filename(value + 2, g_get_home_dir())
+                                         : g_canonicalize_filename(value, dir);
+}
+
 static const char *without_bom(const char *text)
 {
     return text && g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text ?: "";
@@ -159,11 +165,10 @@ static char *read_rules(const Repository *repository, const char *setting, const
 {
     const char *named = repository_setting(repository, setting);
     g_autofree char *path =
-        !named ? g_build_filename(g_get_user_config_dir(), "git", global_name, NULL)
-        : g_str_has_prefix(named, "~/") ? g_build_filename(g_get_home_dir(), named + 2, NULL)
-                                        : g_strdup(named);
+        named ? repository_expand_path(repository->root, named)
+              : g_build_filename(g_get_user_config_dir(), "git", global_name, NULL);
     g_autofree char *global = NULL, *private = NULL;
-    if ((*path && !bare_read(repository->root, path, &global, error)) ||
+    if (((!named || *named) && !bare_read(repository->root, path, &global, error)) ||
         !bare_read(repository->common_dir, private_name, &private, error))
         return NULL;
     return g_strconcat(without_bom(global), "\n", without_bom(private), "\n", NULL);

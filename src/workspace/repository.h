@@ -37,6 +37,9 @@ const char *repository_relative(const Repository *repository, const char *path);
 const char *repository_setting(const Repository *repository, const char *name);
 bool repository_flag(const Repository *repository, const char *name);
 
+/* The absolute path that a setting's value names, if relative ones start from `dir`. */
+char *repository_expand_path(const char *dir, const char *value);
+
 /* The user's global rules followed by the repository's private ones, which is their rank. */
 char *repository_excludes(const Repository *repository, GError **error);
 char *repository_attributes(const Repository *repository, GError **error);
