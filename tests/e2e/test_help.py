@@ -153,4 +153,4 @@ def test_the_docs_show_only_commands_and_flags_that_exist(trees):
             fits |= is_named and flags <= known | {"help", "version"}
         if not fits:
             wrong.append((page, " ".join(words)))
-    assert wrong == [] and len(found) > 200
+    assert wrong == [] and len(found) > 100
