@@ -6,6 +6,7 @@ import signal
 import pytest
 from support import SOURCE
 from support.git_objects import made_up_token
+from support.waiting import until
 
 TOKEN = made_up_token()
 
@@ -107,15 +108,14 @@ def test_bad_input(anyone, repo, flags, lines, said):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_gate_leaves_nothing(anyone, repo, number):
     blob = anyone.git(repo, "rev-parse", anyone.commit(repo, {"a": "a"}) + ":a")
-    # The gate's git waits on a FIFO that stands in the object's place.
+    # The gate's git waits to open a FIFO that stands in the object's place, so it cannot finish.
     fifo = repo / ".git/objects" / blob[:2] / blob[2:]
     fifo.unlink()
     os.mkfifo(fifo)
     temp = anyone.mkdir(anyone.home / "temp")
     argv = ["env", "--default-signal", f"TMPDIR={temp}", "postern", "gate", "--base=HEAD~"]
     gate = anyone.start(*argv, cwd=repo)
-    with open(fifo, "wb"):
-        assert list(temp.iterdir())
-        gate.send_signal(number)
-        gate.communicate(timeout=30)
+    until(lambda: list(temp.glob("*/gate/*")))
+    gate.send_signal(number)
+    gate.communicate(timeout=30)
     assert (gate.returncode, list(temp.iterdir())) == (-number, [])
