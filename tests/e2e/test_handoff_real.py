@@ -143,10 +143,14 @@ def enter(terminal, line):
 
 
 def check_dry_run(user, clone, expected, unsaid):
-    until(lambda: "AnswerTwo" in written(user))
+    def messages():
+        request = json.loads(user.postern("handoff", "--dry-run", "--json", cwd=clone).stdout)
+        return said(request["messages"])
+
+    # The transcript follows the screen, a record at a time.
+    until(lambda: "AnswerTwo" in written(user) and "AnswerTwo" in messages()[-1])
     assert [x for x in unsaid if x in written(user)] == unsaid
-    request = json.loads(user.postern("handoff", "--dry-run", "--json", cwd=clone).stdout)
-    assert said(request["messages"]) == expected
+    assert messages() == expected
 
 
 @pytest.mark.agents
@@ -174,14 +178,12 @@ def test_codex_on_a_terminal_with_a_compaction(anyone, clone):
         mock.last_words = "AnswerOne"
         # Its daemon would outlive the test.
         with Terminal(anyone, "codex", "--no-daemon", "Question one", **options) as terminal:
-            terminal.expect("AnswerOne")
-            until(lambda: written(anyone).count('"task_complete"') == 1)
-            mock.last_words = "THE-SUMMARY"
-            enter(terminal, "/compact")
-            terminal.expect("ompacted")
-            mock.last_words = "AnswerTwo"
-            enter(terminal, "Question two")
-            terminal.expect("AnswerTwo")
+            # It refuses a command until it tells the terminal that its turn is done.
+            terminal.expect("state=done")
+            for line, answer in [("/compact", "THE-SUMMARY"), ("Question two", "AnswerTwo")]:
+                mock.last_words = answer
+                enter(terminal, line)
+                terminal.expect("(?s)state=working.*state=done")
             first = ["user: Question one", "assistant: AnswerOne"]
             second = ["user: Question two", "assistant: AnswerTwo"]
             check_dry_run(anyone, clone, first + second, ["TOOL-OUTPUT", "THE-SUMMARY"])
