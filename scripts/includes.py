@@ -11,7 +11,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # Directories that are parts of another, and include it as it includes them.
-PART_OF = {"slack": "server", "preview": "server", "job": "worker"}
+PART_OF = {"slack": "server", "preview": "server"}
 
 
 def read_rows(top: Path) -> dict[str, int]:

@@ -1,8 +1,8 @@
 /* One step's view of its order. */
 #pragma once
 
-#include "job/protocol.h"
 #include "run/run.h"
+#include "worker/job_protocol.h"
 
 typedef struct {
     json_t *order;
@@ -39,7 +39,7 @@ bool job_import(const Job *job, const char *state, GError **error);
 /* Gives an error that is set the code JOB_TRY_AGAIN, and returns NULL. */
 void *job_try_again(GError **error);
 
-/* The steps of protocol.h. */
+/* The steps of worker/job_protocol.h. */
 json_t *step_run(Job *job, GError **error);
 json_t *step_review(Job *job, GError **error);
 json_t *step_publish(Job *job, GError **error);

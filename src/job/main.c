@@ -1,5 +1,5 @@
-/* postern-job: one step of a server's run, for a worker. See protocol.h. It is a process of its own
- * because a supervisor must have one thread, and it takes the same path as the command line. */
+/* postern-job: one step of a server's run, for a worker. See worker/job_protocol.h. It is a process
+ * of its own because a supervisor must have one thread, and it takes the command line's path. */
 #include "base/fd.h"
 #include "base/git.h"
 #include "base/helper.h"

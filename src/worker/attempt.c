@@ -6,8 +6,8 @@
 #include "base/helper.h"
 #include "base/log.h"
 #include "base/tree.h"
-#include "job/protocol.h"
 #include "policy/warrant.h"
+#include "worker/job_protocol.h"
 #include "worker/report.h"
 #include "worker/watch.h"
 

@@ -2,9 +2,9 @@
  * finds one there only publishes it. So however often that is tried, it is the same commits. */
 #include "base/fd.h"
 #include "base/git.h"
-#include "job/protocol.h"
 #include "run/record.h"
 #include "run/run.h"
+#include "worker/job_protocol.h"
 #include "worker/redact.h"
 #include "worker/report.h"
 #include "worker/watch.h"

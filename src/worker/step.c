@@ -3,7 +3,7 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "base/spawn.h"
-#include "job/protocol.h"
+#include "worker/job_protocol.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-/* One postern-job, as job/protocol.h has it. It dies with the thread that started it. */
+/* One postern-job, as worker/job_protocol.h has it. It dies with the thread that started it. */
 #pragma once
 
 #include "worker/worker.h"

@@ -2,12 +2,12 @@
 
 #include "base/fd.h"
 #include "base/spawn.h"
-#include "job/protocol.h"
 #include "run/approval.h"
 #include "run/control.h"
 #include "run/ledger.h"
 #include "run/output_log.h"
 #include "run/record.h"
+#include "worker/job_protocol.h"
 #include "worker/protocol.h"
 #include "worker/redact.h"
 #include "worker/report.h"
