@@ -1,5 +1,5 @@
-"""Types the manual's blocks of commands into a shell, a page at a time, beside a server and the
-mock GitHub. The agents are stand-ins here; test_claude.py and its kin have the real ones."""
+"""Types the manual's blocks of commands, and the examples of `--help`, into a shell beside a server
+and the mock GitHub. The agents are stand-ins; test_claude.py and its kin have the real ones."""
 
 import re
 from dataclasses import dataclass, field
@@ -20,25 +20,29 @@ ELSEWHERE = {
     "postern .*--isolation": "test_isolation.py",
     "postern selftest": "test_selftest.py",
     "#!/bin/sh|exec postern gate": "test_gate_hook.py",
+    "postern recover": "test_recovery.py",
     "sqlite3|install -D|pg_": "test_server_operation.py",
     "curl .*HISTORY": "test_server_operation.py",
 }
 
-# A server or a worker is left running, once it says that it is ready.
+# What would not end by itself is left running, once it says that it is ready.
 PRELUDE = r"""shopt -s expand_aliases
 trap 'for pid in $(jobs -p); do kill $pid || true; done; wait' EXIT
 alias team='postern --server $URL'
 postern() {
-    case $1 in
-    serve) set -- serve --listen=127.0.0.1:$PORT --drain=0 "${@:2}" ;;
-    worker) ;;
+    local home=~/daemon
+    case $* in
+    serve*) set -- serve --listen=127.0.0.1:$PORT --drain=0 "${@:2}" ;;
+    worker*) ;;
+    ui* | 'repo update --every'*) home=$POSTERN_HOME ;;
     *) command postern "$@"; return ;;
     esac
     rm -f ~/said
-    POSTERN_HOME=~/daemon env postern "$@" >~/said 2>&1 &
-    until grep -qsE 'listening|worker_ready' ~/said; do kill -0 $!; sleep 0.05; done
+    POSTERN_HOME=$home env postern "$@" >~/said 2>&1 &
+    until grep -qsE 'listening|worker_ready|http:|is warm' ~/said; do kill -0 $!; sleep 0.05; done
 }
-last() { postern "$@" --json | sed -n 's/^ *"id": "\(.*\)",*$/\1/p' | tail -n 1; }
+ids() { sed -n 's/^ *"id": "\(.*\)",*$/\1/p'; }
+last() { postern "$@" --json | ids | tail -n 1; }
 """
 EDIT = "#!/bin/sh\necho $0 $* >>hello.txt\n"
 STAND_INS = dict.fromkeys(["claude", "codex", "agent", "npm", "make"], EDIT) | {
@@ -51,8 +55,17 @@ FILES = {
     "scripts/nightly.sh": EDIT,
     ".mcp.json": '{"mcpServers": {"wiki": {"type": "http", "url": "https://wiki.test/mcp"}}}',
 }
-ASK = "env postern run --no-repo -- curl -sZ --parallel-immediate 'https://ask.test/{a,b}' &"
 SHOT = "--no-repo -- sh -c 'npx a b c $POSTERN_ARTIFACTS/a.png'"
+REQUESTS = {"1k3fc7dx09v-1": "${asked[0]}", "1k3fc7dx09v-2": "${asked[1]}"}
+
+
+def asking(postern):
+    """Leaves a run that waits for the two approvals of REQUESTS."""
+    return f"""env {postern} run --no-repo -- \\
+            curl -sZ --parallel-immediate 'https://ask.test/{{a,b}}' &
+        until asked=($({postern} approve --json | ids)); ((${{#asked[@]}} == 2)); do
+            sleep 0.05
+        done"""
 
 
 @dataclass
@@ -68,12 +81,7 @@ PAGES = {
     "access.md": Page("agent:run:codex", "team member add sam", after="team member ls --json"),
     "agents.md": Page("brokered", fill={"=...": "=$KEY"}),
     "api.md": Page('"status": ?"queued"'),
-    "approvals.md": Page(
-        "(?s)approved.*denied",
-        f"""{ASK}
-        until run=$(postern approve | grep -Po '\\w{{11}}(?=-2)'); do sleep 0.05; done""",
-        {"1k3fc7dx09v": "$run"},
-    ),
+    "approvals.md": Page("(?s)approved.*denied", asking("postern"), REQUESTS),
     "artifacts.md": Page(
         "/shared/psa_",
         f"team run {SHOT}; artifact=$(last --server $URL artifacts last)",
@@ -133,10 +141,13 @@ PAGES = {
 }
 
 
+def to_type(lines):
+    return [line for line in lines if line and not re.match("|".join(ELSEWHERE), line)]
+
+
 def typed(page):
     blocks = re.findall(r"(?ms)^```sh\n(.*?)^```", page.read_text())
-    lines = "".join(blocks).replace("\\\n", " ").splitlines()
-    return [line for line in lines if line and not re.match("|".join(ELSEWHERE), line)]
+    return to_type("".join(blocks).replace("\\\n", " ").splitlines())
 
 
 def manual():
@@ -163,11 +174,8 @@ def shop(site, hub, anyone):
     return clone
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("database", [None], ids=[""])
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_works_as_it_is_written(name, shop, site, hub, anyone):
-    page, home = PAGES[name], anyone.home
+def type_in(lines, page, shop, site, hub, anyone):
+    home = anyone.home
     for program, text in STAND_INS.items():
         anyone.write(home / "bin" / program, text, 0o755)
     anyone.write(home / ".codex/auth.json", Login().file())
@@ -190,7 +198,7 @@ def test_a_page_works_as_it_is_written(name, shop, site, hub, anyone):
         "KEY": made_up_key(),
     }
 
-    script = "\n".join(typed(manual()[name]))
+    script = "\n".join(lines)
     for old, new in page.fill.items():
         assert old in script
         script = script.replace(old, new)
@@ -199,8 +207,71 @@ def test_a_page_works_as_it_is_written(name, shop, site, hub, anyone):
     )
     script = re.sub(r"\w+\.pem", r"~/\g<0>", script)
     # What a command would ask for.
-    script = re.sub(r"(?m)^(postern|team) (secret set|mcp add)", r"<<<$KEY \g<0>", script)
+    script = re.sub(
+        r"(?m)^(postern|team)( --server \S+)? (secret set|mcp add)", r"<<<$KEY \g<0>", script
+    )
     whole = f"exec 2>&1\n{PRELUDE}{page.before}\n{script}\n{page.after}\n"
     said = anyone.call("bash", "-e", anyone.write(home / "page", whole), cwd=shop, env=env).stdout
 
     assert re.search(page.shows, said), said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("database", [None], ids=[""])
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_works_as_it_is_written(name, shop, site, hub, anyone):
+    type_in(typed(manual()[name]), PAGES[name], shop, site, hub, anyone)
+
+
+def after(steps):
+    """The fill that puts each step before the command that needs it."""
+    return {command: f"{step}\n{command}" for command, step in steps.items()}
+
+
+TEAM = "postern --server URL"
+LIVE = f"id=$({TEAM} thread new --repo acme/shop)"
+EXAMPLES = {
+    "local": Page(
+        "(?s)pull/13.*approved.*denied.*Because",
+        fill=after(
+            {
+                "postern thread new": "git checkout -q .",
+                "postern thread exec": "id=$(last thread ls)",
+                "postern show": "postern run -- make; id=$(last show)",
+                "postern credential status": "id=$(postern thread new --allow github.com)",
+                "postern approve": asking("postern"),
+                "postern handoff --dry-run": "git reset -q --hard origin/main",
+            }
+        )
+        | REQUESTS
+        | {"npm ci": "true", "json src": "json scripts", "1k3fc7dx09v": "$id"},
+    ),
+    "server": Page(
+        "(?s)#review.*pull/13.*approved.*denied.*repo:write",
+        fill=after(
+            {
+                f"{TEAM} diff": f"{TEAM} run -- make",
+                f"{TEAM} cancel": f"id=$({TEAM} run --detach -- sleep 600)",
+                f"{TEAM} rm": f"{TEAM} log --follow $id || true",
+                f"{TEAM} thread exec": f"id=$({TEAM} thread new --repo acme/shop --agent claude)",
+                f"{TEAM} thread preview": LIVE,
+                f"{TEAM} approve": asking(TEAM),
+                f"{TEAM} secret rm": f"{TEAM} secret set NPM_TOKEN",
+                f"{TEAM} credential rotate": LIVE,
+                f"{TEAM} repo add": f"{TEAM} repo rm acme/shop; {TEAM} project add store",
+                f"{TEAM} project add store --": f"{TEAM} project rm store",
+            }
+        )
+        | REQUESTS
+        | {"ship 12": "ship 11", "1k3fc7dx09v": "$id"},
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("database", [None], ids=[""])
+@pytest.mark.parametrize("kind", EXAMPLES)
+def test_the_examples_of_the_help_work(kind, shop, site, hub, anyone):
+    local, server = (SOURCE / "data/examples.txt").read_text().split("\n\n")[1:]
+    lines = to_type((local if kind == "local" else server).splitlines())
+    type_in(lines, EXAMPLES[kind], shop, site, hub, anyone)
