@@ -49,9 +49,11 @@ static bool print_diff(ChosenRun *run, bool as_json, GError **error)
     if (is_exact)
         return fd_write_all(STDOUT_FILENO, span_of_string(patch), error);
     if (as_json) {
+        /* By its length: what git takes for text may hold a NUL. */
+        g_autofree char *text = g_utf8_make_valid(patch->str, (gssize)patch->len);
         g_autoptr(json_t) result =
-            json_pack("{s:s, s:O?, s:o}", "id", run->id, "changes",
-                      json_object_get(run->record, "changes"), "patch", json_text(patch->str));
+            json_pack("{s:s, s:O?, s:s}", "id", run->id, "changes",
+                      json_object_get(run->record, "changes"), "patch", text);
         ui_print_json(result);
     } else {
         show_patch(span_of_string(patch));

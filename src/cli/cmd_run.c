@@ -16,7 +16,7 @@
 typedef struct {
     int dir_fd;
     char *name;
-    bool follow;
+    bool is_stream; /* one of our descriptors, behind which there may be a file with output in it */
 } ReportPlace;
 
 static void report_place_clear(ReportPlace *place)
@@ -29,9 +29,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportPlace, report_place_clear)
 static bool find_report_place(const char *path, ReportPlace *place, GError **error)
 {
     /* The kernel's links for descriptors have to be followed, and no change can touch them. */
-    place->follow =
+    place->is_stream =
         g_regex_match_simple("^/(dev/(std(out|err)|fd/\\d+)|proc/self/fd/\\d+)$", path, 0, 0);
-    g_autofree char *real = place->follow ? NULL : realpath(path, NULL);
+    g_autofree char *real = place->is_stream ? NULL : realpath(path, NULL);
     g_autofree char *dir = g_path_get_dirname(real ?: path);
     place->name = g_path_get_basename(real ?: path);
     place->dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -42,9 +42,9 @@ static bool find_report_place(const char *path, ReportPlace *place, GError **err
 static bool write_report(const char *path, const ReportPlace *place, const json_t *record,
                          GError **error)
 {
-    int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY;
+    int flags = place->is_stream ? O_APPEND : O_CREAT | O_TRUNC | O_NOFOLLOW;
     AUTO_CLOSE int fd =
-        openat(place->dir_fd, place->name, place->follow ? flags : flags | O_NOFOLLOW, 0666);
+        openat(place->dir_fd, place->name, flags | O_WRONLY | O_CLOEXEC | O_NOCTTY, 0666);
     if (fd < 0 && errno == ELOOP)
         return fail(error,
                     "the report is not written, because %s is now a symlink; `postern show --json` "
