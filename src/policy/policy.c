@@ -3,6 +3,8 @@
 #include "policy/agent_grant.h"
 #include "policy/host_rule.h"
 
+#define BASE64 G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+/"
+
 /* Shorter values would be found in honest text. */
 enum {
     SECRET_BYTES_MIN = 8,
@@ -23,11 +25,21 @@ static bool check_name(const char *name, GError **error)
     return true;
 }
 
+/* One key in 64 that is written in base64 begins with a slash too. Two in five of its characters
+ * are capitals, where a path has a few. */
+static bool looks_like_path(const char *value)
+{
+    size_t len = strlen(value), capitals = 0;
+    for (size_t i = 0; i < len; i++)
+        capitals += g_ascii_isupper(value[i]);
+    return value[0] == '/' &&
+           (len < RANDOM_BYTES_MIN || value[strspn(value, BASE64 "=")] || capitals < len / 5);
+}
+
 /* "production" must not be a secret, or the gate would refuse honest work. */
 static bool looks_secret(const char *name, const char *value)
 {
-    size_t len = strlen(value);
-    if (len < SECRET_BYTES_MIN || value[0] == '/')
+    if (strlen(value) < SECRET_BYTES_MIN || looks_like_path(value))
         return false;
     static const char *const words[] = {"KEY",        "TOKEN", "SECRET", "PASS",
                                         "CREDENTIAL", "_PAT",  "_PWD",   "COOKIE"};
@@ -40,7 +52,7 @@ static bool looks_secret(const char *name, const char *value)
         return strchr(authority, '@') != NULL;
     size_t longest = 0;
     for (const char *rest = value; *rest; rest += *rest != '\0') {
-        size_t run = strspn(rest, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+/");
+        size_t run = strspn(rest, BASE64);
         if (strcspn(rest, G_CSET_DIGITS) < run)
             longest = MAX(longest, run);
         rest += run;

@@ -81,6 +81,17 @@ def test_a_providers_key_as_a_variable_gets_a_warning(anyone):
     assert "warning" not in put(anyone, "OTHER", made_up_key()).stderr
 
 
+def test_a_key_that_begins_with_a_slash_is_not_taken_for_a_path(anyone):
+    env = {
+        "AWS_SECRET_ACCESS_KEY": "/mAdeUp7/KeyOf4/FortyChars+inBase64xYzQw",
+        "KEY_FILE": "/home/runner/.ssh/id_ed25519",
+        "KEY_DIR": "/Users/Kim/Projects/Site2024/keys",
+    }
+    script = "echo " + " ".join(f"${name}" for name in env)
+    anyone.sh(script, *(f"--env={name}" for name in env), env=env)
+    assert anyone.postern("log").stdout.split() == ["*" * 40, env["KEY_FILE"], env["KEY_DIR"]]
+
+
 def test_a_prompt_does_not_show_the_value(anyone):
     with Terminal(anyone, "postern", "secret", "set", "A", "--scope=user") as terminal:
         terminal.expect("the value of A: ")
