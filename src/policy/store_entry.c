@@ -25,6 +25,13 @@ bool store_entry_set_hosts(json_t *entry, char **words, GError **error)
     return json_array_size(list) > 0 || fail(error, "--host names no host");
 }
 
+static bool has_control(const char *text)
+{
+    while (*text && !g_ascii_iscntrl(*text))
+        text++;
+    return *text != '\0';
+}
+
 bool store_entry_set_value(json_t *entry, const char *value, GError **error)
 {
     g_autofree char *kept = g_strdup(value);
@@ -32,9 +39,10 @@ bool store_entry_set_value(json_t *entry, const char *value, GError **error)
                        json_object_get(json_object_get(entry, "meta"), "hosts");
     if (strlen(kept) > SECRET_BYTES_MAX)
         return fail(error, "a value may have %d bytes", SECRET_BYTES_MAX);
-    if (is_brokered &&
-        (strlen(g_strstrip(kept)) < SCRUB_SECRET_BYTES_MIN || strpbrk(kept, "\r\n\t")))
-        return fail(error, "a value that is brokered must be one line of %d bytes or more",
+    if (is_brokered && (strlen(g_strstrip(kept)) < SCRUB_SECRET_BYTES_MIN || has_control(kept)))
+        return fail(error,
+                    "a value that is brokered must be one line of %d bytes or more, with no "
+                    "control character",
                     SCRUB_SECRET_BYTES_MIN);
     json_object_set_new(entry, "value", json_string(kept));
     return true;

@@ -75,6 +75,13 @@ def test_a_variable_with_hosts_and_a_model_key_stay_outside(anyone):
     assert "ANTHROPIC" not in anyone.sh("env").stdout
 
 
+@pytest.mark.parametrize("flag", ["--host=api.test", "--model"])
+def test_a_value_that_no_run_could_broker_is_not_stored(anyone, flag):
+    pasted = made_up_key() + "\x1b[201~"
+    assert "control character" in put(anyone, "OPENAI_API_KEY", pasted, flag, expect=1).stderr
+    assert not store_path(anyone).exists()
+
+
 def test_a_providers_key_as_a_variable_gets_a_warning(anyone):
     assert "--model" in put(anyone, "OPENAI_API_KEY", made_up_key()).stderr
     assert "--model" in put(anyone, "MINE", make_key()).stderr
