@@ -54,13 +54,31 @@ static bool add(const File *file, ConfigKey key, const YamlNode *node, const cha
     return true;
 }
 
+/* As in "key: a, b", or in lines of folders with no dashes, which YAML joins with spaces. */
+static bool lacks_list_marks(const ConfigKeyInfo *info, const YamlNode *node)
+{
+    return info->shape == SHAPE_LIST && node->key && !node->quoted &&
+           (strstr(node->text, ", ") || strstr(node->text, "/ "));
+}
+
 static bool add_text(const File *file, ConfigKey key, const YamlNode *node, GError **error)
 {
+    const ConfigKeyInfo *info = &config_keys[key];
     if (node->kind != NODE_TEXT)
-        return wrong_kind(file, node, config_keys[key].name, "a single value", error);
-    if (!*node->text)
-        return fail_at(file, node, error, "%s: the value is empty", config_keys[key].name);
-    return add(file, key, node, node->text, NULL, error);
+        return wrong_kind(file, node, info->name, "a single value", error);
+    /* A list that YAML read as one value would protect, or ask about, nothing. */
+    bool is_listed = info->shape == SHAPE_LIST || (info->shape == SHAPE_PAIRS && node->key);
+    g_autofree char *text = g_strdup(node->text);
+    if (is_listed && g_str_has_suffix(text, "\n"))
+        g_strchomp(text);
+    if (!*text)
+        return fail_at(file, node, error, "%s: the value is empty", info->name);
+    if (is_listed && (strchr(text, '\n') || lacks_list_marks(info, node)))
+        return fail_at(file, node, error,
+                       "%s: this is one value to YAML, and looks like several\n"
+                       "begin each with \"- \" on a line of its own; put a single one in quotes",
+                       info->name);
+    return add(file, key, node, text, NULL, error);
 }
 
 static bool read_routes(const File *file, const YamlNode *list, json_t *details, GError **error)

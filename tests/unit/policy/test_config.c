@@ -26,6 +26,10 @@ static const Row accepted[] = {
      "d/f:1 limits.timeout none;d/f:1 limits.memory 512 MiB;d/f:1 limits.cpus 1.5;"
      "d/f:1 limits.required true;"},
     {"mode", "registries: Locked", "d/f:1 registries locked;"},
+    {"folded-entry", "gate:\n  protect:\n  - >\n    infra/\n", "d/f:3 gate.protect infra/;"},
+    {"one-with-a-comma", "gate: {protect: 'a, b'}", "d/f:1 gate.protect a, b;"},
+    {"one-with-a-space", "ask:\n  commands: make release", "d/f:2 ask.commands make release;"},
+    {"lines-of-a-variable", "env: [\"A=b\\nc\"]", "d/f:1 env A=b\nc;"},
     {"nested", "gate:\n  limits:\n    files: 5\n", "d/f:3 gate.limits.files 5;"},
 };
 
@@ -42,6 +46,12 @@ static const Row refused[] = {
      "limits.pids: expected a single value, and found a list"},
     {"nothing-for-value", "registries:\n", "found nothing"},
     {"map-for-list", "allow: {host: a.test}", "allow: expected a list, and found a map"},
+    {"block-for-list", "gate:\n  protect: |\n    a\n    b\n",
+     ":2: gate.protect: this is one value"},
+    {"block-for-pairs", "env: |\n  A=1\n  B=2\n", ":1: env: this is one value"},
+    {"block-in-list", "ask:\n  paths:\n  - |\n    a\n    b\n", ":3: ask.paths: this is one value"},
+    {"no-brackets", "ask:\n  commands: make, npm\n", ":2: ask.commands: this is one value"},
+    {"no-dashes", "gate:\n  protect:\n    a/\n    b/\n", ":2: gate.protect: this is one value"},
     {"value-for-section", "limits: 5", ":1: limits: expected lines of the form"},
     {"list-for-file", "- a.test\n", "the file: expected lines of the form"},
     {"list-for-key", "[a]: 1\n", "a key must be a word"},
