@@ -134,7 +134,7 @@ typedef enum {
     REPOSITORY_NEVER,
     REPOSITORY_TIGHTENS, /* any value tightens, or only says what is done behind the walls */
     REPOSITORY_LOWERS,   /* a tighter number holds at once; a wider one waits for trust */
-    REPOSITORY_ASKS,     /* any value widens */
+    REPOSITORY_ASKS,     /* a value widens, unless it is a switch that is off */
 } RepositoryRight;
 
 typedef struct {

@@ -54,6 +54,8 @@ static bool is_free(const Config *in_force, const Setting *request)
     case REPOSITORY_ASKS:
         if (request->key == KEY_ROOTFS)
             return rootfs_is_offered(in_force, request);
+        if (request->key == KEY_VM_ROOT)
+            return !request->number;
         return is_plain_host(request) && is_listed(in_force, KEY_CEILING, request);
     default:
         return false;
@@ -119,8 +121,11 @@ static bool yields_to_credential(Policy *policy, const Setting *request)
 static void note_override(Policy *policy, const Setting *request)
 {
     const Setting *flag = config_get(policy->config, request->key);
-    if (config_keys[request->key].right == REPOSITORY_LOWERS &&
-        width(request->number) < width(flag->number))
+    bool is_tighter = request->key == KEY_VM_ROOT
+                          ? request->number < flag->number
+                          : config_keys[request->key].right == REPOSITORY_LOWERS &&
+                                width(request->number) < width(flag->number);
+    if (is_tighter)
         g_ptr_array_add(policy->warnings,
                         g_strdup_printf("%s %s overrides the tighter %s of %s", flag->origin,
                                         flag->text, request->text, request->origin));

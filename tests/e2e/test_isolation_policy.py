@@ -61,6 +61,14 @@ def test_a_contradiction_or_a_slip_starts_nothing(anyone, config, flags, words):
     assert words in refusal(anyone, *flags)
 
 
+def test_a_repository_may_decline_root_and_a_flag_does_not_overrule_it_in_silence(anyone):
+    operator_config(anyone, "isolation: vm\nvm: {root: true}\n")
+    repo = anyone.repo({".postern.yaml": "vm: {root: false}\n"})
+    assert not settled(anyone, repo)["root"]
+    (warning,) = policy(anyone, repo, "--root-in-vm")["warnings"]
+    assert "overrides the tighter false of .postern.yaml:1" in warning
+
+
 def test_a_repository_may_only_raise_it(anyone):
     repo = anyone.repo({".postern.yaml": "isolation: gvisor\nvm: {root: true}\n"})
     wanted = {"kind": "gvisor", "minimum": "gvisor", "origin": ".postern.yaml:1", "root": False}

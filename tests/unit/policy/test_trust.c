@@ -49,6 +49,8 @@ static const Row rows[] = {
     {"forge", "forge: none", "forge: fetch", ONCE_TRUSTED},
     {"a-budget", "", "budget: {tokens: 9}", AT_ONCE},
     {"more-budget", "budget: {tokens: 9}", "budget: {tokens: 10}", ONCE_TRUSTED},
+    {"root", "", "vm: {root: true}", ONCE_TRUSTED},
+    {"no-root", "vm: {root: true}", "vm: {root: false}", AT_ONCE},
     {"protect", "", "gate: {protect: infra}", AT_ONCE},
 };
 
