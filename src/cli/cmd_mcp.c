@@ -33,11 +33,20 @@ static void options_clear(Options *options)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-static json_t *list_of(char **words)
+/* Each of `words` may list several names. They are NULL if the flag was not given. */
+static bool set_rule(json_t *meta, const char *rule, const char *flag, char **words, GError **error)
 {
-    g_autofree char *joined = words ? g_strjoinv(",", words) : NULL;
-    g_auto(GStrv) members = joined ? g_strsplit_set(joined, ", ", -1) : NULL;
-    return members ? json_from_strv((const char *const *)members) : NULL;
+    if (!words)
+        return true;
+    g_autofree char *joined = g_strjoinv(",", words);
+    g_autofree char *lower = g_ascii_strdown(joined, -1);
+    g_auto(GStrv) names = g_strsplit_set(g_str_equal(rule, "profiles") ? lower : joined, ", ", -1);
+    json_t *list = json_array();
+    json_object_set_new(meta, rule, list);
+    for (char **name = names; *name; name++)
+        if (**name)
+            json_array_append_new(list, json_text(*name));
+    return json_array_size(list) > 0 || fail(error, "%s names nothing", flag);
 }
 
 /* `headers` is a map of their values. */
@@ -49,9 +58,11 @@ static json_t *make_entry(const Options *options, const char *name, const char *
         return NULL;
     g_autofree char *lower = g_ascii_strdown(transport, -1);
     g_autoptr(json_t) meta =
-        json_pack("{s:o, s:o, s:o*, s:o*, s:o*}", "url", json_text(url), "transport",
-                  json_text(lower), "tools", list_of(options->tools), "ask", list_of(options->asks),
-                  "profiles", list_of(options->profiles));
+        json_pack("{s:o, s:o}", "url", json_text(url), "transport", json_text(lower));
+    if (!set_rule(meta, "tools", "--tool", options->tools, error) ||
+        !set_rule(meta, "ask", "--ask", options->asks, error) ||
+        !set_rule(meta, "profiles", "--profile", options->profiles, error))
+        return NULL;
     return store_entry_new_server(scope, name, meta, headers, error);
 }
 
@@ -83,8 +94,7 @@ static bool add(const Options *options, const char *name, const char *url, GErro
 {
     const char *transport = options->transport ?: g_str_has_suffix(url, "/sse") ? "sse" : "http";
     g_autoptr(json_t) headers = json_object(),
-                      trial = make_entry(options, name, url, options->transport ?: transport,
-                                         headers, error);
+                      trial = make_entry(options, name, url, transport, headers, error);
     if (!trial)
         return false;
     if (options->header || options->bearer) {

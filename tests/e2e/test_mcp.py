@@ -193,6 +193,15 @@ def test_scopes_and_profiles(anyone):
     assert granted(anyone, "--profile=research", "--tier=public") == {}
 
 
+def test_lists_are_read_as_people_type_them(anyone):
+    add(anyone, "notes", URLS[0], "--profile=Coding, ship", "--tool=getNote, list,")
+    (entry,) = json.loads(anyone.postern("mcp", "ls", "--json").stdout)
+    assert entry["meta"]["profiles"] == ["coding", "ship"]
+    assert entry["meta"]["tools"] == ["getNote", "list"]
+    for flag in ["--profile", "--ask", "--tool"]:
+        assert f"{flag} names nothing" in add(anyone, "notes", URLS[0], flag, "", expect=1).stderr
+
+
 def test_import_takes_remote_servers_and_masks_their_values(anyone):
     token = made_up_key()
     servers = {
