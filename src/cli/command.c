@@ -35,7 +35,8 @@ bool command_parse(char ***argv, const char *usage, const char *summary,
     g_set_print_handler(print_unconverted);
     g_option_context_add_main_entries(context, entries, NULL);
     /* What follows the name of a command to run belongs to that command. */
-    g_option_context_set_strict_posix(context, strstr(usage, "COMMAND") != NULL);
+    bool takes_command = strstr(usage, "COMMAND") != NULL;
+    g_option_context_set_strict_posix(context, takes_command);
 
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse_strv(context, argv, &error)) {
@@ -44,6 +45,8 @@ bool command_parse(char ***argv, const char *usage, const char *summary,
     }
     /* GLib leaves the separator in when an option-like word follows it. */
     char **rest = *argv + 1;
+    while (!takes_command && *rest && !g_str_equal(*rest, "--"))
+        rest++;
     if (*rest && g_str_equal(*rest, "--")) {
         g_free(*rest);
         memmove(rest, rest + 1, (g_strv_length(rest + 1) + 1) * sizeof *rest);

@@ -45,6 +45,13 @@ def test_bad_usage(anyone, words, said):
     assert said in anyone.postern("scan", *words, expect=2).stderr
 
 
+def test_a_separator_may_follow_a_path(anyone):
+    for name in ["plain", "-dashed", "--"]:
+        anyone.write(anyone.home / name, "nothing\n")
+    assert "in 2 files" in anyone.postern("scan", "plain", "--", "-dashed").stdout
+    assert "in 2 files" in anyone.postern("scan", "plain", "--", "--").stdout
+
+
 def test_standard_input(anyone):
     assert places(scan(anyone, "-", "-", input=f"a\n{TOKEN}")) == [("-", 2)]
     assert scan(anyone, "-", input="", expect=0)["verdict"] == "pass"
