@@ -114,8 +114,8 @@ json_t *login_import(const Preset *preset, const char *name, json_t *file, GErro
     const json_t *login = login_spec(preset->name, preset->spec, error);
     const json_t *broker = json_object_get(login, "broker");
     g_autoptr(json_t) connection =
-        json_pack("{s:i, s:s, s:s, s:s, s:O}", "format", LOGIN_FORMAT, "name", name, "agent",
-                  preset->name, "mode", broker ? "brokered" : "exposed", "login", file);
+        json_pack("{s:i, s:o, s:s, s:s, s:O}", "format", LOGIN_FORMAT, "name", json_text(name),
+                  "agent", preset->name, "mode", broker ? "brokered" : "exposed", "login", file);
     g_autoptr(json_t) rest = json_deep_copy(file);
     g_autoptr(GPtrArray) secrets = secret_list_new();
     if (!login || !take_secrets(login, rest, secrets, error) ||

@@ -66,6 +66,11 @@ def test_add_list_and_remove(anyone):
         (["claude"], "{}", "describes no login"),
         (["work"], "{}", "--agent"),
         (["../out", "--agent", "codex"], None, "a connection's name"),
+        (
+            ["caf\udce9", "--agent=gemini", "--accept-exposure"],
+            '{"refresh_token": "made-up-token"}',
+            "a connection's name",
+        ),
     ],
 )
 def test_what_cannot_be_added(anyone, argv, content, words):
