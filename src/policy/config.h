@@ -150,6 +150,13 @@ typedef struct {
 
 extern const ConfigKeyInfo config_keys[KEY_COUNT];
 
+/* KEY_COUNT if there is none. */
+ConfigKey config_key_named(const char *name);
+
+/* Whether a variable can have this name. The error does not repeat it: it may be a key that the
+ * shell expanded. */
+bool config_check_variable(const char *name, GError **error);
+
 /* Whether it names a key or an alias of AWS KMS. */
 bool config_is_kms_arn(const char *text);
 

@@ -225,9 +225,7 @@ static bool read_section(const File *file, const char *section, const YamlNode *
         if (!g_strv_contains((const char *const *)known, node->key))
             return stray_key(file, node, (const char *const *)known, error);
         g_autofree char *name = g_strconcat(prefix, node->key, NULL);
-        ConfigKey key = 0;
-        while (key < KEY_COUNT && !g_str_equal(config_keys[key].name, name))
-            key++;
+        ConfigKey key = config_key_named(name);
         if (g_str_equal(name, "setup") && node->kind == NODE_TEXT)
             key = KEY_SETUP_RUN;
         if (g_str_equal(name, "isolation") && node->kind == NODE_TEXT)

@@ -168,12 +168,13 @@ static void lower(Setting *setting)
 
 static bool parse_write(Setting *setting, GError **error)
 {
+    const char *other = setting->key == KEY_ASK_FORGE ? "push" : "none";
     lower(setting);
     g_auto(GStrv) names = writes_policy_names();
     g_autofree char *list = g_strjoinv(", ", names);
     return g_strv_contains((const char *const *)names, setting->text) ||
-           g_str_equal(setting->text, "none") ||
-           fail(error, "\"%.80s\" is not one of none, %s", setting->text, list);
+           g_str_equal(setting->text, other) ||
+           fail(error, "\"%.80s\" is not one of %s, %s", setting->text, other, list);
 }
 
 static bool parse_link(Setting *setting, GError **error)
@@ -247,6 +248,14 @@ static bool parse_channel(Setting *setting, GError **error)
            fail(error, "a channel's name has letters, digits, '.', '_' and '-'");
 }
 
+bool config_check_variable(const char *name, GError **error)
+{
+    if (!*name || g_ascii_isdigit(*name) ||
+        name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] != '\0')
+        return fail(error, "expected the name of a variable, such as API_KEY, with no $");
+    return true;
+}
+
 bool config_is_kms_arn(const char *text)
 {
     return g_regex_match_simple(
@@ -266,16 +275,6 @@ static bool parse_asked_host(Setting *setting, GError **error)
            (json_object_size(setting->details) ==
                 (json_object_get(setting->details, "routes") != NULL) ||
             fail(error, "what is passed through unread cannot wait for an approval"));
-}
-
-static bool parse_asked_write(Setting *setting, GError **error)
-{
-    lower(setting);
-    g_auto(GStrv) names = writes_policy_names();
-    g_autofree char *list = g_strjoinv(", ", names);
-    return g_strv_contains((const char *const *)names, setting->text) ||
-           g_str_equal(setting->text, "push") ||
-           fail(error, "\"%.80s\" is not one of push, %s", setting->text, list);
 }
 
 const ConfigKeyInfo config_keys[KEY_COUNT] = {
@@ -385,7 +384,7 @@ const ConfigKeyInfo config_keys[KEY_COUNT] = {
     [KEY_SECRETS_KMS_KEY] = {"secrets.kms_key", NULL, SHAPE_ONE, REPOSITORY_NEVER, parse_kms_key},
     /* A repository could wear a person down with questions. */
     [KEY_ASK_HOSTS] = {"ask.hosts", "--ask", SHAPE_LIST, REPOSITORY_NEVER, parse_asked_host},
-    [KEY_ASK_FORGE] = {"ask.forge", NULL, SHAPE_LIST, REPOSITORY_NEVER, parse_asked_write},
+    [KEY_ASK_FORGE] = {"ask.forge", NULL, SHAPE_LIST, REPOSITORY_NEVER, parse_write},
     [KEY_ASK_COMMANDS] = {"ask.commands", NULL, SHAPE_LIST, REPOSITORY_NEVER},
     [KEY_ASK_PATHS] = {"ask.paths", NULL, SHAPE_LIST, REPOSITORY_NEVER, parse_path_pattern},
     [KEY_ASK_TIMEOUT] = {"ask.timeout", NULL, SHAPE_ONE, REPOSITORY_NEVER, parse_deadline,
@@ -398,3 +397,11 @@ const ConfigKeyInfo config_keys[KEY_COUNT] = {
     [KEY_THREAD_IDLE] = {"threads.idle", "--idle", SHAPE_ONE, REPOSITORY_NEVER, parse_deadline,
                          print_duration},
 };
+
+ConfigKey config_key_named(const char *name)
+{
+    ConfigKey key = 0;
+    while (key < KEY_COUNT && !g_str_equal(config_keys[key].name, name))
+        key++;
+    return key;
+}

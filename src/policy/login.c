@@ -69,7 +69,7 @@ bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *
 
 gint64 login_expiry(const json_t *connection, const char *access_token)
 {
-    return jwt_expiry(access_token) ?: json_integer_value(json_object_get(connection, "expires"));
+    return jwt_expiry(access_token) ?: json_get_integer(connection, "expires");
 }
 
 bool login_has_expired(gint64 expiry, gint64 margin_seconds)

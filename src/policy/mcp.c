@@ -131,7 +131,7 @@ bool mcp_reaches(const json_t *entry, const char *profile)
     const json_t *named = json_object_get(json_object_get(entry, "meta"), "profiles");
     g_autoptr(json_t) row = profile_find(profile, NULL);
     return (json_array_size(named) == 0 || json_has_string(named, profile)) &&
-           (g_strcmp0(json_get_string(entry, "scope"), "org") == 0 ||
+           (json_member_is(entry, "scope", "org") ||
             json_is_true(json_object_get(row, "any_mcp_scope")));
 }
 

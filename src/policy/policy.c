@@ -1,6 +1,5 @@
 #include "policy/policy.h"
 
-#include "policy/agent_grant.h"
 #include "policy/host_rule.h"
 
 #define BASE64 G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+/"
@@ -15,15 +14,6 @@ typedef struct {
     Policy *policy;
     char **host_env;
 } Draft;
-
-static bool check_name(const char *name, GError **error)
-{
-    /* The word is not repeated: it may be a key that the shell expanded. */
-    if (!*name || g_ascii_isdigit(*name) ||
-        name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] != '\0')
-        return fail(error, "expected the name of a variable, such as API_KEY, with no $");
-    return true;
-}
 
 /* One key in 64 that is written in base64 begins with a slash too. Two in five of its characters
  * are capitals, where a path has a few. */
@@ -75,7 +65,7 @@ static bool pass_variable(const Draft *draft, const Setting *setting, GError **e
     const char *word = setting->text;
     Policy *policy = draft->policy;
     g_auto(GStrv) parts = g_strsplit(*word ? word : "=", "=", 2);
-    if (!check_name(parts[0], error))
+    if (!config_check_variable(parts[0], error))
         return false;
     const char *value = parts[1] ?: g_environ_getenv(draft->host_env, parts[0]);
     if (!value) {
@@ -124,7 +114,7 @@ static bool grant_credential(const Draft *draft, const Setting *setting, GError 
     g_auto(GStrv) parts = g_strsplit(setting->text, "=", 2);
     if (g_strv_length(parts) != 2 || !*parts[1])
         return fail(error, "expected NAME=HOST[,HOST], such as NPM_TOKEN=registry.example.com");
-    if (!check_name(parts[0], error))
+    if (!config_check_variable(parts[0], error))
         return false;
     /* A file serves every run, and most of them have no use for any one key. */
     if (setting->source != FROM_FLAG && !*(g_environ_getenv(draft->host_env, parts[0]) ?: "")) {
@@ -156,11 +146,6 @@ bool policy_add_secret(Policy *policy, const char *name, const char *value, char
     return strlen(value) < SECRET_BYTES_MIN || keep_secret(policy, name, value, error);
 }
 
-bool policy_allow(Policy *policy, const Setting *host, GError **error)
-{
-    return host_rule_grant(policy->egress, host, error);
-}
-
 static bool grant_port(const Draft *draft, const Setting *setting, GError **error)
 {
     return egress_add_tunnel(draft->policy->egress,
@@ -185,7 +170,7 @@ static bool use_proxies(Policy *policy, char **host_env, GError **error)
 
 static bool grant_host(const Draft *draft, const Setting *setting, GError **error)
 {
-    return policy_allow(draft->policy, setting, error);
+    return host_rule_grant(draft->policy->egress, setting, error);
 }
 
 static bool for_each(const Draft *draft, ConfigKey key,

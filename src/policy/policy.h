@@ -35,9 +35,6 @@ typedef struct Policy {
 Policy *policy_new(Config *config, char **command, char **host_env, char **agent_env,
                    GError **error);
 
-/* Adds the rule for a setting of KEY_ALLOW. */
-bool policy_allow(Policy *policy, const Setting *host, GError **error);
-
 /* Brokers $`name` to `target`, which must be allowed separately. */
 bool policy_broker(Policy *policy, char **host_env, const char *name, const char *target,
                    GError **error);

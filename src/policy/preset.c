@@ -111,21 +111,13 @@ bool preset_check_own(const Config *config, GError **error)
     return true;
 }
 
-static bool lists(const json_t *list, const char *word)
-{
-    for (size_t i = 0; word && i < json_array_size(list); i++)
-        if (g_strcmp0(json_string_value(json_array_get(list, i)), word) == 0)
-            return true;
-    return false;
-}
-
 /* What a command such as `npx -y @openai/codex@latest` runs, without the version; or NULL. */
 static char *launched(const json_t *launchers, const char *program, char **words)
 {
     g_autofree char *pair = *words ? g_strjoin(" ", program, *words, NULL) : NULL;
-    if (lists(launchers, pair))
+    if (pair && json_has_string(launchers, pair))
         words++;
-    else if (!lists(launchers, program))
+    else if (!json_has_string(launchers, program))
         return NULL;
     while (*words && **words == '-')
         words++;
@@ -142,8 +134,8 @@ char *preset_detect(const Config *config, char **command)
     json_t *spec;
     /* The operator's come last, and so win. */
     json_object_foreach (json_object_get(data, "agents"), name, spec)
-        if (lists(json_object_get(spec, "commands"), package ?: program) ||
-            lists(json_object_get(spec, "packages"), package))
+        if (json_has_string(json_object_get(spec, "commands"), package ?: program) ||
+            (package && json_has_string(json_object_get(spec, "packages"), package)))
             found = name;
     return g_strdup(found);
 }

@@ -1,6 +1,7 @@
 #include "policy/preset_schema.h"
 
 #include "base/text.h"
+#include "policy/config.h"
 #include "policy/host_pattern.h"
 #include "policy/route.h"
 #include "policy/template.h"
@@ -52,10 +53,7 @@ static bool is_url_path(json_t *value, GError **error)
 
 static bool names_variable(const char *name, GError **error)
 {
-    if (!*name || g_ascii_isdigit(*name) ||
-        name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] != '\0')
-        return fail(error, ": expected the name of a variable, such as API_KEY, with no $");
-    return true;
+    return config_check_variable(name, error) || fail_prefix(error, ": ");
 }
 
 static bool is_variable(json_t *value, GError **error)

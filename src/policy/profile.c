@@ -28,7 +28,7 @@ bool profile_has(const Config *config, const char *key)
 bool profile_repository_is(const Config *config, const char *access)
 {
     g_autoptr(json_t) row = profile_find(profile_name(config), NULL);
-    return g_strcmp0(json_get_string(row, "repository"), access) == 0;
+    return json_member_is(row, "repository", access);
 }
 
 bool profile_wants_tools(const Policy *policy)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "http/head.h"
 #include "http/target.h"
+#include "policy/lockfile/cut.h"
 
 static bool are_methods(Span list)
 {
@@ -85,15 +86,10 @@ bool route_check(const char *route, GError **error)
     return !problem || fail(error, "the route \"%s\": %s", shown, problem);
 }
 
-static bool same(Span a, Span b)
-{
-    return a.len == b.len && memcmp(a.data, b.data, a.len) == 0;
-}
-
 static bool method_matches(Span list, Span method)
 {
     for (Span wanted; span_take(&list, ',', &wanted);)
-        if (span_is(wanted, "*") || same(wanted, method))
+        if (span_is(wanted, "*") || cut_same(wanted, method))
             return true;
     return false;
 }
@@ -102,9 +98,10 @@ static bool segment_matches(Span wanted, Span segment)
 {
     Span before, after;
     if (!split_at_wildcard(wanted, &before, &after))
-        return same(wanted, segment);
-    return segment.len > before.len + after.len && same(before, (Span){segment.data, before.len}) &&
-           same(after, span_skip(segment, segment.len - after.len));
+        return cut_same(wanted, segment);
+    return segment.len > before.len + after.len &&
+           cut_same(before, (Span){segment.data, before.len}) &&
+           cut_same(after, span_skip(segment, segment.len - after.len));
 }
 
 bool route_matches(const char *route, Span method, Span path)

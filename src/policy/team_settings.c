@@ -57,9 +57,7 @@ static bool add_all(Config *in_force, Config *added, const json_t *settings, boo
     const char *name;
     json_t *value;
     json_object_foreach ((json_t *)settings, name, value) {
-        ConfigKey key = 0;
-        while (key < KEY_COUNT && !g_str_equal(config_keys[key].name, name))
-            key++;
+        ConfigKey key = config_key_named(name);
         if (key == KEY_COUNT)
             return fail(error, "there is no setting \"%.80s\"", name);
         g_autoptr(json_t) values =

@@ -1,5 +1,7 @@
 #include "policy/trust.h"
 
+#include "policy/host_rule.h"
+
 enum {
     NOTICE_REQUESTS_MAX = 3
 };
@@ -113,8 +115,7 @@ static bool yields_to_credential(Policy *policy, const Setting *request)
                                         request->origin, request->text, binding->name));
         return true;
     }
-    return !host.subdomains &&
-           egress_match(policy->egress, &host.host, host.port, span_of("GET"), span_of("/")).whole;
+    return egress_is_whole(policy->egress, &host);
 }
 
 /* A flag is the user's word for this one run, so it wins, but not in silence. */
@@ -144,7 +145,7 @@ bool trust_admit(Policy *policy, const json_t *grants, const Setting *request, G
     if (verdict == TRUST_WAITS)
         return true;
     config_add(policy->config, request);
-    return request->key != KEY_ALLOW || policy_allow(policy, request, error) ||
+    return request->key != KEY_ALLOW || host_rule_grant(policy->egress, request, error) ||
            fail_prefix(error, "%s: ", request->origin);
 }
 
