@@ -7,7 +7,6 @@ static const char *text(const json_t *object, const char *key)
     return json_get_string(object, key) ?: "";
 }
 
-/* Each line of the input has a bar before it, so that none can pass for another request. */
 static void print_request(const json_t *request)
 {
     ui_print(stdout, STYLE_BOLD, "%s", text(request, "id"));
@@ -17,12 +16,8 @@ static void print_request(const json_t *request)
     else
         ui_print(stdout, STYLE_DIM, "  until %s", text(request, "expires"));
     ui_end_line(stdout);
-    for (Span rest = span_of(text(request, "input")), line; span_take(&rest, '\n', &line);) {
-        ui_print(stdout, STYLE_DIM, "  | ");
-        ui_print_bytes(stdout, STYLE_PLAIN, line);
-        ui_end_line(stdout);
-    }
-    json_int_t bytes = json_integer_value(json_object_get(request, "bytes"));
+    ui_print_quoted(STYLE_PLAIN, "  | ", text(request, "input"));
+    json_int_t bytes = json_get_integer(request, "bytes");
     if (bytes > (json_int_t)strlen(text(request, "input"))) {
         ui_print(stdout, STYLE_WARN, "  only the start of its %lld bytes is shown", bytes);
         ui_end_line(stdout);

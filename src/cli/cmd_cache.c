@@ -172,8 +172,8 @@ int command_gc(char ***argv)
     job.progress.observer.busy(&job.progress, NULL);
     if (!result)
         return !complain(&error);
-    uint64_t before = (uint64_t)json_integer_value(json_object_get(result, "before")),
-             after = (uint64_t)json_integer_value(json_object_get(result, "after"));
+    uint64_t before = (uint64_t)json_get_integer(result, "before"),
+             after = (uint64_t)json_get_integer(result, "after");
     g_autofree char *freed = units_format_size(before - after), *left = units_format_size(after);
     if (job.json)
         ui_print_json(result);

@@ -111,8 +111,7 @@ int command_apply(char ***argv)
     } else if (branch) {
         ui_say("the change of run %s is on the new branch %s", run.id, branch);
     } else {
-        json_int_t count = json_integer_value(
-            json_object_get(json_object_get(run.record, "changes"), "file_count"));
+        json_int_t count = json_get_integer(json_object_get(run.record, "changes"), "file_count");
         ui_say("applied run %s: %lld file%s in %s", run.id, count, text_plural(count),
                json_get_string(json_object_get(run.record, "repository"), "path"));
     }

@@ -76,10 +76,10 @@ static json_t *import(Addition *addition, GError **error)
 }
 
 /* To go back to the agent's own file would lose the only refresh token that still works. */
-static bool store(const char *state, const Addition *addition, const json_t *connection,
-                  GError **error)
+static bool store(const Addition *addition, const json_t *connection, GError **error)
 {
-    AUTO_CLOSE int lock = connection_lock(state, NULL, error);
+    g_autofree char *state = state_dir(error);
+    AUTO_CLOSE int lock = state ? connection_lock(state, NULL, error) : -1;
     g_autoptr(Config) config = lock < 0 ? NULL : run_policy_config(addition->config, NULL, error);
     Vault vault = {state, config};
     g_autoptr(json_t) rows = config ? connection_list(&vault, error) : NULL;
@@ -90,7 +90,7 @@ static bool store(const char *state, const Addition *addition, const json_t *con
     return rows && connection_save(&vault, connection, error);
 }
 
-static int add(const char *state, char ***argv)
+static int add(char ***argv)
 {
     g_auto(Addition) addition = {0};
     const GOptionArg text = G_OPTION_ARG_FILENAME;
@@ -115,7 +115,7 @@ static int add(const char *state, char ***argv)
     g_autoptr(json_t) connection = import(&addition, &error);
     if (!connection ||
         (login_is_exposed(connection) && !exposure_accept(addition.accepts, &error)) ||
-        !store(state, &addition, connection, &error))
+        !store(&addition, connection, &error))
         return complain(error);
     ui_say("added %s, %s; to use it: postern run --connection %s ...", addition.name,
            json_get_string(connection, "mode"), addition.name);
@@ -126,7 +126,7 @@ static int add(const char *state, char ***argv)
     return 0;
 }
 
-static int list(const char *state, char ***argv)
+static int list(char ***argv)
 {
     gboolean as_json = FALSE;
     const GOptionEntry entries[] = {
@@ -134,7 +134,8 @@ static int list(const char *state, char ***argv)
     if (!command_parse(argv, "", "Lists the connections.", entries))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) rows = connection_list(&(Vault){state}, &error);
+    g_autofree char *state = state_dir(&error);
+    g_autoptr(json_t) rows = state ? connection_list(&(Vault){state}, &error) : NULL;
     if (!rows)
         return complain(error);
     for (size_t i = 0; !as_json && i < json_array_size(rows); i++) {
@@ -148,7 +149,7 @@ static int list(const char *state, char ***argv)
     return 0;
 }
 
-static int forget(const char *state, char ***argv)
+static int forget(char ***argv)
 {
     if (!command_parse(argv, "NAME", "Removes a connection. It does not log out at the provider.",
                        (const GOptionEntry[]){{NULL}}))
@@ -158,7 +159,8 @@ static int forget(const char *state, char ***argv)
         return EXIT_USAGE;
     }
     g_autoptr(GError) error = NULL;
-    AUTO_CLOSE int lock = connection_lock(state, NULL, &error);
+    g_autofree char *state = state_dir(&error);
+    AUTO_CLOSE int lock = state ? connection_lock(state, NULL, &error) : -1;
     g_autoptr(Config) config = config_new();
     return lock >= 0 && connection_remove(&(Vault){state, config}, (*argv)[1], &error)
                ? 0
@@ -167,25 +169,7 @@ static int forget(const char *state, char ***argv)
 
 int command_connection(char ***argv)
 {
-    static const struct {
-        const char *name;
-        int (*run)(const char *state, char ***argv);
-    } verbs[] = {{"add", add}, {"ls", list}, {"rm", forget}};
-    const char *verb = (*argv)[1] ?: "";
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-        if (!g_str_equal(verb, verbs[i].name))
-            continue;
-        g_auto(GStrv) rest = g_strdupv(*argv + 1);
-        g_free(rest[0]);
-        rest[0] = g_strconcat("connection ", verb, NULL);
-        g_autoptr(GError) error = NULL;
-        g_autofree char *state = state_dir(&error);
-        return state ? verbs[i].run(state, &rest) : complain(error);
-    }
-    const char *usage = "add NAME | ls | rm NAME";
-    if (command_parse(argv, usage,
-                      "Keeps subscription logins, for `postern run --connection NAME`.",
-                      (GOptionEntry[]){{NULL}}))
-        ui_say("usage: postern connection %s", usage);
-    return EXIT_USAGE;
+    static const CommandVerb verbs[] = {{"add", add}, {"ls", list}, {"rm", forget}, {NULL}};
+    return command_run_verb(argv, verbs, "add NAME | ls | rm NAME",
+                            "Keeps subscription logins, for `postern run --connection NAME`.");
 }

@@ -206,11 +206,6 @@ static bool judge_in_temp_dir(Options *options, GateResult *result, GError **err
     return done;
 }
 
-static json_int_t figure(const GateResult *result, const char *name)
-{
-    return json_integer_value(json_object_get(result->changes, name));
-}
-
 static void print_result(const GateResult *result)
 {
     if (result->verdict == GATE_ERROR) {
@@ -223,11 +218,12 @@ static void print_result(const GateResult *result)
     else
         ui_print(stdout, STYLE_GOOD, result->verdict == GATE_PASS ? "passed" : "no change");
     if (result->changes && result->verdict != GATE_EMPTY) {
-        json_int_t commits = figure(result, "commits");
-        json_int_t files = figure(result, "file_count");
+        json_int_t commits = json_get_integer(result->changes, "commits");
+        json_int_t files = json_get_integer(result->changes, "file_count");
         ui_print(stdout, STYLE_PLAIN, ": %lld commit%s, %lld file%s, +%lld -%lld", commits,
-                 text_plural(commits), files, text_plural(files), figure(result, "insertions"),
-                 figure(result, "deletions"));
+                 text_plural(commits), files, text_plural(files),
+                 json_get_integer(result->changes, "insertions"),
+                 json_get_integer(result->changes, "deletions"));
     }
     ui_end_line(stdout);
     findings_print(stdout, result->report, 2);

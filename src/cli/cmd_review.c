@@ -47,22 +47,11 @@ static const char *text(const json_t *object, const char *key)
     return json_get_string(object, key) ?: "";
 }
 
-/* Each line has a bar before it, so that none can pass for ours, or for a command to a CI runner.
- */
-static void print_quoted(Style style, const char *bar, const char *words)
-{
-    for (Span rest = span_of(words), line; span_take(&rest, '\n', &line);) {
-        ui_print(stdout, STYLE_DIM, "%s", bar);
-        ui_print_bytes(stdout, style, line);
-        ui_end_line(stdout);
-    }
-}
-
 static void print_finding(const json_t *finding)
 {
     const char *severity = text(finding, "severity");
-    json_int_t line = json_integer_value(json_object_get(finding, "line"));
-    json_int_t start = json_integer_value(json_object_get(finding, "start_line"));
+    json_int_t line = json_get_integer(finding, "line");
+    json_int_t start = json_get_integer(finding, "start_line");
     bool is_grave = g_str_equal(severity, "high") || g_str_equal(severity, "critical");
     ui_print(stdout, is_grave ? STYLE_BAD : STYLE_WARN, "%s", severity);
     ui_print(stdout, STYLE_BOLD, "  %s", text(finding, "path"));
@@ -74,15 +63,15 @@ static void print_finding(const json_t *finding)
     if (*text(finding, "category"))
         ui_print(stdout, STYLE_DIM, "  (%s)", text(finding, "category"));
     ui_end_line(stdout);
-    print_quoted(STYLE_PLAIN, "  | ", text(finding, "body"));
-    print_quoted(STYLE_GOOD, "  + ", text(finding, "suggestion"));
+    ui_print_quoted(STYLE_PLAIN, "  | ", text(finding, "body"));
+    ui_print_quoted(STYLE_GOOD, "  + ", text(finding, "suggestion"));
     ui_end_line(stdout);
 }
 
 static void print_review(const json_t *result)
 {
     const json_t *findings = json_object_get(result, "findings");
-    print_quoted(STYLE_PLAIN, "| ", text(result, "summary"));
+    ui_print_quoted(STYLE_PLAIN, "| ", text(result, "summary"));
     if (*text(result, "summary"))
         ui_end_line(stdout);
     for (size_t i = 0; i < json_array_size(findings); i++)

@@ -66,20 +66,18 @@ static void tell(const char *state, const json_t *record, const RunFlags *flags)
     GateVerdict verdict = gate_report_verdict(json_object_get(record, "gate"));
     bool held_back =
         (flags->options.apply || flags->options.branch || flags->options.pull_request) &&
-        verdict == GATE_PASS && !cause &&
-        json_integer_value(json_object_get(record, "exit_code")) != 0;
+        verdict == GATE_PASS && !cause && json_get_integer(record, "exit_code") != 0;
     if (!flags->quiet || cause || json_get_string(record, "limit_reached") ||
-        json_integer_value(json_object_get(record, "left_behind")) > 0 || verdict == GATE_REFUSE ||
+        json_get_integer(record, "left_behind") > 0 || verdict == GATE_REFUSE ||
         verdict == GATE_ERROR)
         summary_print(stderr, record, false);
     g_auto(GStrv) parts = json_to_strv(json_object_get(record, "parts"));
     for (char **id = parts; *id; id++) {
         g_autoptr(json_t) part = record_load(state, *id, NULL);
-        if (part &&
-            (!flags->quiet || json_integer_value(json_object_get(record, "exit_code")) != 0))
+        if (part && (!flags->quiet || json_get_integer(record, "exit_code") != 0))
             summary_print(stderr, part, false);
     }
-    if (held_back && (json_integer_value(json_object_get(record, "command_exit_code")) != 0 ||
+    if (held_back && (json_get_integer(record, "command_exit_code") != 0 ||
                       json_get_string(record, "limit_reached")))
         ui_say("the change is kept and not %s, because the command failed",
                flags->options.pull_request ? "published" : "applied");
@@ -120,5 +118,5 @@ int command_run(char ***argv)
             ui_say("%s", error->message);
         return EXIT_FAILED;
     }
-    return (int)json_integer_value(json_object_get(record, "exit_code"));
+    return (int)json_get_integer(record, "exit_code");
 }

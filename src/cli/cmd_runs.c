@@ -39,7 +39,7 @@ static void print_row(const json_t *record)
     g_autofree char *started = local ? g_date_time_format(local, "%F %R") : g_strdup("?");
     g_autofree char *status =
         record_status_is(record, STATUS_FINISHED)
-            ? g_strdup_printf("exit %lld", json_integer_value(json_object_get(record, "exit_code")))
+            ? g_strdup_printf("exit %lld", json_get_integer(record, "exit_code"))
             : g_strdup(json_get_string(record, "status"));
     g_autofree char *repository = g_path_get_basename(summary_repository(record) ?: "-");
     g_autofree char *command = summary_command(record);

@@ -38,11 +38,6 @@ static json_t *scan(char **paths, GError **error)
     return text ? json_parse(span_of_string(text), error) : NULL;
 }
 
-static json_int_t figure(const json_t *report, const char *name)
-{
-    return json_integer_value(json_object_get(report, name));
-}
-
 static void print_report(const json_t *report)
 {
     if (gate_report_verdict(report) == GATE_ERROR) {
@@ -51,17 +46,17 @@ static void print_report(const json_t *report)
         return;
     }
     json_int_t count = (json_int_t)json_array_size(json_object_get(report, "findings")) +
-                       figure(report, "omitted");
+                       json_get_integer(report, "omitted");
     if (count > 0)
         ui_print(stdout, STYLE_BAD, "%lld secret%s", count, text_plural(count));
     else
         ui_print(stdout, STYLE_GOOD, "no secret");
-    json_int_t files = figure(report, "files");
-    g_autofree char *size = units_format_size((uint64_t)figure(report, "bytes"));
+    json_int_t files = json_get_integer(report, "files");
+    g_autofree char *size = units_format_size((uint64_t)json_get_integer(report, "bytes"));
     ui_print(stdout, STYLE_PLAIN, " in %lld file%s, %s", files, text_plural(files), size);
-    if (figure(report, "skipped") > 0)
+    if (json_get_integer(report, "skipped") > 0)
         ui_print(stdout, STYLE_DIM, "; skipped %lld (.git, links, special files)",
-                 figure(report, "skipped"));
+                 json_get_integer(report, "skipped"));
     ui_end_line(stdout);
     findings_print(stdout, report, 2);
 }

@@ -74,7 +74,7 @@ static bool set(const Options *options, json_t *entry, GError **error)
 static bool rotate(const Options *options, GError **error)
 {
     g_autoptr(json_t) answer = vault_rotate(&options->store.vault, error);
-    json_int_t count = json_integer_value(json_object_get(answer, "count"));
+    json_int_t count = json_get_integer(answer, "count");
     if (answer)
         ui_say("%lld secret%s now under the key %s", count, count == 1 ? " is" : "s are",
                json_get_string(answer, "key"));

@@ -131,21 +131,9 @@ static int stop(char ***argv)
 
 int command_thread(char ***argv)
 {
-    static const struct {
-        const char *name;
-        int (*run)(char ***argv);
-    } verbs[] = {{"new", make}, {"exec", execute}, {"ls", list}, {"stop", stop}};
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-        if (g_strcmp0((*argv)[1], verbs[i].name) == 0) {
-            g_auto(GStrv) rest = g_strdupv(*argv + 1);
-            g_free(rest[0]);
-            rest[0] = g_strconcat("thread ", verbs[i].name, NULL);
-            return verbs[i].run(&rest);
-        }
-    }
-    const char *usage = "new [OPTION...] | exec THREAD -- COMMAND... | ls | stop THREAD";
-    if (command_parse(argv, usage, "Keeps a sandbox up for one command after another.",
-                      (GOptionEntry[]){{NULL}}))
-        ui_say("usage: postern thread %s", usage);
-    return EXIT_USAGE;
+    static const CommandVerb verbs[] = {
+        {"new", make}, {"exec", execute}, {"ls", list}, {"stop", stop}, {NULL}};
+    return command_run_verb(argv, verbs,
+                            "new [OPTION...] | exec THREAD -- COMMAND... | ls | stop THREAD",
+                            "Keeps a sandbox up for one command after another.");
 }

@@ -62,6 +62,20 @@ char **command_arguments(const char *name, char **words)
     return g_strv_builder_end(all);
 }
 
+int command_run_verb(char ***argv, const CommandVerb *verbs, const char *usage, const char *summary)
+{
+    for (; verbs->name; verbs++) {
+        if (g_strcmp0((*argv)[1], verbs->name) != 0)
+            continue;
+        g_autofree char *name = g_strjoin(" ", (*argv)[0], verbs->name, NULL);
+        g_auto(GStrv) rest = command_arguments(name, *argv + 2);
+        return verbs->run(&rest);
+    }
+    if (command_parse(argv, usage, summary, (GOptionEntry[]){{NULL}}))
+        ui_say("usage: postern %s %s", (*argv)[0], usage);
+    return EXIT_USAGE;
+}
+
 int command_become(const char *helper, char **words)
 {
     g_autoptr(GError) error = NULL;

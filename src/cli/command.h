@@ -14,6 +14,17 @@ enum {
 bool command_parse(char ***argv, const char *usage, const char *summary,
                    const GOptionEntry *entries);
 
+/* A word that follows a subcommand and has options of its own, as in `thread new`. */
+typedef struct {
+    const char *name;
+    int (*run)(char ***argv);
+} CommandVerb;
+
+/* Runs the verb that *argv names, with both words as its argv[0]; else gives the help or the usage.
+ * `verbs` ends with a NULL name. */
+int command_run_verb(char ***argv, const CommandVerb *verbs, const char *usage,
+                     const char *summary);
+
 /* For a subcommand that is a program of its own: `name`, and then `words`. */
 char **command_arguments(const char *name, char **words);
 

@@ -9,7 +9,7 @@ static void print_finding(FILE *stream, const json_t *finding, int indent)
 {
     const char *path = json_get_string(finding, "path");
     const char *commit = json_get_string(finding, "commit");
-    json_int_t line = json_integer_value(json_object_get(finding, "line"));
+    json_int_t line = json_get_integer(finding, "line");
 
     ui_print(stream, STYLE_PLAIN, "%*s", indent, "");
     ui_print(stream, STYLE_BAD, "%s", json_get_string(finding, "code") ?: "unknown");
@@ -33,7 +33,7 @@ void findings_print(FILE *stream, const json_t *report, int indent)
     for (size_t i = 0; i < json_array_size(findings); i++)
         print_finding(stream, json_array_get(findings, i), indent);
 
-    json_int_t omitted = json_integer_value(json_object_get(report, "omitted"));
+    json_int_t omitted = json_get_integer(report, "omitted");
     if (omitted > 0) {
         ui_print(stream, STYLE_DIM, "%*sand %lld more", indent, "", omitted);
         ui_end_line(stream);

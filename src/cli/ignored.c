@@ -51,7 +51,7 @@ char *ignored_advise_adding(const json_t *record)
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *file = json_array_get(files, i);
         added += g_str_has_prefix(json_get_string(file, "path") ?: "", dir) &&
-                 g_strcmp0(json_get_string(file, "status"), "added") == 0;
+                 json_member_is(file, "status", "added");
     }
     if (added < LITTER_FILES_MIN || added <= json_array_size(files) / 2)
         return NULL;

@@ -35,7 +35,7 @@ void published_print(FILE *stream, const json_t *record, int indent, size_t rows
     const json_t *pushes = json_object_get(ledger, "pushes");
     for (size_t i = first_shown(pushes, rows_max); i < json_array_size(pushes); i++) {
         const json_t *push = json_array_get(pushes, i);
-        json_int_t commits = json_integer_value(json_object_get(push, "commits"));
+        json_int_t commits = json_get_integer(push, "commits");
         g_autofree char *what = g_strdup_printf(
             "%.10s to %s of %s, %lld commit%s", text(push, "new"), text(push, "branch"),
             text(push, "remote"), commits, text_plural(commits));

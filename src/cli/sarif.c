@@ -29,9 +29,9 @@ static json_t *message(const char *text)
 static json_t *location(const json_t *finding)
 {
     const char *path = json_get_string(finding, "path");
-    json_int_t line = path ? json_integer_value(json_object_get(finding, "line")) : 0;
+    json_int_t line = path ? json_get_integer(finding, "line") : 0;
     g_autofree char *uri = g_uri_escape_string(path ?: ".", "/", FALSE);
-    json_int_t start = json_integer_value(json_object_get(finding, "start_line"));
+    json_int_t start = json_get_integer(finding, "start_line");
     return json_pack("{s:{s:{s:s+}, s:{s:I, s:o*}}}", "physicalLocation", "artifactLocation", "uri",
                      *uri == '/' ? "file://" : "", uri, "region", "startLine",
                      start ?: MAX(line, 1), "endLine", start ? json_integer(line) : NULL);
@@ -54,7 +54,7 @@ static json_t *invocation(const json_t *report)
     if (error)
         json_array_append_new(notes,
                               json_pack("{s:s, s:o}", "level", "error", "message", message(error)));
-    json_int_t omitted = json_integer_value(json_object_get(report, "omitted"));
+    json_int_t omitted = json_get_integer(report, "omitted");
     g_autofree char *more = g_strdup_printf("%lld more findings are not listed", omitted);
     if (omitted > 0)
         json_array_append_new(

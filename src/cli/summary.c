@@ -26,11 +26,6 @@ typedef struct {
     size_t rows_max;
 } Page;
 
-static json_int_t number(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static const char *text(const json_t *object, const char *key)
 {
     return json_get_string(object, key) ?: "";
@@ -79,8 +74,9 @@ const char *summary_repository(const json_t *record)
 static void print_headline(const Page *page)
 {
     const json_t *record = page->record;
-    g_autofree char *took = units_format_duration((uint64_t)number(record, "duration_ms"));
-    json_int_t status = number(record, "command_exit_code");
+    g_autofree char *took =
+        units_format_duration((uint64_t)json_get_integer(record, "duration_ms"));
+    json_int_t status = json_get_integer(record, "command_exit_code");
     ui_print(page->stream, STYLE_BOLD, "postern: %s %s ",
              json_object_get(record, "thread") ? "thread" : "run", page->id);
     if (json_get_string(record, "part_of"))
@@ -107,7 +103,7 @@ static void print_headline(const Page *page)
 
 static char *format_limit(const json_t *limit)
 {
-    uint64_t value = (uint64_t)number(limit, "value");
+    uint64_t value = (uint64_t)json_get_integer(limit, "value");
     const char *unit = text(limit, "unit");
     if (g_str_equal(unit, "bytes"))
         return units_format_size(value);
@@ -173,23 +169,24 @@ static void print_limit_reached(const Page *page)
 
 static void print_counts(const Page *page, const json_t *counted)
 {
-    if (number(counted, "insertions") > 0)
-        ui_print(page->stream, STYLE_GOOD, " +%lld", number(counted, "insertions"));
-    if (number(counted, "deletions") > 0)
-        ui_print(page->stream, STYLE_BAD, " -%lld", number(counted, "deletions"));
+    if (json_get_integer(counted, "insertions") > 0)
+        ui_print(page->stream, STYLE_GOOD, " +%lld", json_get_integer(counted, "insertions"));
+    if (json_get_integer(counted, "deletions") > 0)
+        ui_print(page->stream, STYLE_BAD, " -%lld", json_get_integer(counted, "deletions"));
     ui_end_line(page->stream);
 }
 
 static void print_changes(const Page *page)
 {
     const json_t *changes = json_object_get(page->record, "changes");
-    json_int_t count = number(changes, "file_count");
+    json_int_t count = json_get_integer(changes, "file_count");
     if (count == 0)
         return;
     label(page, "changed");
     ui_print(page->stream, STYLE_PLAIN, "%lld file%s", count, text_plural(count));
-    if (number(changes, "commits") > 1)
-        ui_print(page->stream, STYLE_PLAIN, " in %lld commits", number(changes, "commits"));
+    if (json_get_integer(changes, "commits") > 1)
+        ui_print(page->stream, STYLE_PLAIN, " in %lld commits",
+                 json_get_integer(changes, "commits"));
     print_counts(page, changes);
 
     const json_t *files = json_object_get(changes, "files");
@@ -201,7 +198,8 @@ static void print_changes(const Page *page)
         const json_t *file = json_array_get(files, i);
         label(page, "");
         ui_print(page->stream, STYLE_DIM, "%-9s", text(file, "status"));
-        bool has_counts = number(file, "insertions") + number(file, "deletions") > 0;
+        bool has_counts =
+            json_get_integer(file, "insertions") + json_get_integer(file, "deletions") > 0;
         ui_print(page->stream, STYLE_PLAIN, "%-*s", has_counts ? (int)width : 0,
                  text(file, "path"));
         print_counts(page, file);
@@ -232,7 +230,7 @@ static void print_verdict(const Page *page, GateVerdict verdict)
 
 static void print_left_behind(const Page *page)
 {
-    json_int_t count = number(page->record, "left_behind");
+    json_int_t count = json_get_integer(page->record, "left_behind");
     if (count == 0)
         return;
     g_autofree char *words = g_strdup_printf(
@@ -252,8 +250,8 @@ static void print_hosts(const Page *page, const char *name, const char *key)
     size_t shown = MIN(json_array_size(hosts), page->rows_max);
     for (size_t i = 0; i < shown; i++) {
         const json_t *entry = json_array_get(hosts, i);
-        json_int_t port = number(entry, "port");
-        json_int_t requests = number(entry, "requests");
+        json_int_t port = json_get_integer(entry, "port");
+        json_int_t requests = json_get_integer(entry, "requests");
         const char *why = json_get_string(entry, "message");
         label(page, i == 0 ? name : "");
         ui_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, "%s", text(entry, "host"));
@@ -292,16 +290,16 @@ static void print_approvals(const Page *page)
 static void print_usage(const Page *page)
 {
     const json_t *usage = json_object_get(page->record, "usage");
-    json_int_t requests = number(usage, "requests");
+    json_int_t requests = json_get_integer(usage, "requests");
     if (requests == 0)
         return;
     label(page, "model");
     ui_print(page->stream, STYLE_PLAIN, "%lld request%s, %lld tokens in (%lld cached), %lld out",
-             requests, text_plural(requests), number(usage, "input_tokens"),
-             number(usage, "cached_tokens"), number(usage, "output_tokens"));
-    if (number(usage, "estimated_requests") > 0)
+             requests, text_plural(requests), json_get_integer(usage, "input_tokens"),
+             json_get_integer(usage, "cached_tokens"), json_get_integer(usage, "output_tokens"));
+    if (json_get_integer(usage, "estimated_requests") > 0)
         ui_print(page->stream, STYLE_DIM, "  estimated for %lld",
-                 number(usage, "estimated_requests"));
+                 json_get_integer(usage, "estimated_requests"));
     ui_end_line(page->stream);
 }
 

@@ -45,6 +45,15 @@ void ui_end_line(FILE *stream)
     (void)fputc('\n', stream);
 }
 
+void ui_print_quoted(Style style, const char *bar, const char *text)
+{
+    for (Span rest = span_of(text), line; span_take(&rest, '\n', &line);) {
+        ui_print(stdout, STYLE_DIM, "%s", bar);
+        ui_print_bytes(stdout, style, line);
+        ui_end_line(stdout);
+    }
+}
+
 void ui_say(const char *format, ...)
 {
     va_list args;

@@ -22,6 +22,10 @@ void ui_end_line(FILE *stream);
 /* Text of any bytes, which keeps its tabs and newlines. */
 void ui_print_bytes(FILE *stream, Style style, Span bytes);
 
+/* On stdout, with `bar` before each line, so that none can pass for ours, or for a command to a CI
+ * runner. */
+void ui_print_quoted(Style style, const char *bar, const char *text);
+
 /* "postern: ..." on stderr. Further lines of the text are indented under the first. */
 void ui_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
