@@ -6,6 +6,5 @@
 #include "base/json.h"
 
 /* Writes REVIEW_REPO. What has one of the names in `hide`, at any depth and in any letter case,
- * gets
- * ".untrusted" after it. */
+ * gets ".untrusted" after it. */
 bool export_tree(const Git *git, const char *commit, const json_t *hide, GError **error);

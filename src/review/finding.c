@@ -36,24 +36,42 @@ static void finding_free(void *data)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_free)
 
-/* Jansson's own message would quote the text, which may be a secret. */
 static json_t *parse(Span text, GError **error)
 {
     if (span_starts_with(text, "\xef\xbb\xbf"))
         text = span_skip(text, 3);
-    if (span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff")) {
+    if (span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff") ||
+        memchr(text.data, '\0', MIN(text.len, 2))) {
         error_set(error, "the findings are in UTF-16; save them as UTF-8");
         return NULL;
     }
-    g_autofree char *valid = g_utf8_make_valid(text.data, (gssize)text.len);
     json_error_t cause;
-    json_t *value = json_loads(valid, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &cause);
-    if (!value)
-        error_set(error, "the findings are not valid JSON: %s at line %d, column %d",
-                  json_error_code(&cause) == json_error_duplicate_key ? "a key is repeated"
-                                                                      : "a mistake",
-                  cause.line, cause.column);
-    return value;
+    json_t *value =
+        json_loadb(text.data, text.len, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &cause);
+    if (value)
+        return value;
+    /* Jansson's message ends by quoting the text, which may be a secret. */
+    const char *quote = strstr(cause.text, " near '");
+    if (json_error_code(&cause) == json_error_invalid_utf8)
+        error_set(error, "the findings: line %d is not UTF-8; save them as that", cause.line);
+    else
+        error_set(error, "the findings are not valid JSON: line %d, column %d: %.*s", cause.line,
+                  cause.column, quote ? (int)(quote - cause.text) : JSON_ERROR_TEXT_LENGTH,
+                  cause.text);
+    return NULL;
+}
+
+/* In any letter case, or a "Line" would be passed over without a word. */
+static const json_t *member_of(const json_t *object, const char *key)
+{
+    const char *name;
+    json_t *value = json_object_get(object, key);
+    if (value)
+        return value;
+    json_object_foreach ((json_t *)object, name, value)
+        if (g_ascii_strcasecmp(name, key) == 0)
+            return value;
+    return NULL;
 }
 
 /* An agent with no schema to keep to may put words or a fence around its answer. */
@@ -65,7 +83,7 @@ static json_t *parse_spoken(Span text, GError **error)
         g_autoptr(json_t) value =
             json_loadb(start, (size_t)(end - start),
                        JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, NULL);
-        if (json_object_get(value, "findings"))
+        if (member_of(value, "findings"))
             return g_steal_pointer(&value);
         start = memchr(start + 1, '{', (size_t)(end - start - 1));
     }
@@ -90,7 +108,7 @@ static json_t *unwrap(const char *member, Span result, GError **error)
 
 static Span text_of(const json_t *object, const char *key)
 {
-    const json_t *value = json_object_get(object, key);
+    const json_t *value = member_of(object, key);
     return (Span){json_string_value(value) ?: "", json_string_length(value)};
 }
 
@@ -133,7 +151,7 @@ static char *normalise(const Reader *reader, Span given)
 
 static bool read_line(const json_t *given, const char *key, gint64 *number)
 {
-    const json_t *value = json_object_get(given, key);
+    const json_t *value = member_of(given, key);
     double exact = json_number_value(value);
     *number = exact >= 1 && exact <= G_MAXINT32 ? (gint64)exact : 0;
     return !value || json_is_null(value) ||
@@ -171,7 +189,7 @@ static bool has_texts(const json_t *given)
     static const char *const keys[] = {"path",  "severity", "category",
                                        "title", "body",     "suggestion"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const json_t *value = json_object_get(given, keys[i]);
+        const json_t *value = member_of(given, keys[i]);
         if (value && !json_is_null(value) && !json_is_string(value))
             return false;
     }
@@ -183,7 +201,7 @@ static const char *find_fault(const json_t *given, const char *name, Finding *fi
     if (!json_is_object(given) || !has_texts(given))
         return "it is no object, or one of its texts is no string";
     if (!name)
-        return "its path is not in the diff";
+        return text_of(given, "path").len ? "its path is not in the diff" : "it has no path";
     if (!read_severity(text_of(given, "severity"), &finding->severity))
         return "its severity is none of info, low, medium, high and critical";
     if (!read_line(given, "line", &finding->line) ||
@@ -295,10 +313,10 @@ Findings *findings_read(const json_t *request, const Patch *patch, const Markdow
                         Span result, GError **error)
 {
     g_autoptr(json_t) review = unwrap(json_get_string(request, "member"), result, error);
-    const json_t *given = json_object_get(review, "findings");
-    if (!review ||
-        (!json_is_array(given) && !fail(error, "the findings must be a JSON object with a list "
-                                               "called \"findings\"")))
+    const json_t *given = member_of(review, "findings");
+    if (review && !json_is_array(given))
+        error_set(error, "the findings must be a JSON object with a list called \"findings\"");
+    if (!json_is_array(given))
         return NULL;
     g_autoptr(json_t) paths = index_paths(json_object_get(request, "files"));
     Reader reader = {patch, rules, json_get_string(request, "root"), paths};

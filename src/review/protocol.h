@@ -4,8 +4,7 @@
  * "prepare" has "dir", an empty one to write in, "objects_dir", "shallow_file", "base", "head",
  * "ignore", "max_files", "max_lines" and, if an agent is to run, "agent": {"hide", "instructions",
  * "title", "body"}. It writes the files below, and answers {"files": [{"path", "old_path",
- * "binary"}]} or
- * {"skipped"}.
+ * "binary"}]} or {"skipped"}.
  *
  * "check" has those "files", "member" (where in the result the findings are; empty if
  * they are in an agent's words), "root" (the checkout's path), "links",

@@ -204,13 +204,29 @@ def test_the_default_limits(anyone, repo):
 @pytest.mark.parametrize(
     ("content", "why"),
     [
-        (b"", "not valid JSON"),
+        (b"", "expected near end of file"),
+        (b'{"findings": [\n{},\n]}', "line 3, column 1: unexpected token\n"),
+        (b'{"findings": [{"title": "cut sh', "premature end of input\n"),
+        (b'{"findings": [hunter]}', "invalid token\n"),
         (b"[]", 'a list called "findings"'),
-        (b'{"findings": [], "findings": []}', "a key is repeated"),
+        (b'{"findings": [], "findings": []}', "duplicate object key\n"),
         ('{"findings": []}'.encode("utf-16"), "UTF-16"),
+        ('{"findings": []}'.encode("utf-16-le"), "UTF-16"),
+        ('{"findings": [\n{"suggestion": "café"}]}'.encode("cp1252"), "line 2 is not UTF-8"),
         (b" " * (2 << 20) + b"{}", "--findings"),
     ],
-    ids=["empty", "list", "repeated", "utf-16", "large"],
+    ids=[
+        "empty",
+        "comma",
+        "cut",
+        "word",
+        "list",
+        "repeated",
+        "utf-16",
+        "no-bom",
+        "cp1252",
+        "large",
+    ],
 )
 def test_what_is_no_review_is_an_error(anyone, repo, content, why):
     path = anyone.write(anyone.home / "f.json", content)
@@ -226,6 +242,14 @@ def test_findings_as_people_save_them(anyone, repo):
         anyone.postern(*flags, input=saved, cwd=repo).stdout
         == anyone.postern(*flags, input=text, cwd=repo).stdout
     )
+
+
+def test_the_letter_case_of_a_key_does_not_matter(anyone, repo):
+    given = finding("a.txt", 5, start_line=4, suggestion="five = 5")
+    titled = {key.title(): value for key, value in given.items()}
+    text = json.dumps({"Summary": "One.", "FINDINGS": [titled]})
+    done = anyone.postern("review", "--base=main", "--findings=-", "--json", input=text, cwd=repo)
+    assert json.loads(done.stdout) == review(anyone, repo, [given], summary="One.")
 
 
 def test_the_terminal_and_sarif_show_it_safely(anyone, repo):
@@ -276,11 +300,13 @@ def test_another_tools_habits_are_taken_and_what_is_dropped_is_explained(anyone,
         finding("a.txt", 5, title="Unused", body="y"),
         finding("a.txt", 0),
         finding("a.txt", 5, severity="warning"),
+        {"file": "a.txt", "severity": "low", "title": "Unused"},
     ]
     done = anyone.postern(
         "review", "--base=main", "--findings", findings_file(anyone, given), cwd=repo
     )
-    assert "3 findings. Left out: 1 invalid" in done.stdout
+    assert "3 findings. Left out: 2 invalid" in done.stdout
+    assert "finding 5 is dropped: it has no path" in done.stderr
     assert "finding 4 is dropped: its severity is none of" in done.stderr
 
 
