@@ -70,6 +70,17 @@ static bool take_operands(Session *session, const Given *all, char **words)
     return !*words;
 }
 
+static bool check_encoding(char **words)
+{
+    for (; *words; words++) {
+        if (!g_utf8_validate(*words, -1, NULL)) {
+            ui_say("a server takes only words in UTF-8");
+            return false;
+        }
+    }
+    return true;
+}
+
 bool fields_parse(Session *session, char ***argv)
 {
     Given all[FIELDS_MAX] = {0};
@@ -97,10 +108,7 @@ bool fields_parse(Session *session, char ***argv)
     }
     g_autofree char *about =
         g_strjoin("\n\n", session->verb->summary, session->verb->details, NULL);
-    bool is_good = command_parse(argv, usage->str, about, entries);
-    for (char **word = *argv; is_good && *word; word++)
-        if (!(is_good = g_utf8_validate(*word, -1, NULL)))
-            ui_say("a server takes only words in UTF-8");
+    bool is_good = check_encoding(*argv) && command_parse(argv, usage->str, about, entries);
     if (is_good && !(is_good = take_operands(session, all, *argv + 1)))
         ui_say("usage: postern --server URL %s [OPTION...] %s", session->verb->name, usage->str);
     for (size_t i = 0; i < count; i++) {

@@ -1,5 +1,6 @@
 /* A run's events, as if it ran here. */
 #include "base/fd.h"
+#include "base/text.h"
 #include "cli/ui.h"
 #include "remote/remote.h"
 #include "run/run.h"
@@ -11,6 +12,8 @@ enum {
     RETRIES = 120,
     QUIET_US = 3 * G_USEC_PER_SEC,
     BLOCKED_MAX = 5,
+    EVENT_BYTES_MAX = 8 << 20,
+    HELD_BYTES_MAX = 64 * 1024,
 };
 
 typedef struct {
@@ -19,6 +22,8 @@ typedef struct {
     json_int_t command; /* 0 for the whole run */
     json_int_t seen;
     GString *unread;
+    /* For a log, by descriptor: the line that has not ended. NULL if output passes as it is. */
+    GString *held[STDERR_FILENO + 1];
     json_t *end; /* of the command */
     unsigned blocked;
     sigset_t interrupts;
@@ -28,12 +33,30 @@ typedef struct {
     gint64 began_us;
 } Follower;
 
-static bool print_output(int fd, const json_t *data)
+/* By whole lines, since a piece may end inside a character or a colour's code. */
+static bool print_safely(int fd, GString *held, Span bytes, bool is_last)
 {
+    g_string_append_len(held, bytes.data, (gssize)bytes.len);
+    const char *newline = memrchr(held->str, '\n', held->len);
+    gssize len = newline ? newline + 1 - held->str : 0;
+    if (is_last || held->len - (size_t)len > HELD_BYTES_MAX)
+        len = (gssize)held->len;
+    g_autoptr(GString) lines = g_string_new_len(held->str, len), safe = g_string_new(NULL);
+    g_string_erase(held, 0, len);
+    text_drop_formatting(lines);
+    text_append_safe(safe, span_of_string(lines), TEXT_LINES);
+    return fd_write_all(fd, span_of_string(safe), NULL);
+}
+
+static bool print_output(const Follower *follower, const char *type, const json_t *data)
+{
+    int fd =
+        g_str_equal(type, "stdout") && !follower->session->json ? STDOUT_FILENO : STDERR_FILENO;
     gsize len = 0;
-    g_autofree guchar *bytes = g_base64_decode(json_get_string(data, "base64") ?: "", &len);
-    return fd_write_all(
-        fd, len ? (Span){(char *)bytes, len} : span_of(json_get_string(data, "text") ?: ""), NULL);
+    g_autofree guchar *decoded = g_base64_decode(json_get_string(data, "base64") ?: "", &len);
+    Span bytes = len ? (Span){(char *)decoded, len} : span_of(json_get_string(data, "text") ?: "");
+    return follower->held[fd] ? print_safely(fd, follower->held[fd], bytes, false)
+                              : fd_write_all(fd, bytes, NULL);
 }
 
 static void take_event(Follower *follower, const char *type, json_t *data)
@@ -43,9 +66,7 @@ static void take_event(Follower *follower, const char *type, json_t *data)
     follower->has_started |=
         !json_member_is(data, "status", "queued") && !g_str_equal(type, "message");
     if (g_str_has_prefix(type, "std") && is_ours)
-        follower->is_unread |= !print_output(
-            g_str_equal(type, "stdout") && !follower->session->json ? STDOUT_FILENO : STDERR_FILENO,
-            data);
+        follower->is_unread |= !print_output(follower, type, data);
     else if (g_str_equal(type, "notice"))
         ui_say("%s", json_get_string(data, "text") ?: "");
     else if (g_str_equal(type, "approval") && !json_get_string(data, "outcome"))
@@ -64,10 +85,11 @@ static void take_event(Follower *follower, const char *type, json_t *data)
         follower->end = follower->end ?: json_incref(data);
     for (size_t i = 0; i < json_array_size(decisions); i++) {
         const json_t *each = json_array_get(decisions, i);
-        if (json_get_string(each, "message") && !json_member_is(each, "decision", "allowed") &&
+        const char *host = json_get_string(each, "host"),
+                   *message = json_get_string(each, "message");
+        if (json_member_is(each, "decision", "denied") && message &&
             follower->blocked++ < BLOCKED_MAX)
-            ui_say("blocked %s: %s", json_get_string(each, "host"),
-                   json_get_string(each, "message"));
+            ui_say("blocked %s: %s", host ?: "a request", message);
     }
 }
 
@@ -87,7 +109,7 @@ static bool take_piece(void *state, Span piece)
         follower->seen = g_ascii_strtoll(lines[0] + strlen("id: "), NULL, 10);
         take_event(follower, lines[1] + strlen("event: "), data);
     }
-    return !follower->end;
+    return !follower->end && unread->len <= EVENT_BYTES_MAX;
 }
 
 static bool is_uninterrupted(void *state)
@@ -146,20 +168,15 @@ static bool follow(Follower *follower, GError **error)
             return false;
     }
     client_watch(follower->session->client, (Meanwhile){0});
-    return true;
+    return unread->len <= EVENT_BYTES_MAX ||
+           fail(error, "run %s goes on, unwatched: an event is over %d MiB", follower->run,
+                EVENT_BYTES_MAX >> 20);
 }
 
-int follow_run(Session *session, json_t *run, GError **error)
+static int conclude_run(Session *session, const char *id, GError **error)
 {
-    const char *id = json_get_string(run, "id") ?: "";
-    if (json_object_get(session->own, "detach")) {
-        show_table(run, "id");
-        return 0;
-    }
     g_autofree char *path = g_strconcat("/runs/", id, NULL);
-    g_autoptr(json_t) ended = follow(&(Follower){session, id}, error)
-                                  ? session_call(session, "GET", path, NULL, error)
-                                  : NULL;
+    g_autoptr(json_t) ended = session_call(session, "GET", path, NULL, error);
     if (!ended)
         return -1;
     show_summary(stderr, ended);
@@ -170,6 +187,27 @@ int follow_run(Session *session, json_t *run, GError **error)
                                                           : EXIT_FAILED;
 }
 
+int follow_run(Session *session, json_t *run, GError **error)
+{
+    if (json_object_get(session->own, "detach")) {
+        show_reply(session, run, "id");
+        return 0;
+    }
+    const char *id = json_get_string(run, "id") ?: "";
+    return follow(&(Follower){session, id}, error) ? conclude_run(session, id, error) : -1;
+}
+
+int follow_log(Session *session, json_t *run, GError **error)
+{
+    g_autoptr(GString) out = g_string_new(NULL), err = g_string_new(NULL);
+    Follower follower = {session, json_get_string(run, "id") ?: "",
+                         .held = {[STDOUT_FILENO] = out, [STDERR_FILENO] = err}};
+    bool has_ended = follow(&follower, error);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        print_safely(fd, follower.held[fd], span_of(""), true);
+    return has_ended ? conclude_run(session, follower.run, error) : -1;
+}
+
 int follow_command(Session *session, json_t *command, GError **error)
 {
     Follower follower = {session, json_get_string(session->own, "run"),
@@ -177,6 +215,9 @@ int follow_command(Session *session, json_t *command, GError **error)
                          json_get_integer(command, "after_event")};
     bool has_ended = follow(&follower, error);
     g_autoptr(json_t) end = follower.end;
+    /* A handoff has printed its thread, and stdout takes one value. */
+    if (end && session->json && session->verb->finish == follow_command)
+        ui_print_json(end);
     if (json_member_is(end, "status", "finished"))
         return (int)json_get_integer(end, "exit_code");
     if (has_ended)

@@ -230,10 +230,7 @@ static int start_thread(const Handoff *handoff, GError **error)
         error_set(error, "the server's answer names no thread");
     if (!id)
         return -1;
-    if (session->json)
-        ui_print_json(thread);
-    else
-        show_table(thread, "id");
+    show_reply(session, thread, "id");
     (void)fflush(stdout);
     ui_say("the conversation is in thread %s, on the branch %s; to go on:\n"
            "postern --server %s thread say %s TEXT",

@@ -10,6 +10,7 @@
 
 enum {
     TRIES = 4,
+    PAGES_MAX = 1000,
     RETRY_US = G_USEC_PER_SEC / 4,
 };
 
@@ -46,7 +47,12 @@ json_t *session_call(Session *session, const char *method, const char *path, con
 json_t *session_list(Session *session, const char *path, GError **error)
 {
     g_autoptr(json_t) items = json_array();
+    unsigned pages = 0;
     for (g_autofree char *after = g_strdup("~"); after;) {
+        if (++pages > PAGES_MAX) {
+            error_set(error, "the list has over %d pages", PAGES_MAX);
+            return NULL;
+        }
         g_autofree char *paged =
             g_strconcat(path, strchr(path, '?') ? "&" : "?", "after=", after, NULL);
         g_autoptr(json_t) page = session_call(session, "GET", paged, NULL, error);
@@ -115,7 +121,7 @@ static int perform(Session *session, GError **error)
         (!session->path && !fill_path(session, error)))
         return -1;
     bool has_body = !g_str_equal(session->method, "GET") && !g_str_equal(session->method, "DELETE");
-    g_autoptr(json_t) reply = strstr(verb->path ?: "", "?limit=")
+    g_autoptr(json_t) reply = verb->path && strstr(session->path, "?limit=")
                                   ? session_list(session, session->path, error)
                                   : session_call(session, session->method, session->path,
                                                  has_body ? session->body : NULL, error);
@@ -124,10 +130,7 @@ static int perform(Session *session, GError **error)
         return -1;
     if (verb->finish)
         return verb->finish(session, shown, error);
-    if (session->json)
-        ui_print_json(shown);
-    else if (verb->columns)
-        show_table(shown, verb->columns);
+    show_reply(session, shown, verb->columns);
     return 0;
 }
 
@@ -176,5 +179,9 @@ int main(int argc, char **given)
     int status = (verb->perform ?: perform)(&session, &error);
     if (error)
         ui_say("%s", error->message);
-    return status < 0 || (fflush(stdout) != 0 && !ui_reader_is_gone()) ? failure : status;
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !ui_reader_is_gone()) {
+        ui_say("cannot write to standard output");
+        return failure;
+    }
+    return status < 0 ? failure : status;
 }

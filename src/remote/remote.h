@@ -76,7 +76,12 @@ int show_diff(Session *session, json_t *run, GError **error);
 int show_approvals(Session *session, json_t *reply, GError **error);
 int show_json(Session *session, json_t *reply, GError **error);
 
+/* As follow_run(), but the output is made safe for a terminal. */
+int follow_log(Session *session, json_t *run, GError **error);
+
 int handoff_perform(Session *session, GError **error);
 
 void show_summary(FILE *stream, const json_t *run);
-void show_table(const json_t *items, const char *columns);
+
+/* As JSON if that was asked for; else its `columns`, which may be NULL for none. */
+void show_reply(const Session *session, const json_t *reply, const char *columns);

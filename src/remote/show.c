@@ -1,10 +1,11 @@
 /* A server's replies, for a person. */
-#include "base/fd.h"
 #include "base/text.h"
 #include "cli/approvals.h"
 #include "cli/findings.h"
 #include "cli/ui.h"
 #include "remote/remote.h"
+
+#include <unistd.h>
 
 enum {
     TEXT_BYTES_MAX = 256 << 20
@@ -17,7 +18,7 @@ static char *cell(const json_t *item, const char *column)
 }
 
 /* One object gives its values alone, for a script. */
-void show_table(const json_t *items, const char *columns)
+static void show_table(const json_t *items, const char *columns)
 {
     g_auto(GStrv) names = g_strsplit(columns, " ", -1);
     g_autoptr(json_t) rows =
@@ -44,6 +45,14 @@ void show_table(const json_t *items, const char *columns)
                 ui_end_line(stdout);
         }
     }
+}
+
+void show_reply(const Session *session, const json_t *reply, const char *columns)
+{
+    if (session->json)
+        ui_print_json(reply);
+    else if (columns)
+        show_table(reply, columns);
 }
 
 static void show_row(FILE *stream, const char *label, const char *text)
@@ -116,8 +125,10 @@ static int show_text(Session *session, const json_t *run, const char *what, bool
                                             g_str_equal(what, "log") ? "output" : what, valid);
         return show_json(session, whole, error);
     }
-    if (is_exact)
-        return fd_write_all(STDOUT_FILENO, span_of_string(text), error) ? 0 : -1;
+    if (is_exact) {
+        (void)fwrite(text->str, 1, text->len, stdout);
+        return 0;
+    }
     if (g_str_equal(what, "log"))
         text_drop_formatting(text);
     ui_print_bytes(stdout, STYLE_PLAIN, span_of_string(text));
@@ -126,10 +137,14 @@ static int show_text(Session *session, const json_t *run, const char *what, bool
 
 int show_log(Session *session, json_t *run, GError **error)
 {
-    if (json_object_get(session->own, "follow"))
-        return follow_run(session, run, error);
-    return show_text(session, run, json_object_get(session->own, "network") ? "network" : "log",
-                     json_object_get(session->own, "raw"), error);
+    bool is_network = json_object_get(session->own, "network"),
+         is_raw = json_object_get(session->own, "raw");
+    if (!json_object_get(session->own, "follow"))
+        return show_text(session, run, is_network ? "network" : "log", is_raw, error);
+    if (!is_network)
+        return (is_raw ? follow_run : follow_log)(session, run, error);
+    error_set(error, "choose one of --follow and --network");
+    return -1;
 }
 
 int show_diff(Session *session, json_t *run, GError **error)

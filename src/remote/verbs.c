@@ -194,7 +194,7 @@ static bool decide(Session *session, GError **error G_GNUC_UNUSED)
                         json_boolean(g_str_equal(session->verb->name, "approve")));
     if (!json_object_get(session->own, "id")) {
         session->method = "GET";
-        session->path = g_strdup("/approvals");
+        session->path = g_strdup("/approvals?limit=200");
     }
     return true;
 }
@@ -256,10 +256,10 @@ const Verb verbs[] = {
     {"log", "Prints what a run printed", "GET", "/runs/{run}",
      FIELDS(RUN_OR_LAST, {"network", FIELD_SWITCH, ".network", "Print each network decision instead"},
             {"raw", FIELD_SWITCH, ".raw", "Leave in the control characters"},
-            {"follow", FIELD_SWITCH, ".follow", "Go on until it ends, as `run` does"}),
+            {"follow", FIELD_SWITCH, ".follow", "Go on until it ends"}),
      .finish = show_log},
     {"diff", "Prints a run's change", "GET", "/runs/{run}", FIELDS(RUN_OR_LAST), .finish = show_diff},
-    {"artifacts", "Lists the files that a run kept", "GET", "/runs/{run}/artifacts", FIELDS(RUN_OR_LAST),
+    {"artifacts", "Lists the files that a run kept", "GET", "/runs/{run}/artifacts?limit=200", FIELDS(RUN_OR_LAST),
      .columns = "id name type bytes"},
     {"publish", "Pushes a run's change, and opens its pull request", "POST", "/runs/{run}/publication",
      FIELDS(RUN_OR_LAST, DETACH, {"branch", FIELD_TEXT, "branch", "Default: postern/RUN"},

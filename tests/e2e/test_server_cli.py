@@ -1,10 +1,13 @@
 """The command line with --server."""
 
+import base64
+import itertools
 import json
 import signal
 
 import pytest
 from support.chatgpt import Login
+from support.upstream import Response, Upstream
 from support.waiting import until
 
 
@@ -161,3 +164,103 @@ def test_previews_artifacts_and_an_integrations_token(remote, team):
     assert "origin" in remote(*new, f"--origin={origin}/page", expect=2).stderr
     remote(*new, f"--origin={origin}")
     assert [x.get("origin") for x in team.every("/tokens") if x["name"] == "tool"] == [origin]
+
+
+RUN = {"id": "r1", "kind": "run", "status": "finished", "exit_code": 0}
+
+
+@pytest.fixture
+def scripted(anyone):
+    """A server that answers from `routes`, and with one finished run for all else."""
+
+    def answer(request):
+        reply = call.routes.get(request.path.removeprefix("/api/v1"), RUN)
+        reply = reply(request) if callable(reply) else reply
+        return reply if isinstance(reply, Response) else Response.json(reply)
+
+    def call(*argv, **options):
+        return anyone.postern("--server", call.url, *argv, **options)
+
+    anyone.env["POSTERN_TOKEN"] = "pst_made_up"
+    with Upstream(answer, tls=False) as server:
+        call.routes, call.url = {}, f"http://127.0.0.1:{server.port}"
+        yield call
+
+
+def stream(*events):
+    lines = "id: {}\nevent: {}\ndata: {}\n\n"
+    return Response(
+        body=[lines.format(n, kind, json.dumps(data)) for n, (kind, data) in enumerate(events, 1)]
+    )
+
+
+def test_a_followed_log_is_shown_and_not_obeyed(scripted):
+    pieces = [b"\33[3", b"1mcaf\xc3", b"\xa9\r\n\33]52;c;eA==\7"]
+    scripted.routes["/runs/r1/events"] = stream(
+        ("stderr", {"text": "\33]0;title\7\n"}),
+        *(("stdout", {"base64": base64.b64encode(x).decode()}) for x in pieces),
+    )
+    done = scripted("log", "--follow", "r1")
+    assert done.stdout == "café\n\\x1b]52;c;eA==\\x07"
+    assert done.stderr.startswith("\\x1b]0;title\\x07\n")
+    assert scripted("log", "--follow", "--raw", "r1", text=False).stdout == b"".join(pieces)
+    assert "--network" in scripted("log", "--follow", "--network", "r1", expect=2).stderr
+
+
+def test_only_a_denial_is_said_to_be_blocked(scripted):
+    decisions = [
+        {"decision": "truncated", "message": "from here on, only the first of each kind"},
+        {"decision": "denied", "host": "a.test", "message": "it is not listed"},
+    ]
+    scripted.routes["/runs/r1/events"] = stream(("network", {"decisions": decisions}))
+    said = scripted("run", "--no-repo", "true").stderr.splitlines()
+    assert [x for x in said if "blocked" in x] == ["postern: blocked a.test: it is not listed"]
+
+
+def test_json_is_printed_by_those_that_detach_or_wait(scripted):
+    assert json.loads(scripted("run", "--no-repo", "--detach", "--json", "true").stdout) == RUN
+    end = {"number": 1, "status": "finished", "exit_code": 3}
+    scripted.routes["/threads/r1/exec"] = {"number": 1}
+    scripted.routes["/runs/r1/events"] = stream(
+        ("stdout", {"command": 1, "text": "out\n"}), ("command", end)
+    )
+    done = scripted("thread", "exec", "--json", "r1", "true", expect=3)
+    assert (json.loads(done.stdout), done.stderr) == (end, "out\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "path"),
+    [
+        (["artifacts", "r1"], "/runs/r1/artifacts"),
+        (["approve"], "/approvals"),
+        (["secret", "ls"], "/secrets"),
+    ],
+)
+def test_a_list_is_read_to_its_end(scripted, words, path):
+    scripted.routes[path] = lambda request: (
+        {"items": [{"id": "a", "request": {}}]}
+        if request.target.endswith("after=b")
+        else {"items": [{"id": "b", "request": {}}], "next": "b"}
+    )
+    assert [x["id"] for x in json.loads(scripted(*words, "--json").stdout)] == ["b", "a"]
+
+
+def test_what_a_server_sends_has_a_limit(scripted):
+    scripted.routes["/secrets"] = {"items": [], "next": "again"}
+    assert "over 1000 pages" in scripted("secret", "ls", expect=2).stderr
+    scripted.routes["/runs/r1/events"] = Response(body=itertools.repeat("x" * 2**20, 9))
+    assert "an event is over" in scripted("log", "--follow", "r1", expect=2).stderr
+
+
+@pytest.mark.parametrize("words", ["log", "log --raw", "log --json", "diff", "show"])
+def test_output_that_cannot_be_written_is_a_failure(scripted, anyone, words):
+    for name in ["log", "patch"]:
+        scripted.routes[f"/runs/r1/{name}"] = Response(body="a line\n" * 100_000)
+    command = f"postern --server {scripted.url} {words} r1"
+    assert "cannot write" in anyone.call("sh", "-c", f"{command} >/dev/full", expect=2).stderr
+    assert anyone.call("sh", "-c", f"{command} | head -1").stderr == ""
+
+
+@pytest.mark.parametrize("words", [["--prompt", "caf\udce9"], ["echo", "caf\udce9"]])
+def test_a_word_is_never_altered_on_its_way(scripted, words):
+    assert "UTF-8" in scripted("run", "--no-repo", "--detach", *words, expect=125).stderr
