@@ -190,3 +190,10 @@ def running_when_lingering(pid):
 
 def test_an_unknown_probe_is_bad_usage(anyone):
     assert "did you mean ssh-key?" in anyone.postern("selftest", "ssh-keys", expect=2).stderr
+
+
+@pytest.mark.parametrize("count", [1, 21], ids=["short", "long"])
+def test_a_report_that_cannot_be_written_is_no_pass(anyone, count):
+    names = [line.split()[1] for line in recorded_table() if line.startswith("  ")][:count]
+    command = f"postern selftest --control --json {' '.join(names)} >/dev/full"
+    assert "cannot write" in anyone.call("sh", "-c", command, expect=2).stderr
