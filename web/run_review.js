@@ -10,7 +10,7 @@ const TONES = new Map([
 ]);
 
 /** @param {Review} review */
-const drawReview = ({ summary, findings = [] }) => [
+const drawReview = ({ summary, tally, findings = [] }) => [
   summary && h("p", "prose", summary),
   findings.map(({ severity, title, path, line, body }) =>
     h(
@@ -21,7 +21,7 @@ const drawReview = ({ summary, findings = [] }) => [
       h("p", "prose", body),
     ),
   ),
-  findings.length === 0 && empty("No findings", "The review has nothing to point at."),
+  findings.length === 0 ? empty("No findings", tally ?? "") : h("p", "dim", tally),
 ];
 
 /** @returns {Panel} */
@@ -32,7 +32,7 @@ export function reviewPanel() {
     node,
     show: (run) =>
       redraw([run.review, isOver(run)], () => {
-        if (run.review) return drawReview(run.review);
+        if (run.review?.findings) return drawReview(run.review);
         return isOver(run)
           ? empty("No review", "It ended without one.")
           : empty("No review yet", "The findings appear here when the agent is done.");

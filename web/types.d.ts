@@ -102,6 +102,7 @@ interface Finding {
 }
 interface Review {
   summary?: string;
+  tally?: string;
   findings?: { path: string; line: number; severity: string; title: string; body: string }[];
 }
 

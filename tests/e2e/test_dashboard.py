@@ -374,6 +374,24 @@ def test_a_thread_is_spoken_to_previewed_and_stopped(team, visit, browser):
     browser.shows("This thread has ended")
 
 
+def test_a_review_that_was_skipped_or_left_out_findings_is_not_shown_as_clean(
+    site, project, browser
+):
+    said = json.dumps({"findings": [finding("elsewhere.txt", 1)]})
+    reviewer = ["sh", "-c", f"echo {shlex.quote(said)} >findings.json"]
+    site.configure(robot=ROBOT | {"review": {"command": reviewer, "file": "findings.json"}})
+    server = site.serve("--slots=1")
+    team = server.admin
+    team.post("/repositories", name=project.name)
+    browser.sign_in(server.url, team.token)
+    for number, (lines, shown) in enumerate([(1, "Left out: 1 invalid"), (3001, "No review")], 1):
+        project.commit(f"topic-{number}", {"a.txt": "one\n" * lines})
+        project.open_pull(f"topic-{number}")
+        review = team.ended(team.post(f"/repositories/acme/project/pulls/{number}/review"))
+        browser.open(f"{server.url}/#/runs/{review['id']}")
+        browser.find("[role=tabpanel]", shown)
+
+
 def test_postern_ui_shows_this_machines_runs(anyone, project, clone, browser):
     with Dashboard(anyone) as ui, Upstream(lambda _: Response()) as upstream:
         browser.open(ui.url.replace(ui.token, "pst_earlier"))
