@@ -101,7 +101,9 @@ async function subscriptions() {
     none: empty(
       "No subscriptions",
       "An agent can use a plan's login in place of an API key.",
-      shellHint(`postern --server ${location.origin} connection add codex`),
+      shellHint(
+        `postern --server ${location.origin} connection add codex --from ~/.codex/auth.json`,
+      ),
     ),
     mayWrite: may("secret:write"),
     pathOf: (x) => at`/connections/${x.id}`,
