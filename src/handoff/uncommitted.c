@@ -60,7 +60,7 @@ static bool copy_index(const Repository *repository, const char *to, GError **er
 /* Those that were staged with `git add --force`. */
 static bool drop_ignored(const Git *git, const char *head, GError **error)
 {
-    int status = 0;
+    int status = 0; /* 1 if there is none */
     g_autoptr(GString) added = git_run(
         git, GIT_ARGS("diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", head, "--"),
         span_of(""), NULL, error);
@@ -68,8 +68,6 @@ static bool drop_ignored(const Git *git, const char *head, GError **error)
         added ? git_run(git, GIT_ARGS("check-ignore", "--no-index", "-z", "--stdin"),
                         span_of_string(added), &status, error)
               : NULL;
-    if (ignored && status > 1)
-        return fail(error, "git could not tell which of the new files are ignored");
     g_autoptr(GString) said =
         ignored ? git_run(git, GIT_ARGS(UNSEEN, "update-index", "--force-remove", "-z", "--stdin"),
                           span_of_string(ignored), NULL, error)

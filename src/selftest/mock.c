@@ -36,8 +36,10 @@ static int choose_certificate(SSL *ssl, void *data)
 Mock *mock_new(const char *ca_dir, const char *remote, GString *heard, GError **error)
 {
     Authority *authority = authority_create(ca_dir, error) ? authority_open(ca_dir, error) : NULL;
-    if (!authority || !authority_prepare(authority, error))
+    if (!authority || !authority_prepare(authority, error)) {
+        g_clear_pointer(&authority, authority_free);
         return NULL;
+    }
     Mock *mock = g_new(Mock, 1);
     *mock = (Mock){authority, SSL_CTX_new(TLS_server_method()), g_strdup(remote), heard};
     SSL_CTX_set_cert_cb(mock->tls, choose_certificate, mock);
