@@ -31,6 +31,11 @@ static inline bool span_is(Span span, const char *text)
     return span.len == strlen(text) && span_starts_with(span, text);
 }
 
+static inline bool span_same(Span a, Span b)
+{
+    return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
+}
+
 /* Ignores ASCII letter case. */
 static inline bool span_is_caseless(Span span, const char *text)
 {
@@ -42,6 +47,14 @@ static inline bool span_is_caseless(Span span, const char *text)
 static inline Span span_skip(Span span, size_t count)
 {
     return (Span){span.data + count, span.len - count};
+}
+
+#define UTF8_BOM "\xef\xbb\xbf"
+
+/* Some editors begin a file with one. */
+static inline Span span_without_bom(Span span)
+{
+    return span_starts_with(span, UTF8_BOM) ? span_skip(span, strlen(UTF8_BOM)) : span;
 }
 
 /* Takes the bytes before the next `separator`, or all that are left, off the front of *rest.

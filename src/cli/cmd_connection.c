@@ -43,8 +43,7 @@ static json_t *read_login(const char *path, GError **error)
     }
     Span bytes = span_of_string(text);
     /* The parser's own message would quote the file. */
-    g_autoptr(json_t) file =
-        json_parse(span_skip(bytes, span_starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0), NULL);
+    g_autoptr(json_t) file = json_parse(span_without_bom(bytes), NULL);
     explicit_bzero(text->str, text->len);
     if (!json_is_object(file)) {
         error_set(error, "%s is not a JSON object", path);

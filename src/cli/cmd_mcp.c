@@ -158,8 +158,7 @@ static bool import(const Options *options, const char *path, GError **error)
     g_autoptr(GString) text = file_read(AT_FDCWD, path, IMPORT_BYTES_MAX, error);
     if (!text)
         return false;
-    g_autoptr(json_t) file = json_parse(
-        span_skip(span_of_string(text), g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0), NULL);
+    g_autoptr(json_t) file = json_parse(span_without_bom(span_of_string(text)), NULL);
     json_t *servers = json_object_get(file, "mcpServers"), *server;
     if (!json_is_object(servers))
         return fail(error,

@@ -42,9 +42,9 @@ char *value_input_read(const char *label, size_t limit, GError **error)
 {
     g_autoptr(GString) text =
         isatty(STDIN_FILENO) ? prompt(label, limit)
-                             : fd_read_all(STDIN_FILENO, limit + strlen("\xef\xbb\xbf\r\n"), NULL);
-    if (text && g_str_has_prefix(text->str, "\xef\xbb\xbf"))
-        g_string_erase(text, 0, 3);
+                             : fd_read_all(STDIN_FILENO, limit + strlen(UTF8_BOM "\r\n"), NULL);
+    if (text && g_str_has_prefix(text->str, UTF8_BOM))
+        g_string_erase(text, 0, strlen(UTF8_BOM));
     for (const char *end = "\n\r"; text && *end; end++)
         if (text->len > 0 && text->str[text->len - 1] == *end)
             g_string_truncate(text, text->len - 1);

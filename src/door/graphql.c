@@ -32,8 +32,8 @@ static char peek(Parser *parser)
     for (bool in_comment = false; parser->rest.len > 0;) {
         char next = first_byte(parser);
         in_comment = next == '#' || (in_comment && next != '\n' && next != '\r');
-        if (span_starts_with(parser->rest, "\xef\xbb\xbf"))
-            advance(parser, 3);
+        if (span_starts_with(parser->rest, UTF8_BOM))
+            advance(parser, strlen(UTF8_BOM));
         else if (in_comment || strchr(" \t\r\n,", next))
             advance(parser, 1);
         else

@@ -1,7 +1,5 @@
 #include "handoff/records.h"
 
-#define BOM "\xef\xbb\xbf"
-
 static bool is_blank(Span line)
 {
     while (line.len > 0 && g_ascii_isspace(*line.data))
@@ -12,8 +10,8 @@ static bool is_blank(Span line)
 bool records_next(Records *records)
 {
     g_clear_pointer(&records->record, json_decref);
-    if (records->line == 0 && span_starts_with(records->rest, BOM))
-        records->rest = span_skip(records->rest, strlen(BOM));
+    if (records->line == 0)
+        records->rest = span_without_bom(records->rest);
     for (Span line; !records->failure && span_take(&records->rest, '\n', &line);) {
         records->line++;
         bool is_ended = records->rest.data > line.data + line.len;

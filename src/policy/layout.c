@@ -28,7 +28,7 @@ static LayoutResult release(Package *package, Ecosystem ecosystem, Span name, Sp
 /* Leaves VERSION of NAME-VERSION. */
 static bool cut_name(Span *file, Span name)
 {
-    if (file->len <= name.len || !cut_same((Span){file->data, name.len}, name))
+    if (file->len <= name.len || !span_same((Span){file->data, name.len}, name))
         return false;
     *file = span_skip(*file, name.len);
     return cut_prefix(file, "-");

@@ -38,7 +38,7 @@ static guint key_hash(const void *key)
 
 static gboolean key_equal(const void *a, const void *b)
 {
-    return cut_same(((const Key *)a)->text, ((const Key *)b)->text);
+    return span_same(((const Key *)a)->text, ((const Key *)b)->text);
 }
 
 Locked *locked_new(void)

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "http/head.h"
 #include "http/target.h"
-#include "policy/lockfile/cut.h"
 
 static bool are_methods(Span list)
 {
@@ -89,7 +88,7 @@ bool route_check(const char *route, GError **error)
 static bool method_matches(Span list, Span method)
 {
     for (Span wanted; span_take(&list, ',', &wanted);)
-        if (span_is(wanted, "*") || cut_same(wanted, method))
+        if (span_is(wanted, "*") || span_same(wanted, method))
             return true;
     return false;
 }
@@ -98,10 +97,10 @@ static bool segment_matches(Span wanted, Span segment)
 {
     Span before, after;
     if (!split_at_wildcard(wanted, &before, &after))
-        return cut_same(wanted, segment);
+        return span_same(wanted, segment);
     return segment.len > before.len + after.len &&
-           cut_same(before, (Span){segment.data, before.len}) &&
-           cut_same(after, span_skip(segment, segment.len - after.len));
+           span_same(before, (Span){segment.data, before.len}) &&
+           span_same(after, span_skip(segment, segment.len - after.len));
 }
 
 bool route_matches(const char *route, Span method, Span path)

@@ -161,8 +161,7 @@ static bool read_login(Session *session, GError **error)
     g_autoptr(GString) text = path ? file_read(AT_FDCWD, path, INPUT_BYTES_MAX, error) : NULL;
     if (!text)
         return !path ? fail(error, "name the agent's login with --from FILE") : false;
-    Span bytes =
-        span_skip(span_of_string(text), g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0);
+    Span bytes = span_without_bom(span_of_string(text));
     return json_object_set_new(session->body, "login", json_parse(bytes, NULL)) == 0 ||
            fail(error, "%s is not JSON", path);
 }

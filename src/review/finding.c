@@ -38,8 +38,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_free)
 
 static json_t *parse(Span text, GError **error)
 {
-    if (span_starts_with(text, "\xef\xbb\xbf"))
-        text = span_skip(text, 3);
+    text = span_without_bom(text);
     if (span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff") ||
         memchr(text.data, '\0', MIN(text.len, 2))) {
         error_set(error, "the findings are in UTF-16; save them as UTF-8");

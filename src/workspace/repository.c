@@ -157,7 +157,7 @@ char *repository_expand_path(const char *dir, const char *value)
 
 static const char *without_bom(const char *text)
 {
-    return text && g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text ?: "";
+    return span_without_bom(span_of(text ?: "")).data;
 }
 
 static char *read_rules(const Repository *repository, const char *setting, const char *global_name,

@@ -3,11 +3,6 @@
 
 #include "base/span.h"
 
-static inline bool cut_same(Span a, Span b)
-{
-    return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
-}
-
 /* Each removes the text if it is there, and says whether it was. */
 static inline bool cut_prefix(Span *span, const char *prefix)
 {

@@ -37,7 +37,7 @@ bool document_walk(Span contents, WalkSyntax syntax, Walk *walk, void (*finish)(
             return fail(error, "it is not text");
         text.data = converted;
     }
-    cut_prefix(&text, "\xef\xbb\xbf");
+    text = span_without_bom(text);
     if (!binary && !check_text(text, error))
         return false;
     walk->rest = text;

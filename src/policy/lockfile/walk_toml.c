@@ -98,7 +98,7 @@ static bool take_header(Walk *walk)
         if (!take_name(walk, &name))
             return false;
         more = walk_accept(walk, '.');
-        if (walk->depth >= shared || !cut_same(walk->keys[walk->depth], name))
+        if (walk->depth >= shared || !span_same(walk->keys[walk->depth], name))
             shared = 0;
         if (!walk_push(walk, name))
             return false;

@@ -37,7 +37,7 @@ static bool take_end_tag(Walk *walk)
     Span name;
     if (!walk_through(walk, ">", &name))
         return false;
-    if (walk->depth == 0 || !cut_same(cut_spaces(name), walk->keys[walk->depth - 1]))
+    if (walk->depth == 0 || !span_same(cut_spaces(name), walk->keys[walk->depth - 1]))
         return walk_fail(walk, "a tag is closed that is not open");
     walk->depth--;
     return true;
