@@ -45,6 +45,14 @@ json_t *json_parse_foreign(Span text, size_t flags)
     return json_loadb(copy->str, copy->len, JSON_REJECT_DUPLICATES | flags, NULL);
 }
 
+json_t *json_parse_lines(Span text)
+{
+    json_t *values = json_array();
+    for (Span line; span_take(&text, '\n', &line);)
+        json_array_append_new(values, json_parse(line, NULL));
+    return values;
+}
+
 bool json_take(json_t *value, GError **error, const char *format, ...)
 {
     json_error_t cause;

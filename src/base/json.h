@@ -14,6 +14,9 @@ json_t *json_parse(Span text, GError **error);
  * pair, which json_parse() refuses, becomes U+FFFD. `flags` are json_loadb()'s. */
 json_t *json_parse_foreign(Span text, size_t flags);
 
+/* An array of the lines that are JSON. The last of a killed writer's may be cut short. */
+json_t *json_parse_lines(Span text);
+
 /* Takes a value apart as json_unpack() does; results borrow from it. */
 bool json_take(json_t *value, GError **error, const char *format, ...);
 

@@ -86,6 +86,7 @@ static bool read_scalar(const yaml_event_t *event, YamlNode *node, GError **erro
     if (memchr(value.data, '\0', value.len))
         return fail(error, "a value cannot hold a NUL");
     node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    node->wraps = event->end_mark.line > event->start_mark.line;
     if (node->quoted ||
         !(value.len == 0 || span_is(value, "~") || span_is_caseless(value, "null"))) {
         node->kind = NODE_TEXT;

@@ -25,6 +25,7 @@ typedef struct {
     char *key;     /* NULL unless it is in a map */
     char *text;    /* UTF-8; NULL unless it is NODE_TEXT */
     bool quoted;
+    bool wraps;         /* the text is written on several lines */
     GPtrArray *members; /* of YamlNode; never NULL */
 } YamlNode;
 

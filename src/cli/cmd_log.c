@@ -18,16 +18,6 @@ static GString *read_log(const ChosenRun *run, const char *name, GError **error)
                      error);
 }
 
-static json_t *parse_decisions(const GString *log)
-{
-    json_t *decisions = json_array();
-    Span rest = span_of_string(log);
-    /* The last line of a killed run's log may be cut short. */
-    for (Span line; span_take(&rest, '\n', &line);)
-        json_array_append_new(decisions, json_parse(line, NULL));
-    return decisions;
-}
-
 int command_log(char ***argv)
 {
     gboolean as_json = FALSE;
@@ -52,8 +42,9 @@ int command_log(char ***argv)
     }
     if (as_json) {
         g_autofree char *output = g_utf8_make_valid(log->str, (gssize)log->len);
-        g_autoptr(json_t) result = json_pack("{s:s, s:s, s:o}", "id", run.id, "output", output,
-                                             "network", parse_decisions(decisions));
+        g_autoptr(json_t) result =
+            json_pack("{s:s, s:s, s:o}", "id", run.id, "output", output, "network",
+                      json_parse_lines(span_of_string(decisions)));
         ui_print_json(result);
     } else if (raw) {
         (void)fwrite(log->str, 1, log->len, stdout);

@@ -34,19 +34,21 @@ static void options_clear(Options *options)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 /* Each of `words` may list several names. They are NULL if the flag was not given. */
-static bool set_rule(json_t *meta, const char *rule, const char *flag, char **words, GError **error)
+static bool set_rule(json_t *meta, const char *rule, char **words, GError **error)
 {
     if (!words)
         return true;
     g_autofree char *joined = g_strjoinv(",", words);
+    bool is_profiles = g_str_equal(rule, "profiles");
     g_autofree char *lower = g_ascii_strdown(joined, -1);
-    g_auto(GStrv) names = g_strsplit_set(g_str_equal(rule, "profiles") ? lower : joined, ", ", -1);
+    g_auto(GStrv) names = g_strsplit_set(is_profiles ? lower : joined, ", ", -1);
     json_t *list = json_array();
     json_object_set_new(meta, rule, list);
     for (char **name = names; *name; name++)
         if (**name)
             json_array_append_new(list, json_text(*name));
-    return json_array_size(list) > 0 || fail(error, "%s names nothing", flag);
+    /* No tools is a rule that can be meant. No profiles would be read as all. */
+    return json_array_size(list) > 0 || !is_profiles || fail(error, "--profile names nothing");
 }
 
 /* `headers` is a map of their values. */
@@ -59,9 +61,9 @@ static json_t *make_entry(const Options *options, const char *name, const char *
     g_autofree char *lower = g_ascii_strdown(transport, -1);
     g_autoptr(json_t) meta =
         json_pack("{s:o, s:o}", "url", json_text(url), "transport", json_text(lower));
-    if (!set_rule(meta, "tools", "--tool", options->tools, error) ||
-        !set_rule(meta, "ask", "--ask", options->asks, error) ||
-        !set_rule(meta, "profiles", "--profile", options->profiles, error))
+    if (!set_rule(meta, "tools", options->tools, error) ||
+        !set_rule(meta, "ask", options->asks, error) ||
+        !set_rule(meta, "profiles", options->profiles, error))
         return NULL;
     return store_entry_new_server(scope, name, meta, headers, error);
 }

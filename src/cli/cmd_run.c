@@ -32,6 +32,8 @@ static bool find_report_place(const char *path, ReportPlace *place, GError **err
     place->is_stream =
         g_regex_match_simple("^/(dev/(std(out|err)|fd/\\d+)|proc/self/fd/\\d+)$", path, 0, 0);
     g_autofree char *real = place->is_stream ? NULL : realpath(path, NULL);
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail(error, "--report takes a file, and %s is a directory", path);
     g_autofree char *dir = g_path_get_dirname(real ?: path);
     place->name = g_path_get_basename(real ?: path);
     place->dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -157,9 +157,10 @@ int main(int argc, char **argv)
     (void)setvbuf(stderr, NULL, _IOLBF, 0);
 
     int status = dispatch(argv + (argc > 0));
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0) {
+    g_autoptr(GError) error = NULL;
+    if (!ui_flush(&error) && status == 0) {
         if (!ui_reader_is_gone())
-            ui_say("cannot write to standard output");
+            ui_say("%s", error->message);
         return EXIT_USAGE;
     }
     return status;

@@ -78,3 +78,9 @@ bool ui_reader_is_gone(void)
 {
     return poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) > 0;
 }
+
+bool ui_flush(GError **error)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           fail(error, "cannot write to standard output");
+}

@@ -31,5 +31,8 @@ void ui_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 void ui_print_json(const json_t *value);
 
+/* Fails if anything that was printed on stdout is lost. */
+bool ui_flush(GError **error);
+
 /* Whether stdout is a pipe that nobody reads any more, as after `| head`: nothing to speak of. */
 bool ui_reader_is_gone(void);

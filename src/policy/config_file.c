@@ -54,11 +54,11 @@ static bool add(const File *file, ConfigKey key, const YamlNode *node, const cha
     return true;
 }
 
-/* As in "key: a, b", or in lines of folders with no dashes, which YAML joins with spaces. */
+/* As in "key: a, b", or in lines with no dashes, which YAML joins with spaces. */
 static bool lacks_list_marks(const ConfigKeyInfo *info, const YamlNode *node)
 {
     return info->shape == SHAPE_LIST && node->key && !node->quoted &&
-           (strstr(node->text, ", ") || strstr(node->text, "/ "));
+           (strstr(node->text, ", ") || node->wraps);
 }
 
 static bool add_text(const File *file, ConfigKey key, const YamlNode *node, GError **error)

@@ -179,8 +179,9 @@ int main(int argc, char **given)
     int status = (verb->perform ?: perform)(&session, &error);
     if (error)
         ui_say("%s", error->message);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && !ui_reader_is_gone()) {
-        ui_say("cannot write to standard output");
+    g_clear_error(&error);
+    if (!ui_flush(&error) && !ui_reader_is_gone()) {
+        ui_say("%s", error->message);
         return failure;
     }
     return status < 0 ? failure : status;

@@ -121,8 +121,10 @@ static int show_text(Session *session, const json_t *run, const char *what, bool
         return -1;
     if (session->json) {
         g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
-        g_autoptr(json_t) whole = json_pack("{s:O, s:s}", "id", json_object_get(run, "id"),
-                                            g_str_equal(what, "log") ? "output" : what, valid);
+        g_autoptr(json_t) whole = json_pack(
+            "{s:O, s:o}", "id", json_object_get(run, "id"),
+            g_str_equal(what, "log") ? "output" : what,
+            g_str_equal(what, "network") ? json_parse_lines(span_of(valid)) : json_string(valid));
         return show_json(session, whole, error);
     }
     if (is_exact) {

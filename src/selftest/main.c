@@ -39,12 +39,6 @@ static bool share_a_run(const Probe *a, const Probe *b)
     return a->title == b->title && !a->alone && !b->alone;
 }
 
-static bool check_output(GError **error)
-{
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           fail(error, "cannot write to standard output");
-}
-
 static bool run_all(const Stage *stage, Report *report, GError **error)
 {
     const GArray *probes = stage->table->probes;
@@ -56,7 +50,7 @@ static bool run_all(const Stage *stage, Report *report, GError **error)
         run_together(stage, first, count, report);
         if (stage_is_interrupted(stage))
             return fail(error, "the selftest was interrupted");
-        if (!check_output(error))
+        if (!ui_flush(error))
             return false;
     }
     return true;
@@ -83,7 +77,7 @@ int main(int argc, char **argv)
     bool done = probe_table_load(&table, argv + 4, &error) && stage_open(&stage, &error) &&
                 run_all(&stage, &report, &error);
     int status = done ? report_finish(&report) : EXIT_USAGE;
-    done = done && check_output(&error);
+    done = done && ui_flush(&error);
     if (!stage_close(&stage, done ? &error : NULL) || !done) {
         ui_say("%s", error->message);
         return status ?: EXIT_USAGE;

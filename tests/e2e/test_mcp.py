@@ -198,8 +198,10 @@ def test_lists_are_read_as_people_type_them(anyone):
     (entry,) = json.loads(anyone.postern("mcp", "ls", "--json").stdout)
     assert entry["meta"]["profiles"] == ["coding", "ship"]
     assert entry["meta"]["tools"] == ["getNote", "list"]
-    for flag in ["--profile", "--ask", "--tool"]:
-        assert f"{flag} names nothing" in add(anyone, "notes", URLS[0], flag, "", expect=1).stderr
+    assert "names nothing" in add(anyone, "notes", URLS[0], "--profile", "", expect=1).stderr
+    add(anyone, "notes", URLS[0], "--tool", "", "--ask", "")
+    (entry,) = json.loads(anyone.postern("mcp", "ls", "--json").stdout)
+    assert entry["meta"]["tools"] == []
 
 
 def test_import_takes_remote_servers_and_masks_their_values(anyone):

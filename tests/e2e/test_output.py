@@ -15,3 +15,8 @@ def test_a_report_to_a_stream_leaves_what_is_there(anyone):
     log = anyone.write(anyone.home / "log", "before\n")
     anyone.call("sh", "-c", "postern run --no-repo --report /dev/stdout -- echo ran >> log")
     assert log.read_text().startswith("before\nran\n{")
+
+
+def test_a_report_to_a_directory_is_refused_before_the_run(anyone):
+    result = anyone.postern("run", "--no-repo", "--report=.", "--", "echo", "ran", expect=125)
+    assert (result.stdout, "is a directory" in result.stderr) == ("", True)

@@ -32,6 +32,8 @@ def test_runs(remote, anyone, hub, project, team):
     assert all(x in done.stderr for x in [b"err\n", b"blocked other.test", b"1 file, +1 -0"])
     assert "\33" not in remote("log").stdout and "\33" in remote("log", "--raw").stdout
     assert "other.test" in remote("log", "--network").stdout
+    decisions = json.loads(remote("log", "--network", "--json").stdout)["network"]
+    assert "other.test" in [each["host"] for each in decisions]
     anyone.git(clone, "apply", input=remote("diff").stdout)
     assert (clone / "new.txt").read_text() == "new\n"
     run = json.loads(remote("show", "--json").stdout)

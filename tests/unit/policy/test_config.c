@@ -51,7 +51,7 @@ static const Row refused[] = {
     {"block-for-pairs", "env: |\n  A=1\n  B=2\n", ":1: env: this is one value"},
     {"block-in-list", "ask:\n  paths:\n  - |\n    a\n    b\n", ":3: ask.paths: this is one value"},
     {"no-brackets", "ask:\n  commands: make, npm\n", ":2: ask.commands: this is one value"},
-    {"no-dashes", "gate:\n  protect:\n    a/\n    b/\n", ":2: gate.protect: this is one value"},
+    {"no-dashes", "gate:\n  protect:\n    a.tf\n    b/\n", ":2: gate.protect: this is one value"},
     {"value-for-section", "limits: 5", ":1: limits: expected lines of the form"},
     {"list-for-file", "- a.test\n", "the file: expected lines of the form"},
     {"list-for-key", "[a]: 1\n", "a key must be a word"},
