@@ -27,9 +27,10 @@ static char *complaint_of(const json_t *reply)
     const json_t *errors = json_object_get(reply, "errors");
     for (size_t i = 0; i < json_array_size(errors); i++) {
         const json_t *one = json_array_get(errors, i);
-        g_string_append_printf(text, "%s%s", text->len > 0 ? "; " : "",
-                               json_string_value(one) ?: json_get_string(one, "message")
-                                   ?: json_get_string(one, "code") ?: "");
+        const char *words = json_string_value(one) ?: json_get_string(one, "message"),
+                   *field = words ? NULL : json_get_string(one, "field");
+        g_string_append_printf(text, "%s%s%s%s", text->len > 0 ? "; " : "", field ?: "",
+                               field ? ": " : "", words ?: json_get_string(one, "code") ?: "");
     }
     return g_string_free(g_string_truncate(text, MESSAGE_BYTES_MAX), FALSE);
 }
@@ -47,31 +48,54 @@ static HttpsReply send_once(const Request *request)
                                       API_REPLY_BYTES_MAX, request->repeatable});
 }
 
-/* GraphQL reports a limit with 200, and with no data, since it has done nothing. */
-static bool says_limited(const HttpsReply *reply)
+/* GitHub's limit on new content comes as a failed validation. */
+static bool is_too_quick(const json_t *fault)
 {
-    const json_t *first = json_array_get(json_object_get(reply->body, "errors"), 0);
-    const char *words = json_get_string(first, "message") ?: json_get_string(reply->body, "message") ?: "";
-    if (reply->status != 200)
-        return strstr(words, "rate limit");
-    return first && !json_is_object(json_object_get(reply->body, "data")) &&
-           (g_str_has_prefix(json_get_string(first, "type") ?: "", "RATE_LIMIT") ||
-            strstr(words, "secondary rate limit"));
+    return json_member_is(fault, "code", "abuse") ||
+           g_str_has_suffix(json_get_string(fault, "message") ?: "", "was submitted too quickly");
+}
+
+/* GraphQL answers 200 whatever went wrong. */
+static long status_of_graphql(const Request *request, const json_t *fault)
+{
+    const char *type = json_get_string(fault, "type"),
+               *words = json_get_string(fault, "message") ?: "";
+    /* Below its root, a mutation has failed only to show what it did. */
+    if (g_str_has_prefix(words, "Something went wrong") ||
+        (!request->repeatable && json_array_size(json_object_get(fault, "path")) > 1))
+        return 500;
+    if (g_strcmp0(type, "NOT_FOUND") == 0)
+        return 404;
+    if (g_str_has_prefix(type ?: "", "RATE_LIMIT") || strstr(words, "secondary rate limit") ||
+        is_too_quick(fault))
+        return 429;
+    return g_strcmp0(type, "FORBIDDEN") == 0 ? 403 : 422;
+}
+
+/* The status that the reply stands for, which is not always the one that it has. */
+static long status_of(const Request *request, const HttpsReply *reply)
+{
+    const json_t *fault = json_array_get(json_object_get(reply->body, "errors"), 0);
+    if (reply->status == 200 && fault)
+        return status_of_graphql(request, fault);
+    const char *words =
+        json_get_string(fault, "message") ?: json_get_string(reply->body, "message");
+    if (reply->status == 403 && strstr(words ?: "", "rate limit"))
+        return 429;
+    return reply->status == 422 && is_too_quick(fault) ? 429 : reply->status;
 }
 
 /* The seconds to wait, or -1 if this is no rate limit. */
-static gint64 limit_wait(const HttpsReply *reply, unsigned earlier_limits)
+static gint64 limit_wait(const HttpsReply *reply, long status, unsigned earlier_limits)
 {
-    if (reply->status != 403 && reply->status != 429 &&
-        !(reply->status == 200 && says_limited(reply)))
+    if (status != 403 && status != 429)
         return -1;
     if (json_object_get(reply->fields, "retry-after"))
         return CLAMP(https_reply_number(reply, "retry-after"), 1, G_MAXINT32);
     gint64 reset = https_reply_number(reply, "x-ratelimit-reset");
     if (reset > 0 && json_member_is(reply->fields, "x-ratelimit-remaining", "0"))
         return MAX(MIN(reset, G_MAXUINT32) - time(NULL), 0) + 1;
-    return reply->status == 429 || says_limited(reply) ? SILENT_LIMIT_SECONDS << earlier_limits
-                                                       : -1;
+    return status == 429 ? SILENT_LIMIT_SECONDS << earlier_limits : -1;
 }
 
 static char *next_page(const Request *request, const char *link)
@@ -94,17 +118,20 @@ static json_t *conclude(const Request *request, const HttpsReply *reply, ApiDeta
                          g_strdup(json_get_string(reply->fields, "x-oauth-scopes"))};
     }
     g_autoptr(json_t) body = reply->status == 204 ? json_object() : json_incref(reply->body);
-    if (body && reply->status / 100 == 2)
+    long status = status_of(request, reply);
+    if (body && status / 100 == 2)
         return g_steal_pointer(&body);
     const char *host = request->api->remote->api_host.text;
-    bool unknown = reply->was_sent && reply->status / 100 != 3 && reply->status / 100 != 4;
+    int code = reply->was_sent && status / 100 != 3 && status / 100 != 4 ? FORGE_UNKNOWN : 0;
     g_autofree char *complaint = complaint_of(body);
-    if (reply->status == 0)
-        g_set_error(error, POSTERN_ERROR, unknown ? FORGE_UNKNOWN : 0, "no answer came from %s: %s",
-                    host, reply->problem);
+    if (status == 0)
+        g_set_error(error, POSTERN_ERROR, code, "no answer came from %s: %s", host, reply->problem);
+    else if (body && reply->status == 200)
+        g_set_error(error, POSTERN_ERROR, code ?: FORGE_DECLINED, "%s answered: %s", host,
+                    complaint);
     else
-        g_set_error(error, POSTERN_ERROR, unknown ? FORGE_UNKNOWN : 0, "%s answered %ld: %s", host,
-                    reply->status, *complaint ? complaint : "no reason can be read");
+        g_set_error(error, POSTERN_ERROR, code, "%s answered %ld: %s", host, reply->status,
+                    *complaint ? complaint : "no reason can be read");
     return NULL;
 }
 
@@ -121,12 +148,19 @@ bool api_await_token(const Api *api)
     return true;
 }
 
+/* A replica may lack the token, or as yet only its permissions and its repositories. */
+static bool may_be_for_new_token(long status)
+{
+    return status == 401 || status == 403 || status == 404;
+}
+
 static json_t *send_request(const Request *request, ApiDetails *details, GError **error)
 {
     gint64 waited = 0;
     for (unsigned failures = 0, limits = 0;;) {
         g_auto(HttpsReply) reply = send_once(request);
-        gint64 wait = limit_wait(&reply, limits);
+        long status = status_of(request, &reply);
+        gint64 wait = limit_wait(&reply, status, limits);
         if (wait >= 0) {
             waited += wait;
             if (waited > API_WAIT_SECONDS_MAX || ++limits == LIMITED_TRIES) {
@@ -137,10 +171,10 @@ static json_t *send_request(const Request *request, ApiDetails *details, GError 
                 return NULL;
             }
             g_usleep((gulong)wait * G_USEC_PER_SEC);
-        } else if ((reply.status == 0 || reply.status >= 500) && reply.was_sent &&
-                   request->repeatable && ++failures < TRIES) {
+        } else if ((status == 0 || status >= 500) && reply.was_sent && request->repeatable &&
+                   ++failures < TRIES) {
             g_usleep(G_USEC_PER_SEC / 8 << failures);
-        } else if (reply.status != 401 || !api_await_token(request->api)) {
+        } else if (!may_be_for_new_token(status) || !api_await_token(request->api)) {
             return conclude(request, &reply, details, error);
         }
     }
@@ -199,14 +233,12 @@ json_t *api_graphql(const Api *api, const char *query, json_t *variables, GError
                        .repeatable = g_str_has_prefix(query, "query")};
     g_autoptr(json_t) reply = call(
         request, "", json_pack("{s:s, s:O*}", "query", query, "variables", variables), NULL, error);
-    if (!reply)
-        return NULL;
     json_t *data = json_object_get(reply, "data");
-    if (json_is_object(data) && !json_object_get(reply, "errors"))
+    if (json_is_object(data))
         return json_incref(data);
-    g_autofree char *complaint = complaint_of(reply);
-    g_set_error(error, POSTERN_ERROR, FORGE_DECLINED, "%s answered: %s", api->remote->api_host.text,
-                complaint);
+    if (reply)
+        g_set_error(error, POSTERN_ERROR, FORGE_UNKNOWN, "%s answered with no data",
+                    api->remote->api_host.text);
     return NULL;
 }
 

@@ -45,7 +45,8 @@ json_t *api_post_again(const Api *api, const char *path, json_t *body, ApiDetail
 /* All the pages of a list, which is the reply itself or its `member`. */
 json_t *api_list(const Api *api, const char *path, const char *member, GError **error);
 
-/* Returns "data", unless there are "errors". */
+/* Returns "data", unless there are "errors". Those have the code FORGE_DECLINED, or FORGE_UNKNOWN
+ * if GitHub broke down or a mutation may have been carried out. */
 json_t *api_graphql(const Api *api, const char *query, json_t *variables, GError **error);
 
 /* Ends the installation token that is the bearer. */

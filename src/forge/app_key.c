@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/json.h"
-
 #include "policy/jwt.h"
+
 #include <fcntl.h>
 #include <openssl/pem.h>
 #include <sys/stat.h>

@@ -284,17 +284,51 @@ def test_the_tables_name_only_what_the_published_schema_has():
         assert row["input"].keys() <= set(schema.ask({"fieldsOf": kind}))
 
 
-def test_a_limit_that_graphql_reports_with_200_is_waited_out(anyone, hub, project, clone):
-    limited = []
+def graphql_failure(error):
+    data = {error["path"][0]: None} if "path" in error else None
+    return Response(200, {}, json.dumps({"data": data, "errors": [error]}))
 
-    def limit(request, serve):
-        if b"mutation" not in request.body or limited:
-            return serve()
-        limited.append(request)
-        errors = [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]
-        return Response(200, {"Retry-After": "1"}, json.dumps({"data": None, "errors": errors}))
 
+BROKEN = {"message": "Something went wrong while executing your query. Please include `0:1`"}
+COMMENT = {"path": ["addComment"]}
+
+
+@pytest.mark.parametrize(
+    ("word", "error"),
+    [
+        (b"mutation", {"type": "RATE_LIMITED", "message": "API rate limit exceeded"}),
+        (b"mutation", COMMENT | {"type": "UNPROCESSABLE", "message": "was submitted too quickly"}),
+        (b"mutation", COMMENT | {"type": "FORBIDDEN", "message": "Resource not accessible"}),
+        (b"mutation", COMMENT | {"type": "NOT_FOUND", "message": "Could not resolve to a node"}),
+        (b"nodes(ids", BROKEN),
+    ],
+    ids=["limit", "too-quick", "new-rights", "new-reach", "broken-read"],
+)
+def test_what_graphql_fails_at_for_now_is_tried_again(anyone, hub, project, clone, word, error):
+    failures = [graphql_failure(error)]
+    if error.get("type") in ["RATE_LIMITED", "UNPROCESSABLE"]:
+        failures[0].headers["Retry-After"] = "1"
     populate(project)
-    hub.meddle = limit
+    hub.meddle = lambda asked, serve: failures.pop() if failures and word in asked.body else serve()
     anyone.sh("gh issue comment 1 -b Seen", *PUSH, cwd=clone)
-    assert len(limited) == len(project.topics[0]["comments"]) == 1
+    assert (failures, len(project.topics[0]["comments"])) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome"),
+    [
+        (BROKEN, "unknown"),
+        ({"type": "FORBIDDEN", "message": "No", "path": ["addComment", "commentEdge"]}, "unknown"),
+        (COMMENT | {"type": "UNPROCESSABLE", "message": "It is locked"}, "rejected"),
+    ],
+    ids=["broken", "in-the-result", "declined"],
+)
+def test_a_write_that_graphql_may_have_done_is_unknown(anyone, hub, project, clone, error, outcome):
+    populate(project)
+    hub.meddle = lambda asked, serve: (
+        graphql_failure(error) if b"mutation" in asked.body else serve()
+    )
+    said = anyone.sh("gh issue comment 1 -b Seen", *PUSH, cwd=clone, expect=1).stderr
+    assert ("may have been done" in said) == (outcome == "unknown")
+    assert [x["outcome"] for x in anyone.record()["publication"]["writes"]] == [outcome]
+    assert sum(b"mutation" in x.body for x in hub.requests) == 1

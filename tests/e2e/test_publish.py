@@ -325,6 +325,33 @@ def test_a_token_that_github_does_not_know_yet_is_tried_again(anyone, hub, proje
     assert not any(token.is_live for token in hub.minted)
 
 
+@pytest.mark.parametrize(("method", "status"), [("POST", 403), ("GET", 404)])
+def test_a_token_whose_rights_are_not_known_yet_is_tried_again(
+    anyone, hub, project, clone, method, status
+):
+    refusals = [Response.json({"message": "Resource not accessible by integration"}, status)]
+
+    def lag(request, serve):
+        is_struck = request.method == method and request.path.endswith("/pulls")
+        return refusals.pop() if refusals and is_struck else serve()
+
+    hub.meddle = lag
+    anyone.sh(EDIT, "--pr", cwd=clone)
+    assert (refusals, len(project.pulls)) == ([], 1)
+
+
+def test_a_refusal_names_the_field_that_is_wrong(anyone, hub, clone):
+    def refuse(request, serve):
+        if (request.method, request.path.split("/")[-1]) != ("POST", "pulls"):
+            return serve()
+        errors = [{"resource": "PullRequest", "field": "base", "code": "invalid"}]
+        return Response.json({"message": "Validation Failed", "errors": errors}, 422)
+
+    anyone.sh(EDIT, cwd=clone)
+    hub.meddle = refuse
+    assert "Failed; base: invalid" in anyone.postern("publish", cwd=clone, expect=2).stderr
+
+
 def test_a_pull_request_is_found_on_a_later_page(anyone, hub, project, clone):
     project.git("branch", "fix", "main")
     for state in ["CLOSED", "CLOSED", "OPEN"]:

@@ -1,5 +1,7 @@
 """postern review --pr: one review for a commit, whatever goes wrong."""
 
+import json
+
 import pytest
 from support.review import finding, findings_file, numbered
 from support.upstream import Raw, Response
@@ -103,6 +105,17 @@ def test_a_422_falls_back_to_a_summary(anyone, hub, project, clone, pull):
     assert "`a.txt:20`" in posted["body"]
     assert "suggestion" not in posted["body"]
     assert pull["posted_comments"] == []
+
+
+@pytest.mark.parametrize(
+    "error", [{"code": "abuse"}, {"code": "custom", "message": "was submitted too quickly"}]
+)
+def test_a_422_that_is_a_rate_limit_costs_no_comments(anyone, hub, clone, pull, error):
+    said = json.dumps({"message": "Validation Failed", "errors": [error]})
+    limits = [Response(422, {"Retry-After": "1"}, said)]
+    hub.meddle = lambda request, serve: limits.pop() if limits and is_posting(request) else serve()
+    post(anyone, clone, [finding("a.txt", 20)])
+    assert (limits, len(pull["posted_reviews"]), len(pull["posted_comments"])) == ([], 1, 1)
 
 
 def test_a_422_that_left_a_review_behind_is_not_followed_by_another(anyone, hub, clone, pull):

@@ -169,7 +169,9 @@ class GitHub:
             root = Graph(self.repositories, token).root()
             return Response.json({"data": schema.execute(planned["plan"], root, "Query")})
         except schema.Declined as declined:
-            return Response.json({"data": None, "errors": [declined.error]})
+            key = planned["plan"][0]["key"]
+            error = declined.error | {"path": [key]}
+            return Response.json({"data": {key: None}, "errors": [error]})
 
     def _rest(self, request: Request, path: str, token: Token | None, is_app: bool) -> Response:
         for each in self.repositories:
