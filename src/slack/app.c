@@ -84,9 +84,18 @@ const char *slack_problem(const HttpsReply *reply)
 
 bool slack_may_recover(const HttpsReply *reply)
 {
-    static const char *const passing[] = {"fatal_error", "internal_error",  "rate_limited",
-                                          "ratelimited", "request_timeout", "service_unavailable",
-                                          NULL};
+    /* The two about an "org" last while a workspace moves into an Enterprise organisation. */
+    static const char *const passing[] = {
+        "fatal_error",         "internal_error",    "org_login_required",
+        "rate_limited",        "ratelimited",       "request_timeout",
+        "service_unavailable", "team_added_to_org", NULL};
     const char *code = json_get_string(reply->body, "error");
     return reply->status != 200 || !code || g_strv_contains(passing, code);
+}
+
+bool slack_refuses_content(const HttpsReply *reply)
+{
+    static const char *const codes[] = {"invalid_blocks", "msg_blocks_too_long", "msg_too_long",
+                                        NULL};
+    return g_strv_contains(codes, json_get_string(reply->body, "error") ?: "");
 }

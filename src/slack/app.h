@@ -23,3 +23,6 @@ const char *slack_problem(const HttpsReply *reply);
 
 /* Whether a call that failed may succeed later. */
 bool slack_may_recover(const HttpsReply *reply);
+
+/* Whether a message was refused for what it holds. Not all of Slack's limits are published. */
+bool slack_refuses_content(const HttpsReply *reply);

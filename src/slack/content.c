@@ -133,14 +133,11 @@ void slack_remove_buttons(json_t *content)
 }
 
 /* Nobody should approve what they are not shown. */
-json_t *slack_content_withheld(const json_t *content, bool has_secret)
+json_t *slack_content_withheld(const json_t *content, const char *why)
 {
     json_t *bare = slack_content(json_get_string(content, "text"), NULL);
-    add_section(bare,
-                span_of(has_secret
-                            ? "_It holds a secret, so it is not shown here._"
-                            : "_It could not be searched for secrets, so it is not shown here._"),
-                true);
+    g_autofree char *note = g_strdup_printf("_%s, so it is not shown here._", why);
+    add_section(bare, span_of(note), true);
     const json_t *buttons = buttons_of(content);
     for (size_t i = 0; i < json_array_size(buttons); i++) {
         const json_t *button = json_array_get(buttons, i);

@@ -28,5 +28,5 @@ json_t *slack_content_of_approval(const json_t *approval);
 void slack_add_button(json_t *content, const char *action, const char *value);
 void slack_remove_buttons(json_t *content);
 
-/* The same message without its untrusted text, which has a secret or could not be searched. */
-json_t *slack_content_withheld(const json_t *content, bool has_secret);
+/* The same message without its untrusted text. `why` is Postern's own, and begins a sentence. */
+json_t *slack_content_withheld(const json_t *content, const char *why);

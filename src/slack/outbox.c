@@ -12,7 +12,7 @@ enum {
     TRIES_MAX = 6,
     WHISPERS_MAX = 100, /* that wait, in one channel */
     SCREEN_SECONDS = 15,
-    CLAIM_MS = (SCREEN_SECONDS + OUTBOUND_SECONDS + 10) * 1000,
+    CLAIM_MS = (SCREEN_SECONDS + 2 * OUTBOUND_SECONDS + 10) * 1000,
     PAUSE_SECONDS_MAX = 60 * 60,
 };
 
@@ -58,6 +58,14 @@ static const char *method_for(const json_t *message)
                                               : "chat.postMessage";
 }
 
+/* `why` is for Slack, and `cause` for the log. */
+static json_t *withhold(const json_t *message, const char *why, const char *cause)
+{
+    log_event("slack_withheld", "{s:O, s:O*, s:o}", "place", json_object_get(message, "place"),
+              "run", json_object_get(message, "run"), "error", json_text(cause));
+    return slack_content_withheld(json_object_get(message, "content"), why);
+}
+
 /* Here, since every message comes this way, and no transaction waits for the search. */
 static json_t *screened_content(const json_t *message)
 {
@@ -66,9 +74,27 @@ static json_t *screened_content(const json_t *message)
     g_autoptr(GError) cause = NULL;
     if (!quoted || text_screen(quoted, SCREEN_SECONDS, &cause))
         return call_pick(content, "text blocks");
-    log_event("slack_withheld", "{s:O, s:O*, s:o}", "place", json_object_get(message, "place"),
-              "run", json_object_get(message, "run"), "error", json_text(cause->message));
-    return slack_content_withheld(content, cause->code == EPERM);
+    return withhold(message,
+                    cause->code == EPERM ? "It holds a secret"
+                                         : "It could not be searched for secrets",
+                    cause->message);
+}
+
+/* Takes `content`. */
+static HttpsReply send_content(const Server *server, const char *token, const json_t *message,
+                               json_t *content)
+{
+    g_autoptr(json_t) arguments =
+        call_pick(message, json_object_get(message, "ts") ? "ts" : "thread_ts");
+    json_object_update_new(arguments, content);
+    json_object_update_new(arguments, json_pack("{s:O, s:O*, s:s, s:b}", "channel",
+                                                json_object_get(message, "place"), "user",
+                                                json_object_get(message, "reader"), "parse", "none",
+                                                "link_names", false));
+    if (g_str_equal(method_for(message), "chat.postMessage"))
+        json_object_update_new(
+            arguments, json_pack("{s:b, s:b}", "unfurl_links", false, "unfurl_media", false));
+    return slack_call(server, token, method_for(message), arguments);
 }
 
 static HttpsReply send_once(const Server *server, const json_t *app, const json_t *message)
@@ -78,17 +104,14 @@ static HttpsReply send_once(const Server *server, const json_t *app, const json_
     g_autofree char *token = slack_unseal(server, app, "bot_token");
     if (!token)
         return (HttpsReply){.problem = "the bot token cannot be unsealed"};
-    g_autoptr(json_t) arguments =
-        call_pick(message, json_object_get(message, "ts") ? "ts" : "thread_ts");
-    json_object_update_new(arguments, screened_content(message));
-    json_object_update_new(arguments, json_pack("{s:O, s:O*, s:s, s:b}", "channel",
-                                                json_object_get(message, "place"), "user",
-                                                json_object_get(message, "reader"), "parse", "none",
-                                                "link_names", false));
-    if (g_str_equal(method_for(message), "chat.postMessage"))
-        json_object_update_new(
-            arguments, json_pack("{s:b, s:b}", "unfurl_links", false, "unfurl_media", false));
-    return slack_call(server, token, method_for(message), arguments);
+    HttpsReply reply = send_content(server, token, message, screened_content(message));
+    if (!slack_refuses_content(&reply) ||
+        !json_object_get(json_object_get(message, "content"), SLACK_QUOTED))
+        return reply;
+    /* Or the thread would never learn that there is an answer, or a request that waits. */
+    json_t *bare = withhold(message, "Slack would not take it", slack_problem(&reply));
+    https_reply_clear(&reply);
+    return send_content(server, token, message, bare);
 }
 
 /* A version that was set meanwhile still waits. */

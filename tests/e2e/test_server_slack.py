@@ -223,6 +223,24 @@ def test_text_that_cannot_be_searched_is_withheld(site, slack, prefix):
     assert "postern-text" in server.logged("slack_withheld")[0]["error"]
 
 
+def test_text_that_slack_will_not_take_is_withheld(site, slack):
+    server = site.serve("--slots=1")
+    set_up(server, slack)
+    ts = slack.start(OWN, "RUN printf %09000d 0 | tr 0 '\\042'")
+    assert until(lambda: server.logged("slack_withheld"))[0]["error"] == "msg_blocks_too_long"
+    assert slack.faults.pop()[0] == "msg_blocks_too_long"
+    slack.shows(ts, "has answered.\n_Slack would not take it")
+    assert not server.logged("slack_dropped")
+
+
+@pytest.mark.parametrize("code", ["team_added_to_org", "org_login_required"])
+def test_messages_outlast_a_move_into_an_enterprise(site, slack, code):
+    set_up(site.serve("--backoff=1ms"), slack)
+    slack.troubles = iter([Response.json({"ok": False, "error": code})])
+    slack.write(STRANGER, MENTION)
+    slack.whispered(STRANGER)
+
+
 def test_only_what_slack_has_just_signed_is_read(site, slack):
     team = set_up(site.serve(), slack)
     other = team.using(team.post("/workspaces", name="other")["token"])

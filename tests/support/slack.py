@@ -76,6 +76,8 @@ def _check_content(arguments: Any) -> None:
     _need(arguments.get("parse") == "none" and not arguments.get("link_names"), "would_link_names")
     _check_markup(arguments["text"])
     _need(0 < len(arguments["blocks"]) <= 50, "invalid_blocks")
+    # Slack does not publish this one, nor how it counts. Users have met it at about 13,200.
+    _need(len(json.dumps(arguments["blocks"], ensure_ascii=False)) <= 13000, "msg_blocks_too_long")
     for block in arguments["blocks"]:
         if block["type"] == "actions":
             _check_buttons(block["elements"])
@@ -172,8 +174,9 @@ class Slack:
 
     def deliver(self, body: bytes, kind: str = "events", to: Api | None = None) -> Reply:
         api: Api = to or self.api
+        form = "application/json" if kind == "events" else "application/x-www-form-urlencoded"
         return api.using("").send(
-            "POST", f"/webhooks/slack/default/{kind}", body, **self.sign(body)
+            "POST", f"/webhooks/slack/default/{kind}", body, Content_Type=form, **self.sign(body)
         )
 
     def envelope(self, user: str, text: str, **more: Any) -> Any:
