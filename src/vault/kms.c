@@ -9,12 +9,27 @@ enum {
     REPLY_BYTES_MAX = 64 * 1024,
 };
 
+static const char *domain_of(const char *partition)
+{
+    static const struct {
+        const char *partition;
+        const char *domain;
+    } others[] = {
+        {"aws-cn", "amazonaws.com.cn"},  {"aws-eusc", "amazonaws.eu"},
+        {"aws-iso", "c2s.ic.gov"},       {"aws-iso-b", "sc2s.sgov.gov"},
+        {"aws-iso-e", "cloud.adc-e.uk"}, {"aws-iso-f", "csp.hci.ic.gov"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (g_str_equal(partition, others[i].partition))
+            return others[i].domain;
+    return "amazonaws.com";
+}
+
 static HttpsReply post(const Reach *reach, const char *arn, const char *action, const char *body)
 {
     g_auto(GStrv) parts = g_strsplit(arn, ":", 5);
     Host host;
-    g_snprintf(host.text, sizeof host.text, "kms.%s.amazonaws.com%s", parts[3],
-               g_str_equal(parts[1], "aws-cn") ? ".cn" : "");
+    g_snprintf(host.text, sizeof host.text, "kms.%s.%s", parts[3], domain_of(parts[1]));
     const char *session = g_getenv("AWS_SESSION_TOKEN") ?: "";
     g_autofree char *url = g_strconcat("https://", host.text, "/", NULL),
                     *scheme = g_strconcat("aws:amz:", parts[3], ":kms", NULL),
@@ -50,7 +65,7 @@ static char *call(const Reach *reach, const char *arn, const char *action, json_
         error_set(error, "the store names no key of KMS");
         return NULL;
     }
-    if (!g_getenv("AWS_ACCESS_KEY_ID") || !g_getenv("AWS_SECRET_ACCESS_KEY")) {
+    if (!*(g_getenv("AWS_ACCESS_KEY_ID") ?: "") || !*(g_getenv("AWS_SECRET_ACCESS_KEY") ?: "")) {
         error_set(error,
                   "KMS needs $AWS_ACCESS_KEY_ID and $AWS_SECRET_ACCESS_KEY; see `aws configure "
                   "export-credentials`");

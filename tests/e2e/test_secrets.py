@@ -168,18 +168,39 @@ def test_a_rotation_that_is_killed_at_any_step_loses_nothing(anyone):
     assert anyone.sh("echo $A").stdout == values["A"] + "\n"
 
 
+def use_kms(user, api, key, host):
+    settings = {
+        "secrets": {"kms_key": key},
+        "connect_to": [f"{host}:443:127.0.0.1:{api.port}"],
+        "upstream_cas": [str(api.authority.path)],
+    }
+    user.write(user.home / ".config/postern/config.yaml", json.dumps(settings))
+
+
+@pytest.mark.parametrize(
+    ("partition", "region", "domain"),
+    [
+        ("aws-us-gov", "us-gov-west-1", "amazonaws.com"),
+        ("aws-cn", "cn-north-1", "amazonaws.com.cn"),
+        ("aws-eusc", "eusc-de-east-1", "amazonaws.eu"),
+    ],
+)
+def test_kms_is_asked_in_the_partition_of_an_alias(anyone, partition, region, domain):
+    kms = Kms(f"arn:{partition}:kms:{region}:111122223333:alias/postern")
+    anyone.env |= kms.env
+    with Upstream(kms) as api:
+        use_kms(anyone, api, kms.key, f"kms.{region}.{domain}")
+        put(anyone, "A", "a value")
+        assert anyone.sh("echo $A").stdout == "a value\n"
+
+
 def test_kms_wraps_each_key_under_its_name_and_scope(anyone):
     kms, value = Kms(), made_up_key()
     put(anyone, "EARLIER", "from before KMS")
-    config = anyone.home / ".config/postern/config.yaml"
     with Upstream(kms) as api:
-        settings = {
-            "secrets": {"kms_key": KMS_KEY},
-            "connect_to": [f"{KMS_HOST}:443:127.0.0.1:{api.port}"],
-            "upstream_cas": [str(api.authority.path)],
-        }
-        anyone.write(config, json.dumps(settings))
-        assert "AWS_ACCESS_KEY_ID" in put(anyone, "A", value, expect=1).stderr
+        use_kms(anyone, api, KMS_KEY, KMS_HOST)
+        for lacking in [{}, kms.env | {"AWS_ACCESS_KEY_ID": ""}]:
+            assert "AWS_ACCESS_KEY_ID" in put(anyone, "A", value, env=lacking, expect=1).stderr
         wrong = kms.env | {"AWS_SECRET_ACCESS_KEY": "another"}
         assert "InvalidSignature" in put(anyone, "A", value, env=wrong, expect=1).stderr
         anyone.env |= kms.env

@@ -47,7 +47,8 @@ def files_that_hold(value: str, top: Path) -> list[Path]:
 class Kms:
     """A handler for Upstream, with Encrypt and Decrypt. It checks Signature Version 4."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: str = KMS_KEY) -> None:
+        self.key = key
         self.env = {
             "AWS_ACCESS_KEY_ID": "TESTKEYID",
             "AWS_SECRET_ACCESS_KEY": secrets.token_hex(20),
@@ -71,7 +72,7 @@ class Kms:
             key = hmac.digest(key, part.encode(), "sha256")
         return (
             key.hex() == signature
-            and scope == f"{moment[:8]}/eu-west-1/kms/aws4_request"
+            and scope == f"{moment[:8]}/{self.key.split(':')[3]}/kms/aws4_request"
             and {"host", "x-amz-date", "x-amz-target", "x-amz-security-token"} <= set(names)
             and request.headers["x-amz-security-token"] == self.env["AWS_SESSION_TOKEN"]
         )
@@ -80,13 +81,15 @@ class Kms:
         if not self._is_signed(request):
             return Response.json({"__type": "InvalidSignatureException"}, 400)
         asked = request.json()
-        if asked["KeyId"] != KMS_KEY:
+        assert request.headers["content-type"] == "application/x-amz-json-1.1"
+        encrypts = request.headers["x-amz-target"] == "TrentService.Encrypt"
+        if asked.get("KeyId", None if encrypts else self.key) != self.key:
             return Response.json({"__type": "NotFoundException"}, 400)
-        if request.headers["x-amz-target"] == "TrentService.Encrypt":
+        if encrypts:
             blob = base64.b64encode(secrets.token_bytes(60)).decode()
             self.blobs[blob] = asked
-            return Response.json({"CiphertextBlob": blob, "KeyId": KMS_KEY})
+            return Response.json({"CiphertextBlob": blob, "KeyId": self.key})
         sealed = self.blobs.get(asked["CiphertextBlob"])
         if not sealed or sealed["EncryptionContext"] != asked["EncryptionContext"]:
             return Response.json({"__type": "InvalidCiphertextException"}, 400)
-        return Response.json({"Plaintext": sealed["Plaintext"], "KeyId": KMS_KEY})
+        return Response.json({"Plaintext": sealed["Plaintext"], "KeyId": self.key})
