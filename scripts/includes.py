@@ -10,9 +10,6 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-# Directories that are parts of another, and include it as it includes them.
-PART_OF = {"slack": "server", "preview": "server"}
-
 
 def read_rows(top: Path) -> dict[str, int]:
     table = (top / "docs/architecture.md").read_text().partition("\n## Source\n")[2]
@@ -30,11 +27,10 @@ def faults(top: Path) -> Iterator[str]:
             yield f"src/{ours} is not in the table of docs/architecture.md"
             continue
         for theirs in re.findall(r'(?m)^\s*#\s*include "(?:\.\./)*(\w+)/', file.read_text()):
-            whole, other = PART_OF.get(ours, ours), PART_OF.get(theirs, theirs)
             if rows.get(theirs, -1) < rows[ours]:
                 yield f"{path} includes {theirs}/, which is not below it in docs/architecture.md"
-            elif rows[theirs] == rows[ours] and whole != other:
-                beside.setdefault(whole, set()).add(other)
+            elif rows[theirs] == rows[ours] and ours != theirs:
+                beside.setdefault(ours, set()).add(theirs)
     try:
         TopologicalSorter(beside).prepare()
     except CycleError as cycle:

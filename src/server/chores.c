@@ -4,9 +4,9 @@
 #include "server/admission.h"
 #include "server/loans.h"
 #include "server/queue.h"
-#include "slack/follow.h"
-#include "slack/outbox.h"
-#include "slack/retention.h"
+#include "server/slack/follow.h"
+#include "server/slack/outbox.h"
+#include "server/slack/retention.h"
 
 enum {
     LOOK_MS = 500,

@@ -1,3 +1,6 @@
+subdir('preview')
+subdir('slack')
+
 server_needs = [run_dep, forge_api_dep, vault_keys_dep, slack_pure_dep,
   dependency('libmicrohttpd', version: '>=0.9.75', include_type: 'system'),
   dependency('libpq', include_type: 'system'),

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 #include "http/head.h"
-#include "preview/fields.h"
 #include "relay/frame.h"
+#include "server/preview/fields.h"
 
 static void check_field(const Origins *origins, Span name, Span value)
 {

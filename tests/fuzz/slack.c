@@ -1,6 +1,6 @@
-#include "slack/content.h"
-#include "slack/form.h"
-#include "slack/markup.h"
+#include "server/slack/content.h"
+#include "server/slack/form.h"
+#include "server/slack/markup.h"
 
 #include "fuzz.h"
 

@@ -1,8 +1,8 @@
 /* Which ports of a thread are served, and the way in to each. */
-#include "preview/conduit.h"
-#include "preview/gateway.h"
-#include "preview/pass.h"
 #include "server/keyring.h"
+#include "server/preview/conduit.h"
+#include "server/preview/gateway.h"
+#include "server/preview/pass.h"
 #include "server/queue.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* Passes a request that the gateway has admitted to a thread's application, and its answer back. */
 #pragma once
 
-#include "preview/pass.h"
 #include "server/call.h"
+#include "server/preview/pass.h"
 
 typedef struct {
     const char *preview;

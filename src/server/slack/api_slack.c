@@ -2,10 +2,10 @@
 #include "policy/preset.h"
 #include "server/founding.h"
 #include "server/router.h"
+#include "server/slack/app.h"
+#include "server/slack/inbox.h"
+#include "server/slack/markup.h"
 #include "server/submit.h"
-#include "slack/app.h"
-#include "slack/inbox.h"
-#include "slack/markup.h"
 
 enum {
     CHANNELS_MAX = 1000,

@@ -1,4 +1,4 @@
-#include "slack/form.h"
+#include "server/slack/form.h"
 
 json_t *slack_read_form(Span body)
 {

@@ -1,4 +1,4 @@
-#include "preview/fields.h"
+#include "server/preview/fields.h"
 
 #include "http/head.h"
 

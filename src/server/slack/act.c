@@ -1,4 +1,4 @@
-#include "slack/act.h"
+#include "server/slack/act.h"
 
 #include "server/router.h"
 

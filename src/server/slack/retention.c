@@ -1,4 +1,4 @@
-#include "slack/retention.h"
+#include "server/slack/retention.h"
 
 #include "server/queue.h"
 

@@ -1,4 +1,4 @@
-#include "slack/change.h"
+#include "server/slack/change.h"
 
 char *slack_change_digest(Db *db, const json_t *run)
 {

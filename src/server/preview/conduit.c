@@ -1,4 +1,4 @@
-#include "preview/conduit.h"
+#include "server/preview/conduit.h"
 
 #include "server/queue.h"
 #include "server/reply.h"

@@ -1,4 +1,4 @@
-#include "slack/markup.h"
+#include "server/slack/markup.h"
 
 enum {
     ID_BYTES_MAX = 31,

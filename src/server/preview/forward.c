@@ -1,10 +1,10 @@
-#include "preview/forward.h"
+#include "server/preview/forward.h"
 
 #include "base/pump.h"
 #include "base/text.h"
 #include "http/h1.h"
-#include "preview/conduit.h"
-#include "preview/fields.h"
+#include "server/preview/conduit.h"
+#include "server/preview/fields.h"
 #include "server/reply.h"
 
 #include <microhttpd.h>

@@ -1,16 +1,16 @@
-#include "slack/inbox.h"
+#include "server/slack/inbox.h"
 
 #include "server/queue.h"
 #include "server/router.h"
+#include "server/slack/act.h"
+#include "server/slack/app.h"
+#include "server/slack/change.h"
+#include "server/slack/content.h"
+#include "server/slack/follow.h"
+#include "server/slack/form.h"
+#include "server/slack/markup.h"
+#include "server/slack/outbox.h"
 #include "server/submit.h"
-#include "slack/act.h"
-#include "slack/app.h"
-#include "slack/change.h"
-#include "slack/content.h"
-#include "slack/follow.h"
-#include "slack/form.h"
-#include "slack/markup.h"
-#include "slack/outbox.h"
 
 enum {
     WORD_BYTES_MAX = 200 /* of a challenge, an event's id or a button's value */

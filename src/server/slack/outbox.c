@@ -1,9 +1,9 @@
-#include "slack/outbox.h"
+#include "server/slack/outbox.h"
 
 #include "base/log.h"
-#include "slack/app.h"
-#include "slack/content.h"
-#include "slack/markup.h"
+#include "server/slack/app.h"
+#include "server/slack/content.h"
+#include "server/slack/markup.h"
 #include "text/client.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
-#include "slack/content.h"
+#include "server/slack/content.h"
 
-#include "slack/markup.h"
+#include "server/slack/markup.h"
 
 enum {
     SECTION_BYTES_MAX = 2900, /* Slack allows 3,000 characters */

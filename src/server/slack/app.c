@@ -1,4 +1,4 @@
-#include "slack/app.h"
+#include "server/slack/app.h"
 
 #include "server/keyring.h"
 

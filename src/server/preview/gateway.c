@@ -1,8 +1,8 @@
-#include "preview/gateway.h"
+#include "server/preview/gateway.h"
 
 #include "http/head.h"
-#include "preview/fields.h"
-#include "preview/forward.h"
+#include "server/preview/fields.h"
+#include "server/preview/forward.h"
 #include "server/session.h"
 
 #define COOKIE SESSION_COOKIE "-preview"

@@ -1,4 +1,4 @@
-#include "preview/pass.h"
+#include "server/preview/pass.h"
 
 #include "server/guard.h"
 #include "server/keyring.h"
