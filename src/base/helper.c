@@ -85,8 +85,7 @@ json_t *helper_call(const HelperCall *call, GError **error)
     const char *cause = json_get_string(answer, "error");
     if (!cause)
         return g_steal_pointer(&answer);
-    g_set_error_literal(error, POSTERN_ERROR,
-                        (int)json_integer_value(json_object_get(answer, "code")), cause);
+    g_set_error_literal(error, POSTERN_ERROR, (int)json_get_integer(answer, "code"), cause);
     return NULL;
 }
 

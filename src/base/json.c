@@ -108,6 +108,11 @@ const char *json_get_string(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+const char *json_get_text(const json_t *object, const char *key)
+{
+    return json_get_string(object, key) ?: "";
+}
+
 json_int_t json_get_integer(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));

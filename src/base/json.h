@@ -34,6 +34,9 @@ char **json_to_strv(const json_t *array);
 /* The member's text, or NULL if it is absent or not a string. */
 const char *json_get_string(const json_t *object, const char *key);
 
+/* The same, with "" in place of NULL. */
+const char *json_get_text(const json_t *object, const char *key);
+
 /* The member's value, or 0 if it is absent or not an integer. */
 json_int_t json_get_integer(const json_t *object, const char *key);
 

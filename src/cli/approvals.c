@@ -2,23 +2,18 @@
 
 #include "cli/ui.h"
 
-static const char *text(const json_t *object, const char *key)
-{
-    return json_get_string(object, key) ?: "";
-}
-
 static void print_request(const json_t *request)
 {
-    ui_print(stdout, STYLE_BOLD, "%s", text(request, "id"));
-    ui_print(stdout, STYLE_PLAIN, "  %s", text(request, "what"));
+    ui_print(stdout, STYLE_BOLD, "%s", json_get_text(request, "id"));
+    ui_print(stdout, STYLE_PLAIN, "  %s", json_get_text(request, "what"));
     if (json_get_string(request, "outcome"))
-        ui_print(stdout, STYLE_WARN, "  %s", text(request, "outcome"));
+        ui_print(stdout, STYLE_WARN, "  %s", json_get_text(request, "outcome"));
     else
-        ui_print(stdout, STYLE_DIM, "  until %s", text(request, "expires"));
+        ui_print(stdout, STYLE_DIM, "  until %s", json_get_text(request, "expires"));
     ui_end_line(stdout);
-    ui_print_quoted(STYLE_PLAIN, "  | ", text(request, "input"));
+    ui_print_quoted(STYLE_PLAIN, "  | ", json_get_text(request, "input"));
     json_int_t bytes = json_get_integer(request, "bytes");
-    if (bytes > (json_int_t)strlen(text(request, "input"))) {
+    if (bytes > (json_int_t)strlen(json_get_text(request, "input"))) {
         ui_print(stdout, STYLE_WARN, "  only the start of its %lld bytes is shown", bytes);
         ui_end_line(stdout);
     }

@@ -97,7 +97,7 @@ static bool list(const Job *job)
         const json_t *each = json_array_get(all, i);
         ui_print(stdout, STYLE_BOLD, "%s", json_get_string(each, "repository"));
         ui_print(stdout, STYLE_DIM, "  %.10s  %s%s", json_get_string(each, "head") ?: "-",
-                 json_get_string(each, "updated") ?: "",
+                 json_get_text(each, "updated"),
                  json_get_string(each, "layer") ? "  with its setup" : "");
         ui_end_line(stdout);
     }

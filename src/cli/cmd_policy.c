@@ -54,7 +54,7 @@ static void print_proxies(json_t *proxies)
     const char *scheme;
     json_t *proxy;
     json_object_foreach (proxies, scheme, proxy) {
-        g_autofree char *place = g_strdup_printf("%s:%d", json_get_string(proxy, "host") ?: "",
+        g_autofree char *place = g_strdup_printf("%s:%d", json_get_text(proxy, "host"),
                                                  (int)json_get_integer(proxy, "port"));
         g_autofree char *what = g_strdup_printf(
             "%-10s %s", scheme, json_string_value(proxy) ?: json_get_string(proxy, "problem") ?: place);

@@ -42,41 +42,36 @@ static bool settle(Options *options, GError **error)
     return review->settings != NULL;
 }
 
-static const char *text(const json_t *object, const char *key)
-{
-    return json_get_string(object, key) ?: "";
-}
-
 static void print_finding(const json_t *finding)
 {
-    const char *severity = text(finding, "severity");
+    const char *severity = json_get_text(finding, "severity");
     json_int_t line = json_get_integer(finding, "line");
     json_int_t start = json_get_integer(finding, "start_line");
     bool is_grave = g_str_equal(severity, "high") || g_str_equal(severity, "critical");
     ui_print(stdout, is_grave ? STYLE_BAD : STYLE_WARN, "%s", severity);
-    ui_print(stdout, STYLE_BOLD, "  %s", text(finding, "path"));
+    ui_print(stdout, STYLE_BOLD, "  %s", json_get_text(finding, "path"));
     if (start > 0)
         ui_print(stdout, STYLE_BOLD, ":%lld-%lld", start, line);
     else if (line > 0)
         ui_print(stdout, STYLE_BOLD, ":%lld", line);
-    ui_print(stdout, STYLE_PLAIN, "  %s", text(finding, "title"));
-    if (*text(finding, "category"))
-        ui_print(stdout, STYLE_DIM, "  (%s)", text(finding, "category"));
+    ui_print(stdout, STYLE_PLAIN, "  %s", json_get_text(finding, "title"));
+    if (*json_get_text(finding, "category"))
+        ui_print(stdout, STYLE_DIM, "  (%s)", json_get_text(finding, "category"));
     ui_end_line(stdout);
-    ui_print_quoted(STYLE_PLAIN, "  | ", text(finding, "body"));
-    ui_print_quoted(STYLE_GOOD, "  + ", text(finding, "suggestion"));
+    ui_print_quoted(STYLE_PLAIN, "  | ", json_get_text(finding, "body"));
+    ui_print_quoted(STYLE_GOOD, "  + ", json_get_text(finding, "suggestion"));
     ui_end_line(stdout);
 }
 
 static void print_review(const json_t *result)
 {
     const json_t *findings = json_object_get(result, "findings");
-    ui_print_quoted(STYLE_PLAIN, "| ", text(result, "summary"));
-    if (*text(result, "summary"))
+    ui_print_quoted(STYLE_PLAIN, "| ", json_get_text(result, "summary"));
+    if (*json_get_text(result, "summary"))
         ui_end_line(stdout);
     for (size_t i = 0; i < json_array_size(findings); i++)
         print_finding(json_array_get(findings, i));
-    ui_print(stdout, STYLE_BOLD, "%s", text(result, "tally"));
+    ui_print(stdout, STYLE_BOLD, "%s", json_get_text(result, "tally"));
     ui_end_line(stdout);
 }
 
@@ -110,12 +105,13 @@ static void tell_outcome(const json_t *result)
     for (char **line = dropped; *line; line++)
         ui_say("%s", *line);
     if (json_get_string(result, "skipped"))
-        ui_say("the review is skipped: %s", text(result, "skipped"));
+        ui_say("the review is skipped: %s", json_get_text(result, "skipped"));
     for (size_t i = 0; i < G_N_ELEMENTS(outcomes); i++)
-        if (g_str_equal(text(result, "outcome"), outcomes[i][0]))
-            ui_say("%s%s", outcomes[i][1], text(result, "url"));
+        if (g_str_equal(json_get_text(result, "outcome"), outcomes[i][0]))
+            ui_say("%s%s", outcomes[i][1], json_get_text(result, "url"));
     if (json_get_string(result, "run"))
-        ui_say("for what the agent used and was refused: postern show %s", text(result, "run"));
+        ui_say("for what the agent used and was refused: postern show %s",
+               json_get_text(result, "run"));
 }
 
 int command_review(char ***argv)

@@ -22,8 +22,7 @@ static void print_finding(FILE *stream, const json_t *finding, int indent)
     if (commit)
         ui_print(stream, STYLE_DIM, "  in commit %.10s", commit);
     ui_end_line(stream);
-    ui_print(stream, STYLE_PLAIN, "%*s%s", indent + 2, "",
-             json_get_string(finding, "message") ?: "");
+    ui_print(stream, STYLE_PLAIN, "%*s%s", indent + 2, "", json_get_text(finding, "message"));
     ui_end_line(stream);
 }
 
@@ -38,7 +37,7 @@ void findings_print(FILE *stream, const json_t *report, int indent)
         ui_print(stream, STYLE_DIM, "%*sand %lld more", indent, "", omitted);
         ui_end_line(stream);
     }
-    g_auto(GStrv) lines = g_strsplit(json_get_string(report, "error") ?: "", "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(json_get_text(report, "error"), "\n", -1);
     for (char **line = lines; *line; line++) {
         ui_print(stream, STYLE_PLAIN, "%*s%s", indent, "", *line);
         ui_end_line(stream);

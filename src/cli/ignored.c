@@ -44,13 +44,12 @@ char *ignored_advise_adding(const json_t *record)
 {
     const json_t *files = json_object_get(json_object_get(record, "changes"), "files");
     /* They are in order, so a directory that has most of them has the middle one. */
-    const char *middle =
-        json_get_string(json_array_get(files, json_array_size(files) / 2), "path") ?: "";
+    const char *middle = json_get_text(json_array_get(files, json_array_size(files) / 2), "path");
     g_autofree char *dir = g_strndup(middle, strcspn(middle, "/") + 1);
     size_t added = 0;
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *file = json_array_get(files, i);
-        added += g_str_has_prefix(json_get_string(file, "path") ?: "", dir) &&
+        added += g_str_has_prefix(json_get_text(file, "path"), dir) &&
                  json_member_is(file, "status", "added");
     }
     if (added < LITTER_FILES_MIN || added <= json_array_size(files) / 2)

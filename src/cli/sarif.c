@@ -42,9 +42,8 @@ static json_t *result(const json_t *finding)
     const char *commit = json_get_string(finding, "commit");
     return json_pack("{s:s, s:s, s:o, s:[o], s:o*}", "ruleId",
                      json_get_string(finding, "code") ?: "unknown", "level", "error", "message",
-                     message(json_get_string(finding, "message") ?: ""), "locations",
-                     location(finding), "properties",
-                     commit ? json_pack("{s:s}", "commit", commit) : NULL);
+                     message(json_get_text(finding, "message")), "locations", location(finding),
+                     "properties", commit ? json_pack("{s:s}", "commit", commit) : NULL);
 }
 
 static json_t *invocation(const json_t *report)
@@ -90,7 +89,7 @@ json_t *sarif_from_report(const json_t *report)
 
 static json_t *review_result(const json_t *finding)
 {
-    const char *severity = json_get_string(finding, "severity") ?: "", *level = "note";
+    const char *severity = json_get_text(finding, "severity"), *level = "note";
     if (g_str_equal(severity, "medium"))
         level = "warning";
     else if (g_str_equal(severity, "high") || g_str_equal(severity, "critical"))

@@ -26,11 +26,6 @@ typedef struct {
     size_t rows_max;
 } Page;
 
-static const char *text(const json_t *object, const char *key)
-{
-    return json_get_string(object, key) ?: "";
-}
-
 static void label(const Page *page, const char *name)
 {
     ui_print(page->stream, STYLE_DIM, "  %-*s", INDENT - 2, name);
@@ -80,7 +75,8 @@ static void print_headline(const Page *page)
     ui_print(page->stream, STYLE_BOLD, "postern: %s %s ",
              json_object_get(record, "thread") ? "thread" : "run", page->id);
     if (json_get_string(record, "part_of"))
-        ui_print(page->stream, STYLE_PLAIN, "is the part of run %s in %s", text(record, "part_of"),
+        ui_print(page->stream, STYLE_PLAIN, "is the part of run %s in %s",
+                 json_get_text(record, "part_of"),
                  summary_repository(record) ?: "another repository");
     else if (record_status_is(record, STATUS_IDLE))
         ui_print(page->stream, STYLE_PLAIN, "is idle");
@@ -92,7 +88,7 @@ static void print_headline(const Page *page)
         ui_print(page->stream, STYLE_WARN, "was interrupted");
     else if (record_status_is(record, STATUS_FAILED))
         ui_print(page->stream, STYLE_BAD, "failed");
-    else if (g_str_equal(text(record, "limit_reached"), "time"))
+    else if (g_str_equal(json_get_text(record, "limit_reached"), "time"))
         ui_print(page->stream, STYLE_BAD, "timed out after %s", took);
     else if (status != 0)
         ui_print(page->stream, STYLE_BAD, "exited with %lld after %s", status, took);
@@ -104,7 +100,7 @@ static void print_headline(const Page *page)
 static char *format_limit(const json_t *limit)
 {
     uint64_t value = (uint64_t)json_get_integer(limit, "value");
-    const char *unit = text(limit, "unit");
+    const char *unit = json_get_text(limit, "unit");
     if (g_str_equal(unit, "bytes"))
         return units_format_size(value);
     if (g_str_equal(unit, "ms"))
@@ -116,13 +112,13 @@ static void print_isolation(const Page *page)
 {
     const json_t *isolation = json_object_get(page->record, "isolation");
     bool is_local = isolation_of_record(page->record) == ISOLATION_LOCAL;
-    g_autofree char *words =
-        g_strconcat(text(isolation, "kind"), is_local ? ": on the host, with no walls" : "",
-                    json_is_true(json_object_get(isolation, "root")) ? ", as root" : "", NULL);
+    g_autofree char *words = g_strconcat(
+        json_get_text(isolation, "kind"), is_local ? ": on the host, with no walls" : "",
+        json_is_true(json_object_get(isolation, "root")) ? ", as root" : "", NULL);
     row(page, "sandbox", is_local ? STYLE_WARN : STYLE_PLAIN, words);
     const json_t *root = json_object_get(page->record, "rootfs");
     g_autofree char *name =
-        g_strjoin("@", text(root, "path"), json_get_string(root, "digest"), NULL);
+        g_strjoin("@", json_get_text(root, "path"), json_get_string(root, "digest"), NULL);
     g_autofree char *safe = text_safe(name, TEXT_ONE_LINE);
     row(page, "root", STYLE_PLAIN, safe);
 }
@@ -132,11 +128,11 @@ static void print_setting(const Page *page)
     g_autofree char *command = summary_command(page->record);
     g_autofree char *one_line = text_safe(command, TEXT_ONE_LINE);
     row(page, "command", STYLE_PLAIN, one_line);
-    row(page, "started", STYLE_PLAIN, text(page->record, "started"));
+    row(page, "started", STYLE_PLAIN, json_get_text(page->record, "started"));
     g_autofree char *path = text_safe(summary_repository(page->record) ?: "", TEXT_ONE_LINE);
     row(page, "in", STYLE_PLAIN, path);
     g_autofree char *setup =
-        text_safe(text(json_object_get(page->record, "setup"), "command"), TEXT_ONE_LINE);
+        text_safe(json_get_text(json_object_get(page->record, "setup"), "command"), TEXT_ONE_LINE);
     row(page, "setup", STYLE_PLAIN, setup);
     print_isolation(page);
 
@@ -147,7 +143,7 @@ static void print_setting(const Page *page)
         g_autofree char *value = format_limit(limit);
         label(page, heading);
         ui_print(page->stream, STYLE_PLAIN, "%-7s%-10s", name, value);
-        ui_print(page->stream, STYLE_DIM, " %s", text(limit, "state"));
+        ui_print(page->stream, STYLE_DIM, " %s", json_get_text(limit, "state"));
         ui_end_line(page->stream);
         heading = "";
     }
@@ -193,15 +189,16 @@ static void print_changes(const Page *page)
     size_t shown = MIN(json_array_size(files), page->rows_max);
     size_t width = 0;
     for (size_t i = 0; i < shown; i++)
-        width = MAX(width, MIN(strlen(text(json_array_get(files, i), "path")), PATH_COLUMNS_MAX));
+        width = MAX(width,
+                    MIN(strlen(json_get_text(json_array_get(files, i), "path")), PATH_COLUMNS_MAX));
     for (size_t i = 0; i < shown; i++) {
         const json_t *file = json_array_get(files, i);
         label(page, "");
-        ui_print(page->stream, STYLE_DIM, "%-9s", text(file, "status"));
+        ui_print(page->stream, STYLE_DIM, "%-9s", json_get_text(file, "status"));
         bool has_counts =
             json_get_integer(file, "insertions") + json_get_integer(file, "deletions") > 0;
         ui_print(page->stream, STYLE_PLAIN, "%-*s", has_counts ? (int)width : 0,
-                 text(file, "path"));
+                 json_get_text(file, "path"));
         print_counts(page, file);
     }
     print_remainder(page, count, shown);
@@ -245,7 +242,7 @@ static void print_hosts(const Page *page, const char *name, const char *key)
     g_autoptr(json_t) hosts = json_array();
     for (size_t i = 0; i < json_array_size(all); i++)
         if (page->rows_max == SIZE_MAX ||
-            !g_str_equal(text(json_array_get(all, i), "reason"), TALLY_UNNEEDED))
+            !g_str_equal(json_get_text(json_array_get(all, i), "reason"), TALLY_UNNEEDED))
             json_array_append(hosts, json_array_get(all, i));
     size_t shown = MIN(json_array_size(hosts), page->rows_max);
     for (size_t i = 0; i < shown; i++) {
@@ -254,11 +251,11 @@ static void print_hosts(const Page *page, const char *name, const char *key)
         json_int_t requests = json_get_integer(entry, "requests");
         const char *why = json_get_string(entry, "message");
         label(page, i == 0 ? name : "");
-        ui_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, "%s", text(entry, "host"));
+        ui_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, "%s", json_get_text(entry, "host"));
         if (port != 0 && port != 443)
             ui_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, ":%lld", port);
         if (json_get_string(entry, "allow")) {
-            g_autofree char *word = text_shell_word(text(entry, "allow"));
+            g_autofree char *word = text_shell_word(json_get_text(entry, "allow"));
             ui_print(page->stream, STYLE_DIM, "  to allow it: ");
             ui_print(page->stream, STYLE_COMMAND, "--allow %s", word);
         } else if (why) {
@@ -278,10 +275,10 @@ static void print_approvals(const Page *page)
     for (size_t i = 0; i < shown; i++) {
         const json_t *each = json_array_get(all, i);
         label(page, i == 0 ? "asked" : "");
-        ui_print(page->stream, STYLE_PLAIN, "%.100s", text(each, "what"));
+        ui_print(page->stream, STYLE_PLAIN, "%.100s", json_get_text(each, "what"));
         ui_print(page->stream, STYLE_DIM, "  %s%s%s",
-                 json_get_string(each, "outcome") ?: "undecided", *text(each, "by") ? " by " : "",
-                 text(each, "by"));
+                 json_get_string(each, "outcome") ?: "undecided",
+                 *json_get_text(each, "by") ? " by " : "", json_get_text(each, "by"));
         ui_end_line(page->stream);
     }
     print_remainder(page, (json_int_t)json_array_size(all), shown);
@@ -316,8 +313,8 @@ static void print_artifacts(const Page *page)
     size_t shown = MIN(json_array_size(left_out), page->rows_max);
     for (size_t i = 0; i < shown; i++) {
         const json_t *each = json_array_get(left_out, i);
-        g_autofree char *line =
-            g_strdup_printf("the artifact %s: %s", text(each, "name"), text(each, "reason"));
+        g_autofree char *line = g_strdup_printf("the artifact %s: %s", json_get_text(each, "name"),
+                                                json_get_text(each, "reason"));
         row(page, i ? "" : "not kept", STYLE_WARN, line);
     }
     print_remainder(page, (json_int_t)json_array_size(left_out), shown);
@@ -338,7 +335,7 @@ static void print_next(const Page *page, GateVerdict verdict)
     g_autofree char *diff = g_strconcat("postern diff ", page->id, NULL);
     g_autofree char *apply = g_strconcat("postern apply ", page->id, NULL);
     if (json_get_string(record, "kept_files")) {
-        g_autofree char *where = text_safe(text(record, "kept_files"), TEXT_ONE_LINE);
+        g_autofree char *where = text_safe(json_get_text(record, "kept_files"), TEXT_ONE_LINE);
         row(page, "kept", STYLE_PLAIN, where);
         row(page, "", STYLE_DIM, "these files are unchecked; `postern rm` removes them");
         g_autofree char *recover = g_strconcat("postern recover ", page->id, NULL);
@@ -367,13 +364,13 @@ static void print_next(const Page *page, GateVerdict verdict)
 
 void summary_print(FILE *stream, const json_t *record, bool full)
 {
-    Page page = {stream, record, text(record, "id"), full ? SIZE_MAX : BRIEF_ROWS};
+    Page page = {stream, record, json_get_text(record, "id"), full ? SIZE_MAX : BRIEF_ROWS};
     GateVerdict verdict = gate_report_verdict(json_object_get(record, "gate"));
     bool judged = json_object_get(record, "changes") != NULL;
     print_headline(&page);
     if (full)
         print_setting(&page);
-    row(&page, "after", STYLE_PLAIN, text(record, "continues"));
+    row(&page, "after", STYLE_PLAIN, json_get_text(record, "continues"));
     print_limit_reached(&page);
     print_changes(&page);
     if (judged)
@@ -385,7 +382,7 @@ void summary_print(FILE *stream, const json_t *record, bool full)
     print_artifacts(&page);
     print_hosts(&page, "used", "allowed");
     print_hosts(&page, "blocked", "denied");
-    row(&page, "error", STYLE_BAD, text(record, "error"));
+    row(&page, "error", STYLE_BAD, json_get_text(record, "error"));
     if (judged)
         print_next(&page, verdict);
 }

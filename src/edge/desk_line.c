@@ -22,7 +22,7 @@ static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSE
     }
     for (GList *link = line->waiting.head; link; link = link->next) {
         Question *question = link->data;
-        if (question->serial != json_integer_value(json_object_get(message, "serial")))
+        if (question->serial != json_get_integer(message, "serial"))
             continue;
         g_queue_unlink(&line->waiting, link);
         link->data = NULL;

@@ -35,7 +35,7 @@ static void take_token(void *owner, json_t *message)
     door->token = value ? token_new(value) : NULL;
     g_free(door->problem);
     door->problem = g_strdup(json_get_string(message, "problem"));
-    door->stale_us = json_integer_value(json_object_get(message, "stale")) * G_USEC_PER_SEC;
+    door->stale_us = json_get_integer(message, "stale") * G_USEC_PER_SEC;
     replace_remotes(door, &door->covered, json_object_get(message, "covered"));
     replace_remotes(door, &door->access->remotes, json_object_get(message, "repositories"));
     door->asking = door->rejected = false;

@@ -20,7 +20,7 @@ bool mcp_servers_init(Proxy *proxy, const json_t *specs, GError **error)
         *server = (McpServer){json_incref(json_array_get(specs, i)), .endpoints = g_ptr_array_new(),
                               .scrubs = g_ptr_array_new()};
         g_ptr_array_add(proxy->mcp_servers, server);
-        if (!mcp_url_parse(json_get_string(server->spec, "url") ?: "", &server->url, error))
+        if (!mcp_url_parse(json_get_text(server->spec, "url"), &server->url, error))
             return false;
         g_auto(GStrv) headers = json_to_strv(json_object_get(server->spec, "headers"));
         for (char **header = headers; *header; header++) {

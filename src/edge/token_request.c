@@ -66,7 +66,7 @@ static void conclude(TokenRequest *request)
     finish(request, json_pack("{s:i, s:s*, s:s*, s:I}", "status", (int)request->link.head.status,
                               "access_token", token_in(answer, "access_token"), "refresh_token",
                               token_in(answer, "refresh_token"), "expires_in",
-                              json_integer_value(json_object_get(answer, "expires_in"))));
+                              json_get_integer(answer, "expires_in")));
 }
 
 static void on_wire(void *owner)

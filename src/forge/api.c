@@ -30,7 +30,7 @@ static char *complaint_of(const json_t *reply)
         const char *words = json_string_value(one) ?: json_get_string(one, "message"),
                    *field = words ? NULL : json_get_string(one, "field");
         g_string_append_printf(text, "%s%s%s%s", text->len > 0 ? "; " : "", field ?: "",
-                               field ? ": " : "", words ?: json_get_string(one, "code") ?: "");
+                               field ? ": " : "", words ?: json_get_text(one, "code"));
     }
     return g_string_free(g_string_truncate(text, MESSAGE_BYTES_MAX), FALSE);
 }
@@ -52,14 +52,13 @@ static HttpsReply send_once(const Request *request)
 static bool is_too_quick(const json_t *fault)
 {
     return json_member_is(fault, "code", "abuse") ||
-           g_str_has_suffix(json_get_string(fault, "message") ?: "", "was submitted too quickly");
+           g_str_has_suffix(json_get_text(fault, "message"), "was submitted too quickly");
 }
 
 /* GraphQL answers 200 whatever went wrong. */
 static long status_of_graphql(const Request *request, const json_t *fault)
 {
-    const char *type = json_get_string(fault, "type"),
-               *words = json_get_string(fault, "message") ?: "";
+    const char *type = json_get_string(fault, "type"), *words = json_get_text(fault, "message");
     /* Below its root, a mutation has failed only to show what it did. */
     if (g_str_has_prefix(words, "Something went wrong") ||
         (!request->repeatable && json_array_size(json_object_get(fault, "path")) > 1))

@@ -112,5 +112,5 @@ void https_reply_clear(HttpsReply *reply)
 
 gint64 https_reply_number(const HttpsReply *reply, const char *name)
 {
-    return g_ascii_strtoll(json_get_string(reply->fields, name) ?: "", NULL, 10);
+    return g_ascii_strtoll(json_get_text(reply->fields, name), NULL, 10);
 }

@@ -62,7 +62,7 @@ static json_t *lend_token(const Reach *reach, const json_t *request, GError **er
 static json_t *revoke_token(const Reach *reach, const json_t *request, GError **error)
 {
     g_autoptr(Remote) remote = reach_remote(reach, request, error);
-    Api api = {reach, remote, json_get_string(request, "token") ?: ""};
+    Api api = {reach, remote, json_get_text(request, "token")};
     return remote && token_revoke(&api, error) ? json_object() : NULL;
 }
 
@@ -74,9 +74,9 @@ static json_t *send_graphql(const Reach *reach, const json_t *request, GError **
     g_autoptr(Token) token = remote && !given ? token_get_one(reach, remote, purpose, error) : NULL;
     if (!remote || (!given && !token))
         return NULL;
-    json_t *data = api_graphql(given ? &(Api){reach, remote, given} : &token->api,
-                               json_get_string(request, "query") ?: "",
-                               json_object_get(request, "variables"), error);
+    json_t *data =
+        api_graphql(given ? &(Api){reach, remote, given} : &token->api,
+                    json_get_text(request, "query"), json_object_get(request, "variables"), error);
     return data ? json_pack("{s:o}", "data", data) : NULL;
 }
 

@@ -29,7 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wanted, wanted_clear)
 
 static const char *body_of(const json_t *pull)
 {
-    return json_get_string(pull, "body") ?: "";
+    return json_get_text(pull, "body");
 }
 
 static bool is_open(const json_t *pull)
@@ -69,8 +69,8 @@ static json_t *describe(const json_t *pull, const char *action)
 {
     return json_pack("{s:s*, s:I, s:s?, s:s}", "base",
                      json_get_string(json_object_get(pull, "base"), "ref"), "number",
-                     json_integer_value(json_object_get(pull, "number")), "url",
-                     json_get_string(pull, "html_url"), "action", action);
+                     json_get_integer(pull, "number"), "url", json_get_string(pull, "html_url"),
+                     "action", action);
 }
 
 /* *action is what was last tried, so it is what was done if the reply alone was lost. */
@@ -90,9 +90,8 @@ static json_t *try_once(const Wanted *wanted, const char **action, bool *may_rep
         return describe(pull, *action);
 
     *action = pull ? "updated" : "opened";
-    g_autofree char *path =
-        pull ? api_path(api, "/pulls/%lld", json_integer_value(json_object_get(pull, "number")))
-             : api_path(api, "/pulls");
+    g_autofree char *path = pull ? api_path(api, "/pulls/%lld", json_get_integer(pull, "number"))
+                                 : api_path(api, "/pulls");
     json_t *fields =
         pull ? json_pack("{s:s}", "body", body)
              : json_pack("{s:s, s:s, s:s, s:s, s:b}", "head", wanted->branch, "base", wanted->base,

@@ -87,7 +87,7 @@ const Mapping *reach_find(const Reach *reach, const Host *host, uint16_t port)
 Remote *reach_remote(const Reach *reach, const json_t *request, GError **error)
 {
     g_autoptr(Remote) remote =
-        remote_parse(json_get_string(request, "repository") ?: "", reach->host, error);
+        remote_parse(json_get_text(request, "repository"), reach->host, error);
     if (remote && remote->kind == REMOTE_OTHER) {
         error_set(error, "%s is not GitHub; for Enterprise Server, set github.host",
                   remote->authority);

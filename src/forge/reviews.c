@@ -26,7 +26,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pull, pull_clear)
 static bool pull_open(Pull *pull, const Reach *reach, const json_t *request, Purpose purpose,
                       GError **error)
 {
-    pull->number = json_integer_value(json_object_get(request, "number"));
+    pull->number = json_get_integer(request, "number");
     return (pull->remote = reach_remote(reach, request, error)) &&
            (pull->token = token_get_one(reach, pull->remote, purpose, error)) &&
            (pull->login = token_login(pull->token, error));
@@ -80,13 +80,12 @@ json_t *reviews_read_pull(const Reach *reach, const json_t *request, GError **er
         json_array_append_new(marks, json_string(mark_of(json_array_get(reviews, i))));
     const json_t *head = json_object_get(found, "head"), *base = json_object_get(found, "base");
     return json_pack("{s:s, s:s, s:s, s:b, s:s, s:s, s:s, s:s, s:o}", "title",
-                     json_get_string(found, "title") ?: "", "body",
-                     json_get_string(found, "body") ?: "", "author",
-                     json_get_string(json_object_get(found, "user"), "login") ?: "", "draft",
+                     json_get_text(found, "title"), "body", json_get_text(found, "body"), "author",
+                     json_get_text(json_object_get(found, "user"), "login"), "draft",
                      json_is_true(json_object_get(found, "draft")), "state",
-                     json_get_string(found, "state") ?: "", "head",
-                     json_get_string(head, "sha") ?: "", "base", json_get_string(base, "sha") ?: "",
-                     "base_branch", json_get_string(base, "ref") ?: "", "marks", marks);
+                     json_get_text(found, "state"), "head", json_get_text(head, "sha"), "base",
+                     json_get_text(base, "sha"), "base_branch", json_get_text(base, "ref"), "marks",
+                     marks);
 }
 
 static json_t *conclude(const char *outcome, const json_t *review)

@@ -209,7 +209,7 @@ static bool check_repositories(const Token *token, const json_t *names, json_t *
     for (size_t i = 0; i < json_array_size(given); i++)
         for (size_t k = 0; k < json_array_size(names); k++)
             matched += span_is_caseless(span_of(json_string_value(json_array_get(names, k))),
-                                        json_get_string(json_array_get(given, i), "name") ?: "");
+                                        json_get_text(json_array_get(given, i), "name"));
     return (matched == json_array_size(names) && matched == json_array_size(given)) ||
            fail(error, "it is for other repositories");
 }
@@ -226,9 +226,8 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
     g_autoptr(json_t) asked = names ? choose_permissions(granted, purpose, error) : NULL;
     if (!asked)
         return false;
-    g_autofree char *path =
-        g_strdup_printf("/app/installations/%lld/access_tokens",
-                        json_integer_value(json_object_get(token->grant, "installation")));
+    g_autofree char *path = g_strdup_printf("/app/installations/%lld/access_tokens",
+                                            json_get_integer(token->grant, "installation"));
     g_autoptr(json_t) reply = api_post_again(
         &(Api){reach, token->api.remote, jwt}, path,
         json_pack("{s:O, s:O}", "repositories", names, "permissions", asked), NULL, error);
@@ -237,7 +236,7 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
     token->minted = true;
     api_note_new_token(&token->api);
     g_autoptr(GDateTime) expires =
-        g_date_time_new_from_iso8601(json_get_string(reply, "expires_at") ?: "", NULL);
+        g_date_time_new_from_iso8601(json_get_text(reply, "expires_at"), NULL);
     if ((!expires && !fail(error, "it has no end")) ||
         !check_permissions(asked, json_object_get(reply, "permissions"), error) ||
         !check_repositories(token, names, reply, error))

@@ -322,7 +322,7 @@ static json_t *push_once(const Line *line, const char *branch, const char *old_i
 
 json_t *transport_push(const Reach *reach, const json_t *request, GError **error)
 {
-    const char *branch = json_get_string(request, "branch") ?: "";
+    const char *branch = json_get_text(request, "branch");
     const char *old_id = json_get_string(request, "old"), *new_id = json_get_string(request, "new");
     if (!remote_check_branch(span_of(branch), error))
         return NULL;

@@ -36,7 +36,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
 static int64_t get_integer(const json_t *message, const char *key)
 {
-    return MAX(json_integer_value(json_object_get(message, key)), 0);
+    return MAX(json_get_integer(message, key), 0);
 }
 
 static bool read_request(Request *request, GError **error)

@@ -25,7 +25,7 @@ static bool read_head(const json_t *record, TranscriptHead *head)
         json_object_get(json_object_get(meta, "source"), "subagent") ||
         (json_get_string(meta, "thread_source") && !json_member_is(meta, "thread_source", "user"));
     if (base && !json_is_null(base))
-        head->base = g_strdup(json_get_string(base, "thread_id") ?: "");
+        head->base = g_strdup(json_get_text(base, "thread_id"));
     head->base_bytes = count_of(base, "end_byte_offset");
     return true;
 }
@@ -63,7 +63,7 @@ static char *join_text(const json_t *content)
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(content); i++) {
         const json_t *part = json_array_get(content, i);
-        if (!span_is_caseless(span_of(json_get_string(part, "type") ?: ""), "text"))
+        if (!span_is_caseless(span_of(json_get_text(part, "type")), "text"))
             continue;
         if (!json_get_string(part, "text"))
             return NULL;
@@ -98,7 +98,7 @@ static bool read_conversation(Records *records, GPtrArray *conversation)
     while (records_next(records)) {
         const json_t *payload = json_object_get(records->record, "payload");
         if (json_member_is(records->record, "type", "session_meta")) {
-            json_object_set_new(threads, json_get_string(payload, "id") ?: "", json_true());
+            json_object_set_new(threads, json_get_text(payload, "id"), json_true());
             has_items |= json_member_is(payload, "history_mode", "paginated");
         }
         if (!json_member_is(records->record, "type", "event_msg"))
@@ -109,7 +109,7 @@ static bool read_conversation(Records *records, GPtrArray *conversation)
             roll_back(conversation, count_of(payload, "num_turns"));
         } else if (has_items) {
             if (json_member_is(payload, "type", "item_completed") &&
-                json_object_get(threads, json_get_string(payload, "thread_id") ?: ""))
+                json_object_get(threads, json_get_text(payload, "thread_id")))
                 take_item(records, conversation, json_object_get(payload, "item"));
         } else if (json_member_is(payload, "type", "user_message")) {
             add(records, conversation, SPEAKER_USER, json_get_string(payload, "message"));

@@ -97,8 +97,7 @@ static bool check_shell(const json_t *rules, const char *cwd, const char *text, 
 
 bool tools_judge(const json_t *rules, const json_t *call, const char **to_ask, GError **error)
 {
-    const char *tool = json_get_string(call, "tool_name") ?: "",
-               *cwd = json_get_string(call, "cwd") ?: "/";
+    const char *tool = json_get_text(call, "tool_name"), *cwd = json_get_string(call, "cwd") ?: "/";
     const json_t *input = json_object_get(call, "tool_input");
     const char *path =
         json_get_string(input, "file_path") ?: json_get_string(input, "notebook_path");
@@ -111,6 +110,6 @@ bool tools_judge(const json_t *rules, const json_t *call, const char **to_ask, G
             GIT_ARGS("Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace"), tool))
         return !path || check_write(rules, cwd, path, error);
     if (g_strv_contains(GIT_ARGS("Bash", "run_shell_command"), tool))
-        return check_shell(rules, cwd, json_get_string(input, "command") ?: "", to_ask, error);
+        return check_shell(rules, cwd, json_get_text(input, "command"), to_ask, error);
     return true;
 }

@@ -208,7 +208,7 @@ json_t *job_export(const Job *job, json_t *record, GError **error)
 bool job_import(const Job *job, const char *state, GError **error)
 {
     g_autofree char *pack = g_build_filename(job->dir, "pack", NULL);
-    const char *id = json_get_string(json_object_get(job->order, "record"), "id") ?: "";
+    const char *id = json_get_text(json_object_get(job->order, "record"), "id");
     g_autofree char *dir = state_run_path(state, id, NULL),
                     *target = state_run_path(state, id, RUN_PACK);
     return (state_is_id(id) || fail(error, "the checkpoint names no run")) &&

@@ -72,7 +72,7 @@ json_t *step_publish(Job *job, GError **error)
     g_autofree char *state = g_build_filename(job->dir, JOB_PUBLISHING, NULL);
     AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->state, error) : -1;
     g_autofree char *mirror =
-        hold >= 0 ? job_fetch(job, json_get_string(repository, "base") ?: "", error) : NULL;
+        hold >= 0 ? job_fetch(job, json_get_text(repository, "base"), error) : NULL;
     if (!mirror || !job_import(job, state, error))
         return NULL;
     json_object_update_new(repository, json_pack("{s:s, s:s+, s:s}", "path", mirror, "store",

@@ -98,15 +98,14 @@ static bool check_header(const char *name, const json_t *value, GError **error)
 bool mcp_check_entry(const json_t *entry, GError **error)
 {
     const json_t *meta = json_object_get(entry, "meta");
-    const char *name = json_get_string(entry, "name") ?: "",
-               *transport = json_get_string(meta, "transport") ?: "";
+    const char *name = json_get_text(entry, "name"), *transport = json_get_text(meta, "transport");
     if (!*name || name[strspn(name, WORD)] || strlen(name) > NAME_BYTES_MAX)
         return fail(error, "an MCP server's name has up to %d letters, digits, '-' and '_'",
                     NAME_BYTES_MAX);
     if (!g_str_equal(transport, "http") && !g_str_equal(transport, "sse"))
         return fail(error, "the transport is http or sse");
     McpUrl url;
-    if (!mcp_url_parse(json_get_string(meta, "url") ?: "", &url, error))
+    if (!mcp_url_parse(json_get_text(meta, "url"), &url, error))
         return false;
     g_free(url.path);
     g_auto(GStrv) profiles = json_to_strv(json_object_get(meta, "profiles"));

@@ -80,7 +80,7 @@ char **store_entry_fit_server(json_t *entry, const json_t *others, GError **erro
             continue;
         json_object_set_new(names, json_get_string(other, "name"), json_true());
         if (!has_same(entry, other, "name") &&
-            mcp_url_equal(json_get_string(meta, "url"), json_get_string(theirs, "url") ?: "")) {
+            mcp_url_equal(json_get_string(meta, "url"), json_get_text(theirs, "url"))) {
             error_set(error, "the server %s has that URL already", json_get_string(other, "name"));
             return NULL;
         }

@@ -53,8 +53,8 @@ static bool print_output(const Follower *follower, const char *type, const json_
     int fd =
         g_str_equal(type, "stdout") && !follower->session->json ? STDOUT_FILENO : STDERR_FILENO;
     gsize len = 0;
-    g_autofree guchar *decoded = g_base64_decode(json_get_string(data, "base64") ?: "", &len);
-    Span bytes = len ? (Span){(char *)decoded, len} : span_of(json_get_string(data, "text") ?: "");
+    g_autofree guchar *decoded = g_base64_decode(json_get_text(data, "base64"), &len);
+    Span bytes = len ? (Span){(char *)decoded, len} : span_of(json_get_text(data, "text"));
     return follower->held[fd] ? print_safely(fd, follower->held[fd], bytes, false)
                               : fd_write_all(fd, bytes, NULL);
 }
@@ -68,7 +68,7 @@ static void take_event(Follower *follower, const char *type, json_t *data)
     if (g_str_has_prefix(type, "std") && is_ours)
         follower->is_unread |= !print_output(follower, type, data);
     else if (g_str_equal(type, "notice"))
-        ui_say("%s", json_get_string(data, "text") ?: "");
+        ui_say("%s", json_get_text(data, "text"));
     else if (g_str_equal(type, "approval") && !json_get_string(data, "outcome"))
         ui_say("the run waits for an approval; to see it: postern --server %s approve",
                client_url(follower->session->client));
@@ -193,14 +193,14 @@ int follow_run(Session *session, json_t *run, GError **error)
         show_reply(session, run, "id");
         return 0;
     }
-    const char *id = json_get_string(run, "id") ?: "";
+    const char *id = json_get_text(run, "id");
     return follow(&(Follower){session, id}, error) ? conclude_run(session, id, error) : -1;
 }
 
 int follow_log(Session *session, json_t *run, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL), err = g_string_new(NULL);
-    Follower follower = {session, json_get_string(run, "id") ?: "",
+    Follower follower = {session, json_get_text(run, "id"),
                          .held = {[STDOUT_FILENO] = out, [STDERR_FILENO] = err}};
     bool has_ended = follow(&follower, error);
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)

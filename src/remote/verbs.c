@@ -89,7 +89,7 @@ static const Field grants[] = {
 static bool find_repository(Session *session, GError **error)
 {
     const char *named = json_get_string(session->body, "repository"),
-               *profile = json_get_string(session->body, "profile") ?: "";
+               *profile = json_get_text(session->body, "profile");
     if (!named && (json_object_get(session->own, "no_repo") || g_str_equal(profile, "general") ||
                    g_str_equal(profile, "research")))
         return true;
@@ -177,7 +177,7 @@ static bool find_by_name(Session *session, GError **error)
         json_t *item = json_array_get(items, i);
         if (!json_member_is(item, "id", name) &&
             !(json_member_is(item, "name", name) &&
-              (!scope || span_is_caseless(span_of(scope), json_get_string(item, "scope") ?: ""))))
+              (!scope || span_is_caseless(span_of(scope), json_get_text(item, "scope")))))
             continue;
         if (json_object_get(session->own, "id"))
             return fail(error, "several have that name; give its id");

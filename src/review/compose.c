@@ -149,7 +149,7 @@ static json_t *list_findings(const Findings *findings, const MarkdownRules *rule
 
 json_t *compose_review(const json_t *request, const Findings *findings, const MarkdownRules *rules)
 {
-    size_t most = (size_t)json_integer_value(json_object_get(request, "max_comments"));
+    size_t most = (size_t)json_get_integer(request, "max_comments");
     json_t *comments = json_array();
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (guint i = 0; i < findings->list->len; i++) {

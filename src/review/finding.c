@@ -303,7 +303,7 @@ static void sift(const Reader *reader, const json_t *request, GPtrArray *valid, 
             g_ptr_array_add(findings->list, g_steal_pointer(&finding));
     }
     g_ptr_array_sort(findings->list, by_severity);
-    guint most = (guint)json_integer_value(json_object_get(request, "max_findings"));
+    guint most = (guint)json_get_integer(request, "max_findings");
     findings->excess = findings->list->len - MIN(findings->list->len, most);
     g_ptr_array_set_size(findings->list, (gint)(findings->list->len - findings->excess));
 }

@@ -84,7 +84,7 @@ static char **choose_paths(const Git *git, const json_t *request, const char *fr
             crossed = true;
         }
     }
-    bool is_few = g_tree_nnodes(names) <= json_integer_value(json_object_get(request, "max_files"));
+    bool is_few = g_tree_nnodes(names) <= json_get_integer(request, "max_files");
     return crossed && is_few ? g_strv_builder_end(named) : g_steal_pointer(&excluding);
 }
 
@@ -109,8 +109,8 @@ static json_t *read_files(Span rest, gint64 *lines)
 /* Why the change is not reviewed, or NULL. */
 static json_t *find_excuse(const json_t *request, size_t files, gint64 lines)
 {
-    json_int_t max_files = json_integer_value(json_object_get(request, "max_files"));
-    json_int_t max_lines = json_integer_value(json_object_get(request, "max_lines"));
+    json_int_t max_files = json_get_integer(request, "max_files");
+    json_int_t max_lines = json_get_integer(request, "max_lines");
     if (files == 0)
         return json_string(json_array_size(json_object_get(request, "ignore")) > 0
                                ? "no file has changed but those in review.ignore"

@@ -25,7 +25,7 @@ static const Remote *remote_of(const ApiContext *context, const json_t *node)
 static bool has_type(const json_t *node, const char *types)
 {
     g_auto(GStrv) names = g_strsplit(types ?: "", " ", -1);
-    return g_strv_contains((const char *const *)names, json_get_string(node, "__typename") ?: "");
+    return g_strv_contains((const char *const *)names, json_get_text(node, "__typename"));
 }
 
 /* What GitHub says of each, by id. One that does not exist gets the same refusal as one elsewhere.
@@ -89,7 +89,7 @@ static bool check_texts(const ApiContext *context, const Remote *remote, const W
     }
     json_object_update(write->input, safe);
     if (write_kind(write, "body")) {
-        body = json_get_string(safe, "body") ?: "";
+        body = json_get_text(safe, "body");
         json_object_set_new(
             write->input, "body",
             json_sprintf("%s%s_From Postern run `%s`._", body, *body ? "\n\n" : "", context->id));
@@ -159,7 +159,7 @@ static bool await_approval(const ApiContext *context, const Remote *remote, cons
 
 json_t *api_write(const ApiContext *context, const json_t *errand, GError **error)
 {
-    g_autoptr(Write) write = write_new(context->access, json_get_string(errand, "mutation") ?: "",
+    g_autoptr(Write) write = write_new(context->access, json_get_text(errand, "mutation"),
                                        json_object_get(errand, "input"), error);
     g_autoptr(json_t) found = write ? locate(context, write->nodes, error) : NULL;
     if (!found)

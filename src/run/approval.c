@@ -62,8 +62,7 @@ static json_t *redacted(const Approvals *approvals, const char *text)
 
 Approval *approval_open(const Approvals *approvals, const json_t *request, GError **error)
 {
-    const char *what = json_get_string(request, "what") ?: "",
-               *input = json_get_string(request, "input") ?: "";
+    const char *what = json_get_text(request, "what"), *input = json_get_text(request, "input");
     g_autofree char *whole = g_strjoin("\n", what, input, NULL);
     g_autofree char *digest = g_strdup(json_get_string(request, "digest"))
                                   ?: g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
@@ -71,11 +70,11 @@ Approval *approval_open(const Approvals *approvals, const json_t *request, GErro
         g_date_time_new_from_unix_utc(time(NULL) + (gint64)(approvals->timeout_ms + 999) / 1000);
     g_autofree char *until = g_date_time_format(expires, "%FT%TZ"),
                     *dir = state_run_path(approvals->state, approvals->run, "approvals");
-    g_autoptr(json_t) stored = json_pack(
-        "{s:s, s:o, s:o, s:I, s:s, s:o, s:s}", "kind", json_get_string(request, "kind") ?: "",
-        "what", redacted(approvals, what), "input", redacted(approvals, input), "bytes",
-        json_integer_value(json_object_get(request, "bytes")) ?: (json_int_t)strlen(input),
-        "digest", digest, "asked", record_now(), "expires", until);
+    g_autoptr(json_t) stored =
+        json_pack("{s:s, s:o, s:o, s:I, s:s, s:o, s:s}", "kind", json_get_text(request, "kind"),
+                  "what", redacted(approvals, what), "input", redacted(approvals, input), "bytes",
+                  json_get_integer(request, "bytes") ?: (json_int_t)strlen(input), "digest", digest,
+                  "asked", record_now(), "expires", until);
     if (!file_make_dirs(dir, error))
         return NULL;
     for (guint64 number = 1; number <= APPROVALS_MAX; number++) {
@@ -189,7 +188,7 @@ json_t *approval_decide(const char *state, const char *id, bool approved, const 
         return NULL;
     }
     g_autoptr(GDateTime) expires =
-        g_date_time_new_from_iso8601(json_get_string(request, "expires") ?: "", NULL);
+        g_date_time_new_from_iso8601(json_get_text(request, "expires"), NULL);
     const char *over = json_get_string(request, "outcome");
     g_autofree char *live = state_scratch_path(state, run, NULL);
     if (!over && (access(live, F_OK) < 0 || !expires || g_date_time_to_unix(expires) <= time(NULL)))

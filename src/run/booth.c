@@ -65,7 +65,7 @@ void booth_quote(GString *text, int fd)
 
 bool booth_check_end(const json_t *record, const char *who, const char *said, GError **error)
 {
-    json_int_t status = json_integer_value(json_object_get(record, "exit_code"));
+    json_int_t status = json_get_integer(record, "exit_code");
     if (json_get_string(record, "error"))
         return fail(error, "%s", json_get_string(record, "error"));
     if (json_get_string(record, "limit_reached"))

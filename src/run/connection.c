@@ -72,8 +72,8 @@ json_t *connection_load(const Vault *vault, const char *name, GError **error)
         return NULL;
     }
     g_autoptr(json_t) connection =
-        json_parse(span_of(json_get_string(json_array_get(opened, 0), "value") ?: ""), NULL);
-    if (!connection || json_integer_value(json_object_get(connection, "format")) > LOGIN_FORMAT) {
+        json_parse(span_of(json_get_text(json_array_get(opened, 0), "value")), NULL);
+    if (!connection || json_get_integer(connection, "format") > LOGIN_FORMAT) {
         error_set(error, "the connection %s is from a later Postern; upgrade to use it", name);
         return NULL;
     }

@@ -49,7 +49,7 @@ static void answer(const Desk *desk, json_int_t serial, const GError *denial)
 static void take_message(Desk *desk)
 {
     g_autoptr(json_t) message = channel_receive(desk->channel, NULL, NULL);
-    Waiting asked = {json_integer_value(json_object_get(message, "serial"))};
+    Waiting asked = {json_get_integer(message, "serial")};
     for (guint i = desk->waiting->len; i-- > 0;)
         if (g_array_index(desk->waiting, Waiting, i).serial == asked.serial)
             g_array_remove_index(desk->waiting, i);

@@ -104,16 +104,16 @@ static json_t *explain(const json_t *report)
     json_t *lines = json_array();
     for (size_t i = 0; i < MIN(json_array_size(findings), FINDINGS_SHOWN_MAX); i++) {
         const json_t *finding = json_array_get(findings, i);
-        json_int_t number = json_integer_value(json_object_get(finding, "line"));
+        json_int_t number = json_get_integer(finding, "line");
         g_autoptr(GString) line = g_string_new("postern: ");
-        g_string_append(line, json_get_string(finding, "code") ?: "");
+        g_string_append(line, json_get_text(finding, "code"));
         if (json_get_string(finding, "path"))
             g_string_append_printf(line, " %s", json_get_string(finding, "path"));
         if (number > 0)
             g_string_append_printf(line, ":%lld", number);
         if (json_get_string(finding, "commit"))
             g_string_append_printf(line, " in commit %.10s", json_get_string(finding, "commit"));
-        g_string_append_printf(line, ": %s", json_get_string(finding, "message") ?: "");
+        g_string_append_printf(line, ": %s", json_get_text(finding, "message"));
         json_array_append_new(lines, json_text(line->str));
     }
     if (json_array_size(findings) > 0)

@@ -19,7 +19,7 @@ json_t *gate_settings_describe(const Config *config)
 
 static int64_t figure(const json_t *settings, const char *name)
 {
-    return json_integer_value(json_object_get(settings, name));
+    return json_get_integer(settings, name);
 }
 
 void gate_settings_judge(const json_t *settings, const GateRequest *request, GateResult *result)

@@ -73,7 +73,7 @@ static bool capture_at(const Harvest *harvest, gint64 when, int pack_fd, char **
 static bool capture(const Harvest *harvest, json_t *record, int pack_fd, char **tip,
                     unsigned *left_behind, GError **error)
 {
-    gint64 before = json_integer_value(json_object_get(record, "tip_time")), now = time(NULL);
+    gint64 before = json_get_integer(record, "tip_time"), now = time(NULL);
     if (before && !capture_at(harvest, before, pack_fd, tip, left_behind, error))
         return false;
     if (before && (!*tip || g_strcmp0(*tip, json_get_string(record, "tip")) == 0))
@@ -111,7 +111,7 @@ void harvest_run(const Harvest *harvest, json_t *record)
     record_set(record, "changes", json_incref(result.changes));
     record_set(record, "tip", kept ? json_string(tip) : NULL);
     record_set(record, "left_behind", json_integer(left_behind));
-    bool had_secrets = json_integer_value(json_object_get(record, "exposed_secrets")) > 0;
+    bool had_secrets = json_get_integer(record, "exposed_secrets") > 0;
     record_set(record, "secrets_unchecked", json_boolean(had_secrets && !harvest->secrets));
     json_object_del(record, "kept_files");
     if (!kept && result.verdict != GATE_EMPTY && !harvest->is_live)

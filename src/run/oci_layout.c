@@ -72,7 +72,7 @@ static json_t *read_json(int layout_fd, const char *digest, GError **error)
 
 static const char *digest_of(const json_t *descriptor)
 {
-    return json_get_string(descriptor, "digest") ?: "";
+    return json_get_text(descriptor, "digest");
 }
 
 static const char *tag_of(const json_t *descriptor)

@@ -74,7 +74,7 @@ static bool has_landed(const Publisher *publisher, const json_t *entry)
 {
     const Stage *stage = publisher->stage;
     const char *head = branch_head(publisher), *old = json_get_string(entry, "old"),
-               *sent = json_get_string(entry, "new") ?: "";
+               *sent = json_get_text(entry, "new");
     return g_strcmp0(head, sent) == 0 ||
            (stage_contains(stage, head, sent) &&
             !(old && stage_contains(stage, head, old) && stage_contains(stage, old, sent)));
@@ -291,7 +291,7 @@ static bool send_once(Publisher *publisher, json_t *entry, GError **error)
 static bool is_worth_repeating(const json_t *entry)
 {
     return ledger_outcome_is(entry, OUTCOME_NOT_FORWARDED) &&
-           !strstr(json_get_string(entry, "reason") ?: "", "error: 4");
+           !strstr(json_get_text(entry, "reason"), "error: 4");
 }
 
 bool publisher_push(Publisher *publisher, const Push *push, const json_t **report, GError **error)
@@ -322,8 +322,7 @@ bool publisher_push(Publisher *publisher, const Push *push, const json_t **repor
     if (ledger_outcome_is(entry, OUTCOME_ACCEPTED))
         return true;
     bool rejected = ledger_outcome_is(entry, OUTCOME_REJECTED);
-    g_set_error(
-        error, POSTERN_ERROR, rejected ? EEXIST : 0, "%s%s",
-        rejected ? "" : "the push did not arrive: ", json_get_string(entry, "reason") ?: "");
+    g_set_error(error, POSTERN_ERROR, rejected ? EEXIST : 0, "%s%s",
+                rejected ? "" : "the push did not arrive: ", json_get_text(entry, "reason"));
     return false;
 }

@@ -23,14 +23,13 @@ json_t *pull_text_check(const TextContext *context, const char *title, const cha
 
 char *pull_text_sign(const char *body, const char *id, const json_t *push)
 {
-    json_int_t files = json_integer_value(json_object_get(push, "file_count"));
+    json_int_t files = json_get_integer(push, "file_count");
     return g_strdup_printf(
         "%s%sMade by Postern run `%s`. Gate verdict: %s (%lld file%s, +%lld -%lld). The gate looks "
         "for secrets and protected paths; it does not review code.",
         body, *body ? "\n\n---\n\n" : "", id,
         json_get_string(json_object_get(push, "gate"), "verdict"), files, text_plural(files),
-        json_integer_value(json_object_get(push, "insertions")),
-        json_integer_value(json_object_get(push, "deletions")));
+        json_get_integer(push, "insertions"), json_get_integer(push, "deletions"));
 }
 
 /* One commit speaks for itself. Several are listed by their subjects. */
@@ -66,7 +65,6 @@ json_t *pull_text_make(const json_t *record, const json_t *wanted, char *const *
         g_prefix_error(error, "the pull request: ");
         return NULL;
     }
-    const char *title = json_get_string(text, "title") ?: "",
-               *body = json_get_string(text, "body") ?: "";
+    const char *title = json_get_text(text, "title"), *body = json_get_text(text, "body");
     return json_pack("{s:s, s:s}", "title", *title ? title : plain, "body", body);
 }

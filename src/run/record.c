@@ -87,7 +87,7 @@ json_t *record_load(const char *state, const char *id, GError **error)
     if (!text)
         return NULL;
     g_autoptr(json_t) record = json_parse(span_of_string(text), error);
-    json_int_t format = json_integer_value(json_object_get(record, "format"));
+    json_int_t format = json_get_integer(record, "format");
     if (format > RECORD_FORMAT) {
         error_set(error, "%s has format %lld, from a later Postern; upgrade to read it", path,
                   format);

@@ -67,7 +67,7 @@ static json_t *ask_server(Renewal *renewal, const Warrant *warrant, const Meanwh
         meanwhile, error);
     if (answer) {
         secret_free(renewal->held);
-        renewal->held = secret_new("", span_of(json_get_string(answer, "value") ?: ""));
+        renewal->held = secret_new("", span_of(json_get_text(answer, "value")));
     }
     return answer;
 }

@@ -55,7 +55,7 @@ bool reviewer_choose(Reviewer *reviewer, const Config *config, char **command, G
                     name);
     reviewer->command = preset_command(review, config_text(config, KEY_REVIEW_MODEL));
     reviewer->result = json_get_string(review, "file") ?: SPOKEN;
-    reviewer->member = json_get_string(review, "member") ?: "";
+    reviewer->member = json_get_text(review, "member");
     return true;
 }
 

@@ -275,8 +275,7 @@ static void add_usage(json_t *record, json_t *usage)
     json_t *sum = json_deep_copy(usage ?: before), *value;
     const char *name;
     json_object_foreach (usage ? sum : NULL, name, value)
-        json_integer_set(value, json_integer_value(value) +
-                                    json_integer_value(json_object_get(before, name)));
+        json_integer_set(value, json_integer_value(value) + json_get_integer(before, name));
     record_set(record, "usage", sum);
 }
 
@@ -372,7 +371,7 @@ json_t *run_execute(const char *state, const RunOptions *options, const Observer
         return NULL;
 
     record_set(run.record, "exit_code", json_integer(perform(&run)));
-    json_int_t before_ms = json_integer_value(json_object_get(run.record, "duration_ms"));
+    json_int_t before_ms = json_get_integer(run.record, "duration_ms");
     record_set(run.record, "duration_ms",
                json_integer(before_ms + (g_get_monotonic_time() - began_us) / 1000));
     if (!parts_save(state, run.parts, error))

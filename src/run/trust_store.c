@@ -23,8 +23,8 @@ static json_t *read_entry(const char *path, GError **error)
     if (!text)
         return NULL;
     g_autoptr(json_t) entry = json_parse(span_of_string(text), NULL);
-    if (json_integer_value(json_object_get(entry, "format")) == TRUST_FORMAT &&
-        json_get_string(entry, "repository") && json_is_object(json_object_get(entry, "grants")))
+    if (json_get_integer(entry, "format") == TRUST_FORMAT && json_get_string(entry, "repository") &&
+        json_is_object(json_object_get(entry, "grants")))
         return g_steal_pointer(&entry);
     error_set(error, "%s is damaged, or from a later release; remove it", path);
     return NULL;

@@ -21,7 +21,7 @@ static bool must_ask(GError **error)
 
 static bool can_write(const json_t *facts, const json_t *user)
 {
-    return json_has_string(json_object_get(facts, "writers"), json_get_string(user, "login") ?: "");
+    return json_has_string(json_object_get(facts, "writers"), json_get_text(user, "login"));
 }
 
 static bool refuse_reader(const json_t *sender, GError **error)
@@ -50,10 +50,9 @@ static void write_ship_request(const Submission *submission, const json_t *topic
     g_autoptr(GString) prompt = g_string_new(data_ship_prompt);
     g_string_replace(prompt, "{{number}}", number, 0);
     g_string_replace(prompt, "{{delimiter}}", delimiter, 0);
-    const char *title = json_get_string(topic, "title") ?: "",
-               *words = json_get_string(topic, "words") ?: "";
+    const char *title = json_get_text(topic, "title"), *words = json_get_text(topic, "words");
     g_string_append_printf(prompt, "\n%s\n%s\n\n%s\n%s\n", delimiter, title,
-                           json_get_string(topic, "body") ?: "", delimiter);
+                           json_get_text(topic, "body"), delimiter);
     if (*words)
         g_string_append_printf(prompt, "\nThe member of the team who asked for this adds:\n%s\n",
                                words);
@@ -112,8 +111,8 @@ static bool judge_pull(Db *db, const Submission *submission, const json_t *topic
         return refuse(error, 403, "the pull request's head is in a fork");
     if (is_review)
         return true;
-    const char *branch = json_get_string(topic, "branch") ?: "";
-    if (!*(json_get_string(topic, "words") ?: ""))
+    const char *branch = json_get_text(topic, "branch");
+    if (!*(json_get_text(topic, "words")))
         return fail(error, "say what to do, as in: /postern fix the failing test");
     if (is_public_work(db, submission, branch))
         json_object_set_new(submission->request, "tier", json_string("public"));

@@ -50,10 +50,7 @@ static void append(GString *piece, Span bytes)
 static void describe(json_t *value, const char *type, Span data)
 {
     if (g_str_equal(type, "network")) {
-        json_t *decisions = json_array();
-        for (Span line; span_take(&data, '\n', &line);)
-            json_array_append_new(decisions, json_parse(line, NULL));
-        json_object_set_new(value, "decisions", decisions);
+        json_object_set_new(value, "decisions", json_parse_lines(data));
     } else if (g_strv_contains((const char *const[]){"stdout", "stderr", "notice", NULL}, type)) {
         bool is_text = g_utf8_validate_len(data.data, data.len, NULL);
         g_autofree char *text =

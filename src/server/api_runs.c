@@ -235,8 +235,8 @@ static json_t *publish(Call *call, GError **error)
     g_autofree char *key = g_strconcat("publish ", json_get_string(run, "id"), NULL);
     Submission submission = {"publish", &call->actor, .request = request,
                              .target = json_get_string(run, "id"), .dedupe = key};
-    json_t *made = (submission.repository = call_find_repository(
-                        call, json_get_string(run, "repository") ?: "", error)) &&
+    json_t *made = (submission.repository =
+                        call_find_repository(call, json_get_text(run, "repository"), error)) &&
                            (submission.project =
                                 call_find_project(call, json_get_string(run, "project"), error)) &&
                            submit_check(call->server, db, &submission, error)

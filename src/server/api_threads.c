@@ -65,7 +65,7 @@ static json_t *exec(Call *call, GError **error)
 {
     json_t *run = lock_to_continue(call, error);
     return run ? enqueue(call, run, json_object_get(call->body, "command"),
-                         json_get_string(call->body, "input") ?: "", false, error)
+                         json_get_text(call->body, "input"), false, error)
                : NULL;
 }
 

@@ -117,14 +117,14 @@ static json_t *on_pull_request(const Delivery *delivery, GError **error)
     if (json_is_false(option(delivery, "review")))
         return answer("ignored", "the project has reviews off");
     const char *name = json_get_string(delivery->repository, "name");
-    bool is_fork = !span_is_caseless(
-        span_of(json_get_string(json_object_get(head, "repo"), "full_name") ?: ""), name);
+    bool is_fork =
+        !span_is_caseless(span_of(json_get_text(json_object_get(head, "repo"), "full_name")), name);
     /* A draft's review may be skipped, which must not count for the same head once it is ready. */
     return start(
         delivery, "review", number,
         json_pack("{s:s?, s:b}", "state", json_get_string(pull, "state"), "is_fork", is_fork),
         g_strdup_printf("review %s %lld %.64s %d", json_get_string(delivery->repository, "id"),
-                        number, json_get_string(head, "sha") ?: "",
+                        number, json_get_text(head, "sha"),
                         json_is_true(json_object_get(pull, "draft"))),
         error);
 }
@@ -132,11 +132,11 @@ static json_t *on_pull_request(const Delivery *delivery, GError **error)
 static json_t *describe_issue(const Delivery *delivery, const char *words)
 {
     const json_t *issue = json_object_get(delivery->payload, "issue");
-    return json_pack(
-        "{s:s?, s:s, s:s, s:o, s:o, s:s}", "state", json_get_string(issue, "state"), "title",
-        json_get_string(issue, "title") ?: "", "body", json_get_string(issue, "body") ?: "",
-        "author", call_pick(json_object_get(issue, "user"), "id login"), "sender",
-        call_pick(json_object_get(delivery->payload, "sender"), "id login"), "words", words);
+    return json_pack("{s:s?, s:s, s:s, s:o, s:o, s:s}", "state", json_get_string(issue, "state"),
+                     "title", json_get_text(issue, "title"), "body", json_get_text(issue, "body"),
+                     "author", call_pick(json_object_get(issue, "user"), "id login"), "sender",
+                     call_pick(json_object_get(delivery->payload, "sender"), "id login"), "words",
+                     words);
 }
 
 static json_t *ship(const Delivery *delivery, const char *words, GError **error)
@@ -148,7 +148,7 @@ static json_t *ship(const Delivery *delivery, const char *words, GError **error)
 
 static json_t *on_issue(const Delivery *delivery, GError **error)
 {
-    const char *label = json_get_string(json_object_get(delivery->payload, "label"), "name") ?: "";
+    const char *label = json_get_text(json_object_get(delivery->payload, "label"), "name");
     return is_action(delivery, "labeled") &&
                    span_is_caseless(span_of(label),
                                     json_string_value(option(delivery, "label")) ?: DEFAULT_LABEL)
@@ -171,7 +171,7 @@ static json_t *on_comment(const Delivery *delivery, GError **error)
 {
     const json_t *comment = json_object_get(delivery->payload, "comment"),
                  *issue = json_object_get(delivery->payload, "issue");
-    const char *words = after_word(json_get_string(comment, "body") ?: "", COMMAND);
+    const char *words = after_word(json_get_text(comment, "body"), COMMAND);
     if (!is_action(delivery, "created") || !words ||
         json_member_is(json_object_get(delivery->payload, "sender"), "type", "Bot"))
         return answer("ignored", "it is no new command from a person");
@@ -200,10 +200,9 @@ static json_t *on_push(const Delivery *delivery, GError **error G_GNUC_UNUSED)
 static void stop_work(const Delivery *delivery, const char *repository, const char *reason)
 {
     Db *db = delivery->db;
-    submit_lock(db, json_get_string(db_row(db, "SELECT workspace FROM installations WHERE id = $1",
-                                           TEXT(delivery->installation)),
-                                    "workspace")
-                        ?: "");
+    submit_lock(db, json_get_text(db_row(db, "SELECT workspace FROM installations WHERE id = $1",
+                                         TEXT(delivery->installation)),
+                                  "workspace"));
     queue_stop_all(db,
                    db_rows(db,
                            "SELECT id FROM runs WHERE installation = $1 AND ended IS NULL AND "
@@ -241,7 +240,7 @@ static json_t *on_repositories(const Delivery *delivery, GError **error G_GNUC_U
         json_object_get(delivery->payload, removes ? "repositories_removed" : "repositories_added");
     for (size_t i = 0; i < json_array_size(list); i++) {
         g_autofree char *name =
-            g_ascii_strdown(json_get_string(json_array_get(list, i), "full_name") ?: "", -1);
+            g_ascii_strdown(json_get_text(json_array_get(list, i), "full_name"), -1);
         if (db_row(delivery->db,
                    "UPDATE repositories SET removed = $3 WHERE name = $1 AND installation = $2 "
                    "RETURNING id",
@@ -255,7 +254,7 @@ static json_t *on_repositories(const Delivery *delivery, GError **error G_GNUC_U
 static bool find_repository(Delivery *delivery)
 {
     g_autofree char *name = g_ascii_strdown(
-        json_get_string(json_object_get(delivery->payload, "repository"), "full_name") ?: "", -1);
+        json_get_text(json_object_get(delivery->payload, "repository"), "full_name"), -1);
     const json_t *row = db_row(delivery->db,
                                "SELECT " REPOSITORY_COLUMNS
                                " FROM repositories WHERE name = $1 AND installation = $2",
@@ -324,9 +323,9 @@ static json_t *webhook(Call *call, GError **error)
                       "a delivery has X-GitHub-Event, X-GitHub-Delivery and a JSON object");
     g_autofree char *installation =
         g_strdup_printf("%lld", json_get_integer(json_object_get(payload, "installation"), "id"));
-    json_t *reply = take(&(Delivery){call, call->db, payload,
-                                     json_get_string(payload, "action") ?: "", installation},
-                         event, id, error);
+    json_t *reply =
+        take(&(Delivery){call, call->db, payload, json_get_text(payload, "action"), installation},
+             event, id, error);
     if (reply)
         server_count(call->server, "postern_webhooks_total{outcome=\"%s\"}",
                      json_get_string(reply, "outcome"));

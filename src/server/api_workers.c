@@ -109,13 +109,11 @@ static json_t *issue(Call *call, GError **error)
 {
     const json_t *body = call->body;
     if (json_member_is(body, "type", "token"))
-        return loans_lend(call->server, call->db, call->run,
-                          json_get_string(body, "repository") ?: "",
+        return loans_lend(call->server, call->db, call->run, json_get_text(body, "repository"),
                           json_get_string(body, "purpose") ?: "read", error);
     if (json_member_is(body, "type", "login"))
-        return logins_renew(call->server, call->db, call->run, json_get_string(body, "held") ?: "",
-                            error);
-    loans_take_back(call->db, call->run, json_get_string(body, "token") ?: "");
+        return logins_renew(call->server, call->db, call->run, json_get_text(body, "held"), error);
+    loans_take_back(call->db, call->run, json_get_text(body, "token"));
     return json_object();
 }
 

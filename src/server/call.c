@@ -73,8 +73,8 @@ bool call_is_abandoned(const Call *call)
 json_int_t call_number(const Call *call)
 {
     gint64 number = 0;
-    g_ascii_string_to_signed(json_get_string(call->params, "number") ?: "", 10, 1, G_MAXINT64,
-                             &number, NULL);
+    g_ascii_string_to_signed(json_get_text(call->params, "number"), 10, 1, G_MAXINT64, &number,
+                             NULL);
     return number;
 }
 

@@ -45,7 +45,7 @@ static bool check(Db *db, const json_t *run, const char *repository, const char 
         FIELD(run, "id"), FIELD(run, "lease"));
     if (!now)
         return refuse(error, 403, "the run is stopped or cut off, or its lease has run out");
-    if (!span_is_caseless(span_of(repository), json_get_string(run, "repository") ?: "") ||
+    if (!span_is_caseless(span_of(repository), json_get_text(run, "repository")) ||
         !is_wanted(run, purpose))
         return refuse(error, 403, "this run is given no such token");
     return json_get_integer(now, "loans") < LOANS_MAX ||

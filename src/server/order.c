@@ -37,7 +37,7 @@ static json_t *open_entries(Server *server, Db *db, const json_t *run, const Con
                                 "SELECT * FROM secrets WHERE workspace = $1 AND scope IN "
                                 "('org', $2, $3, 'project:' || $4, 'channel:' || $5) ORDER BY id",
                                 FIELD(run, "workspace"), TEXT(user), TEXT(repository),
-                                FIELD(run, "project"), TEXT(json_get_string(run, "channel") ?: ""));
+                                FIELD(run, "project"), TEXT(json_get_text(run, "channel")));
     char *none[] = {NULL};
     const json_t *request = json_object_get(run, "request");
     rename_scope(all, user, "user");

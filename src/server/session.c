@@ -42,7 +42,7 @@ void session_begin(Call *call, const char *member, const json_t *parent)
     const json_t *row =
         founding_token(call->server, db, member, "browser",
                        json_object_get(parent, "token") ?: founding_all_grants(db), expires);
-    const char *cookie = json_get_string(row, "token") ?: "";
+    const char *cookie = json_get_text(row, "token");
     g_autofree char *hash = keyring_mac(call->server, "session", span_of(cookie));
     db_rows(db,
             "UPDATE tokens SET hash = $2, is_session = 1, parent = $3, maker = $4 WHERE id = $1",

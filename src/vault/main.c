@@ -62,8 +62,7 @@ static json_t *set_entries(const Job *job, GError **error)
     g_autofree char *updated = g_date_time_format(now, "%FT%TZ");
     for (size_t i = 0; key && i < json_array_size(job->asked); i++) {
         g_autoptr(json_t) entry = json_copy(json_array_get(job->asked, i));
-        if (!keys_seal(&job->keys, key, entry, span_of(json_get_string(entry, "value") ?: ""),
-                       error))
+        if (!keys_seal(&job->keys, key, entry, span_of(json_get_text(entry, "value")), error))
             return NULL;
         json_object_del(entry, "value");
         json_object_set_new(entry, "updated", json_string(updated));
@@ -150,7 +149,7 @@ static json_t *perform(const json_t *request, GError **error)
     g_autofree char *state = helper_decode_path(json_object_get(request, "state"));
     g_autofree char *key_dir = helper_decode_path(json_object_get(request, "key_dir"));
     g_autofree char *dir = g_build_filename(state ?: "", "secrets", NULL);
-    const char *operation = json_get_string(request, "operation") ?: "";
+    const char *operation = json_get_text(request, "operation");
     bool opens = g_str_equal(operation, "open");
     if (!file_make_dirs(dir, error))
         return NULL;

@@ -29,7 +29,7 @@ static bool run_command(Attempt *attempt, GError **error)
     if (record_status_is(record, STATUS_FAILED)) {
         g_set_error_literal(error, POSTERN_ERROR,
                             json_object_get(record, "limits") ? JOB_TRY_AGAIN : 0,
-                            json_get_string(record, "error") ?: "");
+                            json_get_text(record, "error"));
         return false;
     }
     if (prompt)

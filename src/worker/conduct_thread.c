@@ -51,7 +51,7 @@ static void make_checkpoint(Attempt *attempt, const char *step)
     else if (record &&
              report_checkpoint(attempt, record, GIT_ARGS("pack", "patch", "history"), &error))
         json_object_set_new(attempt->order, "stored_tip",
-                            json_string(json_get_string(record, "tip") ?: ""));
+                            json_string(json_get_text(record, "tip")));
     if (error)
         tell(attempt, "the thread's change could not be kept, and an earlier one stands", error);
 }
@@ -67,7 +67,7 @@ static json_t *attend(Attempt *attempt, const json_t *command)
 {
     json_int_t number = json_get_integer(command, "number");
     json_object_set(attempt->order, "command", json_object_get(command, "command"));
-    AUTO_CLOSE int in_fd = fd_from_bytes(span_of(json_get_string(command, "input") ?: ""), NULL);
+    AUTO_CLOSE int in_fd = fd_from_bytes(span_of(json_get_text(command, "input")), NULL);
     bool is_cancelled = false;
     g_autoptr(GError) error = NULL;
     attempt->command = number;

@@ -5,7 +5,7 @@
 
 static bool names_host(const json_t *object, const char *key, const char *host)
 {
-    const char *text = json_get_string(object, key) ?: "";
+    const char *text = json_get_text(object, key);
     return g_str_has_prefix(text, host) && strchr(":", text[strlen(host)]);
 }
 
@@ -37,7 +37,7 @@ static void hide_operator(json_t *record)
     json_t *settings = json_object_get(record, "settings");
     for (size_t i = json_array_size(settings); i-- > 0;)
         if (g_regex_match_simple("^(connect_to|upstream_cas|projects|github\\.key_file|secrets\\.)",
-                                 json_get_string(json_array_get(settings, i), "key") ?: "", 0, 0))
+                                 json_get_text(json_array_get(settings, i), "key"), 0, 0))
             json_array_remove(settings, i);
 }
 

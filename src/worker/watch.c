@@ -151,7 +151,7 @@ static void heed_news(Attempt *attempt)
     const json_t *decisions = json_object_get(attempt->news, "decisions");
     for (size_t i = 0; i < json_array_size(decisions); i++) {
         const json_t *each = json_array_get(decisions, i);
-        const char *place = json_get_string(each, "place") ?: "";
+        const char *place = json_get_text(each, "place");
         if (g_str_has_prefix(place, phase_of(attempt)))
             json_decref(approval_decide(attempt->state, place + strlen(phase_of(attempt)),
                                         json_member_is(each, "outcome", "approved"),

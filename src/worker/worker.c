@@ -100,7 +100,7 @@ void *worker_claim(void *data)
                 json_pack("{s:s, s:i, s:s*}", "worker", worker->name, "protocol", WORKER_PROTOCOL,
                           "isolation", worker->isolation),
                 &was_failing);
-        if (state_is_id(json_get_string(order, "id") ?: ""))
+        if (state_is_id(json_get_text(order, "id")))
             adopt(worker, order, asked_us);
     }
     return NULL;

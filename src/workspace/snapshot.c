@@ -223,7 +223,7 @@ bool snapshot_of_record(Snapshot *snapshot, const Store *store, const json_t *re
 {
     *snapshot = (Snapshot){g_strdup(json_get_string(repository, "head")),
                            g_strdup(json_get_string(repository, "branch")),
-                           g_strdup(json_get_string(repository, "base") ?: ""),
+                           g_strdup(json_get_text(repository, "base")),
                            g_strdup(json_get_string(repository, "store"))};
     return snapshot->view || (snapshot->view = store_view(store, snapshot->base, error));
 }

@@ -77,7 +77,7 @@ static json_t *enter_preview(Call *call, GError **error)
                       "none; in a browser, open the preview's url");
     const json_t *pass = pass_make(call->db, is_browser ? PASS_TICKET : PASS_GATEWAY, preview,
                                    call->actor.token, path);
-    const char *secret = json_get_string(pass, "secret") ?: "";
+    const char *secret = json_get_text(pass, "secret");
     g_autofree char *origin = site_preview_origin(&call->server->site, preview);
     return json_pack("{s:s++, s:s*, s:I}", "url", origin,
                      is_browser ? GATEWAY_ENTRY "?ticket=" : path, is_browser ? secret : "",

@@ -53,7 +53,7 @@ static json_t *enter(Call *call, const char *preview, const char *own, GError **
     const json_t *pass = pass_make(call->db, PASS_COOKIE, preview, call->actor.token,
                                    json_get_string(ticket, "path"));
     call_add_field(call, "Set-Cookie", COOKIE "=%s; Path=/; Secure; HttpOnly; SameSite=Lax",
-                   json_get_string(pass, "secret") ?: "");
+                   json_get_text(pass, "secret"));
     return redirect(call, own, ENTERED);
 }
 

@@ -97,5 +97,5 @@ bool slack_refuses_content(const HttpsReply *reply)
 {
     static const char *const codes[] = {"invalid_blocks", "msg_blocks_too_long", "msg_too_long",
                                         NULL};
-    return g_strv_contains(codes, json_get_string(reply->body, "error") ?: "");
+    return g_strv_contains(codes, json_get_text(reply->body, "error"));
 }

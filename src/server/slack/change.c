@@ -3,7 +3,7 @@
 char *slack_change_digest(Db *db, const json_t *run)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    const char *verdict = json_get_string(run, "verdict") ?: "";
+    const char *verdict = json_get_text(run, "verdict");
     g_checksum_update(sum, (const guchar *)verdict, (gssize)strlen(verdict) + 1);
     for (json_int_t part = 0;; part++) {
         json_t *rows = db_rows(db,

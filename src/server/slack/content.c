@@ -84,7 +84,7 @@ static char *describe_outcome(const json_t *approval)
 json_t *slack_content_of_approval(const json_t *approval)
 {
     const json_t *request = json_object_get(approval, "request");
-    const char *input = json_get_string(request, "input") ?: "";
+    const char *input = json_get_text(request, "input");
     g_autofree char *line = describe_outcome(approval);
     json_t *content = slack_content(line, NULL);
     bool is_whole = add_plain(content, json_get_string(request, "what"));

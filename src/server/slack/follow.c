@@ -90,7 +90,7 @@ static void tell_approvals(const Follow *follow)
         FIELD(follow->run, "id"));
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        put(follow, "approval", json_object_get(row, "id"), json_get_string(row, "outcome") ?: "",
+        put(follow, "approval", json_object_get(row, "id"), json_get_text(row, "outcome"),
             slack_content_of_approval(row));
     }
 }

@@ -160,7 +160,7 @@ static bool is_new_from_a_person(const json_t *event, const char *bot)
     static const char *const written[] = {"", "thread_broadcast", "file_share", NULL};
     return (json_member_is(event, "type", "app_mention") ||
             json_member_is(event, "type", "message")) &&
-           g_strv_contains(written, json_get_string(event, "subtype") ?: "") &&
+           g_strv_contains(written, json_get_text(event, "subtype")) &&
            !json_get_string(event, "bot_id") && !json_object_get(event, "edited") &&
            !json_member_is(event, "user", bot);
 }
@@ -182,7 +182,7 @@ static json_t *take_message(Call *call, const json_t *app, const json_t *envelop
 {
     const json_t *event = json_object_get(envelope, "event");
     const char *bot = json_get_string(app, "bot_user_id"), *id = word_of(envelope, "event_id"),
-               *ts = json_get_string(event, "ts"), *text = json_get_string(event, "text") ?: "";
+               *ts = json_get_string(event, "ts"), *text = json_get_text(event, "text");
     if (!is_new_from_a_person(event, bot))
         return answer("ignored", "it is no new message from a person");
     if (!is_from_team(envelope, json_get_string(app, "team_id")))
