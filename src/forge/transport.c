@@ -233,13 +233,14 @@ static bool fetch_mirror(const Line *line, const json_t *request, GError **error
                        -1, -1, NULL, error);
 }
 
-/* Git gives no status, so these are its words, and GitHub's, for a token that is not known. */
+/* Git gives no status, so these are its words, and GitHub's, for a token that is not known,
+ * or whose rights are not. */
 static bool awaits_token(const Line *line, const char *complaint)
 {
     return line->token &&
            g_regex_match_simple(
-               "could not read Username|Authentication failed|Repository not found", complaint,
-               G_REGEX_RAW, 0) &&
+               "could not read Username|Authentication failed|Repository not found|error: 403",
+               complaint, G_REGEX_RAW, 0) &&
            api_await_token(&line->token->api);
 }
 

@@ -305,7 +305,8 @@ def test_a_long_rate_limit_is_reported(anyone, hub, clone):
     assert len(hub.requests) == 1
 
 
-def test_a_token_that_github_does_not_know_yet_is_tried_again(anyone, hub, project, clone):
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_token_that_github_does_not_know_yet_is_tried_again(anyone, hub, project, clone, status):
     first_seen, refused = {}, set()
 
     def lag(request, serve):
@@ -315,7 +316,7 @@ def test_a_token_that_github_does_not_know_yet_is_tried_again(anyone, hub, proje
         if time.monotonic() > first_seen.setdefault(shown, time.monotonic()) + 0.2:
             return serve()
         refused.add(request.target.split("/")[-1])
-        return Response(401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, "{}")
+        return Response(status, {"WWW-Authenticate": 'Basic realm="GitHub"'}, "{}")
 
     anyone.sh(EDIT, cwd=clone)
     hub.meddle = lag
