@@ -29,7 +29,8 @@ static const char *const bundles[] = {BUNDLE, "/etc/pki/tls/certs/ca-bundle.crt"
 /* Takes the certificates and nothing else, since a PEM file may hold a private key too. */
 static void add_certificates(GPtrArray *certificates, const char *pem)
 {
-    for (const char *end; (pem = strstr(pem, BEGIN)) && (end = strstr(pem, END)); pem = end) {
+    for (const char *end; (pem = strstr(pem, BEGIN)) && (end = strstr(pem + strlen(BEGIN), END));
+         pem = end) {
         g_autofree char *text = g_strndup(pem + strlen(BEGIN), (size_t)(end - pem) - strlen(BEGIN));
         gsize len = 0;
         guchar *der = strchr(text, '-') ? NULL : g_base64_decode(text, &len);

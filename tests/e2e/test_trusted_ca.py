@@ -62,6 +62,13 @@ def test_outer_roots_join_only_for_a_tunnel_and_without_keys(anyone, site):
     assert "PRIVATE" not in wide
 
 
+def test_a_mangled_certificate_among_the_outer_roots_is_passed_over(anyone, site):
+    root = site.authority.path.read_text()
+    mangled = "-----BEGIN CERTIFICATE-----END CERTIFICATE-----\n"
+    env = {"SSL_CERT_FILE": str(anyone.write(anyone.home / "roots.pem", root + mangled))}
+    assert root in anyone.sh("cat $SSL_CERT_FILE", "--allow", "tls://a.test", env=env).stdout
+
+
 @pytest.mark.agents
 @pytest.mark.parametrize("client", CLIENTS)
 def test_runtime(anyone, site, client):
