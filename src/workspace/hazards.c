@@ -5,17 +5,44 @@
 
 #include <fcntl.h>
 
-/* Under its own name, and where a symlink leads, even one that leads to nothing yet. */
+enum {
+    LINKS_MAX = 40 /* as in the kernel */
+};
+
+/* Adds each symlink on the way, and where the way ends, even if nothing is there yet. */
 static void add_place(GPtrArray *places, const char *dir, const char *name)
 {
-    char *path = repository_expand_path(dir, name);
-    g_autofree char *parent = g_path_get_dirname(path), *link = g_file_read_link(path, NULL);
-    char *real = realpath(path, NULL);
-    g_ptr_array_add(places, path);
-    if (link)
-        g_ptr_array_add(places, g_canonicalize_filename(link, parent));
-    if (real)
-        g_ptr_array_add(places, real);
+    g_autofree char *path = repository_expand_path(dir, name);
+    char *at = g_strdup("/");
+    unsigned links = 0;
+    for (Span rest = span_of(path), part; span_take(&rest, '/', &part);) {
+        g_autofree char *step = span_dup(part);
+        char *next = g_canonicalize_filename(step, at);
+        g_autofree char *link = links < LINKS_MAX ? g_file_read_link(next, NULL) : NULL;
+        if (!link) {
+            g_free(at);
+            at = next;
+            continue;
+        }
+        links++;
+        g_ptr_array_add(places, next);
+        if (g_path_is_absolute(link))
+            at[1] = '\0';
+        g_autofree char *walked = path;
+        path = g_strdup_printf("%s/%.*s", link, (int)rest.len, rest.data);
+        rest = span_of(path);
+    }
+    g_ptr_array_add(places, at);
+}
+
+/* Git lists no origin for a file that is absent or has no setting, nor any for ignore rules. */
+static void add_usual_files(GPtrArray *places, const Repository *repository)
+{
+    add_place(places, g_get_home_dir(), ".gitconfig");
+    add_place(places, g_get_user_config_dir(), "git/config");
+    if (!repository_setting(repository, "core.excludesfile"))
+        add_place(places, g_get_user_config_dir(), "git/ignore");
+    add_place(places, repository->common_dir, "info/exclude");
 }
 
 static void add_hooks(GPtrArray *places, const Repository *repository)
@@ -42,7 +69,7 @@ static bool add_settings(GPtrArray *places, const Repository *repository, GError
         if (!span_starts_with(origin, "file:"))
             continue;
         g_autofree char *file =
-            g_canonicalize_filename(origin.data + strlen("file:"), repository->root);
+            repository_expand_path(repository->root, origin.data + strlen("file:"));
         g_autofree char *dir = g_path_get_dirname(file), *name = span_dup(key);
         add_place(places, dir, file);
         if (value.len > 0 && g_pattern_match_simple("include*.path", name))
@@ -57,6 +84,7 @@ Entries *hazards_find_obeyed(const Repository *repository, Entries *edits, GErro
 {
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
     add_hooks(places, repository);
+    add_usual_files(places, repository);
     if (!add_settings(places, repository, error))
         return NULL;
     Entries *found = entries_new();

@@ -149,10 +149,12 @@ bool repository_flag(const Repository *repository, const char *name)
            span_is_caseless(value, "on") || g_ascii_strtoll(value.data, NULL, 10) != 0;
 }
 
+/* Not made canonical, since a ".." after a symlink leads to the parent of its target. */
 char *repository_expand_path(const char *dir, const char *value)
 {
-    return g_str_has_prefix(value, "~/") ? g_canonicalize_filename(value + 2, g_get_home_dir())
-                                         : g_canonicalize_filename(value, dir);
+    if (g_str_has_prefix(value, "~/"))
+        return g_build_filename(g_get_home_dir(), value + 2, NULL);
+    return g_path_is_absolute(value) ? g_strdup(value) : g_build_filename(dir, value, NULL);
 }
 
 static const char *without_bom(const char *text)

@@ -10,6 +10,7 @@ FILES = {
     "shared.conf": "[alias]\n\ts = status\n",
 }
 MINE = "echo key >.env; echo key >infra/prod.state; mkdir local; echo key >local/notes; echo >draft"
+DOTFILES = "mkdir -p ~/.config; ln -s $PWD/tools ~/.config/git"
 
 # What the user has set up, what the run does, and the path that is named.
 HAZARDS = {
@@ -39,6 +40,28 @@ HAZARDS = {
     "include": ("git config include.path ../shared.conf", "echo >>shared.conf", "shared.conf"),
     "include to come": ("git config includeIf.onbranch:x.path ../new", "echo >new", "new"),
     "global config": ("ln -sf $PWD/shared.conf ~/.gitconfig", "echo >>shared.conf", "shared.conf"),
+    "link between links": (
+        "mkdir -p .git/hooks; ln -s tools/check b; ln -s b a; ln -s ../../a .git/hooks/pre-commit",
+        "ln -sf shared.conf b",
+        "b",
+    ),
+    "include to come behind a link": (
+        "ln -s $PWD/tools ~/linked; git config include.path '~/linked/new'",
+        "echo >tools/new",
+        "tools/new",
+    ),
+    "include above a link": (
+        "ln -s $PWD/tools ~/linked; git config include.path '~/linked/../shared.conf'",
+        "echo >>shared.conf",
+        "shared.conf",
+    ),
+    "global config to come": (DOTFILES, "echo >tools/config", "tools/config"),
+    "global rules": (DOTFILES, "echo >tools/ignore", "tools/ignore"),
+    "linked private rules": (
+        "mkdir -p .git/info; ln -sf ../../rules .git/info/exclude",
+        "echo >rules",
+        "rules",
+    ),
 }
 
 
