@@ -133,6 +133,18 @@ bool layer_check_clear(const json_t *layer, const Workspace *workspace, GError *
     return true;
 }
 
+/* Sets "directories", "files" and "unignored". */
+static bool list_paths(const IndexFile *manifest, DIR *tree, const Workspace *workspace,
+                       json_t *layer, GError **error)
+{
+    json_object_update_new(layer, json_pack("{s:[], s:[]}", "directories", "files"));
+    if (!find_new(manifest, tree, "", layer, error))
+        return false;
+    g_autofree char *unignored = layer_find_unignored(layer, workspace);
+    json_object_set_new(layer, "unignored", json_string(unignored));
+    return true;
+}
+
 json_t *layer_seal(const char *dir, const Workspace *workspace, json_t *more, GError **error)
 {
     g_autoptr(IndexFile) manifest = workspace_read_manifest(workspace, error);
@@ -142,16 +154,42 @@ json_t *layer_seal(const char *dir, const Workspace *workspace, json_t *more, GE
     if (!manifest ||
         !((cache && syncfs(dirfd(top)) == 0) || fail_errno(error, "cannot keep %s", dir)))
         return NULL;
-    g_autoptr(json_t) layer =
-        json_pack("{s:[], s:[], s:b}", "directories", "files", "cache", tree_next(cache) != NULL);
+    g_autoptr(json_t) layer = json_pack("{s:b}", "cache", tree_next(cache) != NULL);
     json_object_update(layer, more);
-    if (!find_new(manifest, tree, "", layer, error))
+    if (!list_paths(manifest, tree, workspace, layer, error))
         return NULL;
-    g_autofree char *unignored = layer_find_unignored(layer, workspace);
-    json_object_set_new(layer, "unignored", json_string(unignored));
     g_autofree char *path = g_build_filename(dir, DESCRIPTION, NULL),
                     *text = json_print(layer, true);
     return file_replace(path, span_of(text), true, error) ? g_steal_pointer(&layer) : NULL;
+}
+
+static bool meets_checkout(const json_t *layer, const Workspace *workspace)
+{
+    g_autofree char *tree = checkout_tree_path(workspace_checkout(workspace));
+    AUTO_CLOSE int tree_fd = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    for (const char *const *kind = GIT_ARGS("directories", "files"); *kind; kind++) {
+        g_auto(GStrv) names = json_to_strv(json_object_get(layer, *kind));
+        for (char **name = names; *name; name++) {
+            AUTO_CLOSE int fd = open_beneath(tree_fd, *name, O_PATH, NULL);
+            if (fd >= 0 || errno != ENOENT)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The paths were listed against the commit that the layer was built on. Another with the same
+ * inputs may track one of them, or have a symlink above it. */
+static bool fit_to_base(const char *tree, json_t *layer, const Workspace *workspace, GError **error)
+{
+    if (!meets_checkout(layer, workspace))
+        return true;
+    g_autoptr(IndexFile) manifest = workspace_read_manifest(workspace, error);
+    if (!manifest)
+        return false;
+    g_autoptr(DIR) top = tree_open(AT_FDCWD, tree);
+    return top ? list_paths(manifest, top, workspace, layer, error)
+               : fail_errno(error, "cannot open %s", tree);
 }
 
 static char *own_path(const char *own_dir, const char *kind, size_t number)
@@ -159,12 +197,14 @@ static char *own_path(const char *own_dir, const char *kind, size_t number)
     return g_strdup_printf("%s/%s-%zu", own_dir, kind, number);
 }
 
-bool layer_attach(const char *dir, const json_t *layer, const Workspace *workspace,
-                  const char *own_dir, GError **error)
+bool layer_attach(const char *dir, json_t *layer, const Workspace *workspace, const char *own_dir,
+                  GError **error)
 {
     const Identity *owner = &workspace_checkout(workspace)->identity;
     const char *written = workspace_written_dir(workspace);
     g_autofree char *tree = g_build_filename(dir, LAYER_TREE, NULL);
+    if (!fit_to_base(tree, layer, workspace, error))
+        return false;
     g_auto(GStrv) directories = json_to_strv(json_object_get(layer, "directories"));
     g_auto(GStrv) files = json_to_strv(json_object_get(layer, "files"));
     if (!file_make_dirs(own_dir, error) || !pool_add_claim(dir, own_dir, error))

@@ -30,9 +30,10 @@ bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GErro
 json_t *layer_seal(const char *dir, const Workspace *workspace, json_t *more, GError **error);
 
 /* Copies its files into a new workspace, and keeps those and its directories out of the change.
- * `own_dir` is made, for what the run writes there. */
-bool layer_attach(const char *dir, const json_t *layer, const Workspace *workspace,
-                  const char *own_dir, GError **error);
+ * `own_dir` is made, for what the run writes there. What the base tracks is taken out of `layer`.
+ */
+bool layer_attach(const char *dir, json_t *layer, const Workspace *workspace, const char *own_dir,
+                  GError **error);
 
 /* The first of its paths that the base's rules and the user's do not ignore, or NULL. */
 char *layer_find_unignored(const json_t *layer, const Workspace *workspace);

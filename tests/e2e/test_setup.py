@@ -191,6 +191,27 @@ def test_what_a_layer_would_swallow_is_said(anyone):
     assert "would hide" in anyone.sh("true", "--include=deps", cwd=repo, expect=125).stderr
 
 
+def test_a_layer_gives_way_to_what_a_later_commit_tracks(user):
+    make = "mkdir gen; echo made >gen/out; echo made >conf\n"
+    repo = user.repo({".postern.yaml": "setup: sh make\n", "make": make})
+    assert user.sh("cat conf gen/out", cwd=repo).stdout == "made\nmade\n"
+    user.commit(repo, {"conf": "mine\n", "gen/notes": "mine\n"})
+    script = "cat conf gen/notes gen/out; echo edit | tee -a conf >>gen/notes"
+    assert user.sh(script, "--apply", cwd=repo).stdout == "mine\nmine\nmade\n"
+    assert (repo / "conf").read_text() == (repo / "gen/notes").read_text() == "mine\nedit\n"
+    assert len(setups(user)) == 1
+
+
+def test_a_layer_is_not_copied_through_a_symlink_of_a_later_commit(user):
+    script = "mkdir -p app/lib; touch app/lib/made\n"
+    repo = user.repo({".postern.yaml": "setup: sh make\n", "make": script, "app/lib/a": ""})
+    user.sh("test -e app/lib/made", cwd=repo)
+    outside = user.home / "outside"
+    user.call("sh", "-ec", f"mkdir {outside}; rm -r app; ln -s {outside} app", cwd=repo)
+    user.sh("test -L app", cwd=repo)
+    assert not list(outside.iterdir())
+
+
 def test_the_place_to_install_in_is_no_input(anyone):
     repo = anyone.repo({".postern.yaml": "setup: cd web && mkdir deps\n", "web/package.json": "{}"})
     for text in "ab":
