@@ -11,10 +11,22 @@
 bool workspace_restore(const Workspace *workspace, const char *pack_path, const char *tip,
                        const char *subject, GError **error)
 {
+    /* The undone commit's edits must stay where capture finds them: in the work tree even outside a
+     * sparse checkout, and staged if the ignore rules match them. */
     static const char script[] =
-        "git index-pack --stdin && git reset -q --hard \"$1\" && "
-        "{ [ \"$(git log -1 --format=%s)\" != \"$2\" ] || git rev-parse -q --verify HEAD^2 || "
-        "git reset -q HEAD~; }";
+        "git index-pack --stdin\n"
+        "git reset -q --hard \"$1\"\n"
+        "[ \"$(git log -1 --format=%s)\" = \"$2\" ] || exit 0\n"
+        "if git rev-parse -q --verify HEAD^2; then exit 0; fi\n"
+        "git diff-tree -r -z --name-only --diff-filter=d HEAD~ HEAD >.git/written\n"
+        "git diff-tree -r -z --name-only --diff-filter=D HEAD~ HEAD >.git/deleted\n"
+        "git ls-files -z --cached --ignored --exclude-standard >.git/forced\n"
+        "git update-index --no-skip-worktree -z --stdin <.git/written\n"
+        "git checkout-index -f -z --stdin <.git/written\n"
+        "git reset -q HEAD~\n"
+        "git update-index --no-skip-worktree -z --stdin <.git/deleted\n"
+        "git update-index --add --replace --ignore-skip-worktree-entries -z --stdin <.git/forced\n"
+        "rm .git/written .git/deleted .git/forced";
     Limits limits = limits_default();
     g_autoptr(MountPlan) mounts = mount_plan_new();
     g_autofree char *store = workspace_store_inside(workspace);
@@ -24,7 +36,7 @@ bool workspace_restore(const Workspace *workspace, const char *pack_path, const 
     SandboxJob job = {.identity = &workspace->checkout.identity,
                       .limits = &limits,
                       .mounts = mounts,
-                      .argv = GIT_ARGS("sh", "-c", script, "restore", tip, subject),
+                      .argv = GIT_ARGS("sh", "-ec", script, "restore", tip, subject),
                       .cwd = CAPTURE_TREE,
                       .fds = &pack_fd,
                       .fd_count = 1};

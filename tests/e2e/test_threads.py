@@ -227,6 +227,28 @@ def test_a_follow_up_to_a_plain_run_has_its_change(user):
     assert user.sh("cat a b draft", "--continue", cwd=repo).stdout == "mended\n2\n3\nmine\n"
 
 
+def test_a_follow_up_keeps_an_ignored_file_that_was_added_by_force(user):
+    repo = user.repo({".gitignore": "*.log\n"})
+    user.sh("echo 1 >kept.log; git add -f kept.log; echo 2 >new; echo 3 >other.log", cwd=repo)
+    said = user.sh("git status -s", "--continue", "--apply", cwd=repo).stdout
+    assert (repo / "kept.log").read_text() == "1\n"
+    assert said == "A  kept.log\n?? new\n"
+
+
+def test_a_follow_up_keeps_what_was_changed_outside_a_sparse_checkout(user):
+    files = ["in/a", "out/edited", "out/gone", "out/tracked.log"]
+    repo = user.repo(dict.fromkeys(files, "old\n"))
+    user.commit(repo, {".gitignore": "*.log\n"})
+    user.git(repo, "sparse-checkout", "set", "in")
+    script = """git sparse-checkout disable; rm out/gone
+        echo new | tee out/edited out/new out/forced.log; git add -f out/forced.log"""
+    user.sh(script, cwd=repo)
+    first = user.record()["changes"]["files"]
+    user.sh("true", "--continue", cwd=repo)
+    assert len(first) == 4
+    assert (user.record()["changes"] or {}).get("files") == first
+
+
 def test_a_follow_up_cannot_launder_a_secret(anyone):
     repo, env = anyone.repo(), {"TOKEN": made_up_key()}
     anyone.sh("echo $TOKEN > leak", "--env=TOKEN", cwd=repo, env=env, expect=123)
