@@ -9,6 +9,7 @@
 enum {
     MEMBERS_MAX = 10000,
     TOKENS_MAX = 200, /* of one member */
+    MAKERS_MAX = 16,  /* of one token */
 };
 
 /* GitHub ignores letter case, so a grant must as well. */
@@ -121,24 +122,45 @@ static bool check_an_owner_is_left(const Call *call, GError **error)
                                : "a workspace keeps an owner");
 }
 
-/* Whoever made a token for another may have kept it. So it ends once they have less than it does.
- */
+/* A token's "maker" has the ids, parted by spaces, of all who made it or an earlier one of its line
+ * for another. */
+static char **makers_of(const json_t *token)
+{
+    return g_strsplit(json_get_text(token, "maker"), " ", -1);
+}
+
+static Authority authority_of(const Call *call, const char *member, const json_t *token)
+{
+    return actor_peer(&call->actor,
+                      db_row(call->db, "SELECT * FROM members WHERE id = $1", TEXT(member)), token);
+}
+
+static bool is_covered_by_its_makers(const Call *call, const json_t *token)
+{
+    Authority given =
+        authority_of(call, json_get_string(token, "member"), json_object_get(token, "grants"));
+    g_auto(GStrv) makers = makers_of(token);
+    for (char **id = makers; *id; id++) {
+        Authority maker = authority_of(call, *id, NULL);
+        if (!authority_may(&maker, "member:write") || !authority_covers(&maker, &given))
+            return false;
+    }
+    return true;
+}
+
+/* Whoever made a token for another may have kept it, and so all that it has made. So each ends once
+ * they have less than it does. */
 static void end_given_tokens(Call *call)
 {
-    Db *db = call->db;
     const json_t *tokens =
-        db_rows(db, "SELECT * FROM tokens WHERE maker = $1 OR (member = $1 AND maker IS NOT NULL)",
-                FIELD(call->found, "id"));
+        db_rows(call->db,
+                "SELECT t.* FROM tokens t JOIN members m ON m.id = t.member WHERE m.workspace = $1 "
+                "AND maker IS NOT NULL AND (member = $2 OR maker LIKE '%' || $2 || '%')",
+                TEXT(call->actor.workspace), FIELD(call->found, "id"));
     for (size_t i = 0; i < json_array_size(tokens); i++) {
         const json_t *token = json_array_get(tokens, i);
-        Authority maker = actor_peer(
-            &call->actor, db_row(db, "SELECT * FROM members WHERE id = $1", FIELD(token, "maker")),
-            NULL);
-        Authority given = actor_peer(
-            &call->actor, db_row(db, "SELECT * FROM members WHERE id = $1", FIELD(token, "member")),
-            json_object_get(token, "grants"));
-        if (!authority_may(&maker, "member:write") || !authority_covers(&maker, &given))
-            db_rows(db, "DELETE FROM tokens WHERE id = $1", FIELD(token, "id"));
+        if (!is_covered_by_its_makers(call, token))
+            db_rows(call->db, "DELETE FROM tokens WHERE id = $1", FIELD(token, "id"));
     }
 }
 
@@ -206,6 +228,22 @@ static json_t *list_tokens(Call *call, GError **error)
                      NUMBER(authority_may(&call->actor.authority, "member:write")));
 }
 
+/* The "maker" of a token that the actor makes for `member`; empty if it has none. */
+static char *list_makers(const Actor *actor, const json_t *member, GError **error)
+{
+    const char *earlier = json_get_text(actor->row, "maker");
+    g_auto(GStrv) makers = makers_of(actor->row);
+    if (json_member_is(member, "id", actor->member) ||
+        g_strv_contains((const char *const *)makers, actor->member))
+        return g_strdup(earlier);
+    if (g_strv_length(makers) >= MAKERS_MAX)
+        return refuse(error, 409,
+                      "this token has come down through %d members, so it makes none for another; "
+                      "ask the first of them for a new one",
+                      MAKERS_MAX);
+    return g_strconcat(earlier, *earlier ? " " : "", actor->member, NULL);
+}
+
 static json_t *create_token(Call *call, GError **error)
 {
     const char *name = json_get_string(call->body, "member") ?: call->actor.name,
@@ -229,6 +267,9 @@ static json_t *create_token(Call *call, GError **error)
                                FIELD(member, "id"));
     if (json_get_integer(now, "tokens") >= TOKENS_MAX)
         return refuse(error, 409, "a member may have %d tokens", TOKENS_MAX);
+    g_autofree char *makers = list_makers(&call->actor, member, error);
+    if (!makers)
+        return NULL;
     /* Nor does it expire later than the token that makes it. */
     json_int_t expires =
         MIN(life ? json_get_integer(now, "time") + (json_int_t)life_ms : G_MAXINT64,
@@ -240,11 +281,8 @@ static json_t *create_token(Call *call, GError **error)
     json_object_set(row, "origin",
                     json_object_get(call->actor.row, "origin")
                         ?: json_object_get(call->body, "origin"));
-    db_rows(call->db, "UPDATE tokens SET origin = $2, maker = $3 WHERE id = $1", FIELD(row, "id"),
-            FIELD(row, "origin"),
-            TEXT(json_member_is(member, "id", call->actor.member)
-                     ? json_get_string(call->actor.row, "maker")
-                     : call->actor.member));
+    db_rows(call->db, "UPDATE tokens SET origin = $2, maker = nullif($3, '') WHERE id = $1",
+            FIELD(row, "id"), FIELD(row, "origin"), TEXT(makers));
     json_object_set(row, "member_name", json_object_get(member, "name"));
     return present_token(row);
 }

@@ -315,6 +315,26 @@ def test_a_token_that_was_made_for_another_ends_with_its_makers_rights(site):
     assert [x.send("GET", "/me").status for x in [plain, child]] == [401, 401]
 
 
+@pytest.mark.parametrize("removed", ["first", "second"])
+def test_a_token_ends_with_the_rights_of_each_maker_in_its_line(site, removed):
+    team = site.serve().admin
+    first = team.member("first", "admin")
+    third = first.member("second", "admin").member("third", "admin")
+    team.call("PATCH", f"/members/{removed}", {"github_id": 7})
+    assert third.send("GET", "/me").status == 200
+    team.call("DELETE", f"/members/{removed}")
+    assert third.send("GET", "/me").status == 401
+
+
+def test_a_line_of_makers_is_bounded(site):
+    last = site.serve().admin
+    for number in range(16):
+        last = last.member(f"heir-{number}", "admin")
+    last.post("/tokens", name="mine", grants=ALL)
+    refusal = last.refusal("POST", "/tokens", name="theirs", member="heir-0", grants=ALL)
+    assert refusal.startswith("409") and "16 members" in refusal
+
+
 def test_what_is_out_of_sight_is_not_reached_by_another_way(site, project):
     team = site.serve().admin
     team.post("/repositories", name=project.name)
