@@ -44,25 +44,37 @@ static json_t *delete_entry(Call *call, GError **error G_GNUC_UNUSED)
 }
 
 /* Only with `narrow` may it be a project or a repository. */
+static bool check_scope(Call *call, const char *scope, bool narrow, GError **error)
+{
+    const char *name = strchr(scope, ':') ? strchr(scope, ':') + 1 : "";
+    if (g_str_has_prefix(scope, "user:"))
+        return call_find_member(call, name, error);
+    if (narrow && g_str_has_prefix(scope, "project:"))
+        return call_find_project(call, name, error);
+    if (narrow && g_str_has_prefix(scope, "repo:"))
+        return call_find_repository(call, name, error);
+    if (g_regex_match_simple("^channel:[a-z0-9][a-z0-9._-]{0,63}$", scope, G_REGEX_DOLLAR_ENDONLY,
+                             0))
+        return authority_has_channel(&call->actor.authority, name) ||
+               refuse(error, 404, "there is no such channel");
+    return g_str_equal(scope, "org") ||
+           fail(error, "the scope is org, channel:NAME%s",
+                narrow ? ", user:MEMBER, project:NAME or repo:OWNER/NAME" : " or user:MEMBER");
+}
+
 static char *read_scope(Call *call, bool narrow, GError **error)
 {
     g_autofree char *scope = g_ascii_strdown(json_get_string(call->body, "scope") ?: "org", -1);
-    const char *name = strchr(scope, ':') ? strchr(scope, ':') + 1 : "";
-    bool exists = g_str_equal(scope, "org");
-    if (g_str_has_prefix(scope, "user:"))
-        exists = call_find_member(call, name, error);
-    else if (narrow && g_str_has_prefix(scope, "project:"))
-        exists = call_find_project(call, name, error);
-    else if (narrow && g_str_has_prefix(scope, "repo:"))
-        exists = call_find_repository(call, name, error);
-    else if (g_regex_match_simple("^channel:[a-z0-9][a-z0-9._-]{0,63}$", scope,
-                                  G_REGEX_DOLLAR_ENDONLY, 0))
-        exists = authority_has_channel(&call->actor.authority, name) ||
-                 refuse(error, 404, "there is no such channel");
-    else if (!exists)
-        error_set(error, "the scope is org, channel:NAME%s",
-                  narrow ? ", user:MEMBER, project:NAME or repo:OWNER/NAME" : " or user:MEMBER");
-    return exists ? g_steal_pointer(&scope) : NULL;
+    return check_scope(call, scope, narrow, error) ? g_steal_pointer(&scope) : NULL;
+}
+
+/* If its owner was removed before the lock, a later one of that name would get the entry. */
+static bool check_owner_is_left(Call *call, const json_t *entry, GError **error)
+{
+    if (json_member_is(entry, "scope", "login"))
+        return call_find_member(call, json_get_string(json_object_get(entry, "meta"), "member"),
+                                error);
+    return check_scope(call, json_get_string(entry, "scope"), true, error);
 }
 
 static json_t *store(Call *call, json_t *entry, bool replaces, GError **error)
@@ -72,6 +84,8 @@ static json_t *store(Call *call, json_t *entry, bool replaces, GError **error)
     if (!keyring_seal_entry(call->server, db, entry, error))
         return refuse_as(error, 502);
     submit_lock(db, call->actor.workspace);
+    if (!check_owner_is_left(call, entry, error))
+        return NULL;
     const json_t *row = db_row(
         db,
         "INSERT INTO secrets VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now_ms(), 0) "

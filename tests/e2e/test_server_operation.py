@@ -1,6 +1,7 @@
 """Running a server: its first start, limits, retention, backups and keys."""
 
 import http.client
+import json
 import re
 import resource
 import shutil
@@ -9,6 +10,7 @@ import socket
 import pytest
 from support import SOURCE
 from support import deliveries as made
+from support.chatgpt import Login
 from support.postgres import Postgres
 from support.server import HOLD, Site
 from support.store import KMS_HOST, KMS_KEY, Kms, key_dir
@@ -273,6 +275,29 @@ def test_keys_are_rotated_and_moved_to_kms(site, hub):
         site.serve("--slots=1", **kms.env).admin.sh("echo $TOKEN | rev")["output"]
         == "eulav derots a\n"
     )
+
+
+@pytest.mark.parametrize("kind", ["user", "project", "login"])
+def test_no_secret_is_left_of_an_owner_that_was_removed_while_it_was_sealed(site, hub, kind):
+    kms = hub.others[KMS_HOST] = Kms()
+    site.configure(f"secrets: {{kms_key: '{KMS_KEY}'}}")
+    team = site.serve(**kms.env).admin
+    owners = "/projects" if kind == "project" else "/members"
+    team.post(owners, name="gone")
+
+    def remove_and_seal(request):
+        team.call("DELETE", f"{owners}/gone")
+        return kms(request)
+
+    hub.others[KMS_HOST] = remove_and_seal
+    if kind == "login":
+        refusal = team.refusal(
+            "POST", "/connections", name="codex", member="gone", login=json.loads(Login().file())
+        )
+    else:
+        refusal = team.refusal("POST", "/secrets", name="A", value="a value", scope=f"{kind}:gone")
+    assert refusal.startswith("404")
+    assert site.sql("SELECT count(*) FROM secrets") == "0"
 
 
 def test_a_worker_reaches_one_server_over_tls_and_another_has_its_run(site):
