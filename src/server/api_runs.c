@@ -230,6 +230,8 @@ static json_t *publish(Call *call, GError **error)
         return NULL;
     const json_t *earlier = json_object_get(run, "request");
     json_t *request = db_keep(db, call_pick(earlier, "channel"));
+    json_object_set_new(request, "settings",
+                        call_pick(json_object_get(earlier, "settings"), "ask.timeout"));
     json_object_set(request, "publish", call->body);
     json_object_update_missing(call->body, json_object_get(earlier, "publish"));
     g_autofree char *key = g_strconcat("publish ", json_get_string(run, "id"), NULL);

@@ -60,19 +60,16 @@ static json_t *open_entries(Server *server, Db *db, const json_t *run, const Con
     return entries;
 }
 
-static bool add_means(Server *server, Db *db, const json_t *run, json_t *order, GError **error)
+static bool add_means(Server *server, Db *db, const json_t *run, const json_t *project,
+                      json_t *order, GError **error)
 {
     const json_t *request = json_object_get(run, "request");
-    const json_t *project = db_row(db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
-                                   FIELD(run, "workspace"), FIELD(run, "project"));
     g_autoptr(Config) config = submit_config(server, project, request, error);
     if (!config ||
         json_object_set_new(order, "entries", open_entries(server, db, run, config, error)) < 0 ||
         (json_object_get(request, "connection") &&
          json_object_set_new(order, "connection", logins_for_run(server, db, run, error)) < 0))
         return false;
-    json_object_set(order, "project_settings",
-                    json_object_get(json_object_get(project, "options"), "settings"));
     json_object_set_new(
         order, "idle_ms",
         json_integer((json_int_t)config_number(config, KEY_THREAD_IDLE) ?: THREAD_IDLE_MS));
@@ -113,12 +110,16 @@ json_t *order_make(Server *server, Db *db, const json_t *run, GError **error)
         json_object_update(
             order, db_row(db, "SELECT head FROM repositories WHERE workspace = $1 AND name = $2",
                           FIELD(run, "workspace"), FIELD(run, "repository")));
+    const json_t *project = db_row(db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
+                                   FIELD(run, "workspace"), FIELD(run, "project"));
+    json_object_set(order, "project_settings",
+                    json_object_get(json_object_get(project, "options"), "settings"));
     bool resumes = json_get_integer(run, "checkpoint") > 0;
     if (resumes)
         add_checkpoint(db, run, order);
     /* What is left only to be published needs no secret. */
     return (resumes && !json_member_is(run, "kind", "thread")) ||
-                   add_means(server, db, run, order, error)
+                   add_means(server, db, run, project, order, error)
                ? g_steal_pointer(&order)
                : NULL;
 }

@@ -1,8 +1,8 @@
 /* What passes between a worker and a server. data/openapi.yaml has the requests.
  *
  * A claim is answered with {} or with an order: {"id", "lease", "lease_ms", "kind", "request",
- * "repository", "number", "github_host", "head", "revoked", "rotations"}. If the run is to be run,
- * that has the "entries" of the store, "connection", "scope", "project", "project_settings",
+ * "repository", "number", "github_host", "head", "revoked", "rotations", "project_settings"}. If
+ * the run is to be run, that has the "entries" of the store, "connection", "scope", "project",
  * "idle_ms", the least "isolation" if it has one, and whether the server is "shared" by several
  * members. If it has a checkpoint, it has the "record", "files", "publication" and "answer".
  *

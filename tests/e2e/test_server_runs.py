@@ -241,6 +241,18 @@ def test_approvals(team, project):
     assert run["url"] == project.pulls[0]["url"]
 
 
+@pytest.mark.parametrize("whose", ["project", "run"])
+def test_a_later_publication_waits_as_long_as_the_run_would_have(team, project, whose):
+    settings = {"project": {}, "run": {}} | {whose: {"ask.forge": "push", "ask.timeout": "1s"}}
+    team.call("PUT", "/projects/default", {"options": {"settings": settings["project"]}})
+    run = team.sh("echo x >x", settings=settings["run"], **REPO)
+    later = team.ended(team.post(f"/runs/{run['id']}/publication"))
+    assert [x.get("outcome") for kind, x in team.events(later) if kind == "approval"][
+        -1
+    ] == "expired"
+    assert not project.pulls
+
+
 def test_a_subscription_is_refreshed_by_the_server_alone(site, hub):
     login = Login(-10)
     hub.others[AUTH_HOST] = login
