@@ -35,12 +35,13 @@ void watch_kill_step(Attempt *attempt)
 json_t *watch_take_answer(Attempt *attempt)
 {
     GString *said = attempt->answer;
-    size_t from = said->len - MIN(said->len, WORKER_ANSWER_BYTES_MAX);
-    g_autofree char *text = g_utf8_make_valid(said->str + from, (gssize)(said->len - from));
-    if (strlen(text) > WORKER_ANSWER_BYTES_MAX)
-        *g_utf8_find_prev_char(text, text + WORKER_ANSWER_BYTES_MAX) = '\0';
+    g_autofree char *text = g_utf8_make_valid(said->str, (gssize)said->len);
+    size_t len = strlen(text);
+    char *kept = len > WORKER_ANSWER_BYTES_MAX
+                     ? g_utf8_find_next_char(text + len - WORKER_ANSWER_BYTES_MAX - 1, NULL)
+                     : text;
     g_string_truncate(said, 0);
-    json_object_set_new(attempt->pending, "answer", json_string(g_strstrip(text)));
+    json_object_set_new(attempt->pending, "answer", json_string(g_strstrip(kept)));
     return json_object_get(attempt->pending, "answer");
 }
 

@@ -86,6 +86,15 @@ def test_a_thread_sleeps_and_wakes_on_any_worker(site, project):
     assert len(site.held) == 1
 
 
+def test_a_long_answer_keeps_its_end(team):
+    thread = team.post("/threads", agent="robot")
+    for filler in ["€", "$(printf '\\377')"]:
+        team.say(thread, f"RUN yes {filler} | head -n 60000 | tr -d '\\n'; printf 'The end.!'")
+        answer = team.get(f"/threads/{thread['id']}/messages")["items"][-1]["text"]
+        assert answer[-9:] == "The end.!"
+        assert len(set(answer[:-9])) == 1 and 49997 < len(answer.encode()) <= 50000
+
+
 def test_history_is_the_projects_messages_and_no_more(team, hub):
     team.post("/projects", name="other")
     team.post("/repositories", name=hub.add("acme/hidden").name)
