@@ -13,6 +13,7 @@ typedef struct {
     const Node *root;
     GString *at;       /* where it has got to, with no link in it */
     GPtrArray *active; /* the paths of the links being followed */
+    bool folds;        /* on a filesystem that takes several names for one */
     unsigned hops;
     bool looped;
     bool climbed;
@@ -33,8 +34,8 @@ static void go_up(GString *path)
     g_string_truncate(path, slash ? (size_t)(slash - path->str) : 0);
 }
 
-/* Steps to `name`, or else to an entry that some filesystem takes for it. A name that the tree
- * lacks counts as a directory, since a build may make one. */
+/* Steps to `name`, or else, if the trail folds, to an entry that passes for it. A name that the
+ * tree lacks counts as a directory, since a build may make one. */
 static bool step(Trail *trail, const char *name, Node *node, GError **error)
 {
     Node dir;
@@ -45,7 +46,7 @@ static bool step(Trail *trail, const char *name, Node *node, GError **error)
         return false;
     *node = *git_tree_find(tree, name);
     g_autofree char *folded = path_fold_name(name);
-    for (size_t i = 0; node->mode == MODE_NONE && i < tree->count; i++) {
+    for (size_t i = 0; trail->folds && node->mode == MODE_NONE && i < tree->count; i++) {
         g_autofree char *twin = path_fold_name(tree->entries[i].name);
         if (g_str_equal(folded, twin)) {
             *node = tree->entries[i].node;
@@ -107,19 +108,28 @@ static bool follow(Trail *trail, const Node *link, GError **error)
     return true;
 }
 
-/* *fault says where the link leads, or is NULL if it does no harm. */
+/* *fault says where the link leads, or is NULL if it does no harm. A twin of a name can take a
+ * trail deeper as well as higher, so it is followed on both kinds of filesystem. */
 static bool find_fault(Repo *repo, const PathRules *rules, const Node *root, const char *path,
                        const char **fault, GError **error)
 {
-    g_autoptr(GString) at = g_string_new(path);
-    g_autoptr(GPtrArray) active = g_ptr_array_new_with_free_func(g_free);
-    Trail trail = {repo, root, at, active};
     Node link;
-    if (!repo_lookup(repo, root, path, &link, error) || !follow(&trail, &link, error))
+    if (!repo_lookup(repo, root, path, &link, error))
         return false;
-    if (!trail.fault && path_judge(rules, at->str, false).class == PATH_SECRET_FILE)
-        trail.fault = to_secret_file;
-    *fault = trail.fault;
+    *fault = NULL;
+    for (int folds = 0; folds < 2; folds++) {
+        g_autoptr(GString) at = g_string_new(path);
+        g_autoptr(GPtrArray) active = g_ptr_array_new_with_free_func(g_free);
+        Trail trail = {repo, root, at, active, folds};
+        if (!follow(&trail, &link, error))
+            return false;
+        if (trail.fault) {
+            *fault = trail.fault;
+            break;
+        }
+        if (path_judge(rules, at->str, false).class == PATH_SECRET_FILE)
+            *fault = to_secret_file;
+    }
     return true;
 }
 
@@ -153,10 +163,12 @@ static bool compare_link(Sweep *sweep, GError **error)
     if (!find_fault(sweep->repo, sweep->rules, sweep->to, path, &now, error) ||
         (now && !find_fault(sweep->repo, sweep->rules, sweep->from, path, &before, error)))
         return false;
-    if (now && !before)
-        report_add(sweep->report, CODE_PROTECTED_PATH, (Place){path},
-                   "a change to another link makes this one lead %s", now);
-    if (now && !before && now != to_secret_file)
+    bool is_worse = now && (!before || (before == to_secret_file && now != to_secret_file));
+    if (!is_worse)
+        return true;
+    report_add(sweep->report, CODE_PROTECTED_PATH, (Place){path},
+               "a change to another link makes this one lead %s", now);
+    if (now != to_secret_file)
         report_forbid_force(sweep->report);
     return true;
 }

@@ -50,6 +50,8 @@ REFUSED = {
     "link-into-git": ([{"l": link(".Git/hooks")}], PROTECTED, "l"),
     "link-chain": ([{"a/top": link(".."), "l": link("a/top/..")}], PROTECTED, "l"),
     "link-chain-case-twin": ([{"a/top": link(".."), "l": link("A/Top/..")}], PROTECTED, "l"),
+    "link-beside-case-twin": ([{"OUT": link("a/b"), "l": link("out/../../x")}], PROTECTED, "l"),
+    "link-is-own-case-twin": ([{"l": link("L/../../x")}], PROTECTED, "l"),
     "link-chain-backslash": ([{"a/x\\y": link(".."), "l": link("a/x\\y/..")}], PROTECTED, "l"),
     "link-through-old-link": ([{"l": link("system/passwd")}], PROTECTED, "l"),
     "link-bends-old-link": ([{"deep": link("a")}], PROTECTED, "through"),
@@ -120,6 +122,12 @@ def test_refuses(case, name):
 @pytest.mark.parametrize("name", PASSED)
 def test_passes(case, name):
     assert case.edit(BASE, *PASSED[name]) == {"verdict": "pass", "findings": []}
+
+
+def test_an_old_link_to_a_secret_file_cannot_be_bent_out_of_the_tree(case):
+    base = {"deep": link("a/b"), "settings": link("deep/../../.env")}
+    report = case.edit(base, {"deep": link("a")})
+    assert (places(report), report.get("forceable")) == ({(PROTECTED, "settings")}, False)
 
 
 def test_a_finding_gives_its_place(case):
