@@ -13,8 +13,9 @@ bool attributes_is_file(const char *path);
 bool attributes_check_paths(Repo *repo, const Node *root, const GPtrArray *changes, Report *report,
                             GError **error);
 
-/* Reports a change to a .gitattributes file that adds, alters or drops a line about a filter. */
-bool attributes_check_edit(Repo *repo, const Change *change, Place place, Report *report,
-                           GError **error);
+/* Reports a change to a .gitattributes file that adds, alters or drops a line about a filter, or
+ * about a macro of `root` that leads to one. */
+bool attributes_check_edit(Repo *repo, const Node *root, const Change *change, Place place,
+                           Report *report, GError **error);
 
 bool attributes_is_lfs_pointer(Span content);

@@ -74,7 +74,7 @@ static bool judge_path(Judge *judge, const Node *root, const Change *change, Pla
     g_ptr_array_add(judge->touched, g_memdup2(change, sizeof *change + strlen(change->path) + 1));
 
     return (!attributes_is_file(change->path) ||
-            attributes_check_edit(subject->repo, change, place, subject->report, error)) &&
+            attributes_check_edit(subject->repo, root, change, place, subject->report, error)) &&
            (!is_link ||
             links_check(subject->repo, subject->rules, root, place, subject->report, error)) &&
            check_embedded(judge, root, place, error);

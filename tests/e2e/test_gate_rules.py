@@ -80,6 +80,11 @@ REFUSED = {
     "filtered-by-base": ([{"vault/a.enc": "plaintext"}], UNSUPPORTED, "vault/a.enc"),
     "filtered-and-removed": ([{"b.enc": "plain"}, {"b.enc": None}], UNSUPPORTED, "b.enc"),
     "filter-added": ([{"a/.gitattributes": "*.c filter=x\n"}], UNSUPPORTED, "a/.gitattributes"),
+    "filter-macro-redefined": (
+        [{".gitattributes": BASE[".gitattributes"] + "[attr]sealed -diff\n"}],
+        UNSUPPORTED,
+        ".gitattributes",
+    ),
     "filter-dropped": ([{".gitattributes": ""}], UNSUPPORTED, ".gitattributes"),
 }  # fmt: skip
 
@@ -128,6 +133,35 @@ def test_an_old_link_to_a_secret_file_cannot_be_bent_out_of_the_tree(case):
     base = {"deep": link("a/b"), "settings": link("deep/../../.env")}
     report = case.edit(base, {"deep": link("a")})
     assert (places(report), report.get("forceable")) == ({(PROTECTED, "settings")}, False)
+
+
+MACROS = "[attr]closed sealed\n[attr]sealed filter=crypt\n[attr]plain -diff\n"
+FILTER = "*.key filter=crypt\n"
+# name: (a/.gitattributes before, and after, whether git then filters other paths)
+ATTRIBUTE_EDITS = {
+    "macro-dropped": ("*.key sealed\n", "", True),
+    "macro-of-macro-dropped": ("*.key closed\n", "", True),
+    "macro-unset": ("*.key sealed\n", "*.key sealed\n* -sealed\n", True),
+    "other-macro-dropped": ("*.key plain\n", "", False),
+    "becomes-link": (FILTER, link(FILTER), True),
+    "line-too-long": (FILTER, FILTER.replace(" ", " " * 2048), True),
+    "line-respaced": (FILTER, " " + FILTER.replace(" ", " \t").replace("\n", " \r\n"), False),
+    "form-feed": (FILTER, "\f" + FILTER, True),
+    "after-nul": (FILTER, "\0\n" + FILTER, True),
+    "after-comment": (FILTER, "# note\n" + FILTER, False),
+    "mark-moved": ("\ufeff" + FILTER, "\n\ufeff" + FILTER, True),
+    "quoted-name-respaced": ('"a b" filter=crypt\n', '"a  b" filter=crypt\n', True),
+    "respaced-after-quoted-name": ('"a b" filter=crypt\n', '"a b"  filter=crypt\n', False),
+}
+
+
+@pytest.mark.parametrize("name", ATTRIBUTE_EDITS)
+def test_an_edit_to_attributes_is_read_as_git_reads_it(anyone, prefix, name):
+    before, after, refused = ATTRIBUTE_EDITS[name]
+    path = "a/.gitattributes"
+    case = GateCase(anyone, prefix, alone=True)
+    report = case.edit({".gitattributes": MACROS, path: before}, {path: after})
+    assert places(report) == ({(UNSUPPORTED, path)} if refused else set())
 
 
 def test_a_finding_gives_its_place(case):
