@@ -28,28 +28,23 @@ static const GqlNode *operation_of(const Query *query)
     return query->document->children->pdata[0];
 }
 
-/* A default is constant, so `variables` is NULL within one. */
-static json_t *resolve(const Query *query, const json_t *variables, const GqlNode *value)
+/* A variable's value is shared, since a short query can use a long one thousands of times. */
+static json_t *resolve(const json_t *values, const GqlNode *value)
 {
     if (!value)
         return json_null();
-    if (value->kind == GQL_VARIABLE) {
-        const GqlNode *declaration = graphql_find(operation_of(query)->arguments, value->name);
-        if (!variables || !declaration)
-            return json_null();
-        return json_incref(json_object_get(variables, value->name))
-                   ?: resolve(query, NULL, declaration->value);
-    }
+    if (value->kind == GQL_VARIABLE)
+        return json_incref(json_object_get(values, value->name)) ?: json_null();
     if (value->kind == GQL_STRING)
         return json_string(value->text);
     if (value->kind == GQL_WORD)
         return json_loads(value->text, JSON_DECODE_ANY, NULL) ?: json_string(value->text);
     json_t *result = value->kind == GQL_LIST ? json_array() : json_object();
     for (guint i = 0; i < value->children->len; i++)
-        json_array_append_new(result, resolve(query, variables, value->children->pdata[i]));
+        json_array_append_new(result, resolve(values, value->children->pdata[i]));
     for (guint i = 0; i < value->arguments->len; i++) {
         const GqlNode *member = value->arguments->pdata[i];
-        json_object_set_new(result, member->name, resolve(query, variables, member->value));
+        json_object_set_new(result, member->name, resolve(values, member->value));
     }
     return result;
 }
@@ -57,7 +52,7 @@ static json_t *resolve(const Query *query, const json_t *variables, const GqlNod
 static json_t *argument(const Query *query, const GqlNode *field, const char *name)
 {
     const GqlNode *given = graphql_find(field->arguments, name);
-    return resolve(query, query->variables, given ? given->value : NULL);
+    return resolve(query->values, given ? given->value : NULL);
 }
 
 static bool refuse_outside(GError **error)
@@ -193,10 +188,13 @@ static bool read_request(Query *query, Span body, GError **error)
         return door_refuse(error, "malformed", "a request may have one operation");
     const GPtrArray *declared = operation_of(query)->arguments;
     for (guint i = 0; i < declared->len; i++) {
-        const char *name = ((const GqlNode *)declared->pdata[i])->name;
-        json_t *value = json_object_get(json_object_get(request, "variables"), name);
-        if (value)
-            json_object_set(query->variables, name, value);
+        const GqlNode *declaration = declared->pdata[i];
+        json_t *given = json_object_get(json_object_get(request, "variables"), declaration->name);
+        if (given)
+            json_object_set(query->variables, declaration->name, given);
+        /* A default is constant. */
+        json_object_set_new(query->values, declaration->name,
+                            json_incref(given) ?: resolve(NULL, declaration->value));
     }
     return true;
 }
@@ -216,7 +214,7 @@ static bool judge(Query *query, const Access *access, const GPtrArray *remotes, 
 Query *query_judge(const Access *access, const GPtrArray *remotes, Span body, GError **error)
 {
     g_autoptr(Query) query = g_new(Query, 1);
-    *query = (Query){.variables = json_object(), .nodes = json_object()};
+    *query = (Query){.variables = json_object(), .values = json_object(), .nodes = json_object()};
     return read_request(query, body, error) && judge(query, access, remotes, error)
                ? g_steal_pointer(&query)
                : NULL;
@@ -226,6 +224,7 @@ void query_free(Query *query)
 {
     graphql_free(query->document);
     json_decref(query->variables);
+    json_decref(query->values);
     json_decref(query->nodes);
     g_clear_pointer(&query->write, write_free);
     g_free(query);

@@ -16,9 +16,10 @@ enum {
 
 typedef struct {
     GqlNode *document;
-    json_t *variables;
-    json_t *nodes; /* the ids that must be found to lie in the repositories, as in Write */
-    Write *write;  /* NULL unless it is a mutation */
+    json_t *variables; /* those that were given */
+    json_t *values;    /* of all that are declared: as given, or by default */
+    json_t *nodes;     /* the ids that must be found to lie in the repositories, as in Write */
+    Write *write;      /* NULL unless it is a mutation */
 } Query;
 
 /* `remotes` are those of `access` that the token is for. A refusal is a DOOR_REFUSAL. */

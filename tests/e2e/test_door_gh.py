@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import SOURCE
+from support.edge import run_watching_memory
 from support.github import GitHub, schema
 from support.github.rest import CLONE_TOKEN
 from support.live import LiveRun
@@ -282,6 +283,24 @@ def test_the_tables_name_only_what_the_published_schema_has():
     for name, row in json.loads((SOURCE / "data/github-writes.json").read_text()).items():
         kind = f"{name[0].upper()}{name[1:]}Input"
         assert row["input"].keys() <= set(schema.ask({"fieldsOf": kind}))
+
+
+def test_a_default_that_is_used_often_takes_its_memory_once(anyone, hub, clone):
+    hub.configure(anyone, app=False)
+    script = """
+        import json, urllib.request
+        def post(uses):
+            query = 'query($a:String="%s"){node(id:[%s]){id}}' % ("x" * 200000, "$a" * uses)
+            body = json.dumps({"query": query}).encode()
+            fields = {"Authorization": "token " + os.environ["GH_TOKEN"]}
+            request = urllib.request.Request("https://api.github.com/graphql", body, fields)
+            print(urllib.request.urlopen(request).read()); input()
+        post(1)
+        post(1000)
+    """
+    said, growth_kib = run_watching_memory(anyone, script, "--forge=read", cwd=clone, repo=True)
+    assert "(rule other_repository)" in said
+    assert growth_kib < 50 << 10
 
 
 def graphql_failure(error):

@@ -38,9 +38,10 @@ def made_up_key() -> str:
     return "made-up-" + secrets.token_hex(16)
 
 
-def python_run(script: str, *flags: Any) -> list[Any]:
+def python_run(script: str, *flags: Any, repo: bool = False) -> list[Any]:
     code = PRELUDE + textwrap.dedent(script)
-    return ["postern", "run", "--no-repo", *flags, "--", "/usr/bin/python3", "-uc", code]
+    place = [] if repo else ["--no-repo"]
+    return ["postern", "run", *place, *flags, "--", "/usr/bin/python3", "-uc", code]
 
 
 def python(user: User, script: str, *flags: Any, **options: Any) -> str:
@@ -74,7 +75,8 @@ def status_of(process: Path) -> dict[str, str]:
 def run_watching_memory(user: User, script: str, *flags: Any, **options: Any) -> tuple[str, int]:
     """For a script that twice prints a line and waits for input: the second line, and the KiB by
     which the edge's peak memory grew between them. Under ASan that includes what was freed."""
-    run: Any = user.start(*python_run(script, *flags), stdin=subprocess.PIPE, **options)
+    argv = python_run(script, *flags, repo=options.pop("repo", False))
+    run: Any = user.start(*argv, stdin=subprocess.PIPE, **options)
 
     def peak_kib() -> int:
         return int(status_of(edge_of(run))["VmHWM"].split()[0])
