@@ -167,6 +167,12 @@ static bool shapes_response(Span name)
     return http_name_in(name, names);
 }
 
+void decision_ask_for_plain(HttpHead *request)
+{
+    http_head_remove(request, shapes_response);
+    http_head_add(request, span_of("Accept-Encoding"), span_of("identity"));
+}
+
 static bool broker_request(const Case *c, HttpHead *request)
 {
     Decision *decision = c->decision;
@@ -188,8 +194,7 @@ static bool broker_request(const Case *c, HttpHead *request)
             !broker_field(c, field))
             return false;
     }
-    http_head_remove(request, shapes_response);
-    http_head_add(request, span_of("Accept-Encoding"), span_of("identity"));
+    decision_ask_for_plain(request);
     return check_query(c);
 }
 

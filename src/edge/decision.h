@@ -41,6 +41,9 @@ bool decide_request(const Egress *egress, const Access *access, const GPtrArray 
 /* Some servers obey these fields in place of the method, path or host that was judged. */
 bool decision_overrides_route(Span name);
 
+/* Has the request ask for a response that can be scrubbed: whole, and in no coding. */
+void decision_ask_for_plain(HttpHead *request);
+
 void decide_request_trailers(const Decision *decision, HttpHead *trailers);
 
 /* Scrubs a response's head or trailers. False, with `refusal` set, if it must not pass. */

@@ -55,23 +55,17 @@ McpServer *mcp_servers_find(const Proxy *proxy, const Decision *decision, Span m
     return NULL;
 }
 
-/* Range and codings could hide the secret from the scrubber. */
-static bool is_replaced(const McpServer *server, Span name)
-{
-    static const char *const shaping[] = {"accept-encoding", "range", "if-range", NULL};
-    g_auto(GStrv) headers = json_to_strv(json_object_get(server->spec, "headers"));
-    return broker_is_credential_field(name) || http_name_in(name, shaping) ||
-           http_name_in(name, (const char *const *)headers);
-}
-
 void mcp_server_authorise(const Proxy *proxy, const McpServer *server, HttpHead *request,
                           Decision *decision)
 {
-    for (guint i = request->fields->len; i-- > 0;)
-        if (is_replaced(server, http_field(request, i)->name))
-            g_array_remove_index(request->fields, i);
-    http_head_add(request, span_of("Accept-Encoding"), span_of("identity"));
     const json_t *headers = json_object_get(server->spec, "headers");
+    g_auto(GStrv) names = json_to_strv(headers);
+    for (guint i = request->fields->len; i-- > 0;) {
+        Span name = http_field(request, i)->name;
+        if (broker_is_credential_field(name) || http_name_in(name, (const char *const *)names))
+            g_array_remove_index(request->fields, i);
+    }
+    decision_ask_for_plain(request);
     for (size_t i = 0; i < json_array_size(headers); i++) {
         const char *header = json_string_value(json_array_get(headers, i));
         http_head_add(request, span_of(header), secret_reveal(header_value(proxy, server, header)));

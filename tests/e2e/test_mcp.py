@@ -122,6 +122,14 @@ def test_a_tool_rule_cannot_be_talked_round_and_the_token_goes_to_one_path(anyon
     ]
 
 
+def test_an_answer_cannot_be_asked_for_in_a_form_that_hides_the_token(anyone):
+    add(anyone, "notes", URLS[0])
+    names = ["range", "if-range", "request-range", "accept-encoding", "accept"]
+    with Upstream(lambda _: Response()) as api:
+        anyone.sh(f"curl -s {URLS[0]}" + "".join(f" -H {x}:x" for x in names), *api.flags(HOST))
+    assert [api.requests[0].headers[x] for x in names] == [None, None, None, "identity", "x"]
+
+
 def test_the_server_reads_a_message_as_the_edge_did(anyone, server):
     """The SDK decodes by the charset that it is told, and in UTF-7 "+AC8-" is a slash."""
     add(anyone, "notes", URLS[1], "--tool=read", token=server.token)
