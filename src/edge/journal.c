@@ -145,11 +145,14 @@ void journal_add(Journal *journal, const JournalEntry *entry)
     const Refusal *refusal = entry->refusal;
     g_autofree char *host = clean(journal, span_of(entry->host), HOST_MAX);
     TallyItem item = {.host = host ? host : "(unnamed)", .port = entry->port};
+    g_autofree char *message = NULL;
     if (refusal) {
+        /* It may repeat a name that the run chose: a package's, a tool's or a field's. */
+        message = clean(journal, span_of(refusal->message), G_MAXSIZE);
         bool denied = refusal->kind != REFUSAL_UPSTREAM_FAILED;
         bool host_is_secret = host && !g_str_equal(host, entry->host);
         item.reason = denied ? refusal_reason(refusal->kind) : NULL;
-        item.message = host_is_secret ? "the host's name is withheld" : refusal->message;
+        item.message = host_is_secret ? "the host's name is withheld" : message;
         item.allow = host_is_secret ? NULL : refusal->allow;
     }
     if (item.reason && agent_traffic_is_unneeded(journal->proxy->agent, entry->host, entry->port,

@@ -33,7 +33,7 @@ typedef enum {
 
 typedef struct {
     RefusalKind kind;
-    char *message; /* holds no path, query or field value; at most a package's name */
+    char *message; /* no path, query or field value; at most a name, such as a package's */
     char *allow;   /* the value for --allow that would let it through, or NULL */
 } Refusal;
 

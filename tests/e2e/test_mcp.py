@@ -130,6 +130,16 @@ def test_an_answer_cannot_be_asked_for_in_a_form_that_hides_the_token(anyone):
     assert [api.requests[0].headers[x] for x in names] == [None, None, None, "identity", "x"]
 
 
+def test_a_refusal_that_repeats_a_secret_is_not_stored_with_it(anyone):
+    add(anyone, "notes", URLS[0], "--tool=read")
+    key = made_up_key()
+    call = r'"{\"method\":\"tools/call\",\"params\":{\"name\":\"$KEY\"}}"'
+    anyone.sh(f"curl -s -o /dev/null -d {call} {URLS[0]}", "--env=KEY", env={"KEY": key})
+    (refusal,) = anyone.record()["network"]["denied"]
+    assert f"the tool {'*' * len(key)} of" in refusal["message"]
+    assert files_that_hold(key, anyone.home) == []
+
+
 def test_the_server_reads_a_message_as_the_edge_did(anyone, server):
     """The SDK decodes by the charset that it is told, and in UTF-7 "+AC8-" is a slash."""
     add(anyone, "notes", URLS[1], "--tool=read", token=server.token)
