@@ -207,7 +207,6 @@ json_t *edge_usage(const Edge *edge)
     return edge->usage;
 }
 
-/* From the start, even if `fd` is open for writing alone. */
 static json_t *take_tally(Edge *edge)
 {
     if (!channel_send(edge->channel, json_pack("{s:s}", "type", "stop"), -1, NULL) ||
@@ -237,6 +236,7 @@ json_t *edge_finish(Edge *edge)
 json_t *edge_summarise_log(int log_fd)
 {
     g_autoptr(Tally) tally = tally_new();
+    /* From the start, even if the descriptor is open for writing alone. */
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", log_fd);
     g_autoptr(GMappedFile) log = g_mapped_file_new(path, FALSE, NULL);
     Span rest = log && g_mapped_file_get_length(log) > 0
