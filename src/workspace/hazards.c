@@ -45,6 +45,17 @@ static void add_usual_files(GPtrArray *places, const Repository *repository)
     add_place(places, repository->common_dir, "info/exclude");
 }
 
+/* Those of githooks(5) that git calls in a work tree. */
+static const char *const hook_names[] = {"applypatch-msg",     "commit-msg",
+                                         "post-applypatch",    "post-checkout",
+                                         "post-commit",        "post-index-change",
+                                         "post-merge",         "post-rewrite",
+                                         "pre-applypatch",     "pre-auto-gc",
+                                         "pre-commit",         "pre-merge-commit",
+                                         "pre-push",           "pre-rebase",
+                                         "prepare-commit-msg", "reference-transaction",
+                                         "sendemail-validate", NULL};
+
 static void add_hooks(GPtrArray *places, const Repository *repository)
 {
     const char *named = repository_setting(repository, "core.hookspath");
@@ -55,6 +66,9 @@ static void add_hooks(GPtrArray *places, const Repository *repository)
     for (struct dirent *entry; hooks && (entry = tree_next(hooks));)
         if (entry->d_type != DT_DIR)
             add_place(places, dir, entry->d_name);
+    /* The top of the work tree is no place, so there a new hook is known by its name alone. */
+    for (const char *const *name = hook_names; named && *name; name++)
+        add_place(places, dir, *name);
 }
 
 /* An include counts whether or not its file exists, or its condition holds. */

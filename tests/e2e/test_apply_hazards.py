@@ -25,6 +25,7 @@ HAZARDS = {
     ),
     "rules in the tree": ("git config core.excludesFile rules", "echo >rules", "rules"),
     "hooks path": ("git config core.hooksPath tools", "echo >tools/pre-push", "tools/pre-push"),
+    "hooks at the top": ("git config core.hooksPath .", "echo >pre-push", "pre-push"),
     "hooks path to come": ("git config core.hooksPath new/hooks", "ln -s tools new", "new"),
     "linked hooks": ("rm -rf .git/hooks; ln -s ../tools .git/hooks", "echo >tools/x", "tools/x"),
     "linked hook": (
