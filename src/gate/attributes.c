@@ -9,7 +9,8 @@
 #define BLANKS " \t\r\n"
 
 enum {
-    LINE_BYTES_IGNORED = 2048 /* git passes over a line this long */
+    LINE_BYTES_IGNORED = 2048, /* git passes over a line this long */
+    MACRO_DEPTH_MAX = 16,
 };
 
 bool attributes_is_file(const char *path)
@@ -74,9 +75,9 @@ static GHashTable *find_macros(Repo *repo, const Node *root, GError **error)
         repo_lookup(repo, root, FILE_NAME, &node, error) ? read_file(repo, &node, error) : NULL;
     if (!text)
         return NULL;
-    GHashTable *macros = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (bool grew = true; grew;) {
-        grew = false;
+    g_autoptr(GHashTable) macros = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned depth = 0; depth <= MACRO_DEPTH_MAX; depth++) {
+        bool grew = false;
         for (Span rest = span_without_bom(span_of_string(text)), raw;
              span_take(&rest, '\n', &raw);) {
             g_autofree char *line = line_text(raw);
@@ -84,8 +85,11 @@ static GHashTable *find_macros(Repo *repo, const Node *root, GError **error)
             if (macro && bears_on_filter(line, macros))
                 grew |= g_hash_table_add(macros, g_steal_pointer(&macro)) != FALSE;
         }
+        if (!grew)
+            return g_steal_pointer(&macros);
     }
-    return macros;
+    error_set(error, "the macros of " FILE_NAME " are nested more than %d deep", MACRO_DEPTH_MAX);
+    return NULL;
 }
 
 /* With uniform spacing, except within quotes, where it is part of a name. */

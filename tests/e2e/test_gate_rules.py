@@ -1,5 +1,6 @@
 """What the gate refuses, each beside its honest twin: from a pack, and through `postern gate`."""
 
+import itertools
 import json
 import random
 
@@ -162,6 +163,15 @@ def test_an_edit_to_attributes_is_read_as_git_reads_it(anyone, prefix, name):
     case = GateCase(anyone, prefix, alone=True)
     report = case.edit({".gitattributes": MACROS, path: before}, {path: after})
     assert places(report) == ({(UNSUPPORTED, path)} if refused else set())
+
+
+@pytest.mark.parametrize(("depth", "verdict"), [(16, "pass"), (17, "error")])
+def test_macros_may_be_nested_up_to_a_limit(anyone, prefix, depth, verdict):
+    names = [*(f"m{number}" for number in range(depth)), "filter=crypt"]
+    macros = "".join(f"[attr]{outer} {inner}\n" for outer, inner in itertools.pairwise(names))
+    case = GateCase(anyone, prefix, alone=True)
+    report = case.edit({".gitattributes": macros}, {"a/.gitattributes": "*.c -diff\n"})
+    assert report["verdict"] == verdict
 
 
 def test_a_finding_gives_its_place(case):
