@@ -29,7 +29,7 @@ CREATE TABLE tokens (
     grants_json TEXT NOT NULL,
     created BIGINT NOT NULL,
     expires BIGINT,
-    maker TEXT -- the member who made it, or an earlier one of its line, for another
+    maker TEXT -- the members who made it, or an earlier one of its line, for another
 );
 CREATE INDEX tokens_by_member ON tokens (member);
 CREATE INDEX tokens_by_maker ON tokens (maker);
