@@ -90,7 +90,7 @@ def test_a_providers_key_as_a_variable_gets_a_warning(anyone):
 
 def test_a_key_that_begins_with_a_slash_is_not_taken_for_a_path(anyone):
     env = {
-        "AWS_SECRET_ACCESS_KEY": "/mAdeUp7/KeyOf4/FortyChars+inBase64xYzQw",
+        "AWS_SECRET_ACCESS_KEY": "/" + "aB3x+Yz7/QwEr" * 3,
         "KEY_FILE": "/home/runner/.ssh/id_ed25519",
         "KEY_DIR": "/Users/Kim/Projects/Site2024/keys",
     }
