@@ -37,8 +37,10 @@ def isolate(backend, made):
 
 
 def pytest_configure(config):
-    # A shell starts a background job with Ctrl-C ignored, and every child would inherit that.
+    # Every child would inherit what a background job or nohup ignores.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     if not hasattr(config, "workerinput"):
         netns.enter("test")
 

@@ -112,3 +112,12 @@ def test_signals_reach_the_command(anyone, name):
     assert run.stdout.readline() == "up\n"
     run.send_signal(signal.Signals["SIG" + name])
     assert run.wait(30) == 9
+
+
+def test_a_run_under_nohup_outlasts_a_hang_up(anyone):
+    script = "trap 'exit 1' HUP; trap 'exit 9' TERM; echo up; while :; do sleep 60 & wait; done"
+    run = anyone.start("nohup", *RUN, "sh", "-c", script)
+    assert run.stdout.readline() == "up\n"
+    run.send_signal(signal.SIGHUP)
+    run.send_signal(signal.SIGTERM)
+    assert run.wait(30) == 9
