@@ -39,7 +39,9 @@ McpVerdict mcp_judge(const json_t *server, Span body, McpPost *post, GError **er
         return MCP_PASS;
     json_t *params = json_object_get(post->message, "params");
     post->method = json_get_string(post->message, "method");
-    if (!json_is_object(post->message) || has_twin(post->message, "method") ||
+    /* JavaScript takes ["tools/call"] for the same key as the string. */
+    bool has_odd_method = !post->method && json_object_get(post->message, "method");
+    if (!json_is_object(post->message) || has_odd_method || has_twin(post->message, "method") ||
         has_twin(post->message, "params") || has_twin(params, "name")) {
         error_set(error, "the body must be one JSON-RPC message, with no key twice");
         return MCP_REFUSED;

@@ -108,6 +108,7 @@ def test_a_tool_rule_cannot_be_talked_round_and_the_token_goes_to_one_path(anyon
         call % '"name":"read","name":"erase"',
         call % '"name":"read","Name":"erase"',
         "[" + call % '"name":"erase"' + "]",
+        call.replace('"tools/call"', '["tools/call"]') % '"name":"erase"',
         call % '"name":"read"',
     ]
     lines = [f"curl -s -d '{body}' {URLS[0]}" for body in bodies]
