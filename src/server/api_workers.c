@@ -84,7 +84,7 @@ static bool gather_news(Call *call, json_t *news)
 }
 
 /* A row that is locked is being reported on, which renews it too. One that is cancelled is not
- * renewed here, so it ends whatever its worker does. */
+ * renewed here, so it ends once its worker has no more of its log to report. */
 static json_t *heartbeat(Call *call, GError **error G_GNUC_UNUSED)
 {
     Server *server = call->server;
