@@ -17,6 +17,18 @@ GString *file_read(int dir_fd, const char *path, size_t limit, GError **error)
     return bytes;
 }
 
+char *file_read_value(const char *path, size_t limit, GError **error)
+{
+    g_autoptr(GString) text = file_read(AT_FDCWD, path, limit, error);
+    if (!text)
+        return NULL;
+    g_autofree char *value = g_strstrip(span_dup(span_without_bom(span_of_string(text))));
+    if (*value && strlen(text->str) == text->len)
+        return g_steal_pointer(&value);
+    error_set(error, "%s is empty, or is not text", path);
+    return NULL;
+}
+
 bool file_poke(int dir_fd, const char *path, const char *text, GError **error)
 {
     AUTO_CLOSE int fd = openat(dir_fd, path, O_WRONLY | O_CLOEXEC);

@@ -9,6 +9,10 @@
 /* `dir_fd` may be AT_FDCWD. A missing file is an error with the code ENOENT. */
 GString *file_read(int dir_fd, const char *path, size_t limit, GError **error);
 
+/* A value that a person saved in a file, less a BOM and the white space around it. It is an error
+ * if that leaves nothing, or holds a NUL. */
+char *file_read_value(const char *path, size_t limit, GError **error);
+
 /* One write to a file that exists, as the kernel's control files want it. */
 bool file_poke(int dir_fd, const char *path, const char *text, GError **error);
 

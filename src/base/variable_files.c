@@ -3,8 +3,6 @@
 #include "base/file.h"
 #include "base/secret.h"
 
-#include <fcntl.h>
-
 #define SUFFIX "_FILE"
 
 static bool load(const char *pointer, GError **error)
@@ -12,13 +10,11 @@ static bool load(const char *pointer, GError **error)
     g_autofree char *name = g_strndup(pointer, strlen(pointer) - strlen(SUFFIX));
     if (*(g_getenv(name) ?: ""))
         return fail(error, "%s is set too; keep one of the two", name);
-    g_autoptr(GString) text = file_read(AT_FDCWD, g_getenv(pointer), SECRET_BYTES_MAX, error);
-    if (!text)
+    g_autofree char *value = file_read_value(g_getenv(pointer), SECRET_BYTES_MAX, error);
+    if (!value)
         return false;
-    if (strlen(text->str) != text->len || !*g_strchomp(text->str))
-        return fail(error, "%s is empty, or is not text", g_getenv(pointer));
     g_unsetenv(pointer);
-    return g_setenv(name, text->str, TRUE) || fail(error, "cannot set %s", name);
+    return g_setenv(name, value, TRUE) || fail(error, "cannot set %s", name);
 }
 
 bool variable_files_load(GError **error)

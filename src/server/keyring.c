@@ -5,7 +5,6 @@
 #include "vault/keys.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sodium.h>
 #include <unistd.h>
 
@@ -79,8 +78,8 @@ static char *make_key(const Server *server, const Keys *keys, GError **error)
     g_autofree char *path = g_build_filename(keys->dir, "current", NULL);
     if (kms_key || (access(path, F_OK) < 0 && errno == ENOENT))
         return g_strdup(kms_key) ?: keys_make_local(keys, error);
-    g_autoptr(GString) id = file_read(AT_FDCWD, path, NAME_MAX, error);
-    g_autofree char *name = id ? g_strconcat("local:", g_strchomp(id->str), NULL) : NULL;
+    g_autofree char *id = file_read_value(path, NAME_MAX, error);
+    g_autofree char *name = id ? g_strconcat("local:", id, NULL) : NULL;
     return name && (keys_has_local(keys, name) ||
                     fail(error, "%s must have the name of a key beside it, which is a UUID", path))
                ? g_steal_pointer(&name)

@@ -39,12 +39,14 @@ def test_a_secrets_file_that_is_wrong_stops_the_server(anyone, content, more, re
 
 
 def test_a_secrets_file_is_the_secret(site):
-    def status(secret):
-        path = site.user.write(site.user.home / "secret", f"{secret}\n")
+    def status(content):
+        path = site.user.write(site.user.home / "secret", content)
         server = site.serve(POSTERN_WEBHOOK_SECRET="", POSTERN_WEBHOOK_SECRET_FILE=str(path))
         return deliveries.deliver(server.admin, ("ping", {})).status
 
-    assert [status(deliveries.SECRET), status("another")] == [200, 401]
+    assert status(f"{deliveries.SECRET}\n") == 200
+    assert status(f"\ufeff\r\n{deliveries.SECRET}\r\n\r\n") == 200
+    assert status("another\n") == 401
 
 
 def test_the_operator_names_the_key_in_a_directory_that_is_read_only(site):
@@ -61,7 +63,7 @@ def test_the_operator_names_the_key_in_a_directory_that_is_read_only(site):
     for wrong in [str(uuid.uuid4()), f"../keys/{second}"]:
         user.write(keys / "current", wrong)
         assert "the name of a key beside it" in team.refusal("POST", "/keys/rotate")
-    user.write(keys / "current", second)
+    user.write(keys / "current", f"\ufeff{second}\r\n")
     assert team.post("/keys/rotate") == {"count": 1, "key": f"local:{second}"}
     assert team.sh("echo $TOKEN | rev")["output"] == "eulav derots a\n"
 
