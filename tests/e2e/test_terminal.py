@@ -37,9 +37,11 @@ def test_ctrl_c(user):
 
 
 def test_job_control_inside(user):
+    # One program both speaks and waits, since gVisor drops a stop signal that meets an exec.
+    job = """python3 -c 'import time; print(f"u{0}p", flush=True); time.sleep(60)'"""
     with Terminal(user, *RUN, *SHELL) as terminal:
         terminal.expect(r"\$ ")
-        terminal.type("sh -c 'echo u$?p; exec sleep 60'\r")
+        terminal.type(job + "\r")
         terminal.expect("u0p")
         terminal.type("\x1a")
         terminal.expect("Stopped")
