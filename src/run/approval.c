@@ -11,7 +11,7 @@
 #include <pwd.h>
 
 enum {
-    FILE_BYTES_MAX = 1 << 20,
+    FILE_BYTES_MAX = 4 << 20, /* twice the longest input, the files of a push, escaped */
     DEFAULT_TIMEOUT_MS = 10 * 60 * 1000,
 };
 
