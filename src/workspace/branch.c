@@ -87,15 +87,23 @@ static char *commit_like(const Replay *replay, const char *original, const char 
         git_run(git, GIT_ARGS("cat-file", "commit", original), span_of(""), NULL, error);
     if (!text)
         return NULL;
-    g_autofree char *author = NULL, *committer = NULL;
+    g_autofree char *author = NULL, *committer = NULL, *encoding = NULL;
     Span rest = span_of_string(text), line, name;
     while (span_take(&rest, '\n', &line) && span_take(&line, ' ', &name)) {
         if (span_is(name, "author") && !author)
             author = span_dup(line);
         else if (span_is(name, "committer") && !committer)
             committer = span_dup(line);
+        else if (span_is(name, "encoding") && !encoding)
+            encoding = span_dup(line);
     }
-    NewCommit commit = {parents, replay->head_tree, edits, author ?: "", committer ?: "", rest};
+    NewCommit commit = {.parents = parents,
+                        .tree = replay->head_tree,
+                        .edits = edits,
+                        .author = author ?: "",
+                        .committer = committer ?: "",
+                        .message = rest,
+                        .encoding = encoding};
     return entries_commit(git, &commit, error);
 }
 

@@ -104,8 +104,10 @@ static void append_edits(GString *stream, Entries *edits, bool deletions)
 char *entries_commit(const Git *git, const NewCommit *commit, GError **error)
 {
     g_autoptr(GString) stream = g_string_new("commit refs/new\nmark :1\n");
-    g_string_append_printf(stream, "author %s\ncommitter %s\ndata %zu\n", commit->author,
-                           commit->committer, commit->message.len);
+    g_string_append_printf(stream, "author %s\ncommitter %s\n", commit->author, commit->committer);
+    if (commit->encoding)
+        g_string_append_printf(stream, "encoding %s\n", commit->encoding);
+    g_string_append_printf(stream, "data %zu\n", commit->message.len);
     g_string_append_len(stream, commit->message.data, (gssize)commit->message.len);
     g_string_append_c(stream, '\n');
     for (size_t i = 0; commit->parents[i]; i++)

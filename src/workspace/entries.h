@@ -55,6 +55,7 @@ typedef struct {
     const char *author; /* "Name <address> seconds zone" */
     const char *committer;
     Span message;
+    const char *encoding; /* of the message; NULL for UTF-8 */
 } NewCommit;
 
 /* Returns the commit's id. No ref is changed. */

@@ -216,3 +216,12 @@ def test_an_apply_that_was_killed_halfway_is_not_passed_over(anyone):
     anyone.call("rm", "-r", old.parent)
     anyone.postern("apply", cwd=repo)
     assert (repo / "hello.txt").read_text() == "new\n"
+
+
+def test_a_replayed_commit_keeps_the_encoding_of_its_message(anyone):
+    repo = anyone.repo()
+    anyone.write(repo / "draft", "mine\n")
+    script = r"""echo 1 >new; git add new
+        printf 'Caf\351\n' | git -c i18n.commitEncoding=ISO-8859-1 commit -qF -"""
+    anyone.sh(script, "--branch=out", cwd=repo)
+    assert anyone.git(repo, "log", "--format=%e %s", "main..out") == "ISO-8859-1 Café"
