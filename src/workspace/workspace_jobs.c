@@ -12,9 +12,17 @@ bool workspace_restore(const Workspace *workspace, const char *pack_path, const 
                        const char *subject, GError **error)
 {
     /* The undone commit's edits must stay where capture finds them: in the work tree even outside a
-     * sparse checkout, and staged if the ignore rules match them. */
+     * sparse checkout, staged if the ignore rules match them, and under no path that is withheld.
+     */
     static const char script[] =
         "git index-pack --stdin\n"
+        "xargs -0r -a " CAPTURE_NOTES "/" CAPTURE_NOTE_INCLUDED
+        " git --literal-pathspecs diff-tree -r --name-only HEAD \"$1\" -- >/tmp/withheld\n"
+        "if read -r path </tmp/withheld; then\n"
+        "    printf 'this run would drop %s from it, since --include or the setup has that path; "
+        "go without, or apply the change first' \"$path\" >&2\n"
+        "    exit 1\n"
+        "fi\n"
         "git reset -q --hard \"$1\"\n"
         "[ \"$(git log -1 --format=%s)\" = \"$2\" ] || exit 0\n"
         "if git rev-parse -q --verify HEAD^2; then exit 0; fi\n"
@@ -30,7 +38,9 @@ bool workspace_restore(const Workspace *workspace, const char *pack_path, const 
     Limits limits = limits_default();
     g_autoptr(MountPlan) mounts = mount_plan_new();
     g_autofree char *store = workspace_store_inside(workspace);
+    g_autofree char *notes = workspace_scratch_path(workspace, "notes");
     workspace_add_tree(workspace, mounts, CAPTURE_TREE, MOUNT_WRITABLE);
+    mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_NOTES, notes);
     mount_plan_add(mounts, MOUNT_READ_ONLY, store, workspace->snapshot.view);
     AUTO_CLOSE int pack_fd = open(pack_path, O_RDONLY | O_CLOEXEC);
     SandboxJob job = {.identity = &workspace->checkout.identity,

@@ -249,6 +249,17 @@ def test_a_follow_up_keeps_what_was_changed_outside_a_sparse_checkout(user):
     assert (user.record()["changes"] or {}).get("files") == first
 
 
+@pytest.mark.parametrize("flag", ["--include=notes", "--setup=echo theirs > notes"])
+def test_a_follow_up_does_not_withhold_what_the_last_run_made(anyone, flag):
+    repo = anyone.repo({".gitignore": "notes\nother\n"})
+    anyone.sh("echo ours > notes; git add -f notes", cwd=repo)
+    anyone.write(repo / "notes", "theirs\n")
+    anyone.write(repo / "other", "")
+    assert "would drop notes" in anyone.sh("true", "--continue", flag, cwd=repo, expect=125).stderr
+    anyone.sh("true", "--continue", "--include=other", cwd=repo)
+    assert [each["path"] for each in anyone.record()["changes"]["files"]] == ["notes"]
+
+
 def test_a_follow_up_cannot_launder_a_secret(anyone):
     repo, env = anyone.repo(), {"TOKEN": made_up_key()}
     anyone.sh("echo $TOKEN > leak", "--env=TOKEN", cwd=repo, env=env, expect=123)
