@@ -53,6 +53,12 @@ static bool is_own_worker(const Call *call)
     return needs(call, "worker:run") && keyring_equal(call->bearer_hash, call->server->own_worker);
 }
 
+static bool take_token(Call *call, GError **error)
+{
+    return (!needs(call, "history") && actor_of_token(&call->actor, call->db, call->bearer_hash)) ||
+           refuse(error, 401, "the token is missing, unknown or has expired");
+}
+
 bool guard_authenticate(Call *call, GError **error)
 {
     bool is_browser = !*bearer_of(call) && (call->bearer_hash = session_hash(call));
@@ -67,11 +73,16 @@ bool guard_authenticate(Call *call, GError **error)
     const json_t *run = needs(call, "history") ? run_of_scope(call) : NULL;
     if (run)
         actor_of_run(&call->actor, call->db, run);
-    else if (needs(call, "history") || !actor_of_token(&call->actor, call->db, call->bearer_hash))
-        return refuse(error, 401, "the token is missing, unknown or has expired");
+    else if (!take_token(call, error))
+        return false;
     return (needs(call, "worker:run") && authority_may(&call->actor.authority, "worker:run")) ||
            rates_allow_token(call, call->actor.token ?: json_get_string(run, "id")) ||
            refuse(error, 429, "a token may make %d requests a second", call->server->limits.rate);
+}
+
+bool guard_confirm(Call *call, GError **error)
+{
+    return !call->actor.token || take_token(call, error);
 }
 
 json_t *guard_find_run(Db *db, const Actor *actor, const char *id)

@@ -6,6 +6,9 @@
 /* Ahead of the body, so that a stranger's is not kept. */
 bool guard_authenticate(Call *call, GError **error);
 
+/* After a body, which may have been held back while the token or its member's rights ended. */
+bool guard_confirm(Call *call, GError **error);
+
 /* Finds what the path names, and then checks the action. So what one may not read gives the same
  * 404 as what does not exist, and 403 is only for what one can see. */
 bool guard_authorize(Call *call, GError **error);

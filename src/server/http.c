@@ -83,6 +83,8 @@ static enum MHD_Result respond(Exchange *exchange)
 {
     Call *call = &exchange->call;
     GError **error = &exchange->error;
+    if (!*error && (exchange->received > 0 || call_header(call, "Transfer-Encoding")))
+        guard_confirm(call, error);
     g_autoptr(json_t) reply = *error ? NULL : router_serve(call, error);
     /* Whatever was decided, it rested on rows that were not read. */
     if (db_failure(call->db)) {

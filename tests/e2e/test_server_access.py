@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import socket
 
 import pytest
 from support.api import ALL
@@ -302,6 +303,21 @@ def test_a_member_who_is_removed_keeps_nothing(site):
     trail = [(x["actor"], x["operation"], x["detail"].get("name")) for x in team.every("/audit")]
     assert trail[0] == ("admin", "delete_member", "leaver")
     assert ("leaver", "create_run", None) in trail
+
+
+@pytest.mark.parametrize(("removed", "status"), [(False, 201), (True, 401)])
+def test_a_request_that_is_held_open_ends_with_its_token(site, removed, status):
+    team = site.serve().admin
+    token, body = team.member("leaver", "admin").token, b'{"name": "friend", "role": "member"}'
+    head = f"POST /api/v1/members HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n"
+    with socket.create_connection(("127.0.0.1", team.port), 60) as link, link.makefile() as replies:
+        link.sendall(f"{head}Content-Length: {len(body)}\r\nExpect: 100-continue\r\n\r\n".encode())
+        assert replies.readline().split()[1] == "100" and replies.readline() == "\n"
+        if removed:
+            team.call("DELETE", "/members/leaver")
+        link.sendall(body)
+        assert replies.readline().split()[1] == str(status)
+    assert ("friend" in [each["name"] for each in team.every("/members")]) != removed
 
 
 def test_a_token_that_was_made_for_another_ends_with_its_makers_rights(site):
