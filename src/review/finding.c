@@ -73,19 +73,30 @@ static const json_t *member_of(const json_t *object, const char *key)
     return NULL;
 }
 
-/* An agent with no schema to keep to may put words or a fence around its answer. */
+/* An agent with no schema to keep to may put words or a fence around its answer. The words may
+ * quote another answer from the change, and nothing tells which of the two is meant. */
 static json_t *parse_spoken(Span text, GError **error)
 {
     const char *end = text.data + text.len, *start = memchr(text.data, '{', text.len);
     const char *first = start;
+    g_autoptr(json_t) answer = NULL;
     for (unsigned tries = 0; start && tries < STARTS_MAX; tries++) {
+        json_error_t taken;
         g_autoptr(json_t) value =
             json_loadb(start, (size_t)(end - start),
-                       JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, NULL);
-        if (member_of(value, "findings"))
-            return g_steal_pointer(&value);
-        start = memchr(start + 1, '{', (size_t)(end - start - 1));
+                       JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, &taken);
+        bool is_answer = member_of(value, "findings") != NULL;
+        if (is_answer && answer && !json_equal(value, answer)) {
+            error_set(error, "the agent gave two answers that differ");
+            return NULL;
+        }
+        if (is_answer && !answer)
+            answer = g_steal_pointer(&value);
+        start += is_answer ? taken.position : 1;
+        start = memchr(start, '{', (size_t)(end - start));
     }
+    if (answer)
+        return g_steal_pointer(&answer);
     const char *last = memrchr(text.data, '}', text.len);
     return parse(first && last > first ? (Span){first, (size_t)(last + 1 - first)} : text, error);
 }
