@@ -171,9 +171,8 @@ def test_what_cannot_wait_is_refused_or_said(anyone, clone):
 def test_the_longest_request_is_shown(anyone, hub, clone):
     hub.configure(anyone, more="ask: {forge: [push]}\ngate: {limits: {files: 1000}}")
     run = LiveRun(anyone, "--push", cwd=clone)
-    run.do(
-        r"""name=$(printf '\1%.0s' $(seq 250)); mkdir $name; seq -f "$name/%g$name" 1000 | xargs touch"""
-    )
+    run.do(r"name=$(printf '\1%.0s' $(seq 250)); mkdir $name")
+    run.do('seq -f "$name/%g$name" 1000 | xargs touch')
     run.do("git add -A; git commit -qm Work")
     request, (status, _) = decide(anyone, run, "git push -q", "approve")
     assert (request["input"].count("added"), status) == (1000, 0)
