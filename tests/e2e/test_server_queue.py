@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from support.edge import made_up_key
-from support.processes import Deaths, descendants, named, read
+from support.processes import Deaths, descendants, first_inside, named, read
 from support.server import HOLD
 from support.store import files_that_hold
 from support.upstream import Response
@@ -220,7 +220,7 @@ def test_a_run_outlasts_a_restart_of_the_server_but_not_its_lease(site):
     assert (team.ended(run)["attempts"], team.log(run)) == (1, "before\nafter\n")
 
     team.printed(team.start("echo up!; sleep 600"), "up!")
-    deaths = Deaths([named(worker.process.pid, "sleep")])
+    deaths = Deaths([first_inside(worker.process.pid)])
     server.kill()
     assert deaths.all_within(30)
 
@@ -263,8 +263,9 @@ def test_a_worker_starts_only_behind_walls_and_with_its_token(site, anyone):
 def test_the_built_in_worker_is_started_again(team, site):
     team.sh("true")
     os.kill(named(site.daemons[0].process.pid, "postern-worker"), signal.SIGKILL)
+    # Until it is dead it could still claim a run, which would then wait for the lease to end.
+    until(lambda: len(site.daemons[0].logged("worker_ready")) == 2)
     team.sh("true")
-    assert len(site.daemons[0].logged("worker_ready")) == 2
 
 
 def test_a_shutdown_does_not_wait_for_a_github_that_is_down(site, hub, project):

@@ -28,13 +28,14 @@ def descendants(pid: int) -> list[int]:
 
 
 def named(pid: int, *names: str) -> int:
-    """The one descendant of `pid` with such a name, which it may be just about to take."""
+    """The one descendant of `pid` with such a name. It may be just about to take the name, and a
+    child of its own may have it until that child's exec."""
 
-    def look() -> list[int]:
-        return [p for p in descendants(pid) if read(Path(f"/proc/{p}/comm"))[:-1] in names]
+    def look() -> int:
+        found = [p for p in descendants(pid) if read(Path(f"/proc/{p}/comm"))[:-1] in names]
+        return found[0] if len(found) == 1 else 0
 
-    (found,) = until(look)
-    return int(found)
+    return int(until(look))
 
 
 def first_inside(pid: int) -> int:
