@@ -230,6 +230,60 @@ def test_restricted_agents_need_a_grant(site):
     assert "is restricted" in member.refusal("POST", f"/threads/{thread['id']}/messages", text="x")
 
 
+def listing(api, *actions):
+    """With a token of the same member that has only these actions."""
+    grants = ALL | {"actions": list(actions)}
+    return api.using(api.post("/tokens", name="narrow", grants=grants)["token"])
+
+
+def test_a_restriction_is_not_lifted_or_got_round_by_those_it_binds(site):
+    team = site.serve().admin
+    team.call("PUT", "/workspace/restrict", {"agents": ["claude"], "repos": ["acme/hidden"]})
+    owner = team.member("an-owner", "owner")
+    assert "every repository" in owner.refusal("PUT", "/workspace/restrict", repos=[])
+    mine = {"name": "mine", "options": {"agent": "claude"}}
+    assert owner.refusal("POST", "/projects", **mine) == "403 claude is restricted"
+    secret = {"name": "A", "value": "b", "scope": "channel:ops"}
+    assert owner.refusal("POST", "/secrets", **secret) == "404 there is no such channel"
+    team.post("/projects", **mine)
+    team.post("/secrets", **secret)
+
+
+def test_an_action_does_not_bring_those_that_it_would_amount_to(site, project):
+    team = site.serve().admin
+    team.post("/repositories", name=project.name)
+    reads = ["run:read", "project:read"]
+
+    for writes in [{"publish": {}}, {"push": True}]:
+        request = {"command": ["true"], "repository": project.name} | writes
+        refusal = listing(team, *reads, "run:write").refusal("POST", "/runs", **request)
+        assert "takes run:publish" in refusal
+        listing(team, *reads, "run:write", "run:publish").post("/runs", **request)
+
+    team.post("/connections", name="codex", login=json.loads(Login(3600).file()))
+    lent = {"name": "lent", "options": {"connection": "codex"}}
+    assert "no such connection" in listing(team, "project:write").refusal(
+        "POST", "/projects", **lent
+    )
+    listing(team, "project:write", "secret:write").post("/projects", **lent)
+
+    for lacking in [["run:manage"], ["secret:write"]]:
+        refusal = listing(team, *reads, "project:write", *lacking).refusal(
+            "DELETE", "/projects/lent"
+        )
+        assert "its runs and secrets go with it" in refusal
+    whole = listing(team, *reads, "project:write", "run:manage", "secret:write")
+    whole.call("DELETE", "/projects/lent")
+
+
+def test_a_token_makes_none_that_would_outgrow_it_when_its_member_is_promoted(site):
+    member = site.serve().admin.member("plain")
+    narrow = listing(member, "token:write")
+    wider = {"actions": ["token:write", "secret:write"]}
+    assert "lists more" in narrow.refusal("POST", "/tokens", name="x", grants=wider)
+    member.post("/tokens", name="x", grants=wider)
+
+
 def test_nobody_gives_what_they_do_not_have(site):
     team = site.serve().admin
     admin, member = team.member("an-admin", "admin"), team.member("a-member")

@@ -322,6 +322,13 @@ def test_an_installation_that_goes_stops_its_work(site, hub, project, action):
         assert team.post("/repositories", name=project.name)["status"] == "active"
 
 
+def test_a_suspended_installation_wakes_no_thread(team, project):
+    thread = team.post("/threads", repository=project.name, settings={"threads.idle": "1ms"})
+    team.reaches(thread, "idle")
+    deliver(team, made.installation(project, "suspend"))
+    assert team.refusal("POST", f"/threads/{thread['id']}/exec", command=["true"]).startswith("409")
+
+
 def test_a_warm_mirror_is_fetched_only_if_its_head_is_not_the_one_delivered(team, hub, project):
     join(team, "colleague")
 

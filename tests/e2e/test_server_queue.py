@@ -1,12 +1,15 @@
 """Leases, attempts, the cap, cancellation and shutdown."""
 
 import contextlib
+import json
 import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+from support.chatgpt import Login
 from support.edge import made_up_key
 from support.processes import Deaths, descendants, first_inside, named, read
 from support.server import HOLD
@@ -70,6 +73,41 @@ def test_a_worker_gets_what_one_run_needs_and_no_more(site, hub, project):
     team.post(f"/runs/{order['id']}/cancel")
     assert ask("read") == 403
     until(lambda: not any(token.is_live for token in hub.minted))
+
+
+def test_tokens_are_lent_in_bounded_number_and_from_the_installation_that_was_added(site, project):
+    team = serve(site, project)
+    team.start("true", **REPO)
+    _, lease, path = Worker(team).claim()
+    errand = {"type": "token", "purpose": "read", "repository": project.name}
+    project.installation = 2
+    assert "another installation" in lease.refusal("POST", f"{path}/issuer", **errand)
+    until(lambda: not any(token.is_live for token in site.hub.minted))
+    project.installation = 1
+    for _ in range(32):
+        lease.post(f"{path}/issuer", **errand)
+    assert "too many tokens" in lease.refusal("POST", f"{path}/issuer", **errand)
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [("none", None), ("cancel", "is stopped"), ("remove", "removed"), ("replace", "another agent")],
+)
+def test_a_worker_gets_a_subscription_only_while_its_run_may_use_it(site, change, why):
+    team = site.serve().admin
+    team.post("/connections", name="codex", login=json.loads(Login(3600).file()))
+    run = team.start("true", connection="codex")
+    _, lease, path = Worker(team).claim()
+    if change == "cancel":
+        team.post(f"/runs/{run['id']}/cancel")
+    elif change == "remove":
+        team.call("DELETE", f"/connections/{team.every('/connections')[0]['id']}")
+    elif change == "replace":
+        fields = {"agent": "gemini", "accept_exposure": True, "replace": True}
+        team.post("/connections", name="codex", login={"access_token": "another-token"}, **fields)
+    reply = lease.send("POST", f"{path}/issuer", {"type": "login"})
+    assert reply.status == (403 if why else 200)
+    assert not why or why in reply.body["error"]["message"]
 
 
 def test_a_separate_worker_never_has_a_key(site, project):

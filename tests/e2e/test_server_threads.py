@@ -137,6 +137,13 @@ def test_history_is_the_projects_messages_and_no_more(team, hub):
     assert team.using(scope).send("GET", "/history/v1/threads").status == 401
 
 
+def test_history_is_closed_to_a_run_whose_token_may_not_read_runs(team):
+    token = team.post("/tokens", name="blind", grants={"actions": ["run:write"]})["token"]
+    run = team.using(token).start(f"{RECALL} recall /threads")
+    assert "may not read runs" in team.log(team.ended(run))
+    assert json.loads(team.sh(f"{RECALL} recall /threads")["output"])["untrusted"]
+
+
 def test_claude_code_reads_the_history_and_goes_on_after_a_sleep(site, hub):
     key = model.make_key()
     hub.others[model.HOST] = lambda request: agent(request)
