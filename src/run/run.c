@@ -170,6 +170,13 @@ static Outlet outlet_of(const Run *run)
 
 static bool furnish(const Run *run, GError **error)
 {
+    const Isolation *isolation = &run->policy->isolation;
+    bool stat_differs = isolation->kind == ISOLATION_GVISOR || isolation->root_in_vm;
+    for (guint i = 0; stat_differs && i < run->parts->len; i++) {
+        const Workspace *workspace = part_at(run, i)->workspace;
+        if (workspace && !workspace_relax_stat(workspace, error))
+            return false;
+    }
     const json_t *earlier = run->options->earlier;
     if (earlier && !sequel_take_over(run->state, earlier, run->record, run->policy,
                                      part_at(run, 0)->workspace, error))

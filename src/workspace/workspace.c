@@ -413,6 +413,12 @@ bool workspace_withhold(const Workspace *workspace, char *const *paths, GError *
             append_to(workspace->written_dir, ".git/info/exclude", rules, error));
 }
 
+bool workspace_relax_stat(const Workspace *workspace, GError **error)
+{
+    g_autoptr(GString) config = g_string_new("[core]\n\tcheckStat = minimal\n");
+    return append_to(workspace->written_dir, ".git/config", config, error);
+}
+
 json_t *workspace_describe(const Workspace *workspace)
 {
     const Snapshot *snapshot = &workspace->snapshot;

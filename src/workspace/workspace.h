@@ -64,10 +64,14 @@ const char *workspace_shallow_file(const Workspace *workspace);
 /* The host directory that grows when the run writes to its work tree. */
 const char *workspace_written_dir(const Workspace *workspace);
 
-/* These three are for a workspace that no run has had yet. The first makes a directory, by its path
+/* These four are for a workspace that no run has had yet. The first makes a directory, by its path
  * from the top. The second keeps such paths out of the change and out of `git status`. */
 bool workspace_make_dir(const Workspace *workspace, const char *path, GError **error);
 bool workspace_withhold(const Workspace *workspace, char *const *paths, GError **error);
+
+/* For a run that is shown other inode numbers or owners than the index has, where its git would
+ * take every file for changed. Capture does not go by this. */
+bool workspace_relax_stat(const Workspace *workspace, GError **error);
 
 /* Checks out a change set of the same base. If its tip has this subject, that commit is undone and
  * its edits stay. */
