@@ -62,7 +62,7 @@ test-vm: PART = emulated
 test-isolation test-vm:
 	@scripts/setup build test isolation
 	@$(MAKE) all
-	$(call pytest,$(BUILD)/isolation.xml,-m "guest and not agents and $(PART)" $(or $(TESTS),tests/e2e))
+	$(call pytest,$(BUILD)/isolation.xml,-m "guest and not agents and not slow and $(PART)" $(or $(TESTS),tests/e2e))
 
 lint:
 	@scripts/setup build lint

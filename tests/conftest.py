@@ -1,6 +1,7 @@
 """Puts the whole test run in a network namespace of its own, and gives tests a user and a home."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -13,25 +14,34 @@ from support.user import fresh_user, installed, ordinary_id
 
 def pytest_generate_tests(metafunc):
     module = metafunc.module.__name__
-    if module in backends.SUITE and "backend" in metafunc.fixturenames:
+    if module not in backends.APART and "backend" in metafunc.fixturenames:
         rows = ["namespace"]
         for name in backends.NAMES:
-            why = backends.DIFFERENCES[name].get(metafunc.function.__name__)
-            marks = [pytest.mark.guest, *([pytest.mark.skip(f"{name}: {why}")] if why else [])]
+            marks = [pytest.mark.guest]
             if name == "vm" and module not in backends.QUICK_IN_VM:
                 marks.append(pytest.mark.emulated)
             rows.append(pytest.param(name, marks=marks))
         metafunc.parametrize("backend", rows)
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        name = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+        for pattern, why in backends.DIFFERENCES.get(name, {}).items():
+            if re.match(pattern + r"\b", item.name):
+                item.add_marker(pytest.mark.skip(f"{name}: {why}"))
+
+
 @pytest.fixture
 def backend():
-    """What holds each run. A test of backends.SUITE is run with each."""
+    """What holds each run. A test that is not in backends.APART is run with each."""
     return "namespace"
 
 
 def isolate(backend, made):
-    made.isolation = backends.flags(made.prefix, backend) if backend in backends.NAMES else []
+    if backend in backends.NAMES:
+        made.isolation = backends.flags(made.prefix, backend)
+        made.server_isolation = backends.config(made.prefix, backend)
     made.slowness = 4 if backend == "vm" else 1
     return made
 

@@ -1,4 +1,4 @@
-"""What is particular to each back end. tests/support/backends.py has what they all must pass."""
+"""What is particular to each back end. tests/support/backends.py says what they all must pass."""
 
 import hashlib
 import json
@@ -138,7 +138,7 @@ def test_root_installs_a_package_and_gains_nothing_outside(user):
     shown = user.mkdir(user.home / "shown")
     shown.chmod(0o777)
     repo = user.repo({"tool/DEBIAN/control": CONTROL, "tool/usr/bin/postern-canary": "installed\n"})
-    script = f"""id -u; ls /sys/class/net
+    script = f"""id -u; ls /sys/class/net; git diff-files --quiet
         dpkg-deb -Znone -b tool /tmp/tool.deb >&2; mkdir -p /var/lib/dpkg /var/log
         touch /var/lib/dpkg/status; dpkg -i /tmp/tool.deb >&2; cat /usr/bin/postern-canary
         mkdir /whole; mount -t virtiofs share /whole; test ! -e /whole/machine

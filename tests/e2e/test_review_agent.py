@@ -136,12 +136,15 @@ def test_the_files_are_there_to_be_read_and_no_more(user, repo):
     script = """
         cd /repo; ls -A; test -L link || cat link; echo; od -c a.txt | head -n 1
         for place in /repo/a.txt /repo/new /input/prompt.txt /output/x ~/x /tmp/x; do
-            touch $place 2>/dev/null && echo wrote; done
-        stat -f -c %T ~ /tmp"""
+            touch $place 2>/dev/null && echo wrote; done"""
     assert run_script(user, repo, script, "--agent=claude").split() == [
         *[".gitattributes", "CLAUDE.md.untrusted", "a.txt", "link", "/etc/passwd"],
-        *["0000000", "t", "w", "o", "\\n", "wrote", "wrote", "wrote", "tmpfs", "tmpfs"],
+        *["0000000", "t", "w", "o", "\\n", "wrote", "wrote", "wrote"],
     ]
+
+
+def test_its_home_and_tmp_are_in_memory(user, repo):
+    assert run_script(user, repo, "stat -f -c %T ~ /tmp", "--agent=claude") == "tmpfs\ntmpfs\n"
 
 
 def test_the_model_is_all_that_it_reaches(user, hub, repo):

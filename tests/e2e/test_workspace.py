@@ -46,7 +46,7 @@ def test_a_dirty_tree_is_the_base_and_the_repository_is_not_written(user):
     assert fingerprint(repo) == before
 
 
-def test_a_run_sees_only_the_objects_that_its_base_reaches(user):
+def test_a_run_sees_only_the_objects_that_its_base_reaches(user, backend):
     repo = user.repo()
     user.write(repo / "hello.txt", "MARK-stash\n")
     user.git(repo, "stash")
@@ -65,7 +65,10 @@ def test_a_run_sees_only_the_objects_that_its_base_reaches(user):
     assert "MARK" not in seen
     assert "dangling" not in seen
     result = user.sh("touch $(cat .git/objects/info/alternates)/pack/x", cwd=repo, expect=1)
-    assert "Read-only file system" in result.stderr
+    # Another kernel does not know the host's flags, and looks at the owner first.
+    assert "Read-only file system" in result.stderr or (
+        backend != "namespace" and "Permission denied" in result.stderr
+    )
 
 
 def test_the_private_git_has_the_identity_and_nothing_else_of_the_host(user):

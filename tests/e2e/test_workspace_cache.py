@@ -12,8 +12,8 @@ FILES = {"a": "a\n", "b": "b\n", "dir/c": "c\n", "dir/sub/d": "d\n", ".gitignore
 # Everything about the tree that a build could notice.
 LOOK = """git diff-files --quiet; git status --porcelain --ignored; ls .git/hooks; git log --oneline
 find . -path ./.git -prune -o -printf '%p %y %m %l\\n' -type f -printf '%p %n\\n' | sort
-cat a b dir/c dir/sub/d
-/usr/bin/python3 -c 'import os
+cat a b dir/c dir/sub/d"""
+NO_ATTRIBUTES = """/usr/bin/python3 -c 'import os
 for top, _, names in os.walk("."):
     assert not any(os.listxattr(f"{top}/{name}") for name in [".", *names]), top'"""
 
@@ -46,7 +46,8 @@ def test_a_run_cannot_poison_the_next(user, poison):
     clean = user.sh(LOOK, cwd=repo).stdout
     script = POISON[poison].replace("{canary}", str(canary))
     assert "done" in user.sh(f"{script}\necho done", cwd=repo, expect=None).stdout
-    assert user.sh(LOOK, cwd=repo).stdout == clean
+    look = f"{LOOK}\n{NO_ATTRIBUTES}" if "attribute" in poison else LOOK
+    assert user.sh(look, cwd=repo).stdout == clean
     assert [(path.name, path.read_text()) for path in canary.iterdir()] == [("c", "canary\n")]
 
 

@@ -7,29 +7,28 @@ from support import SOURCE
 
 NAMES = ("gvisor", "vm")
 
-# The tests that every back end must pass.
-SUITE = {
-    "test_artifacts",
-    "test_edge_broker",
-    "test_edge_hangups",
-    "test_edge_tunnels",
-    "test_limits",
-    "test_npm",
-    "test_planted",
-    "test_recovery",
-    "test_run",
-    "test_sandbox",
-    "test_terminal",
-    "test_threads",
+# Every end-to-end test is run on each of them too, but for those of these modules.
+_NO_RUN = """deb doctor gate_command gate_hook gate_integrations gate_pack handoff_transcripts help
+    install review_text scan server_access sessions structure"""
+_OWN_CHOICE = "demo isolation isolation_policy manual rootfs selftest stored_state"
+_NAMESPACE_PARTS = "fail_closed systemd_scope"
+_OUTSIDE_THE_WALLS = "config gate_rules policy reader review review_post trust"
+APART = {
+    f"test_{name}"
+    for names in (_NO_RUN, _OWN_CHOICE, _NAMESPACE_PARTS, _OUTSIDE_THE_WALLS)
+    for name in names.split()
 }
 
 # An emulated boot takes seconds, so the VM's other tests are left to `make test-vm`.
 QUICK_IN_VM = {"test_edge_broker", "test_terminal"}
 
-# Those of them that one cannot pass, and why. docs/isolation.md has each.
+# The tests that one cannot pass, as patterns, and why. docs/isolation.md has each.
 UNSEEN = "the host cannot see its processes; test_isolation.py looks at the machine's"
 BOTH = {
     "test_on_the_host_the_run_is_never_root": UNSEEN,
+    "test_a_separate_worker_never_has_a_key": UNSEEN,
+    "test_its_home_and_tmp_are_in_memory": "a /tmp that shows programs is the host's tmpfs",
+    "test_a_run_cannot_poison_the_next.*attributes?": "it sets no extended attribute",
     "test_root_without_sys_admin_as_in_a_container": "its uid_map is not the host's",
     "test_the_flags_of_each_mount": "its mount table does not show the host's flags",
     "test_every_namespace_is_new": "its namespaces are those of another kernel",
@@ -41,6 +40,8 @@ DIFFERENCES = {
         "test_a_command_has_the_walls_of_a_run": "it does not protect init",
         "test_its_own_terminal_with_keys_and_resizing": "Ctrl-C is a signal even in raw mode",
         "test_a_command_gets_a_terminal_of_its_own": "Ctrl-Z stays in the input",
+        "test_command_never_starts_beside_an_unconfined_edge": "it does not start under strace",
+        "test_no_work_is_lost.*pipes": "a FIFO exists only inside",
     },
     "vm": BOTH | {"test_tmp_counts_as_memory": "a /tmp that shows programs has only its own limit"},
 }
@@ -55,12 +56,19 @@ def install(prefix: Path) -> None:
     shutil.copytree(SOURCE / ".tools/kernel", prefix / "kernel", symlinks=True)
 
 
-def flags(prefix: Path, name: str) -> list[str]:
-    """A VM is always emulated, so that it is the same on every machine."""
+def _kernel(prefix: Path) -> Path:
     if not (prefix / "kernel").exists():
         install(prefix)
     (kernel,) = prefix.glob("kernel/boot/vmlinuz-*")
-    return [
-        f"--isolation={name}",
-        *(["--emulate", f"--vm-kernel={kernel}"] if name == "vm" else []),
-    ]
+    return kernel
+
+
+def flags(prefix: Path, name: str) -> list[str]:
+    """A VM is always emulated, so that it is the same on every machine."""
+    machine = ["--emulate", f"--vm-kernel={_kernel(prefix)}"]
+    return [f"--isolation={name}", *(machine if name == "vm" else [])]
+
+
+def config(prefix: Path, name: str) -> str:
+    """The same for a server or a worker."""
+    return f"isolation: {name}\nvm: {{emulate: true, kernel: {_kernel(prefix)}}}\n"

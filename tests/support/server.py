@@ -103,6 +103,7 @@ class Site:
     def configure(self, more: str = "", agent: str = "robot", robot: Any = ROBOT) -> None:
         """The workers' config is the servers' without the App."""
         usual = f"agents: {json.dumps({'robot': robot})}\nallow: [hold.test]\nceiling: ['*.test']\n"
+        usual += self.user.server_isolation
         self.hub.configure(self.user, more=f"{usual}agent: {agent}\n{more}")
         path = self.user.home / ".config/postern/config.yaml"
         self.user.write(path.with_name("worker.yaml"), path.read_text().partition("github:")[0])

@@ -52,6 +52,7 @@ class User:
         self.uid = uid
         self.prefix = prefix
         self.isolation: list[str] = []  # flags for every sandbox that is started
+        self.server_isolation = ""  # the same, as lines of a server's config
         self.slowness = 1  # by which each time limit is multiplied
         self.home = top / "home"
         self.state = self.home / ".local/state/postern"
@@ -104,10 +105,11 @@ class User:
         if self.uid != os.geteuid():
             defaults |= {"user": self.uid, "group": self.uid, "extra_groups": []}
         words = [str(word) for word in argv]
-        for command in (["postern", "run"], ["postern", "thread", "new"]):
+        flags = [] if any(word.startswith("--server") for word in words) else self.isolation
+        for command in (["postern", "run"], ["postern", "review"], ["postern", "thread", "new"]):
             for at in range(len(words)):
                 if words[at : at + len(command)] == command:
-                    words[at + len(command) : at + len(command)] = self.isolation
+                    words[at + len(command) : at + len(command)] = flags
         process = Process(words, env=self.env | (env or {}), **(defaults | options))
         self._started.append(process)
         return process
