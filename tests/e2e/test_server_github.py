@@ -326,7 +326,8 @@ def test_a_suspended_installation_wakes_no_thread(team, project):
     thread = team.post("/threads", repository=project.name, settings={"threads.idle": "1ms"})
     team.reaches(thread, "idle")
     deliver(team, made.installation(project, "suspend"))
-    assert team.refusal("POST", f"/threads/{thread['id']}/exec", command=["true"]).startswith("409")
+    refusal = team.refusal("POST", f"/threads/{thread['id']}/exec", command=["true"])
+    assert refusal == "409 the repository's installation is suspended"
 
 
 def test_a_warm_mirror_is_fetched_only_if_its_head_is_not_the_one_delivered(team, hub, project):
