@@ -40,6 +40,7 @@ struct Wire {
     bool at_eof;
     bool read_failed;
     bool write_failed;
+    bool was_reset; /* the kernel says so once, and if that is to a write, a read gets an EOF */
     bool said_goodbye;
     bool shut;
     bool late;
@@ -160,7 +161,7 @@ WireResult wire_peer_state(const Wire *wire)
 {
     /* libevent reports a reset as mere readiness. */
     struct pollfd state = {.fd = wire->fd};
-    if (wire->readable && poll(&state, 1, 0) == 1 && state.revents & POLLERR)
+    if (wire->was_reset || (wire->readable && poll(&state, 1, 0) == 1 && state.revents & POLLERR))
         return WIRE_FAILED;
     return wire->peer_closed ? WIRE_EOF : WIRE_WAIT;
 }
@@ -181,6 +182,8 @@ static WireResult receive(Wire *wire, char *into, size_t room, int flags, size_t
     ssize_t len = recv(wire->fd, into, room, flags);
     if (len < 0 && errno != EAGAIN)
         return fail_reading(wire, errno);
+    if (len == 0 && wire->was_reset)
+        return fail_reading(wire, ECONNRESET);
     wire->readable = len >= 0;
     wire->at_eof = len == 0;
     if (len <= 0)
@@ -380,12 +383,14 @@ WireResult wire_flush(Wire *wire)
     GString *queue = wire->queue;
     while (queue->len > 0 && wire->writable && !wire->write_failed) {
         ssize_t count = send(wire->fd, queue->str, queue->len, MSG_NOSIGNAL);
-        if (count >= 0)
+        if (count >= 0) {
             g_string_erase(queue, 0, count);
-        else if (errno == EAGAIN)
+        } else if (errno == EAGAIN) {
             wire->writable = false;
-        else
+        } else {
             wire->write_failed = true;
+            wire->was_reset = errno != EPIPE;
+        }
     }
     if (wire->write_failed) {
         g_string_truncate(queue, 0);

@@ -108,8 +108,10 @@ static bool write_some(const Lane *lane, Parcel *parcel)
 bool lane_write(Lane *lane, uint32_t *done)
 {
     for (Parcel *parcel; (parcel = g_queue_peek_head(&lane->queue));) {
-        if (!write_some(lane, parcel))
+        if (!write_some(lane, parcel)) {
+            lane->was_reset |= errno != EAGAIN && errno != EPIPE;
             return errno == EAGAIN;
+        }
         if (parcel->at < parcel->len)
             continue;
         *done += (uint32_t)lane_cost(parcel->len);

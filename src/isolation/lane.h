@@ -31,6 +31,7 @@ typedef struct {
     bool writes;
     bool is_ending;    /* the twin sends no more */
     bool is_cut;       /* the twin's connection was reset, and so will ours be */
+    bool was_reset;    /* ours was, and a write was told; a read then gets a plain end */
     bool has_hung_up;  /* poll(2) would never wait for it again */
     bool is_held;      /* a packet waits for the output that went before it */
     uint64_t sent;     /* these three count as lane_cost() does */

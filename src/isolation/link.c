@@ -153,7 +153,7 @@ static bool collect(Link *link, Lane *lane)
     } else if (len < 0 && errno == EAGAIN) {
         lane->flush_to = MIN(lane->flush_to, lane->sent);
     } else {
-        end_reading(link, lane, len < 0 && lane->kind == LANE_STREAM);
+        end_reading(link, lane, (len < 0 || lane->was_reset) && lane->kind == LANE_STREAM);
     }
     return len > 0;
 }

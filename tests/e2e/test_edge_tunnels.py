@@ -7,6 +7,7 @@ import ssl
 import struct
 import subprocess
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -164,18 +165,22 @@ def test_a_failure_arrives_as_a_reset(anyone):
         connection.close()
 
     closed = free_port()
+    # Many times, since a write on the way may be the first to meet the reset.
     script = f"""
-        for target in [("db.test", 5432), ("localhost", {closed})]:
+        for target in [("db.test", 5432), ("localhost", {closed})] * 200:
             try:
-                c = socket.socket()
-                c.connect(target)
-                c.send(b"x")
-                read_all(c)
+                with socket.socket() as c:
+                    c.connect(target)
+                    for _ in range(5):
+                        c.send(b"x")
+                    read_all(c)
+                print("whole", target[0])
             except ConnectionError:
                 print("reset")
     """
     with Server(cut_off) as server:
-        assert python(anyone, script, *raw(server), "--host-port", closed) == "reset\nreset\n"
+        said = python(anyone, script, *raw(server), "--host-port", closed)
+    assert Counter(said.splitlines()) == {"reset": 400}
     assert "Connection refused" in decision_log(anyone)[1][1]["message"]
 
 
