@@ -208,8 +208,7 @@ def test_without_kvm_nothing_is_emulated_unasked(user):
 
 @guest
 def test_a_server_previews_a_thread_under_gvisor(site):
-    backends.flags(site.user.prefix, "gvisor")
-    site.configure("isolation: gvisor\n")
+    site.configure(backends.config(site.user.prefix, "gvisor"))
     team = site.serve("--slots=1").admin
     thread = team.post("/threads")
     preview = start_app(team, thread)

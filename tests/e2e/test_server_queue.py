@@ -304,6 +304,7 @@ def test_the_built_in_worker_is_started_again(team, site):
     # Until it is dead it could still claim a run, which would then wait for the lease to end.
     until(lambda: len(site.daemons[0].logged("worker_ready")) == 2)
     team.sh("true")
+    assert len(site.daemons[0].logged("worker_ready")) == 2
 
 
 def test_a_shutdown_does_not_wait_for_a_github_that_is_down(site, hub, project):

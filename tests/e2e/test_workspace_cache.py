@@ -40,13 +40,13 @@ def slots(user):
 
 
 @pytest.mark.parametrize("poison", POISON)
-def test_a_run_cannot_poison_the_next(user, poison):
+def test_a_run_cannot_poison_the_next(user, poison, backend):
     repo = user.repo(FILES)
     canary = user.write(user.home / "canary/c", "canary\n").parent
-    clean = user.sh(LOOK, cwd=repo).stdout
+    look = LOOK if backend == "vm" else f"{LOOK}\n{NO_ATTRIBUTES}"  # A VM cannot even list them.
+    clean = user.sh(look, cwd=repo).stdout
     script = POISON[poison].replace("{canary}", str(canary))
     assert "done" in user.sh(f"{script}\necho done", cwd=repo, expect=None).stdout
-    look = f"{LOOK}\n{NO_ATTRIBUTES}" if "attribute" in poison else LOOK
     assert user.sh(look, cwd=repo).stdout == clean
     assert [(path.name, path.read_text()) for path in canary.iterdir()] == [("c", "canary\n")]
 
