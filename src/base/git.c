@@ -132,3 +132,8 @@ char **git_env_add_config(char **env, const char *key, const char *value)
     env = g_environ_setenv(env, value_name, value, TRUE);
     return g_environ_setenv(env, "GIT_CONFIG_COUNT", count, TRUE);
 }
+
+char **git_env_avoid_http2(char **env)
+{
+    return git_env_add_config(env, "http.version", "HTTP/1.1");
+}

@@ -41,3 +41,7 @@ bool git_is_object_id(Span text);
 
 /* Adds one setting to an environment, in the manner of GIT_CONFIG_COUNT. Takes `env`. */
 char **git_env_add_config(char **env, const char *key, const char *value);
+
+/* Over HTTP/2, libcurl 7.88 may ask again for a body of unknown length that has ended. Git then
+ * waits for good, and no time limit of its own applies (git/git#1608). Takes `env`. */
+char **git_env_avoid_http2(char **env);

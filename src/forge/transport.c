@@ -150,6 +150,7 @@ static bool line_open(Line *line, const Reach *reach, const json_t *request, Pur
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         configure(line, fixed[i][0], fixed[i][1]);
+    line->env = git_env_avoid_http2(line->env);
     if (reach->ca_file)
         line->env = g_environ_setenv(line->env, "GIT_SSL_CAINFO", reach->ca_file, TRUE);
     line->env = g_environ_setenv(line->env, "GIT_ALLOW_PROTOCOL", "https:http:ssh:file", TRUE);

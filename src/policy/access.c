@@ -128,6 +128,7 @@ static bool hand_over_bearer(Policy *policy, GError **error)
                 return false;
         }
     }
+    policy->env = git_env_avoid_http2(policy->env);
     if (access->branch)
         set(policy, "POSTERN_BRANCH", access->branch);
     return true;

@@ -1,5 +1,6 @@
 """Stock git at the door: fetching with the bearer, and pushing through the gate."""
 
+import re
 import secrets
 
 import pytest
@@ -90,13 +91,21 @@ def test_fifty_megabytes_go_through_in_chunks_after_the_probe(anyone, hub, proje
     run.do("for n in 1 2 3 4 5; do head -c 10500000 /dev/urandom > blob$n; done")
     run.do("git config core.compression 0 && git config pack.window 0")
     run.do("export GIT_TRACE_CURL=1 GIT_TRACE_CURL_NO_DATA=1; git add -A && git commit -qm Large")
-    trace = run.do("git -c http.version=HTTP/1.1 push -q")
+    trace = run.do("git push -q")
     assert "ransfer-Encoding: chunked" in trace
     assert "ength: 4\n" in trace
     assert len(receives(hub)[-1].body) > 50 << 20
-    over_h2 = run.do("head -c 3M /dev/urandom > more; git add more; git commit -qm More; git push")
-    assert "HTTP/2 200" in over_h2
     assert project.head(BRANCH) == run.do("git rev-parse HEAD").strip()
+
+
+def test_git_pushes_over_http2_only_if_it_is_told_to(project, run):
+    """It can hang there at the end of a body of unknown length, so this one's is known."""
+    add = "head -c 3M /dev/urandom > more && git add more && git commit -qm More"
+    told = "-c http.version=HTTP/2 -c http.postBuffer=4M"
+    for flags, version in [("", "HTTP/1.1"), (told, "HTTP/2")]:
+        trace = run.do(f"{add} && GIT_TRACE_CURL=1 GIT_TRACE_CURL_NO_DATA=1 git {flags} push")
+        assert set(re.findall(r"Recv header: (HTTP/\S+) 200", trace)) == {version}
+        assert project.head(BRANCH) == run.do("git rev-parse HEAD").strip()
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,13 @@ def test_a_run_ends_with_a_pull_request(user, host, app):
         assert "published" in user.postern("ls").stdout
 
 
+def test_the_push_declines_http2_where_git_can_hang(anyone, hub, project, clone):
+    """The mock prefers it, and cannot speak it."""
+    hub.upstream.authority.context(hub.host).set_alpn_protocols(["h2", "http/1.1"])
+    anyone.sh(EDIT, "--pr", cwd=clone)
+    assert project.head(project.pulls[0]["headRefName"]) == anyone.record()["tip"]
+
+
 def test_publishing_again_changes_nothing(anyone, hub, project, clone):
     anyone.sh(EDIT, cwd=clone)
     text = anyone.write(anyone.home / "text.md", "\ufeffFirst line\r\n\r\nSecond\r\n")
