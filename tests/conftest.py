@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from support import backends, netns
+from support import backends, netns, processes
 from support.github import GitHub
 from support.postgres import Postgres
 from support.server import Site
@@ -19,7 +19,7 @@ def pytest_generate_tests(metafunc):
         for name in backends.NAMES:
             marks = [pytest.mark.guest]
             if name == "vm" and module not in backends.QUICK_IN_VM:
-                marks.append(pytest.mark.emulated)
+                marks += [pytest.mark.emulated, pytest.mark.timeout(1800)]
             rows.append(pytest.param(name, marks=marks))
         metafunc.parametrize("backend", rows)
 
@@ -47,12 +47,20 @@ def isolate(backend, made):
 
 
 def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        return
     # Every child would inherit what a background job or nohup ignores.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    if not hasattr(config, "workerinput"):
-        netns.enter("test")
+    netns.enter("test")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.failed:
+        report.sections.append(("Processes", processes.tree(os.getpid())))
 
 
 @pytest.fixture(scope="session")

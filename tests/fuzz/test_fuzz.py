@@ -13,6 +13,7 @@ from support import BUILD, SOURCE
 HERE = Path(__file__).parent
 TARGETS = sorted(path.stem for path in HERE.glob("*.c") if path.stem != "entry")
 FUZZ_BUILD = BUILD / "fuzz"
+SECONDS = int(os.environ.get("POSTERN_FUZZ_SECONDS") or 0)
 ENV = {"G_SLICE": "always-malloc"}
 
 
@@ -42,19 +43,20 @@ def keep(program, corpus, archive):
     call("tar", *plain, "-cJf", archive, "-C", fewest, ".")
 
 
+# The first one also waits for the build.
+@pytest.mark.timeout(1200 + SECONDS)
 @pytest.mark.parametrize("name", TARGETS)
 def test_fuzz(programs, name, tmp_path):
-    seconds = os.environ.get("POSTERN_FUZZ_SECONDS")
-    flags = [f"-max_total_time={seconds}"] if seconds else ["-max_total_time=1", "-seed=1"]
+    flags = [f"-max_total_time={SECONDS}"] if SECONDS else ["-max_total_time=1", "-seed=1"]
     if (words := HERE / f"{name}.dict").exists():
         flags.append(f"-dict={words}")
     archive, corpus = HERE / f"corpora/{name}.tar.xz", tmp_path / "corpus"
     corpus.mkdir()
-    if archive.exists() or not seconds:
+    if archive.exists() or not SECONDS:
         call("tar", "-xf", archive, "-C", corpus)
     # An input that fails is left beside the program.
     program = programs / f"fuzz-{name}"
     said = call(program, "-timeout=10", *flags, corpus, cwd=programs, env=ENV).stderr
     assert re.search(r"DONE .* corp: (?!1/)", said), "all inputs take the same path"
-    if seconds:
+    if SECONDS:
         keep(program, corpus, archive)

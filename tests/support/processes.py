@@ -4,6 +4,7 @@ import contextlib
 import os
 import select
 import signal
+import subprocess
 from pathlib import Path
 
 from support.waiting import until
@@ -25,6 +26,13 @@ def descendants(pid: int) -> list[int]:
             for child in map(int, read(thread / "children").split()):
                 found += [child, *descendants(child)]
     return found
+
+
+def tree(pid: int) -> str:
+    """The process and its descendants, with where in the kernel each one waits."""
+    pids = ",".join(map(str, [pid, *descendants(pid)]))
+    argv = ["ps", "--forest", "--width=200", "-o", "pid,etimes,stat,wchan:20,args", "-p", pids]
+    return subprocess.run(argv, capture_output=True, text=True, errors="replace").stdout
 
 
 def named(pid: int, *names: str) -> int:
