@@ -135,7 +135,7 @@ def test_a_server_serves_them_to_members_and_inert(site, project):
 def test_a_server_takes_no_workers_word_for_what_it_is(site):
     team = site.serve().admin
     run = team.start("true")
-    worker = team.using(team.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"])
+    worker = team.using(team.worker_token())
     lease = team.using(worker.post("/worker/claim", worker="test", protocol=1)["lease"])
     sent = [
         ("page", b"<html>", 6),

@@ -492,7 +492,7 @@ def test_markup_from_a_worker_stays_text(site, browser):
     """The edge and the gate pass no markup in some fields, so the test is the worker here."""
     server = site.serve()
     team, run = server.admin, server.admin.start("true")
-    worker = team.using(team.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"])
+    worker = team.using(team.worker_token())
     lease = team.using(worker.post("/worker/claim", worker="test", protocol=1)["lease"])
 
     def marked(fields, **rest):

@@ -168,7 +168,7 @@ def test_the_pods_own_commands_configs_and_probes_work(
     labels = ",".join(f'{x}="{y}"' for x, y in series["selector"]["matchLabels"].items())
     assert f"\n{series['name']}{{{labels}}} 1\n" in team.get("/metrics").decode()
 
-    token = team.post("/tokens", name="workers", grants={"actions": ["worker:run"]})["token"]
+    token = team.worker_token()
     stored["worker"] = {"token": token.encode(), "ca.crt": authority.path.read_bytes()}
     worker, container = start("postern-workers", "worker")
     assert f"--slots={metric['external']['target']['averageValue']}" in container["args"]

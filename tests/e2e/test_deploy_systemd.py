@@ -108,7 +108,7 @@ def test_the_units_commands_work_behind_their_system_call_filters(prefix, anyone
     assert deliveries.deliver(team, ("ping", {})).status == 200
     team.post("/repositories", name=project.name)
     team.post("/secrets", name="TOKEN", value="a stored value")
-    given["token"] = team.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"]
+    given["token"] = team.worker_token()
     worker = start("worker", "")
     worker.wait_for("worker_ready")
     run = team.sh("echo $TOKEN | rev; echo new >a.txt", repository=project.name, publish={})

@@ -48,9 +48,7 @@ class Fleet:
         tls = ssl.create_default_context(cafile=self.authority.path)
         self.team = Api(port, self.site.token, tls=tls)
         self.team.post("/repositories", name=REPO["repository"])
-        self.token = self.team.post("/tokens", name="w", grants={"actions": ["worker:run"]})[
-            "token"
-        ]
+        self.token = self.team.worker_token()
         return self.team
 
     def work(self, number, *flags):

@@ -131,7 +131,7 @@ def test_a_setup_and_a_review_do_not_step_down(anyone):
 
 def claim(team, isolation=None):
     offer = {"isolation": isolation} if isolation else {}
-    token = team.post("/tokens", name="worker", grants={"actions": ["worker:run"]})["token"]
+    token = team.worker_token()
     return until(lambda: team.using(token).post("/worker/claim", worker="w", protocol=1, **offer))
 
 

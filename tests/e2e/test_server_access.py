@@ -70,7 +70,7 @@ def furnish(site, project):
     team.post("/members", name="spare")
     thread = creator.post("/threads", agent="robot", repository=project.name)
     creator.post(f"/threads/{thread['id']}/exec", command=["true"])
-    worker = team.using(team.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"])
+    worker = team.using(team.worker_token())
     lease = team.using(worker.post("/worker/claim", worker="test", protocol=1)["lease"])
     lease.post(
         f"/leases/{thread['id']}/report",
@@ -315,9 +315,7 @@ def test_nobody_gives_what_they_do_not_have(site):
     assert "stays an owner" in team.refusal("PATCH", "/members/admin", role="admin")
     other = team.using(team.post("/workspaces", name="other")["token"])
     assert "keeps an owner" in other.refusal("DELETE", "/members/admin")
-    worker = other.using(
-        other.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"]
-    )
+    worker = other.using(other.worker_token())
     assert worker.send("POST", "/worker/claim", {"worker": "x", "protocol": 1}).status == 403
 
     listed = {"actions": ["token:write", "run:read"]}

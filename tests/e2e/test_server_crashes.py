@@ -66,7 +66,7 @@ def test_no_job_is_lost_and_nothing_is_published_twice(prefix, anyone, hub, proj
         team = server.admin
         team.post("/repositories", name=project.name)
         team.post("/members", name="colleague", github_id=account("colleague")["id"])
-        token = team.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"]
+        token = team.worker_token()
 
         def work(number):
             return site.work_with(token, server.url, "--slots=2", home=f"worker-{number}")

@@ -31,7 +31,7 @@ class Worker:
     """The test in a worker's place."""
 
     def __init__(self, team):
-        token = team.post("/tokens", name="worker", grants={"actions": ["worker:run"]})["token"]
+        token = team.worker_token()
         self.api = team.using(token)
 
     def claim(self):
@@ -282,7 +282,7 @@ def test_a_shutdown_lets_runs_finish_and_then_gives_them_back(site):
 
 def test_a_worker_starts_only_behind_walls_and_with_its_token(site, anyone):
     server = site.serve()
-    token = server.admin.post("/tokens", name="w", grants={"actions": ["worker:run"]})["token"]
+    token = server.admin.worker_token()
     run = server.admin.start("true")
     argv = ["postern", "worker", "--server", server.url]
     walled_off = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns", *argv]

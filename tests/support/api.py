@@ -117,6 +117,9 @@ class Api:
         self.post("/members", name=name, role=role, **fields)
         return self.using(self.post("/tokens", name="own", member=name, grants=ALL)["token"])
 
+    def worker_token(self) -> str:
+        return str(self.post("/tokens", name="worker", grants={"actions": ["worker:run"]})["token"])
+
     def events(self, run: Any, **headers: str) -> Iterator[tuple[str, Any]]:
         with self._open("GET", f"/api/v1/runs/{run['id']}/events", None, headers) as response:
             assert response.status == 200

@@ -113,7 +113,7 @@ class Site:
 
     def work(self, api: Api, *flags: str, url: str = "", home: str = "", **env: str) -> Daemon:
         """A separate worker, with a state directory of its own."""
-        token = api.post("/tokens", name="worker", grants={"actions": ["worker:run"]})["token"]
+        token = api.worker_token()
         return self.work_with(
             token, url or f"http://127.0.0.1:{api.port}", *flags, home=home, **env
         )
