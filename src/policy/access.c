@@ -128,7 +128,8 @@ static bool hand_over_bearer(Policy *policy, GError **error)
                 return false;
         }
     }
-    policy->env = git_env_avoid_http2(policy->env);
+    if (g_hash_table_size(served) > 0)
+        policy->env = git_env_avoid_http2(policy->env);
     if (access->branch)
         set(policy, "POSTERN_BRANCH", access->branch);
     return true;

@@ -65,6 +65,14 @@ def test_a_fetch_with_many_refs_is_sent_in_gzip(anyone, hub, project, clone):
     assert "gzip" in {each.headers["content-encoding"] for each in hub.requests}
 
 
+def test_git_is_given_no_settings_where_it_has_no_use_for_the_door(anyone):
+    repo = anyone.repo()
+    anyone.git(repo, "remote", "add", "origin", "https://forge.test/acme/project.git")
+    script = "echo ${GIT_CONFIG_COUNT-none}"
+    assert anyone.sh(script, cwd=repo).stdout == "none\n"
+    assert anyone.sh(script, "--push", cwd=repo).stdout == "2\n"
+
+
 def test_a_run_that_leaves_the_forge_alone_asks_for_no_token(anyone, hub, clone):
     anyone.sh("true", cwd=clone)
     assert hub.requests == []
