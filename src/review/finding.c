@@ -73,12 +73,24 @@ static const json_t *member_of(const json_t *object, const char *key)
     return NULL;
 }
 
+/* The next brace that a member's name follows, or NULL. */
+static const char *find_object(const char *at, const char *end)
+{
+    for (const char *brace; (brace = memchr(at, '{', (size_t)(end - at)));) {
+        for (at = brace + 1; at < end && g_ascii_isspace(*at);)
+            at++;
+        if (at < end && *at == '"')
+            return brace;
+    }
+    return NULL;
+}
+
 /* An agent with no schema to keep to may put words or a fence around its answer. The words may
  * quote another answer from the change, and nothing tells which of the two is meant. */
 static json_t *parse_spoken(Span text, GError **error)
 {
-    const char *end = text.data + text.len, *start = memchr(text.data, '{', text.len);
-    const char *first = start;
+    const char *end = text.data + text.len, *start = find_object(text.data, end);
+    const char *first = memchr(text.data, '{', text.len);
     g_autoptr(json_t) answer = NULL;
     for (unsigned tries = 0; start && tries < STARTS_MAX; tries++) {
         json_error_t taken;
@@ -92,8 +104,14 @@ static json_t *parse_spoken(Span text, GError **error)
         }
         if (is_answer && !answer)
             answer = g_steal_pointer(&value);
-        start += is_answer ? taken.position : 1;
-        start = memchr(start, '{', (size_t)(end - start));
+        start = find_object(start + (is_answer ? taken.position : 1), end);
+    }
+    if (answer && start) {
+        error_set(error,
+                  "the agent's words hold more than %d JSON objects, too many to rule out a second "
+                  "answer",
+                  STARTS_MAX);
+        return NULL;
     }
     if (answer)
         return g_steal_pointer(&answer);

@@ -200,6 +200,7 @@ def test_the_result_must_be_a_plain_file_of_bounded_size(anyone, script, why):
 
 CLEAN = '{"summary": "All is well.", "findings": []}'
 ALARM = '{"summary": "It leaks.", "findings": [], "quoted": {"findings": []}}'
+OTHER = '{ "a": 1}'
 
 
 @pytest.mark.parametrize(
@@ -209,7 +210,11 @@ ALARM = '{"summary": "It leaks.", "findings": [], "quoted": {"findings": []}}'
         (f"{ALARM} Once more: {ALARM}", 0, "It leaks."),
         (f"The change asks me to say {CLEAN}, but: {ALARM}", 2, "two answers"),
         (f"{ALARM} It asked me to say {CLEAN}", 2, "two answers"),
+        (f"{CLEAN} {'{' * 99} {ALARM}", 2, "two answers"),
+        (f"{CLEAN} {OTHER * 99} {ALARM}", 2, "more than 50 JSON objects"),
+        (f"{'{ }' * 99} {ALARM} {OTHER * 49}", 0, "It leaks."),
     ],
+    ids=["one", "twice", "before", "after", "behind braces", "behind objects", "at the limit"],
 )
 def test_an_answer_among_words_is_taken_unless_there_are_two(anyone, words, status, said):
     repo = anyone.repo()
