@@ -121,6 +121,7 @@ static FrameKind translate(Answer *answer, Span *in)
 static void exchange(int application, Span request, Answer *answer)
 {
     g_autoptr(GString) in = g_string_new(NULL);
+    bool was_reset = false; /* once a write has been told, a read gets a plain end */
     for (FrameKind end = FRAME_NONE; !end;) {
         struct pollfd events[] = {{CONDUIT, POLLRDHUP},
                                   {application, request.len ? POLLIN | POLLOUT : POLLIN}};
@@ -128,11 +129,13 @@ static void exchange(int application, Span request, Answer *answer)
         ssize_t len =
             request.len ? send(application, request.data, request.len, MSG_DONTWAIT | MSG_NOSIGNAL)
                         : 0;
+        was_reset |= len < 0 && errno != EAGAIN && errno != EPIPE;
         request = span_skip(request, len >= 0 ? (size_t)len : errno == EAGAIN ? 0 : request.len);
         if ((len = read_more(application, in)) < 0 && errno == EAGAIN)
             continue;
         Span rest = span_of_string(in);
-        bool may_end = len == 0 && answer->has_head && answer->parser.place == H1_AT_OPEN_BODY;
+        bool may_end =
+            len == 0 && !was_reset && answer->has_head && answer->parser.place == H1_AT_OPEN_BODY;
         end = len > 0 ? translate(answer, &rest) : conclude(answer, may_end ? NULL : "it hung up");
         need(fd_write_all(CONDUIT, span_of_string(answer->out), NULL));
         g_string_truncate(answer->out, 0);

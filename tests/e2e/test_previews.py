@@ -1,6 +1,7 @@
 """A thread's ports, served on origins of their own."""
 
 import asyncio
+import contextlib
 import hashlib
 import http.client
 import json
@@ -130,6 +131,14 @@ def test_a_bad_answer_is_not_passed_on(site, team, thread, preview):
     )
     statuses = [Path(f"/proc/{x}/status").read_text() for x in relays.stdout.split()]
     assert statuses and all("Seccomp:\t2" in x for x in statuses)
+
+
+def test_an_answer_that_is_cut_while_the_request_is_sent_does_not_look_whole(team, preview):
+    visitor = dashboard(team).enter(preview)
+    for _ in range(5):
+        with contextlib.suppress(http.client.IncompleteRead, ConnectionError):
+            assert visitor.send("/cut", "PUT", bytes(24 << 20)).status == 502
+    assert visitor.json("/next")["target"] == "/next"
 
 
 def test_only_the_threads_own_ports_are_reached(team, thread):

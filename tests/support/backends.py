@@ -32,6 +32,7 @@ BOTH = {
     "test_root_without_sys_admin_as_in_a_container": "its uid_map is not the host's",
     "test_the_flags_of_each_mount": "its mount table does not show the host's flags",
     "test_every_namespace_is_new": "its namespaces are those of another kernel",
+    "test_an_answer_that_is_cut_.*": "a reset reaches a preview as a plain end",
 }
 DIFFERENCES = {
     "gvisor": BOTH
