@@ -44,3 +44,10 @@ int fd_from_bytes(Span bytes, GError **error);
 /* Opens `path` under `dir_fd`, following no symlink and never leaving it; -1 on failure.
  * A file that it creates has mode 0600. */
 int open_beneath(int dir_fd, const char *path, int flags, GError **error);
+
+/* Whether a write to a socket that failed with `cause` has taken the connection's reset. The kernel
+ * reports one only once, so a read will then get a plain end. EPIPE follows a real end. */
+static inline bool fd_write_took_reset(int cause)
+{
+    return cause != EAGAIN && cause != EPIPE;
+}

@@ -40,7 +40,7 @@ struct Wire {
     bool at_eof;
     bool read_failed;
     bool write_failed;
-    bool was_reset; /* the kernel says so once, and if that is to a write, a read gets an EOF */
+    bool was_reset; /* see fd_write_took_reset() */
     bool said_goodbye;
     bool shut;
     bool late;
@@ -389,7 +389,7 @@ WireResult wire_flush(Wire *wire)
             wire->writable = false;
         } else {
             wire->write_failed = true;
-            wire->was_reset = errno != EPIPE;
+            wire->was_reset = fd_write_took_reset(errno);
         }
     }
     if (wire->write_failed) {

@@ -109,7 +109,7 @@ bool lane_write(Lane *lane, uint32_t *done)
 {
     for (Parcel *parcel; (parcel = g_queue_peek_head(&lane->queue));) {
         if (!write_some(lane, parcel)) {
-            lane->was_reset |= errno != EAGAIN && errno != EPIPE;
+            lane->was_reset |= fd_write_took_reset(errno);
             return errno == EAGAIN;
         }
         if (parcel->at < parcel->len)

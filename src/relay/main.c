@@ -121,7 +121,7 @@ static FrameKind translate(Answer *answer, Span *in)
 static void exchange(int application, Span request, Answer *answer)
 {
     g_autoptr(GString) in = g_string_new(NULL);
-    bool was_reset = false; /* once a write has been told, a read gets a plain end */
+    bool was_reset = false;
     for (FrameKind end = FRAME_NONE; !end;) {
         struct pollfd events[] = {{CONDUIT, POLLRDHUP},
                                   {application, request.len ? POLLIN | POLLOUT : POLLIN}};
@@ -129,7 +129,7 @@ static void exchange(int application, Span request, Answer *answer)
         ssize_t len =
             request.len ? send(application, request.data, request.len, MSG_DONTWAIT | MSG_NOSIGNAL)
                         : 0;
-        was_reset |= len < 0 && errno != EAGAIN && errno != EPIPE;
+        was_reset |= len < 0 && fd_write_took_reset(errno);
         request = span_skip(request, len >= 0 ? (size_t)len : errno == EAGAIN ? 0 : request.len);
         if ((len = read_more(application, in)) < 0 && errno == EAGAIN)
             continue;
