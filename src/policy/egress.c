@@ -84,14 +84,17 @@ void egress_free(Egress *egress)
     g_free(egress);
 }
 
+/* The list is kept sorted, since JSON does not keep the order in which rules and tunnels came. */
 static bool add_port(Egress *egress, uint16_t port, GError **error)
 {
-    for (guint i = 0; i < egress->ports->len; i++)
-        if (g_array_index(egress->ports, uint16_t, i) == port)
-            return true;
+    guint at = 0;
+    while (at < egress->ports->len && egress_web_port(egress, at) < port)
+        at++;
+    if (egress_web_port(egress, at) == port)
+        return true;
     if (egress->ports->len == EGRESS_PORTS_MAX)
         return fail(error, "a run can have at most %d different ports", EGRESS_PORTS_MAX);
-    g_array_append_val(egress->ports, port);
+    g_array_insert_val(egress->ports, at, port);
     return true;
 }
 

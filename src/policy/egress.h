@@ -65,7 +65,7 @@ bool egress_use_proxies(Egress *egress, char **env, GPtrArray *logins, GError **
 /* NULL past the last one. */
 const Tunnel *egress_tunnel(const Egress *egress, unsigned index);
 
-/* The ports on which HTTP or TLS is expected, each once; 0 past the last one. */
+/* The ports on which HTTP or TLS is expected, in rising order; 0 past the last one. */
 uint16_t egress_web_port(const Egress *egress, unsigned index);
 
 json_t *egress_to_json(const Egress *egress);

@@ -1,6 +1,7 @@
 """Connections that the edge passes on unread: TLS by its name, raw TCP, and loopback ports."""
 
 import hashlib
+import itertools
 import random
 import socket
 import ssl
@@ -44,6 +45,16 @@ def test_tls_is_passed_through_beside_an_inspected_host(user, site):
     assert "Postern sandbox CA" in lines[3]
     assert {"host": "x.pin.test", "port": 443, "requests": 2} in user.record()["network"]["allowed"]
     assert decision_log(user)[1][0]["tunnel"] == "tls"
+
+
+@pytest.mark.parametrize(
+    "rules", itertools.permutations(["a.test", "tls://b.test:9443", "c.test:8443"]), ids=",".join
+)
+def test_the_order_of_rules_and_ports_makes_no_difference(anyone, site, rules):
+    targets = ["a.test", "b.test:9443", "c.test:8443"]
+    script = "curl -fsS " + " ".join(f"https://{target}" for target in targets)
+    flags = [f"--allow={rule}" for rule in rules]
+    assert anyone.sh(script, *flags, *site.flags(*targets)).stdout.split() == targets
 
 
 def test_mutual_tls_from_the_config(anyone, site):
@@ -120,6 +131,7 @@ def test_a_tunnel_has_no_credential_and_no_routes(anyone, other, message):
 def test_raw_tcp_hosts_are_told_apart_and_keep_their_other_ports(user, site):
     script = """
         import hashlib
+import itertools
         data = os.urandom(8 << 20)
         c = socket.create_connection(("a.test", 5432))
         assert c.recv(6) == b"hello\\n"
