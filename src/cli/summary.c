@@ -258,6 +258,9 @@ static void print_hosts(const Page *page, const char *name, const char *key)
             g_autofree char *word = text_shell_word(json_get_text(entry, "allow"));
             ui_print(page->stream, STYLE_DIM, "  to allow it: ");
             ui_print(page->stream, STYLE_COMMAND, "--allow %s", word);
+        } else if (why && g_str_equal(key, "failed")) {
+            ui_print(page->stream, STYLE_DIM, "  %lld request%s: %s", requests,
+                     text_plural(requests), why);
         } else if (why) {
             ui_print(page->stream, STYLE_DIM, "  %s", why);
         } else {
@@ -382,6 +385,7 @@ void summary_print(FILE *stream, const json_t *record, bool full)
     print_artifacts(&page);
     print_hosts(&page, "used", "allowed");
     print_hosts(&page, "blocked", "denied");
+    print_hosts(&page, "failed", "failed");
     row(&page, "error", STYLE_BAD, json_get_text(record, "error"));
     if (judged)
         print_next(&page, verdict);

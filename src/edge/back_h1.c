@@ -105,7 +105,8 @@ static void run_exchange(Back *back)
             finish_response(back, &link->trailers);
         else
             exchange_upstream_failed(back->exchange, link->parser.problem,
-                                     back->was_idle && !link->heard);
+                                     back->was_idle && !link->heard ? UPSTREAM_WAS_STALE
+                                                                    : UPSTREAM_BROKE);
     }
 }
 

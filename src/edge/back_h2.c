@@ -24,29 +24,37 @@ static void take_head(StreamH2 *stream)
         return;
     if (!h2_block_to_response(&stream->block, response, stream->input_ended,
                               stream->answers_head)) {
-        exchange_upstream_failed(stream->exchange, stream->block.checks.problem, false);
+        exchange_upstream_failed(stream->exchange, stream->block.checks.problem, UPSTREAM_BROKE);
         return;
     }
     stream->has_head = response->status >= 200;
     exchange_response_head(stream->exchange, response);
 }
 
+/* nghttp2 also gives REFUSED_STREAM to the streams that a GOAWAY leaves out. */
 static void report_failure(StreamH2 *stream)
 {
-    bool unread = stream->error_code == NGHTTP2_REFUSED_STREAM || stream->link->problem;
-    exchange_upstream_failed(stream->exchange,
-                             stream->link->problem ?: "the server reset the stream",
-                             unread && stream->on_reused_link && !stream->has_head);
+    const char *link_problem = stream->link->problem;
+    bool is_refused = stream->error_code == NGHTTP2_REFUSED_STREAM && !stream->has_head;
+    const char *problem = stream->fault ?: link_problem ?: "the server reset the stream";
+    if (is_refused)
+        problem = "the server turned the request away unprocessed";
+    UpstreamFailure failure = UPSTREAM_BROKE;
+    if (is_refused || !stream->head_is_sent)
+        failure = UPSTREAM_UNPROCESSED;
+    else if (link_problem && stream->on_reused_link && !stream->has_head)
+        failure = UPSTREAM_WAS_STALE;
+    exchange_upstream_failed(stream->exchange, problem, failure);
 }
 
 static void relay_response(StreamH2 *stream)
 {
-    if (stream->input->len > 0) {
+    for (Span piece; stream->exchange && (piece = stream_h2_next_input(stream)).len > 0;) {
         if (exchange_response_must_wait(stream->exchange))
             return;
         if (stream->head.has_body)
-            exchange_response_data(stream->exchange, span_of_string(stream->input));
-        stream_h2_consume(stream);
+            exchange_response_data(stream->exchange, piece);
+        stream_h2_consume(stream, piece.len);
     }
     if (!stream->exchange || (!stream->input_ended && !stream->closed) ||
         exchange_response_must_wait(stream->exchange))
@@ -92,7 +100,7 @@ static void on_wire(void *owner)
     LinkH2 *link = &back->link;
     GQueue *pool = &link->proxy->h2_upstreams;
     if (wire_is_late(link->wire) || (back->is_idle && pool->length > POOL_SIZE_MAX))
-        link_h2_close(link, NGHTTP2_NO_ERROR, "timed out");
+        link_h2_close(link, NGHTTP2_NO_ERROR, "the connection was idle");
     link_h2_run(link);
     if (link->problem && link->streams.length == 0) {
         g_queue_unlink(pool, &back->pool_link);

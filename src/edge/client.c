@@ -215,14 +215,10 @@ static json_t *take_tally(Edge *edge)
         return NULL;
     g_autoptr(GString) text = fd_read_all(edge->settings_fd, EDGE_LOG_BYTES_MAX, NULL);
     g_autoptr(json_t) reported = text ? json_parse(span_of_string(text), NULL) : NULL;
-    json_t *lists[2];
-    if (!json_take(reported, NULL, "{s:o, s:o}", "allowed", &lists[0], "denied", &lists[1]))
+    g_autoptr(Tally) tally = tally_new();
+    if (!tally_add_all(tally, reported))
         return NULL;
     edge->usage = json_incref(json_object_get(reported, "usage"));
-    g_autoptr(Tally) tally = tally_new();
-    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
-        for (size_t i = 0; i < json_array_size(lists[list]); i++)
-            tally_add_json(tally, json_array_get(lists[list], i));
     return tally_to_json(tally);
 }
 

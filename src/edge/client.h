@@ -54,7 +54,8 @@ bool edge_read(Edge *edge, const Meanwhile *meanwhile, const json_t **blocked, G
 
 /* Stops the edge and returns the record's "network" object:
  *   {"allowed": [{"host", "port", "requests"}],
- *    "denied":  [{"host", "port", "requests", "reason", "message", "allow"}]}
+ *    "denied":  [{"host", "port", "requests", "reason", "message", "allow"}],
+ *    "failed":  [{"host", "port", "requests", "reason", "message"}]}
  * "port" is absent where only a name was looked up. "reason" is a fixed word and "message" a
  * sentence. "allow" is the value for --allow that would let it through, if there is one. */
 json_t *edge_finish(Edge *edge);

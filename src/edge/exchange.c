@@ -10,12 +10,14 @@
 #include "edge/journal.h"
 #include "edge/reframe.h"
 #include "edge/tls.h"
+#include "edge/upload.h"
 #include "http/coding.h"
 #include "http/target.h"
 
 enum {
     SHOWN_BYTES_MAX = 200,
     LARGE_DECODERS_MAX = 16,
+    RESENDS_MAX = 4,
 };
 
 typedef struct {
@@ -33,13 +35,16 @@ struct Exchange {
     HttpHead *request;
     Decision decision;
     AgentCall call;
-    Interceptor *held;   /* or NULL */
-    const GString *body; /* one that was held, or NULL */
+    Interceptor *held; /* or NULL */
+    Upload upload;
+    unsigned resends;
+    uint64_t response_bytes;
     ScrubStream scrubbing;
     WebSocket *websocket; /* once the server has agreed */
     Decoder *decoder;     /* for a compressed body that has to be scrubbed */
     bool decoder_is_large;
     bool recorded;
+    bool has_failed; /* a refusal or a failure is recorded, and one is enough */
     bool response_begun;
     bool front_waits;
     bool back_waits;
@@ -48,17 +53,18 @@ struct Exchange {
 /* An allowed request is recorded once its address has been checked too, and before it is sent. */
 static void record(Exchange *exchange, const Refusal *refusal)
 {
-    if (exchange->recorded && (!refusal || refusal->kind == REFUSAL_UPSTREAM_FAILED))
+    if (exchange->has_failed)
         return;
     const Decision *decision = &exchange->decision;
-    exchange->recorded = true;
-    journal_add(exchange->proxy->journal,
-                &(JournalEntry){.host = decision->destination.host.text,
-                                .port = decision->destination.port,
-                                .method = exchange->request->method,
-                                .target = span_of_string(decision->target),
-                                .credential = refusal ? NULL : decision->credential,
-                                .refusal = refusal});
+    exchange->has_failed = refusal != NULL;
+    journal_add_outcome(exchange->proxy->journal,
+                        &(JournalEntry){.host = decision->destination.host.text,
+                                        .port = decision->destination.port,
+                                        .method = exchange->request->method,
+                                        .target = span_of_string(decision->target),
+                                        .credential = refusal ? NULL : decision->credential,
+                                        .refusal = refusal},
+                        &exchange->recorded);
 }
 
 static void drop_decoder(Exchange *exchange)
@@ -122,7 +128,7 @@ void exchange_refuse(Exchange *exchange, const Refusal *refusal)
 {
     drop_upstream(exchange);
     record(exchange, refusal);
-    if (exchange->websocket && refusal->kind != REFUSAL_UPSTREAM_FAILED) {
+    if (exchange->websocket && !refusal_is_failure(refusal)) {
         close_websocket(exchange, refusal);
         return;
     }
@@ -135,26 +141,47 @@ void exchange_refuse(Exchange *exchange, const Refusal *refusal)
                  !span_is(exchange->request->method, "HEAD"));
 }
 
-void exchange_refuse_unread(Proxy *proxy, const Endpoint *arrival, Side *front,
-                            const Refusal *refusal)
+static void record_unread(Proxy *proxy, const Endpoint *arrival, const Refusal *refusal)
 {
     journal_add(
         proxy->journal,
         &(JournalEntry){.host = arrival->host.text, .port = arrival->port, .refusal = refusal});
+}
+
+/* An interceptor has not let the request go, so it must not be recorded as allowed. */
+static bool is_held_back(const Exchange *exchange)
+{
+    return exchange->held && !exchange->dial;
+}
+
+void exchange_record_cut(Proxy *proxy, const Endpoint *arrival, Exchange *exchange,
+                         const char *problem)
+{
+    g_auto(Refusal) refusal = {0};
+    refuse(&refusal, REFUSAL_CUT_OFF, "%s", problem);
+    if (!exchange) {
+        record_unread(proxy, arrival, &refusal);
+        return;
+    }
+    exchange->recorded |= is_held_back(exchange);
+    record(exchange, &refusal);
+}
+
+void exchange_refuse_unread(Proxy *proxy, const Endpoint *arrival, Side *front,
+                            const Refusal *refusal)
+{
+    record_unread(proxy, arrival, refusal);
     send_refusal(front, refusal, "a request", &(DoorRoute){DOOR_ELSEWHERE}, true);
 }
 
-static void attach(Exchange *exchange, Side *back)
+static void attach(Exchange *exchange, Side *back, bool is_h2)
 {
     record(exchange, NULL);
+    if (exchange->upload.held && exchange->resends == 0)
+        metering_sent(&exchange->call.metering, exchange->upload.held->len);
     exchange->back = back;
     back->ops->head(back, exchange->request);
-    if (exchange->body && exchange->body->len > 0) {
-        metering_sent(&exchange->call.metering, exchange->body->len);
-        back->ops->data(back, span_of_string(exchange->body));
-    }
-    if (exchange->body || !exchange->request->has_body)
-        back->ops->end(back, NULL);
+    upload_start(&exchange->upload, is_h2);
     exchange_back_has_room(exchange);
 }
 
@@ -166,9 +193,9 @@ static void on_dialled(void *owner, Wire *wire, const Refusal *refusal)
     if (!wire)
         exchange_refuse(exchange, refusal);
     else if (tls_chose_h2(wire_tls(wire)))
-        attach(exchange, back_h2_new(exchange->proxy, to, wire, exchange));
+        attach(exchange, back_h2_new(exchange->proxy, to, wire, exchange), true);
     else
-        attach(exchange, back_h1_new(exchange->proxy, to, wire, exchange));
+        attach(exchange, back_h1_new(exchange->proxy, to, wire, exchange), false);
 }
 
 static void dial(Exchange *exchange)
@@ -177,7 +204,7 @@ static void dial(Exchange *exchange)
         dial_start(exchange->proxy, &exchange->decision.destination, on_dialled, exchange);
 }
 
-/* RFC 9112 section 9.3.1. A body is not kept, so it cannot be sent twice. */
+/* Whether it is safe to send although the server may have acted on it (RFC 9112 section 9.3.1). */
 static bool can_repeat(const HttpHead *request)
 {
     return !request->has_body && http_method_is_idempotent(request->method);
@@ -193,18 +220,18 @@ static void find_upstream(void *owner, const Refusal *refusal)
     Endpoint *to = &exchange->decision.destination;
     to->offer_h2 = !exchange->decision.websocket;
     bool probe = !can_repeat(exchange->request);
-    Side *back = to->offer_h2 ? back_h2_reuse(exchange->proxy, to, probe, exchange) : NULL;
-    if (!back)
-        back = back_h1_reuse(exchange->proxy, to, probe, exchange);
+    Side *back_h2 = to->offer_h2 ? back_h2_reuse(exchange->proxy, to, probe, exchange) : NULL;
+    Side *back = back_h2 ?: back_h1_reuse(exchange->proxy, to, probe, exchange);
     if (back)
-        attach(exchange, back);
+        attach(exchange, back, back == back_h2);
     else
         dial(exchange);
 }
 
 void exchange_forward(Exchange *exchange, const GString *body)
 {
-    exchange->body = body;
+    if (body || !exchange->request->has_body)
+        upload_set_whole(&exchange->upload, body);
     if (body)
         exchange->request->length = (int64_t)body->len;
     agent_call_start(&exchange->call, exchange->proxy->agent, exchange->request,
@@ -255,7 +282,7 @@ static void ask_for_body(Exchange *exchange)
 Exchange *exchange_start(Proxy *proxy, const Endpoint *arrival, Side *front, HttpHead *request)
 {
     Exchange *exchange = g_new(Exchange, 1);
-    *exchange = (Exchange){.proxy = proxy, .front = front, .request = request};
+    *exchange = (Exchange){.proxy = proxy, .front = front, .request = request, .upload = {proxy}};
     Decision *decision = &exchange->decision;
     if (!decide_request(proxy->egress, proxy->door->access, proxy->credentials, arrival, request,
                         decision)) {
@@ -278,9 +305,10 @@ void exchange_free(Exchange *exchange)
     if (!exchange)
         return;
     /* A client that left early has still caused a lookup. */
-    if (!exchange->held || exchange->dial)
+    if (!is_held_back(exchange))
         record(exchange, NULL);
     drop_upstream(exchange);
+    upload_clear(&exchange->upload);
     if (exchange->held)
         exchange->held->ops->free(exchange->held);
     decision_clear(&exchange->decision);
@@ -295,16 +323,17 @@ void exchange_free(Exchange *exchange)
 
 bool exchange_request_must_wait(Exchange *exchange)
 {
-    exchange->front_waits = holds_body(exchange)
-                                ? exchange->held->ops->must_wait(exchange->held)
-                                : !exchange->back || exchange->back->ops->is_full(exchange->back);
+    Side *back = exchange->back;
+    exchange->front_waits =
+        holds_body(exchange)
+            ? exchange->held->ops->must_wait(exchange->held)
+            : !back || !upload_catch_up(&exchange->upload, back) || back->ops->is_full(back);
     return exchange->front_waits;
 }
 
 static void send_upstream(Exchange *exchange, Span data)
 {
-    if (data.len > 0)
-        exchange->back->ops->data(exchange->back, data);
+    upload_data(&exchange->upload, exchange->back, data);
 }
 
 static void relay_client_frames(Exchange *exchange, Span data)
@@ -346,11 +375,13 @@ void exchange_request_end(Exchange *exchange, HttpHead *trailers)
         return;
     }
     decide_request_trailers(&exchange->decision, trailers);
-    exchange->back->ops->end(exchange->back, trailers);
+    upload_end(&exchange->upload, exchange->back, trailers);
 }
 
 void exchange_back_has_room(Exchange *exchange)
 {
+    if (exchange->back && !upload_catch_up(&exchange->upload, exchange->back))
+        return;
     if (exchange->front_waits)
         exchange->front->ops->resume(exchange->front);
     exchange->front_waits = false;
@@ -380,7 +411,7 @@ static void decode(Exchange *exchange)
         if (decoder_take(exchange->decoder, &plain))
             relay_body(exchange, plain);
         else
-            exchange_upstream_failed(exchange, "its compressed body is damaged", false);
+            exchange_upstream_failed(exchange, "its compressed body is damaged", UPSTREAM_BROKE);
     }
 }
 
@@ -436,7 +467,10 @@ void exchange_response_head(Exchange *exchange, HttpHead *response)
         return;
     }
     agent_call_answered(&exchange->call, response->status);
+    if (response->status >= 200)
+        upload_stop_keeping(&exchange->upload);
     if (response->status == 101) {
+        exchange->upload = (Upload){exchange->proxy};
         exchange->websocket = g_new(WebSocket, 1);
         *exchange->websocket =
             (WebSocket){.from_client = {.from_client = true}, .frames = g_string_new(NULL)};
@@ -458,11 +492,12 @@ static void relay_server_frames(Exchange *exchange, Span data)
     pass_on(exchange, span_of_string(websocket->frames));
     g_string_truncate(websocket->frames, 0);
     if (event == WS_INVALID)
-        exchange_upstream_failed(exchange, websocket->from_server.problem, false);
+        exchange_upstream_failed(exchange, websocket->from_server.problem, UPSTREAM_BROKE);
 }
 
 void exchange_response_data(Exchange *exchange, Span data)
 {
+    exchange->response_bytes += data.len;
     if (exchange->websocket) {
         relay_server_frames(exchange, data);
     } else if (exchange->decoder) {
@@ -477,7 +512,7 @@ void exchange_response_end(Exchange *exchange, HttpHead *trailers)
 {
     exchange->back = NULL;
     if (exchange->decoder && !decoder_is_whole(exchange->decoder)) {
-        exchange_upstream_failed(exchange, "its compressed body is cut short", false);
+        exchange_upstream_failed(exchange, "its compressed body is cut short", UPSTREAM_BROKE);
         return;
     }
     drop_decoder(exchange);
@@ -486,14 +521,35 @@ void exchange_response_end(Exchange *exchange, HttpHead *trailers)
     exchange->front->ops->end(exchange->front, clean ? trailers : NULL);
 }
 
-void exchange_upstream_failed(Exchange *exchange, const char *problem, bool stale)
+static bool can_resend(const Exchange *exchange, UpstreamFailure failure)
+{
+    return (failure == UPSTREAM_UNPROCESSED ||
+            (failure == UPSTREAM_WAS_STALE && can_repeat(exchange->request))) &&
+           upload_can_restart(&exchange->upload) && exchange->resends < RESENDS_MAX;
+}
+
+void exchange_upstream_failed(Exchange *exchange, const char *problem, UpstreamFailure failure)
 {
     drop_upstream(exchange);
-    if (stale && can_repeat(exchange->request)) {
-        dial(exchange);
+    if (can_resend(exchange, failure)) {
+        /* After one more try among the open connections, be the first request on a new one. */
+        if (++exchange->resends == 1 && failure == UPSTREAM_UNPROCESSED)
+            find_upstream(exchange, NULL);
+        else
+            dial(exchange);
         return;
     }
+    /* Once the client has closed a WebSocket, it does not matter how the server ends it. */
+    exchange->has_failed |= exchange->websocket && exchange->upload.has_ended;
     g_auto(Refusal) refusal = {0};
-    refuse(&refusal, REFUSAL_UPSTREAM_FAILED, "no valid response came: %s", problem);
+    if (exchange->response_begun)
+        refuse(&refusal, REFUSAL_UPSTREAM_FAILED,
+               "the response broke off after %" G_GUINT64_FORMAT " bytes: %s",
+               exchange->response_bytes, problem);
+    else if (failure == UPSTREAM_UNPROCESSED && !upload_can_restart(&exchange->upload))
+        refuse(&refusal, REFUSAL_UPSTREAM_FAILED,
+               "%s, and its body was too large to keep and send again", problem);
+    else
+        refuse(&refusal, REFUSAL_UPSTREAM_FAILED, "no valid response came: %s", problem);
     exchange_refuse(exchange, &refusal);
 }

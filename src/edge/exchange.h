@@ -20,6 +20,9 @@ enum {
     POOL_IDLE_SECONDS = 30,
 };
 
+#define SLOW_HEAD_PROBLEM "the request's head took over 20 seconds"
+#define SILENCE_PROBLEM "nothing was sent or read for an hour"
+
 typedef struct Exchange Exchange;
 typedef struct Side Side;
 
@@ -51,6 +54,11 @@ void exchange_request_end(Exchange *exchange, HttpHead *trailers);
  * Close frame, or is aborted if it is too late for that. */
 void exchange_refuse(Exchange *exchange, const Refusal *refusal);
 
+/* Records that the front end is cutting its client off, and why. With no exchange, the request had
+ * not been read. A client that leaves by itself is no failure, and is not recorded. */
+void exchange_record_cut(Proxy *proxy, const Endpoint *arrival, Exchange *exchange,
+                         const char *problem);
+
 /* The front end is not full. */
 void exchange_front_has_room(Exchange *exchange);
 
@@ -71,5 +79,12 @@ void exchange_response_data(Exchange *exchange, Span data);
 void exchange_response_end(Exchange *exchange, HttpHead *trailers);
 void exchange_back_has_room(Exchange *exchange);
 
-/* `stale`: a connection that had been idle ended with no byte of a response. */
-void exchange_upstream_failed(Exchange *exchange, const char *problem, bool stale);
+/* What is known of a request whose back end has failed. */
+typedef enum {
+    UPSTREAM_BROKE,       /* nothing: the server may have acted on it */
+    UPSTREAM_WAS_STALE,   /* a connection that had been idle ended with no byte of a response */
+    UPSTREAM_UNPROCESSED, /* the server says that it never acted on it */
+} UpstreamFailure;
+
+/* Sends the request again if that is safe, and otherwise ends the exchange. */
+void exchange_upstream_failed(Exchange *exchange, const char *problem, UpstreamFailure failure);

@@ -26,7 +26,9 @@ typedef struct {
     Exchange *exchange;
     bool request_done;
     bool response_done;
-    bool is_last; /* the connection closes after this response */
+    bool is_last;        /* the connection closes after this response */
+    bool is_half_closed; /* by the client */
+    bool ends_by_close;  /* the response has no framing, so its end is the connection's */
     bool cut_off;
 } Front;
 
@@ -37,7 +39,8 @@ static void send_head(Side *side, const HttpHead *response)
     H1Framing framing = {0};
     if (response->status >= 200) {
         bool unsized = response->has_body && response->length == HTTP_LENGTH_UNKNOWN;
-        front->is_last = !parser->keep_alive || !front->request_done || (unsized && parser->is_old);
+        front->ends_by_close = unsized && parser->is_old;
+        front->is_last = !parser->keep_alive || !front->request_done || front->ends_by_close;
         front->link.sends_chunks = framing.chunked = unsized && !parser->is_old;
         if (front->is_last || parser->is_old)
             framing.connection = front->is_last ? "close" : "keep-alive";
@@ -142,7 +145,6 @@ static void run_exchange(Front *front)
         return;
     }
     if (front->response_done) {
-        g_clear_pointer(&front->exchange, exchange_free);
         front->link.heard = false;
         enter(front, front->is_last ? FRONT_CLOSING : FRONT_SENDING, FRONT_SILENCE_SECONDS);
         return;
@@ -152,27 +154,35 @@ static void run_exchange(Front *front)
         front->phase = FRONT_GONE;
         return;
     }
-    wire_set_deadline(wire, client == WIRE_EOF ? HALF_CLOSED_SECONDS : FRONT_SILENCE_SECONDS);
+    front->is_half_closed = client == WIRE_EOF;
+    wire_set_deadline(wire, front->is_half_closed ? HALF_CLOSED_SECONDS : FRONT_SILENCE_SECONDS);
     if (!wire_is_full(wire))
         exchange_front_has_room(front->exchange);
 }
 
+/* The exchange lasts until its response has left, so that a cut can still be recorded. */
+static void move_on_when_sent(Front *front, WireResult sent, Phase next, unsigned seconds)
+{
+    if (sent == WIRE_OK) {
+        g_clear_pointer(&front->exchange, exchange_free);
+        enter(front, next, seconds);
+    } else if (sent == WIRE_FAILED) {
+        front->phase = FRONT_GONE;
+    }
+}
+
 static void finish_sending(Front *front)
 {
-    WireResult result = wire_flush(front->link.wire);
-    if (result == WIRE_OK)
-        enter(front, FRONT_IDLE, FRONT_IDLE_SECONDS);
-    else if (result == WIRE_FAILED)
-        front->phase = FRONT_GONE;
+    move_on_when_sent(front, wire_flush(front->link.wire), FRONT_IDLE, FRONT_IDLE_SECONDS);
 }
 
 static void close_gently(Front *front)
 {
-    WireResult result = wire_shut(front->link.wire, !front->cut_off);
-    if (result == WIRE_OK)
-        enter(front, FRONT_LINGERING, LINGER_SECONDS);
-    else if (result == WIRE_FAILED)
+    if (front->cut_off && front->ends_by_close)
         front->phase = FRONT_GONE;
+    else
+        move_on_when_sent(front, wire_shut(front->link.wire, !front->cut_off), FRONT_LINGERING,
+                          LINGER_SECONDS);
 }
 
 /* To close with input unread would reset the connection, and the client could lose the response
@@ -188,6 +198,32 @@ static void linger(Front *front)
         front->phase = FRONT_GONE;
 }
 
+/* Why the edge is dropping a request that is under way; NULL if none is, or if the client left. */
+static const char *find_fault(const Front *front, Phase phase)
+{
+    const Wire *wire = front->link.wire;
+    if (phase == FRONT_IN_HEAD && wire_is_late(wire))
+        return SLOW_HEAD_PROBLEM;
+    if (!front->exchange)
+        return NULL;
+    if (wire_is_late(wire))
+        return front->is_half_closed ? NULL : SILENCE_PROBLEM;
+    return wire_tls_reason(wire) ? wire_problem(wire) : NULL;
+}
+
+static void end(Front *front, Phase last_phase)
+{
+    const char *fault = find_fault(front, last_phase);
+    if (fault)
+        exchange_record_cut(front->proxy, &front->arrival, front->exchange, fault);
+    /* An orderly close would pass for the end of the body. */
+    if (front->exchange && front->ends_by_close)
+        wire_reset(front->link.wire);
+    exchange_free(front->exchange);
+    link_h1_clear(&front->link);
+    g_free(front);
+}
+
 static void on_wire(void *owner)
 {
     static void (*const steps[])(Front *) = {
@@ -196,17 +232,16 @@ static void on_wire(void *owner)
         [FRONT_CLOSING] = close_gently,     [FRONT_LINGERING] = linger,
     };
     Front *front = owner;
+    Phase before = front->phase;
     if (wire_is_late(front->link.wire))
         front->phase = FRONT_GONE;
     while (front->phase != FRONT_GONE) {
-        Phase before = front->phase;
+        before = front->phase;
         steps[before](front);
         if (front->phase == before)
             return;
     }
-    exchange_free(front->exchange);
-    link_h1_clear(&front->link);
-    g_free(front);
+    end(front, before);
 }
 
 void front_h1_serve(Proxy *proxy, const Endpoint *arrival, Wire *wire)

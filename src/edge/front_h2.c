@@ -42,20 +42,37 @@ static void start(StreamH2 *stream)
 
 static void relay_body(StreamH2 *stream)
 {
-    if (stream->relayed || stream->output_ended || exchange_request_must_wait(stream->exchange))
-        return;
-    if (stream->input->len > 0)
-        exchange_request_data(stream->exchange, span_of_string(stream->input));
-    stream_h2_consume(stream);
-    if (stream->input_ended && !stream->relayed && !stream->output_ended) {
-        stream->relayed = true;
-        exchange_request_end(stream->exchange, &stream->trailers);
+    while (!stream->relayed && !stream->output_ended &&
+           !exchange_request_must_wait(stream->exchange)) {
+        Span piece = stream_h2_next_input(stream);
+        if (piece.len > 0) {
+            exchange_request_data(stream->exchange, piece);
+            stream_h2_consume(stream, piece.len);
+        } else if (stream->input_ended) {
+            stream->relayed = true;
+            exchange_request_end(stream->exchange, &stream->trailers);
+        } else {
+            return;
+        }
     }
+}
+
+static void record_cut(LinkH2 *link, Exchange *exchange, const char *problem)
+{
+    exchange_record_cut(link->proxy, &((Front *)link)->arrival, exchange, problem);
+}
+
+static void turn_away(LinkH2 *link)
+{
+    record_cut(link, NULL, "too many HTTP/2 requests were open at once");
 }
 
 static void step(StreamH2 *stream)
 {
     if (stream->closed) {
+        /* One that was started and has no exchange is recorded as refused. */
+        if (stream->fault && (stream->exchange || !stream->started))
+            record_cut(stream->link, stream->exchange, stream->fault);
         exchange_free(stream->exchange);
         stream_h2_free(stream);
         return;
@@ -65,15 +82,15 @@ static void step(StreamH2 *stream)
     if (stream->exchange)
         relay_body(stream);
     /* RFC 9113 section 8.1 allows a reset instead, but curl 7.88 then loses the response. */
-    if (stream->output_ended)
-        stream_h2_consume(stream);
+    for (Span piece; stream->output_ended && (piece = stream_h2_next_input(stream)).len > 0;)
+        stream_h2_consume(stream, piece.len);
     if (stream->exchange && !stream_h2_is_full(&stream->side))
         exchange_front_has_room(stream->exchange);
 }
 
 static const SideOps ops = {stream_h2_head,    stream_h2_data,   stream_h2_end,
                             stream_h2_is_full, stream_h2_resume, abort_response};
-static const RoleH2 role = {true, &ops, take_head, step};
+static const RoleH2 role = {true, &ops, take_head, step, turn_away};
 
 /* Frames that belong to no request, such as PING, do not keep an idle connection open. */
 static void keep_time(Front *front)
@@ -91,7 +108,9 @@ static void on_wire(void *owner)
 {
     Front *front = owner;
     if (wire_is_late(front->link.wire))
-        link_h2_close(&front->link, NGHTTP2_NO_ERROR, "timed out");
+        link_h2_close(&front->link, NGHTTP2_NO_ERROR,
+                      front->patience_seconds == FRONT_HEAD_SECONDS ? SLOW_HEAD_PROBLEM
+                                                                    : SILENCE_PROBLEM);
     link_h2_run(&front->link);
     if (!front->link.problem) {
         keep_time(front);

@@ -111,5 +111,6 @@ void inbound_serve(Proxy *proxy, Wire *wire, uint16_t port)
     Inbound *inbound = g_new(Inbound, 1);
     *inbound = (Inbound){proxy, wire, {.port = port}};
     wire_set_deadline(wire, GREETING_SECONDS);
+    wire_wait_for_reader(wire, FRONT_SILENCE_SECONDS);
     wire_set_owner(wire, on_wire, inbound);
 }

@@ -107,7 +107,7 @@ static void log_decision(Journal *journal, const JournalEntry *entry, const Tall
     size_t before = line->len;
     if (before == 0)
         evtimer_add(journal->timer, &(struct timeval){.tv_usec = BATCH_DELAY_US});
-    begin_line(line, item->reason ? "denied" : "allowed");
+    begin_line(line, tally_decision(item));
     add_member(line, "host", item->host);
     if (item->port) {
         char port[24];
@@ -149,14 +149,14 @@ void journal_add(Journal *journal, const JournalEntry *entry)
     if (refusal) {
         /* It may repeat a name that the run chose: a package's, a tool's or a field's. */
         message = clean(journal, span_of(refusal->message), G_MAXSIZE);
-        bool denied = refusal->kind != REFUSAL_UPSTREAM_FAILED;
         bool host_is_secret = host && !g_str_equal(host, entry->host);
-        item.reason = denied ? refusal_reason(refusal->kind) : NULL;
+        item.reason = refusal_reason(refusal->kind);
         item.message = host_is_secret ? "the host's name is withheld" : message;
         item.allow = host_is_secret ? NULL : refusal->allow;
     }
-    if (item.reason && agent_traffic_is_unneeded(journal->proxy->agent, entry->host, entry->port,
-                                                 entry->method, target_path(entry->target)))
+    bool denied = refusal && !refusal_is_failure(refusal);
+    if (denied && agent_traffic_is_unneeded(journal->proxy->agent, entry->host, entry->port,
+                                            entry->method, target_path(entry->target)))
         item = (TallyItem){item.host, item.port, TALLY_UNNEEDED, "the agent does without it"};
     json_t *first = tally_add(journal->tally, &item, 1);
     if (first || journal->logged_bytes < EDGE_LOG_BYTES_MAX)
@@ -164,8 +164,20 @@ void journal_add(Journal *journal, const JournalEntry *entry)
     /* So that even the log of a run that is killed names every host. */
     if (first || journal->batch->len >= BATCH_BYTES)
         flush(journal);
-    if (first && item.reason && !g_str_equal(item.reason, TALLY_UNNEEDED))
+    if (first && denied && !g_str_equal(item.reason, TALLY_UNNEEDED))
         announce(journal, first);
+}
+
+void journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_recorded)
+{
+    if (!*is_recorded && (!entry->refusal || refusal_is_failure(entry->refusal))) {
+        JournalEntry allowed = *entry;
+        allowed.refusal = NULL;
+        journal_add(journal, &allowed);
+    }
+    *is_recorded = true;
+    if (entry->refusal)
+        journal_add(journal, entry);
 }
 
 json_t *journal_finish(Journal *journal)

@@ -21,6 +21,10 @@ Journal *journal_new(Proxy *proxy, int log_fd, int channel, const GPtrArray *sec
 
 void journal_add(Journal *journal, const JournalEntry *entry);
 
+/* For a request or a tunnel, at each turn of its fate. It is recorded as allowed once at most, and
+ * a failure always follows that record. *is_recorded starts false. */
+void journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_recorded);
+
 /* Writes out what is batched, and returns the tally. */
 json_t *journal_finish(Journal *journal);
 

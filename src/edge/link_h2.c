@@ -63,6 +63,7 @@ static int on_block_start(nghttp2_session *session, const nghttp2_frame *frame, 
     if (frame->hd.type == NGHTTP2_HEADERS && frame->headers.cat == NGHTTP2_HCAT_REQUEST) {
         if (link->proxy->client_streams >= CLIENT_STREAMS_MAX) {
             nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, id, NGHTTP2_REFUSED_STREAM);
+            link->role->turn_away(link);
             return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
         }
         stream = stream_h2_new(link);
@@ -115,9 +116,28 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     return 0;
 }
 
-static int on_frame_sent(nghttp2_session *session G_GNUC_UNUSED, const nghttp2_frame *frame,
-                         void *link)
+static void blame_open_streams(LinkH2 *link, const char *fault)
 {
+    for (GList *at = link->streams.head; at; at = at->next) {
+        StreamH2 *stream = at->data;
+        if (!stream->closed && !stream->fault)
+            stream->fault = fault;
+    }
+}
+
+static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, void *data)
+{
+    LinkH2 *link = data;
+    /* nghttp2 answers bad frames by itself. The ends' own resets have been accounted for. */
+    const char *bad_frame = link->role->is_server ? "the client broke the rules of HTTP/2"
+                                                  : "the server broke the rules of HTTP/2";
+    StreamH2 *stream = stream_of(session, frame->hd.stream_id);
+    if (frame->hd.type == NGHTTP2_GOAWAY)
+        blame_open_streams(link, bad_frame);
+    if (stream && frame->hd.type == NGHTTP2_RST_STREAM)
+        stream->fault = bad_frame;
+    if (stream && frame->hd.type == NGHTTP2_HEADERS)
+        stream->head_is_sent = true;
     if (frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA)
         earn(link, IDLE_FRAME_US);
     /* A client can have its streams reset for it, by sending bad ones. */
@@ -211,6 +231,8 @@ static void write_goaway(LinkH2 *link, uint32_t error_code)
 static void end_streams(LinkH2 *link, const char *problem)
 {
     link->problem = problem;
+    if (wire_tls_reason(link->wire))
+        blame_open_streams(link, problem);
     for (GList *at = link->streams.head; at; at = at->next) {
         ((StreamH2 *)at->data)->closed = true;
         stream_h2_mark(at->data);
@@ -222,6 +244,7 @@ void link_h2_close(LinkH2 *link, uint32_t error_code, const char *problem)
     if (link->problem)
         return;
     write_goaway(link, error_code);
+    blame_open_streams(link, problem);
     end_streams(link, problem);
 }
 

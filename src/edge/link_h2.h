@@ -29,6 +29,7 @@ typedef struct {
     HttpHead head;
     HttpHead trailers;
     GString *input;
+    size_t input_consumed;
     int64_t input_total;
     bool has_head; /* the final one, so another block is trailers */
     bool input_ended;
@@ -43,9 +44,11 @@ typedef struct {
     bool started; /* by a front end */
     bool relayed; /* all the input has been passed on */
     bool answers_head;
+    bool head_is_sent;
     bool on_reused_link;
     bool closed; /* nghttp2 is done with it, so `step` may free it */
     uint32_t error_code;
+    const char *fault; /* why this side ended the stream; NULL if it did not */
 } StreamH2;
 
 typedef struct {
@@ -53,6 +56,7 @@ typedef struct {
     const SideOps *ops;
     void (*head)(StreamH2 *stream); /* a block that is not trailers is whole; must not free */
     void (*step)(StreamH2 *stream);
+    void (*turn_away)(LinkH2 *link); /* a server's: a new stream is over the limit */
 } RoleH2;
 
 /* The first member of each end. */
@@ -84,8 +88,11 @@ void link_h2_clear(LinkH2 *link);
 StreamH2 *stream_h2_new(LinkH2 *link);
 void stream_h2_free(StreamH2 *stream);
 
-/* The input has been passed on. */
-void stream_h2_consume(StreamH2 *stream);
+/* The next piece of input, no larger than what fills a Side; empty if there is none. */
+Span stream_h2_next_input(const StreamH2 *stream);
+
+/* So many bytes of input have been passed on or dropped. */
+void stream_h2_consume(StreamH2 *stream, size_t len);
 void stream_h2_reset(StreamH2 *stream, uint32_t error_code);
 
 /* For SideOps. */

@@ -28,6 +28,6 @@ helpers += {'postern-edge': {
     'desk_line.c', 'held_call.c', 'mcp_servers.c',
     'authority.c', 'back_h1.c', 'dial.c', 'exchange.c', 'front_h1.c', 'inbound.c', 'journal.c',
     'link_h1.c', 'listeners.c', 'main.c', 'resolver.c', 'stub.c', 'tls.c', 'wire.c',
-    'back_h2.c', 'front_h2.c', 'link_h2.c', 'stream_h2.c'),
+    'upload.c', 'back_h2.c', 'front_h2.c', 'link_h2.c', 'stream_h2.c'),
   'dependencies': [edge_pure_dep, coding_dep, confine_dep] + edge_libraries,
 }}

@@ -18,7 +18,8 @@ typedef struct {
     GPtrArray *mcp_servers; /* of McpServer */
     Egress *asks;
     struct DeskLine *desk; /* NULL if nothing waits for approvals */
-    size_t held_bytes;
+    size_t held_bytes;     /* by interceptors */
+    size_t copied_bytes;   /* by uploads */
     struct Journal *journal;
     struct Tls *tls;
     struct Resolver *resolver;

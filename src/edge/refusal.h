@@ -28,7 +28,9 @@ typedef enum {
     REFUSAL_UPSTREAM_CERTIFICATE,
     REFUSAL_UNTRUSTED_BY_CLIENT,
     REFUSAL_UNSCRUBBABLE,
-    REFUSAL_UPSTREAM_FAILED, /* no decision of ours: the request was allowed */
+    /* These two are failures of a request that was allowed, and no decision of the policy. */
+    REFUSAL_UPSTREAM_FAILED,
+    REFUSAL_CUT_OFF, /* the edge ended the client's connection or stream */
 } RefusalKind;
 
 typedef struct {
@@ -48,6 +50,11 @@ void refuse_host(Refusal *refusal, const Host *host, uint16_t port);
 
 void refusal_clear(Refusal *refusal);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Refusal, refusal_clear)
+
+static inline bool refusal_is_failure(const Refusal *refusal)
+{
+    return refusal->kind >= REFUSAL_UPSTREAM_FAILED;
+}
 
 /* The fixed word in the record. */
 const char *refusal_reason(RefusalKind kind);

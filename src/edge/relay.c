@@ -1,11 +1,8 @@
 #include "edge/relay.h"
 
 #include "edge/dial.h"
+#include "edge/exchange.h"
 #include "edge/journal.h"
-
-enum {
-    SILENCE_SECONDS = 60 * 60
-};
 
 typedef struct {
     Proxy *proxy;
@@ -13,7 +10,18 @@ typedef struct {
     Host host;
     Wire *client;
     Wire *server;
+    bool recorded;
 } Relay;
+
+static void record(Relay *relay, const Refusal *refusal)
+{
+    journal_add_outcome(relay->proxy->journal,
+                        &(JournalEntry){.host = relay->host.text,
+                                        .port = relay->tunnel->target.port,
+                                        .tunnel = tunnel_kind_name(relay->tunnel->kind),
+                                        .refusal = refusal},
+                        &relay->recorded);
+}
 
 /* Both ends learn of a failure by a reset, so that neither takes a part for the whole. */
 static void end(Relay *relay, bool clean)
@@ -58,20 +66,21 @@ static void on_wire(void *owner)
     WireResult down = pump(relay->server, relay->client);
     bool failed = up == WIRE_FAILED || down == WIRE_FAILED || wire_is_late(relay->client) ||
                   (up == WIRE_WAIT && wire_peer_state(relay->client) == WIRE_FAILED);
+    if (wire_is_late(relay->client)) {
+        g_auto(Refusal) refusal = {0};
+        refuse(&refusal, REFUSAL_CUT_OFF, "%s", SILENCE_PROBLEM);
+        record(relay, &refusal);
+    }
     if (failed || (up == WIRE_EOF && down == WIRE_EOF))
         end(relay, !failed);
     else
-        wire_set_deadline(relay->client, SILENCE_SECONDS);
+        wire_set_deadline(relay->client, FRONT_SILENCE_SECONDS);
 }
 
 static void on_dialled(void *owner, Wire *wire, const Refusal *refusal)
 {
     Relay *relay = owner;
-    journal_add(relay->proxy->journal,
-                &(JournalEntry){.host = relay->host.text,
-                                .port = relay->tunnel->target.port,
-                                .tunnel = tunnel_kind_name(relay->tunnel->kind),
-                                .refusal = wire ? NULL : refusal});
+    record(relay, wire ? NULL : refusal);
     relay->server = wire;
     if (!wire) {
         end(relay, false);

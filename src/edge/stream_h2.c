@@ -58,17 +58,27 @@ void stream_h2_resume(Side *side)
 
 void stream_h2_take_data(StreamH2 *stream, Span data)
 {
+    /* Only once half is consumed, so that no byte is moved more than once on average. */
+    if (stream->input_consumed >= stream->input->len / 2) {
+        g_string_erase(stream->input, 0, (gssize)stream->input_consumed);
+        stream->input_consumed = 0;
+    }
     g_string_append_len(stream->input, data.data, (gssize)data.len);
     stream->input_total += (int64_t)data.len;
     stream_h2_mark(stream);
 }
 
-void stream_h2_consume(StreamH2 *stream)
+Span stream_h2_next_input(const StreamH2 *stream)
+{
+    Span rest = span_skip(span_of_string(stream->input), stream->input_consumed);
+    return (Span){rest.data, MIN(rest.len, WIRE_FULL_BYTES)};
+}
+
+void stream_h2_consume(StreamH2 *stream, size_t len)
 {
     LinkH2 *link = stream->link;
-    size_t len = stream->input->len;
-    g_string_truncate(stream->input, 0);
-    if (stream->closed || len == 0)
+    stream->input_consumed += len;
+    if (stream->closed)
         return;
     nghttp2_session_consume_stream(link->session, stream->id, len);
     if (!link->role->is_server && !stream->is_wide && !stream->input_ended &&

@@ -1,15 +1,24 @@
 #include "edge/tally.h"
 
 struct Tally {
-    json_t *allowed;
-    json_t *denied;
+    json_t *lists;
     json_t *by_key; /* Jansson seeds its hash, and a run chooses these keys */
 };
+
+const char *tally_decision(const TallyItem *item)
+{
+    if (!item->reason)
+        return "allowed";
+    return g_str_equal(item->reason, TALLY_UPSTREAM_FAILED) ||
+                   g_str_equal(item->reason, TALLY_CUT_OFF)
+               ? "failed"
+               : "denied";
+}
 
 Tally *tally_new(void)
 {
     Tally *tally = g_new(Tally, 1);
-    *tally = (Tally){json_array(), json_array(), json_object()};
+    *tally = (Tally){json_pack("{s:[], s:[], s:[]}", "allowed", "denied", "failed"), json_object()};
     return tally;
 }
 
@@ -17,8 +26,7 @@ void tally_free(Tally *tally)
 {
     if (!tally)
         return;
-    json_decref(tally->allowed);
-    json_decref(tally->denied);
+    json_decref(tally->lists);
     json_decref(tally->by_key);
     g_free(tally);
 }
@@ -35,9 +43,11 @@ static json_t *find(const Tally *tally, const TallyItem *item, char key[KEY_MAX]
 
 json_t *tally_add(Tally *tally, const TallyItem *item, json_int_t requests)
 {
-    const TallyItem others = {"(others)", 0, item->reason ? "too_many_hosts" : NULL,
-                              "too many hosts were refused to list them all"};
-    json_t *list = item->reason ? tally->denied : tally->allowed;
+    const char *decision = tally_decision(item);
+    const TallyItem others = {"(others)", 0,
+                              g_str_equal(decision, "denied") ? "too_many_hosts" : item->reason,
+                              "there were too many hosts to list them all"};
+    json_t *list = json_object_get(tally->lists, decision);
     char key[KEY_MAX];
     json_t *entry = find(tally, item, key);
     if (!entry && json_array_size(list) >= TALLY_ENTRIES_MAX) {
@@ -69,7 +79,21 @@ json_t *tally_add_json(Tally *tally, json_t *entry)
     return tally_add(tally, &item, CLAMP(requests, 1, G_MAXUINT32));
 }
 
+bool tally_add_all(Tally *tally, const json_t *lists)
+{
+    const char *name = NULL;
+    json_t *own = NULL;
+    json_object_foreach (tally->lists, name, own) {
+        const json_t *list = json_object_get(lists, name);
+        if (!json_is_array(list))
+            return false;
+        for (size_t i = 0; i < json_array_size(list); i++)
+            tally_add_json(tally, json_array_get(list, i));
+    }
+    return true;
+}
+
 json_t *tally_to_json(const Tally *tally)
 {
-    return json_pack("{s:O, s:O}", "allowed", tally->allowed, "denied", tally->denied);
+    return json_incref(tally->lists);
 }

@@ -2,6 +2,8 @@
 
 #include "base/fd.h"
 
+#include <linux/tcp.h>
+#include <netinet/in.h>
 #include <openssl/err.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -12,7 +14,8 @@ enum {
     OWN_RECORD_BYTES = 4 * 1024, /* a piece this large is not worth copying to join others */
     READS_PER_TURN = 16,         /* so that one busy peer cannot keep the others waiting */
     /* TLS answers some messages by itself, to a peer that may never read. */
-    QUEUE_BYTES_MAX = 4 * WIRE_FULL_BYTES,
+    TLS_OWN_BYTES_MAX = 4 * WIRE_FULL_BYTES,
+    READER_CHECK_SECONDS = 10,
 };
 
 struct Wire {
@@ -29,8 +32,13 @@ struct Wire {
     size_t input_start;
     size_t input_end;
     size_t input_size;
-    GString *unsealed; /* under TLS, what is not yet in a record */
-    GString *queue;    /* for the socket */
+    GString *unsealed;    /* under TLS, what is not yet in a record */
+    GString *queue;       /* for the socket */
+    size_t tls_own_bytes; /* what TLS has queued by itself since the queue was last empty */
+    bool sealing;         /* what TLS queues now is the owner's, who keeps it in bounds */
+
+    unsigned reader_seconds; /* see wire_wait_for_reader() */
+    unsigned waited_seconds; /* by when the timer fires, since the deadline was set */
 
     unsigned reads_left;
     bool readable;
@@ -61,9 +69,26 @@ static void on_ready(evutil_socket_t fd G_GNUC_UNUSED, short what, void *data)
     wire->handler(wire->owner);
 }
 
+static bool has_unsent(const Wire *wire)
+{
+    struct tcp_info state = {0};
+    getsockopt(wire->fd, IPPROTO_TCP, TCP_INFO, &state, &(socklen_t){sizeof state});
+    return wire->queue->len > 0 || state.tcpi_notsent_bytes > 0;
+}
+
+static void start_timer(Wire *wire, unsigned seconds)
+{
+    wire->waited_seconds += seconds;
+    evtimer_add(wire->timer, &(struct timeval){.tv_sec = seconds});
+}
+
 static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
     Wire *wire = data;
+    if (wire->waited_seconds < wire->reader_seconds && has_unsent(wire)) {
+        start_timer(wire, READER_CHECK_SECONDS);
+        return;
+    }
     wire->late = true;
     wire->handler(wire->owner);
 }
@@ -124,10 +149,16 @@ void wire_wake(Wire *wire)
 
 void wire_set_deadline(Wire *wire, unsigned seconds)
 {
+    wire->waited_seconds = 0;
     if (seconds > 0)
-        evtimer_add(wire->timer, &(struct timeval){.tv_sec = seconds});
+        start_timer(wire, seconds);
     else
         evtimer_del(wire->timer);
+}
+
+void wire_wait_for_reader(Wire *wire, unsigned seconds)
+{
+    wire->reader_seconds = seconds;
 }
 
 bool wire_is_late(const Wire *wire)
@@ -210,7 +241,8 @@ static int bio_read(BIO *bio, char *into, size_t room, size_t *count)
 static int bio_write(BIO *bio, const char *bytes, size_t len, size_t *count)
 {
     Wire *wire = BIO_get_data(bio);
-    if (wire->queue->len > QUEUE_BYTES_MAX)
+    wire->tls_own_bytes += wire->sealing ? 0 : len;
+    if (wire->tls_own_bytes > TLS_OWN_BYTES_MAX)
         return 0;
     g_string_append_len(wire->queue, bytes, (gssize)len);
     *count = len;
@@ -246,6 +278,15 @@ void wire_start_tls(Wire *wire, SSL *ssl)
 }
 
 /* Leaves OpenSSL's error queue empty, as SSL_get_error() needs it to be. */
+static void take_tls_error(Wire *wire)
+{
+    unsigned long code = ERR_get_error();
+    if (ERR_reason_error_string(code))
+        wire->problem = ERR_reason_error_string(code);
+    wire->tls_reason = ERR_GET_REASON(code);
+    ERR_clear_error();
+}
+
 static WireResult tls_outcome(Wire *wire, int returned)
 {
     int outcome = SSL_get_error(wire->ssl, returned);
@@ -253,12 +294,8 @@ static WireResult tls_outcome(Wire *wire, int returned)
         return WIRE_WAIT;
     if (outcome == SSL_ERROR_ZERO_RETURN)
         return WIRE_EOF;
-    unsigned long code = ERR_get_error();
-    if (ERR_reason_error_string(code))
-        wire->problem = ERR_reason_error_string(code);
-    wire->tls_reason = ERR_GET_REASON(code);
+    take_tls_error(wire);
     wire->read_failed = true;
-    ERR_clear_error();
     return WIRE_FAILED;
 }
 
@@ -343,10 +380,13 @@ static void seal(Wire *wire, Span bytes)
 {
     if (bytes.len == 0 || wire->write_failed)
         return;
-    if (!SSL_write_ex(wire->ssl, bytes.data, bytes.len, &(size_t){0})) {
-        wire->write_failed = true;
+    wire->sealing = true;
+    wire->write_failed = !SSL_write_ex(wire->ssl, bytes.data, bytes.len, &(size_t){0});
+    wire->sealing = false;
+    if (wire->write_failed && !wire->read_failed)
+        take_tls_error(wire);
+    else if (wire->write_failed)
         ERR_clear_error();
-    }
 }
 
 static void seal_output(Wire *wire)
@@ -396,7 +436,10 @@ WireResult wire_flush(Wire *wire)
         g_string_truncate(queue, 0);
         return WIRE_FAILED;
     }
-    return queue->len > 0 ? WIRE_WAIT : WIRE_OK;
+    if (queue->len > 0)
+        return WIRE_WAIT;
+    wire->tls_own_bytes = 0;
+    return WIRE_OK;
 }
 
 WireResult wire_shut(Wire *wire, bool complete)

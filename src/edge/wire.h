@@ -45,6 +45,10 @@ void wire_wake(Wire *wire);
 void wire_set_deadline(Wire *wire, unsigned seconds);
 bool wire_is_late(const Wire *wire);
 
+/* While the peer has not taken all the output, a deadline is put off, until `seconds` after it was
+ * set. A reader that pauses before the last bytes of a response then still gets them. */
+void wire_wait_for_reader(Wire *wire, unsigned seconds);
+
 /* Why it failed: fixed text. */
 const char *wire_problem(const Wire *wire);
 
@@ -78,7 +82,8 @@ void wire_rest(Wire *wire);
 /* The opposite: the next wire_fill() asks the kernel, whatever the event loop has seen so far. */
 void wire_doubt(Wire *wire);
 
-/* Small pieces are appended to wire_output(). For large ones, wire_write() saves a copy. */
+/* Small pieces are appended to wire_output(). For large ones, wire_write() saves a copy. Output of
+ * any size is taken, so it is up to the owner to stop while wire_is_full(). */
 GString *wire_output(Wire *wire);
 void wire_write(Wire *wire, Span bytes);
 bool wire_is_full(const Wire *wire);

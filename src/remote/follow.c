@@ -87,9 +87,10 @@ static void take_event(Follower *follower, const char *type, json_t *data)
         const json_t *each = json_array_get(decisions, i);
         const char *host = json_get_string(each, "host"),
                    *message = json_get_string(each, "message");
-        if (json_member_is(each, "decision", "denied") && message &&
+        bool is_denied = json_member_is(each, "decision", "denied");
+        if ((is_denied || json_member_is(each, "decision", "failed")) && message &&
             follower->blocked++ < BLOCKED_MAX)
-            ui_say("blocked %s: %s", host ?: "a request", message);
+            ui_say("%s %s: %s", is_denied ? "blocked" : "failed", host ?: "a request", message);
     }
 }
 

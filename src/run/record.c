@@ -19,10 +19,10 @@ enum {
 
 json_t *record_new(const char *id)
 {
-    return json_pack("{s:i, s:s, s:s, s:o, s:n, s:{s:[], s:[]}, s:{s:s, s:[]}}", "format",
+    return json_pack("{s:i, s:s, s:s, s:o, s:n, s:{s:[], s:[], s:[]}, s:{s:s, s:[]}}", "format",
                      RECORD_FORMAT, "id", id, "status", STATUS_RUNNING, "started", record_now(),
-                     "exit_code", "network", "allowed", "denied", "gate", "verdict", "empty",
-                     "findings");
+                     "exit_code", "network", "allowed", "denied", "failed", "gate", "verdict",
+                     "empty", "findings");
 }
 
 void record_set(json_t *record, const char *key, json_t *value)

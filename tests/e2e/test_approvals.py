@@ -42,6 +42,13 @@ def test_an_approval_is_for_one_request_and_is_used_once(anyone, api):
     assert f"uid {anyone.uid}" in recorded[0]["by"]
 
 
+def test_a_large_body_that_was_held_arrives_whole(anyone, api):
+    run = LiveRun(anyone, "--no-repo", "--ask", HOST, *api.flags(HOST))
+    upload = f"seq 1000000 | curl -s --data-binary @- https://{HOST}/release"
+    assert decide(anyone, run, upload, "approve")[1] == (0, "done\n")
+    assert api.requests[0].body.split() == [b"%d" % n for n in range(1, 1000001)]
+
+
 def test_a_changed_input_voids_an_approval(anyone, api):
     run = LiveRun(anyone, "--no-repo", "--ask", HOST, *api.flags(HOST))
     run.do(f"{POST % 'harmless'} & first=$!")

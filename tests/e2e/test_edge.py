@@ -32,7 +32,7 @@ CLIENTS = {
 def test_client(user, site, client):
     assert user.sh(CLIENTS[client], *to(site)).stdout.strip() == "got /@scope%2fname"
     allowed = [{"host": "a.test", "port": 443, "requests": 1}]
-    assert user.record()["network"] == {"allowed": allowed, "denied": []}
+    assert user.record()["network"] == {"allowed": allowed, "denied": [], "failed": []}
 
 
 def test_git_clone(user, site):

@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from support.edge import denied, made_up_key, python, run_watching_memory
+from support.edge import decision_log, denied, failed, made_up_key, python, run_watching_memory
 from support.upstream import Authority, Response, Upstream
 
 SERVER = Path(__file__).parent.parent / "fixtures/h2_server.js"
@@ -204,6 +204,82 @@ def test_server_resets_and_goaway(anyone, h2, curl):
     assert anyone.sh(script, *h2).stdout == "200 200 502 200 200 502 200 cut\n200 cut\n"
 
 
+@VERSIONS
+def test_a_download_that_outruns_its_reader_arrives_whole(anyone, h2, curl):
+    script = f"{curl} --limit-rate 40M https://a.test/pour/20 | wc -c"
+    assert int(anyone.sh(script, *h2).stdout) == 20 << 20
+    assert failed(anyone) == []
+
+
+@VERSIONS
+@pytest.mark.parametrize(
+    ("times", "size", "problem"),
+    [
+        (1, 1, None),
+        (4, 300_000, None),
+        (5, 300_000, "turned the request away unprocessed"),
+        (1, 4 << 20, None),
+        (1, (4 << 20) + 1, "too large to keep and send again"),
+    ],
+)
+def test_a_post_that_the_server_refused_unprocessed_is_sent_again(
+    anyone, h2, curl, times, size, problem
+):
+    script = f"""cd; head -c {size} /dev/urandom >body; sha256sum <body
+        {curl} --data-binary @body https://a.test/refuse/{times}/{size}"""
+    sent, answer = anyone.sh(script, *h2).stdout.splitlines()
+    if problem:
+        assert problem in answer
+        assert [problem in message for _, message in failed(anyone)] == [True]
+    else:
+        assert (answer, failed(anyone)) == (sent.split()[0], [])
+    assert anyone.record()["network"]["allowed"][0]["requests"] == 1
+
+
+@VERSIONS
+def test_a_post_that_a_goaway_leaves_out_is_sent_again_and_no_other(anyone, h2, curl):
+    script = f"""{curl} https://a.test/; head -c 900000 /dev/zero |
+            {curl} --data-binary @- https://a.test/leave-out
+        {curl} -o /dev/null -d x https://a.test/drop; {curl} https://a.test/seen/requests/0"""
+    _, count, seen = anyone.sh(script, *h2).stdout.splitlines()
+    assert (count, json.loads(seen)["requests"]) == ("900000", 5)
+
+
+@pytest.mark.parametrize("version", ["--http2", "--http1.1", "--http1.0 --no-alpn"])
+def test_a_response_that_breaks_off_fails_for_the_client_and_is_in_log_and_summary(
+    anyone, h2, version
+):
+    result = anyone.sh(f"curl -s {version} -o /dev/null https://a.test/break || echo cut", *h2)
+    message = "the response broke off after 4 bytes: the server reset the stream"
+    assert result.stdout == "cut\n"
+    assert f"  failed   a.test  1 request: {message}\n" in result.stderr
+    assert failed(anyone) == [("upstream_failed", message)]
+    lines = [(x["decision"], x["path"], x.get("message")) for x in decision_log(anyone)[1]]
+    assert lines == [("allowed", "/break", None), ("failed", "/break", message)]
+
+
+@pytest.mark.parametrize(
+    ("offence", "message"),
+    [
+        ("frame(PING, payload=bytes(8)) * 900", "the peer passed a limit of HTTP/2"),
+        ("frame(WINDOW, 0, 1, bytes(4))", "the client broke the rules of HTTP/2"),
+        ("frame(DATA, 0, 1, b'x')", "the client broke the rules of HTTP/2"),
+        ("frame(RESET, 0, 1, bytes(4)) + peer.request()", None),
+    ],
+    ids=["a flood", "a bad connection frame", "a bad stream frame", "its own reset"],
+)
+def test_a_stream_that_the_edge_ends_is_recorded(anyone, h2, offence, message):
+    script = f"""
+        peer = Peer()
+        peer.send(peer.request(path="/hang"))
+        peer.ask(path="/seen/hanging/1")
+        peer.send({offence})
+        peer.outcome()
+    """
+    by_hand(anyone, script, h2)
+    assert failed(anyone) == ([("cut_off", message)] if message else [])
+
+
 def test_each_stream_is_judged_alone(anyone, site):
     script = r"""
         peer = Peer()
@@ -305,6 +381,7 @@ def test_streams_are_limited_on_a_connection_and_in_all(anyone, h2):
         print(held[-1].ask())
     """
     assert by_hand(anyone, script, h2) == ["reset 7"]
+    assert [reason for reason, _ in failed(anyone)] == ["cut_off"]
 
 
 def test_a_client_that_opens_its_windows_and_reads_nothing_costs_little(anyone, h2):

@@ -94,6 +94,25 @@ def test_stalled_clients_are_dropped_and_quiet_streams_are_not(anyone, site):
         print(waiting.recv(12), stream.recv(12))
     """
     assert python(anyone, script, *to(site)) == "b'HTTP/1.1 403' b'HTTP/1.1 200'\n"
+    (entry,) = anyone.record()["network"]["failed"]
+    assert (entry["requests"], entry["message"]) == (2, "the request's head took over 20 seconds")
+
+
+def test_a_deadline_waits_for_a_reader_that_pauses(anyone):
+    """A client that has closed its half has the shortest deadline, of two seconds."""
+    script = r"""
+        import time
+        plain = socket.create_connection(("a.test", 80))
+        plain.sendall(b"GET / HTTP/1.1\r\nHost: a.test\r\n\r\n")
+        response = http.client.HTTPResponse(plain)
+        response.begin()
+        plain.shutdown(socket.SHUT_WR)
+        time.sleep(3)
+        print(len(response.read()))
+    """
+    with Upstream(lambda _: Response(body=bytes(20 << 20)), tls=False) as plain:
+        flags = ["--allow", "http://a.test", "--connect-to", f"::127.0.0.1:{plain.port}"]
+        assert int(python(anyone, script, *flags)) == 20 << 20
 
 
 @pytest.mark.slow

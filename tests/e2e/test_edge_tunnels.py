@@ -193,7 +193,11 @@ def test_a_failure_arrives_as_a_reset(anyone):
     with Server(cut_off) as server:
         said = python(anyone, script, *raw(server), "--host-port", closed)
     assert Counter(said.splitlines()) == {"reset": 400}
-    assert "Connection refused" in decision_log(anyone)[1][1]["message"]
+    failure = decision_log(anyone)[1][2]
+    assert (failure["decision"], failure["message"]) == (
+        "failed",
+        "cannot connect: Connection refused",
+    )
 
 
 @pytest.mark.parametrize("listens_on", ["127.0.0.1", "::1"])

@@ -27,7 +27,7 @@ def test_exit_status(user, command, status):
     report = json.loads((user.home / "r.json").read_text())
     assert report == user.record()
     assert (report["format"], report["exit_code"]) == (1, status)
-    assert report["network"] == {"allowed": [], "denied": []}
+    assert report["network"] == {"allowed": [], "denied": [], "failed": []}
     assert report["gate"] == {"verdict": "empty", "findings": []}
 
 

@@ -53,6 +53,11 @@ def denied(user: User) -> set[tuple[str, str]]:
     return {(entry["host"], entry["reason"]) for entry in user.record()["network"]["denied"]}
 
 
+def failed(user: User) -> list[tuple[str, str]]:
+    """The reasons and messages under "failed" in the last run's record."""
+    return [(entry["reason"], entry["message"]) for entry in user.record()["network"]["failed"]]
+
+
 def decision_log(user: User) -> tuple[Path, list[Any]]:
     files = [path for path in user.state.rglob("*") if path.is_file()]
     (log,) = {path.resolve() for path in files if path.read_bytes().startswith(b'{"time"')}
