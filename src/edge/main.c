@@ -2,16 +2,11 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "edge/agent_traffic.h"
-#include "edge/broker.h"
 #include "edge/confine.h"
-#include "edge/desk_line.h"
 #include "edge/dial.h"
-#include "edge/door.h"
 #include "edge/journal.h"
 #include "edge/listeners.h"
-#include "edge/mcp_servers.h"
 #include "edge/protocol.h"
-#include "edge/resolver.h"
 #include "edge/tls.h"
 #include "edge/token_request.h"
 
@@ -21,8 +16,6 @@
 
 enum {
     DESCRIPTORS_WANTED = 4 * CONNECTIONS_MAX,
-    /* Two busy ends wake each other without end; after this many turns, the sockets get theirs. */
-    TURNS_PER_POLL = 128,
     HEAP_SLACK_BYTES = 4 * 1024 * 1024,
 };
 
@@ -77,30 +70,11 @@ static void tune_process(void)
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-static bool make_loop(Server *server, GError **error)
+static bool listen_to_supervisor(Server *server, GError **error)
 {
-    struct event_config *config = event_config_new();
-    event_config_require_features(config, EV_FEATURE_ET | EV_FEATURE_EARLY_CLOSE);
-    event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
-    event_config_set_max_dispatch_interval(config, NULL, TURNS_PER_POLL, 0);
-    struct event_base *base = server->proxy.base = event_base_new_with_config(config);
-    event_config_free(config);
-    if (!base ||
-        event_add(event_new(base, EDGE_FD_CHANNEL, EV_READ | EV_PERSIST, on_message, server),
-                  NULL) < 0)
-        return fail_errno(error, "cannot make an event loop");
-    return true;
-}
-
-static bool trust_upstream_cas(Tls *tls, json_t *files, GError **error)
-{
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const char *path, *pem;
-        if (!json_take(json_array_get(files, i), error, "{s:s, s:s}", "path", &path, "pem", &pem) ||
-            !tls_trust(tls, path, pem, error))
-            return false;
-    }
-    return true;
+    struct event *message =
+        event_new(server->proxy.base, EDGE_FD_CHANNEL, EV_READ | EV_PERSIST, on_message, server);
+    return event_add(message, NULL) == 0 || fail_errno(error, "cannot watch the channel");
 }
 
 static bool start(Server *server, GError **error)
@@ -108,33 +82,14 @@ static bool start(Server *server, GError **error)
     Proxy *proxy = &server->proxy;
     g_autoptr(GString) text = fd_read_all(EDGE_FD_SETTINGS, EDGE_SETTINGS_BYTES_MAX, error);
     g_autoptr(json_t) settings = text ? json_parse(span_of_string(text), error) : NULL;
-    json_t *egress, *upstream_cas;
-    const char *ca_dir;
-    if (!settings || !json_take(settings, error, "{s:o, s:s, s:o}", "egress", &egress, "ca_dir",
-                                &ca_dir, "upstream_cas", &upstream_cas))
-        return false;
-    Authority *authority = authority_open(ca_dir, error);
-    GPtrArray *secrets = authority ? secret_list_from_fd(EDGE_FD_SECRETS, error) : NULL;
+    GPtrArray *secrets = settings ? secret_list_from_fd(EDGE_FD_SECRETS, error) : NULL;
     close(EDGE_FD_SECRETS);
     tune_process();
-    if (!secrets || !make_loop(server, error) || !confine_process(error))
+    if (!secrets || !proxy_open(proxy, settings, error) || !listen_to_supervisor(server, error) ||
+        !confine_process(error) || !proxy_configure(proxy, settings, secrets, error))
         return false;
-
-    proxy->egress = egress_from_json(egress, error);
-    proxy->credentials = proxy->egress ? broker_credentials(proxy->egress, secrets, error) : NULL;
-    if (!proxy->credentials || !door_init(proxy, json_object_get(settings, "access"), error) ||
-        !agent_traffic_init(proxy, json_object_get(settings, "agent"), error))
-        return false;
-    proxy->tls = tls_new(authority);
-    proxy->resolver = resolver_new(proxy->base, RESOLVE_EXACT);
-    proxy->parent_resolver = resolver_new(proxy->base, RESOLVE_SEARCH);
-    proxy->secrets = secrets;
-    proxy->journal = journal_new(proxy, EDGE_FD_LOG, EDGE_FD_CHANNEL, secrets);
     server->listeners = listeners_new(proxy);
-    proxy->desk = json_is_true(json_object_get(settings, "desk")) ? desk_line_new(proxy) : NULL;
-    return (proxy->asks = egress_from_json(json_object_get(settings, "asks"), error)) &&
-           mcp_servers_init(proxy, json_object_get(settings, "mcp"), error) &&
-           trust_upstream_cas(proxy->tls, upstream_cas, error);
+    return true;
 }
 
 static bool report(const json_t *tally, GError **error)

@@ -21,13 +21,20 @@ edge_libraries = [
 ]
 edge_confine_sources = [files('confine.c'), edge_filter]
 
-helpers += {'postern-edge': {
-  'sources': edge_confine_sources + files(
+# All that carries traffic, which the stateful fuzzer drives too.
+edge_proxy_needs = [edge_pure_dep, coding_dep] + edge_libraries
+edge_proxy_dep = declare_dependency(
+  link_with: static_library('edge-proxy',
     'inner_sockets.c', 'relay.c', '../sandbox/socket_service.c',
     'agent_traffic.c', 'token_request.c', 'door.c', 'door_call.c', 'errands.c',
     'desk_line.c', 'held_call.c', 'mcp_servers.c',
     'authority.c', 'back_h1.c', 'dial.c', 'exchange.c', 'front_h1.c', 'inbound.c', 'journal.c',
-    'link_h1.c', 'listeners.c', 'main.c', 'resolver.c', 'stub.c', 'tls.c', 'wire.c',
-    'upload.c', 'back_h2.c', 'front_h2.c', 'link_h2.c', 'stream_h2.c'),
-  'dependencies': [edge_pure_dep, coding_dep, confine_dep] + edge_libraries,
+    'link_h1.c', 'listeners.c', 'proxy.c', 'resolver.c', 'stub.c', 'tls.c', 'wire.c',
+    'upload.c', 'back_h2.c', 'front_h2.c', 'link_h2.c', 'stream_h2.c',
+    dependencies: edge_proxy_needs),
+  dependencies: [edge_pure_dep] + edge_libraries)
+
+helpers += {'postern-edge': {
+  'sources': edge_confine_sources + files('main.c'),
+  'dependencies': [edge_proxy_dep, confine_dep],
 }}

@@ -35,6 +35,13 @@ typedef struct {
     GError *fatal; /* set, with the loop broken, when the edge cannot go on */
 } Proxy;
 
+/* Starts from a zeroed Proxy, and does what must come before confinement: reads files, and makes
+ * the event loop. protocol.h describes `settings`. */
+bool proxy_open(Proxy *proxy, json_t *settings, GError **error);
+
+/* Takes in the run's policy. `secrets` must outlive the proxy. */
+bool proxy_configure(Proxy *proxy, json_t *settings, const GPtrArray *secrets, GError **error);
+
 /* Takes `error`. */
 static inline void proxy_fail(Proxy *proxy, GError *error)
 {

@@ -1,0 +1,71 @@
+#include "edge/proxy.h"
+
+#include "edge/agent_traffic.h"
+#include "edge/broker.h"
+#include "edge/desk_line.h"
+#include "edge/door.h"
+#include "edge/journal.h"
+#include "edge/mcp_servers.h"
+#include "edge/protocol.h"
+#include "edge/resolver.h"
+#include "edge/tls.h"
+
+enum {
+    /* Two busy ends wake each other without end; after this many turns, the sockets get theirs. */
+    TURNS_PER_POLL = 128,
+};
+
+static struct event_base *loop_new(void)
+{
+    struct event_config *config = event_config_new();
+    event_config_require_features(config, EV_FEATURE_ET | EV_FEATURE_EARLY_CLOSE);
+    event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
+    event_config_set_max_dispatch_interval(config, NULL, TURNS_PER_POLL, 0);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    return base;
+}
+
+bool proxy_open(Proxy *proxy, json_t *settings, GError **error)
+{
+    const char *ca_dir;
+    Authority *authority = NULL;
+    if (!json_take(settings, error, "{s:s}", "ca_dir", &ca_dir) ||
+        !(authority = authority_open(ca_dir, error)))
+        return false;
+    proxy->tls = tls_new(authority);
+    if (!(proxy->base = loop_new()))
+        return fail_errno(error, "cannot make an event loop");
+    proxy->resolver = resolver_new(proxy->base, RESOLVE_EXACT);
+    proxy->parent_resolver = resolver_new(proxy->base, RESOLVE_SEARCH);
+    return true;
+}
+
+static bool trust_upstream_cas(Tls *tls, json_t *files, GError **error)
+{
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *path, *pem;
+        if (!json_take(json_array_get(files, i), error, "{s:s, s:s}", "path", &path, "pem", &pem) ||
+            !tls_trust(tls, path, pem, error))
+            return false;
+    }
+    return true;
+}
+
+bool proxy_configure(Proxy *proxy, json_t *settings, const GPtrArray *secrets, GError **error)
+{
+    json_t *egress, *upstream_cas;
+    if (!json_take(settings, error, "{s:o, s:o}", "egress", &egress, "upstream_cas", &upstream_cas))
+        return false;
+    proxy->egress = egress_from_json(egress, error);
+    proxy->credentials = proxy->egress ? broker_credentials(proxy->egress, secrets, error) : NULL;
+    if (!proxy->credentials || !door_init(proxy, json_object_get(settings, "access"), error) ||
+        !agent_traffic_init(proxy, json_object_get(settings, "agent"), error))
+        return false;
+    proxy->secrets = secrets;
+    proxy->journal = journal_new(proxy, EDGE_FD_LOG, EDGE_FD_CHANNEL, secrets);
+    proxy->desk = json_is_true(json_object_get(settings, "desk")) ? desk_line_new(proxy) : NULL;
+    return (proxy->asks = egress_from_json(json_object_get(settings, "asks"), error)) &&
+           mcp_servers_init(proxy, json_object_get(settings, "mcp"), error) &&
+           trust_upstream_cas(proxy->tls, upstream_cas, error);
+}
