@@ -129,18 +129,25 @@ class _Connection(BaseHTTPRequestHandler):
     def log_message(self, *_: Any) -> None:
         pass
 
+    def _read_into(self, body: bytearray, size: int) -> None:
+        end = len(body) + size
+        while piece := self.rfile.read(min(end - len(body), 1 << 16)):
+            self.server.has_read(self.path, len(body), len(piece))
+            body += piece
+
     def _read_body(self) -> tuple[bytes, dict[str, str]]:
+        body = bytearray()
         if self.headers["transfer-encoding"] != "chunked":
-            return self.rfile.read(int(self.headers["content-length"] or 0)), {}
-        pieces = []
+            self._read_into(body, int(self.headers["content-length"] or 0))
+            return bytes(body), {}
         while size := int(self.rfile.readline() or b"0", 16):
-            pieces.append(self.rfile.read(size))
+            self._read_into(body, size)
             self.rfile.readline()
         trailers = {}
         while line := self.rfile.readline().strip():
             name, _, value = line.decode().partition(":")
             trailers[name.lower()] = value.strip()
-        return b"".join(pieces), trailers
+        return bytes(body), trailers
 
     def _send(self, response: Response) -> None:
         self.send_response_only(response.status)
@@ -217,6 +224,9 @@ class Upstream(socketserver.ThreadingTCPServer):
         with self._lock:
             self.connections.append(connection)
             return len(self.connections)
+
+    def has_read(self, target: str, before: int, count: int) -> None:
+        """Called after each piece of a request's body, so that a subclass can read slowly."""
 
     def drop_connections(self) -> None:
         for connection in self.connections:

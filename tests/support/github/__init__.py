@@ -6,7 +6,6 @@ import json
 import re
 import secrets
 import shutil
-import subprocess
 import tempfile
 import threading
 import time
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+from support.git_http import http_backend
 from support.github import openapi, schema, tokens
 from support.github.graph import Graph
 from support.github.oauth import OAuth
@@ -143,22 +143,7 @@ class GitHub:
             return Response(401, {"WWW-Authenticate": 'Basic realm="GitHub"'})
         if not is_open and not (token.reaches(repository.name) and token.may("contents", level)):
             return Response(403)
-        env = GIT_ENV | {
-            "GIT_PROJECT_ROOT": str(self._root),
-            "GIT_HTTP_EXPORT_ALL": "1",
-            "PATH_INFO": f"/{repository.name}.git/{match[2]}",
-            "QUERY_STRING": request.target.partition("?")[2],
-            "REQUEST_METHOD": request.method,
-            "CONTENT_TYPE": request.headers["content-type"] or "",
-            "HTTP_CONTENT_ENCODING": request.headers["content-encoding"] or "",
-            "HTTP_GIT_PROTOCOL": request.headers["git-protocol"] or "",
-        }
-        done = subprocess.run(
-            ["git", "http-backend"], env=env, input=request.body, capture_output=True
-        )
-        head, _, body = done.stdout.partition(b"\r\n\r\n")
-        fields = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
-        return Response(int(fields.pop("Status", "200")[:3]), fields, body)
+        return http_backend(request, self._root, f"/{repository.name}.git/{match[2]}", GIT_ENV)
 
     def _graphql(self, request: Request, token: Token | None) -> Response:
         if not token or token is ANONYMOUS:
