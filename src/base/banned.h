@@ -15,3 +15,8 @@
 #define strtok(...) banned_strtok
 #define system(...) banned_system
 #define popen(...) banned_popen
+
+/* GLib's option parser takes `--force=false` for `--force`; use command_parse(). GLib's header
+ * declares these later, so they are renamed, and a call fails when it is linked. */
+#define g_option_context_parse banned_use_command_parse
+#define g_option_context_parse_strv banned_use_command_parse_strv

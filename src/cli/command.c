@@ -1,6 +1,10 @@
+/* This is the one caller that base/banned.h leaves. */
+#undef g_option_context_parse_strv
+
 #include "cli/command.h"
 
 #include "base/spawn.h"
+#include "cli/switches.h"
 #include "cli/ui.h"
 
 #include <unistd.h>
@@ -39,7 +43,8 @@ bool command_parse(char ***argv, const char *usage, const char *summary,
     g_option_context_set_strict_posix(context, takes_command);
 
     g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse_strv(context, argv, &error)) {
+    if (!switches_check(*argv + 1, entries, takes_command, &error) ||
+        !g_option_context_parse_strv(context, argv, &error)) {
         ui_say("%s\nsee `%s --help`", error->message, name);
         return false;
     }

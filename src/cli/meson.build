@@ -1,5 +1,5 @@
 # What every program with a command line needs.
-cli_words = [files('command.c', 'ui.c'), embed.process('../../data/examples.txt')]
+cli_words = [files('command.c', 'switches.c', 'ui.c'), embed.process('../../data/examples.txt')]
 
 cli_sources = cli_words + files(
   'approvals.c',
