@@ -6,6 +6,11 @@ fuzz_targets = {
   'decode': {'dependencies': gate_dep},
   'diff': {'dependencies': review_diff_dep},
   'dns': {'dependencies': edge_pure_dep},
+  'edge': {
+    'sources': files('edge/call.c', 'edge/peer.c', 'edge/peer_h1.c', 'edge/peer_h2.c', 'edge/rig.c'),
+    'dependencies': [edge_proxy_dep, declare_dependency(
+      link_args: '-Wl,--wrap=connect,--wrap=setsockopt,--wrap=journal_add_outcome')],
+  },
   'graphql': {'dependencies': door_dep},
   'h1': {'sources': h1_transcript, 'dependencies': http_dep},
   'h2_head': {'dependencies': http_dep},
