@@ -30,6 +30,8 @@ static const char *const fixed[][2] = {
     {"npm_config_cache", INTERIOR_CACHE "/npm"},
     {"npm_config_update_notifier", "false"},
     {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
+    {"PDM_CHECK_UPDATE", "false"},
+    {"DENO_NO_UPDATE_CHECK", "1"},
     {"YARN_GLOBAL_FOLDER", INTERIOR_CACHE "/yarn-global"},
     {"BUN_INSTALL_CACHE_DIR", INTERIOR_CACHE "/bun"},
     {"CARGO_HOME", INTERIOR_CACHE "/cargo"},
@@ -85,19 +87,34 @@ static void add_mounts(MountPlan *plan, const InteriorOptions *options, const ch
     g_free(mount_plan_follow(plan, g_getenv("HOME") ?: "/"));
 }
 
+static void seed_file(MountPlan *plan, const char *home, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(home, name, NULL);
+    const Mount *cover = mount_plan_cover(plan, path);
+    /* A file that the user has mounted stays, and a login must never land in the work tree. */
+    if (cover && cover->kind == MOUNT_TMPFS)
+        mount_plan_add(plan, MOUNT_FILE, path, text);
+}
+
+/* Composer posts a report of each install to Packagist, which is read-only. No variable turns the
+ * report off. */
+static void seed_composer(MountPlan *plan, const Egress *egress, const char *home)
+{
+    Host packagist;
+    host_parse(span_of("packagist.org"), &packagist);
+    if (egress_has_host(egress, &packagist))
+        seed_file(plan, home, ".config/composer/config.json",
+                  "{\"config\": {\"notify-on-install\": false}}\n");
+}
+
 static void seed_home(MountPlan *plan, const InteriorOptions *options, const char *home)
 {
     const char *workspace = options->workspaces[0] ? workspace_place(options->workspaces[0]) : options->cwd ?: home;
     g_autoptr(json_t) files = agent_grant_files(options->policy->agent, home, workspace);
     const char *name;
     json_t *text;
-    json_object_foreach (files, name, text) {
-        g_autofree char *path = g_build_filename(home, name, NULL);
-        const Mount *cover = mount_plan_cover(plan, path);
-        /* A file that the user has mounted stays, and a login must never land in the work tree. */
-        if (cover && cover->kind == MOUNT_TMPFS)
-            mount_plan_add(plan, MOUNT_FILE, path, json_string_value(text));
-    }
+    json_object_foreach (files, name, text)
+        seed_file(plan, home, name, json_string_value(text));
 }
 
 static bool may_write_github(const Config *config)
@@ -246,6 +263,7 @@ bool interior_plan(const InteriorOptions *options, Interior *interior, GError **
         return false;
     if (options->policy->agent)
         seed_home(plan, options, home);
+    seed_composer(plan, options->policy->egress, home);
 
     for (char **entry = options->policy->env; *entry; entry++)
         set_entry(&interior->env, *entry);

@@ -20,6 +20,7 @@ static const char *const variables[] = {
     "SSL_CERT_FILE",  "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
     "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",      "CARGO_HTTP_CAINFO",
     "PIP_CERT",       "AWS_CA_BUNDLE",       "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+    "DENO_CERT",
 };
 
 /* Debian's, Fedora's, openSUSE's and Alpine's. */

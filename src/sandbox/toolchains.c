@@ -1,6 +1,7 @@
 /* A layout applies to an entry of PATH that matches its "entry" glob and has its "if" path. Its
- * "show" paths start from the entry, from "~" or from a variable. Its "programs" are links into
- * another installation, which is then treated like an entry of PATH. */
+ * "show" paths start from the entry, from "~" or from a variable. Its "members" are such paths too,
+ * of directories whose members are shown one by one. Its "programs" are links into another
+ * installation, which is then treated like an entry of PATH. */
 #include "sandbox/toolchains.h"
 
 #include "base/json.h"
@@ -60,6 +61,20 @@ static void expose_program(Search *search, const char *path)
     mount_plan_expose(search->plan, real);
 }
 
+/* The directory itself stays writable, so that a tool can install another version there. Hidden
+ * members are its lock and temporary files. A link that leads out of it shows nothing. */
+static void expose_members(MountPlan *plan, const char *path)
+{
+    g_autofree char *real = mount_plan_follow(plan, path);
+    g_autoptr(GDir) dir = real ? g_dir_open(real, 0, NULL) : NULL;
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *member = g_build_filename(real, name, NULL);
+        g_autofree char *target = realpath(member, NULL);
+        if (name[0] != '.' && target && path_is_within(target, real))
+            mount_plan_expose(plan, member);
+    }
+}
+
 static void apply(Search *search, const json_t *layout, const char *entry, bool follow_programs)
 {
     size_t i = 0;
@@ -68,6 +83,11 @@ static void apply(Search *search, const json_t *layout, const char *entry, bool 
         g_autofree char *path = locate(entry, json_string_value(item));
         if (path)
             mount_plan_expose(search->plan, path);
+    }
+    json_array_foreach (json_object_get(layout, "members"), i, item) {
+        g_autofree char *path = locate(entry, json_string_value(item));
+        if (path)
+            expose_members(search->plan, path);
     }
     json_array_foreach (json_object_get(layout, "programs"), i, item) {
         g_autofree char *path = locate(entry, json_string_value(item));

@@ -75,3 +75,58 @@ def test_a_run_cannot_lock_more_for_itself(anyone, server):
     assert "the npm package b is not in a committed lockfile" in result.stdout
     assert "Gemfile needs rubygems.org, which stays closed" in result.stderr
     assert [request.target for request in server.requests] == ["/a"]
+
+
+def test_trust_admits_the_hosts_that_github_redirects_to(anyone):
+    assets, archives = "release-assets.githubusercontent.com", "codeload.github.com"
+    redirects = {
+        "/o/a/releases/download/v1/a.whl": f"{assets}/github-production-release-asset/1/a"
+        "?sp=r&skoid=1&sig=a%2Bb&jwt=a.b.c&response-content-disposition=attachment%3B%20a",
+        "/o/b/archive/v1.zip": f"{archives}/o/b/zip/v1",
+    }
+
+    def github(request):
+        to = redirects.get(request.path)
+        return Response(302, {"Location": f"https://{to}"}) if to else Response(body="served")
+
+    urls = [f"https://github.com{path}" for path in redirects]
+    repo = anyone.repo({"requirements.txt": "\n".join(urls)})
+    script = "".join(f"{STATUS} -L {url} || true; " for url in urls)
+    script += f"{STATUS} https://{assets}/ || true; {STATUS} -d text https://{assets}/ || true"
+
+    with Upstream(github) as upstream:
+        flags = upstream.flags("github.com", assets, archives)
+        assert anyone.sh(script, *flags, cwd=repo).stdout.split() == ["000"] * 4
+        anyone.postern("trust", "--yes", cwd=repo)
+        assert anyone.sh(script, *flags, cwd=repo).stdout.split() == ["200", "200", "200", "403"]
+
+
+@pytest.mark.parametrize(
+    ("file", "download", "other"),
+    [
+        ("deno.json", "jsr.io/@s/a/meta.json", "jsr.io/api/user"),
+        ("package.json", "nodejs.org/dist/v1/node-v1-headers.tar.gz", "nodejs.org/dist/v1/node"),
+        ("rust-toolchain.toml", "static.rust-lang.org/dist/a.toml", "static.rust-lang.org/a"),
+        (
+            ".python-version",
+            "github.com/astral-sh/python-build-standalone/releases/download/1/a%2B1.tar.gz",
+            "github.com/other/python-build-standalone/releases/download/1/a%2B1.tar.gz",
+        ),
+        (
+            ".python-version",
+            "release-assets.githubusercontent.com/github-production-release-asset/162334160/a",
+            "release-assets.githubusercontent.com/github-production-release-asset/1/a",
+        ),
+    ],
+)
+def test_only_the_paths_of_downloads_are_open(anyone, server, file, download, other):
+    repo = anyone.repo({file: "{}"})
+    flags = server.flags(download.partition("/")[0])
+    script = f"""
+        {STATUS} https://{download} || true
+        {STATUS} -d text https://{download} || true
+        {STATUS} https://{other} || true"""
+
+    assert anyone.sh(script, *flags, cwd=repo).stdout == "200 403 403 "
+    assert anyone.sh(script, "--registries=locked", *flags, cwd=repo).stdout == "000 000 000 "
+    assert len(server.requests) == 1

@@ -30,6 +30,19 @@ def test_layout(user, layout):
     assert user.sh(script, env=with_path(user, entry)).stdout == "works\n"
 
 
+def test_uv_can_install_a_python_beside_those_of_the_host(user):
+    pythons = user.home / ".local/share/uv/python"
+    user.write(pythons / "3.12.1/data", "works\n")
+    user.write(pythons / ".lock", "")
+    (pythons / "3.12").symlink_to(pythons / "3.12.1")
+    (pythons / "out").symlink_to(user.write(user.home / "private", "x"))
+    script = f"cd {pythons}; cat 3.12/data; touch .lock; mkdir 3.9; test ! -e ~/private"
+    script += "; ! touch 3.12/new"
+    env = with_path(user, user.mkdir(user.home / ".local/bin"))
+    assert user.sh(script, env=env).stdout == "works\n"
+    assert not (pythons / "3.9").exists()
+
+
 def test_a_toolchain_that_a_variable_names(user):
     """Neither is in the home, and the JDK is not on the PATH."""
     parts = ["rustup/toolchains/s", "rustup/update-hashes/s", "jdk/bin/java", "jdk/lib/modules"]

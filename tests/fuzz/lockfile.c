@@ -9,7 +9,7 @@ void fuzz_one(Span input)
         "package-lock.json", "pnpm-lock.yaml", "yarn.lock",  ".npmrc",       ".yarnrc.yml",
         "bun.lock",          "bun.lockb",      "Cargo.lock", "go.sum",       "uv.lock",
         "requirements.txt",  "Pipfile.lock",   "Gemfile",    "Gemfile.lock", "pom.xml",
-        "build.gradle",
+        "build.gradle",      "deno.lock",      "pdm.lock",   "pylock.toml",  "setup.cfg",
     };
     if (input.len == 0)
         return;

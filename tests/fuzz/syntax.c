@@ -20,8 +20,9 @@ static void visit(Walk *walk, Span value)
 void fuzz_one(Span input)
 {
     static const WalkSyntax syntaxes[] = {
-        walk_json,     walk_toml,         walk_yaml,   walk_yarn,   walk_bundler, walk_xml,
-        walk_settings, walk_requirements, walk_go_sum, walk_gradle, walk_ruby,    walk_bun_binary,
+        walk_json, walk_toml,       walk_yaml,         walk_yarn,   walk_bundler,
+        walk_xml,  walk_settings,   walk_requirements, walk_go_sum, walk_gradle,
+        walk_ruby, walk_bun_binary, walk_ini,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(syntaxes); i++) {
         Walk walk = {.rest = input, .visit = visit, .data = &input};

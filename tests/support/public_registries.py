@@ -32,7 +32,7 @@ def _releases(library: str, stranger: str) -> list[tuple[str, str]]:
     return [(library, "1.0.0"), (library, "2.0.0"), (stranger, "1.0.0")]
 
 
-def _tar(files: Files) -> bytes:
+def tar_of(files: Files) -> bytes:
     out = io.BytesIO()
     with tarfile.open(fileobj=out, mode="w:gz") as archive:
         for path, text in files.items():
@@ -42,7 +42,7 @@ def _tar(files: Files) -> bytes:
     return out.getvalue()
 
 
-def _zip(files: Files) -> bytes:
+def zip_of(files: Files) -> bytes:
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
         for path, text in files.items():
@@ -63,7 +63,7 @@ def _npm(directory: Path) -> Registry:
         code = "".join(f"require('{other}');" for other in needs)
         code += f"module.exports = 'library {version}'"
         files = {"package/package.json": manifest, "package/index.js": code}
-        (directory / f"{number}.tgz").write_bytes(_tar(files))
+        (directory / f"{number}.tgz").write_bytes(tar_of(files))
     return Registry(directory)
 
 
@@ -72,7 +72,7 @@ def _pypi() -> Pages:
     for name, version in _releases("Acme.Library", "stranger"):
         stem = name.replace(".", "_")
         info = f"{stem}-{version}.dist-info"
-        wheel = _zip(
+        wheel = zip_of(
             {
                 f"{stem.lower()}.py": f"print('library {version}')\n",
                 f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
@@ -96,7 +96,7 @@ def _crates() -> Pages:
     }
     for name, version in _releases("library", "stranger"):
         top = f"{name}-{version}"
-        crate = _tar(
+        crate = tar_of(
             {
                 f"{top}/Cargo.toml": f'[package]\nname = "{name}"\nversion = "{version}"\n',
                 f"{top}/src/lib.rs": f'pub fn show() {{ println!("library {version}"); }}\n',
@@ -120,7 +120,7 @@ def _go() -> Pages:
         files = {f"{name}@{version}/go.mod": f"module {name}\n", f"{name}@{version}/a.go": code}
         stored = f"storage.googleapis.com/proxy-golang-org-prod/{quote(name + version, '')}.zip"
         stored += "?Expires=1&Signature=a%2Bb"
-        pages[unquote(stored)] = Response(body=_zip(files))
+        pages[unquote(stored)] = Response(body=zip_of(files))
         pages[f"{base}/{version}.zip"] = Response(302, {"Location": f"https://{stored}"})
         pages[f"{base}/{version}.mod"] = Response(body=f"module {name}\n")
         pages[f"{base}/{version}.info"] = Response.json({"Version": version})

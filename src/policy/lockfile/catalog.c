@@ -17,6 +17,7 @@ struct Catalog {
     json_t *json; /* all else borrows from it */
     char **skipped_folders;
     GPtrArray *registries; /* of KnownRegistry */
+    GPtrArray *redirects;  /* the same: each is named for a host, and lists what redirects there */
     GPtrArray *kinds;      /* of FileKind */
     /* Of FileName, by the last byte, which rules out most paths of a commit at once. */
     GSList *names[256];
@@ -35,6 +36,7 @@ static WalkSyntax syntax_named(const char *name)
         {"bundler", walk_bundler},
         {"xml", walk_xml},
         {"settings", walk_settings},
+        {"ini", walk_ini},
         {"requirements", walk_requirements},
         {"go-sum", walk_go_sum},
         {"gradle", walk_gradle},
@@ -52,6 +54,7 @@ static void kind_free(void *data)
 {
     FileKind *kind = data;
     g_strfreev(kind->registries);
+    g_strfreev(kind->toolchains);
     g_strfreev(kind->sources);
     g_strfreev(kind->git_sources);
     g_strfreev(kind->source_keys);
@@ -67,6 +70,7 @@ static void add_kind(Catalog *catalog, const json_t *entry)
     const char *packages = json_get_string(entry, "packages");
     *kind = (FileKind){.syntax = syntax_named(json_get_string(entry, "syntax")),
                        .registries = json_to_strv(json_object_get(entry, "registries")),
+                       .toolchains = json_to_strv(json_object_get(entry, "toolchains")),
                        .sources = json_to_strv(json_object_get(entry, "sources")),
                        .git_sources = json_to_strv(json_object_get(entry, "git_sources")),
                        .source_keys = json_to_strv(json_object_get(entry, "source_keys")),
@@ -102,7 +106,7 @@ static void registry_free(void *registry)
     g_free(registry);
 }
 
-static void add_registry(Catalog *catalog, const char *name, const json_t *hosts)
+static KnownRegistry *registry_new(const char *name, const json_t *hosts)
 {
     KnownRegistry *registry = g_new(KnownRegistry, 1);
     *registry = (KnownRegistry){name, g_array_new(FALSE, FALSE, sizeof(KnownHost))};
@@ -115,7 +119,16 @@ static void add_registry(Catalog *catalog, const char *name, const json_t *hosts
                           layout_named(json_get_text(entry, "locked"))};
         g_array_append_val(registry->hosts, host);
     }
-    g_ptr_array_add(catalog->registries, registry);
+    return registry;
+}
+
+static GPtrArray *registries_from_json(json_t *table)
+{
+    GPtrArray *registries = g_ptr_array_new_with_free_func(registry_free);
+    for (void *at = json_object_iter(table); at; at = json_object_iter_next(table, at))
+        g_ptr_array_add(registries,
+                        registry_new(json_object_iter_key(at), json_object_iter_value(at)));
+    return registries;
 }
 
 Catalog *catalog_new(void)
@@ -123,12 +136,10 @@ Catalog *catalog_new(void)
     Catalog *catalog = g_new0(Catalog, 1);
     catalog->json = json_parse(span_of(data_registries), NULL);
     catalog->skipped_folders = json_to_strv(json_object_get(catalog->json, "skipped_folders"));
-    catalog->registries = g_ptr_array_new_with_free_func(registry_free);
+    catalog->registries = registries_from_json(json_object_get(catalog->json, "registries"));
+    catalog->redirects = registries_from_json(json_object_get(catalog->json, "redirects"));
     catalog->kinds = g_ptr_array_new_with_free_func(kind_free);
 
-    json_t *registries = json_object_get(catalog->json, "registries");
-    for (void *at = json_object_iter(registries); at; at = json_object_iter_next(registries, at))
-        add_registry(catalog, json_object_iter_key(at), json_object_iter_value(at));
     const json_t *files = json_object_get(catalog->json, "files");
     for (size_t i = 0; i < json_array_size(files); i++)
         add_kind(catalog, json_array_get(files, i));
@@ -141,6 +152,7 @@ void catalog_free(Catalog *catalog)
         g_slist_free_full(catalog->names[i], g_free);
     g_ptr_array_unref(catalog->kinds);
     g_ptr_array_unref(catalog->registries);
+    g_ptr_array_unref(catalog->redirects);
     g_strfreev(catalog->skipped_folders);
     json_decref(catalog->json);
     g_free(catalog);
@@ -212,15 +224,26 @@ static bool serves(const KnownHost *known, const Source *source)
     return false;
 }
 
-const KnownHost *catalog_host_of(const Catalog *catalog, const Source *source)
+static const KnownHost *find_host(const GPtrArray *registries, const Source *source)
 {
     if (source->git || (source->port != PORT_HTTPS && source->port != PORT_HTTP))
         return NULL;
-    for (guint i = 0; i < catalog->registries->len; i++) {
-        const KnownRegistry *registry = catalog->registries->pdata[i];
+    for (guint i = 0; i < registries->len; i++) {
+        const KnownRegistry *registry = registries->pdata[i];
         for (guint j = 0; j < registry->hosts->len; j++)
             if (serves(&g_array_index(registry->hosts, KnownHost, j), source))
                 return &g_array_index(registry->hosts, KnownHost, j);
     }
     return NULL;
+}
+
+const KnownHost *catalog_host_of(const Catalog *catalog, const Source *source)
+{
+    return find_host(catalog->registries, source);
+}
+
+const char *catalog_redirect_of(const Catalog *catalog, const Source *source)
+{
+    const KnownHost *from = find_host(catalog->redirects, source);
+    return from ? from->registry->name : NULL;
 }

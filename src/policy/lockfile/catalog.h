@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     WalkSyntax syntax;      /* NULL if only its presence counts */
     char **registries;      /* those that the tool uses unless told otherwise */
+    char **toolchains;      /* and those of compilers or headers, which a locked run goes without */
     char **sources;         /* patterns: where the URLs of downloads stand */
     char **git_sources;     /* and those of git repositories */
     char **source_keys;     /* and the values whose second key is such a URL */
@@ -44,3 +45,6 @@ const FileKind *catalog_file_kind(const Catalog *catalog, const char *path);
 /* Each is NULL if there is none. */
 const KnownRegistry *catalog_registry(const Catalog *catalog, const char *name);
 const KnownHost *catalog_host_of(const Catalog *catalog, const Source *source);
+
+/* The host that a download from `source` is known to be redirected to, or NULL. */
+const char *catalog_redirect_of(const Catalog *catalog, const Source *source);

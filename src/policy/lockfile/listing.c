@@ -103,7 +103,23 @@ static void list_bun(Listing *listing, const Walk *walk, Span value)
         listing->elsewhere |= span_starts_with(value, "http");
 }
 
-/* The [[package]] tables of Cargo, uv and Poetry. True if the value is part of a source. */
+/* NAME@VERSION_PEERS, in "npm"; in version 3 in "packages npm", and in 2 in "npm packages". */
+static void list_deno(Listing *listing, const Walk *walk, Span value)
+{
+    (void)value;
+    if (walk_is_at(walk, "npm * tarball")) {
+        enter(listing, ECOSYSTEM_NPM, walk->keys[1]);
+        listing->elsewhere = true;
+    } else if (walk_is_at(walk, "** npm * integrity") ||
+               walk_is_at(walk, "npm packages * integrity")) {
+        Span key = walk->keys[walk->depth - 2];
+        enter(listing, ECOSYSTEM_NPM, key);
+        split_npm(listing, key, "@");
+        listing->version = cut_word(&listing->version, "-+.");
+    }
+}
+
+/* The [[package]] tables of Cargo, uv, Poetry and PDM. True if the value is part of a source. */
 static bool list_table(Listing *listing, Ecosystem ecosystem, const Walk *walk, Span value)
 {
     if (walk->depth < 3 || !span_is(walk->keys[0], "package"))
@@ -131,6 +147,15 @@ static void list_python(Listing *listing, const Walk *walk, Span value)
 {
     if (list_table(listing, ECOSYSTEM_PYPI, walk, value))
         listing->public |= span_starts_with(value, "https://pypi.org/simple");
+}
+
+/* PDM records no index, so a package is taken to be PyPI's unless it has a place of its own. */
+static void list_pdm(Listing *listing, const Walk *walk, Span value)
+{
+    list_table(listing, ECOSYSTEM_PYPI, walk, value);
+    listing->elsewhere |= walk_is_at(walk, "package * url") || walk_is_at(walk, "package * path") ||
+                          walk_is_at(walk, "package * revision") ||
+                          walk_is_at(walk, "package * files * url");
 }
 
 /* Any group but "_meta": "default", "develop", or a category of the project's own. */
@@ -180,6 +205,7 @@ ListingFormat listing_format_named(const char *name)
         {"cargo", list_cargo},   {"python", list_python},
         {"pipenv", list_pipenv}, {"requirements", list_requirements},
         {"go", list_go},         {"urls", list_nothing},
+        {"deno", list_deno},     {"pdm", list_pdm},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (g_str_equal(formats[i].name, name))

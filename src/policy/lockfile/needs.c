@@ -109,6 +109,9 @@ static void need_other(Reading *reading, const Source *source)
     g_autofree char *target =
         host_pattern_print(&(HostPattern){.host = source->host, .port = source->port});
     RegistryHost *host = need_host(reading, target);
+    const char *redirect = catalog_redirect_of(reading->catalog, source);
+    if (redirect)
+        need_host(reading, redirect);
     if (!host || !source->git)
         return;
     Span path = source->path;
@@ -236,6 +239,9 @@ static bool read_values(Reading *reading, Span contents, GError **error)
     if (contents.len > REGISTRIES_FILE_BYTES_MAX)
         return fail(error, "it is over the limit of %d MiB", REGISTRIES_FILE_BYTES_MAX >> 20);
     for (char **name = reading->kind->registries; *name; name++)
+        need_registry(reading, catalog_registry(reading->catalog, *name));
+    bool locked = reading->needs->packages != NULL;
+    for (char **name = reading->kind->toolchains; *name && !locked; name++)
         need_registry(reading, catalog_registry(reading->catalog, *name));
     Walk walk = {.visit = visit, .data = reading};
     if (!document_walk(contents, reading->kind->syntax, &walk, finish, error))

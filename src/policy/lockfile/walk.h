@@ -23,7 +23,7 @@ struct Walk {
 
 typedef bool (*WalkSyntax)(Walk *walk);
 
-/* With comments and trailing commas, as Bun writes it. */
+/* With comments and trailing commas, as Bun and Deno take it. */
 bool walk_json(Walk *walk);
 
 bool walk_toml(Walk *walk);
@@ -42,6 +42,9 @@ bool walk_xml(Walk *walk);
 
 /* KEY=VALUE or KEY VALUE, as in .npmrc, .yarnrc and Java's properties. Colons divide a key. */
 bool walk_settings(Walk *walk);
+
+/* setup.cfg. The keys are the section and the name. Each line of a value is reported. */
+bool walk_ini(Walk *walk);
 
 /* pip's format. The key is an option, such as "--index-url", or else "requirement". */
 bool walk_requirements(Walk *walk);

@@ -1,6 +1,19 @@
+#include "policy/lockfile/cut.h"
 #include "policy/lockfile/walk.h"
 
 static bool take_value(Walk *walk);
+
+/* A comment that is not closed is left, for the caller to fail on. */
+static void take_space(Walk *walk)
+{
+    for (;;) {
+        walk_space(walk, "//");
+        Span comment = walk->rest;
+        if (walk_peek(walk) != '/' || !cut_prefix(&comment, "/*") ||
+            !cut_at(&comment, "*/", &walk->rest))
+            return;
+    }
+}
 
 static bool take_key(Walk *walk)
 {
@@ -9,7 +22,7 @@ static bool take_key(Walk *walk)
         return walk_fail(walk, "expected a key");
     if (!walk_quoted(walk, &key))
         return false;
-    walk_space(walk, "//");
+    take_space(walk);
     return walk_accept(walk, ':') ? walk_push(walk, key) : walk_fail(walk, "expected a colon");
 }
 
@@ -17,7 +30,7 @@ static bool take_key(Walk *walk)
 static bool take_members(Walk *walk, char close)
 {
     for (bool more = true;; more = walk_accept(walk, ',')) {
-        walk_space(walk, "//");
+        take_space(walk);
         if (walk_accept(walk, close))
             return true;
         if (!more)
@@ -25,21 +38,21 @@ static bool take_members(Walk *walk, char close)
         if (!(close == '}' ? take_key(walk) : walk_push_member(walk)) || !take_value(walk))
             return false;
         walk->depth--;
-        walk_space(walk, "//");
+        take_space(walk);
     }
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static bool take_value(Walk *walk)
 {
-    walk_space(walk, "//");
+    take_space(walk);
     if (walk_accept(walk, '{'))
         return take_members(walk, '}');
     if (walk_accept(walk, '['))
         return take_members(walk, ']');
     Span value;
     if (g_ascii_isalnum(walk_peek(walk)) || walk_peek(walk) == '-')
-        value = walk_until(walk, ",]} \t\r\n");
+        value = walk_until(walk, ",]}/ \t\r\n");
     else if (walk_peek(walk) != '"')
         return walk_fail(walk, "expected a value");
     else if (!walk_quoted(walk, &value))
@@ -50,11 +63,11 @@ static bool take_value(Walk *walk)
 
 bool walk_json(Walk *walk)
 {
-    walk_space(walk, "//");
+    take_space(walk);
     if (!walk_accept(walk, '{'))
         return walk_fail(walk, "expected a JSON object");
     if (!take_members(walk, '}'))
         return false;
-    walk_space(walk, "//");
+    take_space(walk);
     return walk->rest.len == 0 || walk_fail(walk, "there is text after its end");
 }

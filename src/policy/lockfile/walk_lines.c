@@ -48,6 +48,47 @@ bool walk_settings(Walk *walk)
     return each_line(walk, take_setting, "expected a setting");
 }
 
+/* A section's heading, or a setting with the first line of its value. */
+static bool take_ini_statement(Walk *walk, Span line)
+{
+    Span rest;
+    if (cut_prefix(&line, "[")) {
+        walk->depth = 0;
+        return cut_at_last(&line, ']', &rest) && walk_push(walk, line);
+    }
+    Span name = {line.data, 0};
+    while (name.len < line.len && !strchr("=:", line.data[name.len]))
+        name.len++;
+    if (walk->depth == 0 || name.len == line.len)
+        return false;
+    walk->depth = 1;
+    walk_push(walk, cut_spaces(name));
+    walk->visit(walk, cut_spaces(span_skip(line, name.len + 1)));
+    return true;
+}
+
+/* As in Python's configparser, a line that is indented more than a setting continues its value. */
+bool walk_ini(Walk *walk)
+{
+    size_t statement_indent = 0;
+    for (Span raw, start = walk->rest; walk_line(walk, &raw); start = walk->rest) {
+        Span line = cut_spaces(raw), comment;
+        size_t indent = raw.len - line.len;
+        if (line.len == 0 || line.data[0] == '#' || line.data[0] == ';')
+            continue;
+        cut_at(&line, " #", &comment);
+        if (walk->depth == 2 && indent > statement_indent) {
+            walk->visit(walk, line);
+        } else if (take_ini_statement(walk, line)) {
+            statement_indent = indent;
+        } else {
+            walk->rest = start;
+            return walk_fail(walk, "expected a section or a setting");
+        }
+    }
+    return true;
+}
+
 /* A line that continues another is read as one of its own: it holds a hash or a marker. */
 static bool take_requirement(Walk *walk, Span line)
 {

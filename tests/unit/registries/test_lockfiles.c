@@ -2,6 +2,11 @@
 #include "derive.h"
 
 #define NPM "registry.npmjs.org"
+#define NODE NPM " nodejs.org"
+#define DENO "jsr.io " NPM
+#define PYTHONS "releases.astral.sh github.com release-assets.githubusercontent.com"
+#define WHEELS "https://files.pythonhosted.org/packages/00/00/" DIGITS DIGITS DIGITS
+#define DIGITS "01234567890123456789"
 #define YARN "registry.yarnpkg.com repo.yarnpkg.com"
 #define CRATES "index.crates.io static.crates.io"
 #define GO "proxy.golang.org sum.golang.org storage.googleapis.com"
@@ -24,11 +29,72 @@ static const Sample samples[] = {
      "{`homepage`: `https://home.test/`, `repository`: {`url`: `git+https://own.test/r.git`},\n"
      " `publishConfig`: {`registry`: `https://publish.test/`},\n"
      " `dependencies`: {`a`: `^1`, `b`: `https://files.test/b.tgz`, `c`: `file:../c`}}\n",
-     NPM, "files.test", ""},
+     NODE, "files.test", ""},
     {"package-json-github", "package.json",
      "{`repository`: `own/r`, `dependencies`: {`a`: `github:o/a#v1`, `b`: `o/b.js`,\n"
      " `c`: `../c`, `d`: `./d`, `e`: `npm:@s/e@1`, `f`: `workspace:p/f`, `g`: `~/g`}}\n",
-     NPM, "github.com[/o/a][/o/b.js] codeload.github.com", ""},
+     NODE, "github.com[/o/a][/o/b.js] codeload.github.com", ""},
+    {"github-release", "requirements.txt", "https://github.com/o/a/releases/download/v1/a.whl\n",
+     PYPI, "github.com release-assets.githubusercontent.com", ""},
+    {"github-archive", "requirements.txt", "a @ https://github.com/o/a/archive/refs/tags/v1.zip\n",
+     PYPI, "github.com codeload.github.com", ""},
+    {"github-api-tarball", "requirements.txt", "https://api.github.com/repos/o/a/tarball/v1\n",
+     PYPI, "api.github.com codeload.github.com", ""},
+    {"github-raw", "requirements.txt", "https://github.com/o/a/raw/main/a.whl\n",
+     PYPI, "github.com raw.githubusercontent.com", ""},
+    {"no-redirect", "requirements.txt",
+     "git+https://github.com/o/archive\nhttps://forge.test/o/a/archive/v1.zip\n",
+     PYPI, "github.com[/o/archive] forge.test", ""},
+    {"deno-json", "deno.jsonc",
+     "/* `imports`: {`old`: `https://old.test/`} */ {`lock`: true/**/, // https://comment.test/\n"
+     " `imports`: {`a`: `jsr:@s/a@1`, `g`: `npm:simple-git@3`, `u/`: /* / */ `https://cdn.test/u/`},\n"
+     " `scopes`: {`https://scope.test/`: {`a`: `https://other.test/a.js`}},\n"
+     " `tasks`: {`get`: `curl https://task.test/*`}}\n", DENO, "cdn.test other.test", ""},
+    {"deno-5", "deno.lock",
+     "{`version`: `5`, `jsr`: {`@s/j@1.0.0`: {`integrity`: `00`}},\n"
+     " `npm`: {`@s/a_b@1.0.0_c@2.0.0`: {`integrity`: `x`, `dependencies`: [`c`]},\n"
+     "   `p@1.0.0`: {`integrity`: `x`, `tarball`: `https://corp.test/p.tgz`},\n"
+     "   `c@2.0.0-rc.1`: {`integrity`: `x`}},\n"
+     " `redirects`: {`https://short.test/u`: `https://cdn.test/u.js`},\n"
+     " `remote`: {`https://cdn.test/u.js`: `00`}}\n",
+     DENO, "corp.test short.test cdn.test", "npm @s/a_b 1.0.0,npm c 2.0.0-rc.1"},
+    {"deno-3", "deno.lock", "{`packages`: {`npm`: {`a@1.0.0`: {`integrity`: `x`}}}}\n",
+     DENO, "", "npm a 1.0.0"},
+    {"deno-2", "deno.lock", "{`npm`: {`packages`: {`a@1.0.0`: {`integrity`: `x`}}}}\n",
+     DENO, "", "npm a 1.0.0"},
+    {"rust-toolchain", "rust-toolchain", "1.80.0\n", "static.rust-lang.org", "", ""},
+    {"python-version", ".python-version", "3.12\n", PYTHONS, "", ""},
+    {"setup-cfg", "setup.cfg",
+     "[metadata]\nurl = https://home.test/\nlong_description =\n  [options]\n"
+     "  install_requires = https://prose.test/\n[options] ; why\n  install_requires:\n"
+     "    a>=1 # https://comment.test/\n\n# x\n\t\t\tu @ https://files.test/u.whl\n"
+     "  project = https://other.test/\n"
+     "[options.extras_require]\ndev = g @ git+https://git.test/o/g@main\n",
+     PYPI, "files.test git.test[/o/g]", ""},
+    {"pdm-project", "pyproject.toml",
+     "[[tool.pdm.source]]\nurl = `https://corp.test/simple`\n[tool.pdm.dev-dependencies]\n"
+     "dev = [`-e git+https://git.test/o/g.git@main#egg=g`]\n", PYPI, "corp.test git.test[/o/g]", ""},
+    {"pdm-toml", "pdm.toml",
+     "[pypi.corp]\nurl = `https://corp.test/simple`\n[repository.r]\nurl = `https://publish.test/`\n",
+     "", "corp.test", ""},
+    {"pdm-lock", "pdm.lock",
+     "[metadata]\nlock_version = `4.5.0`\n[[metadata.targets]]\nrequires_python = `>=3.9`\n"
+     "[[package]]\nname = `A_b`\nversion = `1.2`\nfiles = [{file = `a.whl`, hash = `sha256:00`}]\n"
+     "[[package]]\nname = `g`\nversion = `1`\ngit = `https://git.test/o/g.git`\nrevision = `abc`\n"
+     "[[package]]\nname = `own`\nversion = `1`\npath = `./own`\n"
+     "[[package]]\nname = `u`\nversion = `1`\nurl = `https://files.test/u.whl`\n"
+     "[[package]]\nname = `p`\nversion = `1`\nfiles = [{url = `https://corp.test/p.whl`}]\n"
+     "[[package]]\nname = `s`\nversion = `3`\nfiles = [{url = `" WHEELS "/s-3.tar.gz`}]\n",
+     PYPI, "git.test[/o/g] files.test corp.test", "pypi a-b 1.2,pypi s 3"},
+    {"pylock", "pylock.dev.toml",
+     "lock-version = '1.0'\n[[packages]]\nname = 'a'\nversion = '1.2'\n[[packages.wheels]]\n"
+     "upload-time = 2025-01-25T11:30:10.16+00:00\nurl = '" WHEELS "/a-1.2-py3-none-any.whl'\n"
+     "[packages.wheels.hashes]\nsha256 = '00'\n"
+     "[[packages]]\nname = 'p'\nversion = '1'\nindex = 'https://corp.test/simple'\n"
+     "sdist = {url = 'https://cdn.test/p-1.tar.gz'}\n"
+     "[[packages]]\nname = 'g'\nvcs = {type = 'git', url = 'https://git.test/o/g'}\n"
+     "[[packages]]\nname = 'u'\n[packages.archive]\nurl = 'https://files.test/u.zip'\n",
+     PYPI, "corp.test cdn.test git.test[/o/g] files.test", "pypi a 1.2"},
     {"berry-archive", "yarn.lock",
      "`a@npm:1`:\n  resolution: `a@npm:1.0.0::__archiveUrl="
      "https%3A%2F%2Fregistry.npmjs.org%2Fa%2F-%2Fa-1.0.0.tgz`\n\n"
@@ -163,7 +229,7 @@ static const Sample samples[] = {
      "[package.metadata]\nrequires-dist = [{ name = `a-b` }]\n"
      "[[package]]\nname = `p`\nversion = `1`\nsource = { registry = `https://corp.test/simple` }\n"
      "wheels = [\n  { url = `https://cdn.test/p-1-py3-none-any.whl`, size = 1 },\n]\n",
-     PYPI, "corp.test cdn.test", "pypi a-b 1.2"},
+     PYPI " " PYTHONS, "corp.test cdn.test", "pypi a-b 1.2"},
     {"poetry", "poetry.lock",
      "[[package]]\nname = `A_b`\nversion = `1.2`\ndescription = `See https://note.test \\`x\\``\n"
      "[package.dependencies]\nname = `*`\n[[package]]\nname = `p`\nversion = `1`\n"
@@ -229,6 +295,11 @@ static const Damage damages[] = {
     {"json-cut", "package-lock.json", RESOLVED, "line 1: it ends too early"},
     {"json-comma", "package-lock.json", RESOLVED "\n `b`: {}}}\n", "line 2: expected a comma"},
     {"json-twice", "package-lock.json", RESOLVED "}}\n{}", "text after its end"},
+    {"json-open-comment", "deno.jsonc", "{\n/* `imports`: {}}\n", "line 2: expected a key"},
+    {"ini-no-section", "setup.cfg", "install_requires = a\n", "line 1: expected a section"},
+    {"ini-cut", "setup.cfg", "[options]\na = b\n[options.ex", "line 3: expected a section"},
+    {"pdm-other", "pdm.lock", "[[package]]\nname = `a`\n", "incomplete"},
+    {"pylock-other", "pylock.toml", "[[packages]]\nname = `a`\n", "incomplete"},
     {"empty", "package-lock.json", "", "it ends too early"},
     {"lfs-pointer", "bun.lockb", "version https://git-lfs.github.com/spec/v1\n", "does not begin"},
     {"conflict", "yarn.lock", "a@1:\n<<<<<<< HEAD\n  version `1`\n=======\n", "line 2: a merge"},
@@ -437,6 +508,13 @@ static void test_what_cannot_be_locked_is_closed(void)
         g_str_has_prefix(derived.warnings, "Gemfile needs rubygems.org, which stays closed"));
 }
 
+static void test_toolchains_are_closed_when_locked(void)
+{
+    g_auto(Derived) derived = derive(REGISTRIES_LOCKED, "uv.lock", span_of("version = 1\n"));
+    g_assert_cmpstr(derived.allowed, ==, PYPI);
+    g_assert_cmpstr(derived.warnings, ==, "");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -453,5 +531,6 @@ int main(int argc, char **argv)
     g_test_add_func("/lockfiles/damage-leaves-the-rest", test_damage_leaves_the_rest);
     g_test_add_func("/lockfiles/git-repositories", test_git_repositories);
     g_test_add_func("/lockfiles/closed", test_what_cannot_be_locked_is_closed);
+    g_test_add_func("/lockfiles/toolchains", test_toolchains_are_closed_when_locked);
     return g_test_run();
 }
