@@ -43,8 +43,8 @@ static inline void frame_add(GString *out, FrameKind kind, Span payload)
 {
     do {
         size_t len = MIN(payload.len, FRAME_BYTES_MAX);
-        g_string_append_len(out, (const char[]){(char)kind, (char)(len >> 8), (char)len},
-                            FRAME_HEADER_BYTES);
+        const char header[FRAME_HEADER_BYTES] = {(char)kind, (char)(len >> 8), (char)len};
+        g_string_append_len(out, header, sizeof header);
         g_string_append_len(out, payload.data, (gssize)len);
         payload = span_skip(payload, len);
     } while (payload.len > 0);
