@@ -246,6 +246,21 @@ static void judge_limits(GPtrArray *checks, const Facts *facts)
     add_limit(checks, "time_limit", holds->timeout, "as --timeout sets it");
 }
 
+/* A run that looks up no name still works, so the worst is a warning. */
+static void judge_resolver(GPtrArray *checks, const Facts *facts)
+{
+    if (facts->resolver_error)
+        add(checks, "resolver", CHECK_WARN, "the edge cannot look up names: %s",
+            facts->resolver_error);
+    else if (facts->name_server_is_a_guess)
+        add(checks, "resolver", CHECK_WARN, "the edge found no name server, and would try %s",
+            facts->name_servers)
+            ->advice = "Name one in /etc/resolv.conf, and make sure that you can read that file\n"
+                       "and /etc/nsswitch.conf.";
+    else
+        add(checks, "resolver", CHECK_OK, "the edge would ask %s", facts->name_servers);
+}
+
 static void judge_installation(GPtrArray *checks, const Facts *facts)
 {
     if (is_older(facts->kernel, "5.15"))
@@ -285,6 +300,7 @@ GPtrArray *advice_for(const Facts *facts)
     judge_sandbox(checks, facts);
     if (!facts->sandbox_error)
         judge_limits(checks, facts);
+    judge_resolver(checks, facts);
     /* None of these is needed unless it is asked for. */
     add(checks, "gvisor", CHECK_OK, "optional; %s", facts->gvisor_error ?: "installed");
     add(checks, "vm", CHECK_OK, "optional; %s", facts->vm_error ?: "installed, and KVM is there");

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/git.h"
 #include "base/spawn.h"
+#include "edge/client.h"
 #include "isolation/backend.h"
 #include "run/state.h"
 #include "sandbox/job.h"
@@ -17,7 +18,7 @@
 #include <unistd.h>
 
 enum {
-    KERNEL_FILE_MAX = 16 * 1024 * 1024,
+    SYSTEM_FILE_MAX = 16 * 1024 * 1024,
     TRIAL_TIMEOUT_MS = 20000
 };
 
@@ -36,15 +37,15 @@ static const char *keep_error(GStringChunk *strings, const GError *error)
     return error ? keep(strings, error->message) : NULL;
 }
 
-static char *read_kernel_file(const char *path)
+static char *read_system_file(const char *path)
 {
-    GString *text = file_read(AT_FDCWD, path, KERNEL_FILE_MAX, NULL);
+    GString *text = file_read(AT_FDCWD, path, SYSTEM_FILE_MAX, NULL);
     return text ? g_strchomp(g_string_free(text, FALSE)) : NULL;
 }
 
 static bool setting_is(const char *path, const char *value)
 {
-    g_autofree char *text = read_kernel_file(path);
+    g_autofree char *text = read_system_file(path);
     return g_strcmp0(text, value) == 0;
 }
 
@@ -73,7 +74,7 @@ static Container find_container(void)
  * mount on one of its permanently empty directories covers nothing. */
 static bool is_proc_masked(void)
 {
-    g_autofree char *mounts = read_kernel_file("/proc/self/mounts");
+    g_autofree char *mounts = read_system_file("/proc/self/mounts");
     Span rest = span_of(mounts ?: "");
     for (Span line, source, target; span_take(&rest, '\n', &line);)
         if (span_take(&line, ' ', &source) && span_take(&line, ' ', &target) &&
@@ -111,6 +112,23 @@ static void try_sandbox(Facts *facts, GStringChunk *strings)
         sandbox_probe_limits(&identity, &limits, &facts->holds, &error);
     facts->identity = identity.kind;
     facts->sandbox_error = keep_error(strings, error);
+}
+
+static void try_resolver(Facts *facts, GStringChunk *strings)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) servers = edge_name_servers(&error);
+    facts->resolver_error = keep_error(strings, error);
+    if (!servers)
+        return;
+    g_autofree char *list = g_strjoinv(", ", servers);
+    facts->name_servers = keep(strings, list);
+    /* c-ares falls back on this address when it has no settings. */
+    g_autofree char *settings = read_system_file("/etc/resolv.conf");
+    facts->name_server_is_a_guess =
+        g_str_equal(list, "127.0.0.1") &&
+        !g_regex_match_simple("^\\s*nameserver\\s+127\\.0\\.0\\.1\\b", settings ?: "",
+                              G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
 static const char *look_for_backend(IsolationKind kind, GStringChunk *strings)
@@ -153,7 +171,7 @@ Facts facts_gather(GStringChunk *strings)
     facts.proc_is_masked = is_proc_masked();
 
     facts.landlock_version = landlock_version();
-    g_autofree char *modules = read_kernel_file("/sys/kernel/security/lsm");
+    g_autofree char *modules = read_system_file("/sys/kernel/security/lsm");
     facts.security_modules = keep(strings, modules);
     /* A kernel that has filters gets as far as reading the one that is not there. */
     facts.has_seccomp = prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL) < 0 && errno == EFAULT;
@@ -162,6 +180,7 @@ Facts facts_gather(GStringChunk *strings)
     facts.cgroup_v2 = exists("/sys/fs/cgroup/cgroup.controllers");
     facts.has_systemd = exists("/run/systemd/system");
     try_sandbox(&facts, strings);
+    try_resolver(&facts, strings);
     facts.gvisor_error = look_for_backend(ISOLATION_GVISOR, strings);
     facts.vm_error = look_for_backend(ISOLATION_VM, strings);
     g_autofree char *umoci = g_find_program_in_path("umoci");

@@ -47,6 +47,10 @@ typedef struct {
     bool cgroup_v2;
     bool has_systemd;
 
+    const char *resolver_error;
+    const char *name_servers;    /* those that the edge would ask, with commas between */
+    bool name_server_is_a_guess; /* /etc/resolv.conf does not name it */
+
     const char *gvisor_error;
     const char *vm_error;
     bool has_umoci;

@@ -81,19 +81,32 @@ static bool await(int channel, const char *type, int timeout_ms, GError **error)
     return message != NULL;
 }
 
-static bool make_authority(const char *ca_dir, GError **error)
+/* Starts the helper for one task, and returns its message of `type`. */
+static json_t *run_task(const char *verb, const char *operand, const char *type, GError **error)
 {
     int fds[EDGE_FD_COUNT];
     for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
         fds[i] = -1;
     AUTO_CLOSE int channel = -1;
-    pid_t pid = start_helper(EDGE_MAKE_AUTHORITY, ca_dir, fds, &channel, error);
-    bool made = pid > 0 && await(channel, "done", START_TIMEOUT_MS, error);
-    if (pid > 0) {
-        kill(pid, SIGKILL);
-        spawn_wait(pid);
-    }
-    return made || fail_prefix(error, "cannot make the sandbox's certificate authority: ");
+    pid_t pid = start_helper(verb, operand, fds, &channel, error);
+    if (pid <= 0)
+        return NULL;
+    json_t *answer = await_message(channel, type, START_TIMEOUT_MS, NULL, error);
+    kill(pid, SIGKILL);
+    spawn_wait(pid);
+    return answer;
+}
+
+static bool make_authority(const char *ca_dir, GError **error)
+{
+    g_autoptr(json_t) answer = run_task(EDGE_MAKE_AUTHORITY, ca_dir, "done", error);
+    return answer || fail_prefix(error, "cannot make the sandbox's certificate authority: ");
+}
+
+char **edge_name_servers(GError **error)
+{
+    g_autoptr(json_t) answer = run_task(EDGE_TRY_RESOLVER, NULL, "name_servers", error);
+    return answer ? json_to_strv(json_object_get(answer, "addresses")) : NULL;
 }
 
 char *edge_authority(const char *ca_dir, GError **error)

@@ -36,6 +36,9 @@ typedef struct {
 /* The PEM certificate of this installation's CA, which is made in `ca_dir` on first use. */
 char *edge_authority(const char *ca_dir, GError **error);
 
+/* The addresses of the name servers that a confined edge would ask. No query is sent. */
+char **edge_name_servers(GError **error);
+
 /* Starts the process and does not wait for it. */
 Edge *edge_start(const EdgeOptions *options, GError **error);
 

@@ -39,9 +39,7 @@ bool confine_process(GError **error)
         {"/usr/local/share/ca-certificates", LANDLOCK_READ},
         {"/etc/ca-certificates", LANDLOCK_READ},
         {"/etc/pki/ca-trust", LANDLOCK_READ},
-        {"/etc/resolv.conf", LANDLOCK_READ},
         {"/etc/hosts", LANDLOCK_READ},
-        {"/dev/urandom", LANDLOCK_READ}, /* older c-ares draws its query ids there */
     };
     g_autoptr(GArray) rules = g_array_new(FALSE, FALSE, sizeof(LandlockRule));
     g_array_append_vals(rules, readable, G_N_ELEMENTS(readable));

@@ -7,6 +7,7 @@
 #include "edge/journal.h"
 #include "edge/listeners.h"
 #include "edge/protocol.h"
+#include "edge/resolver.h"
 #include "edge/tls.h"
 #include "edge/token_request.h"
 
@@ -117,11 +118,24 @@ static bool serve(GError **error)
     return report(tally, error);
 }
 
+static bool report_name_servers(GError **error)
+{
+    static Proxy proxy;
+    if (!proxy_open_loop(&proxy, error) || !confine_process(error))
+        return false;
+    g_auto(GStrv) addresses = resolver_servers(proxy.resolver, error);
+    return addresses && channel_send(EDGE_FD_CHANNEL,
+                                     json_pack("{s:s, s:o}", "type", "name_servers", "addresses",
+                                               json_from_strv((const char *const *)addresses)),
+                                     -1, error);
+}
+
 int main(int argc, char **argv)
 {
     bool makes_authority = argc == 3 && g_str_equal(argv[1], EDGE_MAKE_AUTHORITY);
+    bool tries_resolver = argc == 2 && g_str_equal(argv[1], EDGE_TRY_RESOLVER);
     int type = 0;
-    if ((argc != 1 && !makes_authority) ||
+    if ((argc != 1 && !makes_authority && !tries_resolver) ||
         getsockopt(EDGE_FD_CHANNEL, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) < 0) {
         (void)fputs("postern-edge is a part of postern, and is not run by hand\n", stderr);
         return 2;
@@ -129,7 +143,9 @@ int main(int argc, char **argv)
     GError *error = NULL;
     tls_init_library();
     bool done = confine_memory(&error) &&
-                (makes_authority ? authority_create(argv[2], &error) : serve(&error)) &&
+                (makes_authority  ? authority_create(argv[2], &error)
+                 : tries_resolver ? report_name_servers(&error)
+                                  : serve(&error)) &&
                 say("done", &error);
     if (!done)
         channel_send_error(EDGE_FD_CHANNEL, error);

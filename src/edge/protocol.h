@@ -67,3 +67,7 @@ enum {
 #define EDGE_MAKE_AUTHORITY "make-authority"
 #define EDGE_CA_CERTIFICATE "ca.pem"
 #define EDGE_CA_KEY "ca.key"
+
+/* `postern-edge try-resolver` sets up its resolver and confines itself as for a run, and answers
+ * {"type": "name_servers", "addresses"}. It sends no query. */
+#define EDGE_TRY_RESOLVER "try-resolver"

@@ -34,6 +34,11 @@ bool proxy_open(Proxy *proxy, json_t *settings, GError **error)
         !(authority = authority_open(ca_dir, error)))
         return false;
     proxy->tls = tls_new(authority);
+    return proxy_open_loop(proxy, error);
+}
+
+bool proxy_open_loop(Proxy *proxy, GError **error)
+{
     if (!(proxy->base = loop_new()))
         return fail_errno(error, "cannot make an event loop");
     proxy->resolver = resolver_new(proxy->base, RESOLVE_EXACT);

@@ -39,6 +39,9 @@ typedef struct {
  * the event loop. protocol.h describes `settings`. */
 bool proxy_open(Proxy *proxy, json_t *settings, GError **error);
 
+/* The part of proxy_open() that needs no settings: the event loop and the resolvers. */
+bool proxy_open_loop(Proxy *proxy, GError **error);
+
 /* Takes in the run's policy. `secrets` must outlive the proxy. */
 bool proxy_configure(Proxy *proxy, json_t *settings, const GPtrArray *secrets, GError **error);
 

@@ -2,6 +2,10 @@
 
 #define CARES_NO_DEPRECATED
 #include <ares.h>
+#include <arpa/inet.h>
+#include <fcntl.h>
+
+#define HOSTS_VARIABLE "CARES_HOSTS"
 
 enum {
     QUERY_TIMEOUT_MS = 2000,
@@ -12,8 +16,8 @@ enum {
 
 struct Resolver {
     struct event_base *base;
-    ResolverMode mode;
     ares_channel channel;
+    int status;          /* of the set-up */
     GHashTable *watches; /* socket to event */
     struct event *timer;
     unsigned pending;
@@ -55,21 +59,19 @@ static void on_socket_state(void *data, ares_socket_t fd, int readable, int writ
     g_hash_table_insert(resolver->watches, GINT_TO_POINTER(fd), watch);
 }
 
-Resolver *resolver_new(struct event_base *base, ResolverMode mode)
+/* A Landlock rule holds for a file and not for its name, so a hosts file that is replaced later
+ * cannot be opened. The present one is kept open for the life of the process. */
+static void keep_hosts_file(void)
 {
-    Resolver *resolver = g_new0(Resolver, 1);
-    resolver->base = base;
-    resolver->mode = mode;
-    resolver->watches = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)event_free);
-    resolver->timer = evtimer_new(base, on_event, resolver);
-    return resolver;
+    int fd = g_getenv(HOSTS_VARIABLE) ? -1 : open("/etc/hosts", O_RDONLY | O_CLOEXEC);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    if (fd >= 0)
+        g_setenv(HOSTS_VARIABLE, path, TRUE);
 }
 
-static int prepare(Resolver *resolver)
+static int set_up(Resolver *resolver, ResolverMode mode)
 {
-    if (resolver->channel)
-        return ARES_SUCCESS;
-    bool exact = resolver->mode == RESOLVE_EXACT;
+    bool exact = mode == RESOLVE_EXACT;
     /* Older releases heed only the empty list of domains, and newer ones only the flag. */
     struct ares_options options = {.flags = (exact ? ARES_FLAG_NOSEARCH : 0) | ARES_FLAG_NOALIASES,
                                    .timeout = QUERY_TIMEOUT_MS,
@@ -84,6 +86,33 @@ static int prepare(Resolver *resolver)
                              ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES |
                                  (exact ? ARES_OPT_DOMAINS : 0) | ARES_OPT_LOOKUPS |
                                  ARES_OPT_SOCK_STATE_CB);
+}
+
+Resolver *resolver_new(struct event_base *base, ResolverMode mode)
+{
+    Resolver *resolver = g_new0(Resolver, 1);
+    resolver->base = base;
+    resolver->watches = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)event_free);
+    resolver->timer = evtimer_new(base, on_event, resolver);
+    keep_hosts_file();
+    resolver->status = set_up(resolver, mode);
+    return resolver;
+}
+
+char **resolver_servers(Resolver *resolver, GError **error)
+{
+    struct ares_addr_node *servers = NULL;
+    int status = resolver->status ?: ares_get_servers(resolver->channel, &servers);
+    if (status != ARES_SUCCESS) {
+        error_set(error, "%s", ares_strerror(status));
+        return NULL;
+    }
+    g_autoptr(GStrvBuilder) addresses = g_strv_builder_new();
+    char text[INET6_ADDRSTRLEN];
+    for (const struct ares_addr_node *server = servers; server; server = server->next)
+        g_strv_builder_add(addresses, inet_ntop(server->family, &server->addr, text, sizeof text));
+    ares_free_data(servers);
+    return g_strv_builder_end(addresses);
 }
 
 static void on_finished(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
@@ -120,14 +149,15 @@ static void on_answer(void *data, int status, int timeouts G_GNUC_UNUSED,
 
 static void ask(Resolver *resolver, const char *name, Lookup *lookup)
 {
-    int status = prepare(resolver);
-    if (status != ARES_SUCCESS) {
-        finish(lookup, ares_strerror(status));
+    if (resolver->status != ARES_SUCCESS) {
+        finish(lookup, ares_strerror(resolver->status));
         return;
     }
     /* Sorting would connect a socket to each address before it has been checked. */
     struct ares_addrinfo_hints hints = {
         .ai_flags = ARES_AI_NOSORT, .ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
+    if (g_getenv(HOSTS_VARIABLE))
+        hints.ai_flags |= ARES_AI_ENVHOSTS;
     ares_getaddrinfo(resolver->channel, name, NULL, &hints, on_answer, lookup);
     arm_timer(resolver);
 }

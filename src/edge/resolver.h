@@ -1,6 +1,7 @@
-/* Name lookups for upstream connections, through c-ares, which is set up by the first one. */
+/* Name lookups for upstream connections, through c-ares. */
 #pragma once
 
+#include "base/error.h"
 #include "policy/address.h"
 
 #include <event2/event.h>
@@ -17,7 +18,13 @@ typedef enum {
     RESOLVE_SEARCH, /* with the machine's search domains: never for a name that a run chose */
 } ResolverMode;
 
+/* Reads the machine's settings, so call it before confine_process(). Which files and system calls
+ * that takes depends on the release of c-ares, and some releases drop every setting, without an
+ * error, if one file is hidden. If the set-up fails, so does each lookup of a name. */
 Resolver *resolver_new(struct event_base *base, ResolverMode mode);
+
+/* The addresses of the servers that a lookup would ask; or NULL if the set-up failed. */
+char **resolver_servers(Resolver *resolver, GError **error);
 
 /* Looks up `node`; an address gives itself. `done` is called once,
  * later, from the event loop, and that is the end of the lookup. */

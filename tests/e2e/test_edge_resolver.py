@@ -2,6 +2,7 @@
 
 Both are mocks here. Every address is on the loopback device of the tests' own network namespace."""
 
+import json
 import os
 import socket
 import socketserver
@@ -86,7 +87,10 @@ def test_only_allowed_names_are_resolved_and_only_public_addresses_used(anyone, 
 
 def resolving_at(user, names):
     """What to put before a command, so that the mock is its machine's resolver."""
-    settings = f"nameserver {names.server_address[0]}\nsearch corp.test\n"
+    return with_settings(user, f"nameserver {names.server_address[0]}\nsearch corp.test\n")
+
+
+def with_settings(user, settings):
     resolv_conf = user.write(user.home / "resolv.conf", settings)
     real = os.path.realpath("/etc/resolv.conf")
     return ["bwrap", "--dev-bind", "/", "/", "--ro-bind", resolv_conf, real]
@@ -137,3 +141,47 @@ def test_an_mcp_servers_name_is_checked_again_on_connecting(anyone, names):
         anyone.postern("mcp", "add", "notes", url)
         anyone.call(*resolving_at(anyone, names), "postern", "run", "--no-repo", "curl", "-s", url)
     assert (inner.connections, denied(anyone)) == ([], {("notes.test", "private_address")})
+
+
+def test_the_settings_outlast_files_that_are_replaced(anyone, names):
+    """Network managers and editors write a new file, and rename it over the old one."""
+    names.zone = {"asked.test": ["127.0.0.1"]}
+    etc = anyone.mkdir(anyone.home / "etc")
+    files = {
+        "hosts": "127.0.0.1 listed.test\n",
+        "resolv.conf": f"nameserver {names.server_address[0]}\n",
+        "nsswitch.conf": "hosts: files dns\n",
+    }
+    for name, text in files.items():
+        anyone.write(etc / name, text)
+    with Upstream(lambda _: Response(body="reached\n"), tls=False) as site:
+        hosts = [f"{name}.test:{site.port}" for name in ("listed", "asked")]
+        flags = [f"--allow=http://{host}" for host in hosts]
+        flags += [f"--connect-to={host}::" for host in hosts]
+        script = f"echo started; read line; curl -s {' '.join(hosts)}"
+        argv = ["postern", "run", "--no-repo", *flags, "--", "sh", "-c", script]
+        machine = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", etc, "/etc"]
+        run = anyone.start(*machine, *argv, stdin=subprocess.PIPE)
+        assert run.stdout.readline() == "started\n", run.stderr.read()
+        for name, text in files.items():
+            anyone.write(etc / "new", text).rename(etc / name)
+        assert run.communicate("\n")[0] == "reached\n" * 2
+    assert names.asked == {"asked.test"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "status", "ending"),
+    [
+        ("nameserver {mock}\nnameserver ::1\n", "ok", "would ask {mock}, ::1"),
+        ("# local\nnameserver 127.0.0.1\n", "ok", "would ask 127.0.0.1"),
+        ("# nameserver 127.0.0.1\n", "warn", "found no name server, and would try 127.0.0.1"),
+    ],
+    ids=["two", "local", "none"],
+)
+def test_doctor_shows_the_edges_name_servers_and_asks_none(anyone, names, settings, status, ending):
+    mock = names.server_address[0]
+    machine = with_settings(anyone, settings.format(mock=mock))
+    report = json.loads(anyone.call(*machine, "postern", "doctor", "--json").stdout)
+    (check,) = [check for check in report["checks"] if check["name"] == "resolver"]
+    assert (check["status"], check["detail"]) == (status, "the edge " + ending.format(mock=mock))
+    assert not names.asked

@@ -157,6 +157,7 @@ static const Row rows[] = {
      CHECK_WARN,
      "the container itself"},
     {"all-enforced", {HOLDS(LIMIT_ENFORCED, LIMIT_ENFORCED), SYSTEMD}, "cpus_limit", CHECK_OK},
+    {"no-resolver", {WORKING, .resolver_error = "its words"}, "resolver", CHECK_WARN, "its words"},
     {"git-oldest", {WORKING, .git_version = "2.34.0"}, "git", CHECK_OK},
     {"git-three-digits", {WORKING, .git_version = "2.100.1"}, "git", CHECK_OK},
     {"git-too-old", {WORKING, .git_version = "2.9.5"}, "git", CHECK_FAIL, "2.34 or later"},
@@ -170,6 +171,7 @@ static Facts complete(Facts facts)
     facts.kernel = facts.kernel ?: "6.8.0";
     facts.git_version = facts.git_version ?: "2.43.0";
     facts.state_dir = "/state";
+    facts.name_servers = "127.0.0.1";
     facts.has_seccomp = true;
     facts.landlock_version = facts.landlock_version == ABSENT ? 0 : 4;
     return facts;
