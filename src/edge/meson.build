@@ -16,7 +16,7 @@ edge_pure_dep = declare_dependency(
 edge_libraries = [
   dependency('openssl', version: '>=3.0', include_type: 'system'),
   dependency('libevent_core', version: '>=2.1.12', include_type: 'system'),
-  dependency('libnghttp2', version: '>=1.43', static: true, include_type: 'system'),
+  dependency('libnghttp2', version: '>=1.43', include_type: 'system'),
   dependency('libcares', version: '>=1.18', include_type: 'system'),
 ]
 edge_confine_sources = [files('confine.c'), edge_filter]

@@ -8,7 +8,8 @@ vectorscan = dependency('libhs', include_type: 'system')
 secret_rules = custom_target('secret-rules',
   input: meson.project_source_root() / 'data/secret-rules.json', output: 'secret_rules.c',
   command: [
-    executable('rules-compile', 'rules_compile.c', dependencies: [base_dep, pcre2, vectorscan]),
+    executable('rules-compile', 'rules_compile.c', 'keywords.c',
+      dependencies: [base_dep, pcre2, vectorscan]),
     '@INPUT@',
   ],
   capture: true)
@@ -17,17 +18,20 @@ gate_filter = custom_target('gate-filter', output: 'gate_filter.c',
   command: executable('filter-rules', 'filter_rules.c', dependencies: filter_compile_dep),
   capture: true)
 
-gate_needs = [
-  confine_dep, pcre2, dependency('zlib'), cc.find_library('m'),
-  vectorscan.partial_dependency(compile_args: true, includes: true),
-  # Static, because a database loads only in the very version of the library that compiled it.
-  cc.find_library('hs_runtime', static: true),
-]
+# A database loads only in the very version of the library that compiled it. So the run time is
+# linked in, or else the scanner must be able to compile the database again.
+hs_runtime = cc.find_library('hs_runtime', static: true, required: false)
+gate_needs = [confine_dep, pcre2, dependency('zlib'), cc.find_library('m')]
+if hs_runtime.found()
+  gate_needs += [hs_runtime, vectorscan.partial_dependency(compile_args: true, includes: true)]
+else
+  gate_needs += declare_dependency(dependencies: vectorscan, compile_args: '-DVECTORSCAN_IS_SHARED')
+endif
 gate_dep = declare_dependency(
   link_with: static_library('gate',
     'attributes.c', 'checks.c', 'confine.c', 'decode.c', 'diff.c', 'history.c', 'judge.c', 'leaks.c',
-    'links.c', 'object.c', 'pack.c', 'paths.c', 'repo.c', 'report.c', 'scanner.c', 'sweep.c',
-    'tally.c', secret_rules, gate_filter,
+    'keywords.c', 'links.c', 'object.c', 'pack.c', 'paths.c', 'repo.c', 'report.c',
+    'scanner.c', 'sweep.c', 'tally.c', secret_rules, gate_filter,
     embed.process(meson.project_source_root() / 'data/protected-paths.json'),
     dependencies: gate_needs),
   dependencies: gate_needs)

@@ -21,6 +21,8 @@ typedef struct {
 typedef struct {
     uint32_t rule;
     uint32_t len;
+    const char *text;
+    bool caseless;
 } SecretKeyword;
 
 extern const SecretRule secret_rules[];
@@ -28,5 +30,6 @@ extern const size_t secret_rule_count;
 
 /* A serialised Vectorscan database, whose match ids index secret_keywords. */
 extern const SecretKeyword secret_keywords[];
+extern const unsigned secret_keyword_count;
 extern const unsigned char secret_database[];
 extern const size_t secret_database_len;

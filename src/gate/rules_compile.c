@@ -1,22 +1,17 @@
 /* Runs during the build: checks the secret rules, and prints the definitions of rules.h. */
 #include "base/file.h"
 #include "base/json.h"
-#include "gate/rules.h"
+#include "gate/keywords.h"
 
 #include <err.h>
 #include <fcntl.h>
-#include <hs.h>
 
 enum {
     KEYWORDS_MAX = 4096
 };
 
 typedef struct {
-    const char *texts[KEYWORDS_MAX];
-    size_t lens[KEYWORDS_MAX];
-    unsigned ids[KEYWORDS_MAX];
-    unsigned flags[KEYWORDS_MAX];
-    size_t rules[KEYWORDS_MAX];
+    SecretKeyword each[KEYWORDS_MAX];
     unsigned count;
 } Keywords;
 
@@ -45,12 +40,12 @@ static void print_rule(json_t *rule, size_t index, Keywords *keywords)
     if (json_array_size(words) == 0 || keywords->count + json_array_size(words) > KEYWORDS_MAX)
         errx(1, "%s: no keywords, or too many", what);
     for (size_t i = 0; i < json_array_size(words); i++) {
-        unsigned id = keywords->count++;
-        keywords->texts[id] = json_string_value(json_array_get(words, i));
-        keywords->lens[id] = json_string_length(json_array_get(words, i));
-        keywords->ids[id] = id;
-        keywords->flags[id] = g_str_has_prefix(pattern, "(?i)") ? HS_FLAG_CASELESS : 0;
-        keywords->rules[id] = index;
+        const json_t *word = json_array_get(words, i);
+        keywords->each[keywords->count++] =
+            (SecretKeyword){.rule = (uint32_t)index,
+                            .len = (uint32_t)json_string_length(word),
+                            .text = json_string_value(word),
+                            .caseless = g_str_has_prefix(pattern, "(?i)")};
     }
     g_autofree char *what_literal = g_strescape(what, NULL);
     g_autofree char *pattern_literal = g_strescape(pattern, NULL);
@@ -60,14 +55,10 @@ static void print_rule(json_t *rule, size_t index, Keywords *keywords)
 
 static void print_database(const Keywords *keywords)
 {
-    /* No CPU feature is assumed, so that it runs on any machine of this architecture. */
-    const hs_platform_info_t anywhere = {.tune = HS_TUNE_FAMILY_GENERIC};
-    hs_database_t *database = NULL;
-    hs_compile_error_t *cause = NULL;
-    if (hs_compile_lit_multi(keywords->texts, keywords->flags, keywords->ids, keywords->lens,
-                             keywords->count, HS_MODE_BLOCK, &anywhere, &database,
-                             &cause) != HS_SUCCESS)
-        errx(1, "cannot compile the keywords: %s", cause->message);
+    g_autoptr(GError) error = NULL;
+    hs_database_t *database = keywords_compile(keywords->each, keywords->count, &error);
+    if (!database)
+        errx(1, "%s", error->message);
     char *bytes = NULL;
     size_t len = 0;
     if (hs_serialize_database(database, &bytes, &len) != HS_SUCCESS)
@@ -98,9 +89,13 @@ int main(int argc, char **argv)
         print_rule(json_array_get(rules, i), i, keywords);
     printf("};\nconst size_t secret_rule_count = %zu;\n", json_array_size(rules));
     printf("const SecretKeyword secret_keywords[] = {\n");
-    for (unsigned i = 0; i < keywords->count; i++)
-        printf("    {%zu, %zu},\n", keywords->rules[i], keywords->lens[i]);
-    printf("};\n");
+    for (unsigned i = 0; i < keywords->count; i++) {
+        const SecretKeyword *keyword = &keywords->each[i];
+        g_autofree char *literal = g_strescape(keyword->text, NULL);
+        printf("    {%u, %u, \"%s\", %d},\n", keyword->rule, keyword->len, literal,
+               keyword->caseless);
+    }
+    printf("};\nconst unsigned secret_keyword_count = %u;\n", keywords->count);
     print_database(keywords);
     return fflush(stdout) != 0;
 }

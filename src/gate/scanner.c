@@ -6,9 +6,7 @@
 #include "base/values.h"
 #include "gate/checks.h"
 #include "gate/decode.h"
-#include "gate/rules.h"
-
-#include <hs.h>
+#include "gate/keywords.h"
 
 enum {
     RETRY_BYTES = 128
@@ -62,6 +60,15 @@ Scanner *scanner_new(const GPtrArray *secrets, GError **error)
 
     hs_error_t code = hs_deserialize_database((const char *)secret_database, secret_database_len,
                                               &scanner->database);
+#ifdef VECTORSCAN_IS_SHARED
+    /* The library has been upgraded since the build. */
+    if (code == HS_DB_VERSION_ERROR) {
+        scanner->database = keywords_compile(secret_keywords, secret_keyword_count, error);
+        if (!scanner->database)
+            return NULL;
+        code = HS_SUCCESS;
+    }
+#endif
     if (code == HS_SUCCESS)
         code = hs_alloc_scratch(scanner->database, &scanner->scratch);
     if (code != HS_SUCCESS) {

@@ -3,7 +3,8 @@ http_dep = declare_dependency(
   link_with: static_library('http', http_sources, dependencies: base_dep),
   dependencies: base_dep)
 
-# Static, as is nghttp2: each shared library adds to the start of every run.
+# Each shared library adds to the start of every run. Where the distribution has no static one,
+# Meson takes the shared one.
 coding_dep = declare_dependency(
   sources: files('coding.c'),
   dependencies: [

@@ -2,6 +2,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "isolation/machine.h"
+#include "sandbox/inside_libraries.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -40,6 +41,23 @@ static bool add_file(GString *archive, const char *name, const char *path, GErro
     return content != NULL;
 }
 
+static bool add_libraries(GString *archive, GError **error)
+{
+    g_autoptr(MountPlan) libraries = mount_plan_new();
+    inside_libraries_add(libraries);
+    for (guint i = 0; i < libraries->len; i++) {
+        const Mount *library = libraries->pdata[i];
+        const char *name = library->target + 1;
+        for (const char *end = name; (end = strchr(end, '/')); end++) {
+            g_autofree char *dir = g_strndup(name, (size_t)(end - name));
+            add_entry(archive, dir, S_IFDIR | 0755, span_of(""));
+        }
+        if (!add_file(archive, name, library->source, error))
+            return false;
+    }
+    return true;
+}
+
 /* One that is not listed is built in; if not, the guest says what it lacks. A line has the module,
  * and then all that it needs, the most basic last. */
 static bool add_module(Packer *packer, const char *module, GError **error)
@@ -76,7 +94,8 @@ int machine_make_initramfs(const char *const *modules, GError **error)
     for (; *modules; modules++)
         if (!add_module(&packer, *modules, error))
             return -1;
-    if (!add_file(archive, "init", ORDER_SHARE ORDER_GUEST, error))
+    if (!add_file(archive, "init", ORDER_SHARE ORDER_GUEST, error) ||
+        !add_libraries(archive, error))
         return -1;
     add_entry(archive, "TRAILER!!!", 0, span_of(""));
     return fd_from_bytes(span_of_string(archive), error);

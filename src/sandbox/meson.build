@@ -11,13 +11,19 @@ confine_dep = declare_dependency(
 sandbox_filters = custom_target('sandbox-filters', output: 'sandbox_filters.c', capture: true,
   command: executable('print-sandbox-filters', 'syscalls.c', dependencies: filter_compile_dep))
 
+configure_file(output: 'inside_config.h', configuration: {
+  'INSIDE_IS_STATIC': inside_is_static.to_int(),
+  'INSIDE_LIBRARIES_DIR': '"@0@"'.format(inside_libraries_dir),
+  'INSIDE_LOADER': '"@0@"'.format(inside_loader),
+})
+
 sandbox_dep = declare_dependency(
   link_with: static_library('sandbox',
     'cgroup.c', 'disk_watch.c', 'identity.c', 'job.c', 'loopback.c', 'memory_watch.c',
     'mount_plan.c', 'mount_tree.c', 'resources.c', 'sandbox.c', 'socket_service.c',
     'exec_service.c', 'system_root.c', 'systemd_scope.c', 'terminal.c', 'threshold.c',
     'toolchains.c', 'walls.c', sandbox_filters,
-    'own_root.c',
+    'inside_libraries.c', 'own_root.c',
     embed.process('../../data/system-paths.json', '../../data/toolchains.json'),
     dependencies: confine_dep),
   dependencies: confine_dep)

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/tree.h"
 #include "sandbox/identity.h"
+#include "sandbox/inside_libraries.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -77,6 +78,7 @@ MountPlan *system_root_frame(const char *home)
     mount_plan_add_tmpfs(plan, "/tmp", SYSTEM_TMPFS_BYTES);
     add_devices(plan);
     add_names(plan, home);
+    inside_libraries_add(plan);
     mount_plan_expose(plan, "/sys/devices/system/cpu");
     return plan;
 }

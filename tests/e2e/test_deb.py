@@ -61,7 +61,7 @@ def check_relations(package):
         return {re.sub(r"t64$", "", item.split()[0]) for item in text.split(",")}
 
     assert names("Depends") >= {"git", "ca-certificates", "libglib2.0-0", "libssl3", "libpq5"}
-    assert names("Built-Using") >= {"glibc", "glib2.0", "jansson", "zlib", "nghttp2"}
+    assert names("Built-Using") >= {"glibc", "glib2.0", "jansson", "zlib"}
     assert names("Suggests") == {"qemu-system-x86", "virtiofsd", "runsc", "umoci", "e2fsprogs"}
 
 

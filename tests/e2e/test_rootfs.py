@@ -44,6 +44,15 @@ def test_a_directory_is_the_root_and_the_change_comes_out(user):
     assert user.record()["rootfs"] == {"path": str(root)}
 
 
+def test_the_helpers_need_no_library_of_the_root(user):
+    names = ["libc.so.6", "libglib-2.0.so.0", "libjansson.so.4"]
+    root = directory(user, {f"usr/lib/{name}": "not a library" for name in names})
+    call = json.dumps({"tool_name": "Bash", "tool_input": {"command": "sudo true"}})
+    flags = [f"--rootfs={root}", "--agent=claude", "--env=LD_LIBRARY_PATH=/usr/lib"]
+    said = user.sh("/.postern/hook", *flags, input=call, expect=2).stderr
+    assert "there is no root here" in said
+
+
 def test_an_image_that_umoci_made_is_unpacked_once(user):
     tree = directory(user, {"opt/version": "1", "opt/bin/tool": "#!/bin/sh\necho tool", "gone": ""})
     env = ["PATH=/opt/bin:/bin", "OWN=a=b", "HOME=/nowhere", "MINE=image"]

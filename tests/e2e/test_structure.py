@@ -1,11 +1,13 @@
 """Which libraries each program links, and the check that includes point one way."""
 
+import json
 import re
 import subprocess
 import sys
 
 import pytest
 from support import BUILD, SOURCE
+from support.git_objects import made_up_token
 
 BASE = {"c", "glib-2.0", "jansson"}
 SCANNER = BASE | {"m", "pcre2-8", "z"}
@@ -16,7 +18,7 @@ SERVER = BASE | {"curl", "microhttpd", "pq", "sodium", "sqlite3", "yaml-0"}
 ALLOWED = {
     "postern": BASE | {"yaml-0"},
     "postern-capture": {"c", "glib-2.0"},
-    "postern-edge": BASE | {"cares", "crypto", "event_core-2.1", "ssl"},
+    "postern-edge": BASE | {"cares", "crypto", "event_core-2.1", "nghttp2", "ssl"},
     "postern-ferry": BASE,
     "postern-forge": BASE | {"crypto", "curl"},
     "postern-gate": SCANNER,
@@ -37,6 +39,31 @@ ALLOWED = {
     "postern-worker": BASE | {"curl", "yaml-0"},
 }
 
+# What a program may load as well, where the distribution leaves out this static library.
+WITHOUT_STATIC = {
+    "libc.a libglib-2.0.a libjansson.a libpcre2-8.a": {
+        "postern-guest": BASE,
+        "postern-hook": BASE,
+        "postern-init": {"c"},
+    },
+    "libhs_runtime.a": {f"postern-{name}": {"hs"} for name in ["gate", "review", "scan", "text"]},
+    "libbrotlidec.a": {"postern-edge": {"brotlidec"}},
+    "libz.a": {"postern-edge": {"z"}},
+    "libzstd.a": {"postern-edge": {"zstd"}},
+}
+
+
+def is_installed(archive):
+    return subprocess.check_output(["cc", f"-print-file-name={archive}"]).startswith(b"/")
+
+
+def allowed(program):
+    names = ALLOWED[program]
+    for archives, more in WITHOUT_STATIC.items():
+        if program in more and not all(map(is_installed, archives.split())):
+            names = names | more[program]
+    return names
+
 
 def libraries(program):
     headers = subprocess.check_output(["objdump", "-p", program], text=True)
@@ -50,7 +77,24 @@ def test_each_program_links_only_its_own_libraries():
 
     assert linked["postern"] == ALLOWED["postern"]
     assert linked.keys() <= ALLOWED.keys()
-    assert {(name, extra) for name in linked for extra in linked[name] - ALLOWED[name]} == set()
+    assert {(name, extra) for name in linked for extra in linked[name] - allowed(name)} == set()
+    # These speak to the network, and must get the distribution's security updates.
+    assert {"cares", "crypto", "nghttp2", "ssl"} <= linked["postern-edge"]
+
+
+def test_the_scanner_outlasts_an_upgrade_of_vectorscan(anyone):
+    """The program's database is made to look as if an older release had compiled it."""
+    program = (BUILD / "postern-scan").read_bytes()
+    if "hs" not in libraries(BUILD / "postern-scan"):
+        pytest.skip("Vectorscan is linked in")
+    # A database starts with a magic number and a version: 0, patch, minor, major.
+    older, count = re.subn(rb"(\xdb{4}\0..)\x05", b"\\1\x04", program, flags=re.DOTALL)
+    assert count == 1
+    scan = anyone.write(anyone.home / "scan", older, 0o755)
+    leak = anyone.write(anyone.home / "leak", made_up_token())
+
+    (finding,) = json.loads(anyone.call(scan, leak).stdout)["findings"]
+    assert "a GitHub token" in finding["message"]
 
 
 @pytest.mark.parametrize(

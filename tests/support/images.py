@@ -5,8 +5,6 @@ import hashlib
 import io
 import json
 import platform
-import re
-import subprocess
 import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +12,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from support import BUILD
 from support.user import User
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
@@ -39,11 +36,8 @@ Files = dict[str, str | bytes | Special]
 
 @cache
 def busybox() -> Files:
-    """With the libraries of Postern's init, which has none but in a sanitized build."""
-    said = subprocess.run(["ldd", BUILD / "postern-init"], capture_output=True, check=False)
-    libraries = re.findall(r"(/\S+) \(0x", said.stdout.decode())
-    files: Files = {path[1:]: Path(path).read_bytes() for path in libraries}
-    files["usr/bin/busybox"] = Path("/bin/busybox").read_bytes()
+    """A root with no shared library."""
+    files: Files = {"usr/bin/busybox": Path("/bin/busybox").read_bytes()}
     files["bin"] = link("usr/bin")
     return files | {f"usr/bin/{name}": link("busybox") for name in PROGRAMS.split()}
 
