@@ -14,6 +14,8 @@
 #define RUNSC_BYTES (48ULL << 20)
 #define MACHINE_TASKS 256
 
+#define OWN_DEVICES "/machine/dev"
+
 static bool has_entry_below(const MountPlan *plan, const Mount *mount)
 {
     for (guint i = 0; i < plan->len; i++)
@@ -73,11 +75,31 @@ static bool add_equipment(MountPlan *plan, const Isolation *isolation, const Equ
     if (isolation->kind == ISOLATION_VM) {
         mount_plan_add(plan, MOUNT_READ_ONLY, ORDER_KERNEL, equipment->kernel);
         mount_plan_add(plan, MOUNT_READ_ONLY, ORDER_MODULES, equipment->modules);
-        if (!isolation->emulate)
-            mount_plan_add(plan, MOUNT_DEVICE, EQUIPMENT_KVM, EQUIPMENT_KVM);
     }
     return add_helper(plan, ORDER_SHARE ORDER_GUEST, "postern-guest", error) &&
            add_helper(plan, ORDER_SHARE ORDER_INIT, SANDBOX_INIT, error);
+}
+
+/* QEMU opens the device by its name, with the run's ids. Those are the caller's unless that is
+ * root, so root lends its access: by a node that only this sandbox has, or else by the device's
+ * group. */
+static bool add_kvm(MountPlan *plan, const Identity *identity, const struct stat *device,
+                    gid_t *group, GError **error)
+{
+    const mode_t for_all = S_IROTH | S_IWOTH, for_group = S_IRGRP | S_IWGRP;
+    bool must_lend = identity->kind != IDENTITY_ROOTLESS && (device->st_mode & for_all) != for_all;
+    if (must_lend && identity_is_privileged(identity)) {
+        mount_plan_add(plan, MOUNT_OWN_NODE, OWN_DEVICES, EQUIPMENT_KVM);
+        mount_plan_add(plan, MOUNT_SYMLINK, EQUIPMENT_KVM, OWN_DEVICES "/kvm");
+        return true;
+    }
+    if (must_lend && (device->st_gid == 0 || (device->st_mode & for_group) != for_group))
+        return fail(error, "only root may use " EQUIPMENT_KVM ", and without CAP_SYS_ADMIN Postern "
+                           "cannot pass that on to the VM\n"
+                           "give the device a group other than root's, and mode 660");
+    *group = must_lend ? device->st_gid : 0;
+    mount_plan_add(plan, MOUNT_DEVICE, EQUIPMENT_KVM, EQUIPMENT_KVM);
+    return true;
 }
 
 /* A VM's own cache fills its memory, so that leaves no room for those that the host holds. */
@@ -121,8 +143,12 @@ Sandbox *enclosure_create(const Isolation *isolation, const SandboxSpec *spec, c
 {
     g_auto(Equipment) equipment = {0};
     g_autoptr(MountPlan) mounts = system_root_plan("/tmp");
+    bool is_vm = isolation->kind == ISOLATION_VM;
+    gid_t kvm_group = 0;
     if (!equipment_find(isolation, &equipment, error) ||
-        !add_equipment(mounts, isolation, &equipment, error))
+        !add_equipment(mounts, isolation, &equipment, error) ||
+        (is_vm && !isolation->emulate &&
+         !add_kvm(mounts, spec->identity, &equipment.kvm, &kvm_group, error)))
         return NULL;
     g_auto(Order) order = write_order(isolation, spec, scratch);
     order.programs = g_strdupv(equipment.programs);
@@ -132,7 +158,6 @@ Sandbox *enclosure_create(const Isolation *isolation, const SandboxSpec *spec, c
         return NULL;
 
     /* gVisor has two threads on the host for each one that it runs. */
-    bool is_vm = isolation->kind == ISOLATION_VM;
     Limits limits = *spec->limits;
     limits.memory_bytes +=
         is_vm ? QEMU_BYTES + MACHINE_KERNEL_BYTES + sum_tmpfs(mounts) : RUNSC_BYTES;
@@ -143,7 +168,7 @@ Sandbox *enclosure_create(const Isolation *isolation, const SandboxSpec *spec, c
     outer.limits = &limits;
     outer.mounts = mounts;
     outer.filtering = FILTER_NESTED;
-    outer.group = equipment.kvm_group;
+    outer.group = kvm_group;
     outer.init = "postern-ferry";
     outer.argv = outer.env = (const char *const[]){NULL};
     outer.cwd = "/";

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <glob.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define KERNEL_PREFIX "vmlinuz-"
@@ -73,12 +72,10 @@ static bool find_kernel(const char *named, Equipment *equipment, GError **error)
 
 static bool find_kvm(Equipment *equipment, GError **error)
 {
-    struct stat info;
-    if (stat(EQUIPMENT_KVM, &info) < 0 || access(EQUIPMENT_KVM, R_OK | W_OK) < 0)
+    if (stat(EQUIPMENT_KVM, &equipment->kvm) < 0 || access(EQUIPMENT_KVM, R_OK | W_OK) < 0)
         return fail(error, "cannot use " EQUIPMENT_KVM ": %s\n%s; or add --emulate, which is slow",
                     g_strerror(errno),
                     errno == EACCES ? "join the group that owns it" : "switch virtualisation on");
-    equipment->kvm_group = info.st_gid;
     return true;
 }
 

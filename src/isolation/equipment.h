@@ -5,13 +5,15 @@
 
 #include <sys/types.h>
 
+#include <sys/stat.h>
+
 #define EQUIPMENT_KVM "/dev/kvm"
 
 typedef struct {
     char **programs; /* as in Order */
     char *kernel;    /* these three are a VM's */
     char *modules;
-    gid_t kvm_group;
+    struct stat kvm;
 } Equipment;
 
 /* Starts nothing, and opens no device. */

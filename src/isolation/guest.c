@@ -59,8 +59,7 @@ static bool drop_privilege(const Guest *guest, GError **error)
 {
     if (guest->order.root)
         return true;
-    const Identity identity = {guest->is_vm ? IDENTITY_ROOT : IDENTITY_ROOTLESS};
-    return (guest->is_vm || identity_nest(SANDBOX_ID, error)) && identity_assume(&identity, error);
+    return (guest->is_vm || identity_nest(SANDBOX_ID, error)) && identity_assume(error);
 }
 
 G_GNUC_NORETURN static void become_init(const Guest *guest)

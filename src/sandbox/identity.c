@@ -15,6 +15,11 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+/* What a further group of the host's is called inside. */
+enum {
+    FURTHER_GROUP = SANDBOX_ID + 1
+};
+
 /* The first lies in a range that neither useradd nor systemd hands out. The second is for a
  * container, which usually has 65,536 ids. */
 static const uid_t host_ids[] = {0x70000000 + SANDBOX_ID, 65533};
@@ -86,10 +91,13 @@ bool identity_give(const Identity *identity, int fd, GError **error)
     return true;
 }
 
-static bool map(const Identity *identity, const char *path, uid_t uid, gid_t gid, GError **error)
+static bool map(const Identity *identity, const char *path, uid_t uid, gid_t gid, gid_t further,
+                GError **error)
 {
     g_autofree char *users = g_strdup_printf("%u %u 1\n", uid, identity->uid);
-    g_autofree char *groups = g_strdup_printf("%u %u 1\n", gid, identity->gid);
+    g_autofree char *groups =
+        further ? g_strdup_printf("%u %u 1\n%u %u 1\n", gid, identity->gid, FURTHER_GROUP, further)
+                : g_strdup_printf("%u %u 1\n", gid, identity->gid);
     AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (dir < 0)
         return fail_errno(error, "cannot open %s", path);
@@ -101,18 +109,19 @@ static bool map(const Identity *identity, const char *path, uid_t uid, gid_t gid
     return true;
 }
 
-bool identity_map_child(const Identity *identity, pid_t child, bool is_open, GError **error)
+bool identity_map_child(const Identity *identity, pid_t child, bool is_open, gid_t further,
+                        GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d", child);
     return map(identity, path, is_open ? identity->uid : SANDBOX_ID,
-               is_open ? identity->gid : SANDBOX_ID, error);
+               is_open ? identity->gid : SANDBOX_ID, further, error);
 }
 
 bool identity_nest(uid_t id, GError **error)
 {
     const Identity identity = {IDENTITY_ROOTLESS, geteuid(), getegid()};
     return (unshare(CLONE_NEWUSER) == 0 || fail_errno(error, "cannot make a user namespace")) &&
-           map(&identity, "/proc/self", id, id, error);
+           map(&identity, "/proc/self", id, id, 0, error);
 }
 
 bool identity_keep_capabilities(GError **error)
@@ -129,9 +138,9 @@ bool identity_keep_capabilities(GError **error)
     return kept || fail_errno(error, "cannot keep capabilities");
 }
 
-bool identity_set_group(gid_t group, GError **error)
+bool identity_drop_groups(bool has_further, GError **error)
 {
-    return syscall(SYS_setgroups, group ? 1 : 0, &group) == 0 ||
+    return syscall(SYS_setgroups, has_further ? 1 : 0, &(gid_t){FURTHER_GROUP}) == 0 ||
            fail_errno(error, "cannot drop root's groups");
 }
 
@@ -155,7 +164,7 @@ void identity_create_as_run(const Identity *identity, bool is_open)
     setfsuid(mapped ? SANDBOX_ID : identity->uid);
 }
 
-bool identity_assume(const Identity *identity, GError **error)
+bool identity_assume(GError **error)
 {
     /* The bounding set first: dropping from it takes a capability. EINVAL is past the last one. */
     unsigned long capability = 0;
@@ -163,8 +172,7 @@ bool identity_assume(const Identity *identity, GError **error)
         capability++;
     if (errno != EINVAL || capability <= CAP_SYS_ADMIN)
         return fail_errno(error, "cannot drop capabilities");
-    if ((identity->kind == IDENTITY_CONFINED_ROOT && syscall(SYS_setgroups, 0, NULL) < 0) ||
-        setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0 ||
+    if (setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0 ||
         setresuid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0)
         return fail_errno(error, "cannot become the run's user");
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};

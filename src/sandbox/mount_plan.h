@@ -15,6 +15,7 @@ typedef enum {
     MOUNT_FILE,      /* a file whose content is `source` */
     MOUNT_BYTES,     /* a file of `content`, which may cover one that another entry shows */
     MOUNT_DEVICE,    /* the host's device node `source` */
+    MOUNT_OWN_NODE,  /* a directory with the run's own node for the device `source`; takes root */
     MOUNT_PROC,      /* the sandbox's own processes */
     MOUNT_DEVPTS,    /* the sandbox's own terminals */
     MOUNT_EMPTY,     /* hides the file or directory that another entry shows there */

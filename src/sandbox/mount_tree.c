@@ -92,8 +92,21 @@ static int new_overlay(const Mount *mount, bool privileged)
     return new_filesystem("overlay", options, SAFE);
 }
 
+static int new_own_node(const char *device, const Identity *identity)
+{
+    const char *name = strrchr(device, '/') + 1;
+    struct stat info;
+    AUTO_CLOSE int dir = new_tmpfs(1, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
+    bool made = dir >= 0 && stat(device, &info) == 0 &&
+                mknodat(dir, name, S_IFCHR, info.st_rdev) == 0 &&
+                fchmodat(dir, name, 0600, 0) == 0 &&
+                fchownat(dir, name, identity->uid, identity->gid, 0) == 0 &&
+                restrict_mount(dir, MOUNT_ATTR_RDONLY, 0);
+    return made ? take_fd(&dir) : -1;
+}
+
 /* The first pass. *fd stays -1 for what needs nothing from the host. */
-static bool detach_source(const Mount *mount, bool privileged, int *fd, GError **error)
+static bool detach_source(const Mount *mount, const Identity *identity, int *fd, GError **error)
 {
     switch (mount->kind) {
     case MOUNT_READ_ONLY:
@@ -108,8 +121,11 @@ static bool detach_source(const Mount *mount, bool privileged, int *fd, GError *
     case MOUNT_DEVICE:
         *fd = clone_tree(AT_FDCWD, mount->source, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
         break;
+    case MOUNT_OWN_NODE:
+        *fd = new_own_node(mount->source, identity);
+        break;
     case MOUNT_OVERLAY:
-        *fd = new_overlay(mount, privileged);
+        *fd = new_overlay(mount, identity_is_privileged(identity));
         break;
     default:
         return true;
@@ -230,7 +246,7 @@ bool mount_tree_enter(const MountPlan *plan, const Identity *identity, bool is_o
     g_array_set_clear_func(sources, close_member);
     for (guint i = 0; i < plan->len; i++) {
         int fd = -1;
-        if (!detach_source(mounts[i], identity_is_privileged(identity), &fd, error))
+        if (!detach_source(mounts[i], identity, &fd, error))
             return false;
         g_array_append_val(sources, fd);
     }

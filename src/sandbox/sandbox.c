@@ -102,7 +102,8 @@ static bool await_init(Sandbox *sandbox, const SandboxSpec *spec, int *root, GEr
             sandbox->terminal = fd;
         else if (channel_message_is(message, "root"))
             *root = fd;
-        else if (!identity_map_child(spec->identity, sandbox->init, spec->is_open, error) ||
+        else if (!identity_map_child(spec->identity, sandbox->init, spec->is_open, spec->group,
+                                     error) ||
                  !channel_send(sandbox->channel, json_pack("{s:s}", "type", "proceed"), -1, error))
             return false;
     }
@@ -116,7 +117,7 @@ static bool build(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
     AUTO_CLOSE int root = -1;
     if (!clone_init(sandbox, spec, error) ||
         (!identity_is_privileged(spec->identity) &&
-         !identity_map_child(spec->identity, sandbox->init, spec->is_open, error)) ||
+         !identity_map_child(spec->identity, sandbox->init, spec->is_open, spec->group, error)) ||
         !channel_send(sandbox->channel, plan_limits(sandbox, spec), -1, error) ||
         !await_init(sandbox, spec, &root, error))
         return false;

@@ -35,7 +35,7 @@ typedef struct {
     size_t port_count;
     Filtering filtering;
     bool is_open;     /* has the host's network, IPC and name, and the caller's reach */
-    gid_t group;      /* a further one of the host's, if Postern was started by root; or 0 */
+    gid_t group;      /* a further one of the host's, for IDENTITY_CONFINED_ROOT alone; or 0 */
     const char *init; /* a helper that stands in for SANDBOX_INIT, or NULL */
     const char *const *argv;
     const char *const *env;

@@ -62,16 +62,17 @@ static bool drop_privilege(Builder *builder, GError **error)
 {
     if (builder->spec->is_open)
         return identity_assume_openly(builder->spec->identity, error);
+    if (builder->spec->identity->kind != IDENTITY_ROOTLESS &&
+        !identity_drop_groups(builder->spec->group != 0, error))
+        return false;
     if (identity_is_privileged(builder->spec->identity)) {
-        if (!identity_set_group(builder->spec->group, error))
-            return false;
         /* The kernel compares ids when the supervisor writes the map. */
         if (setresuid(0, 0, 0) < 0 || unshare(CLONE_NEWUSER) < 0)
             return fail_errno(error, "cannot make a user namespace");
         if (!hand_over(builder, "map", -1, error) || !await_proceed(builder, error))
             return false;
     }
-    return identity_assume(builder->spec->identity, error);
+    return identity_assume(error);
 }
 
 /* Starts from the CPU that the scheduler chose, which spreads concurrent runs. */

@@ -186,24 +186,55 @@ def test_a_user_with_further_groups_has_a_vm(anyone):
     assert result.stdout == "ran\n", result.stderr
 
 
-@guest
-def test_without_kvm_nothing_is_emulated_unasked(user):
-    """The device is a stand-in, which QEMU can open and then finds to be no KVM."""
-    if user.uid != 0:
+OPENED = "Inappropriate ioctl"
+CONFINED = ["setpriv", "--bounding-set=-sys_admin"]
+
+
+def with_kvm(user, device, *caller):
+    """Asks for a VM on a machine whose /dev is made here, and returns the refusal.
+
+    `device` is the mode and group of a stand-in, which QEMU opens and then finds to be no KVM."""
+    if os.geteuid() != 0:
         pytest.skip("needs root, to make a device")
+    script = """mount -t tmpfs none /dev; cd /dev
+        for d in 'null c 1 3' 'zero c 1 5' 'full c 1 7' 'random c 1 8' 'urandom c 1 9' 'tty c 5 0'
+        do mknod -m 666 $d; done
+        if [ "$0" ]; then mknod -m ${0%:*} kvm c 1 3; chgrp ${0#*:} kvm; fi
+        "$@" || [ $? = 125 ]
+        [ -z "$0" ] || [ "$(stat -c %u:%a:%g kvm)" = "0:$0" ]"""
+    if user.uid != 0:
+        caller = ["setpriv", f"--reuid={user.uid}", f"--regid={user.uid}", *caller]
     flags = [flag for flag in vm(user) if flag != "--emulate"]
-    devices = "mount -t tmpfs none /dev; cd /dev; for d in 'null c 1 3' 'zero c 1 5' 'full c 1 7'"
-    devices += " 'random c 1 8' 'urandom c 1 9' 'tty c 5 0'; do mknod -m 666 $d; done"
+    argv = [*caller, "postern", "run", "--no-repo", *flags, "--", "true"]
+    argv = ["unshare", "-m", "sh", "-ec", script, device, *argv]
+    result = subprocess.run(argv, env=user.env, capture_output=True, text=True, timeout=90)
+    assert result.returncode == 0, result.stderr
+    return result.stderr
 
-    def refusal(more):
-        script = f'{devices}; {more}; exec "$@"'
-        argv = ["postern", "run", "--no-repo", *flags, "--", "true"]
-        return user.call("unshare", "-m", "sh", "-ec", script, "sh", *argv, expect=125).stderr
 
-    assert "cannot use /dev/kvm" in refusal("true") and "--emulate" in user.record()["error"]
-    stand_in = "mknod -m 660 kvm c 1 3; chgrp 54322 kvm"
-    assert "Inappropriate ioctl" in refusal(stand_in)
-    assert "Permission denied" in refusal(stand_in + "; chmod 600 kvm")
+@guest
+@pytest.mark.parametrize("user", ["root"], indirect=True)
+def test_without_kvm_nothing_is_emulated_unasked(user):
+    assert "cannot use /dev/kvm" in with_kvm(user, "")
+    assert "--emulate" in user.record()["error"]
+
+
+@guest
+@pytest.mark.parametrize(
+    ("user", "caller", "device", "said"),
+    [
+        ("root", [], "600:0", OPENED),
+        ("root", [], "660:54322", OPENED),
+        ("root", [], "666:0", OPENED),
+        ("root", CONFINED, "660:54322", OPENED),
+        ("root", CONFINED, "660:0", "give the device a group"),
+        ("ordinary", ["--groups=54322"], "660:54322", OPENED),
+        ("ordinary", ["--clear-groups"], "660:54322", "join the group that owns it"),
+    ],
+    indirect=["user"],
+)
+def test_the_vm_has_its_callers_access_to_kvm(user, caller, device, said):
+    assert said in with_kvm(user, device, *caller)
 
 
 @guest
