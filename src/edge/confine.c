@@ -34,6 +34,7 @@ bool confine_process(GError **error)
 {
     const LandlockRule readable[] = {
         {X509_get_default_cert_dir(), LANDLOCK_READ},
+        {X509_get_default_cert_file(), LANDLOCK_READ},
         /* Where the links in that directory lead. */
         {"/usr/share/ca-certificates", LANDLOCK_READ},
         {"/usr/local/share/ca-certificates", LANDLOCK_READ},

@@ -29,7 +29,8 @@ edge_proxy_dep = declare_dependency(
     'agent_traffic.c', 'token_request.c', 'door.c', 'door_call.c', 'errands.c',
     'desk_line.c', 'held_call.c', 'mcp_servers.c',
     'authority.c', 'back_h1.c', 'dial.c', 'exchange.c', 'front_h1.c', 'inbound.c', 'journal.c',
-    'link_h1.c', 'listeners.c', 'proxy.c', 'resolver.c', 'stub.c', 'tls.c', 'wire.c',
+    'link_h1.c', 'listeners.c', 'proxy.c', 'resolver.c', 'stub.c', 'system_roots.c',
+    'tls.c', 'wire.c',
     'upload.c', 'back_h2.c', 'front_h2.c', 'link_h2.c', 'stream_h2.c',
     dependencies: edge_proxy_needs),
   dependencies: [edge_pure_dep] + edge_libraries)

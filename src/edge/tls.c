@@ -1,6 +1,7 @@
 #include "edge/tls.h"
 
 #include "edge/protocol.h"
+#include "edge/system_roots.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
@@ -128,8 +129,7 @@ static void add_operator_roots(SSL_CTX *context)
 static SSL_CTX *outer_context_new(const GPtrArray *trusted)
 {
     SSL_CTX *context = context_new(TLS_client_method());
-    /* The hashed directory is read on demand; the bundle file would be parsed whole. */
-    bool ready = context && SSL_CTX_load_verify_dir(context, X509_get_default_cert_dir()) &&
+    bool ready = context && system_roots_trust(context) &&
                  SSL_CTX_set_alpn_protos(context, protocols + H2_ENTRY_BYTES,
                                          sizeof protocols - 1 - H2_ENTRY_BYTES) == 0;
     for (guint i = 0; ready && i < trusted->len; i++)

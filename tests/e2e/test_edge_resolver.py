@@ -85,6 +85,31 @@ def test_only_allowed_names_are_resolved_and_only_public_addresses_used(anyone, 
     }
 
 
+@pytest.mark.parametrize(
+    ("first", "is_listed", "reached", "said"),
+    [
+        ("a.test", True, 2, "reached"),
+        ("b.example", True, 1, "hostname mismatch"),
+        ("a.test", False, 0, "unable to get local issuer"),
+    ],
+)
+def test_a_machine_with_only_a_bundle_of_roots(anyone, first, is_listed, reached, said):
+    """RHEL 8 has no hashed directory. Debian's default bundle is a link to the file made here."""
+    with (
+        Upstream(lambda _: Response(body="reached\n"), certify_as="a.test") as site,
+        Upstream(lambda _: Response()) as other,
+    ):
+        root = (site if is_listed else other).authority.path.read_bytes()
+        bundle = anyone.write(anyone.home / "roots/ca-certificates.crt", root)
+        flags = [f"--allow={first}", "--allow=a.test"]
+        flags += [f"--connect-to={host}:443:127.0.0.1:{site.port}" for host in {first, "a.test"}]
+        curl = ["curl", "-s", f"https://{first}", "https://a.test"]
+        machine = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", bundle.parent, "/etc/ssl/certs"]
+        result = anyone.call(*machine, "postern", "run", "--no-repo", *flags, "--", *curl)
+    assert result.stdout.splitlines().count("reached") == reached
+    assert said in result.stdout
+
+
 def resolving_at(user, names):
     """What to put before a command, so that the mock is its machine's resolver."""
     return with_settings(user, f"nameserver {names.server_address[0]}\nsearch corp.test\n")
