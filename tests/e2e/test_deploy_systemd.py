@@ -48,6 +48,12 @@ def test_systemd_understands_the_unit_and_finds_it_hardened(prefix, tmp_path, na
     assert judge(text.partition("CapabilityBoundingSet=")[0]) == (0, 0, 1)
 
 
+@pytest.mark.parametrize("name", ["server", "worker"])
+def test_the_unit_uses_only_specifiers_that_systemd_249_has(name):
+    """Ubuntu 22.04 has that release. It lacks %d, the directory of the credentials."""
+    assert set(re.findall(r"%(\w)", unit(name))) <= {"S", "n"}
+
+
 def calls_of(words):
     calls = {x for x in words if x[0] != "@"}
     for group in set(words) - calls:
@@ -81,7 +87,8 @@ def test_the_units_commands_work_behind_their_system_call_filters(prefix, anyone
 
     def start(name, config):
         credentials = f"/run/credentials/postern-{name}.service"
-        text = unit(name).replace("\\\n", "").replace("%S", "/var/lib").replace("%d", credentials)
+        text = unit(name).replace("\\\n", "").replace("%S", "/var/lib")
+        text = text.replace("%n", f"postern-{name}.service")
         text = text.replace(" serve ", " serve --listen=127.0.0.1:8640 ").replace("8640", str(port))
         settings = collections.defaultdict(list)
         for key, value in re.findall(r"^(\w+)=(.*)", text, re.M):
