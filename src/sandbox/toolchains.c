@@ -1,13 +1,15 @@
 /* A layout applies to an entry of PATH that matches its "entry" glob and has its "if" path. Its
  * "show" paths start from the entry, from "~" or from a variable. Its "members" are such paths too,
  * of directories whose members are shown one by one. Its "programs" are links into another
- * installation, which is then treated like an entry of PATH. */
+ * installation, which is then treated like an entry of PATH; and so is each link in the entry that
+ * leads below "links_into". */
 #include "sandbox/toolchains.h"
 
 #include "base/json.h"
 #include "base/tree.h"
 #include "sandbox/system_root.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
@@ -75,6 +77,17 @@ static void expose_members(MountPlan *plan, const char *path)
     }
 }
 
+static void expose_links(Search *search, const char *entry, const char *top)
+{
+    g_autoptr(DIR) listing = tree_open(AT_FDCWD, entry);
+    for (struct dirent *each; listing && (each = tree_next(listing));) {
+        g_autofree char *path = g_build_filename(entry, each->d_name, NULL);
+        g_autofree char *real = each->d_type == DT_REG ? NULL : realpath(path, NULL);
+        if (real && path_is_within(real, top) && g_file_test(real, G_FILE_TEST_IS_REGULAR))
+            expose_program(search, path);
+    }
+}
+
 static void apply(Search *search, const json_t *layout, const char *entry, bool follow_programs)
 {
     size_t i = 0;
@@ -94,6 +107,9 @@ static void apply(Search *search, const json_t *layout, const char *entry, bool 
         if (follow_programs)
             expose_program(search, path);
     }
+    const char *top = json_get_string(layout, "links_into");
+    if (top && follow_programs)
+        expose_links(search, entry, top);
     json_array_foreach (json_object_get(layout, "env"), i, item) {
         const char *name = json_string_value(item);
         if (search->env && g_getenv(name))

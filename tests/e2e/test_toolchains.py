@@ -7,6 +7,7 @@ PRINT = '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/{}"\n'
 # The entry of PATH, other files that mark the layout, what the tool reads, and a token file.
 LAYOUTS = {
     "nvm": (".nvm/versions/node/v20/bin", [], "../lib/node_modules/x/data", "../etc/npmrc"),
+    "volta": (".volta/bin", [], "../tools/image/node/20.0.0/data", "../hooks.json"),
     "pyenv": (".pyenv/shims", [], "../versions/3.12/data", "../pip.conf"),
     "rustup": (".cargo/bin", ["rustup"], "../../.rustup/toolchains/s/data", "../credentials.toml"),
     "uv": (".local/bin", [], "../share/uv/python/data", "../share/uv/credentials/c.toml"),
@@ -61,6 +62,39 @@ def test_rustup_under_usr(anyone):
         touch /usr/local/cargo/bin/rustup; export RUSTUP_HOME=/usr/local/rustup
         PATH=$PATH:/usr/local/cargo/bin postern run --no-repo -- printenv RUSTUP_HOME"""
     assert anyone.call("unshare", "-rm", "sh", "-ec", script).stdout == "/usr/local/rustup\n"
+
+
+def test_volta_finds_its_home(anyone):
+    """Without the layout's file, its shims would try to upgrade the directory."""
+    volta = anyone.top / "volta"
+    for path in ["bin/node", "layout.v4", "tools/image/node/20.0.0/bin/node"]:
+        anyone.write(volta / path, "")
+    env = with_path(anyone, volta / "bin") | {"VOLTA_HOME": str(volta)}
+    assert anyone.sh('ls "$VOLTA_HOME"', env=env).stdout.split() == ["bin", "layout.v4", "tools"]
+
+
+def test_a_link_from_usr_local_into_opt(anyone):
+    opt, programs = anyone.home / "opt", anyone.mkdir(anyone.home / "programs")
+    anyone.write(opt / "node/bin/tool", PRINT.format("../lib/node_modules/data"), 0o755)
+    for path in ["node/lib/node_modules/data", "node/etc/npmrc", "other/bin/tool"]:
+        anyone.write(opt / path, "works\n")
+    (programs / "tool").symlink_to("/opt/node/bin/tool")
+    (programs / "everything").symlink_to("/opt/other")
+    machine = ["bwrap", "--dev-bind", "/", "/", "--bind", opt, "/opt"]
+    machine += ["--bind", programs, "/usr/local/bin"]
+    script = "/usr/local/bin/tool; ls /opt; ls /opt/node"
+    seen = anyone.call(*machine, "postern", "run", "--no-repo", "--", "sh", "-c", script).stdout
+    assert seen.split() == ["works", "node", "bin", "lib"]
+
+
+def test_each_distributions_settings_for_java_are_shown(anyone):
+    shown = ["java", "java-17-openjdk", "java-temurin", "java17-openjdk"]
+    for name in [*shown, "javabeans"]:
+        anyone.write(anyone.home / "etc" / name / "java.security", "")
+    machine = ["bwrap", "--dev-bind", "/", "/", "--bind", anyone.home / "etc", "/etc"]
+    argv = ["postern", "run", "--no-repo", "--", "find", "/etc", "-name", "java.security"]
+    seen = anyone.call(*machine, *argv).stdout.split()
+    assert set(seen) == {f"/etc/{name}/java.security" for name in shown}
 
 
 def test_an_arbitrary_entry_shows_only_the_command(user):
