@@ -68,10 +68,11 @@ def test_a_spent_budget_refuses_the_next_request(anyone, flags, config, sent, re
 @pytest.mark.parametrize("flag", ["--max-requests=2", "--max-tokens=250"])
 def test_a_budget_holds_on_one_long_websocket(anyone, flag):
     script = """
-import asyncio, websockets
+import asyncio
+from websockets.legacy.client import connect as dial
 async def talk():
     headers = {"Authorization": os.environ["KEY"]}
-    async with websockets.connect("wss://a.test/think", extra_headers=headers) as peer:
+    async with dial("wss://a.test/think", extra_headers=headers) as peer:
         while True:
             await peer.send("{}")
             await peer.recv(), await peer.recv()

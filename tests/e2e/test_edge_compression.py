@@ -121,8 +121,9 @@ def test_large_windows_are_limited_in_size_and_number(anyone, api):
         held() if request.path == "/" else packed(int(request.path[1:])),
     )
     script = r"""
+        request = b"GET /%b HTTP/1.1\r\nHost: a.test\r\nConnection: close\r\n\r\n"
         for bits in [b"23", b"24"]:
-            print("whole" in ask(b"GET /%b HTTP/1.0\r\nHost: a.test\r\n\r\n" % bits))
+            print("whole" in ask(request % bits))
         clients = [connect() for _ in range(17)]
         for client in clients:
             client.sendall(b"GET / HTTP/1.1\r\nHost: a.test\r\n\r\n")

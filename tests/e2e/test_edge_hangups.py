@@ -71,7 +71,8 @@ with ThreadPoolExecutor(16) as pool:
     sys.stdout.write(repr(list(pool.map(visit, range(VISITS)))))
 c = secure("http/1.1")
 c.sendall(head("POST", "Calm: 1\r\nConnection: close\r\nContent-Length: 0"))
-print("\n" + read_all(c).decode().split()[1])
+calm = read_all(c)
+print(calm, calm.decode().split()[1], sep="\n")
 """
 
 

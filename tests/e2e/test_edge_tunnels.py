@@ -131,7 +131,6 @@ def test_a_tunnel_has_no_credential_and_no_routes(anyone, other, message):
 def test_raw_tcp_hosts_are_told_apart_and_keep_their_other_ports(user, site):
     script = """
         import hashlib
-import itertools
         data = os.urandom(8 << 20)
         c = socket.create_connection(("a.test", 5432))
         assert c.recv(6) == b"hello\\n"

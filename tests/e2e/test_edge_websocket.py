@@ -6,7 +6,7 @@ import textwrap
 import threading
 
 import pytest
-import websockets
+import websockets.legacy.server
 from support.edge import denied, made_up_key, python
 from support.upstream import Authority, Raw, Response, Upstream
 
@@ -21,7 +21,9 @@ def serving(handler):
 
     async def start():
         context = authority.context("a.test")
-        return await websockets.serve(handler, "127.0.0.1", 0, ssl=context, max_size=None)
+        return await websockets.legacy.server.serve(
+            handler, "127.0.0.1", 0, ssl=context, max_size=None
+        )
 
     server = loop.run_until_complete(start())
     threading.Thread(target=loop.run_forever, daemon=True).start()
@@ -35,11 +37,12 @@ def serving(handler):
 
 def talk(user, body, flags, key):
     script = """
-import asyncio, websockets
+import asyncio
+from websockets.legacy.client import connect as dial
 key = os.environ["KEY"]
 async def main():
     headers = {"Authorization": "Bearer " + key}
-    async with websockets.connect("wss://a.test/", extra_headers=headers, max_size=None) as peer:
+    async with dial("wss://a.test/", extra_headers=headers, max_size=None) as peer:
 """
     script += textwrap.indent(textwrap.dedent(body), " " * 8) + "\nasyncio.run(main())"
     return python(user, script, *flags, "--credential", "KEY=a.test", env={"KEY": key})

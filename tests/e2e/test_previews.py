@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-import websockets
+import websockets.legacy.client
 from support.api import ALL
 from support.postgres import free_port
 from support.preview import Visitor, dashboard, start_app
@@ -39,7 +39,9 @@ def with_socket(visitor, act, **options):
         url = visitor.origin.replace("http", "ws", 1) + "/socket"
         place = {"host": "127.0.0.1", "port": visitor.port, "max_size": None}
         place |= {"ssl": visitor.tls, "server_hostname": "localhost"} if visitor.tls else {}
-        async with websockets.connect(url, extra_headers=fields, **place, **options) as socket:
+        async with websockets.legacy.client.connect(
+            url, extra_headers=fields, **place, **options
+        ) as socket:
             return await act(socket, json.loads(await socket.recv()))
 
     return asyncio.run(asyncio.wait_for(talk(), 60))

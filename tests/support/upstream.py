@@ -83,7 +83,9 @@ class Authority:
         self._dir.chmod(0o755)
         self._contexts: dict[str, ssl.SSLContext] = {}
         self._lock = threading.Lock()
-        self.path = self._certify("ca", "-addext", "basicConstraints=critical,CA:TRUE")
+        # Python 3.13 refuses an authority that does not state its key's usage.
+        usage = ["-addext", "keyUsage=critical,keyCertSign"]
+        self.path = self._certify("ca", "-addext", "basicConstraints=critical,CA:TRUE", *usage)
         self.path.chmod(0o644)
 
     def _certify(self, name: str, *options: str) -> Path:
