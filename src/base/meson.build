@@ -2,9 +2,10 @@ base_sources = files(
   'channel.c', 'error.c', 'escape.c', 'fd.c', 'file.c', 'git.c', 'helper.c', 'json.c', 'log.c',
   'pump.c', 'scrub.c',
   'secret.c', 'spawn.c', 'text.c', 'tree.c', 'units.c', 'values.c', 'variable_files.c')
-base_lib = static_library('base', base_sources,
+base_lib = static_library('base', base_sources, sanitized ? ['sanitized.c'] : [],
   include_directories: src, dependencies: [glib, jansson])
 base_dep = declare_dependency(link_with: base_lib, include_directories: src,
+  link_args: sanitized ? ['-Wl,--undefined=getenv'] : [],
   dependencies: [glib, jansson])
 
 # Apart from the rest, so that only what reads YAML links libyaml. Without the implicit include directory,

@@ -29,6 +29,15 @@ struct Edge {
     void *renewal;
 };
 
+static const char *const passed_variables[] = {
+    EDGE_ROOTS_FILE,
+    EDGE_ROOTS_DIRS,
+#ifdef POSTERN_SANITIZED
+    "ASAN_OPTIONS",
+#endif
+    NULL,
+};
+
 /* Fills in the standard descriptors and the channel of `fds`. */
 static pid_t start_helper(const char *verb, const char *operand, int fds[EDGE_FD_COUNT],
                           int *channel, GError **error)
@@ -44,8 +53,7 @@ static pid_t start_helper(const char *verb, const char *operand, int fds[EDGE_FD
     fds[EDGE_FD_CHANNEL] = theirs;
     const char *argv[] = {path, verb, operand, NULL};
     g_auto(GStrv) env = NULL;
-    for (const char *const *name = (const char *[]){EDGE_ROOTS_FILE, EDGE_ROOTS_DIRS, NULL}; *name;
-         name++)
+    for (const char *const *name = passed_variables; *name; name++)
         if (g_getenv(*name))
             env = g_environ_setenv(env, *name, g_getenv(*name), TRUE);
     return spawn_start(&(Spawn){.argv = argv,

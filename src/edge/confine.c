@@ -6,6 +6,9 @@
 
 #include <linux/capability.h>
 #include <openssl/x509.h>
+#ifdef POSTERN_SANITIZED
+#include <sanitizer/lsan_interface.h>
+#endif
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,6 +44,11 @@ bool confine_process(GError **error)
         {"/etc/ca-certificates", LANDLOCK_READ},
         {"/etc/pki/ca-trust", LANDLOCK_READ},
         {"/etc/hosts", LANDLOCK_READ},
+#ifdef POSTERN_SANITIZED
+        /* For the leak check, and for the names of functions in a report. */
+        {"/proc", LANDLOCK_READ},
+        {"/proc/self/exe", LANDLOCK_READ},
+#endif
     };
     g_autoptr(GArray) rules = g_array_new(FALSE, FALSE, sizeof(LandlockRule));
     g_array_append_vals(rules, readable, G_N_ELEMENTS(readable));
@@ -50,4 +58,11 @@ bool confine_process(GError **error)
         allow_roots(rules, *dir, G_FILE_TEST_IS_DIR);
     return landlock_confine(&g_array_index(rules, LandlockRule, 0), rules->len, error) &&
            drop_capabilities(error) && filter_load(&edge_filter, error);
+}
+
+void confine_check_leaks(void)
+{
+#ifdef POSTERN_SANITIZED
+    (void)__lsan_do_recoverable_leak_check();
+#endif
 }

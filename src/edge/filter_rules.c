@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <netinet/in.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 enum {
@@ -45,6 +46,11 @@ int main(void)
     allow_socket(filter, AF_INET6, SOCK_DGRAM);
 #ifdef POSTERN_SANITIZED
     filter_add(filter, SCMP_ACT_ALLOW, "sigaltstack gettid pipe pipe2 sched_yield rt_sigprocmask");
+    /* The leak check stops the process from a tracer of its own, and reads /proc. */
+    filter_add(filter, SCMP_ACT_ALLOW,
+               "ptrace wait4 prctl getppid rt_sigaction getdents getdents64 readlink readlinkat");
+    filter_add_if(filter, SCMP_ACT_ALLOW, "clone", 0, CLONE_UNTRACED, CLONE_UNTRACED);
+    filter_add_if(filter, SCMP_ACT_ALLOW, "open", 1, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY);
 #endif
     filter_print(filter, "edge_filter");
     return 0;

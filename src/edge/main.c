@@ -115,7 +115,9 @@ static bool serve(GError **error)
         return false;
     }
     json_object_set_new(tally, "usage", agent_traffic_usage(server.proxy.agent));
-    return report(tally, error);
+    bool reported = report(tally, error);
+    confine_check_leaks();
+    return reported;
 }
 
 static bool report_name_servers(GError **error)

@@ -12,3 +12,7 @@ def fetched(name: str) -> Path:
     directory = SOURCE / ".tools" / name
     assert (directory / "done").exists(), f"{directory} is missing: run `scripts/setup test`"
     return directory
+
+
+def is_sanitized(build: Path = BUILD) -> bool:
+    return b"__asan_init" in (build / "postern").read_bytes()

@@ -28,7 +28,7 @@ def test_unit(program, case):
         text=True,
         errors="replace",
         timeout=120,
-        env={"PATH": "/usr/bin:/bin", "G_SLICE": "always-malloc"},
+        env={"PATH": "/usr/bin:/bin"},
         check=False,
     )
     assert result.returncode == 0, result.stdout + result.stderr
