@@ -32,7 +32,10 @@ static void take_token(void *owner, json_t *message)
 {
     Door *door = owner;
     const char *value = json_get_string(message, "value");
-    door->token = value ? token_new(value) : NULL;
+    DoorToken *token = value ? token_new(value) : NULL;
+    if (token)
+        g_ptr_array_add(door->tokens, token);
+    door->token = token;
     g_free(door->problem);
     door->problem = g_strdup(json_get_string(message, "problem"));
     door->stale_us = json_get_integer(message, "stale") * G_USEC_PER_SEC;
@@ -48,7 +51,9 @@ static void take_token(void *owner, json_t *message)
 bool door_init(Proxy *proxy, json_t *settings, GError **error)
 {
     Door *door = proxy->door = g_new(Door, 1);
-    *door = (Door){.access = access_from_json(settings, error), .covered = remote_list_new()};
+    *door = (Door){.access = access_from_json(settings, error),
+                   .tokens = g_ptr_array_new(),
+                   .covered = remote_list_new()};
     if (door->access && door->access->identity != IDENTITY_NONE)
         door->errands = errands_new(proxy, take_token, door);
     return door->access != NULL;

@@ -15,7 +15,8 @@ typedef struct {
 typedef struct Door {
     Access *access;
     Errands *errands;       /* NULL if the run has no identity */
-    const DoorToken *token; /* or NULL. One that is replaced stays valid */
+    const DoorToken *token; /* or NULL */
+    GPtrArray *tokens;      /* every token of the run, since a request may still use an older one */
     GPtrArray *covered;     /* of Remote: those that it is for */
     char *problem;          /* why there is none, or NULL */
     gint64 stale_us;        /* from this time of day on, it is asked for again */
