@@ -19,12 +19,40 @@ define compile
 	@ninja -C $1 $3
 endef
 
-# $(call pytest,REPORT,ARGUMENTS)
-define pytest
-	@rm -f $1
-	@POSTERN_UNIT_BUILD=$(SANITIZED) $(PYTHON) -m pytest -q -n 2 --junitxml=$1 $2; \
-	    status=$$?; $(PYTHON) scripts/tally.py $1 && exit $$status
-endef
+# The parts of the test suite, for `make test PART=NAME`: the cases of each, by the markers in
+# pyproject.toml, and the groups of scripts/setup that it needs beyond `build` and `test`.
+PART = default
+costly = (slow or agents or exhaustive)
+downloads = browser cluster agents
+
+cases.default = not guest and not $(costly)
+cases.slow = slow and not (agents or exhaustive or guest)
+needs.slow = browser cluster
+cases.agents = agents and not (exhaustive or guest)
+needs.agents = agents
+cases.exhaustive = exhaustive and not guest
+needs.exhaustive = $(downloads)
+cases.isolation = guest and not emulated and not $(costly)
+needs.isolation = isolation
+cases.isolation-slow = guest and not emulated and $(costly)
+needs.isolation-slow = isolation $(downloads)
+cases.vm = emulated and not $(costly)
+needs.vm = isolation
+cases.vm-slow = emulated and $(costly)
+needs.vm-slow = isolation $(downloads)
+
+# The two that .ci/run takes from all of those; see tests/support/ci_cases.py.
+cases.ci-sanitized = ci_sanitized
+needs.ci-sanitized = $(downloads)
+cases.ci-plain = ci_plain
+needs.ci-plain = isolation $(downloads)
+
+cases = $(or $(cases.$(PART)),$(error There is no part "$(PART)"; CONTRIBUTING.md lists the parts))
+sanitize = $(filter true,$(SANITIZE))
+tested = $(if $(sanitize),$(SANITIZED),$(BUILD))
+report = $(tested)/$(PART).xml
+# Tests often wait, so two cores keep four workers going, except with an emulated VM.
+WORKERS = $(if $(filter vm%,$(PART)),2,4)
 
 export POSTERN_BUILD = $(BUILD)
 
@@ -37,37 +65,27 @@ sanitized units:
 comma := ,
 
 test:
-	@scripts/setup build test
-	@$(MAKE) all units
-	$(call pytest,$(BUILD)/tests.xml,$(TESTS))
+	@rm -f $(report)
+	@scripts/setup build test $(needs.$(PART))
+	@$(MAKE) $(if $(sanitize),sanitized,all units)
+	@POSTERN_BUILD=$(tested) POSTERN_UNIT_BUILD=$(SANITIZED) $(PYTHON) -m pytest -q -n $(WORKERS) \
+	    --junitxml=$(report) -m "$(cases)" $(TESTS); \
+	    status=$$?; $(PYTHON) scripts/tally.py $(report) && exit $$status
 
-test-sanitized: export POSTERN_BUILD = $(SANITIZED)
 test-sanitized:
-	@scripts/setup build test
-	@$(MAKE) sanitized
-	$(call pytest,$(SANITIZED)/tests.xml,$(or $(TESTS),tests/e2e))
+	@$(MAKE) test SANITIZE=true
 
-test-agents:
-	@scripts/setup build test agents
-	@$(MAKE) all
-	$(call pytest,$(BUILD)/agents.xml,-m "agents and not guest" $(or $(TESTS),tests/e2e))
+test-%:
+	@$(MAKE) test PART=$*
 
-test-slow:
-	@scripts/setup build test browser cluster
-	@$(MAKE) all
-	$(call pytest,$(BUILD)/slow.xml,-m "slow and not agents and not guest" $(or $(TESTS),tests/e2e))
+# For the check that .ci/full leaves no case out.
+print-cases:
+	@echo "$(cases)"
 
-test-isolation: PART = not emulated
-test-vm: PART = emulated
-test-isolation test-vm:
-	@scripts/setup build test isolation
-	@$(MAKE) all
-	$(call pytest,$(BUILD)/isolation.xml,-m "guest and not agents and not slow and $(PART)" $(or $(TESTS),tests/e2e))
-
-lint:
+lint lint-all:
 	@scripts/setup build lint
 	@$(MAKE) all
-	@scripts/lint $(BUILD)
+	@scripts/lint $(BUILD) $(if $(filter lint-all,$@),--all)
 
 demo:
 	@scripts/setup build demo
@@ -92,5 +110,5 @@ deb:
 clean:
 	rm -rf $(BUILD) $(SANITIZED)
 
-.PHONY: all sanitized units test test-agents test-slow test-isolation test-vm test-sanitized lint demo bench install clean
+.PHONY: all sanitized units test test-sanitized print-cases lint lint-all demo bench install clean
 .NOTPARALLEL:

@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from support import backends, netns, processes
+from support import backends, ci_cases, is_sanitized, netns, processes
 from support.github import GitHub
 from support.postgres import Postgres
 from support.server import Site
@@ -24,9 +24,18 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("backend", rows)
 
 
+# Before pytest selects by marker.
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    sanitized = is_sanitized()
     for item in items:
-        name = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        markers = {marker.name for marker in item.iter_markers()}
+        for marker in ci_cases.markers(item.module.__name__, params, markers):
+            item.add_marker(marker)
+        if sanitized and (marker := item.get_closest_marker("plain_only")):
+            item.add_marker(pytest.mark.skip(f"needs the plain build: {marker.args[0]}"))
+        name = params.get("backend")
         for pattern, why in backends.DIFFERENCES.get(name, {}).items():
             if re.match(pattern + r"\b", item.name):
                 item.add_marker(pytest.mark.skip(f"{name}: {why}"))

@@ -81,6 +81,7 @@ def compile_filter(lines, file):
     file.seek(0)
 
 
+@pytest.mark.plain_only("the unit denies ptrace, which the leak check needs")
 def test_the_units_commands_work_behind_their_system_call_filters(prefix, anyone, hub, project):
     port = free_port()
     given = {"app.pem": tokens.app_key().decode(), "webhook-secret": deliveries.SECRET}

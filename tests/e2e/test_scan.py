@@ -107,9 +107,8 @@ def test_each_secret_of_a_large_file_is_found_once(anyone):
     assert places(scan(anyone, "large")) == [("large", n) for n in range(1, 4001)]
 
 
+@pytest.mark.plain_only("the sanitizers reserve more memory than the limit")
 def test_a_file_larger_than_its_memory(anyone):
-    if b"__asan_init" in (BUILD / "postern").read_bytes():
-        pytest.skip("the sanitizers reserve more memory than the limit")
     with open(anyone.write(anyone.home / "huge", ""), "r+b") as file:
         file.seek(512 * MIB)
         file.write(TOKEN.encode())

@@ -70,10 +70,9 @@ def libraries(program):
     return set(re.findall(r"NEEDED +lib(\S+?)\.so", headers))
 
 
+@pytest.mark.plain_only("a sanitized build links more")
 def test_each_program_links_only_its_own_libraries():
     linked = {path.name: libraries(path) for path in BUILD.glob("postern*") if path.is_file()}
-    if "asan" in linked["postern"]:
-        pytest.skip("a sanitized build links more")
 
     assert linked["postern"] == ALLOWED["postern"]
     assert linked.keys() <= ALLOWED.keys()
