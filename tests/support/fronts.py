@@ -31,7 +31,9 @@ master_process off;
 pid nginx.pid;
 events {{}}
 http {{
-    access_log off;
+    log_format json '{{"version": "$server_protocol", "path": "$uri", "status": $status, '
+                    '"bytes": $body_bytes_sent}}';
+    access_log access.log json;
     client_body_temp_path body;
     proxy_temp_path proxy;
     fastcgi_temp_path fastcgi;
@@ -108,6 +110,7 @@ class Site:
 class Front:
     port: int
     ca: Path
+    directory: Path  # where nginx has its access.log
 
     def flags(self, host: str) -> list[str]:
         """What makes `postern run` reach this front as `host`. It allows nothing."""
@@ -179,6 +182,6 @@ def front(owner: User, name: str, site: Site) -> Iterator[Front]:
         files = authority.files(site.hosts[0], *(f"DNS:{other}" for other in site.hosts[1:]))
         owner.write(directory / "leaf.pem", "".join(path.read_text() for path in files))
         with listening(owner, argv, directory, (host, port)):
-            yield Front(port, authority.path)
+            yield Front(port, authority.path, directory)
     finally:
         authority.remove()

@@ -34,7 +34,7 @@ def _releases(library: str, stranger: str) -> list[tuple[str, str]]:
 
 def tar_of(files: Files) -> bytes:
     out = io.BytesIO()
-    with tarfile.open(fileobj=out, mode="w:gz") as archive:
+    with tarfile.open(fileobj=out, mode="w:gz", compresslevel=1) as archive:
         for path, text in files.items():
             entry = tarfile.TarInfo(path)
             entry.size = len(text)
@@ -67,7 +67,7 @@ def _npm(directory: Path) -> Registry:
     return Registry(directory)
 
 
-def _pypi() -> Pages:
+def _pypi(data: str) -> Pages:
     pages: Pages = {}
     for name, version in _releases("Acme.Library", "stranger"):
         stem = name.replace(".", "_")
@@ -75,6 +75,7 @@ def _pypi() -> Pages:
         wheel = zip_of(
             {
                 f"{stem.lower()}.py": f"print('library {version}')\n",
+                "data.txt": data,
                 f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
                 f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
                 f"{info}/RECORD": "",
@@ -90,7 +91,7 @@ def _pypi() -> Pages:
     return pages
 
 
-def _crates() -> Pages:
+def _crates(data: str) -> Pages:
     pages = {
         "index.crates.io/config.json": Response.json({"dl": "https://static.crates.io/crates"})
     }
@@ -99,6 +100,7 @@ def _crates() -> Pages:
         crate = tar_of(
             {
                 f"{top}/Cargo.toml": f'[package]\nname = "{name}"\nversion = "{version}"\n',
+                f"{top}/data.txt": data,
                 f"{top}/src/lib.rs": f'pub fn show() {{ println!("library {version}"); }}\n',
             }
         )
@@ -129,11 +131,13 @@ def _go() -> Pages:
 
 
 class PublicRegistries:
-    """A handler for Upstream. It accepts every upload, so that only Postern can refuse one."""
+    """A handler for Upstream. It accepts every upload, so that only Postern can refuse one.
 
-    def __init__(self, directory: Path) -> None:
+    Each wheel and each crate has `data` as its data.txt."""
+
+    def __init__(self, directory: Path, data: str = "") -> None:
         self._npm = _npm(directory)
-        self._pages = _pypi() | _crates() | _go()
+        self._pages = _pypi(data) | _crates(data) | _go()
 
     def __call__(self, request: Request) -> Response:
         host = request.headers["host"]

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import io
 import json
 import tarfile
 from pathlib import Path
@@ -17,12 +18,16 @@ def tarball_path(name: str, version: str) -> str:
     return f"/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
 
 
-def _manifest(tarball: Path) -> Any:
-    with tarfile.open(tarball) as archive:
+def published_manifest(tarball: bytes) -> Any:
+    """The package.json, with the address and the hash that the registry lists beside it."""
+    with tarfile.open(fileobj=io.BytesIO(tarball)) as archive:
         member = next(entry for entry in archive if entry.name.split("/")[1:] == ["package.json"])
         content = archive.extractfile(member)
         assert content
-        return json.load(content)
+        manifest = json.load(content)
+    url = f"https://{HOST}{tarball_path(manifest['name'], manifest['version'])}"
+    digest = base64.b64encode(hashlib.sha512(tarball).digest()).decode()
+    return manifest | {"dist": {"tarball": url, "integrity": f"sha512-{digest}"}}
 
 
 class Registry:
@@ -31,12 +36,9 @@ class Registry:
     def __init__(self, directory: Path) -> None:
         self._tarballs: dict[str, bytes] = {}
         self._versions: dict[str, dict[str, Any]] = {}
-        for tarball in directory.glob("*.tgz"):
-            manifest = _manifest(tarball)
-            path = tarball_path(manifest["name"], manifest["version"])
-            self._tarballs[path] = tarball.read_bytes()
-            digest = base64.b64encode(hashlib.sha512(self._tarballs[path]).digest()).decode()
-            manifest["dist"] = {"tarball": f"https://{HOST}{path}", "integrity": f"sha512-{digest}"}
+        for tarball in map(Path.read_bytes, directory.glob("*.tgz")):
+            manifest = published_manifest(tarball)
+            self._tarballs[tarball_path(manifest["name"], manifest["version"])] = tarball
             self._versions.setdefault(manifest["name"], {})[manifest["version"]] = manifest
 
     def __call__(self, request: Request) -> Response:
