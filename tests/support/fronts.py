@@ -70,6 +70,11 @@ CADDY = """
 :{port} {{
     bind {host}
     tls leaf.pem leaf.pem
+    # Without a limit, Go's proxy may read again from a request that its server has closed, and
+    # then drops the response.
+    request_body {{
+        max_size 1GB
+    }}
     @last query {last}
     header @last Connection close
     reverse_proxy 127.0.0.1:{origin_port} {{
