@@ -1,6 +1,7 @@
 #include "isolation/local.h"
 
 #include "base/tree.h"
+#include "sandbox/inside_libraries.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -44,9 +45,12 @@ static void show(MountPlan *plan, const MountPlan *own, const char *dir)
 
 Sandbox *local_create(const SandboxSpec *spec, GError **error)
 {
+    g_autoptr(MountPlan) own = mount_plan_new();
+    mount_plan_extend(own, spec->mounts);
+    inside_libraries_add(own);
     g_autoptr(MountPlan) mounts = mount_plan_new();
-    show(mounts, spec->mounts, "/");
-    mount_plan_extend(mounts, spec->mounts);
+    show(mounts, own, "/");
+    mount_plan_extend(mounts, own);
     mount_plan_add(mounts, MOUNT_PROC, "/proc", NULL);
     SandboxSpec open = *spec;
     open.mounts = mounts;
