@@ -47,6 +47,11 @@ static void print_tunnel(json_t *tunnel)
     print_row(what, json_get_string(tunnel, "origin"));
 }
 
+static void print_gateway(json_t *gateway)
+{
+    print_row(json_get_string(gateway, "url"), json_get_string(gateway, "origin"));
+}
+
 static void print_proxies(json_t *proxies)
 {
     if (proxies)
@@ -129,6 +134,7 @@ static void print_policy(const json_t *described)
     if (json_array_size(json_object_get(network, "allow")) + json_array_size(tunnels) == 0)
         print_heading("No host is allowed");
     print_section("Allowed hosts", json_object_get(network, "allow"), print_rule);
+    print_section("Model gateways", json_object_get(network, "gateways"), print_gateway);
     print_section("Passed through unread", tunnels, print_tunnel);
     print_proxies(json_object_get(network, "proxies"));
     print_section("Requests that wait for an approval", json_object_get(described, "asks"),

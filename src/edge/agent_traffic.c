@@ -1,6 +1,7 @@
 #include "edge/agent_traffic.h"
 
 #include "base/channel.h"
+#include "edge/gateway_request.h"
 #include "edge/protocol.h"
 #include "http/target.h"
 #include "policy/login.h"
@@ -17,6 +18,7 @@ struct AgentTraffic {
     Egress *metered;
     Egress *unneeded;
     Meter meter;
+    GatewayHeaders *headers;
 
     const Credential *token; /* the login's newest, or NULL if there is no login */
     gint64 expires;
@@ -48,7 +50,8 @@ bool agent_traffic_init(Proxy *proxy, json_t *settings, GError **error)
         if (g_strcmp0(each->binding->name, credential) == 0)
             agent->token = each;
     }
-    return (agent->metered = egress_from_json(metered, error)) &&
+    return (agent->headers = gateway_headers_new(proxy->egress, proxy->secrets, error)) &&
+           (agent->metered = egress_from_json(metered, error)) &&
            (agent->unneeded = egress_from_json(unneeded, error));
 }
 
@@ -185,6 +188,7 @@ void agent_call_start(AgentCall *call, AgentTraffic *agent, HttpHead *request, D
     }
     *call = (AgentCall){
         .agent = agent, .request = request, .decision = decision, .ready = ready, .owner = owner};
+    gateway_request_prepare(agent->headers, request, decision);
     if (agent->token && g_strcmp0(decision->credential, agent->token->binding->name) == 0)
         call->token = agent->token;
     if (call->token &&

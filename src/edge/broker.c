@@ -51,6 +51,14 @@ GPtrArray *broker_credentials(const Egress *egress, const GPtrArray *secrets, GE
     return g_steal_pointer(&credentials);
 }
 
+Scrub *broker_scrub_for_field(const Secret *secret)
+{
+    /* A server would repeat the token, and not the scheme before it. */
+    const char *value = secret_reveal(secret).data, *space = strrchr(value, ' ');
+    Span token = span_of(space && strlen(space + 1) >= SCRUB_SECRET_BYTES_MIN ? space + 1 : value);
+    return token.len >= SCRUB_SECRET_BYTES_MIN ? scrub_new(token, span_of("")) : NULL;
+}
+
 /* Servers differ over letter case and over '-' and '_', so those are left out of comparisons. */
 static bool is_credential_name(Span name, const char *const *whole_names)
 {
@@ -76,8 +84,9 @@ static bool is_credential_name(Span name, const char *const *whole_names)
 bool broker_is_credential_field(Span name)
 {
     static const char *const names[] = {
-        "authorization", "xauthorization", "cookie",      "token",       "xtoken",
-        "jobtoken",      "deploytoken",    "circletoken", "xvaulttoken", NULL,
+        "authorization", "xauthorization",     "cookie",       "token",
+        "xtoken",        "jobtoken",           "deploytoken",  "circletoken",
+        "xvaulttoken",   "cfaigauthorization", "heliconeauth", NULL,
     };
     if (!is_credential_name(name, names))
         return false;

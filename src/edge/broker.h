@@ -21,3 +21,6 @@ bool broker_is_credential_parameter(Span escaped_name);
 /* If the value of a credential field is this credential's placeholder, alone, after a scheme such
  * as "Bearer", or in Basic authentication: the same with the real value. Otherwise NULL. */
 Secret *broker_substitute(const Credential *credential, Span value);
+
+/* For the value of a field that the edge adds itself. NULL if it is too short to look for. */
+Scrub *broker_scrub_for_field(const Secret *secret);

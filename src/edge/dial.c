@@ -262,6 +262,17 @@ static Dial *dial_remote(Proxy *proxy, Scheme scheme, const Endpoint *destinatio
     dial->in_proxy.data = dial;
     g_queue_push_tail_link(&proxy->dials, &dial->in_proxy);
     dial->hop = egress_next_hop(proxy->egress, scheme, &dial->destination.host, destination->port);
+    const BaseUrl *gateway =
+        egress_gateway_at(proxy->egress, &destination->host, destination->port);
+    if (gateway && gateway->has_alias) {
+        dial->destination =
+            (Endpoint){gateway->node, gateway->port, gateway->tls, destination->offer_h2};
+        /* No name server has a say in where a key goes without TLS. */
+        if (gateway->is_loopback && !gateway->is_address) {
+            dial->lookup = resolver_look_up_loopback(proxy->resolver, on_resolved, dial);
+            return dial;
+        }
+    }
     dial->lookup = resolver_look_up(dial->hop.parent ? proxy->parent_resolver : proxy->resolver,
                                     dial->hop.node, on_resolved, dial);
     return dial;

@@ -27,12 +27,9 @@ bool mcp_servers_init(Proxy *proxy, const json_t *specs, GError **error)
             const Secret *secret = header_value(proxy, server, *header);
             if (!secret)
                 return fail(error, "an MCP server's header has no value");
-            /* A server would repeat the token, and not the scheme before it. */
-            const char *value = secret_reveal(secret).data, *space = strrchr(value, ' ');
-            Span token =
-                span_of(space && strlen(space + 1) >= SCRUB_SECRET_BYTES_MIN ? space + 1 : value);
-            if (token.len >= SCRUB_SECRET_BYTES_MIN)
-                g_ptr_array_add(server->scrubs, scrub_new(token, span_of("")));
+            Scrub *scrub = broker_scrub_for_field(secret);
+            if (scrub)
+                g_ptr_array_add(server->scrubs, scrub);
         }
     }
     return true;

@@ -26,7 +26,7 @@ edge_proxy_needs = [edge_pure_dep, coding_dep] + edge_libraries
 edge_proxy_dep = declare_dependency(
   link_with: static_library('edge-proxy',
     'inner_sockets.c', 'relay.c', '../sandbox/socket_service.c',
-    'agent_traffic.c', 'token_request.c', 'door.c', 'door_call.c', 'errands.c',
+    'agent_traffic.c', 'gateway_request.c', 'token_request.c', 'door.c', 'door_call.c', 'errands.c',
     'desk_line.c', 'held_call.c', 'mcp_servers.c',
     'authority.c', 'back_h1.c', 'dial.c', 'exchange.c', 'front_h1.c', 'inbound.c', 'journal.c',
     'link_h1.c', 'listeners.c', 'proxy.c', 'resolver.c', 'stub.c', 'system_roots.c',

@@ -62,12 +62,12 @@ bool proxy_configure(Proxy *proxy, json_t *settings, const GPtrArray *secrets, G
     json_t *egress, *upstream_cas;
     if (!json_take(settings, error, "{s:o, s:o}", "egress", &egress, "upstream_cas", &upstream_cas))
         return false;
+    proxy->secrets = secrets;
     proxy->egress = egress_from_json(egress, error);
     proxy->credentials = proxy->egress ? broker_credentials(proxy->egress, secrets, error) : NULL;
     if (!proxy->credentials || !door_init(proxy, json_object_get(settings, "access"), error) ||
         !agent_traffic_init(proxy, json_object_get(settings, "agent"), error))
         return false;
-    proxy->secrets = secrets;
     proxy->journal = journal_new(proxy, EDGE_FD_LOG, EDGE_FD_CHANNEL, secrets);
     proxy->desk = json_is_true(json_object_get(settings, "desk")) ? desk_line_new(proxy) : NULL;
     return (proxy->asks = egress_from_json(json_object_get(settings, "asks"), error)) &&

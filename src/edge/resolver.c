@@ -185,6 +185,15 @@ Lookup *resolver_look_up(Resolver *resolver, const char *node, LookupDone done, 
     return lookup;
 }
 
+Lookup *resolver_look_up_loopback(Resolver *resolver, LookupDone done, void *owner)
+{
+    Lookup *lookup = resolver_look_up(resolver, "127.0.0.1", done, owner);
+    Address second;
+    address_parse("::1", &second);
+    g_array_append_val(lookup->addresses, second);
+    return lookup;
+}
+
 void lookup_cancel(Lookup *lookup)
 {
     lookup->done = NULL;

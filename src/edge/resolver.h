@@ -30,4 +30,7 @@ char **resolver_servers(Resolver *resolver, GError **error);
  * later, from the event loop, and that is the end of the lookup. */
 Lookup *resolver_look_up(Resolver *resolver, const char *node, LookupDone done, void *owner);
 
+/* The same for this machine: 127.0.0.1 and ::1, with no query. */
+Lookup *resolver_look_up_loopback(Resolver *resolver, LookupDone done, void *owner);
+
 void lookup_cancel(Lookup *lookup);

@@ -172,7 +172,10 @@ SSL *tls_connect(Tls *tls, const Host *host, GError **error)
     if (!tls->outer)
         tls->outer = outer_context_new(tls->trusted);
     SSL *ssl = tls->outer ? SSL_new(tls->outer) : NULL;
-    if (!ssl || !SSL_set_tlsext_host_name(ssl, host->text) || !SSL_set1_host(ssl, host->text)) {
+    /* A gateway may have an address, which is no server name (RFC 6066 section 3). */
+    bool is_address = g_hostname_is_ip_address(host->text);
+    if (!ssl || (!is_address && !SSL_set_tlsext_host_name(ssl, host->text)) ||
+        !SSL_set1_host(ssl, host->text)) {
         SSL_free(ssl);
         return no_session(error);
     }

@@ -1,5 +1,6 @@
 #include "policy/agent_grant.h"
 
+#include "policy/agents/gateway.h"
 #include "policy/login.h"
 #include "policy/policy.h"
 #include "policy/template.h"
@@ -73,19 +74,49 @@ static bool is_bound(const Egress *egress, const char *name, const char *host)
     return false;
 }
 
+/* One provider of the preset, on its way into the policy. */
+typedef struct {
+    Policy *policy;
+    const AgentSettings *settings;
+    const Gateway *gateway; /* or NULL */
+    const json_t *provider; /* at the gateway, if there is one */
+} Candidate;
+
+/* Gives the run a key that the operator has said nothing about, unless it is to be left out. */
+static bool take_key(const Candidate *candidate, const char *name, GError **error)
+{
+    Policy *policy = candidate->policy;
+    char **keys = candidate->settings->keys;
+    GatewayKey verdict = candidate->gateway
+                             ? gateway_judge_key(policy, candidate->settings, candidate->gateway,
+                                                 candidate->provider, name, error)
+                             : GATEWAY_KEY_BROKERED;
+    if (verdict == GATEWAY_KEY_BROKERED)
+        return policy_broker(policy, keys, name, json_get_string(candidate->provider, "host"),
+                             error);
+    if (verdict == GATEWAY_KEY_PASSED) {
+        policy->env = g_environ_setenv(policy->env, name, g_environ_getenv(keys, name), TRUE);
+        g_ptr_array_add(
+            policy->warnings,
+            g_strdup_printf("$%s is too short to be brokered, so it is in the sandbox", name));
+    }
+    return verdict != GATEWAY_KEY_REFUSED;
+}
+
 /* With no key of ours bound to it, a host would take anybody's, so it is left closed.
  * `settled` is the environment as the operator left it. */
-static bool grant_provider(Policy *policy, const json_t *provider, char **settled, char **host_env,
-                           GError **error)
+static bool grant_provider(const Candidate *candidate, char **settled, GError **error)
 {
+    Policy *policy = candidate->policy;
+    const json_t *provider = candidate->provider;
     const char *host = json_get_string(provider, "host");
     g_auto(GStrv) names = strings(provider, "credentials");
     g_autofree char *key = NULL;
     for (char **name = names; *name; name++) {
         if (!g_environ_getenv(settled, *name)) {
-            if (!*(g_environ_getenv(host_env, *name) ?: ""))
+            if (!*(g_environ_getenv(candidate->settings->keys, *name) ?: ""))
                 continue;
-            if (!policy_broker(policy, host_env, *name, host, error))
+            if (!take_key(candidate, *name, error))
                 return false;
         } else if (!secret_list_find(policy->brokered, *name)) {
             g_ptr_array_add(policy->warnings,
@@ -99,10 +130,14 @@ static bool grant_provider(Policy *policy, const json_t *provider, char **settle
         }
         key = key ?: g_strdup(g_environ_getenv(policy->env, *name));
     }
-    return (*names && !key) || open_provider(policy, provider, key, error);
+    if (*names && !key)
+        return true;
+    return open_provider(policy, provider, key, error) &&
+           (!candidate->gateway ||
+            gateway_open(policy, candidate->settings, candidate->gateway, provider, error));
 }
 
-static bool grant_providers(Policy *policy, char **host_env, GError **error)
+static bool grant_providers(Policy *policy, const AgentSettings *settings, GError **error)
 {
     AgentGrant *agent = policy->agent;
     g_auto(GStrv) settled = g_strdupv(policy->env);
@@ -110,23 +145,25 @@ static bool grant_providers(Policy *policy, char **host_env, GError **error)
     const char *name;
     json_t *provider;
     json_object_foreach (json_object_get(agent->spec, "providers"), name, provider) {
-        if (!grant_provider(policy, provider, settled, host_env, error))
+        const Gateway *gateway = g_hash_table_lookup(settings->gateways, name);
+        g_autoptr(json_t) moved = gateway ? gateway_move_provider(provider, gateway) : NULL;
+        if (!gateway && !json_object_get(provider, "host"))
+            continue;
+        if (!grant_provider(&(Candidate){policy, settings, gateway, moved ?: provider}, settled,
+                            error))
             return false;
         g_auto(GStrv) names = strings(provider, "credentials");
         if (*names)
             g_string_append_printf(wanted, "%s$%s", wanted->len ? " or " : "", *names);
     }
-    if (wanted->len > 0 && !json_object_get(agent->values, "key"))
+    if (wanted->len > 0 && !json_object_get(agent->values, "key") && !agent->is_metered)
         g_ptr_array_add(policy->warnings, g_strdup_printf("%s is not set, so %s has no key",
                                                           wanted->str, agent->name));
     return true;
 }
 
-static bool adopt_preset(Policy *policy, const char *name, GError **error)
+static bool adopt_preset(Policy *policy, const Preset *preset, GError **error)
 {
-    g_autoptr(Preset) preset = preset_named(policy->config, name, error);
-    if (!preset)
-        return false;
     AgentGrant *agent = policy->agent = g_new(AgentGrant, 1);
     *agent = (AgentGrant){.name = g_strdup(preset->name),
                           .commands = strings(preset->spec, "commands"),
@@ -160,9 +197,9 @@ static void finish(Policy *policy)
                                  "and this run has none; see --agent"));
 }
 
-static bool grant_keys(Policy *policy, char **host_env, GError **error)
+static bool grant_keys(Policy *policy, const AgentSettings *settings, GError **error)
 {
-    if (policy->agent && !grant_providers(policy, host_env, error))
+    if (policy->agent && !settings->is_set_up_by_hand && !grant_providers(policy, settings, error))
         return false;
     finish(policy);
     return true;
@@ -181,24 +218,30 @@ const char *agent_grant_wanted_connection(const Policy *policy)
                : NULL;
 }
 
-bool agent_grant(Policy *policy, char **command, char **host_env, GError **error)
+bool agent_grant(Policy *policy, const AgentSettings *settings, GError **error)
 {
-    g_autofree char *detected =
-        *command && !is_flagged(policy, KEY_AGENT) ? preset_detect(policy->config, command) : NULL;
-    const char *name = detected ?: config_text(policy->config, KEY_AGENT);
-    return preset_check_own(policy->config, error) &&
-           (!name || adopt_preset(policy, name, error)) &&
-           (agent_grant_wanted_connection(policy) || grant_keys(policy, host_env, error));
+    return (!settings->preset || adopt_preset(policy, settings->preset, error)) &&
+           (agent_grant_wanted_connection(policy) || grant_keys(policy, settings, error));
 }
 
-bool agent_grant_connection(Policy *policy, json_t *connection, char **host_env, GError **error)
+bool agent_grant_connection(Policy *policy, json_t *connection, const AgentSettings *settings,
+                            GError **error)
 {
     /* One from the operator's file is a default for its own agent, and nothing to the others. */
     if (!is_flagged(policy, KEY_CONNECTION) &&
         !g_str_equal(policy->agent->name, json_get_string(connection, "agent")))
-        return grant_keys(policy, host_env, error);
-    if (!policy->agent && !adopt_preset(policy, json_get_string(connection, "agent"), error))
-        return false;
+        return grant_keys(policy, settings, error);
+    if (settings->login_obstacle)
+        return fail(error,
+                    "%s names a gateway, but the connection %s works only with its own provider; "
+                    "run with the gateway's key and no connection, or take the setting away",
+                    settings->login_obstacle, json_get_string(connection, "name"));
+    if (!policy->agent) {
+        g_autoptr(Preset) preset =
+            preset_named(policy->config, json_get_string(connection, "agent"), error);
+        if (!preset || !adopt_preset(policy, preset, error))
+            return false;
+    }
     policy->agent->connection = json_incref(connection);
     g_autofree char *key = NULL;
     if (!login_grant(policy, &key, error))
@@ -221,6 +264,7 @@ void agent_grant_free(AgentGrant *agent)
     g_free(agent->name);
     g_strfreev(agent->commands);
     g_strfreev(agent->excludes);
+    g_strfreev(agent->gateway_env);
     json_decref(agent->spec);
     json_decref(agent->files);
     json_decref(agent->values);

@@ -17,6 +17,7 @@ struct Egress {
     GArray *bindings;
     GArray *mappings;
     GArray *tunnels;
+    GArray *gateways;
     ParentProxies proxies;
     GArray *ports; /* of uint16_t, each once */
 };
@@ -45,6 +46,13 @@ static void clear_tunnel(void *entry)
     g_free(((Tunnel *)entry)->origin);
 }
 
+static void clear_gateway(void *entry)
+{
+    EgressGateway *gateway = entry;
+    g_strfreev(gateway->headers);
+    g_free(gateway->origin);
+}
+
 static GArray *list_new(guint size, GDestroyNotify clear)
 {
     GArray *list = g_array_new(FALSE, FALSE, size);
@@ -66,6 +74,7 @@ Egress *egress_new(void)
     egress->bindings = list_new(sizeof(EgressBinding), clear_binding);
     egress->mappings = list_new(sizeof(Mapping), clear_mapping);
     egress->tunnels = list_new(sizeof(Tunnel), clear_tunnel);
+    egress->gateways = list_new(sizeof(EgressGateway), clear_gateway);
     egress->ports = list_new(sizeof(uint16_t), NULL);
     return egress;
 }
@@ -79,6 +88,7 @@ void egress_free(Egress *egress)
     g_array_unref(egress->bindings);
     g_array_unref(egress->mappings);
     g_array_unref(egress->tunnels);
+    g_array_unref(egress->gateways);
     parent_proxies_clear(&egress->proxies);
     g_array_unref(egress->ports);
     g_free(egress);
@@ -254,6 +264,39 @@ bool egress_connect_to(Egress *egress, const char *mapping, GError **error)
     return true;
 }
 
+bool egress_add_gateway(Egress *egress, const char *url, char **headers, const char *origin,
+                        GError **error)
+{
+    EgressGateway gateway;
+    if (!has_room(egress->gateways, "gateways", error) || !base_url_parse(url, &gateway.url, error))
+        return false;
+    gateway.headers = g_strdupv(headers);
+    gateway.origin = g_strdup(origin);
+    g_array_append_val(egress->gateways, gateway);
+    return true;
+}
+
+const EgressGateway *egress_gateway(const Egress *egress, unsigned index)
+{
+    return index < egress->gateways->len ? &g_array_index(egress->gateways, EgressGateway, index)
+                                         : NULL;
+}
+
+const BaseUrl *egress_gateway_at(const Egress *egress, const Host *host, uint16_t port)
+{
+    const EgressGateway *gateway;
+    for (unsigned i = 0; (gateway = egress_gateway(egress, i)); i++)
+        if (base_url_is_at(&gateway->url, host, port))
+            return &gateway->url;
+    return NULL;
+}
+
+char *egress_header_label(const BaseUrl *url, const char *header)
+{
+    g_autofree char *text = base_url_print(url);
+    return g_strdup_printf("the header %s for %s", header, text);
+}
+
 const Tunnel *egress_tunnel(const Egress *egress, unsigned index)
 {
     return index < egress->tunnels->len ? &g_array_index(egress->tunnels, Tunnel, index) : NULL;
@@ -326,6 +369,14 @@ const EgressBinding *egress_binding(const Egress *egress, unsigned index)
 
 EgressNextHop egress_next_hop(const Egress *egress, Scheme scheme, const Host *host, uint16_t port)
 {
+    const BaseUrl *gateway = egress_gateway_at(egress, host, port);
+    if (gateway && gateway->has_alias) {
+        scheme = gateway->tls ? SCHEME_TLS : SCHEME_HTTP;
+        host = &gateway->node;
+        port = gateway->port;
+        if (gateway->is_address || gateway->is_loopback)
+            return (EgressNextHop){host->text, port, true};
+    }
     for (guint i = 0; i < egress->mappings->len; i++) {
         const Mapping *mapping = &g_array_index(egress->mappings, Mapping, i);
         if (mapping_covers(mapping, host, port))
@@ -334,13 +385,27 @@ EgressNextHop egress_next_hop(const Egress *egress, Scheme scheme, const Host *h
     }
     const ParentProxy *parent = parent_proxies_choose(&egress->proxies, scheme, host, port);
     return parent ? (EgressNextHop){parent->node.text, parent->port, true, parent}
-                  : (EgressNextHop){host->text, port, false};
+                  : (EgressNextHop){host->text, port, gateway != NULL};
 }
 
 static json_t *target_to_json(const HostPattern *target)
 {
     g_autofree char *text = host_pattern_print(target);
     return json_string(text);
+}
+
+/* NULL if there are none. */
+static json_t *gateways_to_json(const Egress *egress)
+{
+    json_t *list = egress->gateways->len > 0 ? json_array() : NULL;
+    const EgressGateway *gateway;
+    for (unsigned i = 0; (gateway = egress_gateway(egress, i)); i++) {
+        g_autofree char *url = base_url_print(&gateway->url);
+        json_array_append_new(list, json_pack("{s:s, s:o, s:o}", "url", url, "headers",
+                                              json_from_strv((const char *const *)gateway->headers),
+                                              "origin", json_text(gateway->origin)));
+    }
+    return list;
 }
 
 json_t *egress_to_json(const Egress *egress)
@@ -373,10 +438,10 @@ json_t *egress_to_json(const Egress *egress)
     for (guint i = 0; i < egress->tunnels->len; i++)
         json_array_append_new(tunnels, tunnel_to_json(egress_tunnel(egress, i)));
     const char *locked = locked_lines(egress->locked);
-    return json_pack("{s:o, s:o, s:o, s:o, s:o*, s:s*}", "allow", rules, "credentials", bindings,
-                     "connect_to", mappings, "tunnels", tunnels, "proxies",
+    return json_pack("{s:o, s:o, s:o, s:o, s:o*, s:s*, s:o*}", "allow", rules, "credentials",
+                     bindings, "connect_to", mappings, "tunnels", tunnels, "proxies",
                      parent_proxies_to_json(&egress->proxies), "locked_packages",
-                     *locked ? locked : NULL);
+                     *locked ? locked : NULL, "gateways", gateways_to_json(egress));
 }
 
 static bool rule_from_json(Egress *egress, json_t *json, GError **error)
@@ -421,6 +486,17 @@ static bool tunnel_from_json(Egress *egress, json_t *json, GError **error)
     return fail(error, "unexpected JSON: an unknown kind of tunnel");
 }
 
+static bool gateway_from_json(Egress *egress, json_t *json, GError **error)
+{
+    const char *url, *origin;
+    json_t *listed;
+    if (!json_take(json, error, "{s:s, s:o, s:s !}", "url", &url, "headers", &listed, "origin",
+                   &origin))
+        return false;
+    g_auto(GStrv) headers = json_to_strv(listed);
+    return egress_add_gateway(egress, url, headers, origin, error);
+}
+
 static bool each_from_json(Egress *egress, json_t *list, bool (*add)(Egress *, json_t *, GError **),
                            GError **error)
 {
@@ -434,11 +510,12 @@ static bool each_from_json(Egress *egress, json_t *list, bool (*add)(Egress *, j
 
 bool egress_add_json(Egress *egress, json_t *json, GError **error)
 {
-    json_t *rules, *bindings, *mappings, *tunnels, *proxies = NULL;
+    json_t *rules, *bindings, *mappings, *tunnels, *proxies = NULL, *gateways = NULL;
     const char *locked = NULL;
-    if (!json_take(json, error, "{s:o, s:o, s:o, s:o, s?o, s?s !}", "allow", &rules, "credentials",
-                   &bindings, "connect_to", &mappings, "tunnels", &tunnels, "proxies", &proxies,
-                   "locked_packages", &locked) ||
+    if (!json_take(json, error, "{s:o, s:o, s:o, s:o, s?o, s?s, s?o !}", "allow", &rules,
+                   "credentials", &bindings, "connect_to", &mappings, "tunnels", &tunnels,
+                   "proxies", &proxies, "locked_packages", &locked, "gateways", &gateways) ||
+        (gateways && !each_from_json(egress, gateways, gateway_from_json, error)) ||
         (proxies && !parent_proxies_from_json(&egress->proxies, proxies, error)) ||
         !each_from_json(egress, tunnels, tunnel_from_json, error) ||
         (locked && !locked_add_lines(egress->locked, span_of(locked), error)) ||

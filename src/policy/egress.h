@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "policy/base_url.h"
 #include "policy/host_pattern.h"
 #include "policy/layout.h"
 #include "policy/locked.h"
@@ -48,6 +49,26 @@ bool egress_bind(Egress *egress, const char *name, const char *placeholder, cons
 
 /* HOST:PORT:ADDR:PORT, as in curl. It allows nothing by itself. */
 bool egress_connect_to(Egress *egress, const char *mapping, GError **error);
+
+typedef struct {
+    BaseUrl url;
+    char **headers; /* the names of those that the edge adds on the routes below the URL */
+    char *origin;
+} EgressGateway;
+
+/* Says where a model gateway is, which need not be a public address. It allows nothing by itself.
+ */
+bool egress_add_gateway(Egress *egress, const char *url, char **headers, const char *origin,
+                        GError **error);
+
+/* NULL past the last one. */
+const EgressGateway *egress_gateway(const Egress *egress, unsigned index);
+
+/* The gateway that a run reaches at this host and port, or NULL. */
+const BaseUrl *egress_gateway_at(const Egress *egress, const Host *host, uint16_t port);
+
+/* The name of the secret that has the value of a gateway's header. */
+char *egress_header_label(const BaseUrl *url, const char *header);
 
 /* A random stand-in with the shape of `value`: its public prefix, length and alphabet. */
 char *egress_make_placeholder(Span value);
@@ -118,4 +139,5 @@ typedef struct {
     const ParentProxy *parent; /* if set, `node` and `port` are this proxy's */
 } EgressNextHop;
 
+/* For a gateway with an alias, `host` and `port` are the alias. */
 EgressNextHop egress_next_hop(const Egress *egress, Scheme scheme, const Host *host, uint16_t port);

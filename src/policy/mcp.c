@@ -4,6 +4,7 @@
 #include "policy/policy.h"
 #include "policy/profile.h"
 #include "policy/route.h"
+#include "policy/template.h"
 
 #define PLACEHOLDER "held-by-postern"
 #define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
@@ -69,7 +70,7 @@ bool mcp_allow(Egress *egress, const HostPattern *place, const char *route, cons
            egress_allow(egress, target, (const char *const[]){route, NULL}, origin, error);
 }
 
-static bool check_header(const char *name, const json_t *value, GError **error)
+bool mcp_check_header(const char *name, const json_t *value, GError **error)
 {
     static const char *const reserved[] = {"host",
                                            "content-length",
@@ -119,7 +120,7 @@ bool mcp_check_entry(const json_t *entry, GError **error)
     g_autoptr(json_t) headers = json_parse(span_of(json_get_string(entry, "value") ?: "{}"), NULL);
     json_t *value;
     json_object_foreach (headers, name, value)
-        if (!check_header(name, value, error))
+        if (!mcp_check_header(name, value, error))
             return false;
     return json_object_size(headers) <= MCP_HEADERS_MAX ||
            fail(error, "a server may have at most %d headers", MCP_HEADERS_MAX);
@@ -137,21 +138,6 @@ bool mcp_reaches(const json_t *entry, const char *profile)
 char *mcp_secret_name(const char *server, const char *header)
 {
     return g_strdup_printf("the header %s of the MCP server %s", header, server);
-}
-
-/* For an agent whose file is TOML, which a preset gives as lines. */
-static void append_lines(json_t *lines, const char *prefix, json_t *value)
-{
-    const char *key;
-    json_t *member;
-    json_object_foreach (value, key, member) {
-        g_autofree char *name = g_strdup_printf("%s.\"%s\"", prefix, key),
-                        *text = json_print(member, false);
-        if (json_is_object(member))
-            append_lines(lines, name, member);
-        else
-            json_array_append_new(lines, json_sprintf("%s = %s", name, text));
-    }
 }
 
 /* In the preset's form for the transport, "URL" and "HEADERS" stand for the server's. */
@@ -180,7 +166,7 @@ void mcp_tell_agent(Policy *policy, const char *name, const json_t *meta, json_t
     g_autoptr(json_t) files = json_pack("{s:{s:O}}", file, member, servers);
     json_t *lines = json_object_get(policy->agent->files, file);
     if (json_is_array(lines))
-        append_lines(lines, member, servers);
+        template_add_toml(lines, member, servers);
     else
         preset_merge(policy->agent->files, files);
 }

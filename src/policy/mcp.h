@@ -43,3 +43,6 @@ void mcp_tell_agent(Policy *policy, const char *name, const json_t *meta, json_t
 
 /* The name under which the edge has a header's value. */
 char *mcp_secret_name(const char *server, const char *header);
+
+/* Whether the edge may add this header, for an MCP server or for a model gateway. */
+bool mcp_check_header(const char *name, const json_t *value, GError **error);

@@ -1,4 +1,4 @@
-egress_sources = files('address.c', 'egress.c', 'host_pattern.c', 'layout.c', 'locked.c',
+egress_sources = files('address.c', 'base_url.c', 'egress.c', 'host_pattern.c', 'layout.c', 'locked.c',
   'package.c', 'placeholder.c', 'route.c',
   'host_rule.c', 'mapping.c', 'parent_proxy.c', 'ports.c', 'tunnel.c')
 registries_sources = [
@@ -9,7 +9,9 @@ registries_sources = [
   embed.process('../../data/registries.json'),
 ]
 agent_sources = files('agent_grant.c', 'jwt.c', 'login.c', 'preset.c', 'preset_schema.c',
-  'template.c')
+  'template.c', 'agents/aider.c', 'agents/claude.c', 'agents/codex.c', 'agents/formats.c',
+  'agents/gateway.c', 'agents/gemini.c', 'agents/opencode.c', 'agents/project_files.c',
+  'agents/reader.c', 'agents/settings.c')
 policy_dep = declare_dependency(
   link_with: static_library('policy', egress_sources, registries_sources,
     'config.c', 'config_file.c', 'config_keys.c',

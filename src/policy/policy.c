@@ -197,8 +197,7 @@ static bool map_hosts(Policy *policy, ConfigSource source, GError **error)
     return true;
 }
 
-Policy *policy_new(Config *config, char **command, char **host_env, char **agent_env,
-                   GError **error)
+Policy *policy_new(Config *config, char **host_env, const AgentSettings *agent, GError **error)
 {
     g_autoptr(Policy) policy = g_new(Policy, 1);
     *policy = (Policy){.config = config,
@@ -218,7 +217,7 @@ Policy *policy_new(Config *config, char **command, char **host_env, char **agent
         !for_each(&draft, KEY_PUBLISH, grant_port, error) ||
         !for_each(&draft, KEY_CREDENTIALS, grant_credential, error) ||
         !map_hosts(policy, FROM_FLAG, error) || !map_hosts(policy, FROM_OPERATOR, error) ||
-        !agent_grant(policy, command, agent_env, error) || !use_proxies(policy, host_env, error))
+        !agent_grant(policy, agent, error) || !use_proxies(policy, host_env, error))
         return NULL;
     return g_steal_pointer(&policy);
 }

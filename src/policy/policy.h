@@ -30,10 +30,8 @@ typedef struct Policy {
     GPtrArray *waiting; /* of Setting: those that would have to be */
 } Policy;
 
-/* Takes `config`. `command` may be empty. `host_env` is where the values of named variables come
- * from; for an agent's keys it is `agent_env`. */
-Policy *policy_new(Config *config, char **command, char **host_env, char **agent_env,
-                   GError **error);
+/* Takes `config`. `host_env` is where the values of named variables come from. */
+Policy *policy_new(Config *config, char **host_env, const AgentSettings *agent, GError **error);
 
 /* Brokers $`name` to `target`, which must be allowed separately. */
 bool policy_broker(Policy *policy, char **host_env, const char *name, const char *target,

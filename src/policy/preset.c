@@ -1,5 +1,6 @@
 #include "policy/preset.h"
 
+#include "policy/host_pattern.h"
 #include "policy/preset_schema.h"
 
 extern const char data_agents[];
@@ -22,6 +23,17 @@ void preset_merge(json_t *base, const json_t *over) // NOLINT(misc-no-recursion)
     }
 }
 
+void preset_add_files(json_t *files, json_t *more)
+{
+    const char *path;
+    json_t *content;
+    json_object_foreach (more, path, content) {
+        g_autoptr(json_t) one = json_pack("{s:o}", path, json_deep_copy(content));
+        if (json_array_extend(json_object_get(files, path), content) < 0)
+            preset_merge(files, one);
+    }
+}
+
 static json_t *load(const Config *config)
 {
     json_t *data = json_parse(span_of(data_agents), NULL);
@@ -36,6 +48,27 @@ static json_t *load(const Config *config)
     return data;
 }
 
+json_t *preset_common_provider(const char *name)
+{
+    g_autoptr(json_t) data = json_parse(span_of(data_agents), NULL);
+    return json_incref(json_object_get(json_object_get(data, "providers"), name));
+}
+
+/* The agent has to be told of a host that is not the provider's usual one. */
+static void derive_base_url(json_t *provider, const json_t *common)
+{
+    const char *given = json_get_string(provider, "host");
+    const json_t *form = json_object_get(provider, "gateway");
+    HostPattern place;
+    if (!given || !form || json_object_get(provider, "base_url") ||
+        !host_pattern_parse(given, &place, NULL) || place.subdomains)
+        return;
+    g_autofree char *host = host_pattern_print(&place);
+    if (!json_member_is(common, "host", host))
+        json_object_set_new(provider, "base_url",
+                            json_sprintf("https://%s%s", host, json_get_text(form, "path")));
+}
+
 /* A provider that has the name of a common one starts as that one. */
 static void fill_providers(json_t *spec, const json_t *common)
 {
@@ -47,6 +80,7 @@ static void fill_providers(json_t *spec, const json_t *common)
             json_is_object(given) ? json_deep_copy(json_object_get(common, name)) : NULL;
         if (whole) {
             preset_merge(whole, given);
+            derive_base_url(whole, json_object_get(common, name));
             json_object_set_new(providers, name, whole);
         }
     }
@@ -111,6 +145,11 @@ bool preset_check_own(const Config *config, GError **error)
     return true;
 }
 
+char *preset_package_of(const char *word)
+{
+    return g_strndup(word, *word ? 1 + strcspn(word + 1, "@=") : 0);
+}
+
 /* What a command such as `npx -y @openai/codex@latest` runs, without the version; or NULL. */
 static char *launched(const json_t *launchers, const char *program, char **words)
 {
@@ -121,7 +160,7 @@ static char *launched(const json_t *launchers, const char *program, char **words
         return NULL;
     while (*words && **words == '-')
         words++;
-    return *words && **words ? g_strndup(*words, 1 + strcspn(*words + 1, "@=")) : NULL;
+    return *words && **words ? preset_package_of(*words) : NULL;
 }
 
 char *preset_detect(const Config *config, char **command)
@@ -138,6 +177,14 @@ char *preset_detect(const Config *config, char **command)
             (package && json_has_string(json_object_get(spec, "packages"), package)))
             found = name;
     return g_strdup(found);
+}
+
+char *preset_choose(const Config *config, char **command)
+{
+    const Setting *named = config_get(config, KEY_AGENT);
+    bool is_flag = named && named->source == FROM_FLAG;
+    return (*command && !is_flag ? preset_detect(config, command) : NULL)
+               ?: g_strdup(named ? named->text : NULL);
 }
 
 void preset_free(Preset *preset)

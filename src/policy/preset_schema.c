@@ -1,6 +1,7 @@
 #include "policy/preset_schema.h"
 
 #include "base/text.h"
+#include "policy/base_url.h"
 #include "policy/config.h"
 #include "policy/host_pattern.h"
 #include "policy/route.h"
@@ -140,10 +141,43 @@ static bool check_map(const Field *fields, json_t *map, GError **error)
     return true;
 }
 
+static bool is_base_url(json_t *value, GError **error)
+{
+    BaseUrl url;
+    return is_text(value, error) &&
+           (base_url_parse(json_string_value(value), &url, error) || fail_prefix(error, ": "));
+}
+
+static bool is_gateway(json_t *value, GError **error)
+{
+    static const Field fields[] = {
+        {"variables", LIST, is_variable},
+        {"path", ONE, is_url_path},
+        {"routes", LIST, is_route},
+        {"pass", LIST, is_variable},
+        {"files", MAP, is_content, false, names_home_file},
+        {NULL},
+    };
+    return check_map(fields, value, error);
+}
+
+/* One with no host of its own is used only where a base URL is set. */
+static bool check_place(const json_t *provider, GError **error)
+{
+    if (json_object_get(provider, "gateway"))
+        return true;
+    if (json_object_get(provider, "base_url"))
+        return fail(error,
+                    ": \"gateway\" is missing, which says how to tell the agent its base_url");
+    return json_object_get(provider, "host") || fail(error, ": \"host\" is missing");
+}
+
 static bool is_provider(json_t *value, GError **error)
 {
     static const Field fields[] = {
-        {"host", ONE, is_host, true},
+        {"host", ONE, is_host},
+        {"base_url", ONE, is_base_url},
+        {"gateway", ONE, is_gateway},
         {"credentials", LIST, is_variable},
         {"model_routes", LIST, is_route},
         {"routes", LIST, is_route},
@@ -152,10 +186,16 @@ static bool is_provider(json_t *value, GError **error)
         {"files", MAP, is_content, false, names_home_file},
         {NULL},
     };
-    return check_map(fields, value, error) &&
+    return check_map(fields, value, error) && check_place(value, error) &&
            (json_array_size(json_object_get(value, "model_routes")) ||
             json_array_size(json_object_get(value, "routes")) ||
             fail(error, ": \"model_routes\" is missing"));
+}
+
+static bool is_login_provider(json_t *value, GError **error)
+{
+    return is_provider(value, error) &&
+           (!json_object_get(value, "gateway") || fail(error, ": a login cannot have a gateway"));
 }
 
 static bool is_broker(json_t *value, GError **error)
@@ -177,7 +217,7 @@ static bool is_login(json_t *value, GError **error)
     static const Field fields[] = {
         {"file", ONE, is_home_file, true},
         {"secrets", LIST, is_text, true},
-        {"providers", MAP, is_provider, true},
+        {"providers", MAP, is_login_provider, true},
         {"broker", ONE, is_broker},
         {"env", MAP, is_value, false, names_variable},
         {"files", MAP, is_content, false, names_home_file},
@@ -240,6 +280,8 @@ bool preset_schema_check(const char *name, json_t *spec, GError **error)
         {"files", MAP, is_content, false, names_home_file},
         {"exclude", LIST, is_text},
         {"unneeded_hosts", LIST, is_host},
+        {"settings", ONE, is_text},
+        {"unsupported", LIST, is_variable},
         {"login", ONE, is_login},
         {"review", ONE, is_review},
         {"task", ONE, is_task},

@@ -38,26 +38,14 @@ bool profile_wants_tools(const Policy *policy)
            (!setting || setting->number);
 }
 
-/* Lines are added to lines. */
-static void lay_over(json_t *files, json_t *more)
-{
-    const char *path;
-    json_t *content;
-    json_object_foreach (more, path, content) {
-        g_autoptr(json_t) one = json_pack("{s:o}", path, json_deep_copy(content));
-        if (json_array_extend(json_object_get(files, path), content) < 0)
-            preset_merge(files, one);
-    }
-}
-
 void profile_install_tools(Policy *policy)
 {
     if (!profile_wants_tools(policy))
         return;
     const json_t *tools = json_object_get(policy->agent->spec, "tools");
-    lay_over(policy->agent->files, json_object_get(tools, "always"));
+    preset_add_files(policy->agent->files, json_object_get(tools, "always"));
     if (!profile_has(policy->config, "web"))
-        lay_over(policy->agent->files, json_object_get(tools, "no_web"));
+        preset_add_files(policy->agent->files, json_object_get(tools, "no_web"));
     if (policy->access->identity != IDENTITY_WRITE)
-        lay_over(policy->agent->files, json_object_get(tools, "no_push"));
+        preset_add_files(policy->agent->files, json_object_get(tools, "no_push"));
 }

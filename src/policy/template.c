@@ -34,7 +34,8 @@ static char *take_name(const char **rest, GString *out)
 
 bool template_check(const json_t *template, TemplateKind kind, GError **error)
 {
-    static const char *const names[] = {"key", "key_tail", "workspace", "home", "now", NULL};
+    static const char *const names[] = {"key", "key_tail", "workspace", "home",
+                                        "now", "base_url", NULL};
     g_autoptr(GString) text = to_text(template);
     g_autoptr(GString) between = g_string_new(NULL);
     for (const char *rest = text->str;;) {
@@ -72,4 +73,19 @@ json_t *template_find(const json_t *values, const char *path)
     for (char **key = keys; *key; key++)
         values = json_object_get(values, *key);
     return json_is_string(values) ? (json_t *)values : NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each parser limits the depth */
+void template_add_toml(json_t *lines, const char *table, json_t *map)
+{
+    const char *key;
+    json_t *member;
+    json_object_foreach (map, key, member) {
+        g_autofree char *name = g_strdup_printf("%s%s\"%s\"", table ?: "", table ? "." : "", key),
+                        *text = json_print(member, false);
+        if (json_is_object(member))
+            template_add_toml(lines, name, member);
+        else
+            json_array_append_new(lines, json_sprintf("%s = %s", name, text));
+    }
 }

@@ -17,3 +17,6 @@ char *template_fill(const json_t *template, TemplateKind kind, const json_t *val
 
 /* The text at a path such as "tokens.access_token", or NULL. */
 json_t *template_find(const json_t *values, const char *path);
+
+/* Adds the members of a map to a TOML file that a preset gives as lines. `table` may be NULL. */
+void template_add_toml(json_t *lines, const char *table, json_t *map);

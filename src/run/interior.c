@@ -205,6 +205,10 @@ static bool plan_without_walls(const InteriorOptions *options, Interior *interio
     const Policy *policy = options->policy;
     if (policy->root.dir)
         return fail(error, "isolation local has the host's own files, and cannot go with a rootfs");
+    if (policy->agent && policy->agent->needs_home)
+        return fail(error,
+                    "with isolation local, the agent goes by its own settings and would miss "
+                    "the gateway in Postern's config; name the gateway in those settings");
     interior->mounts = mount_plan_new();
     add_own_mounts(interior->mounts, options);
     interior->env = g_environ_setenv(g_get_environ(), "POSTERN", "1", TRUE);
@@ -266,6 +270,9 @@ bool interior_plan(const InteriorOptions *options, Interior *interior, GError **
     seed_composer(plan, options->policy->egress, home);
 
     for (char **entry = options->policy->env; *entry; entry++)
+        set_entry(&interior->env, *entry);
+    const AgentGrant *agent = options->policy->agent;
+    for (char **entry = agent ? agent->gateway_env : NULL; entry && *entry; entry++)
         set_entry(&interior->env, *entry);
     return !root->dir || own_root_fill(plan, root->dir, error);
 }

@@ -126,7 +126,8 @@ int reviewer_run(const Reviewer *reviewer, const char *state, const Config *conf
     g_auto(GStrv) command = g_strv_builder_end(builder);
     g_autoptr(Config) narrowed = narrow(reviewer, config);
     /* It starts outside /repo, where an agent would look for its settings, hooks and plugins. */
-    Booth booth = {PURPOSE, narrowed, mounts, "/output", output_dir, reviewer->command[0]};
+    Booth booth = {PURPOSE,        narrowed, mounts, "/output", output_dir, reviewer->command[0],
+                   .whole = config};
     g_autoptr(json_t) record =
         run_execute(state, &(RunOptions){.command = command, .booth = &booth}, observer, error);
     *run_id = g_strdup(json_get_string(record, "id"));

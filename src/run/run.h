@@ -22,6 +22,7 @@ typedef struct {
     const char *program;         /* what the command will execute */
     const Workspace *registries; /* it may use those that this one's base names; or NULL */
     const Isolation *isolation;  /* that of the run which it serves; NULL to go by `config` */
+    const Config *whole;         /* the config that `config` was narrowed from, if an agent runs */
 } Booth;
 
 /* For a run that has no command of its own; see thread_files.h. */

@@ -75,12 +75,13 @@ Config *run_policy_config(const char *path, const Config *flags, GError **error)
     return g_steal_pointer(&config);
 }
 
-static bool add_connection(const char *state, Policy *policy, char **agent_env, GError **error)
+static bool add_connection(const char *state, Policy *policy, const AgentSettings *agent,
+                           GError **error)
 {
     const char *name = agent_grant_wanted_connection(policy);
     g_autoptr(json_t) connection =
         name ? connection_load(&(Vault){state, policy->config}, name, error) : NULL;
-    return !name || (connection && agent_grant_connection(policy, connection, agent_env, error));
+    return !name || (connection && agent_grant_connection(policy, connection, agent, error));
 }
 
 static Config *gather_config(const RunOptions *options, GError **error)
@@ -102,20 +103,48 @@ static Config *gather_config(const RunOptions *options, GError **error)
     return config;
 }
 
+/* A project's file could be a pipe, which must not be opened. */
+static GString *read_agent_file(const char *path, GError **error)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR)
+               ? file_read(AT_FDCWD, path, SETTINGS_FILE_BYTES_MAX, error)
+               : NULL;
+}
+
+static char **list_agent_files(const char *directory)
+{
+    g_autoptr(GDir) dir = g_dir_open(directory, 0, NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        g_strv_builder_add(names, name);
+    return g_strv_builder_end(names);
+}
+
+static AgentSettings *read_agent_settings(const Config *config, const RunOptions *options,
+                                          GError **error)
+{
+    g_autofree char *cwd = g_get_current_dir();
+    /* A worker serves many, so its own keys and files are nobody's. */
+    SettingsSources sources = {.config = config,
+                               .whole = (options->booth ? options->booth->whole : NULL) ?: config,
+                               .command = options->command,
+                               .env = environ,
+                               .cwd = cwd,
+                               .read = config_warrant(config) ? NULL : read_agent_file,
+                               .list = list_agent_files};
+    return agent_settings_read(&sources, error);
+}
+
 Policy *run_policy_new(const char *state, const RunOptions *options, GError **error)
 {
     g_autoptr(Config) config = gather_config(options, error);
     if (!config)
         return NULL;
-    /* A worker serves many, so a key in its own environment is nobody's. */
-    g_auto(GStrv) agent_env =
-        stored_model_keys(&(Vault){state, config}, options->command,
-                          config_warrant(config) ? (char *[]){NULL} : environ, error);
-    g_autoptr(Policy) policy = agent_env ? policy_new(g_steal_pointer(&config), options->command,
-                                                      environ, agent_env, error)
-                                         : NULL;
-    return policy && add_connection(state, policy, agent_env, error) ? g_steal_pointer(&policy)
-                                                                     : NULL;
+    g_autoptr(AgentSettings) agent = read_agent_settings(config, options, error);
+    if (!agent || !stored_add_model_keys(&(Vault){state, config}, agent, error))
+        return NULL;
+    g_autoptr(Policy) policy = policy_new(g_steal_pointer(&config), environ, agent, error);
+    return policy && add_connection(state, policy, agent, error) ? g_steal_pointer(&policy) : NULL;
 }
 
 static bool admit_requests(Policy *policy, const BasePolicy *base, bool from_work_tree,

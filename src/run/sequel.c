@@ -95,9 +95,26 @@ static bool check_pushing(const json_t *earlier, const Policy *policy, GError **
                 json_get_string(earlier, "id"));
 }
 
+/* The shell that wakes a thread may lack the variables of the one that made it. */
+static bool check_gateways(const json_t *record, const Policy *policy, GError **error)
+{
+    const json_t *before = json_object_get(json_object_get(record, "policy"), "gateways");
+    for (size_t i = 0; !config_warrant(policy->config) && i < json_array_size(before); i++) {
+        const json_t *gateway = json_array_get(before, i);
+        BaseUrl url;
+        if (base_url_parse(json_get_text(gateway, "url"), &url, NULL) &&
+            !egress_gateway_at(policy->egress, &url.inside.host, url.inside.port))
+            return fail(error, "thread %s used the gateway %s, from %s; set that and its key again",
+                        json_get_string(record, "id"), json_get_text(gateway, "url"),
+                        json_get_text(gateway, "origin"));
+    }
+    return true;
+}
+
 bool sequel_check_waking(const json_t *record, const Policy *policy, GError **error)
 {
-    return check_variables(record, policy, error) && check_pushing(record, policy, error);
+    return check_variables(record, policy, error) && check_pushing(record, policy, error) &&
+           check_gateways(record, policy, error);
 }
 
 bool sequel_take_over(const char *state, const json_t *earlier, json_t *record,

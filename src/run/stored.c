@@ -74,35 +74,34 @@ static bool is_wanted_key(const json_t *entry, const void *data)
     return preset_reads_key(choice->preset, name) && !*(g_environ_getenv(choice->env, name) ?: "");
 }
 
-static Preset *find_preset(const Config *config, char **command)
-{
-    const Setting *named = config_get(config, KEY_AGENT);
-    g_autofree char *detected = command[0] ? preset_detect(config, command) : NULL;
-    const char *name = named && (named->source == FROM_FLAG || !detected) ? named->text : detected;
-    return name ? preset_named(config, name, NULL) : NULL;
-}
-
-json_t *stored_choose_keys(const json_t *all, const Config *config, char **command, char **env)
+static json_t *choose_keys(const json_t *all, const Config *config, const Preset *preset,
+                           char **env)
 {
     g_autofree char *channel = channel_scope(config);
-    g_autoptr(Preset) preset = json_array_size(all) > 0 ? find_preset(config, command) : NULL;
     return preset ? choose(all, config, CLASS_MODEL,
                            (const char *const[]){"user", channel, "org", NULL}, is_wanted_key,
                            &(KeyChoice){preset, env})
                   : json_array();
 }
 
-char **stored_model_keys(const Vault *vault, char **command, char **env, GError **error)
+json_t *stored_choose_keys(const json_t *all, const Config *config, char **command, char **env)
+{
+    g_autofree char *name = json_array_size(all) > 0 ? preset_choose(config, command) : NULL;
+    g_autoptr(Preset) preset = name ? preset_named(config, name, NULL) : NULL;
+    return choose_keys(all, config, preset, env);
+}
+
+bool stored_add_model_keys(const Vault *vault, AgentSettings *agent, GError **error)
 {
     g_autoptr(json_t) all = list_all(vault, error);
     g_autoptr(json_t) keys =
-        all ? open_chosen(vault, stored_choose_keys(all, vault->config, command, env), error)
+        all ? open_chosen(vault, choose_keys(all, vault->config, agent->preset, agent->keys), error)
             : NULL;
-    char **more = keys ? g_strdupv(env) : NULL;
     for (size_t i = 0; i < json_array_size(keys); i++)
-        more = g_environ_setenv(more, json_get_string(json_array_get(keys, i), "name"),
-                                json_get_string(json_array_get(keys, i), "value"), TRUE);
-    return more;
+        agent->keys =
+            g_environ_setenv(agent->keys, json_get_string(json_array_get(keys, i), "name"),
+                             json_get_string(json_array_get(keys, i), "value"), TRUE);
+    return keys != NULL;
 }
 
 static bool is_wanted_variable(const json_t *entry, const void *env)

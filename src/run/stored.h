@@ -9,9 +9,8 @@
 /* The scope of a repository. `origin` may be NULL. */
 char *stored_repo_scope(const char *origin, const char *git_dir);
 
-/* `env` with the stored keys that it lacks for the command's agent. Only that agent's providers are
- * to read it. */
-char **stored_model_keys(const Vault *vault, char **command, char **env, GError **error);
+/* Adds the stored keys that the agent lacks. */
+bool stored_add_model_keys(const Vault *vault, AgentSettings *agent, GError **error);
 
 /* Project variables. `project` and `repo_scope`
  * may be NULL. The narrowest scope wins, and a flag or the config wins over all. */

@@ -61,8 +61,11 @@ static bool comes_into_force(const Row *row, json_t **grants)
     g_autoptr(Config) requests = config_new();
     g_assert_true(config_add_file(config, FROM_OPERATOR, "o", span_of(row->operator), NULL));
     g_assert_true(config_add_file(requests, FROM_REPOSITORY, "r", span_of(row->repository), NULL));
-    char *env[] = {"K=not-a-real-key", "ANTHROPIC_API_KEY=not-a-real-key", NULL};
-    g_autoptr(Policy) policy = policy_new(config, (char *[]){NULL}, env, env, NULL);
+    char *env[] = {"K=not-a-real-key", NULL};
+    g_autoptr(AgentSettings) agent =
+        agent_settings_read(&(SettingsSources){config, config, (char *[]){NULL}, env}, NULL);
+    agent->keys = g_environ_setenv(agent->keys, "ANTHROPIC_API_KEY", "not-a-real-key", TRUE);
+    g_autoptr(Policy) policy = policy_new(config, env, agent, NULL);
     g_autoptr(json_t) before = egress_to_json(policy->egress);
     ConfigKey key = 0;
     while (!config_get(requests, key))

@@ -1,0 +1,97 @@
+#include "policy/agents/formats.h"
+
+#include "base/yaml.h"
+#include "policy/lockfile/document.h"
+
+#define JSON_STRING "(\"(?:[^\"\\\\]++|\\\\.)*+\")"
+
+/* Removes what `pattern` matches outside of strings. */
+static char *remove_outside_strings(const char *text, const char *pattern)
+{
+    g_autofree char *either = g_strconcat(JSON_STRING "|", pattern, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(either, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    return g_regex_replace(regex, text, -1, 0, "\\1", 0, NULL) ?: g_strdup(text);
+}
+
+json_t *format_json(Span text, GError **error)
+{
+    g_autofree char *whole = span_dup(span_without_bom(text));
+    g_autofree char *bare = remove_outside_strings(whole, "//[^\\n]*+|/\\*.*?\\*/");
+    g_autofree char *strict = remove_outside_strings(bare, ",(?=\\s*+[\\]}])");
+    if (!strict[strspn(strict, " \t\r\n")])
+        return json_object();
+    g_autoptr(json_t) value = json_parse_foreign(span_of(strict), 0);
+    if (!json_is_object(value)) {
+        error_set(error, "it is not a valid JSON object");
+        return NULL;
+    }
+    return g_steal_pointer(&value);
+}
+
+/* The scanner gives a string without its quotes, so the byte before it tells its kind. */
+static json_t *toml_value(Span value)
+{
+    char quote = value.data[-1];
+    g_autofree char *text = span_dup(value);
+    g_autofree char *listed = g_strdup_printf(quote == '"' ? "[\"%s\"]" : "[%s]", text);
+    g_autoptr(json_t) list = quote == '\'' ? NULL : json_parse(span_of(listed), NULL);
+    return json_incref(json_array_get(list, 0)) ?: json_text(text);
+}
+
+static void add_toml_value(Walk *walk, Span value)
+{
+    json_t *table = walk->data;
+    for (unsigned i = 0; i < walk->depth; i++)
+        if (walk->keys[i].len == 0)
+            return;
+    for (unsigned i = 0; i < walk->depth; i++) {
+        g_autofree char *key = span_dup(walk->keys[i]);
+        if (i + 1 == walk->depth)
+            json_object_set_new(table, key, toml_value(value));
+        else if (!json_object_get(table, key))
+            json_object_set_new(table, key, json_object());
+        table = json_object_get(table, key);
+    }
+}
+
+static void do_nothing(Walk *walk G_GNUC_UNUSED)
+{
+}
+
+json_t *format_toml(Span text, GError **error)
+{
+    /* The scanner passes over long strings, so those that hold one word are made short ones. */
+    g_autoptr(GRegex) regex =
+        g_regex_new("=\\s*([\"'])\\1\\1\\s*([^\\s\"']+)\\s*\\1\\1\\1", G_REGEX_RAW, 0, NULL);
+    g_autofree char *whole = span_dup(text);
+    g_autofree char *shorter = g_regex_replace(regex, whole, -1, 0, "= \\1\\2\\1", 0, NULL);
+    g_autoptr(json_t) top = json_object();
+    Walk walk = {.visit = add_toml_value, .data = top};
+    return document_walk(span_of(shorter ?: whole), walk_toml, &walk, do_nothing, error)
+               ? g_steal_pointer(&top)
+               : NULL;
+}
+
+json_t *format_yaml(Span text, GError **error)
+{
+    g_autoptr(YamlNode) node = yaml_read("line", text, error);
+    if (!node)
+        return NULL;
+    return node->kind == NODE_MAP ? yaml_to_json(node) : json_object();
+}
+
+json_t *format_dotenv(Span text, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GRegex) regex = g_regex_new("^\\h*(?:export\\h+)?(\\w+)\\h*=\\h*"
+                                          "(?|\"([^\"]*)\"|'([^']*)'|(.*?))(?:\\h+#.*)?\\h*\\r?$",
+                                          G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *whole = span_dup(span_without_bom(text));
+    g_autoptr(GMatchInfo) match = NULL;
+    json_t *variables = json_object();
+    for (g_regex_match(regex, whole, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1), *value = g_match_info_fetch(match, 2);
+        json_object_set_new(variables, name, json_text(value));
+    }
+    return variables;
+}

@@ -1,0 +1,49 @@
+/* Gemini CLI takes the variables that it lacks from a .env file. Its settings choose the service.
+ */
+#include "policy/agents/reader.h"
+#include "policy/template.h"
+
+#define VERTEX "GOOGLE_GENAI_USE_VERTEXAI"
+
+static bool take_dotenv(AgentSettings *settings, const char *home, GError **error)
+{
+    /* It reads only the first that it finds. */
+    for (const char *const *name = (const char *const[]){".gemini/.env", ".env", NULL}; *name;
+         name++) {
+        g_autoptr(json_t) file = json_object();
+        g_autofree char *path = g_build_filename(home, *name, NULL);
+        if (!reader_merge(settings, file, home, *name, format_dotenv, error))
+            return false;
+        reader_set_all(settings, file, false, path);
+        if (json_object_size(file) > 0)
+            break;
+    }
+    return true;
+}
+
+bool settings_read_gemini(AgentSettings *settings, GError **error)
+{
+    g_autofree char *home = reader_directory(settings, "GEMINI_CLI_HOME", NULL);
+    g_autofree char *path = g_build_filename(home, ".gemini/settings.json", NULL);
+    g_autoptr(json_t) file = json_object();
+    if (!take_dotenv(settings, home, error) ||
+        !reader_merge(settings, file, path, NULL, format_json, error) ||
+        !reader_merge(settings, file, "/etc/gemini-cli", "settings.json", format_json, error))
+        return false;
+    const char *type = json_string_value(template_find(file, "security.auth.selectedType"));
+    if (g_strcmp0(type, "vertex-ai") == 0) {
+        g_autofree char *what = g_strconcat("the selectedType vertex-ai in ", path, NULL);
+        return reader_refuse(settings, what, error);
+    }
+    if (type)
+        reader_set(settings, VERTEX, "", path);
+    if (!agent_settings_get(settings, "GEMINI_MODEL"))
+        reader_set(settings, "GEMINI_MODEL", json_string_value(template_find(file, "model.name")),
+                   path);
+    if (agent_settings_get(settings, "CODE_ASSIST_ENDPOINT"))
+        settings->login_obstacle = reader_origin(settings, "CODE_ASSIST_ENDPOINT");
+    reader_add_headers(reader_gateway(settings, "google"),
+                       agent_settings_get(settings, "GEMINI_CLI_CUSTOM_HEADERS"),
+                       ",(?=\\s*[^,:]+:)");
+    return true;
+}

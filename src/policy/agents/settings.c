@@ -1,0 +1,241 @@
+#include "policy/agents/settings.h"
+
+#include "policy/agents/project_files.h"
+#include "policy/agents/reader.h"
+
+static const SettingsReader readers[] = {
+    {"aider", settings_read_aider, {".env", ".aider.conf.yml"}},
+    {"claude", settings_read_claude, {".claude/settings.local.json"}},
+    {"codex", settings_read_codex},
+    {"gemini", settings_read_gemini, {".gemini/.env", ".env"}},
+    {"opencode", settings_read_opencode},
+};
+
+const char *agent_settings_get(const AgentSettings *settings, const char *variable)
+{
+    const char *value = g_environ_getenv(settings->variables, variable);
+    return value && *value ? value : NULL;
+}
+
+/* The last of a list of NAME or NAME=VALUE settings that has this name, or NULL. */
+static const Setting *find_pair(const Config *config, ConfigKey key, const char *name)
+{
+    const GPtrArray *all = config_all(config, key);
+    for (guint i = all->len; i-- > 0;) {
+        const Setting *setting = all->pdata[i];
+        if (span_is((Span){setting->text, strcspn(setting->text, "=")}, name))
+            return setting;
+    }
+    return NULL;
+}
+
+/* The value that the operator has Postern pass in, or NULL. */
+static const char *passed_value(const AgentSettings *settings, const char *name)
+{
+    const Setting *setting = find_pair(settings->sources->whole, KEY_ENV, name);
+    const char *equals = setting ? strchr(setting->text, '=') : NULL;
+    if (!setting)
+        return json_get_string(json_object_get(settings->preset->spec, "env"), name);
+    return equals ? equals + 1 : g_environ_getenv(settings->sources->env, name);
+}
+
+static void add_passed_variables(AgentSettings *settings)
+{
+    const GPtrArray *all = config_all(settings->sources->whole, KEY_ENV);
+    for (guint i = 0; i < all->len; i++) {
+        const Setting *setting = all->pdata[i];
+        g_auto(GStrv) parts = g_strsplit(setting->text, "=", 2);
+        if (parts[0])
+            reader_set(settings, parts[0], parts[1], setting->origin);
+    }
+}
+
+static bool is_on(const char *value)
+{
+    return value && !g_regex_match_simple("^\\s*(0|false|no|off)?\\s*$", value,
+                                          G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static bool check_unsupported(AgentSettings *settings, GError **error)
+{
+    g_auto(GStrv) names = json_to_strv(json_object_get(settings->preset->spec, "unsupported"));
+    for (char **name = names; *name; name++) {
+        if (!is_on(agent_settings_get(settings, *name)))
+            continue;
+        g_autofree char *origin = reader_origin(settings, *name);
+        if (!find_pair(settings->sources->config, KEY_ENV, *name))
+            return fail(error,
+                        "%s sends %s where Postern cannot follow, so the run does not start\n"
+                        "take the setting away, or set the way up yourself: --env %s, and "
+                        "--credential NAME=HOST for its key",
+                        origin, settings->preset->name, *name);
+        settings->is_set_up_by_hand = true;
+    }
+    return true;
+}
+
+/* An agent's own files outrank the variables, and those outrank the preset. */
+static bool choose_text(AgentSettings *settings, const char *name, const json_t *provider,
+                        GError **error)
+{
+    Gateway *gateway = reader_gateway(settings, name);
+    g_auto(GStrv) variables =
+        json_to_strv(json_object_get(json_object_get(provider, "gateway"), "variables"));
+    for (char **variable = variables; *variable; variable++) {
+        const char *passed = passed_value(settings, *variable);
+        const char *value = agent_settings_get(settings, *variable) ?: passed;
+        g_autofree char *origin = reader_origin(settings, *variable);
+        if (!gateway->text && value && *value)
+            reader_set_url(settings, name, value, origin);
+        if (!passed || !*passed)
+            continue;
+        if (g_strcmp0(passed, gateway->text) != 0)
+            return fail(error,
+                        "%s and the %s that Postern is told to pass in are different base URLs; "
+                        "take one away",
+                        gateway->origin, *variable);
+        gateway->is_operators = true;
+    }
+    if (!gateway->text && json_get_string(provider, "base_url"))
+        reader_set_url(settings, name, json_get_string(provider, "base_url"), "Postern's config")
+            ->is_only_in_preset = true;
+    return true;
+}
+
+/* Where the provider is if nothing but Postern's config is set. False if it has no such place. */
+static bool usual_url(const json_t *provider, BaseUrl *url)
+{
+    g_autofree char *own =
+        g_strconcat("https://", json_get_text(provider, "host"),
+                    json_get_text(json_object_get(provider, "gateway"), "path"), NULL);
+    return base_url_parse(json_get_string(provider, "base_url") ?: own, url, NULL);
+}
+
+static bool has_host_port(const Config *config, uint16_t port)
+{
+    g_auto(GStrv) ports = config_texts(config, KEY_HOST_PORTS);
+    g_autofree char *text = g_strdup_printf("%u", port);
+    return g_strv_contains((const char *const *)ports, text);
+}
+
+static bool check_command_line(AgentSettings *settings, const Gateway *gateway, GError **error)
+{
+    const BaseUrl *url = &gateway->url;
+    if (!gateway->is_on_command_line || !url->has_alias)
+        return true;
+    settings->is_set_up_by_hand = true;
+    return (url->is_loopback && has_host_port(settings->sources->config, url->port)) ||
+           fail(error,
+                "%s: inside a run this gateway has another name, and Postern does not change the "
+                "command; name the gateway in the agent's own config instead",
+                gateway->origin);
+}
+
+/* An internal run gets no `credentials`, so it would not know that the key is for another host. */
+static bool check_credentials(const AgentSettings *settings, char **names, GError **error)
+{
+    const SettingsSources *sources = settings->sources;
+    for (char **name = names; sources->whole != sources->config && *name; name++) {
+        const Setting *binding = find_pair(sources->whole, KEY_CREDENTIALS, *name);
+        if (binding && agent_settings_get(settings, *name))
+            return fail(error,
+                        "%s: this run gets no credentials, and cannot tell where $%s is to go; set "
+                        "the provider's base_url in Postern's config",
+                        binding->origin, *name);
+    }
+    return true;
+}
+
+static bool check_usual_host(const AgentSettings *settings, const SettingsReader *reader,
+                             const json_t *provider, GError **error)
+{
+    g_auto(GStrv) names = json_to_strv(json_object_get(provider, "credentials"));
+    return check_credentials(settings, names, error) &&
+           (!reader || project_files_check(settings, reader, provider, error));
+}
+
+static bool settle_gateway(AgentSettings *settings, const SettingsReader *reader, const char *name,
+                           const json_t *provider, GError **error)
+{
+    Gateway *gateway = reader_gateway(settings, name);
+    bool is_from_reader = gateway->text != NULL;
+    if (!choose_text(settings, name, provider, error))
+        return false;
+    if (!gateway->text) {
+        g_hash_table_remove(settings->gateways, name);
+        return check_usual_host(settings, reader, provider, error);
+    }
+    BaseUrl *url = &gateway->url, usual;
+    if (!base_url_parse(gateway->text, url, error))
+        return fail_prefix(error, "%s: ", gateway->origin);
+    gateway->is_presets =
+        usual_url(provider, &usual) && base_url_is_at(url, &usual.inside.host, usual.inside.port);
+    gateway->is_operators |= gateway->is_presets;
+    if (gateway->is_presets && !is_from_reader && !json_object_get(provider, "base_url") &&
+        (!*url->path || g_str_equal(url->path, usual.path))) {
+        g_hash_table_remove(settings->gateways, name);
+        return true;
+    }
+    if (!gateway->is_presets && !gateway->is_for_keys_only && !settings->login_obstacle)
+        settings->login_obstacle = g_strdup(gateway->origin);
+    return check_command_line(settings, gateway, error);
+}
+
+static bool find_reader(const Preset *preset, const SettingsReader **reader, GError **error)
+{
+    const char *name = json_get_string(preset->spec, "settings");
+    for (size_t i = 0; name && i < G_N_ELEMENTS(readers); i++)
+        if (g_str_equal(readers[i].name, name))
+            *reader = &readers[i];
+    return *reader || !name ||
+           fail(error, "agents.%s.settings: expected the name of a built-in preset", preset->name);
+}
+
+static bool read_sources(AgentSettings *settings, GError **error)
+{
+    const SettingsReader *reader = NULL;
+    add_passed_variables(settings);
+    if (!find_reader(settings->preset, &reader, error) ||
+        (reader && !reader->read(settings, error)) || !check_unsupported(settings, error))
+        return false;
+    const char *name;
+    json_t *provider;
+    json_object_foreach (json_object_get(settings->preset->spec, "providers"), name, provider)
+        if (!settings->is_set_up_by_hand &&
+            !settle_gateway(settings, reader, name, provider, error))
+            return false;
+    return true;
+}
+
+AgentSettings *agent_settings_read(const SettingsSources *sources, GError **error)
+{
+    g_autoptr(AgentSettings) settings = g_new(AgentSettings, 1);
+    *settings = (AgentSettings){.variables = g_strdupv(sources->env),
+                                .gateways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                                  (GDestroyNotify)gateway_free),
+                                .origins = json_object(),
+                                .sources = sources};
+    g_autofree char *name = preset_choose(sources->config, sources->command);
+    if (!preset_check_own(sources->config, error) ||
+        (name && (!(settings->preset = preset_named(sources->config, name, error)) ||
+                  !read_sources(settings, error))))
+        return NULL;
+    settings->own_keys = sources->read ? g_strdupv(settings->variables) : g_new0(char *, 1);
+    settings->keys = g_strdupv(settings->own_keys);
+    settings->sources = NULL;
+    return g_steal_pointer(&settings);
+}
+
+void agent_settings_free(AgentSettings *settings)
+{
+    if (!settings)
+        return;
+    preset_free(settings->preset);
+    g_strfreev(settings->variables);
+    g_strfreev(settings->own_keys);
+    g_strfreev(settings->keys);
+    g_hash_table_unref(settings->gateways);
+    g_free(settings->login_obstacle);
+    json_decref(settings->origins);
+    g_free(settings);
+}
