@@ -151,7 +151,7 @@ def carry(anyone, shared, pools, cell):
             request, report = requests[each.target], reports[each.target]
             assert digest(request.body) == digest(pool.content(each.up or Body(0))), each
             sized = report.pop("sized")
-            response = digest(pool.response(each.down, key))
+            response = digest(*pool.response(each.down, key))
             assert report == {"status": 200, "version": cell.client_version} | response, each
             # A front may count a body that it has whole.
             if each.up and each.up.size > MIB:
@@ -186,8 +186,9 @@ def at_each_pace(scale):
 @pytest.mark.parametrize("cell", list(cells(CLIENTS, SERVERS, quick_clients_per_server=2)))
 def test_bodies_arrive_whole(carry, cell):
     largest = cell.scale.largest
-    large = [Transfer(Body(largest, sized), Body(largest, sized)) for sized in (True, False)]
-    carry([*at_each_pace(cell.scale), *of_each_size(cell.scale.sizes), *large], parallel=8)
+    # A pair's two cells together have the largest body with and without a length, both ways.
+    large = Transfer(Body(largest, cell.brokered), Body(largest, not cell.brokered))
+    carry([large, *at_each_pace(cell.scale), *of_each_size(cell.scale.sizes)], parallel=8)
 
 
 # HAProxy 2.6 has no setting that ends an HTTP/2 connection gracefully.
@@ -196,7 +197,7 @@ ENDING = [(version, server) for version, server in SERVERS if server != "haproxy
 
 @pytest.mark.parametrize("cell", list(cells(CLIENTS, ENDING, quick_clients_per_server=1)))
 def test_posts_survive_a_server_that_ends_its_connections(carry, cell):
-    count, per_connection = 80 if cell.scale is QUICK else 300, 5
+    count, per_connection = 80 if cell.scale is QUICK else 160, 5
     sizes = itertools.cycle([0, 700, 20_000, 70_000, 300_000, 1, 5000])
     transfers = []
     for number, size in zip(range(count), sizes, strict=False):

@@ -9,7 +9,6 @@ import io
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,8 +39,11 @@ class Transfer:
     target: str = ""
 
 
-def digest(content: bytes | memoryview) -> dict[str, Any]:
-    return {"size": len(content), "sha256": hashlib.sha256(content).hexdigest()}
+def digest(*parts: bytes | memoryview) -> dict[str, Any]:
+    sha256 = hashlib.sha256()
+    for part in parts:
+        sha256.update(part)
+    return {"size": sum(map(len, parts)), "sha256": sha256.hexdigest()}
 
 
 class Pool:
@@ -58,10 +60,9 @@ class Pool:
     def content(self, body: Body) -> memoryview:
         return self._bytes[body.offset : body.offset + body.size]
 
-    def response(self, body: Body, key: str) -> bytes:
+    def response(self, body: Body, key: str) -> list[bytes | memoryview]:
         content, end = self.content(body), ECHO_AT + len(key)
-        parts = [content[:ECHO_AT], key.encode(), content[end:]] if body.size >= end else [content]
-        return b"".join(parts)
+        return [content[:ECHO_AT], key.encode(), content[end:]] if body.size >= end else [content]
 
 
 class Origin(Upstream):
@@ -85,7 +86,7 @@ class Origin(Upstream):
     def _answer(self, request: Request) -> Response | Takeover:
         body = self._transfers[request.target].down
         key = request.headers["authorization"].removeprefix("Bearer ")
-        pieces: Iterator[bytes] = body.writer.pieces(io.BytesIO(self._pool.response(body, key)))
+        pieces = body.writer.pieces(io.BytesIO(b"".join(self._pool.response(body, key))))
         if not body.sized:
             return Response(body=pieces)
 
