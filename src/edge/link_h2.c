@@ -98,6 +98,14 @@ static int on_data(nghttp2_session *session, uint8_t flags G_GNUC_UNUSED, int32_
     return 0;
 }
 
+/* If the last frame of a stream is the client's own, curl 7.88 does not see that the stream has
+ * closed until another frame comes. Servers that reset a stream after an early answer send one. */
+static void wake_client_if_answered(const LinkH2 *link, int32_t id)
+{
+    if (link->role->is_server && nghttp2_session_get_stream_local_close(link->session, id) == 1)
+        nghttp2_submit_ping(link->session, NGHTTP2_FLAG_NONE, NULL);
+}
+
 static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *data)
 {
     LinkH2 *link = data;
@@ -111,6 +119,8 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
         return 0;
     }
     stream->input_ended = frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
+    if (stream->input_ended)
+        wake_client_if_answered(link, stream->id);
     if (is_block && !stream->has_head)
         link->role->head(stream);
     return 0;

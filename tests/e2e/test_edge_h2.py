@@ -331,6 +331,25 @@ def test_a_refusal_reaches_a_client_that_is_still_sending(anyone, site):
     assert anyone.sh(script, *site.to).stdout == "421"
 
 
+def test_a_frame_follows_an_upload_that_ends_after_its_response(anyone, h2):
+    """Without one, curl 7.88 waits until the edge closes the idle connection."""
+    script = """
+        def next_frame():
+            header = peer.file.read(9)
+            peer.file.read(int.from_bytes(header[:3], "big"))
+            return header[3], header[4]
+
+        peer = Peer()
+        peer.socket.settimeout(30)
+        print(peer.ask(method="POST", end=0))
+        while next_frame() != (DATA, END_STREAM):
+            pass
+        peer.send(frame(DATA, END_STREAM, peer.stream))
+        print(next_frame() == (PING, 0), peer.ask())
+    """
+    assert python(anyone, BY_HAND + textwrap.dedent(script), *h2) == "200\nTrue 200\n"
+
+
 CALM = "goaway 11"
 FLOODS = {
     "ping": "frame(PING, payload=bytes(8))",
