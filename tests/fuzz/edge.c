@@ -11,7 +11,7 @@
  *
  * To see what an input does, run the program on it with G_MESSAGES_DEBUG=all.
  *
- * The git door, MCP, token counting, parent proxies and name lookups are not driven. */
+ * The git door, MCP, logins, parent proxies and name lookups are not driven. */
 #include "edge/rig.h"
 #include "edge/upload.h"
 #include "fuzz.h"
@@ -73,6 +73,11 @@ static Peer *take_peer(Script *script, bool (*fits)(const Peer *peer))
 static bool speaks_h2(const Peer *peer)
 {
     return peer->session != NULL;
+}
+
+static bool speaks_h1_to_edge(const Peer *peer)
+{
+    return peer->protocol == &protocol_h1 && peer->site != SITE_TUNNEL;
 }
 
 static bool is_h2_server(const Peer *peer)
@@ -324,6 +329,18 @@ static void inject_frame(Script *script)
     peer_h2_inject(peer, type, flags, stream_id, (Span){payload, len});
 }
 
+static void babble(Script *script)
+{
+    static const char *const texts[] = {"\x01 no\r\n\r\n", "GET / HTTP/1.1\r\nno colon\r\n\r\n",
+                                        "HTTP/1.1 200 OK\r\nContent-Length: x\r\n\r\n", "\x01"};
+    Peer *peer = take_peer(script, speaks_h1_to_edge);
+    const char *text = texts[take(script) % G_N_ELEMENTS(texts)];
+    if (!peer)
+        return;
+    blame(script, peer);
+    peer_h1_babble(peer, span_of(text));
+}
+
 static void refuse_connection(Script *script)
 {
     script->rig->refuses_next_connection = script->tunnel_is_disturbed = true;
@@ -356,11 +373,14 @@ static void run_step(Script *script)
         void (*run)(Script *script);
         unsigned weight; /* out of STEP_WEIGHTS */
     } steps[] = {
-        STEP(request, 8),       STEP(connect_client, 3),   STEP(change_servers, 1),
-        STEP(let_out, 3),       STEP(toggle_pause, 3),     STEP(trickle, 2),
-        STEP(change_window, 1), STEP(update_keys, 1),      STEP(turn_away, 2),
-        STEP(cancel_call, 2),   STEP(break_connection, 2), STEP(refuse_connection, 1),
-        STEP(inject_frame, 1),  STEP(pass_time, 1),        STEP(decide, 1),
+        STEP(request, 7),           STEP(babble, 1),
+        STEP(connect_client, 3),    STEP(change_servers, 1),
+        STEP(let_out, 3),           STEP(toggle_pause, 3),
+        STEP(trickle, 2),           STEP(change_window, 1),
+        STEP(update_keys, 1),       STEP(turn_away, 2),
+        STEP(cancel_call, 2),       STEP(break_connection, 2),
+        STEP(refuse_connection, 1), STEP(inject_frame, 1),
+        STEP(pass_time, 1),         STEP(decide, 1),
     };
     uint8_t byte = take(script);
     const struct Step *step = steps;

@@ -43,6 +43,7 @@ struct Peer {
     int fd; /* -1 once closed */
     int edge_fd;
     ino_t edge_inode;
+    bool has_babbled;
     bool was_reset; /* by the edge */
     bool shuts_when_sent;
     bool closes_when_sent;
@@ -85,6 +86,9 @@ void peer_shut(Peer *peer);
 /* Has TLS change its keys, or sends a record that cannot be decrypted. */
 void peer_update_keys(Peer *peer);
 void peer_garble(Peer *peer);
+
+/* Sends what is not HTTP/1.1, unless the edge would be right to take it for part of a body. */
+void peer_h1_babble(Peer *peer, Span text);
 
 /* These need a `session`. The last sends a frame as it is, behind nghttp2's back. */
 void peer_h2_go_away(Peer *peer);

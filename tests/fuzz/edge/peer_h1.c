@@ -184,6 +184,9 @@ static H1Event take_event(Peer *peer, Span *in)
 
 static void take_all(Peer *peer)
 {
+    /* No call of this client's can be matched with the edge's answers any more. */
+    if (peer->has_babbled && !peer->is_server)
+        g_string_truncate(peer->input, 0);
     Span in = span_of_string(peer->input);
     while (take_event(peer, &in) != H1_NEED_MORE)
         ;
@@ -193,7 +196,7 @@ static void take_all(Peer *peer)
 static void end(Peer *peer, bool is_orderly)
 {
     Stream *stream = incoming(peer);
-    if (!stream || peer->is_server)
+    if (!stream || peer->is_server || peer->has_babbled)
         return;
     abandon_later_calls(peer, stream);
     if (is_orderly && peer->parser.place == H1_AT_OPEN_BODY && !stream->call->is_websocket)
@@ -211,3 +214,17 @@ static void cancel(Peer *peer, Stream *which G_GNUC_UNUSED)
 }
 
 const Protocol protocol_h1 = {start, send_all, take_all, end, cancel};
+
+void peer_h1_babble(Peer *peer, Span text)
+{
+    for (guint i = 0; i < peer->streams->len; i++) {
+        const Stream *stream = peer->streams->pdata[i];
+        const Call *call = stream->call;
+        if (stream->head_is_sent &&
+            (call->is_websocket || (peer->is_server && call->ends_by_close) ||
+             (!stream->end_is_sent && !is_chunked(stream))))
+            return;
+    }
+    g_string_append_len(peer->output, text.data, (gssize)text.len);
+    peer->has_babbled = true;
+}

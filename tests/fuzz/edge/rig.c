@@ -55,17 +55,28 @@ static json_t *egress_settings(GError **error)
     return egress_to_json(egress);
 }
 
+static json_t *rule_for(Site site, const char *const *routes, GError **error)
+{
+    g_autoptr(Egress) egress = egress_new();
+    egress_allow(egress, site_host(site), routes, "test", error);
+    return egress_to_json(egress);
+}
+
 /* The servers get their certificates from the edge's own authority, which it is told to trust. */
 static json_t *settings_new(const char *ca_dir, GError **error)
 {
-    g_autoptr(Egress) asks = egress_new();
-    egress_allow(asks, site_host(SITE_ASKING), NULL, "test", error);
     g_autofree char *path = g_build_filename(ca_dir, EDGE_CA_CERTIFICATE, NULL);
     g_autoptr(GString) pem = file_read(AT_FDCWD, path, EDGE_PEM_BYTES_MAX, error);
-    return json_pack("{s:o, s:o, s:b, s:s, s:[{s:s, s:s}], s:{s:s, s:b, s:s}}", "egress",
-                     egress_settings(error), "asks", egress_to_json(asks), "desk", true, "ca_dir",
-                     ca_dir, "upstream_cas", "path", path, "pem", pem->str, "access", "identity",
-                     "none", "api", false, "github_host", "forge.test");
+    static const char *const counted[] = {"POST /{id}", "GET /{id}", NULL};
+    json_t *agent = json_pack(
+        "{s:o, s:o, s:i, s:i}", "metered", rule_for(SITE_BROKERED, counted, error), "unneeded",
+        rule_for(SITE_BLOCKED, NULL, error), "max_requests", 0, "max_tokens", 0);
+    json_t *access =
+        json_pack("{s:s, s:b, s:s}", "identity", "none", "api", false, "github_host", "forge.test");
+    return json_pack("{s:o, s:o, s:b, s:s, s:[{s:s, s:s}], s:o, s:o}", "egress",
+                     egress_settings(error), "asks", rule_for(SITE_ASKING, NULL, error), "desk",
+                     true, "ca_dir", ca_dir, "upstream_cas", "path", path, "pem", pem->str,
+                     "access", access, "agent", agent);
 }
 
 static int choose_protocol(SSL *tls, const unsigned char **chosen, unsigned char *len,
