@@ -74,12 +74,13 @@ def test_the_key_goes_to_the_base_url_and_is_counted(anyone, elsewhere, url, add
     assert (usage["input_tokens"], usage["budget_reached"]) == (70, "tokens")
 
 
-def test_a_gateway_must_prove_its_address(anyone, elsewhere):
-    with Upstream(answer, certify_as="gateway.test") as gateway:
+@pytest.mark.parametrize(("address", "proven"), [("127.0.0.1", True), ("127.0.0.2", False)])
+def test_a_gateway_must_prove_its_address(anyone, elsewhere, address, proven):
+    with Upstream(answer, certify_as=f"gateway.test,IP:{address}") as gateway:
         env = CLAUDE | {"ANTHROPIC_BASE_URL": f"https://127.0.0.1:{gateway.port}"}
-        assert anyone.sh(status(), *elsewhere, *gateway.flags(), env=env).stdout == "502 "
-    assert gateway.requests == []
-    assert {reason for _, reason in denied(anyone)} == {"upstream_certificate"}
+        said = anyone.sh(status(), *elsewhere, *gateway.flags(), env=env).stdout
+    assert (said, len(gateway.requests)) == (("200 ", 1) if proven else ("502 ", 0))
+    assert [reason for _, reason in denied(anyone)] == ([] if proven else ["upstream_certificate"])
 
 
 def test_on_loopback_only_the_model_routes_of_that_port_are_reached(anyone, elsewhere):
