@@ -28,6 +28,8 @@ UNSEEN = "the host cannot see its processes; test_isolation.py looks at the mach
 BOTH = {
     "test_on_the_host_the_run_is_never_root": UNSEEN,
     "test_a_separate_worker_never_has_a_key": UNSEEN,
+    "test_a_partition_and_then_a_death_lose_nothing_and_publish_nothing_twice": UNSEEN,
+    "test_a_thread_is_reached_where_it_is_and_is_made_again_elsewhere": UNSEEN,
     "test_its_home_and_tmp_are_in_memory": "a /tmp that shows programs is the host's tmpfs",
     "test_a_run_cannot_poison_the_next.*attributes?": "it sets no extended attribute",
     "test_root_without_sys_admin_as_in_a_container": "its uid_map is not the host's",
