@@ -19,15 +19,32 @@ PLAIN_INSTEAD = "deb deploy* fleet server_crashes"
 # What a command sees of its sandbox, and each way in or out: files, terminal, signals, connections
 # and threads. Other modules test what happens outside the sandbox, behind those same ways.
 ON_GVISOR = """sandbox run limits terminal output planted recovery toolchains setup workspace
-    workspace_capture threads previews edge edge_broker edge_resolver edge_tunnels claude npm
-    real_work server_threads"""
+    threads previews edge edge_broker edge_resolver edge_tunnels claude npm real_work"""
+
+# An emulated boot takes seconds. test_isolation.py has the VM's own tests.
+IN_VM = "edge_broker"
+
+# These also run as root on gVisor or in the VM. Every module does in the namespace sandbox.
+AS_ROOT_IN_GUEST = "sandbox run limits"
 
 # These use a server, but test its clients or the runs that it starts more than its SQL.
 NOT_ON_POSTGRESQL = "previews handoff* isolation_policy server_cli"
 
+# These take the PostgreSQL driver through the sanitizers. For the other modules only the SQL
+# differs from their run on SQLite, so the plain build, which is quicker, will do.
+SANITIZED_ON_POSTGRESQL = "server_access sessions"
+
 
 def is_among(module: str, patterns: str) -> bool:
     return any(fnmatchcase(module, f"test_{pattern}") for pattern in patterns.split())
+
+
+def is_wanted_in_guest(module: str, params: Mapping[str, object]) -> bool:
+    if "backend" not in params:  # the test chooses its own
+        return True
+    if params.get("user") == "root" and not is_among(module, AS_ROOT_IN_GUEST):
+        return False
+    return is_among(module, IN_VM if params["backend"] == "vm" else ON_GVISOR)
 
 
 def markers(module: str, params: Mapping[str, object], present: set[str]) -> list[str]:
@@ -36,10 +53,9 @@ def markers(module: str, params: Mapping[str, object], present: set[str]) -> lis
     if present & {"exhaustive", "emulated"}:
         return []
     if "guest" in present:
-        is_wanted = params.get("backend") != "gvisor" or is_among(module, ON_GVISOR)
-        return ["ci_plain"] if is_wanted and not is_costly else []
-    if params.get("database") == "postgresql" and is_among(module, NOT_ON_POSTGRESQL):
-        return []
+        return ["ci_plain"] if is_wanted_in_guest(module, params) and not is_costly else []
+    if params.get("database") == "postgresql" and not is_among(module, SANITIZED_ON_POSTGRESQL):
+        return [] if is_among(module, NOT_ON_POSTGRESQL) else ["ci_plain"]
     if "plain_only" in present or is_among(module, PLAIN_INSTEAD):
         return ["ci_plain"]
     if is_among(module, PLAIN_TOO) and not is_costly:
