@@ -1,6 +1,7 @@
 # libFuzzer targets. To add one, write NAME.c (see fuzz.h) and list it here; NAME.dict, if there is
 # one, gives the fuzzer its words. test_fuzz.py builds them with clang and runs each.
 fuzz_targets = {
+  'agent_settings': {'dependencies': policy_dep},
   'config': {'dependencies': policy_dep},
   'client_hello': {'dependencies': edge_pure_dep},
   'decode': {'dependencies': gate_dep},
