@@ -34,7 +34,8 @@ H1Event link_h1_read(LinkH1 *link, LinkReads reads, Span *data)
 {
     for (;;) {
         H1Event event = parse(link, reads, data);
-        if (event == H1_END || (event == H1_HEAD && !link->head.has_body))
+        bool is_interim = reads != LINK_REQUEST && link->head.status < 200;
+        if (event == H1_END || (event == H1_HEAD && !link->head.has_body && !is_interim))
             wire_rest(link->wire);
         if (event != H1_NEED_MORE)
             return event;

@@ -282,6 +282,16 @@ static bool write_frames(LinkH2 *link)
     return !link->problem && wire_is_full(link->wire);
 }
 
+static bool awaits_input(const LinkH2 *link)
+{
+    for (const GList *at = link->streams.head; at; at = at->next) {
+        const StreamH2 *stream = at->data;
+        if (!stream->input_ended && !stream->closed)
+            return true;
+    }
+    return false;
+}
+
 static bool read_frames(LinkH2 *link)
 {
     WireResult result = wire_input(link->wire).len > 0 ? WIRE_OK : wire_fill(link->wire);
@@ -293,7 +303,8 @@ static bool read_frames(LinkH2 *link)
     Span in = wire_input(link->wire);
     ssize_t taken = nghttp2_session_mem_recv(link->session, (const uint8_t *)in.data, in.len);
     wire_consume(link->wire, in.len);
-    wire_rest(link->wire);
+    if (!awaits_input(link))
+        wire_rest(link->wire);
     if (taken == NGHTTP2_ERR_BAD_CLIENT_MAGIC)
         end_streams(link, "the peer does not speak HTTP/2");
     else if (taken < 0 ||

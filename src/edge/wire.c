@@ -430,6 +430,9 @@ WireResult wire_flush(Wire *wire)
         } else {
             wire->write_failed = true;
             wire->was_reset = fd_write_took_reset(errno);
+            /* After wire_rest(), no event may be left to tell a reader that the peer has gone. */
+            wire->readable = wire->peer_closed = true;
+            wire_wake(wire);
         }
     }
     if (wire->write_failed) {

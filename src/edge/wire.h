@@ -76,7 +76,8 @@ Span wire_input(const Wire *wire);
 void wire_consume(Wire *wire, size_t count);
 
 /* A whole message has been read, so the peer is probably quiet: saves the read that would say so.
- */
+ * A reset that came with the message then goes unnoticed until the next write, so an owner that
+ * waits for more must not call this. */
 void wire_rest(Wire *wire);
 
 /* The opposite: the next wire_fill() asks the kernel, whatever the event loop has seen so far. */
