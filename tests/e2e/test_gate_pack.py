@@ -20,7 +20,9 @@ def kept(case):
     """The ids in the clean pack."""
     case.user.git(case.store, "index-pack", "--strict", case.clean_pack)
     index = case.clean_pack.with_suffix(".idx").read_bytes()
-    listing = case.user.call("git", "show-index", input=index, text=False).stdout.decode()
+    listing = case.user.call(
+        "git", "show-index", "--object-format=sha1", input=index, text=False
+    ).stdout.decode()
     return {line.split()[1] for line in listing.splitlines()}
 
 
