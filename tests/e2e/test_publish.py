@@ -400,7 +400,8 @@ def test_a_branch_goes_to_any_https_remote_with_the_users_own_credentials(anyone
 
 def serve_ssh(user, listener):
     """OpenSSH's own server, as `user`, for each connection until the listener closes."""
-    sshd = shutil.copy(SOURCE / ".tools/openssh-server/usr/sbin/sshd", user.top)
+    package = SOURCE / ".tools/openssh-server/usr"
+    sshd = shutil.copy(package / "sbin/sshd", user.top)
     # The test's user may have no account, and both ends of ssh need one.
     accounts = user.write(
         user.top / "passwd", f"tester:x:{user.uid}:{user.uid}::{user.home}:/bin/sh\n"
@@ -420,6 +421,9 @@ def serve_ssh(user, listener):
         f"AuthorizedKeysFile={user.home}/id.pub",
         "StrictModes=no",
     ]
+    # Since OpenSSH 9.8 the server is several programs.
+    for part in package.glob("lib/openssh/sshd-*"):
+        settings.append(f"{part.name.replace('-', '')}Path={shutil.copy(part, user.top)}")
 
     def accept():
         while True:
@@ -527,7 +531,11 @@ def test_a_body_that_is_crafted_to_swell_is_shown_as_code(anyone, project, clone
     body = anyone.write(anyone.home / "body", SWELLING[kind])
     anyone.postern("publish", "--body-file", body, cwd=clone)
     shown = SWELLING[kind].replace("\r", "\n")
-    assert f"```text\n{shown}\n```" in project.pulls[0]["body"]
+    posted = project.pulls[0]["body"]
+    # Newer releases of the parser stop expanding references by themselves; the rest is then cut.
+    was_cut = kind == "references" and " …" in posted and "](/u" not in posted
+    assert f"```text\n{shown}\n```" in posted or was_cut
+    assert len(posted) <= 65536
 
 
 def test_a_write_never_falls_back_from_the_app_to_the_user(anyone, hub):
