@@ -1,4 +1,4 @@
-// The timeline of what the edge allowed and denied.
+// The timeline of what the edge allowed and denied, and of what then failed.
 import { at } from "./api.js";
 import { fill, h, oneLine } from "./dom.js";
 import { count, duration } from "./format.js";
@@ -85,11 +85,16 @@ export function networkPanel(run, mark) {
   const rows = { all: [], denied: [] };
   /** @type {Map<number, Tally>} */
   const ticks = new Map();
-  const total = { allowed: 0, denied: 0 };
+  const total = { allowed: 0, denied: 0, failed: 0 };
+  const faults = () =>
+    /** @type {const} */ (["denied", "failed"])
+      .filter((kind) => total[kind] > 0)
+      .map((kind) => `${count(total[kind])} ${kind}`)
+      .join(", ");
   const [sum, limit] = [h("span"), h("span", "dim")];
   const chart = h("div", { class: "chart", "aria-hidden": "true" });
   const list = h("ol", "timeline");
-  const only = checkbox("Only denied", "denied");
+  const only = checkbox("Only denied or failed", "denied");
   const file = download(at`/runs/${run.id}/network`, `${run.id}.jsonl`, "Download");
   const box = h(
     "div",
@@ -106,11 +111,11 @@ export function networkPanel(run, mark) {
   const node = h("div", "", none);
 
   const draw = coalesced(() => {
-    mark(total.denied > 0 && h("span", "count bad", `${count(total.denied)} denied`));
+    mark(faults() !== "" && h("span", "count bad", faults()));
     if (!node.isConnected || rows.all.length === 0) return;
     const began = run.started ?? run.created;
     const shown = only.querySelector("input")?.checked ? rows.denied : rows.all;
-    fill(sum, `${count(total.allowed)} allowed, ${count(total.denied)} denied`);
+    fill(sum, `${count(total.allowed)} allowed, ${faults() || "0 denied"}`);
     fill(chart, drawChart(ticks, began));
     fill(
       list,
@@ -126,6 +131,7 @@ export function networkPanel(run, mark) {
     const kind = decision.decision;
     keep(rows.all, decision);
     if (kind !== "allowed") keep(rows.denied, decision);
+    if (kind === "failed") total.failed++;
     const tick = Math.floor(Date.parse(decision.time) / TICK_MS);
     if ((kind !== "allowed" && kind !== "denied") || Number.isNaN(tick)) return;
     const tally = ticks.get(tick) ?? { allowed: 0, denied: 0 };
@@ -143,8 +149,9 @@ export function networkPanel(run, mark) {
     },
     show(now) {
       run = now;
-      if (drawnAt !== total.allowed + total.denied) draw();
-      drawnAt = total.allowed + total.denied;
+      const seen = total.allowed + total.denied + total.failed;
+      if (drawnAt !== seen) draw();
+      drawnAt = seen;
     },
   };
 }

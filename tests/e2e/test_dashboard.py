@@ -402,13 +402,17 @@ def test_postern_ui_shows_this_machines_runs(anyone, project, clone, browser):
         assert ui.token not in browser.url
         assert [x.get_attribute("title") for x in browser.all("nav a")] == ["Runs", "Approvals"]
 
-        live = LiveRun(anyone, "--ask=llm.test", *upstream.flags("llm.test"), cwd=clone)
+        down = ["--allow=down.test", f"--connect-to=down.test:443:127.0.0.1:{free_port()}"]
+        live = LiveRun(anyone, "--ask=llm.test", *upstream.flags("llm.test"), *down, cwd=clone)
+        live.fails("curl -f https://down.test")
         live.send(f"{PAY}; echo new >new.txt; {DRAW}")
         browser.click(".runs a")
         browser.click("button", "Approve")
         browser.find(".terminal", "got 200")
         browser.click("[role=tab]", "Network")
         browser.find(".timeline li", "POST llm.test/pay")
+        browser.find(".timeline li", "cannot connect")
+        browser.shows("2 allowed, 1 failed")
         live.finish()
         browser.click("[role=tab]", "Changes")
         browser.find(".file", "new.txt")
