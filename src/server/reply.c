@@ -82,6 +82,11 @@ static void outflow_free(void *data)
 
 static struct MHD_Response *respond_in_pieces(Call *call)
 {
+#if MHD_VERSION >= 0x01000000
+    /* This release would call a 304 chunked, and some clients then wait for the chunks. */
+    if (call->status == 304)
+        return MHD_create_response_empty(MHD_RF_HEAD_ONLY_RESPONSE);
+#endif
     Outflow *flow = g_new(Outflow, 1);
     *flow = (Outflow){
         call->server, g_strdup(call->actor.workspace), call->stream, g_string_new(NULL), 0,

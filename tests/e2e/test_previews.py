@@ -87,6 +87,7 @@ def test_requests_and_sockets_pass_whole(team, thread, preview):
     ]:
         reply = says(visitor, head, sent)
         assert (reply.status, reply.body == expected) == (status, True), head
+        assert status != 304 or "content-length" not in reply.headers
     moved = says(visitor, "HTTP/1.1 302 Go\nLocation: http://localhost:3000/b\nContent-Length: 0")
     assert moved.headers["location"] == preview["url"] + "b"
     assert int(visitor.send("/echo", "HEAD").headers["content-length"]) > 100
