@@ -38,11 +38,24 @@ static void replace_odd_escapes(char *text)
     }
 }
 
-json_t *json_parse_foreign(Span text, size_t flags)
+static json_t *load_foreign(Span text, size_t flags, json_error_t *cause)
 {
     g_autoptr(GString) copy = g_string_new_len(text.data, (gssize)text.len);
     replace_odd_escapes(copy->str);
-    return json_loadb(copy->str, copy->len, JSON_REJECT_DUPLICATES | flags, NULL);
+    return json_loadb(copy->str, copy->len, flags, cause);
+}
+
+json_t *json_parse_foreign(Span text, size_t flags)
+{
+    return load_foreign(text, JSON_REJECT_DUPLICATES | flags, NULL);
+}
+
+json_t *json_parse_as_scripts_do(Span text, int *line)
+{
+    json_error_t cause;
+    json_t *value = load_foreign(text, 0, &cause);
+    *line = value ? 1 : cause.line;
+    return value;
 }
 
 json_t *json_parse_lines(Span text)

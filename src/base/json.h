@@ -14,6 +14,10 @@ json_t *json_parse(Span text, GError **error);
  * pair, which json_parse() refuses, becomes U+FFFD. `flags` are json_loadb()'s. */
 json_t *json_parse_foreign(Span text, size_t flags);
 
+/* As json_parse_foreign(), but of two members with one name the last counts, as in JavaScript.
+ * After a failure, *line is that of the fault. */
+json_t *json_parse_as_scripts_do(Span text, int *line);
+
 /* An array of the lines that are JSON. The last of a killed writer's may be cut short. */
 json_t *json_parse_lines(Span text);
 

@@ -371,6 +371,7 @@ void decision_clear(Decision *decision)
 {
     g_string_free(decision->target, TRUE);
     g_free(decision->authority);
+    g_free(decision->gateway_authority);
     g_free(decision->bearer_hash);
     refusal_clear(&decision->refusal);
     g_clear_pointer(&decision->real_values, g_ptr_array_unref);

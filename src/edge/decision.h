@@ -21,6 +21,7 @@ typedef struct {
     Endpoint destination; /* its host is empty if the request names no valid one */
     GString *target;      /* canonical; empty if the request has no valid one */
     char *authority;
+    char *gateway_authority; /* sent in its place, if that is a gateway's alias; or NULL */
     Refusal refusal;
     DoorRoute route;
     char *bearer_hash;      /* of what it shows, if it is the door's to carry out; else NULL */

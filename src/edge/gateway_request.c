@@ -57,9 +57,8 @@ void gateway_request_prepare(const GatewayHeaders *headers, HttpHead *request, D
     if (!url)
         return;
     if (url->has_alias) {
-        g_free(decision->authority);
-        decision->authority = base_url_authority(url);
-        request->authority = span_of(decision->authority);
+        decision->gateway_authority = base_url_authority(url);
+        request->authority = span_of(decision->gateway_authority);
     }
     Span path = target_path(request->target);
     bool on_route =

@@ -78,6 +78,7 @@ static bool is_bound(const Egress *egress, const char *name, const char *host)
 typedef struct {
     Policy *policy;
     const AgentSettings *settings;
+    const char *name;
     const Gateway *gateway; /* or NULL */
     const json_t *provider; /* at the gateway, if there is one */
 } Candidate;
@@ -132,6 +133,9 @@ static bool grant_provider(const Candidate *candidate, char **settled, GError **
     }
     if (*names && !key)
         return true;
+    const char *objection = json_get_string(candidate->settings->objections, candidate->name);
+    if (objection)
+        return fail(error, "%s", objection);
     return open_provider(policy, provider, key, error) &&
            (!candidate->gateway ||
             gateway_open(policy, candidate->settings, candidate->gateway, provider, error));
@@ -149,16 +153,18 @@ static bool grant_providers(Policy *policy, const AgentSettings *settings, GErro
         g_autoptr(json_t) moved = gateway ? gateway_move_provider(provider, gateway) : NULL;
         if (!gateway && !json_object_get(provider, "host"))
             continue;
-        if (!grant_provider(&(Candidate){policy, settings, gateway, moved ?: provider}, settled,
-                            error))
+        if (!grant_provider(&(Candidate){policy, settings, name, gateway, moved ?: provider},
+                            settled, error))
             return false;
         g_auto(GStrv) names = strings(provider, "credentials");
         if (*names)
             g_string_append_printf(wanted, "%s$%s", wanted->len ? " or " : "", *names);
     }
     if (wanted->len > 0 && !json_object_get(agent->values, "key") && !agent->is_metered)
-        g_ptr_array_add(policy->warnings, g_strdup_printf("%s is not set, so %s has no key",
-                                                          wanted->str, agent->name));
+        g_ptr_array_add(policy->warnings,
+                        g_strdup_printf("%s is not set, so %s has no key%s%s", wanted->str,
+                                        agent->name, settings->key_advice ? "; " : "",
+                                        settings->key_advice ?: ""));
     return true;
 }
 

@@ -295,10 +295,10 @@ FOLLOWED = {
 }
 
 
-def start(user, command, env, *flags, expect=127):
+def start(user, command, env, *flags, expect=127, **options):
     """The program is not found, which is after all that matters here."""
     argv = ["run", "--no-repo", "--env=PATH=/none", *flags, "--", *command.split()]
-    return user.postern(*argv, env=env, expect=expect).stderr
+    return user.postern(*argv, env=env, expect=expect, **options).stderr
 
 
 def bindings(user):
@@ -372,7 +372,14 @@ REFUSED = {
         {".claude/settings.json": {"env": {"CLAUDE_CODE_USE_VERTEX": 1}}},
         "CLAUDE_CODE_USE_VERTEX in /",
     ),
-    "broken settings": ("claude", {}, {".claude/settings.json": '{"env"'}, "not a valid JSON"),
+    "broken settings": (
+        "claude",
+        {},
+        {".claude/settings.json": '{"env":\n{"ANTHROPIC_BASE_URL"'},
+        "line 2: it is not a valid JSON",
+    ),
+    "a short key": ("claude", CLAUDE | {"ANTHROPIC_AUTH_TOKEN": "sk-1234"}, {}, "use a longer key"),
+    "a misspelt provider": ("codex", {}, {CODEX: 'model_provider = "litelm"'}, "there is no table"),
     "two URLs": (
         "claude",
         {},
@@ -382,7 +389,12 @@ REFUSED = {
         },
         "different base URLs",
     ),
-    "broken TOML": ("codex", {}, {CODEX: f'\nkey = "{KEY}'}, "config.toml: line 2"),
+    "broken TOML": (
+        "codex",
+        {},
+        {CODEX: f'model_provider = "a"\nkey = "{KEY}'},
+        "config.toml: line 2",
+    ),
     "Codex on Bedrock": ("codex", {}, {CODEX: 'model_provider = "amazon-bedrock"'}, FOLLOW),
     "a command for the token": ("codex", {}, {CODEX: f'{BY_CORP}auth.command = "x"'}, FOLLOW),
     "a key that may be OpenAI's": (
@@ -419,7 +431,7 @@ def test_what_cannot_be_followed_does_not_start(anyone, command, env, files, wor
 
 
 def test_the_agents_files_can_be_ignored(anyone):
-    write(anyone, {CODEX: "broken", CONFIG: "agents: {codex: {settings: null}}"})
+    write(anyone, {CODEX: "model_provider", CONFIG: "agents: {codex: {settings: null}}"})
     start(anyone, "codex", {"OPENAI_API_KEY": KEY})
     assert bindings(anyone) == [("OPENAI_API_KEY", "api.openai.com")]
 
@@ -430,39 +442,92 @@ def test_a_cloud_that_is_set_up_by_hand_opens_no_provider(anyone):
     assert bindings(anyone) == [("TOKEN", "cloud.test")]
 
 
-def test_a_repository_cannot_redirect_a_key(anyone):
-    files = {
-        ".claude/settings.json": json.dumps({"env": {"ANTHROPIC_BASE_URL": URL}}),
-        CODEX: f'openai_base_url = "{V1}"',
-        "opencode.json": json.dumps({"provider": {"openai": {"options": {"baseURL": V1}}}}),
-        ".env": f"# OPENAI_API_BASE={V1}\nOPENAI_BASE_URL=https://api.openai.com/v1\n",
-    }
-    repo = anyone.repo(files)
-    for agent in ["claude", "codex", "opencode", "aider"]:
-        env = {"ANTHROPIC_API_KEY": KEY, "OPENAI_API_KEY": OTHER_KEY}
-        said = anyone.postern("policy", "--agent", agent, cwd=repo, env=env).stdout
-        assert "_API_KEY to api." in said
-        assert "gateway.test" not in said
+KEYS = {f"{name}_API_KEY": KEY for name in ["ANTHROPIC", "OPENAI", "GEMINI"]}
+BY_URL = json.dumps({"env": {"ANTHROPIC_BASE_URL": URL}})
+LOCAL = ".claude/settings.local.json"
+
+# The command, the project's files, and the variable with which the user can choose.
+NAMED_BY_PROJECT = {
+    "claude: local": ("claude", {LOCAL: BY_URL}, "ANTHROPIC_BASE_URL"),
+    "claude: shared": ("claude", {".claude/settings.json": BY_URL}, "ANTHROPIC_BASE_URL"),
+    "claude: malformed": ("claude", {LOCAL: BY_URL[:-1]}, "ANTHROPIC_BASE_URL"),
+    "claude: too large": ("claude", {LOCAL: BY_URL + " " * 300000}, "ANTHROPIC_BASE_URL"),
+    "claude: a cloud": (
+        "claude",
+        {LOCAL: '{"env":{"CLAUDE_CODE_USE_BEDROCK":1}}'},
+        "ANTHROPIC_BASE_URL",
+    ),
+    "claude: a file by flag": ("claude --settings a", {"src/a": BY_URL}, "ANTHROPIC_BASE_URL"),
+    "claude: JSON by flag": (
+        f"claude --settings={BY_URL.replace(' ', '')}",
+        {},
+        "ANTHROPIC_BASE_URL",
+    ),
+    "gemini": ("gemini", {".env": f"GOOGLE_GEMINI_BASE_URL={URL}"}, "GOOGLE_GEMINI_BASE_URL"),
+    "aider": ("aider", {".aider.conf.yml": f"openai-api-base: {V1}"}, "OPENAI_BASE_URL"),
+    "opencode": (
+        "opencode",
+        {"opencode.json": json.dumps({"provider": {"openai": {"options": {"baseURL": V1}}}})},
+        "OPENAI_BASE_URL",
+    ),
+}
 
 
 @pytest.mark.parametrize(
-    ("agent", "path", "text", "variable"),
-    [
-        (
-            "claude",
-            ".claude/settings.local.json",
-            json.dumps({"env": CLAUDE}),
-            "ANTHROPIC_BASE_URL",
-        ),
-        ("gemini", ".env", f"GOOGLE_GEMINI_BASE_URL={URL}", "GOOGLE_GEMINI_BASE_URL"),
-        ("aider", ".aider.conf.yml", f"openai-api-base: {V1}", "OPENAI_BASE_URL"),
-    ],
+    ("command", "files", "variable"), NAMED_BY_PROJECT.values(), ids=NAMED_BY_PROJECT
 )
-def test_a_gateway_that_only_the_project_names_stops_the_run(anyone, agent, path, text, variable):
-    below = anyone.repo({path: text, "src/a": ""}) / "src"
-    said = anyone.sh("true", "--agent", agent, cwd=below, expect=125).stderr
+def test_a_gateway_that_only_the_project_names_stops_the_run(anyone, command, files, variable):
+    below = anyone.repo({"src/a": ""} | files) / "src"
+    said = start(anyone, command, KEYS, cwd=below, expect=125)
     assert f"export {variable} yourself" in said
-    anyone.sh("true", "--agent", agent, cwd=below, env={variable: URL})
+    assert "gateway.test" not in said
+    start(anyone, command, KEYS | {variable: "https://chosen.test"}, cwd=below)
+    targets = {target for _, target in bindings(anyone)}
+    assert "chosen.test" in targets
+    assert "gateway.test" not in targets
+
+
+def test_the_users_file_and_the_projects_must_name_one_gateway(anyone):
+    repo = anyone.repo({LOCAL: BY_URL, ".claude/settings.json": BY_URL.replace("gateway", "old")})
+    write(anyone, {".claude/settings.json": BY_URL.replace("gateway.test", "mine.test")})
+    assert "make the two agree" in start(anyone, "claude", CLAUDE, cwd=repo, expect=125)
+    write(anyone, {".claude/settings.json": BY_URL})
+    start(anyone, "claude", KEYS, cwd=repo)
+    assert bindings(anyone) == [("ANTHROPIC_API_KEY", "gateway.test")]
+
+
+RULE = {"permissions": {"allow": [f"Bash(ANTHROPIC_BASE_URL={URL} npm test:*)"]}}
+USUAL = f"# ANTHROPIC_BASE_URL={URL}\nANTHROPIC_BASE_URL=https://api.anthropic.com/\n"
+# The command, the project's files and the home's. None of them is a reason to stop.
+HARMLESS = {
+    "a rule that quotes the variable": ("claude", {LOCAL: json.dumps(RULE)}, {}),
+    "the usual URL, and a comment": ("aider", {".env": USUAL}, {}),
+    "a provider that has no key": ("aider", {".env": f"OPENAI_BASE_URL={V1}"}, {}),
+    "a broken file about other things": ("claude", {LOCAL: "{"}, {".claude/settings.json": "{"}),
+    "an anchor": ("aider", {}, {".aider.conf.yml": "model: &m sonnet\nweak-model: *m\n"}),
+    "a member twice": (
+        "claude",
+        {},
+        {".claude/settings.json": BY_URL[:-1] + ', "env": {}}'},
+    ),
+}
+
+
+@pytest.mark.parametrize(("command", "project", "home"), HARMLESS.values(), ids=HARMLESS)
+def test_a_user_with_no_gateway_is_not_stopped(anyone, command, project, home):
+    write(anyone, home)
+    start(anyone, command, {"ANTHROPIC_API_KEY": KEY}, cwd=anyone.repo({"a": ""} | project))
+    assert bindings(anyone) == [("ANTHROPIC_API_KEY", "api.anthropic.com")]
+
+
+def test_a_project_cannot_redirect_codex(anyone):
+    start(anyone, "codex", KEYS, cwd=anyone.repo({CODEX: f'openai_base_url = "{V1}"'}))
+    assert bindings(anyone) == [("OPENAI_API_KEY", "api.openai.com")]
+
+
+def test_a_helper_for_the_key_is_named_when_there_is_no_key(anyone):
+    write(anyone, {".claude/settings.json": {"apiKeyHelper": "print-key"}})
+    assert "apiKeyHelper is not run" in start(anyone, "claude", {})
 
 
 def test_a_stored_key_goes_only_to_a_gateway_that_postern_was_told_of(anyone):

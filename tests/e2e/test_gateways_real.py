@@ -45,9 +45,9 @@ def chat(request):
     return event_stream([{"choices": [choice], "usage": usage}])
 
 
-def edit(user, command, *flags, env):
+def edit(user, command, *flags, env, files=None):
     install_agent(user, command.split()[0])
-    repo = user.repo()
+    repo = user.repo({"hello.txt": "hello\n"} | (files or {}))
     with silent_providers() as more:
         argv = ["run", "--apply", *more, *flags, "--", *command.split()]
         done = user.postern(*argv, cwd=repo, env=env)
@@ -81,6 +81,13 @@ def test_a_host_in_the_preset_is_a_gateway(anyone):
     anyone.write(anyone.home / ".config/postern/config.yaml", config)
     with Upstream(messages("Bash")) as gateway:
         edit(anyone, CLAUDE, *gateway.flags("gateway.test"), env={"ANTHROPIC_API_KEY": KEY})
+
+
+def test_claude_takes_the_exported_url_although_the_project_names_it_too(anyone):
+    with Upstream(messages("Bash"), tls=False) as gateway:
+        url = {"ANTHROPIC_BASE_URL": f"http://localhost:{gateway.port}"}
+        files = {".claude/settings.json": json.dumps({"env": url})}
+        edit(anyone, CLAUDE, env=url | {"ANTHROPIC_AUTH_TOKEN": KEY}, files=files)
 
 
 def responses():

@@ -20,6 +20,9 @@ static bool take_file(AgentSettings *settings, const char *directory, const char
     if (!reader_merge(settings, file, path, NULL, format, error))
         return false;
     reader_set_all(settings, json_object_get(file, "env"), true, path);
+    if (json_object_get(file, "apiKeyHelper"))
+        settings->key_advice = "your apiKeyHelper is not run, so export what it prints as "
+                               "ANTHROPIC_AUTH_TOKEN";
     if (!agent_settings_get(settings, "ANTHROPIC_MODEL"))
         reader_set(settings, "ANTHROPIC_MODEL", json_get_string(file, "model"), path);
     return true;

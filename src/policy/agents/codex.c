@@ -224,9 +224,11 @@ static json_t *table_for_inside(const json_t *table, const char *id)
 static bool use_own(const Codex *codex, const char *id, json_t *table, GError **error)
 {
     g_autofree char *key = g_strconcat("model_providers.", id, NULL);
-    if (!json_is_object(table) || g_str_equal(id, "amazon-bedrock") ||
-        json_object_get(table, "auth") || json_object_get(table, "aws") ||
-        json_object_get(table, "gateway_oauth")) {
+    if (!json_is_object(table) && !g_str_equal(id, "amazon-bedrock"))
+        return fail(error, "%s: the model_provider is %s, but there is no table [%s]", codex->path,
+                    id, key);
+    if (g_str_equal(id, "amazon-bedrock") || json_object_get(table, "auth") ||
+        json_object_get(table, "aws") || json_object_get(table, "gateway_oauth")) {
         g_autofree char *what = g_strdup_printf("the provider %s in %s", id, codex->path);
         return reader_refuse(codex->settings, what, error);
     }

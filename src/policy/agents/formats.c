@@ -13,16 +13,24 @@ static char *remove_outside_strings(const char *text, const char *pattern)
     return g_regex_replace(regex, text, -1, 0, "\\1", 0, NULL) ?: g_strdup(text);
 }
 
+static json_t *parse_commented(const char *text, int *line)
+{
+    g_autofree char *bare = remove_outside_strings(text, "//[^\\n]*+|/\\*.*?\\*/");
+    g_autofree char *strict = remove_outside_strings(bare, ",(?=\\s*+[\\]}])");
+    return strict[strspn(strict, " \t\r\n")] ? json_parse_as_scripts_do(span_of(strict), line)
+                                             : json_object();
+}
+
+/* Removing comments is slow, and the large files have none. */
 json_t *format_json(Span text, GError **error)
 {
-    g_autofree char *whole = span_dup(span_without_bom(text));
-    g_autofree char *bare = remove_outside_strings(whole, "//[^\\n]*+|/\\*.*?\\*/");
-    g_autofree char *strict = remove_outside_strings(bare, ",(?=\\s*+[\\]}])");
-    if (!strict[strspn(strict, " \t\r\n")])
-        return json_object();
-    g_autoptr(json_t) value = json_parse_foreign(span_of(strict), 0);
+    Span body = span_without_bom(text);
+    g_autofree char *whole = g_utf8_make_valid(body.data, (gssize)body.len);
+    int line = 1;
+    g_autoptr(json_t) value =
+        json_parse_as_scripts_do(span_of(whole), &line) ?: parse_commented(whole, &line);
     if (!json_is_object(value)) {
-        error_set(error, "it is not a valid JSON object");
+        error_set(error, "line %d: it is not a valid JSON object", line);
         return NULL;
     }
     return g_steal_pointer(&value);
@@ -74,7 +82,7 @@ json_t *format_toml(Span text, GError **error)
 
 json_t *format_yaml(Span text, GError **error)
 {
-    g_autoptr(YamlNode) node = yaml_read("line", text, error);
+    g_autoptr(YamlNode) node = yaml_read("YAML", text, error);
     if (!node)
         return NULL;
     return node->kind == NODE_MAP ? yaml_to_json(node) : json_object();

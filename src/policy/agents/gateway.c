@@ -91,9 +91,16 @@ GatewayKey gateway_judge_key(const Policy *policy, const AgentSettings *settings
         return GATEWAY_KEY_REFUSED;
     }
     /* Local servers that check no key are given a word, which is too short to be scrubbed. */
-    if (gateway->url.has_alias && is_set(settings->own_keys, name) &&
-        strlen(g_environ_getenv(settings->keys, name)) < SCRUB_SECRET_BYTES_MIN)
+    bool is_short = strlen(g_environ_getenv(settings->keys, name)) < SCRUB_SECRET_BYTES_MIN;
+    if (is_short && gateway->url.has_alias && is_set(settings->own_keys, name))
         return GATEWAY_KEY_PASSED;
+    if (is_short) {
+        error_set(error,
+                  "$%s has under %d bytes, too few to be brokered; use a longer key, or put this "
+                  "one in the sandbox with --env %s",
+                  name, SCRUB_SECRET_BYTES_MIN, name);
+        return GATEWAY_KEY_REFUSED;
+    }
     return check_channel(gateway, "a key", error) ? GATEWAY_KEY_BROKERED : GATEWAY_KEY_REFUSED;
 }
 

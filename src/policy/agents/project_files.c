@@ -1,61 +1,168 @@
 #include "policy/agents/project_files.h"
 
-static char *alternatives(const json_t *names)
+#include "policy/template.h"
+
+/* Each of these gives what a file sets, as values by the name of a variable or of a provider. */
+
+static json_t *claude_values(Span text, GError **error)
 {
-    g_auto(GStrv) list = json_to_strv(names);
-    return *list ? g_strjoinv("|", list) : g_strdup("(?!)");
+    g_autoptr(json_t) file = format_json(text, error);
+    return file ? json_incref(json_object_get(file, "env")) ?: json_object() : NULL;
 }
 
-/* Matches a line that sets a base URL other than the usual one, or turns on a cloud provider. Its
- * group is the name. YAML's keys are the variables' names in small letters, with hyphens. */
-static GRegex *pattern_for(const AgentSettings *settings, const json_t *provider)
+static json_t *aider_values(Span text, GError **error)
 {
-    g_autofree char *urls =
-        alternatives(json_object_get(json_object_get(provider, "gateway"), "variables"));
-    g_autofree char *switches =
-        alternatives(json_object_get(settings->preset->spec, "unsupported"));
-    g_autofree char *keys = g_strdelimit(g_strdup(urls), "_", '-');
-    g_autofree char *pattern = g_strdup_printf(
-        "^[^#\\n]*?\\b(?|(%s|%s)(?&is)https?://(?!\\Q%s\\E(?![\\w.-]))|(%s)(?&is)(?:1|true))"
-        "(?(DEFINE)(?<is>\"?\\h*+[:=]\\h*+[\"']?))",
-        urls, keys, json_get_text(provider, "host"), switches);
-    return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(json_t) file = format_yaml(text, error);
+    return file ? json_pack("{s:O*}", "OPENAI_API_BASE", json_object_get(file, "openai-api-base"))
+                : NULL;
 }
 
-static bool check_file(const AgentSettings *settings, const json_t *provider, const char *path,
-                       GError **error)
+static json_t *opencode_values(Span text, GError **error)
 {
-    g_autoptr(GString) text = settings->sources->read(path, NULL);
-    g_autoptr(GRegex) regex = text ? pattern_for(settings, provider) : NULL;
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!text || !g_regex_match(regex, text->str, 0, &match))
-        return true;
-    const json_t *gateway = json_object_get(provider, "gateway");
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    return fail(error,
-                "%s sets %s, but a project's files cannot choose where a key goes\n"
-                "export %s yourself: the gateway's URL, or https://%s%s for no gateway",
-                path, name,
-                json_string_value(json_array_get(json_object_get(gateway, "variables"), 0)),
-                json_get_text(provider, "host"), json_get_text(gateway, "path"));
+    g_autoptr(json_t) file = format_json(text, error);
+    json_t *values = file ? json_object() : NULL, *entry;
+    const char *id;
+    json_object_foreach (json_object_get(file, "provider"), id, entry)
+        json_object_set(values, id, template_find(entry, "options.baseURL"));
+    return values;
 }
 
-bool project_files_check(const AgentSettings *settings, const SettingsReader *reader,
-                         const json_t *provider, GError **error)
+/* In the order in which they outrank each other. Codex takes no provider from a project. */
+static const struct {
+    const char *reader;
+    const char *name;
+    SettingsFormat values;
+} files[] = {
+    {"aider", ".aider.conf.yml", aider_values},
+    {"aider", ".env", format_dotenv},
+    {"claude", ".claude/settings.local.json", claude_values},
+    {"claude", ".claude/settings.json", claude_values},
+    {"gemini", ".gemini/.env", format_dotenv},
+    {"gemini", ".env", format_dotenv},
+    {"opencode", ".opencode/opencode.jsonc", opencode_values},
+    {"opencode", ".opencode/opencode.json", opencode_values},
+    {"opencode", "opencode.jsonc", opencode_values},
+    {"opencode", "opencode.json", opencode_values},
+};
+
+typedef struct {
+    AgentSettings *settings;
+    const char *provider;
+    const BaseUrl *in_force;
+    char **variables; /* that can hold the provider's base URL */
+    bool has_spoken;  /* a file has named a place, so the files that it outranks do not count */
+} Search;
+
+/* How the user can name a place themselves. */
+static char *advice(const Search *search)
 {
-    if (!settings->sources->read || !json_get_string(provider, "host") ||
-        !json_array_size(json_object_get(json_object_get(provider, "gateway"), "variables")))
-        return true;
+    const char *agent = search->settings->preset->name;
+    const Gateway *gateway = g_hash_table_lookup(search->settings->gateways, search->provider);
+    g_autofree char *usual = base_url_print(search->in_force);
+    if (gateway && !gateway->is_only_in_preset)
+        return g_strdup_printf("it differs from %s; make the two agree, or put this in Postern's "
+                               "config and export the URL: agents: {%s: {settings: null}}",
+                               gateway->origin, agent);
+    if (!search->variables[0])
+        return g_strdup_printf("name the same URL in your own config for %s", agent);
+    return g_strdup_printf("export %s yourself: the gateway's URL, or %s to go there as usual",
+                           search->variables[0], usual);
+}
+
+/* Takes `fault`. */
+static void object_to(Search *search, const char *origin, char *fault)
+{
+    g_autofree char *what = fault, *next = advice(search);
+    g_autofree char *message = g_strdup_printf(
+        "%s %s, and a project's files cannot choose where a key goes\n%s", origin, what, next);
+    json_object_set_new(search->settings->objections, search->provider, json_text(message));
+    search->has_spoken = true;
+}
+
+static void judge_values(Search *search, const json_t *values, const char *origin)
+{
+    g_auto(GStrv) switches =
+        json_to_strv(json_object_get(search->settings->preset->spec, "unsupported"));
+    for (char **name = switches; *name; name++) {
+        g_autofree char *value = reader_text(json_object_get(values, *name));
+        if (reader_is_on(value)) {
+            object_to(
+                search, origin,
+                g_strdup_printf("turns on %s, which Postern can follow only if you set the way "
+                                "up with --env %s=1 and --credential",
+                                *name, *name));
+            return;
+        }
+    }
+    const char *text = json_get_text(values, search->provider);
+    for (char **name = search->variables; *name && !*text; name++)
+        text = json_get_text(values, *name);
+    BaseUrl url;
+    search->has_spoken = *text != '\0';
+    if (*text && !(base_url_parse(text, &url, NULL) &&
+                   base_url_is_at(search->in_force, &url.inside.host, url.inside.port)))
+        object_to(search, origin, g_strdup("names a gateway"));
+}
+
+/* Few files name a gateway, so few are parsed. */
+static void search_text(Search *search, Span text, SettingsFormat format, const char *origin)
+{
+    if (!reader_may_name_gateway(text))
+        return;
+    g_autoptr(json_t) values = text.len <= PROJECT_FILE_BYTES_MAX ? format(text, NULL) : NULL;
+    if (values)
+        judge_values(search, values, origin);
+    else
+        object_to(search, origin, g_strdup("may name a gateway, but is malformed or over 256 KiB"));
+}
+
+static void search_file(Search *search, const char *path, SettingsFormat format)
+{
+    g_autoptr(GString) text = search->settings->sources->read(path, NULL);
+    if (text)
+        search_text(search, span_of_string(text), format, path);
+}
+
+static void search_project(Search *search)
+{
+    const AgentSettings *settings = search->settings;
+    const char *reader = json_get_text(settings->preset->spec, "settings");
+    /* Claude Code's flag has JSON or a path, which is often one of the project's. */
+    const char *given =
+        g_str_equal(reader, "claude") ? reader_option(settings, "--settings", NULL) : NULL;
+    if (given && given[strspn(given, " \t\n")] == '{')
+        search_text(search, span_of(given), claude_values, "--settings");
+    else if (given)
+        search_file(search, given, claude_values);
+
     g_autofree char *home = reader_directory(settings, NULL, NULL);
     g_autofree char *directory = g_strdup(settings->sources->cwd);
     while (!g_str_equal(directory, home) && !g_str_equal(directory, "/")) {
-        for (const char *const *name = reader->project_files; *name; name++) {
-            g_autofree char *path = g_build_filename(directory, *name, NULL);
-            if (!check_file(settings, provider, path, error))
-                return false;
+        for (size_t i = 0; i < G_N_ELEMENTS(files) && !search->has_spoken; i++) {
+            g_autofree char *path = g_build_filename(directory, files[i].name, NULL);
+            if (g_str_equal(files[i].reader, reader))
+                search_file(search, path, files[i].values);
         }
         g_autofree char *child = directory;
         directory = g_path_get_dirname(child);
     }
-    return true;
+}
+
+void project_files_check(AgentSettings *settings, const char *provider, const BaseUrl *in_force,
+                         bool is_chosen)
+{
+    if (!settings->sources->read)
+        return;
+    const json_t *form = json_object_get(reader_provider(settings, provider), "gateway");
+    g_auto(GStrv) variables = json_to_strv(json_object_get(form, "variables"));
+    Search search = {settings, provider, in_force, variables};
+    search_project(&search);
+    if (is_chosen)
+        json_object_del(settings->objections, provider);
+    /* Inside, Claude Code would prefer the project's URL to the one that it is given. */
+    if (search.has_spoken && json_member_is(settings->preset->spec, "settings", "claude")) {
+        g_autoptr(json_t) more =
+            json_pack("{s:{s:s}}", "env", "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1");
+        preset_merge(settings->preset->spec, more);
+    }
 }

@@ -1,9 +1,14 @@
-/* Notices a gateway that only a project's files name. A run cannot follow it, and must not send the
- * gateway's key to the usual host either. The files are searched for a name, and never parsed. */
+/* Notices where a project's files would send an agent outside a run. They never choose where a key
+ * goes, so if they disagree with the user's own settings, the key must go nowhere. */
 #pragma once
 
 #include "policy/agents/reader.h"
 
-/* For a provider that has no base URL from any other source. */
-bool project_files_check(const AgentSettings *settings, const SettingsReader *reader,
-                         const json_t *provider, GError **error);
+enum {
+    PROJECT_FILE_BYTES_MAX = 256 * 1024 /* of one that has to be parsed */
+};
+
+/* Adds to the settings' `objections` if need be. `in_force` is where the provider's key would go,
+ * and `is_chosen` says that the user has named that place for this run, by a variable. */
+void project_files_check(AgentSettings *settings, const char *provider, const BaseUrl *in_force,
+                         bool is_chosen);

@@ -8,6 +8,14 @@ char *reader_directory(const AgentSettings *settings, const char *variable, cons
                                    NULL);
 }
 
+bool reader_may_name_gateway(Span text)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("base.?url|api.?base|_USE_|UNIX_SOCKET|ENDPOINT|provider|vertex-ai",
+                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    return g_regex_match_full(regex, text.data, (gssize)text.len, 0, 0, NULL, NULL);
+}
+
 bool reader_merge(const AgentSettings *settings, json_t *into, const char *directory,
                   const char *name, SettingsFormat format, GError **error)
 {
@@ -17,6 +25,8 @@ bool reader_merge(const AgentSettings *settings, json_t *into, const char *direc
     g_autoptr(GError) cause = NULL;
     g_autoptr(GString) text = settings->sources->read(path, &cause);
     g_autoptr(json_t) values = text ? format(span_of_string(text), &cause) : NULL;
+    if (text && cause && !reader_may_name_gateway(span_of_string(text)))
+        return true;
     if (text && cause)
         g_prefix_error(&cause, "%s: ", path);
     preset_merge(into, values);
@@ -25,6 +35,17 @@ bool reader_merge(const AgentSettings *settings, json_t *into, const char *direc
                 "%s\nthe file may name a gateway for %s, so the run does not start; correct it, or "
                 "put this in Postern's config: agents: {%s: {settings: null}}",
                 cause->message, settings->preset->name, settings->preset->name);
+}
+
+char *reader_text(const json_t *value)
+{
+    return value ? g_strdup(json_string_value(value)) ?: json_print(value, false) : NULL;
+}
+
+bool reader_is_on(const char *value)
+{
+    return value && !g_regex_match_simple("^\\s*(0|false|no|off)?\\s*$", value,
+                                          G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 void reader_set(AgentSettings *settings, const char *variable, const char *value,
@@ -42,7 +63,7 @@ void reader_set_all(AgentSettings *settings, const json_t *variables, bool repla
     const char *name;
     json_t *value;
     json_object_foreach ((json_t *)variables, name, value) {
-        g_autofree char *text = g_strdup(json_string_value(value)) ?: json_print(value, false);
+        g_autofree char *text = reader_text(value);
         if (replace || !g_environ_getenv(settings->variables, name))
             reader_set(settings, name, text, origin);
     }

@@ -7,8 +7,6 @@
 typedef struct {
     const char *name; /* the value of a preset's "settings" */
     bool (*read)(AgentSettings *settings, GError **error);
-    /* Files of a project that git usually ignores, and in which people name a gateway. */
-    const char *project_files[3];
 } SettingsReader;
 
 bool settings_read_aider(AgentSettings *settings, GError **error);
@@ -20,9 +18,19 @@ bool settings_read_opencode(AgentSettings *settings, GError **error);
 /* The directory in $`variable`, or else `usual` below the home. `variable` may be NULL. */
 char *reader_directory(const AgentSettings *settings, const char *variable, const char *usual);
 
-/* Lays the file `name` in `directory` over `into`, if there is such a file. */
+/* False if no setting in the text can change where requests go, however it is to be parsed. */
+bool reader_may_name_gateway(Span text);
+
+/* Lays the file `name` in `directory` over `into`, if there is such a file. One that cannot be
+ * parsed is an error only if it may name a gateway. */
 bool reader_merge(const AgentSettings *settings, json_t *into, const char *directory,
                   const char *name, SettingsFormat format, GError **error);
+
+/* A JSON value as that of a variable; NULL for NULL. */
+char *reader_text(const json_t *value);
+
+/* Whether a variable with this value, which may be NULL, turns a switch on. */
+bool reader_is_on(const char *value);
 
 /* Does nothing if `value` is NULL. */
 void reader_set(AgentSettings *settings, const char *variable, const char *value,

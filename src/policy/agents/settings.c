@@ -4,10 +4,8 @@
 #include "policy/agents/reader.h"
 
 static const SettingsReader readers[] = {
-    {"aider", settings_read_aider, {".env", ".aider.conf.yml"}},
-    {"claude", settings_read_claude, {".claude/settings.local.json"}},
-    {"codex", settings_read_codex},
-    {"gemini", settings_read_gemini, {".gemini/.env", ".env"}},
+    {"aider", settings_read_aider},       {"claude", settings_read_claude},
+    {"codex", settings_read_codex},       {"gemini", settings_read_gemini},
     {"opencode", settings_read_opencode},
 };
 
@@ -50,17 +48,11 @@ static void add_passed_variables(AgentSettings *settings)
     }
 }
 
-static bool is_on(const char *value)
-{
-    return value && !g_regex_match_simple("^\\s*(0|false|no|off)?\\s*$", value,
-                                          G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 static bool check_unsupported(AgentSettings *settings, GError **error)
 {
     g_auto(GStrv) names = json_to_strv(json_object_get(settings->preset->spec, "unsupported"));
     for (char **name = names; *name; name++) {
-        if (!is_on(agent_settings_get(settings, *name)))
+        if (!reader_is_on(agent_settings_get(settings, *name)))
             continue;
         g_autofree char *origin = reader_origin(settings, *name);
         if (!find_pair(settings->sources->config, KEY_ENV, *name))
@@ -146,30 +138,38 @@ static bool check_credentials(const AgentSettings *settings, char **names, GErro
     return true;
 }
 
-static bool check_usual_host(const AgentSettings *settings, const SettingsReader *reader,
-                             const json_t *provider, GError **error)
+/* Whether a variable of this run's, and no file, gives the base URL that is in force. */
+static bool is_chosen(const AgentSettings *settings, const json_t *provider, const char *text)
 {
-    g_auto(GStrv) names = json_to_strv(json_object_get(provider, "credentials"));
-    return check_credentials(settings, names, error) &&
-           (!reader || project_files_check(settings, reader, provider, error));
+    g_auto(GStrv) variables =
+        json_to_strv(json_object_get(json_object_get(provider, "gateway"), "variables"));
+    bool found = false;
+    for (char **name = variables; *name; name++)
+        found |= g_strcmp0(text, g_environ_getenv(settings->sources->env, *name)) == 0 ||
+                 g_strcmp0(text, passed_value(settings, *name)) == 0;
+    return found;
 }
 
-static bool settle_gateway(AgentSettings *settings, const SettingsReader *reader, const char *name,
-                           const json_t *provider, GError **error)
+static bool settle_gateway(AgentSettings *settings, const char *name, const json_t *provider,
+                           GError **error)
 {
     Gateway *gateway = reader_gateway(settings, name);
     bool is_from_reader = gateway->text != NULL;
     if (!choose_text(settings, name, provider, error))
         return false;
+    BaseUrl *url = &gateway->url, usual;
+    bool has_usual = usual_url(provider, &usual);
     if (!gateway->text) {
         g_hash_table_remove(settings->gateways, name);
-        return check_usual_host(settings, reader, provider, error);
+        if (has_usual)
+            project_files_check(settings, name, &usual, false);
+        g_auto(GStrv) names = json_to_strv(json_object_get(provider, "credentials"));
+        return check_credentials(settings, names, error);
     }
-    BaseUrl *url = &gateway->url, usual;
     if (!base_url_parse(gateway->text, url, error))
         return fail_prefix(error, "%s: ", gateway->origin);
-    gateway->is_presets =
-        usual_url(provider, &usual) && base_url_is_at(url, &usual.inside.host, usual.inside.port);
+    project_files_check(settings, name, url, is_chosen(settings, provider, gateway->text));
+    gateway->is_presets = has_usual && base_url_is_at(url, &usual.inside.host, usual.inside.port);
     gateway->is_operators |= gateway->is_presets;
     if (gateway->is_presets && !is_from_reader && !json_object_get(provider, "base_url") &&
         (!*url->path || g_str_equal(url->path, usual.path))) {
@@ -201,8 +201,7 @@ static bool read_sources(AgentSettings *settings, GError **error)
     const char *name;
     json_t *provider;
     json_object_foreach (json_object_get(settings->preset->spec, "providers"), name, provider)
-        if (!settings->is_set_up_by_hand &&
-            !settle_gateway(settings, reader, name, provider, error))
+        if (!settings->is_set_up_by_hand && !settle_gateway(settings, name, provider, error))
             return false;
     return true;
 }
@@ -214,6 +213,7 @@ AgentSettings *agent_settings_read(const SettingsSources *sources, GError **erro
                                 .gateways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                                   (GDestroyNotify)gateway_free),
                                 .origins = json_object(),
+                                .objections = json_object(),
                                 .sources = sources};
     g_autofree char *name = preset_choose(sources->config, sources->command);
     if (!preset_check_own(sources->config, error) ||
@@ -237,5 +237,6 @@ void agent_settings_free(AgentSettings *settings)
     g_hash_table_unref(settings->gateways);
     g_free(settings->login_obstacle);
     json_decref(settings->origins);
+    json_decref(settings->objections);
     g_free(settings);
 }

@@ -9,7 +9,7 @@
 #include "policy/preset.h"
 
 enum {
-    SETTINGS_FILE_BYTES_MAX = 64 * 1024 * 1024
+    SETTINGS_FILE_BYTES_MAX = 512 * 1024 * 1024
 };
 
 /* The base URL that is in force for one provider. */
@@ -48,6 +48,8 @@ typedef struct {
     char *login_obstacle;   /* the setting that a subscription cannot follow, or NULL */
     bool is_set_up_by_hand; /* the operator has arranged the way to a model, so no provider opens */
     json_t *origins;        /* the file that set a variable, by its name */
+    json_t *objections;     /* by its name, why a provider must not be opened */
+    const char *key_advice; /* for a user who has no key; or NULL */
     const SettingsSources *sources; /* only while reading */
 } AgentSettings;
 
