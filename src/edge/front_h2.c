@@ -6,6 +6,7 @@ typedef struct {
     LinkH2 link;
     Endpoint arrival;
     unsigned patience_seconds; /* of the deadline that is set; 0 once a request has renewed it */
+    bool may_hold_response;    /* of a stream that is gone, among the wire's unsent output */
 } Front;
 
 static void abort_response(Side *side)
@@ -73,6 +74,7 @@ static void step(StreamH2 *stream)
         /* One that was started and has no exchange is recorded as refused. */
         if (stream->fault && (stream->exchange || !stream->started))
             record_cut(stream->link, stream->exchange, stream->fault);
+        ((Front *)stream->link)->may_hold_response |= !stream->fault;
         exchange_free(stream->exchange);
         stream_h2_free(stream);
         return;
@@ -112,10 +114,13 @@ static void on_wire(void *owner)
                       front->patience_seconds == FRONT_HEAD_SECONDS ? SLOW_HEAD_PROBLEM
                                                                     : SILENCE_PROBLEM);
     link_h2_run(&front->link);
+    front->may_hold_response &= wire_has_output(front->link.wire);
     if (!front->link.problem) {
         keep_time(front);
         return;
     }
+    if (front->link.fault && front->may_hold_response)
+        record_cut(&front->link, NULL, front->link.fault);
     link_h2_clear(&front->link);
     g_free(front);
 }

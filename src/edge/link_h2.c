@@ -128,6 +128,7 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
 
 static void blame_open_streams(LinkH2 *link, const char *fault)
 {
+    link->fault = fault;
     for (GList *at = link->streams.head; at; at = at->next) {
         StreamH2 *stream = at->data;
         if (!stream->closed && !stream->fault)

@@ -71,6 +71,7 @@ struct LinkH2 {
     gint64 credit_us;
     gint64 credited_at_us;
     const char *problem; /* set once the connection is over; its streams are then closed */
+    const char *fault;   /* why this side ended the connection; NULL if it did not */
 };
 
 /* Takes `wire`. */

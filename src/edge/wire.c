@@ -412,9 +412,19 @@ void wire_write(Wire *wire, Span bytes)
     }
 }
 
+static size_t output_bytes(const Wire *wire)
+{
+    return wire->queue->len + (wire->ssl ? wire->unsealed->len : 0);
+}
+
 bool wire_is_full(const Wire *wire)
 {
-    return wire->queue->len + (wire->ssl ? wire->unsealed->len : 0) >= WIRE_FULL_BYTES;
+    return output_bytes(wire) >= WIRE_FULL_BYTES;
+}
+
+bool wire_has_output(const Wire *wire)
+{
+    return output_bytes(wire) > 0;
 }
 
 WireResult wire_flush(Wire *wire)

@@ -88,6 +88,7 @@ void wire_doubt(Wire *wire);
 GString *wire_output(Wire *wire);
 void wire_write(Wire *wire, Span bytes);
 bool wire_is_full(const Wire *wire);
+bool wire_has_output(const Wire *wire);
 
 /* WIRE_OK once all is sent. After WIRE_FAILED output is dropped, but input can still be read. */
 WireResult wire_flush(Wire *wire);

@@ -95,7 +95,8 @@ void call_check_outcome(const Call *call)
     if (call->site == SITE_TUNNEL)
         return;
     if (!call->is_answered) {
-        REQUIRE(call, call->logged_failure || !call->is_logged || call->may_end_short);
+        REQUIRE(call, call->logged_failure || call->may_be_logged_by_host || !call->is_logged ||
+                          call->may_end_short);
         return;
     }
     REQUIRE(call, call->is_logged);

@@ -60,6 +60,7 @@ typedef struct {
     bool is_answered;
     bool has_failed;
     bool is_logged;
+    bool may_be_logged_by_host;
     char *logged_failure; /* the edge's message, or NULL */
 } Call;
 

@@ -22,6 +22,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int __wrap_connect(int fd, const struct sockaddr *address, socklen_t len);
 int __wrap_setsockopt(int fd, int level, int name, const void *value, socklen_t len);
 int __real_setsockopt(int fd, int level, int name, const void *value, socklen_t len);
+void __wrap_journal_add(Journal *journal, const JournalEntry *entry);
+void __real_journal_add(Journal *journal, const JournalEntry *entry);
 void __wrap_journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_recorded);
 void __real_journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_recorded);
 
@@ -205,6 +207,19 @@ void __wrap_journal_add_outcome(Journal *journal, const JournalEntry *entry, boo
             call->logged_failure = g_strdup(entry->refusal->message);
     }
     __real_journal_add_outcome(journal, entry, is_recorded);
+}
+
+/* An HTTP/2 response that was framed whole, and then never left, is logged by its host alone. */
+void __wrap_journal_add(Journal *journal, const JournalEntry *entry)
+{
+    for (guint i = 0; i < rig.calls->len; i++) {
+        Call *call = rig.calls->pdata[i];
+        if (call->is_logged && !call_is_over(call) &&
+            g_str_equal(entry->host, site_host(call->site)))
+            call->may_be_logged_by_host |=
+                entry->refusal && entry->refusal->kind == REFUSAL_CUT_OFF;
+    }
+    __real_journal_add(journal, entry);
 }
 
 void rig_excuse(Site site)
