@@ -223,7 +223,7 @@ static bool plan_without_walls(const InteriorOptions *options, Interior *interio
     }
     interior->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
                                            : g_strdup(options->cwd ?: INTERIOR_DISK);
-    return !profile_wants_tools(policy) ||
+    return !policy->agent || !profile_wants_tools(policy) ||
            add_hook(interior->mounts, options, g_get_home_dir(), error);
 }
 

@@ -1,6 +1,7 @@
 """Runs each case of the C unit tests, from the build with ASan and UBSan if there is one."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -15,9 +16,11 @@ def cases():
     assert programs, f"no unit tests are built in {PROGRAMS}"
     for program in programs:
         listing = subprocess.run([program, "-l"], capture_output=True, text=True, check=True)
-        for line in listing.stdout.splitlines():
-            if line.startswith("/"):
-                yield pytest.param(program, line, id=line)
+        # Newer releases of GLib list the cases as comments.
+        names = re.findall(r"(?m)^(?:# )?(/.*)$", listing.stdout)
+        assert names, f"{program} lists no case"
+        for name in names:
+            yield pytest.param(program, name, id=name)
 
 
 @pytest.mark.parametrize(("program", "case"), list(cases()))
