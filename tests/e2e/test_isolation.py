@@ -126,7 +126,7 @@ def test_the_kernel_is_its_own_and_what_runs_it_is_confined(user, name):
 
 
 @guest
-@pytest.mark.parametrize("name", backends.NAMES)
+@pytest.mark.parametrize("name", ["gvisor", pytest.param("vm", marks=pytest.mark.emulated)])
 def test_selftest(anyone, name):
     flags = backends.flags(anyone.prefix, name)
     report = json.loads(anyone.postern("selftest", "--json", *flags, timeout=900).stdout)

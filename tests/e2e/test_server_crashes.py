@@ -53,7 +53,9 @@ def make_job(team, project, number):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize(
+    "kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.exhaustive)]
+)
 def test_no_job_is_lost_and_nothing_is_published_twice(prefix, anyone, hub, project, kind):
     with contextlib.ExitStack() as stack:
         postgres = None

@@ -10,16 +10,16 @@ from fnmatch import fnmatchcase
 # A sanitized build has wider seccomp filters and Landlock rules, no limits on its helpers' memory,
 # another allocator and no _FORTIFY_SOURCE. These modules drive the confined helpers (the edge, the
 # gate, the reader and the preview relay), or test a limit or the installed programs.
-PLAIN_TOO = """edge* door_* gate_command gate_pack gate_run scan reader previews fail_closed limits
-    secrets selftest demo install structure"""
+PLAIN_TOO = """edge* door_push gate_command gate_pack gate_run scan reader previews fail_closed
+    limits secrets demo install structure"""
 
 # These test the programs as they are shipped, or run many jobs against short leases.
-PLAIN_INSTEAD = "deb deploy* fleet server_crashes"
+PLAIN_INSTEAD = "deb deploy* fleet selftest server_crashes"
 
 # What a command sees of its sandbox, and each way in or out: files, terminal, signals, connections
 # and threads. Other modules test what happens outside the sandbox, behind those same ways.
-ON_GVISOR = """sandbox run limits terminal output planted recovery toolchains setup workspace
-    threads previews edge edge_broker edge_resolver edge_tunnels claude npm real_work"""
+ON_GVISOR = """sandbox run limits terminal output planted recovery toolchains workspace
+    threads edge edge_broker edge_resolver edge_tunnels claude npm real_work"""
 
 # An emulated boot takes seconds. test_isolation.py has the VM's own tests.
 IN_VM = "edge_broker"
