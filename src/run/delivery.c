@@ -22,6 +22,7 @@ static bool open_at(const char *state, const json_t *record, const char *tip, Op
     if (!(opened->scratch = scratch_create(state, error)))
         return false;
     opened->changes = (ChangeSet){.repository = json_object_get(record, "repository"),
+                                  .from = json_get_string(record, "from"),
                                   .tip = tip,
                                   .pack_path = opened->pack_path,
                                   .scratch_dir = opened->scratch->path,

@@ -5,6 +5,7 @@
 #include "base/tree.h"
 #include "run/gate_settings.h"
 #include "run/record.h"
+#include "workspace/change_set.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -60,7 +61,7 @@ static bool capture_at(const Harvest *harvest, gint64 when, int pack_fd, char **
 {
     Limits limits = limits_default();
     limits.timeout_ms = CAPTURE_TIMEOUT_MS;
-    g_autofree char *message = g_strconcat(HARVEST_MESSAGE, harvest->scratch->id, NULL);
+    g_autofree char *message = g_strconcat(CHANGE_SET_LEFTOVER_MESSAGE, harvest->scratch->id, NULL);
     CaptureRequest request = {&limits, message, when, pack_fd, harvest->is_live};
     g_clear_pointer(tip, g_free);
     for (unsigned tries = 1; harvest->is_live && tries < LIVE_TRIES; tries++)

@@ -5,9 +5,6 @@
 #include "run/state.h"
 #include "workspace/workspace.h"
 
-/* With the id, it is the message of the commit for what a run left uncommitted. */
-#define HARVEST_MESSAGE "Changes from run "
-
 typedef struct {
     const char *state;
     const Scratch *scratch;

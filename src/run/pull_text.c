@@ -1,8 +1,8 @@
 #include "run/pull_text.h"
 
 #include "base/text.h"
-#include "run/harvest.h"
 #include "text/client.h"
+#include "workspace/change_set.h"
 
 json_t *pull_text_links(const Remote *remote, const json_t *settings)
 {
@@ -37,7 +37,7 @@ static void summarise(char *const *messages, char **title, GString *body)
 {
     g_autoptr(GPtrArray) own = g_ptr_array_new();
     for (char *const *message = messages; *message; message++)
-        if (**message && !g_str_has_prefix(*message, HARVEST_MESSAGE))
+        if (**message && !g_str_has_prefix(*message, CHANGE_SET_LEFTOVER_MESSAGE))
             g_ptr_array_add(own, *message);
     for (guint i = 0; i < own->len; i++) {
         const char *message = own->pdata[i];
@@ -55,7 +55,8 @@ json_t *pull_text_make(const json_t *record, const json_t *wanted, char *const *
                        const TextContext *context, GError **error)
 {
     g_autofree char *subject = NULL;
-    g_autofree char *plain = g_strconcat(HARVEST_MESSAGE, json_get_string(record, "id"), NULL);
+    g_autofree char *plain =
+        g_strconcat(CHANGE_SET_LEFTOVER_MESSAGE, json_get_string(record, "id"), NULL);
     g_autoptr(GString) summary = g_string_new(NULL);
     summarise(messages, &subject, summary);
     g_autoptr(json_t) text = pull_text_check(

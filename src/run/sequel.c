@@ -4,7 +4,6 @@
 #include "base/tree.h"
 #include "policy/profile.h"
 #include "run/delivery.h"
-#include "run/harvest.h"
 #include "run/ledger.h"
 #include "run/mirror.h"
 #include "run/record.h"
@@ -128,7 +127,8 @@ bool sequel_take_over(const char *state, const json_t *earlier, json_t *record,
     if (!check_pushing(earlier, policy, error))
         return false;
     g_autofree char *pack = state_run_path(state, json_get_string(earlier, "id"), RUN_PACK);
-    g_autofree char *subject = g_strconcat(HARVEST_MESSAGE, json_get_string(earlier, "id"), NULL);
+    g_autofree char *subject =
+        g_strconcat(CHANGE_SET_LEFTOVER_MESSAGE, json_get_string(earlier, "id"), NULL);
     if (!workspace_restore(workspace, pack, json_get_string(earlier, "tip"), subject, error))
         return fail_prefix(error,
                            "cannot restore the change of run %s: ", json_get_string(earlier, "id"));

@@ -141,14 +141,15 @@ bool change_set_apply(const ChangeSet *changes, GError **error)
     if (!merger ||
         (changes->applied_tip && !merger_add_pack(merger, changes->applied_pack_path, error)))
         return false;
-    merger->base = changes->applied_tip ?: merger->base;
+    merger->from = changes->applied_tip ?: merger->from;
     g_autoptr(Repository) repository = merger_open_repository(merger, error);
     g_autofree char *attributes = repository ? repository_attributes(repository, error) : NULL;
     g_autoptr(Entries) base = entries_new();
     g_autoptr(Entries) theirs = entries_new();
-    MergeSides sides = {.base = base, .theirs = theirs, .commit = merger->tip};
+    MergeSides sides = {
+        .base = base, .theirs = theirs, .base_commit = merger->from, .their_commit = merger->tip};
     if (!attributes ||
-        !entries_diff(&merger->git, merger->base, merger->tip, base, theirs, error) ||
+        !entries_diff(&merger->git, merger->from, merger->tip, base, theirs, error) ||
         !check_paths(repository, changes->state_dir, &sides, error))
         return false;
 

@@ -1,11 +1,23 @@
 /* A change set that came through the gate, and the ways it enters the user's repository.
- * The caller has checked the verdict. */
+ * The caller has checked the verdict. Four commits describe it:
+ *
+ *   head   the user's HEAD when the run began
+ *   base   `head` with the user's uncommitted work on top; `head` itself if there was none
+ *   tip    the files as the run left them, on top of the commit that the run ended on
+ *   from   `base`, with all that changed because the run moved to someone else's commit
+ *
+ * The run's edits are the difference between `from` and `tip`. Its commits are those that `tip`
+ * reaches and `from` does not. `base` and `from` are Postern's own, and enter no history. */
 #pragma once
 
 #include "base/json.h"
 
+/* How the message begins of the commit that holds what a run left uncommitted. */
+#define CHANGE_SET_LEFTOVER_MESSAGE "Changes from run "
+
 typedef struct {
     json_t *repository; /* from workspace_describe() */
+    const char *from;   /* NULL if it is the base */
     const char *tip;
     const char *pack_path;   /* the gate's clean pack */
     const char *scratch_dir; /* empty; the caller removes it */

@@ -30,6 +30,12 @@ void entries_set(Entries *entries, const char *path, const Entry *entry)
     g_tree_insert(entries, g_strdup(path), g_memdup2(entry, sizeof *entry));
 }
 
+void entries_add_all(Entries *entries, Entries *more)
+{
+    ENTRIES_FOREACH (node, more)
+        entries_set(entries, g_tree_node_key(node), g_tree_node_value(node));
+}
+
 Entries *entries_of_paths(GString *list)
 {
     if (!list)
@@ -81,7 +87,8 @@ bool entries_diff(const Git *git, const char *from, const char *to, Entries *bef
         if (g_strv_length(fields) != 5)
             return fail(error, "git diff-tree printed a line that Postern cannot read");
         Entry old = entry_parse(fields[0] + 1, fields[2]), new = entry_parse(fields[1], fields[3]);
-        entries_set(before, path.data, &old);
+        if (before)
+            entries_set(before, path.data, &old);
         entries_set(after, path.data, &new);
     }
     return true;

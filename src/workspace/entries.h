@@ -35,6 +35,8 @@ Entries *entries_of_paths(GString *list);
 
 void entries_set(Entries *entries, const char *path, const Entry *entry);
 
+void entries_add_all(Entries *entries, Entries *more);
+
 /* Never NULL: a path that is not listed gives the empty entry. */
 const Entry *entries_get(Entries *entries, const char *path);
 
@@ -44,7 +46,7 @@ const char *entries_find_above(Entries *entries, const char *path);
 /* The first node under the directory `path`, or NULL. */
 GTreeNode *entries_find_below(Entries *entries, const char *path);
 
-/* Adds each path that differs between two commits to both sets. */
+/* Adds each path that differs between two commits to both sets; `before` may be NULL. */
 bool entries_diff(const Git *git, const char *from, const char *to, Entries *before, Entries *after,
                   GError **error);
 

@@ -17,10 +17,11 @@ static bool take_record(Merger *merger, const ChangeSet *changes, const char **v
     merger->root = json_get_string(changes->repository, "path");
     merger->head = json_get_string(changes->repository, "head");
     merger->base = json_get_string(changes->repository, "base");
+    merger->from = changes->from ?: merger->base;
     merger->tip = changes->tip;
     *view = json_get_string(changes->repository, "store");
     if (!merger->root || !*view || !merger->base || !git_is_object_id(span_of(merger->base)) ||
-        !git_is_object_id(span_of(merger->tip ?: "")) ||
+        !git_is_object_id(span_of(merger->from)) || !git_is_object_id(span_of(merger->tip ?: "")) ||
         (merger->head && !git_is_object_id(span_of(merger->head))))
         return fail(error, "the run's record does not name a change set");
     if (access(*view, F_OK) < 0)
@@ -71,6 +72,27 @@ Repository *merger_open_repository(const Merger *merger, GError **error)
     return NULL;
 }
 
+char *merger_run_head(const Merger *merger, GError **error)
+{
+    g_autofree char *line =
+        git_line(&merger->git, GIT_ARGS("log", "-1", "--format=%P%n%s", merger->tip, "--"), error);
+    Span subject = span_of(line ?: ""), parents;
+    if (!line)
+        return NULL;
+    return span_take(&subject, '\n', &parents) && git_is_object_id(parents) &&
+                   span_starts_with(subject, CHANGE_SET_LEFTOVER_MESSAGE)
+               ? span_dup(parents)
+               : g_strdup(merger->tip);
+}
+
+GString *merger_read(const Merger *merger, const Entry *entry, GError **error)
+{
+    return S_ISREG(entry->mode) || S_ISLNK(entry->mode)
+               ? git_run(&merger->git, GIT_ARGS("cat-file", "blob", entry->id), span_of(""), NULL,
+                         error)
+               : g_string_new(NULL);
+}
+
 static bool unpack_blob(const Merger *merger, const Entry *entry, const char *name, GError **error)
 {
     AUTO_CLOSE int fd = bare_open(BARE_DIR(merger->scratch_dir), name, error);
@@ -79,13 +101,16 @@ static bool unpack_blob(const Merger *merger, const Entry *entry, const char *na
 }
 
 /* Leaves result->id empty on a conflict. */
-static bool merge_text(const Merger *merger, const Entry *base, const Entry *ours,
-                       const Entry *theirs, Entry *result, GError **error)
+static bool merge_text(const Merger *merger, const MergeFile *file, Entry *result, GError **error)
 {
-    if (!unpack_blob(merger, base, "base", error) || !unpack_blob(merger, ours, "ours", error) ||
-        !unpack_blob(merger, theirs, "theirs", error))
+    static const char *const flags[] = {
+        [MERGE_STRICT] = "-q", [MERGE_OURS] = "--ours", [MERGE_THEIRS] = "--theirs"};
+    if (!unpack_blob(merger, file->base, "base", error) ||
+        !unpack_blob(merger, file->ours, "ours", error) ||
+        !unpack_blob(merger, file->theirs, "theirs", error))
         return false;
-    pid_t pid = git_start(&merger->git, GIT_ARGS("merge-file", "-q", "ours", "base", "theirs"),
+    pid_t pid = git_start(&merger->git,
+                          GIT_ARGS("merge-file", flags[file->style], "ours", "base", "theirs"),
                           (int[]){-1, -1, -1}, error);
     if (pid < 0)
         return false;
@@ -98,9 +123,10 @@ static bool merge_text(const Merger *merger, const Entry *base, const Entry *our
     return id != NULL;
 }
 
-static bool merge_entry(const Merger *merger, const Entry *base, const Entry *ours,
-                        const Entry *theirs, Entry *result, bool *clean, GError **error)
+bool merger_merge_file(const Merger *merger, const MergeFile *file, Entry *result, bool *clean,
+                       GError **error)
 {
+    const Entry *base = file->base, *ours = file->ours, *theirs = file->theirs;
     *result = *theirs;
     *clean = entry_equal(ours, base) || entry_equal(ours, theirs);
     if (*clean || !S_ISREG(base->mode) || !S_ISREG(ours->mode) || !S_ISREG(theirs->mode))
@@ -111,7 +137,7 @@ static bool merge_entry(const Merger *merger, const Entry *base, const Entry *ou
         memcpy(result->id, theirs->id, sizeof result->id);
     else if (g_str_equal(theirs->id, base->id) || g_str_equal(theirs->id, ours->id))
         memcpy(result->id, ours->id, sizeof result->id);
-    else if (!merge_text(merger, base, ours, theirs, result, error))
+    else if (!merge_text(merger, file, result, error))
         return false;
     *clean = result->id[0] != '\0';
     return true;
@@ -127,8 +153,9 @@ static bool merge_renamed(const Merger *merger, const MergeSides *sides, const c
         return true;
     Entry result;
     bool clean;
-    if (!merge_entry(merger, entries_get(sides->base, from), at_from->mode ? at_from : at_to,
-                     entries_get(sides->theirs, to), &result, &clean, error))
+    MergeFile file = {entries_get(sides->base, from), at_from->mode ? at_from : at_to,
+                      entries_get(sides->theirs, to), sides->style};
+    if (!merger_merge_file(merger, &file, &result, &clean, error))
         return false;
     if (!clean)
         return true;
@@ -141,18 +168,19 @@ static bool merge_renamed(const Merger *merger, const MergeSides *sides, const c
     return true;
 }
 
-GString *merger_list_renames(const Merger *merger, const char *commit, GError **error)
+GString *merger_list_renames(const Merger *merger, const char *from, const char *to, GError **error)
 {
-    return git_run(&merger->git,
-                   GIT_ARGS("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status",
-                            merger->base, commit, "--"),
-                   span_of(""), NULL, error);
+    return git_run(
+        &merger->git,
+        GIT_ARGS("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", from, to, "--"),
+        span_of(""), NULL, error);
 }
 
 static bool follow_renames(const Merger *merger, const MergeSides *sides, Entries *edits,
                            Entries *conflicts, GError **error)
 {
-    g_autoptr(GString) list = merger_list_renames(merger, sides->commit, error);
+    g_autoptr(GString) list =
+        merger_list_renames(merger, sides->base_commit, sides->their_commit, error);
     if (!list)
         return false;
     Span rest = span_of_string(list), status, from, to;
@@ -172,8 +200,9 @@ Entries *merger_merge(const Merger *merger, const MergeSides *sides, Entries *co
         const Entry *ours = entries_get(sides->ours, path);
         Entry result;
         bool clean;
-        if (!merge_entry(merger, entries_get(sides->base, path), ours, g_tree_node_value(node),
-                         &result, &clean, error))
+        MergeFile file = {entries_get(sides->base, path), ours, g_tree_node_value(node),
+                          sides->style};
+        if (!merger_merge_file(merger, &file, &result, &clean, error))
             return NULL;
         if (!clean || !entry_equal(&result, ours))
             entries_set(clean ? edits : conflicts, path, &result);
@@ -181,6 +210,22 @@ Entries *merger_merge(const Merger *merger, const MergeSides *sides, Entries *co
     if (g_tree_nnodes(conflicts) > 0 && !follow_renames(merger, sides, edits, conflicts, error))
         return NULL;
     return g_steal_pointer(&edits);
+}
+
+Entries *merger_merge_commits(const Merger *merger, const char *base, const char *ours,
+                              const char *theirs, MergeStyle style, Entries *conflicts,
+                              GError **error)
+{
+    g_autoptr(Entries) in_base = entries_new();
+    g_autoptr(Entries) in_ours = entries_new();
+    g_autoptr(Entries) in_theirs = entries_new();
+    if (!entries_diff(&merger->git, base, theirs, in_base, in_theirs, error))
+        return NULL;
+    entries_add_all(in_ours, in_base);
+    MergeSides sides = {in_base, in_ours, in_theirs, base, theirs, style};
+    return entries_diff(&merger->git, base, ours, NULL, in_ours, error)
+               ? merger_merge(merger, &sides, conflicts, error)
+               : NULL;
 }
 
 bool merger_fail(Entries *conflicts, const char *what, GError **error)

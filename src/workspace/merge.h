@@ -10,6 +10,7 @@ typedef struct {
     const char *root;
     const char *head; /* NULL if the repository had no commit */
     const char *base;
+    const char *from;
     const char *tip;
     const char *scratch_dir;
     bool sha256;
@@ -27,12 +28,40 @@ bool merger_add_pack(const Merger *merger, const char *path, GError **error);
 /* The repository that the run started from, if it is still there. */
 Repository *merger_open_repository(const Merger *merger, GError **error);
 
+/* The commit that the run ended on: the tip, less the commit of what it left uncommitted. That may
+ * be the base, if the run made no commit. */
+char *merger_run_head(const Merger *merger, GError **error);
+
+/* An entry that is no file or symlink has no content. */
+GString *merger_read(const Merger *merger, const Entry *entry, GError **error);
+
+/* What becomes of lines that both sides changed. */
+typedef enum {
+    MERGE_STRICT, /* the file is a conflict */
+    MERGE_OURS,
+    MERGE_THEIRS,
+} MergeStyle;
+
+/* One file on three sides. */
+typedef struct {
+    const Entry *base;
+    const Entry *ours;
+    const Entry *theirs;
+    MergeStyle style;
+} MergeFile;
+
+/* *clean is false for a conflict, which in any style a binary or a deleted file can be. */
+bool merger_merge_file(const Merger *merger, const MergeFile *file, Entry *result, bool *clean,
+                       GError **error);
+
 /* What happened to each path on three sides. `base` and `theirs` list the same paths. */
 typedef struct {
     Entries *base;
     Entries *ours;
     Entries *theirs;
-    const char *commit; /* theirs */
+    const char *base_commit; /* these two are for finding what their side renamed */
+    const char *their_commit;
+    MergeStyle style;
 } MergeSides;
 
 /* Returns the edits to make to our side, and adds the paths that cannot be merged to `conflicts`.
@@ -40,8 +69,14 @@ typedef struct {
 Entries *merger_merge(const Merger *merger, const MergeSides *sides, Entries *conflicts,
                       GError **error);
 
-/* From the base to `commit`: a status, the old path and the new, each ended by a NUL. */
-GString *merger_list_renames(const Merger *merger, const char *commit, GError **error);
+/* The same for three commits or trees. */
+Entries *merger_merge_commits(const Merger *merger, const char *base, const char *ours,
+                              const char *theirs, MergeStyle style, Entries *conflicts,
+                              GError **error);
+
+/* For each file that is renamed: a status, the old path and the new, each ended by a NUL. */
+GString *merger_list_renames(const Merger *merger, const char *from, const char *to,
+                             GError **error);
 
 /* Sets an error with the code EEXIST: `what`, then the first few paths. Always false. */
 bool merger_fail(Entries *conflicts, const char *what, GError **error);

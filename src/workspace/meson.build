@@ -4,12 +4,21 @@ plumbing_dep = declare_dependency(
     dependencies: base_dep),
   dependencies: base_dep)
 
+# From the user's repository into a run.
+inward = files('base_files.c', 'checkout.c', 'include.c', 'layer.c', 'pool.c', 'private_git.c',
+  'repository.c', 'snapshot.c', 'store.c', 'tags.c', 'workspace.c')
+
+# From a run to a change set.
+outward = files('lines.c', 'merge.c', 'replay.c', 'survey.c', 'workspace_jobs.c')
+
+# From a change set into the user's work tree.
+into_work_tree = files('apply.c', 'diff.c', 'hazards.c', 'install.c')
+
+# From a change set to a branch.
+onto_branch = files('branch.c')
+
 workspace_dep = declare_dependency(
-  link_with: static_library('workspace',
-    'apply.c', 'base_files.c', 'branch.c', 'checkout.c', 'diff.c', 'hazards.c', 'include.c',
-    'install.c',
-    'layer.c', 'merge.c', 'pool.c', 'private_git.c', 'repository.c', 'snapshot.c', 'store.c',
-    'survey.c', 'tags.c', 'workspace.c', 'workspace_jobs.c',
+  link_with: static_library('workspace', inward, outward, into_work_tree, onto_branch,
     dependencies: [plumbing_dep, policy_dep, sandbox_dep]),
   dependencies: [plumbing_dep, policy_dep, sandbox_dep])
 
