@@ -15,6 +15,10 @@
 #define CAPTURE_NOTE_EXCLUDES "excludes"
 #define CAPTURE_NOTE_INCLUDED "included" /* paths, each ended by a NUL */
 #define CAPTURE_NOTE_AUTHOR "author"     /* "Name <address>" */
+/* The commits that the run was given on a branch or as HEAD, one id a line. Tags are not listed. */
+#define CAPTURE_NOTE_GIVEN "given"
+/* The id of the commit whose files the checkout and the manifest hold, and a newline. */
+#define CAPTURE_NOTE_CHECKOUT "checkout"
 
 enum {
     CAPTURE_TIP_FD = 3,

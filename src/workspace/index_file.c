@@ -1,57 +1,29 @@
 #include "workspace/index_file.h"
 
 #include "base/fd.h"
+#include "workspace/index_layout.h"
 
 #include <fcntl.h>
 
 enum {
-    HEADER_SIZE = 12,
     DIGEST_BYTES_MAX = 32,
-    /* Offsets in an entry. */
-    AT_CTIME = 0,
-    AT_MTIME = 8,
-    AT_INODE = 20,
-    AT_MODE = 24,
-    AT_SIZE = 36,
-    AT_ID = 40,
-    /* In the first byte of the flags, and of the extended flags. */
-    FLAG_EXTENDED = 0x40,
-    FLAG_SKIP_WORKTREE = 0x40,
     NAME_LENGTH_MAX = 0xfff,
 };
-
-static size_t id_size(bool sha256)
-{
-    return sha256 ? 32 : 20;
-}
-
-static guint32 word_at(const guchar *bytes)
-{
-    guint32 word;
-    memcpy(&word, bytes, sizeof word);
-    return GUINT32_FROM_BE(word);
-}
-
-/* One to eight NULs end the path and fill the entry to a multiple of eight bytes. */
-static size_t padded(size_t size)
-{
-    return (size + 8) & ~(size_t)7;
-}
 
 static bool take_item(Span *rest, bool sha256, IndexItem *item)
 {
     const guchar *fields = (const guchar *)rest->data;
-    size_t at_flags = AT_ID + id_size(sha256);
+    size_t at_flags = AT_ID + index_id_size(sha256);
     if (rest->len < at_flags + 4)
         return false;
     bool extended = fields[at_flags] & FLAG_EXTENDED;
     size_t at_path = at_flags + (extended ? 4 : 2);
-    size_t size = padded(at_path + strnlen(rest->data + at_path, rest->len - at_path));
+    size_t size = index_padded(at_path + strnlen(rest->data + at_path, rest->len - at_path));
     if (size > rest->len)
         return false;
     *item = (IndexItem){.path = rest->data + at_path,
                         .fields = fields,
-                        .mode = word_at(fields + AT_MODE),
+                        .mode = index_word_at(fields + AT_MODE),
                         .sparse = extended && (fields[at_flags + 2] & FLAG_SKIP_WORKTREE)};
     *rest = span_skip(*rest, size);
     return true;
@@ -61,14 +33,15 @@ static bool parse(IndexFile *index, GError **error)
 {
     Span rest;
     rest.data = g_bytes_get_data(index->bytes, &rest.len);
-    if (rest.len < HEADER_SIZE + id_size(index->sha256) || !span_starts_with(rest, "DIRC"))
+    if (rest.len < INDEX_HEADER_SIZE + index_id_size(index->sha256) ||
+        !span_starts_with(rest, "DIRC"))
         return fail(error, "not a git index");
-    guint32 version = word_at((const guchar *)rest.data + 4);
+    guint32 version = index_word_at(rest.data + AT_VERSION);
     if (version != 2 && version != 3)
         return fail(error, "a git index of version %u", version);
-    index->count = word_at((const guchar *)rest.data + 8);
-    rest = span_skip(rest, HEADER_SIZE);
-    rest.len -= id_size(index->sha256);
+    index->count = index_word_at(rest.data + AT_COUNT);
+    rest = span_skip(rest, INDEX_HEADER_SIZE);
+    rest.len -= index_id_size(index->sha256);
     if (index->count > rest.len / AT_ID)
         return fail(error, "a git index that is cut short");
     index->items = g_new(IndexItem, index->count);
@@ -78,6 +51,7 @@ static bool parse(IndexFile *index, GError **error)
         if (i > 0 && strcmp(index->items[i - 1].path, index->items[i].path) > 0)
             return fail(error, "a git index that is out of order");
     }
+    index->extensions = rest;
     return true;
 }
 
@@ -150,7 +124,7 @@ Entry index_file_entry(const IndexFile *index, const IndexItem *item)
 {
     static const char digits[] = "0123456789abcdef";
     Entry entry = {.mode = item->mode};
-    for (size_t i = 0; i < id_size(index->sha256); i++) {
+    for (size_t i = 0; i < index_id_size(index->sha256); i++) {
         entry.id[2 * i] = digits[item->fields[AT_ID + i] >> 4];
         entry.id[2 * i + 1] = digits[item->fields[AT_ID + i] & 15];
     }
@@ -159,37 +133,37 @@ Entry index_file_entry(const IndexFile *index, const IndexItem *item)
 
 static bool time_is(const guchar *field, struct timespec time)
 {
-    return word_at(field) == (guint32)time.tv_sec && word_at(field + 4) == (guint32)time.tv_nsec;
+    return index_word_at(field) == (guint32)time.tv_sec &&
+           index_word_at(field + 4) == (guint32)time.tv_nsec;
 }
 
 bool index_item_is_intact(const IndexItem *item, const struct stat *status)
 {
     return time_is(item->fields + AT_CTIME, status->st_ctim) &&
            time_is(item->fields + AT_MTIME, status->st_mtim) &&
-           word_at(item->fields + AT_INODE) == (guint32)status->st_ino &&
-           word_at(item->fields + AT_SIZE) == (guint32)status->st_size &&
+           index_word_at(item->fields + AT_INODE) == (guint32)status->st_ino &&
+           index_word_at(item->fields + AT_SIZE) == (guint32)status->st_size &&
            (item->mode & S_IFMT) == (status->st_mode & S_IFMT) && status->st_nlink == 1;
 }
 
-static void put_word(char *at, guint32 word)
+void index_append_entry(GString *out, const char *path, const Entry *entry, guint8 extended_flags,
+                        bool sha256)
 {
-    word = GUINT32_TO_BE(word);
-    memcpy(at, &word, sizeof word);
-}
-
-static void append_entry(GString *out, const char *path, const Entry *entry, bool sha256)
-{
-    size_t start = out->len, length = strlen(path), at_flags = AT_ID + id_size(sha256);
-    size_t size = padded(at_flags + 2 + length);
+    size_t start = out->len, length = strlen(path), at_flags = AT_ID + index_id_size(sha256);
+    size_t at_path = at_flags + (extended_flags ? 4 : 2), size = index_padded(at_path + length);
     g_string_set_size(out, start + size);
     char *fields = memset(out->str + start, 0, size);
-    put_word(fields + AT_MODE, entry->mode);
-    for (size_t i = 0; i < id_size(sha256); i++)
+    index_put_word(fields + AT_MODE, entry->mode);
+    for (size_t i = 0; i < index_id_size(sha256); i++)
         fields[AT_ID + i] = (char)(g_ascii_xdigit_value(entry->id[2 * i]) * 16 +
                                    g_ascii_xdigit_value(entry->id[2 * i + 1]));
     guint16 flags = GUINT16_TO_BE((guint16)MIN(length, (size_t)NAME_LENGTH_MAX));
     memcpy(fields + at_flags, &flags, sizeof flags);
-    memcpy(fields + at_flags + 2, path, length + 1);
+    if (extended_flags) {
+        fields[at_flags] |= FLAG_EXTENDED;
+        fields[at_flags + 2] = (char)extended_flags;
+    }
+    memcpy(fields + at_path, path, length + 1);
 }
 
 /* `digest` has room for either hash. Returns its size. */
@@ -197,9 +171,16 @@ static size_t checksum(Span bytes, bool sha256, guint8 *digest)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(sha256 ? G_CHECKSUM_SHA256 : G_CHECKSUM_SHA1);
     g_checksum_update(sum, (const guchar *)bytes.data, (gssize)bytes.len);
-    gsize size = id_size(sha256);
+    gsize size = index_id_size(sha256);
     g_checksum_get_digest(sum, digest, &size);
     return size;
+}
+
+void index_append_checksum(GString *out, bool sha256)
+{
+    guint8 digest[DIGEST_BYTES_MAX];
+    size_t size = checksum(span_of_string(out), sha256, digest);
+    g_string_append_len(out, (const char *)digest, (gssize)size);
 }
 
 bool index_file_copy_status(const char *path, const IndexFile *index, const IndexFile *from,
@@ -214,14 +195,14 @@ bool index_file_copy_status(const char *path, const IndexFile *index, const Inde
         const IndexItem *old = index_file_find(index, name.data);
         const IndexItem *new = index_file_find(from, name.data);
         if (!old || !new || old->mode != new->mode ||
-            memcmp(old->fields + AT_ID, new->fields + AT_ID, id_size(index->sha256)) != 0)
+            memcmp(old->fields + AT_ID, new->fields + AT_ID, index_id_size(index->sha256)) != 0)
             return fail(error, "%s is not the same file in both indexes", name.data);
         if (pwrite(fd, new->fields, AT_ID, old->fields - start) != AT_ID)
             return fail_errno(error, "cannot write %s", path);
     }
     /* On Linux, a mapping that has not been written to shows the file as it is now. */
     guint8 digest[DIGEST_BYTES_MAX];
-    size -= id_size(index->sha256);
+    size -= index_id_size(index->sha256);
     size_t digest_size = checksum((Span){(const char *)start, size}, index->sha256, digest);
     return pwrite(fd, digest, digest_size, (off_t)size) == (ssize_t)digest_size ||
            fail_errno(error, "cannot write %s", path);
@@ -229,19 +210,17 @@ bool index_file_copy_status(const char *path, const IndexFile *index, const Inde
 
 GString *index_file_format(Entries *entries, bool sha256)
 {
-    GString *out = g_string_set_size(g_string_new("DIRC"), HEADER_SIZE);
+    GString *out = g_string_set_size(g_string_new("DIRC"), INDEX_HEADER_SIZE);
     guint32 count = 0;
     ENTRIES_FOREACH (node, entries) {
         const Entry *entry = g_tree_node_value(node);
         if (entry->mode) {
-            append_entry(out, g_tree_node_key(node), entry, sha256);
+            index_append_entry(out, g_tree_node_key(node), entry, 0, sha256);
             count++;
         }
     }
-    put_word(out->str + 4, 2);
-    put_word(out->str + 8, count);
-
-    guint8 digest[DIGEST_BYTES_MAX];
-    size_t size = checksum(span_of_string(out), sha256, digest);
-    return g_string_append_len(out, (const char *)digest, (gssize)size);
+    index_put_word(out->str + AT_VERSION, 2);
+    index_put_word(out->str + AT_COUNT, count);
+    index_append_checksum(out, sha256);
+    return out;
 }

@@ -17,6 +17,7 @@ typedef struct {
     GBytes *bytes;
     IndexItem *items; /* sorted by path */
     size_t count;
+    Span extensions; /* unparsed */
     bool sha256;
 } IndexFile;
 

@@ -5,8 +5,8 @@ plumbing_dep = declare_dependency(
   dependencies: base_dep)
 
 # From the user's repository into a run.
-inward = files('base_files.c', 'checkout.c', 'include.c', 'layer.c', 'pool.c', 'private_git.c',
-  'repository.c', 'snapshot.c', 'store.c', 'tags.c', 'workspace.c')
+inward = files('base_files.c', 'checkout.c', 'include.c', 'index_edits.c', 'layer.c', 'pool.c',
+  'private_git.c', 'repository.c', 'snapshot.c', 'store.c', 'tags.c', 'workspace.c')
 
 # From a run to a change set.
 outward = files('lines.c', 'merge.c', 'replay.c', 'survey.c', 'workspace_jobs.c')

@@ -79,24 +79,37 @@ static bool add_upstream(const BareDir *dir, const PrivateGit *source, GError **
     return !id || bare_write(dir, ref, line, error);
 }
 
+static bool add_index(const BareDir *dir, const PrivateGit *source, GError **error)
+{
+    g_autoptr(IndexEdits) edits = snapshot_read_index_edits(source->snapshot, error);
+    if (!edits || g_tree_nnodes(edits) == 0)
+        return edits && copy_in(dir, "index", source->index_path, error);
+    g_autoptr(IndexFile) manifest =
+        index_file_read(AT_FDCWD, source->index_path, source->repository->sha256, error);
+    g_autoptr(GString) index = manifest ? index_edits_apply(edits, manifest) : NULL;
+    AUTO_CLOSE int fd = index ? bare_open(dir, "index", error) : -1;
+    return fd >= 0 && fd_write_all(fd, span_of_string(index), error);
+}
+
 bool private_git_create(const BareDir *dir, const PrivateGit *source, GError **error)
 {
     const Repository *repository = source->repository;
     const char *branch = source->snapshot->branch;
     g_autofree char *config = make_config(repository, source->push_branch != NULL);
-    g_autofree char *base = g_strconcat(source->snapshot->base, "\n", NULL);
+    /* NULL before the first commit, which leaves the branch unborn. */
+    g_autofree char *head = g_strconcat(source->snapshot->head, "\n", NULL);
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
     g_autofree char *current = g_strconcat("refs/heads/", source->push_branch ?: branch, NULL);
     g_autofree char *symbolic = g_strconcat("ref: ", current, "\n", NULL);
     BareSpec spec = {.sha256 = repository->sha256,
-                     .head = branch || source->push_branch ? symbolic : base,
+                     .head = branch || source->push_branch ? symbolic : head,
                      .config = config,
                      .borrow = GIT_ARGS(source->store),
                      .shallow = repository->shallow};
-    return bare_create(dir, &spec, error) && (!branch || bare_write(dir, ref, base, error)) &&
-           (!source->push_branch || bare_write(dir, current, base, error)) &&
+    return bare_create(dir, &spec, error) && (!branch || bare_write(dir, ref, head, error)) &&
+           (!source->push_branch || bare_write(dir, current, head, error)) &&
            add_upstream(dir, source, error) && bare_make_dir(dir, "hooks", error) &&
            bare_write(dir, "info/exclude", source->excludes, error) &&
            bare_write(dir, "info/sparse-checkout", repository->sparse, error) &&
-           add_tags(dir, source->tags, error) && copy_in(dir, "index", source->index_path, error);
+           add_tags(dir, source->tags, error) && add_index(dir, source, error);
 }

@@ -10,6 +10,8 @@
 /* A fixed time, so that the commit's id depends on its content alone. */
 #define SNAPSHOT_IDENTITY "Postern <postern@localhost> 946684800 +0000"
 #define SNAPSHOT_MESSAGE "Uncommitted changes at the start of the run\n"
+/* In a view. */
+#define INDEX_EDITS_FILE "info/index-edits"
 
 struct StatusJob {
     pid_t pid;
@@ -19,8 +21,9 @@ struct StatusJob {
 };
 
 typedef struct {
-    Entries *in_head; /* every path that may differ, with what HEAD has there */
-    Entries *to_read; /* those of them whose content comes from the work tree */
+    Entries *in_head;     /* every path that may differ, with what HEAD has there */
+    Entries *to_read;     /* those of them whose content comes from the work tree */
+    IndexEdits *in_index; /* what the index has at each path of `in_head` */
     const char *withheld;
 } Dirt;
 
@@ -86,6 +89,15 @@ static bool take_tracked(Dirt *dirt, const char *line)
     if (entry.mode == MODE_SUBMODULE || is_withheld(dirt, path))
         return true;
     entries_set(dirt->in_head, path, &entry);
+    Entry staged = unmerged ? entry : entry_parse(fields[4], fields[7]);
+    bool is_intent = !unmerged && fields[1][1] == 'A';
+    if (is_intent) {
+        g_autofree char *empty_blob = g_compute_checksum_for_data(
+            strlen(fields[7]) == 64 ? G_CHECKSUM_SHA256 : G_CHECKSUM_SHA1, (guchar *)"blob 0", 7);
+        staged = entry_parse(fields[5], empty_blob);
+    }
+    index_edits_set(dirt->in_index, path, is_intent ? INDEX_EDIT_INTENT : INDEX_EDIT_PLAIN,
+                    &staged);
     /* A file that was taken out of the index comes back as untracked, unless it is ignored. */
     if (unmerged || !g_str_equal(fields[1], "D."))
         entries_set(dirt->to_read, path, &entry);
@@ -98,6 +110,8 @@ static void take_untracked(Dirt *dirt, const char *path)
     if (is_repository || is_withheld(dirt, path))
         return;
     Entry entry = *entries_get(dirt->in_head, path);
+    if (!g_tree_lookup(dirt->in_index, path))
+        index_edits_set(dirt->in_index, path, INDEX_EDIT_PLAIN, &(Entry){0});
     entries_set(dirt->in_head, path, &entry);
     entries_set(dirt->to_read, path, &entry);
 }
@@ -147,6 +161,25 @@ static Entries *read_edits(const Store *store, const StatusJob *job, const Dirt 
     return edits;
 }
 
+/* Returns the text of the index's differences from the base, and adds the ids of the blobs that
+ * only the index has to `staged_ids`. */
+static char *compare_index(const Dirt *dirt, Entries *edits, GString *staged_ids)
+{
+    g_autoptr(IndexEdits) differing = index_edits_new();
+    ENTRIES_FOREACH (node, dirt->in_index) {
+        const char *path = g_tree_node_key(node);
+        const IndexEdit *staged = g_tree_node_value(node);
+        const Entry *in_head = entries_get(dirt->in_head, path);
+        const Entry *in_base = g_tree_lookup(edits, path) ?: in_head;
+        if (staged->kind == INDEX_EDIT_PLAIN && entry_equal(&staged->entry, in_base))
+            continue;
+        index_edits_set(differing, path, staged->kind, &staged->entry);
+        if (staged->entry.mode && !entry_equal(&staged->entry, in_head))
+            g_string_append_printf(staged_ids, "%s\n", staged->entry.id);
+    }
+    return index_edits_format(differing);
+}
+
 static bool commit_dirt(Snapshot *snapshot, const Store *store, const StatusJob *job,
                         const Dirt *dirt, GError **error)
 {
@@ -157,8 +190,14 @@ static bool commit_dirt(Snapshot *snapshot, const Store *store, const StatusJob 
     g_autoptr(Entries) edits = read_edits(store, job, dirt, objects_variable, error);
     if (!edits)
         return false;
-    if (snapshot->head && g_tree_nnodes(edits) == 0)
+    g_autoptr(GString) staged_ids = g_string_new("");
+    g_autofree char *index_edits = compare_index(dirt, edits, staged_ids);
+    bool is_head = snapshot->head && g_tree_nnodes(edits) == 0;
+    if (is_head && !*index_edits)
         return true;
+    if ((staged_ids->len > 0 && !store_draft_copy(store, draft, staged_ids->str, error)) ||
+        !bare_write(BARE_DIR(draft->path), INDEX_EDITS_FILE, index_edits, error))
+        return false;
 
     g_autofree char *git_dir = g_build_filename(store->scratch_dir, "snapshot.git", NULL);
     if (!bare_create(BARE_DIR(git_dir), &(BareSpec){.sha256 = store->repository->sha256}, error))
@@ -171,8 +210,10 @@ static bool commit_dirt(Snapshot *snapshot, const Store *store, const StatusJob 
     Git git = {.git_dir = git_dir, .env = GIT_ARGS(objects_variable)};
     g_free(snapshot->base);
     g_free(snapshot->view);
-    snapshot->base = entries_commit(&git, &commit, error);
-    snapshot->view = snapshot->base ? store_draft_keep(store, draft, snapshot->base, error) : NULL;
+    snapshot->base = is_head ? g_strdup(snapshot->head) : entries_commit(&git, &commit, error);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, index_edits, -1);
+    g_autofree char *name = g_strdup_printf("%s-%.32s", snapshot->base ?: "", hash);
+    snapshot->view = snapshot->base ? store_draft_keep(store, draft, name, error) : NULL;
     return snapshot->view != NULL;
 }
 
@@ -188,7 +229,8 @@ bool snapshot_of_work_tree(Snapshot *snapshot, const Store *store, StatusJob *jo
 {
     g_autoptr(Entries) in_head = entries_new();
     g_autoptr(Entries) to_read = entries_new();
-    Dirt dirt = {in_head, to_read, withheld};
+    g_autoptr(IndexEdits) in_index = index_edits_new();
+    Dirt dirt = {in_head, to_read, in_index, withheld};
     g_autoptr(GString) status = status_job_finish(job, error);
     if (!status || !parse_status(snapshot, &dirt, span_of_string(status), error) ||
         (snapshot->head && !start_from_head(snapshot, store, error)))
@@ -226,6 +268,14 @@ bool snapshot_of_record(Snapshot *snapshot, const Store *store, const json_t *re
                            g_strdup(json_get_text(repository, "base")),
                            g_strdup(json_get_string(repository, "store"))};
     return snapshot->view || (snapshot->view = store_view(store, snapshot->base, error));
+}
+
+IndexEdits *snapshot_read_index_edits(const Snapshot *snapshot, GError **error)
+{
+    g_autofree char *text = NULL;
+    return bare_read(snapshot->view, INDEX_EDITS_FILE, &text, error)
+               ? index_edits_parse(text ?: "", error)
+               : NULL;
 }
 
 void snapshot_clear(Snapshot *snapshot)

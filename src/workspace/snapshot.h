@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "workspace/index_edits.h"
 #include "workspace/store.h"
 
 typedef struct {
@@ -28,5 +29,8 @@ bool snapshot_of_ref(Snapshot *snapshot, const Store *store, const char *ref, GE
 /* From a record's "repository". */
 bool snapshot_of_record(Snapshot *snapshot, const Store *store, const json_t *repository,
                         GError **error);
+
+/* How the user's index differed from the files of the base. */
+IndexEdits *snapshot_read_index_edits(const Snapshot *snapshot, GError **error);
 
 void snapshot_clear(Snapshot *snapshot);

@@ -116,11 +116,51 @@ static bool publish(const StoreDraft *draft, const char *view, GError **error)
     return true;
 }
 
-char *store_draft_keep(const Store *store, StoreDraft *draft, const char *commit, GError **error)
+char *store_draft_keep(const Store *store, StoreDraft *draft, const char *name, GError **error)
 {
     g_autofree char *views = views_dir(store), *boot = store_boot_name();
-    g_autofree char *view = g_strdup_printf("%s/%s-%s", views, commit, boot);
+    g_autofree char *view = g_strdup_printf("%s/%s-%s", views, name, boot);
     return publish(draft, view, error) ? g_steal_pointer(&view) : NULL;
+}
+
+/* The user's objects through a git directory of ours, where no setting of theirs applies. */
+static char *make_source(const Store *store, GError **error)
+{
+    const Repository *repository = store->repository;
+    g_autofree char *git_dir = g_build_filename(store->scratch_dir, "source.git", NULL);
+    BareSpec spec = {.sha256 = repository->sha256,
+                     .borrow = GIT_ARGS(repository->objects_dir),
+                     .shallow = repository->shallow};
+    return bare_create(BARE_DIR(git_dir), &spec, error) ? g_steal_pointer(&git_dir) : NULL;
+}
+
+/* `input` has a line for each object or, if `walks`, for each revision. */
+static bool pack_into(const Store *store, const char *source_dir, const StoreDraft *draft,
+                      const char *input, bool walks, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "pack-objects", "-q", "--delta-base-offset", "--compression=1",
+                            walks ? "--revs" : "--non-empty", NULL);
+    g_autoptr(GPtrArray) packs = list_packs(draft->path, ".pack");
+    for (guint i = 0; i < packs->len; i++)
+        g_strv_builder_add_many(builder, "--keep-pack", packs->pdata[i], NULL);
+    g_autofree char *prefix = g_build_filename(draft->path, "pack", "pack", NULL);
+    g_strv_builder_add(builder, prefix);
+    g_auto(GStrv) args = g_strv_builder_end(builder);
+
+    g_autofree char *own = g_strconcat("GIT_OBJECT_DIRECTORY=", draft->path, NULL);
+    g_autofree char *quoted = bare_quote(store->repository->objects_dir);
+    g_autofree char *borrowed = g_strconcat("GIT_ALTERNATE_OBJECT_DIRECTORIES=", quoted, NULL);
+    Git git = {.git_dir = source_dir, .env = GIT_ARGS(own, borrowed)};
+    g_autoptr(GString) output =
+        git_run(&git, (const char *const *)args, span_of(input), NULL, error);
+    return output != NULL;
+}
+
+bool store_draft_copy(const Store *store, const StoreDraft *draft, const char *ids, GError **error)
+{
+    g_autofree char *git_dir = make_source(store, error);
+    return git_dir && pack_into(store, git_dir, draft, ids, false, error);
 }
 
 /* Walks back from `commit` only as far as the first ancestor with a view to build on. */
@@ -158,26 +198,7 @@ static bool fill(const Store *store, const Git *source, const StoreDraft *draft,
     const char *const *list = GIT_ARGS("rev-list", "--objects", "--missing=allow-any", "--stdin");
     g_autoptr(GString) input =
         partial ? git_run(source, list, span_of(revisions), NULL, error) : g_string_new(revisions);
-    if (!input)
-        return false;
-
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "pack-objects", "-q", "--delta-base-offset", "--compression=1",
-                            partial ? "--non-empty" : "--revs", NULL);
-    g_autoptr(GPtrArray) packs = list_packs(draft->path, ".pack");
-    for (guint i = 0; i < packs->len; i++)
-        g_strv_builder_add_many(builder, "--keep-pack", packs->pdata[i], NULL);
-    g_autofree char *prefix = g_build_filename(draft->path, "pack", "pack", NULL);
-    g_strv_builder_add(builder, prefix);
-    g_auto(GStrv) args = g_strv_builder_end(builder);
-
-    g_autofree char *own = g_strconcat("GIT_OBJECT_DIRECTORY=", draft->path, NULL);
-    g_autofree char *quoted = bare_quote(store->repository->objects_dir);
-    g_autofree char *borrowed = g_strconcat("GIT_ALTERNATE_OBJECT_DIRECTORIES=", quoted, NULL);
-    Git git = {.git_dir = source->git_dir, .env = GIT_ARGS(own, borrowed)};
-    g_autoptr(GString) output =
-        git_run(&git, (const char *const *)args, span_of_string(input), NULL, error);
-    return output != NULL;
+    return input && pack_into(store, source->git_dir, draft, input->str, !partial, error);
 }
 
 /* `parent` is the name of a view, or empty. */
@@ -212,16 +233,11 @@ static bool add_history(const Store *store, const Git *source, const char *commi
 
 static bool add_view(const Store *store, const char *commit, const char *name, GError **error)
 {
-    /* The user's objects through a git directory of ours, where no setting of theirs applies. */
     const Repository *repository = store->repository;
-    g_autofree char *git_dir = g_build_filename(store->scratch_dir, "source.git", NULL);
-    BareSpec spec = {.sha256 = repository->sha256,
-                     .borrow = GIT_ARGS(repository->objects_dir),
-                     .shallow = repository->shallow};
+    g_autofree char *git_dir = make_source(store, error);
     Git source = {.git_dir = git_dir};
     g_autofree char *tree = g_strconcat(commit, "^{tree}", NULL);
-    return bare_create(BARE_DIR(git_dir), &spec, error) &&
-           add_history(store, &source, commit, error) &&
+    return git_dir && add_history(store, &source, commit, error) &&
            (!repository->partial || build(store, &source, name, commit, tree, error));
 }
 

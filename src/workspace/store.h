@@ -28,8 +28,11 @@ typedef struct {
 /* A draft that starts with all that the view `parent` has; NULL starts it empty. */
 StoreDraft *store_draft_new(const Store *store, const char *parent, GError **error);
 
-/* Makes the draft the view of `commit`, which only it has, and returns the view's path. */
-char *store_draft_keep(const Store *store, StoreDraft *draft, const char *commit, GError **error);
+/* Copies these objects from the user's repository. `ids` has one on each line. */
+bool store_draft_copy(const Store *store, const StoreDraft *draft, const char *ids, GError **error);
+
+/* Makes the draft a view, and returns its path. Drafts of one `name` must have the same content. */
+char *store_draft_keep(const Store *store, StoreDraft *draft, const char *name, GError **error);
 
 void store_draft_free(StoreDraft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoreDraft, store_draft_free)

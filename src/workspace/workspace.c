@@ -141,9 +141,13 @@ static bool write_notes(const Workspace *workspace, const Repository *repository
     g_autofree char *email = repository_user_email(repository);
     g_autofree char *author = g_strdup_printf("%s <%s>", name, email);
     g_autoptr(GString) list = workspace_join_paths(included);
+    g_autofree char *given = g_strconcat(workspace->snapshot.head, "\n", NULL);
+    g_autofree char *checkout = g_strconcat(workspace->snapshot.base, "\n", NULL);
     AUTO_CLOSE int fd = bare_open(BARE_DIR(path), CAPTURE_NOTE_INCLUDED, error);
     return fd >= 0 && fd_write_all(fd, span_of_string(list), error) &&
            bare_write(BARE_DIR(path), CAPTURE_NOTE_EXCLUDES, excludes, error) &&
+           bare_write(BARE_DIR(path), CAPTURE_NOTE_GIVEN, given ?: "", error) &&
+           bare_write(BARE_DIR(path), CAPTURE_NOTE_CHECKOUT, checkout, error) &&
            bare_write(BARE_DIR(path), CAPTURE_NOTE_AUTHOR, author, error);
 }
 

@@ -29,9 +29,7 @@ def test_a_dirty_tree_is_the_base_and_the_repository_is_not_written(user):
         cwd=repo,
     )
     before = fingerprint(repo)
-    listing = inside(
-        user, repo, "git status --porcelain; test -x edited; test -L link; grep -r . [a-z]* | sort"
-    )
+    listing = inside(user, repo, "test -x edited; test -L link; grep -r . [a-z]* | sort")
     assert listing.split() == [
         *("both:4", "edited:1", "forced:7", "link:1", "new/deep/file:6", "staged:2"),
         *("to-dir/file:5", "uncached:uncached"),
@@ -40,8 +38,8 @@ def test_a_dirty_tree_is_the_base_and_the_repository_is_not_written(user):
     assert record["gate"]["verdict"] == "empty"
     assert record["repository"]["dirty"]
     assert record["repository"]["mode"] == ("overlay" if user.uid == 0 else "copy")
-    parent = inside(user, repo, "test ! -e .env; git rev-parse HEAD^")
-    assert parent.strip() == user.git(repo, "rev-parse", "HEAD")
+    head = inside(user, repo, "test ! -e .env; git rev-parse HEAD")
+    assert head.strip() == user.git(repo, "rev-parse", "HEAD")
     assert user.record()["repository"]["base"] == record["repository"]["base"]
     assert fingerprint(repo) == before
 
@@ -186,7 +184,7 @@ def test_each_shape_of_repository_goes_there_and_back(user, shape):
     repo = SHAPES[shape](user, origin)
     user.write(repo / "in/mine", "mine\n")
     before, files = fingerprint(repo) | fingerprint(origin / ".git"), contents(repo)
-    script = """test -z "$(git status --porcelain)"; git log --oneline >/dev/null; test -e mine
+    script = """git log --oneline --all >/dev/null; git status --porcelain | grep -q mine
         echo a >added; git add added; git commit -qm Add; echo b >left"""
     assert changed(user, repo / "in", script) == ["A in/added", "A in/left"]
     if shape == "with_split_index":  # any git that reads it renews the time of its shared part
@@ -355,7 +353,7 @@ def test_state_that_lies_in_the_work_tree_is_neither_shown_nor_written(user):
     repo = user.repo()
     user.env["POSTERN_HOME"] = str(repo / "state")
     user.write(repo / "stately/draft", "mine\n")
-    assert inside(user, repo, "git ls-files").split() == ["hello.txt", "stately/draft"]
+    assert inside(user, repo, "git ls-files -co | sort").split() == ["hello.txt", "stately/draft"]
     user.git(repo, "add", "state/ca")
     assert inside(user, repo, "git ls-files").split() == ["hello.txt", "stately/draft"]
     result = user.sh("mkdir state; echo 1 >state/planted", "--apply", cwd=repo, expect=125)
