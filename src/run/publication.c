@@ -168,8 +168,9 @@ static bool publish(PublisherOptions *options, const ChangeSet *changes, const j
             : NULL;
     const json_t *report = NULL;
     return (!with_pull || text) &&
-           publisher_push(publisher, &(Push){tip, -1, .change_set = changes->tip}, &report,
-                          error) &&
+           publisher_push(publisher,
+                          &(Push){tip, -1, .change_set = changes->tip, .from = changes->from},
+                          &report, error) &&
            (!with_pull || (ask_to_open(publisher, text, error) &&
                            open_pull_request(publisher, remote, text, wanted, error)));
 }

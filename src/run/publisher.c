@@ -3,6 +3,7 @@
 #include "base/git.h"
 #include "policy/remote.h"
 #include "run/ledger.h"
+#include "workspace/signing.h"
 
 #define MOVED "someone else has moved the branch"
 
@@ -206,6 +207,25 @@ static bool ask(const Publisher *publisher, const json_t *entry, const json_t *c
                           publisher->options.forge->stop_fd, error);
 }
 
+/* Makes the signed tip the one to push. What the branch has already stays as it is. */
+static bool sign(const Publisher *publisher, const Push *push, json_t *entry, GError **error)
+{
+    const Stage *stage = publisher->stage;
+    const json_t *repository = json_object_get(publisher->options.record, "repository");
+    Signing signing = {.user_dir = publisher->destination.user_dir,
+                       .git = stage_git(stage),
+                       .tip = push->tip,
+                       .stops = GIT_ARGS(push->from ?: json_get_string(repository, "base"),
+                                         stage_head(stage, publisher->base)),
+                       .delivered = branch_head(publisher)};
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *tip = signing_sign(&signing, &cause);
+    if (!tip)
+        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, 0, cause->message, error);
+    json_object_set_new(entry, "new", json_string(tip));
+    return true;
+}
+
 static bool admit(const Publisher *publisher, const Push *push, json_t *entry, GError **error)
 {
     const char *floor = find_floor(publisher);
@@ -236,7 +256,10 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
             g_strconcat("the gate refused it: ", json_get_string(first, "code"), NULL);
         return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, EPERM, reason, error);
     }
-    if (floor && !stage_contains(publisher->stage, push->tip, floor))
+    if (!push->from_door && !sign(publisher, push, entry, error))
+        return false;
+    const char *tip = json_get_string(entry, "new");
+    if (floor && !stage_contains(publisher->stage, tip, floor))
         return give_up(publisher, entry, OUTCOME_REJECTED, EEXIST,
                        "the branch has commits that are not this run's, and they would be lost "
                        "(rule no_rewrite)",
@@ -244,7 +267,7 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
     const json_t *last = publisher_last_accepted(publisher);
     if (!push->from_door && g_strcmp0(json_get_string(last, "via"), "door") == 0 &&
         branch_head(publisher) &&
-        !stage_contains(publisher->stage, push->tip, json_get_string(last, "new")))
+        !stage_contains(publisher->stage, tip, json_get_string(last, "new")))
         return give_up(publisher, entry, OUTCOME_REJECTED, EEXIST,
                        "the run pushed commits that it did not end on, and they would be lost "
                        "(rule no_rewrite); publish to another branch",
@@ -294,13 +317,21 @@ static bool is_worth_repeating(const json_t *entry)
            !strstr(json_get_text(entry, "reason"), "error: 4");
 }
 
+/* A signed tip has another id each time, so the change set that it was made from counts too. */
+static bool was_accepted(const Publisher *publisher, const Push *push)
+{
+    const json_t *last = publisher_last_accepted(publisher);
+    return g_strcmp0(json_get_string(last, "new"), push->tip) == 0 ||
+           (push->change_set &&
+            g_strcmp0(json_get_string(last, "change_set"), push->change_set) == 0);
+}
+
 bool publisher_push(Publisher *publisher, const Push *push, const json_t **report, GError **error)
 {
     if (!catch_up(publisher, push, error))
         return false;
     /* What others have done with the branch since is theirs to have done. */
-    if (!push->from_door &&
-        g_strcmp0(json_get_string(publisher_last_accepted(publisher), "new"), push->tip) == 0)
+    if (!push->from_door && was_accepted(publisher, push))
         return true;
     json_t *entry =
         ledger_add(publisher->ledger, "pushes",

@@ -47,9 +47,11 @@ typedef struct {
     bool from_door; /* then the branch must be at `old_id`, or absent if that is NULL */
     const char *old_id;
     const char *change_set; /* the record's "tip", from which this one was made; or NULL */
+    const char *from;       /* that change set's; what it reaches is not the run's to sign */
 } Push;
 
-/* True if the remote has accepted the tip, now or before. The error has the code
+/* True if the remote has accepted the tip, now or before. Unless it is from the door, it is signed
+ * once the gate has passed it; see workspace/signing.h. The error has the code
  * EPERM if the gate refused it, and *report is then the gate's, borrowed from the ledger; and
  * EEXIST if the remote or the lease rejected it. */
 bool publisher_push(Publisher *publisher, const Push *push, const json_t **report, GError **error);

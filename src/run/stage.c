@@ -103,6 +103,11 @@ void stage_free(Stage *stage)
     g_free(stage);
 }
 
+const Git *stage_git(const Stage *stage)
+{
+    return &stage->git;
+}
+
 bool stage_borrow(Stage *stage, const char *objects_dir, GError **error)
 {
     g_autofree char *shallow = NULL;

@@ -2,6 +2,7 @@
  * what was fetched from the remote and what the gate has passed. Nothing else gets in. */
 #pragma once
 
+#include "base/git.h"
 #include "forge/client.h"
 #include "gate/client.h"
 #include "run/approval.h"
@@ -25,6 +26,8 @@ Stage *stage_new(const Forge *forge, const Destination *destination, const json_
                  const char *dir, GError **error);
 void stage_free(Stage *stage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_free)
+
+const Git *stage_git(const Stage *stage);
 
 /* Lets it read a trusted object directory as well. */
 bool stage_borrow(Stage *stage, const char *objects_dir, GError **error);

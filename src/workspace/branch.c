@@ -1,6 +1,7 @@
 /* A change set as commits: on a new branch, or ready to be published. */
 #include "base/fd.h"
 #include "workspace/replay.h"
+#include "workspace/signing.h"
 
 static bool check_name(const Git *user, const char *name, const char *ref, GError **error)
 {
@@ -47,7 +48,9 @@ bool change_set_branch(const ChangeSet *changes, const char *name, GError **erro
     g_autofree char *ref = g_strconcat("refs/heads/", name, NULL);
     if (!check_name(&user, name, ref, error))
         return false;
-    g_autofree char *tip = replay_on_head(merger, error);
+    g_autofree char *replayed = replay_on_head(merger, error);
+    Signing signing = {repository->root, &merger->git, replayed, GIT_ARGS(merger->from)};
+    g_autofree char *tip = replayed ? signing_sign(&signing, error) : NULL;
     /* The empty old value makes git refuse a branch that has appeared meanwhile. */
     return tip && send_objects(merger, &user, tip, error) &&
            git_run_fds(&user,

@@ -15,7 +15,7 @@ outward = files('lines.c', 'merge.c', 'replay.c', 'survey.c', 'workspace_jobs.c'
 into_work_tree = files('apply.c', 'diff.c', 'hazards.c', 'install.c')
 
 # From a change set to a branch.
-onto_branch = files('branch.c')
+onto_branch = files('branch.c', 'signing.c')
 
 workspace_dep = declare_dependency(
   link_with: static_library('workspace', inward, outward, into_work_tree, onto_branch,

@@ -13,7 +13,7 @@ _NO_RUN = """deb doctor gate_command gate_hook gate_integrations gate_pack hando
 _OWN_CHOICE = "demo isolation isolation_policy manual rootfs selftest stored_state"
 _NAMESPACE_PARTS = "fail_closed systemd_scope"
 _OUTSIDE_THE_WALLS = """config gate_rules matrix policy reader real_registries review review_post
-    trust"""
+    signing trust workspace_property"""
 APART = {
     f"test_{name}"
     for names in (_NO_RUN, _OWN_CHOICE, _NAMESPACE_PARTS, _OUTSIDE_THE_WALLS)
