@@ -1,6 +1,7 @@
 /* diff and apply. */
 #include "base/fd.h"
 #include "base/git.h"
+#include "base/refusal.h"
 #include "base/text.h"
 #include "cli/chosen_run.h"
 #include "cli/command.h"
@@ -107,7 +108,7 @@ int command_apply(char ***argv)
             findings_print(stderr, gate, 9);
         if (!force && delivery_can_force(run.record))
             ui_say("to apply it all the same: postern apply --force %s", run.id);
-        return error->code == EPERM || error->code == EEXIST ? 1 : EXIT_USAGE;
+        return error_is_refusal(error) ? 1 : EXIT_USAGE;
     } else if (branch) {
         ui_say("the change of run %s is on the new branch %s", run.id, branch);
     } else {

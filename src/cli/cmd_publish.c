@@ -1,4 +1,5 @@
 /* postern publish: a run's change to a branch on the remote, and its pull request. */
+#include "base/refusal.h"
 #include "cli/chosen_run.h"
 #include "cli/command.h"
 #include "cli/findings.h"
@@ -99,5 +100,5 @@ int command_publish(char ***argv)
     }
     if (!error)
         return 0;
-    return error->code == EPERM || error->code == EEXIST ? 1 : EXIT_USAGE;
+    return error_is_refusal(error) ? 1 : EXIT_USAGE;
 }

@@ -3,6 +3,7 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "base/git.h"
+#include "base/refusal.h"
 #include "base/scrub.h"
 #include "base/spawn.h"
 #include "forge/app_key.h"
@@ -133,7 +134,7 @@ static json_t *choose_permissions(const json_t *granted, Purpose purpose, GError
         if (is_granted(granted, each)) {
             json_object_set_new(chosen, each->name, json_string(each->level));
         } else if (!each->optional) {
-            g_set_error(error, POSTERN_ERROR, EACCES,
+            g_set_error(error, POSTERN_ERROR, ERROR_DENIED,
                         "the GitHub App is not granted `%s: %s`; see `postern credential status`",
                         each->name, each->level);
             return NULL;
@@ -178,7 +179,7 @@ static json_t *find_installation(Token *token, const char *jwt, const GPtrArray 
     if (json_array_size(names) > 0)
         return g_steal_pointer(&names);
     /* Whoever set up an App does not expect a write in their own name. */
-    g_set_error(error, POSTERN_ERROR, purpose == PURPOSE_READ ? FORGE_NO_CREDENTIAL : EACCES,
+    g_set_error(error, POSTERN_ERROR, purpose == PURPOSE_READ ? FORGE_NO_CREDENTIAL : ERROR_DENIED,
                 "the GitHub App is not installed on %s", first->path);
     return NULL;
 }

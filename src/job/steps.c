@@ -1,5 +1,6 @@
 /* A run, a review and a publication, as their commands would make them. */
 #include "base/fd.h"
+#include "base/refusal.h"
 #include "job/job.h"
 #include "run/cache.h"
 #include "run/ledger.h"
@@ -85,6 +86,5 @@ json_t *step_publish(Job *job, GError **error)
         publication_make(state, record, wanted, job->forge_settings, &approvals, &job->observer,
                          error))
         return json_pack("{s:b}", "published", true);
-    int code = (*error)->code;
-    return code == EPERM || code == EEXIST || code == EACCES ? NULL : job_try_again(error);
+    return error_is_refusal(*error) ? NULL : job_try_again(error);
 }

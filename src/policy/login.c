@@ -1,5 +1,6 @@
 #include "policy/login.h"
 
+#include "base/refusal.h"
 #include "base/scrub.h"
 #include "policy/jwt.h"
 #include "policy/policy.h"
@@ -48,7 +49,7 @@ bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *
 {
     json_int_t status = json_get_integer(answer, "status");
     if (status == 400 || status == 401) {
-        g_set_error(error, POSTERN_ERROR, EACCES,
+        g_set_error(error, POSTERN_ERROR, ERROR_DENIED,
                     "its refresh token was refused; log in again, and then `postern connection add "
                     "%s --replace`",
                     json_get_string(connection, "name"));

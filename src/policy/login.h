@@ -33,8 +33,8 @@ json_t *login_token(const json_t *connection, const json_t *broker, const char *
 char *login_refresh_request(const json_t *connection, const json_t *broker, GError **error);
 
 /* Takes the new tokens from an answer: {"status", "problem"} and the members of RFC 6749 section
- * 5.1. The connection may have changed even if it fails. The error's code is EACCES if trying again
- * cannot help. */
+ * 5.1. The connection may have changed even if it fails. The error's code is ERROR_DENIED if trying
+ * again cannot help. */
 bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *answer,
                         GError **error);
 

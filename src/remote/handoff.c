@@ -1,5 +1,6 @@
 /* postern handoff: a conversation that was held here goes on in a thread. Nothing is pushed or sent
  * until every check that can be made has passed. */
+#include "base/refusal.h"
 #include "base/text.h"
 #include "cli/findings.h"
 #include "cli/ui.h"
@@ -150,7 +151,7 @@ static bool push(Handoff *handoff, Code *code, GError **error)
 {
     if (!code_push(code, handoff->is_dry, error)) {
         findings_print(stderr, code->refusal, 2);
-        handoff->is_refused = code->refusal || (*error)->code == EEXIST;
+        handoff->is_refused = code->refusal || (*error)->code == ERROR_CONFLICT;
         return handoff->is_refused ? fail_prefix(error, "nothing was pushed or sent: ") : false;
     }
     ui_say("%s %s to the branch %s of origin; nothing changes here",

@@ -1,5 +1,6 @@
 #include "run/api_writes.h"
 
+#include "base/refusal.h"
 #include "run/ledger.h"
 #include "run/pull_text.h"
 
@@ -83,7 +84,7 @@ static bool check_texts(const ApiContext *context, const Remote *remote, const W
                               title, body, &cause)
             : json_object();
     if (cause) {
-        g_set_error_literal(error, cause->code == EPERM ? DOOR_REFUSAL : POSTERN_ERROR, 0,
+        g_set_error_literal(error, cause->code == ERROR_REFUSED ? DOOR_REFUSAL : POSTERN_ERROR, 0,
                             cause->message);
         return false;
     }
@@ -127,7 +128,7 @@ static json_t *send_write(const ApiContext *context, const Remote *remote, const
     if (answer) {
         ledger_conclude(entry, OUTCOME_ACCEPTED, NULL);
         json_object_update_new(entry, json_pack("{s:s*}", "url", find_url(answer)));
-    } else if (cause->code == EACCES) {
+    } else if (cause->code == ERROR_DENIED) {
         ledger_conclude(entry, OUTCOME_NOT_FORWARDED, cause->message);
         door_set_refusal(error, "app_permission", "%s", cause->message);
     } else {

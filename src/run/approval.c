@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/refusal.h"
 #include "run/output_log.h"
 #include "run/record.h"
 #include "run/state.h"
@@ -123,7 +124,7 @@ bool approval_is_decided(Approval *approval, GError **error)
         return true;
     if (g_str_equal(outcome, "approved"))
         outcome = "for another input";
-    g_set_error(error, POSTERN_ERROR, EACCES, "it needs an approval, which %s%s (rule ask)",
+    g_set_error(error, POSTERN_ERROR, ERROR_DENIED, "it needs an approval, which %s%s (rule ask)",
                 g_str_equal(outcome, "expired") ? "has " : "was ", outcome);
     return true;
 }

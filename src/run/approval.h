@@ -39,7 +39,7 @@ bool approval_is_decided(Approval *approval, GError **error);
 void approval_free(Approval *approval);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Approval, approval_free)
 
-/* Opens one and waits for it. `stop_fd` is as in HelperCall. A denial has the code EACCES. */
+/* Opens one and waits for it. `stop_fd` is as in HelperCall. A denial has the code ERROR_DENIED. */
 bool approval_await(const Approvals *approvals, const char *kind, const char *what,
                     const char *input, int stop_fd, GError **error);
 

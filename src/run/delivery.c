@@ -1,5 +1,6 @@
 #include "run/delivery.h"
 
+#include "base/refusal.h"
 #include "gate/client.h"
 #include "run/cleanup.h"
 #include "run/record.h"
@@ -137,7 +138,7 @@ bool delivery_check_passed(const json_t *record, GError **error)
     if (verdict == GATE_PASS || verdict == GATE_EMPTY)
         return true;
     const char *id = json_get_string(record, "id");
-    g_set_error(error, POSTERN_ERROR, EPERM,
+    g_set_error(error, POSTERN_ERROR, ERROR_REFUSED,
                 "the gate did not pass run %s\nto read it: postern diff %s", id, id);
     return false;
 }
@@ -167,7 +168,7 @@ bool delivery_force(const char *state, json_t *record, const char *branch, const
         why = "the gate could not finish";
     else if (json_is_false(json_object_get(gate, "forceable")))
         why = "it leads into .git or out of the work tree";
-    g_set_error(error, POSTERN_ERROR, EPERM, "run %s cannot be forced: %s",
+    g_set_error(error, POSTERN_ERROR, ERROR_REFUSED, "run %s cannot be forced: %s",
                 json_get_string(record, "id"), why);
     return false;
 }

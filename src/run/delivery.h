@@ -17,11 +17,12 @@ bool delivery_open(const char *state, json_t *record, OpenChanges *opened, GErro
 void delivery_close(OpenChanges *opened);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpenChanges, delivery_close)
 
-/* The error has the code EPERM. */
+/* The error has the code ERROR_REFUSED. */
 bool delivery_check_passed(const json_t *record, GError **error);
 
 /* Applies it to the work tree, or with `branch` makes that branch, and notes it in the record.
- * The error has the code EPERM if the gate did not pass it, and EEXIST for a conflict. */
+ * The error has the code ERROR_REFUSED if the gate did not pass it, and ERROR_CONFLICT for a
+ * conflict. */
 bool delivery_apply(const char *state, json_t *record, const char *branch, const Observer *observer,
                     GError **error);
 

@@ -2,6 +2,7 @@
 
 #include "base/channel.h"
 #include "base/git.h"
+#include "base/refusal.h"
 #include "run/parts.h"
 
 enum {
@@ -149,7 +150,7 @@ json_t *door_pushes_serve(DoorPushes *pushes, const json_t *message, int pack_fd
         answer = push(publisher, message, pack_fd, error);
     else if (publisher && publisher_survey(publisher, error))
         answer = list_refs(publisher);
-    if (*error && ((*error)->code == EPERM || (*error)->code == EEXIST || (*error)->code == EACCES))
+    if (*error && error_is_refusal(*error))
         (*error)->domain = DOOR_REFUSAL;
     return answer;
 }

@@ -1,6 +1,7 @@
 #include "run/outlet.h"
 
 #include "base/file.h"
+#include "base/refusal.h"
 #include "gate/client.h"
 #include "run/delivery.h"
 #include "run/output_log.h"
@@ -69,7 +70,7 @@ static int deliver_part(const Outlet *outlet, const Part *part)
                              &error))
         return 0;
     record_set(part->record, "error", json_text(error->message));
-    return options->pull_request && error->code == EPERM ? EXIT_REFUSED : EXIT_FAILED;
+    return options->pull_request && error->code == ERROR_REFUSED ? EXIT_REFUSED : EXIT_FAILED;
 }
 
 int outlet_deliver(const Outlet *outlet)

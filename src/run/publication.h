@@ -18,7 +18,8 @@ bool publication_check_ready(const PublisherOptions *options, GError **error);
  * a change that it refused may be refused only for what the run pulled. */
 bool publication_has_work(const json_t *record);
 
-/* Sets the record's "publication". The error has the code EPERM if the gate refused, and EEXIST if
- * the remote or the lease did. `wanted`, and `approvals` with its secrets, may be NULL. */
+/* Sets the record's "publication". The error has the code ERROR_REFUSED if the gate refused, and
+ * ERROR_CONFLICT if the remote or the lease did. `wanted`, and `approvals` with its secrets, may be
+ * NULL. */
 bool publication_make(const char *state, json_t *record, json_t *wanted, json_t *settings,
                       const Approvals *approvals, const Observer *observer, GError **error);

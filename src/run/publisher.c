@@ -1,6 +1,7 @@
 #include "run/publisher.h"
 
 #include "base/git.h"
+#include "base/refusal.h"
 #include "policy/remote.h"
 #include "run/ledger.h"
 #include "workspace/signing.h"
@@ -113,7 +114,7 @@ static bool choose_base(Publisher *publisher, const char *started_on, GError **e
     const char *named = stage_default_branch(stage);
     const char *const *usual = GIT_ARGS("main", "master");
     if (named ? g_str_equal(branch, named) : g_strv_contains(usual, branch)) {
-        g_set_error(error, POSTERN_ERROR, EEXIST,
+        g_set_error(error, POSTERN_ERROR, ERROR_CONFLICT,
                     "%s is the default branch, which a run never writes (rule default_branch)",
                     branch);
         return false;
@@ -230,7 +231,8 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
 {
     const char *floor = find_floor(publisher);
     if (push->from_door && g_strcmp0(push->old_id, branch_head(publisher)) != 0)
-        return give_up(publisher, entry, OUTCOME_REJECTED, EEXIST, MOVED "; fetch it first", error);
+        return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT, MOVED "; fetch it first",
+                       error);
     g_auto(GateResult) result = {0};
     stage_judge(
         publisher->stage,
@@ -254,13 +256,13 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
         const json_t *first = json_array_get(json_object_get(result.report, "findings"), 0);
         g_autofree char *reason =
             g_strconcat("the gate refused it: ", json_get_string(first, "code"), NULL);
-        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, EPERM, reason, error);
+        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_REFUSED, reason, error);
     }
     if (!push->from_door && !sign(publisher, push, entry, error))
         return false;
     const char *tip = json_get_string(entry, "new");
     if (floor && !stage_contains(publisher->stage, tip, floor))
-        return give_up(publisher, entry, OUTCOME_REJECTED, EEXIST,
+        return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT,
                        "the branch has commits that are not this run's, and they would be lost "
                        "(rule no_rewrite)",
                        error);
@@ -268,13 +270,14 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
     if (!push->from_door && g_strcmp0(json_get_string(last, "via"), "door") == 0 &&
         branch_head(publisher) &&
         !stage_contains(publisher->stage, tip, json_get_string(last, "new")))
-        return give_up(publisher, entry, OUTCOME_REJECTED, EEXIST,
+        return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT,
                        "the run pushed commits that it did not end on, and they would be lost "
                        "(rule no_rewrite); publish to another branch",
                        error);
     g_autoptr(GError) denial = NULL;
     if (publisher->options.asks && !ask(publisher, entry, result.changes, &denial))
-        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, EACCES, denial->message, error);
+        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_DENIED, denial->message,
+                       error);
     json_object_set_new(entry, "floor", floor ? json_string(floor) : json_null());
     return true;
 }
@@ -285,7 +288,8 @@ static bool send_once(Publisher *publisher, json_t *entry, GError **error)
     const PublisherOptions *options = &publisher->options;
     g_autoptr(GError) cause = NULL;
     if (options->is_allowed && !options->is_allowed(options->data, &cause))
-        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, EACCES, cause->message, error);
+        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_DENIED, cause->message,
+                       error);
     json_object_set_new(entry, "sent", json_true());
     ledger_conclude(entry, OUTCOME_UNKNOWN, NULL);
     if (!publisher_save(publisher, error))
@@ -306,7 +310,7 @@ static bool send_once(Publisher *publisher, json_t *entry, GError **error)
         return fail_prefix(error, "it is not known whether the push arrived; ");
     if (ledger_outcome_is(answer, OUTCOME_REJECTED) &&
         ledger_outcome_is(entry, OUTCOME_NOT_FORWARDED))
-        return give_up(publisher, entry, OUTCOME_REJECTED, EEXIST, reason, error);
+        return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT, reason, error);
     return true;
 }
 
@@ -353,7 +357,7 @@ bool publisher_push(Publisher *publisher, const Push *push, const json_t **repor
     if (ledger_outcome_is(entry, OUTCOME_ACCEPTED))
         return true;
     bool rejected = ledger_outcome_is(entry, OUTCOME_REJECTED);
-    g_set_error(error, POSTERN_ERROR, rejected ? EEXIST : 0, "%s%s",
+    g_set_error(error, POSTERN_ERROR, rejected ? ERROR_CONFLICT : 0, "%s%s",
                 rejected ? "" : "the push did not arrive: ", json_get_text(entry, "reason"));
     return false;
 }

@@ -52,8 +52,8 @@ typedef struct {
 
 /* True if the remote has accepted the tip, now or before. Unless it is from the door, it is signed
  * once the gate has passed it; see workspace/signing.h. The error has the code
- * EPERM if the gate refused it, and *report is then the gate's, borrowed from the ledger; and
- * EEXIST if the remote or the lease rejected it. */
+ * ERROR_REFUSED if the gate refused it, and *report is then the gate's, borrowed from the ledger;
+ * and ERROR_CONFLICT if the remote or the lease rejected it. */
 bool publisher_push(Publisher *publisher, const Push *push, const json_t **report, GError **error);
 
 /* The ledger's entry for the newest push that the branch took, or NULL. After a survey. */

@@ -2,6 +2,7 @@
 
 #include "base/channel.h"
 #include "base/fd.h"
+#include "base/refusal.h"
 #include "policy/login.h"
 #include "run/connection.h"
 
@@ -108,7 +109,7 @@ json_t *renewal_serve(void *data, Edge *edge, const Meanwhile *meanwhile)
         return message;
     g_prefix_error(&error, "cannot refresh the connection %s: ", renewal->name);
     return json_pack("{s:s, s:o, s:b}", "type", "token", "problem", json_text(error->message),
-                     "final", error->code == EACCES || error->code == ENOENT);
+                     "final", error->code == ERROR_DENIED || error->code == ENOENT);
 }
 
 void renewal_free(Renewal *renewal)

@@ -11,8 +11,8 @@ enum {
 };
 
 /* {"title", "body"}, each of which may be NULL, as they may be posted. `links` is an array of the
- * starts of URLs that stay links. If either has a secret, the error has the code EPERM, and says
- * where. */
+ * starts of URLs that stay links. If either has a secret, the error has the code ERROR_REFUSED, and
+ * says where. */
 json_t *text_check(const char *title, const char *body, const json_t *links,
                    const GPtrArray *secrets, GError **error);
 

@@ -1,4 +1,5 @@
 /* postern-text: confines itself, and only then reads what a run wrote for people. See client.h. */
+#include "base/refusal.h"
 #include "base/secret.h"
 #include "gate/confine.h"
 #include "gate/scanner.h"
@@ -20,7 +21,8 @@ static bool check_secrets(Scanner *scanner, const char *name, const char *text, 
     if (!scanner_scan(scanner, span_of(text), note_first, &found, error))
         return false;
     if (found)
-        g_set_error(error, POSTERN_ERROR, EPERM, "the %s has %s (rule gate_secret)", name, found);
+        g_set_error(error, POSTERN_ERROR, ERROR_REFUSED, "the %s has %s (rule gate_secret)", name,
+                    found);
     return !found;
 }
 

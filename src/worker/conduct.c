@@ -2,6 +2,7 @@
  * finds one there only publishes it. So however often that is tried, it is the same commits. */
 #include "base/fd.h"
 #include "base/git.h"
+#include "base/refusal.h"
 #include "run/record.h"
 #include "run/run.h"
 #include "worker/job_protocol.h"
@@ -63,7 +64,7 @@ json_t *conduct_run(Attempt *attempt, GError **error)
                    : finished(exit_code, exit_code
                                              ? "the gate refused the change, so it is not published"
                                              : "it changed nothing, so nothing is published");
-    if (cause->code == EPERM)
+    if (cause->code == ERROR_REFUSED)
         return finished(EXIT_REFUSED, cause->message);
     g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;

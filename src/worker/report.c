@@ -2,6 +2,7 @@
 
 #include "base/channel.h"
 #include "base/fd.h"
+#include "base/refusal.h"
 #include "forge/client.h"
 #include "run/artifacts.h"
 #include "run/control.h"
@@ -227,7 +228,7 @@ void report_relay(Attempt *attempt)
         g_set_error(&error, POSTERN_ERROR, FORGE_NO_CREDENTIAL,
                     "the server has no GitHub App for this repository");
     else if (error)
-        *error = (GError){POSTERN_ERROR, error->code == 403 ? EACCES : 0, error->message};
+        *error = (GError){POSTERN_ERROR, error->code == 403 ? ERROR_DENIED : 0, error->message};
     json_object_set_new(reply, "type", json_string("token"));
     if (error)
         channel_send_error(peer, error);

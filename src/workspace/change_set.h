@@ -31,7 +31,7 @@ typedef struct {
 } ChangeSet;
 
 /* Merges base..tip, three-way, into the work tree as it is now, as uncommitted edits. On a conflict
- * or a hazard no file is changed, and the error has the code EEXIST and names the paths. */
+ * or a hazard no file is changed, and the error has the code ERROR_CONFLICT and names the paths. */
 bool change_set_apply(const ChangeSet *changes, GError **error);
 
 /* Makes a new branch with the run's commits on top of the HEAD that it started from, without the

@@ -1,6 +1,7 @@
 #include "workspace/merge.h"
 
 #include "base/fd.h"
+#include "base/refusal.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "workspace/bare.h"
@@ -240,6 +241,6 @@ bool merger_fail(Entries *conflicts, const char *what, GError **error)
         g_string_append(text, named++ ? ", " : " ");
         text_append_safe(text, span_of(g_tree_node_key(node)), TEXT_ONE_LINE);
     }
-    g_set_error_literal(error, POSTERN_ERROR, EEXIST, text->str);
+    g_set_error_literal(error, POSTERN_ERROR, ERROR_CONFLICT, text->str);
     return false;
 }

@@ -78,5 +78,5 @@ Entries *merger_merge_commits(const Merger *merger, const char *base, const char
 GString *merger_list_renames(const Merger *merger, const char *from, const char *to,
                              GError **error);
 
-/* Sets an error with the code EEXIST: `what`, then the first few paths. Always false. */
+/* Sets an error with the code ERROR_CONFLICT: `what`, then the first few paths. Always false. */
 bool merger_fail(Entries *conflicts, const char *what, GError **error);

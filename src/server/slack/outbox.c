@@ -1,6 +1,7 @@
 #include "server/slack/outbox.h"
 
 #include "base/log.h"
+#include "base/refusal.h"
 #include "server/slack/app.h"
 #include "server/slack/content.h"
 #include "server/slack/markup.h"
@@ -75,8 +76,8 @@ static json_t *screened_content(const json_t *message)
     if (!quoted || text_screen(quoted, SCREEN_SECONDS, &cause))
         return call_pick(content, "text blocks");
     return withhold(message,
-                    cause->code == EPERM ? "It holds a secret"
-                                         : "It could not be searched for secrets",
+                    cause->code == ERROR_REFUSED ? "It holds a secret"
+                                                 : "It could not be searched for secrets",
                     cause->message);
 }
 
