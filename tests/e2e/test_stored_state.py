@@ -106,6 +106,78 @@ def test_a_laptops_runs_secrets_and_trust(anyone, release):
     assert anyone.call("cat", "project/hello.txt", "project/new.txt").stdout == "edited\nnew\n"
 
 
+COMMITS_AND_LEFTOVERS = """
+    sed -i 1s/.*/first/ lines.txt; git commit -qm One lines.txt
+    git mv old.txt moved.txt; git commit -qm Two
+    echo left >left.txt; sed -i 5s/.*/fifth/ lines.txt
+"""
+
+
+def numbered(**changed):
+    """The lines 1 to 20; `first`, `fifth` and `last` replace theirs."""
+    lines = {number: str(number) for number in range(1, 21)}
+    lines |= {{"first": 1, "fifth": 5, "last": 20}[key]: text for key, text in changed.items()}
+    return "".join(f"{line}\n" for line in lines.values())
+
+
+def store_uncommitted(user, path):
+    """Two runs that began with an edit and an untracked file. The first is published."""
+    postern = Laptop(user)
+    repo = user.repo({"lines.txt": numbered(), "old.txt": "old\n"})
+    user.git(user.home, "clone", "-q", "--bare", "--template=", "project", "origin.git")
+    user.git(user.home / "origin.git", "remote", "remove", "origin")
+    user.git(repo, "remote", "add", "origin", "/mnt/origin.git")
+    user.write(repo / "lines.txt", numbered(last="draft"))
+    user.write(repo / "draft.txt", "draft\n")
+    postern.sh(COMMITS_AND_LEFTOVERS)
+    runs = [json.loads(postern("publish", "--branch=published", "--json"))["id"]]
+    postern.sh(COMMITS_AND_LEFTOVERS)
+    runs.append(json.loads(postern("show", "--json"))["id"])
+    notes = {"runs": runs, "shown": postern.shown(runs)}
+    pack(user, path, notes, ".local", "project", "origin.git")
+
+
+def assert_has_the_run_alone(user, repo, branch, more=()):
+    subjects = user.git(repo, "log", "--reverse", "--format=%s", branch).splitlines()
+    assert subjects[:3] == ["Start", "One", "Two"]
+    names = user.git(repo, "ls-tree", "--name-only", branch).split()
+    assert names == ["left.txt", "lines.txt", "moved.txt", *more]
+    lines = user.git(repo, "show", f"{branch}:lines.txt") + "\n"
+    assert lines == numbered(first="first", fifth="fifth")
+    assert "draft" not in user.git(repo, "log", "--patch", branch)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_runs_that_began_with_uncommitted_work(anyone, release):
+    path = archive(release, "uncommitted")
+    if release == "today":
+        store_uncommitted(anyone, path)
+    notes, postern = unpack(anyone, path), Laptop(anyone)
+    repo, origin = anyone.home / "project", anyone.home / "origin.git"
+    published, kept = notes["runs"]
+    assert_still_has(postern.shown(notes["runs"]), notes["shown"])
+
+    head = anyone.git(origin, "rev-parse", "published")
+    postern("publish", published)
+    assert anyone.git(origin, "rev-parse", "published") == head
+    postern("apply", kept, "--branch=kept")
+    assert_has_the_run_alone(anyone, repo, "kept")
+    postern("publish", kept, "--branch=kept")
+    assert_has_the_run_alone(anyone, origin, "kept")
+
+    postern.sh("grep -q draft draft.txt; grep -q fifth lines.txt; cp left.txt next.txt", "--continue")
+    postern("publish")
+    assert_has_the_run_alone(anyone, origin, "kept", ["next.txt"])
+
+    postern("apply", kept)
+    assert {x.name: x.read_text() for x in repo.glob("*.txt")} == {
+        "lines.txt": numbered(first="first", fifth="fifth", last="draft"),
+        "moved.txt": "old\n",
+        "left.txt": "left\n",
+        "draft.txt": "draft\n",
+    }
+
+
 def shown_by(team, run):
     lists = ["members", "projects", "repositories", "secrets", "runs", "threads"]
     texts = {x: team.get(f"/runs/{run}/{x}").decode() for x in ["log", "patch"]}
