@@ -48,7 +48,7 @@ bool change_set_branch(const ChangeSet *changes, const char *name, GError **erro
     g_autofree char *ref = g_strconcat("refs/heads/", name, NULL);
     if (!check_name(&user, name, ref, error))
         return false;
-    g_autofree char *replayed = replay_on_head(merger, error);
+    g_autofree char *replayed = replay_for_branch(merger, error);
     Signing signing = {repository->root, &merger->git, replayed, GIT_ARGS(merger->from)};
     g_autofree char *tip = replayed ? signing_sign(&signing, error) : NULL;
     /* The empty old value makes git refuse a branch that has appeared meanwhile. */

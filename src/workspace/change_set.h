@@ -14,6 +14,9 @@
 
 /* How the message begins of the commit that holds what a run left uncommitted. */
 #define CHANGE_SET_LEFTOVER_MESSAGE "Changes from run "
+/* That message ends with such a line for each file that the run's commits stopped tracking and that
+ * is still on disk. The path follows, escaped as by g_strescape(). */
+#define CHANGE_SET_UNTRACKED_LINE "\nNo longer tracked: "
 
 typedef struct {
     json_t *repository; /* from workspace_describe() */

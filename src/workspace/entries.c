@@ -72,6 +72,21 @@ GTreeNode *entries_find_below(Entries *entries, const char *path)
     return node && g_str_has_prefix(g_tree_node_key(node), prefix) ? node : NULL;
 }
 
+bool entries_take_diff(Span *rest, Entries *before, Entries *after, GError **error)
+{
+    for (Span header, path; span_starts_with(*rest, ":") && span_take(rest, '\0', &header);) {
+        /* ":old-mode new-mode old-id new-id status" */
+        g_auto(GStrv) fields = g_strsplit(header.data, " ", 5);
+        if (g_strv_length(fields) != 5 || !span_take(rest, '\0', &path))
+            return fail(error, "git diff-tree printed a line that Postern cannot read");
+        Entry old = entry_parse(fields[0] + 1, fields[2]), new = entry_parse(fields[1], fields[3]);
+        if (before)
+            entries_set(before, path.data, &old);
+        entries_set(after, path.data, &new);
+    }
+    return true;
+}
+
 bool entries_diff(const Git *git, const char *from, const char *to, Entries *before, Entries *after,
                   GError **error)
 {
@@ -80,18 +95,14 @@ bool entries_diff(const Git *git, const char *from, const char *to, Entries *bef
                 span_of(""), NULL, error);
     if (!output)
         return false;
-    Span rest = span_of_string(output), header, path;
-    while (span_take(&rest, '\0', &header) && span_take(&rest, '\0', &path)) {
-        /* ":old-mode new-mode old-id new-id status" */
-        g_auto(GStrv) fields = g_strsplit(header.data, " ", 5);
-        if (g_strv_length(fields) != 5)
-            return fail(error, "git diff-tree printed a line that Postern cannot read");
-        Entry old = entry_parse(fields[0] + 1, fields[2]), new = entry_parse(fields[1], fields[3]);
-        if (before)
-            entries_set(before, path.data, &old);
-        entries_set(after, path.data, &new);
-    }
-    return true;
+    Span rest = span_of_string(output);
+    return entries_take_diff(&rest, before, after, error);
+}
+
+const char *entries_empty_tree(bool sha256)
+{
+    return sha256 ? "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
+                  : "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 }
 
 static void append_edits(GString *stream, Entries *edits, bool deletions)
@@ -108,9 +119,9 @@ static void append_edits(GString *stream, Entries *edits, bool deletions)
     }
 }
 
-char *entries_commit(const Git *git, const NewCommit *commit, GError **error)
+void entries_append_commit(GString *stream, const NewCommit *commit, unsigned mark)
 {
-    g_autoptr(GString) stream = g_string_new("commit refs/new\nmark :1\n");
+    g_string_append_printf(stream, "reset refs/new\ncommit refs/new\nmark :%u\n", mark);
     g_string_append_printf(stream, "author %s\ncommitter %s\n", commit->author, commit->committer);
     if (commit->encoding)
         g_string_append_printf(stream, "encoding %s\n", commit->encoding);
@@ -126,12 +137,23 @@ char *entries_commit(const Git *git, const NewCommit *commit, GError **error)
     /* Deletions first: a file may take the place of a directory. */
     append_edits(stream, commit->edits, true);
     append_edits(stream, commit->edits, false);
-    g_string_append(stream, "\nget-mark :1\nreset refs/new\n\n");
+    g_string_append_c(stream, '\n');
+}
 
+char *entries_import(const Git *git, GString *stream, unsigned mark, GError **error)
+{
+    g_string_append_printf(stream, "get-mark :%u\nreset refs/new\n\n", mark);
     g_autoptr(GString) output =
         git_run(git,
                 GIT_ARGS("-c", "fastimport.unpackLimit=0", "-c", "core.fsync=none", "fast-import",
                          "--quiet", "--date-format=raw-permissive"),
                 span_of_string(stream), NULL, error);
     return output ? g_strdup(g_strchomp(output->str)) : NULL;
+}
+
+char *entries_commit(const Git *git, const NewCommit *commit, GError **error)
+{
+    g_autoptr(GString) stream = g_string_new("");
+    entries_append_commit(stream, commit, 1);
+    return entries_import(git, stream, 1, error);
 }

@@ -46,6 +46,10 @@ const char *entries_find_above(Entries *entries, const char *path);
 /* The first node under the directory `path`, or NULL. */
 GTreeNode *entries_find_below(Entries *entries, const char *path);
 
+/* Takes the lines of git's raw diff format with -z off the front of *rest, for as long as there are
+ * some, and adds them to both sets; `before` may be NULL. */
+bool entries_take_diff(Span *rest, Entries *before, Entries *after, GError **error);
+
 /* Adds each path that differs between two commits to both sets; `before` may be NULL. */
 bool entries_diff(const Git *git, const char *from, const char *to, Entries *before, Entries *after,
                   GError **error);
@@ -62,3 +66,11 @@ typedef struct {
 
 /* Returns the commit's id. No ref is changed. */
 char *entries_commit(const Git *git, const NewCommit *commit, GError **error);
+
+/* For many commits in one git process. A parent may be ":MARK", for an earlier one in `stream`.
+ * The second function makes them, and returns the id of the commit that has this mark. */
+void entries_append_commit(GString *stream, const NewCommit *commit, unsigned mark);
+char *entries_import(const Git *git, GString *stream, unsigned mark, GError **error);
+
+/* The id of the tree that has nothing in it, which git knows without storing it. */
+const char *entries_empty_tree(bool sha256);

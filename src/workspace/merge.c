@@ -27,6 +27,7 @@ static bool take_record(Merger *merger, const ChangeSet *changes, const char **v
         return fail(error, "the run's record does not name a change set");
     if (access(*view, F_OK) < 0)
         return fail_errno(error, "cannot find the commit that the run started from, in %s", *view);
+    merger->view = *view;
     merger->sha256 = strlen(merger->base) == ID_TEXT_SIZE - 1;
     return true;
 }

@@ -12,6 +12,7 @@ typedef struct {
     const char *base;
     const char *from;
     const char *tip;
+    const char *view; /* the object directory that has the base */
     const char *scratch_dir;
     bool sha256;
     char *git_dir;

@@ -9,7 +9,7 @@ inward = files('base_files.c', 'checkout.c', 'include.c', 'index_edits.c', 'laye
   'private_git.c', 'repository.c', 'snapshot.c', 'store.c', 'tags.c', 'workspace.c')
 
 # From a run to a change set.
-outward = files('lines.c', 'merge.c', 'replay.c', 'survey.c', 'workspace_jobs.c')
+outward = files('drafts.c', 'lines.c', 'merge.c', 'replay.c', 'survey.c', 'workspace_jobs.c')
 
 # From a change set into the user's work tree.
 into_work_tree = files('apply.c', 'diff.c', 'hazards.c', 'install.c')

@@ -1,173 +1,295 @@
-/* If the run started from uncommitted edits, its commits sit on the commit that holds them. Each is
- * then made again on HEAD: the change from the base to that commit is merged into HEAD's tree. */
+/* Each commit is made again from its difference to its first parent, with the user's drafts taken
+ * out of every file in that difference (drafts.h). Three git processes read and write all of the
+ * commits, so the time is linear in their number. A commit that needs no change keeps its id.
+ *
+ * A file that cannot be parted from a draft stays as it was until a later commit changes it. Only
+ * if the tip still has such a file is that an error. */
 #include "workspace/replay.h"
+
+#include "workspace/drafts.h"
 
 typedef struct {
     const Merger *merger;
-    char *head_tree;    /* "" if there was no commit */
-    Entries *in_head;   /* what HEAD has where the base differs from it; NULL if there is no HEAD */
-    GHashTable *drafts; /* the ids of the blobs that the user had not committed */
-    GHashTable *replayed; /* a commit's id to its replacement's; "" for none */
+    Drafts *drafts;
+    GHashTable *replayed; /* a commit's id to its replacement: an id, ":MARK", or "" for none */
+    Entries *unparted;    /* the latest version of each file that could not be parted */
+    Entries *written;     /* the latest version of each file that a new commit changes */
+    GString *stream;      /* for entries_import() */
+    unsigned marks;
 } Replay;
 
-/* A file of HEAD's that the user had removed is still there, and may be in the way. */
-static void find_obstacles(const Replay *replay, Entries *edits, Entries *conflicts)
-{
-    ENTRIES_FOREACH (node, replay->in_head) {
-        const char *path = g_tree_node_key(node);
-        if (!entries_get(replay->in_head, path)->mode)
-            continue;
-        const char *above = entries_find_above(edits, path);
-        if (entries_find_below(edits, path) || (above && entries_get(edits, above)->mode))
-            entries_set(conflicts, path, g_tree_node_value(node));
-    }
-}
+/* One of the run's commits. */
+typedef struct {
+    char **ids; /* its own, then those of its parents */
+    char *author;
+    char *committer;
+    char *encoding;
+    Span message;
+    Entries *before; /* these two are the difference to its first parent */
+    Entries *after;
+} Original;
 
-/* The user's uncommitted files, which the run has copied whole or moved. */
-static bool find_drafts(const Replay *replay, const char *commit, Entries *edits,
-                        Entries *conflicts, GError **error)
+static void original_clear(Original *original)
 {
-    ENTRIES_FOREACH (node, edits)
-        if (g_hash_table_contains(replay->drafts, ((Entry *)g_tree_node_value(node))->id))
-            entries_set(conflicts, g_tree_node_key(node), g_tree_node_value(node));
-    g_autoptr(GString) list =
-        merger_list_renames(replay->merger, replay->merger->base, commit, error);
-    for (Span rest = list ? span_of_string(list) : span_of(""), status, from, to;
-         span_take(&rest, '\0', &status) && span_take(&rest, '\0', &from) &&
-         span_take(&rest, '\0', &to);) {
-        const Entry *had = replay->in_head ? g_tree_lookup(replay->in_head, from.data) : NULL;
-        if (!replay->in_head || (had && !had->mode))
-            entries_set(conflicts, to.data, &(Entry){0});
-    }
-    return list != NULL;
+    g_strfreev(original->ids);
+    g_free(original->author);
+    g_free(original->committer);
+    g_free(original->encoding);
+    g_tree_unref(original->before);
+    g_tree_unref(original->after);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Original, original_clear)
 
-/* An empty file says nothing, and a mode is no content. */
-static GHashTable *list_drafts(Entries *in_head, Entries *in_base)
+/* Takes one object off the output of `git cat-file --batch`. */
+static bool take_object(Span *objects, Original *original, GError **error)
 {
-    GHashTable *drafts = g_hash_table_new(g_str_hash, g_str_equal);
-    ENTRIES_FOREACH (node, in_base) {
-        Entry *entry = g_tree_node_value(node);
-        if (entry->mode && !g_str_has_prefix(entry->id, "e69de29bb2d1d643") &&
-            !g_str_has_prefix(entry->id, "473a0f4c3be8a936") &&
-            !g_str_equal(entry->id, entries_get(in_head, g_tree_node_key(node))->id))
-            g_hash_table_add(drafts, entry->id);
-    }
-    return drafts;
-}
-
-static Entries *merge_onto_head(const Replay *replay, const char *commit, Entries *conflicts,
-                                GError **error)
-{
-    const Merger *merger = replay->merger;
-    g_autoptr(Entries) base = entries_new();
-    g_autoptr(Entries) ours = entries_new();
-    g_autoptr(Entries) theirs = entries_new();
-    if (!entries_diff(&merger->git, merger->base, commit, base, theirs, error))
-        return NULL;
-    if (replay->in_head)
-        ENTRIES_FOREACH (node, base)
-            entries_set(ours, g_tree_node_key(node),
-                        g_tree_lookup(replay->in_head, g_tree_node_key(node))
-                            ?: g_tree_node_value(node));
-    g_autoptr(Entries) edits = merger_merge(
-        merger, &(MergeSides){base, ours, theirs, merger->base, commit}, conflicts, error);
-    if (edits && replay->in_head)
-        find_obstacles(replay, edits, conflicts);
-    return edits && find_drafts(replay, commit, edits, conflicts, error) ? g_steal_pointer(&edits)
-                                                                         : NULL;
-}
-
-/* With the author, committer and message of `original`. */
-static char *commit_like(const Replay *replay, const char *original, const char *const *parents,
-                         Entries *edits, GError **error)
-{
-    const Git *git = &replay->merger->git;
-    g_autoptr(GString) text =
-        git_run(git, GIT_ARGS("cat-file", "commit", original), span_of(""), NULL, error);
-    if (!text)
-        return NULL;
-    g_autofree char *author = NULL, *committer = NULL, *encoding = NULL;
-    Span rest = span_of_string(text), line, name;
+    Span header, line, name;
+    const char *size =
+        span_take(objects, '\n', &header) ? memrchr(header.data, ' ', header.len) : NULL;
+    Span rest = {objects->data, size ? g_ascii_strtoull(size, NULL, 10) : 0};
+    if (rest.len == 0 || rest.len >= objects->len)
+        return fail(error, "cannot read the commit %s", original->ids[0]);
+    *objects = span_skip(*objects, rest.len + 1);
     while (span_take(&rest, '\n', &line) && span_take(&line, ' ', &name)) {
-        if (span_is(name, "author") && !author)
-            author = span_dup(line);
-        else if (span_is(name, "committer") && !committer)
-            committer = span_dup(line);
-        else if (span_is(name, "encoding") && !encoding)
-            encoding = span_dup(line);
+        if (span_is(name, "author") && !original->author)
+            original->author = span_dup(line);
+        else if (span_is(name, "committer") && !original->committer)
+            original->committer = span_dup(line);
+        else if (span_is(name, "encoding") && !original->encoding)
+            original->encoding = span_dup(line);
     }
-    NewCommit commit = {.parents = parents,
-                        .tree = replay->head_tree,
-                        .edits = edits,
-                        .author = author ?: "",
-                        .committer = committer ?: "",
-                        .message = rest,
-                        .encoding = encoding};
-    return entries_commit(git, &commit, error);
+    original->message = rest;
+    return true;
 }
 
-/* `ids` is a commit and its parents. */
-static bool replay_commit(Replay *replay, char **ids, GError **error)
+/* Takes one commit off the output of `git diff-tree --stdin`. */
+static bool take_difference(Span *differences, Original *original, GError **error)
 {
-    /* A parent that does not descend from the base is left out: it may be the base amended. */
+    Span id;
+    if (!span_take(differences, '\0', &id) || !span_is(id, original->ids[0]))
+        return fail(error, "git diff-tree passed over the commit %s", original->ids[0]);
+    return entries_take_diff(differences, original->before, original->after, error);
+}
+
+/* The files that the run stopped tracking are in the tip so that apply leaves them on disk. In a
+ * history they stay deleted. Returns whether there are any. */
+static bool drop_untracked(Original *tip)
+{
+    Span message = tip->message;
+    const char *mark = CHANGE_SET_UNTRACKED_LINE;
+    const char *first = memmem(message.data, message.len, mark, strlen(mark));
+    if (!first || !span_starts_with(message, CHANGE_SET_LEFTOVER_MESSAGE))
+        return false;
+    tip->message.len = (size_t)(first - message.data);
+    for (Span rest = span_skip(message, tip->message.len), line; span_take(&rest, '\n', &line);) {
+        g_autofree char *text =
+            span_starts_with(line, mark + 1) ? span_dup(span_skip(line, strlen(mark + 1))) : NULL;
+        g_autofree char *path = text ? g_strcompress(text) : NULL;
+        if (path && !entries_get(tip->before, path)->mode)
+            g_tree_remove(tip->after, path);
+    }
+    return true;
+}
+
+/* Fills `edits`, and sets *is_altered if they are not the original's. */
+static bool part_files(Replay *replay, const Original *original, Entries *edits, bool *is_altered,
+                       GError **error)
+{
+    ENTRIES_FOREACH (node, original->after) {
+        const char *path = g_tree_node_key(node);
+        const Entry *entry = g_tree_node_value(node);
+        Entry before, after;
+        bool was_parted, is_parted;
+        if (!drafts_take_out(replay->drafts, path, entries_get(original->before, path), &before,
+                             &was_parted, error) ||
+            !drafts_take_out(replay->drafts, path, entry, &after, &is_parted, error))
+            return false;
+        *is_altered |= !is_parted || !entry_equal(&after, entry);
+        if (!is_parted)
+            entries_set(replay->unparted, path, entry);
+        else if (!was_parted || !entry_equal(&before, &after))
+            entries_set(edits, path, &after);
+    }
+    return true;
+}
+
+/* A parent that is not the run's stays, and the base gives way to the user's HEAD. */
+static const char *replace_parent(Replay *replay, const char *parent, GError **error)
+{
+    const char *replacement = g_hash_table_lookup(replay->replayed, parent);
+    if (replacement)
+        return replacement;
+    if (!drafts_except(replay->drafts, parent, error))
+        return NULL;
+    g_hash_table_insert(replay->replayed, g_strdup(parent), g_strdup(parent));
+    return g_hash_table_lookup(replay->replayed, parent);
+}
+
+static bool replay_commit(Replay *replay, Original *original, GError **error)
+{
+    char **ids = original->ids;
+    bool is_altered = g_str_equal(ids[0], replay->merger->tip) && drop_untracked(original);
+    bool starts_empty = false;
     g_autofree const char **parents = g_new0(const char *, g_strv_length(ids) + 1);
     for (size_t i = 1, count = 0; ids[i]; i++) {
-        const char *parent = g_hash_table_lookup(replay->replayed, ids[i]);
-        if (parent && *parent && !g_strv_contains(parents, parent))
+        const char *parent = replace_parent(replay, ids[i], error);
+        if (!parent)
+            return false;
+        is_altered |= !g_str_equal(parent, ids[i]);
+        starts_empty |= i == 1 && !*parent;
+        if (*parent && !g_strv_contains(parents, parent))
             parents[count++] = parent;
     }
-    g_autoptr(Entries) conflicts = entries_new();
-    g_autoptr(Entries) edits = merge_onto_head(replay, ids[0], conflicts, error);
-    if (!edits)
+    g_autoptr(Entries) edits = entries_new();
+    bool had_edits = g_tree_nnodes(original->before) > 0;
+    if (!part_files(replay, original, edits, &is_altered, error))
         return false;
-    bool clean = g_tree_nnodes(conflicts) == 0;
-    if (!clean && g_str_equal(ids[0], replay->merger->tip))
-        return merger_fail(conflicts,
-                           "the change cannot be parted from the edits that you had not "
-                           "committed when the run began, in",
-                           error);
-    /* An earlier commit that conflicts is folded into the next. */
-    char *id =
-        clean ? commit_like(replay, ids[0], parents, edits, error) : g_strdup(parents[0] ?: "");
-    if (id)
-        g_hash_table_insert(replay->replayed, g_strdup(ids[0]), id);
-    return id != NULL;
+    entries_add_all(replay->written, edits);
+
+    char *replacement;
+    if (!is_altered) {
+        replacement = g_strdup(ids[0]);
+    } else if (had_edits && g_tree_nnodes(edits) == 0 && (!parents[0] || !parents[1])) {
+        replacement = g_strdup(parents[0] ?: "");
+    } else {
+        NewCommit commit = {.parents = parents,
+                            .tree = starts_empty ? "" : NULL,
+                            .edits = edits,
+                            .author = original->author ?: "",
+                            .committer = original->committer ?: "",
+                            .message = original->message,
+                            .encoding = original->encoding};
+        entries_append_commit(replay->stream, &commit, ++replay->marks);
+        replacement = g_strdup_printf(":%u", replay->marks);
+    }
+    g_hash_table_insert(replay->replayed, g_strdup(ids[0]), replacement);
+    return true;
+}
+
+/* `list` has a line for each commit, parents first: its id, and those of its parents. */
+static bool replay_commits(Replay *replay, Span list, GError **error)
+{
+    g_autoptr(GString) ids = g_string_new(""), pairs = g_string_new("");
+    size_t id_len = strlen(replay->merger->tip);
+    for (Span rest = list, line; span_take(&rest, '\n', &line);) {
+        g_string_append_printf(ids, "%.*s\n", (int)MIN(line.len, id_len), line.data);
+        g_string_append_printf(pairs, "%.*s\n", (int)MIN(line.len, id_len * 2 + 1), line.data);
+    }
+    const Git *git = &replay->merger->git;
+    g_autoptr(GString) objects =
+        git_run(git, GIT_ARGS("cat-file", "--batch"), span_of_string(ids), NULL, error);
+    g_autoptr(GString) differences =
+        objects ? git_run(git,
+                          GIT_ARGS("diff-tree", "--stdin", "-r", "-z", "--root", "--always",
+                                   "--ignore-submodules=none"),
+                          span_of_string(pairs), NULL, error)
+                : NULL;
+    if (!differences)
+        return false;
+    Span objects_left = span_of_string(objects), differences_left = span_of_string(differences);
+    for (Span line; span_take(&list, '\n', &line);) {
+        g_autofree char *text = span_dup(line);
+        g_auto(Original) original = {g_strsplit(text, " ", -1), .before = entries_new(),
+                                     .after = entries_new()};
+        if (!take_object(&objects_left, &original, error) ||
+            !take_difference(&differences_left, &original, error) ||
+            !replay_commit(replay, &original, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_parted(const Replay *replay, GError **error)
+{
+    const Merger *merger = replay->merger;
+    g_autoptr(Entries) conflicts = entries_new();
+    g_autoptr(Entries) in_tip = entries_new();
+    if (g_tree_nnodes(replay->unparted) > 0 &&
+        !entries_diff(&merger->git, merger->from, merger->tip, NULL, in_tip, error))
+        return false;
+    ENTRIES_FOREACH (node, in_tip) {
+        const char *path = g_tree_node_key(node);
+        Entry unused;
+        bool is_parted = true;
+        if (g_tree_lookup(replay->unparted, path) &&
+            !drafts_take_out(replay->drafts, path, g_tree_node_value(node), &unused, &is_parted,
+                             error))
+            return false;
+        if (!is_parted)
+            entries_set(conflicts, path, &unused);
+    }
+    drafts_find_obstacles(replay->drafts, replay->written, conflicts);
+    return g_tree_nnodes(conflicts) == 0 ||
+           merger_fail(conflicts,
+                       "the change cannot be parted from the edits that you had not committed "
+                       "when the run began, in",
+                       error);
+}
+
+/* Returns "" if that leaves no commit at all. */
+static char *replay_all(const Merger *merger, GError **error)
+{
+    g_autoptr(Drafts) drafts = drafts_read(merger, error);
+    g_autoptr(GString) list =
+        drafts ? git_run(&merger->git,
+                         GIT_ARGS("rev-list", "--reverse", "--topo-order", "--parents", merger->tip,
+                                  "--not", merger->from, "--"),
+                         span_of(""), NULL, error)
+               : NULL;
+    if (!list)
+        return NULL;
+    g_autoptr(GHashTable) replayed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_insert(replayed, g_strdup(merger->base), g_strdup(merger->head ?: ""));
+    g_autoptr(Entries) unparted = entries_new();
+    g_autoptr(Entries) written = entries_new();
+    g_autoptr(GString) stream = g_string_new("");
+    Replay replay = {merger, drafts, replayed, unparted, written, stream};
+    if (!replay_commits(&replay, span_of_string(list), error) || !check_parted(&replay, error))
+        return NULL;
+    const char *tip = g_hash_table_lookup(replayed, merger->tip) ?: merger->tip;
+    return tip[0] == ':' ? entries_import(&merger->git, stream,
+                                          (unsigned)g_ascii_strtoull(tip + 1, NULL, 10), error)
+                         : g_strdup(tip);
 }
 
 char *replay_on_head(const Merger *merger, GError **error)
 {
-    if (g_strcmp0(merger->head, merger->base) == 0)
-        return g_strdup(merger->tip);
-    const Git *git = &merger->git;
-    g_autofree char *tree_name = g_strconcat(merger->head ?: "", "^{tree}", NULL);
-    g_autofree char *tree =
-        merger->head ? git_line(git, GIT_ARGS("rev-parse", tree_name), error) : g_strdup("");
-    g_autoptr(Entries) in_base = entries_new();
-    g_autoptr(Entries) in_head = entries_new();
-    if (!tree ||
-        (merger->head && !entries_diff(git, merger->head, merger->base, in_head, in_base, error)))
-        return NULL;
-    g_autofree char *range = g_strconcat(merger->base, "..", merger->tip, NULL);
-    g_autofree char *list = git_line(
-        git,
-        GIT_ARGS("rev-list", "--reverse", "--topo-order", "--ancestry-path", "--parents", range),
-        error);
-    if (!list)
-        return NULL;
+    g_autofree char *tip = replay_all(merger, error);
+    if (tip && !*tip)
+        error_set(error, "the run's change holds nothing but work that you had not committed");
+    return tip && *tip ? g_steal_pointer(&tip) : NULL;
+}
 
-    g_autoptr(GHashTable) replayed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_hash_table_insert(replayed, g_strdup(merger->base), g_strdup(merger->head ?: ""));
-    g_autoptr(GHashTable) drafts = list_drafts(in_head, in_base);
-    Replay replay = {merger, tree, merger->head ? in_head : NULL, drafts, replayed};
-    g_auto(GStrv) lines = g_strsplit(list, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        g_auto(GStrv) ids = g_strsplit(*line, " ", -1);
-        if (!replay_commit(&replay, ids, error))
-            return NULL;
-    }
-    char *tip = g_strdup(g_hash_table_lookup(replayed, merger->tip));
-    if (!tip)
-        error_set(error, "the change does not descend from the commit that the run started from");
-    return tip;
+static bool reaches(const Merger *merger, const char *tip, const char *commit)
+{
+    return git_run_fds(&merger->git, GIT_ARGS("merge-base", "--is-ancestor", commit, tip), -1, -1,
+                       NULL, NULL);
+}
+
+char *replay_as_made(const Merger *merger, GError **error)
+{
+    g_autofree char *ended_on = merger_run_head(merger, error);
+    if (!ended_on || g_strcmp0(merger->head, merger->base) == 0 ||
+        !reaches(merger, ended_on, merger->base))
+        return g_steal_pointer(&ended_on);
+    /* The base must enter no history, and the commits of some stored runs sit on it. */
+    Merger committed = *merger;
+    committed.tip = ended_on;
+    return replay_all(&committed, error);
+}
+
+bool replay_is_own(const Merger *merger, const char *commit)
+{
+    return *commit && !reaches(merger, merger->from, commit);
+}
+
+char *replay_for_branch(const Merger *merger, GError **error)
+{
+    g_autofree char *parted = replay_all(merger, error);
+    if (!parted || replay_is_own(merger, parted))
+        return g_steal_pointer(&parted);
+    g_autofree char *made = replay_as_made(merger, error);
+    if (made && !*made)
+        error_set(error, "the run made nothing that a branch could hold");
+    return made && *made ? g_steal_pointer(&made) : NULL;
 }
