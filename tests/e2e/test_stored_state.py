@@ -165,7 +165,9 @@ def test_runs_that_began_with_uncommitted_work(anyone, release):
     postern("publish", kept, "--branch=kept")
     assert_has_the_run_alone(anyone, origin, "kept")
 
-    postern.sh("grep -q draft draft.txt; grep -q fifth lines.txt; cp left.txt next.txt", "--continue")
+    postern.sh(
+        "grep -q draft draft.txt; grep -q fifth lines.txt; cp left.txt next.txt", "--continue"
+    )
     postern("publish")
     assert_has_the_run_alone(anyone, origin, "kept", ["next.txt"])
 
