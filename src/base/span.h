@@ -15,6 +15,11 @@ static inline Span span_of(const char *text)
     return (Span){text, strlen(text)};
 }
 
+static inline Span span_of_bytes(GBytes *bytes)
+{
+    return (Span){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+}
+
 static inline Span span_of_string(const GString *string)
 {
     return (Span){string->str, string->len};

@@ -6,7 +6,6 @@
 #include "cli/published.h"
 #include "cli/pull_flags.h"
 #include "cli/setting_flags.h"
-#include "cli/summary.h"
 #include "cli/ui.h"
 #include "gate/client.h"
 #include "run/publication.h"
@@ -82,8 +81,6 @@ int command_publish(char ***argv)
         ui_say("run %s changed nothing", run.id);
     } else if (publish(&run, &options, &error)) {
         ui_say("run %s is published", run.id);
-        if (json_is_true(json_object_get(run.record, "secrets_unchecked")))
-            ui_say(SUMMARY_SECRETS_UNCHECKED);
     } else {
         ui_say("%s", error->message);
         if (!publication_has_work(run.record))

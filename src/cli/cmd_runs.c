@@ -23,6 +23,10 @@ static const char *outcome(const json_t *record, Style *style)
         return "published";
     if (json_get_string(record, "branch"))
         return "on branch";
+    if (json_is_true(json_object_get(record, "secrets_unchecked"))) {
+        *style = STYLE_BAD;
+        return "unchecked";
+    }
     if (g_str_equal(verdict, "pass"))
         return "passed";
     *style = g_str_equal(verdict, "empty") ? STYLE_DIM : STYLE_BAD;

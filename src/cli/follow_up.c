@@ -5,6 +5,7 @@
 #include "cli/ui.h"
 #include "policy/preset.h"
 #include "run/outlet.h"
+#include "run/publication.h"
 #include "run/record.h"
 #include "run/run_policy.h"
 #include "run/thread.h"
@@ -82,10 +83,14 @@ json_t *follow_up(const char *state, const json_t *thread, const RunFlags *flags
     g_autoptr(json_t) record =
         error ? NULL
               : thread_settle(state, id, delivers ? &approvals : NULL, observer, &lock, &error);
-    if (!record) {
+    g_autoptr(GPtrArray) secrets = NULL;
+    if (!record ||
+        (options->pull_request &&
+         !publication_load_secrets(state, record, options->pull_request, &secrets, &error))) {
         ui_say("%s", error->message);
         return NULL;
     }
+    approvals.secrets = secrets;
     json_object_del(record, "error");
     int exit_code = status ?: outlet_deliver_record(state, record, options, &approvals);
     record_set(record, "command_exit_code", json_integer(status));

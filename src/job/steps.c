@@ -2,6 +2,7 @@
 #include "base/fd.h"
 #include "base/refusal.h"
 #include "job/job.h"
+#include "policy/store_entry.h"
 #include "run/cache.h"
 #include "run/ledger.h"
 #include "run/publication.h"
@@ -60,6 +61,20 @@ static json_t *make_wanted(const Job *job)
     return wanted;
 }
 
+/* The order has them if the run was made in this attempt. */
+static GPtrArray *variables_of(const Job *job)
+{
+    GPtrArray *secrets = secret_list_new();
+    const json_t *entries = json_object_get(job->order, "entries");
+    for (size_t i = 0; i < json_array_size(entries) && secrets->len < SECRET_COUNT_MAX; i++) {
+        const json_t *entry = json_array_get(entries, i);
+        if (json_member_is(entry, "class", CLASS_VARIABLE))
+            g_ptr_array_add(secrets, secret_new(json_get_text(entry, "name"),
+                                                span_of(json_get_text(entry, "value"))));
+    }
+    return secrets;
+}
+
 /* The run may be live on this worker, or may never have been here. So it is laid out anew, in a
  * state directory of its own, and none of its record's paths is used. */
 json_t *step_publish(Job *job, GError **error)
@@ -81,7 +96,8 @@ json_t *step_publish(Job *job, GError **error)
     const char *id = json_get_string(record, "id");
     g_autoptr(Scratch) live = scratch_create_as(state, id, error);
     g_autoptr(json_t) wanted = make_wanted(job);
-    Approvals approvals = approvals_for(state, id, job->config, NULL, &job->observer);
+    g_autoptr(GPtrArray) secrets = variables_of(job);
+    Approvals approvals = approvals_for(state, id, job->config, secrets, &job->observer);
     if (live && (!ledger || ledger_save(state, id, ledger, error)) &&
         publication_make(state, record, wanted, job->forge_settings, &approvals, &job->observer,
                          error))

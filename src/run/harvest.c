@@ -5,6 +5,7 @@
 #include "base/tree.h"
 #include "run/gate_settings.h"
 #include "run/record.h"
+#include "run/run_secrets.h"
 #include "workspace/change_set.h"
 
 #include <fcntl.h>
@@ -84,8 +85,25 @@ static bool capture(const Harvest *harvest, json_t *record, int pack_fd, char **
     return capture_at(harvest, now, pack_fd, tip, left_behind, error);
 }
 
-void harvest_run(const Harvest *harvest, json_t *record)
+/* The findings stay, but a refusal could be forced, so that too becomes an error. */
+static void withhold_verdict(GateResult *result, const char *id, const GError *missing)
 {
+    result->verdict = GATE_ERROR;
+    record_set(result->report, "verdict", json_string("error"));
+    g_autofree char *text = g_strdup_printf(
+        "%s\nto take the work unchecked, read it and then: postern diff %s | git apply",
+        missing->message, id);
+    record_set(result->report, "error", json_text(text));
+}
+
+void harvest_run(const Harvest *given, json_t *record)
+{
+    g_autoptr(GPtrArray) loaded = NULL;
+    g_autoptr(GError) missing = NULL;
+    Harvest with_secrets = *given;
+    if (!given->secrets && run_secrets_load(given->state, record, &loaded, &missing))
+        with_secrets.secrets = loaded;
+    const Harvest *harvest = &with_secrets;
     const Observer *observer = harvest->observer;
     g_autofree char *pack_path = scratch_path(harvest->scratch, "untrusted.pack");
     g_autofree char *tip = NULL;
@@ -104,6 +122,9 @@ void harvest_run(const Harvest *harvest, json_t *record)
         gate_result_empty(&result);
     }
     observer->busy(observer->data, NULL);
+    bool is_unchecked = missing && kept;
+    if (is_unchecked)
+        withhold_verdict(&result, harvest->scratch->id, missing);
 
     if (g_strcmp0(tip, json_get_string(record, "tip")) != 0)
         for (const char *const *key = GIT_ARGS("applied", "branch"); *key; key++)
@@ -112,9 +133,8 @@ void harvest_run(const Harvest *harvest, json_t *record)
     record_set(record, "changes", json_incref(result.changes));
     record_set(record, "tip", kept ? json_string(tip) : NULL);
     record_set(record, "left_behind", json_integer(left_behind));
-    bool had_secrets = json_get_integer(record, "exposed_secrets") > 0;
-    record_set(record, "secrets_unchecked", json_boolean(had_secrets && !harvest->secrets));
+    record_set(record, "secrets_unchecked", json_boolean(is_unchecked));
     json_object_del(record, "kept_files");
-    if (!kept && result.verdict != GATE_EMPTY && !harvest->is_live)
+    if ((!kept || is_unchecked) && result.verdict != GATE_EMPTY && !harvest->is_live)
         record_set(record, "kept_files", json_text(workspace_written_dir(harvest->workspace)));
 }

@@ -9,12 +9,13 @@ typedef struct {
     const char *state;
     const Scratch *scratch;
     Workspace *workspace;
-    const GPtrArray *secrets; /* or NULL */
+    const GPtrArray *secrets; /* or NULL, for those that were kept with the run */
     const Observer *observer;
     const Approvals *approvals; /* or NULL, if nobody is to be asked */
     bool is_live;               /* it is a thread's, whose sandbox is up */
 } Harvest;
 
 /* Sets "gate", "changes" and "tip". If the work could not be made into a change set, it sets
- * "kept_files" to where the files are, and the workspace must be kept. */
+ * "kept_files" to where the files are, and the workspace must be kept. So it does if the run's
+ * secrets cannot be had; the verdict is then an error, and the change set can only be read. */
 void harvest_run(const Harvest *harvest, json_t *record);

@@ -2,11 +2,13 @@
 
 #include "base/fd.h"
 #include "base/git.h"
+#include "base/refusal.h"
 #include "policy/remote.h"
 #include "run/delivery.h"
 #include "run/ledger.h"
 #include "run/pull_text.h"
 #include "run/record.h"
+#include "run/run_secrets.h"
 
 bool publication_want(const char *state, const char *id, json_t *wanted, GError **error)
 {
@@ -203,12 +205,35 @@ static bool open_changes(const char *state, json_t *record, OpenChanges *opened,
            delivery_open(state, record, opened, error);
 }
 
+static bool check_was_judged_with_secrets(const json_t *record, GError **error)
+{
+    const char *id = json_get_string(record, "id");
+    if (!json_is_true(json_object_get(record, "secrets_unchecked")))
+        return true;
+    g_set_error(error, POSTERN_ERROR, ERROR_REFUSED,
+                "run %s was not checked for the secrets that it could read, so it cannot be "
+                "published\nto read it: postern diff %s",
+                id, id);
+    return false;
+}
+
+/* The commits were searched for the run's secrets when it was judged. New text was not. */
+bool publication_load_secrets(const char *state, const json_t *record, const json_t *wanted,
+                              GPtrArray **secrets, GError **error)
+{
+    bool has_text = json_get_string(wanted, "title") || json_get_string(wanted, "body");
+    return run_secrets_load(state, record, secrets, has_text ? error : NULL) || !has_text ||
+           fail_prefix(error, "publish without --title and --body-file, which cannot be checked: ");
+}
+
 /* A title that has a secret is not to be stored. */
-static bool store_wanted(const char *state, const char *id, json_t *wanted, GError **error)
+static bool store_wanted(const char *state, const char *id, json_t *wanted,
+                         const GPtrArray *secrets, GError **error)
 {
     const char *title = json_get_string(wanted, "title"), *body = json_get_string(wanted, "body");
     g_autoptr(json_t) text =
-        title || body ? pull_text_check(&(TextContext){0}, title, body, error) : json_object();
+        title || body ? pull_text_check(&(TextContext){.secrets = secrets}, title, body, error)
+                      : json_object();
     return text && (!wanted || publication_want(state, id, wanted, error));
 }
 
@@ -217,11 +242,17 @@ bool publication_make(const char *state, json_t *record, json_t *wanted, json_t 
 {
     const char *id = json_get_string(record, "id");
     g_auto(OpenChanges) opened = {0};
-    if (!open_changes(state, record, &opened, error))
+    const GPtrArray *given = approvals ? approvals->secrets : NULL;
+    g_autoptr(GPtrArray) loaded = NULL;
+    if (!check_was_judged_with_secrets(record, error) ||
+        !open_changes(state, record, &opened, error) ||
+        (!given && !publication_load_secrets(state, record, wanted, &loaded, error)))
         return false;
+    const GPtrArray *secrets = given ?: loaded;
     AUTO_CLOSE int lock = ledger_lock(state, id, error);
-    g_autoptr(json_t) ledger =
-        lock >= 0 && store_wanted(state, id, wanted, error) ? ledger_load(state, id, error) : NULL;
+    g_autoptr(json_t) ledger = lock >= 0 && store_wanted(state, id, wanted, secrets, error)
+                                   ? ledger_load(state, id, error)
+                                   : NULL;
     if (!ledger)
         return false;
     wanted = json_object_get(ledger, "wanted");
@@ -230,7 +261,7 @@ bool publication_make(const char *state, json_t *record, json_t *wanted, json_t 
     PublisherOptions options = {.state = state,
                                 .record = record,
                                 .forge = &(Forge){settings, opened.scratch->path},
-                                .secrets = approvals ? approvals->secrets : NULL,
+                                .secrets = secrets,
                                 .remote = json_get_string(wanted, "remote") ?: "origin",
                                 .branch = json_get_string(wanted, "branch") ?: default_branch,
                                 .base = json_get_string(wanted, "base"),

@@ -18,6 +18,7 @@
 #include "run/record.h"
 #include "run/root_store.h"
 #include "run/run_policy.h"
+#include "run/run_secrets.h"
 #include "run/sequel.h"
 #include "run/stored.h"
 #include "run/supervise.h"
@@ -82,7 +83,8 @@ static void describe_request(Run *run)
     json_t *names = json_array();
     for (guint i = 0; i < exposed->len; i++) {
         const char *name = secret_name(exposed->pdata[i]);
-        if (g_environ_getenv(run->policy->env, name) || assembly_was_exposed(run, name))
+        if ((g_environ_getenv(run->policy->env, name) || assembly_was_exposed(run, name)) &&
+            !json_has_string(names, name))
             json_array_append_new(names, json_string(name));
     }
     const RunOptions *options = run->options;
@@ -188,17 +190,39 @@ static bool furnish(const Run *run, GError **error)
     return true;
 }
 
+/* A worker has no key, and its server repeats a run that was cut off. Elsewhere a run goes on
+ * without the sealed copy, since its own check has the values; only a later check then fails. */
+static void keep_secrets(const Run *run)
+{
+    g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run);
+    const Config *config = run->policy->config;
+    for (guint i = 0; exposed->len > 0 && !config_warrant(config) && i < run->parts->len; i++) {
+        const Part *part = part_at(run, i);
+        g_autoptr(GError) error = NULL;
+        if (!part->workspace ||
+            run_secrets_keep(run->state, config, part->scratch->id, exposed, &error))
+            continue;
+        g_prefix_error(&error, "if this run is interrupted, its work cannot be checked, because "
+                               "its secrets cannot be kept: ");
+        run->observer->warn(run->observer->data, error->message);
+        return;
+    }
+}
+
 static bool prepare(Run *run, GError **error)
 {
     bool wakes = run->options->thread && run->options->thread->id;
+    const json_t *earlier = wakes ? run->record : run->options->earlier;
     bool complete =
         complete_policy(run, error) &&
-        (wakes ? sequel_check_waking(run->record, run->policy, error) : furnish(run, error));
+        (wakes ? sequel_check_waking(run->record, run->policy, error) : furnish(run, error)) &&
+        run_secrets_add_earlier(run->state, earlier, run->policy->secrets, error);
     if (complete || !wakes)
         describe_request(run);
     Outlet outlet = outlet_of(run);
     if (!complete || !outlet_prepare(&outlet, error))
         return false;
+    keep_secrets(run);
     run->limits = run_policy_limits(run->policy);
     if (run->policy->isolation.kind == ISOLATION_LOCAL)
         run->observer->warn(run->observer->data, ISOLATION_LOCAL_WARNING);

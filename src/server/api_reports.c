@@ -11,11 +11,6 @@ static GBytes *decode(const json_t *holder)
     return g_bytes_new_take(bytes, len);
 }
 
-static Span span_of_bytes(GBytes *bytes)
-{
-    return (Span){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
-}
-
 static void take_events(Db *db, json_t *run, const json_t *events)
 {
     for (size_t i = 0; i < json_array_size(events); i++) {

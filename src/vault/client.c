@@ -1,6 +1,8 @@
 #include "vault/client.h"
 
+#include "base/fd.h"
 #include "base/helper.h"
+#include "base/secret.h"
 #include "forge/client.h"
 #include "vault/store_file.h"
 
@@ -14,24 +16,44 @@ char *vault_key_dir(const Config *config)
                ?: g_build_filename(g_get_user_data_dir(), "postern", "keys", NULL);
 }
 
-static json_t *ask(const Vault *vault, const char *operation, json_t *entries, GError **error)
+/* Where the keys are: the local directory, and the way to KMS. */
+static json_t *describe_access(const Config *config)
 {
-    g_autofree char *key_dir = vault_key_dir(vault->config);
-    json_t *reach = forge_settings(vault->config, NULL);
+    g_autofree char *key_dir = vault_key_dir(config);
+    json_t *reach = forge_settings(config, NULL);
     json_object_del(reach, "app_id");
     json_object_del(reach, "key_file");
-    g_autoptr(json_t) request = json_pack(
-        "{s:s, s:o, s:o, s:s*, s:o, s:O*}", "operation", operation, "state",
-        helper_encode_path(vault->state), "key_dir", helper_encode_path(key_dir), "kms_key",
-        config_text(vault->config, KEY_SECRETS_KMS_KEY), "reach", reach, "entries", entries);
+    return json_pack("{s:o, s:o}", "key_dir", helper_encode_path(key_dir), "reach", reach);
+}
+
+static json_t *request_new(const Vault *vault, const char *operation)
+{
+    return json_pack("{s:s, s:o, s:s*}", "operation", operation, "access",
+                     describe_access(vault->config), "kms_key",
+                     config_text(vault->config, KEY_SECRETS_KMS_KEY));
+}
+
+/* `fd` is the file of a run's values, or -1. */
+static json_t *call(const char *state, json_t *request, int fd, GError **error)
+{
+    json_object_set_new(request, "state", helper_encode_path(state));
     /* It finds AWS's credentials and the proxy there. */
     g_auto(GStrv) env = g_get_environ();
     return helper_call(&(HelperCall){.program = "postern-vault",
                                      .title = "the secret store",
                                      .request = request,
                                      .env = (const char *const *)env,
+                                     .fds = &fd,
+                                     .fd_count = fd >= 0,
                                      .timeout_ms = VAULT_TIMEOUT_MS},
                        error);
+}
+
+static json_t *ask(const Vault *vault, const char *operation, json_t *entries, GError **error)
+{
+    g_autoptr(json_t) request = request_new(vault, operation);
+    json_object_set(request, "entries", entries);
+    return call(vault->state, request, -1, error);
 }
 
 json_t *vault_list(const Vault *vault, GError **error)
@@ -69,4 +91,25 @@ json_t *vault_open(const Vault *vault, json_t *entries, GError **error)
 json_t *vault_rotate(const Vault *vault, GError **error)
 {
     return ask(vault, "rotate", NULL, error);
+}
+
+bool vault_seal_run(const Vault *vault, const char *id, const GPtrArray *secrets, GError **error)
+{
+    AUTO_CLOSE int fd = secret_list_to_fd(secrets, error);
+    g_autoptr(json_t) request = request_new(vault, "set");
+    json_object_set_new(request, "run", json_string(id));
+    g_autoptr(json_t) answer = fd < 0 ? NULL : call(vault->state, request, fd, error);
+    return answer != NULL;
+}
+
+GPtrArray *vault_open_run(const char *state, const char *id, GError **error)
+{
+    g_autoptr(json_t) sealed = store_file_load_run(state, id, error);
+    AUTO_CLOSE int fd = sealed ? fd_from_bytes(span_of(""), error) : -1;
+    if (fd < 0)
+        return NULL;
+    g_autoptr(json_t) request = json_pack("{s:s, s:s, s:O}", "operation", "open", "run", id,
+                                          "access", json_object_get(sealed, "access"));
+    g_autoptr(json_t) answer = call(state, request, fd, error);
+    return answer ? secret_list_from_fd(fd, error) : NULL;
 }

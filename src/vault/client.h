@@ -28,5 +28,12 @@ json_t *vault_open(const Vault *vault, json_t *entries, GError **error);
  * "key"}. */
 json_t *vault_rotate(const Vault *vault, GError **error);
 
+/* Seals a list of Secret in the directory of the run `id`, under the store's key. */
+bool vault_seal_run(const Vault *vault, const char *id, const GPtrArray *secrets, GError **error);
+
+/* That list. The file says where its key is, so any later command can open it without the config
+ * that the run had. */
+GPtrArray *vault_open_run(const char *state, const char *id, GError **error);
+
 /* Where local keys are. */
 char *vault_key_dir(const Config *config);

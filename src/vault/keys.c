@@ -9,7 +9,7 @@
 
 #define LOCAL "local:"
 
-static bool is_local(const char *name)
+bool keys_is_local(const char *name)
 {
     return g_str_has_prefix(name, LOCAL) && g_uuid_string_is_valid(name + strlen(LOCAL));
 }
@@ -21,7 +21,7 @@ static char *path_of(const Keys *keys, const char *name)
 
 bool keys_has_local(const Keys *keys, const char *name)
 {
-    g_autofree char *path = is_local(name) ? path_of(keys, name) : NULL;
+    g_autofree char *path = keys_is_local(name) ? path_of(keys, name) : NULL;
     return path && access(path, F_OK) == 0;
 }
 
@@ -39,7 +39,7 @@ char *keys_make_local(const Keys *keys, GError **error)
 
 bool keys_remove_local(const Keys *keys, const char *name, GError **error)
 {
-    g_autofree char *path = is_local(name) ? path_of(keys, name) : NULL;
+    g_autofree char *path = keys_is_local(name) ? path_of(keys, name) : NULL;
     return !path || unlink(path) == 0 || errno == ENOENT ||
            fail_errno(error, "cannot remove %s", path);
 }
@@ -78,7 +78,7 @@ bool keys_seal(const Keys *keys, const char *key_name, json_t *entry, Span value
     seal_key_make(&own);
     g_autofree char *binding = binding_of(entry), *wrapped = NULL;
     g_autoptr(json_t) context = context_of(entry);
-    if (!is_local(key_name))
+    if (!keys_is_local(key_name))
         wrapped = kms_wrap(keys->reach, key_name, context, &own, error);
     else if (read_local(keys, key_name, &outer, error))
         wrapped = seal_close(&outer, binding, (Span){(char *)own.bytes, sizeof own.bytes});
@@ -97,7 +97,7 @@ GBytes *keys_open(const Keys *keys, const json_t *entry, GError **error)
     g_auto(SealKey) own = {0}, outer = {0};
     g_autofree char *binding = binding_of(entry);
     g_autoptr(json_t) context = context_of(entry);
-    bool local = is_local(key_name);
+    bool local = keys_is_local(key_name);
     if (local ? !read_local(keys, key_name, &outer, error)
               : !kms_unwrap(keys->reach, key_name, context, wrapped, &own, error))
         return NULL;

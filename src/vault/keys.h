@@ -11,6 +11,7 @@ typedef struct {
 
 /* The name of a new local key, which is on disk on return. */
 char *keys_make_local(const Keys *keys, GError **error);
+bool keys_is_local(const char *name);
 bool keys_has_local(const Keys *keys, const char *name);
 bool keys_remove_local(const Keys *keys, const char *name, GError **error);
 

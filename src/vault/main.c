@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/helper.h"
 #include "vault/keys.h"
+#include "vault/run_values.h"
 #include "vault/store_file.h"
 
 #include <curl/curl.h>
@@ -17,6 +18,8 @@ typedef struct {
     json_t *store;
     json_t *entries; /* the store's */
     const json_t *asked;
+    json_t *access;  /* "key_dir" and "reach", as they were given */
+    const char *run; /* or NULL */
 } Job;
 
 static bool name_entry(const json_t *entry, GError **error)
@@ -88,11 +91,6 @@ static json_t *remove_entry(const Job *job, GError **error)
     return store_file_save(job->state, job->store, error) ? json_object() : NULL;
 }
 
-static Span span_of_bytes(GBytes *bytes)
-{
-    return (Span){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
-}
-
 static json_t *open_entries(const Job *job, GError **error)
 {
     g_autoptr(json_t) opened = json_array();
@@ -109,6 +107,25 @@ static json_t *open_entries(const Job *job, GError **error)
         json_array_append(opened, entry);
     }
     return json_pack("{s:O}", "entries", opened);
+}
+
+static json_t *seal_run(const Job *job, GError **error)
+{
+    g_autoptr(json_t) before = json_copy(job->store);
+    const char *key = choose_key(job, false, error);
+    return key &&
+                   (json_equal(before, job->store) ||
+                    store_file_save(job->state, job->store, error)) &&
+                   run_values_seal(&job->keys, key, job->state, job->run, job->access,
+                                   HELPER_FD_FIRST, error)
+               ? json_object()
+               : NULL;
+}
+
+static json_t *open_run(const Job *job, GError **error)
+{
+    return run_values_open(&job->keys, job->state, job->run, HELPER_FD_FIRST, error) ? json_object()
+                                                                                     : NULL;
 }
 
 /* A new key is on disk before the store that needs it, and an old one goes only after the store
@@ -131,7 +148,8 @@ static json_t *rotate(const Job *job, GError **error)
             return NULL;
         }
     }
-    if (!key || !store_file_save(job->state, job->store, error))
+    if (!key || !store_file_save(job->state, job->store, error) ||
+        !run_values_rotate(&job->keys, key, job->state, job->access, error))
         return NULL;
     g_auto(GStrv) old = json_to_strv(retired);
     for (char **name = old; *name; name++)
@@ -146,8 +164,9 @@ static json_t *rotate(const Job *job, GError **error)
 
 static json_t *perform(const json_t *request, GError **error)
 {
+    json_t *access = json_object_get(request, "access");
     g_autofree char *state = helper_decode_path(json_object_get(request, "state"));
-    g_autofree char *key_dir = helper_decode_path(json_object_get(request, "key_dir"));
+    g_autofree char *key_dir = helper_decode_path(json_object_get(access, "key_dir"));
     g_autofree char *dir = g_build_filename(state ?: "", "secrets", NULL);
     const char *operation = json_get_text(request, "operation");
     bool opens = g_str_equal(operation, "open");
@@ -157,15 +176,18 @@ static json_t *perform(const json_t *request, GError **error)
     if (lock < 0)
         return NULL;
     g_auto(Reach) reach = {0};
-    g_autoptr(json_t) store = reach_init(&reach, json_object_get(request, "reach"), dir, error)
+    g_autoptr(json_t) store = reach_init(&reach, json_object_get(access, "reach"), dir, error)
                                   ? store_file_load(state, error)
                                   : NULL;
     if (!store)
         return NULL;
-    Job job = {state, json_get_string(request, "kms_key"), {key_dir, &reach},
-               store, json_object_get(store, "entries"),   json_object_get(request, "entries")};
+    Job job = {state,  json_get_string(request, "kms_key"), {key_dir, &reach},
+               store,  json_object_get(store, "entries"),   json_object_get(request, "entries"),
+               access, json_get_string(request, "run")};
     if (opens)
-        return open_entries(&job, error);
+        return (job.run ? open_run : open_entries)(&job, error);
+    if (job.run)
+        return seal_run(&job, error);
     if (g_str_equal(operation, "rotate"))
         return rotate(&job, error);
     return (g_str_equal(operation, "set") ? set_entries : remove_entry)(&job, error);

@@ -8,6 +8,6 @@ vault_keys_dep = declare_dependency(
   dependencies: vault_keys_needs)
 
 helpers += {'postern-vault': {
-  'sources': files('main.c'),
+  'sources': files('main.c', 'run_values.c'),
   'dependencies': [vault_client_dep, vault_keys_dep],
 }}

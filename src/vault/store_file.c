@@ -5,10 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-enum {
-    STORE_BYTES_MAX = 64 << 20
-};
-
 static bool check(json_t *store, GError **error)
 {
     json_int_t format;
@@ -64,4 +60,26 @@ gssize store_file_find(const json_t *store, const json_t *wanted)
             return (gssize)i;
     }
     return -1;
+}
+
+char *store_file_run_path(const char *state, const char *id)
+{
+    return g_build_filename(state, "runs", id, "secrets.json", NULL);
+}
+
+json_t *store_file_load_run(const char *state, const char *id, GError **error)
+{
+    g_autofree char *path = store_file_run_path(state, id);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GString) text = file_read(AT_FDCWD, path, STORE_BYTES_MAX, &cause);
+    g_autoptr(json_t) entry = text ? json_parse(span_of_string(text), &cause) : NULL;
+    const char *word;
+    if (entry && json_take(entry, &cause, "{s:s, s:s, s:s, s:{}}", "key", &word, "wrapped", &word,
+                           "sealed", &word, "access"))
+        return g_steal_pointer(&entry);
+    if (!text && cause->code == ENOENT)
+        error_set(error, "they were not kept");
+    else
+        error_set(error, "cannot read %s: %s", path, cause->message);
+    return NULL;
 }

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from support import processes
+from support.processes import kill_with_descendants as kill
 
 WORK = (
     "echo one > a; git add a; git commit -qm First; echo two > b;"
@@ -15,13 +16,6 @@ def start(user, repo, script):
     run = user.start("postern", "run", "--apply", "--", "sh", "-c", script, cwd=repo)
     assert run.stdout.readline() == "up\n"
     return run
-
-
-def kill(run):
-    deaths = processes.Deaths(processes.descendants(run.pid))
-    run.kill()
-    run.wait()
-    assert deaths.all_within(30)
 
 
 def test_nothing_lives_and_the_work_is_kept(user):
@@ -107,15 +101,3 @@ def test_a_run_that_fills_the_disk_with_temporary_files_keeps_its_work(anyone):
     result = anyone.call("unshare", "-rm", "sh", "-c", script, cwd=repo)
     assert "the disk is nearly full" in result.stderr
     assert "+kept\n" in result.stdout
-
-
-def test_a_pass_without_the_secret_values_says_so(anyone):
-    repo = anyone.repo()
-    for name, warns in [("MY_TOKEN", True), ("COLOUR", False)]:
-        script = f"echo ${name} >new; echo up; sleep 99"
-        flags = ["--env", f"{name}=light-blue"]
-        run = anyone.start("postern", "run", *flags, "--", "sh", "-c", script, cwd=repo)
-        assert run.stdout.readline() == "up\n"
-        kill(run)
-        assert ("no longer knew" in anyone.postern("show").stdout) == warns
-        assert ("no longer knew" in anyone.postern("apply", "--branch", name).stderr) == warns

@@ -83,3 +83,11 @@ def cgroups(pid: int) -> list[Path]:
     rows = [line.split(":", 2) for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines()]
     paths = [Path("/sys/fs/cgroup", controller, path[1:]) for _, controller, path in rows]
     return [path for path in paths if path.name.startswith("postern-")]
+
+
+def kill_with_descendants(run: subprocess.Popen[str]) -> None:
+    """Kills postern, and waits until all that it started has died with it."""
+    deaths = Deaths(descendants(run.pid))
+    run.kill()
+    run.wait()
+    assert deaths.all_within(30)
