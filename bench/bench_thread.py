@@ -2,13 +2,12 @@
 without."""
 
 import os
-import statistics
 from pathlib import Path
 
 from support.user import User, fresh_user, ordinary_id
 
 from bench.bench_startup import BWRAP
-from bench.measure import time_interleaved
+from bench.measure import COMPARE_HEADING, compare
 
 ROUNDS = 200
 # 300 MB in 30,000 files.
@@ -17,20 +16,12 @@ INSTALL = """for n in $(seq 600); do
 done; mkdir $XDG_CACHE_HOME/npm"""
 
 
-def compare(user: User, commands: dict[str, list[str]], rounds: int) -> None:
-    samples = time_interleaved(user, list(commands.values()), rounds)
-    for name, times in zip(commands, samples, strict=True):
-        low, median, high = statistics.quantiles(times, method="inclusive")
-        ratio = median / statistics.median(samples[0])
-        print(f"  {name:36}{median:7.1f} ms{f'{low:.1f}-{high:.1f}':>13} ms{ratio:7.2f}×")
-
-
 def show_times(user: User, postern: str, rounds: int) -> None:
     files: dict[str, str | bytes] = {f"src/{n}.js": f"// {n}\n" for n in range(500)}
     repo = user.repo(
         files | {".gitignore": "node_modules/\n", "package.json": "{}", "install.sh": INSTALL}
     )
-    print(f"  {'':36}{'median':>10}{'quartiles':>16}{'ratio':>8}")
+    print(COMPARE_HEADING)
     thread = user.postern("thread", "new", cwd=repo).stdout.strip()
     execute = [postern, "thread", "exec", thread, "--", "true"]
     compare(user, {"bwrap --unshare-all": [*BWRAP, "--", "true"], "thread exec": execute}, rounds)

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import random
 import re
+import statistics
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +14,7 @@ from pathlib import Path
 from support.user import User
 
 WARM_UP_ROUNDS = 5
+COMPARE_HEADING = f"  {'':36}{'median':>10}{'quartiles':>16}{'ratio':>8}"
 
 
 def _time_ms(argv: list[str], env: dict[str, str], log: int) -> float:
@@ -51,6 +53,17 @@ def time_interleaved(user: User, commands: list[list[str]], rounds: int) -> list
     # A worker becomes the user once, so that no sample includes a fork of Python.
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as worker:
         return worker.submit(_time_as, user.uid, user.env, commands, rounds).result()
+
+
+def compare(user: User, commands: dict[str, list[str]], rounds: int) -> list[float]:
+    """Prints a row for each command, with its ratio to the first. Returns the medians."""
+    samples = time_interleaved(user, list(commands.values()), rounds)
+    medians = [statistics.median(times) for times in samples]
+    for name, times in zip(commands, samples, strict=True):
+        low, median, high = statistics.quantiles(times, method="inclusive")
+        ratio = median / medians[0]
+        print(f"  {name:36}{median:7.1f} ms{f'{low:.1f}-{high:.1f}':>13} ms{ratio:7.2f}×")
+    return medians
 
 
 @dataclass
