@@ -18,11 +18,12 @@ def search_for(key):
     return f"/usr/bin/python3 find_key.py {len(key)} {hashlib.sha256(key.encode()).hexdigest()}"
 
 
-def run_claude(user, repo, model):
+def run_claude(user, repo, model, *claude_flags, flags=("--apply",)):
     with Upstream(model) as api:
         result = user.postern(
-            *["run", "--apply", *api.flags(HOST), "--"],
+            *["run", *flags, *api.flags(HOST), "--"],
             *["claude", "-p", "fix the greeting", "--dangerously-skip-permissions"],
+            *claude_flags,
             cwd=repo,
             env={"ANTHROPIC_API_KEY": model.key},
         )
@@ -53,6 +54,45 @@ def test_an_edit_reaches_the_tree(user, layout):
     assert record["gate"]["verdict"] == "pass"
     assert [entry["host"] for entry in record["network"]["allowed"]] == [HOST]
     assert record["network"]["denied"] == []
+
+
+def test_an_edit_in_its_own_worktree_is_the_change(anyone):
+    install_claude(anyone, "npm-prefix")
+    repo = anyone.repo({"hello.txt": "helo\n"})
+    anyone.write(repo / "draft.txt", "not ready\n")
+    path = str(repo / ".claude/worktrees/fix/hello.txt")
+    calls = [
+        tool("Read", file_path=path),
+        tool("Edit", file_path=path, old_string="helo", new_string="hello"),
+    ]
+
+    run_claude(anyone, repo, Model(make_key(), calls), "--worktree", "fix")
+
+    assert (repo / "hello.txt").read_text() == "hello\n"
+    assert anyone.git(repo, "status", "--porcelain") == " M hello.txt\n?? draft.txt"
+    assert not (repo / ".claude").exists()
+
+
+def test_it_commits_exactly_what_is_staged(anyone):
+    install_claude(anyone, "npm-prefix")
+    repo = anyone.repo({"hello.txt": "hello\n"})
+    anyone.write(repo / "hello.txt", "staged\nhello\n")
+    anyone.write(repo / "new.txt", "staged\n")
+    anyone.git(repo, "add", "-A")
+    anyone.write(repo / "hello.txt", "staged\nhello\nunstaged\n")
+    anyone.write(repo / "draft.txt", "not ready\n")
+    start, staged = anyone.git(repo, "rev-parse", "HEAD"), anyone.git(repo, "write-tree")
+    status = anyone.git(repo, "status", "--short")
+    commands = ["git status --short", "git commit -qm 'What was staged'"]
+    model = Model(make_key(), [tool("Bash", command=command) for command in commands])
+
+    run_claude(anyone, repo, model, flags=[])
+    anyone.postern("apply", "--commits", cwd=repo)
+
+    assert model.results[0]["content"] == status
+    assert anyone.git(repo, "log", "-1", "--format=%P %T %s") == f"{start} {staged} What was staged"
+    assert anyone.git(repo, "status", "--porcelain") == " M hello.txt\n?? draft.txt"
+    assert (repo / "hello.txt").read_text() == "staged\nhello\nunstaged\n"
 
 
 def test_the_key_is_nowhere_inside_nor_in_the_record(user):
