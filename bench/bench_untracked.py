@@ -49,9 +49,7 @@ def show_figures(user: User, postern: str, rounds: int) -> None:
     print(COMPARE_HEADING)
     compare(user, commands, rounds)
 
-    print(
-        f"\n  {'KiB added to the state':36}{'first run':>10}{'a later one':>14}{'after an edit':>16}"
-    )
+    print(f"\n  {'KiB added to the state':36}{'first run':>10}{'later':>14}{'after an edit':>16}")
     for name, command in commands.items():
         later = growth_kib(user, command, GROWTH_RUNS)
         after_edit = growth_kib(user, command, GROWTH_RUNS, repos[name] / "src/0.js")

@@ -48,7 +48,7 @@ abort() { git merge --abort || git rebase --abort || git reset --merge; }
 stop() { [ -z "$(unmerged)" ] || exit; }
 """
 
-# Rewriting a commit of upstream's, or unstashing its lines elsewhere, makes them the run's own work.
+# Rewriting a commit of upstream's, or unstashing its lines elsewhere, makes them the run's own.
 # The agent avoids the first, and owns up to the second.
 UPSTREAM_GUARDS = """mine() {
     ! git merge-base --is-ancestor HEAD origin/main && ! git rev-parse --verify HEAD^2
