@@ -64,17 +64,27 @@ int fd_from_bytes(Span bytes, GError **error)
     return take_fd(&fd);
 }
 
-int open_beneath(int dir_fd, const char *path, int flags, GError **error)
+static int open_resolving(int dir_fd, const char *path, int flags, unsigned resolve, GError **error)
 {
     struct open_how how = {
         .flags = (unsigned)(flags | O_CLOEXEC),
         .mode = flags & O_CREAT ? 0600 : 0,
-        .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS,
+        .resolve = resolve | RESOLVE_NO_SYMLINKS,
     };
     int fd = (int)syscall(SYS_openat2, dir_fd, path, &how, sizeof how);
     if (fd < 0)
         error_set_errno(error, "cannot open %s", path);
     return fd;
+}
+
+int open_beneath(int dir_fd, const char *path, int flags, GError **error)
+{
+    return open_resolving(dir_fd, path, flags, RESOLVE_BENEATH, error);
+}
+
+int open_in_mount(int dir_fd, const char *path, int flags, GError **error)
+{
+    return open_resolving(dir_fd, path, flags, RESOLVE_BENEATH | RESOLVE_NO_XDEV, error);
 }
 
 bool fd_is_same_file(int a, int b)

@@ -45,6 +45,9 @@ int fd_from_bytes(Span bytes, GError **error);
  * A file that it creates has mode 0600. */
 int open_beneath(int dir_fd, const char *path, int flags, GError **error);
 
+/* As open_beneath(), and a path that enters another mount is an error with the code EXDEV. */
+int open_in_mount(int dir_fd, const char *path, int flags, GError **error);
+
 /* Whether a write to a socket that failed with `cause` has taken the connection's reset. The kernel
  * reports one only once, so a read will then get a plain end. EPIPE follows a real end. */
 static inline bool fd_write_took_reset(int cause)

@@ -4,7 +4,22 @@
 #include "cli/command.h"
 #include "cli/ui.h"
 #include "run/record.h"
+#include "run/recovery.h"
 #include "run/thread.h"
+
+/* Ahead of the sweep, which would give it only a moment. What the run printed can be read even if
+ * this fails, so a failure ends the command only if the record still says "running". */
+static bool recover(ChosenRun *run, const char *word)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *state = state_dir(NULL),
+                    *id = state ? record_resolve(state, word, NULL) : NULL;
+    if (!id || recovery_finish(state, id, &run->progress.observer, &run->was_recovered, &error))
+        return true;
+    ui_say("%s", error->message);
+    g_autoptr(json_t) record = record_load(state, id, NULL);
+    return record && !record_status_is(record, STATUS_RUNNING) && !run->as_stored;
+}
 
 bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary, const GOptionEntry *entries)
 {
@@ -15,7 +30,7 @@ bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary, const GO
         return false;
     }
     progress_init(&run->progress, false);
-    if (!(run->state = progress_open_state(&run->progress)))
+    if (!recover(run, (*argv)[1] ?: "last") || !(run->state = progress_open_state(&run->progress)))
         return false;
     g_autoptr(GError) error = NULL;
     g_autofree char *id = record_resolve(run->state, (*argv)[1] ?: "last", &error);

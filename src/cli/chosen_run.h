@@ -5,7 +5,8 @@
 #include "cli/progress.h"
 
 typedef struct {
-    bool as_stored; /* the caller's to set: a live thread's change is not looked at anew */
+    bool as_stored;     /* the caller's to set: a live thread's change is not looked at anew */
+    bool was_recovered; /* just now, after an interruption */
     Progress progress;
     char *state;
     json_t *record;

@@ -6,6 +6,7 @@
 #include "cli/ui.h"
 #include "run/cleanup.h"
 #include "run/record.h"
+#include "run/recovery.h"
 
 #include <errno.h>
 
@@ -87,6 +88,7 @@ int command_ls(char ***argv)
     for (char **id = ids; *id; id++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(json_t) record = record_load(state, *id, &error);
+        recovery_correct_record(state, record);
         /* A run that is just starting has no record yet. */
         if (!record && error->code != ENOENT)
             ui_say("%s", error->message);
@@ -128,7 +130,8 @@ int command_recover(char ***argv)
             entries))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    if (!cleanup_retry(run.state, run.record, &run.progress.observer, &error)) {
+    if (!run.was_recovered &&
+        !recovery_retry(run.state, run.record, &run.progress.observer, &error)) {
         ui_say("%s", error->message);
         return EXIT_USAGE;
     }
@@ -148,11 +151,13 @@ int command_rm(char ***argv)
         ui_say("name the run to remove, such as `postern rm last`");
         return EXIT_USAGE;
     }
-    Progress progress;
-    progress_init(&progress, false);
-    g_autofree char *state = progress_open_state(&progress);
-    if (!state)
+    /* Nothing is recovered first: that would check the very run that is to go. */
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *state = state_dir(&cause);
+    if (!state) {
+        ui_say("%s", cause->message);
         return EXIT_USAGE;
+    }
 
     int status = 0;
     g_autoptr(json_t) result = json_pack("{s:[]}", "removed");

@@ -6,7 +6,7 @@
 #include "base/spawn.h"
 #include "cli/exposure.h"
 #include "cli/ui.h"
-#include "run/cleanup.h"
+#include "run/recovery.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -72,7 +72,7 @@ char *progress_open_state(Progress *progress)
     g_autoptr(GError) error = NULL;
     char *state = state_dir(&error);
     if (state)
-        cleanup_abandoned(state, &progress->observer);
+        recovery_sweep(state, &progress->observer);
     else
         ui_say("%s", error->message);
     return state;

@@ -7,8 +7,8 @@
 #include "base/spawn.h"
 #include "cli/progress.h"
 #include "cli/ui.h"
-#include "run/cleanup.h"
 #include "run/record.h"
+#include "run/recovery.h"
 #include "run/thread_exec.h"
 #include "run/thread_files.h"
 
@@ -126,9 +126,10 @@ static bool wake(const char *state, const char *id)
 {
     Progress progress;
     progress_init(&progress, false);
-    cleanup_abandoned(state, &progress.observer);
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) record = record_load(state, id, &error);
+    g_autoptr(json_t) record = recovery_finish(state, id, &progress.observer, NULL, &error)
+                                   ? record_load(state, id, &error)
+                                   : NULL;
     if (record && !record_is_open_thread(record))
         error_set(&error,
                   json_object_get(record, "thread") ? "thread %s has been stopped"

@@ -172,6 +172,7 @@ Sandbox *enclosure_create(const Isolation *isolation, const SandboxSpec *spec, c
     outer.init = "postern-ferry";
     outer.argv = outer.env = (const char *const[]){NULL};
     outer.cwd = "/";
+    outer.tmpfs_top = spec->tmpfs_top ? ORDER_SHARE : NULL;
     outer.fds = fds;
     outer.fd_count = G_N_ELEMENTS(fds);
     return sandbox_create(&outer, error);

@@ -158,7 +158,8 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
                         .env = (const char *const *)interior.env,
                         .cwd = run->options->thread ? "/" : interior.cwd,
                         .fds = streams_sandbox_fds(streams),
-                        .fd_count = 3};
+                        .fd_count = 3,
+                        .tmpfs_top = workspaces[0] ? "" : NULL};
     g_autoptr(Sandbox) sandbox =
         backend_create(&run->policy->isolation, &spec, INTERIOR_DISK, error);
     if (!sandbox || !wiring_connect(run->policy, sandbox, run->edge, error) ||

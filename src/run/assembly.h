@@ -23,6 +23,7 @@ typedef struct {
     Edge *edge;
     Renewal *renewal;
     char *authority;
+    GArray *tmpfs;   /* of TmpfsRoot, from the sandbox until its worktrees are rescued; or NULL */
     int cache_hold;  /* until the record names what it uses */
     int thread_lock; /* while a thread is on its way up or down */
     bool with_setup;

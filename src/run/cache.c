@@ -110,8 +110,10 @@ static GHashTable *list_needed(const char *state, GError **error)
         }
         const json_t *repository = json_object_get(record, "repository");
         if (json_get_string(record, "tip") || json_get_string(record, "applied_tip") ||
-            json_get_string(record, "kept_files") || json_object_get(record, "publication") ||
-            record_status_is(record, STATUS_RUNNING) || record_status_is(record, STATUS_IDLE))
+            json_get_string(record, "kept_files") ||
+            json_array_size(json_object_get(record, "kept")) > 0 ||
+            json_object_get(record, "publication") || record_status_is(record, STATUS_RUNNING) ||
+            record_status_is(record, STATUS_IDLE))
             add_path(needed, json_get_string(repository, "store"));
         const char *key = json_get_string(json_object_get(record, "rootfs"), "key");
         if (key &&

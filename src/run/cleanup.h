@@ -1,7 +1,6 @@
 /* Removing what a run needed while it lasted, also after its supervisor was killed. */
 #pragma once
 
-#include "run/observer.h"
 #include "run/state.h"
 #include "workspace/workspace.h"
 
@@ -15,18 +14,15 @@
  */
 void cleanup_disk(const Scratch *scratch);
 
+/* Removes the working files of capture and the gate, which makes room for the record. */
+void cleanup_check(const Scratch *scratch);
+
 /* Once the record is saved. It spares the workspace of a record that has "kept_files" or is idle.
  * `workspace` and `record` may be NULL. */
 bool cleanup_scratch(const Scratch *scratch, Workspace *workspace, const json_t *record,
                      GError **error);
 
 Workspace *cleanup_reopen(const Scratch *scratch, GError **error);
-
-/* Finds the runs whose supervisor is gone, keeps their work as interrupted runs, and cleans up. */
-void cleanup_abandoned(const char *state, const Observer *observer);
-
-/* Captures and judges a run's "kept_files" once more, and updates its record. */
-bool cleanup_retry(const char *state, json_t *record, const Observer *observer, GError **error);
 
 /* Removes a run altogether. One that is still going is an error. */
 bool cleanup_run(const char *state, const char *id, GError **error);

@@ -12,10 +12,12 @@
 #include "run/assembly.h"
 #include "run/cache.h"
 #include "run/cleanup.h"
+#include "run/full_disk.h"
 #include "run/harvest.h"
 #include "run/outlet.h"
 #include "run/publication.h"
 #include "run/record.h"
+#include "run/recovery.h"
 #include "run/root_store.h"
 #include "run/run_policy.h"
 #include "run/run_secrets.h"
@@ -24,6 +26,7 @@
 #include "run/supervise.h"
 #include "run/thread_files.h"
 #include "run/thread_host.h"
+#include "run/worktree_rescue.h"
 #include "workspace/layer.h"
 
 #include <signal.h>
@@ -262,6 +265,7 @@ static bool run_command(Run *run, int *exit_code, GError **error)
         return false;
 
     run->started = true;
+    run->tmpfs = sandbox_tmpfs(sandbox) ? g_array_ref(sandbox_tmpfs(sandbox)) : NULL;
     close_fd(&run->cache_hold);
     close_fd(&run->thread_lock);
     if (thread)
@@ -310,6 +314,29 @@ static void add_usage(json_t *record, json_t *usage)
     record_set(record, "usage", sum);
 }
 
+static bool rescue_worktrees(const Run *run, const char *disk_dir, const GArray *tmpfs)
+{
+    bool has_any = false;
+    for (guint i = 0; run->started && i < run->parts->len; i++) {
+        const Part *part = part_at(run, i);
+        has_any |=
+            part->workspace &&
+            worktree_rescue(&(WorktreeRescue){part->scratch, part->workspace, disk_dir, tmpfs});
+    }
+    return has_any;
+}
+
+/* The disk directory goes first, which makes room for what has to be copied out of memory. */
+static void clear_temporary_files(Run *run)
+{
+    g_autofree char *disk_dir = scratch_path(run->scratch, SCRATCH_DISK);
+    g_autoptr(GArray) tmpfs = g_steal_pointer(&run->tmpfs);
+    bool has_worktrees = rescue_worktrees(run, disk_dir, NULL);
+    cleanup_disk(run->scratch);
+    if (has_worktrees)
+        rescue_worktrees(run, NULL, tmpfs);
+}
+
 static int perform(Run *run)
 {
     int exit_code = EXIT_FAILED;
@@ -330,7 +357,7 @@ static int perform(Run *run)
         catch_up_with_thread(run);
     if (run->started)
         artifacts_collect(run->state, run->scratch, run->policy->secrets, run->record);
-    cleanup_disk(run->scratch);
+    clear_temporary_files(run);
     bool delivers = exit_code == 0 && (options->apply || options->branch || options->pull_request);
     for (guint i = 0; run->started && i < run->parts->len; i++) {
         const Part *part = part_at(run, i);
@@ -389,23 +416,50 @@ static bool begin(Run *run, GError **error)
     return true;
 }
 
+/* A started run keeps its files if its record cannot be saved, for a later recovery. */
+static bool save(const Run *run, GError **error)
+{
+    for (guint i = 0; i < run->parts->len; i++)
+        full_disk_explain_record(run->state, part_at(run, i)->record);
+    if (parts_save(run->state, run->parts, NULL))
+        return true;
+    for (guint i = 0; i < run->parts->len; i++)
+        cleanup_check(part_at(run, i)->scratch);
+    if (parts_save(run->state, run->parts, error))
+        return true;
+    full_disk_explain(run->state, run->started ? run->scratch->id : NULL, error);
+    for (guint i = 0; run->started && i < run->parts->len; i++)
+        recovery_set_aside(part_at(run, i)->scratch);
+    if (!run->started)
+        clean_up(run);
+    if (!run->started && !record_status_is(run->record, STATUS_IDLE))
+        cleanup_run(run->state, run->scratch->id, NULL);
+    return false;
+}
+
+static bool make_run_dir(const Run *run, GError **error)
+{
+    g_autofree char *run_dir = state_run_path(run->state, run->scratch->id, NULL);
+    return file_make_dirs(run_dir, error);
+}
+
 json_t *run_execute(const char *state, const RunOptions *options, const Observer *observer,
                     GError **error)
 {
     gint64 began_us = g_get_monotonic_time();
     g_auto(Run) run = RUN_OF(state, options, observer, true);
-    if (!(run.policy = run_policy_new(state, options, error)) || !check_exposure(&run, error) ||
-        !begin(&run, error))
+    if (!(run.policy = run_policy_new(state, options, error)) || !check_exposure(&run, error))
         return NULL;
-    g_autofree char *run_dir = state_run_path(state, run.scratch->id, NULL);
-    if (!file_make_dirs(run_dir, error))
+    if (!begin(&run, error) || !make_run_dir(&run, error)) {
+        full_disk_explain(state, NULL, error);
         return NULL;
+    }
 
     record_set(run.record, "exit_code", json_integer(perform(&run)));
     json_int_t before_ms = json_get_integer(run.record, "duration_ms");
     record_set(run.record, "duration_ms",
                json_integer(before_ms + (g_get_monotonic_time() - began_us) / 1000));
-    if (!parts_save(state, run.parts, error))
+    if (!save(&run, error))
         return NULL;
 
     clean_up(&run);

@@ -2,12 +2,17 @@
 
 #include "base/channel.h"
 #include "base/fd.h"
+#include "base/helper.h"
 #include "run/artifacts.h"
 #include "run/cleanup.h"
+#include "run/full_disk.h"
 #include "run/harvest.h"
 #include "run/record.h"
+#include "run/recovery.h"
 #include "run/thread_files.h"
 #include "run/thread_host.h"
+#include "run/worktree_rescue.h"
+#include "sandbox/tmpfs_roots.h"
 
 #include <sys/socket.h>
 
@@ -39,24 +44,43 @@ void thread_line_clear(ThreadLine *line)
     g_clear_pointer(&line->secrets, g_ptr_array_unref);
 }
 
-static bool check_live(const char *state, json_t *record, const GPtrArray *secrets,
+static void copy_worktrees(const ThreadLine *line, const Scratch *scratch,
+                           const Workspace *workspace)
+{
+    g_autoptr(GArray) tmpfs = tmpfs_roots_new();
+    for (int fd = -1;; fd = -1) {
+        g_autoptr(json_t) message = channel_receive(line->connection, &fd, NULL);
+        g_autofree char *path = helper_decode_path(json_object_get(message, "path"));
+        if (!path)
+            break;
+        tmpfs_roots_add(tmpfs, path, fd);
+    }
+    g_autofree char *disk_dir = scratch_path(scratch, SCRATCH_DISK);
+    worktree_rescue(&(WorktreeRescue){scratch, workspace, disk_dir, tmpfs, .is_live = true});
+}
+
+static bool check_live(const char *state, json_t *record, const ThreadLine *line,
                        const Approvals *approvals, const Observer *observer, GError **error)
 {
     g_autofree char *id = g_strdup(json_get_string(record, "id"));
     g_autofree char *path = state_scratch_path(state, id, NULL);
     Scratch scratch = {id, path, -1};
+    const GPtrArray *secrets = line->secrets;
     record_add_network(state, record);
     artifacts_collect(state, &scratch, secrets, record);
     if (!json_is_object(json_object_get(record, "repository")))
         return record_save(state, record, error);
     g_autoptr(Workspace) workspace = cleanup_reopen(&scratch, error);
+    if (!workspace)
+        return false;
+    copy_worktrees(line, &scratch, workspace);
     Approvals asking = approvals ? *approvals : (Approvals){0};
     asking.secrets = secrets;
-    if (workspace)
-        harvest_run(&(Harvest){state, &scratch, workspace, secrets, observer,
-                               approvals ? &asking : NULL, .is_live = true},
-                    record);
-    return workspace && record_save(state, record, error);
+    harvest_run(&(Harvest){state, &scratch, workspace, secrets, observer,
+                           approvals ? &asking : NULL, .is_live = true},
+                record);
+    full_disk_explain_record(state, record);
+    return record_save(state, record, error);
 }
 
 /* A supervisor that is on its way up or down does not answer, and nor does one that was killed. */
@@ -64,7 +88,8 @@ static bool wait_a_little(const char *state, const char *id, const Observer *obs
                           unsigned *waited_ms, GError **error)
 {
     g_usleep(THREAD_RETRY_MS * 1000L);
-    cleanup_abandoned(state, observer);
+    if (!recovery_finish(state, id, observer, NULL, error))
+        return false;
     return (*waited_ms += THREAD_RETRY_MS) < THREAD_PATIENCE_MS ||
            fail(error, "thread %s does not answer", id);
 }
@@ -78,10 +103,12 @@ json_t *thread_settle(const char *state, const char *id, const Approvals *approv
         if (!record_status_is(record, STATUS_RUNNING))
             return g_steal_pointer(&record);
         g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
-        if (*lock >= 0 && thread_call(&line, state, id, "secrets"))
-            return check_live(state, record, line.secrets, approvals, observer, error)
-                       ? g_steal_pointer(&record)
-                       : NULL;
+        if (*lock >= 0 && thread_call(&line, state, id, "secrets")) {
+            if (check_live(state, record, &line, approvals, observer, error))
+                return g_steal_pointer(&record);
+            full_disk_explain(state, NULL, error);
+            return NULL;
+        }
         close_fd(lock);
         if (!wait_a_little(state, id, observer, &waited_ms, error))
             return NULL;
@@ -108,8 +135,12 @@ json_t *thread_stop(const char *state, const char *id, const Observer *observer,
         bool is_idle = record_status_is(record, STATUS_IDLE);
         if (!is_idle && !record_status_is(record, STATUS_RUNNING))
             return g_steal_pointer(&record);
-        if (is_idle && scratch)
-            return finish(state, scratch, record, error) ? g_steal_pointer(&record) : NULL;
+        if (is_idle && scratch) {
+            if (finish(state, scratch, record, error))
+                return g_steal_pointer(&record);
+            full_disk_explain(state, NULL, error);
+            return NULL;
+        }
         close_fd(&lock);
         g_clear_pointer(&scratch, scratch_free);
         if (!wait_a_little(state, id, observer, &waited_ms, error))

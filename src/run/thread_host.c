@@ -2,10 +2,13 @@
 
 #include "base/channel.h"
 #include "base/fd.h"
+#include "base/helper.h"
 #include "run/control.h"
+#include "sandbox/tmpfs_roots.h"
 
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
 typedef struct {
     int fd;
@@ -66,6 +69,18 @@ static bool hand_over(const Client *client, const char *type, int given)
     return fd >= 0 && channel_send(client->fd, json_pack("{s:s}", "type", type), fd, NULL);
 }
 
+static void hand_over_tmpfs(const Client *client, const GArray *roots)
+{
+    for (guint i = 0; roots && i < roots->len; i++) {
+        const TmpfsRoot *root = &g_array_index(roots, TmpfsRoot, i);
+        channel_send(
+            client->fd,
+            json_pack("{s:s, s:o}", "type", "tmpfs", "path", helper_encode_path(root->path)),
+            root->fd, NULL);
+    }
+    shutdown(client->fd, SHUT_WR);
+}
+
 /* False if the connection is done with. One that is dropped unanswered tries again. */
 static bool answer(ThreadHost *host, Client *client)
 {
@@ -79,8 +94,11 @@ static bool answer(ThreadHost *host, Client *client)
     }
     int session = -1;
     client->executes = channel_message_is(message, "exec");
-    return hand_over(client, "secrets", secret_list_to_fd(host->secrets, NULL)) &&
-           client->executes && sandbox_open_channel(host->sandbox, &session, NULL) &&
+    if (!hand_over(client, "secrets", secret_list_to_fd(host->secrets, NULL)))
+        return false;
+    if (!client->executes)
+        hand_over_tmpfs(client, sandbox_tmpfs(host->sandbox));
+    return client->executes && sandbox_open_channel(host->sandbox, &session, NULL) &&
            hand_over(client, "session", session);
 }
 

@@ -1,8 +1,8 @@
 /* The supervisor's side of a thread: a socket in the scratch directory, which no sandbox sees.
  *
  * A client sends one message. "exec" is answered with "secrets" and "session", and "secrets" with
- * the first alone; each brings a descriptor. "sleep" ends the sandbox. The thread is in use for as
- * long as the connection of an "exec" stays open. */
+ * "secrets" and a "tmpfs" for each TmpfsRoot, with its "path"; each brings a descriptor. "sleep"
+ * ends the sandbox. The thread is in use for as long as the connection of an "exec" stays open. */
 #pragma once
 
 #include "run/state.h"

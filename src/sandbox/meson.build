@@ -23,7 +23,7 @@ sandbox_dep = declare_dependency(
     'mount_plan.c', 'mount_tree.c', 'resources.c', 'sandbox.c', 'socket_service.c',
     'exec_service.c', 'system_root.c', 'systemd_scope.c', 'terminal.c', 'threshold.c',
     'toolchains.c', 'walls.c', sandbox_filters,
-    'inside_libraries.c', 'own_root.c',
+    'inside_libraries.c', 'own_root.c', 'tmpfs_roots.c',
     embed.process('../../data/system-paths.json', '../../data/toolchains.json'),
     dependencies: confine_dep),
   dependencies: confine_dep)

@@ -5,6 +5,7 @@
 #include "base/spawn.h"
 #include "sandbox/disk_watch.h"
 #include "sandbox/memory_watch.h"
+#include "sandbox/tmpfs_roots.h"
 #include "sandbox/walls.h"
 
 #include <fcntl.h>
@@ -26,6 +27,7 @@ struct Sandbox {
     int channel;
     int terminal;
     GArray *ports;
+    GArray *tmpfs;
     Cgroup *cgroup;
     MemoryWatch *memory;
     DiskWatch *disk;
@@ -119,7 +121,9 @@ static bool build(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
         (!identity_is_privileged(spec->identity) &&
          !identity_map_child(spec->identity, sandbox->init, spec->is_open, spec->group, error)) ||
         !channel_send(sandbox->channel, plan_limits(sandbox, spec), -1, error) ||
-        !await_init(sandbox, spec, &root, error))
+        !await_init(sandbox, spec, &root, error) ||
+        (spec->tmpfs_top &&
+         !(sandbox->tmpfs = tmpfs_roots_open(root, spec->mounts, spec->tmpfs_top, error))))
         return false;
     return sandbox->holds.memory == LIMIT_ENFORCED ||
            ((sandbox->memory = memory_watch_new(root, spec->mounts, error)) &&
@@ -159,6 +163,7 @@ void sandbox_free(Sandbox *sandbox)
     for (guint i = 0; i < sandbox->ports->len; i++)
         close_fd(&g_array_index(sandbox->ports, int, i));
     g_array_unref(sandbox->ports);
+    g_clear_pointer(&sandbox->tmpfs, g_array_unref);
     cgroup_free(sandbox->cgroup);
     memory_watch_free(sandbox->memory);
     disk_watch_free(sandbox->disk);
@@ -168,6 +173,11 @@ void sandbox_free(Sandbox *sandbox)
 LimitHolds sandbox_holds(const Sandbox *sandbox)
 {
     return sandbox->holds;
+}
+
+GArray *sandbox_tmpfs(const Sandbox *sandbox)
+{
+    return sandbox->tmpfs;
 }
 
 int sandbox_take_port(Sandbox *sandbox, size_t index)

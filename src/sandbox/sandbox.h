@@ -42,6 +42,7 @@ typedef struct {
     const char *cwd;
     const int *fds; /* as in Spawn */
     size_t fd_count;
+    const char *tmpfs_top; /* as `top` in tmpfs_roots_open(), for sandbox_tmpfs(); or NULL */
 } SandboxSpec;
 
 typedef enum {
@@ -63,6 +64,9 @@ void sandbox_free(Sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
 LimitHolds sandbox_holds(const Sandbox *sandbox);
+
+/* An array of TmpfsRoot, to which the caller may take a reference; NULL without spec.tmpfs_top. */
+GArray *sandbox_tmpfs(const Sandbox *sandbox);
 
 /* The caller takes the socket for spec.ports[index]; and the master of the terminal, or -1. */
 int sandbox_take_port(Sandbox *sandbox, size_t index);

@@ -1,10 +1,14 @@
 """After SIGKILL of postern."""
 
+import fcntl
 import json
+import os
+import signal
 from pathlib import Path
 
 from support import processes
 from support.processes import kill_with_descendants as kill
+from support.waiting import until
 
 WORK = (
     "echo one > a; git add a; git commit -qm First; echo two > b;"
@@ -101,3 +105,49 @@ def test_a_run_that_fills_the_disk_with_temporary_files_keeps_its_work(anyone):
     result = anyone.call("unshare", "-rm", "sh", "-c", script, cwd=repo)
     assert "the disk is nearly full" in result.stderr
     assert "+kept\n" in result.stdout
+
+
+def stall_check(user, repo):
+    """Leaves an interrupted run, and returns its id and a lock. Until that is closed, any check of
+    the run waits, since its secrets cannot be opened."""
+    flags = ["--env", "MY_PASSWORD=light-blue"]
+    script = "echo work >new; echo up; sleep 99"
+    run = user.start("postern", "run", *flags, "--", "sh", "-c", script, cwd=repo)
+    assert run.stdout.readline() == "up\n"
+    kill(run)
+    lock = os.open(user.state / "secrets", os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    return next((user.state / "runs").iterdir()).name, lock
+
+
+def test_a_slow_recovery_is_set_aside_and_said_once(anyone):
+    run, lock = stall_check(anyone, anyone.repo())
+    first = anyone.postern("ls")
+    assert f"to try again: postern recover {run}" in first.stderr
+    assert "interrupted  error" in first.stdout
+    for command in [["ls"], ["gc"], ["run", "--no-repo", "--", "true"]]:
+        assert run not in anyone.postern(*command).stderr
+    os.close(lock)
+    assert json.loads(anyone.postern("ls", "--json").stdout)[1]["gate"]["verdict"] == "error"
+    assert "+work\n" in anyone.postern("diff", run).stdout
+    assert not list((anyone.state / "scratch").iterdir())
+
+
+def test_rm_does_not_check_the_run_first(anyone):
+    run, lock = stall_check(anyone, anyone.repo())
+    assert anyone.postern("rm", run).stderr == f"postern: removed run {run}\n"
+    os.close(lock)
+    assert not list((anyone.state / "scratch").iterdir())
+
+
+def test_a_check_that_is_cut_off_can_be_recovered(anyone):
+    run, lock = stall_check(anyone, anyone.repo())
+    check = anyone.start("postern", "recover", run)
+    until(lambda: processes.descendants(check.pid))
+    check.send_signal(signal.SIGINT)
+    assert check.wait() == -signal.SIGINT
+    until(lambda: "was cut off" in anyone.postern("ls").stderr)
+    assert anyone.postern("ls").stderr == ""
+    os.close(lock)
+    assert "passed" in anyone.postern("recover", run).stderr
+    assert "+work\n" in anyone.postern("diff", run).stdout
