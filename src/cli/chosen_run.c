@@ -29,11 +29,16 @@ bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary, const GO
         ui_say("`postern %s` takes one run", (*argv)[0]);
         return false;
     }
+    return chosen_run_find(run, (*argv)[1] ?: "last");
+}
+
+bool chosen_run_find(ChosenRun *run, const char *word)
+{
     progress_init(&run->progress, false);
-    if (!recover(run, (*argv)[1] ?: "last") || !(run->state = progress_open_state(&run->progress)))
+    if (!recover(run, word) || !(run->state = progress_open_state(&run->progress)))
         return false;
     g_autoptr(GError) error = NULL;
-    g_autofree char *id = record_resolve(run->state, (*argv)[1] ?: "last", &error);
+    g_autofree char *id = record_resolve(run->state, word, &error);
     run->record = id ? record_load(run->state, id, &error) : NULL;
     if (record_is_open_thread(run->record) && !run->as_stored) {
         json_decref(run->record);

@@ -20,6 +20,9 @@ typedef struct {
 bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary,
                      const GOptionEntry *entries);
 
+/* For a command that parses its own arguments. `word` is what was typed for the run. */
+bool chosen_run_find(ChosenRun *run, const char *word);
+
 /* Ahead of output, for which a reader may make us wait. */
 void chosen_run_unlock(ChosenRun *run);
 

@@ -30,6 +30,12 @@ static const char *outcome(const json_t *record, Style *style)
     }
     if (g_str_equal(verdict, "pass"))
         return "passed";
+    if (g_str_equal(verdict, "empty") && json_array_size(json_object_get(record, "kept")) > 0)
+        return "kept";
+    if (g_str_equal(verdict, "empty") && json_array_size(json_object_get(record, "not_kept")) > 0) {
+        *style = STYLE_WARN;
+        return "not kept";
+    }
     *style = g_str_equal(verdict, "empty") ? STYLE_DIM : STYLE_BAD;
     if (g_str_equal(verdict, "empty"))
         return "-";
@@ -145,7 +151,9 @@ int command_rm(char ***argv)
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the ids that were removed", NULL},
         {NULL}};
-    if (!command_parse(argv, "RUN...|last", "Removes runs, with their change sets.", entries))
+    if (!command_parse(argv, "RUN...|last",
+                       "Removes runs, with their change sets and all else that they kept.",
+                       entries))
         return EXIT_USAGE;
     if (!(*argv)[1]) {
         ui_say("name the run to remove, such as `postern rm last`");

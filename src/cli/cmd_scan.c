@@ -1,42 +1,13 @@
 /* postern scan: the secret scanner alone. */
-#include "base/fd.h"
-#include "base/spawn.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/findings.h"
 #include "cli/ui.h"
 #include "gate/client.h"
+#include "gate/scan_client.h"
 
-enum {
-    REPORT_BYTES_MAX = 256 << 20
-};
-
-static json_t *scan(char **paths, GError **error)
-{
-    g_autofree char *program = spawn_helper_path("postern-scan", error);
-    AUTO_CLOSE int out_fd = program ? fd_from_bytes(span_of(""), error) : -1;
-    if (out_fd < 0)
-        return NULL;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, program);
-    g_strv_builder_addv(builder, (const char **)paths);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    const int fds[] = {STDIN_FILENO, out_fd, STDERR_FILENO};
-    pid_t pid = spawn_start(
-        &(Spawn){.argv = (const char *const *)argv, .fds = fds, .fd_count = G_N_ELEMENTS(fds)},
-        error);
-    if (pid < 0)
-        return NULL;
-    int status = spawn_wait(pid);
-    if (status != 0) {
-        error_set(error, "the scanner ended with status %d", status);
-        return NULL;
-    }
-    lseek(out_fd, 0, SEEK_SET);
-    g_autoptr(GString) text = fd_read_all(out_fd, REPORT_BYTES_MAX, error);
-    return text ? json_parse(span_of_string(text), error) : NULL;
-}
+#include <unistd.h>
 
 static void print_report(const json_t *report)
 {
@@ -78,7 +49,8 @@ int command_scan(char ***argv)
     }
 
     g_autoptr(GError) error = NULL;
-    g_auto(GateResult) result = {.report = scan(*argv + 1, &error)};
+    g_auto(GateResult) result = {
+        .report = scan_ask(&(ScanRequest){(const char *const *)*argv + 1, STDIN_FILENO}, &error)};
     if (!result.report)
         gate_result_error(&result, error->message);
     if (!findings_print_formatted(result.report, format))

@@ -40,6 +40,7 @@ int command_show(char ***argv);
 int command_log(char ***argv);
 int command_diff(char ***argv);
 int command_apply(char ***argv);
+int command_export(char ***argv);
 int command_publish(char ***argv);
 int command_credential(char ***argv);
 int command_recover(char ***argv);

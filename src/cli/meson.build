@@ -10,6 +10,7 @@ cli_sources = cli_words + files(
   'cmd_connection.c',
   'cmd_credential.c',
   'cmd_doctor.c',
+  'cmd_export.c',
   'cmd_gate.c',
   'cmd_log.c',
   'cmd_mcp.c',

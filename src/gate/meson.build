@@ -1,5 +1,5 @@
 gate_client_dep = declare_dependency(
-  link_with: static_library('gate-client', 'client.c', dependencies: base_dep),
+  link_with: static_library('gate-client', 'client.c', 'scan_client.c', dependencies: base_dep),
   dependencies: base_dep)
 
 pcre2 = dependency('libpcre2-8', include_type: 'system')

@@ -34,6 +34,7 @@ typedef struct {
 } Finding;
 
 typedef struct {
+    const GPtrArray *secrets;
     GMutex lock;
     GCond changed;
     GPtrArray *stack; /* of Entry */
@@ -294,7 +295,7 @@ static gpointer help(gpointer data)
 {
     Worker *worker = data;
     /* The first thread has a scanner, and does the work of any that cannot have one. */
-    g_autoptr(Scanner) scanner = scanner_new(NULL, NULL);
+    g_autoptr(Scanner) scanner = scanner_new(worker->sweep->secrets, NULL);
     g_autofree char *buffer = g_malloc(BUFFER_BYTES);
     *worker = (Worker){worker->sweep, scanner, buffer};
     return scanner ? work(worker) : NULL;
@@ -321,9 +322,9 @@ static void work_on_every_core(Worker *first)
     }
 }
 
-json_t *sweep_paths(char *const *paths, GError **error)
+json_t *sweep_paths(char *const *paths, const GPtrArray *secrets, GError **error)
 {
-    g_autoptr(Scanner) scanner = scanner_new(NULL, error);
+    g_autoptr(Scanner) scanner = scanner_new(secrets, error);
     if (!scanner)
         return NULL;
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
@@ -335,7 +336,7 @@ json_t *sweep_paths(char *const *paths, GError **error)
     g_array_set_clear_func(findings, finding_clear);
     g_autofree char *buffer = g_malloc(BUFFER_BYTES);
 
-    Sweep sweep = {.stack = stack, .findings = findings};
+    Sweep sweep = {secrets, .stack = stack, .findings = findings};
     g_mutex_init(&sweep.lock);
     g_cond_init(&sweep.changed);
     Worker worker = {&sweep, scanner, buffer};

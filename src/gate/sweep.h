@@ -8,5 +8,6 @@ enum {
     SWEEP_DEPTH_MAX = 1024,
 };
 
-/* The report of docs/scanner.md; NULL if the scanner cannot start. "-" is stdin. */
-json_t *sweep_paths(char *const *paths, GError **error);
+/* The report of docs/scanner.md; NULL if the scanner cannot start. "-" is stdin. `secrets` is as in
+ * scanner_new(). */
+json_t *sweep_paths(char *const *paths, const GPtrArray *secrets, GError **error);

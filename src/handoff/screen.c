@@ -2,30 +2,21 @@
 
 #include "base/fd.h"
 #include "base/git.h"
-#include "base/spawn.h"
 #include "gate/client.h"
+#include "gate/scan_client.h"
 
 /* No encoding that the scanner sees through goes on across it. */
 #define BETWEEN "\n;\n"
 #define HOLDS "the file holds "
 
 enum {
-    REPORT_BYTES_MAX = 16 << 20,
     TOKEN_BYTES_MIN = 8,
 };
 
 static json_t *scan(Span text, GError **error)
 {
-    g_autofree char *program = spawn_helper_path("postern-scan", error);
-    AUTO_CLOSE int in_fd = program ? fd_from_bytes(text, error) : -1;
-    AUTO_CLOSE int out_fd = in_fd >= 0 ? fd_from_bytes(span_of(""), error) : -1;
-    Spawn spawn = {GIT_ARGS(program, "-"), .fds = (int[]){in_fd, out_fd, STDERR_FILENO}, 3};
-    pid_t pid = out_fd >= 0 ? spawn_start(&spawn, error) : -1;
-    if (pid < 0 || !(spawn_wait(pid) == 0 || fail(error, "the scanner failed")))
-        return NULL;
-    lseek(out_fd, 0, SEEK_SET);
-    g_autoptr(GString) output = fd_read_all(out_fd, REPORT_BYTES_MAX, error);
-    return output ? json_parse(span_of_string(output), error) : NULL;
+    AUTO_CLOSE int in_fd = fd_from_bytes(text, error);
+    return in_fd < 0 ? NULL : scan_ask(&(ScanRequest){GIT_ARGS("-"), in_fd}, error);
 }
 
 static bool check_whole(const json_t *report, GError **error)

@@ -58,15 +58,22 @@ static bool name_failure(const Entry *entry, GError **error)
     return fail_errno(error, "cannot copy %s", *entry->path ? entry->path : entry->from_name);
 }
 
+static int make_directory(const Entry *entry)
+{
+    if (entry->to_dir == TREE_COPY_NOWHERE)
+        return TREE_COPY_NOWHERE;
+    return mkdirat(entry->to_dir, entry->to_name, 0777) < 0
+               ? -1
+               : open_beneath(entry->to_dir, entry->to_name, O_PATH, NULL);
+}
+
 static bool copy_directory(TreeCopy *copy, const Entry *entry, int from, GError **error)
 {
     if (entry->depth == TREE_COPY_DEPTH_MAX)
         return fail(error, "%s is over %d directories deep", entry->path, TREE_COPY_DEPTH_MAX);
     g_autoptr(DIR) dir = tree_open(from, ".");
-    AUTO_CLOSE int to = dir && mkdirat(entry->to_dir, entry->to_name, 0777) == 0
-                            ? open_beneath(entry->to_dir, entry->to_name, O_PATH, NULL)
-                            : -1;
-    if (to < 0)
+    AUTO_CLOSE int to = dir ? make_directory(entry) : -1;
+    if (to == -1)
         return name_failure(entry, error);
     for (const struct dirent *each; (errno = 0, each = tree_next(dir));) {
         g_autofree char *path = g_build_filename(entry->path, each->d_name, NULL);
@@ -104,6 +111,8 @@ static bool copy_entry(TreeCopy *copy, const Entry *entry, GError **error)
     if ((copy->wants && !copy->wants(copy->data, entry->path, &info, link)) ||
         !(link || S_ISDIR(info.st_mode) || S_ISREG(info.st_mode)))
         return true;
+    if (entry->to_dir == TREE_COPY_NOWHERE)
+        return !S_ISDIR(info.st_mode) || copy_directory(copy, entry, fd, error);
     if (link ? symlinkat(link, entry->to_dir, entry->to_name) < 0 && !name_failure(entry, error)
              : !copy_content(copy, entry, error))
         return false;

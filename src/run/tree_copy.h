@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 
 enum {
-    TREE_COPY_DEPTH_MAX = 128
+    TREE_COPY_DEPTH_MAX = 128,
+    TREE_COPY_NOWHERE = -2, /* as `to_dir`: only walks the tree, asking `wants` */
 };
 
 typedef struct {

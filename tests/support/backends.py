@@ -12,8 +12,8 @@ _NO_RUN = """deb doctor gate_command gate_hook gate_integrations gate_pack hando
     install review_text scan server_access sessions structure"""
 _OWN_CHOICE = "demo isolation isolation_policy manual rootfs selftest stored_state"
 _NAMESPACE_PARTS = "fail_closed systemd_scope"
-_OUTSIDE_THE_WALLS = """config gate_rules matrix policy reader real_registries review review_post
-    signing trust workspace_property"""
+_OUTSIDE_THE_WALLS = """config export full_disk gate_rules matrix policy reader real_registries
+    review review_post run_secrets signing trust workspace_property"""
 APART = {
     f"test_{name}"
     for names in (_NO_RUN, _OWN_CHOICE, _NAMESPACE_PARTS, _OUTSIDE_THE_WALLS)
@@ -35,6 +35,7 @@ BOTH = {
     "test_root_without_sys_admin_as_in_a_container": "its uid_map is not the host's",
     "test_the_flags_of_each_mount": "its mount table does not show the host's flags",
     "test_every_namespace_is_new": "its namespaces are those of another kernel",
+    "test_at_the_end_of_a_run.*(/tmp|HOME)": "its tmpfs is not the host's",
     "test_an_answer_that_is_cut_.*": "a reset reaches a preview as a plain end",
 }
 DIFFERENCES = {
