@@ -127,6 +127,11 @@ const char *config_text(const Config *config, ConfigKey key)
     return setting ? setting->text : NULL;
 }
 
+bool config_is_public(const Config *config)
+{
+    return g_ascii_strcasecmp(config_text(config, KEY_TIER) ?: "", "public") == 0;
+}
+
 uint64_t config_number(const Config *config, ConfigKey key)
 {
     const Setting *setting = config_get(config, key);

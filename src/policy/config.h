@@ -201,3 +201,6 @@ uint64_t config_number(const Config *config, ConfigKey key); /* or 0 */
 
 /* The texts of a list, newly allocated. */
 char **config_texts(const Config *config, ConfigKey key);
+
+/* Whether the run is of the public tier. */
+bool config_is_public(const Config *config);

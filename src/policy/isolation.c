@@ -131,9 +131,9 @@ static const Setting *find_floor(const Config *config)
 {
     static const Setting review = {.origin = "a review", .number = ISOLATION_NAMESPACE},
                          public = {.origin = "the public tier", .number = ISOLATION_NAMESPACE};
-    return g_str_equal(profile_name(config), "review")            ? &review
-           : g_ascii_strcasecmp(tier_name(config), "public") == 0 ? &public
-                                                                  : NULL;
+    return g_str_equal(profile_name(config), "review") ? &review
+           : config_is_public(config)                  ? &public
+                                                       : NULL;
 }
 
 const Setting *isolation_minimum(const Config *config)

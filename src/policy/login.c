@@ -128,7 +128,7 @@ json_t *login_import(const Preset *preset, const char *name, json_t *file, GErro
 
 static bool expose(Policy *policy, const json_t *login, GError **error)
 {
-    if (g_ascii_strcasecmp(config_text(policy->config, KEY_TIER) ?: "", "public") == 0)
+    if (config_is_public(policy->config))
         return fail(error, "it is exposed, which --tier public never allows");
     json_object_set_new(policy->agent->files, json_get_string(login, "file"),
                         json_deep_copy(json_object_get(policy->agent->connection, "login")));

@@ -31,6 +31,11 @@ bool profile_repository_is(const Config *config, const char *access)
     return json_member_is(row, "repository", access);
 }
 
+bool profile_is_public_or_review(const Config *config)
+{
+    return config_is_public(config) || g_str_equal(profile_name(config), "review");
+}
+
 bool profile_wants_tools(const Policy *policy)
 {
     const Setting *setting = config_get(policy->config, KEY_TOOL_POLICY);

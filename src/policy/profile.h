@@ -23,6 +23,9 @@ const char *profile_name(const Config *config);
 bool profile_has(const Config *config, const char *key);
 bool profile_repository_is(const Config *config, const char *access);
 
+/* Whether the run is of the public tier, or has the review profile. */
+bool profile_is_public_or_review(const Config *config);
+
 /* Lays the preset's "tools" files over the agent's, unless tool_policy is false. After
  * access_grant(). */
 void profile_install_tools(Policy *policy);

@@ -57,7 +57,7 @@ static bool looks_like_config(Span name)
 
 static GString *cut_down_manifest(const Workspace *workspace, GError **error)
 {
-    g_autoptr(IndexFile) whole = workspace_read_manifest(workspace, error);
+    g_autoptr(IndexFile) whole = workspace_read_base_index(workspace, error);
     if (!whole)
         return NULL;
     g_autoptr(Registries) registries = registries_new(REGISTRIES_OPEN);
@@ -112,7 +112,8 @@ void base_policy_free(BasePolicy *base)
 GString *base_policy_setup_inputs(const BasePolicy *base, char **patterns, GError **error)
 {
     g_autofree char *lines = g_strjoinv("\n", patterns);
-    g_autofree char *key = g_strconcat(workspace_base(base->workspace), "\n", lines, NULL);
+    g_autofree char *key =
+        g_strconcat(workspace_checkout_commit(base->workspace), "\n", lines, NULL);
     GString *inputs = recall(base, "inputs", key);
     if (!inputs && (inputs = layer_list_inputs(base->workspace, patterns, error)))
         remember(base, "inputs", key, span_of_string(inputs));

@@ -1,6 +1,6 @@
 /* What the base commit asks for: its .postern.yaml, and the registries that its files name.
  *
- * Paths and blob ids come from the workspace's manifest, and are remembered under the commit's id.
+ * Paths and blob ids are the base's, so none is a submodule's, and are remembered under its id.
  * What was made of the blobs is remembered under theirs. So a warm start runs no git, walks no list
  * of files and parses no lockfile. */
 #pragma once

@@ -29,6 +29,7 @@ static const struct {
     {"checkout", "repositories/*/*-[0-9]*/*"},
     {"objects", "repositories/*/views/*/*"},
     {"memo", "policy/*"},
+    {"memo", "repositories/*/files/*"},
 };
 
 typedef struct {

@@ -179,7 +179,10 @@ static bool open_part(GPtrArray *parts, Part *part, const PartsSetting *setting,
                                 .cache_dir = cache_dir,
                                 .scratch_dir = scratch_dir,
                                 .identity = setting->identity,
-                                .earlier = sequel_repository(run->earlier)};
+                                .earlier = sequel_repository(run->earlier),
+                                .is_mirror = url != NULL,
+                                .is_minimal = profile_is_public_or_review(policy->config),
+                                .warnings = policy->warnings};
     if (!dir || !file_make_dirs(cache_dir, error) || !file_make_dirs(scratch_dir, error))
         return false;
     if (setting->branch && !url && !ref && !options.earlier)

@@ -57,11 +57,6 @@ static char *channel_scope(const Config *config)
     return g_strconcat("channel:", config_text(config, KEY_CHANNEL), NULL);
 }
 
-static bool is_public(const Config *config)
-{
-    return g_ascii_strcasecmp(config_text(config, KEY_TIER) ?: "", "public") == 0;
-}
-
 typedef struct {
     const Preset *preset;
     char **env;
@@ -115,7 +110,7 @@ json_t *stored_choose_variables(const json_t *all, const Config *config, const c
     g_autofree char *channel = channel_scope(config), *lower = g_ascii_strdown(project ?: "", -1);
     g_autofree char *project_scope = g_strconcat("project:", lower, NULL);
     return choose(
-        is_public(config) ? NULL : all, config, CLASS_VARIABLE,
+        config_is_public(config) ? NULL : all, config, CLASS_VARIABLE,
         (const char *const[]){repo_scope ?: "", project_scope, "user", channel, "org", NULL},
         is_wanted_variable, env);
 }
@@ -150,7 +145,7 @@ static bool is_wanted_server(const json_t *entry, const void *profile)
 json_t *stored_choose_servers(const json_t *all, const Config *config)
 {
     g_autofree char *channel = channel_scope(config);
-    return choose(is_public(config) ? NULL : all, config, CLASS_MCP,
+    return choose(config_is_public(config) ? NULL : all, config, CLASS_MCP,
                   (const char *const[]){"org", channel, "user", NULL}, is_wanted_server,
                   profile_name(config));
 }

@@ -17,6 +17,12 @@ enum {
     TICK_TRIES_MAX = 6000,
 };
 
+enum {
+    LABEL_COMMIT = 1,
+    LABEL_VIEW,
+    LABEL_PARTS,
+};
+
 static char *slot_path(const Checkout *checkout, const char *name)
 {
     return g_build_filename(checkout->slot, name, NULL);
@@ -47,23 +53,24 @@ const char *checkout_sparse_config(const Repository *repository)
                : "[core]\n\tsparseCheckout = true\n";
 }
 
-/* A label is a layout followed by the path of a view. Only within one layout can a checkout be
- * moved from one commit to another. */
-static char *make_label(const Repository *repository, const char *view)
+/* A label is "LAYOUT COMMIT VIEW". Only within one layout can a checkout be moved from one commit
+ * to another. The view is for filling holes, so the label of a shared slot has none. */
+static char *make_label(const Repository *repository, const char *commit, const char *view)
 {
     g_autofree char *boot = store_boot_name();
     g_autofree char *layout =
         g_strconcat(boot, checkout_sparse_config(repository), repository->sparse, NULL);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, layout, -1);
-    return g_strdup_printf("%.16s %s", hash, view);
+    g_autofree char *hash = store_hash(layout);
+    return g_strdup_printf("%.16s %s %s", hash, commit, view);
 }
 
-/* The view that the slot was made from, or NULL if the slot cannot be built on. */
-static const char *current_view(const Checkout *checkout, const Repository *repository)
+/* The parts of the slot's label, or NULL if the slot cannot be built on. */
+static char **split_label(const Checkout *checkout, const Repository *repository)
 {
-    g_autofree char *layout = make_label(repository, "");
-    bool usable = checkout->label && g_str_has_prefix(checkout->label, layout);
-    return usable ? checkout->label + strlen(layout) : NULL;
+    g_autofree char *empty = make_label(repository, "", "");
+    g_auto(GStrv) parts = g_strsplit(checkout->label ?: "", " ", LABEL_PARTS);
+    bool usable = g_strv_length(parts) == LABEL_PARTS && g_str_equal(parts[0], g_strchomp(empty));
+    return usable ? g_steal_pointer(&parts) : NULL;
 }
 
 /* File times advance in ticks. A write in the tick of the checkout would leave ctime as it is. */
@@ -168,13 +175,13 @@ bool checkout_claim_copy(Checkout *checkout, const Store *store, GError **error)
 {
     if (!claim(checkout, store, NULL, error))
         return false;
-    const char *view = current_view(checkout, store->repository);
+    g_auto(GStrv) label = split_label(checkout, store->repository);
     g_autofree char *holes = slot_path(checkout, "holes");
     AUTO_CLOSE int holes_fd = open(holes, O_RDONLY | O_CLOEXEC);
     if (holes_fd < 0 && errno == ENOENT)
         return true;
     /* A copy that cannot be mended is made anew by checkout_move(). */
-    if (!view || holes_fd < 0 || !fill_holes(checkout, view, holes_fd))
+    if (!label || holes_fd < 0 || !fill_holes(checkout, label[LABEL_VIEW], holes_fd))
         g_clear_pointer(&checkout->label, g_free);
     return remove_from_slot(checkout, "holes", error);
 }
@@ -182,7 +189,7 @@ bool checkout_claim_copy(Checkout *checkout, const Store *store, GError **error)
 bool checkout_claim_shared(Checkout *checkout, const Store *store, const Snapshot *snapshot,
                            GError **error)
 {
-    g_autofree char *wanted = make_label(store->repository, snapshot->view);
+    g_autofree char *wanted = make_label(store->repository, snapshot->checkout, "");
     if (!claim(checkout, store, wanted, error))
         return false;
     if (g_strcmp0(checkout->label, wanted) == 0)
@@ -194,7 +201,7 @@ bool checkout_claim_shared(Checkout *checkout, const Store *store, const Snapsho
 static bool read_tree(const Checkout *checkout, const Snapshot *snapshot, GError **error)
 {
     return run_git(checkout, snapshot->view, MANIFEST,
-                   GIT_ARGS("git", "read-tree", "--reset", "-u", snapshot->base), -1, error);
+                   GIT_ARGS("git", "read-tree", "--reset", "-u", snapshot->checkout), -1, error);
 }
 
 bool checkout_discard(const Checkout *checkout, GError **error)
@@ -248,17 +255,16 @@ static bool move_in_place(const Checkout *checkout, const Snapshot *snapshot)
 
 bool checkout_move(Checkout *checkout, const Store *store, const Snapshot *snapshot, GError **error)
 {
-    const char *view = current_view(checkout, store->repository);
-    if (g_strcmp0(view, snapshot->view) == 0)
-        return true;
-    bool moved = view && move_in_place(checkout, snapshot);
+    g_auto(GStrv) label = split_label(checkout, store->repository);
+    bool moved = label && (g_str_equal(label[LABEL_COMMIT], snapshot->checkout) ||
+                           move_in_place(checkout, snapshot));
     g_clear_pointer(&checkout->label, g_free);
     if (!moved && !make_anew(checkout, store->repository, snapshot, error))
         return fail_prefix(error, "cannot check out %.12s%s: ", snapshot->base,
                            store->repository->partial
                                ? " (in a partial clone, check it out once to fetch its files)"
                                : "");
-    checkout->label = make_label(store->repository, snapshot->view);
+    checkout->label = make_label(store->repository, snapshot->checkout, snapshot->view);
     return true;
 }
 

@@ -96,7 +96,10 @@ static void append_edit(GString *out, const char *path, const IndexEdit *edit, c
 {
     guint8 flags = (edit->kind == INDEX_EDIT_INTENT ? FLAG_INTENT_TO_ADD : 0) |
                    (old && old->sparse ? FLAG_SKIP_WORKTREE : 0);
+    size_t start = out->len;
     index_append_entry(out, path, &edit->entry, flags, sha256);
+    if (edit->kind == INDEX_EDIT_FILTERED && old && old->mode == edit->entry.mode)
+        memcpy(out->str + start, old->fields, AT_ID);
 }
 
 GString *index_edits_apply(IndexEdits *edits, const IndexFile *manifest)

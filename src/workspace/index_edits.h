@@ -8,6 +8,8 @@
 typedef enum {
     INDEX_EDIT_PLAIN = '=',
     INDEX_EDIT_INTENT = 'N', /* from `git add -N` */
+    /* The entry is what a filter makes of the file, so the manifest's stat data holds for it. */
+    INDEX_EDIT_FILTERED = 'F',
 } IndexEditKind;
 
 typedef struct {

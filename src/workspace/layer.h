@@ -16,7 +16,7 @@ enum {
     LAYER_PATHS_MAX = 500
 };
 
-/* The files of the base commit that match these lines of a .gitignore, as `git ls-files -s -z`
+/* The files of the checkout that match these lines of a .gitignore, as `git ls-files -s -z`
  * lists them. */
 GString *layer_list_inputs(const Workspace *workspace, char *const *patterns, GError **error);
 

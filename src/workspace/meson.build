@@ -5,8 +5,10 @@ plumbing_dep = declare_dependency(
   dependencies: base_dep)
 
 # From the user's repository into a run.
-inward = files('base_files.c', 'checkout.c', 'include.c', 'index_edits.c', 'layer.c', 'pool.c',
-  'private_git.c', 'repository.c', 'snapshot.c', 'store.c', 'tags.c', 'workspace.c')
+inward = files('base_files.c', 'checkout.c', 'file_cache.c', 'file_stamp.c', 'include.c',
+  'index_edits.c', 'layer.c', 'pool.c', 'private_git.c', 'refs.c', 'repository.c', 'snapshot.c',
+  'status.c', 'store.c', 'store_draft.c', 'supplied.c', 'tags.c', 'view_notes.c', 'work_view.c',
+  'workspace.c')
 
 # From a run to a change set.
 outward = files('drafts.c', 'lines.c', 'merge.c', 'replay.c', 'survey.c', 'workspace_jobs.c')
@@ -18,7 +20,8 @@ into_work_tree = files('apply.c', 'diff.c', 'hazards.c', 'install.c')
 onto_branch = files('branch.c', 'signing.c')
 
 workspace_dep = declare_dependency(
-  link_with: static_library('workspace', inward, outward, into_work_tree, onto_branch,
+  link_with: static_library('workspace', embed.process('../../data/lfs-filter.sh'),
+    inward, outward, into_work_tree, onto_branch,
     dependencies: [plumbing_dep, policy_dep, sandbox_dep]),
   dependencies: [plumbing_dep, policy_dep, sandbox_dep])
 

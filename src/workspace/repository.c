@@ -93,6 +93,10 @@ static bool read_config(Repository *repository, const Git *git, GError **error)
         char *key = span_dup(name);
         if (g_str_equal(key, "extensions.partialclone") || g_str_has_suffix(key, ".promisor"))
             repository->partial = true;
+        if (g_str_has_prefix(key, "core.") || g_str_has_prefix(key, "filter.") ||
+            g_str_has_prefix(key, "lfs.extension.") || g_str_has_prefix(key, "attr."))
+            g_string_append_printf(repository->conversion, "%s %zu %s\n", key, value.len,
+                                   has_value ? value.data : "true");
         /* Git fetches from the first. */
         if (!remote && g_str_equal(key, "remote.origin.url"))
             remote = span_dup(value);
@@ -108,6 +112,7 @@ Repository *repository_open(const char *dir, GError **error)
 {
     g_autoptr(Repository) repository = g_new0(Repository, 1);
     repository->config = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    repository->conversion = g_string_new("");
     Git git = repository_git(dir);
     if (!locate(repository, &git, error) || !read_config(repository, &git, error) ||
         !bare_read(repository->common_dir, "shallow", &repository->shallow, error))
@@ -128,6 +133,7 @@ void repository_free(Repository *repository)
     g_free(repository->shallow);
     g_free(repository->sparse);
     g_hash_table_unref(repository->config);
+    g_string_free(repository->conversion, TRUE);
     g_free(repository);
 }
 
@@ -147,6 +153,20 @@ bool repository_flag(const Repository *repository, const char *name)
     Span value = span_of(repository_setting(repository, name) ?: "");
     return span_is_caseless(value, "true") || span_is_caseless(value, "yes") ||
            span_is_caseless(value, "on") || g_ascii_strtoll(value.data, NULL, 10) != 0;
+}
+
+char *repository_symbolic_ref(const Repository *repository, const char *name)
+{
+    if (repository_setting(repository, "extensions.refstorage") ||
+        repository_flag(repository, "core.prefersymlinkrefs")) {
+        Git git = repository_git(repository->root);
+        return git_line(&git, GIT_ARGS("symbolic-ref", "-q", name), NULL);
+    }
+    /* A symbolic ref is never packed, and reading its file spares a process. */
+    const char *dir = g_str_equal(name, "HEAD") ? repository->git_dir : repository->common_dir;
+    g_autofree char *text = NULL;
+    bare_read(dir, name, &text, NULL);
+    return text && g_str_has_prefix(text, "ref:") ? g_strdup(g_strstrip(text + 4)) : NULL;
 }
 
 /* Not made canonical, since a ".." after a symlink leads to the parent of its target. */

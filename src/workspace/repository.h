@@ -11,9 +11,11 @@ typedef struct {
     char *origin; /* as origin_https_url() gives it, or NULL */
     bool sha256;
     bool partial;
-    char *shallow;      /* the text of the `shallow` file, or NULL */
-    char *sparse;       /* the patterns of a sparse checkout, or NULL */
-    GHashTable *config; /* names are as `git config --list` prints them */
+    bool is_mirror;      /* its branches are the origin's; set by whoever knows */
+    char *shallow;       /* the text of the `shallow` file, or NULL */
+    char *sparse;        /* the patterns of a sparse checkout, or NULL */
+    GHashTable *config;  /* names are as `git config --list` prints them */
+    GString *conversion; /* the settings that can change how git stores a file, as text */
 } Repository;
 
 /* Git as the user has set it up, in `dir`. It fetches nothing and sees no replacement object. */
@@ -36,6 +38,9 @@ const char *repository_relative(const Repository *repository, const char *path);
 /* NULL if it is not set. */
 const char *repository_setting(const Repository *repository, const char *name);
 bool repository_flag(const Repository *repository, const char *name);
+
+/* The ref that the symbolic ref `name` points to, or NULL. */
+char *repository_symbolic_ref(const Repository *repository, const char *name);
 
 /* The absolute path that a setting's value names, if relative ones start from `dir`. */
 char *repository_expand_path(const char *dir, const char *value);

@@ -1,36 +1,38 @@
-/* The commit that a run starts from: HEAD, with one commit on top for whatever is uncommitted. */
+/* What a run starts from: the user's HEAD and refs, and two private commits for the files. */
 #pragma once
 
-#include "base/json.h"
-#include "workspace/index_edits.h"
+#include "workspace/refs.h"
+#include "workspace/status.h"
 #include "workspace/store.h"
 
 typedef struct {
-    char *head;   /* NULL before the first commit */
-    char *branch; /* NULL if HEAD is detached */
-    char *base;
-    char *view; /* in the store */
+    char *head;     /* NULL before the first commit */
+    char *branch;   /* NULL if HEAD is detached */
+    char *base;     /* HEAD, or a commit on it with whatever is uncommitted */
+    char *checkout; /* the base, or a commit on it with the content of submodules and LFS files */
+    json_t *refs;   /* as in refs.h */
+    char *view;     /* in the store; it has all of these */
 } Snapshot;
 
-/* A `git status` under way in the user's repository. It is the slowest step of a warm start, so
- * the others run beside it. */
-typedef struct StatusJob StatusJob;
-
-StatusJob *status_job_start(const char *dir, const char *scratch_dir, GError **error);
-void status_job_free(StatusJob *job);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(StatusJob, status_job_free)
+typedef struct {
+    const Store *store;
+    bool is_minimal; /* these two are as in WorkspaceOptions */
+    GPtrArray *warnings;
+    char **tags; /* is set to the `tags` of a RefList */
+} SnapshotRequest;
 
 /* The same work tree always gives the same base. Nothing uncommitted is taken from the
  * directory `withheld`, which is relative to the top, or NULL. */
-bool snapshot_of_work_tree(Snapshot *snapshot, const Store *store, StatusJob *job,
+bool snapshot_of_work_tree(Snapshot *snapshot, const SnapshotRequest *request, StatusJob *job,
                            const char *withheld, GError **error);
-bool snapshot_of_ref(Snapshot *snapshot, const Store *store, const char *ref, GError **error);
+bool snapshot_of_ref(Snapshot *snapshot, const SnapshotRequest *request, const char *ref,
+                     GError **error);
 
 /* From a record's "repository". */
-bool snapshot_of_record(Snapshot *snapshot, const Store *store, const json_t *repository,
-                        GError **error);
+bool snapshot_of_record(Snapshot *snapshot, const SnapshotRequest *request,
+                        const json_t *repository, GError **error);
 
-/* How the user's index differed from the files of the base. */
-IndexEdits *snapshot_read_index_edits(const Snapshot *snapshot, GError **error);
+/* HEAD and the commits that the refs name, one id a line. */
+char *snapshot_list_given(const Snapshot *snapshot);
 
 void snapshot_clear(Snapshot *snapshot);

@@ -6,16 +6,13 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <linux/magic.h>
 #include <sys/ioctl.h>
-#include <sys/vfs.h>
 #include <sys/xattr.h>
 
 enum {
     THREADS_MAX = 8,
     DIRS_PER_THREAD_MIN = 8,
     READABLE_DEPTH_MAX = 256,
-    ZFS_MAGIC = 0x2fc12fc1,
 };
 
 /* What a run can set on a directory without changing the names in it. */
@@ -154,19 +151,6 @@ static void survey_next_level(Survey *survey)
             g_thread_join(threads[i]);
 }
 
-/* On tmpfs a write through mmap() can leave ctime as it was, and a network or FUSE file system
- * promises nothing. There, every file counts as touched. */
-static bool keeps_ctime(int fd)
-{
-    static const unsigned long known[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
-                                          F2FS_SUPER_MAGIC, ZFS_MAGIC,       OVERLAYFS_SUPER_MAGIC};
-    struct statfs system;
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-        if (fstatfs(fd, &system) == 0 && (unsigned long)system.f_type == known[i])
-            return true;
-    return false;
-}
-
 static DIR *open_top(const char *path, GError **error)
 {
     struct stat status;
@@ -191,7 +175,7 @@ GPtrArray *survey_copy(const char *tree, const IndexFile *manifest, bool *top_sp
     Survey survey = {.manifest = manifest,
                      .top_fd = dirfd(top),
                      .pristine = read_traits(dirfd(model), &(struct stat){0}),
-                     .trust_ctime = keeps_ctime(dirfd(top)),
+                     .trust_ctime = work_tree_keeps_ctime(dirfd(top)),
                      .settled = settled,
                      .next_level = g_array_new(FALSE, FALSE, sizeof(Visit)),
                      .touched = g_ptr_array_new_with_free_func(g_free)};

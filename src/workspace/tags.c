@@ -2,14 +2,6 @@
 
 #include "workspace/bare.h"
 
-char *tags_list(const Repository *repository)
-{
-    static const char format[] = "--format=%(if)%(object)%(then)%(object)%(else)%(objectname)%(end)"
-                                 " %(objecttype) %(objectname) %(refname)";
-    Git git = repository_git(repository->root);
-    return git_line(&git, GIT_ARGS("for-each-ref", format, "refs/tags"), NULL) ?: g_strdup("");
-}
-
 static GString *ask(const Repository *repository, const char *git_dir, const char *objects_dir,
                     const char *const *args, Span input, GError **error)
 {
@@ -21,7 +13,7 @@ static GString *ask(const Repository *repository, const char *git_dir, const cha
     return git_run(&(Git){.git_dir = git_dir}, args, input, NULL, error);
 }
 
-/* A view holds just what the base reaches, so a lookup there spares a walk of the history. */
+/* A view holds just what the run's refs reach, so a lookup there spares a walk of the history. */
 bool tags_choose(Tags *tags, const char *list, const Repository *repository, const char *view,
                  const char *scratch_dir, GError **error)
 {

@@ -1,4 +1,5 @@
-/* The tags on a base's history, from which `git describe` and many builds take their version. */
+/* The tags on the history that a run is given, from which `git describe` and many builds take their
+ * version. */
 #pragma once
 
 #include "workspace/repository.h"
@@ -8,10 +9,7 @@ typedef struct {
     char *pack; /* the objects of annotated tags, without ".pack" or ".idx"; or NULL */
 } Tags;
 
-/* All of the user's tags, for tags_choose(). Empty if git cannot list them: no run needs them. */
-char *tags_list(const Repository *repository);
-
-/* Keeps those that name a commit in `view`. */
+/* Keeps those that name a commit in `view`. `list` is the `tags` of a RefList. */
 bool tags_choose(Tags *tags, const char *list, const Repository *repository, const char *view,
                  const char *scratch_dir, GError **error);
 

@@ -5,6 +5,12 @@
 #include "workspace/index_file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+enum {
+    ZFS_MAGIC = 0x2fc12fc1
+};
 
 bool work_tree_stat(int root_fd, const char *path, struct stat *status, GError **error)
 {
@@ -16,6 +22,17 @@ bool work_tree_stat(int root_fd, const char *path, struct stat *status, GError *
     if (failure->code == ENOENT || failure->code == ENOTDIR || failure->code == ELOOP)
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+bool work_tree_keeps_ctime(int fd)
+{
+    static const unsigned long known[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                          F2FS_SUPER_MAGIC, ZFS_MAGIC,       OVERLAYFS_SUPER_MAGIC};
+    struct statfs system;
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (fstatfs(fd, &system) == 0 && (unsigned long)system.f_type == known[i])
+            return true;
     return false;
 }
 

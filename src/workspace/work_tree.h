@@ -16,6 +16,10 @@ typedef struct {
 /* As lstat(), but what lies behind a symlink is not there. st_mode is 0 for what is not there. */
 bool work_tree_stat(int root_fd, const char *path, struct stat *status, GError **error);
 
+/* Whether every change to a file moves its ctime, on the file system of `fd`. On tmpfs a write
+ * through mmap() may not, and a network or FUSE file system promises nothing. */
+bool work_tree_keeps_ctime(int fd);
+
 /* Stores what is now at each path of `known`, and returns those entries. Anything but a file or a
  * symlink gives the empty entry. `known` has what git had there, which decides whether a CRLF is
  * converted. */

@@ -14,7 +14,9 @@
 #include "workspace/include.h"
 #include "workspace/pool.h"
 #include "workspace/private_git.h"
+#include "workspace/supplied.h"
 #include "workspace/survey.h"
+#include "workspace/view_notes.h"
 #include "workspace/workspace_fields.h"
 
 #include <fcntl.h>
@@ -37,6 +39,7 @@ static const struct {
     {"head", offsetof(Workspace, snapshot.head), true},
     {"branch", offsetof(Workspace, snapshot.branch), true},
     {"base", offsetof(Workspace, snapshot.base)},
+    {"checkout", offsetof(Workspace, snapshot.checkout), true},
     {"view", offsetof(Workspace, snapshot.view)},
     {"git_dir", offsetof(Workspace, user_git_dir), true},
     {"origin", offsetof(Workspace, origin), true},
@@ -57,7 +60,8 @@ char *workspace_store_inside(const Workspace *workspace)
 
 static bool save(const Workspace *workspace, GError **error)
 {
-    g_autoptr(json_t) state = json_pack("{sb}", "overlay", workspace->overlay);
+    g_autoptr(json_t) state =
+        json_pack("{sb sO}", "overlay", workspace->overlay, "refs", workspace->snapshot.refs);
     for (size_t i = 0; i < G_N_ELEMENTS(saved_fields); i++) {
         const char *value = G_STRUCT_MEMBER(char *, workspace, saved_fields[i].offset);
         if (value && json_object_set_new(state, saved_fields[i].key, json_string(value)) < 0)
@@ -82,6 +86,9 @@ static bool load(Workspace *workspace, GError **error)
         G_STRUCT_MEMBER(char *, workspace, saved_fields[i].offset) = g_strdup(value);
     }
     workspace->overlay = json_is_true(json_object_get(state, "overlay"));
+    workspace->snapshot.refs = refs_from_json(json_object_get(state, "refs"));
+    workspace->snapshot.checkout =
+        workspace->snapshot.checkout ?: g_strdup(workspace->snapshot.base);
     workspace->checkout.sha256 = strlen(workspace->snapshot.base) == ID_TEXT_SIZE - 1;
     return true;
 }
@@ -95,21 +102,29 @@ static void derive_paths(Workspace *workspace)
         workspace->shallow_file = g_steal_pointer(&shallow);
 }
 
+/* *tags is the list of the user's tags. */
 static bool check_out(Workspace *workspace, const Store *store, StatusJob *status,
-                      const WorkspaceOptions *options, GError **error)
+                      const WorkspaceOptions *options, char **tags, GError **error)
 {
-    const char *ref = options->ref;
-    const char *withheld = repository_relative(store->repository, options->state_dir);
     Checkout *checkout = &workspace->checkout;
     Snapshot *snapshot = &workspace->snapshot;
+    SnapshotRequest request = {store, options->is_minimal, options->warnings, tags};
+    const char *withheld = repository_relative(store->repository, options->state_dir);
     if (!workspace->overlay && !checkout_claim_copy(checkout, store, error))
         return false;
-    if (!(options->earlier ? snapshot_of_record(snapshot, store, options->earlier, error)
-          : ref            ? snapshot_of_ref(snapshot, store, ref, error)
-                           : snapshot_of_work_tree(snapshot, store, status, withheld, error)))
+    if (!(options->earlier ? snapshot_of_record(snapshot, &request, options->earlier, error)
+          : options->ref   ? snapshot_of_ref(snapshot, &request, options->ref, error)
+                           : snapshot_of_work_tree(snapshot, &request, status, withheld, error)) ||
+        !(workspace->overlay ? checkout_claim_shared(checkout, store, snapshot, error)
+                             : checkout_move(checkout, store, snapshot, error)))
         return false;
-    return workspace->overlay ? checkout_claim_shared(checkout, store, snapshot, error)
-                              : checkout_move(checkout, store, snapshot, error);
+    g_autofree char *tree = checkout_tree_path(checkout);
+    if (options->is_minimal || options->ref)
+        supplied_warn_of_none(tree,
+                              options->is_minimal ? "a public run or a review"
+                                                  : "a run that starts from a commit",
+                              options->warnings);
+    return true;
 }
 
 static bool bring_includes(const Workspace *workspace, const WorkspaceOptions *options,
@@ -141,12 +156,12 @@ static bool write_notes(const Workspace *workspace, const Repository *repository
     g_autofree char *email = repository_user_email(repository);
     g_autofree char *author = g_strdup_printf("%s <%s>", name, email);
     g_autoptr(GString) list = workspace_join_paths(included);
-    g_autofree char *given = g_strconcat(workspace->snapshot.head, "\n", NULL);
-    g_autofree char *checkout = g_strconcat(workspace->snapshot.base, "\n", NULL);
+    g_autofree char *given = snapshot_list_given(&workspace->snapshot);
+    g_autofree char *checkout = g_strconcat(workspace->snapshot.checkout, "\n", NULL);
     AUTO_CLOSE int fd = bare_open(BARE_DIR(path), CAPTURE_NOTE_INCLUDED, error);
     return fd >= 0 && fd_write_all(fd, span_of_string(list), error) &&
            bare_write(BARE_DIR(path), CAPTURE_NOTE_EXCLUDES, excludes, error) &&
-           bare_write(BARE_DIR(path), CAPTURE_NOTE_GIVEN, given ?: "", error) &&
+           bare_write(BARE_DIR(path), CAPTURE_NOTE_GIVEN, given, error) &&
            bare_write(BARE_DIR(path), CAPTURE_NOTE_CHECKOUT, checkout, error) &&
            bare_write(BARE_DIR(path), CAPTURE_NOTE_AUTHOR, author, error);
 }
@@ -220,6 +235,7 @@ static bool build(Workspace *workspace, const WorkspaceOptions *options, GError 
     if (options->earlier &&
         g_strcmp0(json_get_string(options->earlier, "path"), repository->root) != 0)
         return fail(error, "the last run here was on another repository");
+    repository->is_mirror = options->is_mirror;
     workspace->root = g_strdup(repository->root);
     workspace->user_git_dir = g_strdup(repository->common_dir);
     workspace->origin = g_strdup(repository->origin);
@@ -228,9 +244,9 @@ static bool build(Workspace *workspace, const WorkspaceOptions *options, GError 
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
     g_autofree char *dir = g_strdup_printf("%s/repositories/%.16s", options->cache_dir, hash);
     Store store = {repository, dir, options->scratch_dir};
-    g_autofree char *all_tags = tags_list(repository);
+    g_autofree char *all_tags = NULL;
     g_auto(Tags) tags = {0};
-    if (!check_out(workspace, &store, status, options, error) ||
+    if (!check_out(workspace, &store, status, options, &all_tags, error) ||
         !tags_choose(&tags, all_tags, repository, workspace->snapshot.view, options->scratch_dir,
                      error))
         return false;
@@ -334,6 +350,11 @@ const char *workspace_base(const Workspace *workspace)
     return workspace->snapshot.base;
 }
 
+const char *workspace_checkout_commit(const Workspace *workspace)
+{
+    return workspace->snapshot.checkout;
+}
+
 const char *workspace_user_git_dir(const Workspace *workspace)
 {
     return workspace->user_git_dir;
@@ -352,6 +373,18 @@ const Checkout *workspace_checkout(const Workspace *workspace)
 IndexFile *workspace_read_manifest(const Workspace *workspace, GError **error)
 {
     return checkout_read_manifest(&workspace->checkout, error);
+}
+
+IndexFile *workspace_read_base_index(const Workspace *workspace, GError **error)
+{
+    g_autoptr(IndexFile) manifest = workspace_read_manifest(workspace, error);
+    if (!manifest || g_str_equal(workspace->snapshot.base, workspace->snapshot.checkout))
+        return g_steal_pointer(&manifest);
+    g_auto(ViewNotes) notes = {0};
+    if (!view_notes_read(&notes, workspace->snapshot.view, error))
+        return NULL;
+    g_autoptr(GBytes) bytes = g_string_free_to_bytes(index_edits_apply(notes.to_base, manifest));
+    return index_file_parse(bytes, manifest->sha256, error);
 }
 
 char *workspace_base_git_dir(const Workspace *workspace, GError **error)
@@ -426,8 +459,9 @@ bool workspace_relax_stat(const Workspace *workspace, GError **error)
 json_t *workspace_describe(const Workspace *workspace)
 {
     const Snapshot *snapshot = &workspace->snapshot;
-    return json_pack("{ss ss? ss? ss sb ss ss}", "path", workspace->root, "head", snapshot->head,
-                     "branch", snapshot->branch, "base", snapshot->base, "dirty",
+    return json_pack("{ss ss? ss? ss ss sO sb ss ss}", "path", workspace->root, "head",
+                     snapshot->head, "branch", snapshot->branch, "base", snapshot->base, "checkout",
+                     snapshot->checkout, "refs", snapshot->refs, "dirty",
                      g_strcmp0(snapshot->head, snapshot->base) != 0, "store", snapshot->view,
                      "mode", workspace->overlay ? "overlay" : "copy");
 }

@@ -21,6 +21,11 @@ typedef struct {
     const char *scratch_dir;     /* this run's, empty; the caller removes it */
     const Identity *identity;
     const json_t *earlier; /* from workspace_describe(): start from that base again; or NULL */
+    bool is_mirror;        /* `dir` is a mirror, whose branches are the origin's */
+    /* For a public run or a review: HEAD's history and the work tree's files, and no further refs,
+     * staged versions, or content of submodules or Git LFS. */
+    bool is_minimal;
+    GPtrArray *warnings; /* gets a line of text for each thing that is not as it is outside */
 } WorkspaceOptions;
 
 /* Writes nothing in the user's repository. */
@@ -43,7 +48,12 @@ const char *workspace_place(const Workspace *workspace);
 /* Where the command starts: `dir`, which exists inside even if it is ignored or empty. */
 char *workspace_cwd(const Workspace *workspace);
 
+/* HEAD plus the user's uncommitted work. No ref inside names it. */
 const char *workspace_base(const Workspace *workspace);
+
+/* The commit whose files the checkout holds: the base, with submodules' files in place of gitlinks
+ * and Git LFS content in place of pointers. */
+const char *workspace_checkout_commit(const Workspace *workspace);
 
 /* The user's common git directory, and their `origin` as an HTTPS URL or NULL. */
 const char *workspace_user_git_dir(const Workspace *workspace);
@@ -51,8 +61,11 @@ const char *workspace_origin(const Workspace *workspace);
 
 const Checkout *workspace_checkout(const Workspace *workspace);
 
-/* Every path of the base commit, checked out or not. No run can write it. */
+/* Every path of the checkout commit, checked out or not. No run can write it. */
 IndexFile *workspace_read_manifest(const Workspace *workspace, GError **error);
+
+/* Every path of the base. */
+IndexFile *workspace_read_base_index(const Workspace *workspace, GError **error);
 
 /* Makes a git directory through which the base commit's objects can be read. */
 char *workspace_base_git_dir(const Workspace *workspace, GError **error);
@@ -80,8 +93,8 @@ bool workspace_restore(const Workspace *workspace, const char *pack_path, const 
 
 void workspace_add_mounts(const Workspace *workspace, MountPlan *plan, bool writable);
 
-/* The record's "repository" object: {"path", "head", "branch", "base", "dirty", "store", "mode"}.
- * It is all that change_set.h needs later. */
+/* The record's "repository" object: {"path", "head", "branch", "base", "checkout", "refs", "dirty",
+ * "store", "mode"}. It is all that change_set.h needs later. */
 json_t *workspace_describe(const Workspace *workspace);
 
 typedef struct {
