@@ -1,7 +1,7 @@
 #include "workspace/drafts.h"
 
 #include "workspace/lines.h"
-#include "workspace/snapshot.h"
+#include "workspace/view_notes.h"
 
 typedef struct {
     Entry entry;
@@ -34,12 +34,11 @@ void drafts_free(Drafts *drafts)
 static bool read_staged(Drafts *drafts, GError **error)
 {
     const Merger *merger = drafts->merger;
-    g_autoptr(IndexEdits) index =
-        snapshot_read_index_edits(&(Snapshot){.view = (char *)merger->view}, error);
-    if (!index)
+    g_auto(ViewNotes) notes = {0};
+    if (!view_notes_read(&notes, merger->view, error))
         return false;
     g_autoptr(Entries) in_head = NULL;
-    ENTRIES_FOREACH (node, index) {
+    ENTRIES_FOREACH (node, notes.unstaged) {
         const char *path = g_tree_node_key(node);
         const IndexEdit *edit = g_tree_node_value(node);
         if (!g_tree_lookup(drafts->committed, path)) {

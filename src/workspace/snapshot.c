@@ -126,6 +126,7 @@ bool snapshot_of_record(Snapshot *snapshot, const SnapshotRequest *request,
         .branch = g_strdup(json_get_string(repository, "branch")),
         .base = g_strdup(base),
         .checkout = g_strdup(view && !request->is_minimal ? checkout : base),
+        .is_dirty = json_is_true(json_object_get(repository, "dirty")),
         .refs = refs_from_json(request->is_minimal ? NULL : json_object_get(repository, "refs")),
     };
     if (!view)

@@ -12,6 +12,7 @@ typedef struct {
     char *checkout; /* the base, or a commit on it with the content of submodules and LFS files */
     json_t *refs;   /* as in refs.h */
     char *view;     /* in the store; it has all of these */
+    bool is_dirty;  /* the base or the index has uncommitted work; not known once reopened */
 } Snapshot;
 
 typedef struct {

@@ -23,6 +23,7 @@ bool view_notes_read(ViewNotes *notes, const char *view, GError **error)
     /* Of two edits to one path, the later holds. */
     g_autofree char *both = g_strconcat(supplied ?: "", unstaged, NULL);
     return (notes->to_base = index_edits_parse(supplied ?: "", error)) &&
+           (notes->unstaged = index_edits_parse(unstaged ?: "", error)) &&
            (notes->to_index = index_edits_parse(both, error));
 }
 
@@ -30,6 +31,7 @@ void view_notes_clear(ViewNotes *notes)
 {
     g_clear_pointer(&notes->to_base, g_tree_unref);
     g_clear_pointer(&notes->to_index, g_tree_unref);
+    g_clear_pointer(&notes->unstaged, g_tree_unref);
     g_strfreev(notes->submodules);
 }
 

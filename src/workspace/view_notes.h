@@ -12,7 +12,8 @@
 
 typedef struct {
     IndexEdits *to_base;  /* from the checkout commit's files */
-    IndexEdits *to_index; /* from those to the user's index */
+    IndexEdits *unstaged; /* from the base's files to the user's index */
+    IndexEdits *to_index; /* both of those in turn */
     char **submodules;    /* the names of those whose files the checkout has */
     bool has_lfs_content;
 } ViewNotes;

@@ -164,9 +164,12 @@ static bool build(const Plan *plan, const Sources *sources, const StoreDraft *dr
            store_draft_keep(draft, plan->view, error);
 }
 
-/* `view` exists, or is NULL if the history's view is enough. */
-static bool adopt(Snapshot *snapshot, const char *view, GError **error)
+/* The plan's view, if it has one, exists. */
+static bool adopt(Snapshot *snapshot, const Plan *plan, GError **error)
 {
+    const char *view = plan->view;
+    snapshot->is_dirty =
+        !snapshot->head || g_tree_nnodes(plan->base_edits) > 0 || plan->staged_ids->len > 0;
     if (!view) {
         snapshot->base = g_strdup(snapshot->head);
         snapshot->checkout = g_strdup(snapshot->head);
@@ -198,7 +201,7 @@ static bool read_and_build(const Sources *sources, GError **error)
         return false;
     g_auto(Plan) plan = make_plan(sources);
     if ((plan.view && !store_touch(plan.view) && !build(&plan, sources, draft, &plain, error)) ||
-        !adopt(snapshot, plan.view, error))
+        !adopt(snapshot, &plan, error))
         return false;
     file_cache_save(sources->uncommitted_files, snapshot->view);
     file_cache_save(sources->supplied_files, snapshot->view);
@@ -225,7 +228,7 @@ bool work_view_add(Snapshot *snapshot, const SnapshotRequest *request, const Sta
     if (file_cache_is_complete(uncommitted_files) && file_cache_is_complete(supplied_files)) {
         g_auto(Plan) plan = make_plan(&sources);
         if (!plan.view || store_touch(plan.view))
-            return adopt(snapshot, plan.view, error);
+            return adopt(snapshot, &plan, error);
     }
     return read_and_build(&sources, error);
 }

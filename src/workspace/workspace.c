@@ -461,7 +461,6 @@ json_t *workspace_describe(const Workspace *workspace)
     const Snapshot *snapshot = &workspace->snapshot;
     return json_pack("{ss ss? ss? ss ss sO sb ss ss}", "path", workspace->root, "head",
                      snapshot->head, "branch", snapshot->branch, "base", snapshot->base, "checkout",
-                     snapshot->checkout, "refs", snapshot->refs, "dirty",
-                     g_strcmp0(snapshot->head, snapshot->base) != 0, "store", snapshot->view,
-                     "mode", workspace->overlay ? "overlay" : "copy");
+                     snapshot->checkout, "refs", snapshot->refs, "dirty", snapshot->is_dirty,
+                     "store", snapshot->view, "mode", workspace->overlay ? "overlay" : "copy");
 }
