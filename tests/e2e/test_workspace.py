@@ -184,7 +184,7 @@ def test_each_shape_of_repository_goes_there_and_back(user, shape):
     repo = SHAPES[shape](user, origin)
     user.write(repo / "in/mine", "mine\n")
     before, files = fingerprint(repo) | fingerprint(origin / ".git"), contents(repo)
-    script = """git log --oneline --all >/dev/null; git status --porcelain | grep -q mine
+    script = """git log --oneline --all >/dev/null; git status -suall | grep -q mine
         echo a >added; git add added; git commit -qm Add; echo b >left"""
     assert changed(user, repo / "in", script) == ["A in/added", "A in/left"]
     if shape == "with_split_index":  # any git that reads it renews the time of its shared part

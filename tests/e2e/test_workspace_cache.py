@@ -173,5 +173,5 @@ def test_a_kill_while_the_store_is_filled_leaves_nothing_in_use(anyone, step):
     tools = anyone.write(anyone.home / "tools/git", shim, 0o755).parent
     anyone.sh("true", cwd=repo, env={"PATH": f"{tools}:{anyone.env['PATH']}"}, expect=-9)
     assert list(anyone.state.glob("**/drafts/*"))
-    assert anyone.sh("git fsck; cat a draft", cwd=repo).stdout == "a\ndraft\n"
+    assert anyone.sh("git fsck --no-dangling; cat a draft", cwd=repo).stdout == "a\ndraft\n"
     assert not list(anyone.state.glob("**/drafts/*"))

@@ -12,11 +12,9 @@ def outside(user, repo, script):
     return user.call("sh", "-ec", script, cwd=repo).stdout
 
 
-def with_submodules(user, files=None):
+def with_submodules(user):
     user.repo({"deep.h": "MARK-deep\n"}, name="deep")
-    lib = user.repo(
-        {"lib.h": "MARK-lib\n", "gone": "", ".gitignore": "*.o\n"} | (files or {}), name="lib"
-    )
+    lib = user.repo({"lib.h": "MARK-lib\n", "gone": "", ".gitignore": "*.o\n"}, name="lib")
     outside(user, lib, f"ln -s lib.h link; git add .; {ADD} add ../deep deep; git commit -qm Deep")
     repo = user.repo()
     script = f"{ADD} add ../lib vendor/lib; {ADD} update --init --recursive; git commit -qm Vendor"
@@ -77,10 +75,12 @@ def test_an_include_adds_the_untracked_files_of_a_submodule(user):
 
 
 def test_no_registry_is_allowed_for_the_files_of_a_submodule(anyone):
-    repo = with_submodules(anyone, {"package.json": "{}"})
-    anyone.sh("test -e vendor/lib/package.json", cwd=repo)
+    repo = anyone.repo()
+    anyone.repo({"package.json": "{}"}, name="tools")
+    outside(anyone, repo, f"{ADD} add ../tools tools; git commit -qm Tools")
+    anyone.sh("test -e tools/package.json", cwd=repo)
     assert "npmjs" not in str(anyone.record()["policy"])
-    anyone.write(repo / "vendor/package.json", "{}")
+    anyone.write(repo / "own/package.json", "{}")
     anyone.sh("true", cwd=repo)
     assert "npmjs" in str(anyone.record()["policy"])
 
