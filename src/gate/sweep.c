@@ -30,7 +30,7 @@ typedef struct {
     char *path;
     size_t line;
     guint64 order; /* within its file */
-    const char *what;
+    char *what;    /* a copy, since the scanner that found it may have gone */
 } Finding;
 
 typedef struct {
@@ -59,6 +59,7 @@ typedef struct {
 static void finding_clear(gpointer finding)
 {
     g_free(((Finding *)finding)->path);
+    g_free(((Finding *)finding)->what);
 }
 
 static int compare_findings(gconstpointer a, gconstpointer b)
@@ -88,7 +89,7 @@ static void note_hit(const ScanHit *hit, void *data)
         sweep->omitted++;
         return;
     }
-    Finding finding = {g_strdup(worker->path), hit->line, worker->hits, hit->what};
+    Finding finding = {g_strdup(worker->path), hit->line, worker->hits, g_strdup(hit->what)};
     g_array_append_val(sweep->findings, finding);
     if (sweep->findings->len == 2 * SWEEP_FINDINGS_MAX)
         trim_findings(sweep);
