@@ -58,6 +58,15 @@ bool file_replace(const char *path, Span bytes, bool durable, GError **error)
     return true;
 }
 
+int file_create_anew(const char *path, GError **error)
+{
+    unlink(path);
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        error_set_errno(error, "cannot write %s", path);
+    return fd;
+}
+
 bool file_make_dirs(const char *path, GError **error)
 {
     if (g_mkdir_with_parents(path, 0700) < 0)

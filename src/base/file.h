@@ -19,6 +19,10 @@ bool file_poke(int dir_fd, const char *path, const char *text, GError **error);
 /* Replaces the file in one step, with mode 0600. With `durable`, it is on disk on return. */
 bool file_replace(const char *path, Span bytes, bool durable, GError **error);
 
+/* Opens a new, empty file in the place of any that is there, which may have another name and so is
+ * not written to; -1 on failure. */
+int file_create_anew(const char *path, GError **error);
+
 /* Makes the directory and its missing parents, with mode 0700. */
 bool file_make_dirs(const char *path, GError **error);
 

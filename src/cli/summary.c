@@ -5,7 +5,7 @@
 #include "cli/findings.h"
 #include "cli/ignored.h"
 #include "cli/published.h"
-#include "cli/ui.h"
+#include "cli/results.h"
 #include "edge/tally.h"
 #include "gate/client.h"
 #include "policy/isolation.h"
@@ -14,40 +14,9 @@
 #include "run/record.h"
 
 enum {
-    INDENT = 11,
     BRIEF_ROWS = 8,
     PATH_COLUMNS_MAX = 50
 };
-
-typedef struct {
-    FILE *stream;
-    const json_t *record;
-    const char *id;
-    size_t rows_max;
-} Page;
-
-static void label(const Page *page, const char *name)
-{
-    ui_print(page->stream, STYLE_DIM, "  %-*s", INDENT - 2, name);
-}
-
-static void row(const Page *page, const char *name, Style style, const char *words)
-{
-    g_auto(GStrv) lines = g_strsplit(words, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        label(page, line == lines ? name : "");
-        ui_print(page->stream, style, "%s", *line);
-        ui_end_line(page->stream);
-    }
-}
-
-static void print_remainder(const Page *page, json_int_t total, size_t shown)
-{
-    if (total <= (json_int_t)shown)
-        return;
-    g_autofree char *more = g_strdup_printf("and %lld more", total - (json_int_t)shown);
-    row(page, "", STYLE_DIM, more);
-}
 
 char *summary_command(const json_t *record)
 {
@@ -115,25 +84,25 @@ static void print_isolation(const Page *page)
     g_autofree char *words = g_strconcat(
         json_get_text(isolation, "kind"), is_local ? ": on the host, with no walls" : "",
         json_is_true(json_object_get(isolation, "root")) ? ", as root" : "", NULL);
-    row(page, "sandbox", is_local ? STYLE_WARN : STYLE_PLAIN, words);
+    page_row(page, "sandbox", is_local ? STYLE_WARN : STYLE_PLAIN, words);
     const json_t *root = json_object_get(page->record, "rootfs");
     g_autofree char *name =
         g_strjoin("@", json_get_text(root, "path"), json_get_string(root, "digest"), NULL);
     g_autofree char *safe = text_safe(name, TEXT_ONE_LINE);
-    row(page, "root", STYLE_PLAIN, safe);
+    page_row(page, "root", STYLE_PLAIN, safe);
 }
 
 static void print_setting(const Page *page)
 {
     g_autofree char *command = summary_command(page->record);
     g_autofree char *one_line = text_safe(command, TEXT_ONE_LINE);
-    row(page, "command", STYLE_PLAIN, one_line);
-    row(page, "started", STYLE_PLAIN, json_get_text(page->record, "started"));
+    page_row(page, "command", STYLE_PLAIN, one_line);
+    page_row(page, "started", STYLE_PLAIN, json_get_text(page->record, "started"));
     g_autofree char *path = text_safe(summary_repository(page->record) ?: "", TEXT_ONE_LINE);
-    row(page, "in", STYLE_PLAIN, path);
+    page_row(page, "in", STYLE_PLAIN, path);
     g_autofree char *setup =
         text_safe(json_get_text(json_object_get(page->record, "setup"), "command"), TEXT_ONE_LINE);
-    row(page, "setup", STYLE_PLAIN, setup);
+    page_row(page, "setup", STYLE_PLAIN, setup);
     print_isolation(page);
 
     const char *heading = "limits";
@@ -141,7 +110,7 @@ static void print_setting(const Page *page)
     json_t *limit = NULL;
     json_object_foreach (json_object_get(page->record, "limits"), name, limit) {
         g_autofree char *value = format_limit(limit);
-        label(page, heading);
+        page_label(page, heading);
         ui_print(page->stream, STYLE_PLAIN, "%-7s%-10s", name, value);
         ui_print(page->stream, STYLE_DIM, " %s", json_get_text(limit, "state"));
         ui_end_line(page->stream);
@@ -160,7 +129,7 @@ static void print_limit_reached(const Page *page)
         limit ? g_strdup_printf("it reached the %s limit of %s; to raise it: --%s", name, value,
                                 g_str_equal(name, "time") ? "timeout" : name)
               : g_strdup("it was ended because the disk is nearly full");
-    row(page, "limit", STYLE_WARN, words);
+    page_row(page, "limit", STYLE_WARN, words);
 }
 
 static void print_counts(const Page *page, const json_t *counted)
@@ -176,13 +145,16 @@ static void print_changes(const Page *page)
 {
     const json_t *changes = json_object_get(page->record, "changes");
     json_int_t count = json_get_integer(changes, "file_count");
-    if (count == 0)
+    json_int_t commits = json_get_integer(changes, "commits");
+    if (gate_report_verdict(json_object_get(page->record, "gate")) == GATE_EMPTY)
+        page_row(page, "changed", STYLE_PLAIN,
+                 results_exist(page->record) ? "no file that git tracks" : "nothing");
+    if (count == 0 && commits == 0)
         return;
-    label(page, "changed");
+    page_label(page, "changed");
     ui_print(page->stream, STYLE_PLAIN, "%lld file%s", count, text_plural(count));
-    if (json_get_integer(changes, "commits") > 1)
-        ui_print(page->stream, STYLE_PLAIN, " in %lld commits",
-                 json_get_integer(changes, "commits"));
+    if (commits > 1 || count == 0)
+        ui_print(page->stream, STYLE_PLAIN, " in %lld commit%s", commits, text_plural(commits));
     print_counts(page, changes);
 
     const json_t *files = json_object_get(changes, "files");
@@ -193,7 +165,7 @@ static void print_changes(const Page *page)
                     MIN(strlen(json_get_text(json_array_get(files, i), "path")), PATH_COLUMNS_MAX));
     for (size_t i = 0; i < shown; i++) {
         const json_t *file = json_array_get(files, i);
-        label(page, "");
+        page_label(page, "");
         ui_print(page->stream, STYLE_DIM, "%-9s", json_get_text(file, "status"));
         bool has_counts =
             json_get_integer(file, "insertions") + json_get_integer(file, "deletions") > 0;
@@ -201,39 +173,24 @@ static void print_changes(const Page *page)
                  json_get_text(file, "path"));
         print_counts(page, file);
     }
-    print_remainder(page, count, shown);
+    page_remainder(page, count, shown);
 }
 
 static void print_verdict(const Page *page, GateVerdict verdict)
 {
-    if (verdict == GATE_REFUSE && published_is_whole(page->record)) {
-        row(page, "gate", STYLE_GOOD, "passed, less the commits that the remote has already");
-        return;
-    }
     if (verdict == GATE_EMPTY)
-        row(page, "changed", STYLE_PLAIN, "nothing");
-    else if (verdict == GATE_PASS)
-        row(page, "gate", STYLE_GOOD, "passed");
-    else
-        row(page, "gate", STYLE_BAD, verdict == GATE_REFUSE ? "refused" : "could not finish");
-    if (verdict == GATE_PASS && json_is_true(json_object_get(page->record, "secrets_unchecked")))
-        row(page, "", STYLE_WARN, SUMMARY_SECRETS_UNCHECKED);
-    findings_print(page->stream, json_object_get(page->record, "gate"), INDENT);
-    g_autofree char *litter = verdict == GATE_REFUSE ? ignored_advise_adding(page->record) : NULL;
-    row(page, "", STYLE_WARN, litter ?: "");
-    if (json_get_string(page->record, "forced"))
-        row(page, "", STYLE_WARN, "overridden with `postern apply --force`");
-}
-
-static void print_left_behind(const Page *page)
-{
-    json_int_t count = json_get_integer(page->record, "left_behind");
-    if (count == 0)
         return;
-    g_autofree char *words = g_strdup_printf(
-        "the work on %lld other %s of the run\nonly what is checked out at the end comes out",
-        count, count == 1 ? "branch or stash" : "branches or stashes");
-    row(page, "dropped", STYLE_WARN, words);
+    if (verdict == GATE_PASS)
+        page_row(page, "gate", STYLE_GOOD, "passed");
+    else
+        page_row(page, "gate", STYLE_BAD, verdict == GATE_REFUSE ? "refused" : "could not finish");
+    if (verdict == GATE_PASS && json_is_true(json_object_get(page->record, "secrets_unchecked")))
+        page_row(page, "", STYLE_WARN, SUMMARY_SECRETS_UNCHECKED);
+    findings_print(page->stream, json_object_get(page->record, "gate"), PAGE_INDENT);
+    g_autofree char *litter = verdict == GATE_REFUSE ? ignored_advise_adding(page->record) : NULL;
+    page_row(page, "", STYLE_WARN, litter ?: "");
+    if (json_get_string(page->record, "forced"))
+        page_row(page, "", STYLE_WARN, "overridden with `postern apply --force`");
 }
 
 static void print_hosts(const Page *page, const char *name, const char *key)
@@ -250,7 +207,7 @@ static void print_hosts(const Page *page, const char *name, const char *key)
         json_int_t port = json_get_integer(entry, "port");
         json_int_t requests = json_get_integer(entry, "requests");
         const char *why = json_get_string(entry, "message");
-        label(page, i == 0 ? name : "");
+        page_label(page, i == 0 ? name : "");
         ui_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, "%s", json_get_text(entry, "host"));
         if (port != 0 && port != 443)
             ui_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, ":%lld", port);
@@ -268,7 +225,7 @@ static void print_hosts(const Page *page, const char *name, const char *key)
         }
         ui_end_line(page->stream);
     }
-    print_remainder(page, (json_int_t)json_array_size(hosts), shown);
+    page_remainder(page, (json_int_t)json_array_size(hosts), shown);
 }
 
 static void print_approvals(const Page *page)
@@ -277,14 +234,14 @@ static void print_approvals(const Page *page)
     size_t shown = MIN(json_array_size(all), page->rows_max);
     for (size_t i = 0; i < shown; i++) {
         const json_t *each = json_array_get(all, i);
-        label(page, i == 0 ? "asked" : "");
+        page_label(page, i == 0 ? "asked" : "");
         ui_print(page->stream, STYLE_PLAIN, "%.100s", json_get_text(each, "what"));
         ui_print(page->stream, STYLE_DIM, "  %s%s%s",
                  json_get_string(each, "outcome") ?: "undecided",
                  *json_get_text(each, "by") ? " by " : "", json_get_text(each, "by"));
         ui_end_line(page->stream);
     }
-    print_remainder(page, (json_int_t)json_array_size(all), shown);
+    page_remainder(page, (json_int_t)json_array_size(all), shown);
 }
 
 static void print_usage(const Page *page)
@@ -293,7 +250,7 @@ static void print_usage(const Page *page)
     json_int_t requests = json_get_integer(usage, "requests");
     if (requests == 0)
         return;
-    label(page, "model");
+    page_label(page, "model");
     ui_print(page->stream, STYLE_PLAIN, "%lld request%s, %lld tokens in (%lld cached), %lld out",
              requests, text_plural(requests), json_get_integer(usage, "input_tokens"),
              json_get_integer(usage, "cached_tokens"), json_get_integer(usage, "output_tokens"));
@@ -312,23 +269,23 @@ static void print_artifacts(const Page *page)
     g_autofree char *kept =
         dir ? g_strdup_printf("%zu artifact%s in %s", count, text_plural((json_int_t)count), dir)
             : NULL;
-    row(page, "made", STYLE_PLAIN, kept ?: "");
+    page_row(page, "made", STYLE_PLAIN, kept ?: "");
     size_t shown = MIN(json_array_size(left_out), page->rows_max);
     for (size_t i = 0; i < shown; i++) {
         const json_t *each = json_array_get(left_out, i);
         g_autofree char *line = g_strdup_printf("the artifact %s: %s", json_get_text(each, "name"),
                                                 json_get_text(each, "reason"));
-        row(page, i ? "" : "not kept", STYLE_WARN, line);
+        page_row(page, i ? "" : "not kept", STYLE_WARN, line);
     }
-    print_remainder(page, (json_int_t)json_array_size(left_out), shown);
+    page_remainder(page, (json_int_t)json_array_size(left_out), shown);
 }
 
-static void suggest(const Page *page, const char *name, const char *command, const char *purpose)
+/* As when a run commits what the user had staged. */
+static bool has_only_commits(const json_t *record)
 {
-    label(page, name);
-    ui_print(page->stream, STYLE_COMMAND, "%s", command);
-    ui_print(page->stream, STYLE_DIM, "  %s", purpose);
-    ui_end_line(page->stream);
+    return json_get_integer(json_object_get(record, "changes"), "file_count") == 0 &&
+           !json_get_string(json_object_get(record, "repository"), "mirror_of") &&
+           !published_is_whole(record);
 }
 
 static void print_next(const Page *page, GateVerdict verdict)
@@ -339,29 +296,32 @@ static void print_next(const Page *page, GateVerdict verdict)
     g_autofree char *apply = g_strconcat("postern apply ", page->id, NULL);
     if (json_get_string(record, "kept_files")) {
         g_autofree char *where = text_safe(json_get_text(record, "kept_files"), TEXT_ONE_LINE);
-        row(page, "kept", STYLE_PLAIN, where);
-        row(page, "", STYLE_DIM, "these files are unchecked; `postern rm` removes them");
+        page_row(page, "kept", STYLE_PLAIN, where);
+        page_row(page, "", STYLE_DIM, "these files are unchecked; `postern rm` removes them");
         g_autofree char *recover = g_strconcat("postern recover ", page->id, NULL);
-        suggest(page, "next", recover, "to check them again");
+        page_suggest(page, "next", recover, "to check them again");
     } else if (branch) {
         g_autofree char *word = text_shell_word(branch);
         g_autofree char *command = g_strconcat("git switch ", word, NULL);
-        suggest(page, "next", command, "the change is on that branch");
+        page_suggest(page, "next", command, "the change is on that branch");
+    } else if (verdict == GATE_PASS && has_only_commits(record)) {
+        g_autofree char *commits = g_strconcat(apply, " --commits", NULL);
+        page_suggest(page, "next", commits, "to put its commits on your branch");
     } else if (json_get_string(record, "applied")) {
-        suggest(page, "next", "git status", "the change is applied to your work tree");
+        page_suggest(page, "next", "git status", "the change is applied to your work tree");
     } else if (verdict == GATE_PASS && !published_is_whole(record)) {
         g_autofree char *publish = g_strconcat("postern publish ", page->id, NULL);
         bool on_mirror = json_get_string(json_object_get(record, "repository"), "mirror_of");
-        suggest(page, "next", diff, " to read the change");
+        page_suggest(page, "next", diff, " to read the change");
         if (!on_mirror)
-            suggest(page, "", apply, "to bring it into your work tree");
+            page_suggest(page, "", apply, "to bring it into your work tree");
         if (on_mirror || json_object_get(record, "publication"))
-            suggest(page, "", publish, "to publish it, or to finish doing so");
-    } else if (verdict < GATE_EMPTY && !published_is_whole(record)) {
-        suggest(page, "next", diff, "the change is kept, and your repository is untouched");
+            page_suggest(page, "", publish, "to publish it, or to finish doing so");
+    } else if (verdict < GATE_EMPTY && json_get_string(record, "tip")) {
+        page_suggest(page, "next", diff, "the change is kept, and your repository is untouched");
         g_autofree char *force = g_strconcat("postern apply --force ", page->id, NULL);
         if (delivery_can_force(record))
-            suggest(page, "", force, "to take it all the same");
+            page_suggest(page, "", force, "to take it all the same");
     }
 }
 
@@ -373,20 +333,21 @@ void summary_print(FILE *stream, const json_t *record, bool full)
     print_headline(&page);
     if (full)
         print_setting(&page);
-    row(&page, "after", STYLE_PLAIN, json_get_text(record, "continues"));
+    page_row(&page, "after", STYLE_PLAIN, json_get_text(record, "continues"));
     print_limit_reached(&page);
     print_changes(&page);
+    results_print_origin(&page);
     if (judged)
         print_verdict(&page, verdict);
-    published_print(stream, record, INDENT, page.rows_max);
+    published_print(stream, record, PAGE_INDENT, page.rows_max);
     print_approvals(&page);
     print_usage(&page);
-    print_left_behind(&page);
+    results_print_rest(&page);
     print_artifacts(&page);
     print_hosts(&page, "used", "allowed");
     print_hosts(&page, "blocked", "denied");
     print_hosts(&page, "failed", "failed");
-    row(&page, "error", STYLE_BAD, json_get_text(record, "error"));
+    page_row(&page, "error", STYLE_BAD, json_get_text(record, "error"));
     if (judged)
         print_next(&page, verdict);
 }

@@ -22,13 +22,14 @@ static json_t *describe(const GateRequest *request, int64_t timeout_ms)
         json_array_append_new(dirs, helper_encode_path(*dir));
     const GateLimits *limits = &request->limits;
     return json_pack(
-        "{s:o, s:o*, s:o, s:s, s:s, s:o, s:b, s:b, s:b, s:o, s:o, s:I, s:I, s:I, s:I, s:o, s:o}",
+        "{s:o, s:o*, s:o, s:s, s:s, s:o, s:b, s:b, s:b, s:b, s:o, s:o, s:I, s:I, s:I, s:I, s:o, "
+        "s:o}",
         "objects_dirs", dirs, "shallow_file", helper_encode_path(request->shallow_file),
         "scratch_dir", helper_encode_path(request->scratch_dir), "base", request->base, "tip",
         request->tip, "upstreams", json_from_strv(request->upstreams), "from_merge_base",
-        request->from_merge_base, "pack", request->pack_fd >= 0, "clean_pack",
-        request->clean_pack_fd >= 0, "protect", json_from_strv(request->protect), "unprotect",
-        json_from_strv(request->unprotect), "files",
+        request->from_merge_base, "tip_is_leftover", request->tip_is_leftover, "pack",
+        request->pack_fd >= 0, "clean_pack", request->clean_pack_fd >= 0, "protect",
+        json_from_strv(request->protect), "unprotect", json_from_strv(request->unprotect), "files",
         (json_int_t)(limits->files ?: GATE_DEFAULT_FILES), "lines",
         (json_int_t)(limits->lines ?: GATE_DEFAULT_LINES), "file_bytes",
         (json_int_t)(limits->file_bytes ?: GATE_DEFAULT_FILE_BYTES), "timeout_ms",

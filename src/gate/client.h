@@ -26,10 +26,14 @@ typedef struct {
 
     /* All that follows may be zero. Lists end with NULL. */
     const char *const *more_objects_dirs;
-    const char *const *upstreams; /* trusted commits, whose work the tip may have merged */
+    const char *const
+        *upstreams; /* trusted commits, whose work the tip may have merged; some may be absent */
     /* The tip is a branch to be merged, so what it lacks of `base` is no change. Otherwise the
      * change is all that differs between the two. */
     bool from_merge_base;
+    /* The tip is Postern's commit of what a run left uncommitted. If that is only what `base` has,
+     * it does not count among the commits. */
+    bool tip_is_leftover;
     const char *const *protect;   /* further path patterns; see paths.h */
     const char *const *unprotect; /* patterns that are exempt */
     const char *const *ask;       /* these two are as in path_rules_insist() */

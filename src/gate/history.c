@@ -136,7 +136,19 @@ static bool find_imports(Repo *repo, History *history, const char *upstream, GEr
     return true;
 }
 
-History *history_read(Repo *repo, const Oid *base, const Oid *tip, char *const *upstreams,
+static char **keep_present(Repo *repo, char *const *ids)
+{
+    g_autoptr(GStrvBuilder) present = g_strv_builder_new();
+    for (Oid oid; *ids; ids++) {
+        g_autoptr(Commit) commit =
+            oid_parse(span_of(*ids), &oid) ? repo_commit(repo, &oid, NULL) : NULL;
+        if (commit)
+            g_strv_builder_add(present, *ids);
+    }
+    return g_strv_builder_end(present);
+}
+
+History *history_read(Repo *repo, const Oid *base, const Oid *tip, char *const *all_upstreams,
                       bool from_merge_base, GError **error)
 {
     g_autoptr(History) history = g_new0(History, 1);
@@ -148,6 +160,7 @@ History *history_read(Repo *repo, const Oid *base, const Oid *tip, char *const *
     /* The tip is read first because git would take a tag in its place, and skip the tag's text. */
     history->base = repo_commit(repo, base, error);
     history->tip = history->base ? repo_commit(repo, tip, error) : NULL;
+    g_auto(GStrv) upstreams = history->tip ? keep_present(repo, all_upstreams) : NULL;
     if (!history->tip || !list_new_commits(repo, history, upstreams, error) ||
         !find_starts(repo, history, from_merge_base, error))
         return NULL;

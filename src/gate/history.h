@@ -20,7 +20,7 @@ typedef struct {
 } History;
 
 /* The arguments are those of GateRequest. */
-History *history_read(Repo *repo, const Oid *base, const Oid *tip, char *const *upstreams,
+History *history_read(Repo *repo, const Oid *base, const Oid *tip, char *const *all_upstreams,
                       bool from_merge_base, GError **error);
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)

@@ -17,6 +17,7 @@ typedef struct {
     GHashTable *blobs;  /* those whose content has been judged, or was there before */
     GPtrArray *touched; /* of Change: from all commits */
     size_t visited;
+    guint commit_count;
     bool illegal;
 } Judge;
 
@@ -135,6 +136,9 @@ static bool judge_commit(Judge *judge, const Commit *commit, GError **error)
     g_autoptr(GPtrArray) changes = own_changes(judge, commit, others, error);
     if (!changes)
         return false;
+    bool is_leftover = judge->subject->tip_is_leftover && commit->parents->len == 1 &&
+                       oid_equal(&commit->oid, &judge->subject->history->tip->oid);
+    judge->commit_count += changes->len > 0 || !is_leftover;
     /* A file that only moves or changes its mode brings no new content. */
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = changes->pdata[i];
@@ -181,8 +185,8 @@ static json_t *judge_whole(Judge *judge, GError **error)
                                 subject->report, error) ||
         !attributes_check_paths(subject->repo, &diff.to, judge->touched, subject->report, error))
         return NULL;
-    return tally_changes(subject->repo, history, changes, subject->rules, subject->limits,
-                         subject->report, error);
+    return tally_changes(subject->repo, history, judge->commit_count, changes, subject->rules,
+                         subject->limits, subject->report, error);
 }
 
 json_t *judge_changes(const Case *subject, bool *keepable, GError **error)

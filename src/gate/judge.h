@@ -13,6 +13,7 @@ typedef struct {
     const GateLimits *limits;
     Scanner *scanner;
     Report *report;
+    bool tip_is_leftover; /* as in GateRequest */
 } Case;
 
 /* Adds the findings to the report, and gives the "changes" of GateResult. NULL if it could not go

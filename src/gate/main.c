@@ -18,6 +18,7 @@ typedef struct {
     Oid tip;
     char **upstreams;
     int from_merge_base;
+    bool tip_is_leftover;
     int has_pack;
     int wants_clean_pack;
     PathRules *rules;
@@ -55,6 +56,7 @@ static bool read_request(Request *request, GError **error)
         request->objects_dirs[i] = helper_decode_path(json_array_get(dirs, i));
     request->shallow_file = helper_decode_path(json_object_get(message, "shallow_file"));
     request->scratch_dir = helper_decode_path(json_object_get(message, "scratch_dir"));
+    request->tip_is_leftover = json_is_true(json_object_get(message, "tip_is_leftover"));
     request->upstreams = json_to_strv(json_object_get(message, "upstreams"));
     request->limits =
         (GateLimits){get_integer(message, "files"), get_integer(message, "lines"),
@@ -86,10 +88,11 @@ static json_t *judge_objects(const Request *request, Scanner *scanner, Report *r
         return NULL;
     bool keepable = false;
     g_autoptr(json_t) changes =
-        judge_changes(&(Case){repo, history, request->rules, &request->limits, scanner, report},
+        judge_changes(&(Case){repo, history, request->rules, &request->limits, scanner, report,
+                              request->tip_is_leftover},
                       &keepable, error);
     if (!changes || (request->wants_clean_pack && keepable &&
-                     !pack_send(repo, &request->base, &request->tip, GATE_FD_CLEAN_PACK, error)))
+                     !pack_send(repo, history, GATE_FD_CLEAN_PACK, error)))
         return NULL;
     return g_steal_pointer(&changes);
 }

@@ -191,10 +191,14 @@ bool pack_receive(Repo *repo, int fd, GError **error)
 }
 
 /* The search for deltas among large files takes longer than all the rest of the gate. */
-bool pack_send(Repo *repo, const Oid *base, const Oid *tip, int fd, GError **error)
+bool pack_send(Repo *repo, const History *history, int fd, GError **error)
 {
-    g_autofree char *range = g_strdup_printf("%s\n^%s\n", oid_hex(tip).text, oid_hex(base).text);
-    AUTO_CLOSE int in_fd = fd_from_bytes(span_of(range), error);
+    g_autoptr(GString) range = g_string_new(oid_hex(&history->tip->oid).text);
+    g_string_append_printf(range, "\n^%s\n", oid_hex(&history->base->oid).text);
+    /* Git leaves out the files of the base only if that is a parent of a packed commit. */
+    if (history->replaced->len > 0)
+        g_string_append_printf(range, "^%s\n", oid_hex(&history->base->root.oid).text);
+    AUTO_CLOSE int in_fd = fd_from_bytes(span_of_string(range), error);
     return in_fd >= 0 && git_run_fds(repo_git(repo),
                                      GIT_ARGS("-c", "core.bigFileThreshold=1m", "pack-objects",
                                               "--revs", "--stdout", "--quiet", "--sparse",

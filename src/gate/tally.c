@@ -101,9 +101,9 @@ static json_t *describe(const GArray *files, guint commits, Report *report)
                      "insertions", insertions, "deletions", deletions, "files", list);
 }
 
-json_t *tally_changes(Repo *repo, const History *history, const GPtrArray *changes,
-                      const PathRules *rules, const GateLimits *limits, Report *report,
-                      GError **error)
+json_t *tally_changes(Repo *repo, const History *history, guint commit_count,
+                      const GPtrArray *changes, const PathRules *rules, const GateLimits *limits,
+                      Report *report, GError **error)
 {
     const Commit *start = history->starts->pdata[0];
     g_autoptr(GString) stats =
@@ -118,5 +118,5 @@ json_t *tally_changes(Repo *repo, const History *history, const GPtrArray *chang
         return NULL;
     drop_others(files, changes);
     check_limits(files, rules, limits, report);
-    return describe(files, history->commits->len, report);
+    return describe(files, commit_count, report);
 }

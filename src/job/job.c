@@ -9,6 +9,7 @@
 #include "run/delivery.h"
 #include "run/mirror.h"
 #include "run/output_log.h"
+#include "run/kept.h"
 #include "run/publication.h"
 #include "run/run_policy.h"
 #include "worker/protocol.h"
@@ -202,6 +203,7 @@ json_t *job_export(const Job *job, json_t *record, GError **error)
         if (!publication_has_work(record) && !json_object_get(record, "thread"))
             unlink(pack);
     }
+    kept_give_up(record);
     return json_pack("{s:O}", "record", record);
 }
 

@@ -2,14 +2,18 @@
 
 #include "base/fd.h"
 #include "base/file.h"
-#include "base/tree.h"
-#include "run/gate_settings.h"
+#include "gate/client.h"
+#include "run/judgement.h"
+#include "run/kept.h"
+#include "run/output_log.h"
 #include "run/record.h"
 #include "run/run_secrets.h"
+#include "run/upstreams.h"
 #include "workspace/change_set.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
+/* In the run's scratch directory. */
+#define CHANGE_PACK "untrusted.pack"
+#define OTHERS_PACK "others.pack"
 
 /* Capture has its own limits: a tight one for the command must not lose the command's work. */
 enum {
@@ -17,124 +21,118 @@ enum {
     LIVE_TRIES = 3, /* files may go while they are read */
 };
 
-static int create(const char *path, GError **error)
+static int create(const Harvest *harvest, const char *name, GError **error)
 {
-    unlink(path); /* it may have another name */
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        error_set_errno(error, "cannot write %s", path);
-    return fd;
+    g_autofree char *path = scratch_path(harvest->scratch, name);
+    return file_create_anew(path, error);
 }
 
-/* *kept says whether a pack of the change set is now on disk. */
-static bool judge(const Harvest *harvest, const json_t *record, int pack_fd, const char *tip,
-                  GateResult *result, bool *kept, GError **error)
-{
-    g_autofree char *gate_dir = scratch_path(harvest->scratch, "gate");
-    g_autofree char *clean_path = state_run_path(harvest->state, harvest->scratch->id, RUN_PACK);
-    if (!tree_remove(AT_FDCWD, gate_dir, error) || !file_make_dirs(gate_dir, error))
-        return false;
-    AUTO_CLOSE int clean_fd = create(clean_path, error);
-    if (clean_fd < 0)
-        return false;
-
-    lseek(pack_fd, 0, SEEK_SET);
-    GateRequest request = {.objects_dir = workspace_objects_dir(harvest->workspace),
-                           .shallow_file = workspace_shallow_file(harvest->workspace),
-                           .base = workspace_base(harvest->workspace),
-                           .tip = tip,
-                           .pack_fd = pack_fd,
-                           .clean_pack_fd = clean_fd,
-                           .scratch_dir = gate_dir,
-                           .secrets = harvest->secrets};
-    gate_settings_judge_asking(json_object_get(record, "gate_settings"), &request,
-                               harvest->approvals, result);
-
-    struct stat info;
-    if (fsync(clean_fd) < 0 || fstat(clean_fd, &info) < 0)
-        return fail_errno(error, "cannot write %s", clean_path);
-    *kept = info.st_size > 0;
-    return true;
-}
-
-static bool capture_at(const Harvest *harvest, gint64 when, int pack_fd, char **tip,
-                       unsigned *left_behind, GError **error)
+static Captured *capture_at(const Harvest *harvest, gint64 when, int pack_fd, GError **error)
 {
     Limits limits = limits_default();
     limits.timeout_ms = CAPTURE_TIMEOUT_MS;
     g_autofree char *message = g_strconcat(CHANGE_SET_LEFTOVER_MESSAGE, harvest->scratch->id, NULL);
-    CaptureRequest request = {&limits, message, when, pack_fd, harvest->is_live};
-    g_clear_pointer(tip, g_free);
-    for (unsigned tries = 1; harvest->is_live && tries < LIVE_TRIES; tries++)
-        if (workspace_capture(harvest->workspace, &request, tip, left_behind, NULL))
-            return true;
-    return workspace_capture(harvest->workspace, &request, tip, left_behind, error);
+    g_autofree char *own_branch = upstreams_own_branch(harvest->state, harvest->scratch->id);
+    AUTO_CLOSE int others_fd = create(harvest, OTHERS_PACK, error);
+    if (others_fd < 0)
+        return NULL;
+    CaptureRequest request = {&limits,   message,         when, own_branch, pack_fd,
+                              others_fd, harvest->is_live};
+    Captured *captured = NULL;
+    for (unsigned tries = 1; !captured && harvest->is_live && tries < LIVE_TRIES; tries++)
+        captured = workspace_capture(harvest->workspace, &request, NULL);
+    return captured ?: workspace_capture(harvest->workspace, &request, error);
 }
 
 /* A thread that has not changed since the last look has the very same tip. */
-static bool capture(const Harvest *harvest, json_t *record, int pack_fd, char **tip,
-                    unsigned *left_behind, GError **error)
+static Captured *capture(const Harvest *harvest, json_t *record, int pack_fd, GError **error)
 {
     gint64 before = json_get_integer(record, "tip_time"), now = time(NULL);
-    if (before && !capture_at(harvest, before, pack_fd, tip, left_behind, error))
-        return false;
-    if (before && (!*tip || g_strcmp0(*tip, json_get_string(record, "tip")) == 0))
-        return true;
+    g_autoptr(Captured) first = before ? capture_at(harvest, before, pack_fd, error) : NULL;
+    if (before &&
+        (!first || !first->change.tip || json_member_is(record, "tip", first->change.tip)))
+        return g_steal_pointer(&first);
     if (json_object_get(record, "thread"))
         record_set(record, "tip_time", json_integer(now));
-    return capture_at(harvest, now, pack_fd, tip, left_behind, error);
+    return capture_at(harvest, now, pack_fd, error);
+}
+
+static void note_origin_of_change(const Harvest *harvest, const Captured *captured, json_t *record)
+{
+    g_autofree char *name =
+        captured->change.name ? output_log_redact(harvest->secrets, captured->change.name) : NULL;
+    json_object_del(record, "change_of");
+    if (name)
+        record_set(record, "change_of",
+                   json_pack("{s:s, s:o}", "kind", captured->change.kind, "name", json_text(name)));
+    /* It stays, since work that was stashed is no edit when the stash is dropped. */
+    if (captured->is_set_aside)
+        record_set(record, "set_aside", json_true());
+    upstreams_confirm(harvest->state, harvest->scratch, captured->fetched, harvest->observer,
+                      record);
+}
+
+/* Returns what judgement_make() does. *has_work is false only if nothing is lost with the files. */
+static json_t *capture_and_judge(const Harvest *harvest, json_t *record, bool *has_work)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *others_pack = scratch_path(harvest->scratch, OTHERS_PACK);
+    AUTO_CLOSE int pack_fd = create(harvest, CHANGE_PACK, &error);
+    g_autoptr(Captured) captured = pack_fd < 0 ? NULL : capture(harvest, record, pack_fd, &error);
+    *has_work = true;
+    if (!captured || !kept_store(harvest->state, harvest->workspace, captured, others_pack,
+                                 harvest->secrets, record, &error))
+        return judgement_of_error(error->message);
+    note_origin_of_change(harvest, captured, record);
+
+    g_autoptr(json_t) result = kept_describe_result(&captured->change, harvest->secrets);
+    g_autofree char *pack_path = state_run_path(harvest->state, harvest->scratch->id, RUN_PACK);
+    g_autofree char *dir = scratch_path(harvest->scratch, "gate");
+    json_t *outcome =
+        judgement_make(&(Judgement){record, result, captured->change.has_moved, pack_fd, pack_path,
+                                    dir, harvest->secrets, harvest->approvals});
+    const json_t *changes = json_object_get(outcome, "changes");
+    *has_work = !changes || json_get_integer(changes, "commits") > 0 ||
+                json_get_integer(changes, "file_count") > 0;
+    return outcome;
 }
 
 /* The findings stay, but a refusal could be forced, so that too becomes an error. */
-static void withhold_verdict(GateResult *result, const char *id, const GError *missing)
+static void withhold_verdict(json_t *report, const char *id, const GError *missing)
 {
-    result->verdict = GATE_ERROR;
-    record_set(result->report, "verdict", json_string("error"));
+    record_set(report, "verdict", json_string("error"));
     g_autofree char *text = g_strdup_printf(
         "%s\nto take the work unchecked, read it and then: postern diff %s | git apply",
         missing->message, id);
-    record_set(result->report, "error", json_text(text));
+    record_set(report, "error", json_text(text));
 }
 
 void harvest_run(const Harvest *given, json_t *record)
 {
     g_autoptr(GPtrArray) loaded = NULL;
     g_autoptr(GError) missing = NULL;
-    Harvest with_secrets = *given;
+    Harvest harvest = *given;
     if (!given->secrets && run_secrets_load(given->state, record, &loaded, &missing))
-        with_secrets.secrets = loaded;
-    const Harvest *harvest = &with_secrets;
-    const Observer *observer = harvest->observer;
-    g_autofree char *pack_path = scratch_path(harvest->scratch, "untrusted.pack");
-    g_autofree char *tip = NULL;
-    g_autoptr(GError) error = NULL;
-    g_auto(GateResult) result = {0};
-    bool kept = false;
-    unsigned left_behind = 0;
-
+        harvest.secrets = loaded;
+    const Observer *observer = harvest.observer;
     observer->busy(observer->data, "checking what changed");
-    AUTO_CLOSE int pack_fd = create(pack_path, &error);
-    if (pack_fd < 0 || !capture(harvest, record, pack_fd, &tip, &left_behind, &error) ||
-        (tip && !judge(harvest, record, pack_fd, tip, &result, &kept, &error))) {
-        gate_result_clear(&result);
-        gate_result_error(&result, error->message);
-    } else if (!tip) {
-        gate_result_empty(&result);
-    }
+    bool has_work;
+    g_autoptr(json_t) outcome = capture_and_judge(&harvest, record, &has_work);
     observer->busy(observer->data, NULL);
-    bool is_unchecked = missing && kept;
-    if (is_unchecked)
-        withhold_verdict(&result, harvest->scratch->id, missing);
 
+    const char *tip = json_get_string(outcome, "tip");
+    bool is_unchecked = missing && tip;
+    if (is_unchecked)
+        withhold_verdict(json_object_get(outcome, "gate"), harvest.scratch->id, missing);
     if (g_strcmp0(tip, json_get_string(record, "tip")) != 0)
         for (const char *const *key = GIT_ARGS("applied", "branch"); *key; key++)
             json_object_del(record, *key);
-    record_set(record, "gate", json_incref(result.report));
-    record_set(record, "changes", json_incref(result.changes));
-    record_set(record, "tip", kept ? json_string(tip) : NULL);
-    record_set(record, "left_behind", json_integer(left_behind));
+    for (const char *const *key = GIT_ARGS("from", "moved_to", "kept_files"); *key; key++)
+        json_object_del(record, *key);
+    record_set(record, "changes", NULL);
+    record_set(record, "tip", NULL);
+    json_object_update(record, outcome);
     record_set(record, "secrets_unchecked", json_boolean(is_unchecked));
-    json_object_del(record, "kept_files");
-    if ((!kept || is_unchecked) && result.verdict != GATE_EMPTY && !harvest->is_live)
-        record_set(record, "kept_files", json_text(workspace_written_dir(harvest->workspace)));
+    if (has_work && (!tip || is_unchecked) && !harvest.is_live)
+        record_set(record, "kept_files", json_text(workspace_written_dir(harvest.workspace)));
 }

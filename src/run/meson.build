@@ -3,6 +3,7 @@ run_components = [edge_client_dep, forge_client_dep, gate_client_dep, isolation_
 run_dep = declare_dependency(
   link_with: static_library('run',
     'cleanup.c', 'delivery.c', 'harvest.c', 'interior.c', 'output_log.c', 'record.c', 'run.c',
+    'judgement.c', 'kept.c', 'upstreams.c',
     'java_keystore.c', 'trust_stores.c', 'wiring.c',
     'approval.c', 'artifacts.c', 'connection.c', 'desk.c', 'renewal.c', 'stored.c',
     'api_writes.c', 'clerk.c', 'control.c', 'door_push.c', 'lease.c', 'mirror.c', 'outlet.c', 'parts.c',

@@ -80,10 +80,7 @@ int outlet_deliver(const Outlet *outlet)
     GateVerdict worst = GATE_PASS;
     for (guint i = 0; i < parts->len; i++)
         worst = MIN(worst, verdict_of(parts->pdata[i]));
-    /* Of several parts, one could be published before another is refused. */
-    bool is_judged_again = options->pull_request && parts->len == 1 &&
-                           publication_has_work(((const Part *)parts->pdata[0])->record);
-    if (worst < GATE_EMPTY && !is_judged_again)
+    if (worst < GATE_EMPTY)
         return worst == GATE_REFUSE ? EXIT_REFUSED : EXIT_FAILED;
     if (!options->apply && !options->branch && !options->pull_request)
         return 0;

@@ -131,13 +131,6 @@ static char *choose_tip(Publisher *publisher, const ChangeSet *changes, GError *
     else if (!commits.tip && json_get_string(publisher_last_accepted(publisher), "change_set"))
         error_set(error, "the run has no change now, and its branch still has the one that was "
                          "published; close that yourself");
-    else if (commits.tip && !g_str_equal(tip, changes->tip) &&
-             stage_has_taken_in(publisher->stage, changes->tip,
-                                stage_head(publisher->stage, publisher->base)))
-        error_set(error,
-                  "the run took in newer commits of %s on top of your uncommitted work, and the "
-                  "two cannot be parted; `postern apply` still takes the change",
-                  publisher->base);
     else
         return g_strdup(tip);
     return NULL;
@@ -180,20 +173,13 @@ static bool publish(PublisherOptions *options, const ChangeSet *changes, const j
 bool publication_has_work(const json_t *record)
 {
     const json_t *gate = json_object_get(record, "gate");
-    const json_t *findings = json_object_get(gate, "findings");
     const json_t *pushes = json_object_get(json_object_get(record, "publication"), "pushes");
     GateVerdict verdict = gate_report_verdict(gate);
     if (verdict == GATE_EMPTY)
         for (size_t i = 0; i < json_array_size(pushes); i++)
             if (json_is_true(json_object_get(json_array_get(pushes, i), "sent")))
                 return true;
-    if (verdict != GATE_REFUSE)
-        return verdict == GATE_PASS;
-    /* The publisher may no longer have the values that the gate looked for. */
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        if (g_strcmp0(json_get_string(json_array_get(findings, i), "code"), "gate_secret") == 0)
-            return false;
-    return delivery_can_force(record) && !json_object_get(gate, "omitted");
+    return verdict == GATE_PASS;
 }
 
 static bool open_changes(const char *state, json_t *record, OpenChanges *opened, GError **error)

@@ -14,8 +14,7 @@ char *publication_default_branch(const char *id);
 /* Ahead of a run: whether a pull request could be opened afterwards. */
 bool publication_check_ready(const PublisherOptions *options, GError **error);
 
-/* Whether there is anything to try. The gate has the last word when it sees what the remote lacks:
- * a change that it refused may be refused only for what the run pulled. */
+/* Whether it has a change that passed the gate, or has none and has pushed. */
 bool publication_has_work(const json_t *record);
 
 /* As run_secrets_load(), but secrets that cannot be had are an error only if `wanted`, which may be

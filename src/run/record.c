@@ -66,7 +66,8 @@ bool record_save(const char *state, const json_t *record, GError **error)
 {
     g_autofree char *path = state_run_path(state, json_get_string(record, "id"), RUN_RECORD);
     g_autofree char *text = json_print(record, true);
-    return file_replace(path, span_of(text), json_get_string(record, "tip") != NULL, error);
+    bool has_work = json_get_string(record, "tip") || json_get_integer(record, "left_behind") > 0;
+    return file_replace(path, span_of(text), has_work, error);
 }
 
 void record_add_outside(const char *state, json_t *record)

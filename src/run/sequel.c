@@ -132,6 +132,8 @@ bool sequel_take_over(const char *state, const json_t *earlier, json_t *record,
     if (!workspace_restore(workspace, pack, json_get_string(earlier, "tip"), subject, error))
         return fail_prefix(error,
                            "cannot restore the change of run %s: ", json_get_string(earlier, "id"));
+    for (const char *const *key = GIT_ARGS("upstreams", "set_aside"); *key; key++)
+        json_object_set_new(record, *key, json_deep_copy(json_object_get(earlier, *key)));
     json_t *pushed = last_accepted(earlier);
     g_autofree char *dir = state_run_path(state, id, NULL);
     g_autoptr(json_t) ledger =

@@ -148,12 +148,6 @@ bool stage_contains(const Stage *stage, const char *tip, const char *commit)
                               -1, NULL, NULL);
 }
 
-bool stage_has_taken_in(const Stage *stage, const char *tip, const char *head)
-{
-    g_autofree char *shared = git_line(&stage->git, GIT_ARGS("merge-base", tip, head), NULL);
-    return shared && !stage_contains(stage, stage->start, shared);
-}
-
 char **stage_messages(const Stage *stage, const char *tip, const char *head, GError **error)
 {
     g_autoptr(GString) log =

@@ -42,9 +42,6 @@ const char *stage_default_branch(const Stage *stage);
 /* Whether `commit` is `tip` or comes before it. False if either is absent. */
 bool stage_contains(const Stage *stage, const char *tip, const char *commit);
 
-/* Whether `tip` has commits of the remote's `head` that the run did not start with. */
-bool stage_has_taken_in(const Stage *stage, const char *tip, const char *head);
-
 /* Those of the run's last hundred commits that `head` lacks, oldest first. */
 char **stage_messages(const Stage *stage, const char *tip, const char *head, GError **error);
 

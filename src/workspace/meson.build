@@ -11,7 +11,8 @@ inward = files('base_files.c', 'checkout.c', 'file_cache.c', 'file_stamp.c', 'in
   'workspace.c')
 
 # From a run to a change set.
-outward = files('drafts.c', 'lines.c', 'merge.c', 'replay.c', 'survey.c', 'workspace_jobs.c')
+outward = files('captured.c', 'drafts.c', 'kept_files.c', 'lines.c', 'merge.c', 'moves.c',
+  'replay.c', 'survey.c', 'workspace_jobs.c')
 
 # From a change set into the user's work tree.
 into_work_tree = files('apply.c', 'diff.c', 'hazards.c', 'install.c')
@@ -24,8 +25,3 @@ workspace_dep = declare_dependency(
     inward, outward, into_work_tree, onto_branch,
     dependencies: [plumbing_dep, policy_dep, sandbox_dep]),
   dependencies: [plumbing_dep, policy_dep, sandbox_dep])
-
-helpers += {'postern-capture': {
-  'sources': files('capture_main.c', 'leftovers.c', 'run_git.c'),
-  'dependencies': plumbing_dep,
-}}

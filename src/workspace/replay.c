@@ -6,6 +6,7 @@
  * if the tip still has such a file is that an error. */
 #include "workspace/replay.h"
 
+#include "base/refusal.h"
 #include "workspace/drafts.h"
 
 typedef struct {
@@ -255,9 +256,12 @@ static char *replay_all(const Merger *merger, GError **error)
 char *replay_on_head(const Merger *merger, GError **error)
 {
     g_autofree char *tip = replay_all(merger, error);
-    if (tip && !*tip)
-        error_set(error, "the run's change holds nothing but work that you had not committed");
-    return tip && *tip ? g_steal_pointer(&tip) : NULL;
+    if (!tip || replay_is_own(merger, tip))
+        return g_steal_pointer(&tip);
+    g_set_error_literal(error, POSTERN_ERROR, ERROR_CONFLICT,
+                        "the run's commits hold only work that you had not committed, which is "
+                        "never published\nto put them on your branch: postern apply --commits");
+    return NULL;
 }
 
 static bool reaches(const Merger *merger, const char *tip, const char *commit)

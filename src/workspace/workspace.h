@@ -5,6 +5,7 @@
 #include "sandbox/identity.h"
 #include "sandbox/mount_plan.h"
 #include "sandbox/resources.h"
+#include "workspace/captured.h"
 #include "workspace/checkout.h"
 
 typedef struct Workspace Workspace;
@@ -101,12 +102,12 @@ typedef struct {
     const Limits *limits;
     const char *message; /* these two are for the commit of what the run left uncommitted */
     gint64 time;
+    const char *own_branch; /* as in capture.h */
     int pack_fd;
+    int others_fd;
     bool is_live; /* the run's processes are not all dead */
 } CaptureRequest;
 
-/* In a fresh sandbox: writes the objects of base..tip to `pack_fd`. *tip is NULL if there is no
- * change. *left_behind counts the branches and stashes whose commits are not taken. All of it is
- * untrusted. */
-bool workspace_capture(Workspace *workspace, const CaptureRequest *request, char **tip,
-                       unsigned *left_behind, GError **error);
+/* In a fresh sandbox: writes the objects of the run's change to `pack_fd`, and those of its other
+ * results to `others_fd`. All of it is untrusted. */
+Captured *workspace_capture(Workspace *workspace, const CaptureRequest *request, GError **error);

@@ -11,30 +11,41 @@
 bool workspace_restore(const Workspace *workspace, const char *pack_path, const char *tip,
                        const char *subject, GError **error)
 {
-    /* The undone commit's edits must stay where capture finds them: in the work tree even outside a
-     * sparse checkout, staged if the ignore rules match them, and under no path that is withheld.
-     */
+    /* The files are those of the base, $3, while HEAD is the user's, $4. The undone commit's edits
+     * must stay where capture finds them: in the work tree even outside a sparse checkout, staged
+     * if they are new and the ignore rules match them, and under no path that is withheld. No
+     * reflog is left to name the base. */
     static const char script[] =
         "git index-pack --stdin\n"
         "xargs -0r -a " CAPTURE_NOTES "/" CAPTURE_NOTE_INCLUDED
-        " git --literal-pathspecs diff-tree -r --name-only HEAD \"$1\" -- >/tmp/withheld\n"
+        " git --literal-pathspecs diff-tree -r --name-only \"$3\" \"$1\" -- >/tmp/withheld\n"
         "if read -r path </tmp/withheld; then\n"
         "    printf 'this run would drop %s from it, since --include or the setup has that path; "
         "go without, or apply the change first' \"$path\" >&2\n"
         "    exit 1\n"
         "fi\n"
+        "trap 'rm -rf .git/logs .git/ORIG_HEAD' EXIT\n"
+        "git reset -q \"$3\" --\n"
+        "git ls-files -z --cached --ignored --exclude-standard | tr '\\0' '\\n' >/tmp/given\n"
         "git reset -q --hard \"$1\"\n"
         "[ \"$(git log -1 --format=%s)\" = \"$2\" ] || exit 0\n"
-        "if git rev-parse -q --verify HEAD^2; then exit 0; fi\n"
-        "git diff-tree -r -z --name-only --diff-filter=d HEAD~ HEAD >.git/written\n"
-        "git diff-tree -r -z --name-only --diff-filter=D HEAD~ HEAD >.git/deleted\n"
-        "git ls-files -z --cached --ignored --exclude-standard >.git/forced\n"
-        "git update-index --no-skip-worktree -z --stdin <.git/written\n"
-        "git checkout-index -f -z --stdin <.git/written\n"
-        "git reset -q HEAD~\n"
-        "git update-index --no-skip-worktree -z --stdin <.git/deleted\n"
-        "git update-index --add --replace --ignore-skip-worktree-entries -z --stdin <.git/forced\n"
-        "rm .git/written .git/deleted .git/forced";
+        "parent=$(git rev-parse HEAD~)\n"
+        "other=$(git rev-parse -q --verify HEAD^2) || true\n"
+        "git diff-tree -r -z --name-only --diff-filter=d HEAD~ HEAD >/tmp/written\n"
+        "git diff-tree -r -z --name-only --diff-filter=D HEAD~ HEAD >/tmp/deleted\n"
+        "git ls-files -z --cached --ignored --exclude-standard |\n"
+        "    grep -zvxFf /tmp/given >/tmp/forced || true\n"
+        "git update-index --no-skip-worktree -z --stdin </tmp/written\n"
+        "git checkout-index -f -z --stdin </tmp/written\n"
+        "git reset -q \"$parent\" --\n"
+        "git update-index --no-skip-worktree -z --stdin </tmp/deleted\n"
+        "if [ \"$parent\" = \"$3\" ] && [ -z \"$4\" ]; then\n"
+        "    git update-ref -d HEAD; git read-tree --empty\n"
+        "elif [ \"$parent\" = \"$3\" ]; then\n"
+        "    git reset -q \"$4\" --\n"
+        "fi\n"
+        "git update-index --add --replace --ignore-skip-worktree-entries -z --stdin </tmp/forced\n"
+        "[ -z \"$other\" ] || echo \"$other\" >.git/MERGE_HEAD";
     Limits limits = limits_default();
     g_autoptr(MountPlan) mounts = mount_plan_new();
     g_autofree char *store = workspace_store_inside(workspace);
@@ -46,7 +57,8 @@ bool workspace_restore(const Workspace *workspace, const char *pack_path, const 
     SandboxJob job = {.identity = &workspace->checkout.identity,
                       .limits = &limits,
                       .mounts = mounts,
-                      .argv = GIT_ARGS("sh", "-ec", script, "restore", tip, subject),
+                      .argv = GIT_ARGS("sh", "-ec", script, "restore", tip, subject,
+                                       workspace->snapshot.base, workspace->snapshot.head ?: ""),
                       .cwd = CAPTURE_TREE,
                       .fds = &pack_fd,
                       .fd_count = 1};
@@ -54,8 +66,8 @@ bool workspace_restore(const Workspace *workspace, const char *pack_path, const 
            sandbox_job_run(&job, error);
 }
 
-static bool run_capture(const Workspace *workspace, const CaptureRequest *request, int tip_fd,
-                        int left_fd, GError **error)
+static bool run_capture(const Workspace *workspace, const CaptureRequest *request, int report_fd,
+                        GError **error)
 {
     const Identity *identity = &workspace->checkout.identity;
     g_autofree char *scratch = workspace_scratch_path(workspace, "capture");
@@ -76,43 +88,42 @@ static bool run_capture(const Workspace *workspace, const CaptureRequest *reques
     mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_MANIFEST, manifest);
     mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_NOTES, notes);
     mount_plan_add(mounts, MOUNT_WRITABLE, CAPTURE_SCRATCH, scratch);
+    g_autofree char *worktrees = workspace_scratch_path(workspace, "worktrees");
+    if (access(worktrees, F_OK) == 0)
+        mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_WORKTREES, worktrees);
     SandboxJob job = {
         .identity = identity,
         .limits = request->limits,
         .mounts = mounts,
-        .argv = GIT_ARGS(CAPTURE_PROGRAM, workspace->snapshot.base, request->message, when),
+        .argv = GIT_ARGS(CAPTURE_PROGRAM, workspace->snapshot.base, workspace->snapshot.head ?: "",
+                         workspace_place(workspace), request->own_branch, request->message, when),
         .cwd = CAPTURE_SCRATCH,
-        .fds = (int[]){in_fd, request->pack_fd, -1, tip_fd, left_fd},
-        .fd_count = CAPTURE_LEFT_FD + 1,
+        .fds = (int[]){in_fd, request->pack_fd, -1, report_fd, request->others_fd},
+        .fd_count = CAPTURE_KEPT_FD + 1,
     };
     return sandbox_job_run(&job, error);
 }
 
-bool workspace_capture(Workspace *workspace, const CaptureRequest *request, char **tip,
-                       unsigned *left_behind, GError **error)
+/* A run may have left files that cannot be read. Looking for that costs a walk of all that it made,
+ * ignored or not, so it waits until there is a failure to explain. */
+static bool capture_readably(const Workspace *workspace, const CaptureRequest *request,
+                             int report_fd, GError **error)
 {
-    *tip = NULL;
-    AUTO_CLOSE int tip_fd = fd_from_bytes(span_of(""), error);
-    AUTO_CLOSE int left_fd = tip_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
-    if (left_fd < 0 || !workspace_survey(workspace, error))
+    if (run_capture(workspace, request, report_fd, error))
+        return true;
+    if (request->is_live || !survey_make_readable(workspace->written_dir, workspace->touched))
         return false;
-    /* A run may have left files that cannot be read. Looking for that costs a walk of all that
-     * it made, ignored or not, so it waits until there is a failure to explain. */
-    if (!run_capture(workspace, request, tip_fd, left_fd, error)) {
-        if (request->is_live || !survey_make_readable(workspace->written_dir, workspace->touched))
-            return false;
-        g_clear_error(error);
-        if (!run_capture(workspace, request, tip_fd, left_fd, error))
-            return false;
-    }
-    char count[8] = "";
-    *left_behind = pread(left_fd, count, sizeof count - 1, 0) > 0
-                       ? (unsigned)g_ascii_strtoull(count, NULL, 10)
-                       : 0;
-    char id[ID_TEXT_SIZE];
-    ssize_t size = pread(tip_fd, id, sizeof id, 0);
-    if (size < 0 || (size > 0 && !git_is_object_id((Span){id, (size_t)size})))
-        return fail(error, "capture did not name a commit");
-    *tip = size > 0 ? g_strndup(id, (size_t)size) : NULL;
-    return true;
+    g_clear_error(error);
+    return run_capture(workspace, request, report_fd, error);
+}
+
+Captured *workspace_capture(Workspace *workspace, const CaptureRequest *request, GError **error)
+{
+    AUTO_CLOSE int report_fd = fd_from_bytes(span_of(""), error);
+    if (report_fd < 0 || !workspace_survey(workspace, error) ||
+        !capture_readably(workspace, request, report_fd, error))
+        return NULL;
+    lseek(report_fd, 0, SEEK_SET);
+    GString *report = fd_read_all(report_fd, CAPTURE_LIST_BYTES_MAX, error);
+    return report ? captured_parse(report, error) : NULL;
 }

@@ -162,7 +162,7 @@ def test_a_branch_has_the_runs_commits_and_none_of_the_users_edits(user):
 @pytest.mark.parametrize(
     ("ours", "theirs", "path"),
     [
-        ("sed -i s/1/uno/ text", "sed -i s/uno/one/ text", "text"),
+        ("sed -i s/1/uno/ text", "sed -i s/uno/uno./ text", "text"),
         ("echo 1 >draft", "echo 2 >>draft", "draft"),
         ("rm gone", "mkdir gone; echo 1 >gone/x", "gone"),
         ("rm -r dir", "echo 1 >dir", "dir/a"),

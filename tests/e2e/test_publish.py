@@ -494,13 +494,11 @@ def test_a_rewind_that_the_remote_refuses_is_not_accepted(anyone, project, clone
     "script",
     [
         "cp draft.txt notes.txt",
-        "git mv draft.txt notes.txt; echo more >> notes.txt",
-        f"{commit('a')}; git pull -q --no-rebase --no-edit origin main",
+        "mv draft.txt notes.txt; echo more >> notes.txt",
     ],
 )
 def test_uncommitted_work_does_not_leave_under_another_name(anyone, project, clone, script):
     anyone.write(clone / "draft.txt", "not ready\n" * 20)
-    project.commit("main", {"theirs": "1\n"})
     before = project.objects()
     assert "cannot be parted" in anyone.sh(script, "--pr", cwd=clone, expect=125).stderr
     assert project.objects() == before

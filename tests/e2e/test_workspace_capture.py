@@ -37,18 +37,7 @@ def test_no_work_is_lost(user, damage):
     assert subjects[1:] == (["Mine"] if keeps_commit else [])
 
 
-def test_a_rebase_left_halfway_keeps_the_commits_it_had_not_reached(user):
-    repo = user.repo()
-    script = """git switch -qc side; echo 1 >hello.txt; git commit -qam One
-        echo 2 >later; git add .; git commit -qm Two
-        git switch -q main; echo 3 >hello.txt; git commit -qam Three
-        ! git rebase main side"""
-    user.sh(script, "--branch", "out", cwd=repo)
-    assert {"One", "Two", "Three"} < set(user.git(repo, "log", "--format=%s", "out").splitlines())
-    assert "<<<<<<<" in user.git(repo, "show", "out:hello.txt")
-
-
-def test_an_amended_base_does_not_pass_off_the_users_edits(user):
+def test_an_amended_commit_does_not_pass_off_the_users_edits(user):
     repo = user.repo()
     user.write(repo / "draft", "mine\n")
     script = "echo 1 >new; git add .; git commit -q --amend -m Amended"
@@ -77,7 +66,7 @@ CHANGES = {
     "ignored": ("mkdir -p build/x new; touch build/x/y new/a.log new/a.mine new/c", ["A new/c"]),
     "ignored but tracked": ("echo 1 >dir/kept.log", ["M dir/kept.log"]),
     "ignored but staged": ("mkdir build; touch build/x build/y; git add -f build/x", ["A build/x"]),
-    "no longer tracked": ("git rm -q --cached dir/kept.log; git commit -qm x", ["D dir/kept.log"]),
+    "no longer tracked": ("git rm -q --cached dir/kept.log; git commit -qm x", []),
     "a new repository": ("git init -q lib; echo 1 >lib/x", ["A lib/x"]),
 }
 
@@ -89,22 +78,3 @@ def test_capture_finds_what_git_add_would(user, kind):
     user.write(repo / ".git/info/exclude", "*.mine\n")
     script, expected = CHANGES[kind]
     assert changed(user, repo, script) == expected
-
-
-SIDE = "git switch -qc side/one; echo 1 >new; git add .; git commit -qm Side; git switch -q main"
-LEFT_BEHIND = {
-    "a branch": (SIDE, 1),
-    "a stash": ("echo 1 >hello.txt; git stash -q", 1),
-    "both, packed": (f"{SIDE}; echo 1 >hello.txt; git stash -q; git gc -q", 2),
-    "merged": (f"{SIDE}; git merge -q --no-ff -m Merge side/one", 0),
-    "moved since it was packed": (f"{SIDE}; git gc -q; git branch -f side/one main", 0),
-    "popped": ("echo 1 >hello.txt; git stash -q; git stash pop -q", 0),
-}
-
-
-@pytest.mark.parametrize("kind", LEFT_BEHIND)
-def test_work_that_is_not_taken_is_spoken_of(anyone, kind):
-    script, count = LEFT_BEHIND[kind]
-    result = anyone.sh(script, "--quiet", cwd=anyone.repo())
-    assert anyone.record()["left_behind"] == count
-    assert ("dropped" in result.stderr) == (count > 0)

@@ -1,0 +1,38 @@
+/* One result of a run: a commit that it ended on or left behind, with any uncommitted edits to it.
+ */
+#pragma once
+
+#include "capture/job.h"
+
+typedef struct {
+    const char *kind; /* the type of its line in the report */
+    char *name;
+    char *head;
+    char *merge_head;   /* the other side of a merge that was left halfway, or NULL */
+    Entries *edits;     /* to `head` */
+    Entries *large;     /* the paths that are left out for their size */
+    GString *trailers;  /* for the end of the message of the edits' commit */
+    GString *notes;     /* its further lines of the report */
+    const char *source; /* the value of those lines that name a file */
+
+    /* From result_trace() on. */
+    GPtrArray *grounds; /* the ids of the commits of others on which it sits */
+    bool has_commits;   /* of the run's own */
+
+    char *tip; /* from result_seal() on */
+} Result;
+
+/* Takes `name`. */
+Result *result_new(const char *kind, char *name, const char *head);
+void result_free(Result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+bool result_trace(const Job *job, Result *result, GError **error);
+
+/* Commits the edits, if there are any. The run's own commits stay as they are, unless one has an
+ * included or a large file or they share no history with the repository. Then all are folded into
+ * one commit, which has their messages. */
+bool result_seal(const Job *job, Result *result, GError **error);
+
+/* Adds its lines to the job's report. */
+void result_report(const Job *job, const Result *result, const char *type, const char *name);
