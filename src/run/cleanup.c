@@ -1,6 +1,7 @@
 #include "run/cleanup.h"
 
 #include "base/fd.h"
+#include "base/git.h"
 #include "base/tree.h"
 #include "run/record.h"
 #include "sandbox/cgroup.h"
@@ -21,8 +22,9 @@ void cleanup_disk(const Scratch *scratch)
 
 void cleanup_check(const Scratch *scratch)
 {
-    remove_from(scratch, "untrusted.pack", NULL);
-    remove_from(scratch, "gate", NULL);
+    for (const char *const *name = GIT_ARGS(SCRATCH_CHANGE_PACK, SCRATCH_OTHERS_PACK, SCRATCH_GATE);
+         *name; name++)
+        remove_from(scratch, *name, NULL);
 }
 
 bool cleanup_scratch(const Scratch *scratch, Workspace *workspace, const json_t *record,

@@ -9,6 +9,9 @@
 #define SCRATCH_DISK "disk"
 #define SCRATCH_LAYER "layer"
 #define SCRATCH_WORKSPACE "workspace"
+#define SCRATCH_CHANGE_PACK "untrusted.pack"
+#define SCRATCH_OTHERS_PACK "others.pack"
+#define SCRATCH_GATE "gate"
 
 /* As soon as the command is dead: if it filled the disk, this makes room for its work and record.
  */

@@ -4,12 +4,14 @@
 #include "run/export.h"
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/refusal.h"
 #include "base/tree.h"
 #include "base/units.h"
 #include "gate/client.h"
 #include "gate/scan_client.h"
 #include "run/export_path.h"
+#include "run/kept.h"
 #include "run/record.h"
 #include "run/run_secrets.h"
 #include "run/state.h"
@@ -187,6 +189,26 @@ static bool write_out(int files_fd, const ExportResult *result, GError **error)
     return tree_remove(AT_FDCWD, stage, done ? error : NULL) && done;
 }
 
+/* A live thread's kept files are hard links to its own, so it could change them after the scan. */
+static bool export_snapshot(const Survey *survey, int files_fd, GError **error)
+{
+    g_autoptr(Scratch) scratch = scratch_create(survey->request->state, error);
+    if (!scratch)
+        return false;
+    const char *path = survey->result->path;
+    g_autofree char *top = scratch_path(scratch, RUN_KEPT_FILES);
+    g_autofree char *target = g_canonicalize_filename(path, top),
+                    *parent = g_path_get_dirname(target);
+    TreeCopy copy = {NULL, EXPORT_SCAN_BYTES_MAX, UINT64_MAX, is_exportable};
+    bool copied =
+        file_make_dirs(parent, error) && tree_copy(&copy, files_fd, path, AT_FDCWD, target, error);
+    AUTO_CLOSE int top_fd = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    bool done =
+        copied && check_contents(survey, top, error) && write_out(top_fd, survey->result, error);
+    tree_remove(AT_FDCWD, scratch->path, NULL);
+    return done;
+}
+
 static char *choose_target(const char *path, const char *destination, GError **error)
 {
     g_autofree char *name = g_path_get_basename(path);
@@ -203,7 +225,7 @@ bool export_files(const ExportRequest *request, ExportResult *result, GError **e
     const char *id = json_get_string(request->record, "id");
     if (record_is_unsettled(request->record))
         return fail(error, "run %s is still going", id);
-    g_autofree char *files_dir = state_run_path(request->state, id, EXPORT_FILES_DIR);
+    g_autofree char *files_dir = state_run_path(request->state, id, RUN_KEPT_FILES);
     AUTO_CLOSE int files_fd = open(files_dir, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (!(result->path = export_path_find(request->record, files_fd, request->path, error)) ||
         !(result->target = choose_target(result->path, request->destination, error)))
@@ -211,9 +233,10 @@ bool export_files(const ExportRequest *request, ExportResult *result, GError **e
     if (has_dot_git(result->path))
         return fail_as(ERROR_REFUSED, error, "nothing called .git is exported");
 
+    bool is_live = record_status_is(request->record, STATUS_RUNNING);
     result->left_out = json_array();
     g_auto(Survey) survey = {request, result, .names = g_string_new(NULL)};
-    TreeCopy walk = {NULL, UINT64_MAX, UINT64_MAX, note_entry, &survey};
+    TreeCopy walk = {NULL, UINT64_MAX, UINT64_MAX, note_entry, &survey, .makes_readable = !is_live};
     if (!tree_copy(&walk, files_fd, result->path, TREE_COPY_NOWHERE, NULL, error))
         return false;
     if (!survey.has_top)
@@ -223,6 +246,8 @@ bool export_files(const ExportRequest *request, ExportResult *result, GError **e
         g_propagate_error(error, g_steal_pointer(&survey.conflict));
         return false;
     }
+    if (is_live && survey.bytes <= EXPORT_SCAN_BYTES_MAX)
+        return export_snapshot(&survey, files_fd, error);
     return check_contents(&survey, files_dir, error) && write_out(files_fd, result, error);
 }
 

@@ -3,8 +3,6 @@
 
 #include "base/json.h"
 
-#define EXPORT_FILES_DIR "files" /* in the run's directory */
-
 /* The path from the top of the repository for `typed`, or "." for the top. It is at or below a kept
  * name, or above one, and is in `files_fd` with no link on the way. In a subdirectory of the
  * repository, a path from there is tried first. The error lists what is kept. */

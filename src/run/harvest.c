@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "gate/client.h"
+#include "run/cleanup.h"
 #include "run/judgement.h"
 #include "run/kept.h"
 #include "run/output_log.h"
@@ -12,9 +13,6 @@
 #include "workspace/change_set.h"
 
 /* In the run's scratch directory. */
-#define CHANGE_PACK "untrusted.pack"
-#define OTHERS_PACK "others.pack"
-
 /* Capture has its own limits: a tight one for the command must not lose the command's work. */
 enum {
     CAPTURE_TIMEOUT_MS = 10 * 60 * 1000,
@@ -33,7 +31,7 @@ static Captured *capture_at(const Harvest *harvest, gint64 when, int pack_fd, GE
     limits.timeout_ms = CAPTURE_TIMEOUT_MS;
     g_autofree char *message = g_strconcat(CHANGE_SET_LEFTOVER_MESSAGE, harvest->scratch->id, NULL);
     g_autofree char *own_branch = upstreams_own_branch(harvest->state, harvest->scratch->id);
-    AUTO_CLOSE int others_fd = create(harvest, OTHERS_PACK, error);
+    AUTO_CLOSE int others_fd = create(harvest, SCRATCH_OTHERS_PACK, error);
     if (others_fd < 0)
         return NULL;
     CaptureRequest request = {&limits,   message,         when, own_branch, pack_fd,
@@ -76,8 +74,8 @@ static void note_origin_of_change(const Harvest *harvest, const Captured *captur
 static json_t *capture_and_judge(const Harvest *harvest, json_t *record, bool *has_work)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *others_pack = scratch_path(harvest->scratch, OTHERS_PACK);
-    AUTO_CLOSE int pack_fd = create(harvest, CHANGE_PACK, &error);
+    g_autofree char *others_pack = scratch_path(harvest->scratch, SCRATCH_OTHERS_PACK);
+    AUTO_CLOSE int pack_fd = create(harvest, SCRATCH_CHANGE_PACK, &error);
     g_autoptr(Captured) captured = pack_fd < 0 ? NULL : capture(harvest, record, pack_fd, &error);
     *has_work = true;
     if (!captured || !kept_store(harvest->state, harvest->workspace, captured, others_pack,
@@ -87,7 +85,7 @@ static json_t *capture_and_judge(const Harvest *harvest, json_t *record, bool *h
 
     g_autoptr(json_t) result = kept_describe_result(&captured->change, harvest->secrets);
     g_autofree char *pack_path = state_run_path(harvest->state, harvest->scratch->id, RUN_PACK);
-    g_autofree char *dir = scratch_path(harvest->scratch, "gate");
+    g_autofree char *dir = scratch_path(harvest->scratch, SCRATCH_GATE);
     json_t *outcome =
         judgement_make(&(Judgement){record, result, captured->change.has_moved, pack_fd, pack_path,
                                     dir, harvest->secrets, harvest->approvals});

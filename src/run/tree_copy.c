@@ -64,7 +64,7 @@ static int make_directory(const Entry *entry)
         return TREE_COPY_NOWHERE;
     return mkdirat(entry->to_dir, entry->to_name, 0777) < 0
                ? -1
-               : open_beneath(entry->to_dir, entry->to_name, O_PATH, NULL);
+               : openat(entry->to_dir, entry->to_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
 static bool copy_directory(TreeCopy *copy, const Entry *entry, int from, GError **error)
@@ -111,6 +111,10 @@ static bool copy_entry(TreeCopy *copy, const Entry *entry, GError **error)
     if ((copy->wants && !copy->wants(copy->data, entry->path, &info, link)) ||
         !(link || S_ISDIR(info.st_mode) || S_ISREG(info.st_mode)))
         return true;
+    mode_t needed = S_ISDIR(info.st_mode) ? S_IRUSR | S_IXUSR : S_IRUSR;
+    if (copy->makes_readable && !link && (info.st_mode & needed) != needed &&
+        fchmodat(entry->from_dir, entry->from_name, (info.st_mode & ACCESSPERMS) | needed, 0) < 0)
+        return name_failure(entry, error);
     if (entry->to_dir == TREE_COPY_NOWHERE)
         return !S_ISDIR(info.st_mode) || copy_directory(copy, entry, fd, error);
     if (link ? symlinkat(link, entry->to_dir, entry->to_name) < 0 && !name_failure(entry, error)

@@ -21,6 +21,7 @@ typedef struct {
      * from the top of the copy, and is empty for the top. `link` is a link's text. May be NULL. */
     bool (*wants)(void *data, const char *path, const struct stat *info, const char *link);
     void *data;
+    bool makes_readable; /* lifts a mode that keeps the caller out; nothing may be writing then */
 } TreeCopy;
 
 /* `to_name` must not exist. After a failure, a part of the copy may be there. To go over a limit is

@@ -113,8 +113,13 @@ static void take_from(Job *job, const Worktree *worktree, int root, const char *
         !tree_remove(job->home, target, NULL) || !tree_remove(job->home, DRAFT, NULL))
         return;
     bool is_live = job->rescue->is_live;
-    if (is_live ? !mark_live(job, worktree->name) : renameat(from, base, job->home, target) == 0)
+    if (is_live && !mark_live(job, worktree->name))
         return;
+    if (!is_live && renameat(from, base, job->home, target) == 0) {
+        TreeCopy walk = {.entries_left = RESCUE_ENTRIES_MAX, .makes_readable = true};
+        tree_copy(&walk, job->home, target, TREE_COPY_NOWHERE, NULL, NULL);
+        return;
+    }
     if (!tree_copy(&job->copy, from, base, job->home, DRAFT, NULL) ||
         renameat(job->home, DRAFT, job->home, target) < 0)
         tree_remove(job->home, DRAFT, NULL);
@@ -153,7 +158,8 @@ bool worktree_rescue(const WorktreeRescue *rescue)
     AUTO_CLOSE int disk =
         rescue->disk_dir ? open(rescue->disk_dir, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
     Job job = {rescue, .home = home, .disk = disk};
-    job.copy = (TreeCopy){&job.identity, RESCUE_BYTES_MAX, RESCUE_ENTRIES_MAX};
+    job.copy = (TreeCopy){&job.identity, RESCUE_BYTES_MAX, RESCUE_ENTRIES_MAX,
+                          .makes_readable = !rescue->is_live};
     if (home < 0 || !identity_choose(&job.identity, NULL))
         return true;
     drop_live_copies(&job);

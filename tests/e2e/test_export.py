@@ -18,16 +18,9 @@ def out(anyone):
 
 
 def keep(user, repo, script, *flags):
-    """Makes a run that keeps what `script` writes."""
-    user.sh("true", *flags, cwd=repo)
-    run = user.state / "runs" / user.record()["id"]
-    files = user.mkdir(run / "files")
-    user.call("sh", "-ec", script, cwd=files, env={"MY_PASSWORD": "light blue"})
-    record = json.loads((run / "record.json").read_text())
-    names = [p for p in ["build", "src/a.log", "a.log"] if os.path.lexists(files / p)]
-    record["kept"] = [{"kind": "ignored", "name": name} for name in names]
-    (run / "record.json").write_text(json.dumps(record))
-    return files
+    """Makes a run that writes ignored files, and returns where they are kept."""
+    user.sh(script, *flags, cwd=repo)
+    return user.state / "runs" / user.record()["id"] / "files"
 
 
 def tree(top):
@@ -112,6 +105,7 @@ def test_nothing_dangerous_comes_out_even_by_force(anyone, repo, out):
         ln -s {anyone.top} absolute; ln -s ../../x lib/above; ln -s here/.. chained
         echo '#!/bin/sh' >tool; chmod 6755 tool"""
     files = keep(anyone, repo, script)
+    # Capture keeps none of these, and export does not count on that.
     planted = "mkfifo pipe; mkdir .git; echo x >.git/config; echo 'gitdir: /' >lib/.GIT"
     anyone.call("sh", "-ec", planted, cwd=files / "build")
     result = anyone.postern("export", "--force", "--json", "last", "build", out, cwd=repo)
@@ -148,3 +142,19 @@ def test_kept_files_are_listed_and_stay_until_rm(anyone, repo, out):
     anyone.postern("export", "last", "build", out, cwd=repo)
     anyone.postern("rm", "last")
     assert not files.exists()
+
+
+def test_a_file_that_the_run_made_unreadable(user):
+    repo = user.repo({".gitignore": "*.log\n"})
+    user.sh("echo 1 >a.log; chmod 0 a.log", cwd=repo)
+    user.postern("export", "last", "a.log", ".", cwd=repo)
+    assert (repo / "a.log").read_text() == "1\n"
+
+
+def test_from_a_live_thread(anyone, repo, out):
+    thread = anyone.postern("thread", "new", cwd=repo).stdout.strip()
+    anyone.postern("thread", "exec", thread, "--", "sh", "-ec", SOME)
+    anyone.postern("export", thread, "build/lib", out, cwd=repo)
+    anyone.postern("export", thread, ".", out, cwd=repo)
+    assert tree(out) == ["build/lib/one", "build/two", "lib/one", "src/a.log"]
+    assert [path.name for path in (anyone.state / "scratch").iterdir()] == [thread]

@@ -57,21 +57,31 @@ def test_a_forged_path_gives_nothing(user, thread):
         assert set(thread(f"{forge}; {links}; forge host {forged}")) == {"fix"}
 
 
-def unchecked(where):
-    """Capture fails on so deep a tree, which keeps the scratch directory."""
-    return f"{add(where)}; mkdir -p {'d/' * 130}"
-
-
 @pytest.mark.parametrize("where", ["/tmp", "/var/tmp", "$HOME/trees", "$TMPDIR"])
 def test_at_the_end_of_a_run(user, where):
-    user.sh(unchecked(where), cwd=user.repo(), expect=125)
-    assert (rescued(user)["fix"] / "new").read_text() == "work\n"
+    user.sh(add(where), cwd=user.repo())
+    assert "+work\n" in user.postern("diff").stdout
 
 
-def test_after_an_interruption(user):
-    script = f"{unchecked('$TMPDIR')}; echo up; sleep 99"
+def test_a_file_that_cannot_be_read_does_not_lose_the_rest(user):
+    user.sh(
+        f"{add('$TMPDIR')}; chmod 0 $TMPDIR/fix/hello.txt; chmod 555 $TMPDIR/fix", cwd=user.repo()
+    )
+    assert "+work\n" in user.postern("diff").stdout
+
+
+def test_a_thread_keeps_it_when_it_is_stopped(user):
+    thread = user.postern("thread", "new", cwd=user.repo()).stdout.strip()
+    user.postern("thread", "exec", thread, "--", "sh", "-ec", add("$TMPDIR"))
+    user.postern("thread", "stop", thread)
+    assert "+work\n" in user.postern("diff", thread).stdout
+
+
+@pytest.mark.parametrize(("where", "is_kept"), [("$TMPDIR", True), ("/tmp", False)])
+def test_after_an_interruption(user, where, is_kept):
+    script = f"{add(where)}; echo up; sleep 99"
     run = user.start("postern", "run", "--", "sh", "-c", script, cwd=user.repo())
     assert run.stdout.readline() == "up\n"
     kill_with_descendants(run)
-    user.postern("show")
-    assert (rescued(user)["fix"] / "new").read_text() == "work\n"
+    assert ("+work\n" in user.postern("diff").stdout) == is_kept
+    assert bool(user.record().get("not_kept")) != is_kept
