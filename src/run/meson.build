@@ -13,7 +13,7 @@ run_dep = declare_dependency(
     'history.c', 'sequel.c', 'thread.c', 'thread_exec.c', 'thread_files.c', 'thread_host.c',
     'assembly.c', 'holds.c', 'base_policy.c', 'gate_settings.c', 'trust_store.c',
     'run_policy.c', 'state.c', 'streams.c', 'supervise.c',
-    'export.c', 'export_path.c', 'full_disk.c', 'recovery.c', 'run_secrets.c', 'tree_copy.c', 'worktree_rescue.c',
+    'closing.c', 'export.c', 'export_path.c', 'full_disk.c', 'recovery.c', 'run_secrets.c', 'tree_copy.c', 'worktree_rescue.c',
     'oci_layout.c', 'root_store.c',
     dependencies: run_components),
   dependencies: run_components)

@@ -11,13 +11,12 @@
 #include "run/artifacts.h"
 #include "run/assembly.h"
 #include "run/cache.h"
-#include "run/cleanup.h"
+#include "run/closing.h"
 #include "run/full_disk.h"
 #include "run/harvest.h"
 #include "run/outlet.h"
 #include "run/publication.h"
 #include "run/record.h"
-#include "run/recovery.h"
 #include "run/root_store.h"
 #include "run/run_policy.h"
 #include "run/run_secrets.h"
@@ -26,7 +25,6 @@
 #include "run/supervise.h"
 #include "run/thread_files.h"
 #include "run/thread_host.h"
-#include "run/worktree_rescue.h"
 #include "workspace/layer.h"
 
 #include <signal.h>
@@ -314,29 +312,6 @@ static void add_usage(json_t *record, json_t *usage)
     record_set(record, "usage", sum);
 }
 
-static bool rescue_worktrees(const Run *run, const char *disk_dir, const GArray *tmpfs)
-{
-    bool has_any = false;
-    for (guint i = 0; run->started && i < run->parts->len; i++) {
-        const Part *part = part_at(run, i);
-        has_any |=
-            part->workspace &&
-            worktree_rescue(&(WorktreeRescue){part->scratch, part->workspace, disk_dir, tmpfs});
-    }
-    return has_any;
-}
-
-/* The disk directory goes first, which makes room for what has to be copied out of memory. */
-static void clear_temporary_files(Run *run)
-{
-    g_autofree char *disk_dir = scratch_path(run->scratch, SCRATCH_DISK);
-    g_autoptr(GArray) tmpfs = g_steal_pointer(&run->tmpfs);
-    bool has_worktrees = rescue_worktrees(run, disk_dir, NULL);
-    cleanup_disk(run->scratch);
-    if (has_worktrees)
-        rescue_worktrees(run, NULL, tmpfs);
-}
-
 static int perform(Run *run)
 {
     int exit_code = EXIT_FAILED;
@@ -357,7 +332,7 @@ static int perform(Run *run)
         catch_up_with_thread(run);
     if (run->started)
         artifacts_collect(run->state, run->scratch, run->policy->secrets, run->record);
-    clear_temporary_files(run);
+    closing_clear_temporary_files(run);
     bool delivers = exit_code == 0 && (options->apply || options->branch || options->pull_request);
     for (guint i = 0; run->started && i < run->parts->len; i++) {
         const Part *part = part_at(run, i);
@@ -383,21 +358,6 @@ static bool check_exposure(const Run *run, GError **error)
            observer->accept_exposure(run->options->accepts_exposure, error);
 }
 
-static void clean_up(const Run *run)
-{
-    const Observer *observer = run->observer;
-    for (guint i = 0; i < run->parts->len; i++) {
-        const Part *part = part_at(run, i);
-        g_autoptr(GError) leftover = NULL;
-        if (part->workspace)
-            observer->busy(observer->data, "cleaning up");
-        cleanup_scratch(part->scratch, part->workspace, part->record, &leftover);
-        observer->busy(observer->data, NULL);
-        if (leftover)
-            notice(run, leftover->message);
-    }
-}
-
 static bool begin(Run *run, GError **error)
 {
     const ThreadStart *thread = run->options->thread;
@@ -414,27 +374,6 @@ static bool begin(Run *run, GError **error)
     run->branch = g_strdup(run->options->push_branch ?: sequel_branch(run->options->earlier))
                       ?: publication_default_branch(run->scratch->id);
     return true;
-}
-
-/* A started run keeps its files if its record cannot be saved, for a later recovery. */
-static bool save(const Run *run, GError **error)
-{
-    for (guint i = 0; i < run->parts->len; i++)
-        full_disk_explain_record(run->state, part_at(run, i)->record);
-    if (parts_save(run->state, run->parts, NULL))
-        return true;
-    for (guint i = 0; i < run->parts->len; i++)
-        cleanup_check(part_at(run, i)->scratch);
-    if (parts_save(run->state, run->parts, error))
-        return true;
-    full_disk_explain(run->state, run->started ? run->scratch->id : NULL, error);
-    for (guint i = 0; run->started && i < run->parts->len; i++)
-        recovery_set_aside(part_at(run, i)->scratch);
-    if (!run->started)
-        clean_up(run);
-    if (!run->started && !record_status_is(run->record, STATUS_IDLE))
-        cleanup_run(run->state, run->scratch->id, NULL);
-    return false;
 }
 
 static bool make_run_dir(const Run *run, GError **error)
@@ -459,10 +398,10 @@ json_t *run_execute(const char *state, const RunOptions *options, const Observer
     json_int_t before_ms = json_get_integer(run.record, "duration_ms");
     record_set(run.record, "duration_ms",
                json_integer(before_ms + (g_get_monotonic_time() - began_us) / 1000));
-    if (!save(&run, error))
+    if (!closing_save(&run, error))
         return NULL;
 
-    clean_up(&run);
+    closing_clean_up(&run);
     close_fd(&run.cache_hold);
     if (record_status_is(run.record, STATUS_IDLE))
         thread_mark_idle(run.scratch, run.started && !run.was_asked_to_sleep, NULL);
@@ -476,7 +415,7 @@ static bool rehearse(Run *run, GError **error)
     if (!(run->policy = run_policy_new(run->state, run->options, error)) || !begin(run, error))
         return false;
     bool complete = complete_policy(run, error);
-    clean_up(run);
+    closing_clean_up(run);
     return complete;
 }
 
