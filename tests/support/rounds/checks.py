@@ -16,9 +16,8 @@ GATE_REFUSAL = "did not pass|gate refused"
 # Refusals that lose nothing, by what their messages say.
 FAIR_REFUSALS = {
     "cannot be parted": "cannot be parted",
-    "left halfway": "halfway",
-    "conflict": "conflict",
     "held back": "held back",
+    "conflict": "conflict",
 }
 
 
@@ -73,11 +72,13 @@ class Play:
         return {path for path, _ in self.session.state().items() ^ self.before.items()}
 
     def check_run(self) -> None:
-        self.tally[f"run: {self.verdict}"] += 1
+        is_halfway = "HALFWAY" in self.ran.stdout
+        self.tally[f"run: {self.verdict}{', left halfway' if is_halfway else ''}"] += 1
+        forbid(is_halfway and self.verdict == "pass", "an operation left halfway passed")
         forbid(self.changed_paths(), "the run changed the user's files")
         status = {"pass": 0, "empty": 0, "refuse": 123}.get(self.verdict)
         forbid(self.ran.returncode != status and self.verdict, "run and show differ in verdict")
-        if self.verdict == "refuse" and not self.plan.plants:
+        if self.verdict == "refuse" and not (self.plan.plants or is_halfway):
             raise Fault("the gate refused what is not the run's", self.record["gate"]["findings"])
         self.check_claim_of_nothing(self.ran)
 

@@ -26,7 +26,8 @@ EDIT = """edit() {
 new() { case $1 in */*) mkdir -p ${1%/*} ;; esac; echo $2 >>$1; }
 """
 
-# The agent goes on after any failure, and at its end prints which of its markers it still has.
+# The agent goes on after any failure. At its end it prints which of its markers it still has, and
+# what it has left halfway.
 AGENT = r"""exec 3>&1 >/dev/null 2>&1
 export GIT_EDITOR=true
 report() {
@@ -34,6 +35,7 @@ report() {
     stashes=$(git stash list --format='%H %P')
     heads=$(git worktree list --porcelain | sed -n 's/^HEAD //p')
     git grep -h ^RUN- $(git rev-parse --branches --tags) $stashes $heads --
+    { unmerged; ls -d .git/MERGE_HEAD .git/rebase-merge; } | sed 's/^/HALFWAY /'
 }
 trap 'report >&3; exit 0' EXIT
 unmerged() { git diff --name-only --diff-filter=U; }
