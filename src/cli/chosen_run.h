@@ -6,6 +6,8 @@
 
 typedef struct {
     bool as_stored;     /* the caller's to set: a live thread's change is not looked at anew */
+    bool takes_paths;   /* the caller's to set: "-- PATH..." may follow */
+    char **paths;       /* NULL if there are none */
     bool was_recovered; /* just now, after an interruption */
     Progress progress;
     char *state;

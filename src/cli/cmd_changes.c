@@ -9,6 +9,7 @@
 #include "cli/summary.h"
 #include "cli/ui.h"
 #include "gate/client.h"
+#include "run/applying.h"
 #include "run/delivery.h"
 #include "run/record.h"
 
@@ -32,15 +33,18 @@ static void show_patch(Span patch)
     }
 }
 
-static bool print_diff(ChosenRun *run, bool as_json, GError **error)
+static bool print_diff(ChosenRun *run, const Deliverable *what, bool as_stat, bool as_json,
+                       GError **error)
 {
     /* Exact bytes for a pipe or a file, so that `git apply` takes them. */
     bool is_exact = !as_json && !isatty(STDOUT_FILENO);
+    DiffFormat format = as_stat ? DIFF_STAT : as_json || is_exact ? DIFF_BINARY : DIFF_READABLE;
+    const char *const *paths = (const char *const *)run->paths;
     if (is_exact && !run->is_locked)
-        return delivery_diff(run->state, run->record, true, STDOUT_FILENO, error);
+        return delivery_diff(what, format, paths, STDOUT_FILENO, error);
 
     AUTO_CLOSE int fd = fd_from_bytes(span_of(""), error);
-    if (fd < 0 || !delivery_diff(run->state, run->record, as_json || is_exact, fd, error))
+    if (fd < 0 || !delivery_diff(what, format, paths, fd, error))
         return false;
     chosen_run_unlock(run);
     lseek(fd, 0, SEEK_SET);
@@ -54,7 +58,7 @@ static bool print_diff(ChosenRun *run, bool as_json, GError **error)
         g_autofree char *text = g_utf8_make_valid(patch->str, (gssize)patch->len);
         g_autoptr(json_t) result =
             json_pack("{s:s, s:O?, s:s}", "id", run->id, "changes",
-                      json_object_get(run->record, "changes"), "patch", text);
+                      json_object_get(what->judged, "changes"), as_stat ? "stat" : "patch", text);
         ui_print_json(result);
     } else {
         show_patch(span_of_string(patch));
@@ -65,61 +69,109 @@ static bool print_diff(ChosenRun *run, bool as_json, GError **error)
 int command_diff(char ***argv)
 {
     gboolean as_json = FALSE;
+    gboolean as_stat = FALSE;
     const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the files and the patch", NULL}, {NULL}};
-    g_auto(ChosenRun) run = {0};
+        {"stat", 0, 0, G_OPTION_ARG_NONE, &as_stat, "Print how much each file changed", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the files and the patch", NULL},
+        {NULL}};
+    g_auto(ChosenRun) run = {.takes_paths = true};
     if (!chosen_run_open(&run, argv, "Prints a run's change as a patch.", entries))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    if (!print_diff(&run, as_json, &error) && !ui_reader_is_gone())
+    Deliverable what = delivery_main_change(run.state, run.record);
+    if (!print_diff(&run, &what, as_stat, as_json, &error) && !ui_reader_is_gone())
         ui_say("%s", error->message);
     return error ? EXIT_USAGE : 0;
 }
 
+static bool check_options(const DeliveryOptions *options)
+{
+    if (options->branch && (options->commits || options->markers || options->paths))
+        ui_say("--branch leaves the work tree alone, so it takes no --commits, --markers or paths");
+    else if (options->commits && options->paths)
+        ui_say("--commits takes whole commits, so it takes no paths");
+    else
+        return true;
+    return false;
+}
+
+static void tell_delivered(const Deliverable *what, const DeliveryOptions *options,
+                           const Delivered *delivered)
+{
+    g_autofree char *apply = applying_command(what, "apply");
+    if (options->branch) {
+        ui_say("the change of run %s is on the new branch %s", what->id, options->branch);
+        return;
+    }
+    g_autofree char *commits = g_strdup_printf("%d commit%s and ", delivered->commit_count,
+                                               text_plural(delivered->commit_count));
+    ui_say("applied %srun %s: %s%d file%s in %s", delivered->waiting ? "part of " : "", what->id,
+           options->commits ? commits : "", delivered->file_count,
+           text_plural(delivered->file_count), delivered->root);
+    if (options->paths && delivered->waiting)
+        ui_say("to apply the rest: %s", apply);
+    const json_t *changes = json_object_get(what->judged, "changes");
+    if (!options->commits && json_get_string(what->judged, "tip") &&
+        json_get_integer(changes, "file_count") == 0)
+        ui_say("the run changed no file; to take its commits: %s --commits", apply);
+}
+
+/* Returns the exit status. */
+static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOptions *options,
+                   bool as_json)
+{
+    const json_t *gate = json_object_get(what->judged, "gate");
+    bool is_refused = delivery_can_force(what->judged);
+    if (options->force && is_refused) {
+        ui_say("forcing run %s past these findings", run->id);
+        findings_print(stderr, gate, 9);
+    }
+    g_autoptr(GError) error = NULL;
+    g_auto(Delivered) delivered = {0};
+    if (gate_report_verdict(gate) == GATE_EMPTY && !json_get_string(what->judged, "tip") &&
+        !record_is_unsettled(run->record) && !delivery_undoes(what->judged) && !options->paths) {
+        ui_say("%s%srun %s changed nothing", what->ref ?: "", what->ref ? " of " : "", run->id);
+    } else if (delivery_make(what, options, &run->progress.observer, &delivered, &error) ||
+               error->code == ERROR_INCOMPLETE) {
+        tell_delivered(what, options, &delivered);
+    }
+    if (error)
+        ui_say("%s", error->message);
+    if (error && error->code != ERROR_INCOMPLETE) {
+        g_autofree char *ref = what->ref ? text_shell_word(what->ref) : NULL;
+        if (!options->force || !is_refused)
+            findings_print(stderr, gate, 9);
+        if (!options->force && is_refused)
+            ui_say("to apply it all the same: postern apply --force %s%s%s", run->id,
+                   ref ? " --ref " : "", ref ?: "");
+        return error_is_refusal(error) ? 1 : EXIT_USAGE;
+    }
+    if (gate_report_verdict(gate) == GATE_PASS &&
+        json_is_true(json_object_get(what->judged, "secrets_unchecked")))
+        ui_say(SUMMARY_SECRETS_UNCHECKED);
+    if (as_json)
+        ui_print_json(run->record);
+    return error ? 1 : 0;
+}
+
 int command_apply(char ***argv)
 {
-    gboolean as_json = FALSE;
-    gboolean force = FALSE;
+    gboolean as_json = FALSE, force = FALSE, markers = FALSE, commits = FALSE;
     g_autofree char *branch = NULL;
     const GOptionEntry entries[] = {
         {"branch", 0, 0, G_OPTION_ARG_FILENAME, &branch, "Make a new branch instead", "NAME"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Apply it although it was refused", NULL},
+        {"commits", 0, 0, G_OPTION_ARG_NONE, &commits,
+         "Put the run's commits on the current branch", NULL},
+        {"markers", 0, 0, G_OPTION_ARG_NONE, &markers, "Write conflict markers, and apply the rest",
+         NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Apply what was refused or held back", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the record afterwards", NULL},
         {NULL}};
-    g_auto(ChosenRun) run = {0};
+    g_auto(ChosenRun) run = {.takes_paths = true};
     if (!chosen_run_open(&run, argv, "Merges a change that passed the gate into the work tree.",
                          entries))
         return EXIT_USAGE;
-
-    g_autoptr(GError) error = NULL;
-    const json_t *gate = json_object_get(run.record, "gate");
-    bool shown = force && delivery_can_force(run.record);
-    if (shown) {
-        ui_say("forcing run %s past these findings", run.id);
-        findings_print(stderr, gate, 9);
-    }
-    if (gate_report_verdict(gate) == GATE_EMPTY && !record_is_unsettled(run.record) &&
-        !delivery_undoes(run.record)) {
-        ui_say("run %s changed nothing", run.id);
-    } else if (!(force ? delivery_force : delivery_apply)(run.state, run.record, branch,
-                                                          &run.progress.observer, &error)) {
-        ui_say("%s", error->message);
-        if (!shown)
-            findings_print(stderr, gate, 9);
-        if (!force && delivery_can_force(run.record))
-            ui_say("to apply it all the same: postern apply --force %s", run.id);
-        return error_is_refusal(error) ? 1 : EXIT_USAGE;
-    } else if (branch) {
-        ui_say("the change of run %s is on the new branch %s", run.id, branch);
-    } else {
-        json_int_t count = json_get_integer(json_object_get(run.record, "changes"), "file_count");
-        ui_say("applied run %s: %lld file%s in %s", run.id, count, text_plural(count),
-               json_get_string(json_object_get(run.record, "repository"), "path"));
-    }
-    if (gate_report_verdict(gate) == GATE_PASS &&
-        json_is_true(json_object_get(run.record, "secrets_unchecked")))
-        ui_say(SUMMARY_SECRETS_UNCHECKED);
-    if (as_json)
-        ui_print_json(run.record);
-    return 0;
+    DeliveryOptions options = {branch, force, markers, commits, (const char *const *)run.paths};
+    Deliverable what = delivery_main_change(run.state, run.record);
+    return check_options(&options) ? deliver(&run, &what, &options, as_json) : EXIT_USAGE;
 }

@@ -43,6 +43,7 @@ static const Command commands[] = {
     {"diff", command_diff, "Print a run's change"},
     {"apply", command_apply, "Bring a run's change into the work tree, or onto a branch"},
     {"export", command_export, "Copy out a file that a run left outside its change"},
+    {"undo", command_undo, "Reverse an apply, and keep your later edits"},
     {"publish", command_publish, "Push a run's change to a branch, and open its pull request"},
     {"recover", command_recover, "Retry a check that could not finish"},
     {"rm", command_rm, "Remove runs"},

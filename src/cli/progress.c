@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "cli/exposure.h"
+#include "cli/question.h"
 #include "cli/ui.h"
 #include "run/recovery.h"
 
@@ -62,9 +63,10 @@ static void warn(void *data G_GNUC_UNUSED, const char *text)
 
 void progress_init(Progress *progress, bool quiet)
 {
-    *progress = (Progress){.observer = {busy, notice, progress, exposure_accept, warn},
-                           .quiet = quiet,
-                           .ticker_fd = -1};
+    *progress =
+        (Progress){.observer = {busy, notice, progress, exposure_accept, warn, question_confirm},
+                   .quiet = quiet,
+                   .ticker_fd = -1};
 }
 
 char *progress_open_state(Progress *progress)

@@ -191,10 +191,11 @@ json_t *job_export(const Job *job, json_t *record, GError **error)
     unlink(patch);
     const char *tip = json_get_string(record, "tip");
     if (tip && !json_member_is(job->order, "stored_tip", tip)) {
+        Deliverable change = delivery_main_change(job->state, record);
         AUTO_CLOSE int fd = open(patch, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (!((fd >= 0 && link(source, pack) == 0) ||
               fail_errno(error, "cannot write in %s", job->dir)) ||
-            !delivery_diff(job->state, record, true, fd, error))
+            !delivery_diff(&change, DIFF_BINARY, NULL, fd, error))
             return job_try_again(error);
         if (!json_member_is(json_object_get(record, "gate"), "verdict", "pass") &&
             !hide_secrets(job, patch, error))

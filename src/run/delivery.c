@@ -2,11 +2,17 @@
 
 #include "base/refusal.h"
 #include "gate/client.h"
+#include "run/applying.h"
 #include "run/cleanup.h"
 #include "run/record.h"
+#include "run/undo_log.h"
+#include "workspace/location.h"
+#include "workspace/selection.h"
 
-#include <errno.h>
-#include <unistd.h>
+Deliverable delivery_main_change(const char *state, json_t *record)
+{
+    return (Deliverable){state, record, json_get_string(record, "id"), .judged = record};
+}
 
 void delivery_close(OpenChanges *opened)
 {
@@ -14,171 +20,173 @@ void delivery_close(OpenChanges *opened)
     if (opened->scratch)
         cleanup_scratch(opened->scratch, NULL, NULL, NULL);
     scratch_free(opened->scratch);
+    json_decref(opened->repository);
     g_free(opened->pack_path);
 }
 
-static bool open_at(const char *state, const json_t *record, const char *tip, OpenChanges *opened,
+void delivered_clear(Delivered *delivered)
+{
+    g_free(delivered->root);
+}
+
+static bool open_at(const Deliverable *what, const char *from, const char *tip, OpenChanges *opened,
                     GError **error)
 {
-    if (!(opened->scratch = scratch_create(state, error)))
+    if (!(opened->scratch = scratch_create(what->state, error)))
         return false;
-    opened->changes = (ChangeSet){.repository = json_object_get(record, "repository"),
-                                  .from = json_get_string(record, "from"),
+    opened->changes = (ChangeSet){.repository = json_object_get(what->record, "repository"),
+                                  .from = from,
                                   .tip = tip,
                                   .pack_path = opened->pack_path,
                                   .scratch_dir = opened->scratch->path,
-                                  .state_dir = state};
+                                  .state_dir = what->state};
     return true;
+}
+
+static bool open_result(const Deliverable *what, OpenChanges *opened, GError **error)
+{
+    const char *kept = json_get_string(what->judged, "kept_files");
+    const char *tip = json_get_string(what->judged, "tip");
+    if (record_is_unsettled(what->record))
+        return fail(error, "run %s is still going", what->id);
+    if (!tip && what->ref)
+        return fail(error, "%s of run %s has no change set", what->ref, what->id);
+    if (!tip)
+        return kept ? fail(error, "run %s has no change set; its files are in %s", what->id, kept)
+                    : fail(error, "run %s changed nothing", what->id);
+    opened->pack_path =
+        g_strdup(what->pack_path) ?: state_run_path(what->state, what->id, RUN_PACK);
+    return open_at(what, json_get_string(what->judged, "from"), tip, opened, error);
 }
 
 bool delivery_open(const char *state, json_t *record, OpenChanges *opened, GError **error)
 {
-    const char *id = json_get_string(record, "id");
-    const char *kept = json_get_string(record, "kept_files");
-    if (record_is_unsettled(record))
-        return fail(error, "run %s is still going", id);
-    if (!json_get_string(record, "tip"))
-        return kept ? fail(error, "run %s has no change set; its files are in %s", id, kept)
-                    : fail(error, "run %s changed nothing", id);
-    opened->pack_path = state_run_path(state, id, RUN_PACK);
-    return open_at(state, record, json_get_string(record, "tip"), opened, error);
+    Deliverable what = delivery_main_change(state, record);
+    return open_result(&what, opened, error);
 }
 
-static char *applied_pack_path(const char *state, const char *id, const char *tip)
+static GateVerdict verdict_of(const json_t *judged)
 {
-    g_autofree char *name = g_strconcat("applied-", tip, ".pack", NULL);
-    return state_run_path(state, id, name);
-}
-
-/* A thread goes on from there, and its next change is applied on top. */
-static bool keep_as_applied(const char *state, json_t *record, const ChangeSet *changes,
-                            GError **error)
-{
-    g_autofree char *path = applied_pack_path(state, json_get_string(record, "id"), changes->tip);
-    record_set(record, "applied_tip", json_string(changes->tip));
-    return link(changes->pack_path, path) == 0 || errno == EEXIST ||
-           fail_errno(error, "cannot write %s", path);
-}
-
-bool delivery_inherit(const char *state, const json_t *earlier, json_t *record, GError **error)
-{
-    const char *tip = json_get_string(earlier, "applied_tip");
-    g_autofree char *path =
-        tip ? applied_pack_path(state, json_get_string(earlier, "id"), tip) : NULL;
-    return !tip ||
-           keep_as_applied(state, record, &(ChangeSet){.tip = tip, .pack_path = path}, error);
+    return gate_report_verdict(json_object_get(judged, "gate"));
 }
 
 bool delivery_undoes(const json_t *record)
 {
-    return gate_report_verdict(json_object_get(record, "gate")) == GATE_EMPTY &&
-           json_get_string(record, "applied_tip") &&
+    return verdict_of(record) == GATE_EMPTY && json_get_string(record, "applied_tip") &&
            g_strcmp0(json_get_string(record, "applied_tip"),
                      json_get_string(json_object_get(record, "repository"), "base")) != 0;
 }
 
 /* Its change is the base itself. Any pack will do for that. */
-static bool open_undoing(const char *state, const json_t *record, OpenChanges *opened,
-                         GError **error)
+static bool open_undoing(const Deliverable *what, OpenChanges *opened, GError **error)
 {
-    opened->pack_path = applied_pack_path(state, json_get_string(record, "id"),
-                                          json_get_string(record, "applied_tip"));
-    return open_at(state, record, json_get_string(json_object_get(record, "repository"), "base"),
+    opened->pack_path =
+        undo_log_pack_path(what->state, what->id, json_get_string(what->record, "applied_tip"));
+    return open_at(what, NULL, json_get_string(json_object_get(what->record, "repository"), "base"),
                    opened, error);
 }
 
-static bool deliver(const char *state, json_t *record, const char *branch, bool forced,
-                    const Observer *observer, GError **error)
+static bool check_passed(const Deliverable *what, GError **error)
 {
-    const char *id = json_get_string(record, "id");
-    if (json_get_string(json_object_get(record, "repository"), "mirror_of"))
-        return fail(error,
-                    "run %s was on a mirror, so there is no work tree to take its change\n"
-                    "to publish it: postern publish %s; for a patch: postern diff %s",
-                    id, id, id);
-    g_auto(OpenChanges) opened = {0};
-    if (!branch && delivery_undoes(record) ? !open_undoing(state, record, &opened, error)
-                                           : !delivery_open(state, record, &opened, error))
-        return false;
-    const char *earlier = json_get_string(record, "applied_tip");
-    g_autofree char *earlier_pack = earlier ? applied_pack_path(state, id, earlier) : NULL;
-    bool is_superseded = earlier && !branch && !g_str_equal(earlier, opened.changes.tip);
-    if (is_superseded) {
-        opened.changes.applied_tip = earlier;
-        opened.changes.applied_pack_path = earlier_pack;
-    }
-    g_autoptr(GString) overridden = g_string_new(NULL);
-    opened.changes.overridden = forced ? overridden : NULL;
-    observer->busy(observer->data, "applying the change");
-    bool done = branch ? change_set_branch(&opened.changes, branch, error)
-                       : change_set_apply(&opened.changes, error);
-    observer->busy(observer->data, NULL);
-    if (!done || (!branch && (earlier || json_object_get(record, "thread")) &&
-                  !keep_as_applied(state, record, &opened.changes, error)))
-        return false;
-    if (branch)
-        record_set(record, "branch", json_text(branch));
-    else
-        record_set(record, "applied", record_now());
-    if (overridden->len > 0)
-        observer->notice(observer->data, g_strchomp(overridden->str));
-    if (overridden->len > 0 || delivery_can_force(record))
-        record_set(record, "forced", record_now());
-    json_object_del(record, "error");
-    if (!record_save(state, record, error))
-        return false;
-    if (is_superseded)
-        unlink(earlier_pack);
-    return true;
+    GateVerdict verdict = verdict_of(what->judged);
+    g_autofree char *diff = applying_command(what, "diff");
+    return verdict == GATE_PASS || verdict == GATE_EMPTY ||
+           fail_as(ERROR_REFUSED, error, "the gate did not pass %s%srun %s\nto read it: %s",
+                   what->ref ?: "", what->ref ? " of " : "", what->id, diff);
 }
 
 bool delivery_check_passed(const json_t *record, GError **error)
 {
-    GateVerdict verdict = gate_report_verdict(json_object_get(record, "gate"));
-    if (verdict == GATE_PASS || verdict == GATE_EMPTY)
+    return check_passed(&(Deliverable){.id = json_get_string(record, "id"), .judged = record},
+                        error);
+}
+
+bool delivery_can_force(const json_t *judged)
+{
+    return verdict_of(judged) == GATE_REFUSE && json_get_string(judged, "tip") &&
+           !json_is_false(json_object_get(json_object_get(judged, "gate"), "forceable"));
+}
+
+static bool check_forceable(const Deliverable *what, GError **error)
+{
+    if (delivery_can_force(what->judged) || check_passed(what, NULL))
         return true;
-    const char *id = json_get_string(record, "id");
-    g_set_error(error, POSTERN_ERROR, ERROR_REFUSED,
-                "the gate did not pass run %s\nto read it: postern diff %s", id, id);
-    return false;
+    const char *why = "its change set could not be kept";
+    if (verdict_of(what->judged) != GATE_REFUSE)
+        why = "the gate could not finish";
+    else if (json_is_false(json_object_get(json_object_get(what->judged, "gate"), "forceable")))
+        why = "it leads into .git or out of the work tree";
+    return fail_as(ERROR_REFUSED, error, "run %s cannot be forced: %s", what->id, why);
+}
+
+static bool open_for_delivery(const Deliverable *what, const DeliveryOptions *options,
+                              OpenChanges *opened, Delivered *delivered, GError **error)
+{
+    json_t *described = json_object_get(what->record, "repository");
+    if (json_get_string(described, "mirror_of"))
+        return fail(error,
+                    "run %s was on a mirror, so there is no work tree to take its change\n"
+                    "to publish it: postern publish %s; for a patch: postern diff %s",
+                    what->id, what->id, what->id);
+    bool undoes =
+        !options->branch && !json_get_string(what->judged, "tip") && delivery_undoes(what->judged);
+    if (!(undoes ? open_undoing : open_result)(what, opened, error) ||
+        !(delivered->root = location_find(described, error)))
+        return false;
+    opened->changes.repository = opened->repository = json_copy(described);
+    return json_object_set_new(opened->repository, "path", json_string(delivered->root)) == 0 ||
+           fail(error, "the path of the repository is not UTF-8; rename it");
+}
+
+static bool make_branch(const Deliverable *what, const ChangeSet *changes, const char *name,
+                        GError **error)
+{
+    if (!change_set_branch(changes, name, error))
+        return false;
+    if (!what->ref)
+        record_set(what->record, "branch", json_text(name));
+    if (delivery_can_force(what->judged))
+        record_set(what->record, "forced", record_now());
+    json_object_del(what->record, "error");
+    return record_save(what->state, what->record, error);
+}
+
+bool delivery_make(const Deliverable *what, const DeliveryOptions *options,
+                   const Observer *observer, Delivered *delivered, GError **error)
+{
+    g_auto(OpenChanges) opened = {0};
+    if (!(options->force ? check_forceable : check_passed)(what, error) ||
+        !open_for_delivery(what, options, &opened, delivered, error))
+        return false;
+    observer->busy(observer->data, "applying the change");
+    bool done = options->branch
+                    ? make_branch(what, &opened.changes, options->branch, error)
+                    : applying_perform(what, &opened, options, observer, delivered, error);
+    observer->busy(observer->data, NULL);
+    return done;
 }
 
 bool delivery_apply(const char *state, json_t *record, const char *branch, const Observer *observer,
                     GError **error)
 {
-    return delivery_check_passed(record, error) &&
-           deliver(state, record, branch, false, observer, error);
+    Deliverable what = delivery_main_change(state, record);
+    g_auto(Delivered) delivered = {0};
+    return delivery_make(&what, &(DeliveryOptions){.branch = branch}, observer, &delivered, error);
 }
 
-bool delivery_can_force(const json_t *record)
+bool delivery_diff(const Deliverable *what, DiffFormat format, const char *const *paths, int out_fd,
+                   GError **error)
 {
-    const json_t *gate = json_object_get(record, "gate");
-    return gate_report_verdict(gate) == GATE_REFUSE && json_get_string(record, "tip") &&
-           !json_is_false(json_object_get(gate, "forceable"));
-}
-
-bool delivery_force(const char *state, json_t *record, const char *branch, const Observer *observer,
-                    GError **error)
-{
-    if (delivery_can_force(record) || delivery_check_passed(record, NULL))
-        return deliver(state, record, branch, true, observer, error);
-    const json_t *gate = json_object_get(record, "gate");
-    const char *why = "its change set could not be kept";
-    if (gate_report_verdict(gate) != GATE_REFUSE)
-        why = "the gate could not finish";
-    else if (json_is_false(json_object_get(gate, "forceable")))
-        why = "it leads into .git or out of the work tree";
-    g_set_error(error, POSTERN_ERROR, ERROR_REFUSED, "run %s cannot be forced: %s",
-                json_get_string(record, "id"), why);
-    return false;
-}
-
-bool delivery_diff(const char *state, json_t *record, bool binary, int out_fd, GError **error)
-{
-    if (!record_is_unsettled(record) &&
-        gate_report_verdict(json_object_get(record, "gate")) == GATE_EMPTY)
+    if (!record_is_unsettled(what->record) && verdict_of(what->judged) == GATE_EMPTY && !paths)
         return true;
     g_auto(OpenChanges) opened = {0};
-    return delivery_open(state, record, &opened, error) &&
-           change_set_diff(&opened.changes, binary, out_fd, error);
+    if (!open_result(what, &opened, error))
+        return false;
+    /* A patch needs no work tree. */
+    const json_t *described = opened.changes.repository;
+    g_autofree char *root = paths ? location_find(described, NULL) : NULL;
+    g_auto(GStrv) selection = NULL;
+    return (!paths || (selection = selection_parse(root ?: json_get_text(described, "path"), paths,
+                                                   error))) &&
+           change_set_diff(&opened.changes, format, (const char *const *)selection, out_fd, error);
 }

@@ -14,6 +14,7 @@ run_dep = declare_dependency(
     'assembly.c', 'holds.c', 'base_policy.c', 'gate_settings.c', 'trust_store.c',
     'run_policy.c', 'state.c', 'streams.c', 'supervise.c',
     'closing.c', 'export.c', 'export_path.c', 'full_disk.c', 'recovery.c', 'run_secrets.c', 'tree_copy.c', 'worktree_rescue.c',
+    'applying.c', 'undo.c', 'undo_log.c',
     'oci_layout.c', 'root_store.c',
     dependencies: run_components),
   dependencies: run_components)

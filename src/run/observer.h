@@ -13,4 +13,6 @@ typedef struct {
     bool (*accept_exposure)(bool flagged, GError **error);
     /* As notice, for what is said however quiet the run was asked to be. */
     void (*warn)(void *data, const char *text);
+    /* Says `text` and asks the user, if there is one to ask. May be NULL. */
+    bool (*confirm)(const char *text, const char *question);
 } Observer;

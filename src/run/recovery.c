@@ -12,6 +12,7 @@
 #include "run/harvest.h"
 #include "run/record.h"
 #include "run/thread_files.h"
+#include "run/undo.h"
 #include "run/worktree_rescue.h"
 #include "sandbox/cgroup.h"
 
@@ -211,6 +212,7 @@ static void give_up(const char *state, const Scratch *scratch, GError **error)
  * is all that is left, the next command does some more. */
 static void attend(const char *state, const Scratch *scratch, const Observer *observer)
 {
+    undo_recover(state, scratch, observer);
     g_autoptr(json_t) record = record_load(state, scratch->id, NULL);
     bool needs_check = record_status_is(record, STATUS_RUNNING);
     g_autoptr(GError) error = NULL;

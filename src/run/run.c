@@ -25,6 +25,7 @@
 #include "run/supervise.h"
 #include "run/thread_files.h"
 #include "run/thread_host.h"
+#include "run/undo_log.h"
 #include "workspace/layer.h"
 
 #include <signal.h>
@@ -295,7 +296,7 @@ static void catch_up_with_thread(Run *run)
     run->thread_lock = thread_lock(run->state, run->scratch->id, NULL);
     g_autoptr(json_t) stored = record_load(run->state, run->scratch->id, NULL);
     for (const char *const *key =
-             GIT_ARGS("tip", "tip_time", "applied", "applied_tip", "branch", "forced", "artifacts");
+             GIT_ARGS("tip", "tip_time", "branch", "artifacts", UNDO_LOG_MEMBERS);
          stored && *key; key++)
         if (json_object_set(run->record, *key, json_object_get(stored, *key)) < 0)
             json_object_del(run->record, *key);

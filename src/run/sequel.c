@@ -3,11 +3,12 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "policy/profile.h"
-#include "run/delivery.h"
 #include "run/ledger.h"
 #include "run/mirror.h"
 #include "run/record.h"
 #include "run/run_policy.h"
+#include "run/undo_log.h"
+#include "workspace/change_set.h"
 
 static bool is_there(const json_t *record, const char *dir)
 {
@@ -140,6 +141,6 @@ bool sequel_take_over(const char *state, const json_t *earlier, json_t *record,
         pushed ? json_pack("{s:{s:O}, s:[O], s:[]}", "wanted", "branch",
                            json_object_get(pushed, "branch"), "pushes", pushed, "writes")
                : NULL;
-    return file_make_dirs(dir, error) && delivery_inherit(state, earlier, record, error) &&
+    return file_make_dirs(dir, error) && undo_log_inherit(state, earlier, record, error) &&
            (!ledger || ledger_save(state, id, ledger, error));
 }

@@ -1,5 +1,4 @@
 /* A change set as commits: on a new branch, or ready to be published. */
-#include "base/fd.h"
 #include "workspace/replay.h"
 #include "workspace/signing.h"
 
@@ -28,14 +27,7 @@ static bool send_objects(const Merger *merger, const Git *user, const char *tip,
                                                 -1, -1, NULL, NULL);
     g_autofree char *revisions =
         g_strconcat(tip, "\n", has_head ? "^" : NULL, merger->head, "\n", NULL);
-    AUTO_CLOSE int in_fd = fd_from_bytes(span_of(revisions), error);
-    AUTO_CLOSE int pack_fd = in_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
-    if (pack_fd < 0 ||
-        !git_run_fds(&merger->git, GIT_ARGS("pack-objects", "--revs", "--stdout", "-q"), in_fd,
-                     pack_fd, NULL, error))
-        return false;
-    lseek(pack_fd, 0, SEEK_SET);
-    return git_run_fds(user, GIT_ARGS("index-pack", "--stdin"), pack_fd, -1, NULL, error);
+    return merger_send_objects(merger, user, revisions, error);
 }
 
 bool change_set_branch(const ChangeSet *changes, const char *name, GError **error)

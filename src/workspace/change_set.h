@@ -25,17 +25,7 @@ typedef struct {
     const char *pack_path;   /* the gate's clean pack */
     const char *scratch_dir; /* empty; the caller removes it */
     const char *state_dir;   /* canonical; never written, even if it lies in the work tree */
-    /* An earlier tip of the same base that was applied, and its pack; or NULL. Only what differs
-     * from that is applied. */
-    const char *applied_tip;
-    const char *applied_pack_path;
-    /* If it is not NULL, apply goes on past what hazards.h finds, and adds a line here for each. */
-    GString *overridden;
 } ChangeSet;
-
-/* Merges base..tip, three-way, into the work tree as it is now, as uncommitted edits. On a conflict
- * or a hazard no file is changed, and the error has the code ERROR_CONFLICT and names the paths. */
-bool change_set_apply(const ChangeSet *changes, GError **error);
 
 /* Makes a new branch with the run's commits on top of the HEAD that it started from, without the
  * user's uncommitted edits. The work tree, the index and HEAD stay as they are. */
@@ -50,6 +40,3 @@ typedef struct {
 bool change_set_on_head(const ChangeSet *changes, OnHead *commits, GError **error);
 void on_head_clear(OnHead *commits);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OnHead, on_head_clear)
-
-/* Writes the patch of base..tip. With `binary`, it is one that `git apply` takes whole. */
-bool change_set_diff(const ChangeSet *changes, bool binary, int out_fd, GError **error);

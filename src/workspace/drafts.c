@@ -59,8 +59,7 @@ static void note_blobs(Drafts *drafts, Entries *versions)
 {
     ENTRIES_FOREACH (node, versions) {
         Entry *entry = g_tree_node_value(node);
-        if (entry->mode && !g_str_has_prefix(entry->id, "e69de29bb2d1d643") &&
-            !g_str_has_prefix(entry->id, "473a0f4c3be8a936") &&
+        if (entry->mode && !entry_is_empty_file(entry) &&
             !g_str_equal(entry->id, entries_get(drafts->committed, g_tree_node_key(node))->id))
             g_hash_table_add(drafts->blobs, entry->id);
     }

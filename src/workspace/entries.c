@@ -15,6 +15,12 @@ bool entry_equal(const Entry *a, const Entry *b)
     return a->mode == b->mode && g_str_equal(a->id, b->id);
 }
 
+bool entry_is_empty_file(const Entry *entry)
+{
+    return g_str_has_prefix(entry->id, "e69de29bb2d1d643") ||
+           g_str_has_prefix(entry->id, "473a0f4c3be8a936");
+}
+
 static int compare_paths(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
     return strcmp(a, b);

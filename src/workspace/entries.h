@@ -20,6 +20,7 @@ typedef struct {
 /* From git's octal mode and hexadecimal id. */
 Entry entry_parse(const char *mode, const char *id);
 bool entry_equal(const Entry *a, const Entry *b);
+bool entry_is_empty_file(const Entry *entry);
 
 /* Path to Entry, in the order of git's index. */
 typedef GTree Entries;

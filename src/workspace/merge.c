@@ -2,7 +2,6 @@
 
 #include "base/fd.h"
 #include "base/refusal.h"
-#include "base/spawn.h"
 #include "base/text.h"
 #include "workspace/bare.h"
 
@@ -10,7 +9,7 @@
 #include <sys/stat.h>
 
 enum {
-    CONFLICTS_NAMED_MAX = 10
+    PATHS_NAMED_MAX = 10
 };
 
 static bool take_record(Merger *merger, const ChangeSet *changes, const char **view, GError **error)
@@ -37,6 +36,29 @@ bool merger_add_pack(const Merger *merger, const char *path, GError **error)
     AUTO_CLOSE int pack_fd = open(path, O_RDONLY | O_CLOEXEC);
     return (pack_fd >= 0 || fail_errno(error, "cannot open %s", path)) &&
            git_run_fds(&merger->git, GIT_ARGS("index-pack", "--stdin"), pack_fd, -1, NULL, error);
+}
+
+bool merger_write_pack(const Merger *merger, const char *revisions, int out_fd, GError **error)
+{
+    AUTO_CLOSE int in_fd = fd_from_bytes(span_of(revisions), error);
+    return in_fd >= 0 &&
+           git_run_fds(&merger->git, GIT_ARGS("pack-objects", "--revs", "--stdout", "-q"), in_fd,
+                       out_fd, NULL, error);
+}
+
+bool merger_send_objects(const Merger *merger, const Git *user, const char *revisions,
+                         GError **error)
+{
+    AUTO_CLOSE int pack_fd = fd_from_bytes(span_of(""), error);
+    if (pack_fd < 0 || !merger_write_pack(merger, revisions, pack_fd, error))
+        return false;
+    lseek(pack_fd, 0, SEEK_SET);
+    return git_run_fds(user, GIT_ARGS("index-pack", "--stdin"), pack_fd, -1, NULL, error);
+}
+
+const char *merger_or_empty(const Merger *merger, const char *commit)
+{
+    return commit ?: entries_empty_tree(merger->sha256);
 }
 
 Merger *merger_open(const ChangeSet *changes, GError **error)
@@ -99,24 +121,20 @@ static bool unpack_blob(const Merger *merger, const Entry *entry, const char *na
 {
     AUTO_CLOSE int fd = bare_open(BARE_DIR(merger->scratch_dir), name, error);
     return fd >= 0 &&
-           git_run_fds(&merger->git, GIT_ARGS("cat-file", "blob", entry->id), -1, fd, NULL, error);
+           (!entry->mode || git_run_fds(&merger->git, GIT_ARGS("cat-file", "blob", entry->id), -1,
+                                        fd, NULL, error));
 }
 
 /* Leaves result->id empty on a conflict. */
 static bool merge_text(const Merger *merger, const MergeFile *file, Entry *result, GError **error)
 {
-    static const char *const flags[] = {
-        [MERGE_STRICT] = "-q", [MERGE_OURS] = "--ours", [MERGE_THEIRS] = "--theirs"};
+    bool merged;
     if (!unpack_blob(merger, file->base, "base", error) ||
         !unpack_blob(merger, file->ours, "ours", error) ||
-        !unpack_blob(merger, file->theirs, "theirs", error))
+        !unpack_blob(merger, file->theirs, "theirs", error) ||
+        !text_merge(&merger->git, file->style, &merged, error))
         return false;
-    pid_t pid = git_start(&merger->git,
-                          GIT_ARGS("merge-file", flags[file->style], "ours", "base", "theirs"),
-                          (int[]){-1, -1, -1}, error);
-    if (pid < 0)
-        return false;
-    if (spawn_wait(pid) != 0) /* overlapping edits, or a binary file */
+    if (!merged)
         return true;
     g_autofree char *id =
         git_line(&merger->git, GIT_ARGS("hash-object", "-w", "--no-filters", "ours"), error);
@@ -129,9 +147,10 @@ bool merger_merge_file(const Merger *merger, const MergeFile *file, Entry *resul
                        GError **error)
 {
     const Entry *base = file->base, *ours = file->ours, *theirs = file->theirs;
-    *result = *theirs;
-    *clean = entry_equal(ours, base) || entry_equal(ours, theirs);
-    if (*clean || !S_ISREG(base->mode) || !S_ISREG(ours->mode) || !S_ISREG(theirs->mode))
+    *result = entry_equal(theirs, base) ? *ours : *theirs;
+    *clean = entry_equal(ours, base) || entry_equal(ours, result);
+    bool has_base = S_ISREG(base->mode) || (!base->mode && file->style == MERGE_MARKERS);
+    if (*clean || !has_base || !S_ISREG(ours->mode) || !S_ISREG(theirs->mode))
         return true;
 
     *result = (Entry){.mode = theirs->mode == base->mode ? ours->mode : theirs->mode};
@@ -230,18 +249,23 @@ Entries *merger_merge_commits(const Merger *merger, const char *base, const char
                : NULL;
 }
 
-bool merger_fail(Entries *conflicts, const char *what, GError **error)
+char *merger_name_paths(Entries *paths)
 {
-    g_autoptr(GString) text = g_string_new(what);
+    GString *text = g_string_new(NULL);
     int named = 0;
-    ENTRIES_FOREACH (node, conflicts) {
-        if (named == CONFLICTS_NAMED_MAX) {
-            g_string_append_printf(text, " and %d more", g_tree_nnodes(conflicts) - named);
+    ENTRIES_FOREACH (node, paths) {
+        if (named == PATHS_NAMED_MAX) {
+            g_string_append_printf(text, " and %d more", g_tree_nnodes(paths) - named);
             break;
         }
-        g_string_append(text, named++ ? ", " : " ");
+        g_string_append(text, named++ ? ", " : "");
         text_append_safe(text, span_of(g_tree_node_key(node)), TEXT_ONE_LINE);
     }
-    g_set_error_literal(error, POSTERN_ERROR, ERROR_CONFLICT, text->str);
-    return false;
+    return g_string_free(text, FALSE);
+}
+
+bool merger_fail(Entries *conflicts, const char *what, GError **error)
+{
+    g_autofree char *names = merger_name_paths(conflicts);
+    return fail_as(ERROR_CONFLICT, error, "%s %s", what, names);
 }

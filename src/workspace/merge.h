@@ -5,6 +5,7 @@
 #include "workspace/change_set.h"
 #include "workspace/entries.h"
 #include "workspace/repository.h"
+#include "workspace/text_merge.h"
 
 typedef struct {
     const char *root;
@@ -26,6 +27,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merger, merger_free)
 
 bool merger_add_pack(const Merger *merger, const char *path, GError **error);
 
+/* A pack of `revisions`, one a line as `git pack-objects --revs` takes them. */
+bool merger_write_pack(const Merger *merger, const char *revisions, int out_fd, GError **error);
+
+/* Copies those objects into the user's repository. */
+bool merger_send_objects(const Merger *merger, const Git *user, const char *revisions,
+                         GError **error);
+
+/* `commit`, or the empty tree if that is NULL. */
+const char *merger_or_empty(const Merger *merger, const char *commit);
+
 /* The repository that the run started from, if it is still there. */
 Repository *merger_open_repository(const Merger *merger, GError **error);
 
@@ -35,13 +46,6 @@ char *merger_run_head(const Merger *merger, GError **error);
 
 /* An entry that is no file or symlink has no content. */
 GString *merger_read(const Merger *merger, const Entry *entry, GError **error);
-
-/* What becomes of lines that both sides changed. */
-typedef enum {
-    MERGE_STRICT, /* the file is a conflict */
-    MERGE_OURS,
-    MERGE_THEIRS,
-} MergeStyle;
 
 /* One file on three sides. */
 typedef struct {
@@ -78,6 +82,9 @@ Entries *merger_merge_commits(const Merger *merger, const char *base, const char
 /* For each file that is renamed: a status, the old path and the new, each ended by a NUL. */
 GString *merger_list_renames(const Merger *merger, const char *from, const char *to,
                              GError **error);
+
+/* The first few paths, safe to show. */
+char *merger_name_paths(Entries *paths);
 
 /* Sets an error with the code ERROR_CONFLICT: `what`, then the first few paths. Always false. */
 bool merger_fail(Entries *conflicts, const char *what, GError **error);

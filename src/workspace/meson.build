@@ -15,7 +15,9 @@ outward = files('captured.c', 'drafts.c', 'kept_files.c', 'lines.c', 'merge.c', 
   'replay.c', 'survey.c', 'workspace_jobs.c')
 
 # From a change set into the user's work tree.
-into_work_tree = files('apply.c', 'diff.c', 'hazards.c', 'install.c')
+into_work_tree = files('applied.c', 'apply.c', 'apply_plan.c', 'branch_move.c', 'diff.c',
+  'hazards.c', 'held_back.c', 'install.c', 'journal.c', 'location.c', 'obstacles.c', 'rebase.c',
+  'restore.c', 'selection.c', 'text_merge.c')
 
 # From a change set to a branch.
 onto_branch = files('branch.c', 'signing.c')

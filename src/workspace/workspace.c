@@ -12,6 +12,7 @@
 #include "workspace/capture.h"
 #include "workspace/checkout.h"
 #include "workspace/include.h"
+#include "workspace/location.h"
 #include "workspace/pool.h"
 #include "workspace/private_git.h"
 #include "workspace/supplied.h"
@@ -459,8 +460,10 @@ bool workspace_relax_stat(const Workspace *workspace, GError **error)
 json_t *workspace_describe(const Workspace *workspace)
 {
     const Snapshot *snapshot = &workspace->snapshot;
-    return json_pack("{ss ss? ss? ss ss sO sb ss ss}", "path", workspace->root, "head",
+    g_autofree char *identity = location_identity(workspace->root);
+    return json_pack("{ss ss? ss? ss ss sO sb ss ss ss*}", "path", workspace->root, "head",
                      snapshot->head, "branch", snapshot->branch, "base", snapshot->base, "checkout",
                      snapshot->checkout, "refs", snapshot->refs, "dirty", snapshot->is_dirty,
-                     "store", snapshot->view, "mode", workspace->overlay ? "overlay" : "copy");
+                     "store", snapshot->view, "mode", workspace->overlay ? "overlay" : "copy",
+                     "identity", identity);
 }

@@ -1,25 +1,11 @@
 """A change set on its way into the user's work tree, onto a branch, or into a patch."""
 
+import errno
+import os
+
 import pytest
+from support.edits import AFTER, EVERY_KIND, FILES, LINES, host
 from support.trees import contents, fingerprint
-
-LINES = "".join(f"{number}\n" for number in range(1, 10))
-FILES = {"text": LINES, "gone": "gone\n", "dir/a": "a\n", "data": b"\0one", ".gitignore": "*.o\n"}
-EVERY_KIND = """sed -i s/1/one/ text; chmod +x text; rm gone; mkdir gone; echo in >gone/file
-    rm -r dir; printf '\\0two' >dir; ln -s text link; mkdir -p new/deep; echo new >new/deep/file"""
-AFTER = {
-    "text": LINES.replace("1", "one").encode(),
-    "gone/file": b"in\n",
-    "dir": b"\0two",
-    "link": "text",
-    "new/deep/file": b"new\n",
-    "data": b"\0one",
-    ".gitignore": b"*.o\n",
-}
-
-
-def host(user, repo, script):
-    user.call("sh", "-ec", script, cwd=repo)
 
 
 def refusal(user, repo, *flags):
@@ -90,7 +76,9 @@ def test_a_conflict_changes_nothing(anyone, kind):
     anyone.sh(f"echo 1 >aaa; {theirs}", cwd=repo)
     host(anyone, repo, ours)
     before = fingerprint(repo) | fingerprint(outside)
-    assert f"conflicts with your files: {path}" in refusal(anyone, repo)
+    said = anyone.postern("apply", cwd=repo, expect=1).stderr
+    assert f"conflicts with your files: {path}" in said
+    assert all(step in said for step in ["--markers", "--branch NAME", "-- PATH"])
     assert fingerprint(repo) | fingerprint(outside) == before
 
     host(anyone, repo, "git reset -q --hard; git clean -qfdx; test ! -p new || rm new")
@@ -103,7 +91,7 @@ def test_a_failure_halfway_is_undone(anyone):
     anyone.sh(f"{EVERY_KIND}; echo 2 >zzz/locked", cwd=repo)
     (repo / "zzz").chmod(0o555)
     before = contents(repo), sorted(repo.iterdir())
-    assert "zzz/locked: Permission denied" in refusal(anyone, repo)
+    assert "zzz/locked: Permission denied" in anyone.postern("apply", cwd=repo, expect=2).stderr
     assert (contents(repo), sorted(repo.iterdir())) == before
 
 
@@ -205,19 +193,6 @@ def test_the_patch_is_one_that_git_applies(anyone):
     assert contents(repo) == AFTER
 
 
-def test_an_apply_that_was_killed_halfway_is_not_passed_over(anyone):
-    repo = anyone.repo()
-    anyone.sh("echo new >hello.txt", cwd=repo)
-    inject = ["strace", "-o", "/dev/null", "-e", "inject=/^renameat:signal=KILL:when=2"]
-    anyone.call(*inject, "postern", "apply", cwd=repo, expect=-9)
-    (old,) = repo.glob(".postern-apply-*/old-*")
-    assert str(old.parent) in anyone.postern("apply", cwd=repo, expect=2).stderr
-    old.rename(repo / "hello.txt")
-    anyone.call("rm", "-r", old.parent)
-    anyone.postern("apply", cwd=repo)
-    assert (repo / "hello.txt").read_text() == "new\n"
-
-
 def test_a_replayed_commit_keeps_the_encoding_of_its_message(anyone):
     repo = anyone.repo()
     anyone.write(repo / "draft", "mine\n")
@@ -225,3 +200,111 @@ def test_a_replayed_commit_keeps_the_encoding_of_its_message(anyone):
         printf 'Caf\351\n' | git -c i18n.commitEncoding=ISO-8859-1 commit -qF -"""
     anyone.sh(script, "--branch=out", cwd=repo)
     assert anyone.git(repo, "log", "--format=%e %s", "main..out") == "ISO-8859-1 Café"
+
+
+def test_paths_are_applied_one_by_one(anyone):
+    repo = anyone.repo(FILES)
+    anyone.sh("echo 1 >dir/a; echo 2 >dir/b; sed -i s/1/one/ text; rm gone", cwd=repo)
+    for words, message in [("missing", "has nothing at missing"), ("../x", "is not a path in")]:
+        assert message in anyone.postern("apply", "--", "text", words, cwd=repo, expect=2).stderr
+    assert anyone.git(repo, "status", "-s") == ""
+
+    assert "to apply the rest" in anyone.postern("apply", "--", "../text", cwd=repo / "dir").stderr
+    assert anyone.git(repo, "status", "-s") == " M text"
+    host(anyone, repo, "sed -i s/one/mine/ text")
+    anyone.postern("apply", "last", "--", ".", cwd=repo / "dir")
+    assert anyone.git(repo, "status", "-s") == " M dir/a\n M text\n?? dir/b"
+    assert "applied" not in anyone.record()
+    anyone.postern("apply", cwd=repo)
+    assert not (repo / "gone").exists()
+    assert (repo / "text").read_text() == LINES.replace("1", "mine")
+    assert anyone.record()["applied"]
+
+
+def test_a_follow_up_goes_on_from_a_partial_apply(anyone):
+    repo = anyone.repo(FILES)
+    anyone.sh("echo 1 >one; echo 1 >two", cwd=repo)
+    anyone.postern("apply", "--", "one", cwd=repo)
+    anyone.sh("echo 2 >one", "--continue", "--apply", cwd=repo)
+    assert [(repo / name).read_text() for name in ["one", "two"]] == ["2\n", "1\n"]
+
+
+@pytest.mark.parametrize("kind", CONFLICTS)
+def test_markers_show_what_they_can_and_the_rest_is_applied(anyone, kind):
+    theirs, ours, path = CONFLICTS[kind]
+    repo = anyone.repo(FILES)
+    anyone.write(anyone.home / "outside/a", "a\n")
+    anyone.sh(f"echo 1 >aaa; {theirs}", cwd=repo)
+    host(anyone, repo, ours)
+    before = contents(repo)
+    said = anyone.postern("apply", "--markers", cwd=repo, expect=1).stderr
+    after = contents(repo)
+    assert after["aaa"] == b"1\n"
+    if kind in ["same line", "untracked file", "ignored file"]:
+        assert f"now have conflict markers: {path}" in said
+        assert after[path].startswith(b"<<<<<<< yours\n" + before[path].splitlines()[0])
+        assert b">>>>>>> run\n" in after[path]
+    else:
+        assert f"your side stays as it is: {path}" in said
+        assert after.get(path) == before.get(path)
+
+
+def test_markers_without_a_conflict_are_a_plain_apply(anyone):
+    repo = anyone.repo(FILES)
+    anyone.sh(EVERY_KIND, cwd=repo)
+    anyone.postern("apply", "--markers", cwd=repo)
+    assert contents(repo) == AFTER
+
+
+def test_a_diff_can_be_a_summary_or_of_some_paths(anyone):
+    repo = anyone.repo(FILES)
+    anyone.sh("echo 1 >dir/a; echo 2 >'*'; sed -i s/1/one/ text", cwd=repo)
+    lines = anyone.postern("diff", "--stat", cwd=repo).stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["*", "dir/a", "text", "3"]
+    anyone.git(
+        repo, "apply", input=anyone.postern("diff", "--", "a", "../*", cwd=repo / "dir").stdout
+    )
+    assert anyone.git(repo, "status", "-s") == " M dir/a\n?? *"
+    assert "has nothing at gone" in anyone.postern("diff", "--", "gone", cwd=repo, expect=2).stderr
+
+
+@pytest.mark.parametrize("cause", ["EPERM", "EEXIST", "EACCES", "ENOSPC"])
+def test_a_system_error_is_no_refusal(anyone, cause):
+    repo = anyone.repo(FILES)
+    anyone.sh(EVERY_KIND, cwd=repo)
+    before = contents(repo), sorted(repo.iterdir())
+    inject = ["strace", "-o", "/dev/null", "-e", f"inject=/^renameat:error={cause}:when=5"]
+    said = anyone.call(*inject, "postern", "apply", cwd=repo, expect=2).stderr
+    assert os.strerror(getattr(errno, cause)) in said
+    assert (contents(repo), sorted(repo.iterdir())) == before
+
+
+# What becomes of the repository, which is then `moved`.
+MOVES = {
+    "renamed": "mv project moved",
+    "copied and removed": "cp -a project moved; rm -rf project",
+    "another in its place": "mv project moved; git init -q project",
+}
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_a_repository_is_found_after_a_move(anyone, move):
+    repo, other = anyone.repo(FILES), anyone.repo(name="other")
+    anyone.sh("echo new >dir/new", cwd=repo)
+    run = anyone.record()["id"]
+    anyone.sh("echo 1 >elsewhere", cwd=other)
+    host(anyone, anyone.home, MOVES[move])
+    for place in [other, repo if repo.exists() else anyone.home]:
+        assert (
+            "run this command inside it" in anyone.postern("apply", run, cwd=place, expect=2).stderr
+        )
+        assert not (place / "dir").exists()
+
+    moved = anyone.home / "moved"
+    assert "+new" in anyone.postern("diff", "--", "new", cwd=moved / "dir").stdout
+    anyone.postern("apply", "--branch=out", cwd=moved)
+    assert anyone.git(moved, "show", "out:dir/new") == "new"
+    anyone.postern("apply", cwd=moved / "dir")
+    assert anyone.git(moved, "status", "-s") == "?? dir/new"
+    anyone.postern("undo", cwd=moved)
+    assert anyone.git(moved, "status", "-s") == ""

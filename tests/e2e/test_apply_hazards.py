@@ -42,7 +42,8 @@ HAZARDS = {
     "include to come": ("git config includeIf.onbranch:x.path ../new", "echo >new", "new"),
     "global config": ("ln -sf $PWD/shared.conf ~/.gitconfig", "echo >>shared.conf", "shared.conf"),
     "link between links": (
-        "mkdir -p .git/hooks; ln -s tools/check b; ln -s b a; ln -s ../../a .git/hooks/pre-commit",
+        "mkdir -p .git/hooks; ln -s tools/check b; ln -s b a; git add b; git commit -qm b; "
+        "ln -s ../../a .git/hooks/pre-commit",
         "ln -sf shared.conf b",
         "b",
     ),

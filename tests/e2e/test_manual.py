@@ -81,6 +81,10 @@ PAGES = {
     "access.md": Page("agent:run:codex", "team member add sam", after="team member ls --json"),
     "agents.md": Page("brokered", fill={"=...": "=$KEY"}),
     "api.md": Page('"status": ?"queued"'),
+    "applying.md": Page(
+        "(?s)undid the apply.*1 commit and",
+        "postern run -- sh -c 'echo >>hello.txt; git commit -qam Edit; touch new'",
+    ),
     "approvals.md": Page("(?s)approved.*denied", asking("postern"), REQUESTS),
     "artifacts.md": Page(
         "/shared/psa_",

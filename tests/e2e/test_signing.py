@@ -210,3 +210,13 @@ def test_a_run_on_a_mirror_follows_the_global_config(signer, project, clone):
     signer.postern("run", "--repo", project.name, "--pr", "--", "sh", "-ec", COMMIT)
     tip = fetch(signer, clone, project, project.pulls[0]["headRefName"])
     assert signed(signer, clone, tip) == [False, True]
+
+
+def test_commits_put_on_the_current_branch_are_signed_once(signer, repo):
+    signer.sh(
+        "git commit -qm One --allow-empty; touch new; git add new; git commit -qm Two", cwd=repo
+    )
+    start_signing(signer)
+    for _ in range(2):
+        signer.postern("apply", "--commits", cwd=repo)
+        assert signed(signer, repo, "HEAD") == [False, True, True]

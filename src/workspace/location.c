@@ -1,0 +1,75 @@
+#include "workspace/location.h"
+
+#include "base/tree.h"
+#include "workspace/repository.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* An inode's number is soon used again, and its time of birth is not. */
+char *location_identity(const char *root)
+{
+    g_autofree char *path = g_build_filename(root, ".git", NULL);
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &status) < 0 ||
+        !(status.stx_mask & STATX_BTIME))
+        return NULL;
+    return g_strdup_printf("%llu-%lld.%u", status.stx_ino, status.stx_btime.tv_sec,
+                           status.stx_btime.tv_nsec);
+}
+
+static bool has_git(const char *dir)
+{
+    g_autofree char *path = g_build_filename(dir, ".git", NULL);
+    return access(path, F_OK) == 0;
+}
+
+static bool is_same(const json_t *described, const char *root)
+{
+    g_autofree char *identity = location_identity(root);
+    if (identity && json_member_is(described, "identity", identity))
+        return true;
+    const char *head = json_get_text(described, "head");
+    Git git = repository_git(root);
+    return git_is_object_id(span_of(head)) &&
+           git_run_fds(&git, GIT_ARGS("cat-file", "-e", head), -1, -1, NULL, NULL);
+}
+
+char *location_current_top(void)
+{
+    char *at = getcwd(NULL, 0);
+    while (at && !has_git(at)) {
+        g_autofree char *below = at;
+        at = g_str_equal(below, "/") ? NULL : g_path_get_dirname(below);
+    }
+    return at;
+}
+
+char *location_find(const json_t *described, GError **error)
+{
+    const char *path = json_get_text(described, "path");
+    /* A work tree with no .git in it has no identity, and nor has a record of an earlier release.
+     */
+    bool can_tell = json_get_string(described, "identity");
+    g_autofree char *real = realpath(path, NULL);
+    bool exists = real && has_git(real);
+    if (exists && (!can_tell || is_same(described, real)))
+        return g_steal_pointer(&real);
+    g_autofree char *here = location_current_top();
+    if (here && g_strcmp0(here, real) != 0 && is_same(described, here))
+        return g_steal_pointer(&here);
+    if (real && (!can_tell || (exists && !json_get_string(described, "head"))))
+        return g_steal_pointer(&real);
+    error_set(error,
+              "the run's repository is no longer at %s%s\n"
+              "if you moved it, run this command inside it",
+              path, exists ? ", which holds another one" : "");
+    return NULL;
+}
+
+bool location_is_here(const json_t *described)
+{
+    g_autofree char *cwd = getcwd(NULL, 0), *root = location_find(described, NULL);
+    return cwd && root && path_is_within(cwd, root);
+}

@@ -1,0 +1,12 @@
+/* Works out how a run's commits go onto the user's current branch. */
+#pragma once
+
+#include "workspace/branch_move.h"
+#include "workspace/merge.h"
+
+/* Fills in `move`, and copies the objects that it needs into the user's repository. The commits are
+ * those of replay_as_made(), made again on the branch unless they sit on it, and signed if the user
+ * signs. Those that the branch has are left out; if that is all, `move->ref` is NULL. `command` is
+ * for the message about a conflict. */
+bool rebase_plan(const Merger *merger, const Repository *repository, const char *command,
+                 BranchMove *move, int *count, GError **error);
