@@ -13,6 +13,21 @@
 #include "run/delivery.h"
 #include "run/record.h"
 
+/* clang-format off */
+#define REF_OPTION(ref)                                        \
+    {"ref", 0, 0, G_OPTION_ARG_FILENAME, &(ref),               \
+     "Use this kept branch, stash or worktree of the run", "NAME"}
+/* clang-format on */
+
+/* Says what is wrong if it fails. `ref` may be NULL, for the main change. */
+static bool choose_result(ChosenRun *run, const char *ref, Deliverable *what)
+{
+    g_autoptr(GError) error = NULL;
+    if (ref && !delivery_choose_kept(what, ref, &run->progress.observer, &error))
+        ui_say("%s", error->message);
+    return !error;
+}
+
 static Style patch_style(Span line)
 {
     if (span_starts_with(line, "diff ") || span_starts_with(line, "+++ ") ||
@@ -70,7 +85,9 @@ int command_diff(char ***argv)
 {
     gboolean as_json = FALSE;
     gboolean as_stat = FALSE;
+    g_autofree char *ref = NULL;
     const GOptionEntry entries[] = {
+        REF_OPTION(ref),
         {"stat", 0, 0, G_OPTION_ARG_NONE, &as_stat, "Print how much each file changed", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the files and the patch", NULL},
         {NULL}};
@@ -78,7 +95,15 @@ int command_diff(char ***argv)
     if (!chosen_run_open(&run, argv, "Prints a run's change as a patch.", entries))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    Deliverable what = delivery_main_change(run.state, run.record);
+    g_auto(Deliverable) what = delivery_main_change(run.state, run.record);
+    if (!choose_result(&run, ref, &what))
+        return EXIT_USAGE;
+    /* No summary has shown the verdict on a kept result. */
+    const json_t *gate = json_object_get(what.judged, "gate");
+    if (ref && gate_report_verdict(gate) < GATE_EMPTY) {
+        ui_say("the gate did not pass %s of run %s", ref, run.id);
+        findings_print(stderr, gate, 9);
+    }
     if (!print_diff(&run, &what, as_stat, as_json, &error) && !ui_reader_is_gone())
         ui_say("%s", error->message);
     return error ? EXIT_USAGE : 0;
@@ -100,14 +125,15 @@ static void tell_delivered(const Deliverable *what, const DeliveryOptions *optio
 {
     g_autofree char *apply = applying_command(what, "apply");
     if (options->branch) {
-        ui_say("the change of run %s is on the new branch %s", what->id, options->branch);
+        ui_say("%s of run %s is on the new branch %s", what->ref ?: "the change", what->id,
+               options->branch);
         return;
     }
     g_autofree char *commits = g_strdup_printf("%d commit%s and ", delivered->commit_count,
                                                text_plural(delivered->commit_count));
-    ui_say("applied %srun %s: %s%d file%s in %s", delivered->waiting ? "part of " : "", what->id,
-           options->commits ? commits : "", delivered->file_count,
-           text_plural(delivered->file_count), delivered->root);
+    ui_say("applied %s%s%srun %s: %s%d file%s in %s", delivered->waiting ? "part of " : "",
+           what->ref ?: "", what->ref ? " of " : "", what->id, options->commits ? commits : "",
+           delivered->file_count, text_plural(delivered->file_count), delivered->root);
     if (options->paths && delivered->waiting)
         ui_say("to apply the rest: %s", apply);
     const json_t *changes = json_object_get(what->judged, "changes");
@@ -157,8 +183,9 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
 int command_apply(char ***argv)
 {
     gboolean as_json = FALSE, force = FALSE, markers = FALSE, commits = FALSE;
-    g_autofree char *branch = NULL;
+    g_autofree char *branch = NULL, *ref = NULL;
     const GOptionEntry entries[] = {
+        REF_OPTION(ref),
         {"branch", 0, 0, G_OPTION_ARG_FILENAME, &branch, "Make a new branch instead", "NAME"},
         {"commits", 0, 0, G_OPTION_ARG_NONE, &commits,
          "Put the run's commits on the current branch", NULL},
@@ -172,6 +199,8 @@ int command_apply(char ***argv)
                          entries))
         return EXIT_USAGE;
     DeliveryOptions options = {branch, force, markers, commits, (const char *const *)run.paths};
-    Deliverable what = delivery_main_change(run.state, run.record);
-    return check_options(&options) ? deliver(&run, &what, &options, as_json) : EXIT_USAGE;
+    g_auto(Deliverable) what = delivery_main_change(run.state, run.record);
+    return check_options(&options) && choose_result(&run, ref, &what)
+               ? deliver(&run, &what, &options, as_json)
+               : EXIT_USAGE;
 }

@@ -4,6 +4,7 @@
 #include "gate/client.h"
 #include "run/applying.h"
 #include "run/cleanup.h"
+#include "run/kept.h"
 #include "run/record.h"
 #include "run/undo_log.h"
 #include "workspace/location.h"
@@ -14,12 +15,39 @@ Deliverable delivery_main_change(const char *state, json_t *record)
     return (Deliverable){state, record, json_get_string(record, "id"), .judged = record};
 }
 
+bool delivery_choose_kept(Deliverable *what, const char *ref, const Observer *observer,
+                          GError **error)
+{
+    if (record_is_unsettled(what->record))
+        return fail(error, "run %s is still going", what->id);
+    if (!(what->scratch = scratch_create(what->state, error)))
+        return false;
+    what->ref = ref;
+    observer->busy(observer->data, "checking what changed");
+    what->judged = what->judgement =
+        kept_judge(what->state, what->record, ref, what->scratch, &what->pack_path, error);
+    observer->busy(observer->data, NULL);
+    return what->judged != NULL;
+}
+
+/* What cannot be removed now goes with the next command. */
+static void remove_scratch(Scratch *scratch)
+{
+    if (scratch)
+        cleanup_scratch(scratch, NULL, NULL, NULL);
+    scratch_free(scratch);
+}
+
+void deliverable_clear(Deliverable *what)
+{
+    remove_scratch(what->scratch);
+    json_decref(what->judgement);
+    g_free(what->pack_path);
+}
+
 void delivery_close(OpenChanges *opened)
 {
-    /* What cannot be removed now goes with the next command. */
-    if (opened->scratch)
-        cleanup_scratch(opened->scratch, NULL, NULL, NULL);
-    scratch_free(opened->scratch);
+    remove_scratch(opened->scratch);
     json_decref(opened->repository);
     g_free(opened->pack_path);
 }

@@ -6,17 +6,27 @@
 #include "run/state.h"
 #include "workspace/diff.h"
 
-/* One result of a run, as the gate judged it. It borrows everything. */
+/* One result of a run, as the gate judged it. */
 typedef struct {
     const char *state;
     json_t *record;
     const char *id;
-    const char *ref;       /* the name of a kept result; NULL for the run's main change */
-    const json_t *judged;  /* has its "gate", "changes", "tip" and "from" */
-    const char *pack_path; /* NULL for the main change's */
+    const char *ref;      /* the name of a kept result; NULL for the run's main change */
+    const json_t *judged; /* has its "gate", "changes", "tip" and "from" */
+    /* What a kept result needs, and deliverable_clear() frees. */
+    json_t *judgement;
+    Scratch *scratch;
+    char *pack_path;
 } Deliverable;
 
 Deliverable delivery_main_change(const char *state, json_t *record);
+
+/* Makes `what`, which is the main change, the kept result `ref` instead, and gates that. */
+bool delivery_choose_kept(Deliverable *what, const char *ref, const Observer *observer,
+                          GError **error);
+
+void deliverable_clear(Deliverable *what);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deliverable, deliverable_clear)
 
 /* A change set, with a scratch directory for as long as it is open. Starts zeroed. */
 typedef struct {

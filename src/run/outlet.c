@@ -59,7 +59,8 @@ static GateVerdict verdict_of(const Part *part)
     return gate_report_verdict(json_object_get(part->record, "gate"));
 }
 
-static int deliver_part(const Outlet *outlet, const Part *part)
+/* *may_go_on is whether the other parts are still to be delivered. */
+static int deliver_part(const Outlet *outlet, const Part *part, bool *may_go_on)
 {
     const RunOptions *options = outlet->options;
     g_autoptr(GError) error = NULL;
@@ -70,6 +71,7 @@ static int deliver_part(const Outlet *outlet, const Part *part)
                              &error))
         return 0;
     record_set(part->record, "error", json_text(error->message));
+    *may_go_on = error->code == ERROR_INCOMPLETE;
     return options->pull_request && error->code == ERROR_REFUSED ? EXIT_REFUSED : EXIT_FAILED;
 }
 
@@ -96,12 +98,13 @@ int outlet_deliver(const Outlet *outlet)
         return EXIT_FAILED;
     }
     int exit_code = 0;
-    for (guint i = 0; i < parts->len && exit_code == 0; i++)
+    bool may_go_on = true;
+    for (guint i = 0; i < parts->len && may_go_on; i++)
         if (options->pull_request
                 ? publication_has_work(((const Part *)parts->pdata[i])->record)
                 : verdict_of(parts->pdata[i]) == GATE_PASS ||
                       (options->apply && delivery_undoes(((const Part *)parts->pdata[i])->record)))
-            exit_code = deliver_part(outlet, parts->pdata[i]);
+            exit_code = deliver_part(outlet, parts->pdata[i], &may_go_on) ?: exit_code;
     return exit_code;
 }
 

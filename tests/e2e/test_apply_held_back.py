@@ -150,3 +150,10 @@ def test_a_person_at_a_terminal_is_asked(anyone, answer, stays):
         terminal.expect("git status")
         assert terminal.process.wait(30) == 0
     assert ((repo / "draft").exists(), (repo / "own").exists()) == (stays, True)
+
+
+def test_what_is_held_back_in_one_repository_does_not_stop_the_next(anyone):
+    first, second = dirty_repo(anyone), anyone.repo(name="second")
+    flags = [f"--repo={first}", f"--repo={second}", "--apply"]
+    anyone.sh("echo other >draft; touch ../second/new", *flags, cwd=first, expect=125)
+    assert ((first / "draft").read_text(), (second / "new").exists()) == (DRAFT, True)
