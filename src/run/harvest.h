@@ -18,4 +18,4 @@ typedef struct {
 /* Sets the members of judgement.h and kept.h. If the work could not be made into a change set, it
  * sets "kept_files" to where the files are, and the workspace must be kept. So it does if the run's
  * secrets cannot be had; the verdict is then an error, and the change set can only be read. */
-void harvest_run(const Harvest *harvest, json_t *record);
+void harvest_run(const Harvest *given, json_t *record);

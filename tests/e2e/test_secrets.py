@@ -222,6 +222,17 @@ def test_kms_wraps_each_key_under_its_name_and_scope(anyone):
         assert "InvalidCiphertext" in anyone.sh("true", expect=125).stderr
 
 
+def test_a_runs_own_secrets_are_under_kms_too(anyone):
+    kms, repo = Kms(), anyone.repo({".gitignore": "out\n"})
+    anyone.env |= kms.env
+    with Upstream(kms) as api:
+        use_kms(anyone, api, KMS_KEY, KMS_HOST)
+        anyone.sh("echo $MY_PASSWORD >out", "--env", "MY_PASSWORD=light-blue", cwd=repo)
+        assert not key_dir(anyone).exists()
+        refused = anyone.postern("export", "last", "out", ".", cwd=repo, expect=1)
+        assert "the value of MY_PASSWORD" in refused.stderr
+
+
 def test_only_the_agents_own_key_is_opened(anyone):
     put(anyone, "OPENAI_API_KEY", made_up_key(), "--model")
     shutil.rmtree(key_dir(anyone))

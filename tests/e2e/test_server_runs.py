@@ -81,6 +81,13 @@ def test_a_change_is_published_later_by_another_worker_and_once(site, project):
     assert project.head(f"postern/{refused['id']}") is None
 
 
+def test_a_title_is_searched_for_the_runs_secrets(team, project):
+    team.post("/secrets", name="PHRASE", value="light blue sky")
+    for title, pulls in [("Use light blue sky", 0), ("Use light blue", 1)]:
+        team.ended(team.start("echo x >x", publish={"title": title}, **REPO))
+        assert len(project.pulls) == pulls
+
+
 def test_a_run_may_push_through_the_door(team, project):
     run = team.sh("echo x >x; git add x; git commit -qm Work; git push -q", push=True, **REPO)
     assert project.updates(f"postern/{run['id']}") == 1
