@@ -101,6 +101,21 @@ def test_the_runs_commits_are_signed_and_the_users_are_not(signer, repo, kind):
     assert signed(signer, repo, "fix") == [False, False, True, True]
     publish(signer, repo)
     assert signed(signer, signer.home / "origin.git", "fix") == [False, False, True, True]
+    signer.postern("apply", "--commits", cwd=repo)
+    assert signed(signer, repo, "main") == [False, False, True]
+
+
+def test_the_origins_commits_are_not_signed(signer, repo):
+    newer = signer.commit(repo, {"newer.txt": "upstream\n"})
+    signer.git(repo, "push", "-q", "origin", "main")
+    signer.git(repo, "reset", "-q", "--hard", "HEAD^")
+    start_signing(signer)
+    signer.sh(f"{COMMIT}; git merge -q --no-edit origin/main", cwd=repo)
+    signer.postern("apply", "--branch=fix", cwd=repo)
+    publish(signer, repo)
+    for place in [repo, signer.home / "origin.git"]:
+        assert signer.git(place, "rev-parse", "fix^2") == newer
+        signer.git(place, "verify-commit", "fix", "fix^")
 
 
 def test_only_signatures_and_committers_change(signer, repo):

@@ -2,7 +2,7 @@
 
 support/rounds says how a round works. POSTERN_FIRST_SEED and POSTERN_ROUNDS choose the rounds; add
 `-s` to see the tally of how they ended. For each kind of fault, a failure shows the seeds, and a
-shell script with the fewest steps that was found to have it.
+shell script for one of them, less the steps that the fault does not need.
 """
 
 import os
@@ -28,15 +28,15 @@ def play(user, plan, tally):
 
 
 def shorten(user, plan, kind):
-    for shorter in plan.shorter():
-        fault, _ = play(user, shorter, Counter())
+    for step in reversed(range(plan.step_count)):
+        fault, _ = play(user, plan.without(step), Counter())
         if fault and fault.kind == kind:
-            return shorten(user, shorter, kind)
+            plan = plan.without(step)
     return plan
 
 
 def describe(user, kind, plans):
-    plan = shorten(user, min(plans, key=lambda each: len(each.setup + each.agent)), kind)
+    plan = shorten(user, min(plans, key=lambda each: each.step_count), kind)
     fault, script = play(user, plan, Counter())
     seeds = " ".join(str(each.seed) for each in plans)
     return f"=== {kind}, with the seeds {seeds}\nSeed {plan.seed}, shortened: {fault}\n{script}"

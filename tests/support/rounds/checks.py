@@ -16,6 +16,7 @@ GATE_REFUSAL = "did not pass|gate refused"
 # Refusals that lose nothing, by what their messages say.
 FAIR_REFUSALS = {
     "cannot be parted": "cannot be parted",
+    "only the user's work": "only work that you had not committed",
     "held back": "held back",
     "conflict": "conflict",
 }
@@ -78,7 +79,8 @@ class Play:
         forbid(self.changed_paths(), "the run changed the user's files")
         status = {"pass": 0, "empty": 0, "refuse": 123}.get(self.verdict)
         forbid(self.ran.returncode != status and self.verdict, "run and show differ in verdict")
-        if self.verdict == "refuse" and not (self.plan.plants or is_halfway):
+        has_cause = self.plan.plants or is_halfway or "NESTED" in self.ran.stdout
+        if self.verdict == "refuse" and not has_cause:
             raise Fault("the gate refused what is not the run's", self.record["gate"]["findings"])
         self.check_claim_of_nothing(self.ran)
 

@@ -2,7 +2,7 @@
 
 import random
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from support.rounds import shell
@@ -32,12 +32,16 @@ class Round:
     def agent_script(self) -> str:
         return "\n".join([shell.AGENT + shell.UPSTREAM_GUARDS + shell.EDIT, *self.agent])
 
-    def shorter(self) -> Iterator["Round"]:
-        """The rounds that lack one step, the last first."""
-        for at in reversed(range(len(self.agent))):
-            yield replace(self, agent=self.agent[:at] + self.agent[at + 1 :])
-        for at in reversed(range(len(self.setup))):
-            yield replace(self, setup=self.setup[:at] + self.setup[at + 1 :])
+    @property
+    def step_count(self) -> int:
+        return len(self.setup + self.agent)
+
+    def without(self, step: int) -> "Round":
+        """Steps are counted through the set-up, and then the agent's."""
+        rest = list(self.setup + self.agent)
+        del rest[step]
+        split = len(self.setup) - (step < len(self.setup))
+        return replace(self, setup=tuple(rest[:split]), agent=tuple(rest[split:]))
 
 
 class Author:

@@ -26,8 +26,8 @@ EDIT = """edit() {
 new() { case $1 in */*) mkdir -p ${1%/*} ;; esac; echo $2 >>$1; }
 """
 
-# The agent goes on after any failure. At its end it prints which of its markers it still has, and
-# what it has left halfway.
+# The agent goes on after any failure. At its end it prints which of its markers it still has, what
+# it has left halfway, and whether it added a worktree to git as a nested repository.
 AGENT = r"""exec 3>&1 >/dev/null 2>&1
 export GIT_EDITOR=true
 report() {
@@ -36,6 +36,7 @@ report() {
     heads=$(git worktree list --porcelain | sed -n 's/^HEAD //p')
     git grep -h ^RUN- $(git rev-parse --branches --tags) $stashes $heads --
     { unmerged; ls -d .git/MERGE_HEAD .git/rebase-merge; } | sed 's/^/HALFWAY /'
+    { git ls-files -s; git log --all --raw; } | sed -n 's/.*160000 .*/NESTED/p'
 }
 trap 'report >&3; exit 0' EXIT
 unmerged() { git diff --name-only --diff-filter=U; }
