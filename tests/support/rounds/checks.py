@@ -127,7 +127,9 @@ class Play:
             added = has - inherited[commit] - self.taken_from_upstream
             forbid(added, "upstream's work was published as the run's")
         _, text = commits[self.git(origin, "rev-parse", "published")]
-        forbid(self.in_diff - markers("RUN", text), "publish left out a part of the diff")
+        # A file that the run took out of git is in the diff, and stays out of the branch.
+        if not any("rm --cached" in step for step in self.plan.agent):
+            forbid(self.in_diff - markers("RUN", text), "publish left out a part of the diff")
 
     def read_commits(self, repo: Path, *tips: str) -> dict[str, tuple[list[str], str]]:
         """Parents first: each commit's parents, and the lines of its files that matter."""
