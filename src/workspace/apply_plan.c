@@ -94,13 +94,15 @@ static bool hold_back(Plan *plan, GError **error)
     ApplyOutcome *outcome = plan->applying->outcome;
     MergeSides sides = sides_with(plan, plan->theirs, MERGE_STRICT);
     held_back_clear(&outcome->held);
-    if (!held_back_find(plan->applying->merger, &sides, &outcome->held, error))
-        return false;
     g_tree_remove_all(plan->taken);
     entries_add_all(plan->taken, plan->theirs);
+    if (request->force)
+        return true;
+    if (!held_back_find(plan->applying->merger, &sides, &outcome->held, error))
+        return false;
     if (g_tree_nnodes(outcome->held.instead) == 0)
         return true;
-    if (request->force || request->confirm(request->data, &outcome->held)) {
+    if (request->confirm(request->data, &outcome->held)) {
         held_back_clear(&outcome->held);
         return true;
     }

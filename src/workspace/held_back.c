@@ -11,6 +11,7 @@
 
 #include "workspace/lines.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 #define HARMLESS HELD_KINDS
@@ -103,11 +104,13 @@ static bool judge(const Search *search, const char *path, const Entry *run, Verd
     if (!S_ISREG(draft->mode) || !S_ISREG(run->mode) || entry_equal(run, head))
         return true;
 
-    g_autoptr(GString) in_head = merger_read(merger, head, error);
-    g_autoptr(GString) in_draft = in_head ? merger_read(merger, draft, error) : NULL;
-    g_autoptr(GString) in_run = in_draft ? merger_read(merger, run, error) : NULL;
+    /* A file that is too large to read is treated as binary. */
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GString) in_head = merger_read(merger, head, &cause);
+    g_autoptr(GString) in_draft = in_head ? merger_read(merger, draft, &cause) : NULL;
+    g_autoptr(GString) in_run = in_draft ? merger_read(merger, run, &cause) : NULL;
     if (!in_run)
-        return false;
+        return cause->code == EFBIG || fail(error, "%s: %s", path, cause->message);
     Texts texts = {span_of_string(in_head), span_of_string(in_draft), span_of_string(in_run)};
     if (text_merge_is_binary(texts.draft) || text_merge_is_binary(texts.run))
         return true;
