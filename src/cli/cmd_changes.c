@@ -136,9 +136,7 @@ static void tell_delivered(const Deliverable *what, const DeliveryOptions *optio
            delivered->file_count, text_plural(delivered->file_count), delivered->root);
     if (options->paths && delivered->waiting)
         ui_say("to apply the rest: %s", apply);
-    const json_t *changes = json_object_get(what->judged, "changes");
-    if (!options->commits && json_get_string(what->judged, "tip") &&
-        json_get_integer(changes, "file_count") == 0)
+    if (!options->commits && delivery_has_only_commits(what->judged))
         ui_say("the run changed no file; to take its commits: %s --commits", apply);
 }
 

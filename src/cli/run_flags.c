@@ -13,6 +13,7 @@ typedef struct {
     gboolean pr;
     SettingWords settings;
     gboolean no_repo;
+    gboolean commits;
     gboolean apply;
     gboolean nested;
 } Words;
@@ -27,7 +28,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Words, words_clear)
 static bool settle_outlet(const Words *words, RunOptions *options, GError **error)
 {
     if (options->apply + (options->branch != NULL) + words->pr > 1)
-        return fail(error, "choose one of --apply, --branch and --pr");
+        return fail(error, "choose one of --apply, --branch and --pr%s",
+                    options->commits ? "; --commits is a kind of --apply" : "");
     if (options->push_branch && !options->push && !words->pr)
         return fail(error, "--push-branch goes with --push or --pr");
     g_autoptr(json_t) wanted = pull_flags_read(&words->pull, error);
@@ -49,12 +51,13 @@ static bool settle(const Words *words, RunFlags *flags, GError **error)
 {
     RunOptions *options = &flags->options;
     options->attended = isatty(STDIN_FILENO);
-    options->apply = words->apply;
+    options->apply = words->apply || words->commits;
+    options->commits = words->commits;
     options->nested = words->nested;
     if (flags->form == RUN_FORM_THREAD && options->command[0])
         return fail(error, "a thread starts with no command; for an agent, name it with --agent");
     if (flags->form == RUN_FORM_THREAD &&
-        (words->apply || options->branch || words->pr || flags->report))
+        (options->apply || options->branch || words->pr || flags->report))
         return fail(error, "a thread takes no --apply, --branch, --pr or --report; use `postern "
                            "apply`, `publish` or `show` at any time");
     if (flags->continues && (options->ref || options->project))
@@ -147,6 +150,8 @@ bool run_flags_parse(char ***argv, RunFlags *flags)
         {"nested-namespaces", 0, 0, none, &words.nested, "Let the run make sandboxes of its own",
          NULL},
         {"apply", 0, 0, none, &words.apply, "Apply a change that passes to the work tree", NULL},
+        {"commits", 0, 0, none, &words.commits, "Apply it, with its commits on the current branch",
+         NULL},
         {"branch", 0, 0, one, &options->branch, "Put a change that passes on a new branch", "NAME"},
         {"pr", 0, 0, none, &words.pr, "Open a pull request for a change that passes", NULL},
         PULL_FLAGS(words.pull),

@@ -280,10 +280,9 @@ static void print_artifacts(const Page *page)
     page_remainder(page, (json_int_t)json_array_size(left_out), shown);
 }
 
-/* As when a run commits what the user had staged. */
-static bool has_only_commits(const json_t *record)
+static bool awaits_commits(const json_t *record)
 {
-    return json_get_integer(json_object_get(record, "changes"), "file_count") == 0 &&
+    return delivery_has_only_commits(record) && !json_get_string(record, "applied") &&
            !json_get_string(json_object_get(record, "repository"), "mirror_of") &&
            !published_is_whole(record);
 }
@@ -304,7 +303,7 @@ static void print_next(const Page *page, GateVerdict verdict)
         g_autofree char *word = text_shell_word(branch);
         g_autofree char *command = g_strconcat("git switch ", word, NULL);
         page_suggest(page, "next", command, "the change is on that branch");
-    } else if (verdict == GATE_PASS && has_only_commits(record)) {
+    } else if (verdict == GATE_PASS && awaits_commits(record)) {
         g_autofree char *commits = g_strconcat(apply, " --commits", NULL);
         page_suggest(page, "next", commits, "to put its commits on your branch");
     } else if (json_get_string(record, "applied")) {

@@ -52,7 +52,7 @@ static bool note_applied(const Deliverable *what, const ChangeSet *changes,
                          const ApplyRequest *request, const ApplyOutcome *outcome, GError **error)
 {
     json_t *record = what->record;
-    if (outcome->waiting == 0)
+    if (outcome->waiting == 0 && (request->commits || !delivery_has_only_commits(record)))
         record_set(record, "applied", record_now());
     if (outcome->part_tip)
         return undo_log_set_applied(what->state, record, outcome->part_tip, changes->from,
@@ -131,9 +131,10 @@ static bool apply_and_note(const Deliverable *what, const OpenChanges *opened, I
                 note_outcome(what, &opened->changes, &request, outcome, error);
     undo_log_unmark(opened->scratch);
     unlink(part_pack_path);
-    if (!done && undo_log_count(what->state, what->id) == number)
-        g_prefix_error(error, "to put your files back: postern undo %s\n", what->id);
-    return done;
+    if (done || undo_log_count(what->state, what->id) < number)
+        return done;
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    return fail(error, "%s\nto put your files back: postern undo %s", cause->message, what->id);
 }
 
 bool applying_perform(const Deliverable *what, const OpenChanges *opened,

@@ -98,6 +98,12 @@ static GateVerdict verdict_of(const json_t *judged)
     return gate_report_verdict(json_object_get(judged, "gate"));
 }
 
+bool delivery_has_only_commits(const json_t *judged)
+{
+    return json_get_string(judged, "tip") &&
+           json_get_integer(json_object_get(judged, "changes"), "file_count") == 0;
+}
+
 bool delivery_undoes(const json_t *record)
 {
     return verdict_of(record) == GATE_EMPTY && json_get_string(record, "applied_tip") &&
@@ -194,12 +200,12 @@ bool delivery_make(const Deliverable *what, const DeliveryOptions *options,
     return done;
 }
 
-bool delivery_apply(const char *state, json_t *record, const char *branch, const Observer *observer,
-                    GError **error)
+bool delivery_apply(const char *state, json_t *record, const DeliveryOptions *options,
+                    const Observer *observer, GError **error)
 {
     Deliverable what = delivery_main_change(state, record);
     g_auto(Delivered) delivered = {0};
-    return delivery_make(&what, &(DeliveryOptions){.branch = branch}, observer, &delivered, error);
+    return delivery_make(&what, options, observer, &delivered, error);
 }
 
 bool delivery_diff(const Deliverable *what, DiffFormat format, const char *const *paths, int out_fd,

@@ -47,6 +47,9 @@ bool delivery_check_passed(const json_t *record, GError **error);
  */
 bool delivery_can_force(const json_t *judged);
 
+/* Whether it has commits and changes no file, as when a run commits what the user had staged. */
+bool delivery_has_only_commits(const json_t *judged);
+
 /* Whether it has no change now, though an earlier one was applied. To apply it takes that back. */
 bool delivery_undoes(const json_t *record);
 
@@ -77,9 +80,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Delivered, delivered_clear)
 bool delivery_make(const Deliverable *what, const DeliveryOptions *options,
                    const Observer *observer, Delivered *delivered, GError **error);
 
-/* delivery_make() for the main change, with no option but `branch`, which may be NULL. */
-bool delivery_apply(const char *state, json_t *record, const char *branch, const Observer *observer,
-                    GError **error);
+/* delivery_make() for the main change. */
+bool delivery_apply(const char *state, json_t *record, const DeliveryOptions *options,
+                    const Observer *observer, GError **error);
 
 /* Writes its patch, whatever the verdict; nothing if the run changed nothing. */
 bool delivery_diff(const Deliverable *what, DiffFormat format, const char *const *paths, int out_fd,

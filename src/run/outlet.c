@@ -63,12 +63,12 @@ static GateVerdict verdict_of(const Part *part)
 static int deliver_part(const Outlet *outlet, const Part *part, bool *may_go_on)
 {
     const RunOptions *options = outlet->options;
+    DeliveryOptions delivery = {.branch = options->branch, .commits = options->commits};
     g_autoptr(GError) error = NULL;
     if (options->pull_request
             ? publication_make(outlet->state, part->record, NULL, outlet->forge->settings,
                                outlet->approvals, outlet->observer, &error)
-            : delivery_apply(outlet->state, part->record, options->branch, outlet->observer,
-                             &error))
+            : delivery_apply(outlet->state, part->record, &delivery, outlet->observer, &error))
         return 0;
     record_set(part->record, "error", json_text(error->message));
     *may_go_on = error->code == ERROR_INCOMPLETE;

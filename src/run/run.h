@@ -48,6 +48,7 @@ typedef struct {
     bool apply;                /* a change set that passes, if the command succeeded */
     char *branch;              /* the same, onto this new branch */
     json_t *pull_request;      /* the same, into one that is wanted so (publication.h); or NULL */
+    bool commits;              /* `apply` also puts the commits on the current branch */
     gboolean push;             /* the run may push, and write with gh */
     char *push_branch;         /* for those two; NULL for the default */
     const Booth *booth;        /* or NULL */

@@ -308,3 +308,22 @@ def test_a_repository_is_found_after_a_move(anyone, move):
     assert anyone.git(moved, "status", "-s") == "?? dir/new"
     anyone.postern("undo", cwd=moved)
     assert anyone.git(moved, "status", "-s") == ""
+
+
+def test_a_thread_that_moves_between_two_applies_brings_only_its_own_work(anyone):
+    repo = anyone.repo()
+    host(
+        anyone,
+        repo,
+        "git branch topic; touch theirs; git add .; git commit -qm Theirs; git switch -q topic",
+    )
+    thread = anyone.postern("thread", "new", cwd=repo).stdout.strip()
+    steps = [
+        "git add own; git commit -qm Own",
+        "git stash -q; git rebase main; git stash pop",
+        "true",
+    ]
+    for number, step in enumerate(steps):
+        anyone.postern("thread", "exec", thread, "--", "sh", "-ec", f"echo {number} >own; {step}")
+        anyone.postern("apply", thread)
+        assert contents(repo) == {"hello.txt": b"hello\n", "own": b"%d\n" % number}

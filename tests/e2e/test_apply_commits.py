@@ -52,20 +52,42 @@ def test_commits_of_what_was_staged_arrive_as_they_were_made(anyone):
     host(anyone, repo, "sed -i s/1/one/ text; echo 1 >new; git add .; sed -i s/9/nine/ text")
     start = exact_state(anyone, repo)
     made = anyone.sh("git commit -qm Staged; git rev-parse HEAD", cwd=repo).stdout.strip()
+    assert "--commits" in anyone.postern("apply", cwd=repo).stderr
+    assert "applied" not in anyone.record()
     anyone.postern("apply", "--commits", cwd=repo)
     assert anyone.git(repo, "rev-parse", "HEAD") == made
+    assert "--commits" not in anyone.postern("show").stdout
     assert anyone.git(repo, "status", "-s") == " M text"
     assert (repo / "text").read_text() == LINES.replace("1", "one").replace("9", "nine")
     anyone.postern("undo", cwd=repo)
     assert exact_state(anyone, repo) == start
 
 
+def test_only_the_runs_own_commits_come_from_another_branch(anyone):
+    repo = anyone.repo(FILES)
+    host(
+        anyone,
+        repo,
+        "git branch topic; touch theirs; git add .; git commit -qm Theirs; git switch -q topic",
+    )
+    anyone.sh(f"git switch -qc fix main; {TWO_COMMITS}", "--commits", cwd=repo)
+    assert subjects(anyone, repo) == ["Start", "One", "Two"]
+    assert anyone.git(repo, "status", "-s") == "?? left"
+
+
+def test_an_amend_arrives_as_a_further_commit(anyone):
+    repo = anyone.repo(FILES)
+    anyone.commit(repo, {"mine": "mine\n"}, "Mine")
+    anyone.sh("touch new; git add new; git commit -q --amend --no-edit", "--commits", cwd=repo)
+    assert subjects(anyone, repo) == ["Start", "Mine", "Mine"]
+    assert anyone.git(repo, "show", "--format=", "--name-only") == "new"
+
+
 def test_the_first_commit_of_a_repository(anyone):
     repo = anyone.write(anyone.home / "new/draft", "mine\n").parent
     anyone.git(repo, "init", "-q")
     start = exact_state(anyone, repo)
-    anyone.sh("echo 1 >own; git add own; git commit -qm First", cwd=repo)
-    anyone.postern("apply", "--commits", cwd=repo)
+    anyone.sh("echo 1 >own; git add own; git commit -qm First", "--commits", cwd=repo)
     assert (subjects(anyone, repo), anyone.git(repo, "status", "-s")) == (["First"], "?? draft")
     anyone.postern("undo", cwd=repo)
     assert exact_state(anyone, repo) == start

@@ -202,3 +202,17 @@ def test_a_kill_is_put_right_around_later_edits(anyone):
         "b": LINES.replace("9", "nine"),
         "c": LINES.replace("9", "nine"),
     }
+
+
+def test_a_run_that_is_killed_in_its_apply_keeps_its_change(anyone):
+    repo = anyone.repo(FILES)
+    before = exact_state(anyone, repo)
+    command = ["run", "--apply", "--", "sh", "-c", "echo new | tee gone text"]
+    for count in itertools.count(2):
+        assert kill(anyone, repo, "linkat", count, *command)
+        if (repo / "gone").read_text() == "new\n":
+            break
+    assert "now rolled back" in anyone.postern("show").stderr
+    assert exact_state(anyone, repo) == before
+    anyone.postern("apply", cwd=repo)
+    assert anyone.git(repo, "status", "-s") == " M gone\n M text"
