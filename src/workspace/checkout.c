@@ -5,6 +5,7 @@
 #include "sandbox/job.h"
 #include "workspace/bare.h"
 #include "workspace/pool.h"
+#include "workspace/view_notes.h"
 
 #include <fcntl.h>
 
@@ -253,6 +254,29 @@ static bool move_in_place(const Checkout *checkout, const Snapshot *snapshot)
     return g_strcmp0(before, after) == 0;
 }
 
+/* A sparse checkout leaves out what its patterns do not match, but the user's untracked and edited
+ * files are on disk wherever they are. The next read_tree() takes them away again. */
+static bool add_unstaged(const Checkout *checkout, const Snapshot *snapshot, GError **error)
+{
+    static const char script[] = "tee /tmp/paths | git update-index --no-skip-worktree -z --stdin\n"
+                                 "git checkout-index -f -u -z --stdin </tmp/paths";
+    g_auto(ViewNotes) notes = {0};
+    g_autoptr(IndexFile) manifest = checkout_read_manifest(checkout, error);
+    if (!manifest || !view_notes_read(&notes, snapshot->view, error))
+        return false;
+    g_autoptr(GString) paths = g_string_new("");
+    ENTRIES_FOREACH (node, notes.unstaged) {
+        const IndexItem *item = index_file_find(manifest, g_tree_node_key(node));
+        if (item && item->sparse)
+            g_string_append_len(paths, item->path, (gssize)strlen(item->path) + 1);
+    }
+    if (paths->len == 0)
+        return true;
+    AUTO_CLOSE int in_fd = fd_from_bytes(span_of_string(paths), error);
+    return in_fd >= 0 &&
+           run_git(checkout, snapshot->view, MANIFEST, GIT_ARGS("sh", "-ec", script), in_fd, error);
+}
+
 bool checkout_move(Checkout *checkout, const Store *store, const Snapshot *snapshot, GError **error)
 {
     g_auto(GStrv) label = split_label(checkout, store->repository);
@@ -264,6 +288,8 @@ bool checkout_move(Checkout *checkout, const Store *store, const Snapshot *snaps
                            store->repository->partial
                                ? " (in a partial clone, check it out once to fetch its files)"
                                : "");
+    if (store->repository->sparse && !add_unstaged(checkout, snapshot, error))
+        return false;
     checkout->label = make_label(store->repository, snapshot->checkout, snapshot->view);
     return true;
 }

@@ -105,6 +105,12 @@ bool entries_diff(const Git *git, const char *from, const char *to, Entries *bef
     return entries_take_diff(&rest, before, after, error);
 }
 
+const char *entries_empty_blob(bool sha256)
+{
+    return sha256 ? "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"
+                  : "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
+}
+
 const char *entries_empty_tree(bool sha256)
 {
     return sha256 ? "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"

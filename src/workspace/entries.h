@@ -75,3 +75,6 @@ char *entries_import(const Git *git, GString *stream, unsigned mark, GError **er
 
 /* The id of the tree that has nothing in it, which git knows without storing it. */
 const char *entries_empty_tree(bool sha256);
+
+/* The id of a file that has nothing in it. */
+const char *entries_empty_blob(bool sha256);

@@ -63,7 +63,7 @@ bool snapshot_of_work_tree(Snapshot *snapshot, const SnapshotRequest *request, S
         request->is_minimal ? entries_new()
                             : supplied_list(repository, withheld, request->warnings, error);
     g_auto(Status) status = {0};
-    if (!supplied || !status_job_finish(job, withheld, &status, error))
+    if (!supplied || !status_job_finish(job, repository, withheld, &status, error))
         return false;
 
     warn_of_unmerged(status.unmerged, request->warnings);

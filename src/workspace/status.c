@@ -2,7 +2,6 @@
 
 #include "base/fd.h"
 #include "base/spawn.h"
-#include "workspace/repository.h"
 
 #include <signal.h>
 
@@ -58,14 +57,6 @@ static GString *wait_for_output(StatusJob *job, GError **error)
     return NULL;
 }
 
-static Entry intent_to_add(const char *mode, bool sha256)
-{
-    static const guchar empty_blob[] = "blob 0";
-    g_autofree char *id = g_compute_checksum_for_data(sha256 ? G_CHECKSUM_SHA256 : G_CHECKSUM_SHA1,
-                                                      empty_blob, sizeof empty_blob);
-    return entry_parse(mode, id);
-}
-
 static void add_path(Status *status, const char *path, const StatusPath *state)
 {
     g_tree_insert(status->paths, g_strdup(path), g_memdup2(state, sizeof *state));
@@ -75,7 +66,7 @@ static void add_path(Status *status, const char *path, const StatusPath *state)
  *
  *   1 XY sub mode-HEAD mode-index mode-file id-HEAD id-index path
  *   u XY sub mode-1 mode-2 mode-3 mode-file id-1 id-2 id-3 path      stage 2 is HEAD's */
-static bool take_tracked(Status *status, const char *line)
+static bool take_tracked(Status *status, const char *line, bool *may_hide_intent)
 {
     bool is_unmerged = line[0] == 'u';
     guint count = is_unmerged ? 11 : 9;
@@ -85,15 +76,16 @@ static bool take_tracked(Status *status, const char *line)
     const char *path = fields[count - 1];
     Entry in_head =
         is_unmerged ? entry_parse(fields[4], fields[8]) : entry_parse(fields[3], fields[6]);
+    const char *empty_blob = entries_empty_blob(strlen(fields[7]) == ID_TEXT_SIZE - 1);
     StatusPath state = {.in_head = in_head, .in_index = {INDEX_EDIT_PLAIN, in_head}};
     if (is_unmerged) {
         g_ptr_array_add(status->unmerged, g_strdup(path));
     } else if (fields[1][1] == 'A') {
-        state.in_index = (IndexEdit){
-            INDEX_EDIT_INTENT, intent_to_add(fields[5], strlen(fields[7]) == ID_TEXT_SIZE - 1)};
+        state.in_index = (IndexEdit){INDEX_EDIT_INTENT, entry_parse(fields[5], empty_blob)};
     } else {
         state.in_index.entry = entry_parse(fields[4], fields[7]);
         state.is_as_staged = fields[1][1] == '.';
+        *may_hide_intent |= g_str_equal(fields[1], ".D") && g_str_equal(in_head.id, empty_blob);
     }
     /* A file that was taken out of the index comes back as untracked, unless it is ignored. */
     state.is_read = !g_str_equal(fields[1], "D.") && state.in_index.entry.mode != MODE_SUBMODULE;
@@ -111,13 +103,35 @@ static void take_untracked(Status *status, const char *path)
         add_path(status, path, &(StatusPath){.in_index.kind = INDEX_EDIT_PLAIN, .is_read = true});
 }
 
-bool status_job_finish(StatusJob *job, const char *withheld, Status *status, GError **error)
+/* `git status` shows a file that was deleted after `git add -N` as an empty file of HEAD's. */
+static bool find_deleted_intents(const Repository *repository, Status *status, GError **error)
+{
+    Git git = repository_git(repository->root);
+    g_autoptr(GString) added =
+        git_run(&git,
+                GIT_ARGS("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A",
+                         status->head ?: entries_empty_tree(repository->sha256), "--"),
+                span_of(""), NULL, error);
+    for (Span rest = added ? span_of_string(added) : span_of(""), path;
+         span_take(&rest, '\0', &path);) {
+        StatusPath *state = g_tree_lookup(status->paths, path.data);
+        if (state && state->in_head.mode) {
+            state->in_head = (Entry){0};
+            state->in_index.kind = INDEX_EDIT_INTENT;
+        }
+    }
+    return added != NULL;
+}
+
+bool status_job_finish(StatusJob *job, const Repository *repository, const char *withheld,
+                       Status *status, GError **error)
 {
     static const char oid[] = "# branch.oid ", head[] = "# branch.head ";
     *status = (Status){.paths = entries_new(), .unmerged = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GString) output = wait_for_output(job, error);
     if (!output)
         return false;
+    bool may_hide_intent = false;
     for (Span rest = span_of_string(output), line; span_take(&rest, '\0', &line);) {
         if (span_starts_with(line, oid) && git_is_object_id(span_skip(line, strlen(oid))))
             status->head = g_strdup(line.data + strlen(oid));
@@ -125,12 +139,12 @@ bool status_job_finish(StatusJob *job, const char *withheld, Status *status, GEr
             status->branch = g_strdup(line.data + strlen(head));
         else if (span_starts_with(line, "? "))
             take_untracked(status, line.data + 2);
-        else if (!span_starts_with(line, "#") && !take_tracked(status, line.data))
+        else if (!span_starts_with(line, "#") && !take_tracked(status, line.data, &may_hide_intent))
             return fail(error, "git status printed a line that Postern cannot read");
     }
     for (GTreeNode *node; withheld && (node = entries_find_below(status->paths, withheld));)
         g_tree_remove(status->paths, g_tree_node_key(node));
-    return true;
+    return !may_hide_intent || find_deleted_intents(repository, status, error);
 }
 
 void status_clear(Status *status)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workspace/index_edits.h"
+#include "workspace/repository.h"
 
 typedef struct {
     Entry in_head;
@@ -26,7 +27,8 @@ typedef struct StatusJob StatusJob;
 StatusJob *status_job_start(const char *dir, const char *scratch_dir, GError **error);
 
 /* Leaves out the paths under the directory `withheld`, which is relative to the top, or NULL. */
-bool status_job_finish(StatusJob *job, const char *withheld, Status *status, GError **error);
+bool status_job_finish(StatusJob *job, const Repository *repository, const char *withheld,
+                       Status *status, GError **error);
 
 void status_job_free(StatusJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StatusJob, status_job_free)

@@ -14,6 +14,8 @@ STATES = {
     "uncached": "git rm -q --cached a dir/deep/d; echo 1 >>a",
     "renamed": "git mv dir moved; git mv a z; echo 1 >>z",
     "intent-to-add": "echo 1 >new; chmod +x new; git rm -q --cached a; git add -N new a",
+    "intent-then-deleted": """touch empty; git add empty; git commit -qm Empty
+        echo 1 >new; git add -N new; rm new empty""",
     "modes": "chmod +x a b; git add b; git update-index --chmod=+x dir/c; ln -sf ../a other/e",
     "file-for-directory": "rm -r dir a; echo 1 >dir; mkdir a; echo 2 >a/file",
     "detached": "git checkout -q --detach; echo 1 >>a",
@@ -51,6 +53,16 @@ def test_a_staged_file_outside_a_sparse_checkout_is_not_taken_for_deleted(anyone
     outside(anyone, repo, "echo 1 >>other/e; git add other; git sparse-checkout set dir")
     assert not (repo / "other").exists()
     assert_same(anyone, repo)
+
+
+def test_untracked_files_outside_a_sparse_checkout_come_and_go(user):
+    repo = user.repo(FILES)
+    look = f"{LOOK}; find * -type f | sort"
+    outside(user, repo, "git sparse-checkout set dir; mkdir notes; echo 1 >notes/draft")
+    for script in ("true", "true", "echo 1 >>a", "rm -r notes"):
+        outside(user, repo, script)
+        assert_same(user, repo, look)
+        assert user.record()["gate"]["verdict"] == "empty"
 
 
 def test_sha256(anyone):
