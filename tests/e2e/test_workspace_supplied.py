@@ -42,7 +42,7 @@ def test_submodules_have_their_tracked_files_as_they_are(user):
         *("MARK-deep", "MARK-edited", "MARK-lib", "deep", "lib.h", "link"),
         *("MARK-lib", "MARK-deep", "MARK-edited"),
     ]
-    assert "submodule" not in result.stderr
+    assert "in the run" not in result.stderr
     record = user.record()
     assert record["gate"]["verdict"] == "empty"
     assert record["repository"]["checkout"] != record["repository"]["base"]
