@@ -242,9 +242,11 @@ EXAMPLES = {
                 "postern thread new": "git checkout -q .",
                 "postern thread exec": "id=$(last thread ls)",
                 "postern show": "postern run -- make; id=$(last show)",
+                "postern export": "echo build >>.git/info/exclude\n"
+                "postern run -- sh -c 'mkdir build; touch build/report.html'",
                 "postern credential status": "id=$(postern thread new --allow github.com)",
                 "postern approve": asking("postern"),
-                "postern handoff --dry-run": "git reset -q --hard origin/main",
+                "postern handoff --dry-run": "git reset -q --hard origin/main; git clean -qf",
             }
         )
         | REQUESTS
