@@ -19,6 +19,21 @@ const noChanges = (run) =>
     ? empty("No changes", "It left no change set.")
     : empty("No changes yet", "The gate judges the change when a command has ended.");
 
+/** What the run left beside its change. @param {Run} run */
+function drawRest({ record }) {
+  const item = (/** @type {string} */ name, /** @type {string} */ words) =>
+    h("li", "", h("code", "", oneLine(name)), " ", words);
+  const items = [
+    ...(record?.kept ?? []).map(({ name, kind, tip }) =>
+      item(name, `(${kind}) is kept; get it with postern ${tip ? "apply --ref" : "export"}`),
+    ),
+    ...(record?.not_kept ?? [])
+      .filter(({ reason }) => reason !== "cache")
+      .map(({ name }) => item(name, "is not kept")),
+  ];
+  return items.length ? callout("warn", "The run also left", h("ul", "", items)) : null;
+}
+
 /** @param {Gate} gate @param {Map<string, () => void>} reveals By path. */
 function drawVerdict({ verdict, findings, omitted, error }, reveals) {
   if (verdict === "pass") return callout("good", "The gate passed this change");
@@ -88,10 +103,10 @@ export function changesPanel() {
     const isOnRequest = site.local && run.kind === "thread" && !isOver(run) && run.repository;
     const now = isOnRequest
       ? ON_REQUEST
-      : JSON.stringify([run.verdict, run.record?.tip, isOver(run)]);
+      : JSON.stringify([run.verdict, run.record?.tip, run.record?.kept, isOver(run)]);
     if (now === drawn) return;
     const hasChange = isOnRequest || (run.verdict && run.verdict !== "empty");
-    fill(node, hasChange ? await drawChanges(run) : noChanges(run));
+    fill(node, drawRest(run), hasChange ? await drawChanges(run) : noChanges(run));
     drawn = now;
   }
   return { node, show, open: () => drawn === ON_REQUEST && (drawn = "") };

@@ -67,6 +67,8 @@ interface RunRecord {
   repository?: { branch?: string; base?: string } | null;
   gate?: Gate;
   changes?: Totals;
+  kept?: { kind: string; name: string; tip?: string }[];
+  not_kept?: { name: string; reason: string }[];
   usage?: Usage;
   approvals?: Asked[];
   publication?: { pushes: { branch: string; outcome: string }[] };

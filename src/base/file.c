@@ -67,6 +67,11 @@ int file_create_anew(const char *path, GError **error)
     return fd;
 }
 
+bool file_time_is_before(struct timespec a, struct timespec b)
+{
+    return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+}
+
 bool file_make_dirs(const char *path, GError **error)
 {
     if (g_mkdir_with_parents(path, 0700) < 0)

@@ -5,6 +5,7 @@
 #include "base/span.h"
 
 #include <sys/file.h>
+#include <time.h>
 
 /* `dir_fd` may be AT_FDCWD. A missing file is an error with the code ENOENT. */
 GString *file_read(int dir_fd, const char *path, size_t limit, GError **error);
@@ -22,6 +23,8 @@ bool file_replace(const char *path, Span bytes, bool durable, GError **error);
 /* Opens a new, empty file in the place of any that is there, which may have another name and so is
  * not written to; -1 on failure. */
 int file_create_anew(const char *path, GError **error);
+
+bool file_time_is_before(struct timespec a, struct timespec b);
 
 /* Makes the directory and its missing parents, with mode 0700. */
 bool file_make_dirs(const char *path, GError **error);

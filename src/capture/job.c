@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "workspace/bare.h"
 #include "workspace/store.h"
+#include "workspace/work_tree.h"
 
 #include <fcntl.h>
 
@@ -54,12 +55,30 @@ static Entries *list_fetched(const Job *job)
     return fetched;
 }
 
+/* A directory that the run has since filled with something else is no work tree. */
+static Entries *list_linked(const Job *job)
+{
+    Entries *paths = entries_new();
+    g_autoptr(GPtrArray) names = run_git_worktrees(&job->run_git);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *dir = g_strconcat(".git/worktrees/", names->pdata[i], NULL);
+        g_autofree char *path = run_git_locate(&(RunGit){job->run_git.tree_fd, dir}, job->place);
+        g_autofree char *link = path ? work_tree_join(path, ".git") : NULL;
+        struct stat status;
+        if (link && work_tree_stat(job->run_git.tree_fd, link, &status, NULL) &&
+            S_ISREG(status.st_mode))
+            entries_set(paths, path, &(Entry){0});
+    }
+    return paths;
+}
+
 bool job_begin(Job *job, bool reads_commits, GError **error)
 {
     job->reads_commits = reads_commits;
     job->git = (Git){CAPTURE_SCRATCH,
                      reads_commits ? CAPTURE_SCRATCH "/commits.git" : CAPTURE_SCRATCH "/files.git"};
     job->fetched = reads_commits ? list_fetched(job) : entries_new();
+    job->linked = reads_commits ? list_linked(job) : entries_new();
     job->report = g_string_new("");
     g_autofree char *shallow = NULL;
     if (!bare_read(STORE_INSIDE, "shallow", &shallow, error))

@@ -23,6 +23,7 @@ typedef struct {
     Git git;
     bool reads_commits; /* the run's objects can be seen through `git` */
     Entries *fetched;   /* the origin's branches as the run has them, where they are not given */
+    Entries *linked;    /* the paths of the linked work trees that lie in the main one */
     GString *report;
 } Job;
 

@@ -74,11 +74,8 @@ static bool is_sparse(const Search *search, const char *path)
 static void conclude(Walk *walk, const char *path, const Entry *now)
 {
     Entry head = in_head(walk->in, path);
-    if (entry_equal(now, &head))
-        return;
-    entries_set(walk->found->edits, path, now);
-    if (!head.mode && in_base(walk->in, path).mode && !is_staged(walk->in, path))
-        entries_set(walk->found->untracked, path, &nothing);
+    if (!entry_equal(now, &head))
+        entries_set(walk->found->edits, path, now);
 }
 
 static void list_known(Walk *walk)
@@ -120,8 +117,8 @@ static bool choose_known(Walk *walk, GError **error)
     return true;
 }
 
-/* Moves the paths that the ignore rules match from `paths` to the ignored ones. */
-static bool drop_ignored(Walk *walk, Entries *paths, GError **error)
+/* Those of the paths that the ignore rules match. */
+static Entries *list_ignored(const Search *search, Entries *paths, GError **error)
 {
     g_autoptr(GString) input = g_string_new("");
     ENTRIES_FOREACH (node, paths) {
@@ -130,22 +127,52 @@ static bool drop_ignored(Walk *walk, Entries *paths, GError **error)
         g_string_append_c(input, '\0');
     }
     if (input->len == 0)
-        return true;
+        return entries_new();
     int status;
-    g_autoptr(GString) ignored =
-        git_run(walk->in->tree->git, GIT_ARGS("check-ignore", "--no-index", "-z", "--stdin"),
+    g_autoptr(GString) lines =
+        git_run(search->tree->git, GIT_ARGS("check-ignore", "--no-index", "-z", "--stdin"),
                 span_of_string(input), &status, error);
+    if (!lines)
+        return NULL;
+    Entries *ignored = entries_new();
+    for (Span rest = span_of_string(lines), line; span_take(&rest, '\0', &line);)
+        if (span_starts_with(line, "./"))
+            entries_set(ignored, line.data + 2, &nothing);
+    return ignored;
+}
+
+static bool drop_ignored(Walk *walk, Entries *paths, GError **error)
+{
+    g_autoptr(Entries) ignored = list_ignored(walk->in, paths, error);
     if (!ignored)
         return false;
-    for (Span rest = span_of_string(ignored), line; span_take(&rest, '\0', &line);) {
-        const char *path = line.data + 2;
-        if (!span_starts_with(line, "./") || is_staged(walk->in, path) ||
-            entries_find_below(walk->known, path))
+    ENTRIES_FOREACH (node, ignored) {
+        const char *path = g_tree_node_key(node);
+        if (is_staged(walk->in, path) || entries_find_below(walk->known, path))
             continue;
         g_tree_remove(paths, path);
         entries_set(walk->found->ignored, path, &nothing);
     }
     return true;
+}
+
+/* A file that the run untracked and then edited is new work, unless it is ignored. */
+static bool find_untracked(Walk *walk, GError **error)
+{
+    const Search *search = walk->in;
+    g_autoptr(Entries) edited = entries_new();
+    ENTRIES_FOREACH (node, walk->found->edits) {
+        const char *path = g_tree_node_key(node);
+        Entry base = in_base(search, path);
+        if (base.mode && !in_head(search, path).mode && !is_staged(search, path))
+            entries_set(entry_equal(&base, g_tree_node_value(node)) ? walk->found->untracked
+                                                                    : edited,
+                        path, &nothing);
+    }
+    g_autoptr(Entries) ignored = list_ignored(search, edited, error);
+    if (ignored)
+        entries_add_all(walk->found->untracked, ignored);
+    return ignored != NULL;
 }
 
 static bool add_candidate(Walk *walk, Entries *level, const char *path, GError **error)
@@ -302,7 +329,7 @@ bool leftovers_find(const Search *search, Leftovers *found, GError **error)
         return false;
     ENTRIES_FOREACH (node, now)
         sort_file(&walk, g_tree_node_key(node), g_tree_node_value(node));
-    return find_lost_endings(&walk, error);
+    return find_untracked(&walk, error) && find_lost_endings(&walk, error);
 }
 
 void leftovers_clear(Leftovers *found)

@@ -8,6 +8,7 @@
 #include "base/fd.h"
 #include "capture/fetched.h"
 #include "capture/side_refs.h"
+#include "capture/staging.h"
 #include "capture/work_trees.h"
 
 enum {
@@ -161,6 +162,9 @@ static bool attempt(Job *job, bool reads_commits, GError **error)
         report_line(job->report, "set_aside", NULL, NULL);
 
     Result *only = find_only_work(job, &user, change, others);
+    bool is_untouched = g_str_equal(change->head, job->base) && g_tree_nnodes(change->edits) == 0;
+    if (is_untouched && others->len == 0 && staging_has_changed(job))
+        report_line(job->report, "not_kept", "the index", CAPTURE_WHY_INDEX);
     if (!only)
         return result_seal(job, change, error) && write_results(job, change, others, error);
     report_line(job->report, "change_of", only->name, only->kind);

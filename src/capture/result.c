@@ -77,7 +77,8 @@ static bool is_given(const Job *job, const Version *version)
     return item && g_str_equal(index_file_entry(job->manifest, item).id, version->entry.id);
 }
 
-/* Adds to `unfit` the included and the large files that any of the result's commits has. */
+/* Adds to `unfit` the included and the large files that any of the result's commits has, and the
+ * links to its own work trees that `git add -A` makes. */
 static bool find_unfit(const Job *job, Result *result, Entries *unfit, GError **error)
 {
     g_autoptr(GString) log =
@@ -94,7 +95,7 @@ static bool find_unfit(const Job *job, Result *result, Entries *unfit, GError **
         if (g_strv_length(fields) != 5)
             return fail(error, "git log printed a line that Postern cannot read");
         Version version = {path.data, entry_parse(fields[1], fields[3])};
-        if (leftovers_covers(job->included, path.data))
+        if (leftovers_covers(job->included, path.data) || g_tree_lookup(job->linked, path.data))
             entries_set(unfit, path.data, &version.entry);
         else if (S_ISREG(version.entry.mode) && !is_given(job, &version))
             g_array_append_val(versions, version);

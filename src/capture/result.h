@@ -29,9 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
 
 bool result_trace(const Job *job, Result *result, GError **error);
 
-/* Commits the edits, if there are any. The run's own commits stay as they are, unless one has an
- * included or a large file or they share no history with the repository. Then all are folded into
- * one commit, which has their messages. */
+/* Commits the edits, if there are any. The run's own commits stay as they are, unless one has a
+ * file that must not come out, or they share no history with the repository. Then all are folded
+ * into one commit, which has their messages. */
 bool result_seal(const Job *job, Result *result, GError **error);
 
 /* Adds its lines to the job's report. */

@@ -169,6 +169,17 @@ GPtrArray *run_git_worktrees(const RunGit *git)
     return names;
 }
 
+char *run_git_locate(const RunGit *git, const char *place)
+{
+    g_autofree char *pointer = run_git_text(git, "gitdir");
+    g_autofree char *own_dir = g_build_filename(place, git->dir, NULL);
+    g_autofree char *file = pointer ? g_canonicalize_filename(pointer, own_dir) : NULL;
+    g_autofree char *top = file ? g_path_get_dirname(file) : NULL;
+    return top && path_is_within(top, place) && top[strlen(place)] == '/'
+               ? g_strdup(top + strlen(place) + 1)
+               : NULL;
+}
+
 static bool is_plain(int dir_fd, const char *name, int depth)
 {
     struct stat status;

@@ -35,6 +35,10 @@ const char *run_git_halfway(const RunGit *git, const IndexFile *index);
 /* The names of the linked work trees. */
 GPtrArray *run_git_worktrees(const RunGit *git);
 
+/* Where a linked work tree lies in the main one, which the run saw at `place`; NULL if elsewhere.
+ */
+char *run_git_locate(const RunGit *git, const char *place);
+
 /* Whether git can read the object directory without blocking or being led elsewhere. */
 bool run_git_objects_are_plain(const RunGit *git);
 

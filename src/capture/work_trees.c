@@ -68,37 +68,13 @@ static bool read_files(const Job *job, const Place *place, Search search, Result
     return true;
 }
 
-/* Where a linked work tree lies in the main one; NULL if it lies elsewhere. */
-static char *locate(const Job *job, const RunGit *git)
-{
-    g_autofree char *pointer = run_git_text(git, "gitdir");
-    g_autofree char *own_dir = g_build_filename(job->place, git->dir, NULL);
-    g_autofree char *file = pointer ? g_canonicalize_filename(pointer, own_dir) : NULL;
-    g_autofree char *top = file ? g_path_get_dirname(file) : NULL;
-    return top && path_is_within(top, job->place) && top[strlen(job->place)] == '/'
-               ? g_strdup(top + strlen(job->place) + 1)
-               : NULL;
-}
-
-/* A directory that the run has since filled with something else is no work tree. */
-static bool is_there(const Job *job, const char *path)
-{
-    g_autofree char *link = work_tree_join(path, ".git");
-    struct stat status;
-    return work_tree_stat(job->run_git.tree_fd, link, &status, NULL) && S_ISREG(status.st_mode);
-}
-
 /* The paths of the linked work trees that lie below `prefix`, from there. */
 static void add_linked_paths(const Job *job, const char *prefix, Entries *paths)
 {
-    g_autoptr(GPtrArray) names = run_git_worktrees(&job->run_git);
-    for (guint i = 0; job->reads_commits && i < names->len; i++) {
-        g_autofree char *dir = g_strconcat(".git/worktrees/", names->pdata[i], NULL);
-        g_autofree char *path = locate(job, &(RunGit){job->run_git.tree_fd, dir});
-        size_t skip = *prefix ? strlen(prefix) + 1 : 0;
-        if (path && strlen(path) > skip && (!*prefix || path_is_within(path, prefix)) &&
-            is_there(job, path))
-            entries_set(paths, path + skip, &(Entry){0});
+    ENTRIES_FOREACH (node, job->linked) {
+        const char *path = g_tree_node_key(node);
+        if (path_is_within(path, prefix) && !g_str_equal(path, prefix))
+            entries_set(paths, path + strlen(prefix) + 1, g_tree_node_value(node));
     }
 }
 
@@ -117,7 +93,7 @@ Result *work_trees_read_main(const Job *job, GError **error)
     g_autoptr(Entries) committed = entries_new();
     g_autoptr(Entries) withheld = entries_new();
     entries_add_all(withheld, job->included);
-    add_linked_paths(job, "", withheld);
+    entries_add_all(withheld, job->linked);
     ENTRIES_FOREACH (node, job->included)
         report_line(job->report, "included", g_tree_node_key(node), NULL);
     bool is_idle = has_stayed && g_tree_nnodes(job->touched) <= 1 &&
@@ -181,8 +157,8 @@ static Result *read_linked(const Job *job, const char *name)
         return NULL;
     }
     Result *result = result_new("worktree", g_strdup(name), head);
-    g_autofree char *prefix = locate(job, &git);
-    if (prefix && !is_there(job, prefix))
+    g_autofree char *prefix = run_git_locate(&git, job->place);
+    if (prefix && !g_tree_lookup(job->linked, prefix))
         return result;
     g_autofree char *top = prefix ? g_build_filename(CAPTURE_TREE, prefix, NULL)
                                   : g_build_filename(CAPTURE_WORKTREES, name, NULL);

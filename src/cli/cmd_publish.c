@@ -78,7 +78,8 @@ int command_publish(char ***argv)
     g_autoptr(GError) error = NULL;
     if (gate_report_verdict(gate) == GATE_EMPTY && !publication_has_work(run.record) &&
         !record_is_unsettled(run.record)) {
-        ui_say("run %s changed nothing", run.id);
+        g_autofree char *words = record_explain_no_change(run.record);
+        ui_say("%s", words);
     } else if (publish(&run, &options, &error)) {
         ui_say("run %s is published", run.id);
     } else {

@@ -9,12 +9,6 @@ enum {
     KIND_COLUMNS = 10,
 };
 
-bool results_exist(const json_t *record)
-{
-    return json_object_get(record, "kept") || json_object_get(record, "not_kept") ||
-           json_object_get(record, "moved_to");
-}
-
 static bool has_other_than(const json_t *list, const char *key, const char *value)
 {
     for (size_t i = 0; i < json_array_size(list); i++)
@@ -73,6 +67,7 @@ static const char *explain(const char *reason)
         {KEPT_WHY_TOO_LARGE, "past the limit on kept files"},
         {CAPTURE_WHY_TOO_MANY, "past the limit on the number of results"},
         {CAPTURE_WHY_TAG, "a tag; its commit is not lost, so you can tag that again"},
+        {CAPTURE_WHY_INDEX, "what the run staged or unstaged; only commits and files come out"},
         {CAPTURE_WHY_GONE, "what this worktree had uncommitted went with the sandbox"},
         {CAPTURE_WHY_DELETED, "the run deleted it in a submodule"},
         {KEPT_WHY_SERVER, "a server keeps only the change"},

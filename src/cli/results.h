@@ -3,10 +3,7 @@
 
 #include "cli/page.h"
 
-/* Whether the run left anything at all beside its change. */
-bool results_exist(const json_t *record);
-
-/* Whether it left something that even --quiet must mention: work, and no mere by-product. */
+/* Whether the run left something that even --quiet must mention: work, and no mere by-product. */
 bool results_matter(const json_t *record);
 
 /* Where the change was taken from, and what is left out of it as someone else's. */

@@ -148,7 +148,7 @@ static void print_changes(const Page *page)
     json_int_t commits = json_get_integer(changes, "commits");
     if (gate_report_verdict(json_object_get(page->record, "gate")) == GATE_EMPTY)
         page_row(page, "changed", STYLE_PLAIN,
-                 results_exist(page->record) ? "no file that git tracks" : "nothing");
+                 record_has_other_results(page->record) ? "no file that git tracks" : "nothing");
     if (count == 0 && commits == 0)
         return;
     page_label(page, "changed");

@@ -127,7 +127,7 @@ static char *choose_tip(Publisher *publisher, const ChangeSet *changes, GError *
         return NULL;
     const char *tip = commits.tip ?: json_get_string(publisher_last_accepted(publisher), "new");
     if (!tip)
-        error_set(error, "the run changed nothing, and pushed nothing to that branch");
+        error_set(error, "the run has no change, and pushed nothing to that branch");
     else if (!commits.tip && json_get_string(publisher_last_accepted(publisher), "change_set"))
         error_set(error, "the run has no change now, and its branch still has the one that was "
                          "published; close that yourself");

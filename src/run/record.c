@@ -153,3 +153,19 @@ char *record_resolve(const char *state, const char *word, GError **error)
         error_set(error, "there is no run \"%s\"; `postern ls` lists them", word);
     return g_strdup(found);
 }
+
+bool record_has_other_results(const json_t *record)
+{
+    return json_object_get(record, "kept") || json_object_get(record, "not_kept") ||
+           json_object_get(record, "moved_to");
+}
+
+char *record_explain_no_change(const json_t *record)
+{
+    const char *id = json_get_text(record, "id");
+    return record_has_other_results(record)
+               ? g_strdup_printf("run %s changed no file that git tracks; for what else it did: "
+                                 "postern show %s",
+                                 id, id)
+               : g_strdup_printf("run %s changed nothing", id);
+}

@@ -46,3 +46,9 @@ json_t *record_load(const char *state, const char *id, GError **error);
 /* The id for what a person typed: an id, the start of just one, or "last". That is the newest run,
  * passing over other repositories' runs when the current one has any. */
 char *record_resolve(const char *state, const char *word, GError **error);
+
+/* Whether the run did anything to its repository beside its change. */
+bool record_has_other_results(const json_t *record);
+
+/* For a run with no change: a sentence that says so, and says "nothing" only if that is true. */
+char *record_explain_no_change(const json_t *record);

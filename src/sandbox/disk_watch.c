@@ -69,11 +69,6 @@ void disk_watch_free(DiskWatch *watch)
     g_free(watch);
 }
 
-static bool is_before(struct timespec a, struct timespec b)
-{
-    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
-}
-
 static void walk_dir(Walk *walk, int parent, const char *name, int depth)
 {
     g_autoptr(DIR) dir = tree_open(parent, name);
@@ -92,7 +87,7 @@ static void walk_dir(Walk *walk, int parent, const char *name, int depth)
             continue;
         }
         bool is_dir = S_ISDIR(info.st_mode);
-        if (!is_before(info.st_ctim, walk->since))
+        if (!file_time_is_before(info.st_ctim, walk->since))
             walk->bytes += (uint64_t)info.st_blocks * 512 / (is_dir ? 1 : MAX(info.st_nlink, 1));
         if (is_dir)
             walk_dir(walk, dirfd(dir), entry->d_name, depth + 1);

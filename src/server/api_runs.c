@@ -216,7 +216,7 @@ static bool check_publishable(const Call *call, const json_t *run, GError **erro
         return refuse(error, 409, "the run has no change set of its own yet");
     return (json_get_string(record, "tip") && publication_has_work(record)) ||
            refuse(error, 409,
-                  json_member_is(run, "verdict", "empty") ? "the run changed nothing"
+                  json_member_is(run, "verdict", "empty") ? "the run has no change"
                                                           : "the gate did not pass the change");
 }
 

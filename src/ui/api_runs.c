@@ -122,7 +122,7 @@ static json_t *publish(Call *call, GError **error)
         return NULL;
     const json_t *record = local_find_run(call, error);
     if (record && !publication_has_work(record))
-        return refuse(error, 409, "the run changed nothing");
+        return refuse(error, 409, "the run has no change");
     return record ? local_present(local_of(call), record) : NULL;
 }
 

@@ -63,7 +63,7 @@ json_t *conduct_run(Attempt *attempt, GError **error)
                    ? finished(0, NULL)
                    : finished(exit_code, exit_code
                                              ? "the gate refused the change, so it is not published"
-                                             : "it changed nothing, so nothing is published");
+                                             : "it has no change, so nothing is published");
     if (cause->code == ERROR_REFUSED)
         return finished(EXIT_REFUSED, cause->message);
     g_propagate_error(error, g_steal_pointer(&cause));

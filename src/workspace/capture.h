@@ -46,6 +46,7 @@
 
 #define CAPTURE_WHY_UNREADABLE "unreadable"
 #define CAPTURE_WHY_TOO_MANY "too_many"
+#define CAPTURE_WHY_INDEX "index"
 #define CAPTURE_WHY_TAG "tag"
 #define CAPTURE_WHY_GONE "worktree_gone"
 #define CAPTURE_WHY_DELETED "deleted_in_submodule"

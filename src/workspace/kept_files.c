@@ -45,11 +45,6 @@ static bool is_cache(const char *name, DIR *dir)
            faccessat(dirfd(dir), "pyvenv.cfg", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool is_before(struct timespec a, struct timespec b)
-{
-    return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
-}
-
 static void measure(Item *item, int dir_fd, const char *path, int depth)
 {
     g_autofree char *name = g_path_get_basename(path);
@@ -57,7 +52,7 @@ static void measure(Item *item, int dir_fd, const char *path, int depth)
     if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return;
     if ((S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) &&
-        !is_before(status.st_mtim, item->since)) {
+        !file_time_is_before(status.st_mtim, item->since)) {
         g_ptr_array_add(item->files, g_strdup(path));
         item->bytes += (guint64)status.st_blocks * BLOCK_BYTES;
     }
@@ -135,12 +130,20 @@ static int make_parents(const char *dir, const char *path)
 static bool store(const Item *item, const char *dir)
 {
     bool is_whole = true;
+    g_autofree char *opened = NULL;
+    AUTO_CLOSE int from_dir = -1, to_dir = -1;
     for (guint i = 0; i < item->files->len; i++) {
         const char *path = item->files->pdata[i];
-        g_autofree char *name = g_path_get_basename(path);
-        g_autofree char *target = work_tree_join(item->prefix, path);
-        AUTO_CLOSE int from_dir = open_parent(item->top, path);
-        AUTO_CLOSE int to_dir = make_parents(dir, target);
+        g_autofree char *parent = g_path_get_dirname(path), *name = g_path_get_basename(path);
+        if (g_strcmp0(opened, parent) != 0) {
+            g_free(opened);
+            opened = g_steal_pointer(&parent);
+            g_autofree char *target = work_tree_join(item->prefix, path);
+            close_fd(&from_dir);
+            close_fd(&to_dir);
+            from_dir = open_parent(item->top, path);
+            to_dir = make_parents(dir, target);
+        }
         is_whole &= linkat(from_dir, name, to_dir, name, 0) == 0 || errno == EEXIST ||
                     (errno == EXDEV && copy_file(from_dir, to_dir, name));
     }

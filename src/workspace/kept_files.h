@@ -8,7 +8,7 @@
 enum {
     /* Of all together. Large and inexact files are kept whatever their size. */
     KEPT_FILES_MAX = 10000,
-    KEPT_BYTES_MAX = 1 << 30,
+    KEPT_BYTES_MAX = 256 << 20,
     KEPT_PATHS_MAX = 1000, /* that capture names */
 };
 

@@ -1,13 +1,13 @@
 # What postern and postern-capture share.
 plumbing_dep = declare_dependency(
-  link_with: static_library('plumbing', 'bare.c', 'entries.c', 'index_file.c', 'work_tree.c',
-    dependencies: base_dep),
+  link_with: static_library('plumbing', 'bare.c', 'entries.c', 'index_edits.c',
+    'index_file.c', 'view_notes.c', 'work_tree.c', dependencies: base_dep),
   dependencies: base_dep)
 
 # From the user's repository into a run.
 inward = files('base_files.c', 'checkout.c', 'file_cache.c', 'file_stamp.c', 'include.c',
-  'index_edits.c', 'layer.c', 'pool.c', 'private_git.c', 'refs.c', 'repository.c', 'snapshot.c',
-  'status.c', 'store.c', 'store_draft.c', 'supplied.c', 'tags.c', 'view_notes.c', 'work_view.c',
+  'layer.c', 'pool.c', 'private_git.c', 'refs.c', 'repository.c', 'snapshot.c',
+  'status.c', 'store.c', 'store_draft.c', 'supplied.c', 'tags.c', 'work_view.c',
   'workspace.c')
 
 # From a run to a change set.

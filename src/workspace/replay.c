@@ -259,8 +259,8 @@ char *replay_on_head(const Merger *merger, GError **error)
     if (!tip || replay_is_own(merger, tip))
         return g_steal_pointer(&tip);
     g_set_error_literal(error, POSTERN_ERROR, ERROR_CONFLICT,
-                        "the run's commits hold only work that you had not committed, which is "
-                        "never published\nto put them on your branch: postern apply --commits");
+                        "the change is only to work that you had not committed, which is never "
+                        "published\nto take it, with any commits: postern apply --commits");
     return NULL;
 }
 

@@ -119,7 +119,7 @@ def test_what_the_user_staged_is_never_published_even_if_it_is_no_longer_on_disk
     anyone.git(clone, "add", "hello.txt")
     anyone.git(clone, "restore", "--source=HEAD", "hello.txt")
     said = anyone.sh("git commit -qm Staged", "--pr", cwd=clone, expect=125).stderr
-    assert "only work that you had not committed" in said
+    assert "only to work that you had not committed" in said
     anyone.sh(WORK, "--pr", "--push-branch", "out", cwd=clone)
     assert "STAGED" not in project.git("log", "-p", "out")
 

@@ -220,3 +220,13 @@ def test_a_file_that_the_run_stops_tracking_stays_on_disk(anyone):
     anyone.postern("apply", "--branch", "out", cwd=repo)
     assert anyone.git(repo, "log", "--format=%s", "main..out") == "Drop"
     assert anyone.git(repo, "ls-tree", "--name-only", "out") == ".gitignore"
+
+
+@pytest.mark.parametrize(("script", "is_said"), [("git add draft", True), ("git status", False)])
+def test_a_run_that_only_stages_did_not_change_nothing(anyone, script, is_said):
+    repo = anyone.repo()
+    anyone.write(repo / "draft", "mine\n")
+    said = anyone.sh(f"touch hello.txt; {script}", cwd=repo).stderr
+    assert ("the index" in said, "nothing" in said) == (is_said, not is_said)
+    for command in ["apply", "publish"]:
+        assert ("nothing" in anyone.postern(command, cwd=repo).stderr) != is_said

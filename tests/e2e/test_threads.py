@@ -222,7 +222,7 @@ def test_a_follow_up_to_a_plain_run_has_its_change(user):
     user.sh("true")
     user.sh("true", "--continue", "--include=none", cwd=repo, expect=125)
     script = "git log -1 --format=%s; git status -s; echo 3 >> b"
-    assert user.sh(script, "--continue", "--apply", cwd=repo).stdout == "One\n?? b\n"
+    assert user.sh(script, "--continue", "--apply", cwd=repo).stdout == "One\n?? b\n?? draft\n"
     user.write(repo / "a", "mended\n")
     assert user.sh("cat a b draft", "--continue", cwd=repo).stdout == "mended\n2\n3\nmine\n"
 

@@ -188,7 +188,7 @@ def test_a_refused_change_is_readable_and_stays_here(anyone, project, clone, ui)
 
 def test_publication(anyone, project, clone, ui):
     anyone.sh("true", cwd=clone)
-    assert "changed nothing" in ui.refusal("POST", f"/runs/{ui.newest()['id']}/publication")
+    assert "has no change" in ui.refusal("POST", f"/runs/{ui.newest()['id']}/publication")
     anyone.sh(EDIT, cwd=clone)
     run = ui.newest()
     path = f"/runs/{run['id']}/publication"
