@@ -154,7 +154,10 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
     g_auto(Delivered) delivered = {0};
     if (gate_report_verdict(gate) == GATE_EMPTY && !json_get_string(what->judged, "tip") &&
         !record_is_unsettled(run->record) && !delivery_undoes(what->judged) && !options->paths) {
-        ui_say("%s%srun %s changed nothing", what->ref ?: "", what->ref ? " of " : "", run->id);
+        g_autofree char *words =
+            what->ref ? g_strdup_printf("%s of run %s changes no file", what->ref, run->id)
+                      : record_explain_no_change(run->record);
+        ui_say("%s", words);
     } else if (delivery_make(what, options, &run->progress.observer, &delivered, &error) ||
                error->code == ERROR_INCOMPLETE) {
         tell_delivered(what, options, &delivered);

@@ -81,7 +81,7 @@ static bool open_result(const Deliverable *what, OpenChanges *opened, GError **e
         return fail(error, "%s of run %s has no change set", what->ref, what->id);
     if (!tip)
         return kept ? fail(error, "run %s has no change set; its files are in %s", what->id, kept)
-                    : fail(error, "run %s changed nothing", what->id);
+                    : fail(error, "run %s has no change", what->id);
     opened->pack_path =
         g_strdup(what->pack_path) ?: state_run_path(what->state, what->id, RUN_PACK);
     return open_at(what, json_get_string(what->judged, "from"), tip, opened, error);

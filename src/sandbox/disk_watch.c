@@ -3,6 +3,7 @@
  * tree unreadable, deep or vast, that loss is taken as the run's own. */
 #include "sandbox/disk_watch.h"
 
+#include "base/file.h"
 #include "base/tree.h"
 
 #include <errno.h>

@@ -29,8 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 static MergeSides sides_with(const Plan *plan, Entries *theirs, MergeStyle style)
 {
     const Merger *merger = plan->applying->merger;
-    const char *start = g_str_equal(plan->start, merger->from) ? merger->from : plan->start;
-    return (MergeSides){plan->base, plan->ours, theirs, start, merger->tip, style};
+    return (MergeSides){plan->base, plan->ours, theirs, plan->start, merger->tip, style};
 }
 
 static bool select_paths(Plan *plan, GError **error)

@@ -164,12 +164,14 @@ static bool judge_in_place(const Search *search, const char *path, GError **erro
 {
     const Entry *base = entries_get(search->sides->base, path);
     Verdict verdict, earlier = {HARMLESS};
-    /* An earlier apply may have been forced, and the work given up with it. */
+    /* The change may start without the draft: the run put it aside, or an apply was forced. */
     if (!judge(search, path, entries_get(search->sides->theirs, path), &verdict, error) ||
-        (verdict.kind != HARMLESS && search->sides->base_commit != search->merger->from &&
-         !judge(search, path, base, &earlier, error)))
+        (verdict.kind != HARMLESS && !judge(search, path, base, &earlier, error)))
         return false;
-    if (verdict.kind != HARMLESS && earlier.kind == HARMLESS)
+    /* `from` may also merely look overwritten, where the draft was merged with others' commits. */
+    bool is_first = g_str_equal(search->sides->base_commit, search->merger->from);
+    bool lacks_draft = earlier.kind != HARMLESS && !(is_first && earlier.kind == HELD_OVERWRITE);
+    if (verdict.kind != HARMLESS && !lacks_draft)
         hold(search, path, verdict.kind, verdict.kind == HELD_REVERT ? &verdict.merged : base);
     return true;
 }

@@ -130,3 +130,11 @@ def test_a_follow_up_sees_no_private_commit(anyone):
     anyone.sh("echo 1 >new", cwd=repo)
     script = "git status -s; git log --all --reflog --format=%s"
     assert anyone.sh(script, "--continue", cwd=repo).stdout == "?? draft\n?? new\nStart\n"
+
+
+def test_work_done_without_the_users_draft_is_no_revert_of_it(anyone):
+    repo = anyone.repo({"text": LINES})
+    anyone.write(repo / "text", LINES.replace("\n5\n", "\nDRAFT\n"))
+    script = "git worktree add -q /tmp/w; sed -i s/25/run/ /tmp/w/text"
+    assert "held back" not in anyone.sh(script, "--apply", cwd=repo).stderr
+    assert (repo / "text").read_text() == LINES.replace("\n5\n", "\nDRAFT\n").replace("25", "run")

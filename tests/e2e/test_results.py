@@ -230,3 +230,10 @@ def test_a_run_that_only_stages_did_not_change_nothing(anyone, script, is_said):
     assert ("the index" in said, "nothing" in said) == (is_said, not is_said)
     for command in ["apply", "publish"]:
         assert ("nothing" in anyone.postern(command, cwd=repo).stderr) != is_said
+
+
+def test_a_worktree_that_git_add_took_for_a_submodule_is_left_out(anyone):
+    repo = anyone.repo()
+    script = f"git worktree add -q wt; {OWN}; git add -A; git commit -qm Own"
+    assert changed(anyone, repo, script, "--branch", "out") == ["A own"]
+    assert "Own" in anyone.git(repo, "log", "-1", "out")

@@ -100,6 +100,8 @@ class Play:
             outcome = "refused by the gate" if self.verdict == "refuse" else "no change"
         elif result.returncode == 0:
             outcome = "done, but for what was held back" if "held back" in reasons else "done"
+        elif "only to work that you had not committed" in result.stderr and not self.in_diff:
+            outcome = "only the user's work"
         elif result.returncode == 1 and reasons:
             outcome = reasons[0]
         else:
@@ -127,9 +129,7 @@ class Play:
             added = has - inherited[commit] - self.taken_from_upstream
             forbid(added, "upstream's work was published as the run's")
         _, text = commits[self.git(origin, "rev-parse", "published")]
-        # A file that the run took out of git is in the diff, and stays out of the branch.
-        if not any("rm --cached" in step for step in self.plan.agent):
-            forbid(self.in_diff - markers("RUN", text), "publish left out a part of the diff")
+        forbid(self.in_diff - markers("RUN", text), "publish left out a part of the diff")
 
     def read_commits(self, repo: Path, *tips: str) -> dict[str, tuple[list[str], str]]:
         """Parents first: each commit's parents, and the lines of its files that matter."""
