@@ -8,7 +8,7 @@ from bench.measure import COMPARE_HEADING, compare
 
 ROUNDS = 5
 COUNTS = [100, 400, 1600]
-FILES = 500
+FILES = 250  # the gate takes a change to at most 300
 SCRIPT = "git add -A; git commit -qm First; git fast-import --quiet; git reset -q --hard"
 
 
