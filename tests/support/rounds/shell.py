@@ -43,6 +43,7 @@ unmerged() { git diff --name-only --diff-filter=U; }
 resolve() {
     for _ in 1 2 3 4 5 6 7 8; do
         files=$(unmerged); [ "$files" ] || break
+        sed -n '/^<<<<<<</,/^>>>>>>>/{/^UPSTREAM-/p}' $files >&3
         sed -i '/^[<=>]\{7\}/d' $files; git add -A $files
         git rebase --continue || { git rev-parse --verify MERGE_HEAD && git commit --no-edit; }
     done
@@ -51,8 +52,8 @@ abort() { git merge --abort || git rebase --abort || git reset --merge; }
 stop() { [ -z "$(unmerged)" ] || exit; }
 """
 
-# Rewriting a commit of upstream's, or unstashing its lines elsewhere, makes them the run's own.
-# The agent avoids the first, and owns up to the second.
+# Rewriting a commit of upstream's makes its lines the run's own, and the agent avoids that. So does
+# unstashing them elsewhere, or keeping them in a conflict that it resolves; it owns up to those.
 UPSTREAM_GUARDS = """mine() {
     ! git merge-base --is-ancestor HEAD origin/main && ! git rev-parse --verify HEAD^2
 }
