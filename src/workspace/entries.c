@@ -17,8 +17,7 @@ bool entry_equal(const Entry *a, const Entry *b)
 
 bool entry_is_empty_file(const Entry *entry)
 {
-    return g_str_has_prefix(entry->id, "e69de29bb2d1d643") ||
-           g_str_has_prefix(entry->id, "473a0f4c3be8a936");
+    return g_str_equal(entry->id, entries_empty_blob(strlen(entry->id) == ID_TEXT_SIZE - 1));
 }
 
 static int compare_paths(const void *a, const void *b, void *unused G_GNUC_UNUSED)

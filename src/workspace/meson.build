@@ -6,9 +6,9 @@ plumbing_dep = declare_dependency(
 
 # From the user's repository into a run.
 inward = files('base_files.c', 'checkout.c', 'file_cache.c', 'file_stamp.c', 'include.c',
-  'layer.c', 'pool.c', 'private_git.c', 'refs.c', 'repository.c', 'snapshot.c',
-  'status.c', 'store.c', 'store_draft.c', 'supplied.c', 'tags.c', 'work_view.c',
-  'workspace.c')
+  'layer.c', 'pool.c', 'private_git.c', 'refs.c', 'repository.c', 'snapshot.c', 'status.c',
+  'store.c', 'store_draft.c', 'supplied.c', 'tags.c', 'work_view.c', 'workspace.c',
+  'workspace_create.c')
 
 # From a run to a change set.
 outward = files('captured.c', 'drafts.c', 'kept_files.c', 'lines.c', 'merge.c', 'moves.c',

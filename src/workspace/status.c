@@ -85,7 +85,7 @@ static bool take_tracked(Status *status, const char *line, bool *may_hide_intent
     } else {
         state.in_index.entry = entry_parse(fields[4], fields[7]);
         state.is_as_staged = fields[1][1] == '.';
-        *may_hide_intent |= g_str_equal(fields[1], ".D") && g_str_equal(in_head.id, empty_blob);
+        *may_hide_intent |= g_str_equal(fields[1], ".D") && entry_is_empty_file(&in_head);
     }
     /* A file that was taken out of the index comes back as untracked, unless it is ignored. */
     state.is_read = !g_str_equal(fields[1], "D.") && state.in_index.entry.mode != MODE_SUBMODULE;

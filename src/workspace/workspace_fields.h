@@ -25,6 +25,12 @@ struct Workspace {
 
 char *workspace_scratch_path(const Workspace *workspace, const char *name);
 
+/* Sets `written_dir` and `shallow_file` from the other fields. */
+void workspace_derive_paths(Workspace *workspace);
+
+/* Writes what workspace_reopen() reads. */
+bool workspace_save(const Workspace *workspace, GError **error);
+
 /* Each of several repositories has its own. */
 char *workspace_store_inside(const Workspace *workspace);
 

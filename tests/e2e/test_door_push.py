@@ -61,7 +61,7 @@ def test_a_run_fetches_clones_and_pushes_with_no_credential_inside(user, host, a
 def test_a_fetch_with_many_refs_is_sent_in_gzip(anyone, hub, project, clone):
     for number in range(45):
         project.commit(f"topic-{number}", {"topic": str(number)})
-    assert anyone.sh("git fetch -q; git branch -r | wc -l", cwd=clone).stdout == "47\n"
+    assert anyone.sh("git fetch -q; git branch -r | grep -c topic-", cwd=clone).stdout == "45\n"
     assert "gzip" in {each.headers["content-encoding"] for each in hub.requests}
 
 

@@ -139,13 +139,11 @@ def test_the_user_is_told_of_an_lfs_file_that_is_not_fetched(anyone):
 
 
 @pytest.mark.parametrize("make", [with_submodules, with_lfs])
-@pytest.mark.parametrize(
-    "flags", [("--tier", "public"), ("--profile", "review"), ("--ref", "HEAD")], ids=" ".join
-)
-def test_runs_that_get_no_such_content(user, make, flags):
+def test_runs_that_get_no_such_content(user, make):
     repo = make(user)
     script = f"{MARKS}; grep -r MARK- . || true"
-    assert "MARK-" in user.sh(script, cwd=repo).stdout
-    result = user.sh(script, *flags, cwd=repo)
-    assert result.stdout == ""
-    assert ("are pointers in" if make is with_lfs else "are empty in") in result.stderr
+    for flags in [("--tier", "public"), ("--profile", "review"), ("--ref", "HEAD")]:
+        assert "MARK-" in user.sh(script, cwd=repo).stdout
+        result = user.sh(script, *flags, cwd=repo)
+        assert result.stdout == "", flags
+        assert ("are pointers in" if make is with_lfs else "are empty in") in result.stderr

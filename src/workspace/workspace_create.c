@@ -1,0 +1,163 @@
+/* Makes a workspace: takes a snapshot of the user's repository, checks it out, and adds what
+ * belongs to this run alone, which is its .git, its included files and the notes for capture. */
+#include "base/fd.h"
+#include "base/tree.h"
+#include "workspace/capture.h"
+#include "workspace/include.h"
+#include "workspace/private_git.h"
+#include "workspace/supplied.h"
+#include "workspace/workspace_fields.h"
+
+enum {
+    GIT_UMASK = 022
+};
+
+/* *tags is the list of the user's tags. */
+static bool check_out(Workspace *workspace, const Store *store, StatusJob *status,
+                      const WorkspaceOptions *options, char **tags, GError **error)
+{
+    Checkout *checkout = &workspace->checkout;
+    Snapshot *snapshot = &workspace->snapshot;
+    SnapshotRequest request = {store, options->is_minimal, options->warnings, tags};
+    const char *withheld = repository_relative(store->repository, options->state_dir);
+    if (!workspace->overlay && !checkout_claim_copy(checkout, store, error))
+        return false;
+    if (!(options->earlier ? snapshot_of_record(snapshot, &request, options->earlier, error)
+          : options->ref   ? snapshot_of_ref(snapshot, &request, options->ref, error)
+                           : snapshot_of_work_tree(snapshot, &request, status, withheld, error)) ||
+        !(workspace->overlay ? checkout_claim_shared(checkout, store, snapshot, error)
+                             : checkout_move(checkout, store, snapshot, error)))
+        return false;
+    g_autofree char *tree = checkout_tree_path(checkout);
+    if (options->is_minimal || options->ref)
+        supplied_warn_of_none(tree,
+                              options->is_minimal ? "a public run or a review"
+                                                  : "a run that starts from a commit",
+                              options->warnings);
+    return true;
+}
+
+static bool bring_includes(const Workspace *workspace, const WorkspaceOptions *options,
+                           const BareDir *target, GPtrArray *copied, GError **error)
+{
+    if (!options->includes || !options->includes[0])
+        return true;
+    g_autoptr(IndexFile) manifest = checkout_read_manifest(&workspace->checkout, error);
+    Inclusion inclusion = {workspace->root, target, manifest, copied};
+    for (const char *const *name = options->includes; manifest && *name; name++)
+        if (!include_copy(&inclusion, options->dir, *name, error))
+            return false;
+    return manifest != NULL;
+}
+
+static bool write_notes(const Workspace *workspace, const Repository *repository,
+                        const char *excludes, const GPtrArray *included, GError **error)
+{
+    g_autofree char *path = workspace_scratch_path(workspace, "notes");
+    g_autofree char *name = repository_user_name(repository);
+    g_autofree char *email = repository_user_email(repository);
+    g_autofree char *author = g_strdup_printf("%s <%s>", name, email);
+    g_autoptr(GString) list = workspace_join_paths(included);
+    g_autofree char *given = snapshot_list_given(&workspace->snapshot);
+    g_autofree char *checkout = g_strconcat(workspace->snapshot.checkout, "\n", NULL);
+    AUTO_CLOSE int fd = bare_open(BARE_DIR(path), CAPTURE_NOTE_INCLUDED, error);
+    return fd >= 0 && fd_write_all(fd, span_of_string(list), error) &&
+           bare_write(BARE_DIR(path), CAPTURE_NOTE_EXCLUDES, excludes, error) &&
+           bare_write(BARE_DIR(path), CAPTURE_NOTE_GIVEN, given, error) &&
+           bare_write(BARE_DIR(path), CAPTURE_NOTE_CHECKOUT, checkout, error) &&
+           bare_write(BARE_DIR(path), CAPTURE_NOTE_AUTHOR, author, error);
+}
+
+/* Adds what this run has beyond the checkout. */
+static bool furnish(const Workspace *workspace, const Repository *repository, const Tags *tags,
+                    const WorkspaceOptions *options, GError **error)
+{
+    const Identity *owner = options->identity;
+    BareDir top = {workspace->written_dir, owner->uid, owner->gid};
+    g_autoptr(GPtrArray) included = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *user_rules = repository_excludes(repository, error);
+    if (!user_rules ||
+        !workspace_make_dir(workspace, workspace->cwd + strlen(workspace->root), error) ||
+        !bring_includes(workspace, options, &top, included, error))
+        return false;
+    /* Python leaves these, and they are of no use elsewhere. First, so that any rule outranks them.
+     */
+    g_autoptr(GString) rules = g_string_new("__pycache__/\n.venv/\n");
+    g_string_append(rules, user_rules);
+    for (char *const *pattern = options->excludes; pattern && *pattern; pattern++)
+        g_string_append_printf(rules, "\n%s\n", *pattern);
+    g_autofree char *excludes = g_strdup(rules->str);
+    for (guint i = 0; i < included->len; i++)
+        include_append_rule(rules, included->pdata[i]);
+
+    g_autofree char *git_dir = g_build_filename(top.path, ".git", NULL);
+    g_autofree char *index_path = checkout_index_path(&workspace->checkout);
+    g_autofree char *work = workspace_scratch_path(workspace, "work");
+    g_autofree char *store = workspace_store_inside(workspace);
+    PrivateGit source = {repository, &workspace->snapshot, index_path, rules->str, tags,
+                         store,      options->branch};
+    return private_git_create(&(BareDir){git_dir, owner->uid, owner->gid}, &source, error) &&
+           write_notes(workspace, repository, excludes, included, error) &&
+           (!workspace->overlay || identity_make_dir(owner, work, error));
+}
+
+static bool build(Workspace *workspace, const WorkspaceOptions *options, GError **error)
+{
+    if (!repository_check_discovery(options->dir, error))
+        return false;
+    bool is_given = options->ref || options->earlier;
+    g_autoptr(StatusJob) status =
+        is_given ? NULL : status_job_start(options->dir, options->scratch_dir, error);
+    g_autoptr(Repository) repository =
+        status || is_given ? repository_open(options->dir, error) : NULL;
+    if (!repository)
+        return false;
+    if (g_str_equal(repository->root, "/") || !path_is_within(options->dir, repository->root))
+        return fail(error, "cannot run in %s with the work tree %s", options->dir,
+                    repository->root);
+    if (g_str_equal(options->state_dir, repository->root))
+        return fail(error, "Postern's state cannot be the work tree itself; set POSTERN_HOME to "
+                           "another directory");
+    if (options->earlier &&
+        g_strcmp0(json_get_string(options->earlier, "path"), repository->root) != 0)
+        return fail(error, "the last run here was on another repository");
+    repository->is_mirror = options->is_mirror;
+    workspace->root = g_strdup(repository->root);
+    workspace->user_git_dir = g_strdup(repository->common_dir);
+    workspace->origin = g_strdup(repository->origin);
+
+    g_autofree char *place = g_strdup_printf("%s %d", repository->common_dir, repository->sha256);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
+    g_autofree char *dir = g_strdup_printf("%s/repositories/%.16s", options->cache_dir, hash);
+    Store store = {repository, dir, options->scratch_dir};
+    g_autofree char *all_tags = NULL;
+    g_auto(Tags) tags = {0};
+    if (!check_out(workspace, &store, status, options, &all_tags, error) ||
+        !tags_choose(&tags, all_tags, repository, workspace->snapshot.view, options->scratch_dir,
+                     error))
+        return false;
+    workspace_derive_paths(workspace);
+    return furnish(workspace, repository, &tags, options, error) &&
+           workspace_save(workspace, error);
+}
+
+Workspace *workspace_create(const WorkspaceOptions *options, GError **error)
+{
+    g_autoptr(Workspace) workspace = g_new0(Workspace, 1);
+    workspace->scratch_dir = g_strdup(options->scratch_dir);
+    workspace->cwd = g_strdup(options->dir);
+    workspace->place = g_strdup(options->place);
+    workspace->checkout.identity = *options->identity;
+    workspace->overlay = identity_is_privileged(options->identity);
+
+    /* A run with an id of its own must be able to read the store. The directories above are 0700.
+     */
+    mode_t mask = umask(GIT_UMASK);
+    bool built = build(workspace, options, error);
+    umask(mask);
+    if (built)
+        return g_steal_pointer(&workspace);
+    if (workspace->checkout.slot)
+        workspace_release(workspace, NULL);
+    return NULL;
+}
