@@ -2,6 +2,7 @@
 # one, gives the fuzzer its words. test_fuzz.py builds them with clang and runs each.
 fuzz_targets = {
   'agent_settings': {'dependencies': policy_dep},
+  'captured': {'dependencies': workspace_dep},
   'config': {'dependencies': policy_dep},
   'client_hello': {'dependencies': edge_pure_dep},
   'decode': {'dependencies': gate_dep},
