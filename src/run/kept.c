@@ -26,9 +26,10 @@ typedef struct {
 
 static json_t *shown(const GPtrArray *secrets, const char *name)
 {
-    g_autofree char *bounded = g_strndup(name, PATH_MAX);
-    g_autofree char *clean = output_log_redact(secrets, bounded);
-    return json_text(clean);
+    /* Cut afterwards: the first part of a secret would no longer be recognised. */
+    g_autofree char *clean = output_log_redact(secrets, name);
+    g_autofree char *bounded = g_strndup(clean, GATE_SHOWN_BYTES);
+    return json_text(bounded);
 }
 
 static json_t *describe_flaw(const CapturedLine *flaw, const GPtrArray *secrets)
@@ -151,10 +152,9 @@ void kept_give_up(json_t *record)
         return;
     json_t *not_kept = json_array();
     for (size_t i = 0; i < json_array_size(kept); i++)
-        json_array_append_new(not_kept,
-                              json_pack("{s:O, s:s}", "name",
-                                        json_object_get(json_array_get(kept, i), "name"), "reason",
-                                        KEPT_WHY_SERVER));
+        json_array_append_new(not_kept, json_pack("{s:O, s:s}", "name",
+                                                  json_object_get(json_array_get(kept, i), "name"),
+                                                  "reason", KEPT_WHY_SERVER));
     json_array_extend(not_kept, json_object_get(record, "not_kept"));
     record_set(record, "not_kept", not_kept);
     json_object_del(record, "kept");

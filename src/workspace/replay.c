@@ -220,11 +220,12 @@ static bool check_parted(const Replay *replay, GError **error)
             entries_set(conflicts, path, &unused);
     }
     drafts_find_obstacles(replay->drafts, replay->written, conflicts);
+    g_autofree char *names = merger_name_paths(conflicts);
     return g_tree_nnodes(conflicts) == 0 ||
-           merger_fail(conflicts,
-                       "the change cannot be parted from the edits that you had not committed "
-                       "when the run began, in",
-                       error);
+           fail_as(ERROR_CONFLICT, error,
+                   "the change cannot be parted from the edits that you had not committed when the "
+                   "run began, in %s\nto take it together with those: postern apply",
+                   names);
 }
 
 /* Returns "" if that leaves no commit at all. */

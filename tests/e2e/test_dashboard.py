@@ -405,7 +405,7 @@ def test_postern_ui_shows_this_machines_runs(anyone, project, clone, browser):
         down = ["--allow=down.test", f"--connect-to=down.test:443:127.0.0.1:{free_port()}"]
         live = LiveRun(anyone, "--ask=llm.test", *upstream.flags("llm.test"), *down, cwd=clone)
         live.fails("curl -f https://down.test")
-        live.send(f"{PAY}; echo new >new.txt; {DRAW}")
+        live.send(f"{PAY}; touch aside; git stash -qu; echo new >new.txt; {DRAW}")
         browser.click(".runs a")
         browser.click("button", "Approve")
         browser.find(".terminal", "got 200")
@@ -416,6 +416,7 @@ def test_postern_ui_shows_this_machines_runs(anyone, project, clone, browser):
         live.finish()
         browser.click("[role=tab]", "Changes")
         browser.find(".file", "new.txt")
+        browser.shows("stash@{0} (stash) is kept")
         browser.click("[role=tab]", "Artifacts")
         browser.until(lambda: browser.find(".media img").get_property("naturalWidth") == 1)
         browser.click("button", "Ship")

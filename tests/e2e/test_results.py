@@ -237,3 +237,11 @@ def test_a_worktree_that_git_add_took_for_a_submodule_is_left_out(anyone):
     script = f"git worktree add -q wt; {OWN}; git add -A; git commit -qm Own"
     assert changed(anyone, repo, script, "--branch", "out") == ["A own"]
     assert "Own" in anyone.git(repo, "log", "-1", "out")
+
+
+def test_the_name_of_a_result_stays_text_in_the_terminal(anyone):
+    repo = anyone.repo({".gitignore": "*.log\n"})
+    said = anyone.sh(r"""touch "$(printf 'a\033[2J\nb').log" ./-f.log""", cwd=repo).stderr
+    assert "\033" not in said
+    assert len([line for line in said.splitlines() if "export" in line and "DEST" in line]) == 2
+    follow(anyone, repo, said, "-f.log", "got")
