@@ -101,8 +101,8 @@ GPtrArray *run_git_stashes(const RunGit *git)
 {
     GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *log = run_git_text(COMMON(git), "logs/refs/stash");
-    for (Span rest = span_of(log ?: ""), line, id; span_take(&rest, '\n', &line);)
-        if (span_take(&line, ' ', &id) && span_take(&line, ' ', &id))
+    for (Span rest = span_of(log ?: ""), line, old, id; span_take(&rest, '\n', &line);)
+        if (span_take(&line, ' ', &old) && span_take(&line, ' ', &id))
             add_id(ids, id);
     g_autofree char *newest = log ? NULL : run_git_resolve(COMMON(git), "refs/stash");
     add_id(ids, span_of(newest ?: ""));

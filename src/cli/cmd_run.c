@@ -71,8 +71,7 @@ static void tell(const char *state, const json_t *record, const RunFlags *flags)
         (flags->options.apply || flags->options.branch || flags->options.pull_request) &&
         verdict == GATE_PASS && !cause && json_get_integer(record, "exit_code") != 0;
     if (!flags->quiet || cause || json_get_string(record, "limit_reached") ||
-        results_matter(record) || verdict == GATE_REFUSE ||
-        verdict == GATE_ERROR)
+        results_matter(record) || verdict == GATE_REFUSE || verdict == GATE_ERROR)
         summary_print(stderr, record, false);
     g_auto(GStrv) parts = json_to_strv(json_object_get(record, "parts"));
     for (char **id = parts; *id; id++) {

@@ -92,6 +92,12 @@ void gate_result_error(GateResult *result, const char *message)
     };
 }
 
+bool gate_changes_are_none(const json_t *changes)
+{
+    return json_is_object(changes) && json_get_integer(changes, "commits") == 0 &&
+           json_get_integer(changes, "file_count") == 0;
+}
+
 GateVerdict gate_report_verdict(const json_t *report)
 {
     static const char *const names[] = {

@@ -61,6 +61,9 @@ void gate_judge(const GateRequest *request, GateResult *result);
 void gate_result_empty(GateResult *result);
 void gate_result_error(GateResult *result, const char *message);
 
+/* Whether the "changes" of a result, which may be NULL, are known to be none. */
+bool gate_changes_are_none(const json_t *changes);
+
 /* The verdict of a stored report. Anything unknown is GATE_ERROR. */
 GateVerdict gate_report_verdict(const json_t *report);
 

@@ -148,6 +148,8 @@ static bool check_forceable(const Deliverable *what, GError **error)
     const char *why = "its change set could not be kept";
     if (verdict_of(what->judged) != GATE_REFUSE)
         why = "the gate could not finish";
+    else if (gate_changes_are_none(json_object_get(what->judged, "changes")))
+        why = "it has no change; `postern show` lists what else it left";
     else if (json_is_false(json_object_get(json_object_get(what->judged, "gate"), "forceable")))
         why = "it leads into .git or out of the work tree";
     return fail_as(ERROR_REFUSED, error, "run %s cannot be forced: %s", what->id, why);
@@ -211,7 +213,8 @@ bool delivery_apply(const char *state, json_t *record, const DeliveryOptions *op
 bool delivery_diff(const Deliverable *what, DiffFormat format, const char *const *paths, int out_fd,
                    GError **error)
 {
-    if (!record_is_unsettled(what->record) && verdict_of(what->judged) == GATE_EMPTY && !paths)
+    if (!record_is_unsettled(what->record) &&
+        gate_changes_are_none(json_object_get(what->judged, "changes")) && !paths)
         return true;
     g_auto(OpenChanges) opened = {0};
     if (!open_result(what, &opened, error))

@@ -89,9 +89,7 @@ static json_t *capture_and_judge(const Harvest *harvest, json_t *record, bool *h
     json_t *outcome =
         judgement_make(&(Judgement){record, result, captured->change.has_moved, pack_fd, pack_path,
                                     dir, harvest->secrets, harvest->approvals});
-    const json_t *changes = json_object_get(outcome, "changes");
-    *has_work = !changes || json_get_integer(changes, "commits") > 0 ||
-                json_get_integer(changes, "file_count") > 0;
+    *has_work = !gate_changes_are_none(json_object_get(outcome, "changes"));
     return outcome;
 }
 

@@ -5,8 +5,8 @@
 #include "workspace/merge.h"
 
 /* Without the work that the user had not committed, and with what the run left uncommitted as the
- * last commit, which it returns. A commit that had only the user's work is left out. It is an error if
- * that leaves none, or if the two kinds of work cannot be parted. */
+ * last commit, which it returns. A commit that had only the user's work is left out. It is an error
+ * if that leaves none, or if the two kinds of work cannot be parted. */
 char *replay_on_head(const Merger *merger, GError **error);
 
 /* As the run made them, with any of the user's work that it committed, and without what it left

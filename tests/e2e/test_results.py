@@ -245,3 +245,11 @@ def test_the_name_of_a_result_stays_text_in_the_terminal(anyone):
     assert "\033" not in said
     assert len([line for line in said.splitlines() if "export" in line and "DEST" in line]) == 2
     follow(anyone, repo, said, "-f.log", "got")
+
+
+def test_a_refused_run_with_no_change_has_an_empty_diff(anyone):
+    repo = anyone.repo()
+    said = anyone.sh("truncate -s 1T disk.img", cwd=repo, expect=123).stderr
+    assert ("postern export" in said, "postern diff" in said) == (True, False)
+    assert anyone.postern("diff", cwd=repo).stdout == ""
+    assert "has no change" in anyone.postern("apply", "--force", cwd=repo, expect=1).stderr
