@@ -137,7 +137,10 @@ static void tell_delivered(const Deliverable *what, const DeliveryOptions *optio
     if (options->paths && delivered->waiting)
         ui_say("to apply the rest: %s", apply);
     if (!options->commits && delivery_has_only_commits(what->judged))
-        ui_say("the run changed no file; to take its commits: %s --commits", apply);
+        ui_say("the run changed no file; to take its commits: %s %s", apply,
+               json_object_get(what->judged, "moved_to") ? "--branch NAME" : "--commits");
+    if (json_get_integer(what->judged, "left_behind") > 0)
+        ui_say("the run has more work, which is not applied: postern show %s", what->id);
 }
 
 /* Returns the exit status. */

@@ -304,10 +304,17 @@ static void print_next(const Page *page, GateVerdict verdict)
         g_autofree char *command = g_strconcat("git switch ", word, NULL);
         page_suggest(page, "next", command, "the change is on that branch");
     } else if (verdict == GATE_PASS && awaits_commits(record)) {
-        g_autofree char *commits = g_strconcat(apply, " --commits", NULL);
-        page_suggest(page, "next", commits, "to put its commits on your branch");
+        bool has_moved = json_object_get(record, "moved_to");
+        g_autofree char *commits =
+            g_strconcat(apply, has_moved ? " --branch NAME" : " --commits", NULL);
+        page_suggest(page, "next", commits,
+                     has_moved ? "to get its commits" : "to put its commits on your branch");
     } else if (json_get_string(record, "applied")) {
         page_suggest(page, "next", "git status", "the change is applied to your work tree");
+    } else if (json_object_get(record, "held_back")) {
+        g_autofree char *force = g_strconcat(apply, " --force", NULL);
+        page_suggest(page, "next", diff, "         to read the change");
+        page_suggest(page, "", force, "to take what is held back too");
     } else if (verdict == GATE_PASS && !published_is_whole(record)) {
         g_autofree char *publish = g_strconcat("postern publish ", page->id, NULL);
         bool on_mirror = json_get_string(json_object_get(record, "repository"), "mirror_of");

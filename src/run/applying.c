@@ -107,7 +107,7 @@ static bool tell(const Deliverable *what, const ApplyOutcome *outcome, const Obs
                                "to take that too: %s --force [-- PATH...]",
                                held, apply);
     if (held && is_complete)
-        (observer->warn ?: observer->notice)(observer->data, text->str);
+        observer_warn(observer, text->str);
     return is_complete || fail_as(ERROR_INCOMPLETE, error, "%s", g_strchomp(text->str));
 }
 
@@ -155,6 +155,8 @@ bool applying_perform(const Deliverable *what, const OpenChanges *opened,
         .commits = options->commits,
         .applied = {earlier, json_get_string(what->judged, "applied_from"), earlier_pack},
         .again = selection || json_get_string(what->judged, "applied"),
+        .is_applied_set_aside = json_get_integer(what->judged, "left_behind") > 0 ||
+                                json_object_get(what->judged, "change_of"),
         .confirm = confirm,
         .data = observer,
         .command = command};

@@ -175,10 +175,13 @@ static bool open_for_delivery(const Deliverable *what, const DeliveryOptions *op
 }
 
 static bool make_branch(const Deliverable *what, const ChangeSet *changes, const char *name,
-                        GError **error)
+                        const Observer *observer, GError **error)
 {
-    if (!change_set_branch(changes, name, error))
+    g_autofree char *notice = NULL;
+    if (!change_set_branch(changes, name, &notice, error))
         return false;
+    if (notice)
+        observer_warn(observer, notice);
     if (!what->ref)
         record_set(what->record, "branch", json_text(name));
     if (delivery_can_force(what->judged))
@@ -196,7 +199,7 @@ bool delivery_make(const Deliverable *what, const DeliveryOptions *options,
         return false;
     observer->busy(observer->data, "applying the change");
     bool done = options->branch
-                    ? make_branch(what, &opened.changes, options->branch, error)
+                    ? make_branch(what, &opened.changes, options->branch, observer, error)
                     : applying_perform(what, &opened, options, observer, delivered, error);
     observer->busy(observer->data, NULL);
     return done;

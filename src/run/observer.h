@@ -16,3 +16,10 @@ typedef struct {
     /* Says `text` and asks the user, if there is one to ask. May be NULL. */
     bool (*confirm)(const char *text, const char *question);
 } Observer;
+
+/* Says what must not be missed, even in the middle of a step. */
+static inline void observer_warn(const Observer *observer, const char *text)
+{
+    observer->busy(observer->data, NULL);
+    (observer->warn ?: observer->notice)(observer->data, text);
+}

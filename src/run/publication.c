@@ -118,13 +118,16 @@ static bool open_pull_request(Publisher *publisher, const Remote *remote, const 
 }
 
 /* With no change set, it is what the run has pushed. */
-static char *choose_tip(Publisher *publisher, const ChangeSet *changes, GError **error)
+static char *choose_tip(Publisher *publisher, const ChangeSet *changes, const Observer *observer,
+                        GError **error)
 {
     g_auto(OnHead) commits = {0};
     if ((changes->tip && (!change_set_on_head(changes, &commits, error) ||
                           !stage_borrow(publisher->stage, commits.objects_dir, error))) ||
         !publisher_survey(publisher, error))
         return NULL;
+    if (commits.notice)
+        observer_warn(observer, commits.notice);
     const char *tip = commits.tip ?: json_get_string(publisher_last_accepted(publisher), "new");
     if (!tip)
         error_set(error, "the run has no change, and pushed nothing to that branch");
@@ -137,7 +140,7 @@ static char *choose_tip(Publisher *publisher, const ChangeSet *changes, GError *
 }
 
 static bool publish(PublisherOptions *options, const ChangeSet *changes, const json_t *wanted,
-                    GError **error)
+                    const Observer *observer, GError **error)
 {
     g_autoptr(Publisher) publisher = publisher_new(options, error);
     if (!publisher)
@@ -147,7 +150,7 @@ static bool publish(PublisherOptions *options, const ChangeSet *changes, const j
     bool with_pull = choice ? json_is_true(choice) : remote != NULL;
     if (with_pull && !remote)
         return refuse_pull_request(&publisher->destination, error);
-    g_autofree char *tip = choose_tip(publisher, changes, error);
+    g_autofree char *tip = choose_tip(publisher, changes, observer, error);
     g_auto(GStrv) messages =
         tip ? stage_messages(publisher->stage, tip, stage_head(publisher->stage, publisher->base),
                              error)
@@ -255,7 +258,7 @@ bool publication_make(const char *state, json_t *record, json_t *wanted, json_t 
                                 .approvals = approvals};
     options.asks = must_ask(&options, "push");
     observer->busy(observer->data, "publishing");
-    bool done = publish(&options, &opened.changes, wanted, error);
+    bool done = publish(&options, &opened.changes, wanted, observer, error);
     observer->busy(observer->data, NULL);
     record_add_outside(state, record);
     return done;

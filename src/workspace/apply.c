@@ -125,10 +125,17 @@ static bool plan_and_write(const Applying *applying, GError **error)
     g_auto(BranchMove) move = {0};
     if (!edits)
         return false;
+    if (request->commits && held_back_count(&outcome->held, HELD_OVERWRITE) > 0) {
+        g_autofree char *names = merger_name_paths(outcome->held.paths[HELD_OVERWRITE]);
+        return fail_as(ERROR_CONFLICT, error,
+                       "the change would overwrite work that is in none of your commits: %s\n"
+                       "nothing was changed; to take it all the same: %s --commits --force",
+                       names, request->command);
+    }
     outcome->file_count = g_tree_nnodes(edits);
     if ((outcome->file_count > 0 && !check_before(applying, edits, &untracked, error)) ||
         (request->commits && !rebase_plan(applying->merger, applying->repository, request->command,
-                                          &move, &outcome->commit_count, error)))
+                                          request->force, &move, &outcome->commit_count, error)))
         return false;
     if (outcome->file_count > 0 || move.ref)
         return write_edits(applying, edits, untracked, &move, error);

@@ -11,6 +11,9 @@ typedef struct {
     bool markers;                 /* a conflict does not stop the rest */
     bool commits;                 /* put the run's commits on the current branch too */
     Applied applied;
+    /* The run has other results, so what was applied and is no longer in its change may only have
+     * moved to one of them. It is then guarded like the user's own work. */
+    bool is_applied_set_aside;
     bool again; /* also bring what was applied before, where the user no longer has it */
 
     /* Asked whether to take what would be held back. */

@@ -69,7 +69,10 @@ static bool check_paths(const Plan *plan, GError **error)
             return fail(error, "%s lies in Postern's own state, which no run may write", path);
         if (entries_get(plan->base, path)->mode == MODE_SUBMODULE ||
             entries_get(plan->theirs, path)->mode == MODE_SUBMODULE)
-            return fail(error, "%s is a submodule, which apply cannot change", path);
+            return fail(error,
+                        "%s is a submodule, which apply cannot change\nto put the change on a "
+                        "branch: %s --force --branch NAME",
+                        path, plan->applying->request->command);
     }
     return true;
 }
@@ -97,7 +100,8 @@ static bool hold_back(Plan *plan, GError **error)
     entries_add_all(plan->taken, plan->theirs);
     if (request->force)
         return true;
-    if (!held_back_find(plan->applying->merger, &sides, &outcome->held, error))
+    if (!held_back_find(plan->applying->merger, &sides, request->is_applied_set_aside,
+                        &outcome->held, error))
         return false;
     if (g_tree_nnodes(outcome->held.instead) == 0)
         return true;
@@ -156,13 +160,20 @@ static void fail_for_conflicts(const Plan *plan, Entries *conflicts, GError **er
 {
     const char *command = plan->applying->request->command;
     g_autofree char *names = merger_name_paths(conflicts);
+    const char *absent = "";
+    ENTRIES_FOREACH (node, conflicts)
+        if (entries_get(plan->base, g_tree_node_key(node))->mode &&
+            !entries_get(plan->ours, g_tree_node_key(node))->mode)
+            absent =
+                "if the run edited a file that it pulled, or one outside your sparse checkout, "
+                "get that first\n";
     g_set_error(error, POSTERN_ERROR, ERROR_CONFLICT,
-                "the change conflicts with your files: %s\n"
+                "the change conflicts with your files: %s\n%s"
                 "nothing was changed; choose one of these:\n"
                 "  %s --markers       to resolve the conflicts in your files\n"
                 "  %s --branch NAME   to put the change on a new branch\n"
                 "  %s -- PATH...      to take only some files",
-                names, command, command, command);
+                names, absent, command, command, command);
 }
 
 /* Each round with conflicts leaves those paths out. That can put another path in conflict, or take

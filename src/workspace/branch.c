@@ -30,7 +30,17 @@ static bool send_objects(const Merger *merger, const Git *user, const char *tip,
     return merger_send_objects(merger, user, revisions, error);
 }
 
-bool change_set_branch(const ChangeSet *changes, const char *name, GError **error)
+static char *tell_left_out(Entries *left_out)
+{
+    g_autofree char *names = merger_name_paths(left_out);
+    return *names ? g_strdup_printf(
+                        "the run had committed your uncommitted work in %s, and that is "
+                        "left out\nfor its commits as it made them: postern apply --commits",
+                        names)
+                  : NULL;
+}
+
+bool change_set_branch(const ChangeSet *changes, const char *name, char **notice, GError **error)
 {
     g_autoptr(Merger) merger = merger_open(changes, error);
     g_autoptr(Repository) repository = merger ? merger_open_repository(merger, error) : NULL;
@@ -40,7 +50,9 @@ bool change_set_branch(const ChangeSet *changes, const char *name, GError **erro
     g_autofree char *ref = g_strconcat("refs/heads/", name, NULL);
     if (!check_name(&user, name, ref, error))
         return false;
-    g_autofree char *replayed = replay_for_branch(merger, error);
+    g_autoptr(Entries) left_out = entries_new();
+    g_autofree char *replayed = replay_for_branch(merger, left_out, error);
+    *notice = tell_left_out(left_out);
     Signing signing = {repository->root, &merger->git, replayed, GIT_ARGS(merger->from)};
     g_autofree char *tip = replayed ? signing_sign(&signing, error) : NULL;
     /* The empty old value makes git refuse a branch that has appeared meanwhile. */
@@ -53,8 +65,10 @@ bool change_set_branch(const ChangeSet *changes, const char *name, GError **erro
 bool change_set_on_head(const ChangeSet *changes, OnHead *commits, GError **error)
 {
     g_autoptr(Merger) merger = merger_open(changes, error);
-    if (!merger || !(commits->tip = replay_on_head(merger, error)))
+    g_autoptr(Entries) left_out = entries_new();
+    if (!merger || !(commits->tip = replay_on_head(merger, left_out, error)))
         return false;
+    commits->notice = tell_left_out(left_out);
     commits->objects_dir = g_build_filename(merger->git_dir, "objects", NULL);
     return true;
 }
@@ -63,4 +77,5 @@ void on_head_clear(OnHead *commits)
 {
     g_free(commits->tip);
     g_free(commits->objects_dir);
+    g_free(commits->notice);
 }

@@ -1,6 +1,7 @@
 #include "workspace/branch_move.h"
 
 #include "base/refusal.h"
+#include "base/text.h"
 
 #include <unistd.h>
 
@@ -45,8 +46,8 @@ Entries *branch_move_read_index(const Repository *repository, Entries *paths, GE
 {
     Git git = repository_git(repository->root);
     g_autoptr(GString) list =
-        git_run(&git, GIT_ARGS("-c", "core.fsmonitor=", "ls-files", "-z", "--stage"), span_of(""),
-                NULL, error);
+        git_run(&git, GIT_ARGS("-c", "core.fsmonitor=", "ls-files", "-z", "-v", "--stage"),
+                span_of(""), NULL, error);
     if (!list)
         return NULL;
     g_autoptr(Entries) staged = entries_new();
@@ -56,14 +57,19 @@ Entries *branch_move_read_index(const Repository *repository, Entries *paths, GE
          span_take(&rest, '\0', &path) && span_take(&path, '\t', &header);) {
         if (!g_tree_lookup(paths, path.data))
             continue;
-        g_autofree char *text = span_dup(header); /* "mode id stage" */
-        g_auto(GStrv) fields = g_strsplit(text, " ", 3);
-        if (g_strv_length(fields) != 3 || !g_str_equal(fields[2], "0")) {
+        g_autofree char *text = span_dup(header); /* "tag mode id stage" */
+        g_auto(GStrv) fields = g_strsplit(text, " ", 4);
+        if (g_strv_length(fields) != 4 || !g_str_equal(fields[0], "H")) {
+            /* A new entry would lose the mark, and a hidden edit would then be committed. */
+            g_autofree char *name = text_safe(path.data, TEXT_ONE_LINE);
             g_set_error(error, POSTERN_ERROR, ERROR_CONFLICT,
-                        "%s is unmerged in your index; resolve that first", path.data);
+                        text[0] == 'M' ? "%s is unmerged in your index; resolve that first"
+                                       : "%s is marked skip-worktree or assume-unchanged in your "
+                                         "index; take the mark off first, or use --branch NAME",
+                        name);
             return NULL;
         }
-        Entry entry = entry_parse(fields[0], fields[1]);
+        Entry entry = entry_parse(fields[1], fields[2]);
         entries_set(staged, path.data, &entry);
     }
     return g_steal_pointer(&staged);

@@ -20,7 +20,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BranchMove, branch_move_clear)
  * merge, a rebase or the like. */
 bool branch_move_begin(BranchMove *move, const Repository *repository, GError **error);
 
-/* What the index has at each of `paths`. It is a conflict if one of them is unmerged. */
+/* What the index has at each of `paths`. It is a conflict if one of them is unmerged, or is
+ * hidden from git. */
 Entries *branch_move_read_index(const Repository *repository, Entries *paths, GError **error);
 
 /* After a failure, the branch and the index are as they were. */

@@ -28,13 +28,15 @@ typedef struct {
 } ChangeSet;
 
 /* Makes a new branch with the run's commits on top of the HEAD that it started from, without the
- * user's uncommitted edits. The work tree, the index and HEAD stay as they are. */
-bool change_set_branch(const ChangeSet *changes, const char *name, GError **error);
+ * user's uncommitted edits. The work tree, the index and HEAD stay as they are. If the run had
+ * committed some of those edits, *notice tells the user that they are left out. */
+bool change_set_branch(const ChangeSet *changes, const char *name, char **notice, GError **error);
 
 /* The commits that such a branch would have, left in the scratch directory. */
 typedef struct {
     char *tip;
     char *objects_dir;
+    char *notice; /* as above, or NULL */
 } OnHead;
 
 bool change_set_on_head(const ChangeSet *changes, OnHead *commits, GError **error);

@@ -1,6 +1,7 @@
 #include "workspace/drafts.h"
 
 #include "workspace/lines.h"
+#include "workspace/lookalikes.h"
 #include "workspace/view_notes.h"
 
 typedef struct {
@@ -77,6 +78,26 @@ static bool note_renames(Drafts *drafts, GError **error)
     return list != NULL;
 }
 
+static bool note_lookalikes(Drafts *drafts, GError **error)
+{
+    const Merger *merger = drafts->merger;
+    g_autoptr(Entries) before = entries_new();
+    g_autoptr(Entries) after = entries_new();
+    if (!entries_diff(&merger->git, merger->from, merger->tip, before, after, error))
+        return false;
+    g_autoptr(Entries) gone = entries_new();
+    g_autoptr(Entries) added = entries_new();
+    ENTRIES_FOREACH (node, after) {
+        const char *path = g_tree_node_key(node);
+        const Entry *now = g_tree_node_value(node);
+        if (!now->mode && g_tree_lookup(drafts->on_disk, path))
+            entries_set(gone, path, entries_get(before, path));
+        else if (!entries_get(before, path)->mode)
+            entries_set(added, path, now);
+    }
+    return lookalikes_find(&merger->git, gone, added, drafts->renamed, error);
+}
+
 Drafts *drafts_read(const Merger *merger, GError **error)
 {
     g_autoptr(Drafts) drafts = g_new(Drafts, 1);
@@ -91,7 +112,8 @@ Drafts *drafts_read(const Merger *merger, GError **error)
     if ((!g_str_equal(drafts->head, merger->base) &&
          !entries_diff(&merger->git, drafts->head, merger->base, drafts->committed, drafts->on_disk,
                        error)) ||
-        !read_staged(drafts, error) || (drafts_exist(drafts) && !note_renames(drafts, error)))
+        !read_staged(drafts, error) ||
+        (drafts_exist(drafts) && (!note_renames(drafts, error) || !note_lookalikes(drafts, error))))
         return NULL;
     note_blobs(drafts, drafts->on_disk);
     note_blobs(drafts, drafts->staged);

@@ -119,7 +119,18 @@ static bool judge(const Search *search, const char *path, const Entry *run, Verd
     return clean || verdict->kind == HARMLESS || judge_overlap(merger, file, texts, verdict, error);
 }
 
-/* Leaves in `drafts` what the change touches, and the user has not committed since. */
+/* The paths that are in conflict in the user's index. */
+static Entries *list_unmerged(const Git *user)
+{
+    return entries_of_paths(git_run(user,
+                                    GIT_ARGS("-c", "core.fsmonitor=", "diff-index", "--cached",
+                                             "-z", "--name-only", "--diff-filter=U", "HEAD", "--"),
+                                    span_of(""), NULL, NULL))
+               ?: entries_new();
+}
+
+/* Leaves in `drafts` what the change touches, and the user has not committed since. A file that is
+ * in conflict is git's work, and the run may have been asked to resolve it. */
 static bool list_at_risk(Search *search, GError **error)
 {
     const Merger *merger = search->merger;
@@ -129,6 +140,7 @@ static bool list_at_risk(Search *search, GError **error)
         !entries_diff(&merger->git, head, merger->base, search->in_head, all, error))
         return false;
     g_autoptr(Entries) committed = NULL;
+    g_autoptr(Entries) unmerged = NULL;
     ENTRIES_FOREACH (node, all) {
         const char *path = g_tree_node_key(node);
         const Entry *run = g_tree_lookup(search->sides->theirs, path);
@@ -139,7 +151,10 @@ static bool list_at_risk(Search *search, GError **error)
             /* This fails if the user has no commit, or no longer has the old one. */
             Git user = repository_git(merger->root);
             entries_diff(&user, head, "HEAD", NULL, committed = entries_new(), NULL);
+            unmerged = list_unmerged(&user);
         }
+        if (g_tree_lookup(unmerged, path))
+            continue;
         const Entry *now = g_tree_lookup(committed, path);
         if (!now || !(entry_equal(now, g_tree_node_value(node)) || entry_equal(now, ours)))
             entries_set(search->drafts, path, g_tree_node_value(node));
@@ -204,7 +219,7 @@ static bool judge_renamed(const Search *search, GError **error)
          span_take(&rest, '\0', &to);) {
         Verdict verdict;
         if (!g_tree_lookup(search->held->paths[HELD_DELETION], from.data) ||
-            !arrives(search, to.data))
+            !g_tree_lookup(search->drafts, from.data) || !arrives(search, to.data))
             continue;
         if (!judge(search, from.data, entries_get(sides->theirs, to.data), &verdict, error))
             return false;
@@ -228,24 +243,50 @@ static void hold_blocked(const Search *search)
     }
 }
 
-bool held_back_find(const Merger *merger, const MergeSides *sides, HeldBack *held, GError **error)
+/* The difference between `from` and the start of this apply is what earlier ones brought. */
+static bool list_applied(Search *search, GError **error)
 {
-    for (int kind = 0; kind < HELD_KINDS; kind++)
-        held->paths[kind] = entries_new();
-    held->instead = entries_new();
-    g_autoptr(Entries) in_head = entries_new();
-    g_autoptr(Entries) drafts = entries_new();
-    Search search = {merger, sides, in_head, drafts, held};
-    if (!list_at_risk(&search, error))
+    const MergeSides *sides = search->sides;
+    g_autoptr(Entries) all = entries_new();
+    if (!entries_diff(&search->merger->git, search->merger->from, sides->base_commit,
+                      search->in_head, all, error))
+        return false;
+    ENTRIES_FOREACH (node, all) {
+        const char *path = g_tree_node_key(node);
+        const Entry *run = g_tree_lookup(sides->theirs, path);
+        if (run && !entry_equal(entries_get(sides->ours, path), run) &&
+            !g_tree_lookup(search->held->instead, path))
+            entries_set(search->drafts, path, g_tree_node_value(node));
+    }
+    return true;
+}
+
+static bool guard(Search search, bool (*list)(Search *search, GError **error), GError **error)
+{
+    g_autoptr(Entries) in_head = search.in_head = entries_new();
+    g_autoptr(Entries) drafts = search.drafts = entries_new();
+    if (!list(&search, error))
         return false;
     ENTRIES_FOREACH (node, drafts)
         if (!judge_in_place(&search, g_tree_node_key(node), error))
             return false;
     release_copied(&search);
-    if (held_back_count(held, HELD_DELETION) > 0 && !judge_renamed(&search, error))
+    if (held_back_count(search.held, HELD_DELETION) > 0 && !judge_renamed(&search, error))
         return false;
     hold_blocked(&search);
     return true;
+}
+
+bool held_back_find(const Merger *merger, const MergeSides *sides, bool guards_applied,
+                    HeldBack *held, GError **error)
+{
+    for (int kind = 0; kind < HELD_KINDS; kind++)
+        held->paths[kind] = entries_new();
+    held->instead = entries_new();
+    Search search = {merger, sides, .held = held};
+    return guard(search, list_at_risk, error) &&
+           (!guards_applied || g_str_equal(sides->base_commit, merger->from) ||
+            guard(search, list_applied, error));
 }
 
 void held_back_clear(HeldBack *held)

@@ -16,8 +16,10 @@ typedef struct {
     Entries *instead; /* what to apply at each path that is affected, in place of the run's entry */
 } HeldBack;
 
-/* `sides` is the change to be applied; its `ours` is the work tree. `held` starts zeroed. */
-bool held_back_find(const Merger *merger, const MergeSides *sides, HeldBack *held, GError **error);
+/* `sides` is the change to be applied; its `ours` is the work tree. With `guards_applied`,
+ * what an earlier apply brought counts as the user's work too. `held` starts zeroed. */
+bool held_back_find(const Merger *merger, const MergeSides *sides, bool guards_applied,
+                    HeldBack *held, GError **error);
 
 void held_back_clear(HeldBack *held);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HeldBack, held_back_clear)

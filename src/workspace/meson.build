@@ -11,8 +11,8 @@ inward = files('base_files.c', 'checkout.c', 'file_cache.c', 'file_stamp.c', 'in
   'workspace_create.c')
 
 # From a run to a change set.
-outward = files('captured.c', 'drafts.c', 'kept_files.c', 'lines.c', 'merge.c', 'moves.c',
-  'replay.c', 'survey.c', 'workspace_jobs.c')
+outward = files('captured.c', 'drafts.c', 'kept_files.c', 'lines.c', 'lookalikes.c',
+  'merge.c', 'moves.c', 'replay.c', 'survey.c', 'workspace_jobs.c')
 
 # From a change set into the user's work tree.
 into_work_tree = files('applied.c', 'apply.c', 'apply_plan.c', 'branch_move.c', 'diff.c',

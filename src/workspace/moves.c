@@ -214,7 +214,7 @@ bool moves_find_from(const Merger *merger, const Moves *moves, char **from, char
     g_auto(GStrv) parents = g_strv_builder_end(builder);
     if (!parents[1] && g_tree_nnodes(edits) == 0)
         return true;
-    *moved_to = g_strdup(parents[1]);
+    *moved_to = g_tree_nnodes(edits) > 0 ? g_strdup(parents[1]) : NULL;
     NewCommit commit = {(const char *const *)parents, .edits = edits, .author = IDENTITY,
                         .committer = IDENTITY, .message = span_of(MESSAGE)};
     return (*from = entries_commit(&merger->git, &commit, error));

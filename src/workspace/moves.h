@@ -14,6 +14,7 @@ typedef struct {
     bool is_set_aside;
 } Moves;
 
-/* *from stays NULL if it is the base. *moved_to is a commit that the run moved to, or NULL. */
+/* *from stays NULL if it is the base. *moved_to is a commit that the run moved to, or NULL if no
+ * file came with a move. */
 bool moves_find_from(const Merger *merger, const Moves *moves, char **from, char **moved_to,
                      GError **error);

@@ -4,6 +4,7 @@
 #include "workspace/bare.h"
 #include "workspace/replay.h"
 #include "workspace/signing.h"
+#include "workspace/view_notes.h"
 
 #include <sys/stat.h>
 
@@ -23,6 +24,7 @@ typedef struct {
     const Merger *merger;
     const char *command;
     const char *onto; /* NULL before the first commit */
+    bool may_rewrite;
 } Rebase;
 
 static bool borrow_objects(const Merger *merger, const Repository *repository, GError **error)
@@ -153,6 +155,25 @@ static bool pick(const Rebase *rebase, char **commit, char **top, int *count, GE
     return true;
 }
 
+/* Whether the run went back in the history of the branch, which has not moved since, and has all of
+ * the later commits' changes in commits of its own. */
+static bool has_rewritten(const Rebase *rebase)
+{
+    const Merger *merger = rebase->merger;
+    if (!rebase->onto || g_strcmp0(rebase->onto, merger->head) != 0 ||
+        g_str_equal(merger->from, merger->base))
+        return false;
+    g_autoptr(Entries) moved = entries_new();
+    g_autofree char *parents = g_strconcat(merger->from, "^@", NULL);
+    g_autofree char *foreign = git_line(
+        &merger->git, GIT_ARGS("rev-list", "-1", parents, "--not", merger->base, "--"), NULL);
+    g_autofree char *replaced = git_line(
+        &merger->git, GIT_ARGS("rev-list", "-1", rebase->onto, "--not", merger->tip, "--"), NULL);
+    return foreign && !*foreign && replaced && *replaced &&
+           entries_diff(&merger->git, merger->base, merger->from, NULL, moved, NULL) &&
+           g_tree_nnodes(moved) == 0;
+}
+
 /* *top is where the branch is to go. */
 static bool place_commits(const Rebase *rebase, const char *tip, char **top, int *count,
                           GError **error)
@@ -164,7 +185,16 @@ static bool place_commits(const Rebase *rebase, const char *tip, char **top, int
     guint all = own->len;
     if (!drop_delivered(rebase, own, error))
         return false;
-    if (own->len == all && sit_on_branch(rebase, own)) {
+    bool rewrites = own->len == all && has_rewritten(rebase);
+    if (rewrites && !rebase->may_rewrite)
+        return fail_as(
+            ERROR_CONFLICT, error,
+            "the run rewrote commits of yours\nnothing was changed; choose one of these:\n"
+            "  %s --commits --force   to replace yours with the run's\n"
+            "  %s --branch NAME       to put the run's on a new branch\n"
+            "  %s                     to take only its edits",
+            rebase->command, rebase->command, rebase->command);
+    if (rewrites || (own->len == all && sit_on_branch(rebase, own))) {
         *top = g_strdup(tip);
         *count = (int)all;
         return true;
@@ -173,7 +203,11 @@ static bool place_commits(const Rebase *rebase, const char *tip, char **top, int
     for (guint i = 0; i < own->len; i++)
         if (!pick(rebase, own->pdata[i], top, count, error))
             return false;
-    return true;
+    return *count > 0 || own->len < all ||
+           fail_as(ERROR_CONFLICT, error,
+                   "the run's commits only merge, or repeat what your branch has\n"
+                   "nothing was changed; to get them with their history: %s --branch NAME",
+                   rebase->command);
 }
 
 /* The ids of the blobs that the new commits hold. */
@@ -186,8 +220,7 @@ static GString *list_committed(const Rebase *rebase, const char *top, GError **e
 }
 
 /* What is staged stays staged, on top of the new commits. Where the two conflict, the commits win
- * only if the staged version is not lost by that: one of them holds it, or the run started with it
- * in the work tree, where held_back.h guards it. */
+ * only if one of them holds the staged version, or the run started with it and staged over it. */
 static bool plan_index(const Rebase *rebase, const Repository *repository, BranchMove *move,
                        GError **error)
 {
@@ -198,7 +231,9 @@ static bool plan_index(const Rebase *rebase, const Repository *repository, Branc
     g_autoptr(Entries) drafts = entries_new();
     g_autoptr(Entries) conflicts = entries_new();
     g_autoptr(GString) committed = list_committed(rebase, move->new_id, error);
-    if (!committed || !entries_diff(&merger->git, onto, move->new_id, before, after, error) ||
+    g_auto(ViewNotes) notes = {0};
+    if (!committed || !view_notes_read(&notes, merger->view, error) ||
+        !entries_diff(&merger->git, onto, move->new_id, before, after, error) ||
         !entries_diff(&merger->git, onto, merger->base, NULL, drafts, error) ||
         !(move->old_index = branch_move_read_index(repository, after, error)))
         return false;
@@ -209,9 +244,10 @@ static bool plan_index(const Rebase *rebase, const Repository *repository, Branc
     ENTRIES_FOREACH (node, conflicts) {
         const char *path = g_tree_node_key(node);
         const Entry *staged = entries_get(move->old_index, path);
+        const IndexEdit *given = g_tree_lookup(notes.unstaged, path);
         bool is_safe = !staged->mode || entry_is_empty_file(staged) ||
                        strstr(committed->str, staged->id) ||
-                       entry_equal(staged, entries_get(drafts, path));
+                       entry_equal(staged, given ? &given->entry : entries_get(drafts, path));
         entries_set(is_safe ? move->new_index : lost, path, entries_get(after, path));
     }
     g_autofree char *names = merger_name_paths(lost);
@@ -237,13 +273,13 @@ static bool send_objects(const Merger *merger, const Repository *repository, con
 }
 
 bool rebase_plan(const Merger *merger, const Repository *repository, const char *command,
-                 BranchMove *move, int *count, GError **error)
+                 bool may_rewrite, BranchMove *move, int *count, GError **error)
 {
     g_autofree char *tip = replay_as_made(merger, error), *top = NULL;
     if (!tip || !branch_move_begin(move, repository, error) ||
         !borrow_objects(merger, repository, error))
         return false;
-    Rebase rebase = {merger, command, move->old_id};
+    Rebase rebase = {merger, command, move->old_id, may_rewrite};
     if (*tip && !place_commits(&rebase, tip, &top, count, error))
         return false;
     if (*count == 0) {

@@ -15,6 +15,7 @@ typedef struct {
     GHashTable *replayed; /* a commit's id to its replacement: an id, ":MARK", or "" for none */
     Entries *unparted;    /* the latest version of each file that could not be parted */
     Entries *written;     /* the latest version of each file that a new commit changes */
+    Entries *left_out;    /* the drafts that the run had committed; may be NULL */
     GString *stream;      /* for entries_import() */
     unsigned marks;
 } Replay;
@@ -106,6 +107,9 @@ static bool part_files(Replay *replay, const Original *original, Entries *edits,
             !drafts_take_out(replay->drafts, path, entry, &after, &is_parted, error))
             return false;
         *is_altered |= !is_parted || !entry_equal(&after, entry);
+        if (replay->left_out && !entry_equal(&after, entry) &&
+            !span_starts_with(original->message, CHANGE_SET_LEFTOVER_MESSAGE))
+            entries_set(replay->left_out, path, entry);
         if (!is_parted)
             entries_set(replay->unparted, path, entry);
         else if (!was_parted || !entry_equal(&before, &after))
@@ -229,7 +233,7 @@ static bool check_parted(const Replay *replay, GError **error)
 }
 
 /* Returns "" if that leaves no commit at all. */
-static char *replay_all(const Merger *merger, GError **error)
+static char *replay_all(const Merger *merger, Entries *left_out, GError **error)
 {
     g_autoptr(Drafts) drafts = drafts_read(merger, error);
     g_autoptr(GString) list =
@@ -245,7 +249,7 @@ static char *replay_all(const Merger *merger, GError **error)
     g_autoptr(Entries) unparted = entries_new();
     g_autoptr(Entries) written = entries_new();
     g_autoptr(GString) stream = g_string_new("");
-    Replay replay = {merger, drafts, replayed, unparted, written, stream};
+    Replay replay = {merger, drafts, replayed, unparted, written, left_out, stream};
     if (!replay_commits(&replay, span_of_string(list), error) || !check_parted(&replay, error))
         return NULL;
     const char *tip = g_hash_table_lookup(replayed, merger->tip) ?: merger->tip;
@@ -254,21 +258,26 @@ static char *replay_all(const Merger *merger, GError **error)
                          : g_strdup(tip);
 }
 
-char *replay_on_head(const Merger *merger, GError **error)
+static bool reaches(const Merger *merger, const char *tip, const char *commit)
 {
-    g_autofree char *tip = replay_all(merger, error);
-    if (!tip || replay_is_own(merger, tip))
+    return git_run_fds(&merger->git, GIT_ARGS("merge-base", "--is-ancestor", commit, tip), -1, -1,
+                       NULL, NULL);
+}
+
+static bool is_own(const Merger *merger, const char *commit)
+{
+    return *commit && !reaches(merger, merger->from, commit);
+}
+
+char *replay_on_head(const Merger *merger, Entries *left_out, GError **error)
+{
+    g_autofree char *tip = replay_all(merger, left_out, error);
+    if (!tip || is_own(merger, tip))
         return g_steal_pointer(&tip);
     g_set_error_literal(error, POSTERN_ERROR, ERROR_CONFLICT,
                         "the change is only to work that you had not committed, which is never "
                         "published\nto take it, with any commits: postern apply --commits");
     return NULL;
-}
-
-static bool reaches(const Merger *merger, const char *tip, const char *commit)
-{
-    return git_run_fds(&merger->git, GIT_ARGS("merge-base", "--is-ancestor", commit, tip), -1, -1,
-                       NULL, NULL);
 }
 
 char *replay_as_made(const Merger *merger, GError **error)
@@ -280,19 +289,15 @@ char *replay_as_made(const Merger *merger, GError **error)
     /* The base must enter no history, and the commits of some stored runs sit on it. */
     Merger committed = *merger;
     committed.tip = ended_on;
-    return replay_all(&committed, error);
+    return replay_all(&committed, NULL, error);
 }
 
-bool replay_is_own(const Merger *merger, const char *commit)
+char *replay_for_branch(const Merger *merger, Entries *left_out, GError **error)
 {
-    return *commit && !reaches(merger, merger->from, commit);
-}
-
-char *replay_for_branch(const Merger *merger, GError **error)
-{
-    g_autofree char *parted = replay_all(merger, error);
-    if (!parted || replay_is_own(merger, parted))
+    g_autofree char *parted = replay_all(merger, left_out, error);
+    if (!parted || is_own(merger, parted))
         return g_steal_pointer(&parted);
+    g_tree_remove_all(left_out);
     g_autofree char *made = replay_as_made(merger, error);
     if (made && !*made)
         error_set(error, "the run made nothing that a branch could hold");

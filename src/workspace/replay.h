@@ -6,8 +6,9 @@
 
 /* Without the work that the user had not committed, and with what the run left uncommitted as the
  * last commit, which it returns. A commit that had only the user's work is left out. It is an error
- * if that leaves none, or if the two kinds of work cannot be parted. */
-char *replay_on_head(const Merger *merger, GError **error);
+ * if that leaves none, or if the two kinds of work cannot be parted. `left_out` gets the files
+ * whose drafts the run had committed. */
+char *replay_on_head(const Merger *merger, Entries *left_out, GError **error);
 
 /* As the run made them, with any of the user's work that it committed, and without what it left
  * uncommitted. This is only for the user's own repository. Returns the last of them; if there is
@@ -15,7 +16,4 @@ char *replay_on_head(const Merger *merger, GError **error);
 char *replay_as_made(const Merger *merger, GError **error);
 
 /* replay_on_head(), unless that leaves nothing of a run that did commit: then replay_as_made(). */
-char *replay_for_branch(const Merger *merger, GError **error);
-
-/* Whether `commit`, which one of the above returned, is the run's. */
-bool replay_is_own(const Merger *merger, const char *commit);
+char *replay_for_branch(const Merger *merger, Entries *left_out, GError **error);

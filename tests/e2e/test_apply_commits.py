@@ -75,12 +75,53 @@ def test_only_the_runs_own_commits_come_from_another_branch(anyone):
     assert anyone.git(repo, "status", "-s") == "?? left"
 
 
-def test_an_amend_arrives_as_a_further_commit(anyone):
+REWRITES = {
+    "amend": ("sed -i s/mine/MINE/ mine; git commit -qa --amend --no-edit", ["First", "Mine"]),
+    "reword": ("git commit -q --amend -m Better", ["First", "Better"]),
+    "squash": ("git reset -q --soft HEAD~2; git commit -qm Both", ["Both"]),
+}
+
+
+@pytest.mark.parametrize("case", REWRITES)
+def test_the_users_commits_are_replaced_only_by_force(anyone, case):
+    script, expected = REWRITES[case]
     repo = anyone.repo(FILES)
-    anyone.commit(repo, {"mine": "mine\n"}, "Mine")
-    anyone.sh("touch new; git add new; git commit -q --amend --no-edit", "--commits", cwd=repo)
-    assert subjects(anyone, repo) == ["Start", "Mine", "Mine"]
-    assert anyone.git(repo, "show", "--format=", "--name-only") == "new"
+    anyone.commit(repo, {"first": "first\n"}, "First")
+    anyone.commit(repo, {"mine": "one\ntwo\nmine\n"}, "Mine")
+    anyone.write(repo / "draft", "draft\n")
+    start = exact_state(anyone, repo)
+    assert "rewrote commits" in anyone.sh(script, "--commits", cwd=repo, expect=125).stderr
+    assert exact_state(anyone, repo) == start
+    anyone.postern("apply", "--commits", "--force", cwd=repo)
+    assert subjects(anyone, repo) == ["Start", *expected]
+    assert anyone.git(repo, "status", "-s") == "?? draft"
+    anyone.postern("undo", cwd=repo)
+    assert exact_state(anyone, repo) == start
+
+
+def test_a_merge_alone_is_not_called_applied(anyone):
+    repo = anyone.repo(FILES)
+    host(anyone, repo, "git branch f; touch theirs; git add .; git commit -qm New; git switch -q f")
+    anyone.commit(repo, {"mine": "mine\n"})
+    said = anyone.sh("git merge -q -m Merge main", "--commits", cwd=repo, expect=125).stderr
+    assert ("only merge" in said, "is applied" in said) == (True, False)
+    anyone.postern("apply", "--branch", "out", cwd=repo)
+    assert anyone.git(repo, "log", "-1", "--format=%s", "out") == "Merge"
+
+
+def test_a_partly_staged_file_can_be_committed_whole(anyone):
+    repo = anyone.repo(FILES)
+    host(anyone, repo, "echo x >n; git add n; echo y >>n")
+    anyone.sh("git add -A; git commit -qm All", "--commits", cwd=repo)
+    assert (anyone.git(repo, "show", "HEAD:n"), anyone.git(repo, "status", "-s")) == ("x\ny", "")
+
+
+def test_no_commit_lands_while_its_content_is_held_back(anyone):
+    repo = anyone.repo(FILES)
+    host(anyone, repo, "echo mine >n; git add n")
+    start = exact_state(anyone, repo)
+    anyone.sh("echo other >n; git commit -qam N", "--commits", cwd=repo, expect=125)
+    assert exact_state(anyone, repo) == start
 
 
 def test_the_first_commit_of_a_repository(anyone):
@@ -106,6 +147,8 @@ STOPS = {
         "conflict with what you have staged: text",
     ),
     "work tree": ("sed -i s/1/uno/ text", 1, "conflicts with your files: text"),
+    "skipped": ("git update-index --skip-worktree text", 1, "text is marked skip-worktree"),
+    "assumed": ("git update-index --assume-unchanged text", 1, "text is marked skip-worktree"),
     "merging": ("git rev-parse HEAD >.git/MERGE_HEAD", 1, "halfway through a merge"),
     "index locked": ("touch .git/index.lock", 2, "index.lock"),
     "branch locked": ("touch .git/refs/heads/main.lock", 2, "main.lock"),

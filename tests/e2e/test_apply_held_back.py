@@ -157,3 +157,35 @@ def test_what_is_held_back_in_one_repository_does_not_stop_the_next(anyone):
     flags = [f"--repo={first}", f"--repo={second}", "--apply"]
     anyone.sh("echo other >draft; touch ../second/new", *flags, cwd=first, expect=125)
     assert ((first / "draft").read_text(), (second / "new").exists()) == (DRAFT, True)
+
+
+def test_a_run_may_resolve_the_users_merge_conflict(anyone):
+    repo = anyone.repo(FILES)
+    script = """git switch -qc other; echo theirs >text; git commit -qam Theirs; git switch -q main
+        echo ours >text; git commit -qam Ours; git merge other || true"""
+    host(anyone, repo, script)
+    anyone.sh("git show HEAD:text >text", "--apply", cwd=repo)
+    assert ((repo / "text").read_text(), held(anyone)) == ("ours\n", {})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "stays"),
+    [
+        ("git worktree add -q one; echo a >one/a", "git worktree add -q two; echo b >two/b", True),
+        (
+            "git switch -qc one; echo a >a; git add a; git commit -qm A",
+            "git switch -q main; touch b",
+            True,
+        ),
+        ("echo a >a", "git stash -qu", True),
+        ("echo a >a", "rm a; touch b", False),
+    ],
+)
+def test_a_second_apply_keeps_what_a_thread_has_only_set_aside(anyone, first, second, stays):
+    repo = anyone.repo(FILES)
+    thread = anyone.postern("thread", "new", cwd=repo).stdout.strip()
+    for script in [first, second]:
+        anyone.postern("thread", "exec", thread, "--", "sh", "-ec", script)
+        said = anyone.postern("apply", thread, cwd=repo).stderr
+    anyone.postern("thread", "stop", thread)
+    assert (repo / "a").exists() == ("the deletion of a" in said) == ("more work" in said) == stays

@@ -138,3 +138,12 @@ def test_work_done_without_the_users_draft_is_no_revert_of_it(anyone):
     script = "git worktree add -q /tmp/w; sed -i s/25/run/ /tmp/w/text"
     assert "held back" not in anyone.sh(script, "--apply", cwd=repo).stderr
     assert (repo / "text").read_text() == LINES.replace("\n5\n", "\nDRAFT\n").replace("25", "run")
+
+
+def test_drafts_that_the_run_had_committed_are_named_when_left_out(anyone, clone):
+    anyone.write(clone / "staged", "mine\n")
+    anyone.write(clone / "untracked", "mine too\n")
+    anyone.git(clone, "add", "staged")
+    anyone.sh("git commit -qm Feature; echo 1 >own", cwd=clone)
+    for command in [["apply", "--branch", "out"], ["publish"]]:
+        assert "work in staged, and that is left out" in anyone.postern(*command, cwd=clone).stderr
