@@ -173,6 +173,19 @@ static bool publish(PublisherOptions *options, const ChangeSet *changes, const j
                            open_pull_request(publisher, remote, text, wanted, error)));
 }
 
+/* Whether it is refused only for paths, and its settings let someone approve some. */
+static bool may_be_approved(const json_t *record)
+{
+    const json_t *gate = json_object_get(record, "gate");
+    const json_t *findings = json_object_get(gate, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        if (!json_member_is(json_array_get(findings, i), "code", "gate_protected_path") &&
+            !json_member_is(json_array_get(findings, i), "code", "gate_github_write"))
+            return false;
+    return json_object_get(json_object_get(record, "gate_settings"), "ask") &&
+           delivery_can_force(record) && !json_object_get(gate, "omitted");
+}
+
 bool publication_has_work(const json_t *record)
 {
     const json_t *gate = json_object_get(record, "gate");
@@ -182,7 +195,7 @@ bool publication_has_work(const json_t *record)
         for (size_t i = 0; i < json_array_size(pushes); i++)
             if (json_is_true(json_object_get(json_array_get(pushes, i), "sent")))
                 return true;
-    return verdict == GATE_PASS;
+    return verdict == GATE_PASS || may_be_approved(record);
 }
 
 static bool open_changes(const char *state, json_t *record, OpenChanges *opened, GError **error)

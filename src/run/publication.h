@@ -14,7 +14,8 @@ char *publication_default_branch(const char *id);
 /* Ahead of a run: whether a pull request could be opened afterwards. */
 bool publication_check_ready(const PublisherOptions *options, GError **error);
 
-/* Whether it has a change that passed the gate, or has none and has pushed. */
+/* Whether it has a change that passed the gate or that an approval could let pass, or has none and
+ * has pushed. */
 bool publication_has_work(const json_t *record);
 
 /* As run_secrets_load(), but secrets that cannot be had are an error only if `wanted`, which may be

@@ -258,6 +258,12 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
             g_strconcat("the gate refused it: ", json_get_string(first, "code"), NULL);
         return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_REFUSED, reason, error);
     }
+    /* Beside the remote's branch a change may look harmless. Only an approval lifts a refusal. */
+    const json_t *verdict = json_object_get(publisher->options.record, "gate");
+    if (!push->from_door && gate_report_verdict(verdict) == GATE_REFUSE &&
+        !json_object_get(result.report, "approved"))
+        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_REFUSED,
+                       "the gate refused it when the run ended", error);
     if (!push->from_door && !sign(publisher, push, entry, error))
         return false;
     const char *tip = json_get_string(entry, "new");

@@ -4,7 +4,7 @@ import errno
 import os
 
 import pytest
-from support.edits import AFTER, EVERY_KIND, FILES, LINES, host
+from support.edits import AFTER, EVERY_KIND, FILES, LINES, NO_LEAK_CHECK, host
 from support.trees import contents, fingerprint
 
 
@@ -273,7 +273,14 @@ def test_a_system_error_is_no_refusal(anyone, cause):
     repo = anyone.repo(FILES)
     anyone.sh(EVERY_KIND, cwd=repo)
     before = contents(repo), sorted(repo.iterdir())
-    inject = ["strace", "-o", "/dev/null", "-e", f"inject=/^renameat:error={cause}:when=5"]
+    inject = [
+        "strace",
+        "-o",
+        "/dev/null",
+        NO_LEAK_CHECK,
+        "-e",
+        f"inject=/^renameat:error={cause}:when=5",
+    ]
     said = anyone.call(*inject, "postern", "apply", cwd=repo, expect=2).stderr
     assert os.strerror(getattr(errno, cause)) in said
     assert (contents(repo), sorted(repo.iterdir())) == before

@@ -147,3 +147,14 @@ def test_drafts_that_the_run_had_committed_are_named_when_left_out(anyone, clone
     anyone.sh("git commit -qm Feature; echo 1 >own", cwd=clone)
     for command in [["apply", "--branch", "out"], ["publish"]]:
         assert "work in staged, and that is left out" in anyone.postern(*command, cwd=clone).stderr
+
+
+def test_publish_does_not_pass_what_the_run_was_refused_for(anyone, hub, project, clone):
+    """The origin has the very same file, so the change looks harmless beside it."""
+    project.commit("main", {"deploy/x": "1\n"})
+    script = f"git fetch -q origin main:refs/other --refmap=; git merge -q refs/other; {WORK}"
+    hub.configure(anyone, more="ask: {paths: [deploy/]}")
+    anyone.sh(script, cwd=clone, expect=123)
+    before = project.objects()
+    assert "refused it when the run ended" in anyone.postern("publish", cwd=clone, expect=1).stderr
+    assert project.objects() == before

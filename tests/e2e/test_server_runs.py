@@ -77,7 +77,7 @@ def test_a_change_is_published_later_by_another_worker_and_once(site, project):
 
     assert (refused["exit_code"], refused["verdict"]) == (123, "refuse")
     assert b".github/x" in team.get(f"/runs/{refused['id']}/patch")
-    assert team.ended(team.post(f"/runs/{refused['id']}/publication"))["exit_code"] == 123
+    assert "409 the gate did not pass" in team.refusal("POST", f"/runs/{refused['id']}/publication")
     assert project.head(f"postern/{refused['id']}") is None
 
 

@@ -137,7 +137,7 @@ def test_a_repository_that_is_the_home(user):
     user.write(user.home / ".gitignore", ".local\n")
     user.git(user.home, "init", "-q")
     run = user.sh("touch ~/.history; echo $HOME; git status --short", cwd=user.home)
-    assert run.stdout == "/home/agent\n"
+    assert run.stdout == "/home/agent\n?? .gitconfig\n?? .gitignore\n"
 
 
 def test_mount_shows_a_path_read_only_but_never_the_state(user):

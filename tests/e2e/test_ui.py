@@ -182,7 +182,7 @@ def test_a_refused_change_is_readable_and_stays_here(anyone, project, clone, ui)
     assert (run["verdict"], run["repository"]) == ("refuse", str(clone))
     assert ui.get(f"{path}/changes")["gate"] == anyone.record()["gate"]
     assert ui.get(f"{path}/patch").decode() == anyone.postern("diff").stdout != ""
-    assert ui.refusal("POST", f"{path}/publication").startswith("409 the gate refused it")
+    assert ui.refusal("POST", f"{path}/publication").startswith("409 the gate did not pass")
     assert not project.pulls
 
 

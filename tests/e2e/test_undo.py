@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from support.edits import AFTER, EVERY_KIND, FILES, LINES, exact_state, host
+from support.edits import AFTER, EVERY_KIND, FILES, LINES, NO_LEAK_CHECK, exact_state, host
 from support.trees import contents
 
 ODD_TREE = """chmod 600 text; chmod 4750 gone; chmod 2710 dir; mkdir -m 700 dir/empty new
@@ -147,7 +147,14 @@ def test_several_repositories_are_undone_together(anyone):
 
 def kill(user, repo, call, count, *command):
     """Whether the command got as far as that system call, where it is killed."""
-    inject = ["strace", "-o", "/dev/null", "-e", f"inject=/^{call}:signal=KILL:when={count}"]
+    inject = [
+        "strace",
+        "-o",
+        "/dev/null",
+        NO_LEAK_CHECK,
+        "-e",
+        f"inject=/^{call}:signal=KILL:when={count}",
+    ]
     status = user.call(*inject, "postern", *command, cwd=repo, expect=None).returncode
     assert status in (0, -9)
     return status == -9

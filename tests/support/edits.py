@@ -6,6 +6,9 @@ from typing import Any
 from support.trees import contents
 from support.user import User
 
+# An option of strace, under which the leak checker cannot work.
+NO_LEAK_CHECK = "-EASAN_OPTIONS=detect_leaks=0"
+
 LINES = "".join(f"{number}\n" for number in range(1, 10))
 FILES: dict[str, str | bytes] = {
     "text": LINES,
