@@ -253,3 +253,19 @@ def test_a_refused_run_with_no_change_has_an_empty_diff(anyone):
     assert ("postern export" in said, "postern diff" in said) == (True, False)
     assert anyone.postern("diff", cwd=repo).stdout == ""
     assert "has no change" in anyone.postern("apply", "--force", cwd=repo, expect=1).stderr
+
+
+@pytest.mark.exhaustive
+def test_a_huge_file_in_a_commit_is_left_out_of_it(anyone):
+    repo = anyone.repo()
+    script = f"{OWN}; truncate -s 257M disk.img; git add -A; git commit -qm Both"
+    assert "diff_too_large  disk.img" in anyone.sh(script, cwd=repo, expect=123).stderr
+    anyone.postern("apply", "--force", "--branch", "out", cwd=repo)
+    assert anyone.git(repo, "ls-tree", "--name-only", "out").split() == ["hello.txt", "own"]
+    assert "Both" in anyone.git(repo, "log", "-1", "out")
+
+
+def test_a_new_tag_on_a_delivered_commit_is_named(anyone):
+    repo = anyone.repo()
+    said = anyone.sh(f"{OWN}; git add own; git commit -qm Own; git tag v1", cwd=repo).stderr
+    assert "v1: a tag" in said

@@ -81,6 +81,12 @@ def test_a_change_is_published_later_by_another_worker_and_once(site, project):
     assert project.head(f"postern/{refused['id']}") is None
 
 
+def test_what_a_server_does_not_keep_is_named(team, project):
+    run = team.state(team.sh("echo 1 >aside; git stash -qu; echo 2 >new", **REPO))
+    assert run["record"]["not_kept"] == [{"name": "stash@{0}", "reason": "server"}]
+    assert "kept" not in run["record"]
+
+
 def test_a_title_is_searched_for_the_runs_secrets(team, project):
     team.post("/secrets", name="PHRASE", value="light blue sky")
     for title, pulls in [("Use light blue sky", 0), ("Use light blue", 1)]:

@@ -1,7 +1,7 @@
 """The content of submodules and of files in Git LFS comes from the user's checkout."""
 
 import pytest
-from support.trees import fingerprint
+from support.trees import contents, fingerprint
 
 ADD = "git -c protocol.file.allow=always submodule -q"
 MARKS = "git cat-file --batch-all-objects --batch | grep -aoE 'MARK-[a-z]+' | sort -u"
@@ -147,3 +147,32 @@ def test_runs_that_get_no_such_content(user, make):
         result = user.sh(script, *flags, cwd=repo)
         assert result.stdout == "", flags
         assert ("are pointers in" if make is with_lfs else "are empty in") in result.stderr
+
+
+def test_edits_in_a_submodule_are_kept_and_not_applied(user):
+    repo = with_submodules(user)
+    script = "touch own; cd vendor/lib; echo 1 >>lib.h; echo 2 >new.c; touch deep/deep.h; rm gone"
+    said = user.sh(script, "--apply", cwd=repo).stderr
+    assert "vendor/lib/gone: the run deleted it in a submodule" in said
+    assert user.git(repo, "status", "-s") == "?? own"
+    user.postern("export", "last", "vendor/lib", "../got", cwd=repo)
+    assert contents(user.home / "got") == {"lib.h": b"MARK-lib\n1\n", "new.c": b"2\n"}
+
+
+def test_an_edit_to_an_lfs_file_is_kept_and_not_applied(user):
+    repo = with_lfs(user)
+    user.sh("touch data.bin own; git add -A; git commit -qm Own", "--apply", cwd=repo)
+    assert user.git(repo, "status", "-s") == "?? own"
+    assert "data.bin" in user.sh("echo 1 >>data.bin", "--apply", cwd=repo, expect=123).stderr
+    assert (repo / "data.bin").read_text() == "MARK-data\n"
+    user.postern("export", "last", "data.bin", "../got", cwd=repo)
+    assert (user.home / "got").read_text() == "MARK-data\n1\n"
+
+
+@pytest.mark.parametrize("make", [with_submodules, with_lfs])
+def test_a_follow_up_has_the_same_content(anyone, make):
+    repo = make(anyone)
+    look = "grep -r --exclude-dir=.git MARK- . | sort"
+    first = anyone.sh(f"{look}; touch a; git add a; git commit -qm A; touch b", cwd=repo).stdout
+    assert anyone.sh(look, "--continue", "--apply", cwd=repo).stdout == first
+    assert anyone.git(repo, "status", "-s") == "?? a\n?? b"
