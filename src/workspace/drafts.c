@@ -78,23 +78,26 @@ static bool note_renames(Drafts *drafts, GError **error)
     return list != NULL;
 }
 
+/* A draft may have moved if the tip has anything else in its place. That is measured from the base,
+ * since `from` may lack a draft that the tip lacks. */
 static bool note_lookalikes(Drafts *drafts, GError **error)
 {
     const Merger *merger = drafts->merger;
+    g_autoptr(Entries) since_base = entries_new();
     g_autoptr(Entries) before = entries_new();
     g_autoptr(Entries) after = entries_new();
-    if (!entries_diff(&merger->git, merger->from, merger->tip, before, after, error))
+    if (!entries_diff(&merger->git, merger->base, merger->tip, NULL, since_base, error) ||
+        !entries_diff(&merger->git, merger->from, merger->tip, before, after, error))
         return false;
     g_autoptr(Entries) gone = entries_new();
     g_autoptr(Entries) added = entries_new();
-    ENTRIES_FOREACH (node, after) {
-        const char *path = g_tree_node_key(node);
-        const Entry *now = g_tree_node_value(node);
-        if (!now->mode && g_tree_lookup(drafts->on_disk, path))
-            entries_set(gone, path, entries_get(before, path));
-        else if (!entries_get(before, path)->mode)
-            entries_set(added, path, now);
+    ENTRIES_FOREACH (node, drafts->on_disk) {
+        if (g_tree_lookup(since_base, g_tree_node_key(node)))
+            entries_set(gone, g_tree_node_key(node), g_tree_node_value(node));
     }
+    ENTRIES_FOREACH (node, after)
+        if (!entries_get(before, g_tree_node_key(node))->mode)
+            entries_set(added, g_tree_node_key(node), g_tree_node_value(node));
     return lookalikes_find(&merger->git, gone, added, drafts->renamed, error);
 }
 

@@ -124,9 +124,17 @@ static bool add(const Merger *merger, char **commit, const Addition *addition, G
     if (!edits || (addition->style == MERGE_THEIRS && g_tree_nnodes(conflicts) > 0 &&
                    !entries_diff(&merger->git, *commit, addition->side, NULL, in_side, error)))
         return false;
-    ENTRIES_FOREACH (node, conflicts)
-        if (g_tree_lookup(in_side, g_tree_node_key(node)))
-            entries_set(edits, g_tree_node_key(node), entries_get(in_side, g_tree_node_key(node)));
+    /* Where the side deleted a file that the commit has changed, the tip tells which won. */
+    g_autoptr(Entries) deletions = entries_new();
+    ENTRIES_FOREACH (node, conflicts) {
+        const Entry *entry = g_tree_lookup(in_side, g_tree_node_key(node));
+        if (entry)
+            entries_set(entry->mode ? edits : deletions, g_tree_node_key(node), entry);
+    }
+    if (g_tree_nnodes(deletions) > 0 &&
+        !keep_those_in_tip(merger, *commit, TAKE_NEARER, deletions, error))
+        return false;
+    entries_add_all(edits, deletions);
     if (addition->take != TAKE_ALL &&
         !keep_those_in_tip(merger, *commit, addition->take, edits, error))
         return false;

@@ -106,8 +106,9 @@ static bool part_files(Replay *replay, const Original *original, Entries *edits,
                              &was_parted, error) ||
             !drafts_take_out(replay->drafts, path, entry, &after, &is_parted, error))
             return false;
-        *is_altered |= !is_parted || !entry_equal(&after, entry);
-        if (replay->left_out && !entry_equal(&after, entry) &&
+        bool has_draft = !is_parted || !entry_equal(&after, entry);
+        *is_altered |= has_draft;
+        if (has_draft && replay->left_out &&
             !span_starts_with(original->message, CHANGE_SET_LEFTOVER_MESSAGE))
             entries_set(replay->left_out, path, entry);
         if (!is_parted)

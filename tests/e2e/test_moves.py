@@ -158,3 +158,20 @@ def test_publish_does_not_pass_what_the_run_was_refused_for(anyone, hub, project
     before = project.objects()
     assert "refused it when the run ended" in anyone.postern("publish", cwd=clone, expect=1).stderr
     assert project.objects() == before
+
+
+def test_a_file_that_the_user_deleted_does_not_come_back_with_a_move(anyone):
+    repo = anyone.repo()
+    anyone.git(repo, "branch", "feature")
+    anyone.commit(repo, {"hello.txt": "theirs\n"})
+    anyone.git(repo, "switch", "-q", "feature")
+    (repo / "hello.txt").unlink()
+    anyone.sh(f"git reset -q --hard main; {WORK}", "--apply", cwd=repo)
+    assert contents(repo) == {"work": b"work\n"}
+
+
+def test_a_draft_is_taken_out_of_a_file_that_was_moved_and_restored(anyone):
+    repo = anyone.repo({"text": LINES})
+    anyone.write(repo / "text", LINES + "DRAFT\n")
+    anyone.sh("mv text new; git checkout -q text; sed -i 1d new", "--branch", "out", cwd=repo)
+    assert anyone.git(repo, "show", "out:new").split() == LINES.split()[1:]

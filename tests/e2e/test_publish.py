@@ -495,6 +495,7 @@ def test_a_rewind_that_the_remote_refuses_is_not_accepted(anyone, project, clone
     [
         "cp draft.txt notes.txt",
         "mv draft.txt notes.txt; echo more >> notes.txt",
+        "touch x; git add x; git stash -q; mv draft.txt notes.txt; echo more >> notes.txt",
         "mv draft.txt notes.txt; sed -i 's/^/    /; s/ r/  r/' notes.txt",
     ],
 )

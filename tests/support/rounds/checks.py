@@ -171,6 +171,10 @@ class Play:
         if missing and self.postern("apply", "--force", "--branch=delivered").returncode == 0:
             commits = self.read_commits(self.session.project, "delivered")
             missing -= markers("RUN", "\n".join(text for _, text in commits.values()))
+        # An earlier commit that cannot be parted from the user's work comes only as it was made.
+        if missing and self.postern("apply", "--force", "--commits").returncode == 0:
+            commits = self.read_commits(self.session.project, "HEAD")
+            missing -= markers("RUN", "\n".join(text for _, text in commits.values()))
         forbid(missing, "the run's work was lost")
 
     def retrieve(self, kind: str, name: str, number: int) -> str:

@@ -44,6 +44,7 @@ resolve() {
     for _ in 1 2 3 4 5 6 7 8; do
         files=$(unmerged); [ "$files" ] || break
         sed -n '/^<<<<<<</,/^>>>>>>>/{/^UPSTREAM-/p}' $files >&3
+        grep -L '^<<<<<<<' $files | xargs -r grep -h ^UPSTREAM- >&3
         sed -i '/^[<=>]\{7\}/d' $files; git add -A $files
         git rebase --continue || { git rev-parse --verify MERGE_HEAD && git commit --no-edit; }
     done
