@@ -92,7 +92,7 @@ def test_the_scanner_outlasts_an_upgrade_of_vectorscan(anyone):
     scan = anyone.write(anyone.home / "scan", older, 0o755)
     leak = anyone.write(anyone.home / "leak", made_up_token())
 
-    report = anyone.call("sh", "-c", '"$0" "$1" 3</dev/null', scan, leak).stdout  # 3: no secrets
+    report = anyone.call("sh", "-c", '"$0" "$1" 3<>~/no-secrets', scan, leak).stdout
     (finding,) = json.loads(report)["findings"]
     assert "a GitHub token" in finding["message"]
 
