@@ -98,11 +98,8 @@ static bool add_from_to_pack(const Trial *trial, const Merger *merger, GError **
 {
     g_autofree char *revisions = g_strdup_printf("%s\n%s\n^%s\n^%s^{tree}\n", trial->tip,
                                                  trial->from, merger->base, merger->base);
-    AUTO_CLOSE int in_fd = fd_from_bytes(span_of(revisions), error);
-    AUTO_CLOSE int pack_fd = in_fd < 0 ? -1 : file_create_anew(trial->in->pack_path, error);
-    return pack_fd >= 0 &&
-           git_run_fds(&merger->git, GIT_ARGS("pack-objects", "--revs", "--stdout", "-q"), in_fd,
-                       pack_fd, NULL, error) &&
+    AUTO_CLOSE int pack_fd = file_create_anew(trial->in->pack_path, error);
+    return pack_fd >= 0 && merger_write_pack(merger, revisions, pack_fd, error) &&
            (fsync(pack_fd) == 0 || fail_errno(error, "cannot write %s", trial->in->pack_path));
 }
 

@@ -1,8 +1,7 @@
 #include "workspace/applied.h"
 
 #include "base/fd.h"
-
-#include <fcntl.h>
+#include "base/file.h"
 
 static char *commit_edits(const Merger *merger, const char *start, Entries *edits, GError **error)
 {
@@ -46,10 +45,8 @@ char *applied_save(const Merger *merger, const char *start, Entries *taken, cons
         return NULL;
     g_autofree char *revisions = g_strconcat(id, "\n^", merger->base, "\n", NULL);
     /* After a kill, a file of this name may be a link to a pack that is in use. */
-    unlink(pack_path);
-    AUTO_CLOSE int fd = open(pack_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if ((fd >= 0 || fail_errno(error, "cannot write %s", pack_path)) &&
-        merger_write_pack(merger, revisions, fd, error) &&
+    AUTO_CLOSE int fd = file_create_anew(pack_path, error);
+    if (fd >= 0 && merger_write_pack(merger, revisions, fd, error) &&
         (fsync(fd) == 0 || fail_errno(error, "cannot write %s", pack_path)))
         return g_steal_pointer(&id);
     return NULL;

@@ -105,7 +105,7 @@ Drafts *drafts_read(const Merger *merger, GError **error)
 {
     g_autoptr(Drafts) drafts = g_new(Drafts, 1);
     *drafts = (Drafts){merger,
-                       merger->head ?: entries_empty_tree(merger->sha256),
+                       merger_or_empty(merger, merger->head),
                        entries_new(),
                        entries_new(),
                        entries_new(),

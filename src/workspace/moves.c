@@ -188,8 +188,8 @@ static char *gather(const Merger *merger, const Moves *moves, char **grounds, GE
         if (!add(merger, &commit, &(Addition){fork, merger->head, MERGE_THEIRS, take}, error))
             return NULL;
     }
-    Addition drafts = {merger->head ?: entries_empty_tree(merger->sha256), merger->base,
-                       MERGE_THEIRS, moves->is_set_aside ? TAKE_REMAINING : TAKE_ALL};
+    Addition drafts = {merger_or_empty(merger, merger->head), merger->base, MERGE_THEIRS,
+                       moves->is_set_aside ? TAKE_REMAINING : TAKE_ALL};
     if (g_strcmp0(merger->head, merger->base) != 0 && !add(merger, &commit, &drafts, error))
         return NULL;
     return g_steal_pointer(&commit);
