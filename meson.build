@@ -36,6 +36,7 @@ embed = generator(find_program('scripts/embed'),
   output: '@BASENAME@.c', arguments: ['@INPUT@', '@OUTPUT@'])
 
 src = include_directories('src')
+data_dir = meson.project_source_root() / 'data'
 helper_dir = get_option('libexecdir') / 'postern'
 
 # Each component adds its helper programs to `helpers`. They are built here so that they land
@@ -44,6 +45,8 @@ helpers = {}
 subdir('src/base')
 subdir('src/http')
 subdir('src/policy')
+subdir('src/net')
+subdir('src/client')
 subdir('src/sandbox')
 subdir('src/isolation')
 subdir('src/door')
@@ -55,15 +58,23 @@ subdir('src/forge')
 subdir('src/vault')
 subdir('src/hook')
 subdir('src/reader')
+subdir('src/relay')
 subdir('src/workspace')
+subdir('src/state')
+subdir('src/credentials')
+subdir('src/cache')
+subdir('src/change')
 subdir('src/capture')
+subdir('src/publish')
 subdir('src/run')
+subdir('src/thread')
+subdir('src/reviewer')
+subdir('src/term')
 subdir('src/selftest')
 subdir('src/cli')
 subdir('web')
-subdir('src/relay')
 subdir('src/server')
-subdir('src/ui')
+subdir('src/dashboard')
 subdir('src/handoff')
 subdir('src/remote')
 subdir('src/job')
@@ -73,7 +84,8 @@ subdir('src/doctor')  # Last, since it looks for every helper.
 foreach name, parts : helpers
   executable(name, kwargs: parts, install: true, install_dir: helper_dir)
 endforeach
-postern = executable('postern', cli_sources, dependencies: [run_dep, doctor_dep], install: true)
+postern = executable('postern', cli_sources,
+  dependencies: [doctor_dep, reviewer_dep, term_dep, thread_dep], install: true)
 
 meson.add_install_script('scripts/install-apparmor',
   get_option('prefix') / get_option('bindir') / 'postern')

@@ -1,6 +1,6 @@
 #include "capture/fetched.h"
 
-#include "workspace/bare.h"
+#include "workspace/git/bare.h"
 
 #define REMOTE "refs/remotes/origin/"
 #define BRANCHES_NAMED_MAX "--count=8"

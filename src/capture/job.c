@@ -2,9 +2,9 @@
 
 #include "base/fd.h"
 #include "base/file.h"
-#include "workspace/bare.h"
-#include "workspace/store.h"
-#include "workspace/work_tree.h"
+#include "workspace/git/bare.h"
+#include "workspace/git/work_tree.h"
+#include "workspace/store/store.h"
 
 #include <fcntl.h>
 

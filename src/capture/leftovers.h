@@ -4,8 +4,8 @@
  * is still on disk stays, even if git no longer tracks it or now ignores it. */
 #pragma once
 
-#include "workspace/index_file.h"
-#include "workspace/work_tree.h"
+#include "workspace/git/index_file.h"
+#include "workspace/git/work_tree.h"
 
 enum {
     LEFTOVER_DEPTH_MAX = 128,

@@ -3,7 +3,7 @@
  * well formed, and may name nothing. */
 #pragma once
 
-#include "workspace/index_file.h"
+#include "workspace/git/index_file.h"
 
 enum {
     RUN_GIT_REFS_MAX = 100000 /* of one kind */

@@ -1,7 +1,7 @@
 #include "capture/sizes.h"
 
 #include "workspace/capture.h"
-#include "workspace/work_tree.h"
+#include "workspace/git/work_tree.h"
 
 typedef struct {
     const char *path;

@@ -2,7 +2,7 @@
  * A file of the size that the run was given it with is the user's, and has no limit. */
 #pragma once
 
-#include "workspace/index_file.h"
+#include "workspace/git/index_file.h"
 
 /* Adds to `large` the largest of the `paths` in a work tree, until the rest are within the limits
  * of workspace/capture.h. */

@@ -1,9 +1,9 @@
 #include "capture/staging.h"
 
 #include "base/file.h"
-#include "workspace/store.h"
-#include "workspace/view_notes.h"
-#include "workspace/work_tree.h"
+#include "workspace/git/view_notes.h"
+#include "workspace/git/work_tree.h"
+#include "workspace/store/store.h"
 
 /* The notes were written after the index. */
 static bool was_written(const Job *job)

@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "capture/leftovers.h"
-#include "workspace/change_set.h"
+#include "change/commits/change_set.h"
 
 #include <fcntl.h>
 

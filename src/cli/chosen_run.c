@@ -2,11 +2,11 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
-#include "cli/command.h"
-#include "cli/ui.h"
-#include "run/record.h"
-#include "run/recovery.h"
-#include "run/thread.h"
+#include "change/recovery.h"
+#include "state/record.h"
+#include "term/command.h"
+#include "term/print.h"
+#include "thread/thread.h"
 #include "workspace/location.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "cli/exposure.h"
 
-#include "cli/ui.h"
+#include "term/print.h"
 
 #include <unistd.h>
 

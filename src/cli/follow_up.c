@@ -2,13 +2,13 @@
 
 #include "base/fd.h"
 #include "cli/thread_start.h"
-#include "cli/ui.h"
-#include "policy/preset.h"
-#include "run/outlet.h"
-#include "run/publication.h"
-#include "run/record.h"
-#include "run/run_policy.h"
-#include "run/thread.h"
+#include "policy/agents/preset.h"
+#include "publish/publication.h"
+#include "run/plan/run_policy.h"
+#include "run/post_run.h"
+#include "state/record.h"
+#include "term/print.h"
+#include "thread/thread.h"
 
 static bool has_setting(const Config *config, const Setting *wanted)
 {
@@ -72,7 +72,7 @@ json_t *follow_up(const char *state, const json_t *thread, const RunFlags *flags
     if (!thread_start_read_flags(state, id, &argv, &made))
         return NULL;
     gint64 began_us = g_get_monotonic_time();
-    g_autoptr(Config) config = run_policy_config(made.options.config_path, NULL, &error);
+    g_autoptr(Config) config = operator_config_load(made.options.config_path, NULL, &error);
     int status = config && check_fits(thread, options, &made.options, &error)
                      ? thread_start_command(state, id, options->command)
                      : -1;

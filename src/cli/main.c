@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/ui.h"
+#include "cli/commands.h"
+#include "term/print.h"
 
 #include <fcntl.h>
 #include <locale.h>

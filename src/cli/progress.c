@@ -4,10 +4,10 @@
 
 #include "base/fd.h"
 #include "base/spawn.h"
+#include "change/recovery.h"
 #include "cli/exposure.h"
-#include "cli/question.h"
-#include "cli/ui.h"
-#include "run/recovery.h"
+#include "term/print.h"
+#include "term/question.h"
 
 #include <fcntl.h>
 #include <poll.h>

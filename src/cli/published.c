@@ -1,9 +1,9 @@
 #include "cli/published.h"
 
 #include "base/text.h"
-#include "cli/findings.h"
-#include "cli/ui.h"
-#include "run/ledger.h"
+#include "state/ledger.h"
+#include "term/findings.h"
+#include "term/print.h"
 
 static void print_entry(FILE *stream, int indent, const char *label, const json_t *entry,
                         const char *what)

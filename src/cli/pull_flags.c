@@ -1,7 +1,7 @@
 #include "cli/pull_flags.h"
 
 #include "base/file.h"
-#include "policy/remote.h"
+#include "policy/forge/remote.h"
 #include "text/client.h"
 
 #include <fcntl.h>

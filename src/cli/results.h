@@ -1,7 +1,7 @@
 /* The lines of a summary that say where a run's work is, beside its change. */
 #pragma once
 
-#include "cli/page.h"
+#include "term/page.h"
 
 /* Whether the run left something that even --quiet must mention: work, and no mere by-product. */
 bool results_matter(const json_t *record);

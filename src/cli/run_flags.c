@@ -1,9 +1,9 @@
 #include "cli/run_flags.h"
 
-#include "cli/command.h"
 #include "cli/pull_flags.h"
 #include "cli/setting_flags.h"
-#include "cli/ui.h"
+#include "term/command.h"
+#include "term/print.h"
 
 #include <unistd.h>
 

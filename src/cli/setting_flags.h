@@ -2,7 +2,7 @@
  * last. */
 #pragma once
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 /* Starts zeroed. */
 typedef struct {

@@ -2,16 +2,16 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/findings.h"
+#include "change/delivery.h"
 #include "cli/ignored.h"
 #include "cli/published.h"
 #include "cli/results.h"
-#include "edge/tally.h"
+#include "edge/network_counts.h"
 #include "gate/client.h"
-#include "policy/isolation.h"
-#include "run/artifacts.h"
-#include "run/delivery.h"
-#include "run/record.h"
+#include "policy/config/isolation.h"
+#include "state/artifacts.h"
+#include "state/record.h"
+#include "term/findings.h"
 
 enum {
     BRIEF_ROWS = 8,

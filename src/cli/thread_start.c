@@ -5,12 +5,12 @@
 #include "base/fd.h"
 #include "base/helper.h"
 #include "base/spawn.h"
+#include "change/recovery.h"
 #include "cli/progress.h"
-#include "cli/ui.h"
-#include "run/record.h"
-#include "run/recovery.h"
-#include "run/thread_exec.h"
-#include "run/thread_files.h"
+#include "state/record.h"
+#include "state/thread_files.h"
+#include "term/print.h"
+#include "thread/thread_exec.h"
 
 #include <fcntl.h>
 #include <signal.h>

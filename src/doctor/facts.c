@@ -5,9 +5,9 @@
 #include "base/spawn.h"
 #include "edge/client.h"
 #include "isolation/backend.h"
-#include "run/state.h"
+#include "sandbox/confine/landlock.h"
 #include "sandbox/job.h"
-#include "sandbox/landlock.h"
+#include "state/state.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "sandbox/identity.h"
-#include "sandbox/resources.h"
+#include "sandbox/limits/resources.h"
 
 typedef enum {
     USERNS_REFUSED,

@@ -1,4 +1,11 @@
+door_sources = files(
+  'pkt.c', 'push.c',
+  'github/graphql.c', 'github/graphql_print.c', 'github/mask.c', 'github/query.c',
+  'github/route.c', 'github/search.c',
+)
+door_needs = [policy_dep]
 door_dep = declare_dependency(
-  link_with: static_library('door', 'graphql.c', 'graphql_print.c', 'mask.c', 'pkt.c', 'push.c', 'query.c',
-    'route.c', 'search.c', embed.process('../../data/github-reads.json'), dependencies: policy_dep),
-  dependencies: policy_dep)
+  link_with: static_library('door', door_sources,
+    embed.process(data_dir / 'github-reads.json'),
+    dependencies: door_needs),
+  dependencies: door_needs)

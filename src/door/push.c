@@ -3,7 +3,7 @@
 #include "base/git.h"
 #include "base/text.h"
 #include "door/pkt.h"
-#include "policy/writes.h"
+#include "policy/forge/github/writes.h"
 
 /* With no-thin, the pack stands alone. Deletions are offered so that they get our reason. */
 #define CAPABILITIES "report-status delete-refs side-band-64k ofs-delta no-thin"

@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/secret.h"
 #include "base/spawn.h"
+#include "edge/network_counts.h"
 #include "edge/protocol.h"
-#include "edge/tally.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 #include "base/meanwhile.h"
-#include "policy/access.h"
-#include "policy/egress.h"
+#include "policy/egress/egress.h"
+#include "policy/forge/access.h"
 
 typedef struct Edge Edge;
 

@@ -1,8 +1,8 @@
 #include "edge/confine.h"
 
 #include "edge/protocol.h"
-#include "sandbox/filter.h"
-#include "sandbox/landlock.h"
+#include "sandbox/confine/filter.h"
+#include "sandbox/confine/landlock.h"
 
 #include <linux/capability.h>
 #include <openssl/x509.h>

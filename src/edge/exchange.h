@@ -9,7 +9,7 @@
  * After a 101 response, the two directions of a WebSocket pass as the two bodies. */
 #pragma once
 
-#include "edge/decision.h"
+#include "edge/decide/decision.h"
 #include "edge/proxy.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Prints the edge's seccomp filter, at build time. */
-#include "sandbox/filter_compile.h"
+#include "sandbox/confine/filter_compile.h"
 
 #include <err.h>
 #include <errno.h>

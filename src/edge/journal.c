@@ -3,9 +3,9 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "base/values.h"
-#include "edge/agent_traffic.h"
+#include "edge/agent/agent_traffic.h"
+#include "edge/network_counts.h"
 #include "edge/protocol.h"
-#include "edge/tally.h"
 #include "http/target.h"
 
 #include <poll.h>

@@ -1,8 +1,8 @@
 /* The decision log, its tally, and word to the supervisor of what was blocked. */
 #pragma once
 
+#include "edge/decide/refusal.h"
 #include "edge/proxy.h"
-#include "edge/refusal.h"
 
 typedef struct Journal Journal;
 

@@ -1,15 +1,15 @@
 /* postern-edge: carries a run's traffic. The supervisor starts it; see protocol.h and proxy.h. */
 #include "base/channel.h"
 #include "base/fd.h"
-#include "edge/agent_traffic.h"
+#include "edge/agent/agent_traffic.h"
+#include "edge/agent/token_request.h"
+#include "edge/back/dial.h"
+#include "edge/back/resolver.h"
 #include "edge/confine.h"
-#include "edge/dial.h"
+#include "edge/front/listeners.h"
 #include "edge/journal.h"
-#include "edge/listeners.h"
 #include "edge/protocol.h"
-#include "edge/resolver.h"
-#include "edge/tls.h"
-#include "edge/token_request.h"
+#include "edge/transport/tls.h"
 
 #include <malloc.h>
 #include <signal.h>

@@ -1,14 +1,14 @@
 #include "edge/proxy.h"
 
-#include "edge/agent_traffic.h"
-#include "edge/broker.h"
-#include "edge/desk_line.h"
-#include "edge/door.h"
+#include "edge/agent/agent_traffic.h"
+#include "edge/back/resolver.h"
+#include "edge/decide/broker.h"
+#include "edge/intercept/approval_requests.h"
+#include "edge/intercept/door.h"
+#include "edge/intercept/mcp_servers.h"
 #include "edge/journal.h"
-#include "edge/mcp_servers.h"
 #include "edge/protocol.h"
-#include "edge/resolver.h"
-#include "edge/tls.h"
+#include "edge/transport/tls.h"
 
 enum {
     /* Two busy ends wake each other without end; after this many turns, the sockets get theirs. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "policy/egress.h"
+#include "policy/egress/egress.h"
 
 #include <event2/event.h>
 

@@ -1,7 +1,7 @@
 #include "forge/client.h"
 
 #include "base/helper.h"
-#include "policy/remote.h"
+#include "policy/forge/remote.h"
 
 enum {
     FORGE_TIMEOUT_MS = 60 * 60 * 1000 /* a first mirror may be large; a stall ends much sooner */

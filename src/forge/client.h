@@ -3,26 +3,22 @@
  * which is for a server. Links no HTTP library.
  *
  *   operation      request                                     answer
- *   token          repositories                                a grant (token.h), with "value"
- *   status         repositories                                a grant
- *   lend           repository, purpose, perhaps login          the same, with "login"
- *   topic          repository, number, pull, logins            see topics.h
- *   revoke         repository, token                           {}
- *   survey         a place, branches or mirror                 default, heads {NAME: ID}
- *   push           a place, branch, old, new                   outcome, reason
- *   graphql        repository, query, variables, and
- *                  a read token or a purpose                   data
- *   pull_request   repository, branch, base, title, body,
- *                  draft, run                                  number, url, action
- *   pull           repository, number                          see reviews.h
- *   review         repository, number, head, marker, body,
- *                  comments, fallback                          outcome, url
+ *   token          repositories                                a grant (forge/github/token.h), with
+ * "value" status         repositories                                a grant lend repository,
+ * purpose, perhaps login          the same, with "login" topic          repository, number, pull,
+ * logins            see forge/github/topics.h revoke         repository, token {} survey         a
+ * place, branches or mirror                 default, heads {NAME: ID} push           a place,
+ * branch, old, new                   outcome, reason graphql        repository, query, variables,
+ * and a read token or a purpose                   data pull_request   repository, branch, base,
+ * title, body, draft, run                                  number, url, action pull repository,
+ * number                          see forge/github/reviews.h review         repository, number,
+ * head, marker, body, comments, fallback                          outcome, url
  *
  * A place is "repository", which is any URL of git's, "git_dir", which is Postern's own, and
  * perhaps "user_dir", the repository whose transport settings apply where there is no token. */
 #pragma once
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 #include <errno.h>
 

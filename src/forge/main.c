@@ -2,12 +2,12 @@
 #include "base/fd.h"
 #include "base/git.h"
 #include "base/helper.h"
-#include "forge/pulls.h"
-#include "forge/reviews.h"
-#include "forge/token.h"
-#include "forge/topics.h"
+#include "forge/github/pulls.h"
+#include "forge/github/reviews.h"
+#include "forge/github/token.h"
+#include "forge/github/topics.h"
 #include "forge/transport.h"
-#include "policy/access.h"
+#include "policy/forge/access.h"
 
 #include <curl/curl.h>
 #include <fcntl.h>

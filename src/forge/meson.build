@@ -1,16 +1,19 @@
+forge_client_sources = files('client.c')
+forge_client_needs = [policy_dep]
 forge_client_dep = declare_dependency(
-  link_with: static_library('forge-client', 'client.c', dependencies: policy_dep),
-  dependencies: policy_dep)
+  link_with: static_library('forge-client', forge_client_sources, dependencies: forge_client_needs),
+  dependencies: forge_client_needs)
 
-curl = dependency('libcurl', version: '>=7.81', include_type: 'system')
-forge_api_dep = declare_dependency(
-  link_with: static_library('forge-api', 'api.c', 'https.c', 'reach.c',
-    dependencies: [policy_dep, curl]),
-  dependencies: [policy_dep, curl])
+github_api_sources = files('github/api.c')
+github_api_needs = [net_dep]
+github_api_dep = declare_dependency(
+  link_with: static_library('github-api', github_api_sources, dependencies: github_api_needs),
+  dependencies: github_api_needs)
 
 helpers += {'postern-forge': {
-  'sources': files('app_key.c', 'main.c', 'pulls.c', 'reviews.c', 'token.c', 'topics.c',
-    'transport.c'),
-  'dependencies': [forge_api_dep,
-    dependency('libcrypto', version: '>=3.0', include_type: 'system')],
+  'sources': files(
+    'main.c', 'transport.c',
+    'github/app_key.c', 'github/pulls.c', 'github/reviews.c', 'github/token.c', 'github/topics.c',
+  ),
+  'dependencies': [github_api_dep, dependency('libcrypto', version: '>=3.0', include_type: 'system')],
 }}

@@ -5,7 +5,7 @@
 #include "base/helper.h"
 #include "base/spawn.h"
 #include "forge/client.h"
-#include "forge/token.h"
+#include "forge/github/token.h"
 
 #include <netdb.h>
 

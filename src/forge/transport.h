@@ -5,7 +5,7 @@
  * requests. */
 #pragma once
 
-#include "forge/reach.h"
+#include "net/settings.h"
 
 /* Fetches the default branch and "branches", if it lacks them. With "mirror", it fetches
  * all branches and tags under their own names instead. */

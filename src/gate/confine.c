@@ -3,9 +3,9 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "gate/bounds.h"
-#include "sandbox/filter.h"
-#include "sandbox/landlock.h"
-#include "sandbox/rlimit.h"
+#include "sandbox/confine/filter.h"
+#include "sandbox/confine/landlock.h"
+#include "sandbox/confine/rlimit.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>

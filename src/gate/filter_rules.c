@@ -2,7 +2,7 @@
  *
  * Absent on purpose: sockets, signals to others, leaving the process group, and the changes of
  * mode, owner, times and length by path, which Landlock does not govern in every version. */
-#include "sandbox/filter_compile.h"
+#include "sandbox/confine/filter_compile.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -7,9 +7,9 @@
 #include "gate/judge.h"
 
 #include "gate/attributes.h"
+#include "gate/change_size.h"
 #include "gate/leaks.h"
 #include "gate/links.h"
-#include "gate/tally.h"
 
 typedef struct {
     const Case *subject;

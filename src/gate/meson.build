@@ -1,14 +1,14 @@
 gate_client_dep = declare_dependency(
-  link_with: static_library('gate-client', 'client.c', 'scan_client.c', dependencies: base_dep),
+  link_with: static_library('gate-client', 'client.c', 'secrets/scan_client.c', dependencies: base_dep),
   dependencies: base_dep)
 
 pcre2 = dependency('libpcre2-8', include_type: 'system')
 vectorscan = dependency('libhs', include_type: 'system')
 
 secret_rules = custom_target('secret-rules',
-  input: meson.project_source_root() / 'data/secret-rules.json', output: 'secret_rules.c',
+  input: data_dir / 'secret-rules.json', output: 'secret_rules.c',
   command: [
-    executable('rules-compile', 'rules_compile.c', 'keywords.c',
+    executable('rules-compile', 'secrets/rules_compile.c', 'secrets/keywords.c',
       dependencies: [base_dep, pcre2, vectorscan]),
     '@INPUT@',
   ],
@@ -27,14 +27,17 @@ if hs_runtime.found()
 else
   gate_needs += declare_dependency(dependencies: vectorscan, compile_args: '-DVECTORSCAN_IS_SHARED')
 endif
+gate_sources = files(
+  'attributes.c', 'change_size.c', 'confine.c', 'diff.c', 'history.c', 'judge.c', 'leaks.c',
+  'links.c', 'object.c', 'pack.c', 'paths.c', 'repo.c', 'report.c',
+  'secrets/checks.c', 'secrets/decode.c', 'secrets/keywords.c', 'secrets/scanner.c',
+  'secrets/sweep.c',
+)
 gate_dep = declare_dependency(
-  link_with: static_library('gate',
-    'attributes.c', 'checks.c', 'confine.c', 'decode.c', 'diff.c', 'history.c', 'judge.c', 'leaks.c',
-    'keywords.c', 'links.c', 'object.c', 'pack.c', 'paths.c', 'repo.c', 'report.c',
-    'scanner.c', 'sweep.c', 'tally.c', secret_rules, gate_filter,
-    embed.process(meson.project_source_root() / 'data/protected-paths.json'),
+  link_with: static_library('gate', gate_sources, secret_rules, gate_filter,
+    embed.process(data_dir / 'protected-paths.json'),
     dependencies: gate_needs),
   dependencies: gate_needs)
 
 helpers += {'postern-gate': {'sources': files('main.c'), 'dependencies': gate_dep}}
-helpers += {'postern-scan': {'sources': files('scan_main.c'), 'dependencies': gate_dep}}
+helpers += {'postern-scan': {'sources': files('secrets/scan_main.c'), 'dependencies': gate_dep}}

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "gate/object.h"
-#include "gate/scanner.h"
+#include "gate/secrets/scanner.h"
 
 typedef enum {
     CODE_GITHUB_WRITE,

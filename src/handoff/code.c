@@ -3,12 +3,12 @@
 #include "base/file.h"
 #include "base/helper.h"
 #include "handoff/uncommitted.h"
-#include "policy/remote.h"
-#include "run/cleanup.h"
-#include "run/gate_settings.h"
-#include "run/publisher.h"
-#include "run/run_policy.h"
-#include "workspace/bare.h"
+#include "policy/forge/remote.h"
+#include "publish/publisher.h"
+#include "run/plan/run_policy.h"
+#include "state/cleanup.h"
+#include "state/gate_settings.h"
+#include "workspace/git/bare.h"
 
 /* In the scratch directory. It borrows the user's objects, and gets those that they lack. */
 #define VIEW "view.git"
@@ -111,7 +111,7 @@ static char *choose_branch(const Code *code)
 
 bool code_survey(Code *code, GError **error)
 {
-    g_autoptr(Config) config = run_policy_config(code->config_path, NULL, error);
+    g_autoptr(Config) config = operator_config_load(code->config_path, NULL, error);
     g_autofree char *state = config && read_checkout(code, error) ? state_dir(error) : NULL;
     if (!state || !(code->scratch = scratch_create(state, error)))
         return false;

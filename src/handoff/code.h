@@ -2,8 +2,8 @@
  * itself is asked, and a push goes through the publisher, as a run's does. */
 #pragma once
 
-#include "run/stage.h"
-#include "run/state.h"
+#include "change/push_repo.h"
+#include "state/state.h"
 #include "workspace/repository.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/git.h"
 #include "gate/client.h"
-#include "gate/scan_client.h"
+#include "gate/secrets/scan_client.h"
 
 /* No encoding that the scanner sees through goes on across it. */
 #define BETWEEN "\n;\n"

@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "hook/tools.h"
-#include "policy/profile.h"
+#include "policy/config/profile.h"
 
 #include <fcntl.h>
 #include <netdb.h>

@@ -1,8 +1,8 @@
 #include "isolation/backend.h"
 
-#include "isolation/enclosure.h"
-#include "isolation/equipment.h"
 #include "isolation/local.h"
+#include "isolation/own_kernel.h"
+#include "isolation/requirements.h"
 
 bool backend_check(const Isolation *isolation, GError **error)
 {

@@ -2,7 +2,7 @@
  * tell them apart afterwards. One that is not available is an error; nothing takes its place. */
 #pragma once
 
-#include "policy/isolation.h"
+#include "policy/config/isolation.h"
 #include "sandbox/sandbox.h"
 
 /* Whether this machine has what it takes. An error names what is missing, and the mend. */

@@ -1,7 +1,7 @@
 #include "isolation/local.h"
 
 #include "base/tree.h"
-#include "sandbox/inside_libraries.h"
+#include "sandbox/mounts/inside_libraries.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

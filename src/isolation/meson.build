@@ -1,23 +1,29 @@
+isolation_sources = files(
+  'backend.c', 'local.c', 'machine_spec.c', 'own_kernel.c', 'requirements.c',
+)
+isolation_needs = [policy_dep, sandbox_dep]
 isolation_dep = declare_dependency(
-  link_with: static_library('isolation', 'backend.c', 'enclosure.c', 'equipment.c', 'local.c',
-    'order.c', dependencies: [policy_dep, sandbox_dep]),
-  dependencies: [policy_dep, sandbox_dep])
+  link_with: static_library('isolation', isolation_sources, dependencies: isolation_needs),
+  dependencies: isolation_needs)
 
-link_sources = files('lane.c', 'link.c')
+link_sources = files(
+  'link/link.c', 'link/stream.c',
+)
+link_needs = [sandbox_dep]
 link_dep = declare_dependency(
-  link_with: static_library('link', link_sources, dependencies: sandbox_dep),
-  dependencies: sandbox_dep)
+  link_with: static_library('link', link_sources, dependencies: link_needs),
+  dependencies: link_needs)
 
-helpers += {
-  'postern-ferry': {
-    'sources': files('ferry.c', 'initramfs.c', 'machine_gvisor.c', 'machine_vm.c'),
-    'dependencies': [isolation_dep, link_dep],
-  },
-  'postern-guest': inside + {
-    'sources': [link_sources, sandbox_filters, files('boot.c', 'guest.c', 'guest_limits.c', 'inlets.c', 'order.c',
-      '../sandbox/exec_service.c', '../sandbox/filter.c', '../sandbox/identity.c',
-      '../sandbox/loopback.c', '../sandbox/mount_plan.c', '../sandbox/socket_service.c',
-      '../sandbox/terminal.c', '../sandbox/threshold.c')],
-    'dependencies': inside_dep,
-  },
-}
+helpers += {'postern-vm-host': {
+  'sources': files(
+    'host/initramfs.c', 'host/machine_gvisor.c', 'host/machine_vm.c', 'host/main.c',
+  ),
+  'dependencies': [isolation_dep, link_dep],
+}}
+helpers += {'postern-guest': inside + {
+  'sources': link_sources + files(
+    'machine_spec.c',
+    'guest/boot.c', 'guest/edge_ports.c', 'guest/guest_limits.c', 'guest/main.c',
+  ),
+  'dependencies': [sandbox_guest_dep],
+}}

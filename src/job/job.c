@@ -5,13 +5,13 @@
 #include "base/git.h"
 #include "base/helper.h"
 #include "base/values.h"
-#include "policy/team_settings.h"
-#include "run/delivery.h"
-#include "run/kept.h"
-#include "run/mirror.h"
-#include "run/output_log.h"
-#include "run/publication.h"
-#include "run/run_policy.h"
+#include "cache/mirror.h"
+#include "change/delivery.h"
+#include "change/kept.h"
+#include "policy/config/team_settings.h"
+#include "publish/publication.h"
+#include "run/plan/run_policy.h"
+#include "state/output_log.h"
 #include "worker/protocol.h"
 
 #include <fcntl.h>
@@ -83,7 +83,7 @@ bool job_configure(Job *job, GError **error)
     config_set_warrant(job->settings, &job->warrant);
     config_add_default(job->settings, KEY_LIMITS_REQUIRED, true);
     bool is_review = json_member_is(order, "kind", "review");
-    if (!(job->config = run_policy_config(job->config_path, job->settings, error)) ||
+    if (!(job->config = operator_config_load(job->config_path, job->settings, error)) ||
         !team_settings_apply(job->config, job->settings, json_object_get(order, "project_settings"),
                              job->request, error) ||
         !team_settings_fix(job->settings, KEY_GITHUB_HOST, json_get_string(order, "github_host"),
@@ -98,7 +98,7 @@ bool job_configure(Job *job, GError **error)
                      "the server");
     isolation_add_project(job->settings, job->config, json_get_string(order, "project"));
     config_free(job->config);
-    job->config = run_policy_config(job->config_path, job->settings, error);
+    job->config = operator_config_load(job->config_path, job->settings, error);
     if (!job->config || !check_walled(job, error))
         return false;
     job->forge_settings = forge_settings(job->config, NULL);

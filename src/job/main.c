@@ -4,7 +4,7 @@
 #include "base/git.h"
 #include "base/helper.h"
 #include "job/job.h"
-#include "run/cleanup.h"
+#include "state/cleanup.h"
 
 #include <fcntl.h>
 #include <signal.h>

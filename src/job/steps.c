@@ -1,14 +1,14 @@
 /* A run, a review and a publication, as their commands would make them. */
 #include "base/fd.h"
 #include "base/refusal.h"
+#include "cache/cache.h"
 #include "job/job.h"
 #include "policy/store_entry.h"
-#include "run/cache.h"
-#include "run/ledger.h"
-#include "run/publication.h"
-#include "run/record.h"
-#include "run/review.h"
-#include "run/state.h"
+#include "publish/publication.h"
+#include "reviewer/review.h"
+#include "state/ledger.h"
+#include "state/record.h"
+#include "state/state.h"
 
 json_t *step_run(Job *job, GError **error)
 {

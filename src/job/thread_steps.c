@@ -1,13 +1,13 @@
 /* A thread. It always starts from its checkpoint, so that any worker can wake it. */
 #include "base/fd.h"
 #include "base/git.h"
+#include "cache/cache.h"
 #include "job/job.h"
-#include "policy/preset.h"
-#include "policy/team_settings.h"
-#include "run/cache.h"
-#include "run/record.h"
-#include "run/sequel.h"
-#include "run/thread_exec.h"
+#include "policy/agents/preset.h"
+#include "policy/config/team_settings.h"
+#include "run/plan/continuation.h"
+#include "state/record.h"
+#include "thread/thread_exec.h"
 #include "worker/protocol.h"
 
 #include <fcntl.h>

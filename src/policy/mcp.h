@@ -5,7 +5,7 @@
  * the headers. */
 #pragma once
 
-#include "policy/egress.h"
+#include "policy/egress/egress.h"
 
 typedef struct Policy Policy;
 

@@ -1,6 +1,6 @@
 #include "policy/policy.h"
 
-#include "policy/host_rule.h"
+#include "policy/egress/host_rule.h"
 
 #define BASE64 G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+/"
 

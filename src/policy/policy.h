@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/secret.h"
-#include "policy/access.h"
-#include "policy/agent_grant.h"
-#include "policy/config.h"
-#include "policy/egress.h"
-#include "policy/isolation.h"
-#include "policy/rootfs.h"
+#include "policy/agents/agent_grant.h"
+#include "policy/config/config.h"
+#include "policy/config/isolation.h"
+#include "policy/config/rootfs.h"
+#include "policy/egress/egress.h"
+#include "policy/forge/access.h"
 
 typedef struct Policy {
     Config *config; /* the settings in force */

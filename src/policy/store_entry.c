@@ -2,7 +2,7 @@
 
 #include "base/scrub.h"
 #include "base/secret.h"
-#include "policy/host_pattern.h"
+#include "policy/egress/host_pattern.h"
 #include "policy/mcp.h"
 
 bool store_entry_set_hosts(json_t *entry, char **words, GError **error)

@@ -2,7 +2,7 @@
  * The supervisor has the operator's keys, and these files come in a dozen formats. */
 #pragma once
 
-#include "policy/registries.h"
+#include "policy/packages/registries.h"
 
 typedef struct {
     const char *path;

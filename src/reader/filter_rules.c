@@ -1,5 +1,5 @@
 /* Prints postern-reader's seccomp filter, at build time: memory, and its answer. */
-#include "sandbox/filter_compile.h"
+#include "sandbox/confine/filter_compile.h"
 
 #include <errno.h>
 #include <sys/mman.h>

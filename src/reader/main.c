@@ -1,8 +1,8 @@
 /* postern-reader: see protocol.h. */
 #include "base/fd.h"
 #include "reader/protocol.h"
-#include "sandbox/filter.h"
-#include "sandbox/rlimit.h"
+#include "sandbox/confine/filter.h"
+#include "sandbox/confine/rlimit.h"
 
 #include <sys/mman.h>
 

@@ -3,7 +3,7 @@
  * registries_export(), or {"error"}. */
 #pragma once
 
-#include "policy/registries.h"
+#include "policy/packages/registries.h"
 
 enum {
     READER_CPU_SECONDS = 60,

@@ -1,6 +1,6 @@
 /* Prints postern-relay's seccomp filter, at build time: memory, and the sockets that it is given.
  */
-#include "sandbox/filter_compile.h"
+#include "sandbox/confine/filter_compile.h"
 
 #include <errno.h>
 #include <sys/mman.h>

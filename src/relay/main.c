@@ -1,14 +1,14 @@
 /* postern-relay: the worker's end of one conduit (frame.h). It reads what a thread's application
  * answers, so that neither the worker nor the server parses HTTP that a run wrote. It has the
- * conduit on stdin and a session of sandbox/exec_service.h on stdout, and can open nothing. */
+ * conduit on stdin and a session of sandbox/init/exec_service.h on stdout, and can open nothing. */
 #include "base/fd.h"
 #include "base/pump.h"
 #include "http/h1.h"
 #include "relay/frame.h"
-#include "sandbox/exec_service.h"
-#include "sandbox/filter.h"
-#include "sandbox/rlimit.h"
-#include "sandbox/socket_service.h"
+#include "sandbox/confine/filter.h"
+#include "sandbox/confine/rlimit.h"
+#include "sandbox/init/exec_service.h"
+#include "sandbox/init/socket_service.h"
 
 #include <poll.h>
 #include <sys/socket.h>

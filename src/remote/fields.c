@@ -1,6 +1,6 @@
-#include "cli/command.h"
-#include "cli/ui.h"
 #include "remote/remote.h"
+#include "term/command.h"
+#include "term/print.h"
 
 enum {
     FIELDS_MAX = 48

@@ -1,9 +1,9 @@
 /* A run's events, as if it ran here. */
 #include "base/fd.h"
 #include "base/text.h"
-#include "cli/ui.h"
+#include "model/exit_codes.h"
 #include "remote/remote.h"
-#include "run/run.h"
+#include "term/print.h"
 
 #include <signal.h>
 

@@ -2,13 +2,13 @@
  * until every check that can be made has passed. */
 #include "base/refusal.h"
 #include "base/text.h"
-#include "cli/findings.h"
-#include "cli/ui.h"
 #include "handoff/code.h"
 #include "handoff/screen.h"
 #include "handoff/sessions.h"
-#include "policy/remote.h"
+#include "policy/forge/remote.h"
 #include "remote/remote.h"
+#include "term/findings.h"
+#include "term/print.h"
 
 enum {
     EXIT_REFUSED = 1,

@@ -1,8 +1,8 @@
 /* postern-remote, which is `postern --server URL ...`. It gets the URL, and then the rest. */
-#include "cli/command.h"
-#include "cli/ui.h"
+#include "model/exit_codes.h"
 #include "remote/remote.h"
-#include "run/run.h"
+#include "term/command.h"
+#include "term/print.h"
 
 #include <curl/curl.h>
 #include <locale.h>

@@ -1,7 +1,7 @@
 /* The command line's side of a server. Each verb is a row that maps flags to one request. */
 #pragma once
 
-#include "remote/client.h"
+#include "client/client.h"
 
 typedef enum {
     FIELD_TEXT,

@@ -1,9 +1,9 @@
 /* A server's replies, for a person. */
 #include "base/text.h"
-#include "cli/approvals.h"
-#include "cli/findings.h"
-#include "cli/ui.h"
 #include "remote/remote.h"
+#include "term/approvals.h"
+#include "term/findings.h"
+#include "term/print.h"
 
 #include <unistd.h>
 

@@ -1,11 +1,11 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/secret.h"
-#include "cli/ui.h"
-#include "cli/value_input.h"
+#include "policy/forge/remote.h"
 #include "policy/mcp.h"
-#include "policy/remote.h"
 #include "remote/remote.h"
+#include "term/print.h"
+#include "term/value_input.h"
 #include "workspace/repository.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "review/finding.h"
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 #include "review/protocol.h"
 
 enum {

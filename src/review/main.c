@@ -2,7 +2,7 @@
  */
 #include "base/fd.h"
 #include "gate/confine.h"
-#include "gate/scanner.h"
+#include "gate/secrets/scanner.h"
 #include "review/compose.h"
 #include "review/prepare.h"
 #include "review/protocol.h"

@@ -4,6 +4,6 @@ review_diff_dep = declare_dependency(
 
 helpers += {'postern-review': {
   'sources': [files('compose.c', 'export.c', 'finding.c', 'main.c', 'prepare.c', 'prompt.c'),
-    embed.process('../../data/review-prompt.txt')],
+    embed.process(data_dir / 'review-prompt.txt')],
   'dependencies': [gate_dep, markdown_dep, review_diff_dep],
 }}

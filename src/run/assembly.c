@@ -2,14 +2,14 @@
 
 #include "base/fd.h"
 #include "isolation/backend.h"
-#include "policy/login.h"
-#include "run/artifacts.h"
-#include "run/cleanup.h"
-#include "run/history.h"
-#include "run/holds.h"
-#include "run/interior.h"
+#include "policy/agents/login.h"
+#include "run/inside/contents.h"
+#include "run/inside/sockets.h"
+#include "run/monitor/limit_report.h"
 #include "run/setup.h"
-#include "run/wiring.h"
+#include "state/agent_history.h"
+#include "state/artifacts.h"
+#include "state/cleanup.h"
 
 #include <fcntl.h>
 

@@ -1,9 +1,9 @@
 /* The pieces of one run, and how its helpers and its sandbox are put together. For run.c alone. */
 #pragma once
 
-#include "run/clerk.h"
-#include "run/desk.h"
-#include "run/renewal.h"
+#include "credentials/renewal.h"
+#include "run/monitor/approval_service.h"
+#include "run/monitor/forge_monitor.h"
 
 typedef struct {
     const char *state;

@@ -1,10 +1,10 @@
 #include "run/closing.h"
 
-#include "run/cleanup.h"
-#include "run/full_disk.h"
-#include "run/record.h"
-#include "run/recovery.h"
-#include "run/worktree_rescue.h"
+#include "change/recovery.h"
+#include "change/worktree_rescue.h"
+#include "state/cleanup.h"
+#include "state/full_disk.h"
+#include "state/record.h"
 
 static bool rescue_worktrees(const Run *run, const char *disk_dir, const GArray *tmpfs)
 {

@@ -1,15 +1,10 @@
 /* One run, from its policy to its record. */
 #pragma once
 
+#include "base/observer.h"
+#include "model/exit_codes.h"
 #include "policy/policy.h"
-#include "run/observer.h"
 #include "workspace/workspace.h"
-
-enum {
-    EXIT_REFUSED = 123,
-    EXIT_TIMED_OUT = 124,
-    EXIT_FAILED = 125,
-};
 
 /* For a run that Postern makes for a purpose of its own, with no repository and none of the user's
  * streams. */
@@ -25,7 +20,7 @@ typedef struct {
     const Config *whole;         /* the config that `config` was narrowed from, if an agent runs */
 } Booth;
 
-/* For a run that has no command of its own; see thread_files.h. */
+/* For a run that has no command of its own; see state/thread_files.h. */
 typedef struct {
     const char *id; /* of an idle one to wake; NULL for a new one */
     const json_t *recipe;
@@ -45,13 +40,14 @@ typedef struct {
     bool attended;     /* someone is at a terminal, so there is no time limit by default */
     bool nested;
     gboolean accepts_exposure;
-    bool apply;                /* a change set that passes, if the command succeeded */
-    char *branch;              /* the same, onto this new branch */
-    json_t *pull_request;      /* the same, into one that is wanted so (publication.h); or NULL */
-    bool commits;              /* `apply` also puts the commits on the current branch */
-    gboolean push;             /* the run may push, and write with gh */
-    char *push_branch;         /* for those two; NULL for the default */
-    const Booth *booth;        /* or NULL */
+    bool apply;   /* a change set that passes, if the command succeeded */
+    char *branch; /* the same, onto this new branch */
+    json_t
+        *pull_request;  /* the same, into one that is wanted so (publish/publication.h); or NULL */
+    bool commits;       /* `apply` also puts the commits on the current branch */
+    gboolean push;      /* the run may push, and write with gh */
+    char *push_branch;  /* for those two; NULL for the default */
+    const Booth *booth; /* or NULL */
     const ThreadStart *thread; /* or NULL */
     const json_t *earlier;     /* the record of a run to go on from, or NULL */
 } RunOptions;

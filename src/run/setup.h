@@ -2,9 +2,9 @@
  * but those inputs, so its layer is what any commit that has them would have made. */
 #pragma once
 
+#include "base/observer.h"
 #include "policy/policy.h"
-#include "run/observer.h"
-#include "run/state.h"
+#include "state/state.h"
 #include "workspace/workspace.h"
 
 typedef struct {

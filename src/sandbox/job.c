@@ -3,9 +3,9 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "base/tree.h"
+#include "sandbox/mounts/system_root.h"
+#include "sandbox/mounts/toolchains.h"
 #include "sandbox/sandbox.h"
-#include "sandbox/system_root.h"
-#include "sandbox/toolchains.h"
 
 #include <fcntl.h>
 #include <poll.h>

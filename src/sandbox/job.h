@@ -3,8 +3,8 @@
 #pragma once
 
 #include "sandbox/identity.h"
-#include "sandbox/mount_plan.h"
-#include "sandbox/resources.h"
+#include "sandbox/limits/resources.h"
+#include "sandbox/mounts/mount_plan.h"
 
 typedef struct {
     const Identity *identity;

@@ -3,10 +3,10 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "base/spawn.h"
-#include "sandbox/disk_watch.h"
-#include "sandbox/memory_watch.h"
-#include "sandbox/tmpfs_roots.h"
-#include "sandbox/walls.h"
+#include "sandbox/child_setup.h"
+#include "sandbox/limits/disk_watch.h"
+#include "sandbox/limits/memory_watch.h"
+#include "sandbox/mounts/tmpfs_roots.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "sandbox/identity.h"
+#include "sandbox/limits/resources.h"
 #include "sandbox/loopback.h"
-#include "sandbox/mount_plan.h"
-#include "sandbox/resources.h"
+#include "sandbox/mounts/mount_plan.h"
 
 /* As a member of SandboxSpec.fds: the sandbox's own terminal. */
 enum {
@@ -72,8 +72,8 @@ GArray *sandbox_tmpfs(const Sandbox *sandbox);
 int sandbox_take_port(Sandbox *sandbox, size_t index);
 int sandbox_take_terminal(Sandbox *sandbox);
 
-/* The caller takes a channel to init. Each is a session of exec_service.h: before the start, one
- * for ports; after it, if the sandbox has no command, any. */
+/* The caller takes a channel to init. Each is a session of sandbox/init/exec_service.h: before the
+ * start, one for ports; after it, if the sandbox has no command, any. */
 bool sandbox_open_channel(Sandbox *sandbox, int *channel, GError **error);
 
 bool sandbox_start(Sandbox *sandbox, GError **error);
@@ -90,7 +90,7 @@ typedef enum {
 
 SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error);
 
-/* SIGKILL ends everything; for the others see init.c. */
+/* SIGKILL ends everything; for the others see sandbox/init/init.c. */
 void sandbox_signal(const Sandbox *sandbox, int signal_number);
 
 /* A limit that is up to the caller to act on, and that the run is now over. */

@@ -5,11 +5,11 @@
  *   postern-selftest act ...                            see actions.h
  *
  * FLAGS has a line for each flag that gives a run a kernel of its own. */
-#include "cli/command.h"
-#include "cli/ui.h"
 #include "selftest/actions.h"
 #include "selftest/judge.h"
 #include "selftest/report.h"
+#include "term/command.h"
+#include "term/print.h"
 
 #include <signal.h>
 

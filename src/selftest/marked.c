@@ -41,7 +41,7 @@ static void end_process(void *element)
 static bool is_ferry_of(pid_t pid, const char *parent)
 {
     g_autoptr(GString) status = read_proc(pid, "status");
-    return status && g_str_has_prefix(status->str, "Name:\tpostern-ferry\n") &&
+    return status && g_str_has_prefix(status->str, "Name:\tpostern-vm-host\n") &&
            strstr(status->str, parent);
 }
 

@@ -1,8 +1,7 @@
 helpers += {'postern-selftest': {
-  'sources': [
-    files('actions.c', 'canaries.c', 'enclosure.c', 'judge.c', 'main.c', 'marked.c', 'mock.c',
-      'probe.c', 'report.c', 'stage.c', 'trial.c', '../cli/ui.c', '../edge/authority.c'),
-    embed.process('../../data/selftest.yaml'),
-  ],
-  'dependencies': [sandbox_dep, http_dep, yaml_dep, dependency('openssl', include_type: 'system')],
+  'sources': files(
+    'actions.c', 'canaries.c', 'judge.c', 'main.c', 'marked.c', 'mock.c', 'network_namespace.c',
+    'probe.c', 'report.c', 'scene.c', 'trial.c',
+  ) + [embed.process(data_dir / 'selftest.yaml')],
+  'dependencies': [ca_dep, sandbox_dep, term_dep, yaml_dep],
 }}

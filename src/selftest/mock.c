@@ -1,7 +1,7 @@
 #include "selftest/mock.h"
 
 #include "base/fd.h"
-#include "edge/authority.h"
+#include "edge/transport/ca.h"
 
 #include <arpa/nameser.h>
 #include <openssl/ssl.h>

@@ -1,7 +1,7 @@
 #include "selftest/report.h"
 
 #include "base/text.h"
-#include "cli/ui.h"
+#include "term/print.h"
 
 static const char *const outcomes[] = {[OUTCOME_ERROR] = "error",
                                        [OUTCOME_BLOCKED] = "blocked",

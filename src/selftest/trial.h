@@ -1,7 +1,7 @@
 /* One run of the sample repository's script, with some probes in it, and what was observed. */
 #pragma once
 
-#include "selftest/stage.h"
+#include "selftest/scene.h"
 
 typedef struct {
     GString *output;

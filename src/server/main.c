@@ -4,19 +4,20 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/variable_files.h"
-#include "cli/command.h"
-#include "cli/ui.h"
-#include "policy/preset.h"
-#include "run/run_policy.h"
-#include "run/state.h"
-#include "server/chores.h"
-#include "server/founding.h"
-#include "server/keyring.h"
+#include "policy/agents/preset.h"
+#include "server/auth/accounts.h"
+#include "server/http/router.h"
+#include "server/maintenance.h"
 #include "server/own_worker.h"
-#include "server/preview/conduit.h"
 #include "server/preview/gateway.h"
-#include "server/router.h"
+#include "server/preview/tunnel.h"
+#include "server/secrets/keyring.h"
+#include "state/operator_config.h"
+#include "state/state.h"
+#include "term/command.h"
+#include "term/print.h"
 #include "worker/protocol.h"
+#include "policy/config/isolation.h"
 
 #include <fcntl.h>
 
@@ -154,7 +155,7 @@ static bool read_site(Server *server, const Options *options, const char *url, G
 static bool open_server(Server *server, const Options *options, GError **error)
 {
     g_autofree char *state = read_limits(options, &server->limits, error) ? state_dir(error) : NULL;
-    if (!state || !(server->config = run_policy_config(options->config, NULL, error)) ||
+    if (!state || !(server->config = operator_config_load(options->config, NULL, error)) ||
         !preset_check_own(server->config, error))
         return false;
     server->dir = g_build_filename(state, "server", NULL);

@@ -1,36 +1,42 @@
 subdir('preview')
 subdir('slack')
 
-server_needs = [run_dep, forge_api_dep, vault_keys_dep, slack_pure_dep,
+server_needs = [credentials_dep, github_api_dep, preview_fields_dep, publish_dep, slack_pure_dep,
+  vault_keys_dep,
   dependency('libmicrohttpd', version: '>=0.9.75', include_type: 'system'),
   dependency('libpq', include_type: 'system'),
   dependency('sqlite3', version: '>=3.35', include_type: 'system')]
 
 migrations = []
 foreach number : ['001', '002', '003', '004']
-  migrations += '../../data/migrations/schema-@0@.sql'.format(number)
+  migrations += data_dir / 'migrations/schema-@0@.sql'.format(number)
 endforeach
 
 server_sources = files(
-  'actor.c', 'admission.c', 'api_approvals.c', 'api_artifacts.c', 'api_events.c', 'api_history.c',
-  'api_members.c', 'api_oauth.c', 'api_pages.c', 'api_projects.c', 'api_reports.c', 'api_runs.c',
-  'api_secrets.c', 'api_sessions.c', 'api_system.c', 'api_threads.c', 'api_webhook.c',
-  'api_workers.c', 'artifacts.c', 'bell.c', 'call.c', 'chores.c', 'db.c', 'db_migrate.c',
-  'db_postgres.c', 'db_sqlite.c', 'events.c', 'founding.c', 'guard.c', 'http.c', 'keyring.c',
-  'loans.c', 'logins.c', 'media.c', 'messages.c', 'order.c', 'outbound.c', 'own_worker.c',
-  'placement.c', 'queue.c', 'rates.c', 'reply.c', 'router.c', 'schema.c', 'server.c', 'session.c',
-  'site.c', 'submit.c', 'throttle.c')
+  'maintenance.c', 'own_worker.c', 'server.c',
+  'api/approvals.c', 'api/artifacts.c', 'api/events.c', 'api/history.c', 'api/members.c',
+  'api/pages.c', 'api/projects.c', 'api/reports.c', 'api/runs.c', 'api/secrets.c',
+  'api/sessions.c', 'api/system.c', 'api/threads.c', 'api/workers.c',
+  'auth/accounts.c', 'auth/actor.c', 'auth/guard.c', 'auth/session.c',
+  'db/db.c', 'db/migrate.c', 'db/notify.c', 'db/postgres.c', 'db/sqlite.c',
+  'github/admission.c', 'github/sign_in.c', 'github/webhook.c', 'github/worker_tokens.c',
+  'http/call.c', 'http/http.c', 'http/media.c', 'http/outbound.c', 'http/rates.c', 'http/reply.c',
+  'http/router.c', 'http/schema.c', 'http/site.c', 'http/throttle.c',
+  'runs/artifacts.c', 'runs/events.c', 'runs/messages.c', 'runs/order.c', 'runs/placement.c',
+  'runs/queue.c', 'runs/submit.c',
+  'secrets/keyring.c', 'secrets/logins.c',
+)
 
 server_dep = declare_dependency(
   link_with: static_library('server',
     server_sources, preview_sources, slack_sources,
-    embed.process('../../data/openapi.yaml', '../../data/ship-prompt.txt', migrations),
+    embed.process(data_dir / 'openapi.yaml', data_dir / 'ship-prompt.txt', migrations),
     custom_target('assets', input: web_files, output: 'assets.c',
       command: [find_program('../../scripts/embed-table'), '@OUTPUT@', '@INPUT@']),
     dependencies: server_needs),
   dependencies: server_needs)
 
 helpers += {'postern-server': {
-  'sources': [cli_words, files('main.c')],
-  'dependencies': server_dep,
+  'sources': files('main.c'),
+  'dependencies': [server_dep, term_dep],
 }}

@@ -1,7 +1,7 @@
 #include "server/own_worker.h"
 
 #include "base/spawn.h"
-#include "server/keyring.h"
+#include "server/secrets/keyring.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

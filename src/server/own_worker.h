@@ -1,7 +1,7 @@
 /* The built-in worker: an ordinary one, which the server starts, on a port of its own. */
 #pragma once
 
-#include "server/http.h"
+#include "server/http/http.h"
 
 /* Starts zeroed, but for the first three. */
 typedef struct {

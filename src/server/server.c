@@ -1,8 +1,8 @@
 #include "server/server.h"
 
 #include "base/fd.h"
-#include "run/state.h"
-#include "server/router.h"
+#include "server/http/router.h"
+#include "state/state.h"
 
 #include <curl/curl.h>
 #include <sodium.h>

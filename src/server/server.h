@@ -2,11 +2,11 @@
 #pragma once
 
 #include "forge/client.h"
-#include "server/db.h"
-#include "server/site.h"
+#include "server/db/db.h"
+#include "server/http/site.h"
 #include "vault/seal.h"
 
-#include "server/throttle.h"
+#include "server/http/throttle.h"
 #include <signal.h>
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct Server {
     Config *config;
     Forge forge; /* its stop_fd is readable once the server is stopping */
     ServerLimits limits;
-    Throttle *by_id; /* for rates.h */
+    Throttle *by_id; /* for server/http/rates.h */
     Throttle *by_address;
     Bell *bell;
     DbPool *pool;

@@ -2,7 +2,7 @@
 #include "base/refusal.h"
 #include "base/secret.h"
 #include "gate/confine.h"
-#include "gate/scanner.h"
+#include "gate/secrets/scanner.h"
 #include "text/client.h"
 #include "text/markdown.h"
 

@@ -4,7 +4,7 @@
  * An entry is named by its "class", "scope" and "name". Its "meta" says where the value may go. */
 #pragma once
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 #include "policy/store_entry.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * a file in the key directory, or the ARN of a key in KMS. */
 #pragma once
 
-#include "forge/reach.h"
+#include "net/settings.h"
 
 typedef struct {
     const char *dir;

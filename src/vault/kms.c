@@ -1,7 +1,7 @@
 #include "vault/kms.h"
 
-#include "forge/https.h"
-#include "policy/config.h"
+#include "net/https.h"
+#include "policy/config/config.h"
 
 enum {
     TRIES = 3,

@@ -1,7 +1,7 @@
 /* AWS KMS's Encrypt and Decrypt, with the credentials of the environment. */
 #pragma once
 
-#include "forge/reach.h"
+#include "net/settings.h"
 #include "vault/seal.h"
 
 /* `arn` is a key's or an alias's, as the config has checked it. `context` is a map of strings. */

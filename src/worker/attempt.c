@@ -6,7 +6,7 @@
 #include "base/helper.h"
 #include "base/log.h"
 #include "base/tree.h"
-#include "policy/warrant.h"
+#include "policy/config/warrant.h"
 #include "worker/job_protocol.h"
 #include "worker/report.h"
 #include "worker/watch.h"

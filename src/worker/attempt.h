@@ -1,7 +1,7 @@
 /* One attempt at one run, for as long as its lease lasts. */
 #pragma once
 
-#include "worker/conduits.h"
+#include "worker/preview_tunnels.h"
 #include "worker/step.h"
 
 /* In rising order of weight. */

@@ -24,7 +24,7 @@
 
 enum {
     JOB_FD_ORDER = 3,
-    JOB_FD_FEED, /* as in run/output_log.h, with the two kinds below */
+    JOB_FD_FEED, /* as in state/output_log.h, with the two kinds below */
     JOB_FD_RESULT,
     JOB_FD_COUNT,
 };

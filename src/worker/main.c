@@ -7,14 +7,15 @@
 #include "base/tree.h"
 #include "base/units.h"
 #include "base/variable_files.h"
-#include "cli/command.h"
-#include "cli/ui.h"
-#include "run/run_policy.h"
-#include "run/state.h"
+#include "state/operator_config.h"
+#include "state/state.h"
+#include "term/command.h"
+#include "term/print.h"
 #include "worker/job_protocol.h"
 #include "worker/probe.h"
 #include "worker/protocol.h"
 #include "worker/worker.h"
+#include "policy/config/isolation.h"
 
 #include <curl/curl.h>
 #include <fcntl.h>
@@ -147,7 +148,7 @@ static bool open_worker(Worker *worker, Options *options, GError **error)
     if (!units_parse_duration(options->drain ?: "10m", &options->drain_ms, error))
         return fail_prefix(error, "--drain: ");
     g_autoptr(Client) client = client_new(options->server, worker->token, error);
-    g_autoptr(Config) config = client ? run_policy_config(options->config, NULL, error) : NULL;
+    g_autoptr(Config) config = client ? operator_config_load(options->config, NULL, error) : NULL;
     g_autofree char *random = g_uuid_string_random(),
                     *host = g_utf8_make_valid(g_get_host_name(), -1);
     worker->name = g_strdup_printf("%.40s/%s", host, random);

@@ -1,5 +1,7 @@
 helpers += {'postern-worker': {
-  'sources': [cli_words, files('attempt.c', 'conduct.c', 'conduct_thread.c', 'main.c', 'redact.c',
-    'report.c', 'step.c', 'conduits.c', 'probe.c', 'watch.c', 'worker.c')],
-  'dependencies': [run_dep, remote_client_dep],
+  'sources': files(
+    'attempt.c', 'attempt_run.c', 'attempt_thread.c', 'main.c', 'preview_tunnels.c', 'probe.c',
+    'redact.c', 'report.c', 'step.c', 'watch.c', 'worker.c',
+  ),
+  'dependencies': [client_dep, state_dep, term_dep, dependency('threads')],
 }}

@@ -2,8 +2,8 @@
 
 #include "base/channel.h"
 #include "base/fd.h"
-#include "run/control.h"
-#include "run/state.h"
+#include "state/control.h"
+#include "state/state.h"
 
 #include <poll.h>
 

@@ -4,8 +4,8 @@
 #include "base/fd.h"
 #include "base/refusal.h"
 #include "forge/client.h"
-#include "run/artifacts.h"
-#include "run/control.h"
+#include "state/artifacts.h"
+#include "state/control.h"
 #include "worker/protocol.h"
 #include "worker/redact.h"
 

@@ -4,8 +4,8 @@
 #include "base/helper.h"
 #include "base/log.h"
 #include "base/spawn.h"
-#include "cli/ui.h"
-#include "run/state.h"
+#include "state/state.h"
+#include "term/print.h"
 #include "worker/attempt.h"
 #include "worker/protocol.h"
 

@@ -1,7 +1,7 @@
 /* A worker: one thread claims runs, one renews their leases, and each attempt has its own. */
 #pragma once
 
-#include "remote/client.h"
+#include "client/client.h"
 
 typedef struct Worker {
     const char *url;

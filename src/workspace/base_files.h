@@ -1,7 +1,7 @@
 /* Files as the base commit has them: from git's objects, never from a tree that a run can write. */
 #pragma once
 
-#include "workspace/entries.h"
+#include "workspace/git/entries.h"
 
 enum {
     BASE_FILES_BYTES_MAX = 192 << 20 /* of one reading */

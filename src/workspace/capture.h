@@ -2,9 +2,9 @@
  *
  *   postern-capture BASE HEAD PLACE OWN-BRANCH MESSAGE SECONDS
  *
- * BASE and HEAD are as in change_set.h, PLACE is where the run saw its work tree, and OWN-BRANCH is
- * the branch of the origin that the run pushes to. HEAD and OWN-BRANCH may be empty. MESSAGE and
- * SECONDS are for the commits of what the run left uncommitted.
+ * BASE and HEAD are as in change/commits/change_set.h, PLACE is where the run saw its work tree,
+ * and OWN-BRANCH is the branch of the origin that the run pushes to. HEAD and OWN-BRANCH may be
+ * empty. MESSAGE and SECONDS are for the commits of what the run left uncommitted.
  *
  * It reads the touched paths on stdin, each ended by a NUL. It writes a pack of the run's change to
  * stdout, a pack of its other results to CAPTURE_KEPT_FD, and a report to CAPTURE_REPORT_FD. A

@@ -3,9 +3,9 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "sandbox/job.h"
-#include "workspace/bare.h"
+#include "workspace/git/bare.h"
+#include "workspace/git/view_notes.h"
 #include "workspace/pool.h"
-#include "workspace/view_notes.h"
 
 #include <fcntl.h>
 

@@ -9,8 +9,8 @@
 #pragma once
 
 #include "sandbox/identity.h"
-#include "workspace/index_file.h"
-#include "workspace/snapshot.h"
+#include "workspace/git/index_file.h"
+#include "workspace/store/snapshot.h"
 
 typedef struct {
     char *slot;

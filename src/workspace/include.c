@@ -2,7 +2,7 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
-#include "workspace/work_tree.h"
+#include "workspace/git/work_tree.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>

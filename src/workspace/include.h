@@ -1,8 +1,8 @@
 /* Copies of files that the base commit does not have, which the user asked for by name. */
 #pragma once
 
-#include "workspace/bare.h"
-#include "workspace/index_file.h"
+#include "workspace/git/bare.h"
+#include "workspace/git/index_file.h"
 
 typedef struct {
     const char *root; /* the user's work tree */

@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "workspace/capture.h"
+#include "workspace/git/work_tree.h"
 #include "workspace/include.h"
 #include "workspace/pool.h"
-#include "workspace/work_tree.h"
 #include "workspace/workspace_fields.h"
 
 #include <fcntl.h>

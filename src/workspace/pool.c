@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/tree.h"
-#include "workspace/bare.h"
+#include "workspace/git/bare.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -2,8 +2,8 @@
 
 #include "base/fd.h"
 #include "workspace/checkout.h"
+#include "workspace/git/view_notes.h"
 #include "workspace/include.h"
-#include "workspace/view_notes.h"
 
 #include <fcntl.h>
 

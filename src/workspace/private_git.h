@@ -2,9 +2,9 @@
  * .git is copied, and it borrows its objects from the store. */
 #pragma once
 
-#include "workspace/bare.h"
-#include "workspace/snapshot.h"
-#include "workspace/tags.h"
+#include "workspace/git/bare.h"
+#include "workspace/store/snapshot.h"
+#include "workspace/store/tags.h"
 
 typedef struct {
     const Repository *repository;

@@ -1,8 +1,8 @@
 #include "workspace/repository.h"
 
 #include "base/tree.h"
-#include "policy/origin.h"
-#include "workspace/bare.h"
+#include "policy/forge/origin.h"
+#include "workspace/git/bare.h"
 
 #include <unistd.h>
 

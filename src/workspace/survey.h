@@ -5,7 +5,7 @@
  * result is a list of paths such that everything not at or under one of them is as checked out. */
 #pragma once
 
-#include "workspace/index_file.h"
+#include "workspace/git/index_file.h"
 
 /* For a private copy. Any change to a file, its mode, links or attributes moves its ctime, which
  * no run can set. *top_spoiled says that the top directory itself was altered. */

@@ -11,11 +11,11 @@
 #include "base/tree.h"
 #include "workspace/capture.h"
 #include "workspace/checkout.h"
+#include "workspace/git/view_notes.h"
 #include "workspace/include.h"
 #include "workspace/location.h"
 #include "workspace/pool.h"
 #include "workspace/survey.h"
-#include "workspace/view_notes.h"
 #include "workspace/workspace_fields.h"
 
 #include <fcntl.h>

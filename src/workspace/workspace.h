@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 #include "sandbox/identity.h"
-#include "sandbox/mount_plan.h"
-#include "sandbox/resources.h"
+#include "sandbox/limits/resources.h"
+#include "sandbox/mounts/mount_plan.h"
 #include "workspace/captured.h"
 #include "workspace/checkout.h"
 
@@ -95,7 +95,7 @@ bool workspace_restore(const Workspace *workspace, const char *pack_path, const 
 void workspace_add_mounts(const Workspace *workspace, MountPlan *plan, bool writable);
 
 /* The record's "repository" object: {"path", "head", "branch", "base", "checkout", "refs", "dirty",
- * "store", "mode"}. It is all that change_set.h needs later. */
+ * "store", "mode"}. It is all that change/commits/change_set.h needs later. */
 json_t *workspace_describe(const Workspace *workspace);
 
 typedef struct {

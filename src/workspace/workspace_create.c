@@ -5,7 +5,7 @@
 #include "workspace/capture.h"
 #include "workspace/include.h"
 #include "workspace/private_git.h"
-#include "workspace/supplied.h"
+#include "workspace/store/supplied.h"
 #include "workspace/workspace_fields.h"
 
 enum {

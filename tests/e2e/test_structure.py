@@ -19,7 +19,7 @@ ALLOWED = {
     "postern": BASE | {"yaml-0"},
     "postern-capture": {"c", "glib-2.0"},
     "postern-edge": BASE | {"cares", "crypto", "event_core-2.1", "nghttp2", "ssl"},
-    "postern-ferry": BASE,
+    "postern-vm-host": BASE,
     "postern-forge": BASE | {"crypto", "curl"},
     "postern-gate": SCANNER,
     "postern-guest": set(),

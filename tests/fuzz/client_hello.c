@@ -1,4 +1,4 @@
-#include "edge/client_hello.h"
+#include "edge/transport/client_hello.h"
 #include "fuzz.h"
 
 enum {

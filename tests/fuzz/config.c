@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "policy/trust.h"
+#include "policy/config/trust.h"
 
 /* Whatever a repository's file says, with no ceiling and no trust it is granted no host. */
 void fuzz_one(Span input)

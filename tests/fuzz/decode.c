@@ -1,6 +1,6 @@
-#include "gate/decode.h"
+#include "gate/secrets/decode.h"
 #include "fuzz.h"
-#include "gate/scanner.h"
+#include "gate/secrets/scanner.h"
 
 static void check_hit(const ScanHit *hit, void *len)
 {

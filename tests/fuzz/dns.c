@@ -1,4 +1,4 @@
-#include "edge/dns.h"
+#include "edge/front/dns.h"
 #include "fuzz.h"
 
 /* A name is printable, and a reply is never taken for a query. */

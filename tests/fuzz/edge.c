@@ -12,8 +12,8 @@
  * To see what an input does, run the program on it with G_MESSAGES_DEBUG=all.
  *
  * The git door, MCP, logins, parent proxies and name lookups are not driven. */
+#include "edge/back/upload.h"
 #include "edge/rig.h"
-#include "edge/upload.h"
 #include "fuzz.h"
 
 enum {

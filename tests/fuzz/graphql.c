@@ -1,5 +1,5 @@
 #include "../unit/door/access.h"
-#include "door/query.h"
+#include "door/github/query.h"
 #include "fuzz.h"
 
 static Query *judge(const Access *access, const char *text)

@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "workspace/index_file.h"
+#include "workspace/git/index_file.h"
 
 /* Each item of an index that parses can be read and found again. */
 void fuzz_one(Span input)

@@ -1,4 +1,4 @@
-#include "isolation/link.h"
+#include "isolation/link/link.h"
 #include "base/fd.h"
 #include "fuzz.h"
 

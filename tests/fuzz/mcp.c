@@ -1,4 +1,4 @@
-#include "edge/mcp_message.h"
+#include "edge/intercept/mcp_message.h"
 #include "fuzz.h"
 
 /* No tool passes but the one that is allowed, and an endpoint is a path with no wildcard. */

@@ -25,7 +25,7 @@ fuzz_targets = {
   'shell': {'dependencies': tools_dep},
   'slack': {'dependencies': slack_pure_dep},
   'pkt': {'dependencies': door_dep},
-  'preview': {'sources': files('../../src/server/preview/fields.c'), 'dependencies': http_dep},
+  'preview': {'dependencies': preview_fields_dep},
   'scrub': {'dependencies': base_dep},
   'syntax': {'dependencies': policy_dep},
   'paths': {'dependencies': gate_dep},

@@ -1,6 +1,6 @@
 #include "fuzz.h"
-#include "policy/lockfile/source.h"
-#include "policy/lockfile/walk.h"
+#include "policy/packages/lockfile/source.h"
+#include "policy/packages/lockfile/walk.h"
 
 static void assert_inside(const Span *input, Span part)
 {

@@ -1,4 +1,4 @@
-#include "edge/usage_scan.h"
+#include "edge/agent/usage_scan.h"
 #include "fuzz.h"
 
 /* How the input is split makes no difference. */

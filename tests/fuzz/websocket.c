@@ -1,4 +1,4 @@
-#include "edge/reframe.h"
+#include "edge/decide/reframe.h"
 #include "fuzz.h"
 
 /* Whole messages and control frames, as far as the input is valid. Also reframes it into `out`. */

@@ -48,7 +48,7 @@ def named(pid: int, *names: str) -> int:
 
 def first_inside(pid: int) -> int:
     """The first process of the sandbox, as the host sees it."""
-    return named(pid, "postern-init", "postern-ferry")
+    return named(pid, "postern-init", "postern-vm-host")
 
 
 def status(pid: int) -> dict[str, str]:

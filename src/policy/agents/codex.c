@@ -1,7 +1,7 @@
 /* Codex chooses one provider, by its config.toml, the profile that is laid over that file, and the
  * -c options. The chosen one takes the place of the preset's "openai". */
 #include "policy/agents/reader.h"
-#include "policy/template.h"
+#include "policy/agents/template.h"
 
 #define PROVIDER "openai"
 #define CONFIG_INSIDE ".codex/config.toml"

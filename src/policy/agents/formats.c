@@ -1,7 +1,7 @@
 #include "policy/agents/formats.h"
 
 #include "base/yaml.h"
-#include "policy/lockfile/document.h"
+#include "policy/packages/lockfile/document.h"
 
 #define JSON_STRING "(\"(?:[^\"\\\\]++|\\\\.)*+\")"
 

@@ -1,7 +1,7 @@
 /* Gemini CLI takes the variables that it lacks from a .env file. Its settings choose the service.
  */
 #include "policy/agents/reader.h"
-#include "policy/template.h"
+#include "policy/agents/template.h"
 
 #define VERTEX "GOOGLE_GENAI_USE_VERTEXAI"
 

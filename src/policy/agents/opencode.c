@@ -1,6 +1,6 @@
 /* opencode's config can give each provider a base URL, and can define further providers. */
 #include "policy/agents/reader.h"
-#include "policy/template.h"
+#include "policy/agents/template.h"
 
 #define CONFIG_INSIDE ".config/opencode/opencode.json"
 #define COMPATIBLE "@ai-sdk/openai-compatible"

@@ -1,6 +1,6 @@
 #include "policy/agents/project_files.h"
 
-#include "policy/template.h"
+#include "policy/agents/template.h"
 
 /* Each of these gives what a file sets, as values by the name of a variable or of a provider. */
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "policy/base_url.h"
-#include "policy/preset.h"
+#include "policy/agents/base_url.h"
+#include "policy/agents/preset.h"
 
 enum {
     SETTINGS_FILE_BYTES_MAX = 512 * 1024 * 1024

@@ -1,9 +1,9 @@
 /* Which ports of a thread are served, and the way in to each. */
-#include "server/keyring.h"
-#include "server/preview/conduit.h"
 #include "server/preview/gateway.h"
 #include "server/preview/pass.h"
-#include "server/queue.h"
+#include "server/preview/tunnel.h"
+#include "server/runs/queue.h"
+#include "server/secrets/keyring.h"
 
 enum {
     PREVIEWS_MAX = 16, /* of one thread */

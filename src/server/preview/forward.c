@@ -3,9 +3,9 @@
 #include "base/pump.h"
 #include "base/text.h"
 #include "http/h1.h"
-#include "server/preview/conduit.h"
+#include "server/http/reply.h"
 #include "server/preview/fields.h"
-#include "server/reply.h"
+#include "server/preview/tunnel.h"
 
 #include <microhttpd.h>
 

@@ -1,7 +1,7 @@
 /* Passes a request that the gateway has admitted to a thread's application, and its answer back. */
 #pragma once
 
-#include "server/call.h"
+#include "server/http/call.h"
 #include "server/preview/pass.h"
 
 typedef struct {

@@ -1,9 +1,9 @@
 #include "server/preview/gateway.h"
 
 #include "http/head.h"
+#include "server/auth/session.h"
 #include "server/preview/fields.h"
 #include "server/preview/forward.h"
-#include "server/session.h"
 
 #define COOKIE SESSION_COOKIE "-preview"
 #define ENTERED "/.postern/entered"

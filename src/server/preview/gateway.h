@@ -1,7 +1,7 @@
 /* All that comes for a preview's origin. None of it reaches the API or the dashboard. */
 #pragma once
 
-#include "server/router.h"
+#include "server/http/router.h"
 
 #define GATEWAY_ENTRY "/.postern/enter" /* with ?ticket= */
 

@@ -1,7 +1,7 @@
 #include "server/preview/pass.h"
 
-#include "server/guard.h"
-#include "server/keyring.h"
+#include "server/auth/guard.h"
+#include "server/secrets/keyring.h"
 
 static const struct {
     const char *name;

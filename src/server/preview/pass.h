@@ -5,7 +5,7 @@
  * gets a gateway credential. */
 #pragma once
 
-#include "server/actor.h"
+#include "server/auth/actor.h"
 
 typedef enum {
     PASS_TICKET,

@@ -1,6 +1,6 @@
 #include "server/slack/act.h"
 
-#include "server/router.h"
+#include "server/http/router.h"
 
 void slack_act_begin(Db *db)
 {

@@ -1,7 +1,7 @@
 /* Acting for a member who is in Slack, within a transaction that outlives a refusal. */
 #pragma once
 
-#include "server/actor.h"
+#include "server/auth/actor.h"
 
 /* What is done between these two is undone if `refusal` is not NULL. One of 403 is audited, as the
  * API's are. Takes `detail`, for that entry. */

@@ -1,11 +1,11 @@
 /* Connecting a workspace to its Slack app, and binding Slack's channels. */
-#include "policy/preset.h"
-#include "server/founding.h"
-#include "server/router.h"
+#include "policy/agents/preset.h"
+#include "server/auth/accounts.h"
+#include "server/http/router.h"
+#include "server/runs/submit.h"
 #include "server/slack/app.h"
 #include "server/slack/inbox.h"
 #include "server/slack/markup.h"
-#include "server/submit.h"
 
 enum {
     CHANNELS_MAX = 1000,

@@ -1,6 +1,6 @@
 #include "server/slack/app.h"
 
-#include "server/keyring.h"
+#include "server/secrets/keyring.h"
 
 enum {
     SKEW_SECONDS_MAX = 5 * 60,

@@ -1,8 +1,8 @@
 /* A workspace's Slack app: its two secrets, and what each is used for. */
 #pragma once
 
-#include "server/call.h"
-#include "server/outbound.h"
+#include "server/http/call.h"
+#include "server/http/outbound.h"
 
 /* `column` is "bot_token" or "signing_secret". */
 char *slack_seal(const Server *server, const char *workspace, const char *column, const char *text);

@@ -1,15 +1,15 @@
 #include "server/slack/follow.h"
 
 #include "base/log.h"
-#include "server/call.h"
-#include "server/guard.h"
-#include "server/queue.h"
+#include "server/auth/guard.h"
+#include "server/http/call.h"
+#include "server/runs/queue.h"
+#include "server/runs/submit.h"
 #include "server/slack/act.h"
 #include "server/slack/change.h"
 #include "server/slack/content.h"
 #include "server/slack/markup.h"
 #include "server/slack/outbox.h"
-#include "server/submit.h"
 
 /* The state of a message that has a Publish button. */
 #define OFFER "offer"

@@ -1,7 +1,8 @@
 #include "server/slack/inbox.h"
 
-#include "server/queue.h"
-#include "server/router.h"
+#include "server/http/router.h"
+#include "server/runs/queue.h"
+#include "server/runs/submit.h"
 #include "server/slack/act.h"
 #include "server/slack/app.h"
 #include "server/slack/change.h"
@@ -10,7 +11,6 @@
 #include "server/slack/form.h"
 #include "server/slack/markup.h"
 #include "server/slack/outbox.h"
-#include "server/submit.h"
 
 enum {
     WORD_BYTES_MAX = 200 /* of a challenge, an event's id or a button's value */

@@ -4,7 +4,7 @@
  * The reply has an "outcome": "done", "refused", "duplicate" or "ignored". */
 #pragma once
 
-#include "server/call.h"
+#include "server/http/call.h"
 
 json_t *slack_take_event(Call *call, GError **error);
 json_t *slack_take_action(Call *call, GError **error);

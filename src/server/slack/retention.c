@@ -1,6 +1,6 @@
 #include "server/slack/retention.h"
 
-#include "server/queue.h"
+#include "server/runs/queue.h"
 
 enum {
     RECEIPT_MS = 7 * 24 * 60 * 60 * 1000 /* far longer than Slack retries */

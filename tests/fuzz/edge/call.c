@@ -1,6 +1,6 @@
 #include "call.h"
 
-#include "edge/upload.h"
+#include "edge/back/upload.h"
 
 #include <zlib.h>
 

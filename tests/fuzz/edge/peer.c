@@ -1,7 +1,7 @@
 #include "peer.h"
 
 #include "base/fd.h"
-#include "edge/tls.h"
+#include "edge/transport/tls.h"
 
 #include <openssl/err.h>
 #include <sys/socket.h>

@@ -4,10 +4,10 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/tree.h"
-#include "edge/inbound.h"
+#include "edge/front/inbound.h"
 #include "edge/journal.h"
 #include "edge/protocol.h"
-#include "edge/tls.h"
+#include "edge/transport/tls.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>

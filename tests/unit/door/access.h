@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "policy/access.h"
+#include "policy/forge/access.h"
 
 static inline Access *sample_access(void)
 {

@@ -1,7 +1,7 @@
 #include "../base/rows.h"
 #include "access.h"
-#include "door/query.h"
-#include "door/search.h"
+#include "door/github/query.h"
+#include "door/github/search.h"
 
 typedef struct {
     const char *name;

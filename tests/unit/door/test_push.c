@@ -1,5 +1,5 @@
 #include "../base/rows.h"
-#include "door/mask.h"
+#include "door/github/mask.h"
 #include "door/pkt.h"
 #include "door/push.h"
 

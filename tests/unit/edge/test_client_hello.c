@@ -1,5 +1,5 @@
 #include "../base/rows.h"
-#include "edge/client_hello.h"
+#include "edge/transport/client_hello.h"
 
 #define BYTES(text)            \
     {                          \

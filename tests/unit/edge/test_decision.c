@@ -1,5 +1,5 @@
-#include "edge/decision.h"
-#include "edge/tally.h"
+#include "edge/decide/decision.h"
+#include "edge/network_counts.h"
 #include "http/h1.h"
 
 #define REAL "real/value+real-value"

@@ -1,4 +1,4 @@
-#include "edge/dns.h"
+#include "edge/front/dns.h"
 
 #define BYTES(text)            \
     {                          \

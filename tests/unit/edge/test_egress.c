@@ -1,7 +1,7 @@
 #include "http/target.h"
-#include "policy/address.h"
-#include "policy/egress.h"
-#include "policy/route.h"
+#include "policy/egress/address.h"
+#include "policy/egress/egress.h"
+#include "policy/egress/route.h"
 
 static void test_host_patterns(void)
 {

@@ -1,5 +1,5 @@
 #include "../base/rows.h"
-#include "policy/parent_proxy.h"
+#include "policy/egress/parent_proxy.h"
 
 #define SET "HTTPS_PROXY=p:1"
 

@@ -1,5 +1,5 @@
 #include "../base/rows.h"
-#include "edge/usage_scan.h"
+#include "edge/agent/usage_scan.h"
 
 /* In `text`, ' stands for a double quote. */
 typedef struct {

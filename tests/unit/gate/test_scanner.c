@@ -1,9 +1,9 @@
 #include "../base/rows.h"
 #include "base/secret.h"
-#include "gate/checks.h"
 #include "gate/confine.h"
-#include "gate/rules.h"
-#include "gate/scanner.h"
+#include "gate/secrets/checks.h"
+#include "gate/secrets/rules.h"
+#include "gate/secrets/scanner.h"
 #include "made_up.h"
 #include "rule_rows.h"
 

@@ -1,7 +1,7 @@
 #include "base/channel.h"
 #include "base/fd.h"
-#include "isolation/lane.h"
-#include "isolation/link.h"
+#include "isolation/link/link.h"
+#include "isolation/link/stream.h"
 
 #include <fcntl.h>
 #include <signal.h>

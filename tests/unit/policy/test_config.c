@@ -1,6 +1,6 @@
 #include "../base/rows.h"
 #include "base/yaml.h"
-#include "policy/trust.h"
+#include "policy/config/trust.h"
 
 typedef struct {
     const char *name;

@@ -1,5 +1,5 @@
 #include "../base/rows.h"
-#include "policy/egress.h"
+#include "policy/egress/egress.h"
 
 /* Where the edge connects for a gateway's requests. */
 typedef struct {

@@ -1,5 +1,5 @@
 #include "../base/rows.h"
-#include "policy/origin.h"
+#include "policy/forge/origin.h"
 
 typedef struct {
     const char *name;

@@ -1,4 +1,4 @@
-#include "policy/ports.h"
+#include "policy/egress/ports.h"
 
 enum {
     ROUNDS = 2000,

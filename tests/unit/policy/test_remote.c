@@ -1,5 +1,5 @@
 #include "../base/rows.h"
-#include "policy/remote.h"
+#include "policy/forge/remote.h"
 
 typedef struct {
     const char *name;

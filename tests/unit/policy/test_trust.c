@@ -1,5 +1,5 @@
 #include "../base/rows.h"
-#include "policy/trust.h"
+#include "policy/config/trust.h"
 
 typedef enum {
     LEFT_OUT, /* trusted or not */

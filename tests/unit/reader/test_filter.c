@@ -1,4 +1,4 @@
-#include "sandbox/filter.h"
+#include "sandbox/confine/filter.h"
 
 #include <errno.h>
 #include <fcntl.h>

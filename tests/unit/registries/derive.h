@@ -1,7 +1,7 @@
 /* What a repository of one file calls for, as text to compare. */
 #pragma once
 
-#include "policy/registries.h"
+#include "policy/packages/registries.h"
 
 typedef struct {
     char *allowed;  /* hosts, with spaces between */

@@ -1,7 +1,7 @@
 /* The edge's decision under read-only and locked rules, which reach it as JSON. */
 #include "../base/rows.h"
-#include "edge/decision.h"
-#include "policy/registries.h"
+#include "edge/decide/decision.h"
+#include "policy/packages/registries.h"
 
 #define NPM "registry.npmjs.org"
 #define DIGEST "files.pythonhosted.org/packages/ab/cd/" HEX HEX HEX HEX HEX HEX "/"

@@ -1,5 +1,5 @@
-#include "workspace/index_file.h"
-#include "workspace/work_tree.h"
+#include "workspace/git/index_file.h"
+#include "workspace/git/work_tree.h"
 
 static const char *const paths[] = {"a", "a-b/c", "a.b", "a0", "b/c/d", "b/e", "seven77", "y"};
 

@@ -1,0 +1,172 @@
+#include "change/applying.h"
+
+#include "base/file.h"
+#include "base/refusal.h"
+#include "base/text.h"
+#include "change/commits/selection.h"
+#include "change/work_tree/apply.h"
+#include "state/record.h"
+#include "state/undo_log.h"
+
+#include <unistd.h>
+
+char *applying_command(const Deliverable *what, const char *verb)
+{
+    g_autofree char *name = what->ref ? text_shell_word(what->ref) : NULL;
+    return g_strconcat("postern ", verb, " ", what->id, name ? " --ref " : NULL, name, NULL);
+}
+
+static bool confirm(const void *data, const HeldBack *held)
+{
+    const Observer *observer = data;
+    g_autofree char *list = held_back_describe(held);
+    g_autofree char *question =
+        g_strconcat("the change would destroy work that is in none of your commits:\n", list, NULL);
+    observer->busy(observer->data, NULL);
+    return observer->confirm && observer->confirm(question, "Apply that too?");
+}
+
+/* What an earlier apply held back of other paths is still held back. */
+static void note_held_back(json_t *record, const ApplyRequest *request, const HeldBack *held)
+{
+    static const char *const reasons[] = {
+        [HELD_DELETION] = "deletion", [HELD_REVERT] = "revert", [HELD_OVERWRITE] = "overwrite"};
+    g_autoptr(json_t) list = json_array();
+    const json_t *earlier = json_object_get(record, "held_back");
+    for (size_t i = 0; i < json_array_size(earlier); i++)
+        if (!selection_has(request->selection, json_get_text(json_array_get(earlier, i), "path")))
+            json_array_append(list, json_array_get(earlier, i));
+    for (HeldKind kind = 0; kind < HELD_KINDS; kind++)
+        if (held_back_count(held, kind) > 0)
+            ENTRIES_FOREACH (node, held->paths[kind])
+                json_array_append_new(list, json_pack("{s:o, s:s}", "path",
+                                                      json_text(g_tree_node_key(node)), "reason",
+                                                      reasons[kind]));
+    json_object_del(record, "held_back");
+    if (json_array_size(list) > 0)
+        json_object_set(record, "held_back", list);
+}
+
+/* A thread, a follow-up or the next apply goes on from what is applied now. */
+static bool note_applied(const Deliverable *what, const ChangeSet *changes,
+                         const ApplyRequest *request, const ApplyOutcome *outcome, GError **error)
+{
+    json_t *record = what->record;
+    if (outcome->waiting == 0 && (request->commits || !delivery_has_only_commits(record)))
+        record_set(record, "applied", record_now());
+    if (outcome->part_tip)
+        return undo_log_set_applied(what->state, record, outcome->part_tip, changes->from,
+                                    request->part_pack_path, error);
+    return (!request->applied.tip && !json_object_get(record, "thread")) ||
+           undo_log_set_applied(what->state, record, changes->tip, changes->from,
+                                changes->pack_path, error);
+}
+
+static bool note_outcome(const Deliverable *what, const ChangeSet *changes,
+                         const ApplyRequest *request, const ApplyOutcome *outcome, GError **error)
+{
+    json_t *record = what->record;
+    note_held_back(record, request, &outcome->held);
+    if (outcome->overridden->len > 0 || delivery_can_force(what->judged))
+        record_set(record, "forced", record_now());
+    json_object_del(record, "error");
+    return ((what->ref || note_applied(what, changes, request, outcome, error)) &&
+            record_save(what->state, record, error)) ||
+           fail_prefix(error, "the change is applied, but the run's record does not say so: ");
+}
+
+static void add_paths(GString *text, const char *before, Entries *paths, const char *after)
+{
+    g_autofree char *names = merger_name_paths(paths);
+    if (*names)
+        g_string_append_printf(text, "%s%s\n%s\n", before, names, after);
+}
+
+/* Fails if the user has more to do before they have all of the run's work that they asked for. */
+static bool tell(const Deliverable *what, const ApplyOutcome *outcome, const Observer *observer,
+                 GError **error)
+{
+    observer->busy(observer->data, NULL);
+    if (outcome->overridden->len > 0)
+        observer->notice(observer->data, g_strchomp(outcome->overridden->str));
+    g_autofree char *apply = applying_command(what, "apply"),
+                    *diff = applying_command(what, "diff");
+    g_autofree char *held = held_back_describe(&outcome->held);
+    g_autofree char *to_read = g_strdup_printf("to see the run's side: %s -- PATH", diff);
+    g_autoptr(GString) text = g_string_new(NULL);
+    add_paths(text, "these files now have conflict markers: ", outcome->marked,
+              "edit them to resolve the conflicts");
+    add_paths(text,
+              "markers cannot show a conflict over a binary file, a symlink, a deletion or a\n"
+              "directory, so your side stays as it is: ",
+              outcome->unmarkable, to_read);
+    bool is_complete = text->len == 0 && held_back_count(&outcome->held, HELD_OVERWRITE) == 0;
+    if (held)
+        g_string_append_printf(text,
+                               "held back, to keep work that is in none of your commits:\n%s\n"
+                               "to take that too: %s --force [-- PATH...]",
+                               held, apply);
+    if (held && is_complete)
+        observer_warn(observer, text->str);
+    return is_complete || fail_as(ERROR_INCOMPLETE, error, "%s", g_strchomp(text->str));
+}
+
+/* The work tree is locked. */
+static bool apply_and_note(const Deliverable *what, const OpenChanges *opened, Install *install,
+                           ApplyRequest request, ApplyOutcome *outcome, GError **error)
+{
+    unsigned number = undo_log_count(what->state, what->id) + 1;
+    g_autofree char *journal_path = undo_log_path(what->state, what->id, number);
+    g_autofree char *dir = g_path_get_dirname(journal_path);
+    g_autofree char *part_pack_path = g_build_filename(dir, "part.pack", NULL);
+    g_autoptr(json_t) note = undo_log_remember(what->record);
+    request.journal_path = journal_path;
+    request.journal_note = note;
+    request.journal_always = number == 1;
+    request.part_pack_path = what->ref ? NULL : part_pack_path;
+    if (!install_check_none_killed(install, error) || !file_make_dirs(dir, error) ||
+        !undo_log_mark(opened->scratch, what->id, number, PENDING_APPLY, error))
+        return false;
+    bool done = change_set_apply(&opened->changes, install, &request, outcome, error) &&
+                note_outcome(what, &opened->changes, &request, outcome, error);
+    undo_log_unmark(opened->scratch);
+    unlink(part_pack_path);
+    if (done || undo_log_count(what->state, what->id) < number)
+        return done;
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    return fail(error, "%s\nto put your files back: postern undo %s", cause->message, what->id);
+}
+
+bool applying_perform(const Deliverable *what, const OpenChanges *opened,
+                      const DeliveryOptions *options, const Observer *observer,
+                      Delivered *delivered, GError **error)
+{
+    g_auto(GStrv) selection = NULL;
+    if (options->paths && !(selection = selection_parse(delivered->root, options->paths, error)))
+        return false;
+    const char *earlier = json_get_string(what->judged, "applied_tip");
+    g_autofree char *earlier_pack =
+        earlier ? undo_log_pack_path(what->state, what->id, earlier) : NULL;
+    g_autofree char *command = applying_command(what, "apply");
+    ApplyRequest request = {
+        .selection = (const char *const *)selection,
+        .force = options->force,
+        .markers = options->markers,
+        .commits = options->commits,
+        .applied = {earlier, json_get_string(what->judged, "applied_from"), earlier_pack},
+        .again = selection || json_get_string(what->judged, "applied"),
+        .is_applied_set_aside = json_get_integer(what->judged, "left_behind") > 0 ||
+                                json_object_get(what->judged, "change_of"),
+        .confirm = confirm,
+        .data = observer,
+        .command = command};
+    g_auto(ApplyOutcome) outcome = {0};
+    g_autoptr(Install) install = install_open(delivered->root, what->id, error);
+    if (!install || !apply_and_note(what, opened, install, request, &outcome, error))
+        return false;
+    g_clear_pointer(&install, install_free);
+    delivered->file_count = outcome.file_count;
+    delivered->commit_count = outcome.commit_count;
+    delivered->waiting = outcome.waiting;
+    return tell(what, &outcome, observer, error);
+}

@@ -1,0 +1,270 @@
+/* Two empty files in the run's scratch directory keep the state, since a full disk may have no room
+ * for more. TRYING is there during an attempt, so one that is found under a free lock was cut off.
+ * It is renamed to SET_ASIDE when the user is told. */
+#include "change/recovery.h"
+
+#include "base/fd.h"
+#include "base/spawn.h"
+#include "base/tree.h"
+#include "change/collect.h"
+#include "change/undo.h"
+#include "change/worktree_rescue.h"
+#include "gate/client.h"
+#include "sandbox/limits/cgroup.h"
+#include "state/cleanup.h"
+#include "state/full_disk.h"
+#include "state/record.h"
+#include "state/thread_files.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#define TRYING "recovering"
+#define SET_ASIDE "set-aside"
+
+#define CUT_OFF "the last attempt was cut off"
+
+enum {
+    ATTEMPT_MS = 3000, /* for one run, in passing */
+    SWEEP_MS = 1000,   /* after this, the other runs are left to the next command */
+};
+
+static bool has_mark(const char *state, const char *id, const char *name)
+{
+    g_autofree char *path = state_scratch_path(state, id, name);
+    return access(path, F_OK) == 0;
+}
+
+static void mark(const Scratch *scratch, const char *name)
+{
+    AUTO_CLOSE int fd G_GNUC_UNUSED = open_beneath(scratch->lock, name, O_WRONLY | O_CREAT, NULL);
+}
+
+void recovery_set_aside(const Scratch *scratch)
+{
+    if (renameat(scratch->lock, TRYING, scratch->lock, SET_ASIDE) < 0)
+        mark(scratch, SET_ASIDE);
+}
+
+static void end_record(const char *state, json_t *record)
+{
+    if (!record_status_is(record, STATUS_RUNNING))
+        return;
+    record_add_network(state, record);
+    record_set(record, "status",
+               json_string(record_is_open_thread(record) ? STATUS_IDLE : STATUS_INTERRUPTED));
+}
+
+static bool has_repository(const json_t *record)
+{
+    return json_is_object(json_object_get(record, "repository"));
+}
+
+static void note_unchecked(const char *state, json_t *record, const char *cause)
+{
+    end_record(state, record);
+    if (!has_repository(record))
+        return;
+    g_auto(GateResult) result = {0};
+    gate_result_error(&result, cause);
+    record_set(record, "gate", json_incref(result.report));
+    g_autofree char *files =
+        state_scratch_path(state, json_get_string(record, "id"), SCRATCH_WORKSPACE);
+    record_set(record, "kept_files", json_text(files));
+}
+
+void recovery_correct_record(const char *state, json_t *record)
+{
+    if (record_status_is(record, STATUS_RUNNING) &&
+        has_mark(state, json_get_string(record, "id"), SET_ASIDE))
+        note_unchecked(state, record, "its record could not be saved");
+}
+
+static void set_aside(const char *state, const Scratch *scratch, const char *cause)
+{
+    recovery_set_aside(scratch);
+    g_autoptr(json_t) record = record_load(state, scratch->id, NULL);
+    if (!record_status_is(record, STATUS_RUNNING))
+        return;
+    note_unchecked(state, record, cause);
+    record_save(state, record, NULL);
+}
+
+/* Saves the record with a new verdict, and removes what is needed no more. */
+static bool check(const char *state, const Scratch *scratch, json_t *record,
+                  const Observer *observer, GError **error)
+{
+    g_autoptr(Workspace) workspace = NULL;
+    if (has_repository(record)) {
+        if (!(workspace = cleanup_reopen(scratch, error)))
+            return false;
+        g_autofree char *disk_dir = state_scratch_path(
+            state, json_get_string(record, "part_of") ?: scratch->id, SCRATCH_DISK);
+        worktree_rescue(&(WorktreeRescue){scratch, workspace, disk_dir});
+    }
+    cleanup_disk(scratch);
+    end_record(state, record);
+    if (workspace)
+        harvest_run(&(Harvest){state, scratch, workspace, NULL, observer}, record);
+    full_disk_explain_record(state, record);
+    cleanup_check(scratch);
+    return record_save(state, record, error) && cleanup_scratch(scratch, workspace, record, error);
+}
+
+static bool recover(const char *state, const Scratch *scratch, const Observer *observer,
+                    GError **error)
+{
+    g_autofree char *journal = scratch_path(scratch, SCRATCH_CGROUPS);
+    if (!cgroup_remove_listed(journal, error))
+        return false;
+    AUTO_CLOSE int lock G_GNUC_UNUSED = thread_lock(state, scratch->id, NULL);
+    GError *cause = NULL;
+    g_autoptr(json_t) record = record_load(state, scratch->id, &cause);
+    if (!record) {
+        /* With no record, no command was started. */
+        bool missing = cause->code == ENOENT;
+        g_propagate_error(missing ? NULL : error, cause);
+        g_autofree char *run_dir = state_run_path(state, scratch->id, NULL);
+        if (!missing || !tree_remove(AT_FDCWD, run_dir, error))
+            return false;
+    }
+    bool is_unchecked =
+        record_status_is(record, STATUS_RUNNING) ||
+        (json_get_string(record, "kept_files") && has_mark(state, scratch->id, SET_ASIDE));
+    if (is_unchecked ? !check(state, scratch, record, observer, error)
+                     : !cleanup_scratch(scratch, NULL, record, error))
+        return false;
+    unlinkat(scratch->lock, TRYING, 0);
+    unlinkat(scratch->lock, SET_ASIDE, 0);
+    if (record_status_is(record, STATUS_IDLE))
+        return thread_mark_idle(scratch, false, error);
+    if (is_unchecked && (json_get_string(record, "tip") || json_get_string(record, "kept_files") ||
+                         json_array_size(json_object_get(record, "kept")) > 0)) {
+        g_autofree char *text = g_strdup_printf(
+            "run %s was interrupted; its work is kept: postern show %s", scratch->id, scratch->id);
+        observer->notice(observer->data, text);
+    }
+    return true;
+}
+
+/* The child can be killed at any step, as a supervisor can, and all that it started dies with it.
+ */
+static bool recover_briefly(const char *state, const Scratch *scratch, const Observer *observer,
+                            GError **error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(error, "cannot make a pipe");
+    AUTO_CLOSE int said = ends[0], says = ends[1];
+    pid_t parent = getpid(), child = fork();
+    if (child < 0)
+        return fail_errno(error, "cannot start a process");
+    if (child == 0) {
+        GError *cause = NULL;
+        bool done = prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
+                    recover(state, scratch, observer, &cause);
+        if (cause)
+            (void)!write(says, cause->message, MIN(strlen(cause->message), PIPE_BUF));
+        _exit(!done);
+    }
+    close_fd(&says);
+    bool is_late = TEMP_FAILURE_RETRY(poll(&(struct pollfd){said, POLLIN}, 1, ATTEMPT_MS)) != 1;
+    if (is_late)
+        kill(child, SIGKILL);
+    if (spawn_wait(child) == 0)
+        return true;
+    g_autoptr(GString) text = is_late ? NULL : fd_read_all(said, PIPE_BUF, NULL);
+    if (text && text->len > 0)
+        return fail(error, "%s", text->str);
+    g_set_error_literal(error, POSTERN_ERROR, EINTR,
+                        is_late ? "that takes more than a few seconds" : CUT_OFF);
+    return false;
+}
+
+/* NULL if the run is in use, or is at rest as it should be. */
+static Scratch *adopt_if_needed(const char *state, const char *id)
+{
+    g_autoptr(Scratch) scratch =
+        thread_is_marked_idle(state, id) ? NULL : scratch_adopt(state, id, NULL);
+    g_autoptr(json_t) record = scratch ? record_load(state, id, NULL) : NULL;
+    bool is_at_rest = json_get_string(record, "kept_files") &&
+                      !record_status_is(record, STATUS_RUNNING) &&
+                      !record_status_is(record, STATUS_IDLE) && !has_mark(state, id, SET_ASIDE);
+    return is_at_rest ? NULL : g_steal_pointer(&scratch);
+}
+
+static void give_up(const char *state, const Scratch *scratch, GError **error)
+{
+    const char *id = scratch->id;
+    set_aside(state, scratch, (*error)->message);
+    if (full_disk_explain(state, id, error))
+        return;
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    error_set(error,
+              "run %s was interrupted and is not recovered: %s\n"
+              "to try again: postern recover %s; to give it up: postern rm %s",
+              id, cause->message, id, id);
+}
+
+/* A check starts anew each time. A removal of files goes on from where it was cut off, so if that
+ * is all that is left, the next command does some more. */
+static void attend(const char *state, const Scratch *scratch, const Observer *observer)
+{
+    undo_recover(state, scratch, observer);
+    g_autoptr(json_t) record = record_load(state, scratch->id, NULL);
+    bool needs_check = record_status_is(record, STATUS_RUNNING);
+    g_autoptr(GError) error = NULL;
+    if (needs_check && has_mark(state, scratch->id, TRYING))
+        error_set(&error, CUT_OFF);
+    mark(scratch, TRYING);
+    if (!error && (recover_briefly(state, scratch, observer, &error) ||
+                   (error->code == EINTR && !needs_check)))
+        return;
+    give_up(state, scratch, &error);
+    observer->warn(observer->data, error->message);
+}
+
+void recovery_sweep(const char *state, const Observer *observer)
+{
+    gint64 end_us = g_get_monotonic_time() + SWEEP_MS * 1000L;
+    g_auto(GStrv) ids = state_list(state, "scratch");
+    for (char **id = ids; *id && g_get_monotonic_time() < end_us; id++) {
+        g_autoptr(Scratch) scratch =
+            has_mark(state, *id, SET_ASIDE) ? NULL : adopt_if_needed(state, *id);
+        if (scratch)
+            attend(state, scratch, observer);
+    }
+}
+
+bool recovery_finish(const char *state, const char *id, const Observer *observer, bool *was_needed,
+                     GError **error)
+{
+    g_autoptr(Scratch) scratch = adopt_if_needed(state, id);
+    if (was_needed)
+        *was_needed = scratch != NULL;
+    if (!scratch)
+        return true;
+    mark(scratch, TRYING);
+    GError *cause = NULL;
+    if (recover(state, scratch, observer, &cause))
+        return true;
+    give_up(state, scratch, &cause);
+    g_propagate_error(error, cause);
+    return false;
+}
+
+bool recovery_retry(const char *state, json_t *record, const Observer *observer, GError **error)
+{
+    g_autofree char *id = g_strdup(json_get_string(record, "id"));
+    if (record_status_is(record, STATUS_RUNNING))
+        return fail(error, "run %s is still going", id);
+    if (!json_get_string(record, "kept_files"))
+        return fail(error, "run %s has nothing left to recover", id);
+    g_autoptr(Scratch) scratch = scratch_adopt(state, id, error);
+    if (scratch && check(state, scratch, record, observer, error))
+        return true;
+    full_disk_explain(state, id, error);
+    return false;
+}

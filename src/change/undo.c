@@ -1,0 +1,226 @@
+#include "change/undo.h"
+
+#include "base/fd.h"
+#include "base/refusal.h"
+#include "base/text.h"
+#include "change/commits/merge.h"
+#include "change/work_tree/restore.h"
+#include "state/cleanup.h"
+#include "state/record.h"
+#include "state/thread_files.h"
+#include "state/undo_log.h"
+#include "workspace/location.h"
+
+typedef struct {
+    const char *state;
+    const Scratch *scratch;
+    const Observer *observer;
+    bool force;
+    bool only_check;
+    const Pending *killed; /* or NULL */
+} Undo;
+
+G_GNUC_PRINTF(2, 3) static void say(const Observer *observer, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    (observer->warn ?: observer->notice)(observer->data, text);
+}
+
+/* The runs that continue `record`, or continue one that does, and count its "applied_tip" as
+ * applied. Their next apply would leave out what the undo takes away. */
+static json_t *list_heirs(const char *state, const json_t *record, GError **error)
+{
+    const char *id = json_get_string(record, "id"), *tip = json_get_string(record, "applied_tip");
+    g_autoptr(json_t) heirs = json_array();
+    g_auto(GStrv) ids = tip ? state_list(state, "runs") : NULL;
+    g_autoptr(json_t) line = json_pack("[s]", id);
+    for (size_t i = ids ? g_strv_length(ids) : 0; i-- > 0;) {
+        g_autofree char *pack = undo_log_pack_path(state, ids[i], tip);
+        g_autoptr(json_t) heir = access(pack, F_OK) == 0 ? record_load(state, ids[i], NULL) : NULL;
+        if (!json_has_string(line, json_get_text(heir, "continues")))
+            continue;
+        if (record_is_unsettled(heir) || undo_log_count(state, ids[i]) > 0) {
+            g_set_error(error, POSTERN_ERROR, ERROR_CONFLICT,
+                        record_is_unsettled(heir)
+                            ? "run %s continues this one, and is still going; wait for run %s"
+                            : "run %s continues this one, and was applied; first: postern undo %s",
+                        ids[i], ids[i]);
+            return NULL;
+        }
+        json_array_append_new(line, json_string(ids[i]));
+        json_array_append(heirs, heir);
+    }
+    return g_steal_pointer(&heirs);
+}
+
+static bool put_records_back(const char *state, json_t *record, const json_t *note,
+                             const json_t *heirs, GError **error)
+{
+    g_autoptr(json_t) restored = json_copy(record);
+    undo_log_put_back(restored, note);
+    for (size_t i = 0; i < json_array_size(heirs); i++)
+        if (!undo_log_inherit(state, restored, json_array_get(heirs, i), error) ||
+            !record_save(state, json_array_get(heirs, i), error))
+            return false;
+    return record_save(state, restored, error);
+}
+
+static void tell(const Undo *undo, const char *id, unsigned number, const Restore *restore)
+{
+    const Observer *observer = undo->observer;
+    const char *root = restore->install->root;
+    guint count = restore->journal->files->len;
+    g_autofree char *edited = merger_name_paths(restore->edited);
+    if (!undo->killed)
+        say(observer, "undid the apply of run %s: %u file%s%s in %s", id, count, text_plural(count),
+            restore->journal->move.ref ? " and its commits" : "", root);
+    else if (undo->killed->kind == PENDING_APPLY)
+        say(observer,
+            "an apply of run %s was killed halfway, and is now rolled back in %s\n"
+            "to try again: postern apply %s",
+            id, root, id);
+    else
+        say(observer, "an undo of run %s was killed halfway, and is now finished in %s", id, root);
+    if (*edited)
+        say(observer, "your edited files are kept as %s", edited);
+    if (number > 1 && !undo->killed)
+        say(observer, "to undo the apply before that one too: postern undo %s", id);
+}
+
+static bool reverse(const Undo *undo, json_t *record, Install *install, unsigned number,
+                    GError **error)
+{
+    const char *id = json_get_string(record, "id");
+    g_autofree char *path = undo_log_path(undo->state, id, number);
+    g_autoptr(Journal) journal = journal_read(path, error);
+    if (!journal)
+        return false;
+    bool moves_tip = g_strcmp0(json_get_string(record, "applied_tip"),
+                               json_get_string(journal->note, "applied_tip")) != 0;
+    g_autoptr(json_t) heirs = moves_tip ? list_heirs(undo->state, record, error) : json_array();
+    g_autofree char *command = g_strconcat("postern undo ", id, NULL);
+    g_autoptr(Entries) edited = entries_new();
+    Restore restore = {journal,          install, undo->scratch->path, command, undo->force,
+                       undo->only_check, edited};
+    if (!heirs || undo->only_check)
+        return heirs && restore_journal(&restore, error);
+    PendingKind kind = undo->force ? PENDING_FORCED_UNDO : PENDING_UNDO;
+    bool done = (undo->killed || undo_log_mark(undo->scratch, id, number, kind, error)) &&
+                restore_journal(&restore, error) &&
+                put_records_back(undo->state, record, journal->note, heirs, error) &&
+                journal_remove(path, error);
+    undo_log_unmark(undo->scratch);
+    if (done)
+        tell(undo, id, number, &restore);
+    return done;
+}
+
+static bool undo_latest(const Undo *undo, const char *id, GError **error)
+{
+    AUTO_CLOSE int lock G_GNUC_UNUSED = thread_lock(undo->state, id, NULL);
+    g_autoptr(json_t) record = record_load(undo->state, id, error);
+    if (record && record_is_unsettled(record) && !undo->killed)
+        return fail(error, "run %s is still going", id);
+    g_autofree char *root =
+        record ? location_find(json_object_get(record, "repository"), error) : NULL;
+    g_autoptr(Install) install = root ? install_open(root, id, error) : NULL;
+    if (!install)
+        return false;
+    unsigned number = undo_log_count(undo->state, id);
+    if (number > 0 && (!undo->killed || number == undo->killed->number))
+        return reverse(undo, record, install, number, error);
+    /* With no journal, an apply had changed nothing yet, or an undo had changed everything. */
+    if (undo->killed && undo->killed->kind == PENDING_APPLY)
+        say(undo->observer, "an apply of run %s was killed before it changed any file", id);
+    return install_remove_stage(install, error);
+}
+
+/* Those of the run and its further repositories that have an apply to undo. */
+static char **list_applied(const char *state, const char *id, GError **error)
+{
+    g_autoptr(json_t) record = record_load(state, id, error);
+    if (!record)
+        return NULL;
+    g_auto(GStrv) parts = json_to_strv(json_object_get(record, "parts"));
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = g_strv_length(parts); i-- > 0;)
+        if (undo_log_count(state, parts[i]) > 0)
+            g_strv_builder_add(builder, parts[i]);
+    if (undo_log_count(state, id) > 0)
+        g_strv_builder_add(builder, id);
+    g_auto(GStrv) ids = g_strv_builder_end(builder);
+    if (ids[0])
+        return g_steal_pointer(&ids);
+    if (json_get_string(record, "applied"))
+        error_set(error, "run %s was applied by an earlier Postern, which kept nothing to undo",
+                  id);
+    else
+        error_set(error, "run %s has no apply to undo", id);
+    return NULL;
+}
+
+bool undo_run(const char *state, const char *id, bool force, const Observer *observer,
+              GError **error)
+{
+    g_auto(GStrv) ids = list_applied(state, id, error);
+    g_autoptr(Scratch) scratch = ids ? scratch_create(state, error) : NULL;
+    if (!scratch)
+        return false;
+    Undo undo = {state, scratch, observer, force, .only_check = true};
+    bool done = true;
+    for (char **each = ids + 1; done && *each; each++)
+        done = undo_latest(&undo, *each, error);
+    undo.only_check = false;
+    for (char **each = ids; done && *each; each++)
+        done = undo_latest(&undo, *each, error);
+    /* What cannot be removed now goes with the next command. */
+    cleanup_scratch(scratch, NULL, NULL, NULL);
+    return done;
+}
+
+void undo_recover(const char *state, const Scratch *scratch, const Observer *observer)
+{
+    Pending killed;
+    g_autoptr(GError) error = NULL;
+    if (!undo_log_find_mark(scratch, &killed))
+        return;
+    Undo undo = {state, scratch, observer, killed.kind == PENDING_FORCED_UNDO, .killed = &killed};
+    if (!undo_latest(&undo, killed.id, &error))
+        say(observer,
+            "an %s of run %s was killed halfway, and its files are not all back yet: %s\n"
+            "to try again: postern undo %s",
+            killed.kind == PENDING_APPLY ? "apply" : "undo", killed.id, error->message, killed.id);
+    undo_log_unmark(scratch);
+}
+
+/* 0 if it has none. */
+static gint64 last_apply_ns(const char *state, const char *id)
+{
+    g_autofree char *path = undo_log_path(state, id, undo_log_count(state, id));
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec
+                                    : 0;
+}
+
+char *undo_find_last(const char *state, GError **error)
+{
+    g_auto(GStrv) ids = state_list(state, "runs");
+    g_autofree char *top = location_current_top();
+    char *found = NULL;
+    gint64 found_ns = 0;
+    for (char **id = ids; *id; id++) {
+        gint64 time_ns = last_apply_ns(state, *id);
+        g_autoptr(json_t) record = time_ns > found_ns ? record_load(state, *id, NULL) : NULL;
+        if (!record || (top && !location_is_here(json_object_get(record, "repository"))))
+            continue;
+        g_free(found);
+        found = g_strdup(json_get_string(record, "part_of") ?: *id);
+        found_ns = time_ns;
+    }
+    if (!found)
+        error_set(error, "there is no apply to undo%s", top ? " in this repository" : "");
+    return found;
+}

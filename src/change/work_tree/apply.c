@@ -1,0 +1,175 @@
+/* Git reads and writes the user's files here through a git directory of Postern's own. It is given
+ * the user's settings for line endings and modes, and no others. With no filter, driver or hook
+ * defined, there is nothing that a change could make it run. */
+#include "change/work_tree/apply.h"
+
+#include "base/refusal.h"
+#include "base/tree.h"
+#include "change/work_tree/apply_plan.h"
+#include "change/work_tree/hazards.h"
+#include "change/work_tree/journal.h"
+#include "change/work_tree/rebase.h"
+#include "workspace/git/bare.h"
+
+static char **carried_settings(const Repository *repository)
+{
+    static const char *const names[] = {"core.autocrlf", "core.eol", "core.filemode",
+                                        "core.symlinks"};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *value = repository_setting(repository, names[i]);
+        g_autofree char *setting = g_strconcat(names[i], "=", value, NULL);
+        if (value)
+            g_strv_builder_add_many(builder, "-c", setting, NULL);
+    }
+    return g_strv_builder_end(builder);
+}
+
+static bool heed(const Applying *applying, Entries *paths, const char *what, GError **error)
+{
+    if (g_tree_nnodes(paths) == 0)
+        return true;
+    g_autofree char *names = merger_name_paths(paths);
+    if (!applying->request->force)
+        return fail_as(ERROR_CONFLICT, error,
+                       "%s %s\nread it first; `postern apply --force` takes it all the same", what,
+                       names);
+    g_string_append_printf(applying->outcome->overridden, "%s %s\n", what, names);
+    return true;
+}
+
+/* *untracked stays NULL if the edits touch no ignore rule. */
+static bool check_before(const Applying *applying, Entries *edits, Entries **untracked,
+                         GError **error)
+{
+    g_autoptr(Entries) obeyed = hazards_find_obeyed(applying->repository, edits, error);
+    return obeyed &&
+           heed(applying, obeyed,
+                "the change edits hooks or settings that your git obeys:", error) &&
+           (!hazards_edit_ignore_rules(edits) ||
+            (*untracked = hazards_list_untracked(applying->repository, error)));
+}
+
+static bool check_after(const Applying *applying, Entries *edits, Entries *untracked,
+                        GError **error)
+{
+    if (!untracked)
+        return true;
+    g_autoptr(Entries) now = hazards_list_untracked(applying->repository, error);
+    if (!now)
+        return false;
+    g_autoptr(Entries) exposed = entries_new();
+    ENTRIES_FOREACH (node, now) {
+        const char *path = g_tree_node_key(node);
+        if (!g_tree_lookup(untracked, path) && !g_tree_lookup(edits, path) &&
+            !path_is_within(path, applying->install->stage))
+            entries_set(exposed, path, g_tree_node_value(node));
+    }
+    return heed(applying, exposed,
+                "the change stops git ignoring files, which the next run could then read:", error);
+}
+
+/* A file keeps its permissions; only whether it is executable can change. */
+static mode_t next_permissions(mode_t old, const Entry *entry)
+{
+    old &= 0777;
+    bool executable = entry->mode == MODE_EXECUTABLE;
+    if (executable == ((old & S_IXUSR) != 0))
+        return old;
+    return executable ? old | (old & 0444) >> 2 : old & 0666;
+}
+
+static bool stage_files(const Applying *applying, Entries *edits, GError **error)
+{
+    const Install *install = applying->install;
+    if (!work_tree_render(applying->tree, edits, install->new_prefix, error))
+        return false;
+    ENTRIES_FOREACH (node, edits) {
+        const char *path = g_tree_node_key(node);
+        const Entry *entry = g_tree_node_value(node);
+        const struct stat *old = g_hash_table_lookup(install->observed, path);
+        if (S_ISREG(old->st_mode) && S_ISREG(entry->mode) &&
+            !install_set_permissions(install, path, next_permissions(old->st_mode, entry), error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_edits(const Applying *applying, Entries *edits, Entries *untracked,
+                        const BranchMove *move, GError **error)
+{
+    const ApplyRequest *request = applying->request;
+    Install *install = applying->install;
+    if (!install_make_stage(install, error))
+        return false;
+    if (!stage_files(applying, edits, error) ||
+        !journal_write(request->journal_path, install, edits, move, request->journal_note, error) ||
+        !install_place(install, edits, error) || !check_after(applying, edits, untracked, error) ||
+        (move->ref && !branch_move_forward(move, applying->repository, error))) {
+        if (install_roll_back(install, error))
+            journal_remove(request->journal_path, NULL);
+        return false;
+    }
+    ENTRIES_FOREACH (node, edits)
+        if (install_deletes(edits, g_tree_node_key(node)))
+            install_prune_dirs(install, g_tree_node_key(node));
+    return install_remove_stage(install, error);
+}
+
+static bool plan_and_write(const Applying *applying, GError **error)
+{
+    const ApplyRequest *request = applying->request;
+    ApplyOutcome *outcome = applying->outcome;
+    g_autoptr(Entries) edits = apply_plan(applying, error);
+    g_autoptr(Entries) untracked = NULL;
+    g_auto(BranchMove) move = {0};
+    if (!edits)
+        return false;
+    if (request->commits && held_back_count(&outcome->held, HELD_OVERWRITE) > 0) {
+        g_autofree char *names = merger_name_paths(outcome->held.paths[HELD_OVERWRITE]);
+        return fail_as(ERROR_CONFLICT, error,
+                       "the change would overwrite work that is in none of your commits: %s\n"
+                       "nothing was changed; to take it all the same: %s --commits --force",
+                       names, request->command);
+    }
+    outcome->file_count = g_tree_nnodes(edits);
+    if ((outcome->file_count > 0 && !check_before(applying, edits, &untracked, error)) ||
+        (request->commits && !rebase_plan(applying->merger, applying->repository, request->command,
+                                          request->force, &move, &outcome->commit_count, error)))
+        return false;
+    if (outcome->file_count > 0 || move.ref)
+        return write_edits(applying, edits, untracked, &move, error);
+    return !request->journal_always || journal_write(request->journal_path, applying->install,
+                                                     edits, &move, request->journal_note, error);
+}
+
+bool change_set_apply(const ChangeSet *changes, Install *install, const ApplyRequest *request,
+                      ApplyOutcome *outcome, GError **error)
+{
+    outcome->marked = entries_new();
+    outcome->unmarkable = entries_new();
+    outcome->overridden = g_string_new(NULL);
+    g_autoptr(Merger) merger = merger_open(changes, error);
+    g_autoptr(Repository) repository = merger ? merger_open_repository(merger, error) : NULL;
+    g_autofree char *attributes = repository ? repository_attributes(repository, error) : NULL;
+    if (!attributes || !bare_write(BARE_DIR(merger->git_dir), "info/attributes", attributes, error))
+        return false;
+
+    g_autofree char *index_path = g_build_filename(changes->scratch_dir, "index", NULL);
+    g_auto(GStrv) settings = carried_settings(repository);
+    Git git = {.cwd = merger->root, .git_dir = merger->git_dir};
+    WorkTree tree = {&git, (const char *const *)settings, index_path, merger->sha256};
+    return plan_and_write(
+        &(Applying){merger, repository, &tree, install, changes->state_dir, request, outcome},
+        error);
+}
+
+void apply_outcome_clear(ApplyOutcome *outcome)
+{
+    held_back_clear(&outcome->held);
+    g_clear_pointer(&outcome->marked, g_tree_unref);
+    g_clear_pointer(&outcome->unmarkable, g_tree_unref);
+    if (outcome->overridden)
+        g_string_free(outcome->overridden, TRUE);
+    g_free(outcome->part_tip);
+}

@@ -1,0 +1,283 @@
+/* The new files are first written whole, in a staging directory at the top of the work tree. After
+ * that each step is one rename or mkdir, and a failure takes the steps back in reverse. A file that
+ * is replaced or deleted waits in the staging directory until all is done. It gets there by a hard
+ * link where it can, so that whenever the process is killed, each path has its old or its new file.
+ */
+#include "change/work_tree/install.h"
+
+#include "base/fd.h"
+#include "base/tree.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#define STAGE_PREFIX ".postern-apply-"
+
+typedef struct {
+    char *from; /* NULL if `to` is a directory that was made */
+    char *to;
+    bool is_link; /* `from` still exists, or has been replaced */
+} Step;
+
+static void clear_step(void *data)
+{
+    Step *step = data;
+    g_free(step->from);
+    g_free(step->to);
+}
+
+Install *install_open(const char *root, const char *run_id, GError **error)
+{
+    int root_fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (root_fd < 0) {
+        error_set_errno(error, "cannot open %s", root);
+        return NULL;
+    }
+    /* Where there are no locks, set_aside() still notices a file that another apply changed. */
+    (void)TEMP_FAILURE_RETRY(flock(root_fd, LOCK_EX));
+    Install *install = g_new(Install, 1);
+    *install = (Install){.root = g_strdup(root),
+                         .root_fd = root_fd,
+                         .stage = g_strconcat(STAGE_PREFIX, run_id, NULL),
+                         .new_prefix = g_strconcat(STAGE_PREFIX, run_id, "/new/", NULL),
+                         .observed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                         .steps = g_array_new(FALSE, FALSE, sizeof(Step))};
+    g_array_set_clear_func(install->steps, clear_step);
+    sigprocmask(SIG_BLOCK, NULL, &install->signals);
+    return install;
+}
+
+void install_free(Install *install)
+{
+    sigprocmask(SIG_SETMASK, &install->signals, NULL);
+    close(install->root_fd);
+    g_free(install->root);
+    g_free(install->stage);
+    g_free(install->new_prefix);
+    g_hash_table_unref(install->observed);
+    g_array_unref(install->steps);
+    g_free(install);
+}
+
+bool install_check_none_killed(const Install *install, GError **error)
+{
+    g_autoptr(DIR) top = tree_open(install->root_fd, ".");
+    for (struct dirent *entry; top && (entry = tree_next(top));)
+        if (g_str_has_prefix(entry->d_name, STAGE_PREFIX))
+            return fail(error,
+                        "an earlier apply was killed halfway; to roll it back: postern undo %s\n"
+                        "if that run is gone, the files that it replaced or deleted are "
+                        "%s/%s/old-*\nput back any that you miss, and remove that directory",
+                        entry->d_name + strlen(STAGE_PREFIX), install->root, entry->d_name);
+    return true;
+}
+
+bool install_deletes(Entries *edits, const char *path)
+{
+    const Entry *entry = g_tree_lookup(edits, path);
+    return entry && entry->mode == 0;
+}
+
+bool install_observe(Install *install, const char *path, GError **error)
+{
+    struct stat *status = g_new(struct stat, 1);
+    g_hash_table_insert(install->observed, g_strdup(path), status);
+    return work_tree_stat(install->root_fd, path, status, error);
+}
+
+static int open_parent(int root_fd, const char *path, const char **name)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    const char *slash = strrchr(path, '/');
+    *name = slash ? slash + 1 : path;
+    return open_beneath(root_fd, parent, O_PATH | O_DIRECTORY, NULL);
+}
+
+/* RENAME_NOREPLACE would close the gap after the check, but NFS lacks it. */
+static bool move(int root_fd, const char *from, const char *to, bool may_replace)
+{
+    const char *from_name, *to_name;
+    AUTO_CLOSE int from_fd = open_parent(root_fd, from, &from_name);
+    AUTO_CLOSE int to_fd = open_parent(root_fd, to, &to_name);
+    if (from_fd < 0 || to_fd < 0)
+        return false;
+    if (!may_replace && fstatat(to_fd, to_name, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0) {
+        errno = EEXIST;
+        return false;
+    }
+    return renameat(from_fd, from_name, to_fd, to_name) == 0;
+}
+
+static bool remove_dir(int root_fd, const char *path)
+{
+    const char *name;
+    AUTO_CLOSE int fd = open_parent(root_fd, path, &name);
+    return fd >= 0 && unlinkat(fd, name, AT_REMOVEDIR) == 0;
+}
+
+static void note(Install *install, const char *from, const char *to, bool is_link)
+{
+    Step step = {g_strdup(from), g_strdup(to), is_link};
+    g_array_append_val(install->steps, step);
+}
+
+static char *aside_path(const Install *install, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, path, -1);
+    return g_strdup_printf("%s/old-%.16s-%.100s", install->stage, digest, name);
+}
+
+void install_rescue(const Install *install, const char *path)
+{
+    g_autofree char *kept = aside_path(install, path);
+    move(install->root_fd, kept, path, false);
+}
+
+/* With `linked`, a file may stay in its place too, and *linked says whether it does. */
+static bool set_aside(Install *install, const char *path, bool *linked, GError **error)
+{
+    const struct stat *before = g_hash_table_lookup(install->observed, path);
+    struct stat now;
+    if (!work_tree_stat(install->root_fd, path, &now, error))
+        return false;
+    if (now.st_mode != before->st_mode ||
+        (!S_ISDIR(now.st_mode) &&
+         (now.st_ino != before->st_ino || now.st_size != before->st_size ||
+          memcmp(&now.st_mtim, &before->st_mtim, sizeof now.st_mtim) != 0)))
+        return fail(error, "%s changed while it was being merged; try again", path);
+    if (!now.st_mode)
+        return true;
+    g_autofree char *kept = aside_path(install, path);
+    bool is_link = linked && linkat(install->root_fd, path, install->root_fd, kept, 0) == 0;
+    if (!is_link && !move(install->root_fd, path, kept, false))
+        return fail_errno(error, "cannot replace %s", path);
+    if (is_link)
+        *linked = true;
+    note(install, path, kept, is_link);
+    return true;
+}
+
+/* Under sudo, what is new belongs to whoever owns its surroundings. A file keeps its group. Both
+ * happen only where they are allowed. */
+static void adopt(int dir_fd, const char *name, const struct stat *model)
+{
+    struct stat own;
+    if (fstatat(dir_fd, name, &own, AT_SYMLINK_NOFOLLOW) < 0 ||
+        (own.st_uid == model->st_uid && own.st_gid == model->st_gid))
+        return;
+    (void)!fchownat(dir_fd, name, model->st_uid, model->st_gid, AT_SYMLINK_NOFOLLOW);
+    /* A change of owner clears these bits. */
+    if (S_ISREG(own.st_mode) && own.st_mode & (S_ISUID | S_ISGID))
+        (void)!fchmodat(dir_fd, name, own.st_mode & ALLPERMS, 0);
+}
+
+static bool make_parents(Install *install, const char *path, struct stat *parent, GError **error)
+{
+    if (fstat(install->root_fd, parent) < 0)
+        return fail_errno(error, "cannot examine the work tree");
+    for (const char *end = strchr(path, '/'); end; end = strchr(end + 1, '/')) {
+        g_autofree char *above = g_strndup(path, (size_t)(end - path));
+        const char *name;
+        AUTO_CLOSE int fd = open_parent(install->root_fd, above, &name);
+        if (fd >= 0 && fstatat(fd, name, parent, AT_SYMLINK_NOFOLLOW) == 0)
+            continue;
+        const Entry *was = install->old_dirs ? g_tree_lookup(install->old_dirs, above) : NULL;
+        if (fd < 0 || mkdirat(fd, name, was ? was->mode & ALLPERMS : 0777) < 0)
+            return fail_errno(error, "cannot make the directory %s", above);
+        note(install, NULL, above, false);
+        adopt(fd, name, parent);
+        if (was)
+            (void)!fchmodat(fd, name, was->mode & ALLPERMS, 0);
+    }
+    return true;
+}
+
+bool install_make_dir(Install *install, const char *path, GError **error)
+{
+    g_autofree char *inside = g_strconcat(path, "/", NULL);
+    return make_parents(install, inside, &(struct stat){0}, error);
+}
+
+bool install_make_stage(Install *install, GError **error)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    return mkdirat(install->root_fd, install->stage, 0700) == 0 ||
+           fail_errno(error, "cannot write in %s", install->root);
+}
+
+bool install_set_permissions(const Install *install, const char *path, mode_t mode, GError **error)
+{
+    g_autofree char *staged = g_strconcat(install->new_prefix, path, NULL);
+    /* Not every file system has modes. */
+    return fchmodat(install->root_fd, staged, mode & ALLPERMS, 0) == 0 || errno == EPERM ||
+           errno == ENOTSUP || fail_errno(error, "cannot write %s", path);
+}
+
+static bool put_in_place(Install *install, const char *path, GError **error)
+{
+    const struct stat *old = g_hash_table_lookup(install->observed, path);
+    g_autofree char *staged = g_strconcat(install->new_prefix, path, NULL);
+    struct stat parent;
+    bool linked = false;
+    if (!make_parents(install, path, &parent, error) || !set_aside(install, path, &linked, error))
+        return false;
+    adopt(install->root_fd, staged, old->st_mode ? old : &parent);
+    if (!move(install->root_fd, staged, path, linked)) {
+        error_set_errno(error, "cannot write %s", path);
+        g_array_set_size(install->steps, install->steps->len - linked);
+        return false;
+    }
+    if (!linked)
+        note(install, staged, path, false);
+    return true;
+}
+
+bool install_place(Install *install, Entries *edits, GError **error)
+{
+    ENTRIES_FOREACH (node, edits)
+        if (install_deletes(edits, g_tree_node_key(node)) &&
+            !set_aside(install, g_tree_node_key(node), NULL, error))
+            return false;
+    ENTRIES_FOREACH (node, edits)
+        if (!install_deletes(edits, g_tree_node_key(node)) &&
+            !put_in_place(install, g_tree_node_key(node), error))
+            return false;
+    return true;
+}
+
+bool install_roll_back(Install *install, GError **error)
+{
+    bool whole = true;
+    for (guint i = install->steps->len; i-- > 0;) {
+        const Step *step = &g_array_index(install->steps, Step, i);
+        whole &= step->from ? move(install->root_fd, step->to, step->from, step->is_link)
+                            : remove_dir(install->root_fd, step->to);
+    }
+    if (!whole)
+        return fail_prefix(
+            error, "some of your files could not be put back, and are in %s: ", install->stage);
+    install_remove_stage(install, NULL);
+    return true;
+}
+
+void install_prune_dirs(const Install *install, const char *deleted)
+{
+    g_autofree char *cwd = getcwd(NULL, 0);
+    g_autofree char *path = g_strdup(deleted);
+    for (char *slash; (slash = strrchr(path, '/'));) {
+        *slash = '\0';
+        g_autofree char *full = g_build_filename(install->root, path, NULL);
+        if (g_strcmp0(full, cwd) == 0 ||
+            (install->old_dirs && g_tree_lookup(install->old_dirs, path)) ||
+            (!remove_dir(install->root_fd, path) && errno != ENOENT))
+            break;
+    }
+}
+
+bool install_remove_stage(const Install *install, GError **error)
+{
+    return tree_remove(install->root_fd, install->stage, error);
+}

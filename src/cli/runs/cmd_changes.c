@@ -1,0 +1,210 @@
+/* diff and apply. */
+#include "base/fd.h"
+#include "base/git.h"
+#include "base/refusal.h"
+#include "base/text.h"
+#include "change/applying.h"
+#include "change/delivery.h"
+#include "cli/chosen_run.h"
+#include "cli/commands.h"
+#include "cli/summary.h"
+#include "gate/client.h"
+#include "state/record.h"
+#include "term/findings.h"
+#include "term/print.h"
+
+/* clang-format off */
+#define REF_OPTION(ref)                                        \
+    {"ref", 0, 0, G_OPTION_ARG_FILENAME, &(ref),               \
+     "Use this kept branch, stash or worktree of the run", "NAME"}
+/* clang-format on */
+
+/* Says what is wrong if it fails. `ref` may be NULL, for the main change. */
+static bool choose_result(ChosenRun *run, const char *ref, Deliverable *what)
+{
+    g_autoptr(GError) error = NULL;
+    if (ref && !delivery_choose_kept(what, ref, &run->progress.observer, &error))
+        ui_say("%s", error->message);
+    return !error;
+}
+
+static Style patch_style(Span line)
+{
+    if (span_starts_with(line, "diff ") || span_starts_with(line, "+++ ") ||
+        span_starts_with(line, "--- "))
+        return STYLE_BOLD;
+    if (span_starts_with(line, "@@"))
+        return STYLE_COMMAND;
+    if (span_starts_with(line, "+"))
+        return STYLE_GOOD;
+    return span_starts_with(line, "-") ? STYLE_BAD : STYLE_PLAIN;
+}
+
+static void show_patch(Span patch)
+{
+    for (Span line; span_take(&patch, '\n', &line);) {
+        ui_print_bytes(stdout, patch_style(line), line);
+        ui_end_line(stdout);
+    }
+}
+
+static bool print_diff(ChosenRun *run, const Deliverable *what, bool as_stat, bool as_json,
+                       GError **error)
+{
+    /* Exact bytes for a pipe or a file, so that `git apply` takes them. */
+    bool is_exact = !as_json && !isatty(STDOUT_FILENO);
+    DiffFormat format = as_stat ? DIFF_STAT : as_json || is_exact ? DIFF_BINARY : DIFF_READABLE;
+    const char *const *paths = (const char *const *)run->paths;
+    if (is_exact && !run->is_locked)
+        return delivery_diff(what, format, paths, STDOUT_FILENO, error);
+
+    AUTO_CLOSE int fd = fd_from_bytes(span_of(""), error);
+    if (fd < 0 || !delivery_diff(what, format, paths, fd, error))
+        return false;
+    chosen_run_unlock(run);
+    lseek(fd, 0, SEEK_SET);
+    g_autoptr(GString) patch = fd_read_all(fd, GIT_OUTPUT_MAX, error);
+    if (!patch)
+        return fail_prefix(error, "the patch: ");
+    if (is_exact)
+        return fd_write_all(STDOUT_FILENO, span_of_string(patch), error);
+    if (as_json) {
+        /* By its length: what git takes for text may hold a NUL. */
+        g_autofree char *text = g_utf8_make_valid(patch->str, (gssize)patch->len);
+        g_autoptr(json_t) result =
+            json_pack("{s:s, s:O?, s:s}", "id", run->id, "changes",
+                      json_object_get(what->judged, "changes"), as_stat ? "stat" : "patch", text);
+        ui_print_json(result);
+    } else {
+        show_patch(span_of_string(patch));
+    }
+    return true;
+}
+
+int command_diff(char ***argv)
+{
+    gboolean as_json = FALSE;
+    gboolean as_stat = FALSE;
+    g_autofree char *ref = NULL;
+    const GOptionEntry entries[] = {
+        REF_OPTION(ref),
+        {"stat", 0, 0, G_OPTION_ARG_NONE, &as_stat, "Print how much each file changed", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the files and the patch", NULL},
+        {NULL}};
+    g_auto(ChosenRun) run = {.takes_paths = true};
+    if (!chosen_run_open(&run, argv, "Prints a run's change as a patch.", entries))
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
+    g_auto(Deliverable) what = delivery_main_change(run.state, run.record);
+    if (!choose_result(&run, ref, &what))
+        return EXIT_USAGE;
+    /* No summary has shown the verdict on a kept result. */
+    const json_t *gate = json_object_get(what.judged, "gate");
+    if (ref && gate_report_verdict(gate) < GATE_EMPTY) {
+        ui_say("the gate did not pass %s of run %s", ref, run.id);
+        findings_print(stderr, gate, 9);
+    }
+    if (!print_diff(&run, &what, as_stat, as_json, &error) && !ui_reader_is_gone())
+        ui_say("%s", error->message);
+    return error ? EXIT_USAGE : 0;
+}
+
+static bool check_options(const DeliveryOptions *options)
+{
+    if (options->branch && (options->commits || options->markers || options->paths))
+        ui_say("--branch leaves the work tree alone, so it takes no --commits, --markers or paths");
+    else if (options->commits && options->paths)
+        ui_say("--commits takes whole commits, so it takes no paths");
+    else
+        return true;
+    return false;
+}
+
+static void tell_delivered(const Deliverable *what, const DeliveryOptions *options,
+                           const Delivered *delivered)
+{
+    g_autofree char *apply = applying_command(what, "apply");
+    if (options->branch) {
+        ui_say("%s of run %s is on the new branch %s", what->ref ?: "the change", what->id,
+               options->branch);
+        return;
+    }
+    g_autofree char *commits = g_strdup_printf("%d commit%s and ", delivered->commit_count,
+                                               text_plural(delivered->commit_count));
+    ui_say("applied %s%s%srun %s: %s%d file%s in %s", delivered->waiting ? "part of " : "",
+           what->ref ?: "", what->ref ? " of " : "", what->id, options->commits ? commits : "",
+           delivered->file_count, text_plural(delivered->file_count), delivered->root);
+    if (options->paths && delivered->waiting)
+        ui_say("to apply the rest: %s", apply);
+    if (!options->commits && delivery_has_only_commits(what->judged))
+        ui_say("the run changed no file; to take its commits: %s %s", apply,
+               json_object_get(what->judged, "moved_to") ? "--branch NAME" : "--commits");
+    if (json_get_integer(what->judged, "left_behind") > 0)
+        ui_say("the run has more work, which is not applied: postern show %s", what->id);
+}
+
+/* Returns the exit status. */
+static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOptions *options,
+                   bool as_json)
+{
+    const json_t *gate = json_object_get(what->judged, "gate");
+    bool is_refused = delivery_can_force(what->judged);
+    if (options->force && is_refused) {
+        ui_say("forcing run %s past these findings", run->id);
+        findings_print(stderr, gate, 9);
+    }
+    g_autoptr(GError) error = NULL;
+    g_auto(Delivered) delivered = {0};
+    if (gate_report_verdict(gate) == GATE_EMPTY && !json_get_string(what->judged, "tip") &&
+        !record_is_unsettled(run->record) && !delivery_undoes(what->judged) && !options->paths) {
+        g_autofree char *words =
+            what->ref ? g_strdup_printf("%s of run %s changes no file", what->ref, run->id)
+                      : record_explain_no_change(run->record);
+        ui_say("%s", words);
+    } else if (delivery_make(what, options, &run->progress.observer, &delivered, &error) ||
+               error->code == ERROR_INCOMPLETE) {
+        tell_delivered(what, options, &delivered);
+    }
+    if (error)
+        ui_say("%s", error->message);
+    if (error && error->code != ERROR_INCOMPLETE) {
+        g_autofree char *ref = what->ref ? text_shell_word(what->ref) : NULL;
+        if (!options->force || !is_refused)
+            findings_print(stderr, gate, 9);
+        if (!options->force && is_refused)
+            ui_say("to apply it all the same: postern apply --force %s%s%s", run->id,
+                   ref ? " --ref " : "", ref ?: "");
+        return error_is_refusal(error) ? 1 : EXIT_USAGE;
+    }
+    if (gate_report_verdict(gate) == GATE_PASS &&
+        json_is_true(json_object_get(what->judged, "secrets_unchecked")))
+        ui_say(SUMMARY_SECRETS_UNCHECKED);
+    if (as_json)
+        ui_print_json(run->record);
+    return error ? 1 : 0;
+}
+
+int command_apply(char ***argv)
+{
+    gboolean as_json = FALSE, force = FALSE, markers = FALSE, commits = FALSE;
+    g_autofree char *branch = NULL, *ref = NULL;
+    const GOptionEntry entries[] = {
+        REF_OPTION(ref),
+        {"branch", 0, 0, G_OPTION_ARG_FILENAME, &branch, "Make a new branch instead", "NAME"},
+        {"commits", 0, 0, G_OPTION_ARG_NONE, &commits,
+         "Put the run's commits on the current branch", NULL},
+        {"markers", 0, 0, G_OPTION_ARG_NONE, &markers, "Write conflict markers, and apply the rest",
+         NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Apply what was refused or held back", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the record afterwards", NULL},
+        {NULL}};
+    g_auto(ChosenRun) run = {.takes_paths = true};
+    if (!chosen_run_open(&run, argv, "Merges a change that passed the gate into the work tree.",
+                         entries))
+        return EXIT_USAGE;
+    DeliveryOptions options = {branch, force, markers, commits, (const char *const *)run.paths};
+    g_auto(Deliverable) what = delivery_main_change(run.state, run.record);
+    return check_options(&options) && choose_result(&run, ref, &what)
+               ? deliver(&run, &what, &options, as_json)
+               : EXIT_USAGE;
+}

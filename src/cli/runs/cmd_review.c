@@ -1,0 +1,168 @@
+/* postern review: an agent's review of a change, for a person, a program or a pull request. */
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/setting_flags.h"
+#include "reviewer/review.h"
+#include "term/findings.h"
+#include "term/print.h"
+#include "term/sarif.h"
+
+typedef struct {
+    ReviewOptions review;
+    SettingWords settings;
+    char *pull;
+    ReportFormat format;
+} Options;
+
+static void options_clear(Options *options)
+{
+    ReviewOptions *review = &options->review;
+    char *texts[] = {review->repo,     review->base,        review->head,
+                     review->findings, review->config_path, options->pull};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    config_free(review->settings);
+    setting_words_clear(&options->settings);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool settle(Options *options, GError **error)
+{
+    ReviewOptions *review = &options->review;
+    guint64 number = 0;
+    if (!options->pull == !review->base || (options->pull && review->head))
+        return fail(error, "give --base REV, with --head REV if it is not HEAD; or --pr NUMBER");
+    if (options->pull && !g_ascii_string_to_unsigned(options->pull + (options->pull[0] == '#'), 10,
+                                                     1, G_MAXINT32, &number, NULL))
+        return fail(error, "--pr takes the number of a pull request");
+    if (review->findings && review->command[0])
+        return fail(error, "choose one of --findings and a command");
+    review->pull = (unsigned)number;
+    review->settings = setting_words_read(&options->settings, error);
+    return review->settings != NULL;
+}
+
+static void print_finding(const json_t *finding)
+{
+    const char *severity = json_get_text(finding, "severity");
+    json_int_t line = json_get_integer(finding, "line");
+    json_int_t start = json_get_integer(finding, "start_line");
+    bool is_grave = g_str_equal(severity, "high") || g_str_equal(severity, "critical");
+    ui_print(stdout, is_grave ? STYLE_BAD : STYLE_WARN, "%s", severity);
+    ui_print(stdout, STYLE_BOLD, "  %s", json_get_text(finding, "path"));
+    if (start > 0)
+        ui_print(stdout, STYLE_BOLD, ":%lld-%lld", start, line);
+    else if (line > 0)
+        ui_print(stdout, STYLE_BOLD, ":%lld", line);
+    ui_print(stdout, STYLE_PLAIN, "  %s", json_get_text(finding, "title"));
+    if (*json_get_text(finding, "category"))
+        ui_print(stdout, STYLE_DIM, "  (%s)", json_get_text(finding, "category"));
+    ui_end_line(stdout);
+    ui_print_quoted(STYLE_PLAIN, "  | ", json_get_text(finding, "body"));
+    ui_print_quoted(STYLE_GOOD, "  + ", json_get_text(finding, "suggestion"));
+    ui_end_line(stdout);
+}
+
+static void print_review(const json_t *result)
+{
+    const json_t *findings = json_object_get(result, "findings");
+    ui_print_quoted(STYLE_PLAIN, "| ", json_get_text(result, "summary"));
+    if (*json_get_text(result, "summary"))
+        ui_end_line(stdout);
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        print_finding(json_array_get(findings, i));
+    ui_print(stdout, STYLE_BOLD, "%s", json_get_text(result, "tally"));
+    ui_end_line(stdout);
+}
+
+static void print_result(const json_t *result, ReportFormat format)
+{
+    const char *skipped = json_get_string(result, "skipped");
+    g_autoptr(json_t) shown = NULL;
+    if (format.sarif)
+        shown = sarif_from_review(result);
+    else if (format.json && skipped)
+        shown = json_pack("{s:s+, s:[]}", "body", "The review was skipped: ", skipped, "comments");
+    else if (format.json)
+        shown = json_pack("{s:O?, s:O?}", "body", json_object_get(result, "body"), "comments",
+                          json_object_get(result, "comments"));
+    if (shown)
+        ui_print_json(shown);
+    else if (!skipped)
+        print_review(result);
+}
+
+static void tell_outcome(const json_t *result)
+{
+    static const char *const outcomes[][2] = {
+        {"posted", "the review is posted: "},
+        {"posted_summary",
+         "GitHub refused the inline comments, so the review is posted as a summary: "},
+        {"already_posted", "the review was posted already: "},
+        {"head_moved", "the review is not posted, because the pull request's head has moved"},
+    };
+    g_auto(GStrv) dropped = json_to_strv(json_object_get(result, "dropped"));
+    for (char **line = dropped; *line; line++)
+        ui_say("%s", *line);
+    if (json_get_string(result, "skipped"))
+        ui_say("the review is skipped: %s", json_get_text(result, "skipped"));
+    for (size_t i = 0; i < G_N_ELEMENTS(outcomes); i++)
+        if (g_str_equal(json_get_text(result, "outcome"), outcomes[i][0]))
+            ui_say("%s%s", outcomes[i][1], json_get_text(result, "url"));
+    if (json_get_string(result, "run"))
+        ui_say("for what the agent used and was refused: postern show %s",
+               json_get_text(result, "run"));
+}
+
+int command_review(char ***argv)
+{
+    g_auto(Options) options = {0};
+    ReviewOptions *review = &options.review;
+    SettingWords *words = &options.settings;
+    const GOptionArg one = G_OPTION_ARG_FILENAME;
+    const GOptionEntry entries[] = {
+        {"base", 0, 0, one, &review->base, "What the change is to be merged into", "REV"},
+        {"head", 0, 0, one, &review->head, "The change; default: HEAD", "REV"},
+        {"pr", 0, 0, one, &options.pull, "Review this pull request, and post the review", "NUMBER"},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &review->dry_run, "Do not post it", NULL},
+        {"repo", 0, 0, one, &review->repo, "The repository, if not the current one",
+         "PATH|URL|OWNER/NAME"},
+        {"findings", 0, 0, one, &review->findings, "Check these findings, and run no agent",
+         "FILE"},
+        {"config", 0, 0, one, &review->config_path, "Read this, not your config.yaml", "FILE"},
+        setting_flag(words, KEY_REVIEW_AGENT, "The agent; default: claude", "NAME"),
+        setting_flag(words, KEY_REVIEW_MODEL, "Its model", "NAME"),
+        setting_flag(words, KEY_REVIEW_SEVERITY, "Leave out what is less severe",
+                     "info|low|medium|high|critical"),
+        setting_flag(words, KEY_CONNECTION, "Use this brokered subscription, and no API key",
+                     "NAME"),
+        setting_flag(words, KEY_MAX_REQUESTS, "Requests to the agent's model", "N"),
+        setting_flag(words, KEY_MAX_TOKENS, "The model's tokens, in and out together", "N"),
+        setting_flag(words, KEY_TIMEOUT, "For the agent; default: 2h", "30m"),
+        setting_flag(words, KEY_MOUNTS, "Show a host path, read-only", "PATH"),
+        SANDBOX_FLAGS(words),
+        FORGE_FLAGS(words),
+        REPORT_FORMAT_OPTIONS(options.format),
+        {NULL}};
+    if (!command_parse(
+            argv, "[-- COMMAND...]",
+            "Has an agent review a change that it cannot trust, and checks what it finds.",
+            entries) ||
+        !findings_check_format(options.format))
+        return EXIT_USAGE;
+    review->command = *argv + 1;
+    Progress progress;
+    progress_init(&progress, false);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *state = settle(&options, &error) ? progress_open_state(&progress) : NULL;
+    g_autoptr(json_t) result =
+        state ? review_execute(state, review, &progress.observer, &error) : NULL;
+    if (error)
+        ui_say("%s", error->message);
+    if (!result)
+        return EXIT_USAGE;
+    print_result(result, options.format);
+    (void)fflush(stdout);
+    tell_outcome(result);
+    return 0;
+}

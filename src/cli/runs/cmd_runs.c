@@ -1,0 +1,187 @@
+/* ls, show, recover and rm. */
+#include "change/recovery.h"
+#include "cli/chosen_run.h"
+#include "cli/commands.h"
+#include "cli/published.h"
+#include "cli/summary.h"
+#include "state/cleanup.h"
+#include "state/record.h"
+#include "term/print.h"
+
+#include <errno.h>
+
+enum {
+    COMMAND_COLUMNS = 40
+};
+
+static const char *outcome(const json_t *record, Style *style)
+{
+    const char *verdict = json_get_string(json_object_get(record, "gate"), "verdict");
+    *style = STYLE_GOOD;
+    if (json_get_string(record, "applied"))
+        return "applied";
+    if (published_is_whole(record))
+        return "published";
+    if (json_get_string(record, "branch"))
+        return "on branch";
+    if (json_is_true(json_object_get(record, "secrets_unchecked"))) {
+        *style = STYLE_BAD;
+        return "unchecked";
+    }
+    if (g_str_equal(verdict, "pass"))
+        return "passed";
+    if (g_str_equal(verdict, "empty") && json_array_size(json_object_get(record, "kept")) > 0)
+        return "kept";
+    if (g_str_equal(verdict, "empty") && json_array_size(json_object_get(record, "not_kept")) > 0) {
+        *style = STYLE_WARN;
+        return "not kept";
+    }
+    *style = g_str_equal(verdict, "empty") ? STYLE_DIM : STYLE_BAD;
+    if (g_str_equal(verdict, "empty"))
+        return "-";
+    return g_str_equal(verdict, "refuse") ? "refused" : "error";
+}
+
+static void print_row(const json_t *record)
+{
+    g_autoptr(GDateTime) utc =
+        g_date_time_new_from_iso8601(json_get_string(record, "started"), NULL);
+    g_autoptr(GDateTime) local = utc ? g_date_time_to_local(utc) : NULL;
+    g_autofree char *started = local ? g_date_time_format(local, "%F %R") : g_strdup("?");
+    g_autofree char *status =
+        record_status_is(record, STATUS_FINISHED)
+            ? g_strdup_printf("exit %lld", json_get_integer(record, "exit_code"))
+            : g_strdup(json_get_string(record, "status"));
+    g_autofree char *repository = g_path_get_basename(summary_repository(record) ?: "-");
+    g_autofree char *command = summary_command(record);
+    bool is_long = g_utf8_strlen(command, -1) > COMMAND_COLUMNS;
+    if (is_long)
+        *g_utf8_offset_to_pointer(command, COMMAND_COLUMNS - 3) = '\0';
+    Style style = STYLE_PLAIN;
+    const char *change = outcome(record, &style);
+
+    ui_print(stdout, STYLE_BOLD, "%-13s", json_get_string(record, "id"));
+    ui_print(stdout, STYLE_PLAIN, "%-18s%-13s", started, status);
+    ui_print(stdout, style, "%-11s", change);
+    ui_print(stdout, STYLE_PLAIN, "%-15s %s%s", repository, command, is_long ? "..." : "");
+    ui_end_line(stdout);
+}
+
+int command_ls(char ***argv)
+{
+    gboolean as_json = FALSE;
+    const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print an array of records", NULL}, {NULL}};
+    if (!command_parse(argv, "", "Lists the runs, newest first.", entries))
+        return EXIT_USAGE;
+    if ((*argv)[1]) {
+        ui_say("`postern ls` takes no run; for one run, use `postern show`");
+        return EXIT_USAGE;
+    }
+    Progress progress;
+    progress_init(&progress, false);
+    g_autofree char *state = progress_open_state(&progress);
+    if (!state)
+        return EXIT_USAGE;
+
+    g_auto(GStrv) ids = state_list(state, "runs");
+    g_autoptr(json_t) records = json_array();
+    if (!as_json && ids[0]) {
+        ui_print(stdout, STYLE_DIM, "%-13s%-18s%-13s%-11s%-15s %s", "RUN", "STARTED", "STATUS",
+                 "CHANGE", "REPOSITORY", "COMMAND");
+        ui_end_line(stdout);
+    }
+    for (char **id = ids; *id; id++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(json_t) record = record_load(state, *id, &error);
+        recovery_correct_record(state, record);
+        /* A run that is just starting has no record yet. */
+        if (!record && error->code != ENOENT)
+            ui_say("%s", error->message);
+        else if (record && as_json)
+            json_array_append(records, record);
+        else if (record)
+            print_row(record);
+    }
+    if (as_json)
+        ui_print_json(records);
+    else if (!ids[0])
+        ui_say("there are no runs yet; start one with `postern run -- COMMAND`");
+    return 0;
+}
+
+int command_show(char ***argv)
+{
+    gboolean as_json = FALSE;
+    const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the record", NULL}, {NULL}};
+    g_auto(ChosenRun) run = {0};
+    if (!chosen_run_open(&run, argv, "Shows what a run did.", entries))
+        return EXIT_USAGE;
+    chosen_run_unlock(&run);
+    if (as_json)
+        ui_print_json(run.record);
+    else
+        summary_print(stdout, run.record, true);
+    return 0;
+}
+
+int command_recover(char ***argv)
+{
+    const GOptionEntry entries[] = {{NULL}};
+    g_auto(ChosenRun) run = {.as_stored = true};
+    if (!chosen_run_open(
+            &run, argv,
+            "Takes a run's files through the gate again, after a check that could not finish.",
+            entries))
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
+    if (!run.was_recovered &&
+        !recovery_retry(run.state, run.record, &run.progress.observer, &error)) {
+        ui_say("%s", error->message);
+        return EXIT_USAGE;
+    }
+    summary_print(stderr, run.record, false);
+    return json_get_string(run.record, "kept_files") ? EXIT_USAGE : 0;
+}
+
+int command_rm(char ***argv)
+{
+    gboolean as_json = FALSE;
+    const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the ids that were removed", NULL},
+        {NULL}};
+    if (!command_parse(argv, "RUN...|last",
+                       "Removes runs, with their change sets and all else that they kept.",
+                       entries))
+        return EXIT_USAGE;
+    if (!(*argv)[1]) {
+        ui_say("name the run to remove, such as `postern rm last`");
+        return EXIT_USAGE;
+    }
+    /* Nothing is recovered first: that would check the very run that is to go. */
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *state = state_dir(&cause);
+    if (!state) {
+        ui_say("%s", cause->message);
+        return EXIT_USAGE;
+    }
+
+    int status = 0;
+    g_autoptr(json_t) result = json_pack("{s:[]}", "removed");
+    for (char **word = *argv + 1; *word; word++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *id = record_resolve(state, *word, &error);
+        if (!id || !cleanup_run(state, id, &error)) {
+            ui_say("%s", error->message);
+            status = EXIT_USAGE;
+        } else if (as_json) {
+            json_array_append_new(json_object_get(result, "removed"), json_string(id));
+        } else {
+            ui_say("removed run %s", id);
+        }
+    }
+    if (as_json)
+        ui_print_json(result);
+    return status;
+}

@@ -1,0 +1,42 @@
+#include "base/refusal.h"
+#include "change/undo.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "state/record.h"
+#include "term/print.h"
+
+int command_undo(char ***argv)
+{
+    gboolean as_json = FALSE;
+    gboolean force = FALSE;
+    const GOptionEntry entries[] = {
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force,
+         "Restore files in conflict too, and keep yours as NAME.edited", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the record afterwards", NULL},
+        {NULL}};
+    if (!command_parse(argv, "[RUN|last]",
+                       "Reverses the latest apply, and keeps what you have edited since.", entries))
+        return EXIT_USAGE;
+    if (g_strv_length(*argv) > 2) {
+        ui_say("`postern undo` takes one run");
+        return EXIT_USAGE;
+    }
+    Progress progress;
+    progress_init(&progress, false);
+    g_autofree char *state = progress_open_state(&progress);
+    if (!state)
+        return EXIT_USAGE;
+
+    g_autoptr(GError) error = NULL;
+    const char *word = (*argv)[1] ?: "last";
+    g_autofree char *id = g_str_equal(word, "last") ? undo_find_last(state, &error)
+                                                    : record_resolve(state, word, &error);
+    bool done = id && undo_run(state, id, force, &progress.observer, &error);
+    g_autoptr(json_t) record = done && as_json ? record_load(state, id, &error) : NULL;
+    if (record)
+        ui_print_json(record);
+    if (!error)
+        return 0;
+    ui_say("%s", error->message);
+    return error_is_refusal(error) ? 1 : EXIT_USAGE;
+}

@@ -1,0 +1,175 @@
+/* connection add, ls and rm. */
+#include "base/fd.h"
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/exposure.h"
+#include "credentials/connection.h"
+#include "policy/agents/login.h"
+#include "run/plan/run_policy.h"
+#include "state/state.h"
+#include "term/print.h"
+
+#include <fcntl.h>
+
+typedef struct {
+    const char *name;
+    char *agent;
+    char *from;
+    char *config;
+    gboolean replace;
+    gboolean accepts;
+} Addition;
+
+static void addition_clear(Addition *addition)
+{
+    g_free(addition->agent);
+    g_free(addition->from);
+    g_free(addition->config);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Addition, addition_clear)
+
+static int complain(const GError *error)
+{
+    ui_say("%s", error->message);
+    return EXIT_USAGE;
+}
+
+static json_t *read_login(const char *path, GError **error)
+{
+    g_autoptr(GString) text = file_read(AT_FDCWD, path, CONNECTION_BYTES_MAX, error);
+    if (!text) {
+        g_prefix_error(error, "log in with the agent first, or name its file with --from: ");
+        return NULL;
+    }
+    Span bytes = span_of_string(text);
+    /* The parser's own message would quote the file. */
+    g_autoptr(json_t) file = json_parse(span_without_bom(bytes), NULL);
+    explicit_bzero(text->str, text->len);
+    if (!json_is_object(file)) {
+        error_set(error, "%s is not a JSON object", path);
+        return NULL;
+    }
+    return g_steal_pointer(&file);
+}
+
+static json_t *import(Addition *addition, GError **error)
+{
+    g_autoptr(Config) config = operator_config_load(addition->config, NULL, error);
+    if (!config || !preset_check_own(config, error))
+        return NULL;
+    g_autoptr(Preset) preset = preset_named(config, addition->agent ?: addition->name, error);
+    if (!preset) {
+        g_prefix_error(error, "--agent: ");
+        return NULL;
+    }
+    const json_t *login = login_spec(preset->name, preset->spec, error);
+    if (!login)
+        return NULL;
+    if (!addition->from)
+        addition->from = g_build_filename(g_get_home_dir(), json_get_string(login, "file"), NULL);
+    g_autoptr(json_t) file = read_login(addition->from, error);
+    json_t *connection = file ? login_import(preset, addition->name, file, error) : NULL;
+    if (file && !connection)
+        g_prefix_error(error, "%s: ", addition->from);
+    return connection;
+}
+
+/* To go back to the agent's own file would lose the only refresh token that still works. */
+static bool store(const Addition *addition, const json_t *connection, GError **error)
+{
+    g_autofree char *state = state_dir(error);
+    AUTO_CLOSE int lock = state ? connection_lock(state, NULL, error) : -1;
+    g_autoptr(Config) config =
+        lock < 0 ? NULL : operator_config_load(addition->config, NULL, error);
+    Vault vault = {state, config};
+    g_autoptr(json_t) rows = config ? connection_list(&vault, error) : NULL;
+    for (size_t i = 0; !addition->replace && i < json_array_size(rows); i++)
+        if (g_str_equal(json_get_string(json_array_get(rows, i), "name"), addition->name))
+            return fail(error, "there is already a connection \"%s\"; after a new login: --replace",
+                        addition->name);
+    return rows && connection_save(&vault, connection, error);
+}
+
+static int add(char ***argv)
+{
+    g_auto(Addition) addition = {0};
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionArg none = G_OPTION_ARG_NONE;
+    const GOptionEntry entries[] = {
+        {"agent", 0, 0, text, &addition.agent, "Whose login it is, if not NAME's", "AGENT"},
+        {"from", 0, 0, text, &addition.from, "The login, if not in its usual place", "FILE"},
+        {"config", 0, 0, text, &addition.config, "The operator's config, for its presets", "FILE"},
+        {"replace", 0, 0, none, &addition.replace, "Replace a connection of that name", NULL},
+        {"accept-exposure", 0, 0, none, &addition.accepts,
+         "Accept that runs can read a login that cannot be brokered", NULL},
+        {NULL},
+    };
+    if (!command_parse(argv, "NAME", "Imports an agent's subscription login.", entries))
+        return EXIT_USAGE;
+    if (g_strv_length(*argv) != 2) {
+        ui_say("expected one name\nfor example: postern connection add codex");
+        return EXIT_USAGE;
+    }
+    addition.name = (*argv)[1];
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) connection = import(&addition, &error);
+    if (!connection ||
+        (login_is_exposed(connection) && !exposure_accept(addition.accepts, &error)) ||
+        !store(&addition, connection, &error))
+        return complain(error);
+    ui_say("added %s, %s; to use it: postern run --connection %s ...", addition.name,
+           json_get_string(connection, "mode"), addition.name);
+    if (!login_is_exposed(connection))
+        ui_say("its refresh token works once, and is now Postern's: stop using %s\n"
+               "to run %s outside Postern as well, log in again there",
+               addition.from, json_get_string(connection, "agent"));
+    return 0;
+}
+
+static int list(char ***argv)
+{
+    gboolean as_json = FALSE;
+    const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print a JSON array", NULL}, {NULL}};
+    if (!command_parse(argv, "", "Lists the connections.", entries))
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *state = state_dir(&error);
+    g_autoptr(json_t) rows = state ? connection_list(&(Vault){state}, &error) : NULL;
+    if (!rows)
+        return complain(error);
+    for (size_t i = 0; !as_json && i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        ui_print(stdout, STYLE_PLAIN, "%-15s %-11s %s", json_get_string(row, "name"),
+                 json_get_string(row, "agent"), json_get_string(row, "mode"));
+        ui_end_line(stdout);
+    }
+    if (as_json)
+        ui_print_json(rows);
+    return 0;
+}
+
+static int forget(char ***argv)
+{
+    if (!command_parse(argv, "NAME", "Removes a connection. It does not log out at the provider.",
+                       (const GOptionEntry[]){{NULL}}))
+        return EXIT_USAGE;
+    if (g_strv_length(*argv) != 2) {
+        ui_say("expected one name; `postern connection ls` lists them");
+        return EXIT_USAGE;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autofree char *state = state_dir(&error);
+    AUTO_CLOSE int lock = state ? connection_lock(state, NULL, &error) : -1;
+    g_autoptr(Config) config = config_new();
+    return lock >= 0 && connection_remove(&(Vault){state, config}, (*argv)[1], &error)
+               ? 0
+               : complain(error);
+}
+
+int command_connection(char ***argv)
+{
+    static const CommandVerb verbs[] = {{"add", add}, {"ls", list}, {"rm", forget}, {NULL}};
+    return command_run_verb(argv, verbs, "add NAME | ls | rm NAME",
+                            "Keeps subscription logins, for `postern run --connection NAME`.");
+}

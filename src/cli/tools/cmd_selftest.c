@@ -1,0 +1,60 @@
+#include "cli/commands.h"
+#include "cli/setting_flags.h"
+#include "isolation/backend.h"
+#include "term/print.h"
+
+/* The flags for each run, a line each; none for namespaces. */
+static char *choose_walls(const SettingWords *settings, GError **error)
+{
+    g_autoptr(Config) config = setting_words_read(settings, error);
+    Isolation isolation;
+    if (!config || !isolation_settle(config, &isolation, error) ||
+        !backend_check(&isolation, error))
+        return NULL;
+    if (isolation.kind == ISOLATION_LOCAL) {
+        error_set(error, "isolation local has no walls to test; --control shows what that means");
+        return NULL;
+    }
+    GString *flags = g_string_new(NULL);
+    if (isolation.kind != ISOLATION_NAMESPACE)
+        g_string_printf(flags, "--isolation=%s%s", isolation_name(isolation.kind),
+                        isolation.emulate ? "\n--emulate" : "");
+    if (isolation.kind == ISOLATION_VM && isolation.kernel) {
+        g_autofree char *kernel = g_canonicalize_filename(isolation.kernel, NULL);
+        g_string_append_printf(flags, "\n--vm-kernel=%s", kernel);
+    }
+    return g_string_free(flags, FALSE);
+}
+
+int command_selftest(char ***argv)
+{
+    gboolean as_json = FALSE;
+    gboolean control = FALSE;
+    g_auto(SettingWords) settings = {0};
+    const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the result as JSON"},
+        {"control", 0, 0, G_OPTION_ARG_NONE, &control,
+         "Use no sandbox, and expect each probe to reach its canary"},
+        ISOLATION_FLAGS(&settings),
+        {NULL},
+    };
+    if (!command_parse(
+            argv, "[PROBE...]",
+            "Runs a hostile repository against canaries of its own, and says what held.\n"
+            "Exits with 1 if a probe failed, and with 2 if one could not be run.",
+            entries))
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *flags = choose_walls(&settings, &error);
+    g_autofree char *self = flags ? g_file_read_link("/proc/self/exe", &error) : NULL;
+    if (!self) {
+        ui_say("%s", error->message);
+        return EXIT_USAGE;
+    }
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, control ? "control" : self, as_json ? "json" : "table", flags,
+                            NULL);
+    g_strv_builder_addv(builder, (const char **)*argv + 1);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    return command_become("postern-selftest", words);
+}

@@ -1,0 +1,175 @@
+/* postern trust: grants what a repository asks for beyond the operator's ceiling. */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/run_flags.h"
+#include "policy/config/trust.h"
+#include "state/trusted_grants.h"
+#include "term/print.h"
+#include "workspace/repository.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+typedef struct {
+    RunFlags run;
+    char *repo;
+    gboolean yes;
+    gboolean list;
+    gboolean revoke;
+    gboolean json;
+} Options;
+
+static void options_clear(Options *options)
+{
+    run_flags_clear(&options->run);
+    g_free(options->repo);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static char *shown_name(const char *git_dir)
+{
+    return g_str_has_suffix(git_dir, "/.git") ? g_path_get_dirname(git_dir) : g_strdup(git_dir);
+}
+
+static bool list_all(const char *state, bool json, GError **error)
+{
+    g_autoptr(json_t) entries = trust_store_list(state, error);
+    if (!entries)
+        return false;
+    if (json)
+        ui_print_json(entries);
+    else if (json_array_size(entries) == 0)
+        ui_say("no repository is trusted");
+    for (size_t i = 0; !json && i < json_array_size(entries); i++) {
+        json_t *entry = json_array_get(entries, i), *amount;
+        g_autofree char *name = shown_name(json_get_string(entry, "repository"));
+        ui_print(stdout, STYLE_BOLD, "%s", name);
+        ui_end_line(stdout);
+        const char *grant;
+        json_object_foreach (json_object_get(entry, "grants"), grant, amount) {
+            ui_print(stdout, STYLE_PLAIN, "  %s", grant);
+            ui_end_line(stdout);
+        }
+    }
+    return true;
+}
+
+/* A repository that is gone is named by the path that --list shows. */
+static char *find_git_dir(const char *path)
+{
+    g_autoptr(Repository) repository = repository_open(path, NULL);
+    if (repository)
+        return g_strdup(repository->common_dir);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    return g_str_has_suffix(absolute, ".git") ? g_steal_pointer(&absolute)
+                                              : g_build_filename(absolute, ".git", NULL);
+}
+
+static bool withdraw(const char *state, const char *path, GError **error)
+{
+    g_autofree char *git_dir = find_git_dir(path);
+    g_autofree char *name = shown_name(git_dir);
+    GError *cause = NULL;
+    if (trust_store_revoke(state, git_dir, &cause)) {
+        ui_say("%s is no longer trusted", name);
+        return true;
+    }
+    bool absent = cause->code == ENOENT;
+    g_propagate_error(absent ? NULL : error, cause);
+    return absent && fail(error, "%s is not trusted; see `postern trust --list`", name);
+}
+
+static void print_requests(const char *heading, const GPtrArray *requests)
+{
+    for (guint i = 0; i < requests->len; i++) {
+        const Setting *request = requests->pdata[i];
+        g_autofree char *words = trust_describe(request);
+        if (i == 0) {
+            ui_print(stdout, STYLE_BOLD, "%s", heading);
+            ui_end_line(stdout);
+        }
+        ui_print(stdout, STYLE_PLAIN, "  %-44s", words);
+        ui_print(stdout, STYLE_DIM, "  %s", request->origin);
+        ui_end_line(stdout);
+    }
+}
+
+static bool is_confirmed(void)
+{
+    (void)fputs("A run can send whatever it can read to a host that it is allowed.\n"
+                "Grant this? [y/N] ",
+                stderr);
+    (void)fflush(stderr);
+    char line[16] = "";
+    Span answer = span_of(fgets(line, sizeof line, stdin) ? g_strstrip(line) : "");
+    return span_is_caseless(answer, "y") || span_is_caseless(answer, "yes");
+}
+
+static bool grant(const char *state, Options *options, const Observer *observer, GError **error)
+{
+    RunOptions *run = &options->run.options;
+    run->repos = g_strdupv((char *[]){options->repo, NULL});
+    g_autoptr(Policy) policy = run_rehearse(state, run, observer, error);
+    if (!policy)
+        return false;
+    g_autofree char *name = shown_name(policy->git_dir);
+    print_requests("Already granted", policy->trusted);
+    if (policy->waiting->len == 0) {
+        ui_say("nothing in %s waits for trust", name);
+        return true;
+    }
+    print_requests("The repository asks for", policy->waiting);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return fail(error, "nothing was granted, since the requests could not be shown");
+    if (!options->yes && isatty(STDIN_FILENO) && !is_confirmed())
+        return fail(error, "nothing was granted");
+    /* What was shown is what is saved, whatever the files say by now. */
+    g_autoptr(json_t) grants = trust_grants(policy);
+    if (!trust_store_save(state, policy->git_dir, policy->origin, grants, error))
+        return false;
+    ui_say("granted to %s\nto take it back: postern trust --revoke", name);
+    return true;
+}
+
+int command_trust(char ***argv)
+{
+    g_auto(Options) options = {0};
+    RunOptions *run = &options.run.options;
+    const GOptionArg one = G_OPTION_ARG_FILENAME, none = G_OPTION_ARG_NONE;
+    const GOptionEntry entries[] = {
+        {"repo", 0, 0, one, &options.repo, "The repository, if not the current one", "PATH"},
+        {"ref", 0, 0, one, &run->ref, "Read this commit, not the work tree", "REF"},
+        {"config", 0, 0, one, &run->config_path, "Read this, not your config.yaml", "FILE"},
+        {"yes", 'y', 0, none, &options.yes, "Do not ask, even on a terminal", NULL},
+        {"list", 0, 0, none, &options.list, "List what every repository has been granted", NULL},
+        {"json", 0, 0, none, &options.json, "Print that list as JSON", NULL},
+        {"revoke", 0, 0, none, &options.revoke, "Take back all that this one was granted", NULL},
+        {NULL},
+    };
+    if (!command_parse(argv, "",
+                       "Shows what the repository's .postern.yaml and lockfiles ask for, and "
+                       "grants it.",
+                       entries))
+        return EXIT_USAGE;
+    if ((*argv)[1] || (options.list && options.revoke) || (options.json && !options.list)) {
+        ui_say("usage: postern trust [--repo PATH] [--revoke], or postern trust --list [--json]");
+        return EXIT_USAGE;
+    }
+    run->command = *argv + 1;
+    if (!options.repo)
+        options.repo = g_strdup(".");
+    Progress progress;
+    progress_init(&progress, false);
+    g_autofree char *state = progress_open_state(&progress);
+    if (!state)
+        return 1;
+
+    g_autoptr(GError) error = NULL;
+    bool done = options.list     ? list_all(state, options.json, &error)
+                : options.revoke ? withdraw(state, options.repo, &error)
+                                 : grant(state, &options, &progress.observer, &error);
+    if (!done)
+        ui_say("%s", error->message);
+    return done ? 0 : 1;
+}

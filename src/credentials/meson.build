@@ -1,0 +1,7 @@
+credentials_sources = files(
+  'connection.c', 'read_token.c', 'renewal.c', 'run_secrets.c', 'stored_secrets.c',
+)
+credentials_needs = [state_dep, vault_client_dep]
+credentials_dep = declare_dependency(
+  link_with: static_library('credentials', credentials_sources, dependencies: credentials_needs),
+  dependencies: credentials_needs)

@@ -1,0 +1,82 @@
+/* A local run's logs and its patch. */
+#include "base/fd.h"
+#include "base/file.h"
+#include "dashboard/subcommand.h"
+#include "state/state.h"
+
+#include <fcntl.h>
+
+enum {
+    PIECE_BYTES = 64 * 1024
+};
+
+typedef struct {
+    int fd;
+    off_t at;
+    off_t end;
+} Flow;
+
+static StreamStep next_piece(void *data, GString *piece)
+{
+    Flow *flow = data;
+    g_string_set_size(piece, (size_t)MIN(flow->end - flow->at, PIECE_BYTES));
+    if (pread(flow->fd, piece->str, piece->len, flow->at) != (ssize_t)piece->len)
+        return STREAM_BROKEN;
+    flow->at += (off_t)piece->len;
+    return flow->at < flow->end ? STREAM_MORE : STREAM_END;
+}
+
+static void flow_free(void *data)
+{
+    close(((Flow *)data)->fd);
+    g_free(data);
+}
+
+/* As long as it is now. Takes `fd`. */
+static json_t *send_file(Call *call, const char *type, int fd)
+{
+    Flow *flow = g_new(Flow, 1);
+    *flow = (Flow){fd, 0, MAX(lseek(fd, 0, SEEK_END), 0)};
+    call->stream = (Stream){type, next_piece, flow_free, flow, (uint64_t)flow->end};
+    return json_object();
+}
+
+/* A run that never started has no logs. */
+static json_t *send_log(Call *call, const char *name, const char *type, GError **error)
+{
+    const char *id = json_get_string(local_find_run(call, error), "id");
+    if (!id)
+        return NULL;
+    g_autofree char *path = state_run_path(local_of(call)->state, id, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        return send_file(call, type, fd);
+    return errno == ENOENT ? call_send(call, type, span_of(""))
+                           : refuse(error, 409, "cannot open %s: %s", path, g_strerror(errno));
+}
+
+static json_t *get_log(Call *call, GError **error)
+{
+    return send_log(call, RUN_OUTPUT, "application/octet-stream", error);
+}
+
+static json_t *get_network(Call *call, GError **error)
+{
+    return send_log(call, RUN_DECISIONS, "application/jsonl", error);
+}
+
+static json_t *get_patch(Call *call, GError **error)
+{
+    const char *id = json_get_string(local_find_run(call, error), "id");
+    if (!id)
+        return NULL;
+    AUTO_CLOSE int fd = file_open_nameless(call->server->dir, error);
+    if (fd < 0)
+        return refuse_as(error, 503);
+    return errand_run(local_of(call), (const char *const[]){"diff", id, NULL}, -1, fd, error)
+               ? send_file(call, "application/octet-stream", take_fd(&fd))
+               : NULL;
+}
+
+const NamedHandler local_files[] = {
+    {"get_log", get_log}, {"get_network", get_network}, {"get_patch", get_patch}, {NULL}};

@@ -1,0 +1,44 @@
+#include "dashboard/sweeper.h"
+
+#include "dashboard/subcommand.h"
+#include "state/record.h"
+#include "state/state.h"
+
+#include <poll.h>
+
+enum {
+    LOOK_MS = 500,
+    RETRY_MS = 30 * 1000, /* after a sweep that did not help */
+};
+
+static bool finds_abandoned(const char *state)
+{
+    g_auto(GStrv) ids = state_list(state, "scratch");
+    for (char **id = ids; *id; id++) {
+        g_autoptr(json_t) record = record_load(state, *id, NULL);
+        g_autoptr(Scratch) scratch =
+            record_status_is(record, STATUS_RUNNING) ? scratch_adopt(state, *id, NULL) : NULL;
+        if (scratch)
+            return true;
+    }
+    return false;
+}
+
+static void *sweep(void *data)
+{
+    Local *local = data;
+    struct pollfd stop = {local->server.forge.stop_fd, POLLIN};
+    for (bool is_first = true; !stop.revents; is_first = false) {
+        bool is_due = is_first || finds_abandoned(local->state);
+        /* Each command begins by cleaning up, and this one does little else. */
+        if (is_due)
+            errand(local, NULL, "thread", "ls");
+        poll(&stop, 1, is_due && !is_first && finds_abandoned(local->state) ? RETRY_MS : LOOK_MS);
+    }
+    return NULL;
+}
+
+GThread *sweeper_start(Local *local)
+{
+    return g_thread_new("sweeper", sweep, local);
+}

@@ -1,0 +1,221 @@
+#include "edge/agent/agent_traffic.h"
+
+#include "base/channel.h"
+#include "edge/agent/gateway_request.h"
+#include "edge/protocol.h"
+#include "http/target.h"
+#include "policy/agents/login.h"
+
+enum {
+    /* A run can provoke a 401 at will, and every token stays to be scrubbed. */
+    RENEWALS_MAX = 64,
+    REJECTION_PAUSE_US = 60 * G_USEC_PER_SEC,
+    FAILURE_PAUSE_US = 5 * G_USEC_PER_SEC,
+};
+
+struct AgentTraffic {
+    Proxy *proxy;
+    Egress *metered;
+    Egress *unneeded;
+    Meter meter;
+    GatewayHeaders *headers;
+
+    const Credential *token; /* the login's newest, or NULL if there is no login */
+    gint64 expires;
+    bool rejected; /* the server has answered it with 401 */
+    bool renewing;
+    unsigned renewals;
+    gint64 heeds_rejection_us; /* from this time on */
+    gint64 may_renew_us;
+    Refusal failure; /* of the last renewal, if it has a message */
+    GQueue waiting;  /* of AgentCall */
+};
+
+bool agent_traffic_init(Proxy *proxy, json_t *settings, GError **error)
+{
+    json_t *metered, *unneeded;
+    json_int_t requests, tokens, expires = 0;
+    const char *credential = NULL;
+    if (!settings)
+        return true;
+    if (!json_take(settings, error, "{s:o, s:o, s:I, s:I, s?{s:s, s:I}}", "metered", &metered,
+                   "unneeded", &unneeded, "max_requests", &requests, "max_tokens", &tokens, "login",
+                   "credential", &credential, "expires", &expires))
+        return false;
+    AgentTraffic *agent = proxy->agent = g_new(AgentTraffic, 1);
+    *agent = (AgentTraffic){
+        .proxy = proxy, .meter.budget = {(uint64_t)requests, (uint64_t)tokens}, .expires = expires};
+    for (guint i = 0; i < proxy->credentials->len; i++) {
+        const Credential *each = proxy->credentials->pdata[i];
+        if (g_strcmp0(each->binding->name, credential) == 0)
+            agent->token = each;
+    }
+    return (agent->headers = gateway_headers_new(proxy->egress, proxy->secrets, error)) &&
+           (agent->metered = egress_from_json(metered, error)) &&
+           (agent->unneeded = egress_from_json(unneeded, error));
+}
+
+json_t *agent_traffic_usage(const AgentTraffic *agent)
+{
+    return agent ? meter_to_json(&agent->meter) : NULL;
+}
+
+bool agent_traffic_is_unneeded(const AgentTraffic *agent, const char *host, uint16_t port,
+                               Span method, Span path)
+{
+    Host name;
+    if (!agent || host_parse(span_of(host), &name) != HOST_NAME)
+        return false;
+    EgressMatch match = egress_match(agent->unneeded, &name, port ?: PORT_HTTPS, method, path);
+    return match.whole || match.on_route;
+}
+
+/* Whether a new token is on its way. */
+static bool renew(AgentTraffic *agent)
+{
+    if (agent->renewing || g_get_monotonic_time() < agent->may_renew_us)
+        return agent->renewing;
+    if (agent->renewals == RENEWALS_MAX)
+        return refuse(&agent->failure, REFUSAL_LOGIN,
+                      "the login has been refreshed %d times, which is the most for one run",
+                      RENEWALS_MAX);
+    GError *error = NULL;
+    if (!channel_send(EDGE_FD_CHANNEL, json_pack("{s:s}", "type", "renew"), -1, &error))
+        proxy_fail(agent->proxy, error);
+    return agent->renewing = true;
+}
+
+/* The earlier tokens stay behind the new one, so that they are still scrubbed. */
+static void adopt(AgentTraffic *agent, const char *value)
+{
+    GPtrArray *credentials = agent->proxy->credentials;
+    const Secret *old = agent->token->secret;
+    const Secret *new = secret_new(secret_name(old), span_of(value));
+    for (guint i = 0; i < credentials->len; i++) {
+        const Credential *each = credentials->pdata[i];
+        if (each->secret != old)
+            continue;
+        Credential *next = g_new(Credential, 1);
+        *next = (Credential){each->binding, new, scrub_new(span_of(value), span_of(""))};
+        g_ptr_array_insert(credentials, (gint)i++, next);
+        agent->token = next;
+    }
+}
+
+/* The request was decided before its token came. */
+static void reauthorise(const AgentCall *call)
+{
+    const Credential *token = call->agent->token;
+    g_autofree char *bearer = g_strconcat("Bearer ", token->binding->placeholder, NULL);
+    Secret *value = broker_substitute(token, span_of(bearer));
+    g_ptr_array_add(call->decision->real_values, value);
+    g_ptr_array_add(call->decision->scrubs, token->scrub);
+    http_head_remove(call->request, broker_is_credential_field);
+    http_head_add(call->request, span_of("Authorization"), secret_reveal(value));
+}
+
+/* The meter cannot read what is compressed. */
+static bool asks_for_compression(Span name)
+{
+    return span_is_caseless(name, "accept-encoding") ||
+           span_is_caseless(name, "sec-websocket-extensions");
+}
+
+static bool admit(AgentCall *call)
+{
+    AgentTraffic *agent = call->agent;
+    HttpHead *request = call->request;
+    const Endpoint *to = &call->decision->destination;
+    if (!egress_match(agent->metered, &to->host, to->port, request->method,
+                      target_path(request->target))
+             .on_route)
+        return true;
+    http_head_remove(request, asks_for_compression);
+    http_head_add(request, span_of("Accept-Encoding"), span_of("identity"));
+    call->metering.meter = &agent->meter;
+    call->metering.is_socket = span_is_caseless(request->upgrade, "websocket") &&
+                               span_is(request->method, "GET") && !request->has_body;
+    return metering_admit(&call->metering, &call->decision->refusal);
+}
+
+static void proceed(AgentCall *call)
+{
+    const AgentTraffic *agent = call->agent;
+    if (call->token && call->token != agent->token) {
+        reauthorise(call);
+        call->token = agent->token;
+    }
+    if (call->token && agent->failure.message &&
+        (agent->rejected || login_has_expired(agent->expires, 0)))
+        call->ready(call->owner, &agent->failure);
+    else
+        call->ready(call->owner, admit(call) ? NULL : &call->decision->refusal);
+}
+
+bool agent_traffic_take_token(AgentTraffic *agent, json_t *message, GError **error)
+{
+    const char *value = NULL;
+    const char *problem = "";
+    json_int_t expires = 0;
+    int is_final = false;
+    if (!agent || !agent->renewing)
+        return fail(error, "the supervisor sent a token unasked");
+    if (!json_take(message, error, "{s?s, s?I, s?s, s?b}", "value", &value, "expires", &expires,
+                   "problem", &problem, "final", &is_final))
+        return false;
+    agent->renewing = false;
+    if (value) {
+        adopt(agent, value);
+        agent->renewals++;
+        agent->expires = expires;
+        agent->rejected = false;
+        refusal_clear(&agent->failure);
+    } else {
+        refuse(&agent->failure, is_final ? REFUSAL_LOGIN : REFUSAL_UPSTREAM_FAILED, "%s", problem);
+        agent->may_renew_us = is_final ? G_MAXINT64 : g_get_monotonic_time() + FAILURE_PAUSE_US;
+    }
+    for (GList *link; (link = g_queue_pop_head_link(&agent->waiting));)
+        proceed(g_steal_pointer(&link->data));
+    return true;
+}
+
+void agent_call_start(AgentCall *call, AgentTraffic *agent, HttpHead *request, Decision *decision,
+                      AgentCallReady ready, void *owner)
+{
+    if (!agent) {
+        ready(owner, NULL);
+        return;
+    }
+    *call = (AgentCall){
+        .agent = agent, .request = request, .decision = decision, .ready = ready, .owner = owner};
+    gateway_request_prepare(agent->headers, request, decision);
+    if (agent->token && g_strcmp0(decision->credential, agent->token->binding->name) == 0)
+        call->token = agent->token;
+    if (call->token &&
+        (agent->rejected || login_has_expired(agent->expires, LOGIN_MARGIN_SECONDS)) &&
+        renew(agent)) {
+        call->waiting.data = call;
+        g_queue_push_tail_link(&agent->waiting, &call->waiting);
+    } else {
+        proceed(call);
+    }
+}
+
+void agent_call_answered(AgentCall *call, unsigned status)
+{
+    AgentTraffic *agent = call->agent;
+    metering_status(&call->metering, status);
+    if (status != 401 || !call->token || call->token != agent->token ||
+        g_get_monotonic_time() < agent->heeds_rejection_us)
+        return;
+    agent->heeds_rejection_us = g_get_monotonic_time() + REJECTION_PAUSE_US;
+    agent->rejected = true;
+    /* Now, so that the next run is helped even if this one gives up. */
+    renew(agent);
+}
+
+void agent_call_cancel(AgentCall *call)
+{
+    if (g_steal_pointer(&call->waiting.data))
+        g_queue_unlink(&call->agent->waiting, &call->waiting);
+}

@@ -1,0 +1,83 @@
+#include "edge/agent/meter.h"
+
+enum {
+    BYTES_PER_TOKEN = 4
+};
+
+static bool has_room(Meter *meter, Refusal *refusal)
+{
+    const Budget *budget = &meter->budget;
+    bool by_requests = budget->requests && meter->requests >= budget->requests;
+    if (!by_requests &&
+        !(budget->tokens && meter->tokens.input + meter->tokens.output >= budget->tokens))
+        return true;
+    meter->reached = by_requests ? "requests" : "tokens";
+    return refuse(refusal, REFUSAL_BUDGET,
+                  "the run has spent its budget (--max-%s %" G_GUINT64_FORMAT ")", meter->reached,
+                  by_requests ? budget->requests : budget->tokens);
+}
+
+bool metering_admit(Metering *metering, Refusal *refusal)
+{
+    if (!metering->meter)
+        return true;
+    if (!has_room(metering->meter, refusal))
+        return false;
+    metering->meter->requests++;
+    return true;
+}
+
+static void charge(Metering *metering)
+{
+    Tokens due = usage_scan_tokens(&metering->scan);
+    bool is_estimate = !metering->scan.is_final && !metering->is_free && metering->sent_bytes > 0;
+    if (is_estimate) {
+        due.input = due.input ?: metering->sent_bytes / BYTES_PER_TOKEN;
+        due.output = MAX(due.output, metering->scan.text_bytes / BYTES_PER_TOKEN);
+    }
+    Meter *meter = metering->meter;
+    meter->tokens.input = meter->tokens.input - metering->charged.input + due.input;
+    meter->tokens.cached = meter->tokens.cached - metering->charged.cached + due.cached;
+    meter->tokens.output = meter->tokens.output - metering->charged.output + due.output;
+    meter->estimated = meter->estimated - metering->is_estimate + is_estimate;
+    metering->charged = due;
+    metering->is_estimate = is_estimate;
+}
+
+void metering_sent(Metering *metering, size_t bytes)
+{
+    metering->sent_bytes += bytes;
+    if (metering->meter)
+        charge(metering);
+}
+
+void metering_status(Metering *metering, unsigned status)
+{
+    metering->is_free = status >= 400;
+    /* A WebSocket's opening was counted in case the server answered it as a plain request. */
+    if (metering->is_socket && (status == 101 || metering->is_free))
+        metering->meter->requests--;
+    if (metering->meter)
+        charge(metering);
+}
+
+void metering_received(Metering *metering, Span data)
+{
+    while (metering->meter && data.len > 0) {
+        bool whole = usage_scan_take(&metering->scan, &data);
+        charge(metering);
+        if (whole && metering->is_socket && metering->scan.is_final)
+            *metering = (Metering){.meter = metering->meter, .is_socket = true};
+    }
+}
+
+json_t *meter_to_json(const Meter *meter)
+{
+    const Budget *budget = &meter->budget;
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:s?}", "requests",
+                     (json_int_t)meter->requests, "estimated_requests",
+                     (json_int_t)meter->estimated, "input_tokens", (json_int_t)meter->tokens.input,
+                     "cached_tokens", (json_int_t)meter->tokens.cached, "output_tokens",
+                     (json_int_t)meter->tokens.output, "max_requests", (json_int_t)budget->requests,
+                     "max_tokens", (json_int_t)budget->tokens, "budget_reached", meter->reached);
+}

@@ -1,0 +1,82 @@
+#include "edge/intercept/approval_requests.h"
+
+#include "base/channel.h"
+#include "base/secret.h"
+#include "edge/journal.h"
+#include "edge/protocol.h"
+
+struct DeskLine {
+    Proxy *proxy;
+    GQueue waiting; /* of Question */
+    json_int_t serial;
+};
+
+static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+    DeskLine *line = data;
+    GError *error = NULL;
+    g_autoptr(json_t) message = channel_receive(EDGE_FD_DESK, NULL, &error);
+    if (!message) {
+        proxy_fail(line->proxy, error);
+        return;
+    }
+    for (GList *link = line->waiting.head; link; link = link->next) {
+        Question *question = link->data;
+        if (question->serial != json_get_integer(message, "serial"))
+            continue;
+        g_queue_unlink(&line->waiting, link);
+        link->data = NULL;
+        question->decided(question->owner, json_is_true(json_object_get(message, "approved"))
+                                               ? NULL
+                                               : json_get_string(message, "why") ?: "it was not approved");
+        return;
+    }
+}
+
+DeskLine *desk_line_new(Proxy *proxy)
+{
+    DeskLine *line = g_new(DeskLine, 1);
+    *line = (DeskLine){proxy};
+    event_add(event_new(proxy->base, EDGE_FD_DESK, EV_READ | EV_PERSIST, on_message, line), NULL);
+    return line;
+}
+
+/* A person must be able to see all that they approve, so `what` is never cut. */
+void desk_line_ask(DeskLine *line, Question *question, const char *kind, const char *what,
+                   Span input)
+{
+    if (line->waiting.length == EDGE_QUESTIONS_MAX || strlen(what) > EDGE_SHOWN_BYTES_MAX) {
+        question->decided(question->owner,
+                          "too many approvals wait already, or the URL is too long to show");
+        return;
+    }
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(sum, (const guchar *)what, (gssize)strlen(what) + 1);
+    g_checksum_update(sum, (const guchar *)input.data, (gssize)input.len);
+    /* Ahead of the cut, which could leave the start of a secret. An encoding may triple one. */
+    g_autoptr(GString) start = g_string_new_len(
+        input.data, (gssize)MIN(input.len, EDGE_SHOWN_BYTES_MAX + 3 * SECRET_BYTES_MAX));
+    journal_hide(line->proxy->journal, start);
+    g_autofree char *shown =
+        g_utf8_make_valid(start->str, (gssize)MIN(start->len, EDGE_SHOWN_BYTES_MAX));
+    question->serial = ++line->serial;
+    question->waiting.data = question;
+    g_queue_push_tail_link(&line->waiting, &question->waiting);
+    GError *error = NULL;
+    if (!channel_send(EDGE_FD_DESK,
+                      json_pack("{s:s, s:I, s:s, s:o, s:s, s:I, s:s}", "type", "ask", "serial",
+                                question->serial, "kind", kind, "what", json_text(what), "input",
+                                shown, "bytes", (json_int_t)input.len, "digest",
+                                g_checksum_get_string(sum)),
+                      -1, &error))
+        proxy_fail(line->proxy, error);
+}
+
+void desk_line_withdraw(DeskLine *line, Question *question)
+{
+    if (!g_steal_pointer(&question->waiting.data))
+        return;
+    g_queue_unlink(&line->waiting, &question->waiting);
+    channel_send(EDGE_FD_DESK,
+                 json_pack("{s:s, s:I}", "type", "withdraw", "serial", question->serial), -1, NULL);
+}

@@ -1,0 +1,24 @@
+/* The edge's line to the supervisor's desk, where approvals are asked for. edge/protocol.h has the
+ * messages. */
+#pragma once
+
+#include "edge/proxy.h"
+
+typedef struct DeskLine DeskLine;
+
+DeskLine *desk_line_new(Proxy *proxy);
+
+/* Starts zeroed, but for the two fields at the top. `why` is NULL if it was approved. */
+typedef struct {
+    void (*decided)(void *owner, const char *why);
+    void *owner;
+    json_int_t serial;
+    GList waiting;
+} Question;
+
+/* The approval is for `what` and `input` together. `decided` may be called before this returns. */
+void desk_line_ask(DeskLine *line, Question *question, const char *kind, const char *what,
+                   Span input);
+
+/* Nothing is called after this. */
+void desk_line_withdraw(DeskLine *line, Question *question);

@@ -1,0 +1,13 @@
+/* The run's limits as the guest's own kernel holds them. They give a run the same refusals as it
+ * would get with namespaces. The host relies on none of them: it has limits on the whole machine.
+ */
+#pragma once
+
+#include "isolation/machine_spec.h"
+
+/* A descriptor for the run's cgroup, which is not in the run's files; or -1. */
+int guest_limits_make(const Order *order, GError **error);
+
+bool guest_limits_join(int cgroup, GError **error);
+
+Breach guest_limits_breach(int cgroup);

@@ -1,0 +1,59 @@
+#include "base/file.h"
+#include "base/json.h"
+#include "base/spawn.h"
+#include "isolation/host/machine.h"
+
+#include <inttypes.h>
+
+#define BUNDLE "/tmp"
+
+/* runsc makes /proc, /dev and /sys unasked. */
+static json_t *describe_mounts(const MountPlan *plan)
+{
+    json_t *mounts = json_array();
+    for (guint i = 0; i < plan->len; i++) {
+        const Mount *mount = plan->pdata[i];
+        g_autofree char *size = g_strdup_printf("size=%" PRIu64, mount->size_bytes);
+        if (mount->kind == MOUNT_TMPFS)
+            json_array_append_new(mounts, json_pack("{s:s, s:s, s:s, s:[s, s]}", "destination",
+                                                    mount->target, "type", "tmpfs", "source",
+                                                    "tmpfs", "options", "mode=755", size));
+    }
+    return mounts;
+}
+
+/* See the OCI runtime specification. */
+static json_t *describe_container(const Order *order)
+{
+    g_autoptr(json_t) needed =
+        json_pack("[s, s, s, s, s, s, s]", "CAP_DAC_OVERRIDE", "CAP_SYS_ADMIN", "CAP_NET_ADMIN",
+                  "CAP_NET_BIND_SERVICE", "CAP_SETUID", "CAP_SETGID", "CAP_KILL");
+    json_t *process =
+        json_pack("{s:[s, s], s:s, s:{s:i, s:i}, s:{s:O, s:O, s:O}}", "args", ORDER_GUEST,
+                  "--gvisor", "cwd", "/", "user", "uid", 0, "gid", 0, "capabilities", "bounding",
+                  needed, "effective", needed, "permitted", needed);
+    return json_pack("{s:s, s:s, s:{s:s}, s:o, s:o}", "ociVersion", "1.0.0", "hostname", "postern",
+                     "root", "path", ORDER_SHARE, "process", process, "mounts",
+                     describe_mounts(order->mounts));
+}
+
+bool machine_start_gvisor(const Machine *machine, GError **error)
+{
+    g_autoptr(json_t) container = describe_container(machine->order);
+    g_autofree char *text = json_print(container, false);
+    /* Access is shared, so that a thread's changes can be read while it lives. */
+    const char *argv[] = {machine->order->programs[0],
+                          ("--root=" BUNDLE "/state"),
+                          "--rootless",
+                          "--network=none",
+                          "--ignore-cgroups",
+                          "--file-access=shared",
+                          "--overlay2=none",
+                          "run",
+                          ("--bundle=" BUNDLE),
+                          "postern",
+                          NULL};
+    const int fds[] = {machine->stream, machine->console, machine->console};
+    return file_replace(BUNDLE "/config.json", span_of(text), false, error) &&
+           spawn_start(&(Spawn){argv, .fds = fds, .fd_count = 3}, error) > 0;
+}

@@ -1,0 +1,208 @@
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/spawn.h"
+#include "isolation/host/machine.h"
+#include "sandbox/confine/filter.h"
+#include "sandbox/start_init.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* With overcommit, it is the run's limit that a large allocation meets, as on the host. */
+#define KERNEL_OPTIONS                                                                           \
+    "console=ttyS0 quiet loglevel=3 panic=-1 reboot=t pci=off no_timer_check cryptomgr.notests " \
+    "sysctl.vm.overcommit_memory=1"
+
+/* A guest that is a hypervisor itself would reach much more of KVM. */
+#define NO_NESTING ",vmx=off,svm=off"
+
+extern const struct sock_fprog syscalls_file_server;
+
+enum {
+    MEASURING_US = 20 * 1000,
+    HELP_BYTES_MAX = 1 << 20,
+};
+
+enum {
+    QEMU,
+    VIRTIOFSD,
+    MKE2FS,
+};
+
+static bool make_disk(const Machine *machine, const char *path, GError **error)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0 || ftruncate(fd, (off_t)MAX(machine->order->limits.disk_bytes, 64U << 20)) < 0)
+        return fail_errno(error, "cannot make root's disk");
+    const char *argv[] = {machine->order->programs[MKE2FS],
+                          "-q",
+                          "-text4",
+                          "-m0",
+                          "-O^has_journal,^resize_inode,extent,uninit_bg,flex_bg",
+                          "-Elazy_itable_init",
+                          path,
+                          NULL};
+    const int fds[] = {-1, machine->console, machine->console};
+    pid_t pid = spawn_start(&(Spawn){argv, .fds = fds, .fd_count = 3}, error);
+    return pid > 0 && (spawn_wait(pid) == 0 || fail(error, "cannot format root's disk"));
+}
+
+/* QEMU's own virtiofsd and the one in Rust have different options, and the latter's defaults have
+ * changed; so it is asked what it knows.
+ *
+ * Each mount is a device of its own in the guest, or files on two could have one number. Root's
+ * overlay cannot lie on such a tree, and numbers its directories itself. */
+static char **file_server_words(const Machine *machine, GError **error)
+{
+    const Order *order = machine->order;
+    const char *program = order->programs[VIRTIOFSD];
+    AUTO_CLOSE int page = fd_from_bytes(span_of(""), error);
+    const Spawn asking = {(const char *[]){program, "--help", NULL},
+                          .fds = (const int[]){-1, page, machine->console}, .fd_count = 3};
+    pid_t pid = page < 0 ? -1 : spawn_start(&asking, error);
+    if (pid < 0)
+        return NULL;
+    spawn_wait(pid);
+    lseek(page, 0, SEEK_SET);
+    g_autoptr(GString) help = fd_read_all(page, HELP_BYTES_MAX, error);
+    if (!help)
+        return NULL;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, program, "--fd=3", NULL);
+    if (strstr(help->str, "--shared-dir"))
+        g_strv_builder_add_many(words, "--shared-dir=" ORDER_SHARE, "--cache=always",
+                                "--log-level=error", "--inode-file-handles=never", NULL);
+    else
+        g_strv_builder_add_many(words, "-osource=" ORDER_SHARE, "-ocache=always", "-olog_level=err",
+                                NULL);
+    if (!order->root)
+        g_strv_builder_add(words, strstr(help->str, "--announce-submounts")
+                                      ? "--announce-submounts"
+                                      : "-oannounce_submounts");
+    else if (strstr(help->str, "--no-announce-submounts"))
+        g_strv_builder_add(words, "--no-announce-submounts");
+    return g_strv_builder_end(words);
+}
+
+/* It wants capabilities, to confine itself to the share, and gets them in a user namespace. There
+ * the run's files belong to whoever the run is in the guest. */
+static bool become_file_server(const Machine *machine, int listener, GError **error)
+{
+    g_auto(GStrv) argv = file_server_words(machine, error);
+    int keep = machine->console;
+    if (!argv || !identity_nest(machine->order->root ? 0 : SANDBOX_ID, error) ||
+        !identity_keep_capabilities(error) || !filter_load(&syscalls_file_server, error))
+        return false;
+    if (spawn_arrange((const int[]){-1, machine->console, machine->console, listener}, 4, &keep))
+        execve(argv[0], argv, (char *[]){NULL});
+    return fail_errno(error, "cannot start %s", argv[0]);
+}
+
+/* A connection to it, or -1. */
+static int start_file_server(const Machine *machine, GError **error)
+{
+    struct sockaddr_un address = {AF_UNIX, "\0share"};
+    const struct sockaddr *place = (const struct sockaddr *)&address;
+    AUTO_CLOSE int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    AUTO_CLOSE int client = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    pid_t pid = bind(listener, place, sizeof address) == 0 && listen(listener, 1) == 0 &&
+                        connect(client, place, sizeof address) == 0
+                    ? fork()
+                    : -1;
+    if (pid == 0) {
+        GError *cause = NULL;
+        become_file_server(machine, listener, &cause);
+        dprintf(machine->console, "%s\n", cause->message);
+        _exit(1);
+    }
+    if (pid < 0)
+        error_set_errno(error, "cannot start the file server");
+    return pid < 0 ? -1 : take_fd(&client);
+}
+
+/* An emulated machine has the host's time stamp counter. Linux would measure that against a timer
+ * that is emulated too, fail if the host is busy, and hang. */
+static char *kernel_options(const Order *order)
+{
+#ifdef __x86_64__
+    for (int tries = 1; order->emulate; tries++) {
+        gint64 times_us[4] = {g_get_monotonic_time()};
+        uint64_t first = __builtin_ia32_rdtsc();
+        times_us[1] = g_get_monotonic_time();
+        g_usleep(MEASURING_US);
+        times_us[2] = g_get_monotonic_time();
+        uint64_t ticks = __builtin_ia32_rdtsc() - first;
+        times_us[3] = g_get_monotonic_time();
+        if (times_us[1] - times_us[0] + times_us[3] - times_us[2] <= tries)
+            return g_strdup_printf(KERNEL_OPTIONS " tsc=reliable tsc_early_khz=%" PRIu64,
+                                   ticks * 1000 / (uint64_t)(times_us[2] - times_us[1]));
+    }
+#endif
+    return g_strdup(KERNEL_OPTIONS);
+}
+
+static char **qemu_words(const Order *order, const char *disk)
+{
+    uint64_t megabytes = (order->limits.memory_bytes + MACHINE_KERNEL_BYTES) >> 20;
+    uint64_t cpus = CLAMP((order->limits.millicpus + 999) / 1000, 1,
+                          order->emulate ? 1 : g_get_num_processors());
+    g_autofree char *size = g_strdup_printf("%" PRIu64 "M", megabytes);
+    g_autofree char *memory = g_strconcat("memory-backend-memfd,id=ram,share=on,size=", size, NULL);
+    g_autofree char *count = g_strdup_printf("%" PRIu64, cpus);
+    g_autofree char *drive =
+        g_strconcat("id=disk,if=none,format=raw,cache=unsafe,file=", disk, NULL);
+    g_autofree char *append = kernel_options(order);
+    const char *const options[][2] = {
+        {"-machine", "microvm,acpi=on,memory-backend=ram"},
+        {"-accel", order->emulate ? "tcg,tb-size=128" : "kvm"},
+        {"-cpu", order->emulate ? "max,la57=off" NO_NESTING : "host" NO_NESTING},
+        {"-smp", count},
+        {"-m", size},
+        {"-object", memory},
+        {"-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"},
+        {"-display", "none"},
+        {"-nic", "none"},
+        {"-serial", "stdio"},
+        {"-global", "virtio-mmio.force-legacy=false"},
+        {"-kernel", ORDER_KERNEL},
+        {"-initrd", "/proc/self/fd/5"},
+        {"-append", append},
+        {"-chardev", "socket,id=link,fd=3"},
+        {"-device", "virtio-serial-device,max_ports=2"},
+        {"-device", "virtserialport,chardev=link,nr=1"},
+        {"-chardev", "socket,id=share,fd=4"},
+        {"-device", "vhost-user-fs-device,chardev=share,tag=" ORDER_SHARE_TAG},
+    };
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, order->programs[QEMU], "-nodefaults", "-no-user-config",
+                            "-no-reboot", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        g_strv_builder_add_many(words, options[i][0], options[i][1], NULL);
+    if (order->root)
+        g_strv_builder_add_many(words, "-drive", drive, "-device", "virtio-blk-device,drive=disk",
+                                NULL);
+    return g_strv_builder_end(words);
+}
+
+bool machine_start_vm(const Machine *machine, GError **error)
+{
+    const Order *order = machine->order;
+    const char *modules[] = {
+        "virtio_mmio", "virtio_console", "virtiofs", order->root ? "virtio_blk" : NULL,
+        "overlay",     "ext4",           NULL};
+    g_autofree char *disk = g_strconcat(ORDER_SHARE, order->disk, NULL);
+    AUTO_CLOSE int initramfs = machine_make_initramfs(modules, error);
+    if (initramfs < 0 || (order->root && !make_disk(machine, disk, error)))
+        return false;
+    AUTO_CLOSE int share = start_file_server(machine, error);
+    g_auto(GStrv) argv = qemu_words(order, disk);
+    const int fds[] = {-1, machine->console, machine->console, machine->stream, share, initramfs};
+    /* Only the file server had to make namespaces. */
+    return share >= 0 && threshold_load_filters(FILTER_STRICT, false, error) &&
+           spawn_start(
+               &(Spawn){(const char *const *)argv, .fds = fds, .fd_count = G_N_ELEMENTS(fds)},
+               error) > 0;
+}

@@ -1,0 +1,321 @@
+#include "policy/agents/agent_grant.h"
+
+#include "policy/agents/gateway.h"
+#include "policy/agents/login.h"
+#include "policy/agents/template.h"
+#include "policy/policy.h"
+
+enum {
+    KEY_TAIL_BYTES = 20
+};
+
+static char **strings(const json_t *object, const char *key)
+{
+    return json_to_strv(json_object_get(object, key));
+}
+
+/* `part` is a preset, a provider or a login. `key` may be NULL. */
+static void set_variables(Policy *policy, const json_t *part, const char *key)
+{
+    g_autoptr(json_t) values = json_pack("{s:o}", "key", json_text(key ?: ""));
+    const char *name;
+    json_t *template;
+    json_object_foreach (json_object_get(part, "env"), name, template) {
+        g_autofree char *value = template_fill(template, TEMPLATE_VARIABLE, values);
+        policy->env = g_environ_setenv(policy->env, name, value, FALSE);
+    }
+}
+
+static void furnish(Policy *policy, const json_t *part, const char *key)
+{
+    AgentGrant *agent = policy->agent;
+    set_variables(policy, part, key);
+    preset_merge(agent->files, json_object_get(part, "files"));
+    if (key && !json_object_get(agent->values, "key")) {
+        json_object_set_new(agent->values, "key", json_text(key));
+        json_object_set_new(agent->values, "key_tail",
+                            json_text(key + strlen(key) - MIN(strlen(key), KEY_TAIL_BYTES)));
+    }
+}
+
+static bool add_routes(Egress *egress, const json_t *provider, const char *key, const char *origin,
+                       GError **error)
+{
+    g_auto(GStrv) routes = strings(provider, key);
+    return !*routes || egress_allow(egress, json_get_string(provider, "host"),
+                                    (const char *const *)routes, origin, error);
+}
+
+static bool open_provider(Policy *policy, const json_t *provider, const char *key, GError **error)
+{
+    AgentGrant *agent = policy->agent;
+    g_autofree char *origin = g_strconcat("agent ", agent->name, NULL);
+    g_autoptr(json_t) all = json_array();
+    json_array_extend(all, json_object_get(provider, "model_routes"));
+    json_array_extend(all, json_object_get(provider, "routes"));
+    g_auto(GStrv) routes = json_to_strv(all);
+    furnish(policy, provider, key);
+    agent->is_metered |= json_array_size(json_object_get(provider, "model_routes")) > 0;
+    return egress_allow(policy->egress, json_get_string(provider, "host"),
+                        (const char *const *)routes, origin, error) &&
+           add_routes(agent->metered, provider, "model_routes", origin, error) &&
+           add_routes(agent->unneeded, provider, "unneeded_routes", origin, error);
+}
+
+static bool is_bound(const Egress *egress, const char *name, const char *host)
+{
+    HostPattern wanted;
+    const EgressBinding *binding;
+    bool valid = host_pattern_parse(host, &wanted, NULL);
+    for (unsigned i = 0; valid && (binding = egress_binding(egress, i)); i++)
+        if (g_str_equal(binding->name, name) && binding->target.port == wanted.port &&
+            host_pattern_covers(&binding->target, &wanted.host))
+            return true;
+    return false;
+}
+
+/* One provider of the preset, on its way into the policy. */
+typedef struct {
+    Policy *policy;
+    const AgentSettings *settings;
+    const char *name;
+    const Gateway *gateway; /* or NULL */
+    const json_t *provider; /* at the gateway, if there is one */
+} Candidate;
+
+/* Gives the run a key that the operator has said nothing about, unless it is to be left out. */
+static bool take_key(const Candidate *candidate, const char *name, GError **error)
+{
+    Policy *policy = candidate->policy;
+    char **keys = candidate->settings->keys;
+    GatewayKey verdict = candidate->gateway
+                             ? gateway_judge_key(policy, candidate->settings, candidate->gateway,
+                                                 candidate->provider, name, error)
+                             : GATEWAY_KEY_BROKERED;
+    if (verdict == GATEWAY_KEY_BROKERED)
+        return policy_broker(policy, keys, name, json_get_string(candidate->provider, "host"),
+                             error);
+    if (verdict == GATEWAY_KEY_PASSED) {
+        policy->env = g_environ_setenv(policy->env, name, g_environ_getenv(keys, name), TRUE);
+        g_ptr_array_add(
+            policy->warnings,
+            g_strdup_printf("$%s is too short to be brokered, so it is in the sandbox", name));
+    }
+    return verdict != GATEWAY_KEY_REFUSED;
+}
+
+/* With no key of ours bound to it, a host would take anybody's, so it is left closed.
+ * `settled` is the environment as the operator left it. */
+static bool grant_provider(const Candidate *candidate, char **settled, GError **error)
+{
+    Policy *policy = candidate->policy;
+    const json_t *provider = candidate->provider;
+    const char *host = json_get_string(provider, "host");
+    g_auto(GStrv) names = strings(provider, "credentials");
+    g_autofree char *key = NULL;
+    for (char **name = names; *name; name++) {
+        if (!g_environ_getenv(settled, *name)) {
+            if (!*(g_environ_getenv(candidate->settings->keys, *name) ?: ""))
+                continue;
+            if (!take_key(candidate, *name, error))
+                return false;
+        } else if (!secret_list_find(policy->brokered, *name)) {
+            g_ptr_array_add(policy->warnings,
+                            g_strdup_printf("--env puts the real $%s in the sandbox; leave the "
+                                            "flag out and it is brokered",
+                                            *name));
+        } else if (!is_bound(policy->egress, *name, host)) {
+            /* The operator sends it to a gateway. */
+            furnish(policy, provider, g_environ_getenv(settled, *name));
+            continue;
+        }
+        key = key ?: g_strdup(g_environ_getenv(policy->env, *name));
+    }
+    if (*names && !key)
+        return true;
+    const char *objection = json_get_string(candidate->settings->objections, candidate->name);
+    if (objection)
+        return fail(error, "%s", objection);
+    return open_provider(policy, provider, key, error) &&
+           (!candidate->gateway ||
+            gateway_open(policy, candidate->settings, candidate->gateway, provider, error));
+}
+
+static bool grant_providers(Policy *policy, const AgentSettings *settings, GError **error)
+{
+    AgentGrant *agent = policy->agent;
+    g_auto(GStrv) settled = g_strdupv(policy->env);
+    g_autoptr(GString) wanted = g_string_new(NULL);
+    const char *name;
+    json_t *provider;
+    json_object_foreach (json_object_get(agent->spec, "providers"), name, provider) {
+        const Gateway *gateway = g_hash_table_lookup(settings->gateways, name);
+        g_autoptr(json_t) moved = gateway ? gateway_move_provider(provider, gateway) : NULL;
+        if (!gateway && !json_object_get(provider, "host"))
+            continue;
+        if (!grant_provider(&(Candidate){policy, settings, name, gateway, moved ?: provider},
+                            settled, error))
+            return false;
+        g_auto(GStrv) names = strings(provider, "credentials");
+        if (*names)
+            g_string_append_printf(wanted, "%s$%s", wanted->len ? " or " : "", *names);
+    }
+    if (wanted->len > 0 && !json_object_get(agent->values, "key") && !agent->is_metered)
+        g_ptr_array_add(policy->warnings,
+                        g_strdup_printf("%s is not set, so %s has no key%s%s", wanted->str,
+                                        agent->name, settings->key_advice ? "; " : "",
+                                        settings->key_advice ?: ""));
+    return true;
+}
+
+static bool adopt_preset(Policy *policy, const Preset *preset, GError **error)
+{
+    AgentGrant *agent = policy->agent = g_new(AgentGrant, 1);
+    *agent = (AgentGrant){.name = g_strdup(preset->name),
+                          .commands = strings(preset->spec, "commands"),
+                          .excludes = strings(preset->spec, "exclude"),
+                          .spec = json_incref(preset->spec),
+                          .files = json_object(),
+                          .values = json_object(),
+                          .metered = egress_new(),
+                          .unneeded = egress_new()};
+    /* First, so that the files of a provider or a login are laid over these. */
+    preset_merge(agent->files, json_object_get(agent->spec, "files"));
+    g_auto(GStrv) unneeded = strings(agent->spec, "unneeded_hosts");
+    for (char **host = unneeded; *host; host++)
+        if (!egress_allow(agent->unneeded, *host, NULL, agent->name, error))
+            return false;
+    return true;
+}
+
+/* Once the key is known. */
+static void finish(Policy *policy)
+{
+    const AgentGrant *agent = policy->agent;
+    if (agent)
+        set_variables(policy, agent->spec, json_get_string(agent->values, "key"));
+    /* A run with no key at all, such as one of the tests, need not hear of it. */
+    if ((config_get(policy->config, KEY_MAX_REQUESTS) ||
+         config_get(policy->config, KEY_MAX_TOKENS)) &&
+        policy->secrets->len > 0 && !(agent && agent->is_metered))
+        g_ptr_array_add(policy->warnings,
+                        g_strdup("the budget limits nothing: it counts an agent's model routes, "
+                                 "and this run has none; see --agent"));
+}
+
+static bool grant_keys(Policy *policy, const AgentSettings *settings, GError **error)
+{
+    if (policy->agent && !settings->is_set_up_by_hand && !grant_providers(policy, settings, error))
+        return false;
+    finish(policy);
+    return true;
+}
+
+static bool is_flagged(const Policy *policy, ConfigKey key)
+{
+    const Setting *setting = config_get(policy->config, key);
+    return setting && setting->source == FROM_FLAG;
+}
+
+const char *agent_grant_wanted_connection(const Policy *policy)
+{
+    return policy->agent || is_flagged(policy, KEY_CONNECTION)
+               ? config_text(policy->config, KEY_CONNECTION)
+               : NULL;
+}
+
+bool agent_grant(Policy *policy, const AgentSettings *settings, GError **error)
+{
+    return (!settings->preset || adopt_preset(policy, settings->preset, error)) &&
+           (agent_grant_wanted_connection(policy) || grant_keys(policy, settings, error));
+}
+
+bool agent_grant_connection(Policy *policy, json_t *connection, const AgentSettings *settings,
+                            GError **error)
+{
+    /* One from the operator's file is a default for its own agent, and nothing to the others. */
+    if (!is_flagged(policy, KEY_CONNECTION) &&
+        !g_str_equal(policy->agent->name, json_get_string(connection, "agent")))
+        return grant_keys(policy, settings, error);
+    if (settings->login_obstacle)
+        return fail(error,
+                    "%s names a gateway, but the connection %s works only with its own provider; "
+                    "run with the gateway's key and no connection, or take the setting away",
+                    settings->login_obstacle, json_get_string(connection, "name"));
+    if (!policy->agent) {
+        g_autoptr(Preset) preset =
+            preset_named(policy->config, json_get_string(connection, "agent"), error);
+        if (!preset || !adopt_preset(policy, preset, error))
+            return false;
+    }
+    policy->agent->connection = json_incref(connection);
+    g_autofree char *key = NULL;
+    if (!login_grant(policy, &key, error))
+        return false;
+    const json_t *login = json_object_get(policy->agent->spec, "login");
+    const char *name;
+    json_t *provider;
+    json_object_foreach (json_object_get(login, "providers"), name, provider)
+        if (!open_provider(policy, provider, key, error))
+            return false;
+    furnish(policy, login, key);
+    finish(policy);
+    return true;
+}
+
+void agent_grant_free(AgentGrant *agent)
+{
+    if (!agent)
+        return;
+    g_free(agent->name);
+    g_strfreev(agent->commands);
+    g_strfreev(agent->excludes);
+    g_strfreev(agent->gateway_env);
+    json_decref(agent->spec);
+    json_decref(agent->files);
+    json_decref(agent->values);
+    egress_free(agent->metered);
+    egress_free(agent->unneeded);
+    json_decref(agent->connection);
+    json_decref(agent->login);
+    g_free(agent);
+}
+
+void agent_grant_describe(const AgentGrant *agent, json_t *record)
+{
+    const json_t *connection = agent ? agent->connection : NULL;
+    json_object_set_new(record, "agent", agent ? json_text(agent->name) : json_null());
+    if (connection)
+        json_object_set_new(record, "connection",
+                            json_pack("{s:s, s:s}", "name", json_get_string(connection, "name"),
+                                      "mode", json_get_string(connection, "mode")));
+}
+
+json_t *agent_grant_files(const AgentGrant *agent, const char *home, const char *workspace)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_now_utc();
+    g_autofree char *now = g_date_time_format_iso8601(time);
+    g_autoptr(json_t) values = json_pack("{s:o, s:o, s:s}", "home", json_text(home), "workspace",
+                                         json_text(workspace), "now", now);
+    json_object_update(values, agent->values);
+    json_t *files = json_object();
+    const char *path;
+    json_t *template;
+    json_object_foreach (agent->files, path, template) {
+        g_autofree char *text = template_fill(template, TEMPLATE_FILE, values);
+        json_object_set_new(files, path, json_text(text));
+    }
+    return files;
+}
+
+json_t *agent_grant_for_edge(const Policy *policy)
+{
+    const AgentGrant *agent = policy->agent;
+    if (!agent)
+        return NULL;
+    return json_pack("{s:o, s:o, s:I, s:I, s:O*}", "metered", egress_to_json(agent->metered),
+                     "unneeded", egress_to_json(agent->unneeded), "max_requests",
+                     (json_int_t)config_number(policy->config, KEY_MAX_REQUESTS), "max_tokens",
+                     (json_int_t)config_number(policy->config, KEY_MAX_TOKENS), "login",
+                     agent->login);
+}

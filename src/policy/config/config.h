@@ -1,0 +1,206 @@
+/* Settings, from flags and files, each with where it came from. Pure.
+ *
+ * To add one: a ConfigKey here, its row in config_keys.c, its flag in cli/run_flags.c, and a line
+ * in docs/configuration.md. `postern policy` and `postern trust` go by the row. */
+#pragma once
+
+#include "policy/config/warrant.h"
+
+#include <stdint.h>
+
+#define CONFIG_REPOSITORY_FILE ".postern.yaml"
+#define CONFIG_SEVERITIES "info", "low", "medium", "high", "critical"
+
+typedef enum {
+    KEY_ALLOW,
+    KEY_CEILING,
+    KEY_REGISTRIES,
+    KEY_FORGE,
+    KEY_GITHUB_HOST,
+    KEY_GITHUB_APP_ID,
+    KEY_GITHUB_KEY_FILE,
+    KEY_GITHUB_WRITES,
+    KEY_GITHUB_LINKS,
+    KEY_PROJECTS,
+    KEY_HOST_PORTS,
+    KEY_PUBLISH,
+    KEY_CONNECT_TO,
+    KEY_UPSTREAM_CAS,
+    KEY_CREDENTIALS,
+    KEY_ENV,
+    KEY_MOUNTS,
+    KEY_AGENT,
+    KEY_AGENTS,
+    KEY_CONNECTION,
+    KEY_TIER,
+    KEY_MAX_REQUESTS,
+    KEY_MAX_TOKENS,
+    KEY_TIMEOUT,
+    KEY_MEMORY,
+    KEY_PIDS,
+    KEY_CPUS,
+    KEY_DISK,
+    KEY_LIMITS_REQUIRED,
+    KEY_ISOLATION,
+    KEY_ISOLATION_MINIMUM,
+    KEY_ISOLATION_TIERS,
+    KEY_ISOLATION_PROFILES,
+    KEY_ISOLATION_PROJECTS,
+    KEY_VM_EMULATE,
+    KEY_VM_ROOT,
+    KEY_VM_KERNEL,
+    KEY_ROOTFS,
+    KEY_ROOTFS_CEILING,
+    KEY_GATE_PROTECT,
+    KEY_GATE_UNPROTECT,
+    KEY_GATE_FILES,
+    KEY_GATE_LINES,
+    KEY_GATE_FILE_SIZE,
+    KEY_GATE_TIMEOUT,
+    KEY_REVIEW_ENABLED,
+    KEY_REVIEW_AGENT,
+    KEY_REVIEW_MODEL,
+    KEY_REVIEW_DRAFTS,
+    KEY_REVIEW_SEVERITY,
+    KEY_REVIEW_IGNORE,
+    KEY_REVIEW_INSTRUCTIONS,
+    KEY_REVIEW_FILES,
+    KEY_REVIEW_LINES,
+    KEY_REVIEW_COMMENTS,
+    KEY_REVIEW_FINDINGS,
+    KEY_PROFILE,
+    KEY_TOOL_POLICY,
+    KEY_CHANNEL,
+    KEY_SECRETS_KEY_DIR,
+    KEY_SECRETS_KMS_KEY,
+    KEY_ASK_HOSTS,
+    KEY_ASK_FORGE,
+    KEY_ASK_COMMANDS,
+    KEY_ASK_PATHS,
+    KEY_ASK_TIMEOUT,
+    KEY_SETUP_RUN,
+    KEY_SETUP_INPUTS,
+    KEY_CACHE_SIZE,
+    KEY_THREAD_IDLE,
+    KEY_COUNT,
+} ConfigKey;
+
+/* The numbers of the two modes, from tight to wide. */
+enum {
+    CONFIG_REGISTRIES_NONE = 1,
+    CONFIG_REGISTRIES_LOCKED,
+    CONFIG_REGISTRIES_OPEN,
+};
+enum {
+    CONFIG_FORGE_NONE = 1,
+    CONFIG_FORGE_FETCH,
+    CONFIG_FORGE_READ,
+};
+
+enum {
+    CONFIG_REVIEW_FINDINGS_MAX = 200,
+    CONFIG_REVIEW_FILES_MAX = 3000, /* GitHub shows no more of a pull request */
+};
+
+/* In rising order of precedence. A repository's setting has its place only once it is admitted. */
+typedef enum {
+    FROM_DEFAULT,
+    FROM_OPERATOR,
+    FROM_REPOSITORY,
+    FROM_FLAG,
+} ConfigSource;
+
+/* One value, or one member of a list. */
+typedef struct {
+    ConfigKey key;
+    ConfigSource source;
+    char *origin; /* "--allow", "FILE:LINE" or "default" */
+    char *text;   /* in canonical form */
+    /* What an amount, a switch or a mode means. Less is tighter, but zero is no bound at all. */
+    uint64_t number;
+    json_t *details; /* the other keys of a host given as a map, or a SHAPE_NAMED value; or NULL */
+} Setting;
+
+typedef enum {
+    SHAPE_ONE,
+    SHAPE_LIST,  /* all sources add up */
+    SHAPE_PAIRS, /* a list of NAME=VALUE, which a file may write as a map */
+    SHAPE_HOSTS, /* a list whose members may be maps with a "host" */
+    SHAPE_NAMED, /* a map of anything: the text is a name, and the details are its value */
+} ConfigShape;
+
+/* What a repository may do with a key. */
+typedef enum {
+    REPOSITORY_NEVER,
+    REPOSITORY_TIGHTENS, /* any value tightens, or only says what is done behind the walls */
+    REPOSITORY_LOWERS,   /* a tighter number holds at once; a wider one waits for trust */
+    REPOSITORY_ASKS,     /* a value widens, unless it is a switch that is off */
+} RepositoryRight;
+
+typedef struct {
+    const char *name; /* with a dot for each level, as in "limits.memory" */
+    const char *flag; /* or NULL */
+    ConfigShape shape;
+    RepositoryRight right;
+    /* Checks the text, and may rewrite it and set the number. NULL takes any text. */
+    bool (*parse)(Setting *setting, GError **error);
+    char *(*print)(uint64_t number); /* for a key that has a number */
+    bool is_path;                    /* in a file, it is relative to that file, or begins with ~/ */
+} ConfigKeyInfo;
+
+extern const ConfigKeyInfo config_keys[KEY_COUNT];
+
+/* KEY_COUNT if there is none. */
+ConfigKey config_key_named(const char *name);
+
+/* Whether a variable can have this name. The error does not repeat it: it may be a key that the
+ * shell expanded. */
+bool config_check_variable(const char *name, GError **error);
+
+/* Whether it names a key or an alias of AWS KMS. */
+bool config_is_kms_arn(const char *text);
+
+/* The text is parsed as the key's row says, and an error begins with `origin`. */
+Setting *setting_new(ConfigKey key, ConfigSource source, const char *origin, const char *text,
+                     GError **error);
+/* The same, with the other keys of a map, which are borrowed. */
+Setting *setting_new_detailed(ConfigKey key, ConfigSource source, const char *origin,
+                              const char *text, json_t *details, GError **error);
+Setting *setting_copy(const Setting *setting);
+void setting_free(Setting *setting);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setting, setting_free)
+
+typedef struct Config Config;
+
+Config *config_new(void);
+void config_free(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+/* Adds a copy. */
+void config_add(Config *config, const Setting *setting);
+void config_add_all(Config *config, const Config *more);
+void config_set_warrant(Config *config, const Warrant *warrant);
+const Warrant *config_warrant(const Config *config); /* NULL but on a worker */
+void config_add_default(Config *config, ConfigKey key, uint64_t number);
+
+/* `words` are the values that the key's flag was given; NULL for none. */
+bool config_add_flag(Config *config, ConfigKey key, char *const *words, GError **error);
+
+/* Adds the settings of a YAML file. With FROM_REPOSITORY, a key that is not a repository's to set
+ * is an error, and the rest are only requests: see trust.h. An error begins with "PATH:LINE: ". */
+bool config_add_file(Config *config, ConfigSource source, const char *path, Span bytes,
+                     GError **error);
+
+/* Every Setting of the key, in rising order of precedence. */
+const GPtrArray *config_all(const Config *config, ConfigKey key);
+
+/* The one that wins, or NULL. */
+const Setting *config_get(const Config *config, ConfigKey key);
+const char *config_text(const Config *config, ConfigKey key);
+uint64_t config_number(const Config *config, ConfigKey key); /* or 0 */
+
+/* The texts of a list, newly allocated. */
+char **config_texts(const Config *config, ConfigKey key);
+
+/* Whether the run is of the public tier. */
+bool config_is_public(const Config *config);

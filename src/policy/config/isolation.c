@@ -1,0 +1,180 @@
+#include "policy/config/isolation.h"
+
+#include "policy/config/profile.h"
+
+#define DEFAULT_TIER "private"
+
+static const char *const names[] = {
+    [ISOLATION_LOCAL] = "local",
+    [ISOLATION_NAMESPACE] = "namespace",
+    [ISOLATION_GVISOR] = "gvisor",
+    [ISOLATION_VM] = "vm",
+};
+
+const char *isolation_name(IsolationKind kind)
+{
+    return names[kind];
+}
+
+IsolationKind isolation_named(const char *name)
+{
+    for (IsolationKind kind = ISOLATION_LOCAL; name && kind <= ISOLATION_VM; kind++)
+        if (g_ascii_strcasecmp(name, names[kind]) == 0)
+            return kind;
+    return 0;
+}
+
+char *isolation_print(uint64_t kind)
+{
+    return g_strdup(names[kind]);
+}
+
+bool isolation_parse_kind(Setting *setting, GError **error)
+{
+    return (setting->number = isolation_named(setting->text)) ||
+           fail(error, "\"%.80s\" is not one of namespace, gvisor, vm and local", setting->text);
+}
+
+static bool read_minimum(Setting *setting, const char *name, GError **error)
+{
+    setting->number = isolation_named(name);
+    if (setting->number == ISOLATION_LOCAL)
+        return fail(error, "local has no walls, so it cannot be demanded; only whoever starts a "
+                           "run can ask for it, with --isolation");
+    return setting->number || fail(error, "\"%.80s\" is not one of namespace, gvisor and vm", name);
+}
+
+bool isolation_parse_minimum(Setting *setting, GError **error)
+{
+    return read_minimum(setting, setting->text, error);
+}
+
+/* A name that nothing has would promise walls that no run gets. */
+static bool check_scope(ConfigKey key, const char *name, GError **error)
+{
+    g_autoptr(json_t) profile = key == KEY_ISOLATION_PROFILES ? profile_find(name, error) : NULL;
+    if (key == KEY_ISOLATION_TIERS)
+        return g_str_equal(name, DEFAULT_TIER) || g_str_equal(name, "public") ||
+               fail(error, "\"%.80s\" is not private or public", name);
+    return key != KEY_ISOLATION_PROFILES || profile;
+}
+
+bool isolation_parse_scoped(Setting *setting, GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(setting->text, -1);
+    g_auto(GStrv) parts = g_strsplit(lower, "=", 2);
+    if (g_strv_length(parts) != 2 || !*parts[0])
+        return fail(error, "expected a name and its least isolation, such as \"NAME: vm\"");
+    return check_scope(setting->key, parts[0], error) && read_minimum(setting, parts[1], error);
+}
+
+static bool is_for(const Setting *scoped, const char *name)
+{
+    return span_is_caseless((Span){scoped->text, strcspn(scoped->text, "=")}, name);
+}
+
+/* The strongest of `least` and the key's settings; with a `name`, of those that are for it. */
+static const Setting *strongest(const Config *config, ConfigKey key, const char *name,
+                                const Setting *least)
+{
+    const GPtrArray *settings = config_all(config, key);
+    for (guint i = 0; i < settings->len; i++) {
+        const Setting *each = settings->pdata[i];
+        if ((!name || is_for(each, name)) && (!least || each->number > least->number))
+            least = each;
+    }
+    return least;
+}
+
+static void add(Config *config, ConfigKey key, ConfigSource source, const char *origin,
+                uint64_t kind)
+{
+    config_add(config, &(Setting){key, source, (char *)origin, (char *)names[kind], kind});
+}
+
+void isolation_demand(Config *config, IsolationKind kind, const char *origin)
+{
+    if (kind)
+        add(config, KEY_ISOLATION_MINIMUM, FROM_DEFAULT, origin, kind);
+}
+
+void isolation_add_project(Config *to, const Config *from, const char *project)
+{
+    const Setting *demand = project ? strongest(from, KEY_ISOLATION_PROJECTS, project, NULL) : NULL;
+    if (demand)
+        isolation_demand(to, (IsolationKind)demand->number, demand->origin);
+}
+
+IsolationKind isolation_of_record(const json_t *record)
+{
+    return isolation_named(json_get_string(json_object_get(record, "isolation"), "kind"))
+               ?: ISOLATION_NAMESPACE;
+}
+
+void isolation_inherit(Config *config, const json_t *record)
+{
+    g_autofree char *origin = g_strconcat("run ", json_get_string(record, "id"), NULL);
+    IsolationKind least =
+        isolation_named(json_get_string(json_object_get(record, "isolation"), "minimum"));
+    isolation_demand(config, least, origin);
+    if (isolation_of_record(record) > ISOLATION_NAMESPACE)
+        add(config, KEY_ISOLATION, FROM_DEFAULT, origin, isolation_of_record(record));
+}
+
+static const char *tier_name(const Config *config)
+{
+    return config_text(config, KEY_TIER) ?: DEFAULT_TIER;
+}
+
+/* What strangers wrote never runs without walls. */
+static const Setting *find_floor(const Config *config)
+{
+    static const Setting review = {.origin = "a review", .number = ISOLATION_NAMESPACE},
+                         public = {.origin = "the public tier", .number = ISOLATION_NAMESPACE};
+    return g_str_equal(profile_name(config), "review") ? &review
+           : config_is_public(config)                  ? &public
+                                                       : NULL;
+}
+
+const Setting *isolation_minimum(const Config *config)
+{
+    const Setting *least = strongest(config, KEY_ISOLATION_MINIMUM, NULL, find_floor(config));
+    least = strongest(config, KEY_ISOLATION_TIERS, tier_name(config), least);
+    return strongest(config, KEY_ISOLATION_PROFILES, profile_name(config), least);
+}
+
+bool isolation_settle(const Config *config, Isolation *isolation, GError **error)
+{
+    const Setting *wanted = config_get(config, KEY_ISOLATION), *least = isolation_minimum(config);
+    const Setting *root = config_get(config, KEY_VM_ROOT);
+    Isolation settled = {.kind = wanted ? (IsolationKind)wanted->number : ISOLATION_NAMESPACE,
+                         .emulate = config_number(config, KEY_VM_EMULATE),
+                         .kernel = config_text(config, KEY_VM_KERNEL),
+                         .origin = wanted ? wanted->origin : "default",
+                         .minimum = least};
+    if (least && least->number > settled.kind) {
+        if (wanted && wanted->source == FROM_FLAG)
+            return fail(error,
+                        "%s %s is below the minimum of %s that %s demands\n"
+                        "leave it out, or ask for %s",
+                        wanted->origin, wanted->text, names[least->number], least->origin,
+                        names[least->number]);
+        settled.kind = (IsolationKind)least->number;
+        settled.origin = least->origin;
+    }
+    if (root && root->source == FROM_FLAG && settled.kind != ISOLATION_VM)
+        return fail(error,
+                    "%s: a run can be root only in a VM, and its isolation is %s\n"
+                    "leave it out, or add --isolation vm",
+                    root->origin, names[settled.kind]);
+    settled.root_in_vm = root && root->number && settled.kind == ISOLATION_VM;
+    *isolation = settled;
+    return true;
+}
+
+json_t *isolation_to_json(const Isolation *isolation)
+{
+    return json_pack("{s:s, s:o, s:b, s:s*}", "kind", names[isolation->kind], "origin",
+                     json_text(isolation->origin), "root", isolation->root_in_vm, "minimum",
+                     isolation->minimum ? names[isolation->minimum->number] : NULL);
+}

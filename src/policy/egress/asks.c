@@ -1,0 +1,87 @@
+#include "policy/egress/asks.h"
+
+#include "http/target.h"
+#include "policy/config/profile.h"
+#include "policy/egress/host_rule.h"
+#include "policy/policy.h"
+
+/* Unescaped, in lower case, with no empty segment and no ";parameter". */
+static char *fold(Span path)
+{
+    g_autoptr(GString) plain = g_string_new(NULL);
+    while (path.len > 0)
+        g_string_append_c(plain, g_ascii_tolower(target_take_byte(&path)));
+    GString *folded = g_string_new(NULL);
+    for (Span rest = span_of_string(plain), segment, name; span_take(&rest, '/', &segment);)
+        if (span_take(&segment, ';', &name) && name.len > 0)
+            g_string_append_len(g_string_append_c(folded, '/'), name.data, (gssize)name.len);
+    return g_string_free(g_string_append(folded, folded->len > 0 ? "" : "/"), FALSE);
+}
+
+static bool add_one(Policy *policy, const Setting *setting, GError **error)
+{
+    HostPattern place;
+    const char *route =
+        json_string_value(json_array_get(json_object_get(setting->details, "routes"), 0));
+    if (!host_pattern_parse(setting->text, &place, error))
+        return false;
+    for (unsigned i = 0; egress_tunnel(policy->egress, i); i++)
+        if (tunnel_overlaps(egress_tunnel(policy->egress, i), &place))
+            return fail(error, "%s is passed through unread, so no request to it can wait",
+                        setting->text);
+    const char *path = route ? strchr(route, ' ') + 1 : NULL;
+    g_autofree char *folded = path ? fold(span_of(path)) : NULL;
+    g_autofree char *twin =
+        path ? g_strdup_printf("%.*s%s", (int)(path - route), route, folded) : NULL;
+    /* The twin may not be a route, as with an escape in it. Then the route itself is all there is.
+     */
+    if (twin)
+        egress_allow(policy->asks, setting->text, (const char *const[]){twin, NULL},
+                     setting->origin, NULL);
+    return host_rule_grant(policy->asks, setting, error) &&
+           (egress_is_whole(policy->egress, &place) ||
+            host_rule_grant(policy->egress, setting, error));
+}
+
+bool asks_grant(Policy *policy, GError **error)
+{
+    const GPtrArray *settings = config_all(policy->config, KEY_ASK_HOSTS);
+    for (guint i = 0; i < settings->len; i++)
+        if (!add_one(policy, settings->pdata[i], error))
+            return fail_prefix(error, "%s: ", ((const Setting *)settings->pdata[i])->origin);
+    if (!config_get(policy->config, KEY_ASK_COMMANDS))
+        return true;
+    return egress_allow(policy->egress, PROFILE_DESK_HOST ":80", NULL, "ask.commands", error) &&
+           egress_allow(policy->asks, PROFILE_DESK_HOST ":80", NULL, "ask.commands", error);
+}
+
+void asks_warn(Policy *policy)
+{
+    const GPtrArray *remotes = policy->access->remotes;
+    bool names_door = false;
+    for (guint i = 0; policy->access->identity != IDENTITY_NONE && i < remotes->len; i++) {
+        const Remote *remote = remotes->pdata[i];
+        names_door |= egress_has_host(policy->asks, &remote->host) ||
+                      egress_has_host(policy->asks, &remote->api_host);
+    }
+    if (names_door)
+        g_ptr_array_add(
+            policy->warnings,
+            g_strdup("ask.hosts does not hold git and gh in the run's own repositories; "
+                     "ask.forge holds their writes"));
+    g_autofree char *files = policy->agent ? json_print(policy->agent->files, false) : NULL;
+    if (config_get(policy->config, KEY_ASK_COMMANDS) && policy->agent &&
+        !strstr(files ?: "", PROFILE_HOOK))
+        g_ptr_array_add(policy->warnings,
+                        g_strdup("ask.commands has no effect, since this agent has no hook here"));
+}
+
+bool asks_cover(const Egress *asks, const Host *host, uint16_t port, Span method, Span path)
+{
+    EgressMatch match = egress_match(asks, host, port, method, path);
+    if (match.whole || match.on_route || !match.narrowed)
+        return match.whole || match.on_route;
+    g_autofree char *folded = fold(path), *upper = g_ascii_strup(method.data, (gssize)method.len);
+    return target_path_is_ambiguous(path) ||
+           egress_match(asks, host, port, span_of(upper), span_of(folded)).on_route;
+}

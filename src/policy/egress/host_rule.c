@@ -1,0 +1,87 @@
+#include "policy/egress/host_rule.h"
+
+#include "policy/egress/route.h"
+
+static void set_detail(Setting *setting, const char *key, json_t *value)
+{
+    json_t *details = setting->details ? json_copy(setting->details) : json_object();
+    json_object_set_new(details, key, value);
+    json_decref(setting->details);
+    setting->details = details;
+}
+
+/* TUNNEL_KINDS if the edge reads the requests. */
+static TunnelKind tunnel_kind_of(const Setting *setting)
+{
+    if (json_is_true(json_object_get(setting->details, "tcp")))
+        return TUNNEL_TCP;
+    return json_is_false(json_object_get(setting->details, "inspect")) ? TUNNEL_TLS : TUNNEL_KINDS;
+}
+
+/* Leaves the host in *text. */
+static bool take_route(Setting *setting, char **text, GError **error)
+{
+    char *space = strchr(*text, ' ');
+    char *host = space ? space + strspn(space, " ") : NULL;
+    char *scheme_end = host ? strstr(host, "://") : NULL;
+    char *path = host ? strchr(scheme_end ? scheme_end + strlen("://") : host, '/') : NULL;
+    if (!path)
+        return true;
+    if (path == host)
+        return fail(error, "put the method first, as in \"GET api.example.com/v1/**\"");
+    if (json_object_get(setting->details, "routes"))
+        return fail(error, "beside \"routes\", give the host alone");
+    g_autofree char *route = g_strdup_printf("%.*s %s", (int)(space - *text), *text, path);
+    if (!route_check(route, error))
+        return false;
+    set_detail(setting, "routes", json_pack("[s]", route));
+    *path = '\0';
+    *text = host;
+    return true;
+}
+
+static void take_scheme(Setting *setting, char **text)
+{
+    const size_t len = strlen("tcp://");
+    if (g_ascii_strncasecmp(*text, "tcp://", len) == 0)
+        set_detail(setting, "tcp", json_true());
+    else if (g_ascii_strncasecmp(*text, "tls://", len) == 0)
+        set_detail(setting, "inspect", json_false());
+    else
+        return;
+    *text += len;
+}
+
+bool host_rule_parse(Setting *setting, GError **error)
+{
+    g_autofree char *copy = g_strstrip(g_strdup(setting->text));
+    char *text = copy;
+    if (!take_route(setting, &text, error))
+        return false;
+    take_scheme(setting, &text);
+    TunnelKind kind = tunnel_kind_of(setting);
+    bool inspected = kind == TUNNEL_KINDS;
+    if (!inspected && json_object_get(setting->details, "routes"))
+        return fail(error, "a host that is passed through unread cannot have routes");
+    if (kind == TUNNEL_TCP && json_is_true(json_object_get(setting->details, "inspect")))
+        return fail(error, "raw TCP cannot be inspected");
+    Tunnel tunnel;
+    if (!(inspected ? host_pattern_parse(text, &tunnel.target, error)
+                    : tunnel_parse(kind, text, &tunnel, error)))
+        return false;
+    g_free(setting->text);
+    setting->text = inspected ? host_pattern_print(&tunnel.target) : tunnel_print(&tunnel);
+    return true;
+}
+
+bool host_rule_grant(Egress *egress, const Setting *setting, GError **error)
+{
+    TunnelKind kind = tunnel_kind_of(setting);
+    if (kind != TUNNEL_KINDS)
+        return egress_add_tunnel(egress, kind, setting->text, setting->origin, error);
+    const json_t *listed = json_object_get(setting->details, "routes");
+    g_auto(GStrv) routes = listed ? json_to_strv(listed) : NULL;
+    bool read_only = json_object_get(setting->details, "read-only") != NULL;
+    return (read_only ? egress_allow_reading : egress_allow)(
+        egress, setting->text, (const char *const *)routes, setting->origin, error);
+}

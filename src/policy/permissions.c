@@ -1,0 +1,200 @@
+#include "policy/permissions.h"
+
+typedef enum {
+    BASELINE,  /* of its role, and of those above */
+    EXPLICIT,  /* by an entry of its own, or by an admin's "all" */
+    OPERATORS, /* of the server's operator alone */
+    NAMED,     /* the same, and only for a token that lists it by name */
+} Source;
+
+static const struct {
+    const char *name;
+    Source source;
+    Role role;
+} actions[] = {
+    {"project:read", BASELINE, ROLE_MEMBER},
+    {"run:read", BASELINE, ROLE_GUEST},
+    {"run:write", BASELINE, ROLE_GUEST},
+    {"run:publish", BASELINE, ROLE_GUEST},
+    {"approval:write", BASELINE, ROLE_MEMBER},
+    {"member:read", BASELINE, ROLE_MEMBER},
+    {"token:write", BASELINE, ROLE_MEMBER},
+    {"run:manage", BASELINE, ROLE_ADMIN},
+    {"project:write", BASELINE, ROLE_ADMIN},
+    {"secret:read", BASELINE, ROLE_ADMIN},
+    {"secret:write", BASELINE, ROLE_ADMIN},
+    {"mcp:read", BASELINE, ROLE_ADMIN},
+    {"mcp:write", BASELINE, ROLE_ADMIN},
+    {"credential:read", BASELINE, ROLE_ADMIN},
+    {"member:write", BASELINE, ROLE_ADMIN},
+    {"audit:read", BASELINE, ROLE_ADMIN},
+    {"workspace:write", BASELINE, ROLE_OWNER},
+    {"repo:write", EXPLICIT},
+    {"server:admin", OPERATORS},
+    {"metrics:read", OPERATORS},
+    {"worker:run", NAMED},
+};
+
+Role authority_role(const char *name)
+{
+    static const char *const names[] = {
+        [ROLE_MEMBER] = "member", [ROLE_ADMIN] = "admin", [ROLE_OWNER] = "owner"};
+    for (Role role = ROLE_MEMBER; role <= ROLE_OWNER; role++)
+        if (g_strcmp0(name, names[role]) == 0)
+            return role;
+    return ROLE_NONE;
+}
+
+static bool names(const json_t *grants, const char *list, const char *name)
+{
+    return json_has_string(json_object_get(grants, list), name);
+}
+
+static bool lists(const json_t *grants, const char *list, const char *name)
+{
+    return names(grants, list, name) || names(grants, list, GRANT_ALL);
+}
+
+static int find(const char *action)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+        if (g_str_equal(actions[i].name, action))
+            return (int)i;
+    return -1;
+}
+
+static bool member_may(const Authority *who, const char *action, Source source, Role role)
+{
+    if (source >= OPERATORS)
+        return who->is_operator;
+    if (source == BASELINE && who->role >= role)
+        return true;
+    return names(who->grants, "actions", action) ||
+           (source == EXPLICIT && who->role >= ROLE_ADMIN &&
+            names(who->grants, "actions", GRANT_ALL));
+}
+
+bool authority_may(const Authority *who, const char *action)
+{
+    int at = find(action);
+    if (who->role == ROLE_NONE || (at < 0 && !g_str_has_prefix(action, GRANT_AGENT)))
+        return false;
+    Source source = at < 0 ? EXPLICIT : actions[at].source;
+    return member_may(who, action, source, at < 0 ? ROLE_NONE : actions[at].role) &&
+           (!who->token || (source == NAMED ? names : lists)(who->token, "actions", action));
+}
+
+bool authority_has_agent(const Authority *who, const char *agent_or_profile)
+{
+    g_autofree char *action = g_strconcat(GRANT_AGENT, agent_or_profile, NULL);
+    return !agent_or_profile || !names(who->restricted, "agents", agent_or_profile) ||
+           authority_may(who, action);
+}
+
+bool authority_has_repo(const Authority *who, const char *repo)
+{
+    return !repo ||
+           ((!names(who->restricted, "repos", repo) || lists(who->grants, "repos", repo)) &&
+            (!who->token || lists(who->token, "repos", repo)));
+}
+
+bool authority_has_channel(const Authority *who, const char *channel)
+{
+    return !channel || (lists(who->grants, "channels", channel) &&
+                        (!who->token || lists(who->token, "channels", channel)));
+}
+
+typedef bool (*Has)(const Authority *who, const char *name);
+
+static json_t *select_from(json_t *into, const Authority *who, const json_t *grants,
+                           const char *list, Has has, bool wanted)
+{
+    g_auto(GStrv) all = json_to_strv(json_object_get(grants, list));
+    for (char **name = all; *name; name++)
+        if (has(who, *name) == wanted)
+            json_array_append_new(into, json_string(*name));
+    return into;
+}
+
+json_t *authority_sight(const Authority *who)
+{
+    json_t *sight = json_pack(
+        "{s:o}", "hidden",
+        select_from(json_array(), who, who->restricted, "repos", authority_has_repo, false));
+    if (!authority_has_repo(who, GRANT_ALL))
+        json_object_set_new(
+            sight, "repos",
+            select_from(json_array(), who, who->token, "repos", authority_has_repo, true));
+    if (!authority_has_channel(who, GRANT_ALL)) {
+        json_t *own =
+            select_from(json_array(), who, who->grants, "channels", authority_has_channel, true);
+        json_object_set_new(
+            sight, "channels",
+            select_from(own, who, who->token, "channels", authority_has_channel, true));
+    }
+    return sight;
+}
+
+json_t *authority_actions(const Authority *who)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+        if (authority_may(who, actions[i].name))
+            json_array_append_new(list, json_string(actions[i].name));
+    return list;
+}
+
+bool authority_check_grants(const json_t *grants, Role role, GError **error)
+{
+    g_auto(GStrv) listed = json_to_strv(json_object_get(grants, "actions"));
+    for (char **action = listed; *action; action++) {
+        int at = find(*action);
+        bool is_all = g_str_equal(*action, GRANT_ALL);
+        if (is_all && role == ROLE_MEMBER)
+            return fail(error, "\"all\" actions are for an admin or an owner; list a member's");
+        if (at < 0 && !is_all && !g_str_has_prefix(*action, GRANT_AGENT))
+            return fail(error, "there is no action \"%.80s\"", *action);
+        if (at >= 0 && actions[at].source >= OPERATORS && role != ROLE_NONE)
+            return fail(error, "%s is the operator's, and cannot be granted", *action);
+    }
+    return true;
+}
+
+/* For this, every name counts as restricted, since any may come to be. */
+static bool holds(const Authority *who, const char *list, const char *name)
+{
+    if (g_str_equal(list, "actions"))
+        return g_str_has_prefix(name, GRANT_AGENT)
+                   ? authority_may(who, name)
+                   : g_str_equal(name, GRANT_ALL) && authority_may(who, GRANT_AGENT);
+    return lists(who->grants, list, name) && (!who->token || lists(who->token, list, name));
+}
+
+bool authority_covers(const Authority *who, const Authority *other)
+{
+    bool covers = who->role >= other->role && who->is_operator >= other->is_operator &&
+                  (authority_has_repo(who, GRANT_ALL) || !authority_has_repo(other, GRANT_ALL));
+    /* Whoever administers the server makes the workers' tokens. */
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+        covers &= !authority_may(other, actions[i].name) ||
+                  authority_may(who, actions[i].source == NAMED ? "server:admin" : actions[i].name);
+    static const char *const kinds[] = {"actions", "repos", "channels"};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(kinds); i++) {
+        const char *list = kinds[i / 2];
+        g_auto(GStrv) listed =
+            json_to_strv(json_object_get(i % 2 ? other->token : other->grants, list));
+        for (char **name = listed; *name; name++)
+            covers &= (!holds(other, list, *name) || holds(who, list, *name)) &&
+                      (!g_str_equal(list, "repos") || !authority_has_repo(other, *name) ||
+                       authority_has_repo(who, *name));
+    }
+    return covers;
+}
+
+bool authority_lists_all_of(const json_t *token, const json_t *other)
+{
+    g_autoptr(json_t) all = json_pack("{s:[s], s:[s], s:[s]}", "actions", GRANT_ALL, "repos",
+                                      GRANT_ALL, "channels", GRANT_ALL);
+    return authority_covers(&(Authority){ROLE_OWNER, true, all, token},
+                            &(Authority){ROLE_OWNER, true, all, other});
+}

@@ -1,0 +1,9 @@
+/* Makes the programs inside trust the sandbox's CA, each in the way that it looks for roots. */
+#pragma once
+
+#include "policy/policy.h"
+#include "sandbox/mounts/mount_plan.h"
+
+/* `authority` is PEM. Call it once the plan shows the toolchains, since a JDK has its own store. */
+bool trust_stores_plan(const Policy *policy, const char *authority, MountPlan *plan, char ***env,
+                       GError **error);

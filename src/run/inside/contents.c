@@ -1,0 +1,285 @@
+#include "run/inside/contents.h"
+
+#include "base/spawn.h"
+#include "base/tree.h"
+#include "policy/config/profile.h"
+#include "policy/egress/ports.h"
+#include "run/inside/ca_trust.h"
+#include "sandbox/mounts/own_root.h"
+#include "sandbox/mounts/system_root.h"
+#include "sandbox/mounts/toolchains.h"
+#include "state/artifacts.h"
+#include "vault/client.h"
+
+#define SPARE_HOME "/home/" SYSTEM_USER
+#define LENT_AGENT "/.postern/agent"
+#define INSTALLED INTERIOR_CACHE "/installed"
+
+/* Inherited because they describe the terminal and the language, and are never secret. */
+static const char *const inherited[] = {"TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "TZ"};
+
+static const char *const fixed[][2] = {
+    {"USER", SYSTEM_USER},
+    {"LOGNAME", SYSTEM_USER},
+    {"LANG", "C.UTF-8"},
+    {"POSTERN", "1"},
+    /* The home is small and counts as memory, so what grows goes to the disk. */
+    {"TMPDIR", INTERIOR_DISK},
+    {"POSTERN_ARTIFACTS", INTERIOR_DISK "/" ARTIFACTS_DIR},
+    {"XDG_CACHE_HOME", INTERIOR_CACHE},
+    {"npm_config_cache", INTERIOR_CACHE "/npm"},
+    {"npm_config_update_notifier", "false"},
+    {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
+    {"PDM_CHECK_UPDATE", "false"},
+    {"DENO_NO_UPDATE_CHECK", "1"},
+    {"YARN_GLOBAL_FOLDER", INTERIOR_CACHE "/yarn-global"},
+    {"BUN_INSTALL_CACHE_DIR", INTERIOR_CACHE "/bun"},
+    {"CARGO_HOME", INTERIOR_CACHE "/cargo"},
+    {"GOMODCACHE", INTERIOR_CACHE "/go-mod"},
+    {"GRADLE_USER_HOME", INTERIOR_CACHE "/gradle"},
+    {"NUGET_PACKAGES", INTERIOR_CACHE "/nuget"},
+    {"MAVEN_OPTS", "-Dmaven.repo.local=" INTERIOR_CACHE "/maven"},
+    /* The usual places for programs that are installed globally are read-only, or off the PATH. */
+    {"npm_config_prefix", INSTALLED},
+    {"CARGO_INSTALL_ROOT", INSTALLED},
+    {"GOBIN", INSTALLED "/bin"},
+};
+
+/* The path of the real home, since toolchains under it have that path built in; unless a tmpfs
+ * there would be in the way. */
+static char *choose_home(const char *place)
+{
+    static const char *const needed[] = {"/tmp", "/usr/bin", "/usr/sbin",
+                                         "/dev", "/etc",     INTERIOR_DISK};
+    g_autofree char *home = realpath(g_getenv("HOME") ?: "/", NULL);
+    bool usable = home && g_file_test(home, G_FILE_TEST_IS_DIR) && !strpbrk(home, ":\n") &&
+                  !(place && path_is_within(home, place));
+    for (size_t i = 0; usable && i < G_N_ELEMENTS(needed); i++)
+        usable = !path_is_within(needed[i], home);
+    return g_strdup(usable ? home : SPARE_HOME);
+}
+
+static void add_own_mounts(MountPlan *plan, const InteriorOptions *options)
+{
+    mount_plan_add(plan, MOUNT_WRITABLE, INTERIOR_DISK, options->disk_dir);
+    for (const Workspace *const *each = options->workspaces; *each; each++)
+        workspace_add_mounts(*each, plan, profile_repository_is(options->policy->config, "write"));
+    if (options->mounts)
+        mount_plan_extend(plan, options->mounts);
+}
+
+static void add_mounts(MountPlan *plan, const InteriorOptions *options, const char *home)
+{
+    mount_plan_add_tmpfs(plan, home, SYSTEM_TMPFS_BYTES);
+    mount_plan_add_tmpfs(plan, "/dev/shm", SYSTEM_TMPFS_BYTES);
+    mount_plan_add_tmpfs(plan, "/var/tmp", SYSTEM_TMPFS_BYTES);
+    mount_plan_add(plan, MOUNT_FILE, "/etc/resolv.conf", "nameserver " PORTS_DNS_ADDRESS "\n");
+    if (!options->nested)
+        system_root_mask_proc(plan);
+    add_own_mounts(plan, options);
+    const char *name;
+    json_t *source;
+    json_object_foreach (options->history, name, source) {
+        g_autofree char *path = g_build_filename(home, name, NULL);
+        if (mount_plan_cover(plan, path)->kind == MOUNT_TMPFS)
+            mount_plan_add(plan, MOUNT_WRITABLE, path, json_string_value(source));
+    }
+    g_free(mount_plan_follow(plan, g_getenv("HOME") ?: "/"));
+}
+
+static void seed_file(MountPlan *plan, const char *home, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(home, name, NULL);
+    const Mount *cover = mount_plan_cover(plan, path);
+    /* A file that the user has mounted stays, and a login must never land in the work tree. */
+    if (cover && cover->kind == MOUNT_TMPFS)
+        mount_plan_add(plan, MOUNT_FILE, path, text);
+}
+
+/* Composer posts a report of each install to Packagist, which is read-only. No variable turns the
+ * report off. */
+static void seed_composer(MountPlan *plan, const Egress *egress, const char *home)
+{
+    Host packagist;
+    host_parse(span_of("packagist.org"), &packagist);
+    if (egress_has_host(egress, &packagist))
+        seed_file(plan, home, ".config/composer/config.json",
+                  "{\"config\": {\"notify-on-install\": false}}\n");
+}
+
+static void seed_home(MountPlan *plan, const InteriorOptions *options, const char *home)
+{
+    const char *workspace = options->workspaces[0] ? workspace_place(options->workspaces[0]) : options->cwd ?: home;
+    g_autoptr(json_t) files = agent_grant_files(options->policy->agent, home, workspace);
+    const char *name;
+    json_t *text;
+    json_object_foreach (files, name, text)
+        seed_file(plan, home, name, json_string_value(text));
+}
+
+static bool may_write_github(const Config *config)
+{
+    g_auto(GStrv) asked = config_texts(config, KEY_ASK_PATHS);
+    g_auto(GStrv) exempt = config_texts(config, KEY_GATE_UNPROTECT);
+    g_autofree char *first = g_strjoinv("\n", asked), *second = g_strjoinv("\n", exempt);
+    return strstr(first, ".github") || strstr(second, ".github");
+}
+
+static bool add_hook(MountPlan *plan, const InteriorOptions *options, const char *home,
+                     GError **error)
+{
+    const Policy *policy = options->policy;
+    g_autofree char *program = spawn_helper_path("postern-hook", error);
+    if (!program)
+        return false;
+    json_t *workspaces = json_array();
+    for (const Workspace *const *each = options->workspaces; *each; each++)
+        json_array_append_new(workspaces, json_text(workspace_place(*each)));
+    /* Agents keep plans and notes in their own directory. */
+    g_autofree char *own = options->workspaces[0]
+                               ? g_strconcat(home, "/.", policy->agent->name, NULL)
+                               : g_strdup(home);
+    g_auto(GStrv) asked = config_texts(policy->config, KEY_ASK_COMMANDS);
+    g_autoptr(json_t) rules =
+        json_pack("{s:b, s:b, s:b, s:b, s:o, s:[s, s, s, s, o, s*], s:o}", "github",
+                  may_write_github(policy->config), "web", profile_has(policy->config, "web"),
+                  "push", policy->access->identity == IDENTITY_WRITE, "write",
+                  profile_repository_is(policy->config, "write"), "workspaces", workspaces,
+                  "scratch", "/tmp", "/var/tmp", "/dev", INTERIOR_DISK, json_text(own),
+                  options->cwd, "ask", json_from_strv((const char *const *)asked));
+    g_autofree char *text = json_print(rules, false);
+    mount_plan_add(plan, MOUNT_READ_ONLY, PROFILE_HOOK, program);
+    mount_plan_add(plan, MOUNT_FILE, PROFILE_TOOLS, text);
+    return true;
+}
+
+static void hide(MountPlan *plan, const char *path)
+{
+    g_autofree char *real = realpath(path ?: "", NULL);
+    if (real)
+        mount_plan_hide(plan, real);
+}
+
+static void set_entry(char ***env, const char *entry)
+{
+    g_auto(GStrv) parts = g_strsplit(entry, "=", 2);
+    *env = g_environ_setenv(*env, parts[0], parts[1], TRUE);
+}
+
+/* An image's variables give way to those that say where a run can write. */
+static char **base_env(const char *home, const Rootfs *root)
+{
+    char **env = NULL;
+    for (char **entry = root->env; entry && *entry; entry++)
+        set_entry(&env, *entry);
+    env = g_environ_setenv(env, "HOME", home, TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+        env = g_environ_setenv(env, fixed[i][0], fixed[i][1], TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++)
+        if (g_getenv(inherited[i]))
+            env = g_environ_setenv(env, inherited[i], g_getenv(inherited[i]), TRUE);
+    g_autofree char *own_bash = root->dir ? own_root_resolve(root->dir, "/bin/bash") : NULL;
+    bool has_bash = root->dir ? own_bash != NULL : g_file_test("/bin/bash", G_FILE_TEST_EXISTS);
+    env = g_environ_setenv(env, "PATH", SYSTEM_PATH, FALSE);
+    return g_environ_setenv(env, "SHELL", has_bash ? "/bin/bash" : "/bin/sh", TRUE);
+}
+
+static void show_programs(const InteriorOptions *options, Interior *interior)
+{
+    const AgentGrant *agent = options->policy->agent;
+    const char *own = agent ? agent->commands[0] : NULL;
+    if (options->policy->root.dir) {
+        if (own)
+            toolchains_lend_program(interior->mounts, own, LENT_AGENT, &interior->env);
+        return;
+    }
+    if (options->command)
+        toolchains_expose_program(interior->mounts, options->command);
+    if (own && g_strcmp0(own, options->command) != 0)
+        toolchains_expose_program(interior->mounts, own);
+}
+
+/* With no edge to put the real value in a placeholder's stead, the run has the real value. */
+static bool plan_without_walls(const InteriorOptions *options, Interior *interior, GError **error)
+{
+    const Policy *policy = options->policy;
+    if (policy->root.dir)
+        return fail(error, "isolation local has the host's own files, and cannot go with a rootfs");
+    if (policy->agent && policy->agent->needs_home)
+        return fail(error,
+                    "with isolation local, the agent goes by its own settings and would miss "
+                    "the gateway in Postern's config; name the gateway in those settings");
+    interior->mounts = mount_plan_new();
+    add_own_mounts(interior->mounts, options);
+    interior->env = g_environ_setenv(g_get_environ(), "POSTERN", "1", TRUE);
+    set_entry(&interior->env, "POSTERN_ARTIFACTS=" INTERIOR_DISK "/" ARTIFACTS_DIR);
+    for (char **entry = policy->env; *entry; entry++)
+        set_entry(&interior->env, *entry);
+    for (guint i = 0; i < policy->brokered->len; i++) {
+        const Secret *secret = policy->brokered->pdata[i];
+        if (g_environ_getenv(policy->env, secret_name(secret)))
+            interior->env = g_environ_setenv(interior->env, secret_name(secret),
+                                             secret_reveal(secret).data, TRUE);
+    }
+    interior->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
+                                           : g_strdup(options->cwd ?: INTERIOR_DISK);
+    return !policy->agent || !profile_wants_tools(policy) ||
+           add_hook(interior->mounts, options, g_get_home_dir(), error);
+}
+
+bool interior_plan(const InteriorOptions *options, Interior *interior, GError **error)
+{
+    if (options->policy->isolation.kind == ISOLATION_LOCAL)
+        return plan_without_walls(options, interior, error);
+    const Rootfs *root = &options->policy->root;
+    g_autofree char *home = choose_home(
+        options->workspaces[0] ? workspace_place(options->workspaces[0]) : options->cwd);
+    MountPlan *plan = interior->mounts =
+        root->dir ? system_root_frame(home) : system_root_plan(home);
+    interior->env = base_env(home, root);
+    interior->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
+                                           : g_strdup(options->cwd ?: home);
+    add_mounts(plan, options, home);
+
+    show_programs(options, interior);
+    for (char **path = options->exposed; path && *path; path++) {
+        g_autofree char *absolute = g_canonicalize_filename(*path, NULL);
+        if (!mount_plan_expose(plan, absolute))
+            return fail(error,
+                        "--mount %s: it must be a file or directory that exists, outside the "
+                        "repository, and not the whole home or /tmp",
+                        *path);
+    }
+    /* Last, so that PATH keeps each directory in which something is shown. */
+    if (!root->dir)
+        toolchains_expose(plan, &interior->env);
+    g_autofree char *search =
+        g_strconcat(g_environ_getenv(interior->env, "PATH"), ":" INSTALLED "/bin", NULL);
+    interior->env = g_environ_setenv(interior->env, "PATH", search, TRUE);
+    const Warrant *warrant = config_warrant(options->policy->config);
+    mount_plan_hide(plan, warrant ? warrant->home : options->state);
+    g_autofree char *key_dir = vault_key_dir(options->policy->config);
+    hide(plan, key_dir);
+    hide(plan, config_text(options->policy->config, KEY_GITHUB_KEY_FILE));
+    if (profile_wants_tools(options->policy) && !add_hook(plan, options, home, error))
+        return false;
+    if (!trust_stores_plan(options->policy, options->authority, plan, &interior->env, error))
+        return false;
+    if (options->policy->agent)
+        seed_home(plan, options, home);
+    seed_composer(plan, options->policy->egress, home);
+
+    for (char **entry = options->policy->env; *entry; entry++)
+        set_entry(&interior->env, *entry);
+    const AgentGrant *agent = options->policy->agent;
+    for (char **entry = agent ? agent->gateway_env : NULL; entry && *entry; entry++)
+        set_entry(&interior->env, *entry);
+    return !root->dir || own_root_fill(plan, root->dir, error);
+}
+
+void interior_clear(Interior *interior)
+{
+    g_clear_pointer(&interior->mounts, g_ptr_array_unref);
+    g_clear_pointer(&interior->env, g_strfreev);
+    g_clear_pointer(&interior->cwd, g_free);
+}

@@ -1,0 +1,75 @@
+#include "run/internal_run.h"
+
+#include "base/text.h"
+
+#include <unistd.h>
+
+enum {
+    LAST_WORDS_BYTES = 600
+};
+
+void booth_fix(Config *config, ConfigKey key, const char *text, const char *purpose)
+{
+    g_autoptr(Setting) setting = setting_new(key, FROM_FLAG, purpose, text, NULL);
+    config_add(config, setting);
+}
+
+static void copy_keys(Config *to, const Config *from, const ConfigKey *keys)
+{
+    for (; *keys != KEY_COUNT; keys++) {
+        const GPtrArray *settings = config_all(from, *keys);
+        for (guint i = 0; i < settings->len; i++)
+            config_add(to, settings->pdata[i]);
+    }
+}
+
+Config *booth_config(const Config *config, const ConfigKey *more, const char *purpose)
+{
+    static const ConfigKey common[] = {
+        KEY_CONNECT_TO,
+        KEY_UPSTREAM_CAS,
+        KEY_TIMEOUT,
+        KEY_MEMORY,
+        KEY_PIDS,
+        KEY_CPUS,
+        KEY_DISK,
+        KEY_LIMITS_REQUIRED,
+        KEY_GITHUB_HOST,
+        KEY_GITHUB_KEY_FILE,
+        KEY_CHANNEL,
+        KEY_SECRETS_KEY_DIR,
+        KEY_SECRETS_KMS_KEY,
+        KEY_COUNT,
+    };
+    Config *narrowed = config_new();
+    copy_keys(narrowed, config, common);
+    copy_keys(narrowed, config, more);
+    config_set_warrant(narrowed, config_warrant(config));
+    booth_fix(narrowed, KEY_FORGE, "none", purpose);
+    /* A login that the run could read, it could put in what it leaves. */
+    booth_fix(narrowed, KEY_TIER, "public", purpose);
+    return narrowed;
+}
+
+void booth_quote(GString *text, int fd)
+{
+    char tail[LAST_WORDS_BYTES];
+    off_t start = MAX(lseek(fd, 0, SEEK_END) - (off_t)sizeof tail, 0);
+    ssize_t len = pread(fd, tail, sizeof tail, start);
+    g_autoptr(GString) said = g_string_new_len(tail, MAX(len, 0));
+    text_drop_formatting(said);
+    /* In CI, a line that starts with "::" is a command to the runner. */
+    for (Span rest = span_of_string(said), line; span_take(&rest, '\n', &line);)
+        text_append_safe(g_string_append(text, "\n| "), line, TEXT_ONE_LINE);
+}
+
+bool booth_check_end(const json_t *record, const char *who, const char *said, GError **error)
+{
+    json_int_t status = json_get_integer(record, "exit_code");
+    if (json_get_string(record, "error"))
+        return fail(error, "%s", json_get_string(record, "error"));
+    if (json_get_string(record, "limit_reached"))
+        return status == 0 || fail(error, "%s reached the %s limit", who,
+                                   json_get_string(record, "limit_reached"));
+    return status == 0 || fail(error, "%s exited with %lld%s", who, status, said);
+}

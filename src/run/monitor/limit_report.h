@@ -1,0 +1,11 @@
+/* How each of a run's limits is held, for its record. */
+#pragma once
+
+#include "base/json.h"
+#include "base/observer.h"
+#include "policy/config/config.h"
+#include "sandbox/limits/resources.h"
+
+/* Sets "limits". Fails if a limit that is required cannot be held. */
+bool holds_describe(const Config *config, const Limits *limits, LimitHolds holds,
+                    const Observer *observer, json_t *record, GError **error);

@@ -1,0 +1,291 @@
+#include "run/monitor/streams.h"
+
+#include "base/fd.h"
+#include "sandbox/sandbox.h"
+#include "sandbox/terminal.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <termios.h>
+
+enum {
+    CHUNK_BYTES = 64 * 1024,
+    BUFFERED_BYTES_MAX = 1 << 20, /* in a terminal */
+    BACKGROUND_PAUSE_MS = 200
+};
+
+typedef struct {
+    int from; /* owned */
+    int to;   /* -1 for the log alone */
+    const Streams *streams;
+    OutputSource source;
+    OutputLog *log;
+    GThread *thread;
+    int write_errno; /* unless the reader merely went away */
+} Outflow;
+
+struct Streams {
+    int inside[3];
+    int input;  /* our end of the command's stdin; closed by its thread */
+    int stop;   /* tells the threads to end */
+    int ending; /* the same; atomic */
+    GThread *input_thread;
+    Outflow outflows[OUTPUT_SOURCE_COUNT];
+    int user_terminal; /* 0, 1 or 2; or -1 */
+    int terminal;
+    bool interactive;
+    bool raw;
+    struct termios saved;
+};
+
+static bool is_null_device(int fd)
+{
+    struct stat info;
+    return fstat(fd, &info) == 0 && S_ISCHR(info.st_mode) && info.st_rdev == makedev(1, 3);
+}
+
+static bool plan_stream(Streams *streams, int fd, bool connected, const Identity *identity,
+                        GError **error)
+{
+    if (connected && isatty(fd) &&
+        (streams->user_terminal < 0 || fd_is_same_file(fd, streams->user_terminal))) {
+        streams->inside[fd] = SANDBOX_TERMINAL;
+        if (streams->user_terminal <= STDIN_FILENO)
+            streams->user_terminal = fd;
+        return true;
+    }
+    if (fd == STDIN_FILENO && (!connected || is_null_device(fd)))
+        return true;
+    /* After 2>&1, one pipe keeps the order of the two. */
+    if (fd == STDERR_FILENO && streams->inside[1] >= 0 && (!connected || fd_is_same_file(1, 2))) {
+        streams->inside[fd] = fcntl(streams->inside[1], F_DUPFD_CLOEXEC, 0);
+        return streams->inside[fd] >= 0 || fail_errno(error, "cannot make a pipe");
+    }
+
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(error, "cannot make a pipe");
+    streams->inside[fd] = ends[fd != STDIN_FILENO];
+    if (fd == STDIN_FILENO)
+        streams->input = ends[1];
+    else
+        streams->outflows[fd - 1] = (Outflow){.from = ends[0], .to = connected ? fd : -1};
+    return identity_give(identity, ends[0], error);
+}
+
+Streams *streams_new(const Identity *identity, bool connected, GError **error)
+{
+    g_autoptr(Streams) streams = g_new(Streams, 1);
+    *streams = (Streams){.inside = {-1, -1, -1},
+                         .input = -1,
+                         .stop = eventfd(0, EFD_CLOEXEC),
+                         .outflows = {{.from = -1}, {.from = -1}, {.from = -1}},
+                         .user_terminal = -1,
+                         .terminal = -1};
+    if (streams->stop < 0) {
+        error_set_errno(error, "cannot make an eventfd");
+        return NULL;
+    }
+    for (int fd = 0; fd < 3; fd++)
+        if (!plan_stream(streams, fd, connected, identity, error))
+            return NULL;
+    /* In a pipeline or in the background, the terminal is not ours to make raw. */
+    pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    streams->interactive = streams->inside[0] == SANDBOX_TERMINAL &&
+                           streams->inside[1] == SANDBOX_TERMINAL &&
+                           (foreground < 0 || foreground == getpgrp());
+    return g_steal_pointer(&streams);
+}
+
+const int *streams_sandbox_fds(const Streams *streams)
+{
+    return streams->inside;
+}
+
+bool streams_are_interactive(const Streams *streams)
+{
+    return streams->interactive;
+}
+
+static void *carry_out(void *data)
+{
+    Outflow *flow = data;
+    g_autofree char *chunk = g_malloc(CHUNK_BYTES);
+    /* Once the command has ended, what is still to come is what the kernel holds. Anything more is
+     * from a process that it left behind. */
+    for (ssize_t taken = 0;;) {
+        bool is_ending = g_atomic_int_get(&flow->streams->ending);
+        ssize_t len = read(flow->from, chunk, CHUNK_BYTES);
+        if (len < 0 && (errno == EAGAIN || errno == EINTR)) {
+            if (is_ending)
+                return NULL;
+            poll((struct pollfd[]){{flow->from, POLLIN}, {flow->streams->stop, POLLIN}}, 2, -1);
+            continue;
+        }
+        if (len <= 0)
+            break;
+        Span bytes = {chunk, (size_t)len};
+        output_log_append(flow->log, flow->source, bytes);
+        /* If the reader has gone, closing the pipe gives the command its SIGPIPE. */
+        g_autoptr(GError) error = NULL;
+        if (flow->to >= 0 && !fd_write_all(flow->to, bytes, &error) &&
+            flow->source != OUTPUT_TERMINAL) {
+            if (error->code != EPIPE && error->code != ECONNRESET)
+                flow->write_errno = error->code;
+            break;
+        }
+        if (is_ending && (taken += len) > MAX(fcntl(flow->from, F_GETPIPE_SZ), BUFFERED_BYTES_MAX))
+            return NULL;
+    }
+    close_fd(&flow->from);
+    return NULL;
+}
+
+/* False once the thread is to end. */
+static bool await(const Streams *streams, int fd, short events, int timeout_ms)
+{
+    struct pollfd waits[] = {{.fd = streams->stop, .events = POLLIN}, {.fd = fd, .events = events}};
+    return TEMP_FAILURE_RETRY(poll(waits, 2, timeout_ms)) >= 0 && !waits[0].revents;
+}
+
+static bool feed(const Streams *streams, Span bytes)
+{
+    while (bytes.len > 0) {
+        ssize_t len = terminal_type(streams->input, bytes);
+        if (len >= 0)
+            bytes = span_skip(bytes, (size_t)len);
+        else if (errno != EAGAIN || !await(streams, streams->input, POLLOUT, -1))
+            return false;
+    }
+    return true;
+}
+
+static void *carry_in(void *data)
+{
+    Streams *streams = data;
+    bool is_terminal = streams->inside[0] == SANDBOX_TERMINAL;
+    g_autofree char *chunk = g_malloc(CHUNK_BYTES);
+    while (await(streams, STDIN_FILENO, POLLIN, -1)) {
+        ssize_t len = read(STDIN_FILENO, chunk, CHUNK_BYTES);
+        /* EIO is what a background job gets from its terminal. */
+        if (len < 0 && (errno == EAGAIN || (errno == EIO && is_terminal)) &&
+            await(streams, -1, 0, BACKGROUND_PAUSE_MS))
+            continue;
+        if (len == 0 && is_terminal)
+            feed(streams, (Span){(char *)&streams->saved.c_cc[VEOF], 1});
+        if (len <= 0 || !feed(streams, (Span){chunk, (size_t)len}))
+            break;
+    }
+    close_fd(&streams->input);
+    return NULL;
+}
+
+static void adopt_terminal(Streams *streams, int terminal)
+{
+    streams->terminal = terminal;
+    fcntl(terminal, F_SETFL, O_NONBLOCK);
+    tcgetattr(streams->user_terminal, &streams->saved);
+    struct termios inner = streams->saved;
+    /* Where the user's terminal stays as it is, it already echoes and turns LF into CRLF. */
+    if (!streams->interactive) {
+        inner.c_lflag &= ~(tcflag_t)ECHO;
+        inner.c_oflag &= ~(tcflag_t)OPOST;
+    }
+    terminal_set_modes(terminal, &inner);
+    streams->outflows[OUTPUT_TERMINAL] =
+        (Outflow){.from = fcntl(terminal, F_DUPFD_CLOEXEC, 0), .to = streams->user_terminal};
+    if (streams->inside[0] == SANDBOX_TERMINAL)
+        streams->input = fcntl(terminal, F_DUPFD_CLOEXEC, 0);
+    streams_resume(streams);
+}
+
+static void close_inner_ends(Streams *streams)
+{
+    for (int fd = 0; fd < 3; fd++)
+        if (streams->inside[fd] >= 0)
+            close_fd(&streams->inside[fd]);
+}
+
+void streams_start(Streams *streams, int terminal, OutputLog *log)
+{
+    close_inner_ends(streams);
+    if (terminal >= 0)
+        adopt_terminal(streams, terminal);
+    for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++) {
+        Outflow *flow = &streams->outflows[source];
+        flow->source = source;
+        flow->log = log;
+        flow->streams = streams;
+        if (flow->from >= 0 && fcntl(flow->from, F_SETFL, O_NONBLOCK) == 0)
+            flow->thread = g_thread_new("output", carry_out, flow);
+    }
+    if (streams->input >= 0) {
+        fcntl(streams->input, F_SETFL, O_NONBLOCK);
+        streams->input_thread = g_thread_new("input", carry_in, streams);
+    }
+}
+
+void streams_resize(const Streams *streams)
+{
+    struct winsize size;
+    if (streams->terminal >= 0 && ioctl(streams->user_terminal, TIOCGWINSZ, &size) == 0)
+        terminal_set_size(streams->terminal, &size);
+}
+
+void streams_suspend(Streams *streams)
+{
+    if (streams->raw)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &streams->saved);
+    streams->raw = false;
+}
+
+void streams_resume(Streams *streams)
+{
+    struct termios raw = streams->saved;
+    cfmakeraw(&raw);
+    pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    if (streams->interactive && (foreground < 0 || foreground == getpgrp()))
+        streams->raw = tcsetattr(STDIN_FILENO, TCSADRAIN, &raw) == 0;
+    streams_resize(streams);
+}
+
+bool streams_finish(Streams *streams, GError **error)
+{
+    close_inner_ends(streams);
+    g_atomic_int_set(&streams->ending, true);
+    eventfd_write(streams->stop, 1);
+    if (streams->input_thread)
+        g_thread_join(g_steal_pointer(&streams->input_thread));
+    int cause = 0;
+    for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++) {
+        Outflow *flow = &streams->outflows[source];
+        if (flow->thread)
+            g_thread_join(g_steal_pointer(&flow->thread));
+        cause = cause ?: flow->write_errno;
+    }
+    errno = cause;
+    return cause == 0 || fail_errno(error, "cannot pass on the command's output");
+}
+
+int streams_unfinished(const Streams *streams, OutputSource source)
+{
+    return streams->outflows[source].from;
+}
+
+void streams_free(Streams *streams)
+{
+    if (!streams)
+        return;
+    streams_finish(streams, NULL);
+    streams_suspend(streams);
+    for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++)
+        close_fd(&streams->outflows[source].from);
+    close_fd(&streams->input);
+    close_fd(&streams->stop);
+    close_fd(&streams->terminal);
+    g_free(streams);
+}

@@ -1,0 +1,286 @@
+#include "run/plan/parts.h"
+
+#include "base/file.h"
+#include "base/spawn.h"
+#include "base/tree.h"
+#include "cache/mirror.h"
+#include "policy/config/profile.h"
+#include "policy/config/project.h"
+#include "run/plan/continuation.h"
+#include "run/plan/run_policy.h"
+#include "run/setup.h"
+#include "state/cleanup.h"
+#include "state/record.h"
+#include "state/thread_files.h"
+#include "workspace/repository.h"
+
+/* Where a mirror, or each of several repositories, is inside. */
+#define SIDE_BY_SIDE "/workspace/"
+
+static void part_free(void *data)
+{
+    Part *part = data;
+    g_clear_pointer(&part->workspace, workspace_free);
+    scratch_free(part->scratch);
+    json_decref(part->record);
+    remote_free(part->remote);
+    g_free(part);
+}
+
+static Part *add_part(GPtrArray *parts, const char *state, const char *id, GError **error)
+{
+    Scratch *scratch = scratch_create_as(state, id, error);
+    if (!scratch)
+        return NULL;
+    Part *part = g_new(Part, 1);
+    *part = (Part){scratch, record_new(scratch->id)};
+    g_ptr_array_add(parts, part);
+    return part;
+}
+
+GPtrArray *parts_new(const char *state, const char *id, GError **error)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
+    return add_part(parts, state, id, error) ? g_steal_pointer(&parts) : NULL;
+}
+
+GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **error)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
+    Part *part = g_new0(Part, 1);
+    g_ptr_array_add(parts, part);
+    if (!(part->scratch = scratch_adopt(state, id, error)) ||
+        (*lock = thread_lock(state, id, error)) < 0 ||
+        !(part->record = record_load(state, id, error)))
+        return NULL;
+    if (!record_status_is(part->record, STATUS_IDLE)) {
+        g_set_error(error, POSTERN_ERROR, EWOULDBLOCK, "thread %s is not idle", id);
+        return NULL;
+    }
+    json_object_del(part->record, "error");
+    record_set(part->record, "status", json_string(STATUS_RUNNING));
+    return thread_tidy(part->scratch, error) ? g_steal_pointer(&parts) : NULL;
+}
+
+static char **list_words(const PartsSetting *setting, GError **error)
+{
+    const RunOptions *options = setting->options;
+    if (profile_repository_is(setting->policy->config, "none")) {
+        if ((!options->repos || options->repo_is_implied) && !options->project && !options->ref &&
+            !options->includes && !options->apply && !options->branch && !options->pull_request)
+            return g_new0(char *, 1);
+        error_set(error, "a run of the profile %s has no repository",
+                  profile_name(setting->policy->config));
+        return NULL;
+    }
+    if (!options->project)
+        return options->repos ? g_strdupv(options->repos) : g_new0(char *, 1);
+    g_autoptr(GPtrArray) remotes =
+        project_find(setting->policy->config, options->project, forge_host(setting->forge), error);
+    if (!remotes || (remotes->len == 0 &&
+                     !fail(error, "the project %s has no active repository", options->project)))
+        return NULL;
+    g_autoptr(json_t) urls = access_remotes_to_json(remotes);
+    return json_to_strv(urls);
+}
+
+/* *url stays NULL unless it is a mirror's. */
+static char *find_directory(const PartsSetting *setting, const char *word, char **url,
+                            GError **error)
+{
+    char *dir = NULL;
+    if (!mirror_locate(word, forge_host(setting->forge), &dir, url, error) || dir)
+        return dir;
+    /* A worker has seen to it. */
+    if (config_warrant(setting->policy->config))
+        return mirror_path(setting->state, forge_host(setting->forge), *url);
+    setting->observer->busy(setting->observer->data, "fetching the repository");
+    dir = mirror_update(setting->state, setting->forge, *url, 0, error);
+    setting->observer->busy(setting->observer->data, NULL);
+    return dir;
+}
+
+static char *choose_place(const GPtrArray *parts, const char *source)
+{
+    g_autofree char *base = g_path_get_basename(source);
+    if (g_str_has_suffix(base, ".git"))
+        base[strlen(base) - strlen(".git")] = '\0';
+    g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-._", '-');
+    const char *name = base[strspn(base, ".")] ? base : "repository";
+    for (unsigned number = 1;; number++) {
+        g_autofree char *place = number == 1 ? g_strconcat(SIDE_BY_SIDE, name, NULL)
+                                             : g_strdup_printf(SIDE_BY_SIDE "%s-%u", name, number);
+        bool taken = false;
+        for (guint i = 0; i < parts->len; i++) {
+            const Workspace *other = ((const Part *)parts->pdata[i])->workspace;
+            taken |= other && g_str_equal(workspace_place(other), place);
+        }
+        if (!taken)
+            return g_steal_pointer(&place);
+    }
+}
+
+/* Whatever a run can see, it can commit and push. So a run that may push does not see those. */
+static void note_left_out(Policy *policy, const char *dir)
+{
+    Git user = repository_git(dir);
+    g_autofree char *changed = git_line(&user, GIT_ARGS("status", "--porcelain"), NULL);
+    if (changed && *changed)
+        g_ptr_array_add(policy->warnings,
+                        g_strdup("a run that may push starts from HEAD, without your uncommitted "
+                                 "work; commit what it needs"));
+}
+
+static bool check_key_is_outside(const PartsSetting *setting, const Workspace *workspace,
+                                 GError **error)
+{
+    g_autofree char *key =
+        realpath(config_text(setting->policy->config, KEY_GITHUB_KEY_FILE) ?: "", NULL);
+    return !key || !path_is_within(key, workspace_root(workspace)) ||
+           fail(error, "the GitHub App's key, %s, is in the repository; move it out", key);
+}
+
+static bool admit_part(Part *part, const PartsSetting *setting, bool from_work_tree, GError **error)
+{
+    const char *origin = workspace_origin(part->workspace);
+    part->remote = origin ? remote_parse(origin, forge_host(setting->forge), NULL) : NULL;
+    return check_key_is_outside(setting, part->workspace, error) &&
+           run_policy_add_repository(setting->policy, setting->state, part->workspace,
+                                     from_work_tree, error);
+}
+
+static guint count_requests(const Config *config, ConfigKey key)
+{
+    const GPtrArray *settings = config_all(config, key);
+    guint count = 0;
+    for (guint i = 0; i < settings->len; i++)
+        count += ((const Setting *)settings->pdata[i])->source == FROM_REPOSITORY;
+    return count;
+}
+
+static bool open_part(GPtrArray *parts, Part *part, const PartsSetting *setting, const char *word,
+                      bool is_alone, GError **error)
+{
+    const RunOptions *run = setting->options;
+    Policy *policy = setting->policy;
+    bool is_first = part == parts->pdata[0];
+    g_autofree char *url = NULL, *dir = find_directory(setting, word, &url, error);
+    g_autofree char *place = dir && (url || !is_alone) ? choose_place(parts, url ?: dir) : NULL;
+    g_autofree char *cache_dir = g_build_filename(setting->state, "cache", NULL);
+    g_autofree char *scratch_dir = scratch_path(part->scratch, SCRATCH_WORKSPACE);
+    const char *ref = is_first ? run->ref : NULL;
+    WorkspaceOptions options = {.dir = dir,
+                                .ref = ref ?: (url || setting->branch ? "HEAD" : NULL),
+                                .includes = is_first ? (const char *const *)run->includes : NULL,
+                                .excludes = policy->agent ? policy->agent->excludes : NULL,
+                                .place = place,
+                                .branch = setting->branch,
+                                .state_dir = setting->state,
+                                .cache_dir = cache_dir,
+                                .scratch_dir = scratch_dir,
+                                .identity = setting->identity,
+                                .earlier = sequel_repository(run->earlier),
+                                .is_mirror = url != NULL,
+                                .is_minimal = profile_is_public_or_review(policy->config),
+                                .warnings = policy->warnings};
+    if (!dir || !file_make_dirs(cache_dir, error) || !file_make_dirs(scratch_dir, error))
+        return false;
+    if (setting->branch && !url && !ref && !options.earlier)
+        note_left_out(policy, dir);
+    setting->observer->busy(setting->observer->data, "preparing the workspace");
+    part->workspace = workspace_create(&options, error);
+    setting->observer->busy(setting->observer->data, NULL);
+    if (!part->workspace)
+        return false;
+    json_t *repository = workspace_describe(part->workspace);
+    json_object_update_new(repository, json_pack("{s:s*}", "mirror_of", url));
+    record_set(part->record, "repository", repository);
+    SetupRequest setup = {setting->state,
+                          policy,
+                          part->scratch,
+                          part->workspace,
+                          setting->observer,
+                          count_requests(policy->config, KEY_SETUP_RUN),
+                          count_requests(policy->config, KEY_SETUP_INPUTS),
+                          is_first};
+    return admit_part(part, setting, !options.ref && !options.earlier, error) &&
+           (!setting->with_setup || setup_provide(&setup, part->record, error));
+}
+
+static bool reopen_part(Part *part, const PartsSetting *setting, GError **error)
+{
+    return !json_is_object(json_object_get(part->record, "repository")) ||
+           ((part->workspace = cleanup_reopen(part->scratch, error)) &&
+            admit_part(part, setting, false, error));
+}
+
+bool parts_open(GPtrArray *parts, const PartsSetting *setting, GError **error)
+{
+    const RunOptions *options = setting->options;
+    if (options->thread && options->thread->id)
+        return reopen_part(parts->pdata[0], setting, error);
+    if (options->booth && options->booth->registries)
+        return run_policy_add_registries(setting->policy, setting->state,
+                                         options->booth->registries, error);
+    g_auto(GStrv) words = list_words(setting, error);
+    if (!words || !words[0])
+        return words != NULL;
+    if (words[1] && (options->thread || options->earlier))
+        return fail(error, "a thread or a follow-up has one repository");
+    if (g_strv_length(words) > PROJECT_REPOSITORIES_MAX)
+        return fail(error, "a run can have at most %d repositories", PROJECT_REPOSITORIES_MAX);
+    /* Better to learn now that the work could never come out. */
+    g_autofree char *gate = spawn_helper_path("postern-gate", error);
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+    for (char **word = words; gate && *word; word++) {
+        Part *part = word == words ? parts->pdata[0] : add_part(parts, setting->state, NULL, error);
+        if (!part || !open_part(parts, part, setting, *word, !words[1], error))
+            return false;
+        if (part->remote && remote_list_find(seen, part->remote))
+            return fail(error, "%s is given twice", part->remote->git_url);
+        if (part->remote)
+            g_ptr_array_add(seen, part->remote);
+    }
+    return gate != NULL;
+}
+
+GPtrArray *parts_remotes(const GPtrArray *parts)
+{
+    GPtrArray *remotes = remote_list_new();
+    for (guint i = 0; i < parts->len; i++) {
+        const Part *part = parts->pdata[i];
+        if (part->remote)
+            g_ptr_array_add(remotes, remote_copy(part->remote));
+    }
+    return remotes;
+}
+
+void parts_describe(const GPtrArray *parts)
+{
+    static const char *const shared[] = {
+        "command",           "gate_settings", "forge",     "exposed_secrets", "status",
+        "command_exit_code", "duration_ms",   "exit_code", "isolation",       "rootfs"};
+    json_t *first = ((Part *)parts->pdata[0])->record;
+    g_autoptr(json_t) ids = json_array();
+    for (guint i = 1; i < parts->len; i++) {
+        json_t *record = ((Part *)parts->pdata[i])->record;
+        json_array_append(ids, json_object_get(record, "id"));
+        json_object_set(record, "part_of", json_object_get(first, "id"));
+        for (size_t k = 0; k < G_N_ELEMENTS(shared); k++)
+            json_object_set(record, shared[k], json_object_get(first, shared[k]));
+    }
+    if (parts->len > 1)
+        json_object_set(first, "parts", ids);
+}
+
+bool parts_save(const char *state, const GPtrArray *parts, GError **error)
+{
+    parts_describe(parts);
+    for (guint i = 0; i < parts->len; i++) {
+        const Part *part = parts->pdata[i];
+        g_autofree char *dir = state_run_path(state, part->scratch->id, NULL);
+        if (!file_make_dirs(dir, error) || !record_save(state, part->record, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,27 @@
+/* What the options ask to be done with a run's change: --apply, --branch or --pr. */
+#pragma once
+
+#include "run/plan/parts.h"
+#include "state/approval.h"
+
+typedef struct {
+    const char *state;
+    const RunOptions *options;
+    const GPtrArray *parts;
+    const Forge *forge;
+    const char *branch; /* on the remote */
+    const Approvals *approvals;
+    const Observer *observer;
+    bool pushes;
+} Outlet;
+
+/* Ahead of the command: fails if it could not be done, and stores what is wanted. */
+bool outlet_prepare(const Outlet *outlet, GError **error);
+
+/* For a command that succeeded. Nothing is done unless every part has passed. Returns the exit
+ * code, and sets a record's "error". */
+int outlet_deliver(const Outlet *outlet);
+
+/* The same for a thread whose record is settled. */
+int outlet_deliver_record(const char *state, json_t *record, const RunOptions *options,
+                          const Approvals *approvals);

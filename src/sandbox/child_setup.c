@@ -1,0 +1,114 @@
+#include "sandbox/child_setup.h"
+
+#include "base/channel.h"
+#include "base/fd.h"
+#include "sandbox/confine/rlimit.h"
+#include "sandbox/mounts/mount_tree.h"
+#include "sandbox/mounts/system_root.h"
+#include "sandbox/start_init.h"
+
+#include <fcntl.h>
+#include <sched.h>
+
+typedef struct {
+    const SandboxSpec *spec;
+    int channel;
+    int limit_pids; /* by RLIMIT_NPROC, for want of a cgroup */
+    int pin_cpus;   /* to this many, for want of a cgroup; or 0 */
+} Builder;
+
+static bool hand_over(const Builder *builder, const char *type, int fd, GError **error)
+{
+    return channel_send(builder->channel, json_pack("{s:s}", "type", type), fd, error);
+}
+
+static bool await_proceed(Builder *builder, GError **error)
+{
+    g_autoptr(json_t) message = channel_receive(builder->channel, NULL, error);
+    return message && json_take(message, error, "{s?b, s?i}", "limit_pids", &builder->limit_pids,
+                                "pin_cpus", &builder->pin_cpus);
+}
+
+static bool open_ports(const Builder *builder, GError **error)
+{
+    if (builder->spec->port_count > 0 && !loopback_up(error))
+        return false;
+    for (size_t i = 0; i < builder->spec->port_count; i++) {
+        AUTO_CLOSE int fd = -1;
+        if (!loopback_listen(&builder->spec->ports[i], &fd, error) ||
+            !hand_over(builder, "port", fd, error))
+            return false;
+    }
+    return true;
+}
+
+static bool enter_root(const Builder *builder, GError **error)
+{
+    /* After joining the cgroups, so that the run sees its own as the top. */
+    if (unshare(CLONE_NEWCGROUP) < 0)
+        return fail_errno(error, "cannot make a cgroup namespace");
+    if (!builder->spec->is_open && sethostname(SYSTEM_HOSTNAME, strlen(SYSTEM_HOSTNAME)) < 0)
+        return fail_errno(error, "cannot name the sandbox");
+    if (!mount_tree_enter(builder->spec->mounts, builder->spec->identity, builder->spec->is_open,
+                          error))
+        return false;
+    AUTO_CLOSE int root = open_beneath(AT_FDCWD, ".", O_PATH, error);
+    return root >= 0 && hand_over(builder, "root", root, error);
+}
+
+/* Root makes its user namespace last: the mounts and the network then belong to the host's, and
+ * no capability that is gained inside applies to them. */
+static bool drop_privilege(Builder *builder, GError **error)
+{
+    if (builder->spec->is_open)
+        return identity_assume_openly(builder->spec->identity, error);
+    if (builder->spec->identity->kind != IDENTITY_ROOTLESS &&
+        !identity_drop_groups(builder->spec->group != 0, error))
+        return false;
+    if (identity_is_privileged(builder->spec->identity)) {
+        /* The kernel compares ids when the supervisor writes the map. */
+        if (setresuid(0, 0, 0) < 0 || unshare(CLONE_NEWUSER) < 0)
+            return fail_errno(error, "cannot make a user namespace");
+        if (!hand_over(builder, "map", -1, error) || !await_proceed(builder, error))
+            return false;
+    }
+    return identity_assume(error);
+}
+
+/* Starts from the CPU that the scheduler chose, which spreads concurrent runs. */
+static bool pin_cpus(int count)
+{
+    cpu_set_t allowed;
+    cpu_set_t chosen;
+    CPU_ZERO(&chosen);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0)
+        return false;
+    int current = sched_getcpu();
+    for (size_t i = 0; i < CPU_SETSIZE && CPU_COUNT(&chosen) < count; i++) {
+        size_t cpu = ((size_t)MAX(current, 0) + i) % CPU_SETSIZE;
+        if (CPU_ISSET(cpu, &allowed))
+            CPU_SET(cpu, &chosen);
+    }
+    return sched_setaffinity(0, sizeof chosen, &chosen) == 0;
+}
+
+/* After the user namespace is made: RLIMIT_NPROC then counts this sandbox alone (Linux 5.14). */
+static bool set_limits(const Builder *builder, GError **error)
+{
+    if (builder->pin_cpus && !pin_cpus(builder->pin_cpus))
+        return fail_errno(error, "cannot choose the run's CPUs");
+    return rlimit_cap(RLIMIT_CORE, 0, error) &&
+           (!builder->limit_pids || rlimit_cap(RLIMIT_NPROC, builder->spec->limits->pids, error));
+}
+
+void walls_build(const SandboxSpec *spec, const Cgroup *cgroup, int channel, int init_fd)
+{
+    Builder builder = {.spec = spec, .channel = channel};
+    GError *error = NULL;
+    if (await_proceed(&builder, &error) && (!cgroup || cgroup_join(cgroup, &error)) &&
+        open_ports(&builder, &error) && enter_root(&builder, &error) &&
+        drop_privilege(&builder, &error) && set_limits(&builder, &error))
+        threshold_cross(spec, builder.pin_cpus > 0, channel, init_fd);
+    channel_send_error(channel, error);
+    _exit(1);
+}

@@ -1,0 +1,310 @@
+/* Members, their tokens and the workspace's restrictions. Nobody gives what they do not have. */
+#include "base/units.h"
+#include "server/auth/accounts.h"
+#include "server/auth/session.h"
+#include "server/http/router.h"
+#include "server/runs/queue.h"
+#include "server/runs/submit.h"
+
+enum {
+    MEMBERS_MAX = 10000,
+    TOKENS_MAX = 200, /* of one member */
+    MAKERS_MAX = 16,  /* of one token */
+};
+
+/* GitHub ignores letter case, so a grant must as well. */
+static json_t *in_lower_case(Call *call, const json_t *lists)
+{
+    g_autofree char *text = json_print(lists ?: db_keep(call->db, json_object()), false),
+                    *lower = g_ascii_strdown(text, -1);
+    return db_keep(call->db, json_parse(span_of(lower), NULL));
+}
+
+static bool check_covers(const Call *call, const json_t *member, const json_t *token,
+                         GError **error)
+{
+    Authority other = actor_peer(&call->actor, member, token);
+    return authority_covers(&call->actor.authority, &other) ||
+           refuse(error, 403, "that has a role or a grant that this token does not have");
+}
+
+static json_t *me(Call *call, GError **error G_GNUC_UNUSED)
+{
+    const Actor *actor = &call->actor;
+    return json_pack("{s:O, s:s, s:O, s:o}", "workspace",
+                     json_object_get(actor->row, "workspace_name"), "member", actor->name, "role",
+                     json_object_get(actor->row, "role"), "actions",
+                     authority_actions(&actor->authority));
+}
+
+static json_t *get_restrict(Call *call, GError **error G_GNUC_UNUSED)
+{
+    json_t *shown = json_deep_copy(call->actor.authority.restricted);
+    actor_censor(&call->actor, shown);
+    return shown;
+}
+
+static json_t *set_restrict(Call *call, GError **error)
+{
+    if (!authority_has_repo(&call->actor.authority, GRANT_ALL) ||
+        json_array_size(json_object_get(call->actor.row, "hidden")) > 0)
+        return refuse(error, 403, "that takes a grant of every repository that is restricted");
+    json_t *lists = in_lower_case(call, call->body);
+    db_rows(call->db, "UPDATE workspaces SET restrict_json = $2 WHERE id = $1",
+            TEXT(call->actor.workspace), JSON(lists));
+    return json_incref(lists);
+}
+
+static json_t *present_member(const json_t *row)
+{
+    return call_pick(row, "id name role github_id slack_id grants");
+}
+
+static json_t *list_members(Call *call, GError **error)
+{
+    return call_page(call, present_member, error, "SELECT * FROM members WHERE workspace = $1",
+                     TEXT(call->actor.workspace));
+}
+
+static bool check_member(Call *call, json_t *member, GError **error)
+{
+    json_object_set(member, "grants", in_lower_case(call, json_object_get(member, "grants")));
+    if (!authority_check_grants(json_object_get(member, "grants"),
+                                authority_role(json_get_string(member, "role")), error) ||
+        !check_covers(call, member, NULL, error))
+        return false;
+    return !db_row(call->db,
+                   "SELECT id FROM members WHERE workspace = $1 AND id <> $2 AND (name = $3 OR "
+                   "github_id = $4 OR slack_id = $5)",
+                   TEXT(call->actor.workspace), FIELD(member, "id"), FIELD(member, "name"),
+                   NUMBER(json_get_integer(member, "github_id")), FIELD(member, "slack_id")) ||
+           refuse(error, 409, "another member has that name, or that GitHub or Slack account");
+}
+
+static json_t *create_member(Call *call, GError **error)
+{
+    json_t *member = call->body;
+    submit_lock(call->db, call->actor.workspace);
+    json_object_update_missing_new(
+        member,
+        json_pack("{s:s, s:s}", "id", server_new_id(call->server, call->db), "role", "member"));
+    if (!check_member(call, member, error))
+        return NULL;
+    if (json_get_integer(db_row(call->db, "SELECT count(*) AS n FROM members WHERE workspace = $1",
+                                TEXT(call->actor.workspace)),
+                         "n") >= MEMBERS_MAX)
+        return refuse(error, 409, "a workspace may have %d members", MEMBERS_MAX);
+    return present_member(
+        db_row(call->db,
+               "INSERT INTO members (id, workspace, name, role, github_id, grants_json, slack_id) "
+               "VALUES ($1, $2, $3, $4, $5, $6, nullif($7, '')) RETURNING *",
+               FIELD(member, "id"), TEXT(call->actor.workspace), FIELD(member, "name"),
+               FIELD(member, "role"), FIELD(member, "github_id"),
+               JSON(json_object_get(member, "grants")), FIELD(member, "slack_id")));
+}
+
+static json_t *lock_member(Call *call, GError **error)
+{
+    submit_lock(call->db, call->actor.workspace);
+    json_t *member = call_find_member(call, json_get_string(call->found, "name"), error);
+    return member && check_covers(call, member, NULL, error) ? member : NULL;
+}
+
+static bool check_an_owner_is_left(const Call *call, GError **error)
+{
+    bool was_operator = json_get_integer(call->found, "operator");
+    return db_row(call->db,
+                  "SELECT id FROM members WHERE workspace = $1 AND role = 'owner' AND operator >= "
+                  "$2 LIMIT 1",
+                  TEXT(call->actor.workspace), NUMBER(was_operator)) ||
+           refuse(error, 409,
+                  was_operator ? "the server's operator stays an owner"
+                               : "a workspace keeps an owner");
+}
+
+/* A token's "maker" has the ids, parted by spaces, of all who made it or an earlier one of its line
+ * for another. */
+static char **makers_of(const json_t *token)
+{
+    return g_strsplit(json_get_text(token, "maker"), " ", -1);
+}
+
+static Authority authority_of(const Call *call, const char *member, const json_t *token)
+{
+    return actor_peer(&call->actor,
+                      db_row(call->db, "SELECT * FROM members WHERE id = $1", TEXT(member)), token);
+}
+
+static bool is_covered_by_its_makers(const Call *call, const json_t *token)
+{
+    Authority given =
+        authority_of(call, json_get_string(token, "member"), json_object_get(token, "grants"));
+    g_auto(GStrv) makers = makers_of(token);
+    for (char **id = makers; *id; id++) {
+        Authority maker = authority_of(call, *id, NULL);
+        if (!authority_may(&maker, "member:write") || !authority_covers(&maker, &given))
+            return false;
+    }
+    return true;
+}
+
+/* Whoever made a token for another may have kept it, and so all that it has made. So each ends once
+ * they have less than it does. */
+static void end_given_tokens(Call *call)
+{
+    const json_t *tokens =
+        db_rows(call->db,
+                "SELECT t.* FROM tokens t JOIN members m ON m.id = t.member WHERE m.workspace = $1 "
+                "AND maker IS NOT NULL AND (member = $2 OR maker LIKE '%' || $2 || '%')",
+                TEXT(call->actor.workspace), FIELD(call->found, "id"));
+    for (size_t i = 0; i < json_array_size(tokens); i++) {
+        const json_t *token = json_array_get(tokens, i);
+        if (!is_covered_by_its_makers(call, token))
+            db_rows(call->db, "DELETE FROM tokens WHERE id = $1", FIELD(token, "id"));
+    }
+}
+
+static json_t *update_member(Call *call, GError **error)
+{
+    json_t *member = lock_member(call, error);
+    if (!member || json_object_update(member, call->body) < 0 || !check_member(call, member, error))
+        return NULL;
+    session_keep_github(call->db, json_get_string(member, "id"),
+                        json_get_integer(member, "github_id"));
+    const json_t *row = db_row(
+        call->db,
+        "UPDATE members SET role = $2, github_id = nullif($3, 0), "
+        "grants_json = $4, slack_id = nullif($5, '') WHERE id = $1 RETURNING *",
+        FIELD(member, "id"), FIELD(member, "role"), NUMBER(json_get_integer(member, "github_id")),
+        JSON(json_object_get(member, "grants")), FIELD(member, "slack_id"));
+    end_given_tokens(call);
+    return check_an_owner_is_left(call, error) ? present_member(row) : NULL;
+}
+
+/* Nothing of theirs is left for a later member of that name. */
+static json_t *delete_member(Call *call, GError **error)
+{
+    Db *db = call->db;
+    const json_t *member = lock_member(call, error);
+    if (!member)
+        return NULL;
+    db_rows(db, "DELETE FROM members WHERE id = $1", FIELD(member, "id"));
+    if (!check_an_owner_is_left(call, error))
+        return NULL;
+    end_given_tokens(call);
+    queue_stop_all(
+        db,
+        db_rows(db, "SELECT id FROM runs WHERE workspace = $1 AND ended IS NULL AND creator = $2",
+                FIELD(member, "workspace"), FIELD(member, "id")),
+        "cancelled", "its creator was removed");
+    const json_t *entries = db_rows(db,
+                                    "SELECT id, scope, meta_json FROM secrets WHERE workspace = $1 "
+                                    "AND scope IN ('login', 'user:' || $2)",
+                                    FIELD(member, "workspace"), FIELD(member, "name"));
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        if (!json_member_is(entry, "scope", "login") ||
+            json_member_is(json_object_get(entry, "meta"), "member",
+                           json_get_string(member, "name")))
+            db_rows(db, "DELETE FROM secrets WHERE id = $1", FIELD(entry, "id"));
+    }
+    return json_object();
+}
+
+static json_t *present_token(const json_t *row)
+{
+    json_t *shown = call_pick(row, "id name grants created expires origin token");
+    json_object_set(shown, "member", json_object_get(row, "member_name"));
+    return shown;
+}
+
+static json_t *list_tokens(Call *call, GError **error)
+{
+    return call_page(call, present_token, error,
+                     "SELECT * FROM (SELECT t.*, m.name AS member_name, m.workspace FROM tokens t "
+                     "JOIN members m ON m.id = t.member) a "
+                     "WHERE workspace = $1 AND (member = $2 OR $3 = 1)",
+                     TEXT(call->actor.workspace), TEXT(call->actor.member),
+                     NUMBER(authority_may(&call->actor.authority, "member:write")));
+}
+
+/* The "maker" of a token that the actor makes for `member`; empty if it has none. */
+static char *list_makers(const Actor *actor, const json_t *member, GError **error)
+{
+    const char *earlier = json_get_text(actor->row, "maker");
+    g_auto(GStrv) makers = makers_of(actor->row);
+    if (json_member_is(member, "id", actor->member) ||
+        g_strv_contains((const char *const *)makers, actor->member))
+        return g_strdup(earlier);
+    if (g_strv_length(makers) >= MAKERS_MAX)
+        return refuse(error, 409,
+                      "this token has come down through %d members, so it makes none for another; "
+                      "ask the first of them for a new one",
+                      MAKERS_MAX);
+    return g_strconcat(earlier, *earlier ? " " : "", actor->member, NULL);
+}
+
+static json_t *create_token(Call *call, GError **error)
+{
+    const char *name = json_get_string(call->body, "member") ?: call->actor.name,
+               *life = json_get_string(call->body, "expires_in");
+    if (!g_str_equal(name, call->actor.name) &&
+        !authority_may(&call->actor.authority, "member:write"))
+        return refuse(error, 403, "a token for another member takes member:write");
+    submit_lock(call->db, call->actor.workspace);
+    const json_t *member = call_find_member(call, name, error),
+                 *grants = in_lower_case(call, json_object_get(call->body, "grants"));
+    uint64_t life_ms = 0;
+    if (!member || (life && !units_parse_duration(life, &life_ms, error)) ||
+        !authority_check_grants(grants, ROLE_NONE, error) ||
+        !check_covers(call, member, grants, error) ||
+        (!authority_lists_all_of(call->actor.authority.token, grants) &&
+         !refuse(error, 403, "a token cannot make one that lists more than it does")))
+        return NULL;
+    const json_t *now = db_row(call->db,
+                               "SELECT count(*) AS tokens, now_ms() AS time FROM tokens WHERE "
+                               "member = $1 AND is_session = 0",
+                               FIELD(member, "id"));
+    if (json_get_integer(now, "tokens") >= TOKENS_MAX)
+        return refuse(error, 409, "a member may have %d tokens", TOKENS_MAX);
+    g_autofree char *makers = list_makers(&call->actor, member, error);
+    if (!makers)
+        return NULL;
+    /* Nor does it expire later than the token that makes it. */
+    json_int_t expires =
+        MIN(life ? json_get_integer(now, "time") + (json_int_t)life_ms : G_MAXINT64,
+            json_get_integer(call->actor.row, "expires") ?: G_MAXINT64);
+    json_t *row = founding_token(call->server, call->db, json_get_string(member, "id"),
+                                 json_get_string(call->body, "name"), grants,
+                                 expires == G_MAXINT64 ? 0 : expires);
+    /* What an integration makes is an integration's too. */
+    json_object_set(row, "origin",
+                    json_object_get(call->actor.row, "origin")
+                        ?: json_object_get(call->body, "origin"));
+    db_rows(call->db, "UPDATE tokens SET origin = $2, maker = nullif($3, '') WHERE id = $1",
+            FIELD(row, "id"), FIELD(row, "origin"), TEXT(makers));
+    json_object_set(row, "member_name", json_object_get(member, "name"));
+    return present_token(row);
+}
+
+static json_t *delete_token(Call *call, GError **error)
+{
+    const json_t *member =
+        db_row(call->db, "SELECT * FROM members WHERE id = $1", FIELD(call->found, "member"));
+    if (!check_covers(call, member, json_object_get(call->found, "grants"), error))
+        return NULL;
+    db_rows(call->db, "DELETE FROM tokens WHERE id = $1", FIELD(call->found, "id"));
+    return json_object();
+}
+
+const NamedHandler api_members[] = {{"me", me},
+                                    {"get_restrict", get_restrict},
+                                    {"set_restrict", set_restrict},
+                                    {"list_members", list_members},
+                                    {"create_member", create_member},
+                                    {"update_member", update_member},
+                                    {"delete_member", delete_member},
+                                    {"list_tokens", list_tokens},
+                                    {"create_token", create_token},
+                                    {"delete_token", delete_token},
+                                    {NULL}};

@@ -1,0 +1,240 @@
+#include "server/github/admission.h"
+
+#include "server/http/call.h"
+#include "server/runs/placement.h"
+#include "server/runs/queue.h"
+#include "server/secrets/keyring.h"
+#include "state/state.h"
+
+#define NO_WRITER " has no write access to the repository"
+
+enum {
+    REFUSAL_SECONDS = 5 * 60
+};
+
+extern const char data_ship_prompt[];
+
+static bool must_ask(GError **error)
+{
+    return refuse(error, ADMISSION_MUST_ASK, "GitHub must be asked");
+}
+
+static bool can_write(const json_t *facts, const json_t *user)
+{
+    return json_has_string(json_object_get(facts, "writers"), json_get_text(user, "login"));
+}
+
+static bool refuse_reader(const json_t *sender, GError **error)
+{
+    return refuse(error, 403, "%s" NO_WRITER, json_get_string(sender, "login"));
+}
+
+bool admission_was_just_refused(Db *db, const Submission *submission)
+{
+    g_autofree char *since =
+        state_id_at(g_get_real_time() - REFUSAL_SECONDS * (gint64)G_USEC_PER_SEC);
+    return !submission->actor->member &&
+           db_row(db,
+                  "SELECT id FROM runs WHERE status = 'rejected' AND id > $1 AND workspace = $2 "
+                  "AND repository = $3 AND creator_name = $4 AND reason LIKE '%" NO_WRITER
+                  "' LIMIT 1",
+                  TEXT(since), TEXT(submission->actor->workspace),
+                  FIELD(submission->repository, "name"), TEXT(submission->actor->name));
+}
+
+/* The text is that which the sender saw, and not what it may have been changed to since. */
+static void write_ship_request(const Submission *submission, const json_t *topic)
+{
+    g_autofree char *delimiter = keyring_new_token("ISSUE-"),
+                    *number = g_strdup_printf("%lld", submission->number);
+    g_autoptr(GString) prompt = g_string_new(data_ship_prompt);
+    g_string_replace(prompt, "{{number}}", number, 0);
+    g_string_replace(prompt, "{{delimiter}}", delimiter, 0);
+    const char *title = json_get_text(topic, "title"), *words = json_get_text(topic, "words");
+    g_string_append_printf(prompt, "\n%s\n%s\n\n%s\n%s\n", delimiter, title,
+                           json_get_text(topic, "body"), delimiter);
+    if (*words)
+        g_string_append_printf(prompt, "\nThe member of the team who asked for this adds:\n%s\n",
+                               words);
+    json_object_update_new(submission->request,
+                           json_pack("{s:s, s:{s:b, s:s, s:s+}}", "prompt", prompt->str, "publish",
+                                     "pull_request", true, "title", title, "lead", "Closes #",
+                                     number));
+}
+
+static bool judge_issue(Db *db, const Submission *submission, const json_t *topic,
+                        const json_t *facts, GError **error)
+{
+    const json_t *sender = json_object_get(topic, "sender"),
+                 *author = json_object_get(topic, "author");
+    g_auto(Actor) writer = {0};
+    actor_of_github(&writer, db, submission->actor->workspace, author);
+    bool is_member = submission->actor->member != NULL;
+    if (!facts && !(is_member && writer.member))
+        return must_ask(error);
+    if (json_is_true(json_object_get(topic, "is_pull")))
+        return refuse(error, 409, "that is a pull request, and no issue");
+    if (!is_member && !can_write(facts, sender))
+        return refuse_reader(sender, error);
+    bool is_outside = !writer.member && !can_write(facts, author);
+    if (is_outside && !is_member)
+        return refuse(error, 403, "the issue is from outside the team, so a member must ship it");
+    json_object_set_new(submission->request, "tier",
+                        json_string(is_outside ? "public" : "private"));
+    write_ship_request(submission, topic);
+    return true;
+}
+
+/* What an outsider's issue led to stays theirs. If that run is gone, it may have been such. */
+static bool is_public_work(Db *db, const Submission *submission, const char *branch)
+{
+    if (!g_str_has_prefix(branch, "postern/") || !state_is_id(branch + strlen("postern/")))
+        return false;
+    const json_t *run =
+        db_row(db, "SELECT request_json FROM runs WHERE workspace = $1 AND id = $2",
+               TEXT(submission->actor->workspace), TEXT(branch + strlen("postern/")));
+    return !run || json_member_is(json_object_get(run, "request"), "tier", "public");
+}
+
+static bool judge_pull(Db *db, const Submission *submission, const json_t *topic,
+                       const json_t *facts, GError **error)
+{
+    const json_t *sender = json_object_get(topic, "sender");
+    bool is_review = g_str_equal(submission->kind, "review");
+    if (sender && !facts)
+        return must_ask(error);
+    if (sender && !can_write(facts, sender))
+        return refuse_reader(sender, error);
+    if (!json_is_false(json_object_get(topic, "is_fork")) &&
+        !(is_review && json_is_true(json_object_get(json_object_get(submission->project, "options"),
+                                                    "review_forks"))))
+        return refuse(error, 403, "the pull request's head is in a fork");
+    if (is_review)
+        return true;
+    const char *branch = json_get_text(topic, "branch");
+    if (!*(json_get_text(topic, "words")))
+        return fail(error, "say what to do, as in: /postern fix the failing test");
+    if (is_public_work(db, submission, branch))
+        json_object_set_new(submission->request, "tier", json_string("public"));
+    json_object_update_new(submission->request,
+                           json_pack("{s:O, s:s+, s:{s:b, s:s, s:s*}}", "prompt",
+                                     json_object_get(topic, "words"), "ref", "refs/heads/", branch,
+                                     "publish", "pull_request", false, "branch", branch, "base",
+                                     json_get_string(topic, "base")));
+    return true;
+}
+
+bool admission_judge(const Server *server, Db *db, const Submission *submission,
+                     const json_t *facts, GError **error)
+{
+    json_t *topic = db_keep(db, json_copy(json_object_get(submission->request, "topic")));
+    json_object_update_missing(topic, (json_t *)facts);
+    if (!json_member_is(facts ?: topic, "state", "open"))
+        return refuse(error, 409, "it is closed");
+    if (!(g_str_equal(submission->kind, "ship") ? judge_issue(db, submission, topic, facts, error)
+                                                : judge_pull(db, submission, topic, facts, error)))
+        return false;
+    json_object_del(submission->request, "topic");
+    return submit_check(server, db, submission, error);
+}
+
+json_t *admission_ask(const Server *server, const Submission *submission, GError **error)
+{
+    if (!json_get_string(submission->repository, "installation"))
+        return refuse(error, 409, "the server has no GitHub App for this repository");
+    const json_t *sender = json_object_get(json_object_get(submission->request, "topic"), "sender");
+    json_t *facts =
+        forge_ask(&server->forge, "topic",
+                  json_pack("{s:O, s:I, s:b, s:[s*]}", "repository",
+                            json_object_get(submission->repository, "name"), "number",
+                            submission->number, "pull", !g_str_equal(submission->kind, "ship"),
+                            "logins", json_get_string(sender, "login")),
+                  error);
+    return facts ?: refuse_as(error, (*error)->code == ENOENT ? 404 : 502);
+}
+
+char *admission_ship_key(const json_t *repository, json_int_t number)
+{
+    return g_strdup_printf("ship %s %lld", json_get_string(repository, "id"), number);
+}
+
+static bool take_ship_key(Db *db, const json_t *run, const Submission *submission, GError **error)
+{
+    g_autofree char *key = admission_ship_key(submission->repository, submission->number);
+    return db_row(db,
+                  "UPDATE runs SET dedupe = $2 WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM runs "
+                  "WHERE dedupe = $2) RETURNING id",
+                  FIELD(run, "id"), TEXT(key)) ||
+           refuse(error, 409, "another run is shipping the issue already");
+}
+
+void admission_supersede(Db *db, const json_t *repository, json_int_t number, const char *kept)
+{
+    submit_lock(db, json_get_string(repository, "workspace"));
+    queue_stop_all(
+        db,
+        db_rows(db,
+                "SELECT id FROM runs WHERE workspace = $1 AND repository = $2 AND number = $3 "
+                "AND ended IS NULL AND kind = 'review' AND status <> 'admitting' AND id <> $4",
+                FIELD(repository, "workspace"), FIELD(repository, "name"), NUMBER(number),
+                TEXT(kept ?: "")),
+        kept ? "superseded" : "cancelled",
+        kept ? "a newer review takes its place" : "the pull request was closed");
+}
+
+#define NEXT_DUE \
+    "SELECT id FROM runs WHERE status = 'admitting' AND due <= now_ms() ORDER BY id LIMIT 1"
+
+/* If this server dies meanwhile, the run comes due again. */
+bool admission_take_next(Server *server, Db *db)
+{
+    json_t *run = db_row(db, NEXT_DUE)
+                      ? db_row(db,
+                               "UPDATE runs SET due = now_ms() + $1 WHERE id = (" NEXT_DUE
+                               " FOR UPDATE SKIP LOCKED) RETURNING *",
+                               NUMBER(server->limits.lease_ms))
+                      : NULL;
+    if (!db_commit(db) || !run)
+        return false;
+    g_auto(Actor) actor = {0};
+    actor_of_run(&actor, db, run);
+    Submission submission = {json_get_string(run, "kind"),
+                             &actor,
+                             db_row(db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
+                                    FIELD(run, "workspace"), FIELD(run, "project")),
+                             db_row(db,
+                                    "SELECT * FROM repositories WHERE workspace = $1 AND name = $2",
+                                    FIELD(run, "workspace"), FIELD(run, "repository")),
+                             json_object_get(run, "request"),
+                             json_get_integer(run, "number")};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) facts = admission_ask(server, &submission, &error);
+    if (server_is_stopping(server))
+        return false;
+    bool is_admitted = facts && admission_judge(server, db, &submission, facts, &error);
+    submit_lock(db, json_get_string(run, "workspace"));
+    run = queue_lock(db, json_get_string(run, "id"));
+    if (!json_member_is(run, "status", "admitting"))
+        return db_commit(db);
+    if (is_admitted &&
+        (!json_member_is(run, "kind", "ship") || take_ship_key(db, run, &submission, &error))) {
+        db_rows(db, "UPDATE runs SET request_json = $2, attempts = 0, due = now_ms() WHERE id = $1",
+                FIELD(run, "id"), JSON(submission.request));
+        json_object_set_new(run, "attempts", json_integer(0));
+        json_object_set(run, "request", submission.request);
+        queue_set_status(db, run, "queued", NULL);
+        placement_update(server, db, run);
+        if (json_member_is(run, "kind", "review"))
+            admission_supersede(db, submission.repository, submission.number,
+                                json_get_string(run, "id"));
+    } else if (g_error_matches(error, REFUSAL, 502)) {
+        queue_defer(server, db, run, error->message);
+    } else {
+        queue_end(db, run, "rejected", error->message);
+    }
+    if (!json_member_is(run, "status", "admitting"))
+        actor_audit(server, db, &actor, submission.kind,
+                    json_member_is(run, "status", "queued") ? 201 : 403,
+                    call_pick(run, "id repository number"));
+    return db_commit(db);
+}

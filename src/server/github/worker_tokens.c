@@ -1,0 +1,157 @@
+#include "server/github/worker_tokens.h"
+
+#include "base/log.h"
+#include "forge/github/api.h"
+#include "policy/config/profile.h"
+#include "server/http/call.h"
+#include "server/runs/queue.h"
+#include "server/secrets/keyring.h"
+#include "state/state.h"
+
+enum {
+    LOANS_MAX = 32, /* that one run has at once */
+    RETRY_MS = 5000,
+};
+
+static bool pushes_by_itself(const json_t *request)
+{
+    g_autoptr(json_t) profile =
+        profile_find(json_get_string(request, "profile") ?: PROFILE_DEFAULT, NULL);
+    return json_is_true(json_object_get(request, "push")) ||
+           json_is_true(json_object_get(profile, "push"));
+}
+
+/* A change is stored before it is published, so that no later attempt publishes another. */
+static bool is_wanted(const json_t *run, const char *purpose)
+{
+    const json_t *request = json_object_get(run, "request"),
+                 *wanted = json_object_get(request, "publish");
+    bool publishes = wanted && json_get_integer(run, "checkpoint") > 0;
+    if (g_str_equal(purpose, "read") || pushes_by_itself(request))
+        return true;
+    if (g_str_equal(purpose, "pulls"))
+        return json_member_is(run, "kind", "review") ||
+               (publishes && !json_is_false(json_object_get(wanted, "pull_request")));
+    return publishes && g_str_equal(purpose, "push");
+}
+
+static bool check(Db *db, const json_t *run, const char *repository, const char *purpose,
+                  GError **error)
+{
+    const json_t *now = db_row(
+        db,
+        "SELECT (SELECT count(*) FROM loans WHERE run = $1 AND due IS NULL) AS loans FROM runs "
+        "WHERE id = $1 AND lease = $2 AND lease_until > now_ms() AND stop IS NULL AND revoked = 0",
+        FIELD(run, "id"), FIELD(run, "lease"));
+    if (!now)
+        return refuse(error, 403, "the run is stopped or cut off, or its lease has run out");
+    if (!span_is_caseless(span_of(repository), json_get_text(run, "repository")) ||
+        !is_wanted(run, purpose))
+        return refuse(error, 403, "this run is given no such token");
+    return json_get_integer(now, "loans") < LOANS_MAX ||
+           refuse(error, 403, "the run has too many tokens");
+}
+
+static json_t *mint(Server *server, const json_t *run, const char *purpose, GError **error)
+{
+    g_mutex_lock(&server->lock);
+    json_t *request =
+        json_pack("{s:O, s:s, s:s*}", "repository", json_object_get(run, "repository"), "purpose",
+                  purpose, "login", server->app_login);
+    g_mutex_unlock(&server->lock);
+    json_t *grant = forge_ask(&server->forge, "lend", request, error);
+    g_mutex_lock(&server->lock);
+    server->app_login = server->app_login ?: g_strdup(json_get_string(grant, "login"));
+    g_mutex_unlock(&server->lock);
+    return grant ?: refuse_as(error, 502);
+}
+
+json_t *loans_lend(Server *server, Db *db, const json_t *run, const char *repository,
+                   const char *purpose, GError **error)
+{
+    bool writes = !g_str_equal(purpose, "read");
+    if (!check(db, run, repository, purpose, error))
+        return NULL;
+    if (!json_get_string(run, "installation"))
+        return writes ? refuse(error, 403, "the server has no GitHub App for this repository")
+                      : json_pack("{s:b}", "no_credential", true);
+    g_autoptr(json_t) grant = mint(server, run, purpose, error);
+    if (!grant)
+        return NULL;
+    g_autofree char *installation =
+        g_strdup_printf("%lld", json_get_integer(grant, "installation"));
+    queue_lock(db, json_get_string(run, "id"));
+    bool is_lent =
+        check(db, run, repository, purpose, error) &&
+        (json_member_is(run, "installation", installation) ||
+         refuse(error, 403, "the repository is on another installation now; add it again"));
+    g_autofree char *hash = keyring_hash(json_get_string(grant, "value"));
+    g_autofree char *sealed = keyring_seal(server, "loan", json_get_string(grant, "value"));
+    db_rows(db, "INSERT INTO loans VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, 1))",
+            TEXT(server_new_id(server, db)), FIELD(run, "id"), FIELD(run, "repository"),
+            NUMBER(writes), TEXT(hash), TEXT(sealed),
+            NUMBER(json_get_integer(grant, "expires") * 1000), NUMBER(is_lent));
+    if (is_lent && writes) {
+        db_rows(db, "UPDATE runs SET wrote = 1 WHERE id = $1 AND kind <> 'review'",
+                FIELD(run, "id"));
+        g_auto(Actor) actor = {0};
+        actor_of_run(&actor, db, run);
+        actor_audit(server, db, &actor, "lend_token", 200,
+                    json_pack("{s:O, s:O*, s:O, s:s}", "run", json_object_get(run, "id"), "channel",
+                              json_object_get(run, "channel"), "repository",
+                              json_object_get(run, "repository"), "purpose", purpose));
+    }
+    if (!is_lent)
+        db_ring(db, LOANS_TOPIC);
+    return db_commit(db) && is_lent
+               ? call_pick(grant,
+                           "kind value login expires covered left_out permissions unavailable")
+               : NULL;
+}
+
+void loans_take_back(Db *db, const json_t *run, const char *token)
+{
+    g_autofree char *hash = keyring_hash(token);
+    db_rows(db, "UPDATE loans SET due = 0 WHERE run = $1 AND hash = $2 AND due IS NULL",
+            FIELD(run, "id"), TEXT(hash));
+    db_ring(db, LOANS_TOPIC);
+}
+
+void loans_call_in(Db *db, const json_t *run)
+{
+    if (db_row(db, "UPDATE loans SET due = 0 WHERE run = $1 AND due IS NULL RETURNING id",
+               FIELD(run, "id")))
+        db_ring(db, LOANS_TOPIC);
+}
+
+#define NEXT_DUE "SELECT id FROM loans WHERE due <= now_ms() ORDER BY writes DESC, id LIMIT 1"
+
+bool loans_revoke_next(Server *server, Db *db, const Reach *reach)
+{
+    const json_t *loan = db_row(db, NEXT_DUE)
+                             ? db_row(db,
+                                      "UPDATE loans SET due = now_ms() + $1 WHERE id = (" NEXT_DUE
+                                      " FOR UPDATE SKIP LOCKED) RETURNING *, now_ms() AS now",
+                                      NUMBER(RETRY_MS))
+                             : NULL;
+    if (!db_commit(db) || !loan)
+        return false;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *token = keyring_unseal(server, "loan", json_get_string(loan, "sealed"));
+    g_autoptr(Remote) remote = reach_remote(reach, loan, &error);
+    Api api = {reach, remote, token};
+    g_autofree char *of_late =
+        state_id_at(g_get_real_time() - API_TOKEN_DELAY_SECONDS * (gint64)G_USEC_PER_SEC);
+    if (strcmp(json_get_string(loan, "id"), of_late) > 0)
+        api_note_new_token(&api);
+    if (json_get_integer(loan, "expires") < json_get_integer(loan, "now") ||
+        (remote && token && api_revoke(&api, &error))) {
+        db_rows(db, "DELETE FROM loans WHERE id = $1", FIELD(loan, "id"));
+        db_ring(db, json_get_integer(loan, "writes") ? QUEUE_TOPIC : NULL);
+    } else {
+        log_event("revocation_failed", "{s:O, s:o*}", "run", json_object_get(loan, "run"), "error",
+                  error ? json_text(error->message) : NULL);
+        return false;
+    }
+    return db_commit(db);
+}

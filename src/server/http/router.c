@@ -1,0 +1,261 @@
+#include "server/http/router.h"
+
+#include "base/yaml.h"
+#include "server/auth/guard.h"
+#include "server/http/schema.h"
+#include "server/secrets/keyring.h"
+
+#include <errno.h>
+
+enum {
+    BODY_BYTES_MAX = 1 << 20,
+    KEY_BYTES_MAX = 200,
+    TRIES = 3,
+};
+
+extern const char data_openapi[];
+
+static Handler find_handler(const NamedHandler *const *lists, const char *name)
+{
+    for (; *lists; lists++)
+        for (const NamedHandler *each = *lists; each->name; each++)
+            if (g_strcmp0(each->name, name) == 0)
+                return each->handler;
+    return NULL;
+}
+
+static void route_clear(void *data)
+{
+    Route *route = data;
+    g_free(route->method);
+    g_strfreev(route->segments);
+}
+
+static Route read_route(const char *path, const char *method, json_t *operation, Handler handler)
+{
+    json_t *schema = NULL;
+    json_unpack(operation, "{s:{s:{s:{s:o}}}}", "requestBody", "content", "application/json",
+                "schema", &schema);
+    return (Route){g_ascii_strup(method, -1),
+                   g_strsplit(path, "/", -1),
+                   json_get_string(operation, "operationId"),
+                   json_get_string(operation, "x-action"),
+                   operation,
+                   schema,
+                   (size_t)json_get_integer(operation, "x-bytes") ?: BODY_BYTES_MAX,
+                   (int)g_ascii_strtoll(json_object_iter_key(json_object_iter(
+                                            json_object_get(operation, "responses"))),
+                                        NULL, 10),
+                   handler};
+}
+
+Router *router_new(const NamedHandler *const *lists, GError **error)
+{
+    g_autoptr(YamlNode) root = yaml_read("openapi.yaml", span_of(data_openapi), error);
+    if (!root)
+        return NULL;
+    Router *router = g_new(Router, 1);
+    *router = (Router){yaml_to_json(root), g_array_new(FALSE, FALSE, sizeof(Route))};
+    g_array_set_clear_func(router->routes, route_clear);
+    const char *path, *method;
+    json_t *item, *operation;
+    json_object_foreach (json_object_get(router->document, "paths"), path, item) {
+        json_object_foreach (item, method, operation) {
+            Handler handler = find_handler(lists, json_get_string(operation, "operationId"));
+            if (!handler)
+                continue;
+            Route route = read_route(path, method, operation, handler);
+            g_assert(route.action);
+            g_array_append_val(router->routes, route);
+        }
+    }
+    return router;
+}
+
+void router_free(Router *router)
+{
+    g_array_unref(router->routes);
+    json_decref(router->document);
+    g_free(router);
+}
+
+static bool fits(char **pattern, char **segments)
+{
+    for (; *pattern && *segments; pattern++, segments++)
+        if (**pattern == '{' ? !**segments : !g_str_equal(*pattern, *segments))
+            return false;
+    return !*pattern && !*segments;
+}
+
+bool router_match(Call *call, const char *method, const char *path, GError **error)
+{
+    const GArray *routes = call->server->router->routes;
+    g_auto(GStrv) segments = g_strsplit(g_utf8_validate(path, -1, NULL) ? path : "", "/", -1);
+    bool has_path = false;
+    for (guint i = 0; !call->route && i < routes->len; i++) {
+        const Route *route = &g_array_index(routes, Route, i);
+        if (fits(route->segments, segments) && (has_path = true) &&
+            g_str_equal(route->method, method))
+            call->route = route;
+    }
+    if (!call->route)
+        return has_path ? refuse(error, 405, "that path does not take this method")
+                        : refuse(error, 404, "there is no such path; see /api/v1/openapi.json");
+    for (size_t i = 0; segments[i]; i++) {
+        const char *pattern = call->route->segments[i];
+        g_autofree char *name =
+            *pattern == '{' ? g_strndup(pattern + 1, strlen(pattern) - 2) : NULL;
+        if (name)
+            json_object_set_new(call->params, name, json_string(segments[i]));
+    }
+    return true;
+}
+
+static bool check_body(const Call *call, GError **error)
+{
+    const json_t *components = json_object_get(call->server->router->document, "components");
+    return !call->route->schema || schema_check(json_object_get(components, "schemas"),
+                                                call->route->schema, call->body, error);
+}
+
+/* The parser's own message would quote the body, which may be a secret. */
+static bool read_body(Call *call, GError **error)
+{
+    if (!call->route->schema)
+        return true;
+    call->body = db_keep(call->db, call->raw->len > 0 ? json_parse(span_of_string(call->raw), NULL)
+                                                      : json_object());
+    return call->body ? check_body(call, error)
+                      : fail(error, "the body must be JSON in UTF-8, with no key twice and no NUL");
+}
+
+/* What a member changes. A worker's polls and a run's reads are not that. */
+static bool is_change(const Call *call)
+{
+    return call->actor.token && !g_str_equal(call->route->method, "GET") &&
+           !g_str_equal(call->route->action, "worker:run");
+}
+
+static void audit(Call *call, int status, const json_t *reply)
+{
+    json_t *detail = json_copy(call->params);
+    g_auto(GStrv) kept = json_to_strv(json_object_get(call->route->operation, "x-audit"));
+    for (char **name = kept; *name; name++)
+        json_object_set(detail, *name, json_object_get(call->body, *name));
+    const json_t *things[] = {call->run, call->found, reply};
+    for (size_t i = 0; i < G_N_ELEMENTS(things); i++)
+        json_object_update_new(detail, call_pick(things[i], "id name scope repository channel"));
+    if (g_str_has_suffix(call->route->name, "_repository") ||
+        json_object_get(call->params, "owner"))
+        json_object_set(detail, "repository", json_object_get(detail, "name"));
+    actor_audit(call->server, call->db, &call->actor, call->route->name, status, detail);
+}
+
+static char *digest_of(const Call *call)
+{
+    g_autofree char *params = json_print(call->params, false);
+    g_autofree char *purpose = g_strconcat(call->route->name, params, NULL);
+    return keyring_mac(call->server, purpose, span_of_string(call->raw));
+}
+
+/* NULL with no error if the key is new. */
+static json_t *replay(Call *call, const char *key, GError **error)
+{
+    const json_t *row = db_row(call->db, "SELECT * FROM idempotency WHERE token = $1 AND key = $2",
+                               TEXT(call->actor.token), TEXT(key));
+    if (!row)
+        return NULL;
+    g_autofree char *digest = digest_of(call);
+    if (!json_member_is(row, "digest", digest))
+        return refuse(error, 422, "that Idempotency-Key was used for another request");
+    call->status = (int)json_get_integer(row, "status");
+    return json_incref(json_object_get(row, "reply"));
+}
+
+/* False if another request with that key got there first. A new token is not kept. */
+static bool remember(Call *call, const char *key, json_t *reply)
+{
+    g_autofree char *digest = digest_of(call);
+    json_t *kept = db_keep(call->db, json_copy(reply));
+    json_object_del(kept, "token");
+    return db_row(call->db,
+                  "INSERT INTO idempotency VALUES ($1, $2, $3, $4, $5, now_ms()) ON CONFLICT DO "
+                  "NOTHING RETURNING key",
+                  TEXT(call->actor.token), TEXT(key), TEXT(digest), NUMBER(call->status),
+                  JSON(kept));
+}
+
+/* One whose reply is all a secret does not, so that it is never stored. */
+static bool takes_key(const Route *route)
+{
+    const json_t *parameters = json_object_get(route->operation, "parameters");
+    for (size_t i = 0; i < json_array_size(parameters); i++)
+        if (json_member_is(json_array_get(parameters, i), "$ref",
+                           "#/components/parameters/idempotency"))
+            return true;
+    return false;
+}
+
+static json_t *perform(Call *call, GError **error)
+{
+    call->status = call->route->status;
+    call->body = call->run = call->found = NULL;
+    g_ptr_array_set_size(call->fields, 0);
+    const char *key = takes_key(call->route) ? call_header(call, "Idempotency-Key") : NULL;
+    if (key && strlen(key) > KEY_BYTES_MAX)
+        return refuse(error, 400, "an Idempotency-Key may have %d bytes", KEY_BYTES_MAX);
+    if (!guard_authorize(call, error) || !read_body(call, error))
+        return NULL;
+    g_autoptr(json_t) reply = key ? replay(call, key, error) : NULL;
+    if (reply || *error)
+        return g_steal_pointer(&reply);
+    reply = call->route->handler(call, error);
+    if (key && !(reply && remember(call, key, reply))) {
+        db_rollback(call->db);
+        json_t *earlier = replay(call, key, *error ? NULL : error);
+        if (earlier)
+            g_clear_error(error);
+        return earlier;
+    }
+    if (reply && is_change(call))
+        audit(call, call->status, reply);
+    return g_steal_pointer(&reply);
+}
+
+json_t *router_serve(Call *call, GError **error)
+{
+    for (unsigned tries = 1;; tries++) {
+        g_autoptr(json_t) reply = perform(call, error);
+        if (!reply)
+            db_rollback(call->db);
+        if (call->actor.token && g_error_matches(*error, REFUSAL, 403))
+            audit(call, 403, NULL);
+        if (db_commit(call->db))
+            return g_steal_pointer(&reply);
+        g_clear_error(error);
+        if (db_failure(call->db)->code != EDEADLK || tries == TRIES)
+            return NULL;
+        db_reset(call->db);
+    }
+}
+
+json_t *router_act(Server *server, Db *db, const Actor *actor, const char *name, json_t *params,
+                   json_t *body, GError **error)
+{
+    const Route *route = &g_array_index(server->router->routes, Route, 0);
+    while (!g_str_equal(route->name, name))
+        route++;
+    Call call = {server,
+                 NULL,
+                 route,
+                 db,
+                 *actor,
+                 .params = db_keep(db, params ?: json_object()),
+                 .body = db_keep(db, body ?: json_object())};
+    json_t *reply = guard_authorize(&call, error) && check_body(&call, error)
+                        ? route->handler(&call, error)
+                        : NULL;
+    if (reply && !g_str_equal(route->method, "GET"))
+        audit(&call, route->status, reply);
+    return reply;
+}

@@ -1,0 +1,63 @@
+#include "server/runs/placement.h"
+
+#include "policy/config/team_settings.h"
+#include "server/runs/events.h"
+#include "server/runs/submit.h"
+
+G_STATIC_ASSERT(ISOLATION_NAMESPACE == 2 && ISOLATION_GVISOR == 3 && ISOLATION_VM == 4);
+
+static IsolationKind demand_of(const json_t *run)
+{
+    return (IsolationKind)CLAMP(json_get_integer(run, "isolation"), ISOLATION_NAMESPACE,
+                                ISOLATION_VM);
+}
+
+static bool raise_to(Db *db, json_t *run, IsolationKind kind)
+{
+    if (kind <= demand_of(run))
+        return false;
+    json_object_set_new(run, "isolation", json_integer(kind));
+    db_rows(db, "UPDATE runs SET isolation = $2 WHERE id = $1", FIELD(run, "id"), NUMBER(kind));
+    return true;
+}
+
+/* Settings that do not hold together demand nothing here, since no order can be made of them. */
+void placement_update(const Server *server, Db *db, json_t *run)
+{
+    const json_t *project = db_row(db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
+                                   FIELD(run, "workspace"), FIELD(run, "project"));
+    g_autoptr(Config) config =
+        submit_config(server, project, json_object_get(run, "request"), NULL);
+    if (!config || json_member_is(run, "kind", "publish"))
+        return;
+    isolation_add_project(config, config, json_get_string(run, "project"));
+    if (json_member_is(run, "kind", "review")) {
+        team_settings_fix(config, KEY_PROFILE, "review", NULL);
+        team_settings_fix(config, KEY_TIER, "public", NULL);
+    }
+    const Setting *least = isolation_minimum(config);
+    if (!least || !raise_to(db, run, (IsolationKind)least->number))
+        return;
+    g_autofree char *text = g_strconcat("it waits for a worker whose isolation is at least ",
+                                        isolation_name(demand_of(run)), NULL);
+    events_add_reported(db, run, "notice", 0, span_of(text));
+}
+
+bool placement_confirm(const Server *server, Db *db, json_t *run, IsolationKind offered)
+{
+    placement_update(server, db, run);
+    /* A thread never wakes behind weaker walls than it has had. */
+    if (json_member_is(run, "kind", "thread"))
+        raise_to(db, run, offered);
+    return demand_of(run) <= offered;
+}
+
+void placement_describe(Db *db, const json_t *run, json_t *order)
+{
+    if (demand_of(run) > ISOLATION_NAMESPACE)
+        json_object_set_new(order, "isolation", json_string(isolation_name(demand_of(run))));
+    json_object_set(order, "project", json_object_get(run, "project"));
+    /* If the database does not say, it is. */
+    const json_t *members = db_row(db, "SELECT count(*) AS count FROM members");
+    json_object_set_new(order, "shared", json_boolean(json_get_integer(members, "count") != 1));
+}

@@ -1,0 +1,137 @@
+#include "state/artifacts.h"
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "policy/artifact.h"
+#include "state/cleanup.h"
+#include "state/output_log.h"
+#include "state/record.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+enum {
+    DEPTH_MAX = 4,
+    ENTRIES_MAX = 1000,
+    LEFT_OUT_MAX = 20,
+};
+
+typedef struct {
+    const char *target;
+    const GPtrArray *secrets;
+    json_t *kept; /* by name */
+    json_t *seen; /* the names of this pass */
+    json_t *left_out;
+    unsigned entries;
+} Walk;
+
+static bool has_room(const Walk *walk, const char *name, size_t bytes)
+{
+    size_t count = 1;
+    const char *other;
+    json_t *entry;
+    json_object_foreach (walk->kept, other, entry) {
+        count += !g_str_equal(other, name);
+        bytes += g_str_equal(other, name) ? 0 : (size_t)json_get_integer(entry, "bytes");
+    }
+    return count <= ARTIFACTS_MAX && bytes <= ARTIFACTS_BYTES_MAX;
+}
+
+static bool keep(Walk *walk, int fd, const struct stat *info, const char *name, GError **error)
+{
+    if (strlen(name) > ARTIFACT_NAME_BYTES_MAX || json_object_get(walk->seen, name))
+        return fail(error, "its name is over %d bytes, or is another's too",
+                    ARTIFACT_NAME_BYTES_MAX);
+    json_object_set_new(walk->seen, name, json_true());
+    g_autofree char *stamp = g_strdup_printf("%jd.%ld %jd", (intmax_t)info->st_ctim.tv_sec,
+                                             info->st_ctim.tv_nsec, (intmax_t)info->st_size);
+    if (json_member_is(json_object_get(walk->kept, name), "stamp", stamp))
+        return true;
+    char start[16];
+    ssize_t len = pread(fd, start, sizeof start, 0);
+    const char *type = artifact_type((Span){start, (size_t)MAX(len, 0)});
+    if (!type)
+        return fail(error, "it is no PNG, JPEG, GIF, WebP, AVIF, MP4 or WebM");
+    if (info->st_size > ARTIFACT_BYTES_MAX)
+        return fail(error, "it is over %d MiB", ARTIFACT_BYTES_MAX >> 20);
+    if (!has_room(walk, name, (size_t)info->st_size))
+        return fail(error, "a run keeps %d artifacts, of %d MiB together", ARTIFACTS_MAX,
+                    ARTIFACTS_BYTES_MAX >> 20);
+    g_autoptr(GString) bytes = fd_read_all(fd, (size_t)info->st_size, NULL);
+    if (!bytes || artifact_type(span_of_string(bytes)) != type)
+        return fail(error, "it was being written");
+    g_autofree char *path = g_build_filename(walk->target, name, NULL);
+    if (!file_make_dirs(walk->target, error) ||
+        !file_replace(path, span_of_string(bytes), true, error))
+        return false;
+    json_object_set_new(walk->kept, name,
+                        json_pack("{s:s, s:s, s:I, s:s}", "name", name, "type", type, "bytes",
+                                  (json_int_t)bytes->len, "stamp", stamp));
+    return true;
+}
+
+static void walk_dir(Walk *walk, int parent_fd, const char *dir_name, const char *prefix,
+                     unsigned depth);
+
+static bool take(Walk *walk, int dir_fd, const char *entry, const char *name, unsigned depth,
+                 GError **error)
+{
+    AUTO_CLOSE int fd = open_beneath(dir_fd, entry, O_RDONLY | O_NONBLOCK | O_NOCTTY, NULL);
+    struct stat info;
+    if (fd < 0 || fstat(fd, &info) < 0 || !(S_ISREG(info.st_mode) || S_ISDIR(info.st_mode)))
+        return fail(error, "it is no plain file, or cannot be read");
+    if (S_ISREG(info.st_mode))
+        return keep(walk, fd, &info, name, error);
+    if (depth == DEPTH_MAX)
+        return fail(error, "it is over %d directories deep", DEPTH_MAX);
+    g_autofree char *prefix = g_strconcat(name, "_", NULL);
+    walk_dir(walk, fd, ".", prefix, depth + 1);
+    return true;
+}
+
+static void walk_dir(Walk *walk, int parent_fd, const char *dir_name, const char *prefix,
+                     unsigned depth)
+{
+    g_autoptr(DIR) dir = tree_open(parent_fd, dir_name);
+    for (const struct dirent *entry;
+         dir && walk->entries <= ENTRIES_MAX && (entry = tree_next(dir));) {
+        g_autofree char *joined = g_strconcat(prefix, entry->d_name, NULL),
+                        *clean = output_log_redact(walk->secrets, joined),
+                        *name = text_safe(clean, TEXT_ONE_LINE);
+        g_autoptr(GError) error = NULL;
+        if (++walk->entries > ENTRIES_MAX)
+            error_set(&error, "the folder has over %d entries, and the rest are not looked at",
+                      ENTRIES_MAX);
+        else
+            take(walk, dirfd(dir), entry->d_name, name, depth, &error);
+        if (error &&
+            (json_array_size(walk->left_out) < LEFT_OUT_MAX || walk->entries > ENTRIES_MAX))
+            json_array_append_new(walk->left_out, json_pack("{s:s, s:o}", "name", name, "reason",
+                                                            json_text(error->message)));
+    }
+}
+
+void artifacts_collect(const char *state, const Scratch *scratch, const GPtrArray *secrets,
+                       json_t *record)
+{
+    g_autofree char *source = scratch_path(scratch, SCRATCH_DISK "/" ARTIFACTS_DIR),
+                    *target = state_run_path(state, scratch->id, ARTIFACTS_DIR);
+    g_autoptr(json_t) kept = json_object(), seen = json_object(), left_out = json_array(),
+                      list = json_array();
+    const json_t *earlier = json_object_get(record, "artifacts");
+    for (size_t i = 0; i < json_array_size(earlier); i++)
+        json_object_set(kept, json_get_string(json_array_get(earlier, i), "name"),
+                        json_array_get(earlier, i));
+    walk_dir(&(Walk){target, secrets, kept, seen, left_out}, AT_FDCWD, source, "", 0);
+    const char *name;
+    json_t *entry;
+    json_object_foreach (kept, name, entry)
+        json_array_append(list, entry);
+    json_object_del(record, "artifacts_left_out");
+    if (json_array_size(list) > 0)
+        json_object_set(record, "artifacts", list);
+    if (json_array_size(left_out) > 0)
+        json_object_set(record, "artifacts_left_out", left_out);
+}

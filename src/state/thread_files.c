@@ -1,0 +1,60 @@
+#include "state/thread_files.h"
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/tree.h"
+#include "state/cleanup.h"
+
+#include <fcntl.h>
+
+#define RECIPE "thread.json"
+#define IDLE "idle"
+
+enum {
+    RECIPE_BYTES_MAX = 16 << 20
+};
+
+bool thread_save_recipe(const Scratch *scratch, const json_t *recipe, GError **error)
+{
+    g_autofree char *path = scratch_path(scratch, RECIPE), *text = json_print(recipe, false);
+    return file_replace(path, span_of(text), true, error);
+}
+
+json_t *thread_load_recipe(const char *state, const char *id, GError **error)
+{
+    g_autofree char *path = state_scratch_path(state, id, RECIPE);
+    g_autoptr(GString) text = file_read(AT_FDCWD, path, RECIPE_BYTES_MAX, error);
+    return text ? json_parse(span_of_string(text), error) : NULL;
+}
+
+int thread_lock(const char *state, const char *id, GError **error)
+{
+    g_autofree char *path = state_scratch_path(state, id, RECIPE);
+    return file_lock(path, LOCK_EX, error);
+}
+
+bool thread_mark_idle(const Scratch *scratch, bool durable, GError **error)
+{
+    g_autofree char *path = scratch_path(scratch, IDLE);
+    return (!durable || syncfs(scratch->lock) == 0 ||
+            fail_errno(error, "cannot write out %s", scratch->path)) &&
+           file_replace(path, span_of(""), false, error);
+}
+
+bool thread_is_marked_idle(const char *state, const char *id)
+{
+    g_autofree char *path = state_scratch_path(state, id, IDLE);
+    return access(path, F_OK) == 0;
+}
+
+bool thread_tidy(const Scratch *scratch, GError **error)
+{
+    static const char *const kept[] = {RECIPE, SCRATCH_WORKSPACE, SCRATCH_LAYER, NULL};
+    g_autoptr(DIR) dir = tree_open(AT_FDCWD, scratch->path);
+    if (!dir)
+        return fail_errno(error, "cannot open %s", scratch->path);
+    for (struct dirent *entry; (entry = tree_next(dir));)
+        if (!g_strv_contains(kept, entry->d_name) && !tree_remove(dirfd(dir), entry->d_name, error))
+            return false;
+    return true;
+}

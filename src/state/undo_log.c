@@ -1,0 +1,107 @@
+#include "state/undo_log.h"
+
+#include "base/file.h"
+#include "base/git.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define MARK "pending.json"
+
+enum {
+    MARK_BYTES_MAX = 1024
+};
+
+char *undo_log_path(const char *state, const char *id, unsigned number)
+{
+    g_autofree char *name = g_strdup_printf("undo/%u", number);
+    return state_run_path(state, id, name);
+}
+
+unsigned undo_log_count(const char *state, const char *id)
+{
+    for (unsigned count = 0;; count++) {
+        g_autofree char *path = undo_log_path(state, id, count + 1);
+        if (access(path, F_OK) < 0)
+            return count;
+    }
+}
+
+char *undo_log_pack_path(const char *state, const char *id, const char *tip)
+{
+    g_autofree char *name = g_strconcat("applied-", tip, ".pack", NULL);
+    return state_run_path(state, id, name);
+}
+
+/* Takes `value`; NULL removes the member. */
+static void set_member(json_t *record, const char *key, json_t *value)
+{
+    if (value)
+        json_object_set_new(record, key, value);
+    else
+        json_object_del(record, key);
+}
+
+bool undo_log_set_applied(const char *state, json_t *record, const char *tip, const char *from,
+                          const char *pack_path, GError **error)
+{
+    g_autofree char *path =
+        tip ? undo_log_pack_path(state, json_get_string(record, "id"), tip) : NULL;
+    if (path && link(pack_path, path) < 0 && errno != EEXIST)
+        return fail_errno(error, "cannot write %s", path);
+    set_member(record, "applied_tip", json_string(tip));
+    set_member(record, "applied_from", json_string(from));
+    return true;
+}
+
+bool undo_log_inherit(const char *state, const json_t *earlier, json_t *record, GError **error)
+{
+    const char *tip = json_get_string(earlier, "applied_tip");
+    g_autofree char *path =
+        tip ? undo_log_pack_path(state, json_get_string(earlier, "id"), tip) : NULL;
+    return undo_log_set_applied(state, record, tip, json_get_string(earlier, "applied_from"), path,
+                                error);
+}
+
+json_t *undo_log_remember(const json_t *record)
+{
+    json_t *note = json_object();
+    for (const char *const *key = GIT_ARGS("tip", UNDO_LOG_MEMBERS); *key; key++)
+        set_member(note, *key, json_incref(json_object_get(record, *key)));
+    return note;
+}
+
+void undo_log_put_back(json_t *record, const json_t *note)
+{
+    for (const char *const *key = GIT_ARGS(UNDO_LOG_MEMBERS); *key; key++)
+        set_member(record, *key, json_incref(json_object_get(note, *key)));
+    /* A thread may have gone on since. */
+    if (g_strcmp0(json_get_string(note, "tip"), json_get_string(record, "tip")) != 0)
+        json_object_del(record, "applied");
+}
+
+bool undo_log_mark(const Scratch *scratch, const char *id, unsigned number, PendingKind kind,
+                   GError **error)
+{
+    g_autofree char *path = scratch_path(scratch, MARK);
+    g_autoptr(json_t) mark =
+        json_pack("{s:s, s:i, s:i}", "run", id, "number", number, "kind", kind);
+    g_autofree char *text = json_print(mark, false);
+    return file_replace(path, span_of(text), true, error);
+}
+
+void undo_log_unmark(const Scratch *scratch)
+{
+    unlinkat(scratch->lock, MARK, 0);
+}
+
+bool undo_log_find_mark(const Scratch *scratch, Pending *pending)
+{
+    g_autoptr(GString) text = file_read(scratch->lock, MARK, MARK_BYTES_MAX, NULL);
+    g_autoptr(json_t) mark = text ? json_parse(span_of_string(text), NULL) : NULL;
+    *pending = (Pending){.number = (unsigned)json_get_integer(mark, "number"),
+                         .kind = (PendingKind)json_get_integer(mark, "kind")};
+    g_strlcpy(pending->id, json_get_text(mark, "run"), sizeof pending->id);
+    return state_is_id(pending->id);
+}

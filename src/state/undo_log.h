@@ -1,0 +1,47 @@
+/* What a run keeps of its applies:
+ *
+ *     runs/ID/undo/N             the journal of its Nth apply that has not been undone, from 1
+ *     runs/ID/applied-TIP.pack   the objects of each commit that was its record's "applied_tip"
+ *
+ * While files are being changed, the command's scratch directory has a mark that names the journal.
+ * A scratch directory that was abandoned with the mark in it is how a kill is found. */
+#pragma once
+
+#include "base/json.h"
+#include "state/state.h"
+
+/* The members of a record that an apply sets and an undo puts back. */
+#define UNDO_LOG_MEMBERS "applied", "applied_tip", "applied_from", "held_back", "forced"
+
+unsigned undo_log_count(const char *state, const char *id);
+char *undo_log_path(const char *state, const char *id, unsigned number);
+
+char *undo_log_pack_path(const char *state, const char *id, const char *tip);
+
+/* Sets "applied_tip" and "applied_from", and keeps the pack. `tip` and `from` may be NULL. */
+bool undo_log_set_applied(const char *state, json_t *record, const char *tip, const char *from,
+                          const char *pack_path, GError **error);
+
+/* Tells a follow-up what has been applied of the change that it goes on with. */
+bool undo_log_inherit(const char *state, const json_t *earlier, json_t *record, GError **error);
+
+/* For a journal's note: the record's members before an apply. */
+json_t *undo_log_remember(const json_t *record);
+void undo_log_put_back(json_t *record, const json_t *note);
+
+typedef enum {
+    PENDING_APPLY,
+    PENDING_UNDO,
+    PENDING_FORCED_UNDO,
+} PendingKind;
+
+typedef struct {
+    char id[32];
+    unsigned number;
+    PendingKind kind;
+} Pending;
+
+bool undo_log_mark(const Scratch *scratch, const char *id, unsigned number, PendingKind kind,
+                   GError **error);
+void undo_log_unmark(const Scratch *scratch);
+bool undo_log_find_mark(const Scratch *scratch, Pending *pending);

@@ -1,0 +1,120 @@
+#include "thread/thread.h"
+
+#include "base/channel.h"
+#include "base/fd.h"
+#include "base/helper.h"
+#include "change/collect.h"
+#include "change/recovery.h"
+#include "change/worktree_rescue.h"
+#include "sandbox/mounts/tmpfs_roots.h"
+#include "state/artifacts.h"
+#include "state/cleanup.h"
+#include "state/full_disk.h"
+#include "state/record.h"
+#include "state/thread_files.h"
+
+#include <sys/socket.h>
+
+static void copy_worktrees(const ThreadLine *line, const Scratch *scratch,
+                           const Workspace *workspace)
+{
+    g_autoptr(GArray) tmpfs = tmpfs_roots_new();
+    for (int fd = -1;; fd = -1) {
+        g_autoptr(json_t) message = channel_receive(line->connection, &fd, NULL);
+        g_autofree char *path = helper_decode_path(json_object_get(message, "path"));
+        if (!path)
+            break;
+        tmpfs_roots_add(tmpfs, path, fd);
+    }
+    g_autofree char *disk_dir = scratch_path(scratch, SCRATCH_DISK);
+    worktree_rescue(&(WorktreeRescue){scratch, workspace, disk_dir, tmpfs, .is_live = true});
+}
+
+static bool check_live(const char *state, json_t *record, const ThreadLine *line,
+                       const Approvals *approvals, const Observer *observer, GError **error)
+{
+    g_autofree char *id = g_strdup(json_get_string(record, "id"));
+    g_autofree char *path = state_scratch_path(state, id, NULL);
+    Scratch scratch = {id, path, -1};
+    const GPtrArray *secrets = line->secrets;
+    record_add_network(state, record);
+    artifacts_collect(state, &scratch, secrets, record);
+    if (!json_is_object(json_object_get(record, "repository")))
+        return record_save(state, record, error);
+    g_autoptr(Workspace) workspace = cleanup_reopen(&scratch, error);
+    if (!workspace)
+        return false;
+    copy_worktrees(line, &scratch, workspace);
+    Approvals asking = approvals ? *approvals : (Approvals){0};
+    asking.secrets = secrets;
+    harvest_run(&(Harvest){state, &scratch, workspace, secrets, observer,
+                           approvals ? &asking : NULL, .is_live = true},
+                record);
+    full_disk_explain_record(state, record);
+    return record_save(state, record, error);
+}
+
+/* A supervisor that is on its way up or down does not answer, and nor does one that was killed. */
+static bool wait_a_little(const char *state, const char *id, const Observer *observer,
+                          unsigned *waited_ms, GError **error)
+{
+    g_usleep(THREAD_RETRY_MS * 1000L);
+    if (!recovery_finish(state, id, observer, NULL, error))
+        return false;
+    return (*waited_ms += THREAD_RETRY_MS) < THREAD_PATIENCE_MS ||
+           fail(error, "thread %s does not answer", id);
+}
+
+json_t *thread_settle(const char *state, const char *id, const Approvals *approvals,
+                      const Observer *observer, int *lock, GError **error)
+{
+    for (unsigned waited_ms = 0;;) {
+        *lock = thread_lock(state, id, NULL);
+        g_autoptr(json_t) record = record_load(state, id, error);
+        if (!record_status_is(record, STATUS_RUNNING))
+            return g_steal_pointer(&record);
+        g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
+        if (*lock >= 0 && thread_call(&line, state, id, "secrets")) {
+            if (check_live(state, record, &line, approvals, observer, error))
+                return g_steal_pointer(&record);
+            full_disk_explain(state, NULL, error);
+            return NULL;
+        }
+        close_fd(lock);
+        if (!wait_a_little(state, id, observer, &waited_ms, error))
+            return NULL;
+    }
+}
+
+static bool finish(const char *state, const Scratch *scratch, json_t *record, GError **error)
+{
+    record_set(record, "status", json_string(STATUS_FINISHED));
+    g_autoptr(Workspace) workspace = cleanup_reopen(scratch, NULL);
+    return record_save(state, record, error) && thread_tidy(scratch, error) &&
+           cleanup_scratch(scratch, workspace, record, error);
+}
+
+json_t *thread_stop(const char *state, const char *id, const Observer *observer, GError **error)
+{
+    for (unsigned waited_ms = 0;;) {
+        g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
+        thread_call(&line, state, id, "sleep");
+        g_autoptr(Scratch) scratch =
+            thread_is_marked_idle(state, id) ? scratch_adopt(state, id, NULL) : NULL;
+        AUTO_CLOSE int lock = thread_lock(state, id, NULL);
+        g_autoptr(json_t) record = record_load(state, id, error);
+        bool is_idle = record_status_is(record, STATUS_IDLE);
+        if (!is_idle && !record_status_is(record, STATUS_RUNNING))
+            return g_steal_pointer(&record);
+        if (is_idle && scratch) {
+            if (finish(state, scratch, record, error))
+                return g_steal_pointer(&record);
+            full_disk_explain(state, NULL, error);
+            return NULL;
+        }
+        close_fd(&lock);
+        g_clear_pointer(&scratch, scratch_free);
+        if (!wait_a_little(state, id, observer, &waited_ms, error))
+            return NULL;
+    }
+}

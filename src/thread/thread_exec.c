@@ -1,0 +1,117 @@
+#include "thread/thread_exec.h"
+
+#include "base/fd.h"
+#include "base/text.h"
+#include "run/monitor/supervise.h"
+#include "sandbox/init/exec_service.h"
+#include "sandbox/init/socket_service.h"
+#include "state/state.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#define LOST "the thread's sandbox ended or is out of processes; see `postern show %s`"
+
+OutputLog *thread_exec_open_log(const ThreadLine *line, const char *state, const char *id,
+                                char *const *command, GError **error)
+{
+    g_autofree char *path = state_run_path(state, id, RUN_OUTPUT);
+    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (fd < 0) {
+        error_set_errno(error, "cannot write %s", path);
+        return NULL;
+    }
+    OutputLog *log = output_log_new(fd, line->secrets);
+    g_autoptr(GString) typed = g_string_new("$");
+    for (; *command; command++) {
+        g_autofree char *clean = output_log_redact(line->secrets, *command);
+        g_autofree char *word = text_shell_word(clean);
+        g_string_append_printf(typed, " %s", word);
+    }
+    output_log_note(log, span_of_string(g_string_append_c(typed, '\n')));
+    return log;
+}
+
+static bool start(int session, Streams *streams, OutputLog *log, char *const *command)
+{
+    const int *fds = streams_sandbox_fds(streams);
+    bool has_terminal = false;
+    for (int i = 0; i < 3; i++) {
+        has_terminal |= fds[i] == SANDBOX_TERMINAL;
+        if (!socket_service_send(session, fds[i] == SANDBOX_TERMINAL ? EXEC_TERMINAL : EXEC_STREAM,
+                                 MAX(fds[i], -1)))
+            return false;
+    }
+    int terminal = -1;
+    if (has_terminal && (!socket_service_receive(session, &(char){0}, &terminal) || terminal < 0))
+        return false;
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (; *command; command++)
+        g_string_append_len(words, *command, (gssize)strlen(*command) + 1);
+    AUTO_CLOSE int words_fd = fd_from_bytes(span_of_string(words), NULL);
+    streams_start(streams, terminal, log);
+    return words_fd >= 0 && socket_service_send(session, EXEC_COMMAND, words_fd);
+}
+
+static void suspend(int session, Streams *streams)
+{
+    supervise_suspend(streams);
+    socket_service_send(session, SIGCONT, -1);
+}
+
+static void take_signal(int signals, int session, Streams *streams)
+{
+    struct signalfd_siginfo info;
+    int number = read(signals, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : SIGTTIN;
+    if (number == SIGWINCH)
+        streams_resize(streams);
+    else if (number == SIGCONT)
+        streams_resume(streams);
+    else if (number != SIGTTIN)
+        socket_service_send(session, (char)(number == SIGTSTP ? SIGSTOP : number), -1);
+    if (number == SIGTSTP && !streams_are_interactive(streams))
+        suspend(session, streams);
+}
+
+/* The status, or -1. */
+static int attend(int session, int signals, Streams *streams)
+{
+    for (;;) {
+        struct pollfd events[] = {{session, POLLIN}, {signals, POLLIN}};
+        poll(events, G_N_ELEMENTS(events), -1);
+        if (events[1].revents)
+            take_signal(signals, session, streams);
+        char byte = 0;
+        if (events[0].revents && read(session, &byte, 1) != 1)
+            return -1;
+        if (byte == EXEC_ENDED)
+            return read(session, &byte, 1) == 1 ? (guchar)byte : -1;
+        if (byte == EXEC_STOPPED && streams_are_interactive(streams))
+            suspend(session, streams);
+    }
+}
+
+int thread_exec(const ThreadLine *line, const char *id, char *const *command, OutputLog *log,
+                GError **error)
+{
+    Identity identity;
+    g_autoptr(Streams) streams =
+        identity_choose(&identity, error) ? streams_new(&identity, true, error) : NULL;
+    if (!streams)
+        return -1;
+    sigset_t before;
+    int signals = supervise_take_signals(&before);
+    int status = signals >= 0 && start(line->session, streams, log, command)
+                     ? attend(line->session, signals, streams)
+                     : -1;
+    supervise_return_signals(signals, &before);
+    if (!streams_finish(streams, error))
+        return -1;
+    for (OutputSource source = OUTPUT_STDOUT; source <= OUTPUT_STDERR; source++)
+        if (streams_unfinished(streams, source) >= 0)
+            socket_service_send(line->session, EXEC_DRAIN, streams_unfinished(streams, source));
+    if (status < 0)
+        error_set(error, LOST, id);
+    return status;
+}

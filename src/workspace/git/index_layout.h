@@ -1,0 +1,53 @@
+/* The bytes of git's index file, for the code that reads it and the code that writes it. */
+#pragma once
+
+#include "workspace/git/entries.h"
+
+enum {
+    INDEX_HEADER_SIZE = 12,
+    /* Offsets in the header. */
+    AT_VERSION = 4,
+    AT_COUNT = 8,
+    /* Offsets in an entry. The stat data ends where the id begins. */
+    AT_CTIME = 0,
+    AT_MTIME = 8,
+    AT_INODE = 20,
+    AT_MODE = 24,
+    AT_SIZE = 36,
+    AT_ID = 40,
+    /* In the first byte of the flags. */
+    FLAG_EXTENDED = 0x40,
+    /* In the first byte of the extended flags. */
+    FLAG_SKIP_WORKTREE = 0x40,
+    FLAG_INTENT_TO_ADD = 0x20,
+};
+
+static inline size_t index_id_size(bool sha256)
+{
+    return sha256 ? 32 : 20;
+}
+
+static inline guint32 index_word_at(const void *bytes)
+{
+    guint32 word;
+    memcpy(&word, bytes, sizeof word);
+    return GUINT32_FROM_BE(word);
+}
+
+static inline void index_put_word(char *at, guint32 word)
+{
+    word = GUINT32_TO_BE(word);
+    memcpy(at, &word, sizeof word);
+}
+
+/* One to eight NULs end the path and fill the entry to a multiple of eight bytes. */
+static inline size_t index_padded(size_t size)
+{
+    return (size + 8) & ~(size_t)7;
+}
+
+/* Appends an entry that has no stat data. */
+void index_append_entry(GString *out, const char *path, const Entry *entry, guint8 extended_flags,
+                        bool sha256);
+
+void index_append_checksum(GString *out, bool sha256);
