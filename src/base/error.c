@@ -26,3 +26,10 @@ void error_set_errno(GError **error, const char *format, ...)
     g_set_error(error, POSTERN_ERROR, cause, "%s: %s", text, strerror(cause));
     errno = cause;
 }
+
+int error_code_of_stderr(const char *stderr_text)
+{
+    return strstr(stderr_text, strerror(ENOSPC))   ? ENOSPC
+           : strstr(stderr_text, strerror(EDQUOT)) ? EDQUOT
+                                                   : 0;
+}

@@ -45,7 +45,7 @@ GString *fd_read_all(int fd, size_t limit, GError **error)
         if (count == 0)
             return g_steal_pointer(&all);
         if (all->len > limit) {
-            g_set_error(error, POSTERN_ERROR, EFBIG, "larger than the limit of %zu bytes", limit);
+            error_set_as(ERROR_TOO_LARGE, error, "larger than the limit of %zu bytes", limit);
             return NULL;
         }
     }

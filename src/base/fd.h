@@ -35,7 +35,7 @@ bool fd_is_same_file(int a, int b);
 /* Waits for room if the descriptor is non-blocking. */
 bool fd_write_all(int fd, Span bytes, GError **error);
 
-/* Reads to the end. More than `limit` bytes is an error with the code EFBIG. */
+/* Reads to the end. More than `limit` bytes is an error with the code ERROR_TOO_LARGE. */
 GString *fd_read_all(int fd, size_t limit, GError **error);
 
 /* An anonymous file that holds `bytes`, positioned at its start; -1 on failure. */

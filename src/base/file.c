@@ -95,6 +95,9 @@ int file_lock(const char *path, int how, GError **error)
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, how)) == 0)
         return take_fd(&fd);
-    error_set_errno(error, "cannot lock %s", path);
+    if (errno == EWOULDBLOCK)
+        error_set_as(ERROR_BUSY, error, "cannot lock %s: another process has it", path);
+    else
+        error_set_errno(error, "cannot lock %s", path);
     return -1;
 }

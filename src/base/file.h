@@ -32,5 +32,6 @@ bool file_make_dirs(const char *path, GError **error);
 /* A file in `dir` that has no name, for what may be too large for memory; -1 on failure. */
 int file_open_nameless(const char *dir, GError **error);
 
-/* Opens a file or a directory and takes a lock as flock(2) does; -1 on failure. */
+/* Opens a file or a directory and takes a lock as flock(2) does; -1 on failure. With LOCK_NB, the
+ * code is ERROR_BUSY if another process has the lock. */
 int file_lock(const char *path, int how, GError **error);

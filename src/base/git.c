@@ -68,7 +68,8 @@ static bool finish(pid_t pid, const char *const *args, int err_fd, int *status, 
     char complaint[COMPLAINT_MAX + 1] = "";
     if (pread(err_fd, complaint, COMPLAINT_MAX, 0) <= 0)
         return fail(error, "git %s ended with status %d", subcommand(args), code);
-    return fail(error, "git %s: %s", subcommand(args), g_strchomp(complaint));
+    return fail_as(error_code_of_stderr(complaint), error, "git %s: %s", subcommand(args),
+                   g_strchomp(complaint));
 }
 
 bool git_run_fds(const Git *git, const char *const *args, int in_fd, int out_fd, int *status,

@@ -200,7 +200,7 @@ void cache_trim_if_due(const char *state, const Config *config, const Observer *
     json_decref(cache_trim(state, config_number(config, KEY_CACHE_SIZE) ?: CACHE_DEFAULT_BYTES,
                            false, &error));
     observer->busy(observer->data, NULL);
-    if (error && error->code == EWOULDBLOCK)
+    if (error && error->code == ERROR_BUSY)
         cache_note_growth(state);
     else if (error)
         observer->notice(observer->data, error->message);

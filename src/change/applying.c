@@ -1,7 +1,6 @@
 #include "change/applying.h"
 
 #include "base/file.h"
-#include "base/refusal.h"
 #include "base/text.h"
 #include "change/commits/selection.h"
 #include "change/work_tree/apply.h"

@@ -1,6 +1,5 @@
 #include "change/delivery.h"
 
-#include "base/refusal.h"
 #include "change/applying.h"
 #include "change/commits/selection.h"
 #include "change/kept.h"

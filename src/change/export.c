@@ -5,7 +5,6 @@
 
 #include "base/fd.h"
 #include "base/file.h"
-#include "base/refusal.h"
 #include "base/tree.h"
 #include "base/units.h"
 #include "change/export_path.h"
@@ -86,12 +85,12 @@ static void note_conflict(Survey *survey, const char *path, bool is_directory)
     if (survey->conflict || lstat(target, &there) < 0)
         return;
     if (S_ISDIR(there.st_mode) && !is_directory)
-        g_set_error(&survey->conflict, POSTERN_ERROR, ERROR_CONFLICT,
-                    "%s is a directory, and the run's is not; move it, or export to another place",
-                    target);
+        error_set_as(ERROR_CONFLICT, &survey->conflict,
+                     "%s is a directory, and the run's is not; move it, or export to another place",
+                     target);
     else if (!S_ISDIR(there.st_mode) && !survey->request->force)
-        g_set_error(&survey->conflict, POSTERN_ERROR, ERROR_CONFLICT,
-                    "%s exists; export to another place, or overwrite it with --force", target);
+        error_set_as(ERROR_CONFLICT, &survey->conflict,
+                     "%s exists; export to another place, or overwrite it with --force", target);
 }
 
 static bool note_entry(void *data, const char *path, const struct stat *info, const char *link)

@@ -178,7 +178,7 @@ static bool recover_briefly(const char *state, const Scratch *scratch, const Obs
     g_autoptr(GString) text = is_late ? NULL : fd_read_all(said, PIPE_BUF, NULL);
     if (text && text->len > 0)
         return fail(error, "%s", text->str);
-    g_set_error_literal(error, POSTERN_ERROR, EINTR,
+    g_set_error_literal(error, POSTERN_ERROR, ERROR_INTERRUPTED,
                         is_late ? "that takes more than a few seconds" : CUT_OFF);
     return false;
 }
@@ -220,7 +220,7 @@ static void attend(const char *state, const Scratch *scratch, const Observer *ob
         error_set(&error, CUT_OFF);
     mark(scratch, TRYING);
     if (!error && (recover_briefly(state, scratch, observer, &error) ||
-                   (error->code == EINTR && !needs_check)))
+                   (error->code == ERROR_INTERRUPTED && !needs_check)))
         return;
     give_up(state, scratch, &error);
     observer->warn(observer->data, error->message);

@@ -1,7 +1,6 @@
 #include "change/undo.h"
 
 #include "base/fd.h"
-#include "base/refusal.h"
 #include "base/text.h"
 #include "change/commits/merge.h"
 #include "change/work_tree/restore.h"
@@ -43,11 +42,11 @@ static json_t *list_heirs(const char *state, const json_t *record, GError **erro
         if (!json_has_string(line, json_get_text(heir, "continues")))
             continue;
         if (record_is_unsettled(heir) || undo_log_count(state, ids[i]) > 0) {
-            g_set_error(error, POSTERN_ERROR, ERROR_CONFLICT,
-                        record_is_unsettled(heir)
-                            ? "run %s continues this one, and is still going; wait for run %s"
-                            : "run %s continues this one, and was applied; first: postern undo %s",
-                        ids[i], ids[i]);
+            error_set_as(ERROR_CONFLICT, error,
+                         record_is_unsettled(heir)
+                             ? "run %s continues this one, and is still going; wait for run %s"
+                             : "run %s continues this one, and was applied; first: postern undo %s",
+                         ids[i], ids[i]);
             return NULL;
         }
         json_array_append_new(line, json_string(ids[i]));

@@ -63,7 +63,7 @@ static int supervise_thread(const char *state, const char *id, const json_t *rec
     progress_init(&progress, flags.quiet || id);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) record = run_execute(state, &flags.options, &progress.observer, &error);
-    if (error && error->code == EWOULDBLOCK)
+    if (error && error->code == ERROR_BUSY)
         return EXIT_TAKEN;
     if (error || json_get_string(record, "error"))
         ui_say("%s", error ? error->message : json_get_string(record, "error"));

@@ -49,9 +49,9 @@ int connection_lock(const char *state, const Meanwhile *meanwhile, GError **erro
 
 static void pass_on(GError *cause, const char *name, GError **error)
 {
-    if (cause->code == ENOENT && g_str_has_prefix(cause->message, "there is no"))
-        g_set_error(error, POSTERN_ERROR, ENOENT,
-                    "there is no connection \"%s\"; `postern connection ls` lists them", name);
+    if (cause->code == ERROR_NOT_FOUND)
+        error_set_as(ERROR_NOT_FOUND, error,
+                     "there is no connection \"%s\"; `postern connection ls` lists them", name);
     else
         g_propagate_error(error, g_error_copy(cause));
 }

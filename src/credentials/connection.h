@@ -14,7 +14,7 @@ enum {
  * for, up to a minute, or until `meanwhile` objects. -1 on failure. */
 int connection_lock(const char *state, const Meanwhile *meanwhile, GError **error);
 
-/* A missing one is an error with the code ENOENT. */
+/* A missing one is an error with the code ERROR_NOT_FOUND. */
 json_t *connection_load(const Vault *vault, const char *name, GError **error);
 
 /* In one step, and on disk on return. */

@@ -2,7 +2,6 @@
 
 #include "base/channel.h"
 #include "base/fd.h"
-#include "base/refusal.h"
 #include "credentials/connection.h"
 #include "policy/agents/login.h"
 
@@ -109,7 +108,7 @@ json_t *renewal_serve(void *data, Edge *edge, const Meanwhile *meanwhile)
         return message;
     g_prefix_error(&error, "cannot refresh the connection %s: ", renewal->name);
     return json_pack("{s:s, s:o, s:b}", "type", "token", "problem", json_text(error->message),
-                     "final", error->code == ERROR_DENIED || error->code == ENOENT);
+                     "final", error->code == ERROR_DENIED || error->code == ERROR_NOT_FOUND);
 }
 
 void renewal_free(Renewal *renewal)

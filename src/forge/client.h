@@ -3,33 +3,26 @@
  * which is for a server. Links no HTTP library.
  *
  *   operation      request                                     answer
- *   token          repositories                                a grant (forge/github/token.h), with
- * "value" status         repositories                                a grant lend repository,
- * purpose, perhaps login          the same, with "login" topic          repository, number, pull,
- * logins            see forge/github/topics.h revoke         repository, token {} survey         a
- * place, branches or mirror                 default, heads {NAME: ID} push           a place,
- * branch, old, new                   outcome, reason graphql        repository, query, variables,
- * and a read token or a purpose                   data pull_request   repository, branch, base,
- * title, body, draft, run                                  number, url, action pull repository,
- * number                          see forge/github/reviews.h review         repository, number,
- * head, marker, body, comments, fallback                          outcome, url
+ *   token          repositories                                a grant with "value"
+ *   status         repositories                                a grant; see github/token.h
+ *   lend           repository, purpose, perhaps login          the same, with "login"
+ *   topic          repository, number, pull, logins            see github/topics.h
+ *   revoke         repository, token                           {}
+ *   survey         a place, branches or mirror                 default, heads {NAME: ID}
+ *   push           a place, branch, old, new                   outcome, reason
+ *   graphql        repository, query, variables, and
+ *                  a read token or a purpose                   data
+ *   pull_request   repository, branch, base, title, body,
+ *                  draft, run                                  number, url, action
+ *   pull           repository, number                          see github/reviews.h
+ *   review         repository, number, head, marker, body,
+ *                  comments, fallback                          outcome, url
  *
  * A place is "repository", which is any URL of git's, "git_dir", which is Postern's own, and
  * perhaps "user_dir", the repository whose transport settings apply where there is no token. */
 #pragma once
 
 #include "policy/config/config.h"
-
-#include <errno.h>
-
-enum {
-    /* The code of an error after which it is not known whether the forge did as it was asked. */
-    FORGE_UNKNOWN = ETIMEDOUT,
-    /* And of one that says that there is no credential for the repository. */
-    FORGE_NO_CREDENTIAL = ENOKEY,
-    /* And of GraphQL's own "errors". */
-    FORGE_DECLINED = EINVAL,
-};
 
 /* {"host", "app_id", "key_file", "connect_to", "upstream_cas", "links"}, or on a worker an
  * "issuer" in place of the App; it has no secret. Members

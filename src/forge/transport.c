@@ -100,7 +100,7 @@ static bool find_token(Line *line, const Reach *reach, Purpose purpose, GError *
 {
     g_autoptr(GError) cause = NULL;
     if (line->remote && !(line->token = token_get_one(reach, line->remote, purpose, &cause)) &&
-        cause->code != FORGE_NO_CREDENTIAL) {
+        cause->code != ERROR_NO_CREDENTIAL) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }

@@ -122,7 +122,7 @@ void job_clear(Job *job)
 void *job_try_again(GError **error)
 {
     if (error && *error)
-        (*error)->code = JOB_TRY_AGAIN;
+        (*error)->code = ERROR_TRY_AGAIN;
     return NULL;
 }
 

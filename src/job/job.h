@@ -36,7 +36,7 @@ json_t *job_export(const Job *job, json_t *record, GError **error);
 /* Makes the checkpoint's pack that of the run in `state`. */
 bool job_import(const Job *job, const char *state, GError **error);
 
-/* Gives an error that is set the code JOB_TRY_AGAIN, and returns NULL. */
+/* Gives an error that is set the code ERROR_TRY_AGAIN, and returns NULL. */
 void *job_try_again(GError **error);
 
 /* The steps of worker/job_protocol.h. */

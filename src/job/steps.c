@@ -1,6 +1,5 @@
 /* A run, a review and a publication, as their commands would make them. */
 #include "base/fd.h"
-#include "base/refusal.h"
 #include "cache/cache.h"
 #include "job/job.h"
 #include "policy/store_entry.h"

@@ -2,7 +2,6 @@
 
 #include "base/fd.h"
 #include "base/git.h"
-#include "base/refusal.h"
 #include "change/delivery.h"
 #include "credentials/run_secrets.h"
 #include "policy/forge/remote.h"
@@ -110,7 +109,7 @@ static bool open_pull_request(Publisher *publisher, const Remote *remote, const 
     if (answer)
         ledger_conclude(entry, OUTCOME_ACCEPTED, NULL);
     else
-        ledger_conclude(entry, cause->code == FORGE_UNKNOWN ? OUTCOME_UNKNOWN : OUTCOME_REJECTED,
+        ledger_conclude(entry, cause->code == ERROR_NO_ANSWER ? OUTCOME_UNKNOWN : OUTCOME_REJECTED,
                         cause->message);
     return publisher_save(publisher, error) &&
            (answer ||
@@ -212,10 +211,10 @@ static bool check_was_judged_with_secrets(const json_t *record, GError **error)
     const char *id = json_get_string(record, "id");
     if (!json_is_true(json_object_get(record, "secrets_unchecked")))
         return true;
-    g_set_error(error, POSTERN_ERROR, ERROR_REFUSED,
-                "run %s was not checked for the secrets that it could read, so it cannot be "
-                "published\nto read it: postern diff %s",
-                id, id);
+    error_set_as(ERROR_REFUSED, error,
+                 "run %s was not checked for the secrets that it could read, so it cannot be "
+                 "published\nto read it: postern diff %s",
+                 id, id);
     return false;
 }
 

@@ -1,7 +1,6 @@
 #include "publish/publisher.h"
 
 #include "base/git.h"
-#include "base/refusal.h"
 #include "change/commits/signing.h"
 #include "policy/forge/remote.h"
 #include "state/ledger.h"
@@ -114,9 +113,9 @@ static bool choose_base(Publisher *publisher, const char *started_on, GError **e
     const char *named = stage_default_branch(stage);
     const char *const *usual = GIT_ARGS("main", "master");
     if (named ? g_str_equal(branch, named) : g_strv_contains(usual, branch)) {
-        g_set_error(error, POSTERN_ERROR, ERROR_CONFLICT,
-                    "%s is the default branch, which a run never writes (rule default_branch)",
-                    branch);
+        error_set_as(ERROR_CONFLICT, error,
+                     "%s is the default branch, which a run never writes (rule default_branch)",
+                     branch);
         return false;
     }
     const char *choices[] = {given, started_on, named, usual[0], usual[1]};

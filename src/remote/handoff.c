@@ -1,6 +1,5 @@
 /* postern handoff: a conversation that was held here goes on in a thread. Nothing is pushed or sent
  * until every check that can be made has passed. */
-#include "base/refusal.h"
 #include "base/text.h"
 #include "handoff/code.h"
 #include "handoff/screen.h"

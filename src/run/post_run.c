@@ -1,7 +1,6 @@
 #include "run/post_run.h"
 
 #include "base/file.h"
-#include "base/refusal.h"
 #include "change/delivery.h"
 #include "gate/client.h"
 #include "publish/publication.h"

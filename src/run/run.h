@@ -54,7 +54,7 @@ typedef struct {
 
 /* Returns the record, which is saved and has the "exit_code". If a wall could not be built, its
  * status is "failed" and the command has not started. NULL if not even that could be kept, or if a
- * thread could not be woken: with the code EWOULDBLOCK if another process has it. */
+ * thread could not be woken: with the code ERROR_BUSY if another process has it. */
 json_t *run_execute(const char *state, const RunOptions *options, const Observer *observer,
                     GError **error);
 

@@ -48,7 +48,7 @@ static bool finish(Sandbox *sandbox, const char *name, int complaint_fd, GError 
     char complaint[COMPLAINT_MAX + 1] = "";
     if (pread(complaint_fd, complaint, COMPLAINT_MAX, 0) <= 0)
         return fail(error, "%s ended with status %d", name, status);
-    return fail(error, "%s", g_strchomp(complaint));
+    return fail_as(error_code_of_stderr(complaint), error, "%s", g_strchomp(complaint));
 }
 
 bool sandbox_job_run(const SandboxJob *job, GError **error)

@@ -2,7 +2,6 @@
 
 #include "base/fd.h"
 #include "base/file.h"
-#include "base/refusal.h"
 #include "state/output_log.h"
 #include "state/record.h"
 #include "state/state.h"
@@ -124,8 +123,8 @@ bool approval_is_decided(Approval *approval, GError **error)
         return true;
     if (g_str_equal(outcome, "approved"))
         outcome = "for another input";
-    g_set_error(error, POSTERN_ERROR, ERROR_DENIED, "it needs an approval, which %s%s (rule ask)",
-                g_str_equal(outcome, "expired") ? "has " : "was ", outcome);
+    error_set_as(ERROR_DENIED, error, "it needs an approval, which %s%s (rule ask)",
+                 g_str_equal(outcome, "expired") ? "has " : "was ", outcome);
     return true;
 }
 

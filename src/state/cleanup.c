@@ -47,7 +47,7 @@ bool cleanup_run(const char *state, const char *id, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(Scratch) scratch = scratch_adopt(state, id, &cause);
-    if (!scratch && cause->code == EWOULDBLOCK)
+    if (!scratch && cause->code == ERROR_BUSY)
         return fail(error, "run %s is still going", id);
     g_autofree char *journal = scratch ? scratch_path(scratch, SCRATCH_CGROUPS) : NULL;
     if (journal)

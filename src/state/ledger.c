@@ -65,7 +65,7 @@ int ledger_lock(const char *state, const char *id, GError **error)
     g_autofree char *path = state_run_path(state, id, NULL);
     g_autoptr(GError) cause = NULL;
     int fd = file_lock(path, LOCK_EX | LOCK_NB, &cause);
-    if (cause && cause->code == EWOULDBLOCK)
+    if (cause && cause->code == ERROR_BUSY)
         error_set(error, "run %s is being published already", id);
     else if (cause)
         g_propagate_error(error, g_steal_pointer(&cause));

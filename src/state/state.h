@@ -43,7 +43,7 @@ Scratch *scratch_create(const char *state, GError **error);
 /* The same with this id, unless it is NULL. */
 Scratch *scratch_create_as(const char *state, const char *given, GError **error);
 
-/* Locks one whose user is gone. NULL with the code EWOULDBLOCK if it is in use. */
+/* Locks one whose user is gone. NULL with the code ERROR_BUSY if it is in use. */
 Scratch *scratch_adopt(const char *state, const char *id, GError **error);
 
 /* Signals the process that made the directory, and never one that has its pid since. The code is

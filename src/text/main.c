@@ -1,5 +1,4 @@
 /* postern-text: confines itself, and only then reads what a run wrote for people. See client.h. */
-#include "base/refusal.h"
 #include "base/secret.h"
 #include "gate/confine.h"
 #include "gate/secrets/scanner.h"
@@ -21,8 +20,7 @@ static bool check_secrets(Scanner *scanner, const char *name, const char *text, 
     if (!scanner_scan(scanner, span_of(text), note_first, &found, error))
         return false;
     if (found)
-        g_set_error(error, POSTERN_ERROR, ERROR_REFUSED, "the %s has %s (rule gate_secret)", name,
-                    found);
+        error_set_as(ERROR_REFUSED, error, "the %s has %s (rule gate_secret)", name, found);
     return !found;
 }
 

@@ -18,7 +18,7 @@ json_t *vault_list(const Vault *vault, GError **error);
 /* Adds each of `entries`, which has its "value", or replaces it. All of them or none. */
 bool vault_set(const Vault *vault, json_t *entries, GError **error);
 
-/* One that is not there is an error with the code ENOENT, here and below. */
+/* One that is not there is an error with the code ERROR_NOT_FOUND, here and below. */
 bool vault_remove(const Vault *vault, json_t *entry, GError **error);
 
 /* The same entries with their "value", and with their "meta" as it was sealed. */

@@ -32,9 +32,9 @@ static json_t *find(const Job *job, const json_t *wanted, gssize *index, GError 
 {
     *index = store_file_find(job->store, wanted);
     if (*index < 0)
-        g_set_error(error, POSTERN_ERROR, ENOENT, "there is no %s \"%s\" in the scope %s",
-                    json_get_string(wanted, "class"), json_get_string(wanted, "name"),
-                    json_get_string(wanted, "scope"));
+        error_set_as(ERROR_NOT_FOUND, error, "there is no %s \"%s\" in the scope %s",
+                     json_get_string(wanted, "class"), json_get_string(wanted, "name"),
+                     json_get_string(wanted, "scope"));
     return *index < 0 ? NULL : json_array_get(job->entries, (size_t)*index);
 }
 

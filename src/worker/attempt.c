@@ -111,7 +111,7 @@ bool attempt_start(Attempt *attempt, Step *step, const char *name, int in_fd, in
     if (attempt->killed)
         attempt_kill(attempt, attempt->killed);
     if (!is_going && error)
-        (*error)->code = JOB_TRY_AGAIN;
+        (*error)->code = ERROR_TRY_AGAIN;
     return is_going;
 }
 
@@ -135,7 +135,7 @@ static json_t *conduct(Attempt *attempt, GError **error)
     if (!file_make_dirs(attempt->dir, error) ||
         (attempt->issuer = channel_open_socket(attempt->dir, WARRANT_SOCKET, true, error)) < 0 ||
         !confirm_lease(attempt, error) || !report_fetch_checkpoint(attempt, error)) {
-        (*error)->code = JOB_TRY_AGAIN;
+        (*error)->code = ERROR_TRY_AGAIN;
         return NULL;
     }
     if (json_member_is(attempt->order, "kind", "thread"))
@@ -155,7 +155,7 @@ static json_t *end_for(Attempt *attempt, const GError *error)
     if (killed)
         return json_pack("{s:s, s:s}", "outcome", "retry", "reason",
                          "its worker lost touch with the server");
-    return json_pack("{s:s, s:o}", "outcome", error->code == JOB_TRY_AGAIN ? "retry" : "failed",
+    return json_pack("{s:s, s:o}", "outcome", error->code == ERROR_TRY_AGAIN ? "retry" : "failed",
                      "reason", json_text(error->message));
 }
 

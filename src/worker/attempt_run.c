@@ -2,7 +2,6 @@
  * finds one there only publishes it. So however often that is tried, it is the same commits. */
 #include "base/fd.h"
 #include "base/git.h"
-#include "base/refusal.h"
 #include "model/exit_codes.h"
 #include "state/record.h"
 #include "worker/job_protocol.h"
@@ -29,7 +28,7 @@ static bool run_command(Attempt *attempt, GError **error)
     /* What failed before the walls stood is in the request or the repository, and would again. */
     if (record_status_is(record, STATUS_FAILED)) {
         g_set_error_literal(error, POSTERN_ERROR,
-                            json_object_get(record, "limits") ? JOB_TRY_AGAIN : 0,
+                            json_object_get(record, "limits") ? ERROR_TRY_AGAIN : 0,
                             json_get_text(record, "error"));
         return false;
     }

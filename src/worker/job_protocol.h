@@ -33,7 +33,6 @@ enum {
     JOB_FEED_NOTICE = 'n',
     JOB_FEED_READY = 'r', /* of a thread */
     JOB_MESSAGE_BYTES_MAX = 64 << 20,
-    JOB_TRY_AGAIN = EAGAIN, /* the code of an error that another attempt may not meet */
 };
 
 #define JOB_DIRS "jobs"

@@ -7,6 +7,7 @@
 #include "base/tree.h"
 #include "base/units.h"
 #include "base/variable_files.h"
+#include "policy/config/isolation.h"
 #include "state/operator_config.h"
 #include "state/state.h"
 #include "term/command.h"
@@ -15,7 +16,6 @@
 #include "worker/probe.h"
 #include "worker/protocol.h"
 #include "worker/worker.h"
-#include "policy/config/isolation.h"
 
 #include <curl/curl.h>
 #include <fcntl.h>
@@ -70,7 +70,7 @@ static bool take_directory(Worker *worker, GError **error)
         g_autoptr(GError) cause = NULL;
         if (file_make_dirs(path, &cause) && file_lock(path, LOCK_EX | LOCK_NB, &cause) >= 0)
             worker->state = g_steal_pointer(&path);
-        else if (cause->code != EWOULDBLOCK)
+        else if (cause->code != ERROR_BUSY)
             return fail(error, "%s", cause->message);
     }
     g_autofree char *jobs = g_build_filename(worker->state, JOB_DIRS, NULL);

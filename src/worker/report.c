@@ -2,7 +2,6 @@
 
 #include "base/channel.h"
 #include "base/fd.h"
-#include "base/refusal.h"
 #include "forge/client.h"
 #include "state/artifacts.h"
 #include "state/control.h"
@@ -225,8 +224,8 @@ void report_relay(Attempt *attempt)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) reply = post(attempt, "/issuer", errand, ERRAND_TRIES, &error);
     if (json_object_get(reply, "no_credential"))
-        g_set_error(&error, POSTERN_ERROR, FORGE_NO_CREDENTIAL,
-                    "the server has no GitHub App for this repository");
+        error_set_as(ERROR_NO_CREDENTIAL, &error,
+                     "the server has no GitHub App for this repository");
     else if (error)
         *error = (GError){POSTERN_ERROR, error->code == 403 ? ERROR_DENIED : 0, error->message};
     json_object_set_new(reply, "type", json_string("token"));

@@ -41,8 +41,7 @@ json_t *step_result(const Step *step, GError **error)
     g_autoptr(json_t) result =
         text && step->status == 0 ? json_parse(span_of_string(text), NULL) : NULL;
     if (!result)
-        g_set_error(error, POSTERN_ERROR, JOB_TRY_AGAIN, "its supervisor ended with status %d",
-                    step->status);
+        error_set_as(ERROR_TRY_AGAIN, error, "its supervisor ended with status %d", step->status);
     else if (json_get_string(result, "error"))
         g_set_error_literal(error, POSTERN_ERROR, (int)json_get_integer(result, "code"),
                             json_get_string(result, "error"));

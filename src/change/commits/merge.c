@@ -1,7 +1,6 @@
 #include "change/commits/merge.h"
 
 #include "base/fd.h"
-#include "base/refusal.h"
 #include "base/text.h"
 #include "workspace/git/bare.h"
 

@@ -6,7 +6,6 @@
  * if the tip still has such a file is that an error. */
 #include "change/commits/replay.h"
 
-#include "base/refusal.h"
 #include "change/commits/drafts.h"
 
 typedef struct {

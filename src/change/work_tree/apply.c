@@ -3,7 +3,6 @@
  * defined, there is nothing that a change could make it run. */
 #include "change/work_tree/apply.h"
 
-#include "base/refusal.h"
 #include "base/tree.h"
 #include "change/work_tree/apply_plan.h"
 #include "change/work_tree/hazards.h"

@@ -1,6 +1,5 @@
 #include "change/work_tree/apply_plan.h"
 
-#include "base/refusal.h"
 #include "base/tree.h"
 #include "change/commits/selection.h"
 #include "change/work_tree/obstacles.h"
@@ -167,13 +166,13 @@ static void fail_for_conflicts(const Plan *plan, Entries *conflicts, GError **er
             absent =
                 "if the run edited a file that it pulled, or one outside your sparse checkout, "
                 "get that first\n";
-    g_set_error(error, POSTERN_ERROR, ERROR_CONFLICT,
-                "the change conflicts with your files: %s\n%s"
-                "nothing was changed; choose one of these:\n"
-                "  %s --markers       to resolve the conflicts in your files\n"
-                "  %s --branch NAME   to put the change on a new branch\n"
-                "  %s -- PATH...      to take only some files",
-                names, absent, command, command, command);
+    error_set_as(ERROR_CONFLICT, error,
+                 "the change conflicts with your files: %s\n%s"
+                 "nothing was changed; choose one of these:\n"
+                 "  %s --markers       to resolve the conflicts in your files\n"
+                 "  %s --branch NAME   to put the change on a new branch\n"
+                 "  %s -- PATH...      to take only some files",
+                 names, absent, command, command, command);
 }
 
 /* Each round with conflicts leaves those paths out. That can put another path in conflict, or take

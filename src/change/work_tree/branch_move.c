@@ -1,6 +1,5 @@
 #include "change/work_tree/branch_move.h"
 
-#include "base/refusal.h"
 #include "base/text.h"
 
 #include <unistd.h>
@@ -62,11 +61,11 @@ Entries *branch_move_read_index(const Repository *repository, Entries *paths, GE
         if (g_strv_length(fields) != 4 || !g_str_equal(fields[0], "H")) {
             /* A new entry would lose the mark, and a hidden edit would then be committed. */
             g_autofree char *name = text_safe(path.data, TEXT_ONE_LINE);
-            g_set_error(error, POSTERN_ERROR, ERROR_CONFLICT,
-                        text[0] == 'M' ? "%s is unmerged in your index; resolve that first"
-                                       : "%s is marked skip-worktree or assume-unchanged in your "
-                                         "index; take the mark off first, or use --branch NAME",
-                        name);
+            error_set_as(ERROR_CONFLICT, error,
+                         text[0] == 'M' ? "%s is unmerged in your index; resolve that first"
+                                        : "%s is marked skip-worktree or assume-unchanged in your "
+                                          "index; take the mark off first, or use --branch NAME",
+                         name);
             return NULL;
         }
         Entry entry = entry_parse(fields[1], fields[2]);

@@ -110,7 +110,7 @@ static bool judge(const Search *search, const char *path, const Entry *run, Verd
     g_autoptr(GString) in_draft = in_head ? merger_read(merger, draft, &cause) : NULL;
     g_autoptr(GString) in_run = in_draft ? merger_read(merger, run, &cause) : NULL;
     if (!in_run)
-        return cause->code == EFBIG || fail(error, "%s: %s", path, cause->message);
+        return cause->code == ERROR_TOO_LARGE || fail(error, "%s: %s", path, cause->message);
     Texts texts = {span_of_string(in_head), span_of_string(in_draft), span_of_string(in_run)};
     if (text_merge_is_binary(texts.draft) || text_merge_is_binary(texts.run))
         return true;

@@ -1,6 +1,5 @@
 #include "change/work_tree/rebase.h"
 
-#include "base/refusal.h"
 #include "change/commits/replay.h"
 #include "change/commits/signing.h"
 #include "workspace/git/bare.h"

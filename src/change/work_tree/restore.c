@@ -2,7 +2,6 @@
 
 #include "base/fd.h"
 #include "base/file.h"
-#include "base/refusal.h"
 #include "change/commits/merge.h"
 #include "change/work_tree/obstacles.h"
 

@@ -1,7 +1,6 @@
 /* diff and apply. */
 #include "base/fd.h"
 #include "base/git.h"
-#include "base/refusal.h"
 #include "base/text.h"
 #include "change/applying.h"
 #include "change/delivery.h"

@@ -1,5 +1,4 @@
 /* postern export: a file that a run left outside its change. */
-#include "base/refusal.h"
 #include "base/text.h"
 #include "change/export.h"
 #include "cli/chosen_run.h"

@@ -1,5 +1,4 @@
 /* postern publish: a run's change to a branch on the remote, and its pull request. */
-#include "base/refusal.h"
 #include "cli/chosen_run.h"
 #include "cli/commands.h"
 #include "cli/published.h"

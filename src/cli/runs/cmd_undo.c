@@ -1,4 +1,3 @@
-#include "base/refusal.h"
 #include "change/undo.h"
 #include "cli/commands.h"
 #include "cli/progress.h"

@@ -121,12 +121,12 @@ static json_t *conclude(const Request *request, const HttpsReply *reply, ApiDeta
     if (body && status / 100 == 2)
         return g_steal_pointer(&body);
     const char *host = request->api->remote->api_host.text;
-    int code = reply->was_sent && status / 100 != 3 && status / 100 != 4 ? FORGE_UNKNOWN : 0;
+    int code = reply->was_sent && status / 100 != 3 && status / 100 != 4 ? ERROR_NO_ANSWER : 0;
     g_autofree char *complaint = complaint_of(body);
     if (status == 0)
         g_set_error(error, POSTERN_ERROR, code, "no answer came from %s: %s", host, reply->problem);
     else if (body && reply->status == 200)
-        g_set_error(error, POSTERN_ERROR, code ?: FORGE_DECLINED, "%s answered: %s", host,
+        g_set_error(error, POSTERN_ERROR, code ?: ERROR_DECLINED, "%s answered: %s", host,
                     complaint);
     else
         g_set_error(error, POSTERN_ERROR, code, "%s answered %ld: %s", host, reply->status,
@@ -236,8 +236,8 @@ json_t *api_graphql(const Api *api, const char *query, json_t *variables, GError
     if (json_is_object(data))
         return json_incref(data);
     if (reply)
-        g_set_error(error, POSTERN_ERROR, FORGE_UNKNOWN, "%s answered with no data",
-                    api->remote->api_host.text);
+        error_set_as(ERROR_NO_ANSWER, error, "%s answered with no data",
+                     api->remote->api_host.text);
     return NULL;
 }
 

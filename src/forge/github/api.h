@@ -34,7 +34,7 @@ void api_details_clear(ApiDetails *details);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ApiDetails, api_details_clear)
 
 /* `path` follows the API's root. Takes `body`, which may be NULL, as may `details`. Returns the
- * body of a 2xx. An error has the code FORGE_UNKNOWN if the request may have been carried out. */
+ * body of a 2xx. An error has the code ERROR_NO_ANSWER if the request may have been carried out. */
 json_t *api_call(const Api *api, const char *method, const char *path, json_t *body,
                  ApiDetails *details, GError **error);
 
@@ -45,7 +45,7 @@ json_t *api_post_again(const Api *api, const char *path, json_t *body, ApiDetail
 /* All the pages of a list, which is the reply itself or its `member`. */
 json_t *api_list(const Api *api, const char *path, const char *member, GError **error);
 
-/* Returns "data", unless there are "errors". Those have the code FORGE_DECLINED, or FORGE_UNKNOWN
+/* Returns "data", unless there are "errors". Those have the code ERROR_DECLINED, or ERROR_NO_ANSWER
  * if GitHub broke down or a mutation may have been carried out. */
 json_t *api_graphql(const Api *api, const char *query, json_t *variables, GError **error);
 

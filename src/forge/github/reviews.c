@@ -141,7 +141,7 @@ json_t *reviews_post(const Reach *reach, const json_t *request, GError **error)
             return conclude(outcome, review);
         bool refused_anchor =
             details.status == 422 && inline_comments && json_array_size(comments) > 0;
-        if (round == ROUNDS || (!refused_anchor && cause->code != FORGE_UNKNOWN)) {
+        if (round == ROUNDS || (!refused_anchor && cause->code != ERROR_NO_ANSWER)) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }

@@ -3,7 +3,6 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "base/git.h"
-#include "base/refusal.h"
 #include "base/scrub.h"
 #include "base/spawn.h"
 #include "forge/client.h"
@@ -93,10 +92,10 @@ static bool find_personal(Token *token, const GPtrArray *remotes, GError **error
     for (const char *const *name = names; *name && !value; name++)
         value = *(g_getenv(*name) ?: "") ? g_strdup(g_getenv(*name)) : NULL;
     if (!value && !(value = ask_gh(first))) {
-        g_set_error(error, POSTERN_ERROR, FORGE_NO_CREDENTIAL,
-                    "there is no credential for %s; set $%s, run `gh auth login`, or set up a "
-                    "GitHub App",
-                    first->authority, names[0]);
+        error_set_as(ERROR_NO_CREDENTIAL, error,
+                     "there is no credential for %s; set $%s, run `gh auth login`, or set up a "
+                     "GitHub App",
+                     first->authority, names[0]);
         return false;
     }
     json_object_set_new(token->grant, "kind", json_string("personal"));
@@ -134,9 +133,9 @@ static json_t *choose_permissions(const json_t *granted, Purpose purpose, GError
         if (is_granted(granted, each)) {
             json_object_set_new(chosen, each->name, json_string(each->level));
         } else if (!each->optional) {
-            g_set_error(error, POSTERN_ERROR, ERROR_DENIED,
-                        "the GitHub App is not granted `%s: %s`; see `postern credential status`",
-                        each->name, each->level);
+            error_set_as(ERROR_DENIED, error,
+                         "the GitHub App is not granted `%s: %s`; see `postern credential status`",
+                         each->name, each->level);
             return NULL;
         }
     }
@@ -179,7 +178,7 @@ static json_t *find_installation(Token *token, const char *jwt, const GPtrArray 
     if (json_array_size(names) > 0)
         return g_steal_pointer(&names);
     /* Whoever set up an App does not expect a write in their own name. */
-    g_set_error(error, POSTERN_ERROR, purpose == PURPOSE_READ ? FORGE_NO_CREDENTIAL : ERROR_DENIED,
+    g_set_error(error, POSTERN_ERROR, purpose == PURPOSE_READ ? ERROR_NO_CREDENTIAL : ERROR_DENIED,
                 "the GitHub App is not installed on %s", first->path);
     return NULL;
 }
@@ -281,9 +280,9 @@ Token *token_get(const Reach *reach, const GPtrArray *remotes, Purpose purpose, 
             leave_out(token, remote, "it is on another host");
     }
     if (!token->api.remote) {
-        g_set_error(error, POSTERN_ERROR, FORGE_NO_CREDENTIAL,
-                    "the repository is not on GitHub, so the run has no credential for it; for "
-                    "Enterprise Server, set github.host");
+        error_set_as(ERROR_NO_CREDENTIAL, error,
+                     "the repository is not on GitHub, so the run has no credential for it; for "
+                     "Enterprise Server, set github.host");
         return NULL;
     }
     if (reach->issuer)

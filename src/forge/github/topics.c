@@ -43,7 +43,7 @@ json_t *topics_read(const Reach *reach, const json_t *request, GError **error)
     g_autoptr(json_t) found = api_call(&token->api, "GET", path, NULL, &details, error);
     if (!found) {
         if (error && (details.status == 404 || details.status == 410))
-            (*error)->code = ENOENT;
+            (*error)->code = ERROR_NOT_FOUND;
         return NULL;
     }
     const json_t *user = json_object_get(found, "user");

@@ -1,6 +1,5 @@
 #include "policy/agents/login.h"
 
-#include "base/refusal.h"
 #include "base/scrub.h"
 #include "policy/agents/jwt.h"
 #include "policy/agents/template.h"
@@ -49,10 +48,11 @@ bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *
 {
     json_int_t status = json_get_integer(answer, "status");
     if (status == 400 || status == 401) {
-        g_set_error(error, POSTERN_ERROR, ERROR_DENIED,
-                    "its refresh token was refused; log in again, and then `postern connection add "
-                    "%s --replace`",
-                    json_get_string(connection, "name"));
+        error_set_as(
+            ERROR_DENIED, error,
+            "its refresh token was refused; log in again, and then `postern connection add "
+            "%s --replace`",
+            json_get_string(connection, "name"));
         return false;
     }
     if (status != 200)

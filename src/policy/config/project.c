@@ -38,7 +38,7 @@ GPtrArray *project_find(const Config *config, const char *name, const char *gith
         if (g_ascii_strcasecmp(project->text, name) == 0)
             return project_read(project, github_host, error);
     }
-    g_set_error(error, POSTERN_ERROR, ENOENT,
-                "there is no project \"%s\" under `projects` in your config.yaml", name);
+    error_set_as(ERROR_NOT_FOUND, error,
+                 "there is no project \"%s\" under `projects` in your config.yaml", name);
     return NULL;
 }

@@ -11,6 +11,6 @@ enum {
 /* The active repositories of one setting, as a list of Remote. It may be empty. */
 GPtrArray *project_read(const Setting *project, const char *github_host, GError **error);
 
-/* The same by name. An unknown name is an error with the code ENOENT. */
+/* The same by name. An unknown name is an error with the code ERROR_NOT_FOUND. */
 GPtrArray *project_find(const Config *config, const char *name, const char *github_host,
                         GError **error);

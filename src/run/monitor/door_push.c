@@ -2,7 +2,6 @@
 
 #include "base/channel.h"
 #include "base/git.h"
-#include "base/refusal.h"
 #include "run/plan/parts.h"
 
 enum {

@@ -54,7 +54,7 @@ GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **e
         !(part->record = record_load(state, id, error)))
         return NULL;
     if (!record_status_is(part->record, STATUS_IDLE)) {
-        g_set_error(error, POSTERN_ERROR, EWOULDBLOCK, "thread %s is not idle", id);
+        error_set_as(ERROR_BUSY, error, "thread %s is not idle", id);
         return NULL;
     }
     json_object_del(part->record, "error");

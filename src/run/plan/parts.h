@@ -18,7 +18,7 @@ typedef struct {
 /* A list with the first part in it. `id` is NULL for a new one. */
 GPtrArray *parts_new(const char *state, const char *id, GError **error);
 
-/* The same for a thread that is idle. The error has the code EWOULDBLOCK if it is not. *lock is the
+/* The same for a thread that is idle. The error has the code ERROR_BUSY if it is not. *lock is the
  * thread's. */
 GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **error);
 

@@ -133,7 +133,7 @@ static json_t *ask_status(const Call *call, const char *name, GError **error)
     json_t *grant = forge_ask(&call->server->forge, "status",
                               json_pack("{s:[s]}", "repositories", name), error);
     return db_keep(call->db, grant)
-               ?: refuse_as(error, (*error)->code == FORGE_NO_CREDENTIAL ? 404 : 502);
+               ?: refuse_as(error, (*error)->code == ERROR_NO_CREDENTIAL ? 404 : 502);
 }
 
 /* The App reaches every installation, so each belongs to one workspace, as the operator says. */

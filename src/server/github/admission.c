@@ -150,7 +150,7 @@ json_t *admission_ask(const Server *server, const Submission *submission, GError
                             submission->number, "pull", !g_str_equal(submission->kind, "ship"),
                             "logins", json_get_string(sender, "login")),
                   error);
-    return facts ?: refuse_as(error, (*error)->code == ENOENT ? 404 : 502);
+    return facts ?: refuse_as(error, (*error)->code == ERROR_NOT_FOUND ? 404 : 502);
 }
 
 char *admission_ship_key(const json_t *repository, json_int_t number)

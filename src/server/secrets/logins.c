@@ -1,6 +1,5 @@
 #include "server/secrets/logins.h"
 
-#include "base/refusal.h"
 #include "policy/agents/login.h"
 #include "policy/agents/template.h"
 #include "server/http/outbound.h"

@@ -1,7 +1,6 @@
 #include "server/slack/outbox.h"
 
 #include "base/log.h"
-#include "base/refusal.h"
 #include "server/slack/app.h"
 #include "server/slack/content.h"
 #include "server/slack/markup.h"

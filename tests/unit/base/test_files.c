@@ -136,8 +136,9 @@ static void check_beneath(const void *data)
 }
 
 static const Opening reads[] = {
-    {"at-the-limit", "full", 0}, {"over-the-limit", "over", EFBIG}, {"endless", "/dev/zero", EFBIG},
-    {"missing", "none", ENOENT}, {"directory", "dir", EISDIR},
+    {"at-the-limit", "full", 0},     {"over-the-limit", "over", ERROR_TOO_LARGE},
+    {"endless", "/dev/zero", EFBIG}, {"missing", "none", ENOENT},
+    {"directory", "dir", EISDIR},
 };
 
 static void check_read(const void *data)
@@ -174,7 +175,7 @@ static void test_replace_that_fails(void)
     bool replaced = file_replace("f", span_of("too long"), false, &error);
     g_assert_no_errno(setrlimit(RLIMIT_FSIZE, &usual));
     g_assert_false(replaced);
-    g_assert_error(error, POSTERN_ERROR, EFBIG);
+    g_assert_error(error, POSTERN_ERROR, ERROR_TOO_LARGE);
     shell("test $(cat f),$(ls) = old,f");
 }
 

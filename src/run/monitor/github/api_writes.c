@@ -1,6 +1,5 @@
 #include "run/monitor/github/api_writes.h"
 
-#include "base/refusal.h"
 #include "publish/pull_text.h"
 #include "state/ledger.h"
 
@@ -45,7 +44,7 @@ static json_t *locate(const ApiContext *context, const json_t *nodes, GError **e
                             json_object_get(context->grant, "value"), "query", LOCATE, "variables",
                             "ids", ids),
                   &cause);
-    if (!answer && cause->code != FORGE_DECLINED) {
+    if (!answer && cause->code != ERROR_DECLINED) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
@@ -132,7 +131,7 @@ static json_t *send_write(const ApiContext *context, const Remote *remote, const
         ledger_conclude(entry, OUTCOME_NOT_FORWARDED, cause->message);
         door_set_refusal(error, "app_permission", "%s", cause->message);
     } else {
-        bool unknown = cause->code == FORGE_UNKNOWN;
+        bool unknown = cause->code == ERROR_NO_ANSWER;
         ledger_conclude(entry, unknown ? OUTCOME_UNKNOWN : OUTCOME_REJECTED, cause->message);
         error_set(error, "%s%s", cause->message,
                   unknown ? "; it may have been done, so look before you try again" : "");
