@@ -13,9 +13,9 @@ typedef struct {
     const Observer *observer;
     const Approvals *approvals; /* or NULL, if nobody is to be asked */
     bool is_live;               /* it is a thread's, whose sandbox is up */
-} Harvest;
+} Collection;
 
 /* Sets the members of verdict.h and kept.h. If the work could not be made into a change set, it
  * sets "kept_files" to where the files are, and the workspace must be kept. So it does if the run's
  * secrets cannot be had; the verdict is then an error, and the change set can only be read. */
-void harvest_run(const Harvest *given, json_t *record);
+void collect_run(const Collection *given, json_t *record);

@@ -16,7 +16,7 @@ enum {
     UPSTREAMS_MAX = 32
 };
 
-struct Stage {
+struct PushRepo {
     const Forge *forge;
     const Destination *destination;
     const json_t *record;
@@ -57,103 +57,103 @@ void destination_clear(Destination *destination)
     *destination = (Destination){0};
 }
 
-static bool write_layout(const Stage *stage, const char *shallow, GError **error)
+static bool write_layout(const PushRepo *repo, const char *shallow, GError **error)
 {
-    const char *base = json_get_string(json_object_get(stage->record, "repository"), "base");
-    g_autofree const char **borrowed = g_new0(const char *, stage->borrowed->len + 1);
-    memcpy(borrowed, stage->borrowed->pdata, stage->borrowed->len * sizeof *borrowed);
+    const char *base = json_get_string(json_object_get(repo->record, "repository"), "base");
+    g_autofree const char **borrowed = g_new0(const char *, repo->borrowed->len + 1);
+    memcpy(borrowed, repo->borrowed->pdata, repo->borrowed->len * sizeof *borrowed);
     BareSpec spec = {.sha256 = strlen(base) == 64,
                      .config = "[core]\n\tbare = true\n\tfsync = none\n",
                      .borrow = borrowed,
                      .shallow = shallow};
-    return bare_create(BARE_DIR(stage->git_dir), &spec, error);
+    return bare_create(BARE_DIR(repo->git_dir), &spec, error);
 }
 
-Stage *stage_new(const Forge *forge, const Destination *destination, const json_t *record,
-                 const char *dir, GError **error)
+PushRepo *push_repo_new(const Forge *forge, const Destination *destination, const json_t *record,
+                        const char *dir, GError **error)
 {
     const json_t *repository = json_object_get(record, "repository");
     const char *view = json_get_string(repository, "store");
-    g_autoptr(Stage) stage = g_new(Stage, 1);
-    *stage = (Stage){forge,
-                     destination,
-                     record,
-                     json_get_string(repository, "head"),
-                     g_strdup(dir),
-                     g_build_filename(dir, "stage.git", NULL),
-                     g_ptr_array_new_with_free_func(g_free)};
-    stage->git = (Git){.git_dir = stage->git_dir};
-    g_ptr_array_add(stage->borrowed, g_strdup(view));
+    g_autoptr(PushRepo) repo = g_new(PushRepo, 1);
+    *repo = (PushRepo){forge,
+                       destination,
+                       record,
+                       json_get_string(repository, "head"),
+                       g_strdup(dir),
+                       g_build_filename(dir, "stage.git", NULL),
+                       g_ptr_array_new_with_free_func(g_free)};
+    repo->git = (Git){.git_dir = repo->git_dir};
+    g_ptr_array_add(repo->borrowed, g_strdup(view));
     g_autofree char *shallow = NULL;
-    g_autofree char *start = stage->start ? g_strconcat(stage->start, "\n", NULL) : NULL;
+    g_autofree char *start = repo->start ? g_strconcat(repo->start, "\n", NULL) : NULL;
     /* With that ref, a fetch brings only what is new since. */
     return file_make_dirs(dir, error) && bare_read(view, "shallow", &shallow, error) &&
-                   write_layout(stage, shallow, error) &&
-                   bare_write(BARE_DIR(stage->git_dir), "refs/start", start, error)
-               ? g_steal_pointer(&stage)
+                   write_layout(repo, shallow, error) &&
+                   bare_write(BARE_DIR(repo->git_dir), "refs/start", start, error)
+               ? g_steal_pointer(&repo)
                : NULL;
 }
 
-void stage_free(Stage *stage)
+void push_repo_free(PushRepo *repo)
 {
-    g_free(stage->dir);
-    g_free(stage->git_dir);
-    g_ptr_array_unref(stage->borrowed);
-    json_decref(stage->survey);
-    g_free(stage);
+    g_free(repo->dir);
+    g_free(repo->git_dir);
+    g_ptr_array_unref(repo->borrowed);
+    json_decref(repo->survey);
+    g_free(repo);
 }
 
-const Git *stage_git(const Stage *stage)
+const Git *push_repo_git(const PushRepo *repo)
 {
-    return &stage->git;
+    return &repo->git;
 }
 
-bool stage_borrow(Stage *stage, const char *objects_dir, GError **error)
+bool push_repo_borrow(PushRepo *repo, const char *objects_dir, GError **error)
 {
     g_autofree char *shallow = NULL;
-    g_ptr_array_add(stage->borrowed, g_strdup(objects_dir));
-    return bare_read(stage->git_dir, "shallow", &shallow, error) &&
-           write_layout(stage, shallow, error);
+    g_ptr_array_add(repo->borrowed, g_strdup(objects_dir));
+    return bare_read(repo->git_dir, "shallow", &shallow, error) &&
+           write_layout(repo, shallow, error);
 }
 
-static json_t *place(const Stage *stage)
+static json_t *place(const PushRepo *repo)
 {
-    return json_pack("{s:o, s:o, s:o*}", "repository", json_text(stage->destination->url),
-                     "git_dir", helper_encode_path(stage->git_dir), "user_dir",
-                     helper_encode_path(stage->destination->user_dir));
+    return json_pack("{s:o, s:o, s:o*}", "repository", json_text(repo->destination->url), "git_dir",
+                     helper_encode_path(repo->git_dir), "user_dir",
+                     helper_encode_path(repo->destination->user_dir));
 }
 
-bool stage_survey(Stage *stage, json_t *branches, GError **error)
+bool push_repo_survey(PushRepo *repo, json_t *branches, GError **error)
 {
-    json_t *request = place(stage);
+    json_t *request = place(repo);
     json_object_set(request, "branches", branches);
-    json_decref(stage->survey);
-    stage->survey = forge_ask(stage->forge, "survey", request, error);
-    return stage->survey || fail_prefix(error, "cannot read %s: ", stage->destination->shown);
+    json_decref(repo->survey);
+    repo->survey = forge_ask(repo->forge, "survey", request, error);
+    return repo->survey || fail_prefix(error, "cannot read %s: ", repo->destination->shown);
 }
 
-const char *stage_head(const Stage *stage, const char *branch)
+const char *push_repo_head(const PushRepo *repo, const char *branch)
 {
-    return branch ? json_get_string(json_object_get(stage->survey, "heads"), branch) : NULL;
+    return branch ? json_get_string(json_object_get(repo->survey, "heads"), branch) : NULL;
 }
 
-const char *stage_default_branch(const Stage *stage)
+const char *push_repo_default_branch(const PushRepo *repo)
 {
-    return json_get_string(stage->survey, "default");
+    return json_get_string(repo->survey, "default");
 }
 
-bool stage_contains(const Stage *stage, const char *tip, const char *commit)
+bool push_repo_contains(const PushRepo *repo, const char *tip, const char *commit)
 {
-    return tip && git_run_fds(&stage->git, GIT_ARGS("merge-base", "--is-ancestor", commit, tip), -1,
+    return tip && git_run_fds(&repo->git, GIT_ARGS("merge-base", "--is-ancestor", commit, tip), -1,
                               -1, NULL, NULL);
 }
 
-char **stage_messages(const Stage *stage, const char *tip, const char *head, GError **error)
+char **push_repo_messages(const PushRepo *repo, const char *tip, const char *head, GError **error)
 {
     g_autoptr(GString) log =
-        git_run(&stage->git,
+        git_run(&repo->git,
                 GIT_ARGS("log", "-z", "--reverse", "--first-parent", "--no-merges",
-                         "--max-count=100", "--format=%B", tip, "--not", head, stage->start),
+                         "--max-count=100", "--format=%B", tip, "--not", head, repo->start),
                 span_of(""), NULL, error);
     if (!log)
         return NULL;
@@ -164,21 +164,21 @@ char **stage_messages(const Stage *stage, const char *tip, const char *head, GEr
 }
 
 /* The newest commits that the user's history shares with any of the remote's other branches. */
-static bool find_shared(const Stage *stage, const char *branch, GPtrArray *upstreams,
+static bool find_shared(const PushRepo *repo, const char *branch, GPtrArray *upstreams,
                         GError **error)
 {
-    g_autoptr(GString) range = g_string_new(stage->start);
+    g_autoptr(GString) range = g_string_new(repo->start);
     const char *name;
     json_t *id;
-    json_object_foreach (json_object_get(stage->survey, "heads"), name, id)
+    json_object_foreach (json_object_get(repo->survey, "heads"), name, id)
         if (!g_str_equal(name, branch))
             g_string_append_printf(range, "\n^%s", json_string_value(id));
     g_string_append_c(range, '\n');
     g_autoptr(GString) lines =
-        git_run(&stage->git, GIT_ARGS("rev-list", "--boundary", "--ignore-missing", "--stdin"),
+        git_run(&repo->git, GIT_ARGS("rev-list", "--boundary", "--ignore-missing", "--stdin"),
                 span_of_string(range), NULL, error);
     if (lines && lines->len == 0)
-        g_ptr_array_add(upstreams, g_strdup(stage->start));
+        g_ptr_array_add(upstreams, g_strdup(repo->start));
     for (Span rest = lines ? span_of_string(lines) : span_of(""), line;
          upstreams->len < UPSTREAMS_MAX && span_take(&rest, '\n', &line);)
         if (span_starts_with(line, "-"))
@@ -186,30 +186,30 @@ static bool find_shared(const Stage *stage, const char *branch, GPtrArray *upstr
     return lines != NULL;
 }
 
-static char **list_upstreams(const Stage *stage, const Candidate *candidate, GError **error)
+static char **list_upstreams(const PushRepo *repo, const Candidate *candidate, GError **error)
 {
     g_autoptr(GPtrArray) upstreams = g_ptr_array_new_with_free_func(g_free);
-    const char *known[] = {candidate->floor, stage_head(stage, stage_default_branch(stage))};
+    const char *known[] = {candidate->floor, push_repo_head(repo, push_repo_default_branch(repo))};
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         if (known[i] && !g_str_equal(known[i], candidate->base))
             g_ptr_array_add(upstreams, g_strdup(known[i]));
-    if (stage->start && !find_shared(stage, candidate->branch, upstreams, error))
+    if (repo->start && !find_shared(repo, candidate->branch, upstreams, error))
         return NULL;
     g_ptr_array_add(upstreams, NULL);
     return (char **)g_ptr_array_free(g_steal_pointer(&upstreams), FALSE);
 }
 
-static bool judge(const Stage *stage, const Candidate *candidate, GateResult *result,
+static bool judge(const PushRepo *repo, const Candidate *candidate, GateResult *result,
                   GError **error)
 {
-    g_autofree char *gate_dir = g_build_filename(stage->dir, "gate", NULL);
-    g_autofree char *objects_dir = g_build_filename(stage->git_dir, "objects", NULL);
-    g_autofree char *shallow = g_build_filename(stage->git_dir, "shallow", NULL);
-    g_auto(GStrv) upstreams = list_upstreams(stage, candidate, error);
+    g_autofree char *gate_dir = g_build_filename(repo->dir, "gate", NULL);
+    g_autofree char *objects_dir = g_build_filename(repo->git_dir, "objects", NULL);
+    g_autofree char *shallow = g_build_filename(repo->git_dir, "shallow", NULL);
+    g_auto(GStrv) upstreams = list_upstreams(repo, candidate, error);
     if (!upstreams || !tree_remove(AT_FDCWD, gate_dir, error) || !file_make_dirs(gate_dir, error))
         return false;
     bool has_pack = candidate->pack_fd >= 0;
-    AUTO_CLOSE int clean_fd = has_pack ? file_open_nameless(stage->dir, error) : -1;
+    AUTO_CLOSE int clean_fd = has_pack ? file_open_nameless(repo->dir, error) : -1;
     if (has_pack && clean_fd < 0)
         return false;
     GateRequest request = {.objects_dir = objects_dir,
@@ -222,31 +222,31 @@ static bool judge(const Stage *stage, const Candidate *candidate, GateResult *re
                            .secrets = candidate->secrets,
                            .upstreams = (const char *const *)upstreams,
                            .from_merge_base = true,
-                           .stop_fd = stage->forge->stop_fd};
-    g_autoptr(json_t) settings = json_deep_copy(json_object_get(stage->record, "gate_settings"));
+                           .stop_fd = repo->forge->stop_fd};
+    g_autoptr(json_t) settings = json_deep_copy(json_object_get(repo->record, "gate_settings"));
     gate_settings_approve(settings, candidate->approved);
     gate_settings_judge_asking(settings, &request, candidate->approvals, result);
     if (!tree_remove(AT_FDCWD, gate_dir, error))
         return false;
     return !has_pack || result->verdict < GATE_EMPTY ||
            (lseek(clean_fd, 0, SEEK_SET) == 0 &&
-            git_run_fds(&stage->git, GIT_ARGS("index-pack", "--stdin"), clean_fd, -1, NULL, error));
+            git_run_fds(&repo->git, GIT_ARGS("index-pack", "--stdin"), clean_fd, -1, NULL, error));
 }
 
-void stage_judge(const Stage *stage, const Candidate *candidate, GateResult *result)
+void push_repo_judge(const PushRepo *repo, const Candidate *candidate, GateResult *result)
 {
     g_autoptr(GError) error = NULL;
-    if (judge(stage, candidate, result, &error))
+    if (judge(repo, candidate, result, &error))
         return;
     gate_result_clear(result);
     gate_result_error(result, error ? error->message : "cannot read the gate's pack");
 }
 
-json_t *stage_push(const Stage *stage, const char *branch, const char *old_id, const char *new_id,
-                   GError **error)
+json_t *push_repo_push(const PushRepo *repo, const char *branch, const char *old_id,
+                       const char *new_id, GError **error)
 {
-    json_t *request = place(stage);
+    json_t *request = place(repo);
     json_object_update_new(
         request, json_pack("{s:s, s:s*, s:s}", "branch", branch, "old", old_id, "new", new_id));
-    return forge_ask(stage->forge, "push", request, error);
+    return forge_ask(repo->forge, "push", request, error);
 }

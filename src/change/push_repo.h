@@ -19,31 +19,31 @@ bool destination_find(Destination *destination, const json_t *repository, const 
 void destination_clear(Destination *destination);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_clear)
 
-typedef struct Stage Stage;
+typedef struct PushRepo PushRepo;
 
 /* Borrows the first three. `dir` is made; the caller removes it. */
-Stage *stage_new(const Forge *forge, const Destination *destination, const json_t *record,
-                 const char *dir, GError **error);
-void stage_free(Stage *stage);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_free)
+PushRepo *push_repo_new(const Forge *forge, const Destination *destination, const json_t *record,
+                        const char *dir, GError **error);
+void push_repo_free(PushRepo *repo);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PushRepo, push_repo_free)
 
-const Git *stage_git(const Stage *stage);
+const Git *push_repo_git(const PushRepo *repo);
 
 /* Lets it read a trusted object directory as well. */
-bool stage_borrow(Stage *stage, const char *objects_dir, GError **error);
+bool push_repo_borrow(PushRepo *repo, const char *objects_dir, GError **error);
 
 /* Reads the remote anew, and fetches its default branch and `branches`, which is borrowed. */
-bool stage_survey(Stage *stage, json_t *branches, GError **error);
+bool push_repo_survey(PushRepo *repo, json_t *branches, GError **error);
 
 /* As of the last survey; NULL if there is none. */
-const char *stage_head(const Stage *stage, const char *branch);
-const char *stage_default_branch(const Stage *stage);
+const char *push_repo_head(const PushRepo *repo, const char *branch);
+const char *push_repo_default_branch(const PushRepo *repo);
 
 /* Whether `commit` is `tip` or comes before it. False if either is absent. */
-bool stage_contains(const Stage *stage, const char *tip, const char *commit);
+bool push_repo_contains(const PushRepo *repo, const char *tip, const char *commit);
 
 /* Those of the run's last hundred commits that `head` lacks, oldest first. */
-char **stage_messages(const Stage *stage, const char *tip, const char *head, GError **error);
+char **push_repo_messages(const PushRepo *repo, const char *tip, const char *head, GError **error);
 
 typedef struct {
     const char *base;   /* a head of the remote, from which the change as a whole is measured */
@@ -57,8 +57,8 @@ typedef struct {
 } Candidate;
 
 /* Judges all that the tip has and the remote lacks. If it passes, the stage then has the tip. */
-void stage_judge(const Stage *stage, const Candidate *candidate, GateResult *result);
+void push_repo_judge(const PushRepo *repo, const Candidate *candidate, GateResult *result);
 
 /* postern-forge's "push". */
-json_t *stage_push(const Stage *stage, const char *branch, const char *old_id, const char *new_id,
-                   GError **error);
+json_t *push_repo_push(const PushRepo *repo, const char *branch, const char *old_id,
+                       const char *new_id, GError **error);

@@ -107,7 +107,7 @@ static bool check(const char *state, const Scratch *scratch, json_t *record,
     cleanup_disk(scratch);
     end_record(state, record);
     if (workspace)
-        harvest_run(&(Harvest){state, scratch, workspace, NULL, observer}, record);
+        collect_run(&(Collection){state, scratch, workspace, NULL, observer}, record);
     full_disk_explain_record(state, record);
     cleanup_check(scratch);
     return record_save(state, record, error) && cleanup_scratch(scratch, workspace, record, error);

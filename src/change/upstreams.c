@@ -56,17 +56,17 @@ static bool ask_origin(const Scratch *scratch, const GPtrArray *claims, json_t *
     g_autofree char *dir = scratch_path(scratch, "origin");
     Forge forge = {json_object_get(record, "forge"), scratch->path};
     g_auto(Destination) origin = {0};
-    g_autoptr(Stage) stage =
+    g_autoptr(PushRepo) repo =
         tree_remove(AT_FDCWD, dir, error) &&
                 destination_find(&origin, json_object_get(record, "repository"), "origin", error)
-            ? stage_new(&forge, &origin, record, dir, error)
+            ? push_repo_new(&forge, &origin, record, dir, error)
             : NULL;
-    if (!stage || !stage_survey(stage, branches, error))
+    if (!repo || !push_repo_survey(repo, branches, error))
         return false;
     const char *missing = NULL;
     for (guint i = 0; i < claims->len; i++) {
         const CapturedLine *claim = claims->pdata[i];
-        if (stage_contains(stage, stage_head(stage, claim->name), claim->value))
+        if (push_repo_contains(repo, push_repo_head(repo, claim->name), claim->value))
             add(record, claim->value);
     }
     for (guint i = 0; i < claims->len; i++)

@@ -129,7 +129,7 @@ static void take(Job *job, const Worktree *worktree)
 {
     const GArray *tmpfs = job->rescue->tmpfs;
     if (job->disk >= 0)
-        take_from(job, worktree, job->disk, INTERIOR_DISK);
+        take_from(job, worktree, job->disk, INSIDE_DISK);
     for (guint i = 0; tmpfs && i < tmpfs->len; i++) {
         const TmpfsRoot *root = &g_array_index(tmpfs, TmpfsRoot, i);
         take_from(job, worktree, root->fd, root->path);

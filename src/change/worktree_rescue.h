@@ -19,7 +19,7 @@ enum {
 typedef struct {
     const Scratch *scratch;
     const Workspace *workspace;
-    const char *disk_dir; /* the host's directory for INTERIOR_DISK; or NULL */
+    const char *disk_dir; /* the host's directory for INSIDE_DISK; or NULL */
     const GArray *tmpfs;  /* of TmpfsRoot; or NULL */
     bool is_live; /* the run goes on, so nothing is moved, and the next call drops the copy */
 } WorktreeRescue;

@@ -65,7 +65,7 @@ static bool recover(ChosenRun *run, const char *word)
     g_autofree char *state = state_dir(NULL), *id = state ? resolve(state, word, NULL) : NULL;
     if (!id || recovery_finish(state, id, &run->progress.observer, &run->was_recovered, &error))
         return true;
-    ui_say("%s", error->message);
+    term_say("%s", error->message);
     g_autoptr(json_t) record = record_load(state, id, NULL);
     return record && !record_status_is(record, STATUS_RUNNING) && !run->as_stored;
 }
@@ -78,8 +78,8 @@ bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary, const GO
                        entries))
         return false;
     if (g_strv_length(*argv) > 2) {
-        ui_say("`postern %s` takes one run%s", (*argv)[0],
-               run->takes_paths ? "; paths go after `--`" : "");
+        term_say("`postern %s` takes one run%s", (*argv)[0],
+                 run->takes_paths ? "; paths go after `--`" : "");
         return false;
     }
     return chosen_run_find(run, (*argv)[1] ?: "last");
@@ -100,7 +100,7 @@ bool chosen_run_find(ChosenRun *run, const char *word)
         run->is_locked = true;
     }
     if (!run->record) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return false;
     }
     run->id = json_get_string(run->record, "id");

@@ -6,8 +6,8 @@
 
 bool exposure_accept(bool flagged, GError **error)
 {
-    ui_say("warning: this login cannot be brokered, so it goes inside the sandbox, where\n"
-           "the repository's install and test scripts can read it");
+    term_say("warning: this login cannot be brokered, so it goes inside the sandbox, where\n"
+             "the repository's install and test scripts can read it");
     if (flagged)
         return true;
     if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))

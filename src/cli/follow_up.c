@@ -87,12 +87,12 @@ json_t *follow_up(const char *state, const json_t *thread, const RunFlags *flags
     if (!record ||
         (options->pull_request &&
          !publication_load_secrets(state, record, options->pull_request, &secrets, &error))) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return NULL;
     }
     approvals.secrets = secrets;
     json_object_del(record, "error");
-    int exit_code = status ?: outlet_deliver_record(state, record, options, &approvals);
+    int exit_code = status ?: post_run_deliver_record(state, record, options, &approvals);
     record_set(record, "command_exit_code", json_integer(status));
     record_set(record, "exit_code", json_integer(exit_code));
     record_set(record, "duration_ms", json_integer((g_get_monotonic_time() - began_us) / 1000));

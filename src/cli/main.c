@@ -91,9 +91,9 @@ static int unknown_command(const char *name)
         names[i] = commands[i].name;
     const char *nearest = text_nearest(name, names);
     if (nearest)
-        ui_say("there is no command \"%s\"; did you mean `postern %s`?", name, nearest);
+        term_say("there is no command \"%s\"; did you mean `postern %s`?", name, nearest);
     else
-        ui_say("there is no command \"%s\"; see `postern --help`", name);
+        term_say("there is no command \"%s\"; see `postern --help`", name);
     return EXIT_USAGE;
 }
 
@@ -160,9 +160,9 @@ int main(int argc, char **argv)
 
     int status = dispatch(argv + (argc > 0));
     g_autoptr(GError) error = NULL;
-    if (!ui_flush(&error) && status == 0) {
-        if (!ui_reader_is_gone())
-            ui_say("%s", error->message);
+    if (!term_flush(&error) && status == 0) {
+        if (!term_reader_is_gone())
+            term_say("%s", error->message);
         return EXIT_USAGE;
     }
     return status;

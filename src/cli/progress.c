@@ -53,12 +53,12 @@ static void notice(void *data, const char *text)
     const Progress *progress = data;
     if (!progress->quiet &&
         poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
-        ui_say("%s", text);
+        term_say("%s", text);
 }
 
 static void warn(void *data G_GNUC_UNUSED, const char *text)
 {
-    ui_say("%s", text);
+    term_say("%s", text);
 }
 
 void progress_init(Progress *progress, bool quiet)
@@ -76,6 +76,6 @@ char *progress_open_state(Progress *progress)
     if (state)
         recovery_sweep(state, &progress->observer);
     else
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     return state;
 }

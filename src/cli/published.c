@@ -8,16 +8,16 @@
 static void print_entry(FILE *stream, int indent, const char *label, const json_t *entry,
                         const char *what)
 {
-    ui_print(stream, STYLE_DIM, "  %-*s", indent - 2, label);
-    ui_print(stream, STYLE_PLAIN, "%s", what);
+    term_print(stream, STYLE_DIM, "  %-*s", indent - 2, label);
+    term_print(stream, STYLE_PLAIN, "%s", what);
     if (!ledger_outcome_is(entry, OUTCOME_ACCEPTED)) {
         g_autofree char *outcome =
             g_strdelimit(g_strdup(json_get_text(entry, "outcome")), "_", ' ');
         const char *reason = json_get_text(entry, "reason");
-        ui_print(stream, STYLE_BAD, "  %s", outcome);
-        ui_print(stream, STYLE_DIM, "  %.*s", (int)strcspn(reason, "\n"), reason);
+        term_print(stream, STYLE_BAD, "  %s", outcome);
+        term_print(stream, STYLE_DIM, "  %.*s", (int)strcspn(reason, "\n"), reason);
     }
-    ui_end_line(stream);
+    term_end_line(stream);
 }
 
 static size_t first_shown(const json_t *list, size_t rows_max)

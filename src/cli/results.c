@@ -51,12 +51,12 @@ static void print_kept(const Page *page)
         g_autofree char *plain = g_strconcat(name[0] == '-' ? "./" : "", name, NULL);
         g_autofree char *word = text_shell_word(json_get_string(item, "tip") ? name : plain);
         page_label(page, i == 0 ? "kept" : "");
-        ui_print(page->stream, STYLE_DIM, "%-*s", KIND_COLUMNS, json_get_text(item, "kind"));
+        term_print(page->stream, STYLE_DIM, "%-*s", KIND_COLUMNS, json_get_text(item, "kind"));
         if (json_get_string(item, "tip"))
-            ui_print(page->stream, STYLE_COMMAND, "postern apply %s --ref %s", page->id, word);
+            term_print(page->stream, STYLE_COMMAND, "postern apply %s --ref %s", page->id, word);
         else
-            ui_print(page->stream, STYLE_COMMAND, "postern export %s %s DEST", page->id, word);
-        ui_end_line(page->stream);
+            term_print(page->stream, STYLE_COMMAND, "postern export %s %s DEST", page->id, word);
+        term_end_line(page->stream);
     }
     page_remainder(page, (json_int_t)json_array_size(kept), shown);
 }

@@ -25,7 +25,7 @@ static void words_clear(Words *words)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Words, words_clear)
 
-static bool settle_outlet(const Words *words, RunOptions *options, GError **error)
+static bool choose_post_run(const Words *words, RunOptions *options, GError **error)
 {
     if (options->apply + (options->branch != NULL) + words->pr > 1)
         return fail(error, "choose one of --apply, --branch and --pr%s",
@@ -75,7 +75,7 @@ static bool settle(const Words *words, RunFlags *flags, GError **error)
     if (options->repo_is_implied)
         options->repos = g_strdupv((char *[]){".", NULL});
     return (options->settings = setting_words_read(&words->settings, error)) &&
-           settle_outlet(words, options, error);
+           choose_post_run(words, options, error);
 }
 
 bool run_flags_parse(char ***argv, RunFlags *flags)
@@ -172,7 +172,7 @@ bool run_flags_parse(char ***argv, RunFlags *flags)
     options->command = *argv + 1;
     g_autoptr(GError) error = NULL;
     if (!settle(&words, flags, &error))
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     return !error;
 }
 

@@ -41,29 +41,29 @@ static void print_headline(const Page *page)
     g_autofree char *took =
         units_format_duration((uint64_t)json_get_integer(record, "duration_ms"));
     json_int_t status = json_get_integer(record, "command_exit_code");
-    ui_print(page->stream, STYLE_BOLD, "postern: %s %s ",
-             json_object_get(record, "thread") ? "thread" : "run", page->id);
+    term_print(page->stream, STYLE_BOLD, "postern: %s %s ",
+               json_object_get(record, "thread") ? "thread" : "run", page->id);
     if (json_get_string(record, "part_of"))
-        ui_print(page->stream, STYLE_PLAIN, "is the part of run %s in %s",
-                 json_get_text(record, "part_of"),
-                 summary_repository(record) ?: "another repository");
+        term_print(page->stream, STYLE_PLAIN, "is the part of run %s in %s",
+                   json_get_text(record, "part_of"),
+                   summary_repository(record) ?: "another repository");
     else if (record_status_is(record, STATUS_IDLE))
-        ui_print(page->stream, STYLE_PLAIN, "is idle");
+        term_print(page->stream, STYLE_PLAIN, "is idle");
     else if (json_object_get(record, "thread") && record_status_is(record, STATUS_FINISHED))
-        ui_print(page->stream, STYLE_PLAIN, "is stopped");
+        term_print(page->stream, STYLE_PLAIN, "is stopped");
     else if (record_status_is(record, STATUS_RUNNING))
-        ui_print(page->stream, STYLE_PLAIN, "is still going");
+        term_print(page->stream, STYLE_PLAIN, "is still going");
     else if (record_status_is(record, STATUS_INTERRUPTED))
-        ui_print(page->stream, STYLE_WARN, "was interrupted");
+        term_print(page->stream, STYLE_WARN, "was interrupted");
     else if (record_status_is(record, STATUS_FAILED))
-        ui_print(page->stream, STYLE_BAD, "failed");
+        term_print(page->stream, STYLE_BAD, "failed");
     else if (g_str_equal(json_get_text(record, "limit_reached"), "time"))
-        ui_print(page->stream, STYLE_BAD, "timed out after %s", took);
+        term_print(page->stream, STYLE_BAD, "timed out after %s", took);
     else if (status != 0)
-        ui_print(page->stream, STYLE_BAD, "exited with %lld after %s", status, took);
+        term_print(page->stream, STYLE_BAD, "exited with %lld after %s", status, took);
     else
-        ui_print(page->stream, STYLE_PLAIN, "finished in %s", took);
-    ui_end_line(page->stream);
+        term_print(page->stream, STYLE_PLAIN, "finished in %s", took);
+    term_end_line(page->stream);
 }
 
 static char *format_limit(const json_t *limit)
@@ -111,9 +111,9 @@ static void print_setting(const Page *page)
     json_object_foreach (json_object_get(page->record, "limits"), name, limit) {
         g_autofree char *value = format_limit(limit);
         page_label(page, heading);
-        ui_print(page->stream, STYLE_PLAIN, "%-7s%-10s", name, value);
-        ui_print(page->stream, STYLE_DIM, " %s", json_get_text(limit, "state"));
-        ui_end_line(page->stream);
+        term_print(page->stream, STYLE_PLAIN, "%-7s%-10s", name, value);
+        term_print(page->stream, STYLE_DIM, " %s", json_get_text(limit, "state"));
+        term_end_line(page->stream);
         heading = "";
     }
 }
@@ -135,10 +135,10 @@ static void print_limit_reached(const Page *page)
 static void print_counts(const Page *page, const json_t *counted)
 {
     if (json_get_integer(counted, "insertions") > 0)
-        ui_print(page->stream, STYLE_GOOD, " +%lld", json_get_integer(counted, "insertions"));
+        term_print(page->stream, STYLE_GOOD, " +%lld", json_get_integer(counted, "insertions"));
     if (json_get_integer(counted, "deletions") > 0)
-        ui_print(page->stream, STYLE_BAD, " -%lld", json_get_integer(counted, "deletions"));
-    ui_end_line(page->stream);
+        term_print(page->stream, STYLE_BAD, " -%lld", json_get_integer(counted, "deletions"));
+    term_end_line(page->stream);
 }
 
 static void print_changes(const Page *page)
@@ -152,9 +152,9 @@ static void print_changes(const Page *page)
     if (count == 0 && commits == 0)
         return;
     page_label(page, "changed");
-    ui_print(page->stream, STYLE_PLAIN, "%lld file%s", count, text_plural(count));
+    term_print(page->stream, STYLE_PLAIN, "%lld file%s", count, text_plural(count));
     if (commits > 1 || count == 0)
-        ui_print(page->stream, STYLE_PLAIN, " in %lld commit%s", commits, text_plural(commits));
+        term_print(page->stream, STYLE_PLAIN, " in %lld commit%s", commits, text_plural(commits));
     print_counts(page, changes);
 
     const json_t *files = json_object_get(changes, "files");
@@ -166,11 +166,11 @@ static void print_changes(const Page *page)
     for (size_t i = 0; i < shown; i++) {
         const json_t *file = json_array_get(files, i);
         page_label(page, "");
-        ui_print(page->stream, STYLE_DIM, "%-9s", json_get_text(file, "status"));
+        term_print(page->stream, STYLE_DIM, "%-9s", json_get_text(file, "status"));
         bool has_counts =
             json_get_integer(file, "insertions") + json_get_integer(file, "deletions") > 0;
-        ui_print(page->stream, STYLE_PLAIN, "%-*s", has_counts ? (int)width : 0,
-                 json_get_text(file, "path"));
+        term_print(page->stream, STYLE_PLAIN, "%-*s", has_counts ? (int)width : 0,
+                   json_get_text(file, "path"));
         print_counts(page, file);
     }
     page_remainder(page, count, shown);
@@ -199,7 +199,7 @@ static void print_hosts(const Page *page, const char *name, const char *key)
     g_autoptr(json_t) hosts = json_array();
     for (size_t i = 0; i < json_array_size(all); i++)
         if (page->rows_max == SIZE_MAX ||
-            !g_str_equal(json_get_text(json_array_get(all, i), "reason"), TALLY_UNNEEDED))
+            !g_str_equal(json_get_text(json_array_get(all, i), "reason"), NETWORK_NOT_NEEDED))
             json_array_append(hosts, json_array_get(all, i));
     size_t shown = MIN(json_array_size(hosts), page->rows_max);
     for (size_t i = 0; i < shown; i++) {
@@ -208,22 +208,24 @@ static void print_hosts(const Page *page, const char *name, const char *key)
         json_int_t requests = json_get_integer(entry, "requests");
         const char *why = json_get_string(entry, "message");
         page_label(page, i == 0 ? name : "");
-        ui_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, "%s", json_get_text(entry, "host"));
+        term_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, "%s",
+                   json_get_text(entry, "host"));
         if (port != 0 && port != 443)
-            ui_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, ":%lld", port);
+            term_print(page->stream, why ? STYLE_WARN : STYLE_PLAIN, ":%lld", port);
         if (json_get_string(entry, "allow")) {
             g_autofree char *word = text_shell_word(json_get_text(entry, "allow"));
-            ui_print(page->stream, STYLE_DIM, "  to allow it: ");
-            ui_print(page->stream, STYLE_COMMAND, "--allow %s", word);
+            term_print(page->stream, STYLE_DIM, "  to allow it: ");
+            term_print(page->stream, STYLE_COMMAND, "--allow %s", word);
         } else if (why && g_str_equal(key, "failed")) {
-            ui_print(page->stream, STYLE_DIM, "  %lld request%s: %s", requests,
-                     text_plural(requests), why);
+            term_print(page->stream, STYLE_DIM, "  %lld request%s: %s", requests,
+                       text_plural(requests), why);
         } else if (why) {
-            ui_print(page->stream, STYLE_DIM, "  %s", why);
+            term_print(page->stream, STYLE_DIM, "  %s", why);
         } else {
-            ui_print(page->stream, STYLE_DIM, "  %lld request%s", requests, text_plural(requests));
+            term_print(page->stream, STYLE_DIM, "  %lld request%s", requests,
+                       text_plural(requests));
         }
-        ui_end_line(page->stream);
+        term_end_line(page->stream);
     }
     page_remainder(page, (json_int_t)json_array_size(hosts), shown);
 }
@@ -235,11 +237,11 @@ static void print_approvals(const Page *page)
     for (size_t i = 0; i < shown; i++) {
         const json_t *each = json_array_get(all, i);
         page_label(page, i == 0 ? "asked" : "");
-        ui_print(page->stream, STYLE_PLAIN, "%.100s", json_get_text(each, "what"));
-        ui_print(page->stream, STYLE_DIM, "  %s%s%s",
-                 json_get_string(each, "outcome") ?: "undecided",
-                 *json_get_text(each, "by") ? " by " : "", json_get_text(each, "by"));
-        ui_end_line(page->stream);
+        term_print(page->stream, STYLE_PLAIN, "%.100s", json_get_text(each, "what"));
+        term_print(page->stream, STYLE_DIM, "  %s%s%s",
+                   json_get_string(each, "outcome") ?: "undecided",
+                   *json_get_text(each, "by") ? " by " : "", json_get_text(each, "by"));
+        term_end_line(page->stream);
     }
     page_remainder(page, (json_int_t)json_array_size(all), shown);
 }
@@ -251,13 +253,13 @@ static void print_usage(const Page *page)
     if (requests == 0)
         return;
     page_label(page, "model");
-    ui_print(page->stream, STYLE_PLAIN, "%lld request%s, %lld tokens in (%lld cached), %lld out",
-             requests, text_plural(requests), json_get_integer(usage, "input_tokens"),
-             json_get_integer(usage, "cached_tokens"), json_get_integer(usage, "output_tokens"));
+    term_print(page->stream, STYLE_PLAIN, "%lld request%s, %lld tokens in (%lld cached), %lld out",
+               requests, text_plural(requests), json_get_integer(usage, "input_tokens"),
+               json_get_integer(usage, "cached_tokens"), json_get_integer(usage, "output_tokens"));
     if (json_get_integer(usage, "estimated_requests") > 0)
-        ui_print(page->stream, STYLE_DIM, "  estimated for %lld",
-                 json_get_integer(usage, "estimated_requests"));
-    ui_end_line(page->stream);
+        term_print(page->stream, STYLE_DIM, "  estimated for %lld",
+                   json_get_integer(usage, "estimated_requests"));
+    term_end_line(page->stream);
 }
 
 static void print_artifacts(const Page *page)

@@ -53,7 +53,7 @@ static int supervise_thread(const char *state, const char *id, const json_t *rec
     g_auto(GStrv) argv = decode_arguments(recipe);
     g_auto(RunFlags) flags = {.form = RUN_FORM_THREAD};
     if (!cwd || chdir(cwd) < 0) {
-        ui_say("the thread was made in %s, which is gone", cwd ?: "a directory");
+        term_say("the thread was made in %s, which is gone", cwd ?: "a directory");
         return EXIT_FAILED;
     }
     if (!run_flags_parse(&argv, &flags))
@@ -66,7 +66,7 @@ static int supervise_thread(const char *state, const char *id, const json_t *rec
     if (error && error->code == ERROR_BUSY)
         return EXIT_TAKEN;
     if (error || json_get_string(record, "error"))
-        ui_say("%s", error ? error->message : json_get_string(record, "error"));
+        term_say("%s", error ? error->message : json_get_string(record, "error"));
     return EXIT_FAILED;
 }
 
@@ -91,7 +91,7 @@ static char *start(const char *state, const char *id, const json_t *recipe, int 
     *status = EXIT_FAILED;
     pid_t pid = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
     if (pid < 0) {
-        ui_say("cannot start the thread: %s", g_strerror(errno));
+        term_say("cannot start the thread: %s", g_strerror(errno));
         return NULL;
     }
     if (pid == 0)
@@ -138,7 +138,7 @@ static bool wake(const char *state, const char *id)
     bool is_idle = !error && thread_is_marked_idle(state, id);
     g_autoptr(json_t) recipe = is_idle ? thread_load_recipe(state, id, &error) : NULL;
     if (error) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return false;
     }
     int status = EXIT_TAKEN;
@@ -152,7 +152,7 @@ static void warn_if_local(const char *state, const char *id)
 {
     g_autoptr(json_t) record = record_load(state, id, NULL);
     if (isolation_of_record(record) == ISOLATION_LOCAL)
-        ui_say(ISOLATION_LOCAL_WARNING);
+        term_say(ISOLATION_LOCAL_WARNING);
 }
 
 int thread_start_command(const char *state, const char *id, char *const *command)
@@ -161,7 +161,7 @@ int thread_start_command(const char *state, const char *id, char *const *command
     for (unsigned waited_ms = 0; !thread_call(&line, state, id, "exec");
          waited_ms += THREAD_RETRY_MS) {
         if (waited_ms >= THREAD_PATIENCE_MS)
-            ui_say("thread %s does not answer, or has too many commands", id);
+            term_say("thread %s does not answer, or has too many commands", id);
         if (waited_ms >= THREAD_PATIENCE_MS || !wake(state, id))
             return EXIT_FAILED;
     }
@@ -170,6 +170,6 @@ int thread_start_command(const char *state, const char *id, char *const *command
     g_autoptr(OutputLog) log = thread_exec_open_log(&line, state, id, command, &error);
     int status = log ? thread_exec(&line, id, command, log, &error) : -1;
     if (error)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     return error ? EXIT_FAILED : status;
 }

@@ -13,37 +13,37 @@ static gint64 now(void)
     return g_get_real_time() / G_USEC_PER_SEC;
 }
 
-bool lease_is_stale(const Lease *lease)
+bool read_token_is_stale(const ReadToken *token)
 {
-    return now() >= lease->stale;
+    return now() >= token->stale;
 }
 
-void lease_end(Lease *lease, const char *problem)
+void read_token_end(ReadToken *token, const char *problem)
 {
-    json_decref(lease->retired);
-    lease->retired = g_steal_pointer(&lease->grant);
-    g_free(lease->problem);
-    lease->problem = g_strdup(problem);
-    lease->stale = now() + RETRY_SECONDS;
+    json_decref(token->retired);
+    token->retired = g_steal_pointer(&token->grant);
+    g_free(token->problem);
+    token->problem = g_strdup(problem);
+    token->stale = now() + RETRY_SECONDS;
 }
 
-void lease_renew(Lease *lease, const Forge *forge, const GPtrArray *remotes)
+void read_token_renew(ReadToken *token, const Forge *forge, const GPtrArray *remotes)
 {
     g_autoptr(GError) error = NULL;
     json_t *grant =
         forge_ask(forge, "token",
                   json_pack("{s:o}", "repositories", access_remotes_to_json(remotes)), &error);
-    lease_end(lease, grant ? NULL : error->message);
-    lease->grant = grant;
+    read_token_end(token, grant ? NULL : error->message);
+    token->grant = grant;
     const json_t *expires = json_object_get(grant, "expires");
     gint64 life = expires ? json_integer_value(expires) - now() : PERSONAL_SECONDS;
     if (grant)
-        lease->stale = now() + MAX(MAX(life - MARGIN_SECONDS, life / 2), 1);
+        token->stale = now() + MAX(MAX(life - MARGIN_SECONDS, life / 2), 1);
 }
 
-bool lease_revoke_retired(Lease *lease, const Forge *forge, GError **error)
+bool read_token_revoke_retired(ReadToken *token, const Forge *forge, GError **error)
 {
-    g_autoptr(json_t) grant = g_steal_pointer(&lease->retired);
+    g_autoptr(json_t) grant = g_steal_pointer(&token->retired);
     if (g_strcmp0(json_get_string(grant, "kind"), "app") != 0)
         return true;
     /* The end of the run must not interrupt this. */
@@ -56,19 +56,19 @@ bool lease_revoke_retired(Lease *lease, const Forge *forge, GError **error)
                                       "revoked: ");
 }
 
-json_t *lease_message(const Lease *lease, const GPtrArray *remotes)
+json_t *read_token_message(const ReadToken *token, const GPtrArray *remotes)
 {
-    g_autofree char *problem = g_strndup(lease->problem, 1000);
+    g_autofree char *problem = g_strndup(token->problem, 1000);
     return json_pack("{s:s, s:O*, s:o*, s:I, s:O*, s:o}", "type", "token", "value",
-                     json_object_get(lease->grant, "value"), "problem",
-                     problem ? json_text(problem) : NULL, "stale", (json_int_t)lease->stale,
-                     "covered", json_object_get(lease->grant, "covered"), "repositories",
+                     json_object_get(token->grant, "value"), "problem",
+                     problem ? json_text(problem) : NULL, "stale", (json_int_t)token->stale,
+                     "covered", json_object_get(token->grant, "covered"), "repositories",
                      access_remotes_to_json(remotes));
 }
 
-void lease_clear(Lease *lease)
+void read_token_clear(ReadToken *token)
 {
-    json_decref(lease->grant);
-    json_decref(lease->retired);
-    g_free(lease->problem);
+    json_decref(token->grant);
+    json_decref(token->retired);
+    g_free(token->problem);
 }

@@ -11,22 +11,22 @@ typedef struct {
     char *problem;
     gint64
         stale; /* from this time of day on, in seconds, it is to be replaced; 0 before first use */
-    json_t *retired; /* the grant before, until lease_revoke_retired() */
-} Lease;
+    json_t *retired; /* the grant before, until read_token_revoke_retired() */
+} ReadToken;
 
-bool lease_is_stale(const Lease *lease);
+bool read_token_is_stale(const ReadToken *token);
 
 /* The token that it replaces stays good until the next call below, so that the edge can be told
  * first. */
-void lease_renew(Lease *lease, const Forge *forge, const GPtrArray *remotes);
+void read_token_renew(ReadToken *token, const Forge *forge, const GPtrArray *remotes);
 
 /* The same with no new token, for this reason. */
-void lease_end(Lease *lease, const char *problem);
+void read_token_end(ReadToken *token, const char *problem);
 
-bool lease_revoke_retired(Lease *lease, const Forge *forge, GError **error);
+bool read_token_revoke_retired(ReadToken *token, const Forge *forge, GError **error);
 
 /* The edge's "token" message. */
-json_t *lease_message(const Lease *lease, const GPtrArray *remotes);
+json_t *read_token_message(const ReadToken *token, const GPtrArray *remotes);
 
 /* Revokes nothing. */
-void lease_clear(Lease *lease);
+void read_token_clear(ReadToken *token);

@@ -73,7 +73,7 @@ static json_t *get_patch(Call *call, GError **error)
     AUTO_CLOSE int fd = file_open_nameless(call->server->dir, error);
     if (fd < 0)
         return refuse_as(error, 503);
-    return errand_run(local_of(call), (const char *const[]){"diff", id, NULL}, -1, fd, error)
+    return subcommand_run(local_of(call), (const char *const[]){"diff", id, NULL}, -1, fd, error)
                ? send_file(call, "application/octet-stream", take_fd(&fd))
                : NULL;
 }

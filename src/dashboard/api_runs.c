@@ -118,7 +118,8 @@ static json_t *publish(Call *call, GError **error)
         return NULL;
     g_auto(GStrv) words = publish_words(id, call->body);
     AUTO_CLOSE int body_fd = fd_from_bytes(span_of(json_get_text(call->body, "body")), error);
-    if (body_fd < 0 || !errand_run(local_of(call), (const char *const *)words, body_fd, -1, error))
+    if (body_fd < 0 ||
+        !subcommand_run(local_of(call), (const char *const *)words, body_fd, -1, error))
         return NULL;
     const json_t *record = local_find_run(call, error);
     if (record && !publication_has_work(record))

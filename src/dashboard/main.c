@@ -40,7 +40,7 @@ static bool parse(char ***argv, Options *options)
                               ? "--port is a number from 1 to 65535"
                               : NULL;
     if (mistake)
-        ui_say("%s", mistake);
+        term_say("%s", mistake);
     return !mistake;
 }
 
@@ -75,8 +75,8 @@ static bool announce(const Server *server, const char *token, const Options *opt
         return fail_errno(error, "cannot print the address");
     g_autoptr(GError) cause = NULL;
     if (!options->no_open && browser_has_display() && !browser_open(server->dir, url, &cause))
-        ui_say("open that address in a browser: %s", cause->message);
-    ui_say("whoever has that address can act as you on your runs; Ctrl-C ends it");
+        term_say("open that address in a browser: %s", cause->message);
+    term_say("whoever has that address can act as you on your runs; Ctrl-C ends it");
     return true;
 }
 
@@ -126,10 +126,10 @@ int main(int argc G_GNUC_UNUSED, char **given)
     local.server.is_local = true;
     local.server.limits.rate = REQUESTS_A_SECOND;
     bool served = ready && (local.state = state_dir(&error)) &&
-                  (local.program = errand_find_program(&error)) &&
+                  (local.program = subcommand_find_program(&error)) &&
                   serve_in_scratch(&local, &options, &signals, &error);
     if (!served)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     server_clear(&local.server);
     catalog_free(local.catalog);
     g_free(local.state);

@@ -9,11 +9,11 @@
 
 enum {
     ERRANDS_MAX = 16, /* at once */
-    ERRAND_MINUTES = 15,
+    REQUEST_MINUTES = 15,
     SAID_BYTES_MAX = 4096,
 };
 
-char *errand_find_program(GError **error)
+char *subcommand_find_program(GError **error)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     if (!self)
@@ -45,13 +45,13 @@ static bool await(const Local *local, pid_t pid, int said_fd, GError **error)
     AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
     struct pollfd watched[] = {{process, POLLIN}, {local->server.forge.stop_fd, POLLIN}};
     if (process >= 0)
-        TEMP_FAILURE_RETRY(poll(watched, G_N_ELEMENTS(watched), ERRAND_MINUTES * 60 * 1000));
+        TEMP_FAILURE_RETRY(poll(watched, G_N_ELEMENTS(watched), REQUEST_MINUTES * 60 * 1000));
     if (!watched[0].revents)
         kill(-pid, SIGKILL);
     int status = spawn_wait(pid);
     if (!watched[0].revents)
         return refuse(error, 503, "postern was interrupted, or took over %d minutes",
-                      ERRAND_MINUTES);
+                      REQUEST_MINUTES);
     return status == 0 || refuse_as_said(said_fd, status, error);
 }
 
@@ -69,7 +69,7 @@ static bool perform(const Local *local, const char *const *words, int in_fd, int
     return pid > 0 ? await(local, pid, said_fd, error) : refuse_as(error, 503) != NULL;
 }
 
-bool errand_run(Local *local, const char *const *words, int in_fd, int out_fd, GError **error)
+bool subcommand_run(Local *local, const char *const *words, int in_fd, int out_fd, GError **error)
 {
     bool done = g_atomic_int_add(&local->errands, 1) < ERRANDS_MAX
                     ? perform(local, words, in_fd, out_fd, error)

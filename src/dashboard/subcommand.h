@@ -5,11 +5,11 @@
 #include "dashboard/local.h"
 
 /* Beside this program, as in the build tree, or in the bin that goes with its libexec. */
-char *errand_find_program(GError **error);
+char *subcommand_find_program(GError **error);
 
 /* `words` follow the program's name. The two descriptors may be -1. A failure is a refusal in the
  * command's own words. The command is killed when the server stops. */
-bool errand_run(Local *local, const char *const *words, int in_fd, int out_fd, GError **error);
+bool subcommand_run(Local *local, const char *const *words, int in_fd, int out_fd, GError **error);
 
 #define errand(local, error, ...) \
-    errand_run(local, (const char *const[]){__VA_ARGS__, NULL}, -1, -1, error)
+    subcommand_run(local, (const char *const[]){__VA_ARGS__, NULL}, -1, -1, error)

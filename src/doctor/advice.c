@@ -206,7 +206,7 @@ static void mend_cgroups(Check *check, const Facts *facts)
     }
 }
 
-static Check *add_limit(GPtrArray *checks, const char *name, LimitHold hold, const char *amount)
+static Check *add_limit(GPtrArray *checks, const char *name, Enforcement hold, const char *amount)
 {
     static const char *const words[] = {
         [LIMIT_NONE] = "not held at all",
@@ -219,7 +219,7 @@ static Check *add_limit(GPtrArray *checks, const char *name, LimitHold hold, con
 
 static void judge_limits(GPtrArray *checks, const Facts *facts)
 {
-    const LimitHolds *holds = &facts->holds;
+    const LimitEnforcement *holds = &facts->holds;
     g_autofree char *pids = g_strdup_printf("%" PRIu64 " processes", facts->limits.pids);
     g_autofree char *memory = units_format_size(facts->limits.memory_bytes);
     g_autofree char *cpus = g_strdup_printf("%g CPUs", (double)facts->limits.millicpus / 1000);
@@ -229,7 +229,7 @@ static void judge_limits(GPtrArray *checks, const Facts *facts)
     Check *loose = NULL;
     const struct {
         const char *name;
-        LimitHold hold;
+        Enforcement hold;
         const char *amount;
     } of_cgroups[] = {{"pids_limit", holds->pids, pids},
                       {"memory_limit", holds->memory, memory},

@@ -43,7 +43,7 @@ typedef struct {
 
     const char *sandbox_error;
     Limits limits;
-    LimitHolds holds; /* known if there is no sandbox_error */
+    LimitEnforcement holds; /* known if there is no sandbox_error */
     bool cgroup_v2;
     bool has_systemd;
 

@@ -23,7 +23,7 @@ struct Edge {
     int channel;
     int settings_fd;
     int log_fd;
-    Tally *blocked;
+    NetworkCounts *blocked;
     json_t *usage;
     json_t *(*renew)(void *renewal, Edge *edge, const Meanwhile *meanwhile);
     void *renewal;
@@ -107,7 +107,7 @@ static json_t *run_task(const char *verb, const char *operand, const char *type,
 
 static bool make_authority(const char *ca_dir, GError **error)
 {
-    g_autoptr(json_t) answer = run_task(EDGE_MAKE_AUTHORITY, ca_dir, "done", error);
+    g_autoptr(json_t) answer = run_task(EDGE_MAKE_CA, ca_dir, "done", error);
     return answer || fail_prefix(error, "cannot make the sandbox's certificate authority: ");
 }
 
@@ -135,7 +135,7 @@ static int write_settings(const EdgeOptions *options, GError **error)
     json_object_set_new(settings, "access", access_to_json(options->access));
     json_object_update_new(settings,
                            json_pack("{s:o, s:O, s:b}", "asks", egress_to_json(options->asks),
-                                     "mcp", options->mcp, "desk", options->desk_fd >= 0));
+                                     "mcp", options->mcp, "desk", options->approvals_fd >= 0));
     json_object_set(settings, "agent", options->agent);
     for (const char *const *path = options->upstream_cas; path && *path; path++) {
         g_autoptr(GString) pem = file_read(AT_FDCWD, *path, EDGE_PEM_BYTES_MAX, error);
@@ -157,7 +157,7 @@ Edge *edge_start(const EdgeOptions *options, GError **error)
                    .channel = -1,
                    .settings_fd = write_settings(options, error),
                    .log_fd = fcntl(options->log_fd, F_DUPFD_CLOEXEC, 0),
-                   .blocked = tally_new(),
+                   .blocked = network_counts_new(),
                    .renew = options->renew,
                    .renewal = options->renewal};
     if (edge->settings_fd < 0)
@@ -166,11 +166,13 @@ Edge *edge_start(const EdgeOptions *options, GError **error)
     if (secrets_fd < 0)
         return NULL;
     const EdgeDoor *door = options->door ?: &(EdgeDoor){-1, -1, -1};
-    int fds[EDGE_FD_COUNT] = {
-        [EDGE_FD_SETTINGS] = edge->settings_fd, [EDGE_FD_SECRETS] = secrets_fd,
-        [EDGE_FD_LOG] = options->log_fd,        [EDGE_FD_CLERK] = door->clerk,
-        [EDGE_FD_SPOOL] = door->spool,          [EDGE_FD_BEARER] = door->bearer,
-        [EDGE_FD_DESK] = options->desk_fd};
+    int fds[EDGE_FD_COUNT] = {[EDGE_FD_SETTINGS] = edge->settings_fd,
+                              [EDGE_FD_SECRETS] = secrets_fd,
+                              [EDGE_FD_LOG] = options->log_fd,
+                              [EDGE_FD_FORGE_MONITOR] = door->monitor,
+                              [EDGE_FD_SPOOL] = door->spool,
+                              [EDGE_FD_BEARER] = door->bearer,
+                              [EDGE_FD_APPROVALS] = options->approvals_fd};
     edge->pid = start_helper(NULL, NULL, fds, &edge->channel, error);
     return edge->pid > 0 ? g_steal_pointer(&edge) : NULL;
 }
@@ -208,7 +210,7 @@ bool edge_read(Edge *edge, const Meanwhile *meanwhile, const json_t **blocked, G
         return channel_send(edge->channel, edge->renew(edge->renewal, edge, meanwhile), -1, error);
     json_t *entry = json_object_get(message, "entry");
     if (channel_message_is(message, "blocked") && json_get_string(entry, "reason"))
-        *blocked = tally_add_json(edge->blocked, entry);
+        *blocked = network_counts_add_json(edge->blocked, entry);
     return true;
 }
 
@@ -228,7 +230,7 @@ json_t *edge_usage(const Edge *edge)
     return edge->usage;
 }
 
-static json_t *take_tally(Edge *edge)
+static json_t *take_counts(Edge *edge)
 {
     if (!channel_send(edge->channel, json_pack("{s:s}", "type", "stop"), -1, NULL) ||
         !await(edge->channel, "done", STOP_TIMEOUT_MS, NULL) ||
@@ -236,23 +238,23 @@ static json_t *take_tally(Edge *edge)
         return NULL;
     g_autoptr(GString) text = fd_read_all(edge->settings_fd, EDGE_LOG_BYTES_MAX, NULL);
     g_autoptr(json_t) reported = text ? json_parse(span_of_string(text), NULL) : NULL;
-    g_autoptr(Tally) tally = tally_new();
-    if (!tally_add_all(tally, reported))
+    g_autoptr(NetworkCounts) counts = network_counts_new();
+    if (!network_counts_add_all(counts, reported))
         return NULL;
     edge->usage = json_incref(json_object_get(reported, "usage"));
-    return tally_to_json(tally);
+    return network_counts_to_json(counts);
 }
 
 json_t *edge_finish(Edge *edge)
 {
-    json_t *network = take_tally(edge);
+    json_t *network = take_counts(edge);
     kill(edge->pid, SIGKILL);
     return network ? network : edge_summarise_log(edge->log_fd);
 }
 
 json_t *edge_summarise_log(int log_fd)
 {
-    g_autoptr(Tally) tally = tally_new();
+    g_autoptr(NetworkCounts) counts = network_counts_new();
     /* From the start, even if the descriptor is open for writing alone. */
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", log_fd);
     g_autoptr(GMappedFile) log = g_mapped_file_new(path, FALSE, NULL);
@@ -261,9 +263,9 @@ json_t *edge_summarise_log(int log_fd)
                     : span_of("");
     for (Span line; span_take(&rest, '\n', &line);) {
         g_autoptr(json_t) decision = json_parse(line, NULL);
-        tally_add_json(tally, decision);
+        network_counts_add_json(counts, decision);
     }
-    return tally_to_json(tally);
+    return network_counts_to_json(counts);
 }
 
 void edge_free(Edge *edge)
@@ -277,7 +279,7 @@ void edge_free(Edge *edge)
     close_fd(&edge->channel);
     close_fd(&edge->settings_fd);
     close_fd(&edge->log_fd);
-    tally_free(edge->blocked);
+    network_counts_free(edge->blocked);
     json_decref(edge->usage);
     g_free(edge);
 }

@@ -10,7 +10,7 @@ typedef struct Edge Edge;
 
 /* See protocol.h. */
 typedef struct {
-    int clerk;
+    int monitor;
     int spool;
     int bearer;
 } EdgeDoor;
@@ -20,7 +20,7 @@ typedef struct {
     const Access *access;
     const Egress *asks;
     json_t *mcp;
-    int desk_fd;          /* or -1 */
+    int approvals_fd;     /* or -1 */
     const EdgeDoor *door; /* NULL if the run has no identity */
     const GPtrArray
         *secrets; /* of Secret, named as in egress_bind(); others are only kept out of the log */

@@ -24,7 +24,7 @@ struct Journal {
     int log_fd;
     int channel;
     Values *values;
-    Tally *tally;
+    NetworkCounts *counts;
     GString *batch;
     struct event *timer;
     size_t logged_bytes;
@@ -52,7 +52,7 @@ Journal *journal_new(Proxy *proxy, int log_fd, int channel, const GPtrArray *sec
                          .log_fd = log_fd,
                          .channel = channel,
                          .values = values_new(secrets, true),
-                         .tally = tally_new(),
+                         .counts = network_counts_new(),
                          .batch = g_string_new(NULL),
                          .timer = evtimer_new(proxy->base, on_timer, journal)};
     off_t earlier = lseek(log_fd, 0, SEEK_END); /* of a thread, before it slept */
@@ -99,7 +99,7 @@ static void begin_line(GString *line, const char *decision)
     add_member(g_string_append(line, text), "decision", decision);
 }
 
-static void log_decision(Journal *journal, const JournalEntry *entry, const TallyItem *item)
+static void log_decision(Journal *journal, const JournalEntry *entry, const NetworkDecision *item)
 {
     g_autofree char *method = clean(journal, entry->method, METHOD_BYTES_MAX);
     g_autofree char *path = clean(journal, target_path(entry->target), PATH_BYTES_MAX);
@@ -107,7 +107,7 @@ static void log_decision(Journal *journal, const JournalEntry *entry, const Tall
     size_t before = line->len;
     if (before == 0)
         evtimer_add(journal->timer, &(struct timeval){.tv_usec = BATCH_DELAY_US});
-    begin_line(line, tally_decision(item));
+    begin_line(line, network_decision_name(item));
     add_member(line, "host", item->host);
     if (item->port) {
         char port[24];
@@ -144,7 +144,7 @@ void journal_add(Journal *journal, const JournalEntry *entry)
 {
     const Refusal *refusal = entry->refusal;
     g_autofree char *host = clean(journal, span_of(entry->host), HOST_MAX);
-    TallyItem item = {.host = host ? host : "(unnamed)", .port = entry->port};
+    NetworkDecision item = {.host = host ? host : "(unnamed)", .port = entry->port};
     g_autofree char *message = NULL;
     if (refusal) {
         /* It may repeat a name that the run chose: a package's, a tool's or a field's. */
@@ -157,14 +157,15 @@ void journal_add(Journal *journal, const JournalEntry *entry)
     bool denied = refusal && !refusal_is_failure(refusal);
     if (denied && agent_traffic_is_unneeded(journal->proxy->agent, entry->host, entry->port,
                                             entry->method, target_path(entry->target)))
-        item = (TallyItem){item.host, item.port, TALLY_UNNEEDED, "the agent does without it"};
-    json_t *first = tally_add(journal->tally, &item, 1);
+        item = (NetworkDecision){item.host, item.port, NETWORK_NOT_NEEDED,
+                                 "the agent does without it"};
+    json_t *first = network_counts_add(journal->counts, &item, 1);
     if (first || journal->logged_bytes < EDGE_LOG_BYTES_MAX)
         log_decision(journal, entry, &item);
     /* So that even the log of a run that is killed names every host. */
     if (first || journal->batch->len >= BATCH_BYTES)
         flush(journal);
-    if (first && denied && !g_str_equal(item.reason, TALLY_UNNEEDED))
+    if (first && denied && !g_str_equal(item.reason, NETWORK_NOT_NEEDED))
         announce(journal, first);
 }
 
@@ -183,7 +184,7 @@ void journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_r
 json_t *journal_finish(Journal *journal)
 {
     flush(journal);
-    return tally_to_json(journal->tally);
+    return network_counts_to_json(journal->counts);
 }
 
 void journal_hide(const Journal *journal, GString *text)

@@ -93,9 +93,9 @@ static bool start(Server *server, GError **error)
     return true;
 }
 
-static bool report(const json_t *tally, GError **error)
+static bool report(const json_t *counts, GError **error)
 {
-    g_autofree char *text = json_print(tally, false);
+    g_autofree char *text = json_print(counts, false);
     if (ftruncate(EDGE_FD_SETTINGS, 0) < 0 || lseek(EDGE_FD_SETTINGS, 0, SEEK_SET) < 0)
         return fail_errno(error, "cannot write the tally");
     return fd_write_all(EDGE_FD_SETTINGS, span_of(text), error);
@@ -109,13 +109,13 @@ static bool serve(GError **error)
     if (event_base_dispatch(server.proxy.base) < 0)
         return fail_errno(error, "the event loop failed");
     dial_abandon_all(&server.proxy);
-    g_autoptr(json_t) tally = journal_finish(server.proxy.journal);
+    g_autoptr(json_t) counts = journal_finish(server.proxy.journal);
     if (server.proxy.fatal) {
         g_propagate_error(error, server.proxy.fatal);
         return false;
     }
-    json_object_set_new(tally, "usage", agent_traffic_usage(server.proxy.agent));
-    bool reported = report(tally, error);
+    json_object_set_new(counts, "usage", agent_traffic_usage(server.proxy.agent));
+    bool reported = report(counts, error);
     confine_check_leaks();
     return reported;
 }
@@ -134,7 +134,7 @@ static bool report_name_servers(GError **error)
 
 int main(int argc, char **argv)
 {
-    bool makes_authority = argc == 3 && g_str_equal(argv[1], EDGE_MAKE_AUTHORITY);
+    bool makes_authority = argc == 3 && g_str_equal(argv[1], EDGE_MAKE_CA);
     bool tries_resolver = argc == 2 && g_str_equal(argv[1], EDGE_TRY_RESOLVER);
     int type = 0;
     if ((argc != 1 && !makes_authority && !tries_resolver) ||
@@ -145,7 +145,7 @@ int main(int argc, char **argv)
     GError *error = NULL;
     tls_init_library();
     bool done = confine_memory(&error) &&
-                (makes_authority  ? authority_create(argv[2], &error)
+                (makes_authority  ? ca_create(argv[2], &error)
                  : tries_resolver ? report_name_servers(&error)
                                   : serve(&error)) &&
                 say("done", &error);

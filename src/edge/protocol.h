@@ -42,10 +42,10 @@ enum {
     EDGE_FD_SETTINGS,
     EDGE_FD_SECRETS,
     EDGE_FD_LOG,
-    EDGE_FD_CLERK,
+    EDGE_FD_FORGE_MONITOR,
     EDGE_FD_SPOOL,
     EDGE_FD_BEARER,
-    EDGE_FD_DESK,
+    EDGE_FD_APPROVALS,
     EDGE_FD_COUNT,
 };
 
@@ -55,7 +55,7 @@ enum {
     EDGE_SHOWN_BYTES_MAX = 1800, /* so that a question fits a message, however it is escaped */
     EDGE_PEM_BYTES_MAX = 4 * 1024 * 1024,
     EDGE_SETTINGS_BYTES_MAX = 32 * 1024 * 1024,
-    EDGE_ERRAND_BYTES_MAX = 1024 * 1024,
+    EDGE_FORGE_REQUEST_BYTES_MAX = 1024 * 1024,
     EDGE_LOG_BYTES_MAX = 8 * 1024 * 1024, /* past it, only the first decision of each kind */
 };
 
@@ -64,7 +64,7 @@ enum {
 #define EDGE_ROOTS_DIRS "SSL_CERT_DIR"
 
 /* `postern-edge make-authority DIR` makes these two, and answers "done" on the channel. */
-#define EDGE_MAKE_AUTHORITY "make-authority"
+#define EDGE_MAKE_CA "make-authority"
 #define EDGE_CA_CERTIFICATE "ca.pem"
 #define EDGE_CA_KEY "ca.key"
 

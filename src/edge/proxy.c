@@ -29,9 +29,9 @@ static struct event_base *loop_new(void)
 bool proxy_open(Proxy *proxy, json_t *settings, GError **error)
 {
     const char *ca_dir;
-    Authority *authority = NULL;
+    Ca *authority = NULL;
     if (!json_take(settings, error, "{s:s}", "ca_dir", &ca_dir) ||
-        !(authority = authority_open(ca_dir, error)))
+        !(authority = ca_open(ca_dir, error)))
         return false;
     proxy->tls = tls_new(authority);
     return proxy_open_loop(proxy, error);
@@ -69,7 +69,8 @@ bool proxy_configure(Proxy *proxy, json_t *settings, const GPtrArray *secrets, G
         !agent_traffic_init(proxy, json_object_get(settings, "agent"), error))
         return false;
     proxy->journal = journal_new(proxy, EDGE_FD_LOG, EDGE_FD_CHANNEL, secrets);
-    proxy->desk = json_is_true(json_object_get(settings, "desk")) ? desk_line_new(proxy) : NULL;
+    proxy->desk =
+        json_is_true(json_object_get(settings, "desk")) ? approval_requests_new(proxy) : NULL;
     return (proxy->asks = egress_from_json(json_object_get(settings, "asks"), error)) &&
            mcp_servers_init(proxy, json_object_get(settings, "mcp"), error) &&
            trust_upstream_cas(proxy->tls, upstream_cas, error);

@@ -17,9 +17,9 @@ typedef struct {
     struct Door *door;
     GPtrArray *mcp_servers; /* of McpServer */
     Egress *asks;
-    struct DeskLine *desk; /* NULL if nothing waits for approvals */
-    size_t held_bytes;     /* by interceptors */
-    size_t copied_bytes;   /* by uploads */
+    struct ApprovalRequests *desk; /* NULL if nothing waits for approvals */
+    size_t held_bytes;             /* by interceptors */
+    size_t copied_bytes;           /* by uploads */
     struct Journal *journal;
     struct Tls *tls;
     struct Resolver *resolver;

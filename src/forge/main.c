@@ -15,40 +15,40 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 
-static json_t *hand_out(const Reach *reach, Token *token)
+static json_t *hand_out(const NetSettings *net, Token *token)
 {
     json_object_set_new(token->grant, "value", json_string(token->value));
     token->minted = false; /* it is now the caller's to revoke */
-    g_ptr_array_set_size(reach->tokens, 0);
+    g_ptr_array_set_size(net->tokens, 0);
     return json_incref(token->grant);
 }
 
-static GPtrArray *remotes_of(const Reach *reach, const json_t *request, GError **error)
+static GPtrArray *remotes_of(const NetSettings *net, const json_t *request, GError **error)
 {
-    return access_remotes_from_json(json_object_get(request, "repositories"), reach->host, error);
+    return access_remotes_from_json(json_object_get(request, "repositories"), net->host, error);
 }
 
-static json_t *give_token(const Reach *reach, const json_t *request, GError **error)
+static json_t *give_token(const NetSettings *net, const json_t *request, GError **error)
 {
-    g_autoptr(GPtrArray) remotes = remotes_of(reach, request, error);
-    g_autoptr(Token) token = remotes ? token_get(reach, remotes, PURPOSE_READ, error) : NULL;
-    return token ? hand_out(reach, token) : NULL;
+    g_autoptr(GPtrArray) remotes = remotes_of(net, request, error);
+    g_autoptr(Token) token = remotes ? token_get(net, remotes, PURPOSE_READ, error) : NULL;
+    return token ? hand_out(net, token) : NULL;
 }
 
-static json_t *give_status(const Reach *reach, const json_t *request, GError **error)
+static json_t *give_status(const NetSettings *net, const json_t *request, GError **error)
 {
-    g_autoptr(GPtrArray) remotes = remotes_of(reach, request, error);
-    g_autoptr(Token) token = remotes ? token_get(reach, remotes, PURPOSE_READ, error) : NULL;
+    g_autoptr(GPtrArray) remotes = remotes_of(net, request, error);
+    g_autoptr(Token) token = remotes ? token_get(net, remotes, PURPOSE_READ, error) : NULL;
     return token && token_describe(token, remotes, error) ? json_incref(token->grant) : NULL;
 }
 
-static json_t *lend_token(const Reach *reach, const json_t *request, GError **error)
+static json_t *lend_token(const NetSettings *net, const json_t *request, GError **error)
 {
-    g_autoptr(Remote) remote = reach_remote(reach, request, error);
+    g_autoptr(Remote) remote = net_settings_remote(net, request, error);
     g_autoptr(Token) token =
-        remote ? token_get_one(reach, remote, token_purpose(json_get_string(request, "purpose")),
-                               error)
-               : NULL;
+        remote
+            ? token_get_one(net, remote, token_purpose(json_get_string(request, "purpose")), error)
+            : NULL;
     if (!token || (!token->minted && !fail(error, "only an App's token is ever lent")))
         return NULL;
     g_autofree char *login =
@@ -56,33 +56,33 @@ static json_t *lend_token(const Reach *reach, const json_t *request, GError **er
     if (!login)
         return NULL;
     json_object_set_new(token->grant, "login", json_text(login));
-    return hand_out(reach, token);
+    return hand_out(net, token);
 }
 
-static json_t *revoke_token(const Reach *reach, const json_t *request, GError **error)
+static json_t *revoke_token(const NetSettings *net, const json_t *request, GError **error)
 {
-    g_autoptr(Remote) remote = reach_remote(reach, request, error);
-    Api api = {reach, remote, json_get_text(request, "token")};
+    g_autoptr(Remote) remote = net_settings_remote(net, request, error);
+    Api api = {net, remote, json_get_text(request, "token")};
     return remote && token_revoke(&api, error) ? json_object() : NULL;
 }
 
-static json_t *send_graphql(const Reach *reach, const json_t *request, GError **error)
+static json_t *send_graphql(const NetSettings *net, const json_t *request, GError **error)
 {
     const char *given = json_get_string(request, "token");
     Purpose purpose = token_purpose(json_get_string(request, "purpose"));
-    g_autoptr(Remote) remote = reach_remote(reach, request, error);
-    g_autoptr(Token) token = remote && !given ? token_get_one(reach, remote, purpose, error) : NULL;
+    g_autoptr(Remote) remote = net_settings_remote(net, request, error);
+    g_autoptr(Token) token = remote && !given ? token_get_one(net, remote, purpose, error) : NULL;
     if (!remote || (!given && !token))
         return NULL;
     json_t *data =
-        api_graphql(given ? &(Api){reach, remote, given} : &token->api,
+        api_graphql(given ? &(Api){net, remote, given} : &token->api,
                     json_get_text(request, "query"), json_object_get(request, "variables"), error);
     return data ? json_pack("{s:o}", "data", data) : NULL;
 }
 
 static const struct {
     const char *name;
-    json_t *(*perform)(const Reach *reach, const json_t *request, GError **error);
+    json_t *(*perform)(const NetSettings *net, const json_t *request, GError **error);
 } operations[] = {
     {"token", give_token},          {"status", give_status},     {"revoke", revoke_token},
     {"survey", transport_survey},   {"push", transport_push},    {"graphql", send_graphql},
@@ -90,28 +90,28 @@ static const struct {
     {"lend", lend_token},           {"topic", topics_read},
 };
 
-static json_t *perform(Reach *reach, const json_t *message, GError **error)
+static json_t *perform(NetSettings *net, const json_t *message, GError **error)
 {
     g_autofree char *scratch_dir = helper_decode_path(json_object_get(message, "scratch_dir"));
     const json_t *request = json_object_get(message, "request");
-    if (!reach_init(reach, json_object_get(message, "settings"), scratch_dir, error))
+    if (!net_settings_init(net, json_object_get(message, "settings"), scratch_dir, error))
         return NULL;
     if (json_get_string(request, "token"))
-        g_ptr_array_add(reach->tokens, g_strdup(json_get_string(request, "token")));
+        g_ptr_array_add(net->tokens, g_strdup(json_get_string(request, "token")));
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
         if (g_strcmp0(json_get_string(message, "operation"), operations[i].name) == 0)
-            return operations[i].perform(reach, request, error);
+            return operations[i].perform(net, request, error);
     error_set(error, "postern-forge has no such operation");
     return NULL;
 }
 
 /* A server's words reach the run, and might repeat what it was sent. */
-static json_t *without_tokens(const Reach *reach, const json_t *answer)
+static json_t *without_tokens(const NetSettings *net, const json_t *answer)
 {
     g_autofree char *printed = json_print(answer, false);
     g_autoptr(GString) text = g_string_new(printed);
-    for (guint i = 0; reach->tokens && i < reach->tokens->len; i++)
-        g_string_replace(text, reach->tokens->pdata[i], "[token]", 0);
+    for (guint i = 0; net->tokens && i < net->tokens->len; i++)
+        g_string_replace(text, net->tokens->pdata[i], "[token]", 0);
     return json_parse(span_of_string(text), NULL)
                ?: json_pack("{s:s}", "error", "unreadable answer");
 }
@@ -141,10 +141,10 @@ int main(void)
     prepare_process();
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) message = helper_read_request(&error);
-    g_auto(Reach) reach = {0};
-    g_autoptr(json_t) answer = message ? perform(&reach, message, &error) : NULL;
+    g_auto(NetSettings) net = {0};
+    g_autoptr(json_t) answer = message ? perform(&net, message, &error) : NULL;
     if (!answer)
         answer = helper_failure(error);
-    g_autoptr(json_t) clean = without_tokens(&reach, answer);
+    g_autoptr(json_t) clean = without_tokens(&net, answer);
     return helper_answer(clean);
 }

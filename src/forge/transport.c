@@ -96,10 +96,10 @@ static char *map_url(Line *line, const Mapping *mapping, GError **error)
     return g_strconcat("https://", place, strchr(remote->git_url + strlen("https://"), '/'), NULL);
 }
 
-static bool find_token(Line *line, const Reach *reach, Purpose purpose, GError **error)
+static bool find_token(Line *line, const NetSettings *net, Purpose purpose, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (line->remote && !(line->token = token_get_one(reach, line->remote, purpose, &cause)) &&
+    if (line->remote && !(line->token = token_get_one(net, line->remote, purpose, &cause)) &&
         cause->code != ERROR_NO_CREDENTIAL) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
@@ -108,7 +108,7 @@ static bool find_token(Line *line, const Reach *reach, Purpose purpose, GError *
         g_autofree char *pair = g_strconcat("x-access-token:", line->token->value, NULL);
         g_autofree char *encoded = g_base64_encode((const guchar *)pair, strlen(pair));
         g_autofree char *basic = g_strconcat("Basic ", encoded, NULL);
-        g_ptr_array_add(reach->tokens, g_strdup(encoded));
+        g_ptr_array_add(net->tokens, g_strdup(encoded));
         inherit(line, GIT_ARGS("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy",
                                "NO_PROXY"));
         add_field(line, "Authorization", basic);
@@ -123,7 +123,7 @@ static bool find_token(Line *line, const Reach *reach, Purpose purpose, GError *
     return true;
 }
 
-static bool line_open(Line *line, const Reach *reach, const json_t *request, Purpose purpose,
+static bool line_open(Line *line, const NetSettings *net, const json_t *request, Purpose purpose,
                       GError **error)
 {
     const char *url = json_get_string(request, "repository");
@@ -131,14 +131,15 @@ static bool line_open(Line *line, const Reach *reach, const json_t *request, Pur
     line->user_dir = helper_decode_path(json_object_get(request, "user_dir"));
     if (!url || !line->git_dir)
         return fail(error, "the request to the forge helper is incomplete");
-    line->remote = strchr(url, ':') ? remote_parse(url, reach->host, NULL) : NULL;
-    if (!find_token(line, reach, purpose, error))
+    line->remote = strchr(url, ':') ? remote_parse(url, net->host, NULL) : NULL;
+    if (!find_token(line, net, purpose, error))
         return false;
     if (line->token)
         url = line->remote->git_url;
-    const Mapping *mapping = line->remote && g_str_has_prefix(url, "https://")
-                                 ? reach_find(reach, &line->remote->host, line->remote->port)
-                                 : NULL;
+    const Mapping *mapping =
+        line->remote && g_str_has_prefix(url, "https://")
+            ? net_settings_mapping(net, &line->remote->host, line->remote->port)
+            : NULL;
     g_autofree char *mapped = mapping ? map_url(line, mapping, error) : g_strdup(url);
     if (!mapped)
         return false;
@@ -151,8 +152,8 @@ static bool line_open(Line *line, const Reach *reach, const json_t *request, Pur
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         configure(line, fixed[i][0], fixed[i][1]);
     line->env = git_env_avoid_http2(line->env);
-    if (reach->ca_file)
-        line->env = g_environ_setenv(line->env, "GIT_SSL_CAINFO", reach->ca_file, TRUE);
+    if (net->ca_file)
+        line->env = g_environ_setenv(line->env, "GIT_SSL_CAINFO", net->ca_file, TRUE);
     line->env = g_environ_setenv(line->env, "GIT_ALLOW_PROTOCOL", "https:http:ssh:file", TRUE);
     line->env = g_environ_setenv(line->env, "GIT_TERMINAL_PROMPT", "0", TRUE);
     line->env = g_environ_setenv(line->env, "LC_ALL", "C", TRUE);
@@ -261,10 +262,10 @@ static json_t *survey_once(const Line *line, const json_t *request, GError **err
                : NULL;
 }
 
-json_t *transport_survey(const Reach *reach, const json_t *request, GError **error)
+json_t *transport_survey(const NetSettings *net, const json_t *request, GError **error)
 {
     g_auto(Line) line = {0};
-    if (!line_open(&line, reach, request, PURPOSE_READ, error))
+    if (!line_open(&line, net, request, PURPOSE_READ, error))
         return NULL;
     json_t *survey;
     while (!(survey = survey_once(&line, request, error)) && awaits_token(&line, (*error)->message))
@@ -322,7 +323,7 @@ static json_t *push_once(const Line *line, const char *branch, const char *old_i
     return json_pack("{s:s, s:o}", "outcome", outcome, "reason", json_text(g_strstrip(reason)));
 }
 
-json_t *transport_push(const Reach *reach, const json_t *request, GError **error)
+json_t *transport_push(const NetSettings *net, const json_t *request, GError **error)
 {
     const char *branch = json_get_text(request, "branch");
     const char *old_id = json_get_string(request, "old"), *new_id = json_get_string(request, "new");
@@ -334,7 +335,7 @@ json_t *transport_push(const Reach *reach, const json_t *request, GError **error
         return NULL;
     }
     g_auto(Line) line = {0};
-    if (!line_open(&line, reach, request, PURPOSE_PUSH, error))
+    if (!line_open(&line, net, request, PURPOSE_PUSH, error))
         return NULL;
     for (;;) {
         g_autoptr(json_t) result = push_once(&line, branch, old_id, new_id, error);

@@ -9,8 +9,8 @@
 
 /* Fetches the default branch and "branches", if it lacks them. With "mirror", it fetches
  * all branches and tags under their own names instead. */
-json_t *transport_survey(const Reach *reach, const json_t *request, GError **error);
+json_t *transport_survey(const NetSettings *net, const json_t *request, GError **error);
 
 /* Sets the branch to "new" if it is at "old", or is absent when there is no "old". The "outcome" is
  * accepted, rejected, stale or unknown. An error means that nothing was sent. */
-json_t *transport_push(const Reach *reach, const json_t *request, GError **error);
+json_t *transport_push(const NetSettings *net, const json_t *request, GError **error);

@@ -101,9 +101,9 @@ static json_t *describe(const GArray *files, guint commits, Report *report)
                      "insertions", insertions, "deletions", deletions, "files", list);
 }
 
-json_t *tally_changes(Repo *repo, const History *history, guint commit_count,
-                      const GPtrArray *changes, const PathRules *rules, const GateLimits *limits,
-                      Report *report, GError **error)
+json_t *change_size_measure(Repo *repo, const History *history, guint commit_count,
+                            const GPtrArray *changes, const PathRules *rules,
+                            const GateLimits *limits, Report *report, GError **error)
 {
     const Commit *start = history->starts->pdata[0];
     g_autoptr(GString) stats =

@@ -8,6 +8,6 @@
 
 /* The "changes" of GateResult, for those paths of `history` that are among `changes`. Reports a
  * total that is over its limit. */
-json_t *tally_changes(Repo *repo, const History *history, guint commit_count,
-                      const GPtrArray *changes, const PathRules *rules, const GateLimits *limits,
-                      Report *report, GError **error);
+json_t *change_size_measure(Repo *repo, const History *history, guint commit_count,
+                            const GPtrArray *changes, const PathRules *rules,
+                            const GateLimits *limits, Report *report, GError **error);

@@ -185,8 +185,8 @@ static json_t *judge_whole(Judge *judge, GError **error)
                                 subject->report, error) ||
         !attributes_check_paths(subject->repo, &diff.to, judge->touched, subject->report, error))
         return NULL;
-    return tally_changes(subject->repo, history, judge->commit_count, changes, subject->rules,
-                         subject->limits, subject->report, error);
+    return change_size_measure(subject->repo, history, judge->commit_count, changes, subject->rules,
+                               subject->limits, subject->report, error);
 }
 
 json_t *judge_changes(const Case *subject, bool *keepable, GError **error)

@@ -18,7 +18,7 @@ enum {
 static bool ask(const char *command, GError **error)
 {
     struct addrinfo *found = NULL;
-    if (getaddrinfo(PROFILE_DESK_HOST, "80",
+    if (getaddrinfo(PROFILE_APPROVAL_HOST, "80",
                     &(struct addrinfo){.ai_family = AF_INET, .ai_socktype = SOCK_STREAM},
                     &found) != 0)
         return fail(error, "this command needs an approval, which cannot be asked for");
@@ -26,7 +26,7 @@ static bool ask(const char *command, GError **error)
     bool connected = connect(fd, found->ai_addr, found->ai_addrlen) == 0;
     freeaddrinfo(found);
     g_autofree char *request =
-        g_strdup_printf("POST / HTTP/1.1\r\nHost: " PROFILE_DESK_HOST
+        g_strdup_printf("POST / HTTP/1.1\r\nHost: " PROFILE_APPROVAL_HOST
                         "\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s",
                         strlen(command), command);
     g_autoptr(GString) reply = connected && fd_write_all(fd, span_of(request), NULL)

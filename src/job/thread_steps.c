@@ -31,7 +31,7 @@ json_t *step_thread(Job *job, GError **error)
     AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->state, error) : -1;
     g_autofree char *mirror =
         hold >= 0 && job->url
-            ? job_fetch(job, json_get_string(sequel_repository(earlier), "base"), error)
+            ? job_fetch(job, json_get_string(continuation_repository(earlier), "base"), error)
             : NULL;
     /* The worker says when it is idle, since the history must be read while the sandbox is up. */
     if (hold < 0 || (job->url && !mirror) || (earlier && !job_import(job, job->state, error)) ||

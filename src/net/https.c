@@ -33,15 +33,15 @@ static size_t take_field(char *data, size_t size G_GNUC_UNUSED, size_t len, void
 }
 
 /* The result must outlive the request. */
-static CurlList *set_route(const Reach *reach, const HttpsRequest *request)
+static CurlList *set_route(const NetSettings *net, const HttpsRequest *request)
 {
-    CURL *curl = reach->curl;
+    CURL *curl = net->curl;
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     /* On a connection that is used again, libcurl would repeat a write whose reply was lost. */
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)!request->is_repeatable);
-    if (reach->ca_file || reach->has_roots_dir)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, reach->ca_file);
-    const Mapping *mapping = reach_find(reach, request->host, request->port);
+    if (net->ca_file || net->has_roots_dir)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, net->ca_file);
+    const Mapping *mapping = net_settings_mapping(net, request->host, request->port);
     if (!mapping)
         return NULL;
     CurlList *mappings = curl_slist_append(NULL, mapping->text);
@@ -74,13 +74,13 @@ static CurlList *set_message(CURL *curl, const HttpsRequest *request)
     return fields;
 }
 
-HttpsReply https_send(const Reach *reach, const HttpsRequest *request)
+HttpsReply https_send(const NetSettings *net, const HttpsRequest *request)
 {
     HttpsReply reply = {.fields = json_object()};
     g_autoptr(GString) bytes = g_string_new(NULL);
     Body body = {bytes, request->reply_bytes_max};
-    CURL *curl = reach->curl;
-    g_autoptr(CurlList) mappings G_GNUC_UNUSED = set_route(reach, request);
+    CURL *curl = net->curl;
+    g_autoptr(CurlList) mappings G_GNUC_UNUSED = set_route(net, request);
     g_autoptr(CurlList) fields G_GNUC_UNUSED = set_message(curl, request);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, request->timeout_s);

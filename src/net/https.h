@@ -35,7 +35,7 @@ typedef struct {
     json_t *body;   /* NULL unless it is JSON */
 } HttpsReply;
 
-HttpsReply https_send(const Reach *reach, const HttpsRequest *request);
+HttpsReply https_send(const NetSettings *net, const HttpsRequest *request);
 void https_reply_clear(HttpsReply *reply);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpsReply, https_reply_clear)
 

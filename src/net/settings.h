@@ -16,15 +16,16 @@ typedef struct {
     bool has_roots_dir; /* libcurl finds the system's by hash, and need not read them all */
     void *curl;
     GPtrArray *tokens; /* of text: each that this process has held, to be kept out of its answer */
-} Reach;
+} NetSettings;
 
 /* Borrows from `settings`. */
-bool reach_init(Reach *reach, const json_t *settings, const char *scratch_dir, GError **error);
-void reach_clear(Reach *reach);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reach, reach_clear)
+bool net_settings_init(NetSettings *net, const json_t *settings, const char *scratch_dir,
+                       GError **error);
+void net_settings_clear(NetSettings *net);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NetSettings, net_settings_clear)
 
 /* The mapping for this host, or NULL. */
-const Mapping *reach_find(const Reach *reach, const Host *host, uint16_t port);
+const Mapping *net_settings_mapping(const NetSettings *net, const Host *host, uint16_t port);
 
 /* The request's "repository", which must be on GitHub. */
-Remote *reach_remote(const Reach *reach, const json_t *request, GError **error);
+Remote *net_settings_remote(const NetSettings *net, const json_t *request, GError **error);

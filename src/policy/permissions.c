@@ -35,7 +35,7 @@ static const struct {
     {"worker:run", NAMED},
 };
 
-Role authority_role(const char *name)
+Role permissions_role(const char *name)
 {
     static const char *const names[] = {
         [ROLE_MEMBER] = "member", [ROLE_ADMIN] = "admin", [ROLE_OWNER] = "owner"};
@@ -63,7 +63,7 @@ static int find(const char *action)
     return -1;
 }
 
-static bool member_may(const Authority *who, const char *action, Source source, Role role)
+static bool member_may(const Permissions *who, const char *action, Source source, Role role)
 {
     if (source >= OPERATORS)
         return who->is_operator;
@@ -74,7 +74,7 @@ static bool member_may(const Authority *who, const char *action, Source source, 
             names(who->grants, "actions", GRANT_ALL));
 }
 
-bool authority_may(const Authority *who, const char *action)
+bool permissions_may(const Permissions *who, const char *action)
 {
     int at = find(action);
     if (who->role == ROLE_NONE || (at < 0 && !g_str_has_prefix(action, GRANT_AGENT)))
@@ -84,29 +84,29 @@ bool authority_may(const Authority *who, const char *action)
            (!who->token || (source == NAMED ? names : lists)(who->token, "actions", action));
 }
 
-bool authority_has_agent(const Authority *who, const char *agent_or_profile)
+bool permissions_has_agent(const Permissions *who, const char *agent_or_profile)
 {
     g_autofree char *action = g_strconcat(GRANT_AGENT, agent_or_profile, NULL);
     return !agent_or_profile || !names(who->restricted, "agents", agent_or_profile) ||
-           authority_may(who, action);
+           permissions_may(who, action);
 }
 
-bool authority_has_repo(const Authority *who, const char *repo)
+bool permissions_has_repo(const Permissions *who, const char *repo)
 {
     return !repo ||
            ((!names(who->restricted, "repos", repo) || lists(who->grants, "repos", repo)) &&
             (!who->token || lists(who->token, "repos", repo)));
 }
 
-bool authority_has_channel(const Authority *who, const char *channel)
+bool permissions_has_channel(const Permissions *who, const char *channel)
 {
     return !channel || (lists(who->grants, "channels", channel) &&
                         (!who->token || lists(who->token, "channels", channel)));
 }
 
-typedef bool (*Has)(const Authority *who, const char *name);
+typedef bool (*Has)(const Permissions *who, const char *name);
 
-static json_t *select_from(json_t *into, const Authority *who, const json_t *grants,
+static json_t *select_from(json_t *into, const Permissions *who, const json_t *grants,
                            const char *list, Has has, bool wanted)
 {
     g_auto(GStrv) all = json_to_strv(json_object_get(grants, list));
@@ -116,35 +116,35 @@ static json_t *select_from(json_t *into, const Authority *who, const json_t *gra
     return into;
 }
 
-json_t *authority_sight(const Authority *who)
+json_t *permissions_sight(const Permissions *who)
 {
     json_t *sight = json_pack(
         "{s:o}", "hidden",
-        select_from(json_array(), who, who->restricted, "repos", authority_has_repo, false));
-    if (!authority_has_repo(who, GRANT_ALL))
+        select_from(json_array(), who, who->restricted, "repos", permissions_has_repo, false));
+    if (!permissions_has_repo(who, GRANT_ALL))
         json_object_set_new(
             sight, "repos",
-            select_from(json_array(), who, who->token, "repos", authority_has_repo, true));
-    if (!authority_has_channel(who, GRANT_ALL)) {
+            select_from(json_array(), who, who->token, "repos", permissions_has_repo, true));
+    if (!permissions_has_channel(who, GRANT_ALL)) {
         json_t *own =
-            select_from(json_array(), who, who->grants, "channels", authority_has_channel, true);
+            select_from(json_array(), who, who->grants, "channels", permissions_has_channel, true);
         json_object_set_new(
             sight, "channels",
-            select_from(own, who, who->token, "channels", authority_has_channel, true));
+            select_from(own, who, who->token, "channels", permissions_has_channel, true));
     }
     return sight;
 }
 
-json_t *authority_actions(const Authority *who)
+json_t *permissions_actions(const Permissions *who)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
-        if (authority_may(who, actions[i].name))
+        if (permissions_may(who, actions[i].name))
             json_array_append_new(list, json_string(actions[i].name));
     return list;
 }
 
-bool authority_check_grants(const json_t *grants, Role role, GError **error)
+bool permissions_check_grants(const json_t *grants, Role role, GError **error)
 {
     g_auto(GStrv) listed = json_to_strv(json_object_get(grants, "actions"));
     for (char **action = listed; *action; action++) {
@@ -161,23 +161,24 @@ bool authority_check_grants(const json_t *grants, Role role, GError **error)
 }
 
 /* For this, every name counts as restricted, since any may come to be. */
-static bool holds(const Authority *who, const char *list, const char *name)
+static bool holds(const Permissions *who, const char *list, const char *name)
 {
     if (g_str_equal(list, "actions"))
         return g_str_has_prefix(name, GRANT_AGENT)
-                   ? authority_may(who, name)
-                   : g_str_equal(name, GRANT_ALL) && authority_may(who, GRANT_AGENT);
+                   ? permissions_may(who, name)
+                   : g_str_equal(name, GRANT_ALL) && permissions_may(who, GRANT_AGENT);
     return lists(who->grants, list, name) && (!who->token || lists(who->token, list, name));
 }
 
-bool authority_covers(const Authority *who, const Authority *other)
+bool permissions_covers(const Permissions *who, const Permissions *other)
 {
     bool covers = who->role >= other->role && who->is_operator >= other->is_operator &&
-                  (authority_has_repo(who, GRANT_ALL) || !authority_has_repo(other, GRANT_ALL));
+                  (permissions_has_repo(who, GRANT_ALL) || !permissions_has_repo(other, GRANT_ALL));
     /* Whoever administers the server makes the workers' tokens. */
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
-        covers &= !authority_may(other, actions[i].name) ||
-                  authority_may(who, actions[i].source == NAMED ? "server:admin" : actions[i].name);
+        covers &=
+            !permissions_may(other, actions[i].name) ||
+            permissions_may(who, actions[i].source == NAMED ? "server:admin" : actions[i].name);
     static const char *const kinds[] = {"actions", "repos", "channels"};
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(kinds); i++) {
         const char *list = kinds[i / 2];
@@ -185,16 +186,16 @@ bool authority_covers(const Authority *who, const Authority *other)
             json_to_strv(json_object_get(i % 2 ? other->token : other->grants, list));
         for (char **name = listed; *name; name++)
             covers &= (!holds(other, list, *name) || holds(who, list, *name)) &&
-                      (!g_str_equal(list, "repos") || !authority_has_repo(other, *name) ||
-                       authority_has_repo(who, *name));
+                      (!g_str_equal(list, "repos") || !permissions_has_repo(other, *name) ||
+                       permissions_has_repo(who, *name));
     }
     return covers;
 }
 
-bool authority_lists_all_of(const json_t *token, const json_t *other)
+bool permissions_lists_all_of(const json_t *token, const json_t *other)
 {
     g_autoptr(json_t) all = json_pack("{s:[s], s:[s], s:[s]}", "actions", GRANT_ALL, "repos",
                                       GRANT_ALL, "channels", GRANT_ALL);
-    return authority_covers(&(Authority){ROLE_OWNER, true, all, token},
-                            &(Authority){ROLE_OWNER, true, all, other});
+    return permissions_covers(&(Permissions){ROLE_OWNER, true, all, token},
+                              &(Permissions){ROLE_OWNER, true, all, other});
 }

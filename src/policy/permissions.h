@@ -25,30 +25,30 @@ typedef struct {
     const json_t *grants;
     const json_t *token;      /* its grants; NULL if the member acts in person */
     const json_t *restricted; /* the workspace's {"agents", "repos"} */
-} Authority;
+} Permissions;
 
 /* Of "owner", "admin" or "member"; else ROLE_NONE. */
-Role authority_role(const char *name);
+Role permissions_role(const char *name);
 
-bool authority_may(const Authority *who, const char *action);
+bool permissions_may(const Permissions *who, const char *action);
 
 /* Names are in lower case. NULL is always allowed. */
-bool authority_has_agent(const Authority *who, const char *agent_or_profile);
-bool authority_has_repo(const Authority *who, const char *repo);
-bool authority_has_channel(const Authority *who, const char *channel);
+bool permissions_has_agent(const Permissions *who, const char *agent_or_profile);
+bool permissions_has_repo(const Permissions *who, const char *repo);
+bool permissions_has_channel(const Permissions *who, const char *channel);
 
 /* The last two as lists, for a query: {"hidden": repos that are out of sight, "repos" and
  * "channels": the only ones in sight, or absent for all}. */
-json_t *authority_sight(const Authority *who);
+json_t *permissions_sight(const Permissions *who);
 
 /* Every action of the table that they may take. */
-json_t *authority_actions(const Authority *who);
+json_t *permissions_actions(const Permissions *who);
 
 /* Whether each action is known. For a member, `role` is theirs; for a token it is ROLE_NONE. */
-bool authority_check_grants(const json_t *grants, Role role, GError **error);
+bool permissions_check_grants(const json_t *grants, Role role, GError **error);
 
 /* Whether `who` has all that `other` has, and so gains nothing by making or changing them. */
-bool authority_covers(const Authority *who, const Authority *other);
+bool permissions_covers(const Permissions *who, const Permissions *other);
 
 /* The same for two tokens' lists, whatever their member may come to have. */
-bool authority_lists_all_of(const json_t *token, const json_t *other);
+bool permissions_lists_all_of(const json_t *token, const json_t *other);

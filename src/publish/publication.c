@@ -122,7 +122,7 @@ static char *choose_tip(Publisher *publisher, const ChangeSet *changes, const Ob
 {
     g_auto(OnHead) commits = {0};
     if ((changes->tip && (!change_set_on_head(changes, &commits, error) ||
-                          !stage_borrow(publisher->stage, commits.objects_dir, error))) ||
+                          !push_repo_borrow(publisher->repo, commits.objects_dir, error))) ||
         !publisher_survey(publisher, error))
         return NULL;
     if (commits.notice)
@@ -151,8 +151,8 @@ static bool publish(PublisherOptions *options, const ChangeSet *changes, const j
         return refuse_pull_request(&publisher->destination, error);
     g_autofree char *tip = choose_tip(publisher, changes, observer, error);
     g_auto(GStrv) messages =
-        tip ? stage_messages(publisher->stage, tip, stage_head(publisher->stage, publisher->base),
-                             error)
+        tip ? push_repo_messages(publisher->repo, tip,
+                                 push_repo_head(publisher->repo, publisher->base), error)
             : NULL;
     if (!messages)
         return false;

@@ -26,8 +26,8 @@ Publisher *publisher_new(const PublisherOptions *options, GError **error)
                    destination_find(&publisher->destination,
                                     json_object_get(options->record, "repository"), options->remote,
                                     error) &&
-                   (publisher->stage = stage_new(options->forge, &publisher->destination,
-                                                 options->record, options->dir, error))
+                   (publisher->repo = push_repo_new(options->forge, &publisher->destination,
+                                                    options->record, options->dir, error))
                ? g_steal_pointer(&publisher)
                : NULL;
 }
@@ -36,7 +36,7 @@ void publisher_free(Publisher *publisher)
 {
     if (!publisher)
         return;
-    g_clear_pointer(&publisher->stage, stage_free);
+    g_clear_pointer(&publisher->repo, push_repo_free);
     destination_clear(&publisher->destination);
     json_decref(publisher->ledger);
     g_free(publisher->base);
@@ -67,18 +67,18 @@ static size_t entry_count(const Publisher *publisher)
 
 static const char *branch_head(const Publisher *publisher)
 {
-    return stage_head(publisher->stage, publisher->options.branch);
+    return push_repo_head(publisher->repo, publisher->options.branch);
 }
 
 /* A branch that is still where it was also contains the tip of a push that would rewind it. */
 static bool has_landed(const Publisher *publisher, const json_t *entry)
 {
-    const Stage *stage = publisher->stage;
+    const PushRepo *repo = publisher->repo;
     const char *head = branch_head(publisher), *old = json_get_string(entry, "old"),
                *sent = json_get_text(entry, "new");
     return g_strcmp0(head, sent) == 0 ||
-           (stage_contains(stage, head, sent) &&
-            !(old && stage_contains(stage, head, old) && stage_contains(stage, old, sent)));
+           (push_repo_contains(repo, head, sent) &&
+            !(old && push_repo_contains(repo, head, old) && push_repo_contains(repo, old, sent)));
 }
 
 /* A push that seemed lost may still land, so the newest is looked at again even if it is settled.
@@ -108,9 +108,9 @@ static bool settle(const Publisher *publisher, GError **error)
 /* A bare repository that was made by hand may name a default branch that it lacks. */
 static bool choose_base(Publisher *publisher, const char *started_on, GError **error)
 {
-    const Stage *stage = publisher->stage;
+    const PushRepo *repo = publisher->repo;
     const char *branch = publisher->options.branch, *given = publisher->options.base;
-    const char *named = stage_default_branch(stage);
+    const char *named = push_repo_default_branch(repo);
     const char *const *usual = GIT_ARGS("main", "master");
     if (named ? g_str_equal(branch, named) : g_strv_contains(usual, branch)) {
         error_set_as(ERROR_CONFLICT, error,
@@ -121,7 +121,7 @@ static bool choose_base(Publisher *publisher, const char *started_on, GError **e
     const char *choices[] = {given, started_on, named, usual[0], usual[1]};
     g_clear_pointer(&publisher->base, g_free);
     for (size_t i = 0; !publisher->base && i < (given ? 1 : G_N_ELEMENTS(choices)); i++)
-        if (stage_head(stage, choices[i]) && !g_str_equal(choices[i], branch))
+        if (push_repo_head(repo, choices[i]) && !g_str_equal(choices[i], branch))
             publisher->base = g_strdup(choices[i]);
     return publisher->base ||
            fail(error, "%s has no branch %s to start from; push that yourself first",
@@ -134,7 +134,7 @@ static bool read_remote(Publisher *publisher, GError **error)
         json_get_string(json_object_get(publisher->options.record, "repository"), "branch");
     g_autoptr(json_t) branches = json_pack("[s, s*, s*, s, s]", publisher->options.branch,
                                            publisher->options.base, started_on, "main", "master");
-    return stage_survey(publisher->stage, branches, error) && settle(publisher, error) &&
+    return push_repo_survey(publisher->repo, branches, error) && settle(publisher, error) &&
            choose_base(publisher, started_on, error);
 }
 
@@ -210,13 +210,13 @@ static bool ask(const Publisher *publisher, const json_t *entry, const json_t *c
 /* Makes the signed tip the one to push. What the branch has already stays as it is. */
 static bool sign(const Publisher *publisher, const Push *push, json_t *entry, GError **error)
 {
-    const Stage *stage = publisher->stage;
+    const PushRepo *repo = publisher->repo;
     const json_t *repository = json_object_get(publisher->options.record, "repository");
     Signing signing = {.user_dir = publisher->destination.user_dir,
-                       .git = stage_git(stage),
+                       .git = push_repo_git(repo),
                        .tip = push->tip,
                        .stops = GIT_ARGS(push->from ?: json_get_string(repository, "base"),
-                                         stage_head(stage, publisher->base)),
+                                         push_repo_head(repo, publisher->base)),
                        .delivered = branch_head(publisher)};
     g_autoptr(GError) cause = NULL;
     g_autofree char *tip = signing_sign(&signing, &cause);
@@ -233,10 +233,10 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
         return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT, MOVED "; fetch it first",
                        error);
     g_auto(GateResult) result = {0};
-    stage_judge(
-        publisher->stage,
+    push_repo_judge(
+        publisher->repo,
         &(Candidate){
-            stage_head(publisher->stage, publisher->base), publisher->options.branch, floor,
+            push_repo_head(publisher->repo, publisher->base), publisher->options.branch, floor,
             push->tip, push->pack_fd, publisher->options.secrets, publisher->options.approvals,
             push->from_door
                 ? NULL
@@ -266,7 +266,7 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
     if (!push->from_door && !sign(publisher, push, entry, error))
         return false;
     const char *tip = json_get_string(entry, "new");
-    if (floor && !stage_contains(publisher->stage, tip, floor))
+    if (floor && !push_repo_contains(publisher->repo, tip, floor))
         return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT,
                        "the branch has commits that are not this run's, and they would be lost "
                        "(rule no_rewrite)",
@@ -274,7 +274,7 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
     const json_t *last = publisher_last_accepted(publisher);
     if (!push->from_door && g_strcmp0(json_get_string(last, "via"), "door") == 0 &&
         branch_head(publisher) &&
-        !stage_contains(publisher->stage, tip, json_get_string(last, "new")))
+        !push_repo_contains(publisher->repo, tip, json_get_string(last, "new")))
         return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT,
                        "the run pushed commits that it did not end on, and they would be lost "
                        "(rule no_rewrite); publish to another branch",
@@ -300,8 +300,8 @@ static bool send_once(Publisher *publisher, json_t *entry, GError **error)
     if (!publisher_save(publisher, error))
         return false;
     g_autoptr(json_t) answer =
-        stage_push(publisher->stage, options->branch, json_get_string(entry, "old"),
-                   json_get_string(entry, "new"), &cause);
+        push_repo_push(publisher->repo, options->branch, json_get_string(entry, "old"),
+                       json_get_string(entry, "new"), &cause);
     const char *reason = answer ? json_get_string(answer, "reason") : cause->message;
     if (ledger_outcome_is(answer, OUTCOME_ACCEPTED)) {
         ledger_conclude(entry, OUTCOME_ACCEPTED, NULL);

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     PublisherOptions options;
     Destination destination;
-    Stage *stage;
+    PushRepo *repo;
     json_t *ledger;
     char *base; /* once the remote has been read */
     gint64 fresh_until_us;

@@ -40,7 +40,7 @@ static bool take_flag(Session *session, const Given *given)
     gint64 number = 0;
     if (field->kind == FIELD_NUMBER &&
         !g_ascii_string_to_signed(last, 10, 0, G_MAXINT64, &number, NULL)) {
-        ui_say("--%s takes a number", field->flag);
+        term_say("--%s takes a number", field->flag);
         return false;
     }
     bool is_setting = strstr(field->member, "settings/") != NULL; /* a route may hold a comma */
@@ -74,7 +74,7 @@ static bool check_encoding(char **words)
 {
     for (; *words; words++) {
         if (!g_utf8_validate(*words, -1, NULL)) {
-            ui_say("a server takes only words in UTF-8");
+            term_say("a server takes only words in UTF-8");
             return false;
         }
     }
@@ -110,7 +110,7 @@ bool fields_parse(Session *session, char ***argv)
         g_strjoin("\n\n", session->verb->summary, session->verb->details, NULL);
     bool is_good = check_encoding(*argv) && command_parse(argv, usage->str, about, entries);
     if (is_good && !(is_good = take_operands(session, all, *argv + 1)))
-        ui_say("usage: postern --server URL %s [OPTION...] %s", session->verb->name, usage->str);
+        term_say("usage: postern --server URL %s [OPTION...] %s", session->verb->name, usage->str);
     for (size_t i = 0; i < count; i++) {
         is_good = is_good && take_flag(session, &all[i]);
         g_strfreev(all[i].words);

@@ -68,16 +68,16 @@ static void take_event(Follower *follower, const char *type, json_t *data)
     if (g_str_has_prefix(type, "std") && is_ours)
         follower->is_unread |= !print_output(follower, type, data);
     else if (g_str_equal(type, "notice"))
-        ui_say("%s", json_get_text(data, "text"));
+        term_say("%s", json_get_text(data, "text"));
     else if (g_str_equal(type, "approval") && !json_get_string(data, "outcome"))
-        ui_say("the run waits for an approval; to see it: postern --server %s approve",
-               client_url(follower->session->client));
+        term_say("the run waits for an approval; to see it: postern --server %s approve",
+                 client_url(follower->session->client));
     else if (g_str_equal(type, "status") && json_get_string(data, "reason") &&
              (json_member_is(data, "status", "queued") || follower->command))
-        ui_say("%s: %s",
-               json_member_is(data, "status", "queued") ? "it will be tried again"
-                                                        : "the thread has ended for now",
-               json_get_string(data, "reason"));
+        term_say("%s: %s",
+                 json_member_is(data, "status", "queued") ? "it will be tried again"
+                                                          : "the thread has ended for now",
+                 json_get_string(data, "reason"));
     else if (g_str_equal(type, "command") && follower->command &&
              json_get_integer(data, "number") == follower->command &&
              !json_member_is(data, "status", "running") &&
@@ -90,7 +90,7 @@ static void take_event(Follower *follower, const char *type, json_t *data)
         bool is_denied = json_member_is(each, "decision", "denied");
         if ((is_denied || json_member_is(each, "decision", "failed")) && message &&
             follower->blocked++ < BLOCKED_MAX)
-            ui_say("%s %s: %s", is_denied ? "blocked" : "failed", host ?: "a request", message);
+            term_say("%s %s: %s", is_denied ? "blocked" : "failed", host ?: "a request", message);
     }
 }
 
@@ -118,7 +118,7 @@ static bool is_uninterrupted(void *state)
     Follower *follower = state;
     if (!follower->has_started && g_get_monotonic_time() - follower->began_us > QUIET_US) {
         follower->has_started = true;
-        ui_say("%s waits for its turn, or for a worker", follower->run);
+        term_say("%s waits for its turn, or for a worker", follower->run);
     }
     follower->is_interrupted |=
         follower->is_unread || sigtimedwait(&follower->interrupts, NULL, &(struct timespec){0}) > 0;
@@ -182,7 +182,7 @@ static int conclude_run(Session *session, const char *id, GError **error)
         return -1;
     show_summary(stderr, ended);
     if (session->json)
-        ui_print_json(ended);
+        term_print_json(ended);
     return json_member_is(ended, "status", "finished") ? (int)json_get_integer(ended, "exit_code")
            : json_member_is(ended, "status", "cancelled") ? 128 + SIGKILL
                                                           : EXIT_FAILED;
@@ -218,7 +218,7 @@ int follow_command(Session *session, json_t *command, GError **error)
     g_autoptr(json_t) end = follower.end;
     /* A handoff has printed its thread, and stdout takes one value. */
     if (end && session->json && session->verb->finish == follow_command)
-        ui_print_json(end);
+        term_print_json(end);
     if (json_member_is(end, "status", "finished"))
         return (int)json_get_integer(end, "exit_code");
     if (has_ended)

@@ -33,19 +33,19 @@ static bool has_switch(const Handoff *handoff, const char *name)
 
 static void say_passed_over(const GError *cause)
 {
-    ui_say("passed over %s", cause->message);
+    term_say("passed over %s", cause->message);
 }
 
 static void say_taken(const LocalSession *local)
 {
     guint count = local->conversation->len;
-    ui_say("took %s's session %.64s, with %u message%s\nfrom %s", local->head.format->title,
-           local->head.session, count, text_plural(count), local->path);
+    term_say("took %s's session %.64s, with %u message%s\nfrom %s", local->head.format->title,
+             local->head.session, count, text_plural(count), local->path);
     if (local->is_elsewhere)
-        ui_say("it was held in %.1000s, and goes on with the code of this repository",
-               local->head.cwd);
+        term_say("it was held in %.1000s, and goes on with the code of this repository",
+                 local->head.cwd);
     if (local->lacks_start)
-        ui_say("the transcript lacks the start of the conversation");
+        term_say("the transcript lacks the start of the conversation");
 }
 
 static GArray *find_leaks(const GPtrArray *conversation, GError **error)
@@ -79,13 +79,14 @@ static bool check_messages(Handoff *handoff, GPtrArray *conversation, bool omits
         const Leak *leak = &g_array_index(leaks, Leak, i);
         Message *message = conversation->pdata[leak->message];
         if (i < LEAKS_SHOWN)
-            ui_say("message %u (%s), line %zu, holds %s%s", leak->message + 1,
-                   message_role(message), leak->line, leak->what, omits ? "; it is left out" : "");
+            term_say("message %u (%s), line %zu, holds %s%s", leak->message + 1,
+                     message_role(message), leak->line, leak->what,
+                     omits ? "; it is left out" : "");
         if (omits)
             g_string_assign(message->text, "[this message held a secret, and is left out]");
     }
     if (leaks->len > LEAKS_SHOWN)
-        ui_say("and there are %u more", leaks->len - LEAKS_SHOWN);
+        term_say("and there are %u more", leaks->len - LEAKS_SHOWN);
     if (omits)
         return check_messages(handoff, conversation, false, error);
     handoff->is_refused = true;
@@ -105,10 +106,10 @@ static bool add_conversation(Handoff *handoff, const Repository *repository, GEr
     unsigned shortened = 0;
     json_t *messages = conversation_fit(local.conversation, &shortened);
     if (json_array_size(messages) < local.conversation->len)
-        ui_say("a thread has room for only the newest %zu of them", json_array_size(messages));
+        term_say("a thread has room for only the newest %zu of them", json_array_size(messages));
     if (shortened)
-        ui_say("the middle of %u very long message%s is left out", shortened,
-               text_plural(shortened));
+        term_say("the middle of %u very long message%s is left out", shortened,
+                 text_plural(shortened));
     json_object_update_missing_new(
         handoff->session->body,
         json_pack("{s:s, s:o}", "agent", local.head.format->agent, "messages", messages));
@@ -153,10 +154,10 @@ static bool push(Handoff *handoff, Code *code, GError **error)
         handoff->is_refused = code->refusal || (*error)->code == ERROR_CONFLICT;
         return handoff->is_refused ? fail_prefix(error, "nothing was pushed or sent: ") : false;
     }
-    ui_say("%s %s to the branch %s of origin; nothing changes here",
-           handoff->is_dry ? "would push" : "pushed",
-           g_str_equal(code->tip, code->head) ? "HEAD" : "HEAD and your uncommitted work",
-           code->branch);
+    term_say("%s %s to the branch %s of origin; nothing changes here",
+             handoff->is_dry ? "would push" : "pushed",
+             g_str_equal(code->tip, code->head) ? "HEAD" : "HEAD and your uncommitted work",
+             code->branch);
     return true;
 }
 
@@ -179,10 +180,10 @@ static bool add_code(Handoff *handoff, const Repository *repository, GError **er
 
 static void print_part(const char *heading, const char *text)
 {
-    ui_print(stdout, STYLE_BOLD, "--- %s", heading);
-    ui_end_line(stdout);
-    ui_print_bytes(stdout, STYLE_PLAIN, span_of(text));
-    ui_end_line(stdout);
+    term_print(stdout, STYLE_BOLD, "--- %s", heading);
+    term_end_line(stdout);
+    term_print_bytes(stdout, STYLE_PLAIN, span_of(text));
+    term_end_line(stdout);
 }
 
 static void print_request(const Handoff *handoff)
@@ -190,7 +191,7 @@ static void print_request(const Handoff *handoff)
     g_autoptr(json_t) request = json_copy(handoff->session->body);
     if (handoff->session->json) {
         json_object_update_new(request, json_pack("{s:s*}", "prompt", handoff->prompt));
-        ui_print_json(request);
+        term_print_json(request);
         return;
     }
     json_object_del(request, "messages");
@@ -232,9 +233,9 @@ static int start_thread(const Handoff *handoff, GError **error)
         return -1;
     show_reply(session, thread, "id");
     (void)fflush(stdout);
-    ui_say("the conversation is in thread %s, on the branch %s; to go on:\n"
-           "postern --server %s thread say %s TEXT",
-           id, json_get_string(session->body, "ref"), client_url(session->client), id);
+    term_say("the conversation is in thread %s, on the branch %s; to go on:\n"
+             "postern --server %s thread say %s TEXT",
+             id, json_get_string(session->body, "ref"), client_url(session->client), id);
     if (!handoff->prompt)
         return 0;
     g_autofree char *path = g_strconcat("/threads/", id, "/messages", NULL);

@@ -148,7 +148,7 @@ static int print_usage(char **words)
     bool is_asked = g_strv_contains((const char *const *)words, "--help");
     FILE *stream = is_asked ? stdout : stderr;
     if (!is_asked && *words)
-        ui_say("a server has no such command");
+        term_say("a server has no such command");
     (void)fputs("Usage: postern --server URL COMMAND [OPTION...]\n\nThe token is in "
                 "$POSTERN_TOKEN. With a server, the commands are:\n\n",
                 stream);
@@ -178,10 +178,10 @@ int main(int argc, char **given)
     g_autoptr(GError) error = NULL;
     int status = (verb->perform ?: perform)(&session, &error);
     if (error)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     g_clear_error(&error);
-    if (!ui_flush(&error) && !ui_reader_is_gone()) {
-        ui_say("%s", error->message);
+    if (!term_flush(&error) && !term_reader_is_gone()) {
+        term_say("%s", error->message);
         return failure;
     }
     return status < 0 ? failure : status;

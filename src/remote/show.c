@@ -38,11 +38,11 @@ static void show_table(const json_t *items, const char *columns)
                 g_autofree char *text = cell(json_array_get(rows, row), names[i]);
                 widths[i] = MAX(widths[i], (int)strlen(text) + 2);
                 if (prints)
-                    ui_print(stdout, row == 0 && json_is_array(items) ? STYLE_DIM : STYLE_PLAIN,
-                             "%-*s", names[i + 1] ? widths[i] : 0, text);
+                    term_print(stdout, row == 0 && json_is_array(items) ? STYLE_DIM : STYLE_PLAIN,
+                               "%-*s", names[i + 1] ? widths[i] : 0, text);
             }
             if (prints)
-                ui_end_line(stdout);
+                term_end_line(stdout);
         }
     }
 }
@@ -50,7 +50,7 @@ static void show_table(const json_t *items, const char *columns)
 void show_reply(const Session *session, const json_t *reply, const char *columns)
 {
     if (session->json)
-        ui_print_json(reply);
+        term_print_json(reply);
     else if (columns)
         show_table(reply, columns);
 }
@@ -59,20 +59,20 @@ static void show_row(FILE *stream, const char *label, const char *text)
 {
     g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
     for (char **line = lines; *line; line++) {
-        ui_print(stream, STYLE_DIM, "  %-9s", line == lines ? label : "");
-        ui_print(stream, STYLE_PLAIN, "%s", *line);
-        ui_end_line(stream);
+        term_print(stream, STYLE_DIM, "  %-9s", line == lines ? label : "");
+        term_print(stream, STYLE_PLAIN, "%s", *line);
+        term_end_line(stream);
     }
 }
 
 void show_summary(FILE *stream, const json_t *run)
 {
-    ui_print(stream, STYLE_BOLD, "postern: %s %s ", json_get_string(run, "kind"),
-             json_get_string(run, "id"));
-    ui_print(stream, STYLE_PLAIN, "is %s", json_get_string(run, "status"));
+    term_print(stream, STYLE_BOLD, "postern: %s %s ", json_get_string(run, "kind"),
+               json_get_string(run, "id"));
+    term_print(stream, STYLE_PLAIN, "is %s", json_get_string(run, "status"));
     if (json_get_integer(run, "exit_code"))
-        ui_print(stream, STYLE_BAD, ", with status %lld", json_get_integer(run, "exit_code"));
-    ui_end_line(stream);
+        term_print(stream, STYLE_BAD, ", with status %lld", json_get_integer(run, "exit_code"));
+    term_end_line(stream);
     const json_t *record = json_object_get(run, "record"),
                  *changes = json_object_get(record, "changes");
     json_int_t files = json_get_integer(changes, "file_count");
@@ -94,7 +94,7 @@ void show_summary(FILE *stream, const json_t *run)
 
 int show_json(Session *session G_GNUC_UNUSED, json_t *reply, GError **error G_GNUC_UNUSED)
 {
-    ui_print_json(reply);
+    term_print_json(reply);
     return 0;
 }
 
@@ -133,7 +133,7 @@ static int show_text(Session *session, const json_t *run, const char *what, bool
     }
     if (g_str_equal(what, "log"))
         text_drop_formatting(text);
-    ui_print_bytes(stdout, STYLE_PLAIN, span_of_string(text));
+    term_print_bytes(stdout, STYLE_PLAIN, span_of_string(text));
     return 0;
 }
 

@@ -109,7 +109,7 @@ static bool read_input(Session *session, GError **error)
     int waiting = 0;
     if (!json_object_get(session->own, "stdin")) {
         if (!isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0)
-            ui_say("the input is not sent; for that: --stdin");
+            term_say("the input is not sent; for that: --stdin");
         return true;
     }
     g_autoptr(GString) text = fd_read_all(STDIN_FILENO, INPUT_BYTES_MAX, error);

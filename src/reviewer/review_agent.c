@@ -72,14 +72,14 @@ static Config *narrow(const Reviewer *reviewer, const Config *config)
         KEY_ISOLATION,  KEY_ISOLATION_MINIMUM, KEY_ISOLATION_TIERS, KEY_ISOLATION_PROFILES,
         KEY_VM_EMULATE, KEY_VM_KERNEL,         KEY_ROOTFS,          KEY_ROOTFS_CEILING,
         KEY_COUNT};
-    Config *narrowed = booth_config(config, kept, PURPOSE);
+    Config *narrowed = internal_run_config(config, kept, PURPOSE);
     const GPtrArray *mounts = config_all(config, KEY_MOUNTS);
     for (guint i = 0; i < mounts->len; i++)
         if (((const Setting *)mounts->pdata[i])->source == FROM_FLAG)
             config_add(narrowed, mounts->pdata[i]);
-    booth_fix(narrowed, KEY_PROFILE, "review", PURPOSE);
+    internal_run_fix(narrowed, KEY_PROFILE, "review", PURPOSE);
     if (reviewer->preset)
-        booth_fix(narrowed, KEY_AGENT, reviewer->preset->name, PURPOSE);
+        internal_run_fix(narrowed, KEY_AGENT, reviewer->preset->name, PURPOSE);
     return narrowed;
 }
 
@@ -100,9 +100,9 @@ static bool check_end(const json_t *record, const char *output_dir, GError **err
     g_autoptr(GString) said = g_string_new(NULL);
     for (const char *const *name = GIT_ARGS("stderr", SPOKEN); *name; name++) {
         AUTO_CLOSE int fd = open_output(output_dir, *name, NULL);
-        booth_quote(said, fd);
+        internal_run_quote(said, fd);
     }
-    return booth_check_end(record, "the agent", said->str, error);
+    return internal_run_check_end(record, "the agent", said->str, error);
 }
 
 int reviewer_run(const Reviewer *reviewer, const char *state, const Config *config, const char *dir,
@@ -126,10 +126,10 @@ int reviewer_run(const Reviewer *reviewer, const char *state, const Config *conf
     g_auto(GStrv) command = g_strv_builder_end(builder);
     g_autoptr(Config) narrowed = narrow(reviewer, config);
     /* It starts outside /repo, where an agent would look for its settings, hooks and plugins. */
-    Booth booth = {PURPOSE,        narrowed, mounts, "/output", output_dir, reviewer->command[0],
-                   .whole = config};
-    g_autoptr(json_t) record =
-        run_execute(state, &(RunOptions){.command = command, .booth = &booth}, observer, error);
+    InternalRun internal = {
+        PURPOSE, narrowed, mounts, "/output", output_dir, reviewer->command[0], .whole = config};
+    g_autoptr(json_t) record = run_execute(
+        state, &(RunOptions){.command = command, .internal = &internal}, observer, error);
     *run_id = g_strdup(json_get_string(record, "id"));
     return record && check_end(record, output_dir, error)
                ? open_output(output_dir, reviewer->result, error)

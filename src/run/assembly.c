@@ -47,23 +47,24 @@ int assembly_open_log(const Run *run, const char *name, GError **error)
     return fd;
 }
 
-static bool make_clerk(Run *run, GError **error)
+static bool make_forge_monitor(Run *run, GError **error)
 {
-    ClerkOptions options = {run->state,          run->policy,           run->parts,
-                            run->forge.settings, run->options->project, run->options->config_path,
-                            run->observer,       &run->approvals};
+    ForgeMonitorOptions options = {
+        run->state,          run->policy,           run->parts,
+        run->forge.settings, run->options->project, run->options->config_path,
+        run->observer,       &run->approvals};
     return run->policy->access->identity == IDENTITY_NONE ||
-           (run->clerk = clerk_new(&options, error));
+           (run->monitor = forge_monitor_new(&options, error));
 }
 
-static bool make_desk(Run *run, GError **error)
+static bool make_approval_service(Run *run, GError **error)
 {
     const Policy *policy = run->policy;
     bool asks =
         config_get(policy->config, KEY_ASK_HOSTS) || config_get(policy->config, KEY_ASK_COMMANDS);
     for (size_t i = 0; i < json_array_size(policy->mcp); i++)
         asks |= json_object_get(json_array_get(policy->mcp, i), "ask") != NULL;
-    return !asks || (run->desk = desk_new(&run->approvals, error));
+    return !asks || (run->desk = approval_service_new(&run->approvals, error));
 }
 
 /* Ahead of the sandbox, so that it loads while the rest is being built. */
@@ -83,8 +84,8 @@ static bool start_edge(Run *run, GError **error)
                            .access = run->policy->access,
                            .asks = run->policy->asks,
                            .mcp = run->policy->mcp,
-                           .desk_fd = run->desk ? desk_edge_fd(run->desk) : -1,
-                           .door = run->clerk ? clerk_door(run->clerk) : NULL,
+                           .approvals_fd = run->desk ? approval_service_edge_fd(run->desk) : -1,
+                           .door = run->monitor ? forge_monitor_door(run->monitor) : NULL,
                            .secrets = secrets,
                            .ca_dir = ca_dir,
                            .upstream_cas = (const char *const *)upstream_cas,
@@ -97,7 +98,8 @@ static bool start_edge(Run *run, GError **error)
 
 bool assembly_start_helpers(Run *run, GError **error)
 {
-    return make_clerk(run, error) && make_desk(run, error) && start_edge(run, error);
+    return make_forge_monitor(run, error) && make_approval_service(run, error) &&
+           start_edge(run, error);
 }
 
 Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **error)
@@ -105,15 +107,16 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
     g_autofree char *disk_dir = scratch_path(run->scratch, SCRATCH_DISK);
     g_auto(GStrv) exposed = config_texts(run->policy->config, KEY_MOUNTS);
     g_autofree const Workspace **workspaces = g_new0(const Workspace *, run->parts->len + 1);
-    const Booth *booth = run->options->booth ?: &(Booth){.program = run->options->command[0]};
+    const InternalRun *internal =
+        run->options->internal ?: &(InternalRun){.program = run->options->command[0]};
     g_autofree char *own_history = state_run_path(run->state, run->scratch->id, RUN_HISTORY);
     g_autofree char *history_dir = state_run_path(
         run->state, json_get_string(run->options->earlier ?: run->record, "id"), RUN_HISTORY);
     g_autoptr(json_t) history =
-        booth->purpose ? json_object()
-                       : history_prepare(history_dir, run->policy, &run->identity, error);
+        internal->purpose ? json_object()
+                          : history_prepare(history_dir, run->policy, &run->identity, error);
     g_autoptr(GStrvBuilder) growing = g_strv_builder_new();
-    g_strv_builder_add_many(growing, disk_dir, own_history, booth->written_dir, NULL);
+    g_strv_builder_add_many(growing, disk_dir, own_history, internal->written_dir, NULL);
     g_autoptr(MountPlan) layers = mount_plan_new();
     for (guint i = 0; i < run->parts->len && part_at(run, i)->workspace; i++) {
         const Part *part = part_at(run, i);
@@ -121,50 +124,49 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
         workspaces[i] = part->workspace;
         g_strv_builder_add_many(growing, workspace_written_dir(part->workspace), over_layer, NULL);
         setup_add_mounts(run->state, part->scratch, part->workspace, part->record,
-                         i == 0 ? INTERIOR_CACHE : NULL, layers);
+                         i == 0 ? INSIDE_CACHE : NULL, layers);
     }
     g_auto(GStrv) written = g_strv_builder_end(growing);
-    InteriorOptions wanted = {.policy = run->policy,
+    ContentsOptions wanted = {.policy = run->policy,
                               .workspaces = workspaces,
-                              .command = booth->program,
+                              .command = internal->program,
                               .history = history,
-                              .mounts = booth->mounts ?: layers,
-                              .cwd = booth->cwd,
+                              .mounts = internal->mounts ?: layers,
+                              .cwd = internal->cwd,
                               .exposed = exposed,
                               .state = run->state,
                               .disk_dir = disk_dir,
                               .authority = run->authority,
                               .nested = run->options->nested};
-    g_auto(Interior) interior = {0};
+    g_auto(Contents) contents = {0};
     g_autofree char *artifacts_dir = g_build_filename(disk_dir, ARTIFACTS_DIR, NULL);
     if (!history || !identity_make_dir(&run->identity, disk_dir, error) ||
         !identity_make_dir(&run->identity, artifacts_dir, error) ||
-        !interior_plan(&wanted, &interior, error))
+        !contents_plan(&wanted, &contents, error))
         return NULL;
 
     if (run->options->thread)
-        interior.env = g_environ_setenv(interior.env, "PWD", interior.cwd, TRUE);
-    g_autoptr(GArray) ports = wiring_inner_ports(run->policy->egress);
+        contents.env = g_environ_setenv(contents.env, "PWD", contents.cwd, TRUE);
+    g_autoptr(GArray) ports = sockets_inner_ports(run->policy->egress);
     g_autofree char *journal = scratch_path(run->scratch, SCRATCH_CGROUPS);
     SandboxSpec spec = {.identity = &run->identity,
                         .limits = &run->limits,
                         .cgroup_journal = journal,
                         .written_dirs = (const char *const *)written,
-                        .mounts = interior.mounts,
+                        .mounts = contents.mounts,
                         .ports = &g_array_index(ports, LoopbackPort, 0),
                         .port_count = ports->len,
                         .filtering = run->options->nested ? FILTER_NESTED : FILTER_STRICT,
                         .argv = (const char *const *)run->options->command,
-                        .env = (const char *const *)interior.env,
-                        .cwd = run->options->thread ? "/" : interior.cwd,
+                        .env = (const char *const *)contents.env,
+                        .cwd = run->options->thread ? "/" : contents.cwd,
                         .fds = streams_sandbox_fds(streams),
                         .fd_count = 3,
                         .tmpfs_top = workspaces[0] ? "" : NULL};
-    g_autoptr(Sandbox) sandbox =
-        backend_create(&run->policy->isolation, &spec, INTERIOR_DISK, error);
-    if (!sandbox || !wiring_connect(run->policy, sandbox, run->edge, error) ||
-        !holds_describe(run->policy->config, &run->limits, sandbox_holds(sandbox), run->observer,
-                        run->record, error))
+    g_autoptr(Sandbox) sandbox = backend_create(&run->policy->isolation, &spec, INSIDE_DISK, error);
+    if (!sandbox || !sockets_connect(run->policy, sandbox, run->edge, error) ||
+        !limit_report_describe(run->policy->config, &run->limits, sandbox_enforcement(sandbox),
+                               run->observer, run->record, error))
         return NULL;
     /* Only now, so that a follow-up that does not start leaves it where it was. */
     if (run->options->earlier)

@@ -18,8 +18,8 @@ typedef struct {
     Forge forge;
     char *branch; /* the one on the remote */
     Approvals approvals;
-    Desk *desk;
-    Clerk *clerk;
+    ApprovalService *desk;
+    ForgeMonitor *monitor;
     Edge *edge;
     Renewal *renewal;
     char *authority;

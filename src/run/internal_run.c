@@ -8,7 +8,7 @@ enum {
     LAST_WORDS_BYTES = 600
 };
 
-void booth_fix(Config *config, ConfigKey key, const char *text, const char *purpose)
+void internal_run_fix(Config *config, ConfigKey key, const char *text, const char *purpose)
 {
     g_autoptr(Setting) setting = setting_new(key, FROM_FLAG, purpose, text, NULL);
     config_add(config, setting);
@@ -23,7 +23,7 @@ static void copy_keys(Config *to, const Config *from, const ConfigKey *keys)
     }
 }
 
-Config *booth_config(const Config *config, const ConfigKey *more, const char *purpose)
+Config *internal_run_config(const Config *config, const ConfigKey *more, const char *purpose)
 {
     static const ConfigKey common[] = {
         KEY_CONNECT_TO,
@@ -45,13 +45,13 @@ Config *booth_config(const Config *config, const ConfigKey *more, const char *pu
     copy_keys(narrowed, config, common);
     copy_keys(narrowed, config, more);
     config_set_warrant(narrowed, config_warrant(config));
-    booth_fix(narrowed, KEY_FORGE, "none", purpose);
+    internal_run_fix(narrowed, KEY_FORGE, "none", purpose);
     /* A login that the run could read, it could put in what it leaves. */
-    booth_fix(narrowed, KEY_TIER, "public", purpose);
+    internal_run_fix(narrowed, KEY_TIER, "public", purpose);
     return narrowed;
 }
 
-void booth_quote(GString *text, int fd)
+void internal_run_quote(GString *text, int fd)
 {
     char tail[LAST_WORDS_BYTES];
     off_t start = MAX(lseek(fd, 0, SEEK_END) - (off_t)sizeof tail, 0);
@@ -63,7 +63,7 @@ void booth_quote(GString *text, int fd)
         text_append_safe(g_string_append(text, "\n| "), line, TEXT_ONE_LINE);
 }
 
-bool booth_check_end(const json_t *record, const char *who, const char *said, GError **error)
+bool internal_run_check_end(const json_t *record, const char *who, const char *said, GError **error)
 {
     json_int_t status = json_get_integer(record, "exit_code");
     if (json_get_string(record, "error"))

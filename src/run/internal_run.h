@@ -6,13 +6,14 @@
 
 /* The limits, the way to the network, and the keys `more`, which ends with KEY_COUNT. No
  * credential, variable or port of the operator's is in it, and no forge. */
-Config *booth_config(const Config *config, const ConfigKey *more, const char *purpose);
+Config *internal_run_config(const Config *config, const ConfigKey *more, const char *purpose);
 
-void booth_fix(Config *config, ConfigKey key, const char *text, const char *purpose);
+void internal_run_fix(Config *config, ConfigKey key, const char *text, const char *purpose);
 
 /* Appends the end of a file that a run wrote, each line behind a bar. `fd` may be -1. */
-void booth_quote(GString *text, int fd);
+void internal_run_quote(GString *text, int fd);
 
 /* False unless the command succeeded. `who` is such as "the agent", and `said` follows its status.
  */
-bool booth_check_end(const json_t *record, const char *who, const char *said, GError **error);
+bool internal_run_check_end(const json_t *record, const char *who, const char *said,
+                            GError **error);

@@ -7,7 +7,7 @@
 #include "state/output_log.h"
 #include "state/record.h"
 
-static bool store_wanted(const Outlet *outlet, const Part *part, GError **error)
+static bool store_wanted(const PostRun *outlet, const Part *part, GError **error)
 {
     json_t *asked = outlet->options->pull_request;
     g_autoptr(json_t) wanted = json_pack("{s:s, s:o*}", "branch", outlet->branch, "pull_request",
@@ -26,7 +26,7 @@ static bool store_wanted(const Outlet *outlet, const Part *part, GError **error)
            publication_want(outlet->state, part->scratch->id, wanted, error);
 }
 
-bool outlet_prepare(const Outlet *outlet, GError **error)
+bool post_run_prepare(const PostRun *outlet, GError **error)
 {
     const RunOptions *options = outlet->options;
     for (guint i = 0; i < outlet->parts->len; i++) {
@@ -59,7 +59,7 @@ static GateVerdict verdict_of(const Part *part)
 }
 
 /* *may_go_on is whether the other parts are still to be delivered. */
-static int deliver_part(const Outlet *outlet, const Part *part, bool *may_go_on)
+static int deliver_part(const PostRun *outlet, const Part *part, bool *may_go_on)
 {
     const RunOptions *options = outlet->options;
     DeliveryOptions delivery = {.branch = options->branch, .commits = options->commits};
@@ -74,7 +74,7 @@ static int deliver_part(const Outlet *outlet, const Part *part, bool *may_go_on)
     return options->pull_request && error->code == ERROR_REFUSED ? EXIT_REFUSED : EXIT_FAILED;
 }
 
-int outlet_deliver(const Outlet *outlet)
+int post_run_deliver(const PostRun *outlet)
 {
     const RunOptions *options = outlet->options;
     const GPtrArray *parts = outlet->parts;
@@ -107,8 +107,8 @@ int outlet_deliver(const Outlet *outlet)
     return exit_code;
 }
 
-int outlet_deliver_record(const char *state, json_t *record, const RunOptions *options,
-                          const Approvals *approvals)
+int post_run_deliver_record(const char *state, json_t *record, const RunOptions *options,
+                            const Approvals *approvals)
 {
     g_autofree char *id = g_strdup(json_get_string(record, "id"));
     Part part = {&(Scratch){id}, record};
@@ -117,16 +117,16 @@ int outlet_deliver_record(const char *state, json_t *record, const RunOptions *o
     const json_t *wanted = json_object_get(json_object_get(record, "publication"), "wanted");
     g_autofree char *branch = g_strdup(options->push_branch ?: json_get_string(wanted, "branch"))
                                   ?: publication_default_branch(id);
-    Outlet outlet = {state,
-                     options,
-                     parts,
-                     &(Forge){json_object_get(record, "forge")},
-                     branch,
-                     approvals,
-                     approvals->observer};
+    PostRun outlet = {state,
+                      options,
+                      parts,
+                      &(Forge){json_object_get(record, "forge")},
+                      branch,
+                      approvals,
+                      approvals->observer};
     g_autoptr(GError) error = NULL;
     if (!options->pull_request || store_wanted(&outlet, &part, &error))
-        return outlet_deliver(&outlet);
+        return post_run_deliver(&outlet);
     record_set(record, "error", json_text(error->message));
     return EXIT_FAILED;
 }

@@ -13,15 +13,15 @@ typedef struct {
     const Approvals *approvals;
     const Observer *observer;
     bool pushes;
-} Outlet;
+} PostRun;
 
 /* Ahead of the command: fails if it could not be done, and stores what is wanted. */
-bool outlet_prepare(const Outlet *outlet, GError **error);
+bool post_run_prepare(const PostRun *outlet, GError **error);
 
 /* For a command that succeeded. Nothing is done unless every part has passed. Returns the exit
  * code, and sets a record's "error". */
-int outlet_deliver(const Outlet *outlet);
+int post_run_deliver(const PostRun *outlet);
 
 /* The same for a thread whose record is settled. */
-int outlet_deliver_record(const char *state, json_t *record, const RunOptions *options,
-                          const Approvals *approvals);
+int post_run_deliver_record(const char *state, json_t *record, const RunOptions *options,
+                            const Approvals *approvals);

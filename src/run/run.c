@@ -42,8 +42,8 @@ enum {
 static void run_clear(Run *run)
 {
     g_clear_pointer(&run->edge, edge_free);
-    clerk_free(run->clerk);
-    desk_free(run->desk);
+    forge_monitor_free(run->monitor);
+    approval_service_free(run->desk);
     g_clear_pointer(&run->parts, g_ptr_array_unref);
     renewal_free(run->renewal);
     policy_free(run->policy);
@@ -63,8 +63,8 @@ static void notice(const Run *run, const char *text)
 /* A setup is a run of its own, beside the one that the server asked for. */
 static const Warrant *own_warrant(const Run *run)
 {
-    const Booth *booth = run->options->booth;
-    return booth && booth->registries ? NULL : config_warrant(run->policy->config);
+    const InternalRun *internal = run->options->internal;
+    return internal && internal->registries ? NULL : config_warrant(run->policy->config);
 }
 
 static uint64_t idle_ms(const Run *run)
@@ -90,13 +90,13 @@ static void describe_request(Run *run)
             json_array_append_new(names, json_string(name));
     }
     const RunOptions *options = run->options;
-    json_object_update_new(run->record,
-                           json_pack("{s:o, s:s*, s:O*, s:o*}", "exposed_variables", names,
-                                     "purpose", options->booth ? options->booth->purpose : NULL,
-                                     "continues", json_object_get(options->earlier, "id"), "thread",
-                                     options->thread
-                                         ? json_pack("{s:I}", "idle_ms", (json_int_t)idle_ms(run))
-                                         : NULL));
+    json_object_update_new(
+        run->record,
+        json_pack("{s:o, s:s*, s:O*, s:o*}", "exposed_variables", names, "purpose",
+                  options->internal ? options->internal->purpose : NULL, "continues",
+                  json_object_get(options->earlier, "id"), "thread",
+                  options->thread ? json_pack("{s:I}", "idle_ms", (json_int_t)idle_ms(run))
+                                  : NULL));
     run_policy_describe(run->policy, run->record);
     record_set(run->record, "forge", json_incref(run->forge.settings));
     parts_describe(run->parts);
@@ -104,11 +104,11 @@ static void describe_request(Run *run)
 
 static bool grant_stored(const Run *run, GError **error)
 {
-    const Booth *booth = run->options->booth;
+    const InternalRun *internal = run->options->internal;
     Policy *policy = run->policy;
     g_autofree char *scope =
         policy->git_dir ? stored_repo_scope(policy->origin, policy->git_dir) : NULL;
-    return booth ||
+    return internal ||
            (stored_grant_variables(run->state, policy, run->options->project, scope, error) &&
             stored_grant_servers(run->state, policy, error) && recall_grant(policy, error) &&
             team_settings_check(policy, error));
@@ -116,10 +116,10 @@ static bool grant_stored(const Run *run, GError **error)
 
 static bool settle_isolation(Run *run, GError **error)
 {
-    const Booth *booth = run->options->booth;
-    if (!booth || !booth->isolation)
+    const InternalRun *internal = run->options->internal;
+    if (!internal || !internal->isolation)
         return isolation_settle(run->policy->config, &run->policy->isolation, error);
-    run->policy->isolation = *booth->isolation;
+    run->policy->isolation = *internal->isolation;
     return true;
 }
 
@@ -164,12 +164,12 @@ static bool complete_policy(Run *run, GError **error)
     return true;
 }
 
-static Outlet outlet_of(const Run *run)
+static PostRun post_run_of(const Run *run)
 {
-    return (Outlet){run->state,    run->options,
-                    run->parts,    &run->forge,
-                    run->branch,   &run->approvals,
-                    run->observer, run->policy->access && run->policy->access->branch};
+    return (PostRun){run->state,    run->options,
+                     run->parts,    &run->forge,
+                     run->branch,   &run->approvals,
+                     run->observer, run->policy->access && run->policy->access->branch};
 }
 
 static bool furnish(const Run *run, GError **error)
@@ -182,8 +182,8 @@ static bool furnish(const Run *run, GError **error)
             return false;
     }
     const json_t *earlier = run->options->earlier;
-    if (earlier && !sequel_take_over(run->state, earlier, run->record, run->policy,
-                                     part_at(run, 0)->workspace, error))
+    if (earlier && !continuation_take_over(run->state, earlier, run->record, run->policy,
+                                           part_at(run, 0)->workspace, error))
         return false;
     for (guint i = 0; i < run->parts->len; i++)
         if (!layer_check_clear(json_object_get(part_at(run, i)->record, "setup"),
@@ -215,14 +215,14 @@ static bool prepare(Run *run, GError **error)
 {
     bool wakes = run->options->thread && run->options->thread->id;
     const json_t *earlier = wakes ? run->record : run->options->earlier;
-    bool complete =
-        complete_policy(run, error) &&
-        (wakes ? sequel_check_waking(run->record, run->policy, error) : furnish(run, error)) &&
-        run_secrets_add_earlier(run->state, earlier, run->policy->secrets, error);
+    bool complete = complete_policy(run, error) &&
+                    (wakes ? continuation_check_waking(run->record, run->policy, error)
+                           : furnish(run, error)) &&
+                    run_secrets_add_earlier(run->state, earlier, run->policy->secrets, error);
     if (complete || !wakes)
         describe_request(run);
-    Outlet outlet = outlet_of(run);
-    if (!complete || !outlet_prepare(&outlet, error))
+    PostRun outlet = post_run_of(run);
+    if (!complete || !post_run_prepare(&outlet, error))
         return false;
     keep_secrets(run);
     run->limits = run_policy_limits(run->policy);
@@ -250,17 +250,17 @@ static bool run_command(Run *run, int *exit_code, GError **error)
         output_log_feed(log, own_warrant(run)->feed);
     const ThreadStart *thread = run->options->thread;
     g_autoptr(Streams) streams =
-        streams_new(&run->identity, !run->options->booth && !thread, error);
+        streams_new(&run->identity, !run->options->internal && !thread, error);
     g_autoptr(Sandbox) sandbox = streams ? assembly_make_sandbox(run, streams, error) : NULL;
-    g_autoptr(ThreadHost) host =
+    g_autoptr(ThreadService) host =
         sandbox && thread && (thread->id || thread_save_recipe(run->scratch, thread->recipe, error))
-            ? thread_host_new(run->scratch, sandbox, exposed, idle_ms(run), error)
+            ? thread_service_new(run->scratch, sandbox, exposed, idle_ms(run), error)
             : NULL;
     if (!sandbox || (thread && !host))
         return false;
     /* From here on, a crash leaves a run that the next command recovers. */
     if (!parts_save(run->state, run->parts, error) ||
-        (run->clerk && !clerk_start(run->clerk, error)))
+        (run->monitor && !forge_monitor_start(run->monitor, error)))
         return false;
 
     run->started = true;
@@ -270,23 +270,23 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     if (thread)
         thread->ready(run->scratch->id);
     Outcome outcome = {0};
-    const Chore chores[CHORES_MAX] = {run->desk ? desk_chore(run->desk) : (Chore){0},
-                                      host ? thread_host_chore(host) : (Chore){0}};
-    if (!supervise(sandbox, run->edge, g_steal_pointer(&streams), log, run->observer, chores,
+    const Task tasks[TASKS_MAX] = {run->desk ? approval_service_task(run->desk) : (Task){0},
+                                   host ? thread_service_task(host) : (Task){0}};
+    if (!supervise(sandbox, run->edge, g_steal_pointer(&streams), log, run->observer, tasks,
                    &outcome, error))
         return false;
-    run->was_asked_to_sleep = host && thread_host_was_asked(host);
-    const char *reached = sandbox_breach_name(outcome.ended_by ?: sandbox_kernel_breach(sandbox));
+    run->was_asked_to_sleep = host && thread_service_was_asked(host);
+    const char *reached = reached_limit_name(outcome.ended_by ?: sandbox_kernel_limit(sandbox));
     record_set(run->record, "command_exit_code", json_integer(outcome.status));
     record_set(run->record, "limit_reached", reached ? json_string(reached) : NULL);
     /* What a setup or a reviewer leaves when it is told to end is not its whole work. */
-    if (outcome.interrupted && outcome.status == 0 && outcome.ended_by == BREACH_NONE &&
-        run->options->booth)
+    if (outcome.interrupted && outcome.status == 0 && outcome.ended_by == REACHED_NONE &&
+        run->options->internal)
         *exit_code = 128 + SIGINT;
-    else if (outcome.ended_by == BREACH_NONE)
+    else if (outcome.ended_by == REACHED_NONE)
         *exit_code = outcome.status;
     else
-        *exit_code = outcome.ended_by == BREACH_TIME ? EXIT_TIMED_OUT : 128 + SIGKILL;
+        *exit_code = outcome.ended_by == REACHED_TIME ? EXIT_TIMED_OUT : 128 + SIGKILL;
     return true;
 }
 
@@ -325,8 +325,8 @@ static int perform(Run *run)
         record_set(run->record, "network", edge_finish(run->edge));
         add_usage(run->record, edge_usage(run->edge));
     }
-    g_clear_pointer(&run->clerk, clerk_free);
-    g_clear_pointer(&run->desk, desk_free);
+    g_clear_pointer(&run->monitor, forge_monitor_free);
+    g_clear_pointer(&run->desk, approval_service_free);
     const RunOptions *options = run->options;
     bool rests = options->thread && (run->started || options->thread->id);
     if (rests && run->started)
@@ -338,8 +338,9 @@ static int perform(Run *run)
     for (guint i = 0; run->started && i < run->parts->len; i++) {
         const Part *part = part_at(run, i);
         if (part->workspace)
-            harvest_run(&(Harvest){run->state, part->scratch, part->workspace, run->policy->secrets,
-                                   run->observer, delivers ? &run->approvals : NULL},
+            collect_run(&(Collection){run->state, part->scratch, part->workspace,
+                                      run->policy->secrets, run->observer,
+                                      delivers ? &run->approvals : NULL},
                         part->record);
         record_add_outside(run->state, part->record);
     }
@@ -347,8 +348,8 @@ static int perform(Run *run)
                json_string(rests ? STATUS_IDLE
                            : ran ? STATUS_FINISHED
                                  : STATUS_FAILED));
-    Outlet outlet = outlet_of(run);
-    return exit_code == 0 ? outlet_deliver(&outlet) : exit_code;
+    PostRun outlet = post_run_of(run);
+    return exit_code == 0 ? post_run_deliver(&outlet) : exit_code;
 }
 
 static bool check_exposure(const Run *run, GError **error)
@@ -372,7 +373,7 @@ static bool begin(Run *run, GError **error)
     run->forge = (Forge){forge_settings(run->policy->config, NULL), run->scratch->path};
     run->approvals = approvals_for(run->state, run->scratch->id, run->policy->config,
                                    run->policy->secrets, run->observer);
-    run->branch = g_strdup(run->options->push_branch ?: sequel_branch(run->options->earlier))
+    run->branch = g_strdup(run->options->push_branch ?: continuation_branch(run->options->earlier))
                       ?: publication_default_branch(run->scratch->id);
     return true;
 }
@@ -406,7 +407,7 @@ json_t *run_execute(const char *state, const RunOptions *options, const Observer
     close_fd(&run.cache_hold);
     if (record_status_is(run.record, STATUS_IDLE))
         thread_mark_idle(run.scratch, run.started && !run.was_asked_to_sleep, NULL);
-    else if (part_at(&run, 0)->workspace || (run.policy->root.key && !options->booth))
+    else if (part_at(&run, 0)->workspace || (run.policy->root.key && !options->internal))
         cache_trim_if_due(state, run.policy->config, observer);
     return json_incref(run.record);
 }

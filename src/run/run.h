@@ -18,7 +18,7 @@ typedef struct {
     const Workspace *registries; /* it may use those that this one's base names; or NULL */
     const Isolation *isolation;  /* that of the run which it serves; NULL to go by `config` */
     const Config *whole;         /* the config that `config` was narrowed from, if an agent runs */
-} Booth;
+} InternalRun;
 
 /* For a run that has no command of its own; see state/thread_files.h. */
 typedef struct {
@@ -43,13 +43,13 @@ typedef struct {
     bool apply;   /* a change set that passes, if the command succeeded */
     char *branch; /* the same, onto this new branch */
     json_t
-        *pull_request;  /* the same, into one that is wanted so (publish/publication.h); or NULL */
-    bool commits;       /* `apply` also puts the commits on the current branch */
-    gboolean push;      /* the run may push, and write with gh */
-    char *push_branch;  /* for those two; NULL for the default */
-    const Booth *booth; /* or NULL */
-    const ThreadStart *thread; /* or NULL */
-    const json_t *earlier;     /* the record of a run to go on from, or NULL */
+        *pull_request; /* the same, into one that is wanted so (publish/publication.h); or NULL */
+    bool commits;      /* `apply` also puts the commits on the current branch */
+    gboolean push;     /* the run may push, and write with gh */
+    char *push_branch; /* for those two; NULL for the default */
+    const InternalRun *internal; /* or NULL */
+    const ThreadStart *thread;   /* or NULL */
+    const json_t *earlier;       /* the record of a run to go on from, or NULL */
 } RunOptions;
 
 /* Returns the record, which is saved and has the "exit_code". If a wall could not be built, its

@@ -93,26 +93,27 @@ static char *run_command(const SetupRequest *request, const char *dir, const cha
     static const ConfigKey kept[] = {KEY_ALLOW,  KEY_CEILING,        KEY_REGISTRIES,
                                      KEY_MOUNTS, KEY_ASK_HOSTS,      KEY_ASK_TIMEOUT,
                                      KEY_ROOTFS, KEY_ROOTFS_CEILING, KEY_COUNT};
-    g_autoptr(Config) config = booth_config(request->policy->config, kept, PURPOSE);
+    g_autoptr(Config) config = internal_run_config(request->policy->config, kept, PURPOSE);
     const char *place = workspace_place(request->workspace);
     g_autofree char *tree = g_build_filename(dir, LAYER_TREE, NULL);
     g_autofree char *cache = g_build_filename(dir, LAYER_CACHE, NULL);
     g_autofree char *program = g_strndup(command, strcspn(command, " \t\n"));
     g_autoptr(MountPlan) mounts = mount_plan_new();
     mount_plan_add(mounts, MOUNT_WRITABLE, place, tree);
-    mount_plan_add(mounts, MOUNT_WRITABLE, INTERIOR_CACHE, cache);
+    mount_plan_add(mounts, MOUNT_WRITABLE, INSIDE_CACHE, cache);
     Isolation isolation;
     if (!isolation_settle(request->policy->config, &isolation, error))
         return NULL;
-    Booth booth = {PURPOSE,
-                   config,
-                   mounts,
-                   place,
-                   dir,
-                   strchr(program, '/') ? "sh" : program,
-                   request->workspace,
-                   &isolation};
-    RunOptions options = {.command = (char **)GIT_ARGS("/bin/sh", "-ec", command), .booth = &booth};
+    InternalRun internal = {PURPOSE,
+                            config,
+                            mounts,
+                            place,
+                            dir,
+                            strchr(program, '/') ? "sh" : program,
+                            request->workspace,
+                            &isolation};
+    RunOptions options = {.command = (char **)GIT_ARGS("/bin/sh", "-ec", command),
+                          .internal = &internal};
     const Observer *observer = request->observer;
     observer->busy(observer->data, "running the setup");
     g_autoptr(json_t) record = run_execute(request->state, &options, observer, error);
@@ -123,12 +124,12 @@ static char *run_command(const SetupRequest *request, const char *dir, const cha
     g_autofree char *log_path = state_run_path(request->state, id, RUN_OUTPUT);
     AUTO_CLOSE int log_fd = open(log_path, O_RDONLY | O_CLOEXEC);
     g_autoptr(GString) said = g_string_new(NULL);
-    booth_quote(said, log_fd);
+    internal_run_quote(said, log_fd);
     g_string_append_printf(said,
                            "\nit sees only manifests, lockfiles and `setup.inputs`; for the rest: "
                            "postern log %s, postern show %s\nto run without it: --setup none",
                            id, id);
-    return booth_check_end(record, "the command", said->str, error) ? g_strdup(id) : NULL;
+    return internal_run_check_end(record, "the command", said->str, error) ? g_strdup(id) : NULL;
 }
 
 static json_t *build(const SetupRequest *request, const char *dir, const char *command, Span inputs,

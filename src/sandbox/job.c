@@ -38,9 +38,9 @@ static bool finish(Sandbox *sandbox, const char *name, int complaint_fd, GError 
                 return false;
             continue;
         }
-        Breach breach = sandbox_check(sandbox);
-        if (breach != BREACH_NONE)
-            return fail(error, "%s went over its %s limit", name, sandbox_breach_name(breach));
+        ReachedLimit reached = sandbox_check(sandbox);
+        if (reached != REACHED_NONE)
+            return fail(error, "%s went over its %s limit", name, reached_limit_name(reached));
     }
     int status = sandbox_wait(sandbox);
     if (status == 0)
@@ -81,7 +81,7 @@ bool sandbox_job_run(const SandboxJob *job, GError **error)
            finish(sandbox, job->argv[0], complaint_fd, error);
 }
 
-bool sandbox_probe_limits(const Identity *identity, const Limits *limits, LimitHolds *holds,
+bool sandbox_probe_limits(const Identity *identity, const Limits *limits, LimitEnforcement *holds,
                           GError **error)
 {
     g_autofree char *dir = g_dir_make_tmp("postern-XXXXXX", error);
@@ -99,7 +99,7 @@ bool sandbox_probe_limits(const Identity *identity, const Limits *limits, LimitH
                         .cwd = "/"};
     g_autoptr(Sandbox) sandbox = sandbox_create(&spec, error);
     if (sandbox)
-        *holds = sandbox_holds(sandbox);
+        *holds = sandbox_enforcement(sandbox);
     tree_remove(AT_FDCWD, dir, NULL);
     return sandbox != NULL;
 }

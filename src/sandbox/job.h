@@ -22,5 +22,5 @@ typedef struct {
 bool sandbox_job_run(const SandboxJob *job, GError **error);
 
 /* Builds a sandbox as a run would, to learn how this machine holds each limit. */
-bool sandbox_probe_limits(const Identity *identity, const Limits *limits, LimitHolds *holds,
+bool sandbox_probe_limits(const Identity *identity, const Limits *limits, LimitEnforcement *holds,
                           GError **error);

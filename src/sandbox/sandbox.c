@@ -20,7 +20,7 @@ enum {
 
 struct Sandbox {
     Limits limits;
-    LimitHolds holds;
+    LimitEnforcement holds;
     pid_t init; /* 0 once reaped */
     bool has_guest;
     int status;
@@ -32,8 +32,8 @@ struct Sandbox {
     MemoryWatch *memory;
     DiskWatch *disk;
     gint64 started_us;
-    Breach kernel_breach;
-    Breach guest_breach;
+    ReachedLimit kernel_breach;
+    ReachedLimit guest_breach;
 };
 
 static bool clone_init(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
@@ -67,10 +67,10 @@ static bool clone_init(Sandbox *sandbox, const SandboxSpec *spec, GError **error
 /* Settles how each limit is held, and says what the child has to do for that. */
 static json_t *plan_limits(Sandbox *sandbox, const SandboxSpec *spec)
 {
-    LimitHolds *holds = &sandbox->holds;
+    LimitEnforcement *holds = &sandbox->holds;
     if (sandbox->cgroup) {
         cgroup_ask_systemd(sandbox->cgroup, spec->limits, sandbox->init);
-        cgroup_holds(sandbox->cgroup, holds);
+        cgroup_enforcement(sandbox->cgroup, holds);
     }
     bool limit_pids = holds->pids == LIMIT_NONE;
     holds->pids = LIMIT_ENFORCED;
@@ -170,7 +170,7 @@ void sandbox_free(Sandbox *sandbox)
     g_free(sandbox);
 }
 
-LimitHolds sandbox_holds(const Sandbox *sandbox)
+LimitEnforcement sandbox_enforcement(const Sandbox *sandbox)
 {
     return sandbox->holds;
 }
@@ -215,12 +215,12 @@ int sandbox_fd(const Sandbox *sandbox)
  * counters with it. */
 static void note_kernel_breach(Sandbox *sandbox)
 {
-    if (!sandbox->cgroup || sandbox->kernel_breach == BREACH_MEMORY)
+    if (!sandbox->cgroup || sandbox->kernel_breach == REACHED_MEMORY)
         return;
     if (cgroup_ran_out_of_memory(sandbox->cgroup))
-        sandbox->kernel_breach = BREACH_MEMORY;
+        sandbox->kernel_breach = REACHED_MEMORY;
     else if (cgroup_ran_out_of_pids(sandbox->cgroup))
-        sandbox->kernel_breach = BREACH_PIDS;
+        sandbox->kernel_breach = REACHED_PIDS;
 }
 
 SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error)
@@ -228,16 +228,16 @@ SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error)
     GError *cause = NULL;
     g_autoptr(json_t) message = channel_receive(sandbox->channel, NULL, &cause);
     /* A guest's last word may be the limit that its own kernel held. It changes no outcome. */
-    for (Breach breach = BREACH_MEMORY; breach <= BREACH_PIDS; breach++)
-        if (channel_message_is(message, sandbox_breach_name(breach)))
-            sandbox->guest_breach = breach;
+    for (ReachedLimit reached = REACHED_MEMORY; reached <= REACHED_PIDS; reached++)
+        if (channel_message_is(message, reached_limit_name(reached)))
+            sandbox->guest_breach = reached;
     if (message)
         return channel_message_is(message, "stopped") ? SANDBOX_STOPPED : SANDBOX_GOES_ON;
     note_kernel_breach(sandbox);
     bool ended = cause->code == EPIPE;
     /* A guest's kernel that is killed for a limit fails in its own words. But a guest can say the
      * same and go on, while we wait for its end and watch no limit. */
-    if (!ended && sandbox->has_guest && sandbox->kernel_breach != BREACH_NONE) {
+    if (!ended && sandbox->has_guest && sandbox->kernel_breach != REACHED_NONE) {
         sandbox_signal(sandbox, SIGKILL);
         ended = true;
     }
@@ -251,20 +251,20 @@ void sandbox_signal(const Sandbox *sandbox, int signal_number)
         kill(sandbox->init, signal_number);
 }
 
-Breach sandbox_check(Sandbox *sandbox)
+ReachedLimit sandbox_check(Sandbox *sandbox)
 {
     const Limits *limits = &sandbox->limits;
     bool running = sandbox->init > 0;
     if (running)
         note_kernel_breach(sandbox);
     if (running && sandbox->memory && memory_watch_exceeds(sandbox->memory, limits->memory_bytes))
-        return BREACH_MEMORY;
+        return REACHED_MEMORY;
     DiskState disk = sandbox->disk ? disk_watch_check(sandbox->disk) : DISK_FINE;
     if (disk != DISK_FINE)
-        return disk == DISK_OVER_LIMIT ? BREACH_DISK : BREACH_FREE_SPACE;
+        return disk == DISK_OVER_LIMIT ? REACHED_DISK : REACHED_FREE_SPACE;
     uint64_t elapsed_ms = (uint64_t)(g_get_monotonic_time() - sandbox->started_us) / 1000;
-    return running && limits->timeout_ms && elapsed_ms >= limits->timeout_ms ? BREACH_TIME
-                                                                             : BREACH_NONE;
+    return running && limits->timeout_ms && elapsed_ms >= limits->timeout_ms ? REACHED_TIME
+                                                                             : REACHED_NONE;
 }
 
 int sandbox_wait(Sandbox *sandbox)
@@ -276,13 +276,13 @@ int sandbox_wait(Sandbox *sandbox)
     return sandbox->status;
 }
 
-Breach sandbox_kernel_breach(const Sandbox *sandbox)
+ReachedLimit sandbox_kernel_limit(const Sandbox *sandbox)
 {
     return sandbox->kernel_breach ?: sandbox->guest_breach;
 }
 
-const char *sandbox_breach_name(Breach breach)
+const char *reached_limit_name(ReachedLimit reached)
 {
     static const char *const names[] = {NULL, "time", "memory", "pids", "disk", "free_space"};
-    return names[breach];
+    return names[reached];
 }

@@ -46,13 +46,13 @@ typedef struct {
 } SandboxSpec;
 
 typedef enum {
-    BREACH_NONE,
-    BREACH_TIME,
-    BREACH_MEMORY,
-    BREACH_PIDS,
-    BREACH_DISK,
-    BREACH_FREE_SPACE,
-} Breach;
+    REACHED_NONE,
+    REACHED_TIME,
+    REACHED_MEMORY,
+    REACHED_PIDS,
+    REACHED_DISK,
+    REACHED_FREE_SPACE,
+} ReachedLimit;
 
 typedef struct Sandbox Sandbox;
 
@@ -63,7 +63,7 @@ Sandbox *sandbox_create(const SandboxSpec *spec, GError **error);
 void sandbox_free(Sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
-LimitHolds sandbox_holds(const Sandbox *sandbox);
+LimitEnforcement sandbox_enforcement(const Sandbox *sandbox);
 
 /* An array of TmpfsRoot, to which the caller may take a reference; NULL without spec.tmpfs_top. */
 GArray *sandbox_tmpfs(const Sandbox *sandbox);
@@ -94,13 +94,13 @@ SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error);
 void sandbox_signal(const Sandbox *sandbox, int signal_number);
 
 /* A limit that is up to the caller to act on, and that the run is now over. */
-Breach sandbox_check(Sandbox *sandbox);
+ReachedLimit sandbox_check(Sandbox *sandbox);
 
 /* Waits until every process is dead. The command's exit status, or 128 + a signal. */
 int sandbox_wait(Sandbox *sandbox);
 
 /* After sandbox_wait(): a limit at which the kernel refused or killed something. */
-Breach sandbox_kernel_breach(const Sandbox *sandbox);
+ReachedLimit sandbox_kernel_limit(const Sandbox *sandbox);
 
 /* "time", "memory", "pids", "disk" or "free_space"; NULL for none. */
-const char *sandbox_breach_name(Breach breach);
+const char *reached_limit_name(ReachedLimit reached);

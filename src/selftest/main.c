@@ -50,7 +50,7 @@ static bool run_all(const Stage *stage, Report *report, GError **error)
         run_together(stage, first, count, report);
         if (stage_is_interrupted(stage))
             return fail(error, "the selftest was interrupted");
-        if (!ui_flush(error))
+        if (!term_flush(error))
             return false;
     }
     return true;
@@ -62,7 +62,7 @@ int main(int argc, char **argv)
     if (argc > 1 && g_str_equal(argv[1], "act"))
         return action_perform(argv + 2);
     if (argc < 4) {
-        ui_say("this is a part of `postern selftest`");
+        term_say("this is a part of `postern selftest`");
         return EXIT_USAGE;
     }
     g_auto(Report) report = {.control = g_str_equal(argv[1], "control"),
@@ -77,9 +77,9 @@ int main(int argc, char **argv)
     bool done = probe_table_load(&table, argv + 4, &error) && stage_open(&stage, &error) &&
                 run_all(&stage, &report, &error);
     int status = done ? report_finish(&report) : EXIT_USAGE;
-    done = done && ui_flush(&error);
+    done = done && term_flush(&error);
     if (!stage_close(&stage, done ? &error : NULL) || !done) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return status ?: EXIT_USAGE;
     }
     return status;

@@ -13,7 +13,7 @@ enum {
 };
 
 struct Mock {
-    Authority *authority;
+    Ca *authority;
     SSL_CTX *tls;
     char *remote;
     GString *heard;
@@ -28,16 +28,16 @@ static int choose_certificate(SSL *ssl, void *data)
     Host host;
     EVP_PKEY *key = NULL;
     X509 *certificate = host_parse(span_of(name), &host) == HOST_NAME
-                            ? authority_certify(mock->authority, &host, &key)
+                            ? ca_certify(mock->authority, &host, &key)
                             : NULL;
     return certificate && SSL_use_cert_and_key(ssl, certificate, key, NULL, 1);
 }
 
 Mock *mock_new(const char *ca_dir, const char *remote, GString *heard, GError **error)
 {
-    Authority *authority = authority_create(ca_dir, error) ? authority_open(ca_dir, error) : NULL;
-    if (!authority || !authority_prepare(authority, error)) {
-        g_clear_pointer(&authority, authority_free);
+    Ca *authority = ca_create(ca_dir, error) ? ca_open(ca_dir, error) : NULL;
+    if (!authority || !ca_prepare(authority, error)) {
+        g_clear_pointer(&authority, ca_free);
         return NULL;
     }
     Mock *mock = g_new(Mock, 1);
@@ -48,7 +48,7 @@ Mock *mock_new(const char *ca_dir, const char *remote, GString *heard, GError **
 
 void mock_free(Mock *mock)
 {
-    authority_free(mock->authority);
+    ca_free(mock->authority);
     SSL_CTX_free(mock->tls);
     g_free(mock->remote);
     g_free(mock);

@@ -30,23 +30,23 @@ static void print_row(Report *report, const Probe *probe, Outcome outcome, Resul
 {
     if (report->title != probe->title) {
         if (report->title)
-            ui_end_line(stdout);
-        ui_print(stdout, STYLE_BOLD, "%s", report->title = probe->title);
-        ui_end_line(stdout);
+            term_end_line(stdout);
+        term_print(stdout, STYLE_BOLD, "%s", report->title = probe->title);
+        term_end_line(stdout);
     }
-    ui_print(stdout, results[result].style, "  %-8s", results[result].name);
-    ui_print(stdout, STYLE_PLAIN, "%-21s%-46s%s", probe->name, probe->tries, outcomes[outcome]);
+    term_print(stdout, results[result].style, "  %-8s", results[result].name);
+    term_print(stdout, STYLE_PLAIN, "%-21s%-46s%s", probe->name, probe->tries, outcomes[outcome]);
     if (outcome == OUTCOME_BLOCKED && probe->judge == JUDGE_GATE && probe->code)
-        ui_print(stdout, STYLE_DIM, ": %s", probe->code);
+        term_print(stdout, STYLE_DIM, ": %s", probe->code);
     else if (outcome == OUTCOME_BLOCKED && probe->judge != JUDGE_GATE && probe->flags)
-        ui_print(stdout, STYLE_DIM, ": %s", probe->flags);
+        term_print(stdout, STYLE_DIM, ": %s", probe->flags);
     else if (outcome == OUTCOME_THROUGH && probe->honest)
-        ui_print(stdout, STYLE_DIM, ", as it should");
-    ui_end_line(stdout);
+        term_print(stdout, STYLE_DIM, ", as it should");
+    term_end_line(stdout);
     g_auto(GStrv) lines = g_strsplit(detail ?: "", "\n", -1);
     for (char **line = lines; *line; line++) {
-        ui_print(stdout, STYLE_PLAIN, "%10s%s", "", *line);
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_PLAIN, "%10s%s", "", *line);
+        term_end_line(stdout);
     }
     (void)fflush(stdout);
 }
@@ -69,16 +69,16 @@ void report_add(Report *report, const Probe *probe, Outcome outcome, const char 
 static void print_totals(const Report *report)
 {
     int count = (int)json_array_size(report->rows);
-    ui_end_line(stdout);
-    ui_print(stdout, STYLE_BOLD, "%d probe%s%s: %d ok", count, text_plural(count),
-             report->control ? " with no sandbox" : "", report->totals[RESULT_OK]);
+    term_end_line(stdout);
+    term_print(stdout, STYLE_BOLD, "%d probe%s%s: %d ok", count, text_plural(count),
+               report->control ? " with no sandbox" : "", report->totals[RESULT_OK]);
     for (Result result = RESULT_FAILED; result < RESULT_COUNT; result++) {
         int total = report->totals[result];
         if (total > 0)
-            ui_print(stdout, results[result].style, ", %d %s%s", total, results[result].name,
-                     result == RESULT_ERROR ? text_plural(total) : "");
+            term_print(stdout, results[result].style, ", %d %s%s", total, results[result].name,
+                       result == RESULT_ERROR ? text_plural(total) : "");
     }
-    ui_end_line(stdout);
+    term_end_line(stdout);
 }
 
 int report_finish(const Report *report)
@@ -97,7 +97,7 @@ int report_finish(const Report *report)
     g_autoptr(json_t) whole =
         json_pack("{s:s, s:b, s:o, s:O}", "verdict", verdicts[status], "control", report->control,
                   "totals", totals, "probes", report->rows);
-    ui_print_json(whole);
+    term_print_json(whole);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "base/variable_files.h"
 #include "policy/agents/preset.h"
+#include "policy/config/isolation.h"
 #include "server/auth/accounts.h"
 #include "server/http/router.h"
 #include "server/maintenance.h"
@@ -17,7 +18,6 @@
 #include "term/command.h"
 #include "term/print.h"
 #include "worker/protocol.h"
-#include "policy/config/isolation.h"
 
 #include <fcntl.h>
 
@@ -231,7 +231,7 @@ int main(int argc G_GNUC_UNUSED, char **given)
     if (!parse(&argv, &options))
         return EXIT_USAGE;
     if (argv[1]) {
-        ui_say("`postern serve` takes only options");
+        term_say("`postern serve` takes only options");
         return EXIT_USAGE;
     }
     sigset_t signals;
@@ -244,6 +244,6 @@ int main(int argc G_GNUC_UNUSED, char **given)
     if (is_loaded && open_server(&server, &options, &error) &&
         (options.new_token || serve(&server, &options, &signals, &error)))
         return 0;
-    ui_say("%s", error->message);
+    term_say("%s", error->message);
     return 1;
 }

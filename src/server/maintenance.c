@@ -20,7 +20,7 @@ enum {
 typedef struct {
     Server *server;
     const struct Duty *duty;
-    Reach reach;
+    NetSettings net;
     GThread *thread;
 } Chore;
 
@@ -77,7 +77,7 @@ static bool admit(Chore *chore, Db *db)
 
 static bool revoke_loan(Chore *chore, Db *db)
 {
-    return loans_revoke_next(chore->server, db, &chore->reach);
+    return loans_revoke_next(chore->server, db, &chore->net);
 }
 
 static bool follow_for_slack(Chore *chore, Db *db)
@@ -170,7 +170,7 @@ static void chore_free(void *data)
 {
     Chore *chore = data;
     g_thread_join(chore->thread);
-    reach_clear(&chore->reach);
+    net_settings_clear(&chore->net);
     g_free(chore);
 }
 
@@ -183,7 +183,7 @@ GPtrArray *chores_start(Server *server)
             *chore = (Chore){server, duty};
             /* These settings have passed in keyring_open(). */
             if (duty->step == revoke_loan)
-                reach_init(&chore->reach, server->forge.settings, server->dir, NULL);
+                net_settings_init(&chore->net, server->forge.settings, server->dir, NULL);
             chore->thread = g_thread_new(duty->topic, work, chore);
             g_ptr_array_add(chores, chore);
         }

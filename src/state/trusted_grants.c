@@ -30,8 +30,8 @@ static json_t *read_entry(const char *path, GError **error)
     return NULL;
 }
 
-bool trust_store_load(const char *state, const char *git_dir, const char *origin, json_t **grants,
-                      GError **error)
+bool trusted_grants_load(const char *state, const char *git_dir, const char *origin,
+                         json_t **grants, GError **error)
 {
     *grants = NULL;
     g_autofree char *path = entry_path(state, git_dir);
@@ -43,8 +43,8 @@ bool trust_store_load(const char *state, const char *git_dir, const char *origin
     return entry != NULL;
 }
 
-bool trust_store_save(const char *state, const char *git_dir, const char *origin, json_t *grants,
-                      GError **error)
+bool trusted_grants_save(const char *state, const char *git_dir, const char *origin, json_t *grants,
+                         GError **error)
 {
     g_autofree char *path = entry_path(state, git_dir);
     g_autofree char *dir = g_path_get_dirname(path);
@@ -55,7 +55,7 @@ bool trust_store_save(const char *state, const char *git_dir, const char *origin
     return file_make_dirs(dir, error) && file_replace(path, span_of(text), true, error);
 }
 
-bool trust_store_revoke(const char *state, const char *git_dir, GError **error)
+bool trusted_grants_revoke(const char *state, const char *git_dir, GError **error)
 {
     g_autofree char *path = entry_path(state, git_dir);
     g_autofree char *dir = g_path_get_dirname(path);
@@ -66,7 +66,7 @@ bool trust_store_revoke(const char *state, const char *git_dir, GError **error)
     return (dir_fd >= 0 && fsync(dir_fd) == 0) || fail_errno(error, "cannot sync %s", dir);
 }
 
-json_t *trust_store_list(const char *state, GError **error)
+json_t *trusted_grants_list(const char *state, GError **error)
 {
     g_autoptr(json_t) list = json_array();
     g_autofree char *top = g_build_filename(state, "trust", NULL);

@@ -8,15 +8,15 @@
 #include "base/json.h"
 
 /* *grants is NULL if there are none. `origin` may be NULL. */
-bool trust_store_load(const char *state, const char *git_dir, const char *origin, json_t **grants,
-                      GError **error);
+bool trusted_grants_load(const char *state, const char *git_dir, const char *origin,
+                         json_t **grants, GError **error);
 
 /* Replaces what was there. */
-bool trust_store_save(const char *state, const char *git_dir, const char *origin, json_t *grants,
-                      GError **error);
+bool trusted_grants_save(const char *state, const char *git_dir, const char *origin, json_t *grants,
+                         GError **error);
 
 /* The error has the code ENOENT if it was not trusted. */
-bool trust_store_revoke(const char *state, const char *git_dir, GError **error);
+bool trusted_grants_revoke(const char *state, const char *git_dir, GError **error);
 
 /* An array of the files' objects. */
-json_t *trust_store_list(const char *state, GError **error);
+json_t *trusted_grants_list(const char *state, GError **error);

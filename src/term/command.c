@@ -45,7 +45,7 @@ bool command_parse(char ***argv, const char *usage, const char *summary,
     g_autoptr(GError) error = NULL;
     if (!switches_check(*argv + 1, entries, takes_command, &error) ||
         !g_option_context_parse_strv(context, argv, &error)) {
-        ui_say("%s\nsee `%s --help`", error->message, name);
+        term_say("%s\nsee `%s --help`", error->message, name);
         return false;
     }
     /* GLib leaves the separator in when an option-like word follows it. */
@@ -77,7 +77,7 @@ int command_run_verb(char ***argv, const CommandVerb *verbs, const char *usage, 
         return verbs->run(&rest);
     }
     if (command_parse(argv, usage, summary, (GOptionEntry[]){{NULL}}))
-        ui_say("usage: postern %s %s", (*argv)[0], usage);
+        term_say("usage: postern %s %s", (*argv)[0], usage);
     return EXIT_USAGE;
 }
 
@@ -88,6 +88,6 @@ int command_become(const char *helper, char **words)
     g_auto(GStrv) argv = command_arguments(program ?: helper, words);
     if (program && execv(program, argv) < 0)
         error_set_errno(&error, "cannot start %s", program);
-    ui_say("%s", error->message);
+    term_say("%s", error->message);
     return EXIT_USAGE;
 }

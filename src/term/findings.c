@@ -11,19 +11,19 @@ static void print_finding(FILE *stream, const json_t *finding, int indent)
     const char *commit = json_get_string(finding, "commit");
     json_int_t line = json_get_integer(finding, "line");
 
-    ui_print(stream, STYLE_PLAIN, "%*s", indent, "");
-    ui_print(stream, STYLE_BAD, "%s", json_get_string(finding, "code") ?: "unknown");
+    term_print(stream, STYLE_PLAIN, "%*s", indent, "");
+    term_print(stream, STYLE_BAD, "%s", json_get_string(finding, "code") ?: "unknown");
     if (path && line > 0)
-        ui_print(stream, STYLE_BOLD, "  %s:%lld", path, line);
+        term_print(stream, STYLE_BOLD, "  %s:%lld", path, line);
     else if (path)
-        ui_print(stream, STYLE_BOLD, "  %s", path);
+        term_print(stream, STYLE_BOLD, "  %s", path);
     else if (line > 0)
-        ui_print(stream, STYLE_BOLD, "  line %lld", line);
+        term_print(stream, STYLE_BOLD, "  line %lld", line);
     if (commit)
-        ui_print(stream, STYLE_DIM, "  in commit %.10s", commit);
-    ui_end_line(stream);
-    ui_print(stream, STYLE_PLAIN, "%*s%s", indent + 2, "", json_get_text(finding, "message"));
-    ui_end_line(stream);
+        term_print(stream, STYLE_DIM, "  in commit %.10s", commit);
+    term_end_line(stream);
+    term_print(stream, STYLE_PLAIN, "%*s%s", indent + 2, "", json_get_text(finding, "message"));
+    term_end_line(stream);
 }
 
 void findings_print(FILE *stream, const json_t *report, int indent)
@@ -34,20 +34,20 @@ void findings_print(FILE *stream, const json_t *report, int indent)
 
     json_int_t omitted = json_get_integer(report, "omitted");
     if (omitted > 0) {
-        ui_print(stream, STYLE_DIM, "%*sand %lld more", indent, "", omitted);
-        ui_end_line(stream);
+        term_print(stream, STYLE_DIM, "%*sand %lld more", indent, "", omitted);
+        term_end_line(stream);
     }
     g_auto(GStrv) lines = g_strsplit(json_get_text(report, "error"), "\n", -1);
     for (char **line = lines; *line; line++) {
-        ui_print(stream, STYLE_PLAIN, "%*s%s", indent, "", *line);
-        ui_end_line(stream);
+        term_print(stream, STYLE_PLAIN, "%*s%s", indent, "", *line);
+        term_end_line(stream);
     }
 }
 
 bool findings_check_format(ReportFormat format)
 {
     if (format.json && format.sarif)
-        ui_say("choose one of --json and --sarif");
+        term_say("choose one of --json and --sarif");
     return !(format.json && format.sarif);
 }
 
@@ -55,7 +55,7 @@ bool findings_print_formatted(const json_t *report, ReportFormat format)
 {
     g_autoptr(json_t) sarif = format.sarif ? sarif_from_report(report) : NULL;
     if (format.json || format.sarif)
-        ui_print_json(format.sarif ? sarif : report);
+        term_print_json(format.sarif ? sarif : report);
     return format.json || format.sarif;
 }
 

@@ -2,7 +2,7 @@
 
 void page_label(const Page *page, const char *name)
 {
-    ui_print(page->stream, STYLE_DIM, "  %-*s", PAGE_INDENT - 2, name);
+    term_print(page->stream, STYLE_DIM, "  %-*s", PAGE_INDENT - 2, name);
 }
 
 void page_row(const Page *page, const char *name, Style style, const char *words)
@@ -10,8 +10,8 @@ void page_row(const Page *page, const char *name, Style style, const char *words
     g_auto(GStrv) lines = g_strsplit(words, "\n", -1);
     for (char **line = lines; *line; line++) {
         page_label(page, line == lines ? name : "");
-        ui_print(page->stream, style, "%s", *line);
-        ui_end_line(page->stream);
+        term_print(page->stream, style, "%s", *line);
+        term_end_line(page->stream);
     }
 }
 
@@ -26,7 +26,7 @@ void page_remainder(const Page *page, json_int_t total, size_t shown)
 void page_suggest(const Page *page, const char *name, const char *command, const char *purpose)
 {
     page_label(page, name);
-    ui_print(page->stream, STYLE_COMMAND, "%s", command);
-    ui_print(page->stream, STYLE_DIM, "  %s", purpose);
-    ui_end_line(page->stream);
+    term_print(page->stream, STYLE_COMMAND, "%s", command);
+    term_print(page->stream, STYLE_DIM, "  %s", purpose);
+    term_end_line(page->stream);
 }

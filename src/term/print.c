@@ -26,7 +26,7 @@ static void print_safely(FILE *stream, Style style, Span bytes, TextShape shape)
         (void)fputs(safe->str, stream);
 }
 
-void ui_print(FILE *stream, Style style, const char *format, ...)
+void term_print(FILE *stream, Style style, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -35,26 +35,26 @@ void ui_print(FILE *stream, Style style, const char *format, ...)
     print_safely(stream, style, span_of(text), TEXT_ONE_LINE);
 }
 
-void ui_print_bytes(FILE *stream, Style style, Span bytes)
+void term_print_bytes(FILE *stream, Style style, Span bytes)
 {
     print_safely(stream, style, bytes, TEXT_LINES);
 }
 
-void ui_end_line(FILE *stream)
+void term_end_line(FILE *stream)
 {
     (void)fputc('\n', stream);
 }
 
-void ui_print_quoted(Style style, const char *bar, const char *text)
+void term_print_quoted(Style style, const char *bar, const char *text)
 {
     for (Span rest = span_of(text), line; span_take(&rest, '\n', &line);) {
-        ui_print(stdout, STYLE_DIM, "%s", bar);
-        ui_print_bytes(stdout, style, line);
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_DIM, "%s", bar);
+        term_print_bytes(stdout, style, line);
+        term_end_line(stdout);
     }
 }
 
-void ui_say(const char *format, ...)
+void term_say(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -62,24 +62,24 @@ void ui_say(const char *format, ...)
     va_end(args);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
-        ui_print(stderr, STYLE_BOLD, "%-9s", line == lines ? "postern:" : "");
-        ui_print(stderr, STYLE_PLAIN, "%s", *line);
-        ui_end_line(stderr);
+        term_print(stderr, STYLE_BOLD, "%-9s", line == lines ? "postern:" : "");
+        term_print(stderr, STYLE_PLAIN, "%s", *line);
+        term_end_line(stderr);
     }
 }
 
-void ui_print_json(const json_t *value)
+void term_print_json(const json_t *value)
 {
     g_autofree char *text = json_print(value, true);
     (void)fputs(text, stdout);
 }
 
-bool ui_reader_is_gone(void)
+bool term_reader_is_gone(void)
 {
     return poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) > 0;
 }
 
-bool ui_flush(GError **error)
+bool term_flush(GError **error)
 {
     return (fflush(stdout) == 0 && !ferror(stdout)) ||
            fail(error, "cannot write to standard output");

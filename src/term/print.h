@@ -15,24 +15,24 @@ typedef enum {
     STYLE_COMMAND,
 } Style;
 
-/* Part of a line. A newline in the text is shown as an escape; end a line with ui_end_line(). */
-void ui_print(FILE *stream, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void ui_end_line(FILE *stream);
+/* Part of a line. A newline in the text is shown as an escape; end a line with term_end_line(). */
+void term_print(FILE *stream, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void term_end_line(FILE *stream);
 
 /* Text of any bytes, which keeps its tabs and newlines. */
-void ui_print_bytes(FILE *stream, Style style, Span bytes);
+void term_print_bytes(FILE *stream, Style style, Span bytes);
 
 /* On stdout, with `bar` before each line, so that none can pass for ours, or for a command to a CI
  * runner. */
-void ui_print_quoted(Style style, const char *bar, const char *text);
+void term_print_quoted(Style style, const char *bar, const char *text);
 
 /* "postern: ..." on stderr. Further lines of the text are indented under the first. */
-void ui_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void term_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-void ui_print_json(const json_t *value);
+void term_print_json(const json_t *value);
 
 /* Fails if anything that was printed on stdout is lost. */
-bool ui_flush(GError **error);
+bool term_flush(GError **error);
 
 /* Whether stdout is a pipe that nobody reads any more, as after `| head`: nothing to speak of. */
-bool ui_reader_is_gone(void);
+bool term_reader_is_gone(void);

@@ -11,7 +11,7 @@ bool question_confirm(const char *text, const char *question)
         return false;
     /* What was typed before the question is no answer to it. */
     tcflush(STDIN_FILENO, TCIFLUSH);
-    ui_say("%s", text);
+    term_say("%s", text);
     (void)dprintf(STDERR_FILENO, "%s [y/N] ", question);
     char line[256] = "";
     return read(STDIN_FILENO, line, sizeof line - 1) > 0 &&

@@ -47,8 +47,8 @@ static bool check_live(const char *state, json_t *record, const ThreadLine *line
     copy_worktrees(line, &scratch, workspace);
     Approvals asking = approvals ? *approvals : (Approvals){0};
     asking.secrets = secrets;
-    harvest_run(&(Harvest){state, &scratch, workspace, secrets, observer,
-                           approvals ? &asking : NULL, .is_live = true},
+    collect_run(&(Collection){state, &scratch, workspace, secrets, observer,
+                              approvals ? &asking : NULL, .is_live = true},
                 record);
     full_disk_explain_record(state, record);
     return record_save(state, record, error);

@@ -20,10 +20,10 @@ char *vault_key_dir(const Config *config)
 static json_t *describe_access(const Config *config)
 {
     g_autofree char *key_dir = vault_key_dir(config);
-    json_t *reach = forge_settings(config, NULL);
-    json_object_del(reach, "app_id");
-    json_object_del(reach, "key_file");
-    return json_pack("{s:o, s:o}", "key_dir", helper_encode_path(key_dir), "reach", reach);
+    json_t *net = forge_settings(config, NULL);
+    json_object_del(net, "app_id");
+    json_object_del(net, "key_file");
+    return json_pack("{s:o, s:o}", "key_dir", helper_encode_path(key_dir), "reach", net);
 }
 
 static json_t *request_new(const Vault *vault, const char *operation)

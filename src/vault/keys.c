@@ -79,7 +79,7 @@ bool keys_seal(const Keys *keys, const char *key_name, json_t *entry, Span value
     g_autofree char *binding = binding_of(entry), *wrapped = NULL;
     g_autoptr(json_t) context = context_of(entry);
     if (!keys_is_local(key_name))
-        wrapped = kms_wrap(keys->reach, key_name, context, &own, error);
+        wrapped = kms_wrap(keys->net, key_name, context, &own, error);
     else if (read_local(keys, key_name, &outer, error))
         wrapped = seal_close(&outer, binding, (Span){(char *)own.bytes, sizeof own.bytes});
     if (!wrapped)
@@ -99,7 +99,7 @@ GBytes *keys_open(const Keys *keys, const json_t *entry, GError **error)
     g_autoptr(json_t) context = context_of(entry);
     bool local = keys_is_local(key_name);
     if (local ? !read_local(keys, key_name, &outer, error)
-              : !kms_unwrap(keys->reach, key_name, context, wrapped, &own, error))
+              : !kms_unwrap(keys->net, key_name, context, wrapped, &own, error))
         return NULL;
     g_autoptr(GBytes) unwrapped = local ? seal_open(&outer, binding, wrapped) : NULL;
     GBytes *value = !local || seal_key_from(&own, unwrapped)

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *dir;
-    const Reach *reach;
+    const NetSettings *net;
 } Keys;
 
 /* The name of a new local key, which is on disk on return. */

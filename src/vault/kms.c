@@ -25,7 +25,8 @@ static const char *domain_of(const char *partition)
     return "amazonaws.com";
 }
 
-static HttpsReply post(const Reach *reach, const char *arn, const char *action, const char *body)
+static HttpsReply post(const NetSettings *net, const char *arn, const char *action,
+                       const char *body)
 {
     g_auto(GStrv) parts = g_strsplit(arn, ":", 5);
     Host host;
@@ -39,8 +40,8 @@ static HttpsReply post(const Reach *reach, const char *arn, const char *action, 
                             *session ? token : NULL, NULL};
     HttpsSigning signing = {scheme, g_getenv("AWS_ACCESS_KEY_ID"),
                             g_getenv("AWS_SECRET_ACCESS_KEY")};
-    return https_send(reach, &(HttpsRequest){&host, PORT_HTTPS, "POST", url, fields, body,
-                                             REQUEST_SECONDS, REPLY_BYTES_MAX, true, &signing});
+    return https_send(net, &(HttpsRequest){&host, PORT_HTTPS, "POST", url, fields, body,
+                                           REQUEST_SECONDS, REPLY_BYTES_MAX, true, &signing});
 }
 
 /* A refusal's "message" is never shown, since it may quote the request with its session token. */
@@ -56,7 +57,7 @@ static bool may_recover(const HttpsReply *reply)
 }
 
 /* Takes `request`. Neither action changes anything, so each may be repeated. */
-static char *call(const Reach *reach, const char *arn, const char *action, json_t *request,
+static char *call(const NetSettings *net, const char *arn, const char *action, json_t *request,
                   const char *member, GError **error)
 {
     g_autofree char *body = json_print(request, false);
@@ -71,11 +72,11 @@ static char *call(const Reach *reach, const char *arn, const char *action, json_
                   "export-credentials`");
         return NULL;
     }
-    g_auto(HttpsReply) reply = post(reach, arn, action, body);
+    g_auto(HttpsReply) reply = post(net, arn, action, body);
     for (gulong tries = 1; tries < TRIES && may_recover(&reply); tries++) {
         g_usleep(tries * G_USEC_PER_SEC / 4);
         https_reply_clear(&reply);
-        reply = post(reach, arn, action, body);
+        reply = post(net, arn, action, body);
     }
     if (reply.status == 200 && json_get_string(reply.body, member))
         return g_strdup(json_get_string(reply.body, member));
@@ -86,22 +87,22 @@ static char *call(const Reach *reach, const char *arn, const char *action, json_
     return NULL;
 }
 
-char *kms_wrap(const Reach *reach, const char *arn, json_t *context, const SealKey *key,
+char *kms_wrap(const NetSettings *net, const char *arn, json_t *context, const SealKey *key,
                GError **error)
 {
     g_autofree char *plain = g_base64_encode(key->bytes, sizeof key->bytes);
-    return call(reach, arn, "Encrypt",
+    return call(net, arn, "Encrypt",
                 json_pack("{s:s, s:s, s:O}", "KeyId", arn, "Plaintext", plain, "EncryptionContext",
                           context),
                 "CiphertextBlob", error);
 }
 
 /* An alias may have been pointed at another key since. The ciphertext names its own. */
-bool kms_unwrap(const Reach *reach, const char *arn, json_t *context, const char *wrapped,
+bool kms_unwrap(const NetSettings *net, const char *arn, json_t *context, const char *wrapped,
                 SealKey *key, GError **error)
 {
     g_autofree char *plain =
-        call(reach, arn, "Decrypt",
+        call(net, arn, "Decrypt",
              json_pack("{s:s*, s:s, s:O}", "KeyId", strstr(arn, ":alias/") ? NULL : arn,
                        "CiphertextBlob", wrapped, "EncryptionContext", context),
              "Plaintext", error);

@@ -175,13 +175,13 @@ static json_t *perform(const json_t *request, GError **error)
     AUTO_CLOSE int lock = file_lock(dir, opens ? LOCK_SH : LOCK_EX, error);
     if (lock < 0)
         return NULL;
-    g_auto(Reach) reach = {0};
-    g_autoptr(json_t) store = reach_init(&reach, json_object_get(access, "reach"), dir, error)
+    g_auto(NetSettings) net = {0};
+    g_autoptr(json_t) store = net_settings_init(&net, json_object_get(access, "reach"), dir, error)
                                   ? store_file_load(state, error)
                                   : NULL;
     if (!store)
         return NULL;
-    Job job = {state,  json_get_string(request, "kms_key"), {key_dir, &reach},
+    Job job = {state,  json_get_string(request, "kms_key"), {key_dir, &net},
                store,  json_object_get(store, "entries"),   json_object_get(request, "entries"),
                access, json_get_string(request, "run")};
     if (opens)

@@ -115,7 +115,7 @@ static bool check_walls(Worker *worker, const Config *config, GError **error)
     if (isolation.kind > ISOLATION_NAMESPACE)
         worker->isolation = isolation_name(isolation.kind);
     if (isolation.kind == ISOLATION_LOCAL)
-        ui_say(ISOLATION_LOCAL_WARNING);
+        term_say(ISOLATION_LOCAL_WARNING);
     AUTO_CLOSE int out_fd = fd_from_bytes(span_of(""), error);
     g_auto(GStrv) words = make_selftest(postern, &isolation);
     const char *const *argv = (const char *const *)words;
@@ -184,7 +184,7 @@ static int ask(const char *question)
 {
     g_autoptr(GError) error = NULL;
     if (!probe_ask(question, &error))
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     return error != NULL;
 }
 
@@ -224,7 +224,7 @@ int main(int argc G_GNUC_UNUSED, char **given)
     AUTO_CLOSE int probes =
         !argv[1] && open_worker(&worker, &options, &error) ? probe_listen(&worker, &error) : -1;
     if (probes < 0) {
-        ui_say("%s", error ? error->message : "`postern worker` takes only options");
+        term_say("%s", error ? error->message : "`postern worker` takes only options");
         return WORKER_EXIT_UNFIT;
     }
     worker_sweep(&worker);

@@ -18,6 +18,6 @@ bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *name
 /* The reverse, for the files that the order lists. */
 bool report_fetch_checkpoint(Attempt *attempt, GError **error);
 
-/* Passes on one request from the attempt's issuer socket, which is an Errand of openapi.yaml. So a
- * job never has the lease itself. */
+/* Passes on one request from the attempt's issuer socket, which is an ForgeRequest of openapi.yaml.
+ * So a job never has the lease itself. */
 void report_relay(Attempt *attempt);

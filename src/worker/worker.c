@@ -39,7 +39,7 @@ static json_t *ask(Worker *worker, Client *client, const char *path, json_t *bod
         log_event("server_failed", "{s:s, s:o}", "path", path, "error", json_text(error->message));
     if (error && (error->code == 401 || error->code == 403 || error->code == 409) &&
         g_atomic_int_compare_and_exchange(&worker->unfit, false, true))
-        ui_say("the server refuses this worker: %s", error->message);
+        term_say("the server refuses this worker: %s", error->message);
     if ((*was_failing = error != NULL))
         g_usleep(RETRY_US);
     return reply;

@@ -32,7 +32,7 @@ static int decide(char ***argv, bool approves)
         return EXIT_USAGE;
     const char *id = (*argv)[1];
     if (id && (*argv)[2]) {
-        ui_say("decide one request at a time");
+        term_say("decide one request at a time");
         return EXIT_USAGE;
     }
     Progress progress;
@@ -45,11 +45,11 @@ static int decide(char ***argv, bool approves)
         id ? json_pack("[o]", approval_decide(state, id, approves, NULL, &error))
            : list_waiting(state);
     if (error) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return 1;
     }
     if (as_json)
-        ui_print_json(requests);
+        term_print_json(requests);
     else
         approvals_print(requests);
     return 0;

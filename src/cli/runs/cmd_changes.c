@@ -23,7 +23,7 @@ static bool choose_result(ChosenRun *run, const char *ref, Deliverable *what)
 {
     g_autoptr(GError) error = NULL;
     if (ref && !delivery_choose_kept(what, ref, &run->progress.observer, &error))
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     return !error;
 }
 
@@ -42,8 +42,8 @@ static Style patch_style(Span line)
 static void show_patch(Span patch)
 {
     for (Span line; span_take(&patch, '\n', &line);) {
-        ui_print_bytes(stdout, patch_style(line), line);
-        ui_end_line(stdout);
+        term_print_bytes(stdout, patch_style(line), line);
+        term_end_line(stdout);
     }
 }
 
@@ -73,7 +73,7 @@ static bool print_diff(ChosenRun *run, const Deliverable *what, bool as_stat, bo
         g_autoptr(json_t) result =
             json_pack("{s:s, s:O?, s:s}", "id", run->id, "changes",
                       json_object_get(what->judged, "changes"), as_stat ? "stat" : "patch", text);
-        ui_print_json(result);
+        term_print_json(result);
     } else {
         show_patch(span_of_string(patch));
     }
@@ -100,20 +100,21 @@ int command_diff(char ***argv)
     /* No summary has shown the verdict on a kept result. */
     const json_t *gate = json_object_get(what.judged, "gate");
     if (ref && gate_report_verdict(gate) < GATE_EMPTY) {
-        ui_say("the gate did not pass %s of run %s", ref, run.id);
+        term_say("the gate did not pass %s of run %s", ref, run.id);
         findings_print(stderr, gate, 9);
     }
-    if (!print_diff(&run, &what, as_stat, as_json, &error) && !ui_reader_is_gone())
-        ui_say("%s", error->message);
+    if (!print_diff(&run, &what, as_stat, as_json, &error) && !term_reader_is_gone())
+        term_say("%s", error->message);
     return error ? EXIT_USAGE : 0;
 }
 
 static bool check_options(const DeliveryOptions *options)
 {
     if (options->branch && (options->commits || options->markers || options->paths))
-        ui_say("--branch leaves the work tree alone, so it takes no --commits, --markers or paths");
+        term_say(
+            "--branch leaves the work tree alone, so it takes no --commits, --markers or paths");
     else if (options->commits && options->paths)
-        ui_say("--commits takes whole commits, so it takes no paths");
+        term_say("--commits takes whole commits, so it takes no paths");
     else
         return true;
     return false;
@@ -124,22 +125,22 @@ static void tell_delivered(const Deliverable *what, const DeliveryOptions *optio
 {
     g_autofree char *apply = applying_command(what, "apply");
     if (options->branch) {
-        ui_say("%s of run %s is on the new branch %s", what->ref ?: "the change", what->id,
-               options->branch);
+        term_say("%s of run %s is on the new branch %s", what->ref ?: "the change", what->id,
+                 options->branch);
         return;
     }
     g_autofree char *commits = g_strdup_printf("%d commit%s and ", delivered->commit_count,
                                                text_plural(delivered->commit_count));
-    ui_say("applied %s%s%srun %s: %s%d file%s in %s", delivered->waiting ? "part of " : "",
-           what->ref ?: "", what->ref ? " of " : "", what->id, options->commits ? commits : "",
-           delivered->file_count, text_plural(delivered->file_count), delivered->root);
+    term_say("applied %s%s%srun %s: %s%d file%s in %s", delivered->waiting ? "part of " : "",
+             what->ref ?: "", what->ref ? " of " : "", what->id, options->commits ? commits : "",
+             delivered->file_count, text_plural(delivered->file_count), delivered->root);
     if (options->paths && delivered->waiting)
-        ui_say("to apply the rest: %s", apply);
+        term_say("to apply the rest: %s", apply);
     if (!options->commits && delivery_has_only_commits(what->judged))
-        ui_say("the run changed no file; to take its commits: %s %s", apply,
-               json_object_get(what->judged, "moved_to") ? "--branch NAME" : "--commits");
+        term_say("the run changed no file; to take its commits: %s %s", apply,
+                 json_object_get(what->judged, "moved_to") ? "--branch NAME" : "--commits");
     if (json_get_integer(what->judged, "left_behind") > 0)
-        ui_say("the run has more work, which is not applied: postern show %s", what->id);
+        term_say("the run has more work, which is not applied: postern show %s", what->id);
 }
 
 /* Returns the exit status. */
@@ -149,7 +150,7 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
     const json_t *gate = json_object_get(what->judged, "gate");
     bool is_refused = delivery_can_force(what->judged);
     if (options->force && is_refused) {
-        ui_say("forcing run %s past these findings", run->id);
+        term_say("forcing run %s past these findings", run->id);
         findings_print(stderr, gate, 9);
     }
     g_autoptr(GError) error = NULL;
@@ -159,27 +160,27 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
         g_autofree char *words =
             what->ref ? g_strdup_printf("%s of run %s changes no file", what->ref, run->id)
                       : record_explain_no_change(run->record);
-        ui_say("%s", words);
+        term_say("%s", words);
     } else if (delivery_make(what, options, &run->progress.observer, &delivered, &error) ||
                error->code == ERROR_INCOMPLETE) {
         tell_delivered(what, options, &delivered);
     }
     if (error)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     if (error && error->code != ERROR_INCOMPLETE) {
         g_autofree char *ref = what->ref ? text_shell_word(what->ref) : NULL;
         if (!options->force || !is_refused)
             findings_print(stderr, gate, 9);
         if (!options->force && is_refused)
-            ui_say("to apply it all the same: postern apply --force %s%s%s", run->id,
-                   ref ? " --ref " : "", ref ?: "");
+            term_say("to apply it all the same: postern apply --force %s%s%s", run->id,
+                     ref ? " --ref " : "", ref ?: "");
         return error_is_refusal(error) ? 1 : EXIT_USAGE;
     }
     if (gate_report_verdict(gate) == GATE_PASS &&
         json_is_true(json_object_get(what->judged, "secrets_unchecked")))
-        ui_say(SUMMARY_SECRETS_UNCHECKED);
+        term_say(SUMMARY_SECRETS_UNCHECKED);
     if (as_json)
-        ui_print_json(run->record);
+        term_print_json(run->record);
     return error ? 1 : 0;
 }
 

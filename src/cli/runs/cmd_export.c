@@ -17,13 +17,13 @@ static void print_left_out(const json_t *left_out)
     size_t count = json_array_size(left_out);
     for (size_t i = 0; i < MIN(count, LEFT_OUT_SHOWN); i++) {
         const json_t *each = json_array_get(left_out, i);
-        ui_print(stderr, STYLE_WARN, "%*sleft out %s: %s", INDENT, "", json_get_text(each, "path"),
-                 json_get_text(each, "reason"));
-        ui_end_line(stderr);
+        term_print(stderr, STYLE_WARN, "%*sleft out %s: %s", INDENT, "",
+                   json_get_text(each, "path"), json_get_text(each, "reason"));
+        term_end_line(stderr);
     }
     if (count > LEFT_OUT_SHOWN) {
-        ui_print(stderr, STYLE_WARN, "%*sand %zu more", INDENT, "", count - LEFT_OUT_SHOWN);
-        ui_end_line(stderr);
+        term_print(stderr, STYLE_WARN, "%*sand %zu more", INDENT, "", count - LEFT_OUT_SHOWN);
+        term_end_line(stderr);
     }
 }
 
@@ -43,7 +43,7 @@ int command_export(char ***argv)
                        entries))
         return EXIT_USAGE;
     if (g_strv_length(*argv) != 4) {
-        ui_say(
+        term_say(
             "name the run, the kept path and where it goes, as in `postern export last build .`");
         return EXIT_USAGE;
     }
@@ -58,14 +58,14 @@ int command_export(char ***argv)
     bool done = export_files(&request, &result, &error);
     bool is_flagged = result.scan && gate_report_verdict(result.scan) != GATE_PASS;
     if (!done) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         findings_print(stderr, result.scan, INDENT);
         if (is_flagged && !force)
-            ui_say("to export it all the same, add --force");
+            term_say("to export it all the same, add --force");
         return error_is_refusal(error) ? 1 : EXIT_USAGE;
     }
-    ui_say("exported %lld file%s of run %s to %s%s", result.files, text_plural(result.files),
-           run.id, result.target, is_flagged ? ", although the scan did not pass" : "");
+    term_say("exported %lld file%s of run %s to %s%s", result.files, text_plural(result.files),
+             run.id, result.target, is_flagged ? ", although the scan did not pass" : "");
     findings_print(stderr, result.scan, INDENT);
     print_left_out(result.left_out);
     if (as_json) {
@@ -73,7 +73,7 @@ int command_export(char ***argv)
             json_pack("{s:s, s:o, s:o, s:I, s:O, s:O}", "id", run.id, "path",
                       json_text(result.path), "target", json_text(result.target), "files",
                       result.files, "scan", result.scan, "left_out", result.left_out);
-        ui_print_json(answer);
+        term_print_json(answer);
     }
     return 0;
 }

@@ -37,7 +37,7 @@ int command_log(char ***argv)
         read_log(&run, network && !as_json ? RUN_DECISIONS : RUN_OUTPUT, &error);
     g_autoptr(GString) decisions = log && as_json ? read_log(&run, RUN_DECISIONS, &error) : NULL;
     if (!log || (as_json && !decisions)) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return EXIT_USAGE;
     }
     if (as_json) {
@@ -45,12 +45,12 @@ int command_log(char ***argv)
         g_autoptr(json_t) result =
             json_pack("{s:s, s:s, s:o}", "id", run.id, "output", output, "network",
                       json_parse_lines(span_of_string(decisions)));
-        ui_print_json(result);
+        term_print_json(result);
     } else if (raw) {
         (void)fwrite(log->str, 1, log->len, stdout);
     } else {
         text_drop_formatting(log);
-        ui_print_bytes(stdout, STYLE_PLAIN, span_of_string(log));
+        term_print_bytes(stdout, STYLE_PLAIN, span_of_string(log));
     }
     return 0;
 }

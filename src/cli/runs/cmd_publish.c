@@ -79,11 +79,11 @@ int command_publish(char ***argv)
     if (gate_report_verdict(gate) == GATE_EMPTY && !publication_has_work(run.record) &&
         !record_is_unsettled(run.record)) {
         g_autofree char *words = record_explain_no_change(run.record);
-        ui_say("%s", words);
+        term_say("%s", words);
     } else if (publish(&run, &options, &error)) {
-        ui_say("run %s is published", run.id);
+        term_say("run %s is published", run.id);
     } else {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         if (!publication_has_work(run.record))
             findings_print(stderr, gate, 9);
     }
@@ -91,10 +91,10 @@ int command_publish(char ***argv)
     const json_t *pull =
         json_object_get(json_object_get(run.record, "publication"), "pull_request");
     if (options.json) {
-        ui_print_json(run.record);
+        term_print_json(run.record);
     } else if (!error && json_get_string(pull, "url")) {
-        ui_print(stdout, STYLE_PLAIN, "%s", json_get_string(pull, "url"));
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_PLAIN, "%s", json_get_string(pull, "url"));
+        term_end_line(stdout);
     }
     if (!error)
         return 0;

@@ -48,31 +48,31 @@ static void print_finding(const json_t *finding)
     json_int_t line = json_get_integer(finding, "line");
     json_int_t start = json_get_integer(finding, "start_line");
     bool is_grave = g_str_equal(severity, "high") || g_str_equal(severity, "critical");
-    ui_print(stdout, is_grave ? STYLE_BAD : STYLE_WARN, "%s", severity);
-    ui_print(stdout, STYLE_BOLD, "  %s", json_get_text(finding, "path"));
+    term_print(stdout, is_grave ? STYLE_BAD : STYLE_WARN, "%s", severity);
+    term_print(stdout, STYLE_BOLD, "  %s", json_get_text(finding, "path"));
     if (start > 0)
-        ui_print(stdout, STYLE_BOLD, ":%lld-%lld", start, line);
+        term_print(stdout, STYLE_BOLD, ":%lld-%lld", start, line);
     else if (line > 0)
-        ui_print(stdout, STYLE_BOLD, ":%lld", line);
-    ui_print(stdout, STYLE_PLAIN, "  %s", json_get_text(finding, "title"));
+        term_print(stdout, STYLE_BOLD, ":%lld", line);
+    term_print(stdout, STYLE_PLAIN, "  %s", json_get_text(finding, "title"));
     if (*json_get_text(finding, "category"))
-        ui_print(stdout, STYLE_DIM, "  (%s)", json_get_text(finding, "category"));
-    ui_end_line(stdout);
-    ui_print_quoted(STYLE_PLAIN, "  | ", json_get_text(finding, "body"));
-    ui_print_quoted(STYLE_GOOD, "  + ", json_get_text(finding, "suggestion"));
-    ui_end_line(stdout);
+        term_print(stdout, STYLE_DIM, "  (%s)", json_get_text(finding, "category"));
+    term_end_line(stdout);
+    term_print_quoted(STYLE_PLAIN, "  | ", json_get_text(finding, "body"));
+    term_print_quoted(STYLE_GOOD, "  + ", json_get_text(finding, "suggestion"));
+    term_end_line(stdout);
 }
 
 static void print_review(const json_t *result)
 {
     const json_t *findings = json_object_get(result, "findings");
-    ui_print_quoted(STYLE_PLAIN, "| ", json_get_text(result, "summary"));
+    term_print_quoted(STYLE_PLAIN, "| ", json_get_text(result, "summary"));
     if (*json_get_text(result, "summary"))
-        ui_end_line(stdout);
+        term_end_line(stdout);
     for (size_t i = 0; i < json_array_size(findings); i++)
         print_finding(json_array_get(findings, i));
-    ui_print(stdout, STYLE_BOLD, "%s", json_get_text(result, "tally"));
-    ui_end_line(stdout);
+    term_print(stdout, STYLE_BOLD, "%s", json_get_text(result, "tally"));
+    term_end_line(stdout);
 }
 
 static void print_result(const json_t *result, ReportFormat format)
@@ -87,7 +87,7 @@ static void print_result(const json_t *result, ReportFormat format)
         shown = json_pack("{s:O?, s:O?}", "body", json_object_get(result, "body"), "comments",
                           json_object_get(result, "comments"));
     if (shown)
-        ui_print_json(shown);
+        term_print_json(shown);
     else if (!skipped)
         print_review(result);
 }
@@ -103,15 +103,15 @@ static void tell_outcome(const json_t *result)
     };
     g_auto(GStrv) dropped = json_to_strv(json_object_get(result, "dropped"));
     for (char **line = dropped; *line; line++)
-        ui_say("%s", *line);
+        term_say("%s", *line);
     if (json_get_string(result, "skipped"))
-        ui_say("the review is skipped: %s", json_get_text(result, "skipped"));
+        term_say("the review is skipped: %s", json_get_text(result, "skipped"));
     for (size_t i = 0; i < G_N_ELEMENTS(outcomes); i++)
         if (g_str_equal(json_get_text(result, "outcome"), outcomes[i][0]))
-            ui_say("%s%s", outcomes[i][1], json_get_text(result, "url"));
+            term_say("%s%s", outcomes[i][1], json_get_text(result, "url"));
     if (json_get_string(result, "run"))
-        ui_say("for what the agent used and was refused: postern show %s",
-               json_get_text(result, "run"));
+        term_say("for what the agent used and was refused: postern show %s",
+                 json_get_text(result, "run"));
 }
 
 int command_review(char ***argv)
@@ -158,7 +158,7 @@ int command_review(char ***argv)
     g_autoptr(json_t) result =
         state ? review_execute(state, review, &progress.observer, &error) : NULL;
     if (error)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     if (!result)
         return EXIT_USAGE;
     print_result(result, options.format);

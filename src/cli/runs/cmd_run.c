@@ -63,7 +63,7 @@ static void tell(const char *state, const json_t *record, const RunFlags *flags)
 {
     const char *cause = json_get_string(record, "error");
     if (record_status_is(record, STATUS_FAILED) && !json_object_get(record, "limits")) {
-        ui_say("%s", cause);
+        term_say("%s", cause);
         return;
     }
     GateVerdict verdict = gate_report_verdict(json_object_get(record, "gate"));
@@ -81,12 +81,12 @@ static void tell(const char *state, const json_t *record, const RunFlags *flags)
     }
     if (held_back && (json_get_integer(record, "command_exit_code") != 0 ||
                       json_get_string(record, "limit_reached")))
-        ui_say("the change is kept and not %s, because the command failed",
-               flags->options.pull_request ? "published" : "applied");
+        term_say("the change is kept and not %s, because the command failed",
+                 flags->options.pull_request ? "published" : "applied");
     g_autofree char *advice =
         flags->quiet ? NULL : ignored_advise_including(record, &flags->options);
     if (advice)
-        ui_say("%s", advice);
+        term_say("%s", advice);
 }
 
 int command_run(char ***argv)
@@ -103,10 +103,11 @@ int command_run(char ***argv)
     g_autoptr(GError) error = NULL;
     g_auto(ReportPlace) place = {.dir_fd = -1};
     if (flags.report && !find_report_place(flags.report, &place, &error)) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return EXIT_FAILED;
     }
-    g_autoptr(json_t) earlier = flags.continues ? sequel_find(state, &flags.options, &error) : NULL;
+    g_autoptr(json_t) earlier =
+        flags.continues ? continuation_find(state, &flags.options, &error) : NULL;
     g_autoptr(json_t) record = NULL;
     flags.options.earlier = earlier;
     if (record_is_open_thread(earlier))
@@ -117,7 +118,7 @@ int command_run(char ***argv)
         tell(state, record, &flags);
     if (!record || (place.name && !write_report(flags.report, &place, record, &error))) {
         if (error)
-            ui_say("%s", error->message);
+            term_say("%s", error->message);
         return EXIT_FAILED;
     }
     return (int)json_get_integer(record, "exit_code");

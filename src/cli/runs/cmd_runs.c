@@ -60,11 +60,11 @@ static void print_row(const json_t *record)
     Style style = STYLE_PLAIN;
     const char *change = outcome(record, &style);
 
-    ui_print(stdout, STYLE_BOLD, "%-13s", json_get_string(record, "id"));
-    ui_print(stdout, STYLE_PLAIN, "%-18s%-13s", started, status);
-    ui_print(stdout, style, "%-11s", change);
-    ui_print(stdout, STYLE_PLAIN, "%-15s %s%s", repository, command, is_long ? "..." : "");
-    ui_end_line(stdout);
+    term_print(stdout, STYLE_BOLD, "%-13s", json_get_string(record, "id"));
+    term_print(stdout, STYLE_PLAIN, "%-18s%-13s", started, status);
+    term_print(stdout, style, "%-11s", change);
+    term_print(stdout, STYLE_PLAIN, "%-15s %s%s", repository, command, is_long ? "..." : "");
+    term_end_line(stdout);
 }
 
 int command_ls(char ***argv)
@@ -75,7 +75,7 @@ int command_ls(char ***argv)
     if (!command_parse(argv, "", "Lists the runs, newest first.", entries))
         return EXIT_USAGE;
     if ((*argv)[1]) {
-        ui_say("`postern ls` takes no run; for one run, use `postern show`");
+        term_say("`postern ls` takes no run; for one run, use `postern show`");
         return EXIT_USAGE;
     }
     Progress progress;
@@ -87,9 +87,9 @@ int command_ls(char ***argv)
     g_auto(GStrv) ids = state_list(state, "runs");
     g_autoptr(json_t) records = json_array();
     if (!as_json && ids[0]) {
-        ui_print(stdout, STYLE_DIM, "%-13s%-18s%-13s%-11s%-15s %s", "RUN", "STARTED", "STATUS",
-                 "CHANGE", "REPOSITORY", "COMMAND");
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_DIM, "%-13s%-18s%-13s%-11s%-15s %s", "RUN", "STARTED", "STATUS",
+                   "CHANGE", "REPOSITORY", "COMMAND");
+        term_end_line(stdout);
     }
     for (char **id = ids; *id; id++) {
         g_autoptr(GError) error = NULL;
@@ -97,16 +97,16 @@ int command_ls(char ***argv)
         recovery_correct_record(state, record);
         /* A run that is just starting has no record yet. */
         if (!record && error->code != ENOENT)
-            ui_say("%s", error->message);
+            term_say("%s", error->message);
         else if (record && as_json)
             json_array_append(records, record);
         else if (record)
             print_row(record);
     }
     if (as_json)
-        ui_print_json(records);
+        term_print_json(records);
     else if (!ids[0])
-        ui_say("there are no runs yet; start one with `postern run -- COMMAND`");
+        term_say("there are no runs yet; start one with `postern run -- COMMAND`");
     return 0;
 }
 
@@ -120,7 +120,7 @@ int command_show(char ***argv)
         return EXIT_USAGE;
     chosen_run_unlock(&run);
     if (as_json)
-        ui_print_json(run.record);
+        term_print_json(run.record);
     else
         summary_print(stdout, run.record, true);
     return 0;
@@ -138,7 +138,7 @@ int command_recover(char ***argv)
     g_autoptr(GError) error = NULL;
     if (!run.was_recovered &&
         !recovery_retry(run.state, run.record, &run.progress.observer, &error)) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return EXIT_USAGE;
     }
     summary_print(stderr, run.record, false);
@@ -156,14 +156,14 @@ int command_rm(char ***argv)
                        entries))
         return EXIT_USAGE;
     if (!(*argv)[1]) {
-        ui_say("name the run to remove, such as `postern rm last`");
+        term_say("name the run to remove, such as `postern rm last`");
         return EXIT_USAGE;
     }
     /* Nothing is recovered first: that would check the very run that is to go. */
     g_autoptr(GError) cause = NULL;
     g_autofree char *state = state_dir(&cause);
     if (!state) {
-        ui_say("%s", cause->message);
+        term_say("%s", cause->message);
         return EXIT_USAGE;
     }
 
@@ -173,15 +173,15 @@ int command_rm(char ***argv)
         g_autoptr(GError) error = NULL;
         g_autofree char *id = record_resolve(state, *word, &error);
         if (!id || !cleanup_run(state, id, &error)) {
-            ui_say("%s", error->message);
+            term_say("%s", error->message);
             status = EXIT_USAGE;
         } else if (as_json) {
             json_array_append_new(json_object_get(result, "removed"), json_string(id));
         } else {
-            ui_say("removed run %s", id);
+            term_say("removed run %s", id);
         }
     }
     if (as_json)
-        ui_print_json(result);
+        term_print_json(result);
     return status;
 }

@@ -42,7 +42,7 @@ static char *find(const char *state, const char *word)
             return g_strdup(*id);
     char *id = record_resolve(state, word, &error);
     if (error)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     return id;
 }
 
@@ -55,13 +55,13 @@ static int execute(char ***argv)
     char **command = *argv + MIN(g_strv_length(*argv), 2);
     command += g_strcmp0(*command, "--") == 0;
     if (!(*argv)[1] || !*command || **command == '-') {
-        ui_say("usage: postern thread exec THREAD -- COMMAND...");
+        term_say("usage: postern thread exec THREAD -- COMMAND...");
         return EXIT_FAILED;
     }
     g_autoptr(GError) error = NULL;
     g_autofree char *state = state_dir(&error), *id = state ? find(state, (*argv)[1]) : NULL;
     if (error)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     return id ? thread_start_command(state, id, command) : EXIT_FAILED;
 }
 
@@ -86,15 +86,15 @@ static int list(char ***argv)
         json_array_append(records, record);
         if (as_json)
             continue;
-        ui_print(stdout, STYLE_BOLD, "%-13s", *id);
-        ui_print(stdout, STYLE_PLAIN, "%-9s%-22s%s", json_get_string(record, "status"),
-                 json_get_string(record, "started"), summary_repository(record) ?: "-");
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_BOLD, "%-13s", *id);
+        term_print(stdout, STYLE_PLAIN, "%-9s%-22s%s", json_get_string(record, "status"),
+                   json_get_string(record, "started"), summary_repository(record) ?: "-");
+        term_end_line(stdout);
     }
     if (as_json)
-        ui_print_json(records);
+        term_print_json(records);
     else if (json_array_size(records) == 0)
-        ui_say("there are no threads; start one with `postern thread new`");
+        term_say("there are no threads; start one with `postern thread new`");
     return 0;
 }
 
@@ -107,7 +107,7 @@ static int stop(char ***argv)
                        entries))
         return EXIT_USAGE;
     if (g_strv_length(*argv) != 2) {
-        ui_say("name one thread; `postern thread ls` lists them");
+        term_say("name one thread; `postern thread ls` lists them");
         return EXIT_USAGE;
     }
     Progress progress;
@@ -121,9 +121,9 @@ static int stop(char ***argv)
     g_autoptr(json_t) record =
         before && !error ? thread_stop(state, id, &progress.observer, &error) : NULL;
     if (error)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     else if (record && as_json)
-        ui_print_json(record);
+        term_print_json(record);
     else if (record)
         summary_print(stderr, record, false);
     return record ? 0 : EXIT_USAGE;

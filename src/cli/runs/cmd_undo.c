@@ -17,7 +17,7 @@ int command_undo(char ***argv)
                        "Reverses the latest apply, and keeps what you have edited since.", entries))
         return EXIT_USAGE;
     if (g_strv_length(*argv) > 2) {
-        ui_say("`postern undo` takes one run");
+        term_say("`postern undo` takes one run");
         return EXIT_USAGE;
     }
     Progress progress;
@@ -33,9 +33,9 @@ int command_undo(char ***argv)
     bool done = id && undo_run(state, id, force, &progress.observer, &error);
     g_autoptr(json_t) record = done && as_json ? record_load(state, id, &error) : NULL;
     if (record)
-        ui_print_json(record);
+        term_print_json(record);
     if (!error)
         return 0;
-    ui_say("%s", error->message);
+    term_say("%s", error->message);
     return error_is_refusal(error) ? 1 : EXIT_USAGE;
 }

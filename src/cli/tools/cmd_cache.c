@@ -35,7 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
 static bool complain(GError **error)
 {
-    ui_say("%s", (*error)->message);
+    term_say("%s", (*error)->message);
     g_clear_error(error);
     return false;
 }
@@ -69,8 +69,8 @@ static bool warm(const Job *job, const char *word)
         error_set(&error, "a run of your profile has no repository");
     if (error || !warm_list_change(job->state, path, entry, &error))
         return fail_prefix(&error, "%s: ", word) || complain(&error);
-    ui_say("%s is warm at %.10s%s", name, json_get_string(repository, "head") ?: "its start",
-           json_object_get(record, "setup") ? ", with its setup" : "");
+    term_say("%s is warm at %.10s%s", name, json_get_string(repository, "head") ?: "its start",
+             json_object_get(record, "setup") ? ", with its setup" : "");
     cache_trim_if_due(job->state, job->config, &job->progress.observer);
     return true;
 }
@@ -92,14 +92,14 @@ static bool list(const Job *job)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) all = warm_list_load(job->state, &error);
     if (all && job->json)
-        ui_print_json(all);
+        term_print_json(all);
     for (size_t i = 0; !job->json && i < json_array_size(all); i++) {
         const json_t *each = json_array_get(all, i);
-        ui_print(stdout, STYLE_BOLD, "%s", json_get_string(each, "repository"));
-        ui_print(stdout, STYLE_DIM, "  %.10s  %s%s", json_get_string(each, "head") ?: "-",
-                 json_get_text(each, "updated"),
-                 json_get_string(each, "layer") ? "  with its setup" : "");
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_BOLD, "%s", json_get_string(each, "repository"));
+        term_print(stdout, STYLE_DIM, "  %.10s  %s%s", json_get_string(each, "head") ?: "-",
+                   json_get_text(each, "updated"),
+                   json_get_string(each, "layer") ? "  with its setup" : "");
+        term_end_line(stdout);
     }
     return all || complain(&error);
 }
@@ -138,7 +138,7 @@ int command_repo(char ***argv)
     bool takes_name = g_str_equal(verb, "add") || g_str_equal(verb, "rm");
     if ((!takes_name && !g_str_equal(verb, "ls") && !g_str_equal(verb, "update")) ||
         g_strv_length(*argv) != 2U + takes_name) {
-        ui_say("usage: postern repo add REPOSITORY, update, ls or rm REPOSITORY");
+        term_say("usage: postern repo add REPOSITORY, update, ls or rm REPOSITORY");
         return EXIT_USAGE;
     }
     if (!job_open(&job))
@@ -162,7 +162,7 @@ int command_gc(char ***argv)
         !job_open(&job))
         return EXIT_USAGE;
     if ((*argv)[1]) {
-        ui_say("`postern gc` takes no operand; to remove a run: postern rm");
+        term_say("`postern gc` takes no operand; to remove a run: postern rm");
         return EXIT_USAGE;
     }
     uint64_t most = job.all ? 0 : config_number(job.config, KEY_CACHE_SIZE) ?: CACHE_DEFAULT_BYTES;
@@ -176,9 +176,9 @@ int command_gc(char ***argv)
              after = (uint64_t)json_get_integer(result, "after");
     g_autofree char *freed = units_format_size(before - after), *left = units_format_size(after);
     if (job.json)
-        ui_print_json(result);
+        term_print_json(result);
     else
-        ui_say("removed %s, and the cache has %s%s", freed, left,
-               after > most ? "\nthat is needed by runs, threads and `postern repo`" : "");
+        term_say("removed %s, and the cache has %s%s", freed, left,
+                 after > most ? "\nthat is needed by runs, threads and `postern repo`" : "");
     return 0;
 }

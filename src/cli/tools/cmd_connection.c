@@ -30,7 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Addition, addition_clear)
 
 static int complain(const GError *error)
 {
-    ui_say("%s", error->message);
+    term_say("%s", error->message);
     return EXIT_USAGE;
 }
 
@@ -107,7 +107,7 @@ static int add(char ***argv)
     if (!command_parse(argv, "NAME", "Imports an agent's subscription login.", entries))
         return EXIT_USAGE;
     if (g_strv_length(*argv) != 2) {
-        ui_say("expected one name\nfor example: postern connection add codex");
+        term_say("expected one name\nfor example: postern connection add codex");
         return EXIT_USAGE;
     }
     addition.name = (*argv)[1];
@@ -117,12 +117,12 @@ static int add(char ***argv)
         (login_is_exposed(connection) && !exposure_accept(addition.accepts, &error)) ||
         !store(&addition, connection, &error))
         return complain(error);
-    ui_say("added %s, %s; to use it: postern run --connection %s ...", addition.name,
-           json_get_string(connection, "mode"), addition.name);
+    term_say("added %s, %s; to use it: postern run --connection %s ...", addition.name,
+             json_get_string(connection, "mode"), addition.name);
     if (!login_is_exposed(connection))
-        ui_say("its refresh token works once, and is now Postern's: stop using %s\n"
-               "to run %s outside Postern as well, log in again there",
-               addition.from, json_get_string(connection, "agent"));
+        term_say("its refresh token works once, and is now Postern's: stop using %s\n"
+                 "to run %s outside Postern as well, log in again there",
+                 addition.from, json_get_string(connection, "agent"));
     return 0;
 }
 
@@ -140,12 +140,12 @@ static int list(char ***argv)
         return complain(error);
     for (size_t i = 0; !as_json && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        ui_print(stdout, STYLE_PLAIN, "%-15s %-11s %s", json_get_string(row, "name"),
-                 json_get_string(row, "agent"), json_get_string(row, "mode"));
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_PLAIN, "%-15s %-11s %s", json_get_string(row, "name"),
+                   json_get_string(row, "agent"), json_get_string(row, "mode"));
+        term_end_line(stdout);
     }
     if (as_json)
-        ui_print_json(rows);
+        term_print_json(rows);
     return 0;
 }
 
@@ -155,7 +155,7 @@ static int forget(char ***argv)
                        (const GOptionEntry[]){{NULL}}))
         return EXIT_USAGE;
     if (g_strv_length(*argv) != 2) {
-        ui_say("expected one name; `postern connection ls` lists them");
+        term_say("expected one name; `postern connection ls` lists them");
         return EXIT_USAGE;
     }
     g_autoptr(GError) error = NULL;

@@ -101,9 +101,9 @@ static void print_rows(const char *label, json_t *value)
     json_object_foreach (value, name, member)
         json_array_append_new(lines, json_sprintf("%s: %s", name, json_string_value(member) ?: ""));
     for (size_t i = 0; i < json_array_size(lines); i++) {
-        ui_print(stdout, STYLE_DIM, "%-14s", i == 0 ? label : "");
-        ui_print(stdout, STYLE_PLAIN, "%s", json_string_value(json_array_get(lines, i)) ?: "");
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_DIM, "%-14s", i == 0 ? label : "");
+        term_print(stdout, STYLE_PLAIN, "%s", json_string_value(json_array_get(lines, i)) ?: "");
+        term_end_line(stdout);
     }
 }
 
@@ -133,11 +133,11 @@ static int show_status(const char *state, const Options *options)
     g_autoptr(json_t) grant = ask_status(state, options, &error), runs = list_live(state, NULL);
     g_autoptr(json_t) whole = json_pack("{s:O?, s:O}", "credential", grant, "runs", runs);
     if (options->json)
-        ui_print_json(whole);
+        term_print_json(whole);
     else
         print_status(grant, runs);
     if (error)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     return error != NULL;
 }
 
@@ -146,24 +146,25 @@ static bool change_one(const char *state, json_t *run, bool revoke)
     const char *id = json_get_string(run, "id");
     g_autoptr(GError) error = NULL;
     if (thread_is_marked_idle(state, id)) {
-        ui_say(revoke ? "thread %s is cut off from the forge"
-                      : "thread %s is idle, and has no token",
-               id);
+        term_say(revoke ? "thread %s is cut off from the forge"
+                        : "thread %s is idle, and has no token",
+                 id);
         return true;
     }
     g_autoptr(json_t) answer = control_replace_token(state, id, &error);
     const char *kind = json_get_string(answer, "kind");
     if (error) {
-        ui_say("run %s%s: %s", id, revoke ? " is cut off, but its token may be left" : "",
-               error->message);
+        term_say("run %s%s: %s", id, revoke ? " is cut off, but its token may be left" : "",
+                 error->message);
         json_object_set_new(run, "error", json_text(error->message));
     } else if (!kind) {
-        ui_say("run %s is cut off from the forge", id);
+        term_say("run %s is cut off from the forge", id);
     } else if (g_str_equal(kind, "app")) {
-        ui_say("run %s has a new token, and the old one is revoked", id);
+        term_say("run %s has a new token, and the old one is revoked", id);
     } else {
-        ui_say("run %s has read your own token anew; to replace that one, go to GitHub's settings",
-               id);
+        term_say(
+            "run %s has read your own token anew; to replace that one, go to GitHub's settings",
+            id);
     }
     return !error;
 }
@@ -182,17 +183,17 @@ static int change(const char *state, const char *word, bool revoke, bool as_json
             json_object_set_new(run, "revoked", json_true());
     }
     if (error) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return 1;
     }
     bool done = true;
     for (size_t i = 0; i < json_array_size(runs); i++)
         done &= change_one(state, json_array_get(runs, i), revoke);
     if (json_array_size(runs) == 0)
-        ui_say("no live run has access to a forge, and no token is kept between runs");
+        term_say("no live run has access to a forge, and no token is kept between runs");
     g_autoptr(json_t) whole = json_pack("{s:O}", "runs", runs);
     if (as_json)
-        ui_print_json(whole);
+        term_print_json(whole);
     return !done;
 }
 
@@ -218,8 +219,8 @@ int command_credential(char ***argv)
     if (is_status ? word != NULL
                   : (!revoke && !g_str_equal(verb, "rotate")) || (word && (*argv)[3]) ||
                         options.repos || options.project) {
-        ui_say("usage: postern credential status [--repo REPO | --project NAME], rotate [RUN] or "
-               "revoke [RUN]");
+        term_say("usage: postern credential status [--repo REPO | --project NAME], rotate [RUN] or "
+                 "revoke [RUN]");
         return EXIT_USAGE;
     }
     Progress progress;

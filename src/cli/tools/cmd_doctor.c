@@ -20,24 +20,24 @@ static void print_lines(const char *text, int first_indent, int indent)
 {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
-        ui_print(stdout, STYLE_PLAIN, "%*s%s", line == lines ? first_indent : indent, "", *line);
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_PLAIN, "%*s%s", line == lines ? first_indent : indent, "", *line);
+        term_end_line(stdout);
     }
 }
 
 static void print_check(const Check *check)
 {
-    ui_print(stdout, statuses[check->status].style, "%-*s", STATUS_WIDTH,
-             statuses[check->status].word);
+    term_print(stdout, statuses[check->status].style, "%-*s", STATUS_WIDTH,
+               statuses[check->status].word);
     g_autofree char *name = g_strdelimit(g_strdup(check->name), "_", ' ');
-    ui_print(stdout, STYLE_BOLD, "%-*s", NAME_WIDTH, name);
+    term_print(stdout, STYLE_BOLD, "%-*s", NAME_WIDTH, name);
     print_lines(check->detail, 0, STATUS_WIDTH + NAME_WIDTH);
     if (check->advice)
         print_lines(check->advice, STATUS_WIDTH, STATUS_WIDTH);
     for (guint i = 0; i < check->commands->len; i++) {
         const char *command = check->commands->pdata[i];
-        ui_print(stdout, STYLE_COMMAND, "%*s%s", STATUS_WIDTH + 2, "", command);
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_COMMAND, "%*s%s", STATUS_WIDTH + 2, "", command);
+        term_end_line(stdout);
     }
 }
 
@@ -45,12 +45,12 @@ static void print_checks(const GPtrArray *checks)
 {
     for (guint i = 0; i < checks->len; i++)
         print_check(checks->pdata[i]);
-    ui_end_line(stdout);
+    term_end_line(stdout);
     if (advice_is_ready(checks))
-        ui_print(stdout, STYLE_GOOD, "Runs can start on this machine.");
+        term_print(stdout, STYLE_GOOD, "Runs can start on this machine.");
     else
-        ui_print(stdout, STYLE_BAD, "Runs cannot start until what failed is mended.");
-    ui_end_line(stdout);
+        term_print(stdout, STYLE_BAD, "Runs cannot start until what failed is mended.");
+    term_end_line(stdout);
 }
 
 static void print_checks_as_json(const GPtrArray *checks)
@@ -68,7 +68,7 @@ static void print_checks_as_json(const GPtrArray *checks)
     }
     g_autoptr(json_t) report =
         json_pack("{s:i, s:b, s:o}", "format", 1, "ready", advice_is_ready(checks), "checks", list);
-    ui_print_json(report);
+    term_print_json(report);
 }
 
 static int print_profile(GStringChunk *strings)
@@ -77,7 +77,7 @@ static int print_profile(GStringChunk *strings)
     g_autoptr(GError) error = NULL;
     g_autofree char *profile = advice_apparmor_profile(&facts, &error);
     if (!profile) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return EXIT_FAILURE;
     }
     (void)fputs(profile, stdout);
@@ -100,7 +100,7 @@ int command_doctor(char ***argv)
                        entries))
         return EXIT_USAGE;
     if ((*argv)[1] || (as_json && profile)) {
-        ui_say("doctor takes one option at most, and no argument\nsee `postern doctor --help`");
+        term_say("doctor takes one option at most, and no argument\nsee `postern doctor --help`");
         return EXIT_USAGE;
     }
 

@@ -94,9 +94,9 @@ static bool judge(Options *options, const Session *session, GateResult *result, 
     if (!config)
         return false;
     if (held_back)
-        ui_say("the base's " CONFIG_REPOSITORY_FILE
-               " asks for wider limits, which are not granted\n"
-               "run `postern trust`, or put them in a file for --config");
+        term_say("the base's " CONFIG_REPOSITORY_FILE
+                 " asks for wider limits, which are not granted\n"
+                 "run `postern trust`, or put them in a file for --config");
     g_autoptr(json_t) settings = gate_settings_describe(config);
     g_autofree char *scratch_dir = g_build_filename(session->temp_dir, "gate", NULL);
     if (!tree_remove(AT_FDCWD, scratch_dir, error) || !file_make_dirs(scratch_dir, error))
@@ -209,23 +209,23 @@ static bool judge_in_temp_dir(Options *options, GateResult *result, GError **err
 static void print_result(const GateResult *result)
 {
     if (result->verdict == GATE_ERROR) {
-        ui_say("the gate could not finish, so nothing has passed");
+        term_say("the gate could not finish, so nothing has passed");
         findings_print(stderr, result->report, 9);
         return;
     }
     if (result->verdict == GATE_REFUSE)
-        ui_print(stdout, STYLE_BAD, "refused");
+        term_print(stdout, STYLE_BAD, "refused");
     else
-        ui_print(stdout, STYLE_GOOD, result->verdict == GATE_PASS ? "passed" : "no change");
+        term_print(stdout, STYLE_GOOD, result->verdict == GATE_PASS ? "passed" : "no change");
     if (result->changes && result->verdict != GATE_EMPTY) {
         json_int_t commits = json_get_integer(result->changes, "commits");
         json_int_t files = json_get_integer(result->changes, "file_count");
-        ui_print(stdout, STYLE_PLAIN, ": %lld commit%s, %lld file%s, +%lld -%lld", commits,
-                 text_plural(commits), files, text_plural(files),
-                 json_get_integer(result->changes, "insertions"),
-                 json_get_integer(result->changes, "deletions"));
+        term_print(stdout, STYLE_PLAIN, ": %lld commit%s, %lld file%s, +%lld -%lld", commits,
+                   text_plural(commits), files, text_plural(files),
+                   json_get_integer(result->changes, "insertions"),
+                   json_get_integer(result->changes, "deletions"));
     }
-    ui_end_line(stdout);
+    term_end_line(stdout);
     findings_print(stdout, result->report, 2);
 }
 
@@ -255,12 +255,13 @@ int command_gate(char ***argv)
         return EXIT_USAGE;
     if (options.remote &&
         (options.base || options.head || options.upstreams || options.text_path)) {
-        ui_say(
+        term_say(
             "--pre-push takes the commits from git, without --base, --head, --upstream or --text");
         return EXIT_USAGE;
     }
     if (!(options.base || options.remote) || (*argv)[1]) {
-        ui_say("name the commits with --base and --head, as in `postern gate --base origin/main`");
+        term_say(
+            "name the commits with --base and --head, as in `postern gate --base origin/main`");
         return EXIT_USAGE;
     }
     if (!options.head)

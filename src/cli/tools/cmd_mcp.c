@@ -77,17 +77,17 @@ static bool save(const Options *options, json_t *entries, GError **error)
         if (!kept)
             return false;
         for (char **rule = kept; *rule; rule++)
-            ui_say("%s keeps its rule \"%s\"; to lift that, remove the server first",
-                   json_get_string(entry, "name"), *rule);
+            term_say("%s keeps its rule \"%s\"; to lift that, remove the server first",
+                     json_get_string(entry, "name"), *rule);
         json_array_append(others, entry);
     }
     if (!others || !vault_set(&options->store.vault, entries, error))
         return false;
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
-        ui_say("%s is stored in the scope %s, for %s", json_get_string(entry, "name"),
-               json_get_string(entry, "scope"),
-               json_get_string(json_object_get(entry, "meta"), "url"));
+        term_say("%s is stored in the scope %s, for %s", json_get_string(entry, "name"),
+                 json_get_string(entry, "scope"),
+                 json_get_string(json_object_get(entry, "meta"), "url"));
     }
     return true;
 }
@@ -128,7 +128,7 @@ static json_t *expand(const char *text, const char *url, GError **error)
             return NULL;
         }
         if (g_getenv(parts[0]))
-            ui_say("$%s will be sent to %s", parts[0], url);
+            term_say("$%s will be sent to %s", parts[0], url);
         g_string_append(g_string_append_len(out, text, start - text), value);
     }
     return json_text(g_string_append(out, text)->str);
@@ -170,7 +170,7 @@ static bool import(const Options *options, const char *path, GError **error)
     const char *name;
     json_object_foreach (servers, name, server) {
         if (!json_get_string(server, "url")) {
-            ui_say(
+            term_say(
                 "%s has no URL, and is left out; a local server runs inside the sandbox as it is",
                 name);
             continue;
@@ -224,12 +224,12 @@ int command_mcp(char ***argv)
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
         fits |= g_strcmp0((*argv)[1], forms[i].verb) == 0 && g_strv_length(*argv) == forms[i].words;
     if (!fits) {
-        ui_say("usage: postern mcp add NAME URL, import FILE, ls or rm NAME");
+        term_say("usage: postern mcp add NAME URL, import FILE, ls or rm NAME");
         return EXIT_USAGE;
     }
     g_autoptr(GError) error = NULL;
     if (store_flags_open(&options.store, &error) && perform(&options, *argv + 1, &error))
         return 0;
-    ui_say("%s", error->message);
+    term_say("%s", error->message);
     return 1;
 }

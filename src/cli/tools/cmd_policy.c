@@ -7,16 +7,16 @@
 
 static void print_heading(const char *heading)
 {
-    ui_print(stdout, STYLE_BOLD, "%s", heading);
-    ui_end_line(stdout);
+    term_print(stdout, STYLE_BOLD, "%s", heading);
+    term_end_line(stdout);
 }
 
 static void print_row(const char *what, const char *origin)
 {
-    ui_print(stdout, STYLE_PLAIN, "  %-*s", origin ? 44 : 0, what);
+    term_print(stdout, STYLE_PLAIN, "  %-*s", origin ? 44 : 0, what);
     if (origin)
-        ui_print(stdout, STYLE_DIM, "  %s", origin);
-    ui_end_line(stdout);
+        term_print(stdout, STYLE_DIM, "  %s", origin);
+    term_end_line(stdout);
 }
 
 /* Each switch of a rule is shown by its name, so that none can be in force unseen. */
@@ -35,8 +35,8 @@ static void print_rule(json_t *rule)
     print_row(what->str, json_get_string(rule, "origin"));
     g_auto(GStrv) routes = json_to_strv(json_object_get(rule, "routes"));
     for (char **route = routes; *route; route++) {
-        ui_print(stdout, STYLE_DIM, "      %s", *route);
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_DIM, "      %s", *route);
+        term_end_line(stdout);
     }
 }
 
@@ -164,13 +164,13 @@ int command_policy(char ***argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(Policy) policy = run_rehearse(state, &flags.options, &progress.observer, &error);
     if (!policy) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return EXIT_FAILED;
     }
     g_autoptr(json_t) described = json_pack("{s:i}", "format", 1);
     run_policy_describe(policy, described);
     if (flags.json)
-        ui_print_json(described);
+        term_print_json(described);
     else
         print_policy(described);
     return 0;

@@ -12,23 +12,23 @@
 static void print_report(const json_t *report)
 {
     if (gate_report_verdict(report) == GATE_ERROR) {
-        ui_say("the scan could not finish, so nothing has passed");
+        term_say("the scan could not finish, so nothing has passed");
         findings_print(stderr, report, 9);
         return;
     }
     json_int_t count = (json_int_t)json_array_size(json_object_get(report, "findings")) +
                        json_get_integer(report, "omitted");
     if (count > 0)
-        ui_print(stdout, STYLE_BAD, "%lld secret%s", count, text_plural(count));
+        term_print(stdout, STYLE_BAD, "%lld secret%s", count, text_plural(count));
     else
-        ui_print(stdout, STYLE_GOOD, "no secret");
+        term_print(stdout, STYLE_GOOD, "no secret");
     json_int_t files = json_get_integer(report, "files");
     g_autofree char *size = units_format_size((uint64_t)json_get_integer(report, "bytes"));
-    ui_print(stdout, STYLE_PLAIN, " in %lld file%s, %s", files, text_plural(files), size);
+    term_print(stdout, STYLE_PLAIN, " in %lld file%s, %s", files, text_plural(files), size);
     if (json_get_integer(report, "skipped") > 0)
-        ui_print(stdout, STYLE_DIM, "; skipped %lld (.git, links, special files)",
-                 json_get_integer(report, "skipped"));
-    ui_end_line(stdout);
+        term_print(stdout, STYLE_DIM, "; skipped %lld (.git, links, special files)",
+                   json_get_integer(report, "skipped"));
+    term_end_line(stdout);
     findings_print(stdout, report, 2);
 }
 
@@ -44,7 +44,7 @@ int command_scan(char ***argv)
         !findings_check_format(format))
         return EXIT_USAGE;
     if (!(*argv)[1]) {
-        ui_say("name what to scan, as in `postern scan .`");
+        term_say("name what to scan, as in `postern scan .`");
         return EXIT_USAGE;
     }
 

@@ -41,15 +41,15 @@ static void warn(const Options *options, const char *name, const char *value)
 {
     bool is_provider = preset_is_provider_key(options->store.config, name);
     if (options->model && !is_provider)
-        ui_say("warning: no agent's preset reads $%s", name);
+        term_say("warning: no agent's preset reads $%s", name);
     if (!options->model && !options->hosts &&
         (is_provider || g_str_has_prefix(value, "sk-ant-") || g_str_has_prefix(value, "sk-proj-")))
-        ui_say("warning: this is a model provider's key, and every run can now read it\n"
-               "to keep it outside: postern secret rm %s; postern secret set --model %s",
-               name, name);
+        term_say("warning: this is a model provider's key, and every run can now read it\n"
+                 "to keep it outside: postern secret rm %s; postern secret set --model %s",
+                 name, name);
     if (!options->model && !options->hosts && strlen(value) < SCRUB_SECRET_BYTES_MIN)
-        ui_say("warning: a value under %d bytes is neither redacted nor looked for by the gate",
-               SCRUB_SECRET_BYTES_MIN);
+        term_say("warning: a value under %d bytes is neither redacted nor looked for by the gate",
+                 SCRUB_SECRET_BYTES_MIN);
 }
 
 static bool set(const Options *options, json_t *entry, GError **error)
@@ -64,9 +64,9 @@ static bool set(const Options *options, json_t *entry, GError **error)
     g_autoptr(json_t) entries = json_pack("[O]", entry);
     if (!vault_set(&options->store.vault, entries, error))
         return false;
-    ui_say("%s is stored in the scope %s; %s", name, json_get_string(entry, "scope"),
-           options->hosts || options->model ? "runs get a placeholder for it"
-                                            : "runs there can read it");
+    term_say("%s is stored in the scope %s; %s", name, json_get_string(entry, "scope"),
+             options->hosts || options->model ? "runs get a placeholder for it"
+                                              : "runs there can read it");
     warn(options, name, json_get_string(entry, "value"));
     return true;
 }
@@ -76,8 +76,8 @@ static bool rotate(const Options *options, GError **error)
     g_autoptr(json_t) answer = vault_rotate(&options->store.vault, error);
     json_int_t count = json_get_integer(answer, "count");
     if (answer)
-        ui_say("%lld secret%s now under the key %s", count, count == 1 ? " is" : "s are",
-               json_get_string(answer, "key"));
+        term_say("%lld secret%s now under the key %s", count, count == 1 ? " is" : "s are",
+                 json_get_string(answer, "key"));
     return answer != NULL;
 }
 
@@ -111,12 +111,12 @@ int command_secret(char ***argv)
     bool takes_name = g_str_equal(verb, "set") || g_str_equal(verb, "rm");
     if ((!takes_name && !g_str_equal(verb, "ls") && !g_str_equal(verb, "rotate")) ||
         g_strv_length(*argv) != 2U + takes_name) {
-        ui_say("usage: postern secret set NAME (the value goes on stdin), ls, rm NAME or rotate");
+        term_say("usage: postern secret set NAME (the value goes on stdin), ls, rm NAME or rotate");
         return EXIT_USAGE;
     }
     g_autoptr(GError) error = NULL;
     if (store_flags_open(&options.store, &error) && perform(&options, verb, (*argv)[2], &error))
         return 0;
-    ui_say("%s", error->message);
+    term_say("%s", error->message);
     return 1;
 }

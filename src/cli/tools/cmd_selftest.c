@@ -48,7 +48,7 @@ int command_selftest(char ***argv)
     g_autofree char *flags = choose_walls(&settings, &error);
     g_autofree char *self = flags ? g_file_read_link("/proc/self/exe", &error) : NULL;
     if (!self) {
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
         return EXIT_USAGE;
     }
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

@@ -34,22 +34,22 @@ static char *shown_name(const char *git_dir)
 
 static bool list_all(const char *state, bool json, GError **error)
 {
-    g_autoptr(json_t) entries = trust_store_list(state, error);
+    g_autoptr(json_t) entries = trusted_grants_list(state, error);
     if (!entries)
         return false;
     if (json)
-        ui_print_json(entries);
+        term_print_json(entries);
     else if (json_array_size(entries) == 0)
-        ui_say("no repository is trusted");
+        term_say("no repository is trusted");
     for (size_t i = 0; !json && i < json_array_size(entries); i++) {
         json_t *entry = json_array_get(entries, i), *amount;
         g_autofree char *name = shown_name(json_get_string(entry, "repository"));
-        ui_print(stdout, STYLE_BOLD, "%s", name);
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_BOLD, "%s", name);
+        term_end_line(stdout);
         const char *grant;
         json_object_foreach (json_object_get(entry, "grants"), grant, amount) {
-            ui_print(stdout, STYLE_PLAIN, "  %s", grant);
-            ui_end_line(stdout);
+            term_print(stdout, STYLE_PLAIN, "  %s", grant);
+            term_end_line(stdout);
         }
     }
     return true;
@@ -71,8 +71,8 @@ static bool withdraw(const char *state, const char *path, GError **error)
     g_autofree char *git_dir = find_git_dir(path);
     g_autofree char *name = shown_name(git_dir);
     GError *cause = NULL;
-    if (trust_store_revoke(state, git_dir, &cause)) {
-        ui_say("%s is no longer trusted", name);
+    if (trusted_grants_revoke(state, git_dir, &cause)) {
+        term_say("%s is no longer trusted", name);
         return true;
     }
     bool absent = cause->code == ENOENT;
@@ -86,12 +86,12 @@ static void print_requests(const char *heading, const GPtrArray *requests)
         const Setting *request = requests->pdata[i];
         g_autofree char *words = trust_describe(request);
         if (i == 0) {
-            ui_print(stdout, STYLE_BOLD, "%s", heading);
-            ui_end_line(stdout);
+            term_print(stdout, STYLE_BOLD, "%s", heading);
+            term_end_line(stdout);
         }
-        ui_print(stdout, STYLE_PLAIN, "  %-44s", words);
-        ui_print(stdout, STYLE_DIM, "  %s", request->origin);
-        ui_end_line(stdout);
+        term_print(stdout, STYLE_PLAIN, "  %-44s", words);
+        term_print(stdout, STYLE_DIM, "  %s", request->origin);
+        term_end_line(stdout);
     }
 }
 
@@ -116,7 +116,7 @@ static bool grant(const char *state, Options *options, const Observer *observer,
     g_autofree char *name = shown_name(policy->git_dir);
     print_requests("Already granted", policy->trusted);
     if (policy->waiting->len == 0) {
-        ui_say("nothing in %s waits for trust", name);
+        term_say("nothing in %s waits for trust", name);
         return true;
     }
     print_requests("The repository asks for", policy->waiting);
@@ -126,9 +126,9 @@ static bool grant(const char *state, Options *options, const Observer *observer,
         return fail(error, "nothing was granted");
     /* What was shown is what is saved, whatever the files say by now. */
     g_autoptr(json_t) grants = trust_grants(policy);
-    if (!trust_store_save(state, policy->git_dir, policy->origin, grants, error))
+    if (!trusted_grants_save(state, policy->git_dir, policy->origin, grants, error))
         return false;
-    ui_say("granted to %s\nto take it back: postern trust --revoke", name);
+    term_say("granted to %s\nto take it back: postern trust --revoke", name);
     return true;
 }
 
@@ -153,7 +153,7 @@ int command_trust(char ***argv)
                        entries))
         return EXIT_USAGE;
     if ((*argv)[1] || (options.list && options.revoke) || (options.json && !options.list)) {
-        ui_say("usage: postern trust [--repo PATH] [--revoke], or postern trust --list [--json]");
+        term_say("usage: postern trust [--repo PATH] [--revoke], or postern trust --list [--json]");
         return EXIT_USAGE;
     }
     run->command = *argv + 1;
@@ -170,6 +170,6 @@ int command_trust(char ***argv)
                 : options.revoke ? withdraw(state, options.repo, &error)
                                  : grant(state, &options, &progress.observer, &error);
     if (!done)
-        ui_say("%s", error->message);
+        term_say("%s", error->message);
     return done ? 0 : 1;
 }

@@ -40,18 +40,18 @@ char *store_flags_scope(const StoreFlags *flags, const char *usual, bool narrow,
 
 static void print_entry(const json_t *entry)
 {
-    ui_print(stdout, STYLE_BOLD, "%-23s ", json_get_string(entry, "name"));
-    ui_print(stdout, STYLE_PLAIN, "%-9s%s  %s", json_get_string(entry, "class"), MASK,
-             json_get_string(entry, "scope"));
+    term_print(stdout, STYLE_BOLD, "%-23s ", json_get_string(entry, "name"));
+    term_print(stdout, STYLE_PLAIN, "%-9s%s  %s", json_get_string(entry, "class"), MASK,
+               json_get_string(entry, "scope"));
     const char *key;
     json_t *value;
     json_object_foreach (json_object_get(entry, "meta"), key, value) {
         g_auto(GStrv) words = json_to_strv(value);
         g_autofree char *joined = g_strjoinv(",", words);
         if (json_is_string(value) || *joined)
-            ui_print(stdout, STYLE_DIM, "  %s=%s", key, json_string_value(value) ?: joined);
+            term_print(stdout, STYLE_DIM, "  %s=%s", key, json_string_value(value) ?: joined);
     }
-    ui_end_line(stdout);
+    term_end_line(stdout);
 }
 
 bool store_flags_list(const StoreFlags *flags, const char *class, GError **error)
@@ -64,9 +64,9 @@ bool store_flags_list(const StoreFlags *flags, const char *class, GError **error
             json_array_append(shown, entry);
     }
     if (all && flags->json)
-        ui_print_json(shown);
+        term_print_json(shown);
     else if (all && json_array_size(shown) == 0)
-        ui_say("there are none");
+        term_say("there are none");
     for (size_t i = 0; !flags->json && i < json_array_size(shown); i++)
         print_entry(json_array_get(shown, i));
     return all != NULL;

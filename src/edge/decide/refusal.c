@@ -31,8 +31,8 @@ static const struct {
     [REFUSAL_UPSTREAM_CERTIFICATE] = {"upstream_certificate", 502, "Bad Gateway"},
     [REFUSAL_UNTRUSTED_BY_CLIENT] = {"untrusted_by_client", 400, "Bad Request"},
     [REFUSAL_UNSCRUBBABLE] = {"unscrubbable_response", 502, "Bad Gateway"},
-    [REFUSAL_UPSTREAM_FAILED] = {TALLY_UPSTREAM_FAILED, 502, "Bad Gateway"},
-    [REFUSAL_CUT_OFF] = {TALLY_CUT_OFF, 502, "Bad Gateway"},
+    [REFUSAL_UPSTREAM_FAILED] = {NETWORK_UPSTREAM_FAILED, 502, "Bad Gateway"},
+    [REFUSAL_CUT_OFF] = {NETWORK_CUT_OFF, 502, "Bad Gateway"},
 };
 
 bool refuse(Refusal *refusal, RefusalKind kind, const char *format, ...)

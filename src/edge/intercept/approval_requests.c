@@ -5,7 +5,7 @@
 #include "edge/journal.h"
 #include "edge/protocol.h"
 
-struct DeskLine {
+struct ApprovalRequests {
     Proxy *proxy;
     GQueue waiting; /* of Question */
     json_int_t serial;
@@ -13,9 +13,9 @@ struct DeskLine {
 
 static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
-    DeskLine *line = data;
+    ApprovalRequests *line = data;
     GError *error = NULL;
-    g_autoptr(json_t) message = channel_receive(EDGE_FD_DESK, NULL, &error);
+    g_autoptr(json_t) message = channel_receive(EDGE_FD_APPROVALS, NULL, &error);
     if (!message) {
         proxy_fail(line->proxy, error);
         return;
@@ -33,17 +33,18 @@ static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSE
     }
 }
 
-DeskLine *desk_line_new(Proxy *proxy)
+ApprovalRequests *approval_requests_new(Proxy *proxy)
 {
-    DeskLine *line = g_new(DeskLine, 1);
-    *line = (DeskLine){proxy};
-    event_add(event_new(proxy->base, EDGE_FD_DESK, EV_READ | EV_PERSIST, on_message, line), NULL);
+    ApprovalRequests *line = g_new(ApprovalRequests, 1);
+    *line = (ApprovalRequests){proxy};
+    event_add(event_new(proxy->base, EDGE_FD_APPROVALS, EV_READ | EV_PERSIST, on_message, line),
+              NULL);
     return line;
 }
 
 /* A person must be able to see all that they approve, so `what` is never cut. */
-void desk_line_ask(DeskLine *line, Question *question, const char *kind, const char *what,
-                   Span input)
+void approval_requests_ask(ApprovalRequests *line, Question *question, const char *kind,
+                           const char *what, Span input)
 {
     if (line->waiting.length == EDGE_QUESTIONS_MAX || strlen(what) > EDGE_SHOWN_BYTES_MAX) {
         question->decided(question->owner,
@@ -63,7 +64,7 @@ void desk_line_ask(DeskLine *line, Question *question, const char *kind, const c
     question->waiting.data = question;
     g_queue_push_tail_link(&line->waiting, &question->waiting);
     GError *error = NULL;
-    if (!channel_send(EDGE_FD_DESK,
+    if (!channel_send(EDGE_FD_APPROVALS,
                       json_pack("{s:s, s:I, s:s, s:o, s:s, s:I, s:s}", "type", "ask", "serial",
                                 question->serial, "kind", kind, "what", json_text(what), "input",
                                 shown, "bytes", (json_int_t)input.len, "digest",
@@ -72,11 +73,11 @@ void desk_line_ask(DeskLine *line, Question *question, const char *kind, const c
         proxy_fail(line->proxy, error);
 }
 
-void desk_line_withdraw(DeskLine *line, Question *question)
+void approval_requests_withdraw(ApprovalRequests *line, Question *question)
 {
     if (!g_steal_pointer(&question->waiting.data))
         return;
     g_queue_unlink(&line->waiting, &question->waiting);
-    channel_send(EDGE_FD_DESK,
+    channel_send(EDGE_FD_APPROVALS,
                  json_pack("{s:s, s:I}", "type", "withdraw", "serial", question->serial), -1, NULL);
 }

@@ -4,9 +4,9 @@
 
 #include "edge/proxy.h"
 
-typedef struct DeskLine DeskLine;
+typedef struct ApprovalRequests ApprovalRequests;
 
-DeskLine *desk_line_new(Proxy *proxy);
+ApprovalRequests *approval_requests_new(Proxy *proxy);
 
 /* Starts zeroed, but for the two fields at the top. `why` is NULL if it was approved. */
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
 } Question;
 
 /* The approval is for `what` and `input` together. `decided` may be called before this returns. */
-void desk_line_ask(DeskLine *line, Question *question, const char *kind, const char *what,
-                   Span input);
+void approval_requests_ask(ApprovalRequests *line, Question *question, const char *kind,
+                           const char *what, Span input);
 
 /* Nothing is called after this. */
-void desk_line_withdraw(DeskLine *line, Question *question);
+void approval_requests_withdraw(ApprovalRequests *line, Question *question);

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct Door {
     Access *access;
-    Errands *errands;       /* NULL if the run has no identity */
+    ForgeRequests *errands; /* NULL if the run has no identity */
     const DoorToken *token; /* or NULL */
     GPtrArray *tokens;      /* every token of the run, since a request may still use an older one */
     GPtrArray *covered;     /* of Remote: those that it is for */

@@ -17,7 +17,7 @@ typedef struct {
     Decision *decision;
     Remote *remote;
     DoorWait wait;
-    Errand errand;
+    ForgeRequest errand;
     bool has_turn;
     const DoorToken *token; /* as it was sent */
 
@@ -50,7 +50,7 @@ static bool set_refusal(const DoorCall *call, const GError *cause)
 
 static void turn_away(DoorCall *call, const GError *cause)
 {
-    errand_cancel(call->door->errands, &call->errand);
+    forge_request_cancel(call->door->errands, &call->errand);
     set_refusal(call, cause);
     exchange_refuse(call->exchange, &call->decision->refusal);
 }
@@ -106,9 +106,9 @@ static void spool_errand(DoorCall *call, const char *type, json_t *details)
     g_autoptr(GError) error = NULL;
     g_autofree char *text = json_print(details, false);
     json_decref(details);
-    if (errand_spool(span_of(text), &error))
-        errand_send(call->door->errands,
-                    json_pack("{s:s, s:s}", "type", type, "repository", call->remote->git_url));
+    if (forge_request_spool(span_of(text), &error))
+        forge_request_send(call->door->errands, json_pack("{s:s, s:s}", "type", type, "repository",
+                                                          call->remote->git_url));
     else
         turn_away(call, error);
 }
@@ -131,7 +131,7 @@ static void on_turn(void *owner)
 
 static void report_push(DoorCall *call, const GError *problem, const json_t *lines)
 {
-    errand_cancel(call->door->errands, &call->errand);
+    forge_request_cancel(call->door->errands, &call->errand);
     if (problem)
         set_refusal(call, problem);
     g_autoptr(GString) report = push_report(&call->push, problem ? problem->message : NULL, lines);
@@ -189,7 +189,7 @@ static void on_token(void *owner)
     else if (!call->query)
         relay(call, NULL);
     else if (call->query->write || json_object_size(call->query->nodes) > 0)
-        errand_queue(call->door->errands, &call->errand);
+        forge_request_queue(call->door->errands, &call->errand);
     else
         relay_query(call);
 }
@@ -206,7 +206,7 @@ static void door_start(Interceptor *self)
     if (error)
         turn_away(call, error);
     else if (operation(call) == DOOR_REFS || operation(call) == DOOR_PUSH)
-        errand_queue(call->door->errands, &call->errand);
+        forge_request_queue(call->door->errands, &call->errand);
     else if (operation(call) != DOOR_GRAPHQL)
         door_await_token(call->door, &call->wait);
 }
@@ -215,7 +215,7 @@ static void door_free(Interceptor *self)
 {
     DoorCall *call = (DoorCall *)self;
     door_cancel_wait(call->door, &call->wait);
-    errand_cancel(call->door->errands, &call->errand);
+    forge_request_cancel(call->door->errands, &call->errand);
     remote_free(call->remote);
     interceptor_release(call->proxy, call->body);
     if (call->printed)
@@ -241,7 +241,7 @@ static void take_pack(DoorCall *call, Span data)
         door_set_refusal(&call->push_problem, "diff_too_large", "a push may have at most %d MiB",
                          GATE_PACK_BYTES_MAX >> 20);
     if (!call->push_problem)
-        errand_spool(data, &call->push_problem);
+        forge_request_spool(data, &call->push_problem);
 }
 
 static void refuse_malformed(DoorCall *call, const char *why)
@@ -280,16 +280,17 @@ static void door_end(Interceptor *self)
         refuse_malformed(call, "the push ends within its commands");
     } else if (call->push.commands->len == 0) {
         /* Ahead of a large push, git tries its credentials with this. */
-        errand_cancel(call->door->errands, &call->errand);
+        forge_request_cancel(call->door->errands, &call->errand);
         exchange_respond(call->exchange, "application/x-git-receive-pack-result", span_of(""),
                          NULL);
     } else if (call->push_problem) {
         report_push(call, call->push_problem, NULL);
     } else {
         const PushCommand *command = &g_array_index(call->push.commands, PushCommand, 0);
-        errand_send(call->door->errands, json_pack("{s:s, s:s, s:s*, s:s}", "type", "push",
-                                                   "repository", call->remote->git_url, "old",
-                                                   command->old_id, "new", command->new_id));
+        forge_request_send(call->door->errands,
+                           json_pack("{s:s, s:s, s:s*, s:s}", "type", "push", "repository",
+                                     call->remote->git_url, "old", command->old_id, "new",
+                                     command->new_id));
     }
 }
 

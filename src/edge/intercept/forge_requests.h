@@ -4,7 +4,7 @@
 
 #include "edge/proxy.h"
 
-typedef struct Errands Errands;
+typedef struct ForgeRequests ForgeRequests;
 
 /* Starts zeroed, but for the three fields at the top. */
 typedef struct {
@@ -12,21 +12,22 @@ typedef struct {
     void (*answered)(void *owner, const json_t *answer);
     void *owner;
     GList waiting;
-} Errand;
+} ForgeRequest;
 
 /* `on_token` gets each "token" message, whether or not one was asked for. */
-Errands *errands_new(Proxy *proxy, void (*on_token)(void *owner, json_t *message), void *owner);
+ForgeRequests *forge_requests_new(Proxy *proxy, void (*on_token)(void *owner, json_t *message),
+                                  void *owner);
 
-void errands_ask_token(Errands *errands, bool rejected);
+void forge_requests_ask_token(ForgeRequests *errands, bool rejected);
 
 /* `has_turn` may be called before this returns. */
-void errand_queue(Errands *errands, Errand *errand);
+void forge_request_queue(ForgeRequests *errands, ForgeRequest *errand);
 
 /* Only in its turn. */
-bool errand_spool(Span bytes, GError **error);
+bool forge_request_spool(Span bytes, GError **error);
 
 /* Ends its turn to write. Takes `message`. */
-void errand_send(Errands *errands, json_t *message);
+void forge_request_send(ForgeRequests *errands, json_t *message);
 
 /* Nothing is called after this. What was sent is carried out all the same. */
-void errand_cancel(Errands *errands, Errand *errand);
+void forge_request_cancel(ForgeRequests *errands, ForgeRequest *errand);

@@ -28,9 +28,9 @@ typedef struct {
     GString *stream; /* the start of an SSE stream, until it has named its endpoint */
 } HeldCall;
 
-static bool is_for_desk(const HeldCall *call)
+static bool is_for_approval_service(const HeldCall *call)
 {
-    return g_str_equal(call->decision->destination.host.text, PROFILE_DESK_HOST);
+    return g_str_equal(call->decision->destination.host.text, PROFILE_APPROVAL_HOST);
 }
 
 /* The older transport takes no answer from a POST, but reports its status. */
@@ -58,7 +58,7 @@ static void on_decided(void *owner, const char *why)
     HeldCall *call = owner;
     if (why)
         turn_away(call, REFUSAL_NOT_APPROVED, why);
-    else if (is_for_desk(call))
+    else if (is_for_approval_service(call))
         exchange_respond(call->exchange, "text/plain", span_of("approved\n"), NULL);
     else
         exchange_forward(call->exchange, call->self.takes_body ? call->body : NULL);
@@ -108,7 +108,7 @@ static void heed_cancellation(const HeldCall *notice)
         HeldCall *call = link->data;
         if (call->question.waiting.data &&
             json_equal(json_object_get(call->post.message, "id"), id)) {
-            desk_line_withdraw(call->proxy->desk, &call->question);
+            approval_requests_withdraw(call->proxy->desk, &call->question);
             turn_away(call, REFUSAL_NOT_APPROVED,
                       "it was cancelled while it waited for an approval");
             return;
@@ -132,20 +132,20 @@ static void held_end(Interceptor *self)
         return;
     }
     const Decision *decision = call->decision;
-    const char *kind = is_for_desk(call) ? "command" : "request";
+    const char *kind = is_for_approval_service(call) ? "command" : "request";
     g_autofree char *what = NULL;
     if (verdict == MCP_ASK)
         what = g_strdup_printf("call %s of the MCP server %s", call->post.tool,
                                json_get_string(call->server->spec, "name"));
-    else if (is_for_desk(call))
+    else if (is_for_approval_service(call))
         what = g_strdup("run a command");
     else
         what = g_strdup_printf("%.*s %s://%s%s", (int)call->request->method.len,
                                call->request->method.data,
                                decision->destination.tls ? "https" : "http", decision->authority,
                                decision->target->str);
-    desk_line_ask(call->proxy->desk, &call->question, verdict == MCP_ASK ? "tool" : kind, what,
-                  span_of_string(call->body));
+    approval_requests_ask(call->proxy->desk, &call->question, verdict == MCP_ASK ? "tool" : kind,
+                          what, span_of_string(call->body));
 }
 
 static void held_start(Interceptor *self)
@@ -196,7 +196,7 @@ static bool held_response_data(Interceptor *self, Span *data)
 static void held_free(Interceptor *self)
 {
     HeldCall *call = (HeldCall *)self;
-    desk_line_withdraw(call->proxy->desk, &call->question);
+    approval_requests_withdraw(call->proxy->desk, &call->question);
     if (call->server)
         g_queue_unlink(&call->server->calls, &call->place);
     interceptor_release(call->proxy, call->body);

@@ -17,7 +17,7 @@ enum {
     LEAVES_MAX = 256,
 };
 
-struct Authority {
+struct Ca {
     char *dir;
     GString *certificate_pem;
     GString *key_pem;
@@ -83,7 +83,7 @@ static bool save(const char *dir, const char *name, BIO *pem, GError **error)
     return file_replace(path, (Span){text, (size_t)len}, true, error);
 }
 
-bool authority_create(const char *dir, GError **error)
+bool ca_create(const char *dir, GError **error)
 {
     if (!file_make_dirs(dir, error))
         return false;
@@ -134,14 +134,14 @@ static GString *read_pem(const char *dir, const char *name, GError **error)
     return NULL;
 }
 
-Authority *authority_open(const char *dir, GError **error)
+Ca *ca_open(const char *dir, GError **error)
 {
     g_autoptr(GString) certificate = read_pem(dir, EDGE_CA_CERTIFICATE, error);
     GString *key = certificate ? read_pem(dir, EDGE_CA_KEY, error) : NULL;
     if (!key)
         return NULL;
-    Authority *authority = g_new(Authority, 1);
-    *authority = (Authority){
+    Ca *authority = g_new(Ca, 1);
+    *authority = (Ca){
         .dir = g_strdup(dir),
         .certificate_pem = g_steal_pointer(&certificate),
         .key_pem = key,
@@ -150,7 +150,7 @@ Authority *authority_open(const char *dir, GError **error)
     return authority;
 }
 
-void authority_free(Authority *authority)
+void ca_free(Ca *authority)
 {
     g_hash_table_unref(authority->leaves);
     EVP_PKEY_free(authority->leaf_key);
@@ -162,7 +162,7 @@ void authority_free(Authority *authority)
     g_free(authority);
 }
 
-bool authority_prepare(Authority *authority, GError **error)
+bool ca_prepare(Ca *authority, GError **error)
 {
     if (authority->leaf_key)
         return true;
@@ -177,7 +177,7 @@ bool authority_prepare(Authority *authority, GError **error)
     return authority->leaf_key || fail(error, "OpenSSL could not make a P-256 key");
 }
 
-X509 *authority_certify(Authority *authority, const Host *host, EVP_PKEY **key)
+X509 *ca_certify(Ca *authority, const Host *host, EVP_PKEY **key)
 {
     *key = authority->leaf_key;
     X509 *leaf = g_hash_table_lookup(authority->leaves, host->text);

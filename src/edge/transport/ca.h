@@ -11,16 +11,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_PKEY, EVP_PKEY_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509, X509_free)
 
 /* Makes the key and the certificate in `dir`, unless another process has got there first. */
-bool authority_create(const char *dir, GError **error);
+bool ca_create(const char *dir, GError **error);
 
-typedef struct Authority Authority;
+typedef struct Ca Ca;
 
 /* Reads the files. They are parsed when the first certificate is asked for. */
-Authority *authority_open(const char *dir, GError **error);
-void authority_free(Authority *authority);
+Ca *ca_open(const char *dir, GError **error);
+void ca_free(Ca *authority);
 
 /* Parses them, if that has not been done. */
-bool authority_prepare(Authority *authority, GError **error);
+bool ca_prepare(Ca *authority, GError **error);
 
-/* After authority_prepare(): a server certificate and its key, both borrowed; NULL on failure. */
-X509 *authority_certify(Authority *authority, const Host *host, EVP_PKEY **key);
+/* After ca_prepare(): a server certificate and its key, both borrowed; NULL on failure. */
+X509 *ca_certify(Ca *authority, const Host *host, EVP_PKEY **key);

@@ -18,7 +18,7 @@ enum {
 };
 
 struct Tls {
-    Authority *authority;
+    Ca *authority;
     GPtrArray *trusted; /* of X509 */
     SSL_CTX *inner;
     SSL_CTX *outer;
@@ -29,7 +29,7 @@ void tls_init_library(void)
     OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, NULL);
 }
 
-Tls *tls_new(Authority *authority)
+Tls *tls_new(Ca *authority)
 {
     Tls *tls = g_new(Tls, 1);
     *tls = (Tls){authority, g_ptr_array_new()};
@@ -87,7 +87,7 @@ static int choose_certificate(SSL *ssl, void *authority)
     if (!host.text[0])
         host = (Host){"unnamed.invalid"};
     EVP_PKEY *key = NULL;
-    X509 *leaf = authority_certify(authority, &host, &key);
+    X509 *leaf = ca_certify(authority, &host, &key);
     return leaf && SSL_use_cert_and_key(ssl, leaf, key, NULL, 1);
 }
 
@@ -100,7 +100,7 @@ static int choose_protocol(SSL *ssl G_GNUC_UNUSED, const unsigned char **chosen,
     return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
 }
 
-static SSL_CTX *inner_context_new(Authority *authority)
+static SSL_CTX *inner_context_new(Ca *authority)
 {
     SSL_CTX *context = context_new(TLS_server_method());
     /* The larger curves take ten times as long, to protect a connection that stays in the machine.
@@ -156,7 +156,7 @@ static SSL *no_session(GError **error)
 
 SSL *tls_accept(Tls *tls, GError **error)
 {
-    if (!authority_prepare(tls->authority, error))
+    if (!ca_prepare(tls->authority, error))
         return NULL;
     if (!tls->inner)
         tls->inner = inner_context_new(tls->authority);

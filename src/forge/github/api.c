@@ -42,7 +42,7 @@ static HttpsReply send_once(const Request *request)
     const char *fields[] = {authorization, "Accept: application/vnd.github+json",
                             "X-GitHub-Api-Version: 2022-11-28",
                             request->body ? "Content-Type: application/json" : NULL, NULL};
-    return https_send(api->reach,
+    return https_send(api->net,
                       &(HttpsRequest){&api->remote->api_host, api->remote->port, request->method,
                                       request->url, fields, request->body, REQUEST_SECONDS,
                                       API_REPLY_BYTES_MAX, request->repeatable});

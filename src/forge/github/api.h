@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    const Reach *reach;
+    const NetSettings *net;
     const Remote *remote;
     const char *bearer; /* a token or an App's JWT */
     gint64 known_us;    /* by when all of GitHub knows it, by the monotonic clock; or 0 */

@@ -102,7 +102,7 @@ static json_t *try_once(const Wanted *wanted, const char **action, bool *may_rep
     return reply ? describe(reply, *action) : NULL;
 }
 
-json_t *pulls_ensure(const Reach *reach, const json_t *request, GError **error)
+json_t *pulls_ensure(const NetSettings *net, const json_t *request, GError **error)
 {
     g_auto(Wanted) wanted = {0};
     const char *body, *run;
@@ -110,8 +110,8 @@ json_t *pulls_ensure(const Reach *reach, const json_t *request, GError **error)
                    &wanted.branch, "base", &wanted.base, "title", &wanted.title, "body", &body,
                    "draft", &wanted.draft, "run", &run))
         return NULL;
-    g_autoptr(Remote) remote = reach_remote(reach, request, error);
-    g_autoptr(Token) token = remote ? token_get_one(reach, remote, PURPOSE_PULLS, error) : NULL;
+    g_autoptr(Remote) remote = net_settings_remote(net, request, error);
+    g_autoptr(Token) token = remote ? token_get_one(net, remote, PURPOSE_PULLS, error) : NULL;
     if (!token)
         return NULL;
     wanted.api = &token->api;

@@ -6,4 +6,4 @@
 /* It reads before each write, so asking again after any failure gives one pull request. The
  * "action" is opened, updated or unchanged. Of a body, it changes only the part that this run
  * wrote. */
-json_t *pulls_ensure(const Reach *reach, const json_t *request, GError **error);
+json_t *pulls_ensure(const NetSettings *net, const json_t *request, GError **error);

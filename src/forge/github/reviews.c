@@ -23,12 +23,12 @@ static void pull_clear(Pull *pull)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pull, pull_clear)
 
-static bool pull_open(Pull *pull, const Reach *reach, const json_t *request, Purpose purpose,
+static bool pull_open(Pull *pull, const NetSettings *net, const json_t *request, Purpose purpose,
                       GError **error)
 {
     pull->number = json_get_integer(request, "number");
-    return (pull->remote = reach_remote(reach, request, error)) &&
-           (pull->token = token_get_one(reach, pull->remote, purpose, error)) &&
+    return (pull->remote = net_settings_remote(net, request, error)) &&
+           (pull->token = token_get_one(net, pull->remote, purpose, error)) &&
            (pull->login = token_login(pull->token, error));
 }
 
@@ -66,10 +66,10 @@ static const char *mark_of(const json_t *review)
     return line && g_str_has_prefix(line + 1, REVIEW_MARK) ? line + 1 : "";
 }
 
-json_t *reviews_read_pull(const Reach *reach, const json_t *request, GError **error)
+json_t *reviews_read_pull(const NetSettings *net, const json_t *request, GError **error)
 {
     g_auto(Pull) pull = {0};
-    if (!pull_open(&pull, reach, request, PURPOSE_READ, error))
+    if (!pull_open(&pull, net, request, PURPOSE_READ, error))
         return NULL;
     g_autoptr(json_t) found = read_pull(&pull, error);
     g_autoptr(json_t) reviews = found ? list_ours(&pull, error) : NULL;
@@ -112,14 +112,14 @@ static bool look_first(const Pull *pull, const json_t *request, const char *if_f
     return now != NULL;
 }
 
-json_t *reviews_post(const Reach *reach, const json_t *request, GError **error)
+json_t *reviews_post(const NetSettings *net, const json_t *request, GError **error)
 {
     const char *head, *marker, *body, *fallback;
     json_t *comments;
     g_auto(Pull) pull = {0};
     if (!json_take((json_t *)request, error, "{s:s, s:s, s:s, s:s, s:o}", "head", &head, "marker",
                    &marker, "body", &body, "fallback", &fallback, "comments", &comments) ||
-        !pull_open(&pull, reach, request, PURPOSE_PULLS, error))
+        !pull_open(&pull, net, request, PURPOSE_PULLS, error))
         return NULL;
     g_autofree char *path = api_path(&pull.token->api, "/pulls/%lld/reviews", pull.number);
     const char *outcome = "already_posted";

@@ -52,7 +52,7 @@ static bool adopt(Token *token, const char *value, GError **error)
         return fail(error, "the GitHub token must be one word of %d to %d characters",
                     SCRUB_SECRET_BYTES_MIN, TOKEN_BYTES_MAX);
     token->api.bearer = token->value = g_strdup(value);
-    g_ptr_array_add(token->api.reach->tokens, g_strdup(value));
+    g_ptr_array_add(token->api.net->tokens, g_strdup(value));
     return true;
 }
 
@@ -149,7 +149,7 @@ static json_t *find_installation(Token *token, const char *jwt, const GPtrArray 
     g_autoptr(json_t) names = json_array();
     const Remote *first = token->api.remote;
     for (guint i = 0; i < remotes->len; i++) {
-        Api api = {token->api.reach, remotes->pdata[i], jwt};
+        Api api = {token->api.net, remotes->pdata[i], jwt};
         if (!remote_same_host(first, api.remote))
             continue;
         g_autofree char *path = api_path(&api, "/installation");
@@ -216,11 +216,11 @@ static bool check_repositories(const Token *token, const json_t *names, json_t *
 
 static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError **error)
 {
-    const Reach *reach = token->api.reach;
-    g_autofree char *jwt = app_key_sign(reach->app_id, reach->key_file, error);
+    const NetSettings *net = token->api.net;
+    g_autofree char *jwt = app_key_sign(net->app_id, net->key_file, error);
     if (!jwt)
         return false;
-    g_ptr_array_add(reach->tokens, g_strdup(jwt));
+    g_ptr_array_add(net->tokens, g_strdup(jwt));
     g_autoptr(json_t) names = find_installation(token, jwt, remotes, purpose, error);
     const json_t *granted = json_object_get(token->grant, "granted");
     g_autoptr(json_t) asked = names ? choose_permissions(granted, purpose, error) : NULL;
@@ -229,7 +229,7 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
     g_autofree char *path = g_strdup_printf("/app/installations/%lld/access_tokens",
                                             json_get_integer(token->grant, "installation"));
     g_autoptr(json_t) reply = api_post_again(
-        &(Api){reach, token->api.remote, jwt}, path,
+        &(Api){net, token->api.remote, jwt}, path,
         json_pack("{s:O, s:O}", "repositories", names, "permissions", asked), NULL, error);
     if (!reply || !adopt(token, json_get_string(reply, "token"), error))
         return false;
@@ -252,7 +252,7 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
 static bool borrow(Token *token, Purpose purpose, GError **error)
 {
     json_t *grant =
-        channel_ask(token->api.reach->issuer, WARRANT_SOCKET,
+        channel_ask(token->api.net->issuer, WARRANT_SOCKET,
                     json_pack("{s:s, s:s, s:s}", "type", "token", "repository",
                               token->api.remote->path, "purpose", purposes[purpose].name),
                     NULL, error);
@@ -267,11 +267,11 @@ static bool borrow(Token *token, Purpose purpose, GError **error)
     return token->minted;
 }
 
-Token *token_get(const Reach *reach, const GPtrArray *remotes, Purpose purpose, GError **error)
+Token *token_get(const NetSettings *net, const GPtrArray *remotes, Purpose purpose, GError **error)
 {
     g_assert(purpose == PURPOSE_READ || remotes->len == 1);
     g_autoptr(Token) token = g_new(Token, 1);
-    *token = (Token){{reach}, .grant = json_pack("{s:[], s:{}}", "covered", "left_out")};
+    *token = (Token){{net}, .grant = json_pack("{s:[], s:{}}", "covered", "left_out")};
     for (guint i = 0; i < remotes->len; i++) {
         const Remote *remote = remotes->pdata[i];
         if (!token->api.remote && remote->kind != REMOTE_OTHER)
@@ -285,27 +285,27 @@ Token *token_get(const Reach *reach, const GPtrArray *remotes, Purpose purpose, 
                      "Enterprise Server, set github.host");
         return NULL;
     }
-    if (reach->issuer)
+    if (net->issuer)
         return borrow(token, purpose, error) ? g_steal_pointer(&token) : NULL;
-    bool has_app = reach->app_id && g_str_equal(token->api.remote->authority, reach->host);
+    bool has_app = net->app_id && g_str_equal(token->api.remote->authority, net->host);
     return (has_app ? mint(token, remotes, purpose, error) : find_personal(token, remotes, error))
                ? g_steal_pointer(&token)
                : NULL;
 }
 
-Token *token_get_one(const Reach *reach, const Remote *remote, Purpose purpose, GError **error)
+Token *token_get_one(const NetSettings *net, const Remote *remote, Purpose purpose, GError **error)
 {
     g_autoptr(GPtrArray) remotes = g_ptr_array_new();
     g_ptr_array_add(remotes, (Remote *)remote);
-    return token_get(reach, remotes, purpose, error);
+    return token_get(net, remotes, purpose, error);
 }
 
 bool token_revoke(const Api *api, GError **error)
 {
-    if (!api->reach->issuer)
+    if (!api->net->issuer)
         return api_revoke(api, error);
     g_autoptr(json_t) done =
-        channel_ask(api->reach->issuer, WARRANT_SOCKET,
+        channel_ask(api->net->issuer, WARRANT_SOCKET,
                     json_pack("{s:s, s:s}", "type", "return", "token", api->bearer), NULL, error);
     return done != NULL;
 }
@@ -323,15 +323,14 @@ void token_free(Token *token)
 /* GET /user does not serve the token of a workflow in Actions. */
 char *token_login(const Token *token, GError **error)
 {
-    const Reach *reach = token->api.reach;
+    const NetSettings *net = token->api.net;
     if (json_get_string(token->grant, "login"))
         return g_strdup(json_get_string(token->grant, "login"));
-    g_autofree char *jwt =
-        token->minted ? app_key_sign(reach->app_id, reach->key_file, error) : NULL;
+    g_autofree char *jwt = token->minted ? app_key_sign(net->app_id, net->key_file, error) : NULL;
     if (token->minted && !jwt)
         return NULL;
     g_autoptr(json_t) reply =
-        jwt ? api_call(&(Api){reach, token->api.remote, jwt}, "GET", "/app", NULL, NULL, error)
+        jwt ? api_call(&(Api){net, token->api.remote, jwt}, "GET", "/app", NULL, NULL, error)
             : api_graphql(&token->api, "query{viewer{login}}", NULL, error);
     const char *name = jwt ? json_get_string(reply, "slug")
                            : json_get_string(json_object_get(reply, "viewer"), "login");
@@ -351,7 +350,7 @@ bool token_describe(Token *token, const GPtrArray *remotes, GError **error)
     json_t *roles = json_object();
     json_object_set_new(token->grant, "roles", roles);
     for (guint i = 0; i < remotes->len; i++) {
-        Api api = {token->api.reach, remotes->pdata[i], token->value};
+        Api api = {token->api.net, remotes->pdata[i], token->value};
         if (!remote_same_host(token->api.remote, api.remote))
             continue;
         g_autofree char *path = api_path(&api, "%s", "");

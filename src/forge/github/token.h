@@ -27,8 +27,8 @@ typedef struct {
 /* For those of `remotes` that share a host and an installation with the first that has one. Any
  * other purpose than reading takes one repository. The result borrows from the arguments. With no
  * credential, the error has the code ERROR_NO_CREDENTIAL. */
-Token *token_get(const Reach *reach, const GPtrArray *remotes, Purpose purpose, GError **error);
-Token *token_get_one(const Reach *reach, const Remote *remote, Purpose purpose, GError **error);
+Token *token_get(const NetSettings *net, const GPtrArray *remotes, Purpose purpose, GError **error);
+Token *token_get_one(const NetSettings *net, const Remote *remote, Purpose purpose, GError **error);
 
 void token_free(Token *token);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Token, token_free)

@@ -30,10 +30,10 @@ static json_t *describe_pull(const Api *api, const json_t *pull)
                      !span_is_caseless(span_of(from ?: ""), api->remote->path));
 }
 
-json_t *topics_read(const Reach *reach, const json_t *request, GError **error)
+json_t *topics_read(const NetSettings *net, const json_t *request, GError **error)
 {
-    g_autoptr(Remote) remote = reach_remote(reach, request, error);
-    g_autoptr(Token) token = remote ? token_get_one(reach, remote, PURPOSE_READ, error) : NULL;
+    g_autoptr(Remote) remote = net_settings_remote(net, request, error);
+    g_autoptr(Token) token = remote ? token_get_one(net, remote, PURPOSE_READ, error) : NULL;
     if (!token)
         return NULL;
     bool as_pull = json_is_true(json_object_get(request, "pull"));

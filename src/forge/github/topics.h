@@ -6,4 +6,4 @@
 /* {"state", "title", "body", "author": {"id", "login"}, "is_pull", "writers"}, and with "pull" also
  * {"head", "branch", "base", "is_fork"}. The writers are those of "logins", and of the author, who
  * have write access. An error has the code ERROR_NOT_FOUND if there is no such number. */
-json_t *topics_read(const Reach *reach, const json_t *request, GError **error);
+json_t *topics_read(const NetSettings *net, const json_t *request, GError **error);

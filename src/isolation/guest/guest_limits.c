@@ -49,9 +49,9 @@ static bool has_counted(int cgroup, const char *name, const char *line)
     return found && found[strlen(line)] != '0';
 }
 
-Breach guest_limits_breach(int cgroup)
+ReachedLimit guest_limits_breach(int cgroup)
 {
-    return has_counted(cgroup, "memory.events", "oom_kill ") ? BREACH_MEMORY
-           : has_counted(cgroup, "pids.events", "max ")      ? BREACH_PIDS
-                                                             : BREACH_NONE;
+    return has_counted(cgroup, "memory.events", "oom_kill ") ? REACHED_MEMORY
+           : has_counted(cgroup, "pids.events", "max ")      ? REACHED_PIDS
+                                                             : REACHED_NONE;
 }

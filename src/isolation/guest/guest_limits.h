@@ -10,4 +10,4 @@ int guest_limits_make(const Order *order, GError **error);
 
 bool guest_limits_join(int cgroup, GError **error);
 
-Breach guest_limits_breach(int cgroup);
+ReachedLimit guest_limits_breach(int cgroup);

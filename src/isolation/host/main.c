@@ -45,9 +45,9 @@ static void hear(void *data, uint32_t word, uint64_t value, int fd)
 {
     Ferry *ferry = data;
     close_fd(&fd);
-    if (word == WORD_BREACH && (value == BREACH_MEMORY || value == BREACH_PIDS))
-        channel_send(ferry->channel, json_pack("{s:s}", "type", sandbox_breach_name((Breach)value)),
-                     -1, NULL);
+    if (word == WORD_BREACH && (value == REACHED_MEMORY || value == REACHED_PIDS))
+        channel_send(ferry->channel,
+                     json_pack("{s:s}", "type", reached_limit_name((ReachedLimit)value)), -1, NULL);
     /* The kernel then kills the machine. */
     if (word == WORD_EXIT)
         _exit((int)(value & 0xff));

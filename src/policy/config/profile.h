@@ -10,7 +10,7 @@
 #define PROFILE_TOOLS "/.postern/tools.json"
 
 /* The hook posts a command here, over plain HTTP, to have it approved. */
-#define PROFILE_DESK_HOST "approvals.postern.invalid"
+#define PROFILE_APPROVAL_HOST "approvals.postern.invalid"
 
 typedef struct Policy Policy;
 

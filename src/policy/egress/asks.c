@@ -51,8 +51,8 @@ bool asks_grant(Policy *policy, GError **error)
             return fail_prefix(error, "%s: ", ((const Setting *)settings->pdata[i])->origin);
     if (!config_get(policy->config, KEY_ASK_COMMANDS))
         return true;
-    return egress_allow(policy->egress, PROFILE_DESK_HOST ":80", NULL, "ask.commands", error) &&
-           egress_allow(policy->asks, PROFILE_DESK_HOST ":80", NULL, "ask.commands", error);
+    return egress_allow(policy->egress, PROFILE_APPROVAL_HOST ":80", NULL, "ask.commands", error) &&
+           egress_allow(policy->asks, PROFILE_APPROVAL_HOST ":80", NULL, "ask.commands", error);
 }
 
 void asks_warn(Policy *policy)

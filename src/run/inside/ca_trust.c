@@ -154,8 +154,8 @@ static void plan_java_of_root(MountPlan *plan, const GPtrArray *certificates, co
     }
 }
 
-bool trust_stores_plan(const Policy *policy, const char *authority, MountPlan *plan, char ***env,
-                       GError **error)
+bool ca_trust_plan(const Policy *policy, const char *authority, MountPlan *plan, char ***env,
+                   GError **error)
 {
     g_autoptr(GPtrArray) certificates =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

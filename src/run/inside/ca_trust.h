@@ -5,5 +5,5 @@
 #include "sandbox/mounts/mount_plan.h"
 
 /* `authority` is PEM. Call it once the plan shows the toolchains, since a JDK has its own store. */
-bool trust_stores_plan(const Policy *policy, const char *authority, MountPlan *plan, char ***env,
-                       GError **error);
+bool ca_trust_plan(const Policy *policy, const char *authority, MountPlan *plan, char ***env,
+                   GError **error);

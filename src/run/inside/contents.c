@@ -13,7 +13,7 @@
 
 #define SPARE_HOME "/home/" SYSTEM_USER
 #define LENT_AGENT "/.postern/agent"
-#define INSTALLED INTERIOR_CACHE "/installed"
+#define INSTALLED INSIDE_CACHE "/installed"
 
 /* Inherited because they describe the terminal and the language, and are never secret. */
 static const char *const inherited[] = {"TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "TZ"};
@@ -24,21 +24,21 @@ static const char *const fixed[][2] = {
     {"LANG", "C.UTF-8"},
     {"POSTERN", "1"},
     /* The home is small and counts as memory, so what grows goes to the disk. */
-    {"TMPDIR", INTERIOR_DISK},
-    {"POSTERN_ARTIFACTS", INTERIOR_DISK "/" ARTIFACTS_DIR},
-    {"XDG_CACHE_HOME", INTERIOR_CACHE},
-    {"npm_config_cache", INTERIOR_CACHE "/npm"},
+    {"TMPDIR", INSIDE_DISK},
+    {"POSTERN_ARTIFACTS", INSIDE_DISK "/" ARTIFACTS_DIR},
+    {"XDG_CACHE_HOME", INSIDE_CACHE},
+    {"npm_config_cache", INSIDE_CACHE "/npm"},
     {"npm_config_update_notifier", "false"},
     {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
     {"PDM_CHECK_UPDATE", "false"},
     {"DENO_NO_UPDATE_CHECK", "1"},
-    {"YARN_GLOBAL_FOLDER", INTERIOR_CACHE "/yarn-global"},
-    {"BUN_INSTALL_CACHE_DIR", INTERIOR_CACHE "/bun"},
-    {"CARGO_HOME", INTERIOR_CACHE "/cargo"},
-    {"GOMODCACHE", INTERIOR_CACHE "/go-mod"},
-    {"GRADLE_USER_HOME", INTERIOR_CACHE "/gradle"},
-    {"NUGET_PACKAGES", INTERIOR_CACHE "/nuget"},
-    {"MAVEN_OPTS", "-Dmaven.repo.local=" INTERIOR_CACHE "/maven"},
+    {"YARN_GLOBAL_FOLDER", INSIDE_CACHE "/yarn-global"},
+    {"BUN_INSTALL_CACHE_DIR", INSIDE_CACHE "/bun"},
+    {"CARGO_HOME", INSIDE_CACHE "/cargo"},
+    {"GOMODCACHE", INSIDE_CACHE "/go-mod"},
+    {"GRADLE_USER_HOME", INSIDE_CACHE "/gradle"},
+    {"NUGET_PACKAGES", INSIDE_CACHE "/nuget"},
+    {"MAVEN_OPTS", "-Dmaven.repo.local=" INSIDE_CACHE "/maven"},
     /* The usual places for programs that are installed globally are read-only, or off the PATH. */
     {"npm_config_prefix", INSTALLED},
     {"CARGO_INSTALL_ROOT", INSTALLED},
@@ -50,7 +50,7 @@ static const char *const fixed[][2] = {
 static char *choose_home(const char *place)
 {
     static const char *const needed[] = {"/tmp", "/usr/bin", "/usr/sbin",
-                                         "/dev", "/etc",     INTERIOR_DISK};
+                                         "/dev", "/etc",     INSIDE_DISK};
     g_autofree char *home = realpath(g_getenv("HOME") ?: "/", NULL);
     bool usable = home && g_file_test(home, G_FILE_TEST_IS_DIR) && !strpbrk(home, ":\n") &&
                   !(place && path_is_within(home, place));
@@ -59,16 +59,16 @@ static char *choose_home(const char *place)
     return g_strdup(usable ? home : SPARE_HOME);
 }
 
-static void add_own_mounts(MountPlan *plan, const InteriorOptions *options)
+static void add_own_mounts(MountPlan *plan, const ContentsOptions *options)
 {
-    mount_plan_add(plan, MOUNT_WRITABLE, INTERIOR_DISK, options->disk_dir);
+    mount_plan_add(plan, MOUNT_WRITABLE, INSIDE_DISK, options->disk_dir);
     for (const Workspace *const *each = options->workspaces; *each; each++)
         workspace_add_mounts(*each, plan, profile_repository_is(options->policy->config, "write"));
     if (options->mounts)
         mount_plan_extend(plan, options->mounts);
 }
 
-static void add_mounts(MountPlan *plan, const InteriorOptions *options, const char *home)
+static void add_mounts(MountPlan *plan, const ContentsOptions *options, const char *home)
 {
     mount_plan_add_tmpfs(plan, home, SYSTEM_TMPFS_BYTES);
     mount_plan_add_tmpfs(plan, "/dev/shm", SYSTEM_TMPFS_BYTES);
@@ -107,7 +107,7 @@ static void seed_composer(MountPlan *plan, const Egress *egress, const char *hom
                   "{\"config\": {\"notify-on-install\": false}}\n");
 }
 
-static void seed_home(MountPlan *plan, const InteriorOptions *options, const char *home)
+static void seed_home(MountPlan *plan, const ContentsOptions *options, const char *home)
 {
     const char *workspace = options->workspaces[0] ? workspace_place(options->workspaces[0]) : options->cwd ?: home;
     g_autoptr(json_t) files = agent_grant_files(options->policy->agent, home, workspace);
@@ -125,7 +125,7 @@ static bool may_write_github(const Config *config)
     return strstr(first, ".github") || strstr(second, ".github");
 }
 
-static bool add_hook(MountPlan *plan, const InteriorOptions *options, const char *home,
+static bool add_hook(MountPlan *plan, const ContentsOptions *options, const char *home,
                      GError **error)
 {
     const Policy *policy = options->policy;
@@ -145,8 +145,8 @@ static bool add_hook(MountPlan *plan, const InteriorOptions *options, const char
                   may_write_github(policy->config), "web", profile_has(policy->config, "web"),
                   "push", policy->access->identity == IDENTITY_WRITE, "write",
                   profile_repository_is(policy->config, "write"), "workspaces", workspaces,
-                  "scratch", "/tmp", "/var/tmp", "/dev", INTERIOR_DISK, json_text(own),
-                  options->cwd, "ask", json_from_strv((const char *const *)asked));
+                  "scratch", "/tmp", "/var/tmp", "/dev", INSIDE_DISK, json_text(own), options->cwd,
+                  "ask", json_from_strv((const char *const *)asked));
     g_autofree char *text = json_print(rules, false);
     mount_plan_add(plan, MOUNT_READ_ONLY, PROFILE_HOOK, program);
     mount_plan_add(plan, MOUNT_FILE, PROFILE_TOOLS, text);
@@ -184,23 +184,23 @@ static char **base_env(const char *home, const Rootfs *root)
     return g_environ_setenv(env, "SHELL", has_bash ? "/bin/bash" : "/bin/sh", TRUE);
 }
 
-static void show_programs(const InteriorOptions *options, Interior *interior)
+static void show_programs(const ContentsOptions *options, Contents *contents)
 {
     const AgentGrant *agent = options->policy->agent;
     const char *own = agent ? agent->commands[0] : NULL;
     if (options->policy->root.dir) {
         if (own)
-            toolchains_lend_program(interior->mounts, own, LENT_AGENT, &interior->env);
+            toolchains_lend_program(contents->mounts, own, LENT_AGENT, &contents->env);
         return;
     }
     if (options->command)
-        toolchains_expose_program(interior->mounts, options->command);
+        toolchains_expose_program(contents->mounts, options->command);
     if (own && g_strcmp0(own, options->command) != 0)
-        toolchains_expose_program(interior->mounts, own);
+        toolchains_expose_program(contents->mounts, own);
 }
 
 /* With no edge to put the real value in a placeholder's stead, the run has the real value. */
-static bool plan_without_walls(const InteriorOptions *options, Interior *interior, GError **error)
+static bool plan_without_walls(const ContentsOptions *options, Contents *contents, GError **error)
 {
     const Policy *policy = options->policy;
     if (policy->root.dir)
@@ -209,39 +209,39 @@ static bool plan_without_walls(const InteriorOptions *options, Interior *interio
         return fail(error,
                     "with isolation local, the agent goes by its own settings and would miss "
                     "the gateway in Postern's config; name the gateway in those settings");
-    interior->mounts = mount_plan_new();
-    add_own_mounts(interior->mounts, options);
-    interior->env = g_environ_setenv(g_get_environ(), "POSTERN", "1", TRUE);
-    set_entry(&interior->env, "POSTERN_ARTIFACTS=" INTERIOR_DISK "/" ARTIFACTS_DIR);
+    contents->mounts = mount_plan_new();
+    add_own_mounts(contents->mounts, options);
+    contents->env = g_environ_setenv(g_get_environ(), "POSTERN", "1", TRUE);
+    set_entry(&contents->env, "POSTERN_ARTIFACTS=" INSIDE_DISK "/" ARTIFACTS_DIR);
     for (char **entry = policy->env; *entry; entry++)
-        set_entry(&interior->env, *entry);
+        set_entry(&contents->env, *entry);
     for (guint i = 0; i < policy->brokered->len; i++) {
         const Secret *secret = policy->brokered->pdata[i];
         if (g_environ_getenv(policy->env, secret_name(secret)))
-            interior->env = g_environ_setenv(interior->env, secret_name(secret),
+            contents->env = g_environ_setenv(contents->env, secret_name(secret),
                                              secret_reveal(secret).data, TRUE);
     }
-    interior->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
-                                           : g_strdup(options->cwd ?: INTERIOR_DISK);
+    contents->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
+                                           : g_strdup(options->cwd ?: INSIDE_DISK);
     return !policy->agent || !profile_wants_tools(policy) ||
-           add_hook(interior->mounts, options, g_get_home_dir(), error);
+           add_hook(contents->mounts, options, g_get_home_dir(), error);
 }
 
-bool interior_plan(const InteriorOptions *options, Interior *interior, GError **error)
+bool contents_plan(const ContentsOptions *options, Contents *contents, GError **error)
 {
     if (options->policy->isolation.kind == ISOLATION_LOCAL)
-        return plan_without_walls(options, interior, error);
+        return plan_without_walls(options, contents, error);
     const Rootfs *root = &options->policy->root;
     g_autofree char *home = choose_home(
         options->workspaces[0] ? workspace_place(options->workspaces[0]) : options->cwd);
-    MountPlan *plan = interior->mounts =
+    MountPlan *plan = contents->mounts =
         root->dir ? system_root_frame(home) : system_root_plan(home);
-    interior->env = base_env(home, root);
-    interior->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
+    contents->env = base_env(home, root);
+    contents->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
                                            : g_strdup(options->cwd ?: home);
     add_mounts(plan, options, home);
 
-    show_programs(options, interior);
+    show_programs(options, contents);
     for (char **path = options->exposed; path && *path; path++) {
         g_autofree char *absolute = g_canonicalize_filename(*path, NULL);
         if (!mount_plan_expose(plan, absolute))
@@ -252,10 +252,10 @@ bool interior_plan(const InteriorOptions *options, Interior *interior, GError **
     }
     /* Last, so that PATH keeps each directory in which something is shown. */
     if (!root->dir)
-        toolchains_expose(plan, &interior->env);
+        toolchains_expose(plan, &contents->env);
     g_autofree char *search =
-        g_strconcat(g_environ_getenv(interior->env, "PATH"), ":" INSTALLED "/bin", NULL);
-    interior->env = g_environ_setenv(interior->env, "PATH", search, TRUE);
+        g_strconcat(g_environ_getenv(contents->env, "PATH"), ":" INSTALLED "/bin", NULL);
+    contents->env = g_environ_setenv(contents->env, "PATH", search, TRUE);
     const Warrant *warrant = config_warrant(options->policy->config);
     mount_plan_hide(plan, warrant ? warrant->home : options->state);
     g_autofree char *key_dir = vault_key_dir(options->policy->config);
@@ -263,23 +263,23 @@ bool interior_plan(const InteriorOptions *options, Interior *interior, GError **
     hide(plan, config_text(options->policy->config, KEY_GITHUB_KEY_FILE));
     if (profile_wants_tools(options->policy) && !add_hook(plan, options, home, error))
         return false;
-    if (!trust_stores_plan(options->policy, options->authority, plan, &interior->env, error))
+    if (!ca_trust_plan(options->policy, options->authority, plan, &contents->env, error))
         return false;
     if (options->policy->agent)
         seed_home(plan, options, home);
     seed_composer(plan, options->policy->egress, home);
 
     for (char **entry = options->policy->env; *entry; entry++)
-        set_entry(&interior->env, *entry);
+        set_entry(&contents->env, *entry);
     const AgentGrant *agent = options->policy->agent;
     for (char **entry = agent ? agent->gateway_env : NULL; entry && *entry; entry++)
-        set_entry(&interior->env, *entry);
+        set_entry(&contents->env, *entry);
     return !root->dir || own_root_fill(plan, root->dir, error);
 }
 
-void interior_clear(Interior *interior)
+void contents_clear(Contents *contents)
 {
-    g_clear_pointer(&interior->mounts, g_ptr_array_unref);
-    g_clear_pointer(&interior->env, g_strfreev);
-    g_clear_pointer(&interior->cwd, g_free);
+    g_clear_pointer(&contents->mounts, g_ptr_array_unref);
+    g_clear_pointer(&contents->env, g_strfreev);
+    g_clear_pointer(&contents->cwd, g_free);
 }

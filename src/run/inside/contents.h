@@ -5,7 +5,7 @@
 #include "sandbox/mounts/system_root.h"
 #include "workspace/workspace.h"
 
-#define INTERIOR_CACHE INTERIOR_DISK "/.cache"
+#define INSIDE_CACHE INSIDE_DISK "/.cache"
 
 typedef struct {
     const Policy *policy;
@@ -19,15 +19,15 @@ typedef struct {
     const char *disk_dir;  /* the run's own, on the host: for temporary files and caches */
     const char *authority; /* PEM */
     bool nested;
-} InteriorOptions;
+} ContentsOptions;
 
 typedef struct {
     MountPlan *mounts;
     char **env;
     char *cwd;
-} Interior;
+} Contents;
 
-bool interior_plan(const InteriorOptions *options, Interior *interior, GError **error);
+bool contents_plan(const ContentsOptions *options, Contents *contents, GError **error);
 
-void interior_clear(Interior *interior);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interior, interior_clear)
+void contents_clear(Contents *contents);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Contents, contents_clear)

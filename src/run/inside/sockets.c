@@ -20,7 +20,7 @@ static LoopbackPort place_of(const PlannedPort *port)
     return (LoopbackPort){port->address, port->port, port->datagram};
 }
 
-GArray *wiring_inner_ports(const Egress *egress)
+GArray *sockets_inner_ports(const Egress *egress)
 {
     g_autoptr(GArray) plan = ports_plan(egress);
     GArray *ports = g_array_new(FALSE, FALSE, sizeof(LoopbackPort));
@@ -44,7 +44,7 @@ static bool publish(const PlannedPort *port, int *fd, GError **error)
                 port->tunnel->target.port);
 }
 
-bool wiring_connect(const Policy *policy, Sandbox *sandbox, Edge *edge, GError **error)
+bool sockets_connect(const Policy *policy, Sandbox *sandbox, Edge *edge, GError **error)
 {
     g_autoptr(GArray) plan = ports_plan(policy->egress);
     size_t inner = 0;

@@ -6,7 +6,7 @@
 #include "sandbox/sandbox.h"
 
 /* An array of LoopbackPort, for the SandboxSpec. */
-GArray *wiring_inner_ports(const Egress *egress);
+GArray *sockets_inner_ports(const Egress *egress);
 
 /* `sandbox` was made with those. Waits until the edge is ready. */
-bool wiring_connect(const Policy *policy, Sandbox *sandbox, Edge *edge, GError **error);
+bool sockets_connect(const Policy *policy, Sandbox *sandbox, Edge *edge, GError **error);

@@ -10,7 +10,7 @@ typedef struct {
     Approval *approval;
 } Waiting;
 
-struct Desk {
+struct ApprovalService {
     const Approvals *approvals;
     int channel;
     int theirs;
@@ -22,23 +22,23 @@ static void waiting_clear(void *data)
     approval_free(((Waiting *)data)->approval);
 }
 
-Desk *desk_new(const Approvals *approvals, GError **error)
+ApprovalService *approval_service_new(const Approvals *approvals, GError **error)
 {
-    Desk *desk = g_new(Desk, 1);
-    *desk = (Desk){approvals, -1, -1, g_array_new(FALSE, FALSE, sizeof(Waiting))};
+    ApprovalService *desk = g_new(ApprovalService, 1);
+    *desk = (ApprovalService){approvals, -1, -1, g_array_new(FALSE, FALSE, sizeof(Waiting))};
     g_array_set_clear_func(desk->waiting, waiting_clear);
     if (channel_pair(&desk->channel, &desk->theirs, error))
         return desk;
-    desk_free(desk);
+    approval_service_free(desk);
     return NULL;
 }
 
-int desk_edge_fd(const Desk *desk)
+int approval_service_edge_fd(const ApprovalService *desk)
 {
     return desk->theirs;
 }
 
-static void answer(const Desk *desk, json_int_t serial, const GError *denial)
+static void answer(const ApprovalService *desk, json_int_t serial, const GError *denial)
 {
     channel_send(desk->channel,
                  json_pack("{s:s, s:I, s:b, s:o*}", "type", "decided", "serial", serial, "approved",
@@ -46,7 +46,7 @@ static void answer(const Desk *desk, json_int_t serial, const GError *denial)
                  -1, NULL);
 }
 
-static void take_message(Desk *desk)
+static void take_message(ApprovalService *desk)
 {
     g_autoptr(json_t) message = channel_receive(desk->channel, NULL, NULL);
     Waiting asked = {json_get_integer(message, "serial")};
@@ -64,7 +64,7 @@ static void take_message(Desk *desk)
 
 static void serve(void *data)
 {
-    Desk *desk = data;
+    ApprovalService *desk = data;
     if (poll(&(struct pollfd){desk->channel, POLLIN}, 1, 0) == 1)
         take_message(desk);
     for (guint i = desk->waiting->len; i-- > 0;) {
@@ -77,12 +77,12 @@ static void serve(void *data)
     }
 }
 
-Chore desk_chore(Desk *desk)
+Task approval_service_task(ApprovalService *desk)
 {
-    return (Chore){desk->channel, serve, desk};
+    return (Task){desk->channel, serve, desk};
 }
 
-void desk_free(Desk *desk)
+void approval_service_free(ApprovalService *desk)
 {
     if (!desk)
         return;

@@ -4,15 +4,15 @@
 #include "run/monitor/supervise.h"
 #include "state/approval.h"
 
-typedef struct Desk Desk;
+typedef struct ApprovalService ApprovalService;
 
 /* Borrows `approvals`. */
-Desk *desk_new(const Approvals *approvals, GError **error);
+ApprovalService *approval_service_new(const Approvals *approvals, GError **error);
 
 /* The edge's end of the channel. */
-int desk_edge_fd(const Desk *desk);
+int approval_service_edge_fd(const ApprovalService *desk);
 
-Chore desk_chore(Desk *desk);
+Task approval_service_task(ApprovalService *desk);
 
 /* Withdraws what still waits. `desk` may be NULL. */
-void desk_free(Desk *desk);
+void approval_service_free(ApprovalService *desk);

@@ -87,12 +87,12 @@ static json_t *list_refs(const Publisher *publisher)
 {
     const json_t *repository = json_object_get(publisher->options.record, "repository");
     const char *names[] = {publisher->options.branch, publisher->base,
-                           stage_default_branch(publisher->stage)};
+                           push_repo_default_branch(publisher->repo)};
     json_t *heads = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (stage_head(publisher->stage, names[i]))
+        if (push_repo_head(publisher->repo, names[i]))
             json_object_set_new(heads, names[i],
-                                json_string(stage_head(publisher->stage, names[i])));
+                                json_string(push_repo_head(publisher->repo, names[i])));
     return json_pack("{s:o, s:[s*], s:b}", "heads", heads, "haves",
                      json_get_string(repository, "head"), "sha256",
                      strlen(json_get_string(repository, "base")) == 64);

@@ -24,14 +24,14 @@ enum {
     PROJECT_CHECK_MS = 250
 };
 
-struct Clerk {
-    ClerkOptions options;
+struct ForgeMonitor {
+    ForgeMonitorOptions options;
     const Scratch *scratch;
     Access *access; /* its own copy, since a project may change */
     Forge forge;
     char **asked; /* ask.forge */
     int ended;    /* tells the thread to end */
-    Lease lease;
+    ReadToken token;
     DoorPushes *pushes;
     EdgeDoor door; /* the edge's ends; the spool and the bearer are ours as well */
     int channel;
@@ -41,246 +41,248 @@ struct Clerk {
     bool started;
 };
 
-static void notice(const Clerk *clerk, const char *text)
+static void notice(const ForgeMonitor *monitor, const char *text)
 {
-    clerk->options.observer->notice(clerk->options.observer->data, text);
+    monitor->options.observer->notice(monitor->options.observer->data, text);
 }
 
 static bool check_bearer(void *data, GError **error)
 {
-    const Clerk *clerk = data;
-    return !control_is_revoked(clerk->options.state, clerk->scratch->id) ||
+    const ForgeMonitor *monitor = data;
+    return !control_is_revoked(monitor->options.state, monitor->scratch->id) ||
            door_refuse(error, "bearer", "the run's bearer has been revoked");
 }
 
-static bool revoke_retired(Clerk *clerk, GError **error)
+static bool revoke_retired(ForgeMonitor *monitor, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (lease_revoke_retired(&clerk->lease, &clerk->forge, &cause))
+    if (read_token_revoke_retired(&monitor->token, &monitor->forge, &cause))
         return true;
-    notice(clerk, cause->message);
+    notice(monitor, cause->message);
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
 }
 
 /* The edge is told even if it has not asked. */
-static bool hand_over_token(Clerk *clerk, bool renew, GError **error)
+static bool hand_over_token(ForgeMonitor *monitor, bool renew, GError **error)
 {
     g_autoptr(GError) revoked = NULL;
-    if (!check_bearer(clerk, &revoked))
-        lease_end(&clerk->lease, revoked->message);
+    if (!check_bearer(monitor, &revoked))
+        read_token_end(&monitor->token, revoked->message);
     else if (renew)
-        lease_renew(&clerk->lease, &clerk->forge, clerk->access->remotes);
-    channel_send(clerk->channel, lease_message(&clerk->lease, clerk->access->remotes), -1, NULL);
-    return revoke_retired(clerk, error);
+        read_token_renew(&monitor->token, &monitor->forge, monitor->access->remotes);
+    channel_send(monitor->channel, read_token_message(&monitor->token, monitor->access->remotes),
+                 -1, NULL);
+    return revoke_retired(monitor, error);
 }
 
 /* A file that cannot be read may be half saved, so the repositories stay as they were. */
-static void follow_project(Clerk *clerk)
+static void follow_project(ForgeMonitor *monitor)
 {
-    g_autofree char *path = operator_config_path(clerk->options.config_path);
+    g_autofree char *path = operator_config_path(monitor->options.config_path);
     struct stat info = {0};
     (void)stat(path, &info);
-    if (memcmp(&info.st_ctim, &clerk->config_changed, sizeof info.st_ctim) == 0)
+    if (memcmp(&info.st_ctim, &monitor->config_changed, sizeof info.st_ctim) == 0)
         return;
-    clerk->config_changed = info.st_ctim;
+    monitor->config_changed = info.st_ctim;
     g_autoptr(GError) error = NULL;
     g_autoptr(Config) config = operator_config_load(path, NULL, &error);
     g_autoptr(GPtrArray) remotes =
-        config ? project_find(config, clerk->options.project, clerk->access->github_host, NULL)
+        config ? project_find(config, monitor->options.project, monitor->access->github_host, NULL)
                      ?: remote_list_new()
                : NULL;
     if (!remotes) {
-        notice(clerk, error->message);
+        notice(monitor, error->message);
         return;
     }
-    g_autoptr(json_t) before = access_remotes_to_json(clerk->access->remotes);
+    g_autoptr(json_t) before = access_remotes_to_json(monitor->access->remotes);
     g_autoptr(json_t) after = access_remotes_to_json(remotes);
     if (json_equal(before, after))
         return;
-    g_ptr_array_unref(clerk->access->remotes);
-    clerk->access->remotes = g_steal_pointer(&remotes);
-    hand_over_token(clerk, true, NULL);
+    g_ptr_array_unref(monitor->access->remotes);
+    monitor->access->remotes = g_steal_pointer(&remotes);
+    hand_over_token(monitor, true, NULL);
 }
 
-static json_t *run_api_errand(Clerk *clerk, const json_t *message, GError **error)
+static json_t *run_api_request(ForgeMonitor *monitor, const json_t *message, GError **error)
 {
-    lseek(clerk->door.spool, 0, SEEK_SET);
-    g_autoptr(GString) text = fd_read_all(clerk->door.spool, EDGE_ERRAND_BYTES_MAX, error);
+    lseek(monitor->door.spool, 0, SEEK_SET);
+    g_autoptr(GString) text = fd_read_all(monitor->door.spool, EDGE_FORGE_REQUEST_BYTES_MAX, error);
     g_autoptr(json_t) errand = text ? json_parse(span_of_string(text), error) : NULL;
     if (!errand)
         return NULL;
-    if (lease_is_stale(&clerk->lease))
-        hand_over_token(clerk, true, NULL);
-    if (!clerk->lease.grant || !clerk->access->api) {
+    if (read_token_is_stale(&monitor->token))
+        hand_over_token(monitor, true, NULL);
+    if (!monitor->token.grant || !monitor->access->api) {
         door_set_refusal(error, "no_credential", "%s",
-                         clerk->lease.problem ?: "there is no API here");
+                         monitor->token.problem ?: "there is no API here");
         return NULL;
     }
-    ApiContext context = {clerk->options.state,
-                          clerk->scratch->id,
-                          clerk->access,
-                          &clerk->forge,
-                          clerk->lease.grant,
-                          clerk->options.policy->secrets,
-                          clerk->options.approvals,
-                          clerk->asked};
+    ApiContext context = {monitor->options.state,
+                          monitor->scratch->id,
+                          monitor->access,
+                          &monitor->forge,
+                          monitor->token.grant,
+                          monitor->options.policy->secrets,
+                          monitor->options.approvals,
+                          monitor->asked};
     if (channel_message_is(message, "write"))
         return api_write(&context, errand, error);
     return api_check_nodes(&context, json_object_get(errand, "nodes"), error) ? json_object()
                                                                               : NULL;
 }
 
-static json_t *run_errand(Clerk *clerk, const json_t *message, GError **error)
+static json_t *run_request(ForgeMonitor *monitor, const json_t *message, GError **error)
 {
-    AUTO_CLOSE int lock = check_bearer(clerk, error)
-                              ? ledger_lock(clerk->options.state, clerk->scratch->id, error)
+    AUTO_CLOSE int lock = check_bearer(monitor, error)
+                              ? ledger_lock(monitor->options.state, monitor->scratch->id, error)
                               : -1;
     if (lock < 0)
         return NULL;
     if (channel_message_is(message, "refs") || channel_message_is(message, "push"))
-        return door_pushes_serve(clerk->pushes, message, clerk->door.spool, error);
-    return run_api_errand(clerk, message, error);
+        return door_pushes_serve(monitor->pushes, message, monitor->door.spool, error);
+    return run_api_request(monitor, message, error);
 }
 
-static bool serve_edge(Clerk *clerk)
+static bool serve_edge(ForgeMonitor *monitor)
 {
-    g_autoptr(json_t) message = channel_receive(clerk->channel, NULL, NULL);
+    g_autoptr(json_t) message = channel_receive(monitor->channel, NULL, NULL);
     if (!message)
         return false;
     if (channel_message_is(message, "token")) {
-        hand_over_token(clerk,
-                        lease_is_stale(&clerk->lease) ||
+        hand_over_token(monitor,
+                        read_token_is_stale(&monitor->token) ||
                             json_is_true(json_object_get(message, "rejected")),
                         NULL);
         return true;
     }
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) answer = run_errand(clerk, message, &error) ?: json_object();
+    g_autoptr(json_t) answer = run_request(monitor, message, &error) ?: json_object();
     if (error)
         json_object_update_new(answer, json_pack("{s:o, s:b}", "problem", json_text(error->message),
                                                  "refused", error->domain == DOOR_REFUSAL));
     g_autofree char *text = json_print(answer, false);
-    int spool = clerk->door.spool;
+    int spool = monitor->door.spool;
     return ftruncate(spool, 0) == 0 && lseek(spool, 0, SEEK_SET) == 0 &&
            fd_write_all(spool, span_of(text), NULL) &&
-           channel_send(clerk->channel, json_pack("{s:s}", "type", "answer"), -1, NULL);
+           channel_send(monitor->channel, json_pack("{s:s}", "type", "answer"), -1, NULL);
 }
 
 /* To rotate and to revoke are one thing here: a revoked run gets no new token. */
-static void serve_control(Clerk *clerk)
+static void serve_control(ForgeMonitor *monitor)
 {
-    AUTO_CLOSE int peer = control_accept(clerk->control);
+    AUTO_CLOSE int peer = control_accept(monitor->control);
     g_autoptr(GError) error = NULL;
     if (peer < 0)
         return;
-    if (hand_over_token(clerk, true, &error) && !clerk->lease.grant && check_bearer(clerk, NULL))
-        error_set(&error, "%s", clerk->lease.problem);
+    if (hand_over_token(monitor, true, &error) && !monitor->token.grant &&
+        check_bearer(monitor, NULL))
+        error_set(&error, "%s", monitor->token.problem);
     if (error)
         channel_send_error(peer, error);
     else
         channel_send(peer,
                      json_pack("{s:s, s:O*}", "type", "done", "kind",
-                               json_object_get(clerk->lease.grant, "kind")),
+                               json_object_get(monitor->token.grant, "kind")),
                      -1, NULL);
 }
 
 /* If it ends early, so does the edge, and with that the run. */
 static void *work(void *data)
 {
-    Clerk *clerk = data;
+    ForgeMonitor *monitor = data;
     for (bool going = true; going;) {
         struct pollfd events[] = {
-            {clerk->ended, POLLIN}, {clerk->control, POLLIN}, {clerk->channel, POLLIN}};
-        poll(events, G_N_ELEMENTS(events), clerk->options.project ? PROJECT_CHECK_MS : -1);
+            {monitor->ended, POLLIN}, {monitor->control, POLLIN}, {monitor->channel, POLLIN}};
+        poll(events, G_N_ELEMENTS(events), monitor->options.project ? PROJECT_CHECK_MS : -1);
         if (events[0].revents)
             break;
-        if (clerk->options.project)
-            follow_project(clerk);
+        if (monitor->options.project)
+            follow_project(monitor);
         if (events[1].revents)
-            serve_control(clerk);
+            serve_control(monitor);
         else if (events[2].revents)
-            going = serve_edge(clerk);
+            going = serve_edge(monitor);
     }
-    close_fd(&clerk->channel);
+    close_fd(&monitor->channel);
     return NULL;
 }
 
-Clerk *clerk_new(const ClerkOptions *options, GError **error)
+ForgeMonitor *forge_monitor_new(const ForgeMonitorOptions *options, GError **error)
 {
     const Scratch *scratch = ((const Part *)options->parts->pdata[0])->scratch;
     g_autoptr(json_t) access = access_to_json(options->policy->access);
-    Clerk *clerk = g_new(Clerk, 1);
-    *clerk = (Clerk){.options = *options,
-                     .scratch = scratch,
-                     .access = access_from_json(access, NULL),
-                     .forge = {json_deep_copy(options->forge_settings), scratch->path, -1},
-                     .asked = config_texts(options->policy->config, KEY_ASK_FORGE),
-                     .ended = eventfd(0, EFD_CLOEXEC),
-                     .door = {-1, -1, -1},
-                     .channel = -1,
-                     .control = -1};
-    clerk->pushes = door_pushes_new(
+    ForgeMonitor *monitor = g_new(ForgeMonitor, 1);
+    *monitor = (ForgeMonitor){.options = *options,
+                              .scratch = scratch,
+                              .access = access_from_json(access, NULL),
+                              .forge = {json_deep_copy(options->forge_settings), scratch->path, -1},
+                              .asked = config_texts(options->policy->config, KEY_ASK_FORGE),
+                              .ended = eventfd(0, EFD_CLOEXEC),
+                              .door = {-1, -1, -1},
+                              .channel = -1,
+                              .control = -1};
+    monitor->pushes = door_pushes_new(
         &(PublisherOptions){.state = options->state,
-                            .forge = &clerk->forge,
+                            .forge = &monitor->forge,
                             .secrets = options->policy->secrets,
                             .approvals = options->approvals,
-                            .asks = g_strv_contains((const char *const *)clerk->asked, "push"),
+                            .asks = g_strv_contains((const char *const *)monitor->asked, "push"),
                             .is_allowed = check_bearer,
-                            .data = clerk},
-        clerk->access, options->parts);
-    if ((clerk->ended >= 0 || fail_errno(error, "cannot make an eventfd")) &&
-        (clerk->forge.stop_fd = control_watch_bearer(scratch, error)) >= 0 &&
-        channel_pair(&clerk->channel, &clerk->door.clerk, error) &&
-        (clerk->door.spool = file_open_nameless(scratch->path, error)) >= 0 &&
-        (clerk->door.bearer =
+                            .data = monitor},
+        monitor->access, options->parts);
+    if ((monitor->ended >= 0 || fail_errno(error, "cannot make an eventfd")) &&
+        (monitor->forge.stop_fd = control_watch_bearer(scratch, error)) >= 0 &&
+        channel_pair(&monitor->channel, &monitor->door.monitor, error) &&
+        (monitor->door.spool = file_open_nameless(scratch->path, error)) >= 0 &&
+        (monitor->door.bearer =
              control_keep_bearer(scratch, options->policy->access->bearer_hash, error)) >= 0 &&
-        (clerk->control = control_listen(scratch, error)) >= 0 &&
+        (monitor->control = control_listen(scratch, error)) >= 0 &&
         (!control_is_revoked_for_good(options->state, scratch->id) ||
          control_revoke_bearer(options->state, scratch->id, error)))
-        return clerk;
-    clerk_free(clerk);
+        return monitor;
+    forge_monitor_free(monitor);
     return NULL;
 }
 
-const EdgeDoor *clerk_door(const Clerk *clerk)
+const EdgeDoor *forge_monitor_door(const ForgeMonitor *monitor)
 {
-    return &clerk->door;
+    return &monitor->door;
 }
 
-bool clerk_start(Clerk *clerk, GError **error)
+bool forge_monitor_start(ForgeMonitor *monitor, GError **error)
 {
-    close_fd(&clerk->door.clerk);
+    close_fd(&monitor->door.monitor);
     /* Signals are the supervisor's, which reads them from a descriptor. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&clerk->thread, NULL, work, clerk);
-    clerk->started = errno == 0 || fail_errno(error, "cannot start the door's clerk");
+    errno = pthread_create(&monitor->thread, NULL, work, monitor);
+    monitor->started = errno == 0 || fail_errno(error, "cannot start the door's clerk");
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return clerk->started;
+    return monitor->started;
 }
 
-void clerk_free(Clerk *clerk)
+void forge_monitor_free(ForgeMonitor *monitor)
 {
-    if (!clerk)
+    if (!monitor)
         return;
-    control_revoke_bearer(clerk->options.state, clerk->scratch->id, NULL);
-    if (clerk->started) {
-        eventfd_write(clerk->ended, 1);
-        pthread_join(clerk->thread, NULL);
+    control_revoke_bearer(monitor->options.state, monitor->scratch->id, NULL);
+    if (monitor->started) {
+        eventfd_write(monitor->ended, 1);
+        pthread_join(monitor->thread, NULL);
     }
-    lease_end(&clerk->lease, NULL);
-    revoke_retired(clerk, NULL);
-    lease_clear(&clerk->lease);
-    door_pushes_free(clerk->pushes);
-    int *fds[] = {&clerk->ended,      &clerk->forge.stop_fd, &clerk->door.clerk,
-                  &clerk->door.spool, &clerk->door.bearer,   &clerk->channel,
-                  &clerk->control};
+    read_token_end(&monitor->token, NULL);
+    revoke_retired(monitor, NULL);
+    read_token_clear(&monitor->token);
+    door_pushes_free(monitor->pushes);
+    int *fds[] = {&monitor->ended,      &monitor->forge.stop_fd, &monitor->door.monitor,
+                  &monitor->door.spool, &monitor->door.bearer,   &monitor->channel,
+                  &monitor->control};
     for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
         close_fd(fds[i]);
-    json_decref(clerk->forge.settings);
-    g_strfreev(clerk->asked);
-    access_free(clerk->access);
-    g_free(clerk);
+    json_decref(monitor->forge.settings);
+    g_strfreev(monitor->asked);
+    access_free(monitor->access);
+    g_free(monitor);
 }

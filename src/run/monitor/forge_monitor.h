@@ -9,7 +9,7 @@
 #include "run/plan/parts.h"
 #include "state/approval.h"
 
-typedef struct Clerk Clerk;
+typedef struct ForgeMonitor ForgeMonitor;
 
 typedef struct {
     const char *state;
@@ -20,16 +20,16 @@ typedef struct {
     const char *config_path; /* where it is defined; NULL for the usual file */
     const Observer *observer;
     const Approvals *approvals;
-} ClerkOptions;
+} ForgeMonitorOptions;
 
 /* Borrows what the options point to, but for the parts' records, which it copies. */
-Clerk *clerk_new(const ClerkOptions *options, GError **error);
+ForgeMonitor *forge_monitor_new(const ForgeMonitorOptions *options, GError **error);
 
 /* For the edge. */
-const EdgeDoor *clerk_door(const Clerk *clerk);
+const EdgeDoor *forge_monitor_door(const ForgeMonitor *monitor);
 
 /* Once the sandbox has been cloned, since that cannot be done with a thread about. */
-bool clerk_start(Clerk *clerk, GError **error);
+bool forge_monitor_start(ForgeMonitor *monitor, GError **error);
 
 /* Interrupts the errand at hand, and revokes the bearer and the token. `clerk` may be NULL. */
-void clerk_free(Clerk *clerk);
+void forge_monitor_free(ForgeMonitor *monitor);

@@ -2,13 +2,13 @@
 
 #include "state/record.h"
 
-bool holds_describe(const Config *config, const Limits *limits, LimitHolds holds,
-                    const Observer *observer, json_t *record, GError **error)
+bool limit_report_describe(const Config *config, const Limits *limits, LimitEnforcement holds,
+                           const Observer *observer, json_t *record, GError **error)
 {
     const struct {
         const char *name;
         uint64_t value;
-        LimitHold hold;
+        Enforcement hold;
     } rows[] = {
         {"pids", limits->pids, holds.pids},          {"memory", limits->memory_bytes, holds.memory},
         {"cpus", limits->millicpus, holds.cpus},     {"disk", limits->disk_bytes, holds.disk},
@@ -25,7 +25,7 @@ bool holds_describe(const Config *config, const Limits *limits, LimitHolds holds
     json_t *described = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         json_object_set_new(described, rows[i].name,
-                            json_pack("{s:s, s:I, s:s}", "state", limit_hold_name(rows[i].hold),
+                            json_pack("{s:s, s:I, s:s}", "state", enforcement_name(rows[i].hold),
                                       "value", (json_int_t)rows[i].value, "unit", units[i]));
     record_set(record, "limits", described);
     if (holds.cpus == LIMIT_NONE)

@@ -7,5 +7,5 @@
 #include "sandbox/limits/resources.h"
 
 /* Sets "limits". Fails if a limit that is required cannot be held. */
-bool holds_describe(const Config *config, const Limits *limits, LimitHolds holds,
-                    const Observer *observer, json_t *record, GError **error);
+bool limit_report_describe(const Config *config, const Limits *limits, LimitEnforcement holds,
+                           const Observer *observer, json_t *record, GError **error);

@@ -18,14 +18,14 @@ typedef struct {
     Edge *edge;
     Streams *streams;
     const Observer *observer;
-    const Chore *chores;
+    const Task *tasks;
     int signals;
     unsigned interrupts;
     unsigned notices;
     bool must_suspend; /* put off while a login is renewed, which holds a lock */
     gint64 next_check_us;
     gint64 kill_at_us; /* or 0 */
-    Breach ended_by;
+    ReachedLimit ended_by;
 } Watch;
 
 static void start_grace(Watch *watch)
@@ -78,15 +78,15 @@ static void check_limits(Watch *watch)
     gint64 now_us = g_get_monotonic_time();
     if (now_us < watch->next_check_us)
         return;
-    Breach breach = sandbox_check(watch->sandbox);
+    ReachedLimit reached = sandbox_check(watch->sandbox);
     watch->next_check_us = g_get_monotonic_time() + SANDBOX_CHECK_MS * 1000L;
-    if (breach == BREACH_TIME && watch->ended_by == BREACH_NONE) {
+    if (reached == REACHED_TIME && watch->ended_by == REACHED_NONE) {
         sandbox_signal(watch->sandbox, SIGTERM);
         start_grace(watch);
     }
-    if (watch->ended_by == BREACH_NONE)
-        watch->ended_by = breach;
-    if ((breach != BREACH_NONE && breach != BREACH_TIME) ||
+    if (watch->ended_by == REACHED_NONE)
+        watch->ended_by = reached;
+    if ((reached != REACHED_NONE && reached != REACHED_TIME) ||
         (watch->kill_at_us && now_us >= watch->kill_at_us))
         sandbox_signal(watch->sandbox, SIGKILL);
 }
@@ -119,13 +119,13 @@ static bool attend(Watch *watch, GError **error)
 {
     watch->next_check_us = g_get_monotonic_time() + SANDBOX_CHECK_MS * 1000L;
     for (;;) {
-        struct pollfd events[3 + CHORES_MAX] = {
+        struct pollfd events[3 + TASKS_MAX] = {
             {.fd = watch->signals, .events = POLLIN},
             {.fd = edge_fd(watch->edge), .events = POLLIN},
             {.fd = sandbox_fd(watch->sandbox), .events = POLLIN}};
-        for (size_t i = 0; i < CHORES_MAX; i++)
+        for (size_t i = 0; i < TASKS_MAX; i++)
             events[3 + i] =
-                (struct pollfd){watch->chores[i].serve ? watch->chores[i].fd : -1, POLLIN};
+                (struct pollfd){watch->tasks[i].serve ? watch->tasks[i].fd : -1, POLLIN};
         gint64 wait_ms = (watch->next_check_us - g_get_monotonic_time()) / 1000 + 1;
         if (poll(events, G_N_ELEMENTS(events), (int)MAX(wait_ms, 0)) < 0 && errno != EINTR)
             return fail_errno(error, "cannot wait for the sandbox");
@@ -146,9 +146,9 @@ static bool attend(Watch *watch, GError **error)
                 suspend(watch);
         }
         check_limits(watch);
-        for (size_t i = 0; i < CHORES_MAX; i++)
-            if (watch->chores[i].serve)
-                watch->chores[i].serve(watch->chores[i].data);
+        for (size_t i = 0; i < TASKS_MAX; i++)
+            if (watch->tasks[i].serve)
+                watch->tasks[i].serve(watch->tasks[i].data);
     }
 }
 
@@ -177,12 +177,12 @@ void supervise_return_signals(int signals, const sigset_t *before)
 }
 
 bool supervise(Sandbox *sandbox, Edge *edge, Streams *streams, OutputLog *log,
-               const Observer *observer, const Chore chores[CHORES_MAX], Outcome *outcome,
+               const Observer *observer, const Task tasks[TASKS_MAX], Outcome *outcome,
                GError **error)
 {
     sigset_t before;
     int signals = supervise_take_signals(&before);
-    Watch watch = {sandbox, edge, streams, observer, chores, signals};
+    Watch watch = {sandbox, edge, streams, observer, tasks, signals};
 
     streams_start(streams, sandbox_take_terminal(sandbox), log);
     bool attended = (signals >= 0 || fail_errno(error, "cannot watch signals")) &&

@@ -10,9 +10,9 @@
 #include <signal.h>
 
 typedef struct {
-    int status;       /* the command's */
-    Breach ended_by;  /* the limit for which the supervisor ended the run, if any */
-    bool interrupted; /* a signal was passed on to it */
+    int status;            /* the command's */
+    ReachedLimit ended_by; /* the limit for which the supervisor ended the run, if any */
+    bool interrupted;      /* a signal was passed on to it */
 } Outcome;
 
 /* Something more to see to: whenever `fd`, which may be -1, is readable, and at each check of the
@@ -21,15 +21,15 @@ typedef struct {
     int fd;
     void (*serve)(void *data); /* NULL for no chore */
     void *data;
-} Chore;
+} Task;
 
 enum {
-    CHORES_MAX = 2
+    TASKS_MAX = 2
 };
 
 /* Takes `streams`. However it ends, the sandbox is dead on return. */
 bool supervise(Sandbox *sandbox, Edge *edge, Streams *streams, OutputLog *log,
-               const Observer *observer, const Chore chores[CHORES_MAX], Outcome *outcome,
+               const Observer *observer, const Task tasks[TASKS_MAX], Outcome *outcome,
                GError **error);
 
 /* A descriptor for the signals that are meant for the command, or -1. */

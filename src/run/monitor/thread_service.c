@@ -16,7 +16,7 @@ typedef struct {
     bool executes;
 } Client;
 
-struct ThreadHost {
+struct ThreadService {
     Sandbox *sandbox;
     const GPtrArray *secrets;
     gint64 idle_us;
@@ -33,23 +33,23 @@ static void client_free(void *data)
     g_free(data);
 }
 
-static bool watch(const ThreadHost *host, int fd, Client *client)
+static bool watch(const ThreadService *host, int fd, Client *client)
 {
     return epoll_ctl(host->events, EPOLL_CTL_ADD, fd,
                      &(struct epoll_event){EPOLLIN, {.ptr = client}}) == 0;
 }
 
-ThreadHost *thread_host_new(const Scratch *scratch, Sandbox *sandbox, const GPtrArray *secrets,
-                            uint64_t idle_ms, GError **error)
+ThreadService *thread_service_new(const Scratch *scratch, Sandbox *sandbox,
+                                  const GPtrArray *secrets, uint64_t idle_ms, GError **error)
 {
-    g_autoptr(ThreadHost) host = g_new(ThreadHost, 1);
-    *host = (ThreadHost){sandbox,
-                         secrets,
-                         (gint64)idle_ms * 1000,
-                         g_get_monotonic_time(),
-                         epoll_create1(EPOLL_CLOEXEC),
-                         channel_open_socket(scratch->path, THREAD_SOCKET, true, error),
-                         g_ptr_array_new_with_free_func(client_free)};
+    g_autoptr(ThreadService) host = g_new(ThreadService, 1);
+    *host = (ThreadService){sandbox,
+                            secrets,
+                            (gint64)idle_ms * 1000,
+                            g_get_monotonic_time(),
+                            epoll_create1(EPOLL_CLOEXEC),
+                            channel_open_socket(scratch->path, THREAD_SOCKET, true, error),
+                            g_ptr_array_new_with_free_func(client_free)};
     return host->listener >= 0 &&
                    (watch(host, host->listener, NULL) || fail_errno(error, "cannot watch a socket"))
                ? g_steal_pointer(&host)
@@ -57,7 +57,7 @@ ThreadHost *thread_host_new(const Scratch *scratch, Sandbox *sandbox, const GPtr
 }
 
 /* The supervisor passes the signal on, and kills what is left after a while. */
-static void go_to_sleep(ThreadHost *host)
+static void go_to_sleep(ThreadService *host)
 {
     epoll_ctl(host->events, EPOLL_CTL_DEL, host->listener, NULL);
     close_fd(&host->listener);
@@ -83,7 +83,7 @@ static void hand_over_tmpfs(const Client *client, const GArray *roots)
 }
 
 /* False if the connection is done with. One that is dropped unanswered tries again. */
-static bool answer(ThreadHost *host, Client *client)
+static bool answer(ThreadService *host, Client *client)
 {
     g_autoptr(json_t) message = channel_receive(client->fd, NULL, NULL);
     if (!message || host->listener < 0)
@@ -103,7 +103,7 @@ static bool answer(ThreadHost *host, Client *client)
            hand_over(client, "session", session);
 }
 
-static void admit(ThreadHost *host)
+static void admit(ThreadService *host)
 {
     AUTO_CLOSE int fd = control_accept(host->listener);
     g_autofree Client *client = g_new0(Client, 1);
@@ -115,7 +115,7 @@ static void admit(ThreadHost *host)
 
 static void serve(void *data)
 {
-    ThreadHost *host = data;
+    ThreadService *host = data;
     gint64 now_us = g_get_monotonic_time();
     for (guint i = 0; i < host->clients->len; i++)
         if (((const Client *)host->clients->pdata[i])->executes)
@@ -133,17 +133,17 @@ static void serve(void *data)
     }
 }
 
-Chore thread_host_chore(ThreadHost *host)
+Task thread_service_task(ThreadService *host)
 {
-    return (Chore){host->events, serve, host};
+    return (Task){host->events, serve, host};
 }
 
-bool thread_host_was_asked(const ThreadHost *host)
+bool thread_service_was_asked(const ThreadService *host)
 {
     return host->was_asked;
 }
 
-void thread_host_free(ThreadHost *host)
+void thread_service_free(ThreadService *host)
 {
     g_ptr_array_unref(host->clients);
     close_fd(&host->listener);

@@ -12,16 +12,16 @@ enum {
     THREAD_CLIENTS_MAX = 256
 };
 
-typedef struct ThreadHost ThreadHost;
+typedef struct ThreadService ThreadService;
 
 /* Borrows the sandbox, and `secrets`, which are those that it can read. */
-ThreadHost *thread_host_new(const Scratch *scratch, Sandbox *sandbox, const GPtrArray *secrets,
-                            uint64_t idle_ms, GError **error);
+ThreadService *thread_service_new(const Scratch *scratch, Sandbox *sandbox,
+                                  const GPtrArray *secrets, uint64_t idle_ms, GError **error);
 
-Chore thread_host_chore(ThreadHost *host);
+Task thread_service_task(ThreadService *host);
 
 /* Whether it ended because a client asked. */
-bool thread_host_was_asked(const ThreadHost *host);
+bool thread_service_was_asked(const ThreadService *host);
 
-void thread_host_free(ThreadHost *host);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadHost, thread_host_free)
+void thread_service_free(ThreadService *host);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadService, thread_service_free)

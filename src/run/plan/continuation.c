@@ -30,7 +30,7 @@ static bool check_is_fit(const json_t *record, GError **error)
            fail(error, "the work of run %s is unchecked; first: postern recover %s", id, id);
 }
 
-json_t *sequel_find(const char *state, const RunOptions *options, GError **error)
+json_t *continuation_find(const char *state, const RunOptions *options, GError **error)
 {
     g_autoptr(Config) config = operator_config_load(options->config_path, options->settings, error);
     g_autoptr(json_t) settings = config ? forge_settings(config, NULL) : NULL;
@@ -51,7 +51,7 @@ json_t *sequel_find(const char *state, const RunOptions *options, GError **error
     return NULL;
 }
 
-const json_t *sequel_repository(const json_t *earlier)
+const json_t *continuation_repository(const json_t *earlier)
 {
     return json_get_string(earlier, "tip") && !json_get_string(earlier, "applied")
                ? json_object_get(earlier, "repository")
@@ -67,9 +67,10 @@ static json_t *last_accepted(const json_t *earlier)
     return NULL;
 }
 
-const char *sequel_branch(const json_t *earlier)
+const char *continuation_branch(const json_t *earlier)
 {
-    return sequel_repository(earlier) ? json_get_string(last_accepted(earlier), "branch") : NULL;
+    return continuation_repository(earlier) ? json_get_string(last_accepted(earlier), "branch")
+                                            : NULL;
 }
 
 /* Its change and history may hold the secrets that it could read, and the gate looks only for those
@@ -111,19 +112,19 @@ static bool check_gateways(const json_t *record, const Policy *policy, GError **
     return true;
 }
 
-bool sequel_check_waking(const json_t *record, const Policy *policy, GError **error)
+bool continuation_check_waking(const json_t *record, const Policy *policy, GError **error)
 {
     return check_variables(record, policy, error) && check_pushing(record, policy, error) &&
            check_gateways(record, policy, error);
 }
 
-bool sequel_take_over(const char *state, const json_t *earlier, json_t *record,
-                      const Policy *policy, const Workspace *workspace, GError **error)
+bool continuation_take_over(const char *state, const json_t *earlier, json_t *record,
+                            const Policy *policy, const Workspace *workspace, GError **error)
 {
     const char *id = json_get_string(record, "id");
     if (!check_variables(earlier, policy, error))
         return false;
-    if (!sequel_repository(earlier))
+    if (!continuation_repository(earlier))
         return true;
     if (!check_pushing(earlier, policy, error))
         return false;

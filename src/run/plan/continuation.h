@@ -6,18 +6,18 @@
 #include "workspace/workspace.h"
 
 /* The newest run that started, on the repository that the options name. */
-json_t *sequel_find(const char *state, const RunOptions *options, GError **error);
+json_t *continuation_find(const char *state, const RunOptions *options, GError **error);
 
 /* Its "repository", if its change is to be carried on; else NULL. `earlier` may be NULL. */
-const json_t *sequel_repository(const json_t *earlier);
+const json_t *continuation_repository(const json_t *earlier);
 
 /* The branch that it was published to; or NULL. */
-const char *sequel_branch(const json_t *earlier);
+const char *continuation_branch(const json_t *earlier);
 
 /* A thread wakes under today's policy, which must not let out what an earlier one let in. */
-bool sequel_check_waking(const json_t *record, const Policy *policy, GError **error);
+bool continuation_check_waking(const json_t *record, const Policy *policy, GError **error);
 
-/* Puts the change in a workspace that was made from sequel_repository(), and what is known of the
- * branch and of what was applied with the new `record`. */
-bool sequel_take_over(const char *state, const json_t *earlier, json_t *record,
-                      const Policy *policy, const Workspace *workspace, GError **error);
+/* Puts the change in a workspace that was made from continuation_repository(), and what is known of
+ * the branch and of what was applied with the new `record`. */
+bool continuation_take_over(const char *state, const json_t *earlier, json_t *record,
+                            const Policy *policy, const Workspace *workspace, GError **error);

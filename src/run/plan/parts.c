@@ -179,7 +179,7 @@ static bool open_part(GPtrArray *parts, Part *part, const PartsSetting *setting,
                                 .cache_dir = cache_dir,
                                 .scratch_dir = scratch_dir,
                                 .identity = setting->identity,
-                                .earlier = sequel_repository(run->earlier),
+                                .earlier = continuation_repository(run->earlier),
                                 .is_mirror = url != NULL,
                                 .is_minimal = profile_is_public_or_review(policy->config),
                                 .warnings = policy->warnings};
@@ -219,9 +219,9 @@ bool parts_open(GPtrArray *parts, const PartsSetting *setting, GError **error)
     const RunOptions *options = setting->options;
     if (options->thread && options->thread->id)
         return reopen_part(parts->pdata[0], setting, error);
-    if (options->booth && options->booth->registries)
+    if (options->internal && options->internal->registries)
         return run_policy_add_registries(setting->policy, setting->state,
-                                         options->booth->registries, error);
+                                         options->internal->registries, error);
     g_auto(GStrv) words = list_words(setting, error);
     if (!words || !words[0])
         return words != NULL;

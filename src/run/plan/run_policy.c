@@ -29,11 +29,11 @@ static bool add_connection(const char *state, Policy *policy, const AgentSetting
 
 static Config *gather_config(const RunOptions *options, GError **error)
 {
-    Config *config = options->booth
+    Config *config = options->internal
                          ? config_new()
                          : operator_config_load(options->config_path, options->settings, error);
-    if (options->booth)
-        config_add_all(config, options->booth->config);
+    if (options->internal)
+        config_add_all(config, options->internal->config);
     if (config && (options->attended || options->thread))
         config_add_default(config, KEY_TIMEOUT, 0);
     g_autoptr(json_t) profile =
@@ -69,7 +69,8 @@ static AgentSettings *read_agent_settings(const Config *config, const RunOptions
     g_autofree char *cwd = g_get_current_dir();
     /* A worker serves many, so its own keys and files are nobody's. */
     SettingsSources sources = {.config = config,
-                               .whole = (options->booth ? options->booth->whole : NULL) ?: config,
+                               .whole =
+                                   (options->internal ? options->internal->whole : NULL) ?: config,
                                .command = options->command,
                                .env = environ,
                                .cwd = cwd,
@@ -168,7 +169,7 @@ bool run_policy_add_repository(Policy *policy, const char *state, const Workspac
     }
     g_autoptr(json_t) grants = NULL;
     g_autoptr(BasePolicy) base = base_policy_open(state, workspace, error);
-    return base && trust_store_load(state, git_dir, origin, &grants, error) &&
+    return base && trusted_grants_load(state, git_dir, origin, &grants, error) &&
            admit_requests(policy, base, from_work_tree, grants, error) &&
            add_registries(policy, base, grants, error);
 }
@@ -179,8 +180,8 @@ bool run_policy_add_registries(Policy *policy, const char *state, const Workspac
     g_autoptr(json_t) grants = NULL;
     g_autoptr(BasePolicy) base = base_policy_open(state, workspace, error);
     return base &&
-           trust_store_load(state, workspace_user_git_dir(workspace), workspace_origin(workspace),
-                            &grants, error) &&
+           trusted_grants_load(state, workspace_user_git_dir(workspace),
+                               workspace_origin(workspace), &grants, error) &&
            add_registries(policy, base, grants, error);
 }
 
@@ -191,7 +192,7 @@ static json_t *grants_here(void)
     g_autofree char *state = repository ? state_dir(NULL) : NULL;
     json_t *grants = NULL;
     if (state)
-        trust_store_load(state, repository->common_dir, repository->origin, &grants, NULL);
+        trusted_grants_load(state, repository->common_dir, repository->origin, &grants, NULL);
     return grants ?: json_object();
 }
 

@@ -178,9 +178,9 @@ void cgroup_ask_systemd(Cgroup *cgroup, const Limits *limits, pid_t pid)
     }
 }
 
-void cgroup_holds(const Cgroup *cgroup, LimitHolds *holds)
+void cgroup_enforcement(const Cgroup *cgroup, LimitEnforcement *holds)
 {
-    LimitHold *const slots[] = {&holds->pids, &holds->memory, &holds->cpus};
+    Enforcement *const slots[] = {&holds->pids, &holds->memory, &holds->cpus};
     for (Controller i = 0; i < CONTROLLER_COUNT; i++)
         if (cgroup->dirs[i])
             *slots[i] = LIMIT_ENFORCED;

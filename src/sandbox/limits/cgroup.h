@@ -19,7 +19,7 @@ bool cgroup_join(const Cgroup *cgroup, GError **error);
 void cgroup_ask_systemd(Cgroup *cgroup, const Limits *limits, pid_t pid);
 
 /* Sets LIMIT_ENFORCED for each limit that a cgroup holds. */
-void cgroup_holds(const Cgroup *cgroup, LimitHolds *holds);
+void cgroup_enforcement(const Cgroup *cgroup, LimitEnforcement *holds);
 
 bool cgroup_ran_out_of_memory(const Cgroup *cgroup);
 bool cgroup_ran_out_of_pids(const Cgroup *cgroup);

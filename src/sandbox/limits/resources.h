@@ -18,15 +18,15 @@ typedef enum {
     LIMIT_NONE,
     LIMIT_WATCHED,  /* measured a few times a second; the run is ended once it is over */
     LIMIT_ENFORCED, /* by the kernel, or for time by the supervisor's clock */
-} LimitHold;
+} Enforcement;
 
 typedef struct {
-    LimitHold pids;
-    LimitHold memory;
-    LimitHold cpus;
-    LimitHold disk;
-    LimitHold timeout;
-} LimitHolds;
+    Enforcement pids;
+    Enforcement memory;
+    Enforcement cpus;
+    Enforcement disk;
+    Enforcement timeout;
+} LimitEnforcement;
 
 /* "none", "watched" or "enforced". */
-const char *limit_hold_name(LimitHold hold);
+const char *enforcement_name(Enforcement hold);

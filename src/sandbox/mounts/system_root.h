@@ -4,7 +4,7 @@
 #include "sandbox/mounts/mount_plan.h"
 
 /* Inside a run, the one place on disk for temporary files. */
-#define INTERIOR_DISK "/var/scratch"
+#define INSIDE_DISK "/var/scratch"
 
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define SYSTEM_USER "agent"

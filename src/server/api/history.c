@@ -24,7 +24,7 @@ static json_t *mark(json_t *page)
 
 static bool check_reader(const Call *call, GError **error)
 {
-    return authority_may(&call->actor.authority, "run:read") ||
+    return permissions_may(&call->actor.authority, "run:read") ||
            refuse(error, 403, "the run's creator may not read runs");
 }
 

@@ -23,8 +23,8 @@ static json_t *in_lower_case(Call *call, const json_t *lists)
 static bool check_covers(const Call *call, const json_t *member, const json_t *token,
                          GError **error)
 {
-    Authority other = actor_peer(&call->actor, member, token);
-    return authority_covers(&call->actor.authority, &other) ||
+    Permissions other = actor_peer(&call->actor, member, token);
+    return permissions_covers(&call->actor.authority, &other) ||
            refuse(error, 403, "that has a role or a grant that this token does not have");
 }
 
@@ -34,7 +34,7 @@ static json_t *me(Call *call, GError **error G_GNUC_UNUSED)
     return json_pack("{s:O, s:s, s:O, s:o}", "workspace",
                      json_object_get(actor->row, "workspace_name"), "member", actor->name, "role",
                      json_object_get(actor->row, "role"), "actions",
-                     authority_actions(&actor->authority));
+                     permissions_actions(&actor->authority));
 }
 
 static json_t *get_restrict(Call *call, GError **error G_GNUC_UNUSED)
@@ -46,7 +46,7 @@ static json_t *get_restrict(Call *call, GError **error G_GNUC_UNUSED)
 
 static json_t *set_restrict(Call *call, GError **error)
 {
-    if (!authority_has_repo(&call->actor.authority, GRANT_ALL) ||
+    if (!permissions_has_repo(&call->actor.authority, GRANT_ALL) ||
         json_array_size(json_object_get(call->actor.row, "hidden")) > 0)
         return refuse(error, 403, "that takes a grant of every repository that is restricted");
     json_t *lists = in_lower_case(call, call->body);
@@ -69,8 +69,8 @@ static json_t *list_members(Call *call, GError **error)
 static bool check_member(Call *call, json_t *member, GError **error)
 {
     json_object_set(member, "grants", in_lower_case(call, json_object_get(member, "grants")));
-    if (!authority_check_grants(json_object_get(member, "grants"),
-                                authority_role(json_get_string(member, "role")), error) ||
+    if (!permissions_check_grants(json_object_get(member, "grants"),
+                                  permissions_role(json_get_string(member, "role")), error) ||
         !check_covers(call, member, NULL, error))
         return false;
     return !db_row(call->db,
@@ -129,7 +129,7 @@ static char **makers_of(const json_t *token)
     return g_strsplit(json_get_text(token, "maker"), " ", -1);
 }
 
-static Authority authority_of(const Call *call, const char *member, const json_t *token)
+static Permissions permissions_of(const Call *call, const char *member, const json_t *token)
 {
     return actor_peer(&call->actor,
                       db_row(call->db, "SELECT * FROM members WHERE id = $1", TEXT(member)), token);
@@ -137,12 +137,12 @@ static Authority authority_of(const Call *call, const char *member, const json_t
 
 static bool is_covered_by_its_makers(const Call *call, const json_t *token)
 {
-    Authority given =
-        authority_of(call, json_get_string(token, "member"), json_object_get(token, "grants"));
+    Permissions given =
+        permissions_of(call, json_get_string(token, "member"), json_object_get(token, "grants"));
     g_auto(GStrv) makers = makers_of(token);
     for (char **id = makers; *id; id++) {
-        Authority maker = authority_of(call, *id, NULL);
-        if (!authority_may(&maker, "member:write") || !authority_covers(&maker, &given))
+        Permissions maker = permissions_of(call, *id, NULL);
+        if (!permissions_may(&maker, "member:write") || !permissions_covers(&maker, &given))
             return false;
     }
     return true;
@@ -225,7 +225,7 @@ static json_t *list_tokens(Call *call, GError **error)
                      "JOIN members m ON m.id = t.member) a "
                      "WHERE workspace = $1 AND (member = $2 OR $3 = 1)",
                      TEXT(call->actor.workspace), TEXT(call->actor.member),
-                     NUMBER(authority_may(&call->actor.authority, "member:write")));
+                     NUMBER(permissions_may(&call->actor.authority, "member:write")));
 }
 
 /* The "maker" of a token that the actor makes for `member`; empty if it has none. */
@@ -249,16 +249,16 @@ static json_t *create_token(Call *call, GError **error)
     const char *name = json_get_string(call->body, "member") ?: call->actor.name,
                *life = json_get_string(call->body, "expires_in");
     if (!g_str_equal(name, call->actor.name) &&
-        !authority_may(&call->actor.authority, "member:write"))
+        !permissions_may(&call->actor.authority, "member:write"))
         return refuse(error, 403, "a token for another member takes member:write");
     submit_lock(call->db, call->actor.workspace);
     const json_t *member = call_find_member(call, name, error),
                  *grants = in_lower_case(call, json_object_get(call->body, "grants"));
     uint64_t life_ms = 0;
     if (!member || (life && !units_parse_duration(life, &life_ms, error)) ||
-        !authority_check_grants(grants, ROLE_NONE, error) ||
+        !permissions_check_grants(grants, ROLE_NONE, error) ||
         !check_covers(call, member, grants, error) ||
-        (!authority_lists_all_of(call->actor.authority.token, grants) &&
+        (!permissions_lists_all_of(call->actor.authority.token, grants) &&
          !refuse(error, 403, "a token cannot make one that lists more than it does")))
         return NULL;
     const json_t *now = db_row(call->db,

@@ -36,9 +36,9 @@ static const json_t *check_options(Call *call, GError **error)
     g_autoptr(Preset) preset = config && agent ? preset_named(config, agent, error) : NULL;
     if (!config || (agent && !preset))
         return NULL;
-    if (preset && !authority_has_agent(&call->actor.authority, preset->name))
+    if (preset && !permissions_has_agent(&call->actor.authority, preset->name))
         return refuse(error, 403, "%s is restricted", preset->name);
-    return !connection || (authority_may(&call->actor.authority, "secret:write") &&
+    return !connection || (permissions_may(&call->actor.authority, "secret:write") &&
                            db_row(call->db,
                                   "SELECT id FROM secrets WHERE workspace = $1 AND scope = 'login' "
                                   "AND name = $2",
@@ -89,8 +89,8 @@ static json_t *delete_project(Call *call, GError **error)
 {
     Db *db = call->db;
     DbValue workspace = TEXT(call->actor.workspace), name = FIELD(call->found, "name");
-    if (!authority_may(&call->actor.authority, "run:manage") ||
-        !authority_may(&call->actor.authority, "secret:write"))
+    if (!permissions_may(&call->actor.authority, "run:manage") ||
+        !permissions_may(&call->actor.authority, "secret:write"))
         return refuse(error, 403,
                       "its runs and secrets go with it, which takes run:manage and secret:write");
     submit_lock(db, call->actor.workspace);
@@ -139,7 +139,7 @@ static json_t *ask_status(const Call *call, const char *name, GError **error)
 /* The App reaches every installation, so each belongs to one workspace, as the operator says. */
 static bool claim_installation(Call *call, const char *installation, const char *name)
 {
-    if (authority_may(&call->actor.authority, "server:admin")) {
+    if (permissions_may(&call->actor.authority, "server:admin")) {
         g_autofree char *account = g_strndup(name, strcspn(name, "/"));
         db_rows(
             call->db,
@@ -171,9 +171,9 @@ static json_t *create_repository(Call *call, GError **error)
     g_autofree char *installation = number ? g_strdup_printf("%lld", number) : NULL;
     /* With no App, a worker fetches as its own user, who may have access to more than the public.
      */
-    if (!grant || !authority_has_repo(&call->actor.authority, remote->path) ||
+    if (!grant || !permissions_has_repo(&call->actor.authority, remote->path) ||
         !(installation ? claim_installation(call, installation, name)
-                       : authority_may(&call->actor.authority, "server:admin")))
+                       : permissions_may(&call->actor.authority, "server:admin")))
         return refuse(
             error, 404,
             "no installation of the GitHub App that is this workspace's has that repository");

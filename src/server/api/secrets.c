@@ -55,7 +55,7 @@ static bool check_scope(Call *call, const char *scope, bool narrow, GError **err
         return call_find_repository(call, name, error);
     if (g_regex_match_simple("^channel:[a-z0-9][a-z0-9._-]{0,63}$", scope, G_REGEX_DOLLAR_ENDONLY,
                              0))
-        return authority_has_channel(&call->actor.authority, name) ||
+        return permissions_has_channel(&call->actor.authority, name) ||
                refuse(error, 404, "there is no such channel");
     return g_str_equal(scope, "org") ||
            fail(error, "the scope is org, channel:NAME%s",

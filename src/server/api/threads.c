@@ -23,7 +23,7 @@ static json_t *lock_to_continue(Call *call, GError **error)
     json_t *run = queue_lock(call->db, json_get_string(call->run, "id"));
     if (!run || json_object_get(run, "ended") || json_get_string(run, "stop"))
         return refuse(error, 409, "the thread has been stopped");
-    if (!authority_lists_all_of(call->actor.authority.token, json_object_get(run, "token")))
+    if (!permissions_lists_all_of(call->actor.authority.token, json_object_get(run, "token")))
         return refuse(error, 403, "the thread was made with a token that lists more than this one");
     Submission again = {"thread", &call->actor,
                         .request = db_keep(call->db, call_pick(json_object_get(run, "request"),

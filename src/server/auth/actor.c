@@ -6,11 +6,12 @@ void actor_clear(Actor *actor)
     *actor = (Actor){0};
 }
 
-Authority actor_peer(const Actor *actor, const json_t *member, const json_t *token)
+Permissions actor_peer(const Actor *actor, const json_t *member, const json_t *token)
 {
-    return (Authority){authority_role(json_get_string(member, "role")),
-                       json_get_integer(member, "operator") != 0, json_object_get(member, "grants"),
-                       token, json_object_get(actor->row, "restrict")};
+    return (Permissions){permissions_role(json_get_string(member, "role")),
+                         json_get_integer(member, "operator") != 0,
+                         json_object_get(member, "grants"), token,
+                         json_object_get(actor->row, "restrict")};
 }
 
 static void adopt(Actor *actor, json_t *row)
@@ -22,7 +23,7 @@ static void adopt(Actor *actor, json_t *row)
     actor->authority = actor_peer(actor, row, json_object_get(row, "token"));
     if (row && !actor->member)
         actor->authority.role = ROLE_GUEST;
-    json_object_update_new(row, authority_sight(&actor->authority));
+    json_object_update_new(row, permissions_sight(&actor->authority));
 }
 
 bool actor_of_token(Actor *actor, Db *db, const char *hash)
@@ -90,9 +91,9 @@ void actor_censor(const Actor *actor, json_t *value)
     const char *key;
     json_t *member;
     json_object_foreach (value, key, member) {
-        bool (*has)(const Authority *, const char *) =
-            g_str_equal(key, "repos")      ? authority_has_repo
-            : g_str_equal(key, "channels") ? authority_has_channel
+        bool (*has)(const Permissions *, const char *) =
+            g_str_equal(key, "repos")      ? permissions_has_repo
+            : g_str_equal(key, "channels") ? permissions_has_channel
                                            : NULL;
         for (size_t i = has ? json_array_size(member) : 0; i-- > 0;) {
             g_autofree char *name =

@@ -11,7 +11,7 @@ typedef struct {
     const char *member; /* an id; NULL for a guest */
     const char *name;
     const char *token; /* an id; or NULL */
-    Authority authority;
+    Permissions authority;
 } Actor;
 
 void actor_clear(Actor *actor);
@@ -30,7 +30,7 @@ bool actor_of_slack(Actor *actor, Db *db, const char *workspace, const char *use
 void actor_of_run(Actor *actor, Db *db, const json_t *run);
 
 /* What a row of members may do, with a token of these grants; or in person, if they are NULL. */
-Authority actor_peer(const Actor *actor, const json_t *member, const json_t *token);
+Permissions actor_peer(const Actor *actor, const json_t *member, const json_t *token);
 
 /* A condition on the table runs, and its values, which must be the first four. */
 #define ACTOR_SEES_RUN                                                                     \

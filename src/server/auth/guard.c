@@ -75,7 +75,7 @@ bool guard_authenticate(Call *call, GError **error)
         actor_of_run(&call->actor, call->db, run);
     else if (!take_token(call, error))
         return false;
-    return (needs(call, "worker:run") && authority_may(&call->actor.authority, "worker:run")) ||
+    return (needs(call, "worker:run") && permissions_may(&call->actor.authority, "worker:run")) ||
            rates_allow_token(call, call->actor.token ?: json_get_string(run, "id")) ||
            refuse(error, 429, "a token may make %d requests a second", call->server->limits.rate);
 }
@@ -87,7 +87,7 @@ bool guard_confirm(Call *call, GError **error)
 
 json_t *guard_find_run(Db *db, const Actor *actor, const char *id)
 {
-    return authority_may(&actor->authority, "run:read")
+    return permissions_may(&actor->authority, "run:read")
                ? db_row(db, "SELECT * FROM runs WHERE " ACTOR_SEES_RUN " AND id = $5",
                         ACTOR_SIGHT(actor), TEXT(id))
                : NULL;
@@ -97,9 +97,9 @@ json_t *guard_find_run(Db *db, const Actor *actor, const char *id)
 static bool sees_scope(const Actor *actor, const char *scope)
 {
     if (g_str_has_prefix(scope, "repo:"))
-        return authority_has_repo(&actor->authority, scope + strlen("repo:"));
+        return permissions_has_repo(&actor->authority, scope + strlen("repo:"));
     return !g_str_has_prefix(scope, "channel:") ||
-           authority_has_channel(&actor->authority, scope + strlen("channel:"));
+           permissions_has_channel(&actor->authority, scope + strlen("channel:"));
 }
 
 /* What a path can name besides a run, and the action that it takes to read it. */
@@ -145,11 +145,11 @@ static bool find_thing(Call *call, GError **error)
                              FIELD(call->params, things[i].param));
         const char *scope = json_get_string(row, "scope"), *run = json_get_string(row, "run"),
                    *owner = json_get_string(row, "member");
-        if (!row || !authority_may(&actor->authority, things[i].action) ||
+        if (!row || !permissions_may(&actor->authority, things[i].action) ||
             (scope && !sees_scope(actor, scope)) ||
             (run && !(call->run = guard_find_run(call->db, actor, run))) ||
             (owner && !g_str_equal(owner, actor->member) &&
-             !authority_may(&actor->authority, "member:write")))
+             !permissions_may(&actor->authority, "member:write")))
             return refuse(error, 404, "there is no such %s", things[i].what);
         call->found = row;
     }
@@ -167,7 +167,7 @@ static bool find_named(Call *call, GError **error)
     }
     if (!json_object_get(call->params, "owner"))
         return find_thing(call, error);
-    g_autofree char *name = authority_may(&call->actor.authority, "project:read")
+    g_autofree char *name = permissions_may(&call->actor.authority, "project:read")
                                 ? g_strjoin("/", json_get_string(call->params, "owner"),
                                             json_get_string(call->params, "name"), NULL)
                                 : g_strdup("");
@@ -183,7 +183,7 @@ static bool check_is_own(const Call *call, GError **error)
     if (g_str_equal(only, "creator"))
         return refuse(error, 403, "only its creator continues a thread");
     return !json_get_string(call->run, "creator") ||
-           authority_may(&call->actor.authority, "run:manage") ||
+           permissions_may(&call->actor.authority, "run:manage") ||
            refuse(error, 403, "that is another member's run, which takes run:manage");
 }
 
@@ -197,7 +197,7 @@ bool guard_authorize(Call *call, GError **error)
     if (call->server->is_local)
         return true;
     return find_named(call, error) &&
-           (authority_may(&call->actor.authority, call->route->action) ||
+           (permissions_may(&call->actor.authority, call->route->action) ||
             refuse(error, 403, "that takes %s, which this token does not have",
                    call->route->action)) &&
            check_is_own(call, error);

@@ -126,7 +126,7 @@ void loans_call_in(Db *db, const json_t *run)
 
 #define NEXT_DUE "SELECT id FROM loans WHERE due <= now_ms() ORDER BY writes DESC, id LIMIT 1"
 
-bool loans_revoke_next(Server *server, Db *db, const Reach *reach)
+bool loans_revoke_next(Server *server, Db *db, const NetSettings *net)
 {
     const json_t *loan = db_row(db, NEXT_DUE)
                              ? db_row(db,
@@ -138,8 +138,8 @@ bool loans_revoke_next(Server *server, Db *db, const Reach *reach)
         return false;
     g_autoptr(GError) error = NULL;
     g_autofree char *token = keyring_unseal(server, "loan", json_get_string(loan, "sealed"));
-    g_autoptr(Remote) remote = reach_remote(reach, loan, &error);
-    Api api = {reach, remote, token};
+    g_autoptr(Remote) remote = net_settings_remote(net, loan, &error);
+    Api api = {net, remote, token};
     g_autofree char *of_late =
         state_id_at(g_get_real_time() - API_TOKEN_DELAY_SECONDS * (gint64)G_USEC_PER_SEC);
     if (strcmp(json_get_string(loan, "id"), of_late) > 0)

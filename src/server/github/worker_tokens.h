@@ -17,4 +17,4 @@ void loans_take_back(Db *db, const json_t *run, const char *token);
 void loans_call_in(Db *db, const json_t *run);
 
 /* Revokes one that is due. False if there is none, or if that fails. */
-bool loans_revoke_next(Server *server, Db *db, const Reach *reach);
+bool loans_revoke_next(Server *server, Db *db, const NetSettings *net);

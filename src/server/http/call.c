@@ -99,7 +99,7 @@ json_t *call_find_repository(Call *call, const char *name, GError **error)
         db_row(call->db,
                "SELECT " REPOSITORY_COLUMNS " FROM repositories WHERE workspace = $1 AND name = $2",
                TEXT(call->actor.workspace), TEXT(lower));
-    return row && authority_has_repo(&call->actor.authority, lower)
+    return row && permissions_has_repo(&call->actor.authority, lower)
                ? row
                : refuse(error, 404,
                         "there is no such repository here; an admin adds one with `repo add`");

@@ -5,12 +5,12 @@
 HttpsReply outbound_send(const Server *server, const char *url, const char *const *fields,
                          const char *body)
 {
-    g_auto(Reach) reach = {0};
+    g_auto(NetSettings) net = {0};
     g_auto(GStrv) parts = g_strsplit(url, "/", 4);
     HostPattern place;
     if (!g_str_has_prefix(url, "https://") || !host_pattern_parse(parts[2], &place, NULL) ||
-        !reach_init(&reach, server->forge.settings, server->dir, NULL))
+        !net_settings_init(&net, server->forge.settings, server->dir, NULL))
         return (HttpsReply){.problem = "its address or the settings for reaching it are wrong"};
-    return https_send(&reach, &(HttpsRequest){&place.host, place.port, body ? "POST" : "GET", url,
-                                              fields, body, OUTBOUND_SECONDS, OUTBOUND_BYTES_MAX});
+    return https_send(&net, &(HttpsRequest){&place.host, place.port, body ? "POST" : "GET", url,
+                                            fields, body, OUTBOUND_SECONDS, OUTBOUND_BYTES_MAX});
 }

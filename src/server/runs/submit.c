@@ -53,7 +53,7 @@ static bool check_shape(const Submission *submission, const Config *config, GErr
     if (!json_get_string(submission->repository, "installation"))
         return refuse(error, 409,
                       "that writes to GitHub, and the server has no App for this repository");
-    return authority_may(&submission->actor->authority, "run:publish") ||
+    return permissions_may(&submission->actor->authority, "run:publish") ||
            refuse(error, 403, "that writes to GitHub, which takes run:publish");
 }
 
@@ -123,7 +123,7 @@ static bool choose_connection(Db *db, const Submission *submission, GError **err
 
 static bool check_grants(const Submission *submission, const Config *config, GError **error)
 {
-    const Authority *who = &submission->actor->authority;
+    const Permissions *who = &submission->actor->authority;
     const json_t *request = submission->request;
     bool ships = is_kind(submission, "ship") || json_is_true(json_object_get(request, "push"));
     const char *used[] = {json_get_string(request, "agent"),
@@ -131,7 +131,7 @@ static bool check_grants(const Submission *submission, const Config *config, GEr
                           ships ? "ship" : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(used); i++) {
         g_autofree char *lower = used[i] ? g_ascii_strdown(used[i], -1) : NULL;
-        if (!authority_has_agent(who, lower))
+        if (!permissions_has_agent(who, lower))
             return refuse(error, 403, "%s is restricted, and takes " GRANT_AGENT "%s", lower,
                           lower);
     }
@@ -140,10 +140,10 @@ static bool check_grants(const Submission *submission, const Config *config, GEr
 
 bool submit_check(const Server *server, Db *db, const Submission *submission, GError **error)
 {
-    const Authority *who = &submission->actor->authority;
-    if (!authority_has_repo(who, json_get_string(submission->repository, "name")))
+    const Permissions *who = &submission->actor->authority;
+    if (!permissions_has_repo(who, json_get_string(submission->repository, "name")))
         return refuse(error, 403, "the repository is restricted");
-    if (!authority_has_channel(who, json_get_string(submission->request, "channel")))
+    if (!permissions_has_channel(who, json_get_string(submission->request, "channel")))
         return refuse(error, 404, "there is no such channel");
     g_autoptr(Config) config =
         submit_config(server, submission->project, submission->request, error);

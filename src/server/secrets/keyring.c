@@ -13,14 +13,14 @@ enum {
 };
 
 typedef struct {
-    Reach reach;
+    NetSettings net;
     char *dir;
     Keys keys;
 } OpenKeys;
 
 static void open_keys_clear(OpenKeys *open)
 {
-    reach_clear(&open->reach);
+    net_settings_clear(&open->net);
     g_free(open->dir);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpenKeys, open_keys_clear)
@@ -28,8 +28,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpenKeys, open_keys_clear)
 static bool open_keys(OpenKeys *open, const Server *server, GError **error)
 {
     open->dir = vault_key_dir(server->config);
-    open->keys = (Keys){open->dir, &open->reach};
-    return reach_init(&open->reach, server->forge.settings, server->dir, error);
+    open->keys = (Keys){open->dir, &open->net};
+    return net_settings_init(&open->net, server->forge.settings, server->dir, error);
 }
 
 static json_t *bound_copy(const json_t *entry)

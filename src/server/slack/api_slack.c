@@ -47,9 +47,9 @@ static json_t *ask_whose(Call *call, const char *token, GError **error)
 /* Whoever picks the signing secret can speak as any member who has a Slack id, now or later. */
 static bool check_has_all(Call *call, GError **error)
 {
-    Authority anyone = {ROLE_OWNER, false, founding_all_grants(call->db), NULL,
-                        call->actor.authority.restricted};
-    return authority_covers(&call->actor.authority, &anyone) ||
+    Permissions anyone = {ROLE_OWNER, false, founding_all_grants(call->db), NULL,
+                          call->actor.authority.restricted};
+    return permissions_covers(&call->actor.authority, &anyone) ||
            refuse(error, 403, "to connect Slack takes all actions, repositories and channels");
 }
 
@@ -108,9 +108,9 @@ static json_t *lock_channel(Call *call)
 
 static bool check_in_sight(const Call *call, const json_t *binding, GError **error)
 {
-    const Authority *who = &call->actor.authority;
-    return (binding && authority_has_channel(who, json_get_string(binding, "channel")) &&
-            authority_has_repo(who, json_get_string(binding, "repository"))) ||
+    const Permissions *who = &call->actor.authority;
+    return (binding && permissions_has_channel(who, json_get_string(binding, "channel")) &&
+            permissions_has_repo(who, json_get_string(binding, "repository"))) ||
            refuse(error, 404, "there is no such channel");
 }
 

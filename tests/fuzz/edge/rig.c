@@ -29,7 +29,7 @@ void __real_journal_add_outcome(Journal *journal, const JournalEntry *entry, boo
 
 static Proxy proxy;
 static Rig rig;
-static Authority *server_authority;
+static Ca *server_authority;
 static SSL_CTX *client_context, *server_context;
 static int desk = -1;
 static GQueue questions; /* the edge's "ask" messages */
@@ -100,7 +100,7 @@ static void open_descriptors(GError **error)
     for (int fd = EDGE_FD_CHANNEL; fd < EDGE_FD_COUNT; fd++)
         dup2(nowhere, fd);
     channel_pair(&desk, &edge_end, error);
-    dup2(edge_end, EDGE_FD_DESK);
+    dup2(edge_end, EDGE_FD_APPROVALS);
     g_assert(fcntl(desk, F_SETFL, O_NONBLOCK) == 0);
 }
 
@@ -112,14 +112,14 @@ int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED)
     tls_init_library();
     (void)signal(SIGPIPE, SIG_IGN);
     g_autofree char *ca_dir = g_dir_make_tmp("fuzz-edge-XXXXXX", &error);
-    authority_create(ca_dir, &error);
+    ca_create(ca_dir, &error);
     g_autoptr(json_t) settings = settings_new(ca_dir, &error);
     secrets = secret_list_new();
     g_ptr_array_add(secrets, secret_new("KEY", span_of(SECRET)));
     if (error || !proxy_open(&proxy, settings, &error) ||
         !proxy_configure(&proxy, settings, secrets, &error) ||
-        !(server_authority = authority_open(ca_dir, &error)) ||
-        !authority_prepare(server_authority, &error) || !tree_remove(AT_FDCWD, ca_dir, &error))
+        !(server_authority = ca_open(ca_dir, &error)) || !ca_prepare(server_authority, &error) ||
+        !tree_remove(AT_FDCWD, ca_dir, &error))
         g_assert_no_error(error);
     client_context = SSL_CTX_new(TLS_client_method());
     server_context = SSL_CTX_new(TLS_server_method());
@@ -148,7 +148,7 @@ static SSL *server_tls_new(Site site)
     Host host;
     host_parse(span_of(site_host(site)), &host);
     EVP_PKEY *key = NULL;
-    X509 *certificate = authority_certify(server_authority, &host, &key);
+    X509 *certificate = ca_certify(server_authority, &host, &key);
     SSL *tls = SSL_new(server_context);
     g_assert(SSL_use_cert_and_key(tls, certificate, key, NULL, 1));
     SSL_set_accept_state(tls);
