@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/observer.h"
+#include "model/observer.h"
 #include "policy/config/config.h"
 
 #define CACHE_LAYERS "layers"

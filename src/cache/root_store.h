@@ -2,7 +2,7 @@
  * sandbox, and kept in the cache under its digest. */
 #pragma once
 
-#include "base/observer.h"
+#include "model/observer.h"
 #include "policy/config/rootfs.h"
 
 /* Fills in *root, which stays empty if the config asks for none. With no `observer` nothing is

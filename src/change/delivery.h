@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/observer.h"
 #include "change/commits/diff.h"
+#include "model/observer.h"
 #include "state/state.h"
 
 /* One result of a run, as the gate judged it. */

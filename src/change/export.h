@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/observer.h"
+#include "model/observer.h"
 
 #define EXPORT_SCAN_BYTES_MAX (1ULL << 30) /* holes count, since the scanner reads them */
 

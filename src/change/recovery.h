@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/observer.h"
+#include "model/observer.h"
 #include "state/state.h"
 
 /* In passing. The caller must have no other thread. */

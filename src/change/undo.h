@@ -1,7 +1,7 @@
 /* Reverses a run's applies, the latest first. */
 #pragma once
 
-#include "base/observer.h"
+#include "model/observer.h"
 #include "state/state.h"
 
 /* The run that was last applied in the repository around the current directory, or anywhere if

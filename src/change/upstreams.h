@@ -2,7 +2,7 @@
  * word does not count: each is looked up at the origin. */
 #pragma once
 
-#include "base/observer.h"
+#include "model/observer.h"
 #include "state/state.h"
 #include "workspace/captured.h"
 

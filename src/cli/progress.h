@@ -1,7 +1,7 @@
 /* The command line's Observer: notices, and a line of progress for what takes over a second. */
 #pragma once
 
-#include "base/observer.h"
+#include "model/observer.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -1,8 +1,8 @@
 /* One run, from its policy to its record. */
 #pragma once
 
-#include "base/observer.h"
 #include "model/exit_codes.h"
+#include "model/observer.h"
 #include "policy/policy.h"
 #include "workspace/workspace.h"
 

@@ -2,7 +2,7 @@
  * but those inputs, so its layer is what any commit that has them would have made. */
 #pragma once
 
-#include "base/observer.h"
+#include "model/observer.h"
 #include "policy/policy.h"
 #include "state/state.h"
 #include "workspace/workspace.h"

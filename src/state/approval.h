@@ -6,7 +6,7 @@
  * stored with that input's digest, and nothing ever looks one up for another operation. */
 #pragma once
 
-#include "base/observer.h"
+#include "model/observer.h"
 #include "policy/config/config.h"
 
 enum {

@@ -97,21 +97,40 @@ def test_the_scanner_outlasts_an_upgrade_of_vectorscan(anyone):
     assert "a GitHub token" in finding["message"]
 
 
+def includes(*modules):
+    return "".join(f'#include "{module}.h"\n' for module in modules)
+
+
+def folder_of(count):
+    return {f"top/{n}.c": "" for n in range(count)}
+
+
 @pytest.mark.parametrize(
-    ("includes", "fault"),
+    ("sources", "fault"),
     [
-        ({"top": "left", "left": "right", "right": "right"}, ""),
-        ({"left": "top"}, "src/left/a.c includes top/, which is not below it"),
-        ({"left": "../top"}, "src/left/a.c includes top/, which is not below it"),
-        ({"left": "right", "right": "left"}, "these include each other: left, right"),
-        ({"new": "left"}, "src/new is not in the table"),
+        ({"top/a.c": includes("left/a", "top/a"), "left/a.c": includes("right/a")}, ""),
+        ({"left/a.c": includes("top/a")}, "src/left/a.c includes top/, which is not below it"),
+        ({"left/a.c": includes("../top/a")}, "src/left/a.c includes top/, which is not below it"),
+        (
+            {"left/a.c": includes("right/b"), "right/a.c": includes("left/b")},
+            "these include each other: left, right",
+        ),
+        ({"top/a.c": includes("top/x/b"), "top/x/b.h": includes("top/c")}, ""),
+        (
+            {"top/a.c": includes("top/x/b"), "top/x/b.h": includes("top/a")},
+            "these include each other: top/a, top/x/b",
+        ),
+        ({"new/a.c": includes("left/a")}, "src/new is not in the table"),
+        (folder_of(20), ""),
+        (folder_of(21), "src/top has 21 C files"),
+        ({"top/meson.build": "files('../left/a.c')"}, "compiles ../left/a.c"),
     ],
 )
-def test_the_check_of_includes(tmp_path, includes, fault):
-    files = {f"src/{ours}/a.c": f'#include "{theirs}/a.h"\n' for ours, theirs in includes.items()}
+def test_the_check_of_the_source_tree(tmp_path, sources, fault):
+    files = {f"src/{name}": text for name, text in sources.items()}
     files["docs/architecture.md"] = "\n## Source\n| `src/top` |\n| `src/left`, `src/right` |\n"
     for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
 
     argv = [sys.executable, SOURCE / "scripts/includes.py", tmp_path]

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/observer.h"
+#include "model/observer.h"
 #include "policy/config/config.h"
 #include "sandbox/limits/resources.h"
 

@@ -2,8 +2,8 @@
  * the terminal, the limits that the kernel does not hold, and the life of the edge. */
 #pragma once
 
-#include "base/observer.h"
 #include "edge/client.h"
+#include "model/observer.h"
 #include "run/monitor/streams.h"
 #include "sandbox/sandbox.h"
 
