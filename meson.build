@@ -45,6 +45,7 @@ helpers = {}
 subdir('src/base')
 subdir('src/http')
 subdir('src/policy')
+subdir('src/model')
 subdir('src/net')
 subdir('src/client')
 subdir('src/sandbox')
