@@ -1,7 +1,7 @@
 #include "policy/agents/settings.h"
 
-#include "policy/agents/project_files.h"
-#include "policy/agents/reader.h"
+#include "policy/agents/settings/project_files.h"
+#include "policy/agents/settings/reader.h"
 
 static const SettingsReader readers[] = {
     {"aider", settings_read_aider},       {"claude", settings_read_claude},

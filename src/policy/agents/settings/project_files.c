@@ -1,4 +1,4 @@
-#include "policy/agents/project_files.h"
+#include "policy/agents/settings/project_files.h"
 
 #include "policy/agents/template.h"
 

@@ -1,6 +1,6 @@
 /* Gemini CLI takes the variables that it lacks from a .env file. Its settings choose the service.
  */
-#include "policy/agents/reader.h"
+#include "policy/agents/settings/reader.h"
 #include "policy/agents/template.h"
 
 #define VERTEX "GOOGLE_GENAI_USE_VERTEXAI"

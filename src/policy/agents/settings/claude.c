@@ -1,5 +1,5 @@
 /* Claude Code takes variables from the "env" of its settings, which outrank the environment. */
-#include "policy/agents/reader.h"
+#include "policy/agents/settings/reader.h"
 
 /* Claude Code keeps its state in this file too, which can be large and is seldom worth parsing. */
 static json_t *format_state(Span text, GError **error)

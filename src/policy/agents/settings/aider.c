@@ -1,6 +1,6 @@
 /* aider takes variables from ~/.env. Each of its options can also be a variable AIDER_NAME, or a
  * key of ~/.aider.conf.yml, and some options set the variables that its model library reads. */
-#include "policy/agents/reader.h"
+#include "policy/agents/settings/reader.h"
 
 typedef struct {
     AgentSettings *settings;

@@ -2,7 +2,7 @@
  * goes, so if they disagree with the user's own settings, the key must go nowhere. */
 #pragma once
 
-#include "policy/agents/reader.h"
+#include "policy/agents/settings/reader.h"
 
 enum {
     PROJECT_FILE_BYTES_MAX = 256 * 1024 /* of one that has to be parsed */

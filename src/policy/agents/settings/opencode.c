@@ -1,5 +1,5 @@
 /* opencode's config can give each provider a base URL, and can define further providers. */
-#include "policy/agents/reader.h"
+#include "policy/agents/settings/reader.h"
 #include "policy/agents/template.h"
 
 #define CONFIG_INSIDE ".config/opencode/opencode.json"

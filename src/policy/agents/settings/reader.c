@@ -1,4 +1,4 @@
-#include "policy/agents/reader.h"
+#include "policy/agents/settings/reader.h"
 
 char *reader_directory(const AgentSettings *settings, const char *variable, const char *usual)
 {

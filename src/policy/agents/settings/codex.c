@@ -1,6 +1,6 @@
 /* Codex chooses one provider, by its config.toml, the profile that is laid over that file, and the
  * -c options. The chosen one takes the place of the preset's "openai". */
-#include "policy/agents/reader.h"
+#include "policy/agents/settings/reader.h"
 #include "policy/agents/template.h"
 
 #define PROVIDER "openai"

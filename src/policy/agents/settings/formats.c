@@ -1,4 +1,4 @@
-#include "policy/agents/formats.h"
+#include "policy/agents/settings/formats.h"
 
 #include "base/yaml.h"
 #include "policy/packages/lockfile/document.h"
