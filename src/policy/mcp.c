@@ -1,10 +1,10 @@
 #include "policy/mcp.h"
 
 #include "http/head.h"
+#include "policy/agents/preset.h"
 #include "policy/agents/template.h"
 #include "policy/config/profile.h"
 #include "policy/egress/route.h"
-#include "policy/policy.h"
 
 #define PLACEHOLDER "held-by-postern"
 #define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"

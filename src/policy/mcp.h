@@ -5,9 +5,7 @@
  * the headers. */
 #pragma once
 
-#include "policy/egress/egress.h"
-
-typedef struct Policy Policy;
+#include "policy/grants.h"
 
 enum {
     MCP_VALUE_BYTES_MAX = 4096,

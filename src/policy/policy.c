@@ -4,9 +4,8 @@
 
 #define BASE64 G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+/"
 
-/* Shorter values would be found in honest text. */
+/* A shorter run of base64 is not taken for random bytes. */
 enum {
-    SECRET_BYTES_MIN = 8,
     RANDOM_BYTES_MIN = 16
 };
 
@@ -29,7 +28,7 @@ static bool looks_like_path(const char *value)
 /* "production" must not be a secret, or the gate would refuse honest work. */
 static bool looks_secret(const char *name, const char *value)
 {
-    if (strlen(value) < SECRET_BYTES_MIN || looks_like_path(value))
+    if (strlen(value) < POLICY_SECRET_BYTES_MIN || looks_like_path(value))
         return false;
     static const char *const words[] = {"KEY",        "TOKEN", "SECRET", "PASS",
                                         "CREDENTIAL", "_PAT",  "_PWD",   "COOKIE"};
@@ -50,16 +49,6 @@ static bool looks_secret(const char *name, const char *value)
     return longest >= RANDOM_BYTES_MIN;
 }
 
-static bool keep_secret(Policy *policy, const char *name, const char *value, GError **error)
-{
-    if (strlen(value) > SECRET_BYTES_MAX)
-        return fail(error, "$%s is over the limit of %d bytes", name, SECRET_BYTES_MAX);
-    if (policy->secrets->len == SECRET_COUNT_MAX)
-        return fail(error, "a run can have at most %d secrets", SECRET_COUNT_MAX);
-    g_ptr_array_add(policy->secrets, secret_new(name, span_of(value)));
-    return true;
-}
-
 static bool pass_variable(const Draft *draft, const Setting *setting, GError **error)
 {
     const char *word = setting->text;
@@ -75,38 +64,7 @@ static bool pass_variable(const Draft *draft, const Setting *setting, GError **e
         return true;
     }
     policy->env = g_environ_setenv(policy->env, parts[0], value, TRUE);
-    return !looks_secret(parts[0], value) || keep_secret(policy, parts[0], value, error);
-}
-
-/* Puts a placeholder in the variable, the first time. */
-static bool adopt_credential(const Draft *draft, const char *name, GError **error)
-{
-    Policy *policy = draft->policy;
-    if (secret_list_find(policy->brokered, name))
-        return true;
-    if (g_environ_getenv(policy->env, name))
-        return fail(error, "$%s is also passed in with --env; choose one", name);
-    /* A key that was read from a file often ends in CR or LF. */
-    g_autofree char *value = g_strstrip(g_strdup(g_environ_getenv(draft->host_env, name) ?: ""));
-    if (!*value)
-        return fail(error, "$%s is not set", name);
-    for (const char *c = value; *c; c++)
-        if (g_ascii_iscntrl(*c))
-            return fail(error, "$%s has a control character, which no header can carry", name);
-    if (!keep_secret(policy, name, value, error))
-        return false;
-    g_ptr_array_add(policy->brokered, secret_new(name, span_of(value)));
-    g_autofree char *placeholder = egress_make_placeholder(span_of(value));
-    policy->env = g_environ_setenv(policy->env, name, placeholder, TRUE);
-    explicit_bzero(value, strlen(value));
-    return true;
-}
-
-bool policy_broker(Policy *policy, char **host_env, const char *name, const char *target,
-                   GError **error)
-{
-    return adopt_credential(&(Draft){policy, host_env}, name, error) &&
-           egress_bind(policy->egress, name, g_environ_getenv(policy->env, name), target, error);
+    return !looks_secret(parts[0], value) || policy_keep_secret(policy, parts[0], value, error);
 }
 
 static bool grant_credential(const Draft *draft, const Setting *setting, GError **error)
@@ -132,20 +90,6 @@ static bool grant_credential(const Draft *draft, const Setting *setting, GError 
     return true;
 }
 
-bool policy_add_secret(Policy *policy, const char *name, const char *value, char **hosts,
-                       GError **error)
-{
-    g_auto(GStrv) env = g_environ_setenv(NULL, name, value, TRUE);
-    for (char **host = hosts; *host; host++)
-        if (!egress_allow(policy->egress, *host, NULL, "secret store", error) ||
-            !policy_broker(policy, env, name, *host, error))
-            return false;
-    if (hosts[0])
-        return true;
-    policy->env = g_environ_setenv(policy->env, name, value, TRUE);
-    return strlen(value) < SECRET_BYTES_MIN || keep_secret(policy, name, value, error);
-}
-
 static bool grant_port(const Draft *draft, const Setting *setting, GError **error)
 {
     return egress_add_tunnel(draft->policy->egress,
@@ -161,8 +105,8 @@ static bool use_proxies(Policy *policy, char **host_env, GError **error)
         return false;
     for (guint i = first; i < policy->brokered->len; i++) {
         const Secret *login = policy->brokered->pdata[i];
-        if (secret_reveal(login).len >= SECRET_BYTES_MIN &&
-            !keep_secret(policy, secret_name(login), secret_reveal(login).data, error))
+        if (secret_reveal(login).len >= POLICY_SECRET_BYTES_MIN &&
+            !policy_keep_secret(policy, secret_name(login), secret_reveal(login).data, error))
             return false;
     }
     return true;
@@ -199,17 +143,7 @@ static bool map_hosts(Policy *policy, ConfigSource source, GError **error)
 
 Policy *policy_new(Config *config, char **host_env, const AgentSettings *agent, GError **error)
 {
-    g_autoptr(Policy) policy = g_new(Policy, 1);
-    *policy = (Policy){.config = config,
-                       .egress = egress_new(),
-                       .asks = egress_new(),
-                       .mcp = json_array(),
-                       .env = g_new0(char *, 1),
-                       .brokered = secret_list_new(),
-                       .secrets = secret_list_new(),
-                       .warnings = g_ptr_array_new_with_free_func(g_free),
-                       .trusted = g_ptr_array_new_with_free_func((GDestroyNotify)setting_free),
-                       .waiting = g_ptr_array_new_with_free_func((GDestroyNotify)setting_free)};
+    g_autoptr(Policy) policy = policy_new_empty(config);
     Draft draft = {policy, host_env};
     if (!for_each(&draft, KEY_ENV, pass_variable, error) ||
         !for_each(&draft, KEY_ALLOW, grant_host, error) ||
@@ -220,26 +154,4 @@ Policy *policy_new(Config *config, char **host_env, const AgentSettings *agent, 
         !agent_grant(policy, agent, error) || !use_proxies(policy, host_env, error))
         return NULL;
     return g_steal_pointer(&policy);
-}
-
-void policy_free(Policy *policy)
-{
-    if (!policy)
-        return;
-    config_free(policy->config);
-    egress_free(policy->egress);
-    egress_free(policy->asks);
-    json_decref(policy->mcp);
-    agent_grant_free(policy->agent);
-    g_strfreev(policy->env);
-    g_ptr_array_unref(policy->brokered);
-    g_ptr_array_unref(policy->secrets);
-    g_ptr_array_unref(policy->warnings);
-    g_free(policy->git_dir);
-    g_free(policy->origin);
-    access_free(policy->access);
-    rootfs_clear(&policy->root);
-    g_ptr_array_unref(policy->trusted);
-    g_ptr_array_unref(policy->waiting);
-    g_free(policy);
 }

@@ -2,7 +2,6 @@
 
 #include "base/scrub.h"
 #include "policy/mcp.h"
-#include "policy/policy.h"
 
 /* `usual` is the start of the routes that a base URL takes the place of. */
 static json_t *move_routes(const json_t *routes, const char *usual, const BaseUrl *url,

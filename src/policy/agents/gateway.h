@@ -1,9 +1,8 @@
 /* Opens a provider at a gateway in place of its usual host. Pure. */
 #pragma once
 
-#include "policy/agents/settings.h"
-
-typedef struct Policy Policy;
+#include "policy/agents/settings/types.h"
+#include "policy/grants.h"
 
 /* A copy of a preset's provider with the gateway's host, routes and files. */
 json_t *gateway_move_provider(const json_t *provider, const Gateway *gateway);

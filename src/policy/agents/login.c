@@ -3,7 +3,6 @@
 #include "base/scrub.h"
 #include "policy/agents/jwt.h"
 #include "policy/agents/template.h"
-#include "policy/policy.h"
 
 #include <errno.h>
 

@@ -4,7 +4,8 @@
  * "login" is the agent's own file, whose shape the preset gives. */
 #pragma once
 
-#include "policy/agents/agent_grant.h"
+#include "policy/agents/preset.h"
+#include "policy/grants.h"
 
 enum {
     LOGIN_FORMAT = 1,

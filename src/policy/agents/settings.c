@@ -9,12 +9,6 @@ static const SettingsReader readers[] = {
     {"opencode", settings_read_opencode},
 };
 
-const char *agent_settings_get(const AgentSettings *settings, const char *variable)
-{
-    const char *value = g_environ_getenv(settings->variables, variable);
-    return value && *value ? value : NULL;
-}
-
 /* The last of a list of NAME or NAME=VALUE settings that has this name, or NULL. */
 static const Setting *find_pair(const Config *config, ConfigKey key, const char *name)
 {
@@ -224,19 +218,4 @@ AgentSettings *agent_settings_read(const SettingsSources *sources, GError **erro
     settings->keys = g_strdupv(settings->own_keys);
     settings->sources = NULL;
     return g_steal_pointer(&settings);
-}
-
-void agent_settings_free(AgentSettings *settings)
-{
-    if (!settings)
-        return;
-    preset_free(settings->preset);
-    g_strfreev(settings->variables);
-    g_strfreev(settings->own_keys);
-    g_strfreev(settings->keys);
-    g_hash_table_unref(settings->gateways);
-    g_free(settings->login_obstacle);
-    json_decref(settings->origins);
-    json_decref(settings->objections);
-    g_free(settings);
 }

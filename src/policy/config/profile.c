@@ -1,7 +1,5 @@
 #include "policy/config/profile.h"
 
-#include "policy/policy.h"
-
 extern const char data_profiles[];
 
 json_t *profile_find(const char *name, GError **error)
@@ -34,23 +32,4 @@ bool profile_repository_is(const Config *config, const char *access)
 bool profile_is_public_or_review(const Config *config)
 {
     return config_is_public(config) || g_str_equal(profile_name(config), "review");
-}
-
-bool profile_wants_tools(const Policy *policy)
-{
-    const Setting *setting = config_get(policy->config, KEY_TOOL_POLICY);
-    return policy->agent && json_object_get(policy->agent->spec, "tools") &&
-           (!setting || setting->number);
-}
-
-void profile_install_tools(Policy *policy)
-{
-    if (!profile_wants_tools(policy))
-        return;
-    const json_t *tools = json_object_get(policy->agent->spec, "tools");
-    preset_add_files(policy->agent->files, json_object_get(tools, "always"));
-    if (!profile_has(policy->config, "web"))
-        preset_add_files(policy->agent->files, json_object_get(tools, "no_web"));
-    if (policy->access->identity != IDENTITY_WRITE)
-        preset_add_files(policy->agent->files, json_object_get(tools, "no_push"));
 }

@@ -12,8 +12,6 @@
 /* The hook posts a command here, over plain HTTP, to have it approved. */
 #define PROFILE_APPROVAL_HOST "approvals.postern.invalid"
 
-typedef struct Policy Policy;
-
 /* {"repository": "write", "read" or "none", "forge", "push", "web", "any_mcp_scope"} */
 json_t *profile_find(const char *name, GError **error);
 
@@ -25,10 +23,3 @@ bool profile_repository_is(const Config *config, const char *access);
 
 /* Whether the run is of the public tier, or has the review profile. */
 bool profile_is_public_or_review(const Config *config);
-
-/* Lays the preset's "tools" files over the agent's, unless tool_policy is false. After
- * access_grant(). */
-void profile_install_tools(Policy *policy);
-
-/* Whether the agent is to have the hook. */
-bool profile_wants_tools(const Policy *policy);

@@ -3,7 +3,6 @@
 #include "http/target.h"
 #include "policy/config/profile.h"
 #include "policy/egress/host_rule.h"
-#include "policy/policy.h"
 
 /* Unescaped, in lower case, with no empty segment and no ";parameter". */
 static char *fold(Span path)

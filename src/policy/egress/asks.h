@@ -1,9 +1,7 @@
 /* The requests that wait for an approval: `ask.hosts`. Pure. */
 #pragma once
 
-#include "policy/egress/egress.h"
-
-typedef struct Policy Policy;
+#include "policy/grants.h"
 
 /* Fills policy->asks, and allows what it names, since an approved request must be able to go. After
  * all other rules of the operator's. */

@@ -8,8 +8,6 @@
 
 #define ACCESS_BEARER_PREFIX "postern_"
 
-typedef struct Policy Policy;
-
 typedef enum {
     IDENTITY_NONE,
     IDENTITY_READ,
@@ -30,10 +28,6 @@ typedef struct {
     char *bearer_hash;  /* NULL without an identity, and in the door */
 } Access;
 
-/* Sets policy->access, and adds the hosts and variables that git and gh need. `remotes` is
- * borrowed. `branch` grants the identity write. Call it after all other rules are in. */
-bool access_grant(Policy *policy, const GPtrArray *remotes, const char *branch, GError **error);
-
 void access_free(Access *access);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Access, access_free)
 
@@ -47,5 +41,8 @@ GPtrArray *access_remotes_from_json(const json_t *urls, const char *github_host,
 
 /* Whether `host` is GitHub's, or one beside it that takes writes. */
 bool access_is_forge_host(const char *github_host, const Host *host);
+
+/* Every host name for which access_is_forge_host() is true. The caller frees the list. */
+char **access_forge_hosts(const char *github_host);
 
 char *access_hash(Span bearer);

@@ -3,12 +3,7 @@
 #pragma once
 
 #include "policy/egress/egress.h"
-
-enum {
-    REGISTRIES_FILE_BYTES_MAX = 32 << 20,
-    REGISTRIES_OTHER_HOSTS_MAX = 256,
-    REGISTRIES_GIT_REPOSITORIES_MAX = 256, /* in one file, and on one such host */
-};
+#include "policy/packages/lockfile/needs.h"
 
 typedef enum {
     REGISTRIES_NONE,
@@ -40,14 +35,6 @@ bool registries_import(Registries *registries, json_t *exported, GError **error)
 
 /* Allows the well-known public registries. Call it once. */
 bool registries_apply(Registries *registries, Egress *egress, GError **error);
-
-/* A host that the repository names and that is no well-known registry. Nothing allows it until the
- * caller, given trust, passes these three to egress_allow_reading(). */
-typedef struct {
-    char *target;  /* HOST[:PORT], as host_pattern_print() gives it */
-    char **routes; /* NULL, unless a git repository there needs POST to be fetched */
-    char *origin;  /* the first file that names it, safe to show */
-} RegistryHost;
 
 /* Of RegistryHost, each target once. */
 const GPtrArray *registries_other_hosts(const Registries *registries);

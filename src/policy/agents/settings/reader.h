@@ -1,8 +1,8 @@
 /* What the readers of each agent's settings are, and what they share. */
 #pragma once
 
-#include "policy/agents/settings.h"
 #include "policy/agents/settings/formats.h"
+#include "policy/agents/settings/types.h"
 
 typedef struct {
     const char *name; /* the value of a preset's "settings" */

@@ -1,9 +1,9 @@
 #include "policy/packages/lockfile/needs.h"
 
+#include "policy/egress/host_pattern.h"
 #include "policy/egress/route.h"
 #include "policy/packages/lockfile/cut.h"
 #include "policy/packages/lockfile/document.h"
-#include "policy/packages/registries.h"
 
 typedef struct {
     RegistryHost *host;

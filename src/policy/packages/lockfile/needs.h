@@ -4,6 +4,20 @@
 #include "base/error.h"
 #include "policy/packages/lockfile/catalog.h"
 
+enum {
+    REGISTRIES_FILE_BYTES_MAX = 32 << 20,
+    REGISTRIES_OTHER_HOSTS_MAX = 256,
+    REGISTRIES_GIT_REPOSITORIES_MAX = 256, /* in one file, and on one such host */
+};
+
+/* A host that the repository names and that is no well-known registry. Nothing allows it until the
+ * caller, given trust, passes these three to egress_allow_reading(). */
+typedef struct {
+    char *target;  /* HOST[:PORT], as host_pattern_print() gives it */
+    char **routes; /* NULL, unless a git repository there needs POST to be fetched */
+    char *origin;  /* the first file that names it, safe to show */
+} RegistryHost;
+
 typedef struct {
     const KnownRegistry *registry;
     char *origin;

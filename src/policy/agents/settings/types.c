@@ -1,0 +1,22 @@
+#include "policy/agents/settings/types.h"
+
+const char *agent_settings_get(const AgentSettings *settings, const char *variable)
+{
+    const char *value = g_environ_getenv(settings->variables, variable);
+    return value && *value ? value : NULL;
+}
+
+void agent_settings_free(AgentSettings *settings)
+{
+    if (!settings)
+        return;
+    preset_free(settings->preset);
+    g_strfreev(settings->variables);
+    g_strfreev(settings->own_keys);
+    g_strfreev(settings->keys);
+    g_hash_table_unref(settings->gateways);
+    g_free(settings->login_obstacle);
+    json_decref(settings->origins);
+    json_decref(settings->objections);
+    g_free(settings);
+}
