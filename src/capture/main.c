@@ -7,7 +7,7 @@
  * objects cannot be read, the files of the main work tree alone are taken. */
 #include "base/fd.h"
 #include "capture/fetched.h"
-#include "capture/side_refs.h"
+#include "capture/other_refs.h"
 #include "capture/staging.h"
 #include "capture/work_trees.h"
 

@@ -1,7 +1,7 @@
 #include "capture/result.h"
 
-#include "capture/leftovers.h"
 #include "capture/sizes.h"
+#include "capture/uncommitted_files.h"
 
 Result *result_new(const char *kind, char *name, const char *head)
 {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "capture/job.h"
+#include "capture/context.h"
 
 typedef struct {
     const char *kind; /* the type of its line in the report */

@@ -1,7 +1,7 @@
 #include "capture/staging.h"
 
 #include "base/file.h"
-#include "workspace/git/view_notes.h"
+#include "workspace/git/view_info.h"
 #include "workspace/git/work_tree.h"
 #include "workspace/store/store.h"
 

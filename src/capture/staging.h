@@ -1,6 +1,6 @@
 /* Whether a run staged or unstaged anything. That is no result, but nor is it nothing. */
 #pragma once
 
-#include "capture/job.h"
+#include "capture/context.h"
 
 bool staging_has_changed(const Job *job);

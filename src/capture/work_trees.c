@@ -2,7 +2,7 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
-#include "capture/leftovers.h"
+#include "capture/uncommitted_files.h"
 #include "change/commits/change_set.h"
 
 #include <fcntl.h>

@@ -1,11 +1,11 @@
 change_sources = files(
   'applying.c', 'collect.c', 'delivery.c', 'export.c', 'export_path.c', 'kept.c', 'push_repo.c',
   'recovery.c', 'tree_copy.c', 'undo.c', 'upstreams.c', 'verdict.c', 'worktree_rescue.c',
-  'commits/branch.c', 'commits/diff.c', 'commits/drafts.c', 'commits/lines.c',
-  'commits/lookalikes.c', 'commits/merge.c', 'commits/moves.c', 'commits/replay.c',
+  'commits/branch.c', 'commits/diff.c', 'commits/user_edits.c', 'commits/lines.c',
+  'commits/fuzzy_renames.c', 'commits/merge.c', 'commits/moves.c', 'commits/replay.c',
   'commits/selection.c', 'commits/signing.c', 'commits/text_merge.c',
   'work_tree/applied.c', 'work_tree/apply.c', 'work_tree/apply_plan.c', 'work_tree/branch_move.c',
-  'work_tree/hazards.c', 'work_tree/held_back.c', 'work_tree/install.c', 'work_tree/journal.c',
+  'work_tree/side_effects.c', 'work_tree/held_back.c', 'work_tree/install.c', 'work_tree/journal.c',
   'work_tree/obstacles.c', 'work_tree/rebase.c', 'work_tree/restore.c',
 )
 change_needs = [credentials_dep]

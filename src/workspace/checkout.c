@@ -4,7 +4,7 @@
 #include "base/tree.h"
 #include "sandbox/job.h"
 #include "workspace/git/bare.h"
-#include "workspace/git/view_notes.h"
+#include "workspace/git/view_info.h"
 #include "workspace/pool.h"
 
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #include "workspace/capture.h"
 #include "workspace/git/work_tree.h"
 #include "workspace/include.h"
-#include "workspace/workspace_fields.h"
+#include "workspace/workspace_state.h"
 
 #include <fcntl.h>
 

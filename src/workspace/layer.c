@@ -7,7 +7,7 @@
 #include "workspace/git/work_tree.h"
 #include "workspace/include.h"
 #include "workspace/pool.h"
-#include "workspace/workspace_fields.h"
+#include "workspace/workspace_state.h"
 
 #include <fcntl.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/fd.h"
 #include "workspace/checkout.h"
-#include "workspace/git/view_notes.h"
+#include "workspace/git/view_info.h"
 #include "workspace/include.h"
 
 #include <fcntl.h>

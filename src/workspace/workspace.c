@@ -11,12 +11,12 @@
 #include "base/tree.h"
 #include "workspace/capture.h"
 #include "workspace/checkout.h"
-#include "workspace/git/view_notes.h"
+#include "workspace/git/view_info.h"
 #include "workspace/include.h"
 #include "workspace/location.h"
 #include "workspace/pool.h"
-#include "workspace/survey.h"
-#include "workspace/workspace_fields.h"
+#include "workspace/touched_paths.h"
+#include "workspace/workspace_state.h"
 
 #include <fcntl.h>
 

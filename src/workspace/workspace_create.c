@@ -5,8 +5,8 @@
 #include "workspace/capture.h"
 #include "workspace/include.h"
 #include "workspace/private_git.h"
-#include "workspace/store/supplied.h"
-#include "workspace/workspace_fields.h"
+#include "workspace/store/external_content.h"
+#include "workspace/workspace_state.h"
 
 enum {
     GIT_UMASK = 022

@@ -3,8 +3,8 @@
 #include "base/spawn.h"
 #include "sandbox/job.h"
 #include "workspace/capture.h"
-#include "workspace/survey.h"
-#include "workspace/workspace_fields.h"
+#include "workspace/touched_paths.h"
+#include "workspace/workspace_state.h"
 
 #include <fcntl.h>
 

@@ -1,12 +1,12 @@
 /* Each commit is made again from its difference to its first parent, with the user's drafts taken
- * out of every file in that difference (drafts.h). Three git processes read and write all of the
- * commits, so the time is linear in their number. A commit that needs no change keeps its id.
+ * out of every file in that difference (user_edits.h). Three git processes read and write all of
+ * the commits, so the time is linear in their number. A commit that needs no change keeps its id.
  *
  * A file that cannot be parted from a draft stays as it was until a later commit changes it. Only
  * if the tip still has such a file is that an error. */
 #include "change/commits/replay.h"
 
-#include "change/commits/drafts.h"
+#include "change/commits/user_edits.h"
 
 typedef struct {
     const Merger *merger;

@@ -5,9 +5,9 @@
 
 #include "base/tree.h"
 #include "change/work_tree/apply_plan.h"
-#include "change/work_tree/hazards.h"
 #include "change/work_tree/journal.h"
 #include "change/work_tree/rebase.h"
+#include "change/work_tree/side_effects.h"
 #include "workspace/git/bare.h"
 
 static char **carried_settings(const Repository *repository)

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *const *selection; /* see change/commits/selection.h */
-    bool force;                   /* go past what held_back.h and hazards.h find */
+    bool force;                   /* go past what held_back.h and side_effects.h find */
     bool markers;                 /* a conflict does not stop the rest */
     bool commits;                 /* put the run's commits on the current branch too */
     Applied applied;

@@ -3,7 +3,7 @@
 #include "change/commits/replay.h"
 #include "change/commits/signing.h"
 #include "workspace/git/bare.h"
-#include "workspace/git/view_notes.h"
+#include "workspace/git/view_info.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 #include "workspace/store/snapshot.h"
 
 #include "workspace/git/bare.h"
-#include "workspace/store/supplied.h"
+#include "workspace/store/external_content.h"
 #include "workspace/store/work_view.h"
 
 static void list_refs(Snapshot *snapshot, const SnapshotRequest *request, const char *branch)

@@ -9,7 +9,7 @@
  *   work-*    that, and the uncommitted work (work_view.h), with staged versions from blobs-* */
 #pragma once
 
-#include "workspace/store/store_draft.h"
+#include "workspace/store/view_builder.h"
 
 /* Where a sandbox sees its view. */
 #define STORE_INSIDE "/.postern/objects"

@@ -1,9 +1,9 @@
 #include "workspace/store/work_view.h"
 
 #include "workspace/git/bare.h"
-#include "workspace/git/view_notes.h"
+#include "workspace/git/view_info.h"
+#include "workspace/store/external_content.h"
 #include "workspace/store/file_cache.h"
-#include "workspace/store/supplied.h"
 
 /* A fixed time, so that a commit's id depends on its content alone. */
 #define SNAPSHOT_IDENTITY "Postern <postern@localhost> 946684800 +0000"

@@ -1,4 +1,4 @@
-#include "workspace/store/supplied.h"
+#include "workspace/store/external_content.h"
 
 #include "base/fd.h"
 #include "base/text.h"

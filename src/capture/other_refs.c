@@ -1,7 +1,7 @@
-#include "capture/side_refs.h"
+#include "capture/other_refs.h"
 
-#include "capture/leftovers.h"
 #include "capture/sizes.h"
+#include "capture/uncommitted_files.h"
 
 enum {
     SHORT_ID_LEN = 10

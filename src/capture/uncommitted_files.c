@@ -1,4 +1,4 @@
-#include "capture/leftovers.h"
+#include "capture/uncommitted_files.h"
 
 #include "base/tree.h"
 #include "capture/sizes.h"

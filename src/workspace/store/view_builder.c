@@ -1,4 +1,4 @@
-#include "workspace/store/store_draft.h"
+#include "workspace/store/view_builder.h"
 
 #include "base/fd.h"
 #include "base/file.h"

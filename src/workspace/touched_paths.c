@@ -1,4 +1,4 @@
-#include "workspace/survey.h"
+#include "workspace/touched_paths.h"
 
 #include "base/fd.h"
 #include "base/tree.h"

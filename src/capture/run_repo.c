@@ -1,4 +1,4 @@
-#include "capture/run_git.h"
+#include "capture/run_repo.h"
 
 #include "base/fd.h"
 #include "base/tree.h"

@@ -1,4 +1,4 @@
-#include "change/work_tree/hazards.h"
+#include "change/work_tree/side_effects.h"
 
 #include "base/fd.h"
 #include "base/tree.h"

@@ -1,4 +1,4 @@
-#include "workspace/git/view_notes.h"
+#include "workspace/git/view_info.h"
 
 #include "workspace/git/bare.h"
 

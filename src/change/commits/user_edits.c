@@ -1,8 +1,8 @@
-#include "change/commits/drafts.h"
+#include "change/commits/user_edits.h"
 
+#include "change/commits/fuzzy_renames.h"
 #include "change/commits/lines.h"
-#include "change/commits/lookalikes.h"
-#include "workspace/git/view_notes.h"
+#include "workspace/git/view_info.h"
 
 typedef struct {
     Entry entry;

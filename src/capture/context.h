@@ -1,7 +1,7 @@
 /* What postern-capture knows of a run before it looks at its results. See workspace/capture.h. */
 #pragma once
 
-#include "capture/run_git.h"
+#include "capture/run_repo.h"
 #include "workspace/capture.h"
 
 typedef struct {

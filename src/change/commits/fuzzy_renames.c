@@ -1,4 +1,4 @@
-#include "change/commits/lookalikes.h"
+#include "change/commits/fuzzy_renames.h"
 
 #include "workspace/base_files.h"
 

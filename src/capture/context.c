@@ -1,4 +1,4 @@
-#include "capture/job.h"
+#include "capture/context.h"
 
 #include "base/fd.h"
 #include "base/file.h"
