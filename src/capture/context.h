@@ -7,36 +7,36 @@
 typedef struct {
     const char *base;
     const char *head; /* NULL if the repository had no commit */
-    const char *place;
+    const char *main_top;
     const char *own_branch;
     const char *message;
     char *author; /* with the time */
     char *checkout;
     bool sha256;
-    RunGit run_git;
-    IndexFile *manifest;
+    RunRepo run_repo;
+    IndexFile *checkout_index;
     Entries *touched;  /* only its paths count */
     Entries *included; /* the same */
     GHashTable *given; /* the ids of the base and of the commits that the run was given */
 
-    /* From job_begin() on. */
+    /* From context_begin() on. */
     Git git;
     bool reads_commits; /* the run's objects can be seen through `git` */
     Entries *fetched;   /* the origin's branches as the run has them, where they are not given */
     Entries *linked;    /* the paths of the linked work trees that lie in the main one */
     GString *report;
-} Job;
+} Context;
 
 /* Takes the arguments that follow the program's name. */
-bool job_read(Job *job, char **args, GError **error);
+bool context_read(Context *context, char **args, GError **error);
 
 /* Starts afresh, in a new git directory and with an empty report. */
-bool job_begin(Job *job, bool reads_commits, GError **error);
+bool context_begin(Context *context, bool reads_commits, GError **error);
 
 /* For git's --stdin: a line "^ID" for each commit that is given, or also for each that is fetched.
  * The run's own branch of the origin is not someone else's, and is left out. */
-void job_exclude_given(const Job *job, GString *revisions);
-void job_exclude_foreign(const Job *job, GString *revisions);
+void context_exclude_given(const Context *context, GString *revisions);
+void context_exclude_foreign(const Context *context, GString *revisions);
 
 /* Adds a line to a report. NULL stands for an empty field. */
-void report_line(GString *report, const char *type, const char *name, const char *value);
+void report_line(GString *report, CaptureLineType type, const char *name, const char *value);

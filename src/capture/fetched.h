@@ -5,4 +5,4 @@
 #include "capture/result.h"
 
 /* `results` is of Result, and includes the change. */
-void fetched_report(const Job *job, const GPtrArray *results);
+void fetched_report(const Context *context, const GPtrArray *results);

@@ -4,11 +4,11 @@
 #include "capture/result.h"
 
 /* Appends a Result for each stash. Returns how many the run has. */
-guint side_refs_read_stashes(const Job *job, GPtrArray *results);
+guint other_refs_read_stashes(const Context *context, GPtrArray *results);
 
 /* Appends a Result for each branch with commits that are not in `change`, and then for each tag and
  * detached commit with commits that are in none of the results. */
-void side_refs_read(const Job *job, const Result *change, GPtrArray *results);
+void other_refs_read(const Context *context, const Result *change, GPtrArray *results);
 
 /* Those of the sealed results that no other one contains. The array borrows them. */
-GPtrArray *side_refs_find_ends(const Job *job, const GPtrArray *results);
+GPtrArray *other_refs_find_ends(const Context *context, const GPtrArray *results);

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
+#include "workspace/git/linked_worktree.h"
 
 #include <fcntl.h>
 
@@ -13,30 +14,30 @@ enum {
 };
 
 /* The part that all work trees share. */
-#define COMMON(git) (&(RunGit){(git)->tree_fd, ".git"})
+#define COMMON(git) (&(RunRepo){(git)->tree_fd, ".git"})
 
-static int open_in(const RunGit *git, const char *name, int flags)
+static int open_in(const RunRepo *git, const char *name, int flags)
 {
     g_autofree char *path = g_build_filename(git->dir, name, NULL);
     return open_beneath(git->tree_fd, path, flags, NULL);
 }
 
-static DIR *list(const RunGit *git, const char *name)
+static DIR *list(const RunRepo *git, const char *name)
 {
     int fd = open_in(git, name, O_RDONLY | O_DIRECTORY);
     return fd < 0 ? NULL : fdopendir(fd);
 }
 
-char *run_git_text(const RunGit *git, const char *name)
+char *run_repo_text(const RunRepo *git, const char *name)
 {
     AUTO_CLOSE int fd = open_in(git, name, O_RDONLY | O_NONBLOCK);
     GString *text = fd < 0 ? NULL : fd_read_all(fd, REF_FILE_BYTES_MAX, NULL);
     return text ? g_strchomp(g_string_free(text, FALSE)) : NULL;
 }
 
-static char *find_packed(const RunGit *git, const char *name)
+static char *find_packed(const RunRepo *git, const char *name)
 {
-    g_autofree char *text = run_git_text(git, "packed-refs");
+    g_autofree char *text = run_repo_text(git, "packed-refs");
     Span rest = span_of(text ?: ""), line, id;
     while (span_take(&rest, '\n', &line))
         if (span_take(&line, ' ', &id) && span_is(line, name))
@@ -44,21 +45,21 @@ static char *find_packed(const RunGit *git, const char *name)
     return NULL;
 }
 
-char *run_git_resolve(const RunGit *git, const char *name)
+char *run_repo_resolve(const RunRepo *git, const char *name)
 {
-    g_autofree char *text = run_git_text(git, name);
+    g_autofree char *text = run_repo_text(git, name);
     for (int depth = 0; text && g_str_has_prefix(text, "ref: ") && depth < SYMBOLIC_DEPTH_MAX;
          depth++) {
         g_autofree char *link = text;
         const char *target = link + strlen("ref: ");
-        text = run_git_text(COMMON(git), target) ?: find_packed(COMMON(git), target);
+        text = run_repo_text(COMMON(git), target) ?: find_packed(COMMON(git), target);
     }
     return text && git_is_object_id(span_of(text)) ? g_steal_pointer(&text) : NULL;
 }
 
 static void add_ref(Entries *refs, Span name, Span id)
 {
-    if (!git_is_object_id(id) || g_tree_nnodes(refs) >= RUN_GIT_REFS_MAX)
+    if (!git_is_object_id(id) || g_tree_nnodes(refs) >= RUN_REPO_REFS_MAX)
         return;
     Entry entry = {0};
     memcpy(entry.id, id.data, id.len);
@@ -66,11 +67,11 @@ static void add_ref(Entries *refs, Span name, Span id)
     entries_set(refs, key, &entry);
 }
 
-static void add_loose(const RunGit *git, Entries *refs, const char *name, size_t prefix_len,
+static void add_loose(const RunRepo *git, Entries *refs, const char *name, size_t prefix_len,
                       int depth)
 {
     g_autoptr(DIR) dir = depth < REF_DEPTH_MAX ? list(git, name) : NULL;
-    g_autofree char *text = dir || depth == 0 ? NULL : run_git_text(git, name);
+    g_autofree char *text = dir || depth == 0 ? NULL : run_repo_text(git, name);
     if (text && !g_str_has_suffix(name, ".lock"))
         add_ref(refs, span_of(name + prefix_len), span_of(text));
     for (struct dirent *entry; dir && (entry = tree_next(dir));) {
@@ -79,10 +80,10 @@ static void add_loose(const RunGit *git, Entries *refs, const char *name, size_t
     }
 }
 
-Entries *run_git_refs(const RunGit *git, const char *prefix, bool with_packed)
+Entries *run_repo_refs(const RunRepo *git, const char *prefix, bool with_packed)
 {
     Entries *refs = entries_new();
-    g_autofree char *text = with_packed ? run_git_text(COMMON(git), "packed-refs") : NULL;
+    g_autofree char *text = with_packed ? run_repo_text(COMMON(git), "packed-refs") : NULL;
     for (Span rest = span_of(text ?: ""), line, id; span_take(&rest, '\n', &line);)
         if (span_take(&line, ' ', &id) && span_starts_with(line, prefix))
             add_ref(refs, span_skip(line, strlen(prefix)), id);
@@ -92,19 +93,19 @@ Entries *run_git_refs(const RunGit *git, const char *prefix, bool with_packed)
 
 static void add_id(GPtrArray *ids, Span id)
 {
-    if (git_is_object_id(id) && ids->len < RUN_GIT_REFS_MAX)
+    if (git_is_object_id(id) && ids->len < RUN_REPO_REFS_MAX)
         g_ptr_array_add(ids, span_dup(id));
 }
 
 /* A line of a reflog is "OLD NEW Name <address> seconds zone", a tab, and a message. */
-GPtrArray *run_git_stashes(const RunGit *git)
+GPtrArray *run_repo_stashes(const RunRepo *git)
 {
     GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *log = run_git_text(COMMON(git), "logs/refs/stash");
+    g_autofree char *log = run_repo_text(COMMON(git), "logs/refs/stash");
     for (Span rest = span_of(log ?: ""), line, old, id; span_take(&rest, '\n', &line);)
         if (span_take(&line, ' ', &old) && span_take(&line, ' ', &id))
             add_id(ids, id);
-    g_autofree char *newest = log ? NULL : run_git_resolve(COMMON(git), "refs/stash");
+    g_autofree char *newest = log ? NULL : run_repo_resolve(COMMON(git), "refs/stash");
     add_id(ids, span_of(newest ?: ""));
     for (guint i = 0; i < ids->len / 2; i++) {
         void *other = ids->pdata[ids->len - 1 - i];
@@ -114,11 +115,11 @@ GPtrArray *run_git_stashes(const RunGit *git)
     return ids;
 }
 
-GPtrArray *run_git_left_commits(const RunGit *git)
+GPtrArray *run_repo_left_commits(const RunRepo *git)
 {
     static const char moving[] = "checkout: moving from ";
     GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *log = run_git_text(git, "logs/HEAD");
+    g_autofree char *log = run_repo_text(git, "logs/HEAD");
     for (Span rest = span_of(log ?: ""), line, part; span_take(&rest, '\n', &line);) {
         if (!span_take(&line, '\t', &part) || !span_starts_with(line, moving))
             continue;
@@ -128,13 +129,13 @@ GPtrArray *run_git_left_commits(const RunGit *git)
     }
     for (const char *const *name = GIT_ARGS("rebase-merge/orig-head", "rebase-apply/orig-head");
          *name; name++) {
-        g_autofree char *id = run_git_resolve(git, *name);
+        g_autofree char *id = run_repo_resolve(git, *name);
         add_id(ids, span_of(id ?: ""));
     }
     return ids;
 }
 
-const char *run_git_halfway(const RunGit *git, const IndexFile *index)
+const char *run_repo_halfway(const RunRepo *git, const IndexFile *index)
 {
     static const char *const signs[][2] = {
         {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"},
@@ -159,24 +160,23 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-GPtrArray *run_git_worktrees(const RunGit *git)
+GPtrArray *run_repo_worktrees(const RunRepo *git)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(DIR) dir = list(COMMON(git), "worktrees");
-    for (struct dirent *entry; dir && names->len < RUN_GIT_REFS_MAX && (entry = tree_next(dir));)
+    for (struct dirent *entry; dir && names->len < RUN_REPO_REFS_MAX && (entry = tree_next(dir));)
         g_ptr_array_add(names, g_strdup(entry->d_name));
     g_ptr_array_sort(names, compare_names);
     return names;
 }
 
-char *run_git_locate(const RunGit *git, const char *place)
+char *run_repo_locate(const RunRepo *git, const char *main_top)
 {
-    g_autofree char *pointer = run_git_text(git, "gitdir");
-    g_autofree char *own_dir = g_build_filename(place, git->dir, NULL);
-    g_autofree char *file = pointer ? g_canonicalize_filename(pointer, own_dir) : NULL;
-    g_autofree char *top = file ? g_path_get_dirname(file) : NULL;
-    return top && path_is_within(top, place) && top[strlen(place)] == '/'
-               ? g_strdup(top + strlen(place) + 1)
+    g_autofree char *pointer = run_repo_text(git, "gitdir");
+    g_autofree char *name = g_path_get_basename(git->dir);
+    g_autofree char *top = pointer ? linked_worktree_path(main_top, name, pointer) : NULL;
+    return top && path_is_within(top, main_top) && top[strlen(main_top)] == '/'
+               ? g_strdup(top + strlen(main_top) + 1)
                : NULL;
 }
 
@@ -194,13 +194,13 @@ static bool is_plain(int dir_fd, const char *name, int depth)
     return dir != NULL;
 }
 
-bool run_git_objects_are_plain(const RunGit *git)
+bool run_repo_objects_are_plain(const RunRepo *git)
 {
     g_autoptr(DIR) dir = list(COMMON(git), ".");
     return dir && is_plain(dirfd(dir), "objects", 0);
 }
 
-IndexFile *run_git_index(const RunGit *git, bool sha256)
+IndexFile *run_repo_index(const RunRepo *git, bool sha256)
 {
     g_autoptr(DIR) dir = list(git, ".");
     return dir ? index_file_read(dirfd(dir), "index", sha256, NULL) : NULL;

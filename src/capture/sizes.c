@@ -13,7 +13,7 @@ static GArray *measure(const Git *git, const GArray *versions, GError **error)
 {
     g_autoptr(GString) ids = g_string_new("");
     for (guint i = 0; i < versions->len; i++) {
-        const Entry *entry = &g_array_index(versions, Version, i).entry;
+        const Entry *entry = &g_array_index(versions, FileVersion, i).entry;
         g_string_append_printf(ids, "%s\n", entry->mode ? entry->id : "nothing");
     }
     g_autoptr(GString) lines = git_run(git, GIT_ARGS("cat-file", "--batch-check=%(objectsize)"),
@@ -35,14 +35,14 @@ static int compare_sizes(const void *a, const void *b)
     return (left->bytes > right->bytes) - (left->bytes < right->bytes);
 }
 
-bool sizes_find_on_disk(const Git *git, int tree_fd, const IndexFile *manifest, Entries *paths,
-                        Entries *large, GError **error)
+bool sizes_find_on_disk(const Git *git, int tree_fd, const IndexFile *checkout_index,
+                        Entries *paths, Entries *large, GError **error)
 {
-    g_autoptr(GArray) given = g_array_new(FALSE, FALSE, sizeof(Version));
+    g_autoptr(GArray) given = g_array_new(FALSE, FALSE, sizeof(FileVersion));
     ENTRIES_FOREACH (node, paths) {
-        const IndexItem *item = index_file_find(manifest, g_tree_node_key(node));
-        Version version = {g_tree_node_key(node),
-                           item ? index_file_entry(manifest, item) : (Entry){0}};
+        const IndexItem *item = index_file_find(checkout_index, g_tree_node_key(node));
+        FileVersion version = {g_tree_node_key(node),
+                               item ? index_file_entry(checkout_index, item) : (Entry){0}};
         g_array_append_val(given, version);
     }
     g_autoptr(GArray) given_sizes = measure(git, given, error);
@@ -51,7 +51,7 @@ bool sizes_find_on_disk(const Git *git, int tree_fd, const IndexFile *manifest, 
     g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(Sized));
     for (guint i = 0; i < given->len; i++) {
         struct stat status;
-        const char *path = g_array_index(given, Version, i).path;
+        const char *path = g_array_index(given, FileVersion, i).path;
         if (!work_tree_stat(tree_fd, path, &status, error))
             return false;
         Sized file = {path, (guint64)status.st_size};
@@ -75,6 +75,6 @@ bool sizes_find_in_commits(const Git *git, const GArray *versions, Entries *larg
     g_autoptr(GArray) sizes = measure(git, versions, error);
     for (guint i = 0; sizes && i < sizes->len; i++)
         if (g_array_index(sizes, guint64, i) > CAPTURE_FILE_BYTES_MAX)
-            entries_set(large, g_array_index(versions, Version, i).path, &(Entry){0});
+            entries_set(large, g_array_index(versions, FileVersion, i).path, &(Entry){0});
     return sizes != NULL;
 }

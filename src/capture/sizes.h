@@ -6,13 +6,13 @@
 
 /* Adds to `large` the largest of the `paths` in a work tree, until the rest are within the limits
  * of workspace/capture.h. */
-bool sizes_find_on_disk(const Git *git, int tree_fd, const IndexFile *manifest, Entries *paths,
-                        Entries *large, GError **error);
+bool sizes_find_on_disk(const Git *git, int tree_fd, const IndexFile *checkout_index,
+                        Entries *paths, Entries *large, GError **error);
 
-/* `versions` is of Version: files in commits. Adds the paths of those past the limit. */
+/* `versions` is of FileVersion: files in commits. Adds the paths of those past the limit. */
 typedef struct {
     const char *path;
     Entry entry;
-} Version;
+} FileVersion;
 
 bool sizes_find_in_commits(const Git *git, const GArray *versions, Entries *large, GError **error);

@@ -6,23 +6,24 @@
 #include "workspace/store/store.h"
 
 /* The notes were written after the index. */
-static bool was_written(const Job *job)
+static bool was_written(const Context *context)
 {
     struct stat index, note;
-    return work_tree_stat(job->run_git.tree_fd, ".git/index", &index, NULL) &&
+    return work_tree_stat(context->run_repo.tree_fd, ".git/index", &index, NULL) &&
            stat(CAPTURE_NOTES "/" CAPTURE_NOTE_AUTHOR, &note) == 0 &&
            file_time_is_before(note.st_mtim, index.st_mtim);
 }
 
-bool staging_has_changed(const Job *job)
+bool staging_has_changed(const Context *context)
 {
-    g_auto(ViewNotes) notes = {0};
-    g_autoptr(IndexFile) now = was_written(job) ? run_git_index(&job->run_git, job->sha256) : NULL;
-    if (!now || !view_notes_read(&notes, STORE_INSIDE, NULL))
+    g_auto(ViewInfo) info = {0};
+    g_autoptr(IndexFile) now =
+        was_written(context) ? run_repo_index(&context->run_repo, context->sha256) : NULL;
+    if (!now || !view_info_read(&info, STORE_INSIDE, NULL))
         return false;
     g_autoptr(GBytes) bytes =
-        g_string_free_to_bytes(index_edits_apply(notes.to_index, job->manifest));
-    g_autoptr(IndexFile) given = index_file_parse(bytes, job->sha256, NULL);
+        g_string_free_to_bytes(index_edits_apply(info.to_index, context->checkout_index));
+    g_autoptr(IndexFile) given = index_file_parse(bytes, context->sha256, NULL);
     for (size_t i = 0; given && i < MIN(given->count, now->count); i++) {
         Entry before = index_file_entry(given, &given->items[i]);
         Entry after = index_file_entry(now, &now->items[i]);

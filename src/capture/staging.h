@@ -3,4 +3,4 @@
 
 #include "capture/context.h"
 
-bool staging_has_changed(const Job *job);
+bool staging_has_changed(const Context *context);

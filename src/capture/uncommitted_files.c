@@ -8,7 +8,7 @@
 
 typedef struct {
     const Search *in;
-    Leftovers *found;
+    UncommittedFiles *found;
     Entries *known;   /* the paths of the start and of HEAD where the work tree may differ */
     Entries *to_read; /* with what git had there */
     guint64 bytes;    /* of `to_read` */
@@ -17,21 +17,16 @@ typedef struct {
 
 static const Entry nothing;
 
-bool leftovers_covers(Entries *paths, const char *path)
+static Entry in_checkout(const Search *search, const char *path)
 {
-    return g_tree_lookup(paths, path) || entries_find_above(paths, path);
-}
-
-static Entry in_manifest(const Search *search, const char *path)
-{
-    const IndexItem *item = index_file_find(search->manifest, path);
-    return item ? index_file_entry(search->manifest, item) : nothing;
+    const IndexItem *item = index_file_find(search->checkout_index, path);
+    return item ? index_file_entry(search->checkout_index, item) : nothing;
 }
 
 static Entry in_base(const Search *search, const char *path)
 {
-    const Entry *entry = g_tree_lookup(search->supplied, path);
-    return entry ? *entry : in_manifest(search, path);
+    const Entry *entry = g_tree_lookup(search->external, path);
+    return entry ? *entry : in_checkout(search, path);
 }
 
 static Entry in_head(const Search *search, const char *path)
@@ -66,12 +61,12 @@ static bool is_staged(const Search *search, const char *path)
 
 static bool is_sparse(const Search *search, const char *path)
 {
-    const IndexItem *item = index_file_find(search->index ?: search->manifest, path);
+    const IndexItem *item = index_file_find(search->index ?: search->checkout_index, path);
     return item && item->sparse;
 }
 
 /* Notes that the work tree has `now` at this path. */
-static void conclude(Walk *walk, const char *path, const Entry *now)
+static void note_edit(Walk *walk, const char *path, const Entry *now)
 {
     Entry head = in_head(walk->in, path);
     if (!entry_equal(now, &head))
@@ -80,11 +75,11 @@ static void conclude(Walk *walk, const char *path, const Entry *now)
 
 static void list_known(Walk *walk)
 {
-    const IndexFile *manifest = walk->in->manifest;
+    const IndexFile *checkout_index = walk->in->checkout_index;
     ENTRIES_FOREACH (node, walk->in->touched) {
-        IndexRange range = index_file_within(manifest, g_tree_node_key(node));
+        IndexRange range = index_file_within(checkout_index, g_tree_node_key(node));
         for (size_t i = range.first; i < range.end; i++)
-            entries_set(walk->known, manifest->items[i].path, &nothing);
+            entries_set(walk->known, checkout_index->items[i].path, &nothing);
     }
     entries_add_all(walk->known, walk->in->committed);
 }
@@ -96,7 +91,7 @@ static bool choose_known(Walk *walk, GError **error)
         const char *path = g_tree_node_key(node);
         Entry head = in_head(search, path), base = in_base(search, path);
         struct stat status;
-        if (leftovers_covers(search->withheld, path))
+        if (entries_cover(search->excluded, path))
             continue;
         if (!work_tree_stat(search->tree_fd, path, &status, error))
             return false;
@@ -105,11 +100,11 @@ static bool choose_known(Walk *walk, GError **error)
                                    : is_sparse(search, path);
         if (as_it_should_be)
             continue;
-        if (status.st_mode && !leftovers_covers(search->touched, path) &&
+        if (status.st_mode && !entries_cover(search->touched, path) &&
             !is_in_submodule(search, path)) {
-            conclude(walk, path, &base);
+            note_edit(walk, path, &base);
         } else {
-            Entry given = in_manifest(search, path);
+            Entry given = in_checkout(search, path);
             entries_set(walk->to_read, path, head.mode ? &head : &given);
             walk->bytes += (guint64)status.st_size;
         }
@@ -178,7 +173,7 @@ static bool find_untracked(Walk *walk, GError **error)
 static bool add_candidate(Walk *walk, Entries *level, const char *path, GError **error)
 {
     const Search *search = walk->in;
-    if (!work_tree_path_is_plain(path) || leftovers_covers(search->withheld, path))
+    if (!work_tree_path_is_plain(path) || entries_cover(search->excluded, path))
         return true;
     struct stat status;
     if (!work_tree_stat(search->tree_fd, path, &status, error))
@@ -194,9 +189,9 @@ static bool add_candidate(Walk *walk, Entries *level, const char *path, GError *
     entries_set(is_new_in_submodule ? walk->found->submodule : level, path,
                 &(Entry){.mode = status.st_mode});
     walk->bytes += (guint64)status.st_size;
-    if (++walk->seen > LEFTOVER_FILES_MAX)
+    if (++walk->seen > UNCOMMITTED_FILES_MAX)
         return fail(error, "the run left more than %d files that are not ignored",
-                    LEFTOVER_FILES_MAX);
+                    UNCOMMITTED_FILES_MAX);
     return true;
 }
 
@@ -237,8 +232,8 @@ static bool choose_new(Walk *walk, GError **error)
             return false;
 
     for (int depth = 0; g_tree_nnodes(level) > 0; depth++) {
-        if (depth > LEFTOVER_DEPTH_MAX)
-            return fail(error, "the run left directories more than %d deep", LEFTOVER_DEPTH_MAX);
+        if (depth > UNCOMMITTED_DEPTH_MAX)
+            return fail(error, "the run left directories more than %d deep", UNCOMMITTED_DEPTH_MAX);
         Entries *next = drop_ignored(walk, level, error) ? descend(walk, level, error) : NULL;
         if (!next)
             return false;
@@ -252,13 +247,13 @@ static bool drop_large(Walk *walk, GError **error)
 {
     const Search *search = walk->in;
     if (walk->bytes > CAPTURE_FILE_BYTES_MAX &&
-        !sizes_find_on_disk(search->tree->git, search->tree_fd, search->manifest, walk->to_read,
-                            walk->found->large, error))
+        !sizes_find_on_disk(search->tree->git, search->tree_fd, search->checkout_index,
+                            walk->to_read, walk->found->large, error))
         return false;
     ENTRIES_FOREACH (node, walk->found->large) {
         Entry base = in_base(search, g_tree_node_key(node));
         g_tree_remove(walk->to_read, g_tree_node_key(node));
-        conclude(walk, g_tree_node_key(node), &base);
+        note_edit(walk, g_tree_node_key(node), &base);
     }
     return true;
 }
@@ -266,9 +261,9 @@ static bool drop_large(Walk *walk, GError **error)
 static void sort_file(Walk *walk, const char *path, const Entry *now)
 {
     const Search *search = walk->in;
-    Entry given = in_manifest(search, path), base = in_base(search, path),
+    Entry given = in_checkout(search, path), base = in_base(search, path),
           head = in_head(search, path);
-    bool is_lfs_content = base.mode && g_tree_lookup(search->supplied, path) && now->mode &&
+    bool is_lfs_content = base.mode && g_tree_lookup(search->external, path) && now->mode &&
                           !entry_equal(now, &base) && !entry_equal(now, &head);
     if (is_in_submodule(search, path)) {
         if (!entry_equal(now, &given))
@@ -276,18 +271,18 @@ static void sort_file(Walk *walk, const char *path, const Entry *now)
     } else if (is_lfs_content && !entry_equal(now, &given)) {
         entries_set(walk->found->inexact, path, now);
     } else {
-        conclude(walk, path, is_lfs_content ? &base : now);
+        note_edit(walk, path, is_lfs_content ? &base : now);
     }
 }
 
 static bool may_have_attributes(const Walk *walk)
 {
-    const IndexFile *manifest = walk->in->manifest;
+    const IndexFile *checkout_index = walk->in->checkout_index;
     ENTRIES_FOREACH (node, walk->to_read)
         if (g_str_has_suffix(g_tree_node_key(node), ATTRIBUTES_NAME))
             return true;
-    for (size_t i = 0; i < manifest->count; i++)
-        if (g_str_has_suffix(manifest->items[i].path, ATTRIBUTES_NAME))
+    for (size_t i = 0; i < checkout_index->count; i++)
+        if (g_str_has_suffix(checkout_index->items[i].path, ATTRIBUTES_NAME))
             return true;
     return false;
 }
@@ -314,10 +309,10 @@ static bool find_lost_endings(Walk *walk, GError **error)
     return lines != NULL;
 }
 
-bool leftovers_find(const Search *search, Leftovers *found, GError **error)
+bool uncommitted_files_find(const Search *search, UncommittedFiles *found, GError **error)
 {
-    *found = (Leftovers){entries_new(), entries_new(), entries_new(), entries_new(),
-                         entries_new(), entries_new(), entries_new()};
+    *found = (UncommittedFiles){entries_new(), entries_new(), entries_new(), entries_new(),
+                                entries_new(), entries_new(), entries_new()};
     g_autoptr(Entries) known = entries_new();
     g_autoptr(Entries) to_read = entries_new();
     Walk walk = {search, found, known, to_read};
@@ -332,7 +327,7 @@ bool leftovers_find(const Search *search, Leftovers *found, GError **error)
     return find_untracked(&walk, error) && find_lost_endings(&walk, error);
 }
 
-void leftovers_clear(Leftovers *found)
+void uncommitted_files_clear(UncommittedFiles *found)
 {
     Entries *all[] = {found->edits,   found->untracked, found->ignored, found->submodule,
                       found->deleted, found->large,     found->inexact};

@@ -8,19 +8,19 @@
 #include "workspace/git/work_tree.h"
 
 enum {
-    LEFTOVER_DEPTH_MAX = 128,
-    LEFTOVER_FILES_MAX = 1000000,
+    UNCOMMITTED_DEPTH_MAX = 128,
+    UNCOMMITTED_FILES_MAX = 1000000,
 };
 
 typedef struct {
     const WorkTree *tree;
     int tree_fd;
-    const IndexFile *manifest; /* the files at the start */
-    const IndexFile *index;    /* the run's: it says what the run meant to track; may be NULL */
-    Entries *supplied;  /* what the base has where the manifest has submodule or LFS content */
-    Entries *committed; /* where the run's HEAD differs from the base */
-    Entries *touched;   /* only its paths count */
-    Entries *withheld;  /* the same; nothing at or under them is taken */
+    const IndexFile *checkout_index; /* the files at the start */
+    const IndexFile *index; /* the run's: it says what the run meant to track; may be NULL */
+    Entries *external;      /* what the base has where the manifest has submodule or LFS content */
+    Entries *committed;     /* where the run's HEAD differs from the base */
+    Entries *touched;       /* only its paths count */
+    Entries *excluded;      /* the same; nothing at or under them is taken */
 } Search;
 
 /* Of all but the first, only the paths count. */
@@ -32,11 +32,8 @@ typedef struct {
     Entries *deleted;   /* in a submodule */
     Entries *large;     /* not read, and not in the edits */
     Entries *inexact;   /* git would not give back the same bytes */
-} Leftovers;
+} UncommittedFiles;
 
-bool leftovers_find(const Search *search, Leftovers *found, GError **error);
-void leftovers_clear(Leftovers *found);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Leftovers, leftovers_clear)
-
-/* Whether `path` is one of these or lies under one. */
-bool leftovers_covers(Entries *paths, const char *path);
+bool uncommitted_files_find(const Search *search, UncommittedFiles *found, GError **error);
+void uncommitted_files_clear(UncommittedFiles *found);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UncommittedFiles, uncommitted_files_clear)

@@ -1,12 +1,12 @@
 change_sources = files(
   'applying.c', 'collect.c', 'delivery.c', 'export.c', 'export_path.c', 'kept.c', 'push_repo.c',
   'recovery.c', 'tree_copy.c', 'undo.c', 'upstreams.c', 'verdict.c', 'worktree_rescue.c',
-  'commits/branch.c', 'commits/diff.c', 'commits/user_edits.c', 'commits/lines.c',
-  'commits/fuzzy_renames.c', 'commits/merge.c', 'commits/moves.c', 'commits/replay.c',
-  'commits/selection.c', 'commits/signing.c', 'commits/text_merge.c',
+  'commits/branch.c', 'commits/commit_list.c', 'commits/diff.c', 'commits/fuzzy_renames.c',
+  'commits/lines.c', 'commits/merge.c', 'commits/moves.c', 'commits/replay.c',
+  'commits/selection.c', 'commits/signing.c', 'commits/text_merge.c', 'commits/user_edits.c',
   'work_tree/applied.c', 'work_tree/apply.c', 'work_tree/apply_plan.c', 'work_tree/branch_move.c',
-  'work_tree/side_effects.c', 'work_tree/held_back.c', 'work_tree/install.c', 'work_tree/journal.c',
-  'work_tree/obstacles.c', 'work_tree/rebase.c', 'work_tree/restore.c',
+  'work_tree/held_back.c', 'work_tree/install.c', 'work_tree/journal.c', 'work_tree/obstacles.c',
+  'work_tree/rebase.c', 'work_tree/restore.c', 'work_tree/side_effects.c',
 )
 change_needs = [credentials_dep]
 change_dep = declare_dependency(

@@ -30,12 +30,37 @@
  *   not_kept            a name          a CAPTURE_WHY */
 #pragma once
 
+#include "base/names.h"
+
+typedef enum {
+    CAPTURE_LINE_CHANGE,
+    CAPTURE_LINE_BRANCH,
+    CAPTURE_LINE_WORKTREE,
+    CAPTURE_LINE_STASH,
+    CAPTURE_LINE_TAG,
+    CAPTURE_LINE_DETACHED,
+    CAPTURE_LINE_LEFTOVER,
+    CAPTURE_LINE_MOVED,
+    CAPTURE_LINE_HALFWAY,
+    CAPTURE_LINE_LARGE,
+    CAPTURE_LINE_INEXACT,
+    CAPTURE_LINE_CHANGE_OF,
+    CAPTURE_LINE_SET_ASIDE,
+    CAPTURE_LINE_FETCHED,
+    CAPTURE_LINE_IGNORED,
+    CAPTURE_LINE_SUBMODULE,
+    CAPTURE_LINE_INCLUDED,
+    CAPTURE_LINE_NOT_KEPT,
+} CaptureLineType;
+
+extern const Names capture_line_names;
+
 #define CAPTURE_PROGRAM "/.postern/capture"
 #define CAPTURE_TREE "/.postern/tree"           /* the run's work tree */
 #define CAPTURE_WORKTREES "/.postern/worktrees" /* those that lay outside it, by git's names */
-#define CAPTURE_MANIFEST "/.postern/manifest"   /* the index of the checkout */
-#define CAPTURE_SCRATCH "/.postern/scratch"     /* empty, on disk */
-#define CAPTURE_NOTES "/.postern/notes"         /* has these, from before the run: */
+#define CAPTURE_CHECKOUT_INDEX "/.postern/checkout-index" /* the index of the checkout */
+#define CAPTURE_SCRATCH "/.postern/scratch"               /* empty, on disk */
+#define CAPTURE_NOTES "/.postern/notes"                   /* has these, from before the run: */
 #define CAPTURE_NOTE_EXCLUDES "excludes"
 #define CAPTURE_NOTE_INCLUDED "included" /* paths, each ended by a NUL */
 #define CAPTURE_NOTE_AUTHOR "author"     /* "Name <address>" */

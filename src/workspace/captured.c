@@ -1,7 +1,6 @@
 #include "workspace/captured.h"
 
 #include "base/git.h"
-#include "workspace/capture.h"
 
 static GArray *lines_new(void)
 {
@@ -24,47 +23,65 @@ void captured_free(Captured *captured)
     g_free(captured);
 }
 
-static bool type_is(const CapturedLine *line, const char *const *types)
+static bool is_other_result(int type)
 {
-    return g_strv_contains(types, line->type);
+    return type >= CAPTURE_LINE_BRANCH && type <= CAPTURE_LINE_DETACHED;
 }
 
-/* *result is the one that the line describes, if it describes any. */
+/* Adds one line to `captured`, or returns false if the line is not valid. *result is the result
+ * that began last, which the following lines describe. */
 static bool take_line(Captured *captured, const CapturedLine *line, CapturedResult **result)
 {
-    const char *const *kinds = GIT_ARGS("branch", "worktree", "stash", "tag", "detached");
     const char *tip = git_is_object_id(span_of(line->value)) ? line->value : NULL;
-    if (g_str_equal(line->type, "change") && (tip || !*line->value)) {
+    switch (line->code) {
+    case CAPTURE_LINE_CHANGE:
         *result = &captured->change;
         captured->change.tip = tip;
-    } else if (type_is(line, kinds) && captured->others->len < 3 * CAPTURE_RESULTS_MAX) {
-        CapturedResult other = {line->type, line->name, tip, .flaws = lines_new()};
-        g_array_append_val(captured->others, other);
+        return tip || !*line->value;
+    case CAPTURE_LINE_BRANCH:
+    case CAPTURE_LINE_WORKTREE:
+    case CAPTURE_LINE_STASH:
+    case CAPTURE_LINE_TAG:
+    case CAPTURE_LINE_DETACHED:
+        g_array_append_vals(captured->others,
+                            &(CapturedResult){line->type, line->name, tip, .flaws = lines_new()},
+                            1);
         *result = &g_array_index(captured->others, CapturedResult, captured->others->len - 1);
-    } else if (g_str_equal(line->type, "change_of") && g_strv_contains(kinds, line->value)) {
+        return captured->others->len <= 3 * CAPTURE_RESULTS_MAX;
+    case CAPTURE_LINE_CHANGE_OF:
         captured->change.kind = line->value;
         captured->change.name = line->name;
-    } else if (g_str_equal(line->type, "leftover")) {
+        return is_other_result(names_find(&capture_line_names, line->value));
+    case CAPTURE_LINE_LEFTOVER:
         (*result)->is_leftover = true;
-    } else if (g_str_equal(line->type, "moved")) {
+        return true;
+    case CAPTURE_LINE_MOVED:
         (*result)->has_moved = true;
-    } else if (g_str_equal(line->type, "set_aside")) {
+        return true;
+    case CAPTURE_LINE_SET_ASIDE:
         captured->is_set_aside = true;
-    } else if (g_str_equal(line->type, "fetched") && tip) {
+        return true;
+    case CAPTURE_LINE_FETCHED:
         g_array_append_val(captured->fetched, *line);
-    } else if (g_str_equal(line->type, "not_kept")) {
+        return tip != NULL;
+    case CAPTURE_LINE_NOT_KEPT:
         g_array_append_val(captured->not_kept, *line);
-    } else {
-        bool is_flaw = type_is(line, GIT_ARGS("halfway", "large", "inexact"));
-        bool is_file =
-            type_is(line, GIT_ARGS("large", "inexact", "ignored", "submodule", "included"));
-        if (is_flaw)
-            g_array_append_val((*result)->flaws, *line);
-        if (is_file)
-            g_array_append_val(captured->files, *line);
-        return is_flaw || is_file;
+        return true;
+    case CAPTURE_LINE_HALFWAY:
+        g_array_append_val((*result)->flaws, *line);
+        return true;
+    case CAPTURE_LINE_LARGE:
+    case CAPTURE_LINE_INEXACT:
+        g_array_append_val((*result)->flaws, *line);
+        g_array_append_val(captured->files, *line);
+        return true;
+    case CAPTURE_LINE_IGNORED:
+    case CAPTURE_LINE_SUBMODULE:
+    case CAPTURE_LINE_INCLUDED:
+        g_array_append_val(captured->files, *line);
+        return true;
     }
-    return true;
+    return false;
 }
 
 Captured *captured_parse(GString *report, GError **error)
@@ -78,11 +95,16 @@ Captured *captured_parse(GString *report, GError **error)
                            .not_kept = lines_new()};
     g_array_set_clear_func(captured->others, result_clear);
     CapturedResult *result = &captured->change;
-    for (Span rest = span_of_string(report), type, name, value; span_take(&rest, '\0', &type);)
-        if (!span_take(&rest, '\0', &name) || !span_take(&rest, '\0', &value) ||
-            !take_line(captured, &(CapturedLine){type.data, name.data, value.data}, &result)) {
-            error_set(error, "capture wrote a report that Postern cannot read");
+    for (Span rest = span_of_string(report), type, name, value; span_take(&rest, '\0', &type);) {
+        int code = names_find(&capture_line_names, type.data);
+        if (code < 0 || !span_take(&rest, '\0', &name) || !span_take(&rest, '\0', &value) ||
+            !take_line(captured,
+                       &(CapturedLine){type.data, name.data, value.data, (CaptureLineType)code},
+                       &result)) {
+            error_set(error, "postern-capture, which collects the run's work, wrote a report that "
+                             "Postern cannot read");
             return NULL;
         }
+    }
     return g_steal_pointer(&captured);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/error.h"
+#include "workspace/capture.h"
 
 typedef struct {
     const char *type;
     const char *name;
     const char *value;
+    CaptureLineType code;
 } CapturedLine;
 
 typedef struct {

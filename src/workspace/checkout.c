@@ -10,7 +10,7 @@
 #include <fcntl.h>
 
 /* In the checkout's git directory. */
-#define MANIFEST "index"
+#define INDEX_NAME "index"
 #define HOLES_INDEX "holes.index"
 
 enum {
@@ -36,10 +36,10 @@ char *checkout_tree_path(const Checkout *checkout)
 
 char *checkout_index_path(const Checkout *checkout)
 {
-    return slot_path(checkout, "git/" MANIFEST);
+    return slot_path(checkout, "git/" INDEX_NAME);
 }
 
-IndexFile *checkout_read_manifest(const Checkout *checkout, GError **error)
+IndexFile *checkout_read_index(const Checkout *checkout, GError **error)
 {
     g_autofree char *path = checkout_index_path(checkout);
     return index_file_read(AT_FDCWD, path, checkout->sha256, error);
@@ -90,8 +90,8 @@ static bool wait_for_tick(const Checkout *checkout, const char *index_name, GErr
     return fail(error, "file times do not advance in %s", checkout->slot);
 }
 
-static bool run_git(const Checkout *checkout, const char *view, const char *index_name,
-                    const char *const *argv, int in_fd, GError **error)
+static bool run_in_sandbox(const Checkout *checkout, const char *view, const char *index_name,
+                           const char *const *argv, int in_fd, GError **error)
 {
     static const Limits limits = {
         .pids = 512, .memory_bytes = UINT64_C(16) << 30, .millicpus = 16000};
@@ -132,19 +132,20 @@ static bool claim(Checkout *checkout, const Store *store, const char *wanted, GE
 }
 
 /* With every .gitattributes, which git takes from the index if it is not checked out. */
-static bool write_holes_index(const Checkout *checkout, const IndexFile *manifest, Span holes)
+static bool write_holes_index(const Checkout *checkout, const IndexFile *checkout_index, Span holes)
 {
     g_autoptr(Entries) entries = entries_new();
     for (Span path; span_take(&holes, '\0', &path);) {
-        const IndexItem *item = index_file_find(manifest, path.data);
+        const IndexItem *item = index_file_find(checkout_index, path.data);
         if (!item)
             return false;
-        Entry entry = index_file_entry(manifest, item);
+        Entry entry = index_file_entry(checkout_index, item);
         entries_set(entries, item->path, &entry);
     }
-    for (const IndexItem *item = manifest->items; item < manifest->items + manifest->count; item++)
+    for (const IndexItem *item = checkout_index->items;
+         item < checkout_index->items + checkout_index->count; item++)
         if (g_str_has_suffix(item->path, ".gitattributes")) {
-            Entry entry = index_file_entry(manifest, item);
+            Entry entry = index_file_entry(checkout_index, item);
             entries_set(entries, item->path, &entry);
         }
     g_autoptr(GString) bytes = index_file_format(entries, checkout->sha256);
@@ -159,17 +160,18 @@ static bool write_holes_index(const Checkout *checkout, const IndexFile *manifes
 static bool fill_holes(const Checkout *checkout, const char *view, int holes_fd)
 {
     g_autoptr(GString) holes = fd_read_all(holes_fd, GIT_OUTPUT_MAX, NULL);
-    g_autoptr(IndexFile) manifest = checkout_read_manifest(checkout, NULL);
-    if (!holes || !manifest || lseek(holes_fd, 0, SEEK_SET) < 0 ||
-        !write_holes_index(checkout, manifest, span_of_string(holes)) ||
-        !run_git(checkout, view, HOLES_INDEX,
-                 GIT_ARGS("git", "checkout-index", "-f", "-u", "-z", "--stdin"), holes_fd, NULL))
+    g_autoptr(IndexFile) checkout_index = checkout_read_index(checkout, NULL);
+    if (!holes || !checkout_index || lseek(holes_fd, 0, SEEK_SET) < 0 ||
+        !write_holes_index(checkout, checkout_index, span_of_string(holes)) ||
+        !run_in_sandbox(checkout, view, HOLES_INDEX,
+                        GIT_ARGS("git", "checkout-index", "-f", "-u", "-z", "--stdin"), holes_fd,
+                        NULL))
         return false;
     g_autofree char *filled_path = slot_path(checkout, "git/" HOLES_INDEX);
-    g_autofree char *manifest_path = checkout_index_path(checkout);
+    g_autofree char *index_path = checkout_index_path(checkout);
     g_autoptr(IndexFile) filled = index_file_read(AT_FDCWD, filled_path, checkout->sha256, NULL);
     return filled &&
-           index_file_copy_status(manifest_path, manifest, filled, span_of_string(holes), NULL);
+           index_file_copy_status(index_path, checkout_index, filled, span_of_string(holes), NULL);
 }
 
 bool checkout_claim_copy(Checkout *checkout, const Store *store, GError **error)
@@ -201,8 +203,9 @@ bool checkout_claim_shared(Checkout *checkout, const Store *store, const Snapsho
 
 static bool read_tree(const Checkout *checkout, const Snapshot *snapshot, GError **error)
 {
-    return run_git(checkout, snapshot->view, MANIFEST,
-                   GIT_ARGS("git", "read-tree", "--reset", "-u", snapshot->checkout), -1, error);
+    return run_in_sandbox(checkout, snapshot->view, INDEX_NAME,
+                          GIT_ARGS("git", "read-tree", "--reset", "-u", snapshot->checkout), -1,
+                          error);
 }
 
 bool checkout_discard(const Checkout *checkout, GError **error)
@@ -210,8 +213,8 @@ bool checkout_discard(const Checkout *checkout, GError **error)
     return remove_from_slot(checkout, "tree", error) && remove_from_slot(checkout, "git", error);
 }
 
-static bool make_anew(const Checkout *checkout, const Repository *repository,
-                      const Snapshot *snapshot, GError **error)
+static bool recreate(const Checkout *checkout, const Repository *repository,
+                     const Snapshot *snapshot, GError **error)
 {
     g_autofree char *tree = checkout_tree_path(checkout), *git_dir = slot_path(checkout, "git");
     g_autofree char *config = g_strconcat("[index]\n\tversion = 2\n[checkout]\n\tworkers = 0\n",
@@ -230,14 +233,14 @@ static bool make_anew(const Checkout *checkout, const Repository *repository,
 /* Names and ids of every .gitattributes; NULL if the manifest cannot be read. */
 static char *list_attribute_files(const Checkout *checkout)
 {
-    g_autoptr(IndexFile) manifest = checkout_read_manifest(checkout, NULL);
-    if (!manifest)
+    g_autoptr(IndexFile) checkout_index = checkout_read_index(checkout, NULL);
+    if (!checkout_index)
         return NULL;
     GString *list = g_string_new("");
-    for (size_t i = 0; i < manifest->count; i++) {
-        const IndexItem *item = &manifest->items[i];
+    for (size_t i = 0; i < checkout_index->count; i++) {
+        const IndexItem *item = &checkout_index->items[i];
         if (g_str_has_suffix(item->path, ".gitattributes")) {
-            Entry entry = index_file_entry(manifest, item);
+            Entry entry = index_file_entry(checkout_index, item);
             g_string_append_printf(list, "%s %s\n", entry.id, item->path);
         }
     }
@@ -260,21 +263,21 @@ static bool add_unstaged(const Checkout *checkout, const Snapshot *snapshot, GEr
 {
     static const char script[] = "tee /tmp/paths | git update-index --no-skip-worktree -z --stdin\n"
                                  "git checkout-index -f -u -z --stdin </tmp/paths";
-    g_auto(ViewNotes) notes = {0};
-    g_autoptr(IndexFile) manifest = checkout_read_manifest(checkout, error);
-    if (!manifest || !view_notes_read(&notes, snapshot->view, error))
+    g_auto(ViewInfo) info = {0};
+    g_autoptr(IndexFile) checkout_index = checkout_read_index(checkout, error);
+    if (!checkout_index || !view_info_read(&info, snapshot->view, error))
         return false;
     g_autoptr(GString) paths = g_string_new("");
-    ENTRIES_FOREACH (node, notes.unstaged) {
-        const IndexItem *item = index_file_find(manifest, g_tree_node_key(node));
+    ENTRIES_FOREACH (node, info.unstaged) {
+        const IndexItem *item = index_file_find(checkout_index, g_tree_node_key(node));
         if (item && item->sparse)
             g_string_append_len(paths, item->path, (gssize)strlen(item->path) + 1);
     }
     if (paths->len == 0)
         return true;
     AUTO_CLOSE int in_fd = fd_from_bytes(span_of_string(paths), error);
-    return in_fd >= 0 &&
-           run_git(checkout, snapshot->view, MANIFEST, GIT_ARGS("sh", "-ec", script), in_fd, error);
+    return in_fd >= 0 && run_in_sandbox(checkout, snapshot->view, INDEX_NAME,
+                                        GIT_ARGS("sh", "-ec", script), in_fd, error);
 }
 
 bool checkout_move(Checkout *checkout, const Store *store, const Snapshot *snapshot, GError **error)
@@ -283,7 +286,7 @@ bool checkout_move(Checkout *checkout, const Store *store, const Snapshot *snaps
     bool moved = label && (g_str_equal(label[LABEL_COMMIT], snapshot->checkout) ||
                            move_in_place(checkout, snapshot));
     g_clear_pointer(&checkout->label, g_free);
-    if (!moved && !make_anew(checkout, store->repository, snapshot, error))
+    if (!moved && !recreate(checkout, store->repository, snapshot, error))
         return fail_prefix(error, "cannot check out %.12s%s: ", snapshot->base,
                            store->repository->partial
                                ? " (in a partial clone, check it out once to fetch its files)"
@@ -294,8 +297,8 @@ bool checkout_move(Checkout *checkout, const Store *store, const Snapshot *snaps
     return true;
 }
 
-bool checkout_repair(const Checkout *checkout, const IndexFile *manifest, const GPtrArray *touched,
-                     GError **error)
+bool checkout_repair(const Checkout *checkout, const IndexFile *checkout_index,
+                     const GPtrArray *touched, GError **error)
 {
     g_autofree char *tree = checkout_tree_path(checkout);
     g_autoptr(DIR) top = tree_open(AT_FDCWD, tree);
@@ -310,9 +313,9 @@ bool checkout_repair(const Checkout *checkout, const IndexFile *manifest, const 
             return fail_errno(error, "cannot open %s in %s", parent, tree);
         if (fd >= 0 && !tree_remove(fd, name, error))
             return false;
-        IndexRange range = index_file_within(manifest, path);
-        for (const IndexItem *item = manifest->items + range.first;
-             item < manifest->items + range.end; item++)
+        IndexRange range = index_file_within(checkout_index, path);
+        for (const IndexItem *item = checkout_index->items + range.first;
+             item < checkout_index->items + range.end; item++)
             if (!item->sparse)
                 g_string_append_len(holes, item->path, (gssize)strlen(item->path) + 1);
     }

@@ -32,11 +32,11 @@ bool checkout_move(Checkout *checkout, const Store *store, const Snapshot *snaps
 
 char *checkout_tree_path(const Checkout *checkout);
 char *checkout_index_path(const Checkout *checkout);
-IndexFile *checkout_read_manifest(const Checkout *checkout, GError **error);
+IndexFile *checkout_read_index(const Checkout *checkout, GError **error);
 
 /* Removes all that a run touched in its copy, and declares the rest fit for the next run. */
-bool checkout_repair(const Checkout *checkout, const IndexFile *manifest, const GPtrArray *touched,
-                     GError **error);
+bool checkout_repair(const Checkout *checkout, const IndexFile *checkout_index,
+                     const GPtrArray *touched, GError **error);
 
 /* Removes the files, for a copy that is past repair. */
 bool checkout_discard(const Checkout *checkout, GError **error);

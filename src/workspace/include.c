@@ -78,8 +78,8 @@ static bool copy(const Inclusion *inclusion, const Level *level, const char *pat
     if (fstatat(level->from_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return fail_errno(error, "cannot copy %s", path);
     bool is_dir = S_ISDIR(status.st_mode);
-    const IndexItem *item = index_file_find(inclusion->manifest, path);
-    IndexRange below = index_file_below(inclusion->manifest, path);
+    const IndexItem *item = index_file_find(inclusion->checkout_index, path);
+    IndexRange below = index_file_below(inclusion->checkout_index, path);
     bool has_tracked = below.first < below.end;
     if ((item && item->mode != MODE_SUBMODULE) || ((item || has_tracked) && !is_dir) ||
         !(is_dir || S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
@@ -118,12 +118,12 @@ static char *resolve(const Inclusion *inclusion, const char *dir, const char *na
     return NULL;
 }
 
-bool include_copy_plain(const Inclusion *inclusion, const char *path, GError **error)
+bool include_copy_path(const Inclusion *inclusion, const char *path, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(path);
     for (char *end = strchr(path, '/'); end; end = strchr(end + 1, '/')) {
         g_autofree char *above = g_strndup(path, (size_t)(end - path));
-        const IndexItem *item = index_file_find(inclusion->manifest, above);
+        const IndexItem *item = index_file_find(inclusion->checkout_index, above);
         if (item && item->mode != MODE_SUBMODULE)
             return fail(error, "%s is not a directory in the commit", above);
     }
@@ -142,7 +142,7 @@ bool include_copy_plain(const Inclusion *inclusion, const char *path, GError **e
 bool include_copy(const Inclusion *inclusion, const char *dir, const char *name, GError **error)
 {
     g_autofree char *path = resolve(inclusion, dir, name, error);
-    if (!path || !include_copy_plain(inclusion, path, error))
+    if (!path || !include_copy_path(inclusion, path, error))
         return fail_prefix(error, "cannot include %s: ", name);
     return true;
 }

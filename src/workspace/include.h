@@ -7,7 +7,7 @@
 typedef struct {
     const char *root; /* the user's work tree */
     const BareDir *target;
-    const IndexFile *manifest;
+    const IndexFile *checkout_index;
     GPtrArray *copied; /* gets the topmost path of each thing that was copied */
 } Inclusion;
 
@@ -16,7 +16,7 @@ typedef struct {
 bool include_copy(const Inclusion *inclusion, const char *dir, const char *name, GError **error);
 
 /* The same for a path from the top, which may be a symlink itself. */
-bool include_copy_plain(const Inclusion *inclusion, const char *path, GError **error);
+bool include_copy_path(const Inclusion *inclusion, const char *path, GError **error);
 
 /* Appends the ignore rule that matches `path` alone. */
 void include_append_rule(GString *rules, const char *path);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "workspace/capture.h"
+#include "workspace/git/linked_worktree.h"
 #include "workspace/git/work_tree.h"
 #include "workspace/include.h"
 #include "workspace/workspace_state.h"
@@ -89,15 +90,16 @@ static Item *item_new(const Workspace *workspace, const CapturedLine *line)
         (*source && (strchr(source, '/') || !work_tree_path_is_plain(source))))
         return NULL;
     Item *item = g_new(Item, 1);
-    *item = (Item){line, .prefix = *source ? work_tree_join("worktrees", source) : g_strdup(""),
-                   .files = g_ptr_array_new_with_free_func(g_free),
-                   .caches = g_ptr_array_new_with_free_func(g_free)};
+    *item = (Item){
+        line, .prefix = *source ? work_tree_join(LINKED_WORKTREES_SAVED_DIR, source) : g_strdup(""),
+        .files = g_ptr_array_new_with_free_func(g_free),
+        .caches = g_ptr_array_new_with_free_func(g_free)};
     item->top = *source ? workspace_scratch_path(workspace, item->prefix)
                         : g_strdup(workspace->written_dir);
     /* Included files were copied in with their times, before their list was last written. */
     g_autofree char *list = workspace_scratch_path(workspace, "notes/" CAPTURE_NOTE_INCLUDED);
     struct stat status;
-    if (g_str_equal(line->type, "included") && stat(list, &status) == 0)
+    if (line->code == CAPTURE_LINE_INCLUDED && stat(list, &status) == 0)
         item->since = status.st_mtim;
     AUTO_CLOSE int parent_fd = open_parent(item->top, line->name);
     measure(item, parent_fd, line->name, 0);
@@ -152,7 +154,8 @@ static bool store(const Item *item, const char *dir)
 
 static bool has_no_limit(const Item *item)
 {
-    return g_strv_contains(GIT_ARGS("large", "inexact"), item->line->type) && item->files->len == 1;
+    CaptureLineType type = item->line->code;
+    return (type == CAPTURE_LINE_LARGE || type == CAPTURE_LINE_INEXACT) && item->files->len == 1;
 }
 
 /* Small ones first, so that a build directory does not crowd out a hand-written file. */

@@ -21,8 +21,8 @@ GString *layer_list_inputs(const Workspace *workspace, char *const *patterns, GE
 {
     const Checkout *checkout = workspace_checkout(workspace);
     g_autofree char *git_dir = workspace_base_git_dir(workspace, error);
-    g_autofree char *manifest = checkout_index_path(checkout);
-    g_autofree char *index = g_strconcat("GIT_INDEX_FILE=", manifest, NULL);
+    g_autofree char *checkout_index = checkout_index_path(checkout);
+    g_autofree char *index = g_strconcat("GIT_INDEX_FILE=", checkout_index, NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "--work-tree=.", "ls-files", "-z", "--stage", "--cached",
                             "--ignored", NULL);
@@ -45,7 +45,7 @@ static bool copy_path(const char *from, const char *to, const Identity *owner, c
 {
     g_autoptr(GPtrArray) copied = g_ptr_array_new_with_free_func(g_free);
     Inclusion inclusion = {from, &(BareDir){to, owner->uid, owner->gid}, &(IndexFile){0}, copied};
-    return include_copy_plain(&inclusion, path, error);
+    return include_copy_path(&inclusion, path, error);
 }
 
 bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GError **error)
@@ -68,7 +68,7 @@ bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GErro
 }
 
 /* The topmost things that the base commit does not have. */
-static bool find_new(const IndexFile *manifest, DIR *dir, const char *prefix, json_t *layer,
+static bool find_new(const IndexFile *checkout_index, DIR *dir, const char *prefix, json_t *layer,
                      GError **error)
 {
     json_t *directories = json_object_get(layer, "directories"),
@@ -76,12 +76,12 @@ static bool find_new(const IndexFile *manifest, DIR *dir, const char *prefix, js
     for (struct dirent *entry; (entry = tree_next(dir));) {
         g_autofree char *path = work_tree_join(prefix, entry->d_name);
         g_autoptr(DIR) child = tree_open(dirfd(dir), entry->d_name);
-        IndexRange below = index_file_below(manifest, path);
-        if (index_file_find(manifest, path) || !work_tree_path_is_plain(path) ||
+        IndexRange below = index_file_below(checkout_index, path);
+        if (index_file_find(checkout_index, path) || !work_tree_path_is_plain(path) ||
             (below.first < below.end && !child))
             continue;
         if (below.first < below.end) {
-            if (!find_new(manifest, child, path, layer, error))
+            if (!find_new(checkout_index, child, path, layer, error))
                 return false;
         } else if (json_array_append_new(child ? directories : files, json_string(path)) < 0 ||
                    json_array_size(directories) + json_array_size(files) > LAYER_PATHS_MAX) {
@@ -134,11 +134,11 @@ bool layer_check_clear(const json_t *layer, const Workspace *workspace, GError *
 }
 
 /* Sets "directories", "files" and "unignored". */
-static bool list_paths(const IndexFile *manifest, DIR *tree, const Workspace *workspace,
+static bool list_paths(const IndexFile *checkout_index, DIR *tree, const Workspace *workspace,
                        json_t *layer, GError **error)
 {
     json_object_update_new(layer, json_pack("{s:[], s:[]}", "directories", "files"));
-    if (!find_new(manifest, tree, "", layer, error))
+    if (!find_new(checkout_index, tree, "", layer, error))
         return false;
     g_autofree char *unignored = layer_find_unignored(layer, workspace);
     json_object_set_new(layer, "unignored", json_string(unignored));
@@ -147,16 +147,16 @@ static bool list_paths(const IndexFile *manifest, DIR *tree, const Workspace *wo
 
 json_t *layer_seal(const char *dir, const Workspace *workspace, json_t *more, GError **error)
 {
-    g_autoptr(IndexFile) manifest = workspace_read_manifest(workspace, error);
+    g_autoptr(IndexFile) checkout_index = workspace_read_index(workspace, error);
     g_autoptr(DIR) top = tree_open(AT_FDCWD, dir);
     g_autoptr(DIR) tree = top ? tree_open(dirfd(top), LAYER_TREE) : NULL;
     g_autoptr(DIR) cache = tree ? tree_open(dirfd(top), LAYER_CACHE) : NULL;
-    if (!manifest ||
+    if (!checkout_index ||
         !((cache && syncfs(dirfd(top)) == 0) || fail_errno(error, "cannot keep %s", dir)))
         return NULL;
     g_autoptr(json_t) layer = json_pack("{s:b}", "cache", tree_next(cache) != NULL);
     json_object_update(layer, more);
-    if (!list_paths(manifest, tree, workspace, layer, error))
+    if (!list_paths(checkout_index, tree, workspace, layer, error))
         return NULL;
     g_autofree char *path = g_build_filename(dir, DESCRIPTION, NULL),
                     *text = json_print(layer, true);
@@ -184,11 +184,11 @@ static bool fit_to_base(const char *tree, json_t *layer, const Workspace *worksp
 {
     if (!meets_checkout(layer, workspace))
         return true;
-    g_autoptr(IndexFile) manifest = workspace_read_manifest(workspace, error);
-    if (!manifest)
+    g_autoptr(IndexFile) checkout_index = workspace_read_index(workspace, error);
+    if (!checkout_index)
         return false;
     g_autoptr(DIR) top = tree_open(AT_FDCWD, tree);
-    return top ? list_paths(manifest, top, workspace, layer, error)
+    return top ? list_paths(checkout_index, top, workspace, layer, error)
                : fail_errno(error, "cannot open %s", tree);
 }
 
@@ -221,8 +221,8 @@ bool layer_attach(const char *dir, json_t *layer, const Workspace *workspace, co
             (i < count && !workspace_make_dir(workspace, directories[i], error)))
             return false;
     }
-    return workspace_withhold(workspace, directories, error) &&
-           workspace_withhold(workspace, files, error);
+    return workspace_exclude_paths(workspace, directories, error) &&
+           workspace_exclude_paths(workspace, files, error);
 }
 
 void layer_add_mounts(const char *dir, const json_t *layer, const Workspace *workspace,

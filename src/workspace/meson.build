@@ -1,7 +1,7 @@
 # What postern and postern-capture share.
 plumbing_sources = files(
-  'git/bare.c', 'git/entries.c', 'git/index_edits.c', 'git/index_file.c', 'git/view_info.c',
-  'git/work_tree.c',
+  'capture.c', 'git/bare.c', 'git/entries.c', 'git/index_edits.c', 'git/index_file.c',
+  'git/linked_worktree.c', 'git/view_info.c', 'git/work_tree.c',
 )
 plumbing_needs = [base_dep]
 plumbing_dep = declare_dependency(
@@ -11,10 +11,10 @@ plumbing_dep = declare_dependency(
 workspace_sources = files(
   'base_files.c', 'captured.c', 'checkout.c', 'include.c', 'kept_files.c', 'layer.c',
   'location.c', 'pool.c', 'private_git.c', 'repository.c', 'touched_paths.c', 'workspace.c',
-  'workspace_create.c', 'workspace_jobs.c',
-  'store/file_cache.c', 'store/file_stamp.c', 'store/refs.c', 'store/snapshot.c',
-  'store/status.c', 'store/store.c', 'store/view_builder.c', 'store/external_content.c', 'store/tags.c',
-  'store/work_view.c',
+  'workspace_create.c', 'workspace_jobs.c', 'workspace_state.c',
+  'store/external_content.c', 'store/file_cache.c', 'store/file_stamp.c', 'store/refs.c',
+  'store/snapshot.c', 'store/status.c', 'store/store.c', 'store/store_dir.c', 'store/tags.c',
+  'store/view_builder.c', 'store/work_view.c',
 )
 workspace_needs = [plumbing_dep, policy_dep, sandbox_dep]
 workspace_dep = declare_dependency(

@@ -55,13 +55,13 @@ static void append_upstream(GString *config, const PrivateGit *source, const cha
 }
 
 /* A submodule's files are in place already, so `git submodule update` has nothing to do. */
-static void append_supplied(GString *config, const PrivateGit *source, const ViewNotes *notes)
+static void append_external(GString *config, const PrivateGit *source, const ViewInfo *info)
 {
-    for (char **name = notes->submodules; *name; name++) {
+    for (char **name = info->submodules; *name; name++) {
         append_section(config, "submodule", *name);
         append_setting(config, "update", "none");
     }
-    if (!notes->has_lfs_content)
+    if (!info->has_lfs_content)
         return;
     append_section(config, "filter", "lfs");
     for (const char *const *way = GIT_ARGS("clean", "smudge"); *way; way++) {
@@ -71,7 +71,7 @@ static void append_supplied(GString *config, const PrivateGit *source, const Vie
     }
 }
 
-static char *make_config(const PrivateGit *source, const ViewNotes *notes)
+static char *make_config(const PrivateGit *source, const ViewInfo *info)
 {
     const Repository *repository = source->repository;
     g_autofree char *name = repository_user_name(repository);
@@ -91,7 +91,7 @@ static char *make_config(const PrivateGit *source, const ViewNotes *notes)
     json_object_foreach (source->snapshot->refs, ref, id)
         if (g_str_has_prefix(ref, REFS_HEADS))
             append_upstream(config, source, ref + strlen(REFS_HEADS));
-    append_supplied(config, source, notes);
+    append_external(config, source, info);
     if (source->push_branch)
         g_string_append(config, "[push]\n\tdefault = current\n\tautoSetupRemote = true\n");
     /* Without a promisor, git will not commit a tree that names a file which was never fetched. */
@@ -160,9 +160,9 @@ static bool add_index(const BareDir *dir, const PrivateGit *source, IndexEdits *
 {
     if (g_tree_nnodes(edits) == 0)
         return copy_in(dir, "index", source->index_path, error);
-    g_autoptr(IndexFile) manifest =
+    g_autoptr(IndexFile) checkout_index =
         index_file_read(AT_FDCWD, source->index_path, source->repository->sha256, error);
-    g_autoptr(GString) index = manifest ? index_edits_apply(edits, manifest) : NULL;
+    g_autoptr(GString) index = checkout_index ? index_edits_apply(edits, checkout_index) : NULL;
     AUTO_CLOSE int fd = index ? bare_open(dir, "index", error) : -1;
     return fd >= 0 && fd_write_all(fd, span_of_string(index), error);
 }
@@ -171,10 +171,10 @@ bool private_git_create(const BareDir *dir, const PrivateGit *source, GError **e
 {
     const Repository *repository = source->repository;
     const char *branch = source->snapshot->branch;
-    g_auto(ViewNotes) notes = {0};
-    if (!view_notes_read(&notes, source->snapshot->view, error))
+    g_auto(ViewInfo) info = {0};
+    if (!view_info_read(&info, source->snapshot->view, error))
         return false;
-    g_autofree char *config = make_config(source, &notes);
+    g_autofree char *config = make_config(source, &info);
     /* NULL before the first commit, which leaves the branch unborn. */
     g_autofree char *head = g_strconcat(source->snapshot->head, "\n", NULL);
     g_autofree char *ref = g_strconcat(REFS_HEADS, branch, NULL);
@@ -191,5 +191,5 @@ bool private_git_create(const BareDir *dir, const PrivateGit *source, GError **e
            bare_write(dir, "info/exclude", source->excludes, error) &&
            bare_write(dir, "info/sparse-checkout", repository->sparse, error) &&
            add_tag_objects(dir, source->tags, error) && add_refs(dir, source, error) &&
-           add_index(dir, source, notes.to_index, error);
+           add_index(dir, source, info.to_index, error);
 }

@@ -30,7 +30,7 @@ typedef struct {
 
 /* The directories of one depth are shared out among threads, then those of the next. */
 typedef struct {
-    const IndexFile *manifest;
+    const IndexFile *checkout_index;
     int top_fd;
     DirTraits pristine;
     bool trust_ctime;
@@ -41,7 +41,7 @@ typedef struct {
     GMutex lock; /* for what follows */
     GArray *next_level;
     GPtrArray *touched;
-} Survey;
+} Scan;
 
 static DirTraits read_traits(int fd, struct stat *status)
 {
@@ -53,48 +53,48 @@ static DirTraits read_traits(int fd, struct stat *status)
     return traits;
 }
 
-static bool is_pristine(const Survey *survey, int fd)
+static bool is_pristine(const Scan *scan, int fd)
 {
     struct stat status = {0};
     DirTraits traits = read_traits(fd, &status);
     if (status.st_mtime > status.st_ctime)
         futimens(fd, NULL);
-    return traits.mode == survey->pristine.mode && traits.flags == survey->pristine.flags &&
-           traits.attribute_bytes == survey->pristine.attribute_bytes;
+    return traits.mode == scan->pristine.mode && traits.flags == scan->pristine.flags &&
+           traits.attribute_bytes == scan->pristine.attribute_bytes;
 }
 
 /* Whether the checkout has a directory there. */
-static bool is_checked_out(const IndexFile *manifest, IndexRange range)
+static bool is_checked_out(const IndexFile *checkout_index, IndexRange range)
 {
     for (size_t i = range.first; i < range.end; i++)
-        if (!manifest->items[i].sparse)
+        if (!checkout_index->items[i].sparse)
             return true;
     return false;
 }
 
-static void list_touched(Survey *survey, const char *path, IndexRange range)
+static void list_touched(Scan *scan, const char *path, IndexRange range)
 {
-    memset(survey->settled + range.first, true, range.end - range.first);
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&survey->lock);
-    g_ptr_array_add(survey->touched, g_strdup(path));
+    memset(scan->settled + range.first, true, range.end - range.first);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&scan->lock);
+    g_ptr_array_add(scan->touched, g_strdup(path));
 }
 
 /* For any name but that of a checked-out file. */
-static void sort_other(Survey *survey, const char *path)
+static void sort_other(Scan *scan, const char *path)
 {
-    IndexRange range = index_file_within(survey->manifest, path);
-    if (!is_checked_out(survey->manifest, range)) {
-        list_touched(survey, path, range);
+    IndexRange range = index_file_within(scan->checkout_index, path);
+    if (!is_checked_out(scan->checkout_index, range)) {
+        list_touched(scan, path, range);
         return;
     }
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&survey->lock);
-    g_array_append_vals(survey->next_level, &(Visit){g_strdup(path), range}, 1);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&scan->lock);
+    g_array_append_vals(scan->next_level, &(Visit){g_strdup(path), range}, 1);
 }
 
-static void survey_names(Survey *survey, DIR *dir, const Visit *visit)
+static void scan_names(Scan *scan, DIR *dir, const Visit *visit)
 {
-    const IndexFile *manifest = survey->manifest;
-    IndexFile part = {.items = manifest->items + visit->range.first,
+    const IndexFile *checkout_index = scan->checkout_index;
+    IndexFile part = {.items = checkout_index->items + visit->range.first,
                       .count = visit->range.end - visit->range.first};
     g_autoptr(GString) path = g_string_new(visit->path);
     size_t prefix_len = path->len ? g_string_append_c(path, '/')->len : 0;
@@ -103,49 +103,50 @@ static void survey_names(Survey *survey, DIR *dir, const Visit *visit)
         const IndexItem *item = index_file_find(&part, path->str);
         struct stat status;
         if (!item || item->sparse || item->mode == MODE_SUBMODULE)
-            sort_other(survey, path->str);
-        else if (survey->trust_ctime &&
+            sort_other(scan, path->str);
+        else if (scan->trust_ctime &&
                  fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-            survey->settled[item - manifest->items] = index_item_is_intact(item, &status);
+            scan->settled[item - checkout_index->items] = index_item_is_intact(item, &status);
     }
 }
 
-static void survey_dir(Survey *survey, const Visit *visit)
+static void scan_dir(Scan *scan, const Visit *visit)
 {
     /* In a live thread, a directory above may have become a symlink since it was opened. */
-    int fd = open_beneath(survey->top_fd, visit->path, O_RDONLY | O_DIRECTORY, NULL);
+    int fd = open_beneath(scan->top_fd, visit->path, O_RDONLY | O_DIRECTORY, NULL);
     g_autoptr(DIR) dir = fd < 0 ? NULL : fdopendir(fd);
-    bool is_submodule = g_str_equal(survey->manifest->items[visit->range.first].path, visit->path);
-    if (!dir || !is_pristine(survey, dirfd(dir)) || (is_submodule && tree_next(dir)))
-        list_touched(survey, visit->path, visit->range);
+    bool is_submodule =
+        g_str_equal(scan->checkout_index->items[visit->range.first].path, visit->path);
+    if (!dir || !is_pristine(scan, dirfd(dir)) || (is_submodule && tree_next(dir)))
+        list_touched(scan, visit->path, visit->range);
     else if (is_submodule)
-        survey->settled[visit->range.first] = true;
+        scan->settled[visit->range.first] = true;
     else
-        survey_names(survey, dir, visit);
+        scan_names(scan, dir, visit);
 }
 
 static void *take_visits(void *data)
 {
-    Survey *survey = data;
-    for (guint i; (i = (guint)g_atomic_int_add(&survey->taken, 1)) < survey->level->len;) {
-        Visit *visit = &g_array_index(survey->level, Visit, i);
-        survey_dir(survey, visit);
+    Scan *scan = data;
+    for (guint i; (i = (guint)g_atomic_int_add(&scan->taken, 1)) < scan->level->len;) {
+        Visit *visit = &g_array_index(scan->level, Visit, i);
+        scan_dir(scan, visit);
         g_free(visit->path);
     }
     return NULL;
 }
 
-static void survey_next_level(Survey *survey)
+static void scan_next_level(Scan *scan)
 {
-    g_autoptr(GArray) level = survey->level = survey->next_level;
-    survey->next_level = g_array_new(FALSE, FALSE, sizeof(Visit));
-    survey->taken = 0;
+    g_autoptr(GArray) level = scan->level = scan->next_level;
+    scan->next_level = g_array_new(FALSE, FALSE, sizeof(Visit));
+    scan->taken = 0;
     guint count = MIN(g_get_num_processors(), (guint)THREADS_MAX);
     count = MIN(count, level->len / DIRS_PER_THREAD_MIN + 1);
     GThread *threads[THREADS_MAX] = {0};
     for (guint i = 1; i < count; i++)
-        threads[i] = g_thread_try_new("survey", take_visits, survey, NULL);
-    take_visits(survey);
+        threads[i] = g_thread_try_new("scan", take_visits, scan, NULL);
+    take_visits(scan);
     for (guint i = 1; i < count; i++)
         if (threads[i])
             g_thread_join(threads[i]);
@@ -162,8 +163,8 @@ static DIR *open_top(const char *path, GError **error)
     return top;
 }
 
-GPtrArray *survey_copy(const char *tree, const IndexFile *manifest, bool *top_spoiled,
-                       GError **error)
+GPtrArray *touched_paths_of_copy(const char *tree, const IndexFile *checkout_index,
+                                 bool *top_changed, GError **error)
 {
     /* The directory above was made in the same way, and is out of the run's reach. */
     g_autofree char *above = g_path_get_dirname(tree);
@@ -171,25 +172,25 @@ GPtrArray *survey_copy(const char *tree, const IndexFile *manifest, bool *top_sp
     g_autoptr(DIR) top = model ? open_top(tree, error) : NULL;
     if (!top)
         return NULL;
-    g_autofree bool *settled = g_new0(bool, manifest->count + 1);
-    Survey survey = {.manifest = manifest,
-                     .top_fd = dirfd(top),
-                     .pristine = read_traits(dirfd(model), &(struct stat){0}),
-                     .trust_ctime = work_tree_keeps_ctime(dirfd(top)),
-                     .settled = settled,
-                     .next_level = g_array_new(FALSE, FALSE, sizeof(Visit)),
-                     .touched = g_ptr_array_new_with_free_func(g_free)};
-    g_mutex_init(&survey.lock);
-    *top_spoiled = !is_pristine(&survey, dirfd(top));
-    survey_names(&survey, top, &(Visit){"", {0, manifest->count}});
-    while (survey.next_level->len > 0)
-        survey_next_level(&survey);
-    g_array_unref(survey.next_level);
-    g_mutex_clear(&survey.lock);
-    for (size_t i = 0; i < manifest->count; i++)
-        if (!settled[i] && !manifest->items[i].sparse)
-            g_ptr_array_add(survey.touched, g_strdup(manifest->items[i].path));
-    return survey.touched;
+    g_autofree bool *settled = g_new0(bool, checkout_index->count + 1);
+    Scan scan = {.checkout_index = checkout_index,
+                 .top_fd = dirfd(top),
+                 .pristine = read_traits(dirfd(model), &(struct stat){0}),
+                 .trust_ctime = work_tree_keeps_ctime(dirfd(top)),
+                 .settled = settled,
+                 .next_level = g_array_new(FALSE, FALSE, sizeof(Visit)),
+                 .touched = g_ptr_array_new_with_free_func(g_free)};
+    g_mutex_init(&scan.lock);
+    *top_changed = !is_pristine(&scan, dirfd(top));
+    scan_names(&scan, top, &(Visit){"", {0, checkout_index->count}});
+    while (scan.next_level->len > 0)
+        scan_next_level(&scan);
+    g_array_unref(scan.next_level);
+    g_mutex_clear(&scan.lock);
+    for (size_t i = 0; i < checkout_index->count; i++)
+        if (!settled[i] && !checkout_index->items[i].sparse)
+            g_ptr_array_add(scan.touched, g_strdup(checkout_index->items[i].path));
+    return scan.touched;
 }
 
 /* Whether the overlay shows the lower directory of the same name through this one, and its
@@ -202,27 +203,29 @@ static bool is_merged(int fd)
            fgetxattr(fd, "trusted.overlay.redirect", NULL, 0) < 0 && errno == ENODATA;
 }
 
-static void walk_upper(const IndexFile *manifest, DIR *dir, const char *prefix, GPtrArray *touched)
+static void walk_upper(const IndexFile *checkout_index, DIR *dir, const char *prefix,
+                       GPtrArray *touched)
 {
     for (struct dirent *entry; (entry = tree_next(dir));) {
         g_autofree char *path = work_tree_join(prefix, entry->d_name);
-        IndexRange below = index_file_below(manifest, path);
+        IndexRange below = index_file_below(checkout_index, path);
         g_autoptr(DIR) child =
             below.first < below.end ? tree_open(dirfd(dir), entry->d_name) : NULL;
         if (child && is_merged(dirfd(child)))
-            walk_upper(manifest, child, path, touched);
+            walk_upper(checkout_index, child, path, touched);
         else
             g_ptr_array_add(touched, g_steal_pointer(&path));
     }
 }
 
-GPtrArray *survey_upper(const char *upper, const IndexFile *manifest, GError **error)
+GPtrArray *touched_paths_of_overlay(const char *upper, const IndexFile *checkout_index,
+                                    GError **error)
 {
     g_autoptr(DIR) top = open_top(upper, error);
     if (!top)
         return NULL;
     GPtrArray *touched = g_ptr_array_new_with_free_func(g_free);
-    walk_upper(manifest, top, "", touched);
+    walk_upper(checkout_index, top, "", touched);
     return touched;
 }
 
@@ -246,7 +249,7 @@ static bool make_readable(int dir_fd, const char *name, int depth)
     return changed;
 }
 
-bool survey_make_readable(const char *tree, const GPtrArray *paths)
+bool touched_paths_make_readable(const char *tree, const GPtrArray *paths)
 {
     g_autoptr(DIR) top = open_top(tree, NULL);
     bool changed = false;

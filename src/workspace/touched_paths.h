@@ -8,13 +8,14 @@
 #include "workspace/git/index_file.h"
 
 /* For a private copy. Any change to a file, its mode, links or attributes moves its ctime, which
- * no run can set. *top_spoiled says that the top directory itself was altered. */
-GPtrArray *survey_copy(const char *tree, const IndexFile *manifest, bool *top_spoiled,
-                       GError **error);
+ * no run can set. *top_changed says that the top directory itself was altered. */
+GPtrArray *touched_paths_of_copy(const char *tree, const IndexFile *checkout_index,
+                                 bool *top_changed, GError **error);
 
 /* For an overlay, from its upper directory. */
-GPtrArray *survey_upper(const char *upper, const IndexFile *manifest, GError **error);
+GPtrArray *touched_paths_of_overlay(const char *upper, const IndexFile *checkout_index,
+                                    GError **error);
 
 /* Gives the owner back the right to read all at and under these paths, and puts a dead socket in
  * the place of each pipe. True if it changed anything. The run must be dead. */
-bool survey_make_readable(const char *tree, const GPtrArray *paths);
+bool touched_paths_make_readable(const char *tree, const GPtrArray *paths);

@@ -1,13 +1,6 @@
-/* A workspace in the run's scratch directory:
- *
- *   workspace.json   written last and removed first: while it is there, the rest is whole
- *   notes/           what capture needs to know from before the run
- *   upper/, work/    the overlay's, if there is one
- *   ticket/          keeps the claim on the checkout alive */
 #include "workspace/workspace.h"
 
 #include "base/fd.h"
-#include "base/file.h"
 #include "base/tree.h"
 #include "workspace/capture.h"
 #include "workspace/checkout.h"
@@ -15,98 +8,9 @@
 #include "workspace/include.h"
 #include "workspace/location.h"
 #include "workspace/pool.h"
-#include "workspace/touched_paths.h"
 #include "workspace/workspace_state.h"
 
 #include <fcntl.h>
-
-#define STATE_FILE "workspace.json"
-
-enum {
-    STATE_BYTES_MAX = 1024 * 1024,
-};
-
-static const struct {
-    const char *key;
-    size_t offset;
-    bool optional;
-} saved_fields[] = {
-    {"root", offsetof(Workspace, root)},
-    {"cwd", offsetof(Workspace, cwd)},
-    {"place", offsetof(Workspace, place), true},
-    {"head", offsetof(Workspace, snapshot.head), true},
-    {"branch", offsetof(Workspace, snapshot.branch), true},
-    {"base", offsetof(Workspace, snapshot.base)},
-    {"checkout", offsetof(Workspace, snapshot.checkout), true},
-    {"view", offsetof(Workspace, snapshot.view)},
-    {"git_dir", offsetof(Workspace, user_git_dir), true},
-    {"origin", offsetof(Workspace, origin), true},
-    {"slot", offsetof(Workspace, checkout.slot)},
-    {"label", offsetof(Workspace, checkout.label)},
-};
-
-char *workspace_scratch_path(const Workspace *workspace, const char *name)
-{
-    return g_build_filename(workspace->scratch_dir, name, NULL);
-}
-
-char *workspace_store_inside(const Workspace *workspace)
-{
-    return g_strconcat(STORE_INSIDE, workspace->place ? "-" : NULL,
-                       workspace->place ? strrchr(workspace->place, '/') + 1 : NULL, NULL);
-}
-
-bool workspace_save(const Workspace *workspace, GError **error)
-{
-    g_autoptr(json_t) state =
-        json_pack("{sb sO}", "overlay", workspace->overlay, "refs", workspace->snapshot.refs);
-    for (size_t i = 0; i < G_N_ELEMENTS(saved_fields); i++) {
-        const char *value = G_STRUCT_MEMBER(char *, workspace, saved_fields[i].offset);
-        if (value && json_object_set_new(state, saved_fields[i].key, json_string(value)) < 0)
-            return fail(error, "%s is not UTF-8, which a run's record needs; rename it", value);
-    }
-    g_autofree char *text = json_print(state, false),
-                    *path = workspace_scratch_path(workspace, STATE_FILE);
-    return file_replace(path, span_of(text), false, error);
-}
-
-static bool load(Workspace *workspace, GError **error)
-{
-    g_autofree char *path = workspace_scratch_path(workspace, STATE_FILE);
-    g_autoptr(GString) text = file_read(AT_FDCWD, path, STATE_BYTES_MAX, error);
-    g_autoptr(json_t) state = text ? json_parse(span_of_string(text), error) : NULL;
-    if (!state)
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(saved_fields); i++) {
-        const char *value = json_get_string(state, saved_fields[i].key);
-        if (!value && !saved_fields[i].optional)
-            return fail(error, "%s lacks \"%s\"", path, saved_fields[i].key);
-        G_STRUCT_MEMBER(char *, workspace, saved_fields[i].offset) = g_strdup(value);
-    }
-    workspace->overlay = json_is_true(json_object_get(state, "overlay"));
-    workspace->snapshot.refs = refs_from_json(json_object_get(state, "refs"));
-    workspace->snapshot.checkout =
-        workspace->snapshot.checkout ?: g_strdup(workspace->snapshot.base);
-    workspace->checkout.sha256 = strlen(workspace->snapshot.base) == ID_TEXT_SIZE - 1;
-    return true;
-}
-
-void workspace_derive_paths(Workspace *workspace)
-{
-    workspace->written_dir = workspace->overlay ? workspace_scratch_path(workspace, "upper")
-                                                : checkout_tree_path(&workspace->checkout);
-    g_autofree char *shallow = g_build_filename(workspace->snapshot.view, "shallow", NULL);
-    if (access(shallow, F_OK) == 0)
-        workspace->shallow_file = g_steal_pointer(&shallow);
-}
-
-GString *workspace_join_paths(const GPtrArray *paths)
-{
-    GString *list = g_string_new("");
-    for (guint i = 0; i < paths->len; i++)
-        g_string_append_len(list, paths->pdata[i], (gssize)strlen(paths->pdata[i]) + 1);
-    return list;
-}
 
 bool workspace_make_dir(const Workspace *workspace, const char *relative, GError **error)
 {
@@ -129,7 +33,7 @@ Workspace *workspace_reopen(const char *scratch_dir, const Identity *identity, G
     g_autoptr(Workspace) workspace = g_new0(Workspace, 1);
     workspace->scratch_dir = g_strdup(scratch_dir);
     workspace->checkout.identity = *identity;
-    if (!load(workspace, error))
+    if (!workspace_load(workspace, error))
         return NULL;
     workspace_derive_paths(workspace);
     return g_steal_pointer(&workspace);
@@ -137,7 +41,7 @@ Workspace *workspace_reopen(const char *scratch_dir, const Identity *identity, G
 
 void workspace_free(Workspace *workspace)
 {
-    g_clear_pointer(&workspace->manifest, index_file_free);
+    g_clear_pointer(&workspace->checkout_index, index_file_free);
     g_clear_pointer(&workspace->touched, g_ptr_array_unref);
     snapshot_clear(&workspace->snapshot);
     checkout_clear(&workspace->checkout);
@@ -152,29 +56,16 @@ void workspace_free(Workspace *workspace)
     g_free(workspace);
 }
 
-bool workspace_survey(Workspace *workspace, GError **error)
-{
-    if (!workspace->manifest)
-        workspace->manifest = checkout_read_manifest(&workspace->checkout, error);
-    if (workspace->manifest && !workspace->touched) {
-        g_autofree char *tree = checkout_tree_path(&workspace->checkout);
-        workspace->touched =
-            workspace->overlay
-                ? survey_upper(workspace->written_dir, workspace->manifest, error)
-                : survey_copy(tree, workspace->manifest, &workspace->top_spoiled, error);
-    }
-    return workspace->touched != NULL;
-}
-
 bool workspace_release(Workspace *workspace, GError **error)
 {
-    g_autofree char *state = workspace_scratch_path(workspace, STATE_FILE);
+    g_autofree char *state = workspace_scratch_path(workspace, WORKSPACE_STATE_FILE);
     const Checkout *checkout = &workspace->checkout;
     if (!tree_remove(AT_FDCWD, state, error))
         return false;
-    bool fit = workspace->overlay ||
-               (checkout->label && workspace_survey(workspace, NULL) && !workspace->top_spoiled &&
-                checkout_repair(checkout, workspace->manifest, workspace->touched, NULL));
+    bool fit =
+        workspace->overlay ||
+        (checkout->label && workspace_find_touched(workspace, NULL) && !workspace->top_changed &&
+         checkout_repair(checkout, workspace->checkout_index, workspace->touched, NULL));
     return (fit || checkout_discard(checkout, error)) &&
            pool_release(checkout->slot, workspace->scratch_dir, error);
 }
@@ -219,21 +110,22 @@ const Checkout *workspace_checkout(const Workspace *workspace)
     return &workspace->checkout;
 }
 
-IndexFile *workspace_read_manifest(const Workspace *workspace, GError **error)
+IndexFile *workspace_read_index(const Workspace *workspace, GError **error)
 {
-    return checkout_read_manifest(&workspace->checkout, error);
+    return checkout_read_index(&workspace->checkout, error);
 }
 
 IndexFile *workspace_read_base_index(const Workspace *workspace, GError **error)
 {
-    g_autoptr(IndexFile) manifest = workspace_read_manifest(workspace, error);
-    if (!manifest || g_str_equal(workspace->snapshot.base, workspace->snapshot.checkout))
-        return g_steal_pointer(&manifest);
-    g_auto(ViewNotes) notes = {0};
-    if (!view_notes_read(&notes, workspace->snapshot.view, error))
+    g_autoptr(IndexFile) checkout_index = workspace_read_index(workspace, error);
+    if (!checkout_index || g_str_equal(workspace->snapshot.base, workspace->snapshot.checkout))
+        return g_steal_pointer(&checkout_index);
+    g_auto(ViewInfo) info = {0};
+    if (!view_info_read(&info, workspace->snapshot.view, error))
         return NULL;
-    g_autoptr(GBytes) bytes = g_string_free_to_bytes(index_edits_apply(notes.to_base, manifest));
-    return index_file_parse(bytes, manifest->sha256, error);
+    g_autoptr(GBytes) bytes =
+        g_string_free_to_bytes(index_edits_apply(info.to_base, checkout_index));
+    return index_file_parse(bytes, checkout_index->sha256, error);
 }
 
 char *workspace_base_git_dir(const Workspace *workspace, GError **error)
@@ -259,18 +151,6 @@ const char *workspace_written_dir(const Workspace *workspace)
     return workspace->written_dir;
 }
 
-void workspace_add_tree(const Workspace *workspace, MountPlan *plan, const char *target,
-                        MountKind kind)
-{
-    g_autofree char *tree = checkout_tree_path(&workspace->checkout);
-    g_autofree char *work = workspace_scratch_path(workspace, "work");
-    if (workspace->overlay)
-        mount_plan_add_overlay(plan, target, tree, workspace->written_dir,
-                               kind == MOUNT_WRITABLE ? work : NULL);
-    else
-        mount_plan_add(plan, kind, target, tree);
-}
-
 void workspace_add_mounts(const Workspace *workspace, MountPlan *plan, bool writable)
 {
     g_autofree char *store = workspace_store_inside(workspace);
@@ -287,7 +167,7 @@ static bool append_to(const char *dir, const char *name, const GString *bytes, G
            fd_write_all(fd, span_of_string(bytes), error);
 }
 
-bool workspace_withhold(const Workspace *workspace, char *const *paths, GError **error)
+bool workspace_exclude_paths(const Workspace *workspace, char *const *paths, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL), rules = g_string_new("\n");
     for (; *paths; paths++) {

@@ -63,7 +63,7 @@ const char *workspace_origin(const Workspace *workspace);
 const Checkout *workspace_checkout(const Workspace *workspace);
 
 /* Every path of the checkout commit, checked out or not. No run can write it. */
-IndexFile *workspace_read_manifest(const Workspace *workspace, GError **error);
+IndexFile *workspace_read_index(const Workspace *workspace, GError **error);
 
 /* Every path of the base. */
 IndexFile *workspace_read_base_index(const Workspace *workspace, GError **error);
@@ -81,7 +81,7 @@ const char *workspace_written_dir(const Workspace *workspace);
 /* These four are for a workspace that no run has had yet. The first makes a directory, by its path
  * from the top. The second keeps such paths out of the change and out of `git status`. */
 bool workspace_make_dir(const Workspace *workspace, const char *path, GError **error);
-bool workspace_withhold(const Workspace *workspace, char *const *paths, GError **error);
+bool workspace_exclude_paths(const Workspace *workspace, char *const *paths, GError **error);
 
 /* For a run that is shown other inode numbers or owners than the index has, where its git would
  * take every file for changed. Capture does not go by this. */

@@ -6,6 +6,7 @@
 #include "workspace/include.h"
 #include "workspace/private_git.h"
 #include "workspace/store/external_content.h"
+#include "workspace/workspace.h"
 #include "workspace/workspace_state.h"
 
 enum {
@@ -13,27 +14,27 @@ enum {
 };
 
 /* *tags is the list of the user's tags. */
-static bool check_out(Workspace *workspace, const Store *store, StatusJob *status,
+static bool check_out(Workspace *workspace, const Store *store, StatusProcess *status,
                       const WorkspaceOptions *options, char **tags, GError **error)
 {
     Checkout *checkout = &workspace->checkout;
     Snapshot *snapshot = &workspace->snapshot;
     SnapshotRequest request = {store, options->is_minimal, options->warnings, tags};
-    const char *withheld = repository_relative(store->repository, options->state_dir);
+    const char *excluded = repository_relative(store->repository, options->state_dir);
     if (!workspace->overlay && !checkout_claim_copy(checkout, store, error))
         return false;
     if (!(options->earlier ? snapshot_of_record(snapshot, &request, options->earlier, error)
           : options->ref   ? snapshot_of_ref(snapshot, &request, options->ref, error)
-                           : snapshot_of_work_tree(snapshot, &request, status, withheld, error)) ||
+                           : snapshot_of_work_tree(snapshot, &request, status, excluded, error)) ||
         !(workspace->overlay ? checkout_claim_shared(checkout, store, snapshot, error)
                              : checkout_move(checkout, store, snapshot, error)))
         return false;
     g_autofree char *tree = checkout_tree_path(checkout);
     if (options->is_minimal || options->ref)
-        supplied_warn_of_none(tree,
-                              options->is_minimal ? "a public run or a review"
-                                                  : "a run that starts from a commit",
-                              options->warnings);
+        external_content_warn_of_none(tree,
+                                      options->is_minimal ? "a public run or a review"
+                                                          : "a run that starts from a commit",
+                                      options->warnings);
     return true;
 }
 
@@ -42,12 +43,12 @@ static bool bring_includes(const Workspace *workspace, const WorkspaceOptions *o
 {
     if (!options->includes || !options->includes[0])
         return true;
-    g_autoptr(IndexFile) manifest = checkout_read_manifest(&workspace->checkout, error);
-    Inclusion inclusion = {workspace->root, target, manifest, copied};
-    for (const char *const *name = options->includes; manifest && *name; name++)
+    g_autoptr(IndexFile) checkout_index = checkout_read_index(&workspace->checkout, error);
+    Inclusion inclusion = {workspace->root, target, checkout_index, copied};
+    for (const char *const *name = options->includes; checkout_index && *name; name++)
         if (!include_copy(&inclusion, options->dir, *name, error))
             return false;
-    return manifest != NULL;
+    return checkout_index != NULL;
 }
 
 static bool write_notes(const Workspace *workspace, const Repository *repository,
@@ -69,8 +70,8 @@ static bool write_notes(const Workspace *workspace, const Repository *repository
 }
 
 /* Adds what this run has beyond the checkout. */
-static bool furnish(const Workspace *workspace, const Repository *repository, const Tags *tags,
-                    const WorkspaceOptions *options, GError **error)
+static bool add_run_files(const Workspace *workspace, const Repository *repository,
+                          const Tags *tags, const WorkspaceOptions *options, GError **error)
 {
     const Identity *owner = options->identity;
     BareDir top = {workspace->written_dir, owner->uid, owner->gid};
@@ -105,11 +106,11 @@ static bool build(Workspace *workspace, const WorkspaceOptions *options, GError 
 {
     if (!repository_check_discovery(options->dir, error))
         return false;
-    bool is_given = options->ref || options->earlier;
-    g_autoptr(StatusJob) status =
-        is_given ? NULL : status_job_start(options->dir, options->scratch_dir, error);
+    bool has_fixed_start = options->ref || options->earlier;
+    g_autoptr(StatusProcess) status =
+        has_fixed_start ? NULL : status_process_start(options->dir, options->scratch_dir, error);
     g_autoptr(Repository) repository =
-        status || is_given ? repository_open(options->dir, error) : NULL;
+        status || has_fixed_start ? repository_open(options->dir, error) : NULL;
     if (!repository)
         return false;
     if (g_str_equal(repository->root, "/") || !path_is_within(options->dir, repository->root))
@@ -137,7 +138,7 @@ static bool build(Workspace *workspace, const WorkspaceOptions *options, GError 
                      error))
         return false;
     workspace_derive_paths(workspace);
-    return furnish(workspace, repository, &tags, options, error) &&
+    return add_run_files(workspace, repository, &tags, options, error) &&
            workspace_save(workspace, error);
 }
 

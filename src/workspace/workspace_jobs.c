@@ -3,7 +3,9 @@
 #include "base/spawn.h"
 #include "sandbox/job.h"
 #include "workspace/capture.h"
+#include "workspace/git/linked_worktree.h"
 #include "workspace/touched_paths.h"
+#include "workspace/workspace.h"
 #include "workspace/workspace_state.h"
 
 #include <fcntl.h>
@@ -72,7 +74,7 @@ static bool run_capture(const Workspace *workspace, const CaptureRequest *reques
     const Identity *identity = &workspace->checkout.identity;
     g_autofree char *scratch = workspace_scratch_path(workspace, "capture");
     g_autofree char *notes = workspace_scratch_path(workspace, "notes");
-    g_autofree char *manifest = checkout_index_path(&workspace->checkout);
+    g_autofree char *checkout_index = checkout_index_path(&workspace->checkout);
     g_autofree char *program = spawn_helper_path("postern-capture", error);
     g_autoptr(GString) touched = workspace_join_paths(workspace->touched);
     AUTO_CLOSE int in_fd = program ? fd_from_bytes(span_of_string(touched), error) : -1;
@@ -85,10 +87,10 @@ static bool run_capture(const Workspace *workspace, const CaptureRequest *reques
     workspace_add_tree(workspace, mounts, CAPTURE_TREE, MOUNT_READ_ONLY);
     mount_plan_add(mounts, MOUNT_READ_ONLY, STORE_INSIDE, workspace->snapshot.view);
     mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_PROGRAM, program);
-    mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_MANIFEST, manifest);
+    mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_CHECKOUT_INDEX, checkout_index);
     mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_NOTES, notes);
     mount_plan_add(mounts, MOUNT_WRITABLE, CAPTURE_SCRATCH, scratch);
-    g_autofree char *worktrees = workspace_scratch_path(workspace, "worktrees");
+    g_autofree char *worktrees = workspace_scratch_path(workspace, LINKED_WORKTREES_SAVED_DIR);
     if (access(worktrees, F_OK) == 0)
         mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_WORKTREES, worktrees);
     SandboxJob job = {
@@ -111,7 +113,8 @@ static bool capture_readably(const Workspace *workspace, const CaptureRequest *r
 {
     if (run_capture(workspace, request, report_fd, error))
         return true;
-    if (request->is_live || !survey_make_readable(workspace->written_dir, workspace->touched))
+    if (request->is_live ||
+        !touched_paths_make_readable(workspace->written_dir, workspace->touched))
         return false;
     g_clear_error(error);
     return run_capture(workspace, request, report_fd, error);
@@ -120,7 +123,7 @@ static bool capture_readably(const Workspace *workspace, const CaptureRequest *r
 Captured *workspace_capture(Workspace *workspace, const CaptureRequest *request, GError **error)
 {
     AUTO_CLOSE int report_fd = fd_from_bytes(span_of(""), error);
-    if (report_fd < 0 || !workspace_survey(workspace, error) ||
+    if (report_fd < 0 || !workspace_find_touched(workspace, error) ||
         !capture_readably(workspace, request, report_fd, error))
         return NULL;
     lseek(report_fd, 0, SEEK_SET);

@@ -1,9 +1,12 @@
 /* What the files that implement workspace.h share. */
 #pragma once
 
-#include "workspace/workspace.h"
+#include "sandbox/mounts/mount_plan.h"
+#include "workspace/checkout.h"
 
-struct Workspace {
+#define WORKSPACE_STATE_FILE "workspace.json"
+
+typedef struct Workspace {
     char *scratch_dir;
     char *root;
     char *cwd;
@@ -18,10 +21,10 @@ struct Workspace {
     char *origin;
 
     /* From the survey, which is made once and serves both capture and repair. */
-    IndexFile *manifest;
+    IndexFile *checkout_index;
     GPtrArray *touched;
-    bool top_spoiled;
-};
+    bool top_changed;
+} Workspace;
 
 char *workspace_scratch_path(const Workspace *workspace, const char *name);
 
@@ -31,6 +34,8 @@ void workspace_derive_paths(Workspace *workspace);
 /* Writes what workspace_reopen() reads. */
 bool workspace_save(const Workspace *workspace, GError **error);
 
+bool workspace_load(Workspace *workspace, GError **error);
+
 /* Each of several repositories has its own. */
 char *workspace_store_inside(const Workspace *workspace);
 
@@ -38,7 +43,7 @@ void workspace_add_tree(const Workspace *workspace, MountPlan *plan, const char 
                         MountKind kind);
 
 /* Sets the fields that come from the survey, unless they are set. */
-bool workspace_survey(Workspace *workspace, GError **error);
+bool workspace_find_touched(Workspace *workspace, GError **error);
 
 /* Each path is ended by a NUL. */
 GString *workspace_join_paths(const GPtrArray *paths);

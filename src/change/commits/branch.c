@@ -30,7 +30,7 @@ static bool send_objects(const Merger *merger, const Git *user, const char *tip,
     return merger_send_objects(merger, user, revisions, error);
 }
 
-static char *tell_left_out(Entries *left_out)
+static char *describe_left_out(Entries *left_out)
 {
     g_autofree char *names = merger_name_paths(left_out);
     return *names ? g_strdup_printf(
@@ -52,7 +52,7 @@ bool change_set_branch(const ChangeSet *changes, const char *name, char **notice
         return false;
     g_autoptr(Entries) left_out = entries_new();
     g_autofree char *replayed = replay_for_branch(merger, left_out, error);
-    *notice = tell_left_out(left_out);
+    *notice = describe_left_out(left_out);
     Signing signing = {repository->root, &merger->git, replayed, GIT_ARGS(merger->from)};
     g_autofree char *tip = replayed ? signing_sign(&signing, error) : NULL;
     /* The empty old value makes git refuse a branch that has appeared meanwhile. */
@@ -68,7 +68,7 @@ bool change_set_on_head(const ChangeSet *changes, OnHead *commits, GError **erro
     g_autoptr(Entries) left_out = entries_new();
     if (!merger || !(commits->tip = replay_on_head(merger, left_out, error)))
         return false;
-    commits->notice = tell_left_out(left_out);
+    commits->notice = describe_left_out(left_out);
     commits->objects_dir = g_build_filename(merger->git_dir, "objects", NULL);
     return true;
 }

@@ -56,8 +56,8 @@ static void compare(const GArray *files, size_t gone_count, GHashTable *lines, S
     }
 }
 
-bool lookalikes_find(const Git *git, Entries *gone, Entries *added, GHashTable *sources,
-                     GError **error)
+bool fuzzy_renames_find(const Git *git, Entries *gone, Entries *added, GHashTable *sources,
+                        GError **error)
 {
     size_t gone_count = (size_t)g_tree_nnodes(gone);
     if (gone_count == 0 || g_tree_nnodes(added) == 0)
@@ -66,7 +66,7 @@ bool lookalikes_find(const Git *git, Entries *gone, Entries *added, GHashTable *
     append_files(files, gone);
     append_files(files, added);
     g_autoptr(GString) contents = base_files_read(git, &g_array_index(files, BaseFile, 0),
-                                                  files->len, LOOKALIKE_FILE_BYTES_MAX, error);
+                                                  files->len, FUZZY_RENAME_FILE_BYTES_MAX, error);
     if (!contents)
         return false;
     g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

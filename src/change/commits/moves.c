@@ -9,8 +9,6 @@
 
 #include "change/commits/lines.h"
 
-/* Fixed, so that the id of `from` depends on its content alone. */
-#define IDENTITY "Postern <postern@localhost> 946684800 +0000"
 #define MESSAGE "The start of the run, with the commits that it moved to\n"
 
 /* Which of a side's changes are added. */
@@ -31,7 +29,7 @@ static GString *list(const Merger *merger, const char *const *args, const Moves 
 }
 
 /* The base counts as the user's HEAD, which comes first. No result contains another. */
-static char **find_grounds(const Merger *merger, const Moves *moves, GError **error)
+static char **find_boundaries(const Merger *merger, const Moves *moves, GError **error)
 {
     g_autoptr(GString) lines = list(
         merger, GIT_ARGS("rev-list", "--boundary", "--ignore-missing", "--stdin"), moves, error);
@@ -44,26 +42,26 @@ static char **find_grounds(const Merger *merger, const Moves *moves, GError **er
     bool has_any = false;
     for (Span rest = span_of_string(lines), line; span_take(&rest, '\n', &line);) {
         g_autofree char *id = span_starts_with(line, "-") ? span_dup(span_skip(line, 1)) : NULL;
-        const char *ground = g_strcmp0(id, merger->base) == 0 ? merger->head : id;
-        if (ground)
-            g_strv_builder_add(builder, ground);
-        has_any |= ground != NULL;
+        const char *boundary = g_strcmp0(id, merger->base) == 0 ? merger->head : id;
+        if (boundary)
+            g_strv_builder_add(builder, boundary);
+        has_any |= boundary != NULL;
     }
     g_auto(GStrv) args = g_strv_builder_end(builder);
     g_autofree char *ids = has_any ? git_line(&merger->git, (const char *const *)args, error)
                                    : g_strdup(merger->head ?: "");
-    char **grounds = ids ? g_strsplit(ids, "\n", -1) : NULL;
-    for (char **id = grounds; id && *id; id++)
+    char **boundaries = ids ? g_strsplit(ids, "\n", -1) : NULL;
+    for (char **id = boundaries; id && *id; id++)
         if (g_strcmp0(*id, merger->head) == 0) {
-            char *first = grounds[0];
-            grounds[0] = *id;
+            char *first = boundaries[0];
+            boundaries[0] = *id;
             *id = first;
         }
-    return grounds;
+    return boundaries;
 }
 
 /* The empty tree if the two share no history. */
-static char *find_fork(const Merger *merger, const char *a, const char *b)
+static char *find_merge_base(const Merger *merger, const char *a, const char *b)
 {
     return git_line(&merger->git, GIT_ARGS("merge-base", a, b), NULL)
                ?: g_strdup(entries_empty_tree(merger->sha256));
@@ -108,7 +106,7 @@ static bool keep_those_in_tip(const Merger *merger, const char *commit, Take tak
 }
 
 typedef struct {
-    const char *fork; /* where the side left the history of the commit that it is added to */
+    const char *merge_base; /* where the side left the history of the commit that it is added to */
     const char *side;
     MergeStyle style;
     Take take;
@@ -119,8 +117,8 @@ static bool add(const Merger *merger, char **commit, const Addition *addition, G
 {
     g_autoptr(Entries) conflicts = entries_new();
     g_autoptr(Entries) in_side = entries_new();
-    g_autoptr(Entries) edits = merger_merge_commits(merger, addition->fork, *commit, addition->side,
-                                                    addition->style, conflicts, error);
+    g_autoptr(Entries) edits = merger_merge_commits(
+        merger, addition->merge_base, *commit, addition->side, addition->style, conflicts, error);
     if (!edits || (addition->style == MERGE_THEIRS && g_tree_nnodes(conflicts) > 0 &&
                    !entries_diff(&merger->git, *commit, addition->side, NULL, in_side, error)))
         return false;
@@ -139,14 +137,15 @@ static bool add(const Merger *merger, char **commit, const Addition *addition, G
         !keep_those_in_tip(merger, *commit, addition->take, edits, error))
         return false;
     g_autofree char *before = *commit;
-    NewCommit merged = {GIT_ARGS(before, addition->side), .edits = edits, .author = IDENTITY,
-                        .committer = IDENTITY, .message = span_of(MESSAGE)};
+    NewCommit merged = {GIT_ARGS(before, addition->side), .edits = edits,
+                        .author = PRIVATE_COMMIT_IDENTITY, .committer = PRIVATE_COMMIT_IDENTITY,
+                        .message = span_of(MESSAGE)};
     return (*commit = entries_commit(&merger->git, &merged, error));
 }
 
 /* A commit that is made again keeps its author and that date. It also keeps its subject, or else is
  * committed later than it was written. */
-static bool has_remade_all(const Merger *merger, const Moves *moves, const char *ground)
+static bool has_remade_all(const Merger *merger, const Moves *moves, const char *boundary)
 {
     g_autoptr(GString) own = list(
         merger, GIT_ARGS("log", "--format=%at %ae%x09%ct%x09%s", "--ignore-missing", "--stdin"),
@@ -162,7 +161,7 @@ static bool has_remade_all(const Merger *merger, const Moves *moves, const char 
     }
     g_autofree char *users = git_line(&merger->git,
                                       GIT_ARGS("log", "--no-merges", "--format=%at %ae%x09%s",
-                                               merger->head, "--not", ground, "--"),
+                                               merger->head, "--not", boundary, "--"),
                                       NULL);
     for (Span rest = span_of(users ?: ""), line; span_take(&rest, '\n', &line);) {
         g_autofree char *whole = span_dup(line);
@@ -174,34 +173,35 @@ static bool has_remade_all(const Merger *merger, const Moves *moves, const char 
 }
 
 /* A commit with the files of `from`, and with parents that mean nothing. */
-static char *gather(const Merger *merger, const Moves *moves, char **grounds, GError **error)
+static char *gather(const Merger *merger, const Moves *moves, char **boundaries, GError **error)
 {
-    g_autofree char *commit = g_strdup(grounds[0]);
-    for (char **other = grounds + 1; *other; other++) {
-        g_autofree char *fork = find_fork(merger, commit, *other);
-        if (!add(merger, &commit, &(Addition){fork, *other, MERGE_OURS, TAKE_ALL}, error))
+    g_autofree char *commit = g_strdup(boundaries[0]);
+    for (char **other = boundaries + 1; *other; other++) {
+        g_autofree char *merge_base = find_merge_base(merger, commit, *other);
+        if (!add(merger, &commit, &(Addition){merge_base, *other, MERGE_OURS, TAKE_ALL}, error))
             return NULL;
     }
-    g_autofree char *fork = merger->head ? find_fork(merger, commit, merger->head) : NULL;
-    if (fork && !g_str_equal(fork, merger->head)) {
+    g_autofree char *merge_base =
+        merger->head ? find_merge_base(merger, commit, merger->head) : NULL;
+    if (merge_base && !g_str_equal(merge_base, merger->head)) {
         Take take = has_remade_all(merger, moves, commit) ? TAKE_ALL : TAKE_NEARER;
-        if (!add(merger, &commit, &(Addition){fork, merger->head, MERGE_THEIRS, take}, error))
+        if (!add(merger, &commit, &(Addition){merge_base, merger->head, MERGE_THEIRS, take}, error))
             return NULL;
     }
-    Addition drafts = {merger_or_empty(merger, merger->head), merger->base, MERGE_THEIRS,
-                       moves->is_set_aside ? TAKE_REMAINING : TAKE_ALL};
-    if (g_strcmp0(merger->head, merger->base) != 0 && !add(merger, &commit, &drafts, error))
+    Addition user_edits = {merger_or_empty(merger, merger->head), merger->base, MERGE_THEIRS,
+                           moves->is_set_aside ? TAKE_REMAINING : TAKE_ALL};
+    if (g_strcmp0(merger->head, merger->base) != 0 && !add(merger, &commit, &user_edits, error))
         return NULL;
     return g_steal_pointer(&commit);
 }
 
 /* Before the first commit there may be no ground, and then nothing has moved. */
-static Entries *find_edits_to_base(const Merger *merger, const Moves *moves, char **grounds,
+static Entries *find_edits_to_base(const Merger *merger, const Moves *moves, char **boundaries,
                                    GError **error)
 {
     g_autoptr(Entries) edits = entries_new();
-    g_autofree char *files = grounds[0] ? gather(merger, moves, grounds, error) : NULL;
-    return !grounds[0] ||
+    g_autofree char *files = boundaries[0] ? gather(merger, moves, boundaries, error) : NULL;
+    return !boundaries[0] ||
                    (files && entries_diff(&merger->git, merger->base, files, NULL, edits, error))
                ? g_steal_pointer(&edits)
                : NULL;
@@ -210,20 +210,22 @@ static Entries *find_edits_to_base(const Merger *merger, const Moves *moves, cha
 bool moves_find_from(const Merger *merger, const Moves *moves, char **from, char **moved_to,
                      GError **error)
 {
-    g_auto(GStrv) grounds = find_grounds(merger, moves, error);
-    g_autoptr(Entries) edits = grounds ? find_edits_to_base(merger, moves, grounds, error) : NULL;
+    g_auto(GStrv) boundaries = find_boundaries(merger, moves, error);
+    g_autoptr(Entries) edits =
+        boundaries ? find_edits_to_base(merger, moves, boundaries, error) : NULL;
     if (!edits)
         return false;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, merger->base);
-    for (char **ground = grounds; *ground; ground++)
-        if (g_strcmp0(*ground, merger->head) != 0)
-            g_strv_builder_add(builder, *ground);
+    for (char **boundary = boundaries; *boundary; boundary++)
+        if (g_strcmp0(*boundary, merger->head) != 0)
+            g_strv_builder_add(builder, *boundary);
     g_auto(GStrv) parents = g_strv_builder_end(builder);
     if (!parents[1] && g_tree_nnodes(edits) == 0)
         return true;
     *moved_to = g_tree_nnodes(edits) > 0 ? g_strdup(parents[1]) : NULL;
-    NewCommit commit = {(const char *const *)parents, .edits = edits, .author = IDENTITY,
-                        .committer = IDENTITY, .message = span_of(MESSAGE)};
+    NewCommit commit = {(const char *const *)parents, .edits = edits,
+                        .author = PRIVATE_COMMIT_IDENTITY, .committer = PRIVATE_COMMIT_IDENTITY,
+                        .message = span_of(MESSAGE)};
     return (*from = entries_commit(&merger->git, &commit, error));
 }

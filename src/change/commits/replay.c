@@ -6,13 +6,14 @@
  * if the tip still has such a file is that an error. */
 #include "change/commits/replay.h"
 
+#include "change/commits/commit_list.h"
 #include "change/commits/user_edits.h"
 
 typedef struct {
     const Merger *merger;
-    Drafts *drafts;
+    UserEdits *user_edits;
     GHashTable *replayed; /* a commit's id to its replacement: an id, ":MARK", or "" for none */
-    Entries *unparted;    /* the latest version of each file that could not be parted */
+    Entries *inseparable; /* the latest version of each file that could not be parted */
     Entries *written;     /* the latest version of each file that a new commit changes */
     Entries *left_out;    /* the drafts that the run had committed; may be NULL */
     GString *stream;      /* for entries_import() */
@@ -21,54 +22,24 @@ typedef struct {
 
 /* One of the run's commits. */
 typedef struct {
-    char **ids; /* its own, then those of its parents */
-    char *author;
-    char *committer;
-    char *encoding;
-    Span message;
+    Commit *commit;
     Entries *before; /* these two are the difference to its first parent */
     Entries *after;
 } Original;
 
 static void original_clear(Original *original)
 {
-    g_strfreev(original->ids);
-    g_free(original->author);
-    g_free(original->committer);
-    g_free(original->encoding);
     g_tree_unref(original->before);
     g_tree_unref(original->after);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Original, original_clear)
 
-/* Takes one object off the output of `git cat-file --batch`. */
-static bool take_object(Span *objects, Original *original, GError **error)
-{
-    Span header, line, name;
-    const char *size =
-        span_take(objects, '\n', &header) ? memrchr(header.data, ' ', header.len) : NULL;
-    Span rest = {objects->data, size ? g_ascii_strtoull(size, NULL, 10) : 0};
-    if (rest.len == 0 || rest.len >= objects->len)
-        return fail(error, "cannot read the commit %s", original->ids[0]);
-    *objects = span_skip(*objects, rest.len + 1);
-    while (span_take(&rest, '\n', &line) && span_take(&line, ' ', &name)) {
-        if (span_is(name, "author") && !original->author)
-            original->author = span_dup(line);
-        else if (span_is(name, "committer") && !original->committer)
-            original->committer = span_dup(line);
-        else if (span_is(name, "encoding") && !original->encoding)
-            original->encoding = span_dup(line);
-    }
-    original->message = rest;
-    return true;
-}
-
 /* Takes one commit off the output of `git diff-tree --stdin`. */
 static bool take_difference(Span *differences, Original *original, GError **error)
 {
     Span id;
-    if (!span_take(differences, '\0', &id) || !span_is(id, original->ids[0]))
-        return fail(error, "git diff-tree passed over the commit %s", original->ids[0]);
+    if (!span_take(differences, '\0', &id) || !span_is(id, original->commit->id))
+        return fail(error, "git diff-tree passed over the commit %s", original->commit->id);
     return entries_take_diff(differences, original->before, original->after, error);
 }
 
@@ -76,43 +47,44 @@ static bool take_difference(Span *differences, Original *original, GError **erro
  * history they stay deleted. Returns whether there are any. */
 static bool drop_untracked(Original *tip)
 {
-    Span message = tip->message;
+    Span message = span_of_string(tip->commit->message);
     const char *mark = CHANGE_SET_UNTRACKED_LINE;
     const char *first = memmem(message.data, message.len, mark, strlen(mark));
     if (!first || !span_starts_with(message, CHANGE_SET_LEFTOVER_MESSAGE))
         return false;
-    tip->message.len = (size_t)(first - message.data);
-    for (Span rest = span_skip(message, tip->message.len), line; span_take(&rest, '\n', &line);) {
+    size_t kept_len = (size_t)(first - message.data);
+    for (Span rest = span_skip(message, kept_len), line; span_take(&rest, '\n', &line);) {
         g_autofree char *text =
             span_starts_with(line, mark + 1) ? span_dup(span_skip(line, strlen(mark + 1))) : NULL;
         g_autofree char *path = text ? g_strcompress(text) : NULL;
         if (path && !entries_get(tip->before, path)->mode)
             g_tree_remove(tip->after, path);
     }
+    g_string_truncate(tip->commit->message, kept_len);
     return true;
 }
 
 /* Fills `edits`, and sets *is_altered if they are not the original's. */
-static bool part_files(Replay *replay, const Original *original, Entries *edits, bool *is_altered,
-                       GError **error)
+static bool separate_files(Replay *replay, const Original *original, Entries *edits,
+                           bool *is_altered, GError **error)
 {
     ENTRIES_FOREACH (node, original->after) {
         const char *path = g_tree_node_key(node);
         const Entry *entry = g_tree_node_value(node);
         Entry before, after;
-        bool was_parted, is_parted;
-        if (!drafts_take_out(replay->drafts, path, entries_get(original->before, path), &before,
-                             &was_parted, error) ||
-            !drafts_take_out(replay->drafts, path, entry, &after, &is_parted, error))
+        bool was_separated, is_separated;
+        if (!user_edits_take_out(replay->user_edits, path, entries_get(original->before, path),
+                                 &before, &was_separated, error) ||
+            !user_edits_take_out(replay->user_edits, path, entry, &after, &is_separated, error))
             return false;
-        bool has_draft = !is_parted || !entry_equal(&after, entry);
-        *is_altered |= has_draft;
-        if (has_draft && replay->left_out &&
-            !span_starts_with(original->message, CHANGE_SET_LEFTOVER_MESSAGE))
+        bool has_user_edit = !is_separated || !entry_equal(&after, entry);
+        *is_altered |= has_user_edit;
+        if (has_user_edit && replay->left_out &&
+            !g_str_has_prefix(original->commit->message->str, CHANGE_SET_LEFTOVER_MESSAGE))
             entries_set(replay->left_out, path, entry);
-        if (!is_parted)
-            entries_set(replay->unparted, path, entry);
-        else if (!was_parted || !entry_equal(&before, &after))
+        if (!is_separated)
+            entries_set(replay->inseparable, path, entry);
+        else if (!was_separated || !entry_equal(&before, &after))
             entries_set(edits, path, &after);
     }
     return true;
@@ -124,7 +96,7 @@ static const char *replace_parent(Replay *replay, const char *parent, GError **e
     const char *replacement = g_hash_table_lookup(replay->replayed, parent);
     if (replacement)
         return replacement;
-    if (!drafts_except(replay->drafts, parent, error))
+    if (!user_edits_except(replay->user_edits, parent, error))
         return NULL;
     g_hash_table_insert(replay->replayed, g_strdup(parent), g_strdup(parent));
     return g_hash_table_lookup(replay->replayed, parent);
@@ -132,98 +104,74 @@ static const char *replace_parent(Replay *replay, const char *parent, GError **e
 
 static bool replay_commit(Replay *replay, Original *original, GError **error)
 {
-    char **ids = original->ids;
-    bool is_altered = g_str_equal(ids[0], replay->merger->tip) && drop_untracked(original);
+    const Commit *old = original->commit;
+    bool is_altered = g_str_equal(old->id, replay->merger->tip) && drop_untracked(original);
     bool starts_empty = false;
-    g_autofree const char **parents = g_new0(const char *, g_strv_length(ids) + 1);
-    for (size_t i = 1, count = 0; ids[i]; i++) {
-        const char *parent = replace_parent(replay, ids[i], error);
+    g_autofree const char **parents = g_new0(const char *, g_strv_length(old->parents) + 1);
+    for (size_t i = 0, count = 0; old->parents[i]; i++) {
+        const char *parent = replace_parent(replay, old->parents[i], error);
         if (!parent)
             return false;
-        is_altered |= !g_str_equal(parent, ids[i]);
-        starts_empty |= i == 1 && !*parent;
+        is_altered |= !g_str_equal(parent, old->parents[i]);
+        starts_empty |= i == 0 && !*parent;
         if (*parent && !g_strv_contains(parents, parent))
             parents[count++] = parent;
     }
     g_autoptr(Entries) edits = entries_new();
     bool had_edits = g_tree_nnodes(original->before) > 0;
-    if (!part_files(replay, original, edits, &is_altered, error))
+    if (!separate_files(replay, original, edits, &is_altered, error))
         return false;
     entries_add_all(replay->written, edits);
 
     char *replacement;
     if (!is_altered) {
-        replacement = g_strdup(ids[0]);
+        replacement = g_strdup(old->id);
     } else if (had_edits && g_tree_nnodes(edits) == 0 && (!parents[0] || !parents[1])) {
         replacement = g_strdup(parents[0] ?: "");
     } else {
         NewCommit commit = {.parents = parents,
                             .tree = starts_empty ? "" : NULL,
                             .edits = edits,
-                            .author = original->author ?: "",
-                            .committer = original->committer ?: "",
-                            .message = original->message,
-                            .encoding = original->encoding};
+                            .author = old->author,
+                            .committer = old->committer,
+                            .message = span_of_string(old->message),
+                            .encoding = old->encoding};
         entries_append_commit(replay->stream, &commit, ++replay->marks);
         replacement = g_strdup_printf(":%u", replay->marks);
     }
-    g_hash_table_insert(replay->replayed, g_strdup(ids[0]), replacement);
+    g_hash_table_insert(replay->replayed, g_strdup(old->id), replacement);
     return true;
 }
 
-/* `list` has a line for each commit, parents first: its id, and those of its parents. */
-static bool replay_commits(Replay *replay, Span list, GError **error)
+static bool replay_commits(Replay *replay, const GPtrArray *commits, GError **error)
 {
-    g_autoptr(GString) ids = g_string_new(""), pairs = g_string_new("");
-    size_t id_len = strlen(replay->merger->tip);
-    for (Span rest = list, line; span_take(&rest, '\n', &line);) {
-        g_string_append_printf(ids, "%.*s\n", (int)MIN(line.len, id_len), line.data);
-        g_string_append_printf(pairs, "%.*s\n", (int)MIN(line.len, id_len * 2 + 1), line.data);
+    g_autoptr(GString) pairs = g_string_new("");
+    for (guint i = 0; i < commits->len; i++) {
+        const Commit *commit = commits->pdata[i];
+        const char *parent = commit->parents[0];
+        g_string_append_printf(pairs, "%s%s%s\n", commit->id, parent ? " " : "", parent ?: "");
     }
-    const Git *git = &replay->merger->git;
-    g_autoptr(GString) objects =
-        git_run(git, GIT_ARGS("cat-file", "--batch"), span_of_string(ids), NULL, error);
-    g_autoptr(GString) differences =
-        objects ? git_run(git,
-                          GIT_ARGS("diff-tree", "--stdin", "-r", "-z", "--root", "--always",
-                                   "--ignore-submodules=none"),
-                          span_of_string(pairs), NULL, error)
-                : NULL;
+    g_autoptr(GString) differences = git_run(&replay->merger->git,
+                                             GIT_ARGS("diff-tree", "--stdin", "-r", "-z", "--root",
+                                                      "--always", "--ignore-submodules=none"),
+                                             span_of_string(pairs), NULL, error);
     if (!differences)
         return false;
-    Span objects_left = span_of_string(objects), differences_left = span_of_string(differences);
-    for (Span line; span_take(&list, '\n', &line);) {
-        g_autofree char *text = span_dup(line);
-        g_auto(Original) original = {g_strsplit(text, " ", -1), .before = entries_new(),
-                                     .after = entries_new()};
-        if (!take_object(&objects_left, &original, error) ||
-            !take_difference(&differences_left, &original, error) ||
-            !replay_commit(replay, &original, error))
+    Span rest = span_of_string(differences);
+    for (guint i = 0; i < commits->len; i++) {
+        g_auto(Original) original = {commits->pdata[i], entries_new(), entries_new()};
+        if (!take_difference(&rest, &original, error) || !replay_commit(replay, &original, error))
             return false;
     }
     return true;
 }
 
-static bool check_parted(const Replay *replay, GError **error)
+static bool check_separated(const Replay *replay, GError **error)
 {
-    const Merger *merger = replay->merger;
     g_autoptr(Entries) conflicts = entries_new();
-    g_autoptr(Entries) in_tip = entries_new();
-    if (g_tree_nnodes(replay->unparted) > 0 &&
-        !entries_diff(&merger->git, merger->from, merger->tip, NULL, in_tip, error))
+    if (!user_edits_find_inseparable(replay->user_edits, replay->inseparable, conflicts, error))
         return false;
-    ENTRIES_FOREACH (node, in_tip) {
-        const char *path = g_tree_node_key(node);
-        Entry unused;
-        bool is_parted = true;
-        if (g_tree_lookup(replay->unparted, path) &&
-            !drafts_take_out(replay->drafts, path, g_tree_node_value(node), &unused, &is_parted,
-                             error))
-            return false;
-        if (!is_parted)
-            entries_set(conflicts, path, &unused);
-    }
-    drafts_find_obstacles(replay->drafts, replay->written, conflicts);
+    user_edits_find_obstacles(replay->user_edits, replay->written, conflicts);
     g_autofree char *names = merger_name_paths(conflicts);
     return g_tree_nnodes(conflicts) == 0 ||
            fail_as(ERROR_CONFLICT, error,
@@ -235,22 +183,19 @@ static bool check_parted(const Replay *replay, GError **error)
 /* Returns "" if that leaves no commit at all. */
 static char *replay_all(const Merger *merger, Entries *left_out, GError **error)
 {
-    g_autoptr(Drafts) drafts = drafts_read(merger, error);
-    g_autoptr(GString) list =
-        drafts ? git_run(&merger->git,
-                         GIT_ARGS("rev-list", "--reverse", "--topo-order", "--parents", merger->tip,
-                                  "--not", merger->from, "--"),
-                         span_of(""), NULL, error)
-               : NULL;
-    if (!list)
+    g_autoptr(UserEdits) user_edits = user_edits_read(merger, error);
+    g_autoptr(GPtrArray) commits =
+        user_edits ? commit_list_read(&merger->git, merger->tip, GIT_ARGS(merger->from), error)
+                   : NULL;
+    if (!commits)
         return NULL;
     g_autoptr(GHashTable) replayed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_hash_table_insert(replayed, g_strdup(merger->base), g_strdup(merger->head ?: ""));
-    g_autoptr(Entries) unparted = entries_new();
+    g_autoptr(Entries) inseparable = entries_new();
     g_autoptr(Entries) written = entries_new();
     g_autoptr(GString) stream = g_string_new("");
-    Replay replay = {merger, drafts, replayed, unparted, written, left_out, stream};
-    if (!replay_commits(&replay, span_of_string(list), error) || !check_parted(&replay, error))
+    Replay replay = {merger, user_edits, replayed, inseparable, written, left_out, stream};
+    if (!replay_commits(&replay, commits, error) || !check_separated(&replay, error))
         return NULL;
     const char *tip = g_hash_table_lookup(replayed, merger->tip) ?: merger->tip;
     return tip[0] == ':' ? entries_import(&merger->git, stream,
@@ -294,9 +239,9 @@ char *replay_as_made(const Merger *merger, GError **error)
 
 char *replay_for_branch(const Merger *merger, Entries *left_out, GError **error)
 {
-    g_autofree char *parted = replay_all(merger, left_out, error);
-    if (!parted || is_own(merger, parted))
-        return g_steal_pointer(&parted);
+    g_autofree char *separated = replay_all(merger, left_out, error);
+    if (!separated || is_own(merger, separated))
+        return g_steal_pointer(&separated);
     g_tree_remove_all(left_out);
     g_autofree char *made = replay_as_made(merger, error);
     if (made && !*made)

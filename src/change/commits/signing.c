@@ -5,39 +5,8 @@
  * the user, and never the one that the run wrote into the commit. */
 #include "change/commits/signing.h"
 
+#include "change/commits/commit_list.h"
 #include "workspace/repository.h"
-
-/* The parts of a commit that signing keeps. The spans borrow from the commit's text. */
-typedef struct {
-    Span id;
-    Span tree;
-    GPtrArray *parents;
-    Span author;
-    Span commit_date;
-    Span encoding;
-    Span message;
-} Commit;
-
-static void commit_clear(Commit *commit)
-{
-    g_clear_pointer(&commit->parents, g_ptr_array_unref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Commit, commit_clear)
-
-/* The commits that `tip` reaches and the stops do not, parents first, from `cat-file --batch`. */
-static GString *read_commits(const Signing *signing, const char *tip, GError **error)
-{
-    g_autoptr(GString) range = g_string_new(tip);
-    for (const char *const *stop = signing->stops; *stop; stop++)
-        g_string_append_printf(range, "\n^%s", *stop);
-    g_string_append_c(range, '\n');
-    g_autoptr(GString) ids =
-        git_run(signing->git, GIT_ARGS("rev-list", "--reverse", "--topo-order", "--stdin"),
-                span_of_string(range), NULL, error);
-    return ids ? git_run(signing->git, GIT_ARGS("cat-file", "--batch=%(objectname) %(objectsize)"),
-                         span_of_string(ids), NULL, error)
-               : NULL;
-}
 
 /* Splits "Name <address> seconds zone", and returns the date. */
 static Span split_identity(Span identity, Span *name, Span *address)
@@ -48,41 +17,25 @@ static Span split_identity(Span identity, Span *name, Span *address)
     return span_skip(identity, span_starts_with(identity, " "));
 }
 
-/* Takes the next commit from what read_commits() gave. */
-static bool take_commit(Span *batch, Commit *commit)
+static Span commit_date(const Commit *commit)
 {
-    Span size, line, field, name, address;
-    if (!span_take(batch, '\n', &size) || !span_take(&size, ' ', &commit->id))
-        return false;
-    Span rest = {batch->data, MIN(g_ascii_strtoull(size.data, NULL, 10), batch->len)};
-    *batch = span_skip(*batch, MIN(rest.len + 1, batch->len));
-    commit_clear(commit);
-    *commit = (Commit){commit->id,  span_of(""), g_ptr_array_new_with_free_func(g_free),
-                       span_of(""), span_of(""), span_of("UTF-8")};
-    while (span_take(&rest, '\n', &line) && span_take(&line, ' ', &field)) {
-        if (span_is(field, "tree") && !commit->tree.len)
-            commit->tree = line;
-        else if (span_is(field, "parent") && !commit->author.len)
-            g_ptr_array_add(commit->parents, span_dup(line));
-        else if (span_is(field, "author") && !commit->author.len)
-            commit->author = line;
-        else if (span_is(field, "committer") && !commit->commit_date.len)
-            commit->commit_date = split_identity(line, &name, &address);
-        else if (span_is(field, "encoding"))
-            commit->encoding = line;
-    }
-    commit->message = rest;
-    return true;
+    Span name, address;
+    return split_identity(span_of(commit->committer), &name, &address);
+}
+
+static Span message_encoding(const Commit *commit)
+{
+    return span_of(commit->encoding ?: "UTF-8");
 }
 
 /* Equal for two commits that differ only in their signatures and their committers' names. */
 static char *fingerprint(const Commit *commit)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (guint i = 0; i < commit->parents->len; i++)
-        g_checksum_update(sum, commit->parents->pdata[i], -1);
-    const Span parts[] = {commit->tree, commit->author, commit->commit_date, commit->encoding,
-                          commit->message};
+    for (char **parent = commit->parents; *parent; parent++)
+        g_checksum_update(sum, (const guchar *)*parent, -1);
+    const Span parts[] = {span_of(commit->tree), span_of(commit->author), commit_date(commit),
+                          message_encoding(commit), span_of_string(commit->message)};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_checksum_update(sum, (const guchar *)"\n", 1);
         g_checksum_update(sum, (const guchar *)parts[i].data, (gssize)parts[i].len);
@@ -93,14 +46,17 @@ static char *fingerprint(const Commit *commit)
 /* The ids of the commits that were delivered before, by their fingerprints. */
 static GHashTable *list_delivered(const Signing *signing, GError **error)
 {
-    g_autoptr(GString) batch =
-        signing->delivered ? read_commits(signing, signing->delivered, error) : g_string_new(NULL);
-    if (!batch)
+    g_autoptr(GPtrArray) commits =
+        signing->delivered
+            ? commit_list_read(signing->git, signing->delivered, signing->stops, error)
+            : g_ptr_array_new();
+    if (!commits)
         return NULL;
     GHashTable *delivered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_auto(Commit) commit = {0};
-    for (Span rest = span_of_string(batch); take_commit(&rest, &commit);)
-        g_hash_table_insert(delivered, fingerprint(&commit), span_dup(commit.id));
+    for (guint i = 0; i < commits->len; i++) {
+        const Commit *commit = commits->pdata[i];
+        g_hash_table_insert(delivered, fingerprint(commit), g_strdup(commit->id));
+    }
     return delivered;
 }
 
@@ -121,13 +77,13 @@ static char **make_env(const Signing *signing, const Git *user, const Commit *co
 {
     g_autoptr(GStrvBuilder) env = g_strv_builder_new();
     g_autofree char *objects_dir = g_build_filename(signing->git->git_dir, "objects", NULL);
-    Span name, address, date = split_identity(commit->author, &name, &address);
+    Span name, address, date = split_identity(span_of(commit->author), &name, &address);
     g_strv_builder_addv(env, (const char **)user->env);
     add_joined(env, "GIT_OBJECT_DIRECTORY=", span_of(objects_dir));
     add_joined(env, "GIT_AUTHOR_NAME=", name);
     add_joined(env, "GIT_AUTHOR_EMAIL=", address);
     add_joined(env, "GIT_AUTHOR_DATE=@", date);
-    add_joined(env, "GIT_COMMITTER_DATE=@", commit->commit_date);
+    add_joined(env, "GIT_COMMITTER_DATE=@", commit_date(commit));
     return g_strv_builder_end(env);
 }
 
@@ -135,39 +91,41 @@ static char *sign_commit(const Signing *signing, const Commit *commit, GError **
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add(words, "-c");
-    add_joined(words, "i18n.commitEncoding=", commit->encoding);
+    add_joined(words, "i18n.commitEncoding=", message_encoding(commit));
     g_strv_builder_add_many(words, "commit-tree", "-S", NULL);
-    for (guint i = 0; i < commit->parents->len; i++)
-        g_strv_builder_add_many(words, "-p", commit->parents->pdata[i], NULL);
-    add_joined(words, "", commit->tree);
+    for (char **parent = commit->parents; *parent; parent++)
+        g_strv_builder_add_many(words, "-p", *parent, NULL);
+    g_strv_builder_add(words, commit->tree);
     g_auto(GStrv) args = g_strv_builder_end(words);
 
     Git user = users_git(signing);
     g_auto(GStrv) env = make_env(signing, &user, commit);
     user.env = (const char *const *)env;
-    g_autoptr(GString) id = git_run(&user, (const char *const *)args, commit->message, NULL, error);
+    g_autoptr(GString) id =
+        git_run(&user, (const char *const *)args, span_of_string(commit->message), NULL, error);
     return id ? g_strdup(g_strchomp(id->str)) : NULL;
 }
 
 static char *sign_all(const Signing *signing, GError **error)
 {
     g_autoptr(GHashTable) delivered = list_delivered(signing, error);
-    g_autoptr(GString) batch = delivered ? read_commits(signing, signing->tip, error) : NULL;
-    if (!batch)
+    g_autoptr(GPtrArray) commits =
+        delivered ? commit_list_read(signing->git, signing->tip, signing->stops, error) : NULL;
+    if (!commits)
         return NULL;
     g_autoptr(GHashTable) new_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_auto(Commit) commit = {0};
-    for (Span rest = span_of_string(batch); take_commit(&rest, &commit);) {
-        for (guint i = 0; i < commit.parents->len; i++) {
-            g_autofree char *old = commit.parents->pdata[i];
-            commit.parents->pdata[i] = g_strdup(g_hash_table_lookup(new_ids, old) ?: old);
+    for (guint i = 0; i < commits->len; i++) {
+        Commit *commit = commits->pdata[i];
+        for (char **parent = commit->parents; *parent; parent++) {
+            g_autofree char *old = *parent;
+            *parent = g_strdup(g_hash_table_lookup(new_ids, old) ?: old);
         }
-        g_autofree char *key = fingerprint(&commit);
+        g_autofree char *key = fingerprint(commit);
         char *id =
-            g_strdup(g_hash_table_lookup(delivered, key)) ?: sign_commit(signing, &commit, error);
+            g_strdup(g_hash_table_lookup(delivered, key)) ?: sign_commit(signing, commit, error);
         if (!id)
             return NULL;
-        g_hash_table_insert(new_ids, span_dup(commit.id), id);
+        g_hash_table_insert(new_ids, g_strdup(commit->id), id);
     }
     return g_strdup(g_hash_table_lookup(new_ids, signing->tip) ?: signing->tip);
 }

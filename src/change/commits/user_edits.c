@@ -6,10 +6,10 @@
 
 typedef struct {
     Entry entry;
-    bool is_parted;
-} Parted;
+    bool is_separated;
+} Separated;
 
-struct Drafts {
+struct UserEdits {
     const Merger *merger;
     const char *head;    /* the user's commit, or the empty tree */
     Entries *committed;  /* what `head` has at each path where there is a draft */
@@ -17,115 +17,120 @@ struct Drafts {
     Entries *staged;     /* the drafts that only the index had */
     GHashTable *blobs;   /* the ids of all drafts */
     GHashTable *renamed; /* where the run moved a draft, to where it was */
-    GHashTable *known;   /* of Parted, by memo_key() */
+    GHashTable *known;   /* of Separated, by memo_key() */
+    Entries *in_tip;
 };
 
-void drafts_free(Drafts *drafts)
+void user_edits_free(UserEdits *user_edits)
 {
-    g_tree_unref(drafts->committed);
-    g_tree_unref(drafts->on_disk);
-    g_tree_unref(drafts->staged);
-    g_hash_table_unref(drafts->blobs);
-    g_hash_table_unref(drafts->renamed);
-    g_hash_table_unref(drafts->known);
-    g_free(drafts);
+    g_tree_unref(user_edits->committed);
+    g_tree_unref(user_edits->on_disk);
+    g_tree_unref(user_edits->staged);
+    g_hash_table_unref(user_edits->blobs);
+    g_hash_table_unref(user_edits->renamed);
+    g_hash_table_unref(user_edits->known);
+    g_tree_unref(user_edits->in_tip);
+    g_free(user_edits);
 }
 
 /* Where the file on disk is as committed, the committed entry has to be looked up. */
-static bool read_staged(Drafts *drafts, GError **error)
+static bool read_staged(UserEdits *user_edits, GError **error)
 {
-    const Merger *merger = drafts->merger;
-    g_auto(ViewNotes) notes = {0};
-    if (!view_notes_read(&notes, merger->view, error))
+    const Merger *merger = user_edits->merger;
+    g_auto(ViewInfo) info = {0};
+    if (!view_info_read(&info, merger->view, error))
         return false;
     g_autoptr(Entries) in_head = NULL;
-    ENTRIES_FOREACH (node, notes.unstaged) {
+    ENTRIES_FOREACH (node, info.unstaged) {
         const char *path = g_tree_node_key(node);
         const IndexEdit *edit = g_tree_node_value(node);
-        if (!g_tree_lookup(drafts->committed, path)) {
+        if (!g_tree_lookup(user_edits->committed, path)) {
             if (!in_head && !entries_diff(&merger->git, entries_empty_tree(merger->sha256),
-                                          drafts->head, NULL, in_head = entries_new(), error))
+                                          user_edits->head, NULL, in_head = entries_new(), error))
                 return false;
-            entries_set(drafts->committed, path, entries_get(in_head, path));
+            entries_set(user_edits->committed, path, entries_get(in_head, path));
         }
         if (edit->kind == INDEX_EDIT_PLAIN &&
-            !entry_equal(&edit->entry, entries_get(drafts->committed, path)))
-            entries_set(drafts->staged, path, &edit->entry);
+            !entry_equal(&edit->entry, entries_get(user_edits->committed, path)))
+            entries_set(user_edits->staged, path, &edit->entry);
     }
     return true;
 }
 
 /* An empty file says nothing, and a mode is no content. */
-static void note_blobs(Drafts *drafts, Entries *versions)
+static void note_blobs(UserEdits *user_edits, Entries *versions)
 {
     ENTRIES_FOREACH (node, versions) {
         Entry *entry = g_tree_node_value(node);
         if (entry->mode && !entry_is_empty_file(entry) &&
-            !g_str_equal(entry->id, entries_get(drafts->committed, g_tree_node_key(node))->id))
-            g_hash_table_add(drafts->blobs, entry->id);
+            !g_str_equal(entry->id, entries_get(user_edits->committed, g_tree_node_key(node))->id))
+            g_hash_table_add(user_edits->blobs, entry->id);
     }
 }
 
-static bool note_renames(Drafts *drafts, GError **error)
+static bool note_renames(UserEdits *user_edits, GError **error)
 {
-    const Merger *merger = drafts->merger;
+    const Merger *merger = user_edits->merger;
     g_autoptr(GString) list = merger_list_renames(merger, merger->from, merger->tip, error);
     for (Span rest = list ? span_of_string(list) : span_of(""), status, from, to;
          span_take(&rest, '\0', &status) && span_take(&rest, '\0', &from) &&
          span_take(&rest, '\0', &to);)
-        if (g_tree_lookup(drafts->committed, from.data))
-            g_hash_table_insert(drafts->renamed, span_dup(to), span_dup(from));
+        if (g_tree_lookup(user_edits->committed, from.data))
+            g_hash_table_insert(user_edits->renamed, span_dup(to), span_dup(from));
     return list != NULL;
 }
 
 /* A draft may have moved if the tip has anything else in its place. That is measured from the base,
  * since `from` may lack a draft that the tip lacks. */
-static bool note_lookalikes(Drafts *drafts, GError **error)
+static bool note_fuzzy_renames(UserEdits *user_edits, GError **error)
 {
-    const Merger *merger = drafts->merger;
-    g_autoptr(Entries) since_base = entries_new();
+    const Merger *merger = user_edits->merger;
+    bool has_moved = !g_str_equal(merger->from, merger->base);
+    g_autoptr(Entries) since_base = has_moved ? entries_new() : g_tree_ref(user_edits->in_tip);
     g_autoptr(Entries) before = entries_new();
-    g_autoptr(Entries) after = entries_new();
-    if (!entries_diff(&merger->git, merger->base, merger->tip, NULL, since_base, error) ||
-        !entries_diff(&merger->git, merger->from, merger->tip, before, after, error))
+    if (!entries_diff(&merger->git, merger->from, merger->tip, before, user_edits->in_tip, error) ||
+        (has_moved &&
+         !entries_diff(&merger->git, merger->base, merger->tip, NULL, since_base, error)))
         return false;
     g_autoptr(Entries) gone = entries_new();
     g_autoptr(Entries) added = entries_new();
-    ENTRIES_FOREACH (node, drafts->on_disk) {
+    ENTRIES_FOREACH (node, user_edits->on_disk) {
         if (g_tree_lookup(since_base, g_tree_node_key(node)))
             entries_set(gone, g_tree_node_key(node), g_tree_node_value(node));
     }
-    ENTRIES_FOREACH (node, after)
+    ENTRIES_FOREACH (node, user_edits->in_tip)
         if (!entries_get(before, g_tree_node_key(node))->mode)
             entries_set(added, g_tree_node_key(node), g_tree_node_value(node));
-    return lookalikes_find(&merger->git, gone, added, drafts->renamed, error);
+    return fuzzy_renames_find(&merger->git, gone, added, user_edits->renamed, error);
 }
 
-Drafts *drafts_read(const Merger *merger, GError **error)
+UserEdits *user_edits_read(const Merger *merger, GError **error)
 {
-    g_autoptr(Drafts) drafts = g_new(Drafts, 1);
-    *drafts = (Drafts){merger,
-                       merger_or_empty(merger, merger->head),
-                       entries_new(),
-                       entries_new(),
-                       entries_new(),
-                       g_hash_table_new(g_str_hash, g_str_equal),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
-    if ((!g_str_equal(drafts->head, merger->base) &&
-         !entries_diff(&merger->git, drafts->head, merger->base, drafts->committed, drafts->on_disk,
-                       error)) ||
-        !read_staged(drafts, error) ||
-        (drafts_exist(drafts) && (!note_renames(drafts, error) || !note_lookalikes(drafts, error))))
+    g_autoptr(UserEdits) user_edits = g_new(UserEdits, 1);
+    *user_edits = (UserEdits){merger,
+                              merger_or_empty(merger, merger->head),
+                              entries_new(),
+                              entries_new(),
+                              entries_new(),
+                              g_hash_table_new(g_str_hash, g_str_equal),
+                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                              entries_new()};
+    if ((!g_str_equal(user_edits->head, merger->base) &&
+         !entries_diff(&merger->git, user_edits->head, merger->base, user_edits->committed,
+                       user_edits->on_disk, error)) ||
+        !read_staged(user_edits, error) ||
+        (user_edits_exist(user_edits) &&
+         (!note_renames(user_edits, error) || !note_fuzzy_renames(user_edits, error))))
         return NULL;
-    note_blobs(drafts, drafts->on_disk);
-    note_blobs(drafts, drafts->staged);
-    return g_steal_pointer(&drafts);
+    note_blobs(user_edits, user_edits->on_disk);
+    note_blobs(user_edits, user_edits->staged);
+    return g_steal_pointer(&user_edits);
 }
 
-bool drafts_exist(const Drafts *drafts)
+bool user_edits_exist(const UserEdits *user_edits)
 {
-    return g_tree_nnodes(drafts->on_disk) + g_tree_nnodes(drafts->staged) > 0;
+    return g_tree_nnodes(user_edits->on_disk) + g_tree_nnodes(user_edits->staged) > 0;
 }
 
 static char *memo_key(const char *path, const Entry *entry)
@@ -133,32 +138,35 @@ static char *memo_key(const char *path, const Entry *entry)
     return g_strdup_printf("%o %s %s", entry->mode, entry->id, path);
 }
 
-static void remember(Drafts *drafts, const char *path, const Entry *entry, const Parted *parted)
+static void remember(UserEdits *user_edits, const char *path, const Entry *entry,
+                     const Separated *separated)
 {
-    g_hash_table_insert(drafts->known, memo_key(path, entry), g_memdup2(parted, sizeof *parted));
+    g_hash_table_insert(user_edits->known, memo_key(path, entry),
+                        g_memdup2(separated, sizeof *separated));
 }
 
-bool drafts_except(Drafts *drafts, const char *commit, GError **error)
+bool user_edits_except(UserEdits *user_edits, const char *commit, GError **error)
 {
     g_autoptr(Entries) theirs = entries_new();
-    if (!entries_diff(&drafts->merger->git, drafts->head, commit, NULL, theirs, error))
+    if (!entries_diff(&user_edits->merger->git, user_edits->head, commit, NULL, theirs, error))
         return false;
     ENTRIES_FOREACH (node, theirs) {
         const Entry *entry = g_tree_node_value(node);
-        remember(drafts, g_tree_node_key(node), entry, &(Parted){*entry, true});
+        remember(user_edits, g_tree_node_key(node), entry, &(Separated){*entry, true});
     }
     return true;
 }
 
 /* Whether the run wrote `later` without the draft, or threw all of the draft away. */
-static bool lacks_draft(const Merger *merger, const MergeFile *file, bool *lacks, GError **error)
+static bool lacks_user_edit(const Merger *merger, const MergeFile *file, bool *lacks,
+                            GError **error)
 {
-    g_autoptr(GString) draft = merger_read(merger, file->base, error);
-    g_autoptr(GString) committed = draft ? merger_read(merger, file->ours, error) : NULL;
+    g_autoptr(GString) user_version = merger_read(merger, file->base, error);
+    g_autoptr(GString) committed = user_version ? merger_read(merger, file->ours, error) : NULL;
     g_autoptr(GString) later = committed ? merger_read(merger, file->theirs, error) : NULL;
     if (!later)
         return false;
-    Span old = span_of_string(committed), edited = span_of_string(draft),
+    Span old = span_of_string(committed), edited = span_of_string(user_version),
          now = span_of_string(later);
     Remains remains = lines_remaining(old, edited, now);
     *lacks = !memchr(now.data, '\0', now.len) && !remains.has_line && !remains_are_most(remains) &&
@@ -167,66 +175,84 @@ static bool lacks_draft(const Merger *merger, const MergeFile *file, bool *lacks
 }
 
 /* Undoes, in parted->entry, the edit that made `draft` of `committed`. */
-static bool take_out_one(const Merger *merger, const Entry *committed, const Entry *draft,
-                         Parted *parted, GError **error)
+static bool take_out_one(const Merger *merger, const Entry *committed, const Entry *user_version,
+                         Separated *separated, GError **error)
 {
-    Entry later = parted->entry;
-    if (!draft || !parted->is_parted || (!draft->mode != !later.mode))
+    Entry later = separated->entry;
+    if (!user_version || !separated->is_separated || (!user_version->mode != !later.mode))
         return true;
-    MergeFile file = {draft, committed, &later, MERGE_STRICT};
-    if (entry_equal(&later, draft))
-        parted->entry = *committed;
-    else if (!merger_merge_file(merger, &file, &parted->entry, &parted->is_parted, error))
+    MergeFile file = {user_version, committed, &later, MERGE_STRICT};
+    if (entry_equal(&later, user_version))
+        separated->entry = *committed;
+    else if (!merger_merge_file(merger, &file, &separated->entry, &separated->is_separated, error))
         return false;
-    if (parted->is_parted)
+    if (separated->is_separated)
         return true;
-    parted->entry = later;
-    return lacks_draft(merger, &file, &parted->is_parted, error);
+    separated->entry = later;
+    return lacks_user_edit(merger, &file, &separated->is_separated, error);
 }
 
-static bool part(const Drafts *drafts, const char *path, Parted *parted, GError **error)
+static bool separate(const UserEdits *user_edits, const char *path, Separated *separated,
+                     GError **error)
 {
-    const char *source = parted->entry.mode ? g_hash_table_lookup(drafts->renamed, path) : NULL;
-    const Entry *committed = entries_get(drafts->committed, source ?: path);
-    const Entry *on_disk = g_tree_lookup(drafts->on_disk, source ?: path);
-    const Entry *staged = g_tree_lookup(drafts->staged, source ?: path);
+    const char *source =
+        separated->entry.mode ? g_hash_table_lookup(user_edits->renamed, path) : NULL;
+    const Entry *committed = entries_get(user_edits->committed, source ?: path);
+    const Entry *on_disk = g_tree_lookup(user_edits->on_disk, source ?: path);
+    const Entry *staged = g_tree_lookup(user_edits->staged, source ?: path);
     if (source && !committed->mode)
-        parted->is_parted = false;
-    else if (staged && entry_equal(&parted->entry, staged))
-        parted->entry = *committed;
-    else if (!take_out_one(drafts->merger, committed, on_disk, parted, error) ||
-             !take_out_one(drafts->merger, committed, staged, parted, error))
+        separated->is_separated = false;
+    else if (staged && entry_equal(&separated->entry, staged))
+        separated->entry = *committed;
+    else if (!take_out_one(user_edits->merger, committed, on_disk, separated, error) ||
+             !take_out_one(user_edits->merger, committed, staged, separated, error))
         return false;
     /* A draft that was copied whole. */
-    if (!entry_equal(&parted->entry, committed) &&
-        g_hash_table_contains(drafts->blobs, parted->entry.id))
-        parted->is_parted = false;
+    if (!entry_equal(&separated->entry, committed) &&
+        g_hash_table_contains(user_edits->blobs, separated->entry.id))
+        separated->is_separated = false;
     return true;
 }
 
-bool drafts_take_out(Drafts *drafts, const char *path, const Entry *entry, Entry *result,
-                     bool *is_parted, GError **error)
+bool user_edits_take_out(UserEdits *user_edits, const char *path, const Entry *entry, Entry *result,
+                         bool *is_separated, GError **error)
 {
     g_autofree char *key = memo_key(path, entry);
-    const Parted *known = g_hash_table_lookup(drafts->known, key);
-    Parted parted = known ? *known : (Parted){*entry, true};
-    if (!known && !part(drafts, path, &parted, error))
+    const Separated *known = g_hash_table_lookup(user_edits->known, key);
+    Separated separated = known ? *known : (Separated){*entry, true};
+    if (!known && !separate(user_edits, path, &separated, error))
         return false;
     if (!known)
-        remember(drafts, path, entry, &parted);
-    *result = parted.entry;
-    *is_parted = parted.is_parted;
+        remember(user_edits, path, entry, &separated);
+    *result = separated.entry;
+    *is_separated = separated.is_separated;
     return true;
 }
 
-void drafts_find_obstacles(const Drafts *drafts, Entries *edits, Entries *conflicts)
+bool user_edits_find_inseparable(UserEdits *user_edits, Entries *paths, Entries *conflicts,
+                                 GError **error)
 {
-    ENTRIES_FOREACH (node, drafts->on_disk) {
+    ENTRIES_FOREACH (node, paths) {
         const char *path = g_tree_node_key(node);
-        if (entries_get(drafts->on_disk, path)->mode)
+        const Entry *in_tip = g_tree_lookup(user_edits->in_tip, path);
+        Entry result;
+        bool is_separated = true;
+        if (in_tip && !user_edits_take_out(user_edits, path, in_tip, &result, &is_separated, error))
+            return false;
+        if (!is_separated)
+            entries_set(conflicts, path, in_tip);
+    }
+    return true;
+}
+
+void user_edits_find_obstacles(const UserEdits *user_edits, Entries *edits, Entries *conflicts)
+{
+    ENTRIES_FOREACH (node, user_edits->on_disk) {
+        const char *path = g_tree_node_key(node);
+        if (entries_get(user_edits->on_disk, path)->mode)
             continue;
         const char *above = entries_find_above(edits, path);
         if (entries_find_below(edits, path) || (above && entries_get(edits, above)->mode))
-            entries_set(conflicts, path, entries_get(drafts->committed, path));
+            entries_set(conflicts, path, entries_get(user_edits->committed, path));
     }
 }

@@ -24,48 +24,51 @@ static char **carried_settings(const Repository *repository)
     return g_strv_builder_end(builder);
 }
 
-static bool heed(const Applying *applying, Entries *paths, const char *what, GError **error)
+static bool refuse_unless_forced(const ApplyContext *context, Entries *paths, const char *what,
+                                 GError **error)
 {
     if (g_tree_nnodes(paths) == 0)
         return true;
     g_autofree char *names = merger_name_paths(paths);
-    if (!applying->request->force)
+    if (!context->request->force)
         return fail_as(ERROR_CONFLICT, error,
                        "%s %s\nread it first; `postern apply --force` takes it all the same", what,
                        names);
-    g_string_append_printf(applying->outcome->overridden, "%s %s\n", what, names);
+    g_string_append_printf(context->outcome->overridden, "%s %s\n", what, names);
     return true;
 }
 
 /* *untracked stays NULL if the edits touch no ignore rule. */
-static bool check_before(const Applying *applying, Entries *edits, Entries **untracked,
+static bool check_before(const ApplyContext *context, Entries *edits, Entries **untracked,
                          GError **error)
 {
-    g_autoptr(Entries) obeyed = hazards_find_obeyed(applying->repository, edits, error);
-    return obeyed &&
-           heed(applying, obeyed,
-                "the change edits hooks or settings that your git obeys:", error) &&
-           (!hazards_edit_ignore_rules(edits) ||
-            (*untracked = hazards_list_untracked(applying->repository, error)));
+    g_autoptr(Entries) hooks_and_config =
+        side_effects_find_hooks_and_config(context->repository, edits, error);
+    return hooks_and_config &&
+           refuse_unless_forced(context, hooks_and_config,
+                                "the change edits hooks or settings that your git obeys:", error) &&
+           (!side_effects_has_ignore_rules(edits) ||
+            (*untracked = side_effects_list_untracked(context->repository, error)));
 }
 
-static bool check_after(const Applying *applying, Entries *edits, Entries *untracked,
+static bool check_after(const ApplyContext *context, Entries *edits, Entries *untracked,
                         GError **error)
 {
     if (!untracked)
         return true;
-    g_autoptr(Entries) now = hazards_list_untracked(applying->repository, error);
+    g_autoptr(Entries) now = side_effects_list_untracked(context->repository, error);
     if (!now)
         return false;
     g_autoptr(Entries) exposed = entries_new();
     ENTRIES_FOREACH (node, now) {
         const char *path = g_tree_node_key(node);
         if (!g_tree_lookup(untracked, path) && !g_tree_lookup(edits, path) &&
-            !path_is_within(path, applying->install->stage))
+            !path_is_within(path, context->install->temp_dir))
             entries_set(exposed, path, g_tree_node_value(node));
     }
-    return heed(applying, exposed,
-                "the change stops git ignoring files, which the next run could then read:", error);
+    return refuse_unless_forced(
+        context, exposed,
+        "the change stops git ignoring files, which the next run could then read:", error);
 }
 
 /* A file keeps its permissions; only whether it is executable can change. */
@@ -78,10 +81,10 @@ static mode_t next_permissions(mode_t old, const Entry *entry)
     return executable ? old | (old & 0444) >> 2 : old & 0666;
 }
 
-static bool stage_files(const Applying *applying, Entries *edits, GError **error)
+static bool write_new_files(const ApplyContext *context, Entries *edits, GError **error)
 {
-    const Install *install = applying->install;
-    if (!work_tree_render(applying->tree, edits, install->new_prefix, error))
+    const Install *install = context->install;
+    if (!work_tree_render(context->tree, edits, install->new_prefix, error))
         return false;
     ENTRIES_FOREACH (node, edits) {
         const char *path = g_tree_node_key(node);
@@ -94,17 +97,17 @@ static bool stage_files(const Applying *applying, Entries *edits, GError **error
     return true;
 }
 
-static bool write_edits(const Applying *applying, Entries *edits, Entries *untracked,
+static bool write_edits(const ApplyContext *context, Entries *edits, Entries *untracked,
                         const BranchMove *move, GError **error)
 {
-    const ApplyRequest *request = applying->request;
-    Install *install = applying->install;
-    if (!install_make_stage(install, error))
+    const ApplyRequest *request = context->request;
+    Install *install = context->install;
+    if (!install_make_temp_dir(install, error))
         return false;
-    if (!stage_files(applying, edits, error) ||
+    if (!write_new_files(context, edits, error) ||
         !journal_write(request->journal_path, install, edits, move, request->journal_note, error) ||
-        !install_place(install, edits, error) || !check_after(applying, edits, untracked, error) ||
-        (move->ref && !branch_move_forward(move, applying->repository, error))) {
+        !install_place(install, edits, error) || !check_after(context, edits, untracked, error) ||
+        (move->ref && !branch_move_forward(move, context->repository, error))) {
         if (install_roll_back(install, error))
             journal_remove(request->journal_path, NULL);
         return false;
@@ -115,11 +118,11 @@ static bool write_edits(const Applying *applying, Entries *edits, Entries *untra
     return install_remove_stage(install, error);
 }
 
-static bool plan_and_write(const Applying *applying, GError **error)
+static bool plan_and_write(const ApplyContext *context, GError **error)
 {
-    const ApplyRequest *request = applying->request;
-    ApplyOutcome *outcome = applying->outcome;
-    g_autoptr(Entries) edits = apply_plan(applying, error);
+    const ApplyRequest *request = context->request;
+    ApplyOutcome *outcome = context->outcome;
+    g_autoptr(Entries) edits = apply_plan(context, error);
     g_autoptr(Entries) untracked = NULL;
     g_auto(BranchMove) move = {0};
     if (!edits)
@@ -132,14 +135,14 @@ static bool plan_and_write(const Applying *applying, GError **error)
                        names, request->command);
     }
     outcome->file_count = g_tree_nnodes(edits);
-    if ((outcome->file_count > 0 && !check_before(applying, edits, &untracked, error)) ||
-        (request->commits && !rebase_plan(applying->merger, applying->repository, request->command,
+    if ((outcome->file_count > 0 && !check_before(context, edits, &untracked, error)) ||
+        (request->commits && !rebase_plan(context->merger, context->repository, request->command,
                                           request->force, &move, &outcome->commit_count, error)))
         return false;
     if (outcome->file_count > 0 || move.ref)
-        return write_edits(applying, edits, untracked, &move, error);
-    return !request->journal_always || journal_write(request->journal_path, applying->install,
-                                                     edits, &move, request->journal_note, error);
+        return write_edits(context, edits, untracked, &move, error);
+    return !request->journal_always || journal_write(request->journal_path, context->install, edits,
+                                                     &move, request->journal_note, error);
 }
 
 bool change_set_apply(const ChangeSet *changes, Install *install, const ApplyRequest *request,
@@ -159,7 +162,7 @@ bool change_set_apply(const ChangeSet *changes, Install *install, const ApplyReq
     Git git = {.cwd = merger->root, .git_dir = merger->git_dir};
     WorkTree tree = {&git, (const char *const *)settings, index_path, merger->sha256};
     return plan_and_write(
-        &(Applying){merger, repository, &tree, install, changes->state_dir, request, outcome},
+        &(ApplyContext){merger, repository, &tree, install, changes->state_dir, request, outcome},
         error);
 }
 

@@ -5,7 +5,7 @@
 #include "change/work_tree/obstacles.h"
 
 typedef struct {
-    const Applying *applying;
+    const ApplyContext *context;
     char *start;
     Entries *wanted; /* all that differs between `start` and the tip, as the tip has it */
     Entries *base;   /* these three list the selected paths */
@@ -27,14 +27,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 
 static MergeSides sides_with(const Plan *plan, Entries *theirs, MergeStyle style)
 {
-    const Merger *merger = plan->applying->merger;
+    const Merger *merger = plan->context->merger;
     return (MergeSides){plan->base, plan->ours, theirs, plan->start, merger->tip, style};
 }
 
 static bool select_paths(Plan *plan, GError **error)
 {
-    const Merger *merger = plan->applying->merger;
-    const ApplyRequest *request = plan->applying->request;
+    const Merger *merger = plan->context->merger;
+    const ApplyRequest *request = plan->context->request;
     g_autoptr(Entries) before = entries_new();
     g_autoptr(Entries) after = entries_new();
     if ((request->again && request->applied.tip &&
@@ -55,8 +55,8 @@ static bool select_paths(Plan *plan, GError **error)
 /* The gate refuses most of these, but only here is it known where the user's git directory is. */
 static bool check_paths(const Plan *plan, GError **error)
 {
-    const Repository *repository = plan->applying->repository;
-    const char *state_dir = plan->applying->state_dir;
+    const Repository *repository = plan->context->repository;
+    const char *state_dir = plan->context->state_dir;
     ENTRIES_FOREACH (node, plan->theirs) {
         const char *path = g_tree_node_key(node);
         g_autofree char *full = g_build_filename(repository->root, path, NULL);
@@ -71,7 +71,7 @@ static bool check_paths(const Plan *plan, GError **error)
             return fail(error,
                         "%s is a submodule, which apply cannot change\nto put the change on a "
                         "branch: %s --force --branch NAME",
-                        path, plan->applying->request->command);
+                        path, plan->context->request->command);
     }
     return true;
 }
@@ -83,23 +83,23 @@ static bool read_ours(Plan *plan, GError **error)
     ENTRIES_FOREACH (node, plan->theirs) {
         const Entry *base = entries_get(plan->base, g_tree_node_key(node));
         entries_set(known, g_tree_node_key(node), base->mode ? base : g_tree_node_value(node));
-        if (!install_observe(plan->applying->install, g_tree_node_key(node), error))
+        if (!install_observe(plan->context->install, g_tree_node_key(node), error))
             return false;
     }
-    return (plan->ours = work_tree_read(plan->applying->tree, known, error));
+    return (plan->ours = work_tree_read(plan->context->tree, known, error));
 }
 
 static bool hold_back(Plan *plan, GError **error)
 {
-    const ApplyRequest *request = plan->applying->request;
-    ApplyOutcome *outcome = plan->applying->outcome;
+    const ApplyRequest *request = plan->context->request;
+    ApplyOutcome *outcome = plan->context->outcome;
     MergeSides sides = sides_with(plan, plan->theirs, MERGE_STRICT);
     held_back_clear(&outcome->held);
     g_tree_remove_all(plan->taken);
     entries_add_all(plan->taken, plan->theirs);
     if (request->force)
         return true;
-    if (!held_back_find(plan->applying->merger, &sides, request->is_applied_set_aside,
+    if (!held_back_find(plan->context->merger, &sides, request->is_applied_set_aside,
                         &outcome->held, error))
         return false;
     if (g_tree_nnodes(outcome->held.instead) == 0)
@@ -119,7 +119,7 @@ static bool hold_back(Plan *plan, GError **error)
 /* Moves each conflict that markers can show into `edits`. */
 static bool mark_conflicts(const Plan *plan, Entries *conflicts, Entries *edits, GError **error)
 {
-    Entries *marked = plan->applying->outcome->marked;
+    Entries *marked = plan->context->outcome->marked;
     g_tree_remove_all(marked);
     ENTRIES_FOREACH (node, conflicts) {
         const char *path = g_tree_node_key(node);
@@ -127,7 +127,7 @@ static bool mark_conflicts(const Plan *plan, Entries *conflicts, Entries *edits,
                           entries_get(plan->taken, path), MERGE_MARKERS};
         Entry result;
         bool merged;
-        if (!merger_merge_file(plan->applying->merger, &file, &result, &merged, error))
+        if (!merger_merge_file(plan->context->merger, &file, &result, &merged, error))
             return false;
         if (merged)
             entries_set(marked, path, &result);
@@ -140,24 +140,24 @@ static bool mark_conflicts(const Plan *plan, Entries *conflicts, Entries *edits,
 
 static Entries *merge(const Plan *plan, Entries *conflicts, GError **error)
 {
-    const Applying *applying = plan->applying;
+    const ApplyContext *context = plan->context;
     MergeSides sides = sides_with(plan, plan->taken, MERGE_STRICT);
-    g_autoptr(Entries) edits = merger_merge(applying->merger, &sides, conflicts, error);
+    g_autoptr(Entries) edits = merger_merge(context->merger, &sides, conflicts, error);
     if (!edits)
         return NULL;
     /* These were applied before, so a conflict is the user's edit of the result. */
     ENTRIES_FOREACH (node, plan->taken)
         if (!g_tree_lookup(plan->wanted, g_tree_node_key(node)))
             g_tree_remove(conflicts, g_tree_node_key(node));
-    return (!applying->request->markers || mark_conflicts(plan, conflicts, edits, error)) &&
-                   obstacles_find(applying->install->root_fd, edits, conflicts, error)
+    return (!context->request->markers || mark_conflicts(plan, conflicts, edits, error)) &&
+                   obstacles_find(context->install->root_fd, edits, conflicts, error)
                ? g_steal_pointer(&edits)
                : NULL;
 }
 
 static void fail_for_conflicts(const Plan *plan, Entries *conflicts, GError **error)
 {
-    const char *command = plan->applying->request->command;
+    const char *command = plan->context->request->command;
     g_autofree char *names = merger_name_paths(conflicts);
     const char *absent = "";
     ENTRIES_FOREACH (node, conflicts)
@@ -184,11 +184,11 @@ static Entries *settle(Plan *plan, GError **error)
         g_autoptr(Entries) edits = hold_back(plan, error) ? merge(plan, conflicts, error) : NULL;
         if (!edits || g_tree_nnodes(conflicts) == 0)
             return g_steal_pointer(&edits);
-        if (!plan->applying->request->markers) {
+        if (!plan->context->request->markers) {
             fail_for_conflicts(plan, conflicts, error);
             return NULL;
         }
-        entries_add_all(plan->applying->outcome->unmarkable, conflicts);
+        entries_add_all(plan->context->outcome->unmarkable, conflicts);
         ENTRIES_FOREACH (node, conflicts)
             g_tree_remove(plan->theirs, g_tree_node_key(node));
     }
@@ -196,8 +196,8 @@ static Entries *settle(Plan *plan, GError **error)
 
 static bool note_progress(const Plan *plan, GError **error)
 {
-    const char *pack_path = plan->applying->request->part_pack_path;
-    ApplyOutcome *outcome = plan->applying->outcome;
+    const char *pack_path = plan->context->request->part_pack_path;
+    ApplyOutcome *outcome = plan->context->outcome;
     bool is_whole = true;
     outcome->waiting = held_back_count(&outcome->held, HELD_OVERWRITE);
     ENTRIES_FOREACH (node, plan->wanted) {
@@ -207,14 +207,13 @@ static bool note_progress(const Plan *plan, GError **error)
     }
     return is_whole || !pack_path ||
            (outcome->part_tip =
-                applied_save(plan->applying->merger, plan->start, plan->taken, pack_path, error));
+                applied_save(plan->context->merger, plan->start, plan->taken, pack_path, error));
 }
 
-Entries *apply_plan(const Applying *applying, GError **error)
+Entries *apply_plan(const ApplyContext *context, GError **error)
 {
-    g_auto(Plan) plan = {.applying = applying,
-                         .start =
-                             applied_start(applying->merger, &applying->request->applied, error),
+    g_auto(Plan) plan = {.context = context,
+                         .start = applied_start(context->merger, &context->request->applied, error),
                          .wanted = entries_new(),
                          .base = entries_new(),
                          .theirs = entries_new(),

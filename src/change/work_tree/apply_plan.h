@@ -1,7 +1,8 @@
 /* Decides what an apply will write. It changes nothing in the work tree. */
 #pragma once
 
-#include "change/work_tree/apply.h"
+#include "change/work_tree/apply_request.h"
+#include "change/work_tree/install.h"
 
 typedef struct {
     const Merger *merger;
@@ -11,7 +12,7 @@ typedef struct {
     const char *state_dir;
     const ApplyRequest *request;
     ApplyOutcome *outcome;
-} Applying;
+} ApplyContext;
 
 /* Returns the edits to make, and fills in all of the outcome that is known by then. */
-Entries *apply_plan(const Applying *applying, GError **error);
+Entries *apply_plan(const ApplyContext *context, GError **error);

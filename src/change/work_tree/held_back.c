@@ -20,18 +20,18 @@ typedef struct {
     const Merger *merger;
     const MergeSides *sides;
     Entries *in_head; /* these two list the paths that the user had not committed */
-    Entries *drafts;
+    Entries *uncommitted;
     HeldBack *held;
 } Search;
 
 typedef struct {
     HeldKind kind;
     Entry merged; /* for HELD_REVERT */
-} Verdict;
+} Assessment;
 
 typedef struct {
     Span head;
-    Span draft;
+    Span user_version;
     Span run;
 } Texts;
 
@@ -50,73 +50,75 @@ static bool differ_only_in_spacing(Span a, Span b)
 /* Lines that the run only moved look dropped to a merge, which would then have them twice. */
 static bool keeps_every_line(Texts texts)
 {
-    size_t by_user = lines_distance(texts.head, texts.draft);
-    return by_user > 0 && by_user + lines_distance(texts.draft, texts.run) ==
+    size_t by_user = lines_distance(texts.head, texts.user_version);
+    return by_user > 0 && by_user + lines_distance(texts.user_version, texts.run) ==
                               lines_distance(texts.head, texts.run);
 }
 
-static bool judge_overlap(const Merger *merger, MergeFile file, Texts texts, Verdict *verdict,
-                          GError **error)
+static bool assess_overlap(const Merger *merger, MergeFile file, Texts texts,
+                           Assessment *assessment, GError **error)
 {
-    verdict->kind = HELD_OVERWRITE;
-    Remains remains = lines_remaining(texts.head, texts.draft, texts.run);
+    assessment->kind = HELD_OVERWRITE;
+    Remains remains = lines_remaining(texts.head, texts.user_version, texts.run);
     if (remains.added_bytes > 0 && !remains_are_most(remains))
         return true;
     if (S_ISREG(file.base->mode)) {
         bool clean;
         file.style = MERGE_THEIRS;
-        if (!merger_merge_file(merger, &file, &verdict->merged, &clean, error))
+        if (!merger_merge_file(merger, &file, &assessment->merged, &clean, error))
             return false;
         if (!clean)
             return true;
-        g_autoptr(GString) merged = merger_read(merger, &verdict->merged, error);
+        g_autoptr(GString) merged = merger_read(merger, &assessment->merged, error);
         if (!merged)
             return false;
         if (!differ_only_in_spacing(span_of_string(merged), texts.run))
             return true;
     }
-    verdict->kind = HARMLESS;
+    assessment->kind = HARMLESS;
     return true;
 }
 
-static bool judge(const Search *search, const char *path, const Entry *run, Verdict *verdict,
-                  GError **error)
+static bool assess(const Search *search, const char *path, const Entry *run, Assessment *assessment,
+                   GError **error)
 {
     const Merger *merger = search->merger;
     const Entry *head = entries_get(search->in_head, path);
-    const Entry *draft = entries_get(search->drafts, path);
-    bool has_content = draft->mode && !g_str_equal(draft->id, head->id);
-    verdict->kind = !run->mode && has_content ? HELD_DELETION : HARMLESS;
+    const Entry *user_version = entries_get(search->uncommitted, path);
+    bool has_content = user_version->mode && !g_str_equal(user_version->id, head->id);
+    assessment->kind = !run->mode && has_content ? HELD_DELETION : HARMLESS;
     if (!run->mode)
         return true;
 
-    MergeFile file = {head, draft, run, MERGE_STRICT};
+    MergeFile file = {head, user_version, run, MERGE_STRICT};
     bool clean;
-    if (!merger_merge_file(merger, &file, &verdict->merged, &clean, error))
+    if (!merger_merge_file(merger, &file, &assessment->merged, &clean, error))
         return false;
-    if (clean && entry_equal(&verdict->merged, run))
+    if (clean && entry_equal(&assessment->merged, run))
         return true;
-    if (!has_content || g_str_equal(draft->id, run->id)) {
-        verdict->kind = clean ? HELD_REVERT : HARMLESS;
+    if (!has_content || g_str_equal(user_version->id, run->id)) {
+        assessment->kind = clean ? HELD_REVERT : HARMLESS;
         return true;
     }
-    verdict->kind = clean ? HELD_REVERT : HELD_OVERWRITE;
-    if (!S_ISREG(draft->mode) || !S_ISREG(run->mode) || entry_equal(run, head))
+    assessment->kind = clean ? HELD_REVERT : HELD_OVERWRITE;
+    if (!S_ISREG(user_version->mode) || !S_ISREG(run->mode) || entry_equal(run, head))
         return true;
 
     /* A file that is too large to read is treated as binary. */
     g_autoptr(GError) cause = NULL;
     g_autoptr(GString) in_head = merger_read(merger, head, &cause);
-    g_autoptr(GString) in_draft = in_head ? merger_read(merger, draft, &cause) : NULL;
-    g_autoptr(GString) in_run = in_draft ? merger_read(merger, run, &cause) : NULL;
+    g_autoptr(GString) in_user_version = in_head ? merger_read(merger, user_version, &cause) : NULL;
+    g_autoptr(GString) in_run = in_user_version ? merger_read(merger, run, &cause) : NULL;
     if (!in_run)
         return cause->code == ERROR_TOO_LARGE || fail(error, "%s: %s", path, cause->message);
-    Texts texts = {span_of_string(in_head), span_of_string(in_draft), span_of_string(in_run)};
-    if (text_merge_is_binary(texts.draft) || text_merge_is_binary(texts.run))
+    Texts texts = {span_of_string(in_head), span_of_string(in_user_version),
+                   span_of_string(in_run)};
+    if (text_merge_is_binary(texts.user_version) || text_merge_is_binary(texts.run))
         return true;
     if (keeps_every_line(texts))
-        verdict->kind = HARMLESS;
-    return clean || verdict->kind == HARMLESS || judge_overlap(merger, file, texts, verdict, error);
+        assessment->kind = HARMLESS;
+    return clean || assessment->kind == HARMLESS ||
+           assess_overlap(merger, file, texts, assessment, error);
 }
 
 /* The paths that are in conflict in the user's index. */
@@ -157,7 +159,7 @@ static bool list_at_risk(Search *search, GError **error)
             continue;
         const Entry *now = g_tree_lookup(committed, path);
         if (!now || !(entry_equal(now, g_tree_node_value(node)) || entry_equal(now, ours)))
-            entries_set(search->drafts, path, g_tree_node_value(node));
+            entries_set(search->uncommitted, path, g_tree_node_value(node));
     }
     return true;
 }
@@ -175,19 +177,21 @@ static void release(const Search *search, const char *path)
     g_tree_remove(search->held->instead, path);
 }
 
-static bool judge_in_place(const Search *search, const char *path, GError **error)
+static bool assess_in_place(const Search *search, const char *path, GError **error)
 {
     const Entry *base = entries_get(search->sides->base, path);
-    Verdict verdict, earlier = {HARMLESS};
+    Assessment assessment, earlier = {HARMLESS};
     /* The change may start without the draft: the run put it aside, or an apply was forced. */
-    if (!judge(search, path, entries_get(search->sides->theirs, path), &verdict, error) ||
-        (verdict.kind != HARMLESS && !judge(search, path, base, &earlier, error)))
+    if (!assess(search, path, entries_get(search->sides->theirs, path), &assessment, error) ||
+        (assessment.kind != HARMLESS && !assess(search, path, base, &earlier, error)))
         return false;
     /* `from` may also merely look overwritten, where the draft was merged with others' commits. */
     bool is_first = g_str_equal(search->sides->base_commit, search->merger->from);
-    bool lacks_draft = earlier.kind != HARMLESS && !(is_first && earlier.kind == HELD_OVERWRITE);
-    if (verdict.kind != HARMLESS && !lacks_draft)
-        hold(search, path, verdict.kind, verdict.kind == HELD_REVERT ? &verdict.merged : base);
+    bool lacks_user_edit =
+        earlier.kind != HARMLESS && !(is_first && earlier.kind == HELD_OVERWRITE);
+    if (assessment.kind != HARMLESS && !lacks_user_edit)
+        hold(search, path, assessment.kind,
+             assessment.kind == HELD_REVERT ? &assessment.merged : base);
     return true;
 }
 
@@ -203,13 +207,13 @@ static void release_copied(const Search *search)
     ENTRIES_FOREACH (node, search->sides->theirs)
         if (arrives(search, g_tree_node_key(node)))
             g_hash_table_add(ids, ((Entry *)g_tree_node_value(node))->id);
-    ENTRIES_FOREACH (node, search->drafts)
+    ENTRIES_FOREACH (node, search->uncommitted)
         if (!g_tree_lookup(search->held->paths[HELD_REVERT], g_tree_node_key(node)) &&
             g_hash_table_contains(ids, ((Entry *)g_tree_node_value(node))->id))
             release(search, g_tree_node_key(node));
 }
 
-static bool judge_renamed(const Search *search, GError **error)
+static bool assess_renamed(const Search *search, GError **error)
 {
     const MergeSides *sides = search->sides;
     g_autoptr(GString) list =
@@ -217,16 +221,16 @@ static bool judge_renamed(const Search *search, GError **error)
     for (Span rest = list ? span_of_string(list) : span_of(""), status, from, to;
          span_take(&rest, '\0', &status) && span_take(&rest, '\0', &from) &&
          span_take(&rest, '\0', &to);) {
-        Verdict verdict;
+        Assessment assessment;
         if (!g_tree_lookup(search->held->paths[HELD_DELETION], from.data) ||
-            !g_tree_lookup(search->drafts, from.data) || !arrives(search, to.data))
+            !g_tree_lookup(search->uncommitted, from.data) || !arrives(search, to.data))
             continue;
-        if (!judge(search, from.data, entries_get(sides->theirs, to.data), &verdict, error))
+        if (!assess(search, from.data, entries_get(sides->theirs, to.data), &assessment, error))
             return false;
-        if (verdict.kind != HELD_OVERWRITE)
+        if (assessment.kind != HELD_OVERWRITE)
             release(search, from.data);
-        if (verdict.kind == HELD_REVERT)
-            hold(search, to.data, HELD_REVERT, &verdict.merged);
+        if (assessment.kind == HELD_REVERT)
+            hold(search, to.data, HELD_REVERT, &assessment.merged);
     }
     return list != NULL;
 }
@@ -256,7 +260,7 @@ static bool list_applied(Search *search, GError **error)
         const Entry *run = g_tree_lookup(sides->theirs, path);
         if (run && !entry_equal(entries_get(sides->ours, path), run) &&
             !g_tree_lookup(search->held->instead, path))
-            entries_set(search->drafts, path, g_tree_node_value(node));
+            entries_set(search->uncommitted, path, g_tree_node_value(node));
     }
     return true;
 }
@@ -264,14 +268,14 @@ static bool list_applied(Search *search, GError **error)
 static bool guard(Search search, bool (*list)(Search *search, GError **error), GError **error)
 {
     g_autoptr(Entries) in_head = search.in_head = entries_new();
-    g_autoptr(Entries) drafts = search.drafts = entries_new();
+    g_autoptr(Entries) uncommitted = search.uncommitted = entries_new();
     if (!list(&search, error))
         return false;
-    ENTRIES_FOREACH (node, drafts)
-        if (!judge_in_place(&search, g_tree_node_key(node), error))
+    ENTRIES_FOREACH (node, uncommitted)
+        if (!assess_in_place(&search, g_tree_node_key(node), error))
             return false;
     release_copied(&search);
-    if (held_back_count(search.held, HELD_DELETION) > 0 && !judge_renamed(&search, error))
+    if (held_back_count(search.held, HELD_DELETION) > 0 && !assess_renamed(&search, error))
         return false;
     hold_blocked(&search);
     return true;

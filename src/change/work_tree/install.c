@@ -11,7 +11,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#define STAGE_PREFIX ".postern-apply-"
+#define TEMP_DIR_PREFIX ".postern-apply-"
 
 typedef struct {
     char *from; /* NULL if `to` is a directory that was made */
@@ -33,13 +33,13 @@ Install *install_open(const char *root, const char *run_id, GError **error)
         error_set_errno(error, "cannot open %s", root);
         return NULL;
     }
-    /* Where there are no locks, set_aside() still notices a file that another apply changed. */
+    /* Where there are no locks, back_up() still notices a file that another apply changed. */
     (void)TEMP_FAILURE_RETRY(flock(root_fd, LOCK_EX));
     Install *install = g_new(Install, 1);
     *install = (Install){.root = g_strdup(root),
                          .root_fd = root_fd,
-                         .stage = g_strconcat(STAGE_PREFIX, run_id, NULL),
-                         .new_prefix = g_strconcat(STAGE_PREFIX, run_id, "/new/", NULL),
+                         .temp_dir = g_strconcat(TEMP_DIR_PREFIX, run_id, NULL),
+                         .new_prefix = g_strconcat(TEMP_DIR_PREFIX, run_id, "/new/", NULL),
                          .observed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                          .steps = g_array_new(FALSE, FALSE, sizeof(Step))};
     g_array_set_clear_func(install->steps, clear_step);
@@ -52,7 +52,7 @@ void install_free(Install *install)
     sigprocmask(SIG_SETMASK, &install->signals, NULL);
     close(install->root_fd);
     g_free(install->root);
-    g_free(install->stage);
+    g_free(install->temp_dir);
     g_free(install->new_prefix);
     g_hash_table_unref(install->observed);
     g_array_unref(install->steps);
@@ -63,12 +63,12 @@ bool install_check_none_killed(const Install *install, GError **error)
 {
     g_autoptr(DIR) top = tree_open(install->root_fd, ".");
     for (struct dirent *entry; top && (entry = tree_next(top));)
-        if (g_str_has_prefix(entry->d_name, STAGE_PREFIX))
+        if (g_str_has_prefix(entry->d_name, TEMP_DIR_PREFIX))
             return fail(error,
                         "an earlier apply was killed halfway; to roll it back: postern undo %s\n"
                         "if that run is gone, the files that it replaced or deleted are "
                         "%s/%s/old-*\nput back any that you miss, and remove that directory",
-                        entry->d_name + strlen(STAGE_PREFIX), install->root, entry->d_name);
+                        entry->d_name + strlen(TEMP_DIR_PREFIX), install->root, entry->d_name);
     return true;
 }
 
@@ -121,21 +121,21 @@ static void note(Install *install, const char *from, const char *to, bool is_lin
     g_array_append_val(install->steps, step);
 }
 
-static char *aside_path(const Install *install, const char *path)
+static char *backup_path(const Install *install, const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, path, -1);
-    return g_strdup_printf("%s/old-%.16s-%.100s", install->stage, digest, name);
+    return g_strdup_printf("%s/old-%.16s-%.100s", install->temp_dir, digest, name);
 }
 
 void install_rescue(const Install *install, const char *path)
 {
-    g_autofree char *kept = aside_path(install, path);
+    g_autofree char *kept = backup_path(install, path);
     move(install->root_fd, kept, path, false);
 }
 
 /* With `linked`, a file may stay in its place too, and *linked says whether it does. */
-static bool set_aside(Install *install, const char *path, bool *linked, GError **error)
+static bool back_up(Install *install, const char *path, bool *linked, GError **error)
 {
     const struct stat *before = g_hash_table_lookup(install->observed, path);
     struct stat now;
@@ -148,7 +148,7 @@ static bool set_aside(Install *install, const char *path, bool *linked, GError *
         return fail(error, "%s changed while it was being merged; try again", path);
     if (!now.st_mode)
         return true;
-    g_autofree char *kept = aside_path(install, path);
+    g_autofree char *kept = backup_path(install, path);
     bool is_link = linked && linkat(install->root_fd, path, install->root_fd, kept, 0) == 0;
     if (!is_link && !move(install->root_fd, path, kept, false))
         return fail_errno(error, "cannot replace %s", path);
@@ -160,7 +160,7 @@ static bool set_aside(Install *install, const char *path, bool *linked, GError *
 
 /* Under sudo, what is new belongs to whoever owns its surroundings. A file keeps its group. Both
  * happen only where they are allowed. */
-static void adopt(int dir_fd, const char *name, const struct stat *model)
+static void copy_owner(int dir_fd, const char *name, const struct stat *model)
 {
     struct stat own;
     if (fstatat(dir_fd, name, &own, AT_SYMLINK_NOFOLLOW) < 0 ||
@@ -186,7 +186,7 @@ static bool make_parents(Install *install, const char *path, struct stat *parent
         if (fd < 0 || mkdirat(fd, name, was ? was->mode & ALLPERMS : 0777) < 0)
             return fail_errno(error, "cannot make the directory %s", above);
         note(install, NULL, above, false);
-        adopt(fd, name, parent);
+        copy_owner(fd, name, parent);
         if (was)
             (void)!fchmodat(fd, name, was->mode & ALLPERMS, 0);
     }
@@ -199,39 +199,39 @@ bool install_make_dir(Install *install, const char *path, GError **error)
     return make_parents(install, inside, &(struct stat){0}, error);
 }
 
-bool install_make_stage(Install *install, GError **error)
+bool install_make_temp_dir(Install *install, GError **error)
 {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
-    return mkdirat(install->root_fd, install->stage, 0700) == 0 ||
+    return mkdirat(install->root_fd, install->temp_dir, 0700) == 0 ||
            fail_errno(error, "cannot write in %s", install->root);
 }
 
 bool install_set_permissions(const Install *install, const char *path, mode_t mode, GError **error)
 {
-    g_autofree char *staged = g_strconcat(install->new_prefix, path, NULL);
+    g_autofree char *new_file = g_strconcat(install->new_prefix, path, NULL);
     /* Not every file system has modes. */
-    return fchmodat(install->root_fd, staged, mode & ALLPERMS, 0) == 0 || errno == EPERM ||
+    return fchmodat(install->root_fd, new_file, mode & ALLPERMS, 0) == 0 || errno == EPERM ||
            errno == ENOTSUP || fail_errno(error, "cannot write %s", path);
 }
 
 static bool put_in_place(Install *install, const char *path, GError **error)
 {
     const struct stat *old = g_hash_table_lookup(install->observed, path);
-    g_autofree char *staged = g_strconcat(install->new_prefix, path, NULL);
+    g_autofree char *new_file = g_strconcat(install->new_prefix, path, NULL);
     struct stat parent;
     bool linked = false;
-    if (!make_parents(install, path, &parent, error) || !set_aside(install, path, &linked, error))
+    if (!make_parents(install, path, &parent, error) || !back_up(install, path, &linked, error))
         return false;
-    adopt(install->root_fd, staged, old->st_mode ? old : &parent);
-    if (!move(install->root_fd, staged, path, linked)) {
+    copy_owner(install->root_fd, new_file, old->st_mode ? old : &parent);
+    if (!move(install->root_fd, new_file, path, linked)) {
         error_set_errno(error, "cannot write %s", path);
         g_array_set_size(install->steps, install->steps->len - linked);
         return false;
     }
     if (!linked)
-        note(install, staged, path, false);
+        note(install, new_file, path, false);
     return true;
 }
 
@@ -239,7 +239,7 @@ bool install_place(Install *install, Entries *edits, GError **error)
 {
     ENTRIES_FOREACH (node, edits)
         if (install_deletes(edits, g_tree_node_key(node)) &&
-            !set_aside(install, g_tree_node_key(node), NULL, error))
+            !back_up(install, g_tree_node_key(node), NULL, error))
             return false;
     ENTRIES_FOREACH (node, edits)
         if (!install_deletes(edits, g_tree_node_key(node)) &&
@@ -258,7 +258,7 @@ bool install_roll_back(Install *install, GError **error)
     }
     if (!whole)
         return fail_prefix(
-            error, "some of your files could not be put back, and are in %s: ", install->stage);
+            error, "some of your files could not be put back, and are in %s: ", install->temp_dir);
     install_remove_stage(install, NULL);
     return true;
 }
@@ -279,5 +279,5 @@ void install_prune_dirs(const Install *install, const char *deleted)
 
 bool install_remove_stage(const Install *install, GError **error)
 {
-    return tree_remove(install->root_fd, install->stage, error);
+    return tree_remove(install->root_fd, install->temp_dir, error);
 }

@@ -1,5 +1,5 @@
 /* Makes a set of edits in the user's work tree: all of them, or none. The order of calls is
- * install_observe(), install_make_stage(), writing the new files, install_place(), and then
+ * install_observe(), install_make_temp_dir(), writing the new files, install_place(), and then
  * install_remove_stage() or install_roll_back(). */
 #pragma once
 
@@ -10,7 +10,7 @@
 typedef struct {
     char *root;
     int root_fd;
-    char *stage;       /* the name of the staging directory */
+    char *temp_dir;    /* the name of the staging directory */
     char *new_prefix;  /* ahead of a path, where its new file is staged */
     Entries *old_dirs; /* the caller's, or NULL: directories to keep, or to make with this mode */
     GHashTable *observed; /* path to struct stat */
@@ -30,7 +30,7 @@ bool install_check_none_killed(const Install *install, GError **error);
 bool install_observe(Install *install, const char *path, GError **error);
 
 /* From here on, signals wait until install_free(). */
-bool install_make_stage(Install *install, GError **error);
+bool install_make_temp_dir(Install *install, GError **error);
 
 /* Of the staged file for `path`. */
 bool install_set_permissions(const Install *install, const char *path, mode_t mode, GError **error);

@@ -144,11 +144,11 @@ static bool save_files(const char *path, const Install *install, Entries *edits,
         return fail_errno(error, "cannot write %s", data);
     ENTRIES_FOREACH (node, edits) {
         const char *name = g_tree_node_key(node);
-        g_autofree char *staged = g_strconcat(install->new_prefix, name, NULL);
+        g_autofree char *new_file = g_strconcat(install->new_prefix, name, NULL);
         json_t *row = json_pack("[o]", encode(name));
         json_array_append_new(files, row);
         if (!save_version(install->root_fd, name, fd, row, error) ||
-            !save_version(install->root_fd, staged, fd, row, error))
+            !save_version(install->root_fd, new_file, fd, row, error))
             return fail_prefix(error, "cannot keep a copy of %s in %s: ", name, data);
     }
     return fsync(fd) == 0 || fail_errno(error, "cannot write %s", data);

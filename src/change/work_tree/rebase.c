@@ -1,23 +1,12 @@
 #include "change/work_tree/rebase.h"
 
+#include "change/commits/commit_list.h"
 #include "change/commits/replay.h"
 #include "change/commits/signing.h"
 #include "workspace/git/bare.h"
 #include "workspace/git/view_info.h"
 
 #include <sys/stat.h>
-
-/* A commit in LOG_FORMAT. */
-enum {
-    FIELD_ID,
-    FIELD_PARENTS,
-    FIELD_AUTHOR,
-    FIELD_COMMITTER,
-    FIELD_ENCODING,
-    FIELD_MESSAGE,
-    FIELD_COUNT,
-};
-#define LOG_FORMAT "--format=%H%n%P%n%an <%ae> %ad%n%cn <%ce> %cd%n%e%n%B"
 
 typedef struct {
     const Merger *merger;
@@ -37,30 +26,6 @@ static bool borrow_objects(const Merger *merger, const Repository *repository, G
     return bare_write(BARE_DIR(merger->git_dir), name, after, error);
 }
 
-/* The fields of each commit that `tip` reaches and neither stop does, oldest first. */
-static GPtrArray *list_commits(const Merger *merger, const char *tip, const char *stop,
-                               const char *other_stop, GError **error)
-{
-    g_autoptr(GString) log =
-        git_run(&merger->git,
-                GIT_ARGS("log", "-z", "--reverse", "--topo-order", "--date=raw", "--encoding=none",
-                         LOG_FORMAT, tip, "--not", merger_or_empty(merger, stop),
-                         merger_or_empty(merger, other_stop), "--"),
-                span_of(""), NULL, error);
-    if (!log)
-        return NULL;
-    g_autoptr(GPtrArray) commits = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    for (Span rest = span_of_string(log), text; span_take(&rest, '\0', &text);) {
-        char **fields = g_strsplit(text.data, "\n", FIELD_COUNT);
-        g_ptr_array_add(commits, fields);
-        if (g_strv_length(fields) != FIELD_COUNT) {
-            error_set(error, "git log printed a commit that Postern cannot read");
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&commits);
-}
-
 /* An earlier apply may have rebased or signed a commit, which keeps its author, date and message.
  */
 static bool drop_delivered(const Rebase *rebase, GPtrArray *own, GError **error)
@@ -68,14 +33,15 @@ static bool drop_delivered(const Rebase *rebase, GPtrArray *own, GError **error)
     const Merger *merger = rebase->merger;
     if (!rebase->onto)
         return true;
-    g_autoptr(GPtrArray) since = list_commits(merger, rebase->onto, merger->from,
-                                              ((char **)own->pdata[own->len - 1])[FIELD_ID], error);
+    const Commit *last = own->pdata[own->len - 1];
+    g_autoptr(GPtrArray) since =
+        commit_list_read(&merger->git, rebase->onto, GIT_ARGS(merger->from, last->id), error);
     for (guint i = 0; since && i < since->len; i++) {
-        char **had = since->pdata[i];
+        const Commit *had = since->pdata[i];
         for (guint k = 0; k < own->len; k++) {
-            char **commit = own->pdata[k];
-            if (g_str_equal(had[FIELD_AUTHOR], commit[FIELD_AUTHOR]) &&
-                g_str_equal(had[FIELD_MESSAGE], commit[FIELD_MESSAGE])) {
+            const Commit *commit = own->pdata[k];
+            if (g_str_equal(had->author, commit->author) &&
+                g_string_equal(had->message, commit->message)) {
                 g_ptr_array_remove_index(own, k);
                 break;
             }
@@ -89,14 +55,13 @@ static bool sit_on_branch(const Rebase *rebase, const GPtrArray *own)
 {
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < own->len; i++) {
-        char **commit = own->pdata[i];
-        g_auto(GStrv) parents = g_strsplit(commit[FIELD_PARENTS], " ", -1);
-        if (!parents[0] && rebase->onto)
+        const Commit *commit = own->pdata[i];
+        if (!commit->parents[0] && rebase->onto)
             return false;
-        for (char **parent = parents; *parent; parent++)
+        for (char **parent = commit->parents; *parent; parent++)
             if (g_strcmp0(*parent, rebase->onto) != 0 && !g_hash_table_contains(ids, *parent))
                 return false;
-        g_hash_table_add(ids, commit[FIELD_ID]);
+        g_hash_table_add(ids, commit->id);
     }
     return true;
 }
@@ -114,27 +79,26 @@ static bool find_displaced(const Merger *merger, const char *before, const char 
 }
 
 /* Moves *top on. As in git's rebase, a merge is left out, and so is a commit that becomes empty. */
-static bool pick(const Rebase *rebase, char **commit, char **top, int *count, GError **error)
+static bool pick(const Rebase *rebase, const Commit *commit, char **top, int *count, GError **error)
 {
     const Merger *merger = rebase->merger;
-    const char *parent = *commit[FIELD_PARENTS] ? commit[FIELD_PARENTS] : NULL;
+    const char *parent = commit->parents[0];
     const char *ours = merger_or_empty(merger, *top);
-    if (parent && strchr(parent, ' '))
+    if (parent && commit->parents[1])
         return true;
     g_autoptr(Entries) conflicts = entries_new();
-    g_autoptr(Entries) edits =
-        merger_merge_commits(merger, merger_or_empty(merger, parent), ours, commit[FIELD_ID],
-                             MERGE_STRICT, conflicts, error);
+    g_autoptr(Entries) edits = merger_merge_commits(merger, merger_or_empty(merger, parent), ours,
+                                                    commit->id, MERGE_STRICT, conflicts, error);
     if (!edits)
         return false;
     g_autofree char *made = NULL;
     if (g_tree_nnodes(conflicts) == 0 && g_tree_nnodes(edits) > 0) {
         NewCommit again = {.parents = GIT_ARGS(*top),
                            .edits = edits,
-                           .author = commit[FIELD_AUTHOR],
-                           .committer = commit[FIELD_COMMITTER],
-                           .message = span_of(commit[FIELD_MESSAGE]),
-                           .encoding = *commit[FIELD_ENCODING] ? commit[FIELD_ENCODING] : NULL};
+                           .author = commit->author,
+                           .committer = commit->committer,
+                           .message = span_of_string(commit->message),
+                           .encoding = commit->encoding};
         if (!(made = entries_commit(&merger->git, &again, error)) ||
             !find_displaced(merger, ours, made, edits, conflicts, error))
             return false;
@@ -178,7 +142,8 @@ static bool place_commits(const Rebase *rebase, const char *tip, char **top, int
                           GError **error)
 {
     const Merger *merger = rebase->merger;
-    g_autoptr(GPtrArray) own = list_commits(merger, tip, merger->from, rebase->onto, error);
+    g_autoptr(GPtrArray) own =
+        commit_list_read(&merger->git, tip, GIT_ARGS(merger->from, rebase->onto), error);
     if (!own || own->len == 0)
         return own != NULL;
     guint all = own->len;
@@ -227,13 +192,13 @@ static bool plan_index(const Rebase *rebase, const Repository *repository, Branc
     const char *onto = merger_or_empty(merger, rebase->onto);
     g_autoptr(Entries) before = entries_new();
     g_autoptr(Entries) after = entries_new();
-    g_autoptr(Entries) drafts = entries_new();
+    g_autoptr(Entries) uncommitted = entries_new();
     g_autoptr(Entries) conflicts = entries_new();
     g_autoptr(GString) committed = list_committed(rebase, move->new_id, error);
-    g_auto(ViewNotes) notes = {0};
-    if (!committed || !view_notes_read(&notes, merger->view, error) ||
+    g_auto(ViewInfo) info = {0};
+    if (!committed || !view_info_read(&info, merger->view, error) ||
         !entries_diff(&merger->git, onto, move->new_id, before, after, error) ||
-        !entries_diff(&merger->git, onto, merger->base, NULL, drafts, error) ||
+        !entries_diff(&merger->git, onto, merger->base, NULL, uncommitted, error) ||
         !(move->old_index = branch_move_read_index(repository, after, error)))
         return false;
     MergeSides sides = {before, move->old_index, after, onto, move->new_id, MERGE_STRICT};
@@ -243,10 +208,10 @@ static bool plan_index(const Rebase *rebase, const Repository *repository, Branc
     ENTRIES_FOREACH (node, conflicts) {
         const char *path = g_tree_node_key(node);
         const Entry *staged = entries_get(move->old_index, path);
-        const IndexEdit *given = g_tree_lookup(notes.unstaged, path);
+        const IndexEdit *given = g_tree_lookup(info.unstaged, path);
         bool is_safe = !staged->mode || entry_is_empty_file(staged) ||
                        strstr(committed->str, staged->id) ||
-                       entry_equal(staged, given ? &given->entry : entries_get(drafts, path));
+                       entry_equal(staged, given ? &given->entry : entries_get(uncommitted, path));
         entries_set(is_safe ? move->new_index : lost, path, entries_get(after, path));
     }
     g_autofree char *names = merger_name_paths(lost);

@@ -118,31 +118,31 @@ static bool make_plan(const Plan *plan, GError **error)
                         error));
 }
 
-static bool stage_file(const Install *install, const char *path, mode_t mode, Span content,
-                       GError **error)
+static bool write_new_file(const Install *install, const char *path, mode_t mode, Span content,
+                           GError **error)
 {
-    g_autofree char *staged = g_build_filename(install->root, install->new_prefix, path, NULL);
-    g_autofree char *dir = g_path_get_dirname(staged);
+    g_autofree char *new_file = g_build_filename(install->root, install->new_prefix, path, NULL);
+    g_autofree char *dir = g_path_get_dirname(new_file);
     if (!file_make_dirs(dir, error))
         return false;
     if (S_ISLNK(mode)) {
         g_autofree char *target = span_dup(content);
-        return symlink(target, staged) == 0 || fail_errno(error, "cannot write %s", path);
+        return symlink(target, new_file) == 0 || fail_errno(error, "cannot write %s", path);
     }
-    AUTO_CLOSE int fd = open(staged, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    AUTO_CLOSE int fd = open(new_file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     return ((fd >= 0 && fd_write_all(fd, content, NULL)) ||
             fail_errno(error, "cannot write %s", path)) &&
            install_set_permissions(install, path, mode, error);
 }
 
-static bool stage_files(const Plan *plan, GError **error)
+static bool write_new_files(const Plan *plan, GError **error)
 {
     ENTRIES_FOREACH (node, plan->edits) {
         const char *path = g_tree_node_key(node);
         FileVersion version = {((const Entry *)g_tree_node_value(node))->mode,
                                g_hash_table_lookup(plan->contents, path)};
-        if (version.mode && !stage_file(plan->restore->install, path, version.mode,
-                                        file_version_span(&version), error))
+        if (version.mode && !write_new_file(plan->restore->install, path, version.mode,
+                                            file_version_span(&version), error))
             return false;
     }
     return true;
@@ -168,9 +168,9 @@ static bool carry_out(const Plan *plan, const Repository *repository, GError **e
 {
     const Journal *journal = plan->restore->journal;
     Install *install = plan->restore->install;
-    if (!install_make_stage(install, error))
+    if (!install_make_temp_dir(install, error))
         return false;
-    if (!stage_files(plan, error) || !install_place(install, plan->edits, error) ||
+    if (!write_new_files(plan, error) || !install_place(install, plan->edits, error) ||
         !make_replaced_dirs(plan->restore, error) ||
         (repository && !branch_move_back(&journal->move, repository, error))) {
         install_roll_back(install, error);
@@ -184,7 +184,7 @@ static bool carry_out(const Plan *plan, const Repository *repository, GError **e
     return install_remove_stage(install, error);
 }
 
-static bool clear_killed_stage(const Restore *restore, GError **error)
+static bool clear_killed_temp_dir(const Restore *restore, GError **error)
 {
     const GArray *files = restore->journal->files;
     for (guint i = 0; i < files->len; i++) {
@@ -199,7 +199,7 @@ bool restore_journal(const Restore *restore, GError **error)
 {
     const Journal *journal = restore->journal;
     g_autoptr(Repository) repository = NULL;
-    if (!clear_killed_stage(restore, error) ||
+    if (!clear_killed_temp_dir(restore, error) ||
         (journal->move.ref && (!(repository = repository_open(restore->install->root, error)) ||
                                !branch_move_check_back(&journal->move, repository, error))))
         return false;

@@ -94,7 +94,8 @@ static bool add_settings(GPtrArray *places, const Repository *repository, GError
     return list != NULL;
 }
 
-Entries *hazards_find_obeyed(const Repository *repository, Entries *edits, GError **error)
+Entries *side_effects_find_hooks_and_config(const Repository *repository, Entries *edits,
+                                            GError **error)
 {
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
     add_hooks(places, repository);
@@ -113,7 +114,7 @@ Entries *hazards_find_obeyed(const Repository *repository, Entries *edits, GErro
     return found;
 }
 
-bool hazards_edit_ignore_rules(Entries *edits)
+bool side_effects_has_ignore_rules(Entries *edits)
 {
     ENTRIES_FOREACH (node, edits) {
         g_autofree char *name = g_path_get_basename(g_tree_node_key(node));
@@ -123,7 +124,7 @@ bool hazards_edit_ignore_rules(Entries *edits)
     return false;
 }
 
-Entries *hazards_list_untracked(const Repository *repository, GError **error)
+Entries *side_effects_list_untracked(const Repository *repository, GError **error)
 {
     Git git = repository_git(repository->root);
     return entries_of_paths(git_run(

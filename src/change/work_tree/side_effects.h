@@ -6,9 +6,10 @@
 #include "workspace/repository.h"
 
 /* Those of the edits that are to a hook, or to a file that git reads its settings from. */
-Entries *hazards_find_obeyed(const Repository *repository, Entries *edits, GError **error);
+Entries *side_effects_find_hooks_and_config(const Repository *repository, Entries *edits,
+                                            GError **error);
 
-bool hazards_edit_ignore_rules(Entries *edits);
+bool side_effects_has_ignore_rules(Entries *edits);
 
 /* The files that git neither tracks nor ignores, all of which a run would start with. */
-Entries *hazards_list_untracked(const Repository *repository, GError **error);
+Entries *side_effects_list_untracked(const Repository *repository, GError **error);

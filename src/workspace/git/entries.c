@@ -70,6 +70,11 @@ const char *entries_find_above(Entries *entries, const char *path)
     return NULL;
 }
 
+bool entries_cover(Entries *entries, const char *path)
+{
+    return g_tree_lookup(entries, path) || entries_find_above(entries, path);
+}
+
 GTreeNode *entries_find_below(Entries *entries, const char *path)
 {
     g_autofree char *prefix = g_strconcat(path, "/", NULL);

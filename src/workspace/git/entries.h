@@ -44,6 +44,8 @@ const Entry *entries_get(Entries *entries, const char *path);
 /* The listed path that is a parent directory of `path`, or NULL. */
 const char *entries_find_above(Entries *entries, const char *path);
 
+bool entries_cover(Entries *entries, const char *path);
+
 /* The first node under the directory `path`, or NULL. */
 GTreeNode *entries_find_below(Entries *entries, const char *path);
 
@@ -54,6 +56,8 @@ bool entries_take_diff(Span *rest, Entries *before, Entries *after, GError **err
 /* Adds each path that differs between two commits to both sets; `before` may be NULL. */
 bool entries_diff(const Git *git, const char *from, const char *to, Entries *before, Entries *after,
                   GError **error);
+
+#define PRIVATE_COMMIT_IDENTITY "Postern <postern@localhost> 946684800 +0000"
 
 typedef struct {
     const char *const *parents;

@@ -74,9 +74,9 @@ static bool copy_cached_tree(GString *out, Span *rest, const char *parent, Index
 }
 
 /* Without the ids of unchanged directories, `git status` would read every tree of HEAD. */
-static void append_cached_trees(GString *out, const IndexFile *manifest, IndexEdits *edits)
+static void append_cached_trees(GString *out, const IndexFile *original, IndexEdits *edits)
 {
-    Span rest = manifest->extensions;
+    Span rest = original->extensions;
     while (rest.len >= EXTENSION_HEADER_SIZE && !span_starts_with(rest, "TREE"))
         rest = span_skip(rest, MIN(rest.len, EXTENSION_HEADER_SIZE + index_word_at(rest.data + 4)));
     if (rest.len < EXTENSION_HEADER_SIZE)
@@ -84,7 +84,7 @@ static void append_cached_trees(GString *out, const IndexFile *manifest, IndexEd
     size_t start = out->len;
     g_string_append_len(out, rest.data, EXTENSION_HEADER_SIZE);
     rest = span_skip(rest, EXTENSION_HEADER_SIZE);
-    if (copy_cached_tree(out, &rest, NULL, edits, index_id_size(manifest->sha256)))
+    if (copy_cached_tree(out, &rest, NULL, edits, index_id_size(original->sha256)))
         index_put_word(out->str + start + 4, (guint32)(out->len - start - EXTENSION_HEADER_SIZE));
     else
         g_string_truncate(out, start);
@@ -102,11 +102,11 @@ static void append_edit(GString *out, const char *path, const IndexEdit *edit, c
         memcpy(out->str + start, old->fields, AT_ID);
 }
 
-GString *index_edits_apply(IndexEdits *edits, const IndexFile *manifest)
+GString *index_edits_apply(IndexEdits *edits, const IndexFile *original)
 {
-    GString *out = g_string_sized_new(g_bytes_get_size(manifest->bytes));
+    GString *out = g_string_sized_new(g_bytes_get_size(original->bytes));
     g_string_set_size(g_string_append(out, "DIRC"), INDEX_HEADER_SIZE);
-    const IndexItem *item = manifest->items, *end = item + manifest->count;
+    const IndexItem *item = original->items, *end = item + original->count;
     guint32 count = 0;
     for (GTreeNode *node = g_tree_node_first(edits); node || item < end;) {
         int order = !node ? -1 : item == end ? 1 : strcmp(item->path, g_tree_node_key(node));
@@ -121,14 +121,14 @@ GString *index_edits_apply(IndexEdits *edits, const IndexFile *manifest)
         const IndexEdit *edit = g_tree_node_value(node);
         const IndexItem *old = order == 0 ? item++ : NULL;
         if (edit->entry.mode) {
-            append_edit(out, g_tree_node_key(node), edit, old, manifest->sha256);
+            append_edit(out, g_tree_node_key(node), edit, old, original->sha256);
             count++;
         }
         node = g_tree_node_next(node);
     }
     index_put_word(out->str + AT_VERSION, 3);
     index_put_word(out->str + AT_COUNT, count);
-    append_cached_trees(out, manifest, edits);
-    index_append_checksum(out, manifest->sha256);
+    append_cached_trees(out, original, edits);
+    index_append_checksum(out, original->sha256);
     return out;
 }

@@ -30,4 +30,4 @@ IndexEdits *index_edits_parse(const char *text, GError **error);
 
 /* The bytes of an index that is `manifest` with these edits. Every other path keeps its stat data,
  * so git need not read those files. */
-GString *index_edits_apply(IndexEdits *edits, const IndexFile *manifest);
+GString *index_edits_apply(IndexEdits *edits, const IndexFile *original);

@@ -16,12 +16,12 @@ typedef struct {
     IndexEdits *to_index; /* both of those in turn */
     char **submodules;    /* the names of those whose files the checkout has */
     bool has_lfs_content;
-} ViewNotes;
+} ViewInfo;
 
-bool view_notes_read(ViewNotes *notes, const char *view, GError **error);
+bool view_info_read(ViewInfo *info, const char *view, GError **error);
 
-void view_notes_clear(ViewNotes *notes);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ViewNotes, view_notes_clear)
+void view_info_clear(ViewInfo *info);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ViewInfo, view_info_clear)
 
 typedef struct {
     const char *base;
@@ -30,6 +30,6 @@ typedef struct {
     Entries *in_checkout;
     IndexEdits *unstaged;   /* from the base's files to the user's index */
     const char *submodules; /* their names, one a line; or NULL */
-} NewViewNotes;
+} NewViewInfo;
 
-bool view_notes_write(const NewViewNotes *notes, const char *view, GError **error);
+bool view_info_write(const NewViewInfo *info, const char *view, GError **error);

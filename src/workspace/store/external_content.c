@@ -25,7 +25,7 @@ typedef enum {
 
 typedef struct {
     const Repository *repository;
-    const char *withheld;
+    const char *excluded;
     int root_fd;
     Entries *taken;
     guint64 taken_bytes;
@@ -76,7 +76,7 @@ static bool add_file(Listing *listing, Unit *unit, const char *path, GError **er
 {
     struct stat status;
     if (!work_tree_path_is_plain(path) ||
-        (listing->withheld && path_is_within(path, listing->withheld)))
+        (listing->excluded && path_is_within(path, listing->excluded)))
         return true;
     if (!work_tree_stat(listing->root_fd, path, &status, error))
         return false;
@@ -129,8 +129,8 @@ static bool take(Listing *listing, const char *path, bool is_submodule, GError *
                                    : NULL;
     if (small && g_str_has_prefix(small->str, LFS_POINTER_START)) {
         leave_out(listing, NOT_FETCHED, path);
-    } else if (g_tree_nnodes(listing->taken) + g_tree_nnodes(paths) > SUPPLIED_FILES_MAX ||
-               listing->taken_bytes + unit.bytes > (guint64)SUPPLIED_GIB_MAX << 30) {
+    } else if (g_tree_nnodes(listing->taken) + g_tree_nnodes(paths) > EXTERNAL_FILES_MAX ||
+               listing->taken_bytes + unit.bytes > (guint64)EXTERNAL_GIB_MAX << 30) {
         leave_out(listing, TOO_LARGE, path);
     } else {
         entries_add_all(listing->taken, paths);
@@ -157,7 +157,7 @@ static bool take_listed(Listing *listing, const char *const *args, bool wants_su
     return list != NULL;
 }
 
-char *supplied_name_some(const GPtrArray *paths)
+char *external_content_name_paths(const GPtrArray *paths)
 {
     GString *names = g_string_new("");
     for (guint i = 0; i < MIN(paths->len, NAMED_MAX); i++)
@@ -170,7 +170,7 @@ char *supplied_name_some(const GPtrArray *paths)
 
 static char *explain(Reason reason, const GPtrArray *paths)
 {
-    g_autofree char *names = supplied_name_some(paths);
+    g_autofree char *names = external_content_name_paths(paths);
     if (reason == NOT_INITIALISED)
         return g_strdup_printf("a submodule that is not checked out is empty in the run: %s; to "
                                "get it, run `git submodule update --init --recursive`",
@@ -181,15 +181,15 @@ static char *explain(Reason reason, const GPtrArray *paths)
                                names);
     return g_strdup_printf("a run gets at most %d GiB and %d files from submodules and Git LFS, so "
                            "it lacks the content of %s",
-                           SUPPLIED_GIB_MAX, SUPPLIED_FILES_MAX, names);
+                           EXTERNAL_GIB_MAX, EXTERNAL_FILES_MAX, names);
 }
 
-Entries *supplied_list(const Repository *repository, const char *withheld, GPtrArray *warnings,
-                       GError **error)
+Entries *external_content_list(const Repository *repository, const char *excluded,
+                               GPtrArray *warnings, GError **error)
 {
     AUTO_CLOSE int root_fd = open(repository->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(Entries) taken = entries_new();
-    Listing listing = {repository, withheld, root_fd, taken};
+    Listing listing = {repository, excluded, root_fd, taken};
     for (Reason reason = 0; reason < REASON_COUNT; reason++)
         listing.left_out[reason] = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *lfs_objects = g_build_filename(repository->common_dir, "lfs/objects", NULL);
@@ -212,7 +212,7 @@ Entries *supplied_list(const Repository *repository, const char *withheld, GPtrA
     return is_listed ? g_steal_pointer(&taken) : NULL;
 }
 
-void supplied_warn_of_none(const char *tree, const char *who, GPtrArray *warnings)
+void external_content_warn_of_none(const char *tree, const char *who, GPtrArray *warnings)
 {
     AUTO_CLOSE int root_fd = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GString) modules = read_beneath(root_fd, ".gitmodules", ATTRIBUTES_BYTES_MAX);
@@ -222,7 +222,7 @@ void supplied_warn_of_none(const char *tree, const char *who, GPtrArray *warning
         g_ptr_array_add(warnings, g_strdup_printf("Git LFS files are pointers in %s", who));
 }
 
-char *supplied_submodule_names(const Repository *repository, Entries *supplied)
+char *external_content_submodule_names(const Repository *repository, Entries *external)
 {
     static const char prefix[] = "submodule.", suffix[] = ".path";
     GString *names = g_string_new("");
@@ -235,7 +235,7 @@ char *supplied_submodule_names(const Repository *repository, Entries *supplied)
                                             span_of(""), NULL, NULL);
     Span rest = list ? span_of_string(list) : span_of(""), path, key;
     while (span_take(&rest, '\0', &path) && span_take(&path, '\n', &key))
-        if (entries_get(supplied, path.data)->mode == MODE_SUBMODULE)
+        if (entries_get(external, path.data)->mode == MODE_SUBMODULE)
             g_string_append_printf(names, "%.*s\n",
                                    (int)(key.len - strlen(prefix) - strlen(suffix)),
                                    key.data + strlen(prefix));

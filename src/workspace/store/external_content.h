@@ -7,21 +7,21 @@
 #include "workspace/repository.h"
 
 enum {
-    SUPPLIED_FILES_MAX = 200000,
-    SUPPLIED_GIB_MAX = 8,
+    EXTERNAL_FILES_MAX = 200000,
+    EXTERNAL_GIB_MAX = 8,
 };
 
 /* The paths to take as they are on disk, each with an empty entry; and the path of each submodule
  * that they are in, with the mode MODE_SUBMODULE. Adds a warning for what must be left out. Nothing
  * is taken from the directory `withheld`, which may be NULL. */
-Entries *supplied_list(const Repository *repository, const char *withheld, GPtrArray *warnings,
-                       GError **error);
+Entries *external_content_list(const Repository *repository, const char *excluded,
+                               GPtrArray *warnings, GError **error);
 
 /* Warns that `who` gets no such content, if the files at `tree` point to any. */
-void supplied_warn_of_none(const char *tree, const char *who, GPtrArray *warnings);
+void external_content_warn_of_none(const char *tree, const char *who, GPtrArray *warnings);
 
 /* The names that .gitmodules gives the submodules, one a line. */
-char *supplied_submodule_names(const Repository *repository, Entries *supplied);
+char *external_content_submodule_names(const Repository *repository, Entries *external);
 
 /* For a warning: the first few of `paths`, and how many more there are. */
-char *supplied_name_some(const GPtrArray *paths);
+char *external_content_name_paths(const GPtrArray *paths);

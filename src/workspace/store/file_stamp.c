@@ -2,7 +2,7 @@
 
 #include "base/fd.h"
 #include "workspace/git/bare.h"
-#include "workspace/store/view_builder.h"
+#include "workspace/store/store_dir.h"
 
 #include <fcntl.h>
 #include <stdint.h>

@@ -45,25 +45,25 @@ static void warn_of_unmerged(const GPtrArray *paths, GPtrArray *warnings)
 {
     if (paths->len == 0)
         return;
-    g_autofree char *names = supplied_name_some(paths);
+    g_autofree char *names = external_content_name_paths(paths);
     g_ptr_array_add(warnings, g_strdup_printf("no merge is in progress in the run, so it sees "
                                               "unmerged files as unstaged edits: %s",
                                               names));
 }
 
-bool snapshot_of_work_tree(Snapshot *snapshot, const SnapshotRequest *request, StatusJob *job,
-                           const char *withheld, GError **error)
+bool snapshot_of_work_tree(Snapshot *snapshot, const SnapshotRequest *request,
+                           StatusProcess *process, const char *excluded, GError **error)
 {
     /* These go on while `git status` does. */
     const Repository *repository = request->store->repository;
     g_autofree char *current = repository_symbolic_ref(repository, "HEAD");
     bool is_on_branch = current && g_str_has_prefix(current, REFS_HEADS);
     list_refs(snapshot, request, is_on_branch ? current + strlen(REFS_HEADS) : NULL);
-    g_autoptr(Entries) supplied =
+    g_autoptr(Entries) external =
         request->is_minimal ? entries_new()
-                            : supplied_list(repository, withheld, request->warnings, error);
+                            : external_content_list(repository, excluded, request->warnings, error);
     g_auto(Status) status = {0};
-    if (!supplied || !status_job_finish(job, repository, withheld, &status, error))
+    if (!external || !status_process_finish(process, repository, excluded, &status, error))
         return false;
 
     warn_of_unmerged(status.unmerged, request->warnings);
@@ -71,8 +71,15 @@ bool snapshot_of_work_tree(Snapshot *snapshot, const SnapshotRequest *request, S
     snapshot->branch = g_strdup(status.branch);
     if (!start_from(snapshot, request, snapshot->head, error))
         return false;
-    return work_view_add(snapshot, request, &status, supplied, error) ||
-           fail_prefix(error, "cannot take in the uncommitted changes: ");
+    g_autofree char *history_view = snapshot->view;
+    WorkViewRequest work = {request->store, &status, external, history_view, request->is_minimal};
+    WorkView made = {0};
+    bool is_made = work_view_make(&work, &made, error);
+    snapshot->base = made.base;
+    snapshot->checkout = made.checkout;
+    snapshot->view = made.view;
+    snapshot->is_dirty = made.is_dirty;
+    return is_made || fail_prefix(error, "cannot copy your uncommitted changes for the run: ");
 }
 
 bool snapshot_of_ref(Snapshot *snapshot, const SnapshotRequest *request, const char *ref,

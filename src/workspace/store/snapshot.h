@@ -24,8 +24,8 @@ typedef struct {
 
 /* The same work tree always gives the same base. Nothing uncommitted is taken from the
  * directory `withheld`, which is relative to the top, or NULL. */
-bool snapshot_of_work_tree(Snapshot *snapshot, const SnapshotRequest *request, StatusJob *job,
-                           const char *withheld, GError **error);
+bool snapshot_of_work_tree(Snapshot *snapshot, const SnapshotRequest *request,
+                           StatusProcess *process, const char *excluded, GError **error);
 bool snapshot_of_ref(Snapshot *snapshot, const SnapshotRequest *request, const char *ref,
                      GError **error);
 

@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-struct StatusJob {
+struct StatusProcess {
     pid_t pid;
     int out_fd;
     int err_fd;
@@ -16,39 +16,40 @@ char *status_lfs_setting(const char *scratch_dir)
     return g_strconcat("lfs.storage=", scratch_dir, "/lfs", NULL);
 }
 
-StatusJob *status_job_start(const char *dir, const char *scratch_dir, GError **error)
+StatusProcess *status_process_start(const char *dir, const char *scratch_dir, GError **error)
 {
-    g_autoptr(StatusJob) job = g_new0(StatusJob, 1);
+    g_autoptr(StatusProcess) process = g_new0(StatusProcess, 1);
     g_autofree char *lfs_setting = status_lfs_setting(scratch_dir);
-    job->out_fd = fd_from_bytes(span_of(""), error);
-    job->err_fd = job->out_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
-    if (job->err_fd < 0)
+    process->out_fd = fd_from_bytes(span_of(""), error);
+    process->err_fd = process->out_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
+    if (process->err_fd < 0)
         return NULL;
     Git git = repository_git(dir);
-    job->pid = git_start(&git,
-                         GIT_ARGS(REPOSITORY_NO_HOOKS, "-c", lfs_setting, "status", "-z",
-                                  "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames",
-                                  "--untracked-files=all", "--ignore-submodules=dirty"),
-                         (int[]){-1, job->out_fd, job->err_fd}, error);
-    return job->pid > 0 ? g_steal_pointer(&job) : NULL;
+    process->pid =
+        git_start(&git,
+                  GIT_ARGS(REPOSITORY_NO_HOOKS, "-c", lfs_setting, "status", "-z", "--porcelain=v2",
+                           "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all",
+                           "--ignore-submodules=dirty"),
+                  (int[]){-1, process->out_fd, process->err_fd}, error);
+    return process->pid > 0 ? g_steal_pointer(&process) : NULL;
 }
 
-void status_job_free(StatusJob *job)
+void status_process_free(StatusProcess *process)
 {
-    if (job->pid > 0) {
-        kill(job->pid, SIGKILL);
-        spawn_wait(job->pid);
+    if (process->pid > 0) {
+        kill(process->pid, SIGKILL);
+        spawn_wait(process->pid);
     }
-    close_fd(&job->out_fd);
-    close_fd(&job->err_fd);
-    g_free(job);
+    close_fd(&process->out_fd);
+    close_fd(&process->err_fd);
+    g_free(process);
 }
 
-static GString *wait_for_output(StatusJob *job, GError **error)
+static GString *wait_for_output(StatusProcess *process, GError **error)
 {
-    bool succeeded = spawn_wait(job->pid) == 0;
-    job->pid = 0;
-    int fd = succeeded ? job->out_fd : job->err_fd;
+    bool succeeded = spawn_wait(process->pid) == 0;
+    process->pid = 0;
+    int fd = succeeded ? process->out_fd : process->err_fd;
     lseek(fd, 0, SEEK_SET);
     g_autoptr(GString) output = fd_read_all(fd, GIT_OUTPUT_MAX, error);
     if (!output || succeeded)
@@ -88,7 +89,8 @@ static bool take_tracked(Status *status, const char *line, bool *may_hide_intent
         *may_hide_intent |= g_str_equal(fields[1], ".D") && entry_is_empty_file(&in_head);
     }
     /* A file that was taken out of the index comes back as untracked, unless it is ignored. */
-    state.is_read = !g_str_equal(fields[1], "D.") && state.in_index.entry.mode != MODE_SUBMODULE;
+    state.is_from_work_tree =
+        !g_str_equal(fields[1], "D.") && state.in_index.entry.mode != MODE_SUBMODULE;
     add_path(status, path, &state);
     return true;
 }
@@ -98,9 +100,10 @@ static void take_untracked(Status *status, const char *path)
     bool is_repository = g_str_has_suffix(path, "/");
     StatusPath *known = g_tree_lookup(status->paths, path);
     if (known)
-        known->is_read = true;
+        known->is_from_work_tree = true;
     else if (!is_repository)
-        add_path(status, path, &(StatusPath){.in_index.kind = INDEX_EDIT_PLAIN, .is_read = true});
+        add_path(status, path,
+                 &(StatusPath){.in_index.kind = INDEX_EDIT_PLAIN, .is_from_work_tree = true});
 }
 
 /* `git status` shows a file that was deleted after `git add -N` as an empty file of HEAD's. */
@@ -123,12 +126,12 @@ static bool find_deleted_intents(const Repository *repository, Status *status, G
     return added != NULL;
 }
 
-bool status_job_finish(StatusJob *job, const Repository *repository, const char *withheld,
-                       Status *status, GError **error)
+bool status_process_finish(StatusProcess *process, const Repository *repository,
+                           const char *excluded, Status *status, GError **error)
 {
     static const char oid[] = "# branch.oid ", head[] = "# branch.head ";
     *status = (Status){.paths = entries_new(), .unmerged = g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(GString) output = wait_for_output(job, error);
+    g_autoptr(GString) output = wait_for_output(process, error);
     if (!output)
         return false;
     bool may_hide_intent = false;
@@ -142,7 +145,7 @@ bool status_job_finish(StatusJob *job, const Repository *repository, const char 
         else if (!span_starts_with(line, "#") && !take_tracked(status, line.data, &may_hide_intent))
             return fail(error, "git status printed a line that Postern cannot read");
     }
-    for (GTreeNode *node; withheld && (node = entries_find_below(status->paths, withheld));)
+    for (GTreeNode *node; excluded && (node = entries_find_below(status->paths, excluded));)
         g_tree_remove(status->paths, g_tree_node_key(node));
     return !may_hide_intent || find_deleted_intents(repository, status, error);
 }

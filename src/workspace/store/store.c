@@ -43,7 +43,7 @@ static bool find_ancestor(const Git *git, const char *views, const char *commit,
 }
 
 /* Adds what `revisions` reach and the draft lacks. */
-static bool fill(const Store *store, const Git *source, const StoreDraft *draft,
+static bool fill(const Store *store, const Git *source, const ViewBuilder *builder,
                  const char *revisions, GError **error)
 {
     /* Left to itself, pack-objects would stop at the first tree that was never fetched. */
@@ -51,7 +51,7 @@ static bool fill(const Store *store, const Git *source, const StoreDraft *draft,
     const char *const *list = GIT_ARGS("rev-list", "--objects", "--missing=allow-any", "--stdin");
     g_autoptr(GString) input =
         partial ? git_run(source, list, span_of(revisions), NULL, error) : g_string_new(revisions);
-    return input && store_draft_pack(store, source->git_dir, draft, input->str, !partial, error);
+    return input && view_builder_pack(store, source->git_dir, builder, input->str, !partial, error);
 }
 
 /* `parent` is the name of a view, or empty. */
@@ -61,9 +61,9 @@ static bool build(const Store *store, const Git *source, const char *name, const
     g_autofree char *views = store_path(store, NULL);
     g_autofree char *parent_view = *parent ? g_build_filename(views, parent, NULL) : NULL;
     g_autofree char *view = g_build_filename(views, name, NULL);
-    g_autoptr(StoreDraft) draft = store_draft_new(store, parent_view, error);
-    return draft && fill(store, source, draft, revisions, error) &&
-           store_draft_keep(draft, view, error);
+    g_autoptr(ViewBuilder) builder = view_builder_new(store, parent_view, error);
+    return builder && fill(store, source, builder, revisions, error) &&
+           view_builder_finish(builder, view, error);
 }
 
 static bool add_history(const Store *store, const Git *source, const char *commit, GError **error)
@@ -126,7 +126,7 @@ static char *name_for(const Store *store, const char *kind, const char *text)
 
 /* Links what `tip` reaches and `head` does not. That pack is kept under the tip and its merge
  * bases with `head`, so it serves again after a commit on top of `head`. */
-static bool link_branch(const Store *store, const Git *source, const StoreDraft *draft,
+static bool link_branch(const Store *store, const Git *source, const ViewBuilder *builder,
                         const char *head, const char *tip, GError **error)
 {
     g_autoptr(GString) bases = head ? git_run(source, GIT_ARGS("merge-base", "--all", head, tip),
@@ -140,7 +140,7 @@ static bool link_branch(const Store *store, const Git *source, const StoreDraft 
     g_autofree char *name = name_for(store, "branch", revisions->str);
     g_autofree char *part = store_path(store, name);
     return (store_touch(part) || build(store, source, name, "", revisions->str, error)) &&
-           store_draft_link_packs(draft, part, error);
+           view_builder_link_packs(builder, part, error);
 }
 
 char *store_view_with(const Store *store, const char *head, const char *head_view,
@@ -152,22 +152,23 @@ char *store_view_with(const Store *store, const char *head, const char *head_vie
     if (store_touch(view))
         return g_steal_pointer(&view);
     g_autofree char *git_dir = store_source_dir(store, error);
-    g_autoptr(StoreDraft) draft = git_dir ? store_draft_new(store, head_view, error) : NULL;
-    for (; draft && *tips; tips++)
-        if (!link_branch(store, &(Git){.git_dir = git_dir}, draft, head, *tips, error))
+    g_autoptr(ViewBuilder) builder = git_dir ? view_builder_new(store, head_view, error) : NULL;
+    for (; builder && *tips; tips++)
+        if (!link_branch(store, &(Git){.git_dir = git_dir}, builder, head, *tips, error))
             return NULL;
-    return draft && store_draft_keep(draft, view, error) ? g_steal_pointer(&view) : NULL;
+    return builder && view_builder_finish(builder, view, error) ? g_steal_pointer(&view) : NULL;
 }
 
-bool store_add_blobs(const Store *store, const StoreDraft *draft, const char *ids, GError **error)
+bool store_add_blobs(const Store *store, const ViewBuilder *builder, const char *ids,
+                     GError **error)
 {
     g_autofree char *name = name_for(store, "blobs", ids), *part = store_path(store, name);
     if (!store_touch(part)) {
         g_autofree char *git_dir = store_source_dir(store, error);
-        g_autoptr(StoreDraft) own = git_dir ? store_draft_new(store, NULL, error) : NULL;
-        if (!own || !store_draft_pack(store, git_dir, own, ids, false, error) ||
-            !store_draft_keep(own, part, error))
+        g_autoptr(ViewBuilder) own = git_dir ? view_builder_new(store, NULL, error) : NULL;
+        if (!own || !view_builder_pack(store, git_dir, own, ids, false, error) ||
+            !view_builder_finish(own, part, error))
             return false;
     }
-    return store_draft_link_packs(draft, part, error);
+    return view_builder_link_packs(builder, part, error);
 }

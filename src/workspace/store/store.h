@@ -23,4 +23,5 @@ char *store_view_with(const Store *store, const char *head, const char *head_vie
                       char *const *tips, GError **error);
 
 /* Adds these blobs of the user's repository to a draft. `ids` has one on each line. */
-bool store_add_blobs(const Store *store, const StoreDraft *draft, const char *ids, GError **error);
+bool store_add_blobs(const Store *store, const ViewBuilder *builder, const char *ids,
+                     GError **error);

@@ -5,8 +5,6 @@
 #include "workspace/store/external_content.h"
 #include "workspace/store/file_cache.h"
 
-/* A fixed time, so that a commit's id depends on its content alone. */
-#define SNAPSHOT_IDENTITY "Postern <postern@localhost> 946684800 +0000"
 #define BASE_MESSAGE "Uncommitted changes at the start of the run\n"
 #define CHECKOUT_MESSAGE "The content of submodules and of files in Git LFS\n"
 
@@ -16,12 +14,9 @@
         "core.sharedRepository=0644", "-c", "core.ignoreStat=false"
 
 typedef struct {
-    Snapshot *snapshot;
-    const SnapshotRequest *request;
-    const Status *status;
-    Entries *supplied;
+    const WorkViewRequest *request;
     FileCache *uncommitted_files;
-    FileCache *supplied_files;
+    FileCache *external_files;
 } Sources;
 
 /* What a view is made of. */
@@ -56,7 +51,7 @@ static void plan_path(Plan *plan, const Sources *sources, const char *path, cons
         g_string_append_printf(plan->staged_ids, "%s\n", staged.entry.id);
 
     /* Outside a sparse checkout, a staged file is not on disk. */
-    bool is_from_index = !state->is_read || (state->is_as_staged && !on_disk->mode);
+    bool is_from_index = !state->is_from_work_tree || (state->is_as_staged && !on_disk->mode);
     const Entry *in_base = is_from_index ? &staged.entry : on_disk;
     if (!entry_equal(in_base, &state->in_head))
         entries_set(plan->base_edits, path, in_base);
@@ -82,34 +77,34 @@ static void hash_entries(GChecksum *sum, Entries *entries)
 
 static char *choose_view(const Plan *plan, const Sources *sources)
 {
-    const Snapshot *snapshot = sources->snapshot;
+    const WorkViewRequest *request = sources->request;
     g_autofree char *unstaged = index_edits_format(plan->unstaged);
-    if (snapshot->head && !*unstaged && g_tree_nnodes(plan->base_edits) == 0 &&
+    if (request->status->head && !*unstaged && g_tree_nnodes(plan->base_edits) == 0 &&
         g_tree_nnodes(plan->checkout_edits) == 0)
         return NULL;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    hash_text(sum, snapshot->view ?: "");
+    hash_text(sum, request->history_view ?: "");
     hash_text(sum, unstaged);
     hash_entries(sum, plan->base_edits);
     hash_entries(sum, plan->checkout_edits);
     g_autofree char *boot = store_boot_name();
     g_autofree char *name = g_strdup_printf("work-%.40s-%s", g_checksum_get_string(sum), boot);
-    return store_path(sources->request->store, name);
+    return store_path(request->store, name);
 }
 
 static Plan make_plan(const Sources *sources)
 {
     Plan plan = {entries_new(), entries_new(), index_edits_new(), g_string_new("")};
-    ENTRIES_FOREACH (node, sources->status->paths)
+    ENTRIES_FOREACH (node, sources->request->status->paths)
         plan_path(&plan, sources, g_tree_node_key(node), g_tree_node_value(node));
     /* A submodule's own path is not a file, so its entry is empty, which deletes the gitlink. */
-    entries_add_all(plan.checkout_edits, file_cache_entries(sources->supplied_files));
+    entries_add_all(plan.checkout_edits, file_cache_entries(sources->external_files));
     plan.view = choose_view(&plan, sources);
     return plan;
 }
 
 /* `plain` is a git with none of the user's settings, which writes to the draft. */
-static bool read_files(const Sources *sources, const StoreDraft *draft, const Git *plain,
+static bool read_files(const Sources *sources, const ViewBuilder *builder, const Git *plain,
                        const char *objects_variable, GError **error)
 {
     const Store *store = sources->request->store;
@@ -124,8 +119,8 @@ static bool read_files(const Sources *sources, const StoreDraft *draft, const Gi
     WorkTree converted = {&user, GIT_ARGS(REPOSITORY_NO_HOOKS, LOOSE_BLOBS, "-c", lfs_setting),
                           index_path, repository->sha256};
     WorkTree verbatim = {plain, GIT_ARGS(LOOSE_BLOBS), index_path, repository->sha256};
-    return file_cache_fill(sources->uncommitted_files, &converted, plain, draft->path, error) &&
-           file_cache_fill(sources->supplied_files, &verbatim, plain, draft->path, error);
+    return file_cache_fill(sources->uncommitted_files, &converted, plain, builder->path, error) &&
+           file_cache_fill(sources->external_files, &verbatim, plain, builder->path, error);
 }
 
 /* Returns `parent` itself if there are no edits. */
@@ -134,101 +129,102 @@ static char *commit(const Git *git, const char *parent, Entries *edits, const ch
 {
     NewCommit new = {.parents = GIT_ARGS(parent),
                      .edits = edits,
-                     .author = SNAPSHOT_IDENTITY,
-                     .committer = SNAPSHOT_IDENTITY,
+                     .author = PRIVATE_COMMIT_IDENTITY,
+                     .committer = PRIVATE_COMMIT_IDENTITY,
                      .message = span_of(message)};
     return parent && g_tree_nnodes(edits) == 0 ? g_strdup(parent)
                                                : entries_commit(git, &new, error);
 }
 
-static bool build(const Plan *plan, const Sources *sources, const StoreDraft *draft,
+static bool build(const Plan *plan, const Sources *sources, const ViewBuilder *builder,
                   const Git *plain, GError **error)
 {
     const Store *store = sources->request->store;
-    if (plan->staged_ids->len > 0 && !store_add_blobs(store, draft, plan->staged_ids->str, error))
+    if (plan->staged_ids->len > 0 && !store_add_blobs(store, builder, plan->staged_ids->str, error))
         return false;
     g_autofree char *base =
-        commit(plain, sources->snapshot->head, plan->base_edits, BASE_MESSAGE, error);
+        commit(plain, sources->request->status->head, plan->base_edits, BASE_MESSAGE, error);
     g_autofree char *checkout =
         base ? commit(plain, base, plan->checkout_edits, CHECKOUT_MESSAGE, error) : NULL;
     if (!checkout)
         return false;
-    bool has_supplied = !g_str_equal(base, checkout);
+    bool has_external = !g_str_equal(base, checkout);
     g_autoptr(Entries) in_base = entries_new();
     g_autoptr(Entries) in_checkout = entries_new();
     g_autofree char *submodules =
-        has_supplied ? supplied_submodule_names(store->repository, sources->supplied) : NULL;
-    NewViewNotes notes = {base, checkout, in_base, in_checkout, plan->unstaged, submodules};
-    return (!has_supplied || entries_diff(plain, base, checkout, in_base, in_checkout, error)) &&
-           view_notes_write(&notes, draft->path, error) &&
-           store_draft_keep(draft, plan->view, error);
+        has_external
+            ? external_content_submodule_names(store->repository, sources->request->external)
+            : NULL;
+    NewViewInfo info = {base, checkout, in_base, in_checkout, plan->unstaged, submodules};
+    return (!has_external || entries_diff(plain, base, checkout, in_base, in_checkout, error)) &&
+           view_info_write(&info, builder->path, error) &&
+           view_builder_finish(builder, plan->view, error);
 }
 
 /* The plan's view, if it has one, exists. */
-static bool adopt(Snapshot *snapshot, const Plan *plan, GError **error)
+static bool describe_view(const WorkViewRequest *request, const Plan *plan, WorkView *made,
+                          GError **error)
 {
-    const char *view = plan->view;
-    snapshot->is_dirty =
-        !snapshot->head || g_tree_nnodes(plan->base_edits) > 0 || plan->staged_ids->len > 0;
-    if (!view) {
-        snapshot->base = g_strdup(snapshot->head);
-        snapshot->checkout = g_strdup(snapshot->head);
+    const char *head = request->status->head;
+    made->is_dirty = !head || g_tree_nnodes(plan->base_edits) > 0 || plan->staged_ids->len > 0;
+    made->view = g_strdup(plan->view ?: request->history_view);
+    if (!plan->view) {
+        made->base = g_strdup(head);
+        made->checkout = g_strdup(head);
         return true;
     }
-    g_free(snapshot->view);
-    snapshot->view = g_strdup(view);
-    return bare_read(view, VIEW_BASE, &snapshot->base, error) &&
-           bare_read(view, VIEW_CHECKOUT, &snapshot->checkout, error) &&
-           ((snapshot->base && snapshot->checkout) ||
-            fail(error, "%s is damaged; remove it", view));
+    return bare_read(plan->view, VIEW_BASE, &made->base, error) &&
+           bare_read(plan->view, VIEW_CHECKOUT, &made->checkout, error) &&
+           ((made->base && made->checkout) ||
+            fail(error, "the cache directory %s is damaged; remove it and try again", plan->view));
 }
 
-static bool read_and_build(const Sources *sources, GError **error)
+static bool read_and_build(const Sources *sources, WorkView *made, GError **error)
 {
-    Snapshot *snapshot = sources->snapshot;
     const Store *store = sources->request->store;
     g_autofree char *git_dir = g_build_filename(store->scratch_dir, "snapshot.git", NULL);
-    g_autoptr(StoreDraft) draft = store_draft_new(store, snapshot->view, error);
-    if (!draft ||
+    g_autoptr(ViewBuilder) builder = view_builder_new(store, sources->request->history_view, error);
+    if (!builder ||
         !bare_create(BARE_DIR(git_dir), &(BareSpec){.sha256 = store->repository->sha256}, error) ||
         !bare_write(BARE_DIR(git_dir), "info/attributes",
                     "* -text -eol -ident -filter !working-tree-encoding\n", error))
         return false;
-    g_autofree char *objects_variable = g_strconcat("GIT_OBJECT_DIRECTORY=", draft->path, NULL);
+    g_autofree char *objects_variable = g_strconcat("GIT_OBJECT_DIRECTORY=", builder->path, NULL);
     Git plain = {
         .cwd = store->repository->root, .git_dir = git_dir, .env = GIT_ARGS(objects_variable)};
-    if (!read_files(sources, draft, &plain, objects_variable, error))
+    if (!read_files(sources, builder, &plain, objects_variable, error))
         return false;
     g_auto(Plan) plan = make_plan(sources);
-    if ((plan.view && !store_touch(plan.view) && !build(&plan, sources, draft, &plain, error)) ||
-        !adopt(snapshot, &plan, error))
+    if ((plan.view && !store_touch(plan.view) && !build(&plan, sources, builder, &plain, error)) ||
+        !describe_view(sources->request, &plan, made, error))
         return false;
-    file_cache_save(sources->uncommitted_files, snapshot->view);
-    file_cache_save(sources->supplied_files, snapshot->view);
+    file_cache_save(sources->uncommitted_files, made->view);
+    file_cache_save(sources->external_files, made->view);
     return true;
 }
 
-bool work_view_add(Snapshot *snapshot, const SnapshotRequest *request, const Status *status,
-                   Entries *supplied, GError **error)
+bool work_view_make(const WorkViewRequest *request, WorkView *made, GError **error)
 {
     g_autoptr(Entries) to_read = entries_new();
-    ENTRIES_FOREACH (node, status->paths) {
+    ENTRIES_FOREACH (node, request->status->paths) {
         const StatusPath *state = g_tree_node_value(node);
-        if (state->is_read)
+        if (state->is_from_work_tree)
             entries_set(to_read, g_tree_node_key(node),
                         state->in_head.mode == MODE_SUBMODULE ? &(Entry){0} : &state->in_head);
     }
     g_autoptr(FileCache) uncommitted_files =
         file_cache_open(request->store, FILES_CONVERTED, to_read, error);
-    g_autoptr(FileCache) supplied_files =
-        uncommitted_files ? file_cache_open(request->store, FILES_VERBATIM, supplied, error) : NULL;
-    if (!supplied_files)
+    g_autoptr(FileCache) external_files =
+        uncommitted_files
+            ? file_cache_open(request->store, FILES_VERBATIM, request->external, error)
+            : NULL;
+    if (!external_files)
         return false;
-    Sources sources = {snapshot, request, status, supplied, uncommitted_files, supplied_files};
-    if (file_cache_is_complete(uncommitted_files) && file_cache_is_complete(supplied_files)) {
+    Sources sources = {request, uncommitted_files, external_files};
+    if (file_cache_is_complete(uncommitted_files) && file_cache_is_complete(external_files)) {
         g_auto(Plan) plan = make_plan(&sources);
         if (!plan.view || store_touch(plan.view))
-            return adopt(snapshot, &plan, error);
+            return describe_view(request, &plan, made, error);
     }
-    return read_and_build(&sources, error);
+    return read_and_build(&sources, made, error);
 }

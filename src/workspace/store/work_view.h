@@ -1,13 +1,22 @@
-/* The view that adds the user's work tree to the history: the base, the checkout commit, and the
- * staged versions that neither has.
- *
- * The view is named by a hash of all that it is made of. So if the file caches know every file, and
- * the view exists, no git runs and no file is read. */
+/* x */
 #pragma once
 
-#include "workspace/store/snapshot.h"
+#include "workspace/store/status.h"
+#include "workspace/store/store.h"
 
-/* Sets the snapshot's base and checkout, and replaces its view if that lacks anything. `supplied`
- * is from supplied_list(). */
-bool work_view_add(Snapshot *snapshot, const SnapshotRequest *request, const Status *status,
-                   Entries *supplied, GError **error);
+typedef struct {
+    const Store *store;
+    const Status *status;
+    Entries *external;
+    const char *history_view;
+    bool is_minimal;
+} WorkViewRequest;
+
+typedef struct {
+    char *base;
+    char *checkout;
+    char *view;
+    bool is_dirty;
+} WorkView;
+
+bool work_view_make(const WorkViewRequest *request, WorkView *made, GError **error);
