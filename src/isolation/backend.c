@@ -1,6 +1,6 @@
 #include "isolation/backend.h"
 
-#include "isolation/local.h"
+#include "isolation/backends/local.h"
 #include "isolation/own_kernel.h"
 #include "isolation/requirements.h"
 

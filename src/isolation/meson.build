@@ -1,5 +1,6 @@
 isolation_sources = files(
-  'backend.c', 'local.c', 'machine_spec.c', 'own_kernel.c', 'requirements.c',
+  'backend.c', 'machine_spec.c', 'own_kernel.c', 'requirements.c',
+  'backends/gvisor.c', 'backends/initramfs.c', 'backends/local.c', 'backends/qemu.c',
 )
 isolation_needs = [policy_dep, sandbox_dep]
 isolation_dep = declare_dependency(
@@ -15,9 +16,7 @@ link_dep = declare_dependency(
   dependencies: link_needs)
 
 helpers += {'postern-vm-host': {
-  'sources': files(
-    'host/initramfs.c', 'host/machine_gvisor.c', 'host/machine_vm.c', 'host/main.c',
-  ),
+  'sources': files('host/main.c'),
   'dependencies': [isolation_dep, link_dep],
 }}
 helpers += {'postern-guest': inside + {

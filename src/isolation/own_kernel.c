@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "base/tree.h"
-#include "isolation/host/machine.h"
+#include "isolation/operations.h"
 #include "isolation/requirements.h"
 #include "sandbox/mounts/system_root.h"
 

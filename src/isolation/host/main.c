@@ -2,8 +2,8 @@
  * isolation/machine_spec.h. It is started as init is, and like init it holds nothing. */
 #include "base/channel.h"
 #include "base/fd.h"
-#include "isolation/host/machine.h"
 #include "isolation/link/link.h"
+#include "isolation/operations.h"
 #include "sandbox/init/exec_service.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/spawn.h"
-#include "isolation/host/machine.h"
+#include "isolation/operations.h"
 
 #include <inttypes.h>
 

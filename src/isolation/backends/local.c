@@ -1,4 +1,4 @@
-#include "isolation/local.h"
+#include "isolation/backends/local.h"
 
 #include "base/tree.h"
 #include "sandbox/mounts/inside_libraries.h"

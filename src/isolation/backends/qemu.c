@@ -1,7 +1,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/spawn.h"
-#include "isolation/host/machine.h"
+#include "isolation/operations.h"
 #include "sandbox/confine/filter.h"
 #include "sandbox/start_init.h"
 

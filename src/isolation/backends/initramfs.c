@@ -1,7 +1,7 @@
 /* The format is "newc"; see the kernel's Documentation/driver-api/early-userspace/buffer-format. */
 #include "base/fd.h"
 #include "base/file.h"
-#include "isolation/host/machine.h"
+#include "isolation/operations.h"
 #include "sandbox/mounts/inside_libraries.h"
 
 #include <fcntl.h>
