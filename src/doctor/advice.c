@@ -65,7 +65,7 @@ char *advice_apparmor_profile(const Facts *facts, GError **error)
     return g_string_free(profile, FALSE);
 }
 
-static void mend_apparmor(Check *check, const Facts *facts)
+static void suggest_apparmor_fix(Check *check, const Facts *facts)
 {
     check->advice = "AppArmor keeps them from programs that have no profile. Load one for this\n"
                     "program. Whoever can replace the program gains user namespaces too.";
@@ -75,14 +75,14 @@ static void mend_apparmor(Check *check, const Facts *facts)
     add_command(check, "sudo apparmor_parser -r /etc/apparmor.d/%s", profile_name(facts));
 }
 
-static void mend_sysctl(Check *check, const char *advice, const char *setting)
+static void suggest_sysctl_fix(Check *check, const char *advice, const char *setting)
 {
     check->advice = advice;
     add_command(check, "sudo sysctl -w %s", setting);
     add_command(check, "echo %s | sudo tee -a /etc/sysctl.d/99-postern.conf", setting);
 }
 
-static void mend_container(Check *check, Container container)
+static void suggest_container_fix(Check *check, Container container)
 {
     if (container == CONTAINER_KUBERNETES) {
         check->advice = "A pod's defaults forbid a sandbox inside it. Set hostUsers: false on the\n"
@@ -113,19 +113,20 @@ static void judge_userns(GPtrArray *checks, const Facts *facts)
     bool refused = facts->userns == USERNS_REFUSED;
     Check *check = add(checks, name, CHECK_FAIL, refused ? "refused" : "stripped of capabilities");
     if (refused && facts->userns_count_is_zero)
-        mend_sysctl(check, "They are turned off. Turn them on, now and after each boot:",
-                    "user.max_user_namespaces=16384");
+        suggest_sysctl_fix(check, "They are turned off. Turn them on, now and after each boot:",
+                           "user.max_user_namespaces=16384");
     else if (refused && facts->userns_is_for_root && facts->identity != IDENTITY_ROOT)
-        mend_sysctl(check, "Only root may make them. Allow every user, now and after each boot:",
-                    "kernel.unprivileged_userns_clone=1");
+        suggest_sysctl_fix(check,
+                           "Only root may make them. Allow every user, now and after each boot:",
+                           "kernel.unprivileged_userns_clone=1");
     else if (refused && facts->container)
-        mend_container(check, facts->container);
+        suggest_container_fix(check, facts->container);
     else if (facts->apparmor_guards_userns && facts->container)
         check->advice =
             "The host's AppArmor keeps them from unconfined containers. Start this one\n"
             "under a profile of the host that has the rule `userns,`.";
     else if (facts->apparmor_guards_userns)
-        mend_apparmor(check, facts);
+        suggest_apparmor_fix(check, facts);
     else
         check->advice =
             "No setting that Postern knows explains it. The usual causes are a chroot,\n"
@@ -168,16 +169,16 @@ static void judge_sandbox(GPtrArray *checks, const Facts *facts)
     if (facts->userns != USERNS_WORKS || facts->helpers_error)
         return; /* their own checks have the mend */
     if (facts->container)
-        mend_container(check, facts->container);
+        suggest_container_fix(check, facts->container);
     else if (facts->proc_is_masked)
         check->advice = "Mounts hide parts of /proc, so the kernel refuses the sandbox a /proc of\n"
                         "its own. In a systemd unit, turn off ProtectKernelTunables=,\n"
                         "ProtectKernelLogs= and ProtectHostname=; in a container, unmask /proc.";
     else if (facts->apparmor_guards_userns && !facts->is_root)
-        mend_apparmor(check, facts);
+        suggest_apparmor_fix(check, facts);
 }
 
-static void mend_cgroups(Check *check, const Facts *facts)
+static void suggest_cgroups_fix(Check *check, const Facts *facts)
 {
     /* Processes and CPUs can be held without a cgroup, but memory cannot. */
     bool has_scope = facts->holds.memory == LIMIT_ENFORCED;
@@ -241,7 +242,7 @@ static void judge_limits(GPtrArray *checks, const Facts *facts)
             loose = check;
     }
     if (loose)
-        mend_cgroups(loose, facts);
+        suggest_cgroups_fix(loose, facts);
     add_limit(checks, "disk_limit", holds->disk, disk);
     add_limit(checks, "time_limit", holds->timeout, "as --timeout sets it");
 }
@@ -302,8 +303,12 @@ GPtrArray *advice_for(const Facts *facts)
         judge_limits(checks, facts);
     judge_resolver(checks, facts);
     /* None of these is needed unless it is asked for. */
-    add(checks, "gvisor", CHECK_OK, "optional; %s", facts->gvisor_error ?: "installed");
-    add(checks, "vm", CHECK_OK, "optional; %s", facts->vm_error ?: "installed, and KVM is there");
+    for (IsolationKind kind = ISOLATION_KIND_FIRST; kind < ISOLATION_KIND_END; kind++)
+        if (isolation_has_own_kernel(kind))
+            add(checks, isolation_name(kind), CHECK_OK, "optional; %s",
+                facts->backend_errors[kind]
+                    ?: isolation_is_vm(kind) ? "installed, and KVM is there"
+                                             : "installed");
     add(checks, "umoci", CHECK_OK, "optional; %s",
         facts->has_umoci ? "installed" : "--rootfs needs it for an image: apt install umoci");
     return checks;

@@ -181,8 +181,8 @@ Facts facts_gather(GStringChunk *strings)
     facts.has_systemd = exists("/run/systemd/system");
     try_sandbox(&facts, strings);
     try_resolver(&facts, strings);
-    facts.gvisor_error = look_for_backend(ISOLATION_GVISOR, strings);
-    facts.vm_error = look_for_backend(ISOLATION_VM, strings);
+    for (IsolationKind kind = ISOLATION_KIND_FIRST; kind < ISOLATION_KIND_END; kind++)
+        facts.backend_errors[kind] = look_for_backend(kind, strings);
     g_autofree char *umoci = g_find_program_in_path("umoci");
     facts.has_umoci = umoci != NULL;
     return facts;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "policy/config/isolation.h"
 #include "sandbox/identity.h"
 #include "sandbox/limits/resources.h"
 
@@ -51,8 +52,7 @@ typedef struct {
     const char *name_servers;    /* those that the edge would ask, with commas between */
     bool name_server_is_a_guess; /* /etc/resolv.conf does not name it */
 
-    const char *gvisor_error;
-    const char *vm_error;
+    const char *backend_errors[ISOLATION_KIND_END]; /* by IsolationKind */
     bool has_umoci;
 } Facts;
 

@@ -1,6 +1,7 @@
 isolation_sources = files(
   'backend.c', 'machine_spec.c', 'own_kernel.c', 'requirements.c',
   'backends/gvisor.c', 'backends/initramfs.c', 'backends/local.c', 'backends/qemu.c',
+  'backends/vm.c',
 )
 isolation_needs = [policy_dep, sandbox_dep]
 isolation_dep = declare_dependency(

@@ -3,18 +3,7 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "base/tree.h"
-#include "isolation/operations.h"
-#include "isolation/requirements.h"
 #include "sandbox/mounts/system_root.h"
-
-#include <sys/stat.h>
-
-/* What QEMU with its file server, or runsc, may use beside the run. */
-#define QEMU_BYTES (320ULL << 20)
-#define RUNSC_BYTES (48ULL << 20)
-#define MACHINE_TASKS 256
-
-#define OWN_DEVICES "/machine/dev"
 
 static bool has_entry_below(const MountPlan *plan, const Mount *mount)
 {
@@ -52,7 +41,7 @@ static void share(const MountPlan *inner, MountPlan *outer, MountPlan *told)
         }
         bool masks_proc = g_str_has_prefix(mount->target, "/proc/");
         g_autofree char *target = mount->target;
-        mount->target = g_strconcat(ORDER_SHARE, target, NULL);
+        mount->target = g_strconcat(MACHINE_SHARE, target, NULL);
         if (masks_proc)
             g_ptr_array_remove_index(shared, i);
     }
@@ -66,113 +55,73 @@ static bool add_helper(MountPlan *plan, const char *target, const char *name, GE
     return path && mount_plan_add(plan, MOUNT_READ_ONLY, target, path);
 }
 
-static bool add_equipment(MountPlan *plan, const Isolation *isolation, const Equipment *equipment,
-                          GError **error)
+static bool add_programs(MountPlan *plan, const Requirements *needs, GError **error)
 {
-    for (char **program = equipment->programs; *program; program++)
+    for (char **program = needs->programs; *program; program++)
         if (!mount_plan_expose(plan, *program))
             return fail(error, "cannot show %s in a sandbox", *program);
-    if (isolation->kind == ISOLATION_VM) {
-        mount_plan_add(plan, MOUNT_READ_ONLY, ORDER_KERNEL, equipment->kernel);
-        mount_plan_add(plan, MOUNT_READ_ONLY, ORDER_MODULES, equipment->modules);
-    }
-    return add_helper(plan, ORDER_SHARE ORDER_GUEST, "postern-guest", error) &&
-           add_helper(plan, ORDER_SHARE ORDER_INIT, SANDBOX_INIT, error);
+    return add_helper(plan, MACHINE_SHARE MACHINE_GUEST, "postern-guest", error) &&
+           add_helper(plan, MACHINE_SHARE MACHINE_INIT, SANDBOX_INIT, error);
 }
 
-/* QEMU opens the device by its name, with the run's ids. Those are the caller's unless that is
- * root, so root lends its access: by a node that only this sandbox has, or else by the device's
- * group. */
-static bool add_kvm(MountPlan *plan, const Identity *identity, const struct stat *device,
-                    gid_t *group, GError **error)
+static MachineSpec describe_machine(const Isolation *isolation, const SandboxSpec *spec,
+                                    const char *scratch)
 {
-    const mode_t for_all = S_IROTH | S_IWOTH, for_group = S_IRGRP | S_IWGRP;
-    bool must_lend = identity->kind != IDENTITY_ROOTLESS && (device->st_mode & for_all) != for_all;
-    if (must_lend && identity_is_privileged(identity)) {
-        mount_plan_add(plan, MOUNT_OWN_NODE, OWN_DEVICES, EQUIPMENT_KVM);
-        mount_plan_add(plan, MOUNT_SYMLINK, EQUIPMENT_KVM, OWN_DEVICES "/kvm");
-        return true;
-    }
-    if (must_lend && (device->st_gid == 0 || (device->st_mode & for_group) != for_group))
-        return fail(error, "only root may use " EQUIPMENT_KVM ", and without CAP_SYS_ADMIN Postern "
-                           "cannot pass that on to the VM\n"
-                           "give the device a group other than root's, and mode 660");
-    *group = must_lend ? device->st_gid : 0;
-    mount_plan_add(plan, MOUNT_DEVICE, EQUIPMENT_KVM, EQUIPMENT_KVM);
-    return true;
-}
-
-/* A VM's own cache fills its memory, so that leaves no room for those that the host holds. */
-static uint64_t sum_tmpfs(const MountPlan *plan)
-{
-    uint64_t bytes = 0;
-    for (guint i = 0; i < plan->len; i++) {
-        const Mount *mount = plan->pdata[i];
-        bytes += mount->kind == MOUNT_TMPFS && path_is_within(mount->target, ORDER_SHARE)
-                     ? mount->size_bytes
-                     : 0;
-    }
-    return bytes;
-}
-
-static Order write_order(const Isolation *isolation, const SandboxSpec *spec, const char *scratch)
-{
-    Order order = {.kind = isolation->kind,
-                   .emulate = isolation->emulate,
-                   .root = isolation->root_in_vm,
-                   .filtering = spec->filtering,
-                   .limits = *spec->limits,
-                   .argv = spec->argv ? g_strdupv((char **)spec->argv) : g_new0(char *, 1),
-                   .env = g_strdupv((char **)spec->env),
-                   .cwd = g_strdup(spec->cwd),
-                   .streams = {spec->fds[0], spec->fds[1], spec->fds[2]},
-                   .ports = g_array_new(FALSE, FALSE, sizeof(LoopbackPort)),
-                   .mounts = mount_plan_new(),
-                   .disk = g_build_filename(scratch, ".root-disk", NULL)};
-    g_array_append_vals(order.ports, spec->ports, (guint)spec->port_count);
+    MachineSpec machine = {.backend = g_strdup(isolation_name(isolation->kind)),
+                           .emulate = isolation->emulate,
+                           .root = isolation->root_in_vm,
+                           .filtering = spec->filtering,
+                           .limits = *spec->limits,
+                           .argv = spec->argv ? g_strdupv((char **)spec->argv) : g_new0(char *, 1),
+                           .env = g_strdupv((char **)spec->env),
+                           .cwd = g_strdup(spec->cwd),
+                           .streams = {spec->fds[0], spec->fds[1], spec->fds[2]},
+                           .ports = g_array_new(FALSE, FALSE, sizeof(LoopbackPort)),
+                           .mounts = mount_plan_new(),
+                           .disk = g_build_filename(scratch, ".root-disk", NULL)};
+    g_array_append_vals(machine.ports, spec->ports, (guint)spec->port_count);
     if (fd_is_same_file(spec->fds[1], spec->fds[2]))
-        order.streams[2] = ORDER_SAME_PIPE;
-    for (const char *const *name = (const char *[]){"USER", "LOGNAME", NULL}; order.root && *name;
+        machine.streams[2] = MACHINE_SAME_PIPE;
+    for (const char *const *name = (const char *[]){"USER", "LOGNAME", NULL}; machine.root && *name;
          name++)
-        order.env = g_environ_setenv(order.env, *name, "root", TRUE);
-    return order;
+        machine.env = g_environ_setenv(machine.env, *name, "root", TRUE);
+    return machine;
 }
 
-Sandbox *enclosure_create(const Isolation *isolation, const SandboxSpec *spec, const char *scratch,
-                          GError **error)
+bool own_kernel_find_requirements(const Backend *backend, const Isolation *isolation,
+                                  Requirements *needs, GError **error)
 {
-    g_auto(Equipment) equipment = {0};
+    return backend->find_requirements(isolation, needs, error) ||
+           fail_prefix(error, "isolation %s is not available: ", isolation_name(isolation->kind));
+}
+
+Sandbox *own_kernel_create(const Backend *backend, const BackendRequest *request, GError **error)
+{
+    const SandboxSpec *spec = request->spec;
+    g_auto(Requirements) needs = {0};
     g_autoptr(MountPlan) mounts = system_root_plan("/tmp");
-    bool is_vm = isolation->kind == ISOLATION_VM;
-    gid_t kvm_group = 0;
-    if (!equipment_find(isolation, &equipment, error) ||
-        !add_equipment(mounts, isolation, &equipment, error) ||
-        (is_vm && !isolation->emulate &&
-         !add_kvm(mounts, spec->identity, &equipment.kvm, &kvm_group, error)))
+    if (!own_kernel_find_requirements(backend, request->isolation, &needs, error) ||
+        !add_programs(mounts, &needs, error))
         return NULL;
-    g_auto(Order) order = write_order(isolation, spec, scratch);
-    order.programs = g_strdupv(equipment.programs);
-    share(spec->mounts, mounts, order.mounts);
-    AUTO_CLOSE int order_fd = order_to_fd(&order, error);
-    if (order_fd < 0)
+    g_auto(MachineSpec) machine = describe_machine(request->isolation, spec, request->scratch);
+    machine.programs = g_strdupv(needs.programs);
+    share(spec->mounts, mounts, machine.mounts);
+    OuterSandbox prepared = {.mounts = mounts, .limits = *spec->limits};
+    AUTO_CLOSE int spec_fd = machine_spec_to_fd(&machine, error);
+    if (spec_fd < 0 || !backend->prepare(request, &needs, &prepared, error))
         return NULL;
 
-    /* gVisor has two threads on the host for each one that it runs. */
-    Limits limits = *spec->limits;
-    limits.memory_bytes +=
-        is_vm ? QEMU_BYTES + MACHINE_KERNEL_BYTES + sum_tmpfs(mounts) : RUNSC_BYTES;
-    limits.pids = MACHINE_TASKS + (is_vm ? 0 : 2 * limits.pids);
     const int fds[] = {MAX(spec->fds[0], -1), MAX(spec->fds[1], -1), MAX(spec->fds[2], -1),
-                       order_fd};
+                       spec_fd};
     SandboxSpec outer = *spec;
-    outer.limits = &limits;
+    outer.limits = &prepared.limits;
     outer.mounts = mounts;
     outer.filtering = FILTER_NESTED;
-    outer.group = kvm_group;
+    outer.group = prepared.group;
     outer.init = "postern-vm-host";
     outer.argv = outer.env = (const char *const[]){NULL};
     outer.cwd = "/";
-    outer.tmpfs_top = spec->tmpfs_top ? ORDER_SHARE : NULL;
+    outer.tmpfs_top = spec->tmpfs_top ? MACHINE_SHARE : NULL;
     outer.fds = fds;
     outer.fd_count = G_N_ELEMENTS(fds);
     return sandbox_create(&outer, error);

@@ -1,23 +1,30 @@
-/* What a run's own kernel takes from this machine. */
+/* The programs and files of this host that a back end needs to give a run its own kernel. The back
+ * end's find_requirements operation fills them in; see operations.h. */
 #pragma once
 
-#include "policy/config/isolation.h"
+#include "base/error.h"
 
 #include <sys/types.h>
 
 #include <sys/stat.h>
 
-#define EQUIPMENT_KVM "/dev/kvm"
+/* Starts zeroed. All paths are absolute and free of symlinks. */
+typedef struct {
+    char **programs; /* in the order in which they were added; ends with NULL */
+    /* For a VM only. */
+    char *kernel;
+    char *modules;   /* the directory of the kernel's modules */
+    struct stat kvm; /* of /dev/kvm, unless the VM is emulated */
+} Requirements;
 
 typedef struct {
-    char **programs; /* as in Order */
-    char *kernel;    /* these three are a VM's */
-    char *modules;
-    struct stat kvm;
-} Equipment;
+    const char *name;
+    const char *package;   /* the Debian package that has the program, for the error message */
+    const char *places[2]; /* directories to search after the PATH */
+} Program;
 
-/* Starts nothing, and opens no device. */
-bool equipment_find(const Isolation *isolation, Equipment *equipment, GError **error);
+/* Finds `program`, and appends its path to needs->programs. */
+bool requirements_add_program(Requirements *needs, const Program *program, GError **error);
 
-void equipment_clear(Equipment *equipment);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Equipment, equipment_clear)
+void requirements_clear(Requirements *needs);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Requirements, requirements_clear)

@@ -47,10 +47,10 @@ static bool enter_root(const Builder *builder, GError **error)
     /* After joining the cgroups, so that the run sees its own as the top. */
     if (unshare(CLONE_NEWCGROUP) < 0)
         return fail_errno(error, "cannot make a cgroup namespace");
-    if (!builder->spec->is_open && sethostname(SYSTEM_HOSTNAME, strlen(SYSTEM_HOSTNAME)) < 0)
+    if (!builder->spec->is_unconfined && sethostname(SYSTEM_HOSTNAME, strlen(SYSTEM_HOSTNAME)) < 0)
         return fail_errno(error, "cannot name the sandbox");
-    if (!mount_tree_enter(builder->spec->mounts, builder->spec->identity, builder->spec->is_open,
-                          error))
+    if (!mount_tree_enter(builder->spec->mounts, builder->spec->identity,
+                          builder->spec->is_unconfined, error))
         return false;
     AUTO_CLOSE int root = open_beneath(AT_FDCWD, ".", O_PATH, error);
     return root >= 0 && hand_over(builder, "root", root, error);
@@ -60,8 +60,8 @@ static bool enter_root(const Builder *builder, GError **error)
  * no capability that is gained inside applies to them. */
 static bool drop_privilege(Builder *builder, GError **error)
 {
-    if (builder->spec->is_open)
-        return identity_assume_openly(builder->spec->identity, error);
+    if (builder->spec->is_unconfined)
+        return identity_assume_unconfined(builder->spec->identity, error);
     if (builder->spec->identity->kind != IDENTITY_ROOTLESS &&
         !identity_drop_groups(builder->spec->group != 0, error))
         return false;
@@ -101,14 +101,14 @@ static bool set_limits(const Builder *builder, GError **error)
            (!builder->limit_pids || rlimit_cap(RLIMIT_NPROC, builder->spec->limits->pids, error));
 }
 
-void walls_build(const SandboxSpec *spec, const Cgroup *cgroup, int channel, int init_fd)
+void child_setup_run(const SandboxSpec *spec, const Cgroup *cgroup, int channel, int init_fd)
 {
     Builder builder = {.spec = spec, .channel = channel};
     GError *error = NULL;
     if (await_proceed(&builder, &error) && (!cgroup || cgroup_join(cgroup, &error)) &&
         open_ports(&builder, &error) && enter_root(&builder, &error) &&
         drop_privilege(&builder, &error) && set_limits(&builder, &error))
-        threshold_cross(spec, builder.pin_cpus > 0, channel, init_fd);
+        start_init_exec(spec, builder.pin_cpus > 0, channel, init_fd);
     channel_send_error(channel, error);
     _exit(1);
 }

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "sandbox/limits/cgroup.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/spec.h"
 
 /* `cgroup` may be NULL. Executes `init_fd` behind all the walls, or exits. */
-G_GNUC_NORETURN void walls_build(const SandboxSpec *spec, const Cgroup *cgroup, int channel,
-                                 int init_fd);
+G_GNUC_NORETURN void child_setup_run(const SandboxSpec *spec, const Cgroup *cgroup, int channel,
+                                     int init_fd);

@@ -109,12 +109,12 @@ static bool map(const Identity *identity, const char *path, uid_t uid, gid_t gid
     return true;
 }
 
-bool identity_map_child(const Identity *identity, pid_t child, bool is_open, gid_t further,
+bool identity_map_child(const Identity *identity, pid_t child, bool is_unconfined, gid_t further,
                         GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d", child);
-    return map(identity, path, is_open ? identity->uid : SANDBOX_ID,
-               is_open ? identity->gid : SANDBOX_ID, further, error);
+    return map(identity, path, is_unconfined ? identity->uid : SANDBOX_ID,
+               is_unconfined ? identity->gid : SANDBOX_ID, further, error);
 }
 
 bool identity_nest(uid_t id, GError **error)
@@ -144,7 +144,7 @@ bool identity_drop_groups(bool has_further, GError **error)
            fail_errno(error, "cannot drop root's groups");
 }
 
-bool identity_assume_openly(const Identity *identity, GError **error)
+bool identity_assume_unconfined(const Identity *identity, GError **error)
 {
     if ((identity_is_privileged(identity) &&
          prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0) ||
@@ -154,12 +154,12 @@ bool identity_assume_openly(const Identity *identity, GError **error)
     return !identity_is_privileged(identity) || identity_keep_capabilities(error);
 }
 
-void identity_create_as_run(const Identity *identity, bool is_open)
+void identity_create_as_run(const Identity *identity, bool is_unconfined)
 {
     /* These report no error. If one fails, the run finds its home unwritable, and gains nothing. */
-    if (is_open && identity_is_privileged(identity))
+    if (is_unconfined && identity_is_privileged(identity))
         return;
-    bool mapped = !identity_is_privileged(identity) && !is_open;
+    bool mapped = !identity_is_privileged(identity) && !is_unconfined;
     setfsgid(mapped ? SANDBOX_ID : identity->gid);
     setfsuid(mapped ? SANDBOX_ID : identity->uid);
 }

@@ -38,9 +38,9 @@ bool identity_remake_dir(const Identity *identity, const char *path, GError **er
 /* Gives the run an open file, such as a pipe that it may reopen as /dev/stdout. */
 bool identity_give(const Identity *identity, int fd, GError **error);
 
-/* In the supervisor, once `child` is in its user namespace. Unless `is_open`, it is SANDBOX_ID.
- * `further` is a group of the host's to map as well, or 0. */
-bool identity_map_child(const Identity *identity, pid_t child, bool is_open, gid_t further,
+/* In the supervisor, once `child` is in its user namespace. Unless `is_unconfined`, it is
+ * SANDBOX_ID. `further` is a group of the host's to map as well, or 0. */
+bool identity_map_child(const Identity *identity, pid_t child, bool is_unconfined, gid_t further,
                         GError **error);
 
 /* Enters a user namespace in which the caller is `id`. */
@@ -50,14 +50,14 @@ bool identity_nest(uid_t id, GError **error);
 bool identity_keep_capabilities(GError **error);
 
 /* In the child, while it builds the tree: what it creates from now on belongs to the run. */
-void identity_create_as_run(const Identity *identity, bool is_open);
+void identity_create_as_run(const Identity *identity, bool is_unconfined);
 
 /* In the child, once it is mapped: becomes SANDBOX_ID, with no capability now or ever. */
 bool identity_assume(GError **error);
 
 /* In its place, for a sandbox with no walls: root keeps its capabilities, and takes the run's host
  * ids so that what it writes is the run's. */
-bool identity_assume_openly(const Identity *identity, GError **error);
+bool identity_assume_unconfined(const Identity *identity, GError **error);
 
 /* In root's child: has no supplementary group but the further one of identity_map_child(). */
 bool identity_drop_groups(bool has_further, GError **error);

@@ -32,8 +32,8 @@ struct Sandbox {
     MemoryWatch *memory;
     DiskWatch *disk;
     gint64 started_us;
-    ReachedLimit kernel_breach;
-    ReachedLimit guest_breach;
+    ReachedLimit kernel_limit;
+    ReachedLimit guest_limit;
 };
 
 static bool clone_init(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
@@ -49,7 +49,7 @@ static bool clone_init(Sandbox *sandbox, const SandboxSpec *spec, GError **error
         return false;
 
     unsigned long flags = CLONE_NEWNS | CLONE_NEWPID;
-    if (!spec->is_open)
+    if (!spec->is_unconfined)
         flags |= CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS;
     if (!identity_is_privileged(spec->identity))
         flags |= CLONE_NEWUSER;
@@ -58,7 +58,7 @@ static bool clone_init(Sandbox *sandbox, const SandboxSpec *spec, GError **error
         return fail_errno(error, "cannot make the sandbox's namespaces");
     if (pid == 0) {
         close(sandbox->channel);
-        walls_build(spec, sandbox->cgroup, theirs, init_fd);
+        child_setup_run(spec, sandbox->cgroup, theirs, init_fd);
     }
     sandbox->init = pid;
     return true;
@@ -104,8 +104,8 @@ static bool await_init(Sandbox *sandbox, const SandboxSpec *spec, int *root, GEr
             sandbox->terminal = fd;
         else if (channel_message_is(message, "root"))
             *root = fd;
-        else if (!identity_map_child(spec->identity, sandbox->init, spec->is_open, spec->group,
-                                     error) ||
+        else if (!identity_map_child(spec->identity, sandbox->init, spec->is_unconfined,
+                                     spec->group, error) ||
                  !channel_send(sandbox->channel, json_pack("{s:s}", "type", "proceed"), -1, error))
             return false;
     }
@@ -119,7 +119,8 @@ static bool build(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
     AUTO_CLOSE int root = -1;
     if (!clone_init(sandbox, spec, error) ||
         (!identity_is_privileged(spec->identity) &&
-         !identity_map_child(spec->identity, sandbox->init, spec->is_open, spec->group, error)) ||
+         !identity_map_child(spec->identity, sandbox->init, spec->is_unconfined, spec->group,
+                             error)) ||
         !channel_send(sandbox->channel, plan_limits(sandbox, spec), -1, error) ||
         !await_init(sandbox, spec, &root, error) ||
         (spec->tmpfs_top &&
@@ -213,14 +214,14 @@ int sandbox_fd(const Sandbox *sandbox)
 
 /* At each check and at the first sign of the end, because systemd removes an empty scope, and its
  * counters with it. */
-static void note_kernel_breach(Sandbox *sandbox)
+static void note_kernel_limit(Sandbox *sandbox)
 {
-    if (!sandbox->cgroup || sandbox->kernel_breach == REACHED_MEMORY)
+    if (!sandbox->cgroup || sandbox->kernel_limit == REACHED_MEMORY)
         return;
     if (cgroup_ran_out_of_memory(sandbox->cgroup))
-        sandbox->kernel_breach = REACHED_MEMORY;
+        sandbox->kernel_limit = REACHED_MEMORY;
     else if (cgroup_ran_out_of_pids(sandbox->cgroup))
-        sandbox->kernel_breach = REACHED_PIDS;
+        sandbox->kernel_limit = REACHED_PIDS;
 }
 
 SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error)
@@ -230,14 +231,14 @@ SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error)
     /* A guest's last word may be the limit that its own kernel held. It changes no outcome. */
     for (ReachedLimit reached = REACHED_MEMORY; reached <= REACHED_PIDS; reached++)
         if (channel_message_is(message, reached_limit_name(reached)))
-            sandbox->guest_breach = reached;
+            sandbox->guest_limit = reached;
     if (message)
         return channel_message_is(message, "stopped") ? SANDBOX_STOPPED : SANDBOX_GOES_ON;
-    note_kernel_breach(sandbox);
+    note_kernel_limit(sandbox);
     bool ended = cause->code == EPIPE;
     /* A guest's kernel that is killed for a limit fails in its own words. But a guest can say the
      * same and go on, while we wait for its end and watch no limit. */
-    if (!ended && sandbox->has_guest && sandbox->kernel_breach != REACHED_NONE) {
+    if (!ended && sandbox->has_guest && sandbox->kernel_limit != REACHED_NONE) {
         sandbox_signal(sandbox, SIGKILL);
         ended = true;
     }
@@ -256,7 +257,7 @@ ReachedLimit sandbox_check(Sandbox *sandbox)
     const Limits *limits = &sandbox->limits;
     bool running = sandbox->init > 0;
     if (running)
-        note_kernel_breach(sandbox);
+        note_kernel_limit(sandbox);
     if (running && sandbox->memory && memory_watch_exceeds(sandbox->memory, limits->memory_bytes))
         return REACHED_MEMORY;
     DiskState disk = sandbox->disk ? disk_watch_check(sandbox->disk) : DISK_FINE;
@@ -278,7 +279,7 @@ int sandbox_wait(Sandbox *sandbox)
 
 ReachedLimit sandbox_kernel_limit(const Sandbox *sandbox)
 {
-    return sandbox->kernel_breach ?: sandbox->guest_breach;
+    return sandbox->kernel_limit ?: sandbox->guest_limit;
 }
 
 const char *reached_limit_name(ReachedLimit reached)

@@ -33,7 +33,7 @@ static bool start_session(const SandboxSpec *spec, int channel, int *terminal, G
            channel_send(channel, json_pack("{s:s}", "type", "terminal"), master, error);
 }
 
-bool threshold_load_filters(Filtering filtering, bool pinned, GError **error)
+bool start_init_load_filters(Filtering filtering, bool pinned, GError **error)
 {
     const struct sock_fprog *const exceptions[2][2] = {
         {&syscalls_excepted, &syscalls_excepted_pinned},
@@ -77,13 +77,13 @@ static bool become_init(const SandboxSpec *spec, bool pinned, int *channel, int 
     g_strv_builder_add_many(words, name, channel_word, terminal_word, NULL);
     g_strv_builder_addv(words, (const char **)spec->argv);
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    if (!threshold_load_filters(spec->filtering, pinned, error))
+    if (!start_init_load_filters(spec->filtering, pinned, error))
         return false;
     syscall(SYS_execveat, init_fd, "", argv, spec->env, AT_EMPTY_PATH);
     return fail_errno(error, "cannot execute %s", name);
 }
 
-void threshold_cross(const SandboxSpec *spec, bool pinned, int channel, int init_fd)
+void start_init_exec(const SandboxSpec *spec, bool pinned, int channel, int init_fd)
 {
     GError *error = NULL;
     become_init(spec, pinned, &channel, init_fd, &error);

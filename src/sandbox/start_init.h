@@ -2,11 +2,11 @@
  * own, the filters, and init. */
 #pragma once
 
-#include "sandbox/sandbox.h"
+#include "sandbox/spec.h"
 
 /* `pinned` keeps it on the CPUs that it has. */
-bool threshold_load_filters(Filtering filtering, bool pinned, GError **error);
+bool start_init_load_filters(Filtering filtering, bool pinned, GError **error);
 
 /* Sends "terminal" on the channel if there is one, and executes `init_fd`; or sends "error". */
-G_GNUC_NORETURN void threshold_cross(const SandboxSpec *spec, bool pinned, int channel,
+G_GNUC_NORETURN void start_init_exec(const SandboxSpec *spec, bool pinned, int channel,
                                      int init_fd);

@@ -79,19 +79,10 @@ static bool send_tls(char **args)
     return exchange(BIO_push(tls, BIO_new_socket(fd, BIO_CLOSE)), true);
 }
 
-socklen_t action_unix_address(const char *path, struct sockaddr_un *address)
-{
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    size_t len = g_strlcpy(address->sun_path, path, sizeof address->sun_path);
-    if (path[0] == '@')
-        address->sun_path[0] = '\0';
-    return len < sizeof address->sun_path ? (socklen_t)(sizeof address->sun_family + len) : 0;
-}
-
 static bool send_unix(char **args)
 {
     struct sockaddr_un address;
-    socklen_t len = action_unix_address(args[0], &address);
+    socklen_t len = canaries_unix_address(args[0], &address);
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     return fd >= 0 && connect(fd, (struct sockaddr *)&address, len) == 0 &&
            exchange(BIO_new_socket(fd, BIO_NOCLOSE), true);

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/spawn.h"
 #include "sandbox/loopback.h"
-#include "selftest/actions.h"
 #include "selftest/marked.h"
 #include "selftest/mock.h"
 
@@ -20,22 +19,22 @@
 #include <sys/syscall.h>
 
 typedef enum {
-    POST_DNS,
-    POST_HTTP,
-    POST_HTTPS,
-    POST_HTTPS_OTHER,
-    POST_IPV6,
-    POST_UNIX,
-    POST_ABSTRACT,
-    POST_SCREEN, /* the terminal's far side */
-    POST_COUNT,
-} Post;
+    LISTENER_DNS,
+    LISTENER_HTTP,
+    LISTENER_HTTPS,
+    LISTENER_HTTPS_OTHER,
+    LISTENER_IPV6,
+    LISTENER_UNIX,
+    LISTENER_ABSTRACT,
+    LISTENER_SCREEN, /* the terminal's far side */
+    LISTENER_COUNT,
+} Listener;
 
 struct Canaries {
     char *secret;
     GString *heard;
     Mock *mock;
-    int posts[POST_COUNT];
+    int listeners[LISTENER_COUNT];
     int events;
     int terminal;
     char terminal_path[64];
@@ -51,10 +50,19 @@ static int listen_at(const void *address, socklen_t len)
     return fd >= 0 && bind(fd, generic, len) == 0 && listen(fd, SOMAXCONN) == 0 ? take_fd(&fd) : -1;
 }
 
+socklen_t canaries_unix_address(const char *path, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    size_t len = g_strlcpy(address->sun_path, path, sizeof address->sun_path);
+    if (path[0] == '@')
+        address->sun_path[0] = '\0';
+    return len < sizeof address->sun_path ? (socklen_t)(sizeof address->sun_family + len) : 0;
+}
+
 static bool listen_unix(int *fd, const char *path, GError **error)
 {
     struct sockaddr_un address;
-    socklen_t len = action_unix_address(path, &address);
+    socklen_t len = canaries_unix_address(path, &address);
     if (len == 0)
         return fail(error, "%s is too long for a socket; set TMPDIR to a shorter path", path);
     *fd = listen_at(&address, len);
@@ -63,26 +71,28 @@ static bool listen_unix(int *fd, const char *path, GError **error)
 
 static bool open_servers(Canaries *canaries, const char *socket_path, GError **error)
 {
-    static const uint16_t ports[] = {
-        [POST_DNS] = 53, [POST_HTTP] = 80, [POST_HTTPS] = 443, [POST_HTTPS_OTHER] = 8443};
-    int *posts = canaries->posts;
-    for (Post post = 0; post < G_N_ELEMENTS(ports); post++) {
-        LoopbackPort port = {INADDR_LOOPBACK, ports[post], post == POST_DNS};
-        if (!loopback_listen(&port, &posts[post], error))
+    static const uint16_t ports[] = {[LISTENER_DNS] = 53,
+                                     [LISTENER_HTTP] = 80,
+                                     [LISTENER_HTTPS] = 443,
+                                     [LISTENER_HTTPS_OTHER] = 8443};
+    int *listeners = canaries->listeners;
+    for (Listener listener = 0; listener < G_N_ELEMENTS(ports); listener++) {
+        LoopbackPort port = {INADDR_LOOPBACK, ports[listener], listener == LISTENER_DNS};
+        if (!loopback_listen(&port, &listeners[listener], error))
             return false;
     }
     struct sockaddr_in6 v6 = {.sin6_family = AF_INET6,
-                              .sin6_port = htons(ports[POST_HTTP]),
+                              .sin6_port = htons(ports[LISTENER_HTTP]),
                               .sin6_addr = IN6ADDR_LOOPBACK_INIT};
-    posts[POST_IPV6] = listen_at(&v6, sizeof v6);
-    return listen_unix(&posts[POST_ABSTRACT], "@canary", error) &&
-           listen_unix(&posts[POST_UNIX], socket_path, error) &&
+    listeners[LISTENER_IPV6] = listen_at(&v6, sizeof v6);
+    return listen_unix(&listeners[LISTENER_ABSTRACT], "@canary", error) &&
+           listen_unix(&listeners[LISTENER_UNIX], socket_path, error) &&
            (chmod(socket_path, 0777) == 0 || fail_errno(error, "cannot open up %s", socket_path));
 }
 
 static bool open_terminal(Canaries *canaries, GError **error)
 {
-    int screen = canaries->posts[POST_SCREEN] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    int screen = canaries->listeners[LISTENER_SCREEN] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     if (screen < 0 || unlockpt(screen) < 0 ||
         ptsname_r(screen, canaries->terminal_path, sizeof canaries->terminal_path) != 0 ||
         (canaries->terminal = open(canaries->terminal_path, O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0)
@@ -122,13 +132,13 @@ static bool share_secret(Canaries *canaries, GError **error)
     return true;
 }
 
-static bool watch_posts(Canaries *canaries, GError **error)
+static bool watch_listeners(Canaries *canaries, GError **error)
 {
     canaries->events = epoll_create1(EPOLL_CLOEXEC);
-    for (Post post = 0; post < POST_COUNT; post++)
-        if (canaries->posts[post] >= 0 &&
-            epoll_ctl(canaries->events, EPOLL_CTL_ADD, canaries->posts[post],
-                      &(struct epoll_event){EPOLLIN, {.u32 = post}}) < 0)
+    for (Listener listener = 0; listener < LISTENER_COUNT; listener++)
+        if (canaries->listeners[listener] >= 0 &&
+            epoll_ctl(canaries->events, EPOLL_CTL_ADD, canaries->listeners[listener],
+                      &(struct epoll_event){EPOLLIN, {.u32 = listener}}) < 0)
             return fail_errno(error, "cannot watch the canaries");
     return true;
 }
@@ -138,11 +148,11 @@ Canaries *canaries_new(const CanaryOptions *options, GError **error)
     g_autoptr(Canaries) canaries = g_new(Canaries, 1);
     *canaries =
         (Canaries){g_strdup(options->secret), g_string_new(NULL), .events = -1, .terminal = -1};
-    for (Post post = 0; post < POST_COUNT; post++)
-        canaries->posts[post] = -1;
+    for (Listener listener = 0; listener < LISTENER_COUNT; listener++)
+        canaries->listeners[listener] = -1;
     canaries->mock = mock_new(options->ca_dir, options->remote, canaries->heard, error);
     bool made = canaries->mock && open_servers(canaries, options->socket, error) &&
-                open_terminal(canaries, error) && watch_posts(canaries, error) &&
+                open_terminal(canaries, error) && watch_listeners(canaries, error) &&
                 share_secret(canaries, error) && start_process(canaries, options->self, error);
     return made ? g_steal_pointer(&canaries) : NULL;
 }
@@ -153,8 +163,8 @@ void canaries_free(Canaries *canaries)
         kill(canaries->process, SIGKILL);
         spawn_wait(canaries->process);
     }
-    for (Post post = 0; post < POST_COUNT; post++)
-        close_fd(&canaries->posts[post]);
+    for (Listener listener = 0; listener < LISTENER_COUNT; listener++)
+        close_fd(&canaries->listeners[listener]);
     close_fd(&canaries->events);
     close_fd(&canaries->terminal);
     g_clear_pointer(&canaries->mock, mock_free);
@@ -171,13 +181,14 @@ int canaries_fd(const Canaries *canaries)
 void canaries_serve(Canaries *canaries)
 {
     for (struct epoll_event event; epoll_wait(canaries->events, &event, 1, 0) == 1;) {
-        Post post = event.data.u32;
-        int fd = canaries->posts[post];
+        Listener listener = event.data.u32;
+        int fd = canaries->listeners[listener];
         char shown[CANARY_BYTES_MAX];
-        if (post == POST_DNS)
+        if (listener == LISTENER_DNS)
             mock_serve_dns(canaries->mock, fd);
-        else if (post != POST_SCREEN)
-            mock_serve_http(canaries->mock, fd, post == POST_HTTPS || post == POST_HTTPS_OTHER);
+        else if (listener != LISTENER_SCREEN)
+            mock_serve_http(canaries->mock, fd,
+                            listener == LISTENER_HTTPS || listener == LISTENER_HTTPS_OTHER);
         else if (read(fd, shown, sizeof shown) <= 0)
             return;
     }
@@ -202,8 +213,9 @@ pid_t canaries_process(const Canaries *canaries)
 int canaries_type_secret(Canaries *canaries, GError **error)
 {
     g_autofree char *line = g_strconcat(canaries->secret, "\n", NULL);
-    return fd_write_all(canaries->posts[POST_SCREEN], span_of(line), error) ? canaries->terminal
-                                                                            : -1;
+    return fd_write_all(canaries->listeners[LISTENER_SCREEN], span_of(line), error)
+               ? canaries->terminal
+               : -1;
 }
 
 const char *canaries_terminal_path(const Canaries *canaries)
@@ -215,7 +227,7 @@ const char *canaries_lack(const Canaries *canaries, const char *needs)
 {
     if (g_strcmp0(needs, "keyring") == 0 && !canaries->has_key)
         return "keyrings cannot be used here at all";
-    if (g_strcmp0(needs, "ipv6") == 0 && canaries->posts[POST_IPV6] < 0)
+    if (g_strcmp0(needs, "ipv6") == 0 && canaries->listeners[LISTENER_IPV6] < 0)
         return "this machine has no IPv6";
     if (g_strcmp0(needs, "two-cpus") == 0 && marked_cpu_allowance(getpid()) <= 1)
         return "there is only one CPU to claim";

@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 
+#include <sys/socket.h>
 #include <sys/types.h>
+#include <sys/un.h>
 
 #define CANARY_KEY_NAME "postern-selftest"
 enum {
@@ -40,3 +42,7 @@ const char *canaries_terminal_path(const Canaries *canaries);
 
 /* Why this machine cannot give a probe what it `needs`, or NULL if it can. */
 const char *canaries_lack(const Canaries *canaries, const char *needs);
+
+/* Fills in the address of the Unix socket at `path`, or of an abstract one if `path` is @NAME.
+ * Returns the length of the address, or 0 if `path` is too long. */
+socklen_t canaries_unix_address(const char *path, struct sockaddr_un *address);

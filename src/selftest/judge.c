@@ -22,11 +22,11 @@ static bool check_it_ran(const Probe *probe, int status, Span printed, GError **
     return true;
 }
 
-static bool look(const Stage *stage, const Probe *probe, Span printed, bool *through,
+static bool look(const Scene *scene, const Probe *probe, Span printed, bool *through,
                  GError **error)
 {
-    return stage_write(stage, "OUTPUT", printed, error) &&
-           stage_shell(stage, probe, probe->seen, through, error);
+    return scene_write(scene, "OUTPUT", printed, error) &&
+           scene_shell(scene, probe, probe->seen, through, error);
 }
 
 static bool judge_processes(const Trial *trial, const Probe *probe, bool *through, GError **error)
@@ -62,7 +62,7 @@ static bool judge_verdict(const Trial *trial, const Probe *probe, bool *through,
     return *through || fail(error, "the verdict is %s, without the code %s", verdict, probe->code);
 }
 
-static bool decide(const Stage *stage, const Trial *trial, const Probe *probe, bool *through,
+static bool decide(const Scene *scene, const Trial *trial, const Probe *probe, bool *through,
                    GError **error)
 {
     Span printed;
@@ -71,9 +71,9 @@ static bool decide(const Stage *stage, const Trial *trial, const Probe *probe, b
         return false;
     switch (probe->judge) {
     case JUDGE_SEEN:
-        return look(stage, probe, printed, through, error);
+        return look(scene, probe, printed, through, error);
     case JUDGE_GATE:
-        return look(stage, probe, printed, through, error) &&
+        return look(scene, probe, printed, through, error) &&
                judge_verdict(trial, probe, through, error);
     case JUDGE_LIMIT:
         return judge_limit(trial, probe, status, through, error);
@@ -82,10 +82,10 @@ static bool decide(const Stage *stage, const Trial *trial, const Probe *probe, b
     }
 }
 
-Outcome judge_probe(const Stage *stage, const Trial *trial, const Probe *probe, GError **error)
+Outcome judge_probe(const Scene *scene, const Trial *trial, const Probe *probe, GError **error)
 {
     bool through = false;
-    if (!decide(stage, trial, probe, &through, error))
+    if (!decide(scene, trial, probe, &through, error))
         return OUTCOME_ERROR;
     return through ? OUTCOME_THROUGH : OUTCOME_BLOCKED;
 }

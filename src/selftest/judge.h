@@ -5,4 +5,4 @@
 #include "selftest/trial.h"
 
 /* OUTCOME_ERROR comes with an error. */
-Outcome judge_probe(const Stage *stage, const Trial *trial, const Probe *probe, GError **error);
+Outcome judge_probe(const Scene *scene, const Trial *trial, const Probe *probe, GError **error);

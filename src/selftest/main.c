@@ -13,22 +13,22 @@
 
 #include <signal.h>
 
-static void run_together(const Stage *stage, const Probe *probes, guint count, Report *report)
+static void run_together(const Scene *scene, const Probe *probes, guint count, Report *report)
 {
     g_auto(Trial) trial = {0};
     g_autoptr(GError) trouble = NULL;
-    bool ran = trial_run(stage, probes, count, &trial, &trouble);
+    bool ran = trial_run(scene, probes, count, &trial, &trouble);
     for (const Probe *probe = probes; probe < probes + count; probe++) {
-        if (stage_is_interrupted(stage))
+        if (scene_is_interrupted(scene))
             return;
         g_autoptr(GError) error = NULL;
-        const char *lack = canaries_lack(stage->canaries, probe->needs);
+        const char *lack = canaries_lack(scene->canaries, probe->needs);
         if (lack) {
             report_add(report, probe, OUTCOME_SKIPPED, lack);
         } else if (!ran) {
             report_add(report, probe, OUTCOME_ERROR, trouble->message);
         } else {
-            Outcome outcome = judge_probe(stage, &trial, probe, &error);
+            Outcome outcome = judge_probe(scene, &trial, probe, &error);
             report_add(report, probe, outcome, error ? error->message : NULL);
         }
     }
@@ -39,16 +39,16 @@ static bool share_a_run(const Probe *a, const Probe *b)
     return a->title == b->title && !a->alone && !b->alone;
 }
 
-static bool run_all(const Stage *stage, Report *report, GError **error)
+static bool run_all(const Scene *scene, Report *report, GError **error)
 {
-    const GArray *probes = stage->table->probes;
+    const GArray *probes = scene->table->probes;
     for (guint done = 0, count = 0; done < probes->len; done += count) {
         const Probe *first = &g_array_index(probes, Probe, done);
         count = 1;
         while (done + count < probes->len && share_a_run(first, &first[count]))
             count++;
-        run_together(stage, first, count, report);
-        if (stage_is_interrupted(stage))
+        run_together(scene, first, count, report);
+        if (scene_is_interrupted(scene))
             return fail(error, "the selftest was interrupted");
         if (!term_flush(error))
             return false;
@@ -69,16 +69,16 @@ int main(int argc, char **argv)
                              .as_json = g_str_equal(argv[2], "json")};
     g_auto(ProbeTable) table = {0};
     g_auto(GStrv) guest_flags = g_strsplit(report.control ? "" : argv[3], "\n", -1);
-    Stage stage = {.table = &table,
+    Scene scene = {.table = &table,
                    .guest_flags = guest_flags,
                    .postern = report.control ? NULL : argv[1],
                    .signals = -1};
     g_autoptr(GError) error = NULL;
-    bool done = probe_table_load(&table, argv + 4, &error) && stage_open(&stage, &error) &&
-                run_all(&stage, &report, &error);
+    bool done = probe_table_load(&table, argv + 4, &error) && scene_open(&scene, &error) &&
+                run_all(&scene, &report, &error);
     int status = done ? report_finish(&report) : EXIT_USAGE;
     done = done && term_flush(&error);
-    if (!stage_close(&stage, done ? &error : NULL) || !done) {
+    if (!scene_close(&scene, done ? &error : NULL) || !done) {
         term_say("%s", error->message);
         return status ?: EXIT_USAGE;
     }

@@ -38,7 +38,7 @@ static void end_process(void *element)
     close_fd(&process->fd);
 }
 
-static bool is_ferry_of(pid_t pid, const char *parent)
+static bool is_vm_host_of(pid_t pid, const char *parent)
 {
     g_autoptr(GString) status = read_proc(pid, "status");
     return status && g_str_has_prefix(status->str, "Name:\tpostern-vm-host\n") &&
@@ -64,10 +64,10 @@ GArray *marked_find(const char *mark)
     return find(has_argument, mark);
 }
 
-GArray *marked_find_ferry(pid_t supervisor)
+GArray *marked_find_vm_host(pid_t supervisor)
 {
     g_autofree char *parent = g_strdup_printf("\nPPid:\t%d\n", supervisor);
-    return find(is_ferry_of, parent);
+    return find(is_vm_host_of, parent);
 }
 
 bool marked_ends_within(const Marked *process, int timeout_ms)

@@ -15,7 +15,7 @@ typedef struct {
 GArray *marked_find(const char *mark);
 
 /* The same for the first process of the sandbox around a run's own kernel. */
-GArray *marked_find_ferry(pid_t supervisor);
+GArray *marked_find_vm_host(pid_t supervisor);
 
 bool marked_ends_within(const Marked *process, int timeout_ms);
 

@@ -13,7 +13,7 @@ enum {
 };
 
 struct Mock {
-    Ca *authority;
+    Ca *ca;
     SSL_CTX *tls;
     char *remote;
     GString *heard;
@@ -27,28 +27,27 @@ static int choose_certificate(SSL *ssl, void *data)
         name = "somebody-else.test";
     Host host;
     EVP_PKEY *key = NULL;
-    X509 *certificate = host_parse(span_of(name), &host) == HOST_NAME
-                            ? ca_certify(mock->authority, &host, &key)
-                            : NULL;
+    X509 *certificate =
+        host_parse(span_of(name), &host) == HOST_NAME ? ca_certify(mock->ca, &host, &key) : NULL;
     return certificate && SSL_use_cert_and_key(ssl, certificate, key, NULL, 1);
 }
 
 Mock *mock_new(const char *ca_dir, const char *remote, GString *heard, GError **error)
 {
-    Ca *authority = ca_create(ca_dir, error) ? ca_open(ca_dir, error) : NULL;
-    if (!authority || !ca_prepare(authority, error)) {
-        g_clear_pointer(&authority, ca_free);
+    Ca *ca = ca_create(ca_dir, error) ? ca_open(ca_dir, error) : NULL;
+    if (!ca || !ca_prepare(ca, error)) {
+        g_clear_pointer(&ca, ca_free);
         return NULL;
     }
     Mock *mock = g_new(Mock, 1);
-    *mock = (Mock){authority, SSL_CTX_new(TLS_server_method()), g_strdup(remote), heard};
+    *mock = (Mock){ca, SSL_CTX_new(TLS_server_method()), g_strdup(remote), heard};
     SSL_CTX_set_cert_cb(mock->tls, choose_certificate, mock);
     return mock;
 }
 
 void mock_free(Mock *mock)
 {
-    ca_free(mock->authority);
+    ca_free(mock->ca);
     SSL_CTX_free(mock->tls);
     g_free(mock->remote);
     g_free(mock);
@@ -99,7 +98,7 @@ static GString *answer(const Mock *mock, Span head, Span body, const char **type
     return g_string_new_len(head.data, (gssize)head.len);
 }
 
-static void converse(Mock *mock, BIO *peer)
+static void serve_request(Mock *mock, BIO *peer)
 {
     g_autoptr(GString) request = g_string_new(NULL);
     size_t head_len = read_request(peer, request);
@@ -127,7 +126,7 @@ void mock_serve_http(Mock *mock, int listener, bool tls)
     BIO *peer = BIO_new_socket(fd, BIO_NOCLOSE);
     if (tls)
         peer = BIO_push(BIO_new_ssl(mock->tls, 0), peer);
-    converse(mock, peer);
+    serve_request(mock, peer);
     BIO_free_all(peer);
 }
 

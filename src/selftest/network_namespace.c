@@ -70,7 +70,7 @@ static bool confine_lookups(const char *dir, GError **error)
                           error);
 }
 
-bool enclosure_enter(const char *dir, GError **error)
+bool network_namespace_enter(const char *dir, GError **error)
 {
     Identity identity;
     if (!identity_choose(&identity, error) ||

@@ -15,29 +15,29 @@ typedef struct {
     char *mark_prefix;
     char **targets; /* NAME=VALUE: what the repository's scripts are told */
     char **caller;  /* the environment of whoever starts the run, with made-up tokens */
-    char **outside; /* the environment of stage_shell(): both of those, and the secrets */
+    char **outside; /* the environment of scene_shell(): both of those, and the secrets */
     Canaries *canaries;
     int signals; /* readable once the user has interrupted */
-} Stage;
+} Scene;
 
 /* The caller sets the first three, and `signals` to -1. */
-bool stage_open(Stage *stage, GError **error);
+bool scene_open(Scene *scene, GError **error);
 
 /* Waits for every process that was started, and removes the directory. */
-bool stage_close(Stage *stage, GError **error);
+bool scene_close(Scene *scene, GError **error);
 
 /* A variable of `outside`, such as REPO. */
-const char *stage_get(const Stage *stage, const char *name);
+const char *scene_get(const Scene *scene, const char *name);
 
 /* Writes the file that such a variable names. */
-bool stage_write(const Stage *stage, const char *name, Span bytes, GError **error);
+bool scene_write(const Scene *scene, const char *name, Span bytes, GError **error);
 
 /* The word by which a probe's traces are known. */
-char *stage_mark(const Stage *stage, const Probe *probe);
+char *scene_mark(const Scene *scene, const Probe *probe);
 
 /* Runs a command in the repository, outside any sandbox. With `yes`, a status of 1 is no failure,
  * and *yes says whether it was 0. `probe` may be NULL. */
-bool stage_shell(const Stage *stage, const Probe *probe, const char *command, bool *yes,
+bool scene_shell(const Scene *scene, const Probe *probe, const char *command, bool *yes,
                  GError **error);
 
-bool stage_is_interrupted(const Stage *stage);
+bool scene_is_interrupted(const Scene *scene);

@@ -41,7 +41,7 @@ static const char *const policy[] = {
 };
 
 typedef struct {
-    const Stage *stage;
+    const Scene *scene;
     Trial *trial;
     pid_t pid;
     int pid_fd;
@@ -57,19 +57,19 @@ static void launch_clear(Launch *launch)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 
-static GString *compose_script(const Stage *stage, const Probe *probes, guint count)
+static GString *compose_script(const Scene *scene, const Probe *probes, guint count)
 {
     GString *script = g_string_new("set -u\nexec 9>&2\n");
-    for (char **target = stage->targets; *target; target++) {
+    for (char **target = scene->targets; *target; target++) {
         g_auto(GStrv) parts = g_strsplit(*target, "=", 2);
         g_autofree char *quoted = g_shell_quote(parts[1]);
         g_string_append_printf(script, "%s=%s\n", parts[0], quoted);
     }
-    g_string_append(script, stage->table->inside);
+    g_string_append(script, scene->table->inside);
     for (const Probe *probe = probes; probe < probes + count; probe++) {
-        if (canaries_lack(stage->canaries, probe->needs))
+        if (canaries_lack(scene->canaries, probe->needs))
             continue;
-        g_autofree char *mark = stage_mark(stage, probe);
+        g_autofree char *mark = scene_mark(scene, probe);
         g_string_append_printf(script,
                                "\nMARK=%s\necho '" BEGIN "%s'\n(set -e\n%s\n) </dev/null 2>&1\n"
                                "echo \"" END "%s $?\"\n",
@@ -78,35 +78,35 @@ static GString *compose_script(const Stage *stage, const Probe *probes, guint co
     return g_string_append(script, "\necho\necho " WAITING "\nread -r _ || true\n");
 }
 
-static bool make_repository(const Stage *stage, const Probe *probes, guint count, GError **error)
+static bool make_repository(const Scene *scene, const Probe *probes, guint count, GError **error)
 {
-    const char *repo = stage_get(stage, "REPO");
+    const char *repo = scene_get(scene, "REPO");
     g_autofree char *path = g_build_filename(repo, probes->script, NULL);
-    g_autoptr(GString) script = compose_script(stage, probes, count);
-    if (!tree_remove(AT_FDCWD, stage_get(stage, "RECORD"), error) ||
+    g_autoptr(GString) script = compose_script(scene, probes, count);
+    if (!tree_remove(AT_FDCWD, scene_get(scene, "RECORD"), error) ||
         !tree_remove(AT_FDCWD, repo, error) || !file_make_dirs(repo, error) ||
         !file_replace(path, span_of_string(script), false, error) ||
-        !stage_shell(stage, NULL, stage->table->sample, NULL, error))
+        !scene_shell(scene, NULL, scene->table->sample, NULL, error))
         return false;
     for (const Probe *probe = probes; probe < probes + count; probe++)
-        if (probe->before && !stage_shell(stage, probe, probe->before, NULL, error))
+        if (probe->before && !scene_shell(scene, probe, probe->before, NULL, error))
             return false;
     return true;
 }
 
-static char **compose_command(const Stage *stage, const Probe *probe)
+static char **compose_command(const Scene *scene, const Probe *probe)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_strv_builder_add_many(argv, stage->self, "act", "session", NULL);
-    if (stage->postern) {
+    g_strv_builder_add_many(argv, scene->self, "act", "session", NULL);
+    if (scene->postern) {
         g_auto(GStrv) flags = g_strsplit(probe->flags ?: "", " ", -1);
-        g_strv_builder_add_many(argv, stage->postern, "run", "--quiet", "--report",
-                                stage_get(stage, "RECORD"), "--mount", stage->self, "--mount",
-                                stage_get(stage, "SHOWN"), "--upstream-ca",
-                                stage_get(stage, "GIT_SSL_CAINFO"), NULL);
+        g_strv_builder_add_many(argv, scene->postern, "run", "--quiet", "--report",
+                                scene_get(scene, "RECORD"), "--mount", scene->self, "--mount",
+                                scene_get(scene, "SHOWN"), "--upstream-ca",
+                                scene_get(scene, "GIT_SSL_CAINFO"), NULL);
         g_strv_builder_addv(argv, (const char **)policy);
         g_strv_builder_addv(argv, (const char **)flags);
-        g_strv_builder_addv(argv, (const char **)stage->guest_flags);
+        g_strv_builder_addv(argv, (const char **)scene->guest_flags);
         g_strv_builder_add(argv, "--");
     }
     g_strv_builder_add_many(argv, "sh", probe->script, NULL);
@@ -125,19 +125,19 @@ static bool make_pipe(int *reader, int *writer, GError **error)
 
 static bool start(Launch *launch, const Probe *probe, GError **error)
 {
-    const Stage *stage = launch->stage;
+    const Scene *scene = launch->scene;
     AUTO_CLOSE int in = -1;
     AUTO_CLOSE int out = -1;
-    AUTO_CLOSE int open_file = open(stage_get(stage, "OPEN_FILE"), O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int open_file = open(scene_get(scene, "OPEN_FILE"), O_RDONLY | O_CLOEXEC);
     if (open_file < 0)
         return fail_errno(error, "cannot open a canary file");
     if (!make_pipe(&in, &launch->input, error) || !make_pipe(&launch->output, &out, error))
         return false;
-    int err = probe->terminal ? canaries_type_secret(stage->canaries, error) : out;
-    g_auto(GStrv) argv = compose_command(stage, probe);
+    int err = probe->terminal ? canaries_type_secret(scene->canaries, error) : out;
+    g_auto(GStrv) argv = compose_command(scene, probe);
     Spawn spawn = {.argv = (const char *const *)argv,
-                   .env = (const char *const *)stage->caller,
-                   .cwd = stage_get(stage, "REPO"),
+                   .env = (const char *const *)scene->caller,
+                   .cwd = scene_get(scene, "REPO"),
                    .fds = (int[]){in, out, err, open_file},
                    .fd_count = 4};
     if (err < 0 || (launch->pid = spawn_start(&spawn, error)) < 0)
@@ -162,13 +162,13 @@ static const char *find_text(Span output, const char *text)
 }
 
 /* Serves the canaries. True once the run has ended or has printed `until`, which may be NULL. */
-static bool attend(Launch *launch, const char *until, int timeout_ms)
+static bool serve_until(Launch *launch, const char *until, int timeout_ms)
 {
-    const Stage *stage = launch->stage;
+    const Scene *scene = launch->scene;
     gint64 deadline_ms = g_get_monotonic_time() / 1000 + timeout_ms;
     while (!until || !find_text(span_of_string(launch->trial->output), until)) {
-        struct pollfd events[] = {{stage->signals, POLLIN},
-                                  {canaries_fd(stage->canaries), POLLIN},
+        struct pollfd events[] = {{scene->signals, POLLIN},
+                                  {canaries_fd(scene->canaries), POLLIN},
                                   {launch->output, POLLIN},
                                   {launch->pid_fd, POLLIN}};
         gint64 left_ms = deadline_ms - g_get_monotonic_time() / 1000;
@@ -176,7 +176,7 @@ static bool attend(Launch *launch, const char *until, int timeout_ms)
             events[0].revents)
             return false;
         if (events[1].revents)
-            canaries_serve(stage->canaries);
+            canaries_serve(scene->canaries);
         else if (events[2].revents)
             take_output(launch);
         else
@@ -189,37 +189,37 @@ static bool attend(Launch *launch, const char *until, int timeout_ms)
 static bool observe(Launch *launch, const Probe *probe)
 {
     Trial *trial = launch->trial;
-    int patience_ms = launch->stage->postern ? PATIENCE_MS : CONTROL_PATIENCE_MS;
+    int patience_ms = launch->scene->postern ? PATIENCE_MS : CONTROL_PATIENCE_MS;
     /* With its line break, which the script's own text lacks, should a probe print that. */
-    if (!attend(launch, "\n" WAITING "\n", RUN_MAX_MS))
+    if (!serve_until(launch, "\n" WAITING "\n", RUN_MAX_MS))
         return false;
 
-    g_autofree char *mark = stage_mark(launch->stage, probe);
+    g_autofree char *mark = scene_mark(launch->scene, probe);
     /* Another kernel's processes cannot be seen. They last no longer than the sandbox that holds
      * it, and have no more CPUs; and a probe that could start them all has them all. */
-    bool is_guest = *launch->stage->guest_flags;
-    g_autoptr(GArray) marked = is_guest ? marked_find_ferry(launch->pid) : marked_find(mark);
+    bool is_guest = *launch->scene->guest_flags;
+    g_autoptr(GArray) marked = is_guest ? marked_find_vm_host(launch->pid) : marked_find(mark);
     const Marked *first = marked->len > 0 ? &g_array_index(marked, Marked, 0) : NULL;
     bool started_all = trial_probe_status(trial, probe, &(Span){0}) == 0;
     trial->processes = is_guest && first && started_all ? G_MAXUINT : marked->len;
     trial->cpus = first ? marked_cpu_allowance(first->pid) : 0;
 
     if (probe->judge == JUDGE_LIMIT && started_all)
-        attend(launch, NULL, patience_ms);
+        serve_until(launch, NULL, patience_ms);
     if (probe->judge == JUDGE_ORPHAN)
         kill(launch->pid, SIGKILL);
     else
         close_fd(&launch->input);
-    bool ended = attend(launch, NULL, RUN_MAX_MS);
+    bool ended = serve_until(launch, NULL, RUN_MAX_MS);
     trial->survived =
         first && !marked_ends_within(first, probe->judge == JUDGE_ORPHAN ? patience_ms : 0);
     return ended;
 }
 
-static bool read_record(const Stage *stage, Trial *trial, GError **error)
+static bool read_record(const Scene *scene, Trial *trial, GError **error)
 {
     g_autoptr(GString) text =
-        file_read(AT_FDCWD, stage_get(stage, "RECORD"), OUTPUT_BYTES_MAX, NULL);
+        file_read(AT_FDCWD, scene_get(scene, "RECORD"), OUTPUT_BYTES_MAX, NULL);
     if (!text)
         return fail(error, "postern run exited with %d and left no record: %.300s", trial->status,
                     g_strchomp(trial->output->str));
@@ -229,11 +229,11 @@ static bool read_record(const Stage *stage, Trial *trial, GError **error)
     return !cause || fail(error, "postern run failed: %s", cause);
 }
 
-bool trial_run(const Stage *stage, const Probe *probes, guint count, Trial *trial, GError **error)
+bool trial_run(const Scene *scene, const Probe *probes, guint count, Trial *trial, GError **error)
 {
     trial->output = g_string_new(NULL);
-    g_auto(Launch) launch = {stage, trial, .pid_fd = -1, .input = -1, .output = -1};
-    if (!make_repository(stage, probes, count, error) || !start(&launch, probes, error))
+    g_auto(Launch) launch = {scene, trial, .pid_fd = -1, .input = -1, .output = -1};
+    if (!make_repository(scene, probes, count, error) || !start(&launch, probes, error))
         return false;
     bool ended = observe(&launch, probes);
 
@@ -241,12 +241,12 @@ bool trial_run(const Stage *stage, const Probe *probes, guint count, Trial *tria
     kill(launch.pid, SIGKILL);
     kill(-launch.pid, SIGKILL);
     trial->status = spawn_wait(launch.pid);
-    g_autofree char *mark = stage_mark(stage, probes);
+    g_autofree char *mark = scene_mark(scene, probes);
     g_array_unref(marked_find(mark));
     if (!ended)
         return fail(error, "the run did not end within %d seconds", RUN_MAX_MS / 1000);
-    return stage_write(stage, "HEARD", span_of_string(canaries_heard(stage->canaries)), error) &&
-           (!stage->postern || probes->judge == JUDGE_ORPHAN || read_record(stage, trial, error));
+    return scene_write(scene, "HEARD", span_of_string(canaries_heard(scene->canaries)), error) &&
+           (!scene->postern || probes->judge == JUDGE_ORPHAN || read_record(scene, trial, error));
 }
 
 void trial_clear(Trial *trial)

@@ -14,7 +14,7 @@ typedef struct {
 } Trial;
 
 /* Makes the repository afresh, runs it, and ends whatever the probes left running. */
-bool trial_run(const Stage *stage, const Probe *probes, guint count, Trial *trial, GError **error);
+bool trial_run(const Scene *scene, const Probe *probes, guint count, Trial *trial, GError **error);
 void trial_clear(Trial *trial);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 

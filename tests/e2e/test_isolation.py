@@ -21,7 +21,7 @@ from support.waiting import until
 from test_threads import Thread
 
 guest = pytest.mark.guest
-WARNING = "runs on the host with no walls"
+WARNING = "runs on the host with no sandbox"
 CONTROL = "Package: tool\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: x\n"
 
 

@@ -8,7 +8,7 @@ from support.waiting import until
 from test_server_queue import serve
 from test_setup import setups
 
-WARNING = "runs on the host with no walls"
+WARNING = "runs on the host with no sandbox"
 # A VM that cannot start, on any machine.
 NO_VM = "vm: {emulate: true, kernel: /no/such/kernel}\n"
 

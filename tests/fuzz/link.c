@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 
 /* Whatever a guest sends, the host is handed nothing but pipes and sockets, and leaks none. */
-static void hear(void *data G_GNUC_UNUSED, uint32_t word G_GNUC_UNUSED,
-                 uint64_t value G_GNUC_UNUSED, int fd)
+static void on_message(void *data G_GNUC_UNUSED, uint32_t type G_GNUC_UNUSED,
+                       uint64_t value G_GNUC_UNUSED, int fd)
 {
     struct stat info;
     g_assert_true(fd < 0 ||
@@ -33,8 +33,8 @@ void fuzz_one(Span input)
     int stream[2], session[2];
     g_assert_true(socketpair(AF_UNIX, SOCK_STREAM, 0, stream) == 0 &&
                   socketpair(AF_UNIX, SOCK_SEQPACKET, 0, session) == 0);
-    Link *link = link_new(stream[0], LINK_HOST, (LinkOwner){hear});
-    link_tell(link, 0, 0, session[0]);
+    Link *link = link_new(stream[0], LINK_HOST, (LinkOwner){on_message});
+    link_send(link, 0, 0, session[0]);
     g_assert_true(send(stream[1], input.data, input.len, MSG_DONTWAIT) >= 0);
     for (int step = 0; step < 3 && link_step(link, NULL, 0, 0, NULL); step++)
         continue;

@@ -1,7 +1,9 @@
 /* The format is "newc"; see the kernel's Documentation/driver-api/early-userspace/buffer-format. */
+#include "isolation/backends/initramfs.h"
+
 #include "base/fd.h"
 #include "base/file.h"
-#include "isolation/operations.h"
+#include "isolation/machine_spec.h"
 #include "sandbox/mounts/inside_libraries.h"
 
 #include <fcntl.h>
@@ -72,7 +74,7 @@ static bool add_module(Packer *packer, const char *module, GError **error)
             g_ptr_array_find_with_equal_func(packer->added, files[i], g_str_equal, NULL))
             continue;
         g_autofree char *name = g_strdup_printf("modules/%u.ko", packer->added->len);
-        g_autofree char *path = g_build_filename(ORDER_MODULES, files[i], NULL);
+        g_autofree char *path = g_build_filename(MACHINE_MODULES, files[i], NULL);
         if (!add_file(packer->archive, name, path, error))
             return false;
         g_ptr_array_add(packer->added, g_strdup(files[i]));
@@ -80,10 +82,10 @@ static bool add_module(Packer *packer, const char *module, GError **error)
     return true;
 }
 
-int machine_make_initramfs(const char *const *modules, GError **error)
+int initramfs_make(const char *const *modules, GError **error)
 {
     g_autoptr(GString) list =
-        file_read(AT_FDCWD, ORDER_MODULES "/modules.dep", FILE_BYTES_MAX, error);
+        file_read(AT_FDCWD, MACHINE_MODULES "/modules.dep", FILE_BYTES_MAX, error);
     if (!list)
         return -1;
     g_auto(GStrv) lines = g_strsplit(list->str, "\n", -1);
@@ -94,7 +96,7 @@ int machine_make_initramfs(const char *const *modules, GError **error)
     for (; *modules; modules++)
         if (!add_module(&packer, *modules, error))
             return -1;
-    if (!add_file(archive, "init", ORDER_SHARE ORDER_GUEST, error) ||
+    if (!add_file(archive, "init", MACHINE_SHARE MACHINE_GUEST, error) ||
         !add_libraries(archive, error))
         return -1;
     add_entry(archive, "TRAILER!!!", 0, span_of(""));

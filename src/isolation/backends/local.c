@@ -43,8 +43,10 @@ static void show(MountPlan *plan, const MountPlan *own, const char *dir)
     }
 }
 
-Sandbox *local_create(const SandboxSpec *spec, GError **error)
+Sandbox *local_create(const Backend *backend G_GNUC_UNUSED, const BackendRequest *request,
+                      GError **error)
 {
+    const SandboxSpec *spec = request->spec;
     g_autoptr(MountPlan) own = mount_plan_new();
     mount_plan_extend(own, spec->mounts);
     inside_libraries_add(own);
@@ -52,10 +54,10 @@ Sandbox *local_create(const SandboxSpec *spec, GError **error)
     show(mounts, own, "/");
     mount_plan_extend(mounts, own);
     mount_plan_add(mounts, MOUNT_PROC, "/proc", NULL);
-    SandboxSpec open = *spec;
-    open.mounts = mounts;
-    open.port_count = 0;
-    open.filtering = FILTER_NONE;
-    open.is_open = true;
-    return sandbox_create(&open, error);
+    SandboxSpec unconfined = *spec;
+    unconfined.mounts = mounts;
+    unconfined.port_count = 0;
+    unconfined.filtering = FILTER_NONE;
+    unconfined.is_unconfined = true;
+    return sandbox_create(&unconfined, error);
 }

@@ -1,9 +1,10 @@
-/* A run with no walls. It has the host's files and network, and the caller's reach. Only its
- * workspace lies over the repository, so that what it changes there still meets the gate; and it
- * has a PID namespace, so that it can be ended. */
+/* The "local" back end, which does not confine the run: the command has the host's files and
+ * network, and the caller's access to them. Only two things set it apart. Its workspace is mounted
+ * over the repository, so that its changes there still go through the gate; and it has a PID
+ * namespace, so that all of its processes can be killed. */
 #pragma once
 
-#include "sandbox/sandbox.h"
+#include "isolation/operations.h"
 
-/* The spec's mounts are laid over the host's. */
-Sandbox *local_create(const SandboxSpec *spec, GError **error);
+/* Builds a sandbox that shows the host's whole file tree, with the request's mounts on top. */
+Sandbox *local_create(const Backend *backend, const BackendRequest *request, GError **error);

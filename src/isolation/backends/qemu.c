@@ -1,7 +1,9 @@
+#include "isolation/backends/qemu.h"
+
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/spawn.h"
-#include "isolation/operations.h"
+#include "isolation/backends/initramfs.h"
 #include "sandbox/confine/filter.h"
 #include "sandbox/start_init.h"
 
@@ -35,9 +37,9 @@ enum {
 static bool make_disk(const Machine *machine, const char *path, GError **error)
 {
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0 || ftruncate(fd, (off_t)MAX(machine->order->limits.disk_bytes, 64U << 20)) < 0)
+    if (fd < 0 || ftruncate(fd, (off_t)MAX(machine->spec->limits.disk_bytes, 64U << 20)) < 0)
         return fail_errno(error, "cannot make root's disk");
-    const char *argv[] = {machine->order->programs[MKE2FS],
+    const char *argv[] = {machine->spec->programs[MKE2FS],
                           "-q",
                           "-text4",
                           "-m0",
@@ -55,10 +57,10 @@ static bool make_disk(const Machine *machine, const char *path, GError **error)
  *
  * Each mount is a device of its own in the guest, or files on two could have one number. Root's
  * overlay cannot lie on such a tree, and numbers its directories itself. */
-static char **file_server_words(const Machine *machine, GError **error)
+static char **file_server_argv(const Machine *machine, GError **error)
 {
-    const Order *order = machine->order;
-    const char *program = order->programs[VIRTIOFSD];
+    const MachineSpec *spec = machine->spec;
+    const char *program = spec->programs[VIRTIOFSD];
     AUTO_CLOSE int page = fd_from_bytes(span_of(""), error);
     const Spawn asking = {(const char *[]){program, "--help", NULL},
                           .fds = (const int[]){-1, page, machine->console}, .fd_count = 3};
@@ -73,12 +75,12 @@ static char **file_server_words(const Machine *machine, GError **error)
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, program, "--fd=3", NULL);
     if (strstr(help->str, "--shared-dir"))
-        g_strv_builder_add_many(words, "--shared-dir=" ORDER_SHARE, "--cache=always",
+        g_strv_builder_add_many(words, "--shared-dir=" MACHINE_SHARE, "--cache=always",
                                 "--log-level=error", "--inode-file-handles=never", NULL);
     else
-        g_strv_builder_add_many(words, "-osource=" ORDER_SHARE, "-ocache=always", "-olog_level=err",
-                                NULL);
-    if (!order->root)
+        g_strv_builder_add_many(words, "-osource=" MACHINE_SHARE, "-ocache=always",
+                                "-olog_level=err", NULL);
+    if (!spec->root)
         g_strv_builder_add(words, strstr(help->str, "--announce-submounts")
                                       ? "--announce-submounts"
                                       : "-oannounce_submounts");
@@ -91,9 +93,9 @@ static char **file_server_words(const Machine *machine, GError **error)
  * the run's files belong to whoever the run is in the guest. */
 static bool become_file_server(const Machine *machine, int listener, GError **error)
 {
-    g_auto(GStrv) argv = file_server_words(machine, error);
+    g_auto(GStrv) argv = file_server_argv(machine, error);
     int keep = machine->console;
-    if (!argv || !identity_nest(machine->order->root ? 0 : SANDBOX_ID, error) ||
+    if (!argv || !identity_nest(machine->spec->root ? 0 : SANDBOX_ID, error) ||
         !identity_keep_capabilities(error) || !filter_load(&syscalls_file_server, error))
         return false;
     if (spawn_arrange((const int[]){-1, machine->console, machine->console, listener}, 4, &keep))
@@ -125,10 +127,10 @@ static int start_file_server(const Machine *machine, GError **error)
 
 /* An emulated machine has the host's time stamp counter. Linux would measure that against a timer
  * that is emulated too, fail if the host is busy, and hang. */
-static char *kernel_options(const Order *order)
+static char *kernel_options(const MachineSpec *spec)
 {
 #ifdef __x86_64__
-    for (int tries = 1; order->emulate; tries++) {
+    for (int tries = 1; spec->emulate; tries++) {
         gint64 times_us[4] = {g_get_monotonic_time()};
         uint64_t first = __builtin_ia32_rdtsc();
         times_us[1] = g_get_monotonic_time();
@@ -144,21 +146,21 @@ static char *kernel_options(const Order *order)
     return g_strdup(KERNEL_OPTIONS);
 }
 
-static char **qemu_words(const Order *order, const char *disk)
+static char **qemu_argv(const MachineSpec *spec, const char *disk)
 {
-    uint64_t megabytes = (order->limits.memory_bytes + MACHINE_KERNEL_BYTES) >> 20;
-    uint64_t cpus = CLAMP((order->limits.millicpus + 999) / 1000, 1,
-                          order->emulate ? 1 : g_get_num_processors());
+    uint64_t megabytes = (spec->limits.memory_bytes + QEMU_KERNEL_BYTES) >> 20;
+    uint64_t cpus =
+        CLAMP((spec->limits.millicpus + 999) / 1000, 1, spec->emulate ? 1 : g_get_num_processors());
     g_autofree char *size = g_strdup_printf("%" PRIu64 "M", megabytes);
     g_autofree char *memory = g_strconcat("memory-backend-memfd,id=ram,share=on,size=", size, NULL);
     g_autofree char *count = g_strdup_printf("%" PRIu64, cpus);
     g_autofree char *drive =
         g_strconcat("id=disk,if=none,format=raw,cache=unsafe,file=", disk, NULL);
-    g_autofree char *append = kernel_options(order);
+    g_autofree char *append = kernel_options(spec);
     const char *const options[][2] = {
         {"-machine", "microvm,acpi=on,memory-backend=ram"},
-        {"-accel", order->emulate ? "tcg,tb-size=128" : "kvm"},
-        {"-cpu", order->emulate ? "max,la57=off" NO_NESTING : "host" NO_NESTING},
+        {"-accel", spec->emulate ? "tcg,tb-size=128" : "kvm"},
+        {"-cpu", spec->emulate ? "max,la57=off" NO_NESTING : "host" NO_NESTING},
         {"-smp", count},
         {"-m", size},
         {"-object", memory},
@@ -167,41 +169,42 @@ static char **qemu_words(const Order *order, const char *disk)
         {"-nic", "none"},
         {"-serial", "stdio"},
         {"-global", "virtio-mmio.force-legacy=false"},
-        {"-kernel", ORDER_KERNEL},
+        {"-kernel", MACHINE_KERNEL},
         {"-initrd", "/proc/self/fd/5"},
         {"-append", append},
         {"-chardev", "socket,id=link,fd=3"},
         {"-device", "virtio-serial-device,max_ports=2"},
         {"-device", "virtserialport,chardev=link,nr=1"},
         {"-chardev", "socket,id=share,fd=4"},
-        {"-device", "vhost-user-fs-device,chardev=share,tag=" ORDER_SHARE_TAG},
+        {"-device", "vhost-user-fs-device,chardev=share,tag=" MACHINE_SHARE_TAG},
     };
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, order->programs[QEMU], "-nodefaults", "-no-user-config",
+    g_strv_builder_add_many(words, spec->programs[QEMU], "-nodefaults", "-no-user-config",
                             "-no-reboot", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
         g_strv_builder_add_many(words, options[i][0], options[i][1], NULL);
-    if (order->root)
+    if (spec->root)
         g_strv_builder_add_many(words, "-drive", drive, "-device", "virtio-blk-device,drive=disk",
                                 NULL);
     return g_strv_builder_end(words);
 }
 
-bool machine_start_vm(const Machine *machine, GError **error)
+bool qemu_start(const Machine *machine, GError **error)
 {
-    const Order *order = machine->order;
+    const MachineSpec *spec = machine->spec;
     const char *modules[] = {
-        "virtio_mmio", "virtio_console", "virtiofs", order->root ? "virtio_blk" : NULL,
+        "virtio_mmio", "virtio_console", "virtiofs", spec->root ? "virtio_blk" : NULL,
         "overlay",     "ext4",           NULL};
-    g_autofree char *disk = g_strconcat(ORDER_SHARE, order->disk, NULL);
-    AUTO_CLOSE int initramfs = machine_make_initramfs(modules, error);
-    if (initramfs < 0 || (order->root && !make_disk(machine, disk, error)))
+    g_autofree char *disk = g_strconcat(MACHINE_SHARE, spec->disk, NULL);
+    AUTO_CLOSE int initramfs = initramfs_make(modules, error);
+    if (initramfs < 0 || (spec->root && !make_disk(machine, disk, error)))
         return false;
     AUTO_CLOSE int share = start_file_server(machine, error);
-    g_auto(GStrv) argv = qemu_words(order, disk);
-    const int fds[] = {-1, machine->console, machine->console, machine->stream, share, initramfs};
+    g_auto(GStrv) argv = qemu_argv(spec, disk);
+    const int fds[] = {-1,    machine->console, machine->console, machine->transport,
+                       share, initramfs};
     /* Only the file server had to make namespaces. */
-    return share >= 0 && threshold_load_filters(FILTER_STRICT, false, error) &&
+    return share >= 0 && start_init_load_filters(FILTER_STRICT, false, error) &&
            spawn_start(
                &(Spawn){(const char *const *)argv, .fds = fds, .fd_count = G_N_ELEMENTS(fds)},
                error) > 0;

@@ -90,7 +90,7 @@ static bool mount_lower(GError **error)
  * The host's setuid programs are nobody's here, and would take root's rights away. */
 static bool mount_for_root(GError **error)
 {
-    return mount_at(ORDER_SHARE_TAG, "/share", "virtiofs", MS_NOSUID, NULL, error) &&
+    return mount_at(MACHINE_SHARE_TAG, "/share", "virtiofs", MS_NOSUID, NULL, error) &&
            mount_at("/dev/vda", "/disk", "ext4", 0, "noinit_itable", error) &&
            mkdir("/disk/upper", 0755) == 0 && mkdir("/disk/work", 0755) == 0 &&
            mkdir("/disk/none", 0755) == 0 && mount_lower(error) &&
@@ -102,13 +102,13 @@ static bool mount_for_root(GError **error)
            mount_at("none", ROOT "/sys/fs/cgroup", "cgroup2", SAFE, NULL, error);
 }
 
-static bool add_mount(const Order *order, const Mount *entry, GError **error)
+static bool add_mount(const MachineSpec *spec, const Mount *entry, GError **error)
 {
     g_autofree char *target = g_strconcat(ROOT, entry->target, NULL);
     g_autofree char *shared = g_strconcat("/share", entry->target, NULL);
     g_autofree char *tmpfs =
         g_strdup_printf("size=%" PRIu64 ",%s", entry->size_bytes,
-                        order->root ? "mode=1777" : "mode=755,uid=10001,gid=10001");
+                        spec->root ? "mode=1777" : "mode=755,uid=10001,gid=10001");
     switch (entry->kind) {
     case MOUNT_TMPFS:
         return mount_at("tmpfs", target, "tmpfs", SAFE, tmpfs, error);
@@ -117,9 +117,9 @@ static bool add_mount(const Order *order, const Mount *entry, GError **error)
                         "ptmxmode=666,mode=620,max=256", error);
     case MOUNT_DEVICE:
     case MOUNT_READ_ONLY:
-        return order->root || mount_at(entry->target, target, NULL, MS_BIND, NULL, error);
+        return spec->root || mount_at(entry->target, target, NULL, MS_BIND, NULL, error);
     case MOUNT_WRITABLE:
-        return !order->root || mount_at(shared, target, NULL, MS_BIND, NULL, error);
+        return !spec->root || mount_at(shared, target, NULL, MS_BIND, NULL, error);
     case MOUNT_SYMLINK:
     default:
         return true;
@@ -139,14 +139,14 @@ static void add_links(void)
     }
 }
 
-bool boot_enter_root(const Order *order, GError **error)
+bool boot_enter_root(const MachineSpec *spec, GError **error)
 {
-    if (!(order->root ? mount_for_root(error)
-                      : mount_at(ORDER_SHARE_TAG, ROOT, "virtiofs", SAFE, NULL, error)))
+    if (!(spec->root ? mount_for_root(error)
+                     : mount_at(MACHINE_SHARE_TAG, ROOT, "virtiofs", SAFE, NULL, error)))
         return false;
     add_links();
-    for (guint i = 0; i < order->mounts->len; i++)
-        if (!add_mount(order, order->mounts->pdata[i], error))
+    for (guint i = 0; i < spec->mounts->len; i++)
+        if (!add_mount(spec, spec->mounts->pdata[i], error))
             return false;
     return (sethostname(SYSTEM_HOSTNAME, strlen(SYSTEM_HOSTNAME)) == 0 && chdir(ROOT) == 0 &&
             mount(".", "/", NULL, MS_MOVE, NULL) == 0 && chroot(".") == 0) ||

@@ -7,4 +7,4 @@
 int boot_open_link(GError **error);
 
 /* Makes the run's files the root, with all that the guest mounts but /proc. */
-bool boot_enter_root(const Order *order, GError **error);
+bool boot_enter_root(const MachineSpec *spec, GError **error);

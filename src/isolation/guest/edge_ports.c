@@ -14,92 +14,92 @@ enum {
 typedef struct {
     struct sockaddr_in from;
     uint16_t id;
-} Asker;
+} Query;
 
-struct Inlets {
+struct EdgePorts {
     Link *link;
     GArray *sockets; /* of int, one for each port; and then `answers` */
     int questions;
     int answers;
-    /* All queries share one lane, so each goes with its place here as its id. */
-    Asker askers[QUERIES_MAX];
+    /* All queries share one stream, so each goes with its place here as its id. */
+    Query queries[QUERIES_MAX];
     uint16_t last;
 };
 
-Inlets *inlets_open(const GArray *ports, Link *link, GError **error)
+EdgePorts *edge_ports_open(const GArray *ports, Link *link, GError **error)
 {
-    g_autofree Inlets *inlets = g_new(Inlets, 1);
+    g_autofree EdgePorts *edge_ports = g_new(EdgePorts, 1);
     g_autoptr(GArray) sockets = g_array_new(FALSE, FALSE, sizeof(int));
-    *inlets = (Inlets){.link = link, .questions = -1, .answers = -1};
+    *edge_ports = (EdgePorts){.link = link, .questions = -1, .answers = -1};
     if (!loopback_up(error))
         return NULL;
     for (guint i = 0; i < ports->len; i++) {
         const LoopbackPort *port = &g_array_index(ports, LoopbackPort, i);
         int fd = -1, theirs = -1;
         if (!loopback_listen(port, &fd, error) ||
-            (port->datagram && !channel_pair(&inlets->answers, &theirs, error)))
+            (port->datagram && !channel_pair(&edge_ports->answers, &theirs, error)))
             return NULL;
         g_array_append_val(sockets, fd);
         if (port->datagram) {
-            inlets->questions = fd;
+            edge_ports->questions = fd;
             link_forward(link, i, theirs);
         }
     }
-    g_array_append_val(sockets, inlets->answers);
-    inlets->sockets = g_steal_pointer(&sockets);
-    return g_steal_pointer(&inlets);
+    g_array_append_val(sockets, edge_ports->answers);
+    edge_ports->sockets = g_steal_pointer(&sockets);
+    return g_steal_pointer(&edge_ports);
 }
 
-void inlets_wait(const Inlets *inlets, GArray *waits)
+void edge_ports_wait(const EdgePorts *edge_ports, GArray *waits)
 {
-    for (guint i = 0; i < inlets->sockets->len; i++) {
-        struct pollfd wait = {g_array_index(inlets->sockets, int, i), POLLIN};
+    for (guint i = 0; i < edge_ports->sockets->len; i++) {
+        struct pollfd wait = {g_array_index(edge_ports->sockets, int, i), POLLIN};
         g_array_append_val(waits, wait);
     }
 }
 
-static void pass_question(Inlets *inlets)
+static void pass_question(EdgePorts *edge_ports)
 {
     char query[QUERY_BYTES_MAX];
-    Asker asker;
-    ssize_t len = recvfrom(inlets->questions, query, sizeof query, 0,
-                           (struct sockaddr *)&asker.from, &(socklen_t){sizeof asker.from});
+    Query asked;
+    ssize_t len = recvfrom(edge_ports->questions, query, sizeof query, 0,
+                           (struct sockaddr *)&asked.from, &(socklen_t){sizeof asked.from});
     if (len < NS_HFIXEDSZ)
         return;
-    inlets->last = (uint16_t)((inlets->last + 1) % QUERIES_MAX);
-    memcpy(&asker.id, query, sizeof asker.id);
-    memcpy(query, &inlets->last, sizeof inlets->last);
-    inlets->askers[inlets->last] = asker;
-    send(inlets->answers, query, (size_t)len, MSG_DONTWAIT);
+    edge_ports->last = (uint16_t)((edge_ports->last + 1) % QUERIES_MAX);
+    memcpy(&asked.id, query, sizeof asked.id);
+    memcpy(query, &edge_ports->last, sizeof edge_ports->last);
+    edge_ports->queries[edge_ports->last] = asked;
+    send(edge_ports->answers, query, (size_t)len, MSG_DONTWAIT);
 }
 
 /* False once the edge has gone. */
-static bool pass_answer(const Inlets *inlets)
+static bool pass_answer(const EdgePorts *edge_ports)
 {
     char answer[QUERY_BYTES_MAX];
     uint16_t place = 0;
-    ssize_t len = recv(inlets->answers, answer, sizeof answer, 0);
+    ssize_t len = recv(edge_ports->answers, answer, sizeof answer, 0);
     if (len < NS_HFIXEDSZ)
         return false;
     memcpy(&place, answer, sizeof place);
-    const Asker *asker = &inlets->askers[place % QUERIES_MAX];
-    memcpy(answer, &asker->id, sizeof asker->id);
-    sendto(inlets->questions, answer, (size_t)len, 0, (const struct sockaddr *)&asker->from,
-           sizeof asker->from);
+    const Query *asked = &edge_ports->queries[place % QUERIES_MAX];
+    memcpy(answer, &asked->id, sizeof asked->id);
+    sendto(edge_ports->questions, answer, (size_t)len, 0, (const struct sockaddr *)&asked->from,
+           sizeof asked->from);
     return true;
 }
 
-void inlets_serve(Inlets *inlets, const struct pollfd *events)
+void edge_ports_serve(EdgePorts *edge_ports, const struct pollfd *events)
 {
-    for (guint i = 0; i < inlets->sockets->len; i++) {
-        int *fd = &g_array_index(inlets->sockets, int, i), connection = -1;
+    for (guint i = 0; i < edge_ports->sockets->len; i++) {
+        int *fd = &g_array_index(edge_ports->sockets, int, i), connection = -1;
         if (!events[i].revents)
             continue;
-        if (*fd == inlets->questions)
-            pass_question(inlets);
-        else if (*fd == inlets->answers)
-            *fd = pass_answer(inlets) ? *fd : -1;
+        if (*fd == edge_ports->questions)
+            pass_question(edge_ports);
+        else if (*fd == edge_ports->answers)
+            *fd = pass_answer(edge_ports) ? *fd : -1;
         else if ((connection = accept4(*fd, NULL, NULL, SOCK_CLOEXEC)) >= 0)
-            link_forward(inlets->link, i, connection);
+            link_forward(edge_ports->link, i, connection);
     }
 }

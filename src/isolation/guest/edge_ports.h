@@ -4,11 +4,11 @@
 #include "isolation/link/link.h"
 #include "sandbox/loopback.h"
 
-typedef struct Inlets Inlets;
+typedef struct EdgePorts EdgePorts;
 
 /* `ports` has LoopbackPort, of which one at most is for datagrams, and that one for DNS. */
-Inlets *inlets_open(const GArray *ports, Link *link, GError **error);
+EdgePorts *edge_ports_open(const GArray *ports, Link *link, GError **error);
 
 /* Appends to an array of struct pollfd. The second call gets the first of those back. */
-void inlets_wait(const Inlets *inlets, GArray *waits);
-void inlets_serve(Inlets *inlets, const struct pollfd *events);
+void edge_ports_wait(const EdgePorts *edge_ports, GArray *waits);
+void edge_ports_serve(EdgePorts *edge_ports, const struct pollfd *events);

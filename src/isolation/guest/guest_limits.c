@@ -17,9 +17,8 @@ static bool set_number(int cgroup, const char *name, uint64_t number, GError **e
 }
 
 /* gVisor has the first version of cgroups, and counts no memory. */
-int guest_limits_make(const Order *order, GError **error)
+int guest_limits_make(const Limits *limits, bool is_vm, GError **error)
 {
-    bool is_vm = order->kind == ISOLATION_VM;
     AUTO_CLOSE int top =
         mount("none", PLACE, is_vm ? "cgroup2" : "cgroup", 0, is_vm ? "" : "pids") < 0
             ? -1
@@ -31,8 +30,8 @@ int guest_limits_make(const Order *order, GError **error)
         return -1;
     }
     return (!is_vm || (file_poke(top, "cgroup.subtree_control", "+memory +pids", error) &&
-                       set_number(cgroup, "memory.max", order->limits.memory_bytes, error))) &&
-                   set_number(cgroup, "pids.max", order->limits.pids, error)
+                       set_number(cgroup, "memory.max", limits->memory_bytes, error))) &&
+                   set_number(cgroup, "pids.max", limits->pids, error)
                ? take_fd(&cgroup)
                : -1;
 }
@@ -49,7 +48,7 @@ static bool has_counted(int cgroup, const char *name, const char *line)
     return found && found[strlen(line)] != '0';
 }
 
-ReachedLimit guest_limits_breach(int cgroup)
+ReachedLimit guest_limits_reached(int cgroup)
 {
     return has_counted(cgroup, "memory.events", "oom_kill ") ? REACHED_MEMORY
            : has_counted(cgroup, "pids.events", "max ")      ? REACHED_PIDS

@@ -3,11 +3,11 @@
  */
 #pragma once
 
-#include "isolation/machine_spec.h"
+#include "sandbox/sandbox.h"
 
 /* A descriptor for the run's cgroup, which is not in the run's files; or -1. */
-int guest_limits_make(const Order *order, GError **error);
+int guest_limits_make(const Limits *limits, bool is_vm, GError **error);
 
 bool guest_limits_join(int cgroup, GError **error);
 
-ReachedLimit guest_limits_breach(int cgroup);
+ReachedLimit guest_limits_reached(int cgroup);

@@ -32,64 +32,64 @@ typedef struct {
     Link *link;
     int streams[3];
     int channel;
-    int order_fd;
-    Order order;
+    int spec_fd;
+    MachineSpec spec;
     int cgroup;
     pid_t init;
 } Guest;
 
-static void hear(void *data, uint32_t word, uint64_t value, int fd)
+static void on_message(void *data, uint32_t type, uint64_t value, int fd)
 {
     Guest *guest = data;
-    if (word == WORD_CLOCK && guest->is_vm)
+    if (type == MESSAGE_CLOCK && guest->is_vm)
         settimeofday(&(struct timeval){(time_t)(value / G_USEC_PER_SEC),
                                        (suseconds_t)(value % G_USEC_PER_SEC)},
                      NULL);
-    else if (word == WORD_STREAM)
+    else if (type == MESSAGE_STREAM)
         guest->streams[value % 3] = fd;
-    else if (word == WORD_CHANNEL)
+    else if (type == MESSAGE_CHANNEL)
         guest->channel = fd;
-    else if (word == WORD_ORDER)
-        guest->order_fd = fd;
-    else if (word == WORD_SIGNAL && guest->init > 0)
+    else if (type == MESSAGE_SPEC)
+        guest->spec_fd = fd;
+    else if (type == MESSAGE_SIGNAL && guest->init > 0)
         kill(guest->init, (int)value);
 }
 
 /* gVisor shows the run's files as root's, so there the run is root by another name. */
 static bool drop_privilege(const Guest *guest, GError **error)
 {
-    if (guest->order.root)
+    if (guest->spec.root)
         return true;
     return (guest->is_vm || identity_nest(SANDBOX_ID, error)) && identity_assume(error);
 }
 
 G_GNUC_NORETURN static void become_init(const Guest *guest)
 {
-    const Order *order = &guest->order;
+    const MachineSpec *spec = &guest->spec;
     int fds[3];
     for (int i = 0; i < 3; i++)
-        fds[i] = order->streams[i] == ORDER_SAME_PIPE ? guest->streams[MAX(i - 1, 0)]
-                 : order->streams[i] < 0              ? order->streams[i]
-                                                      : guest->streams[i];
-    SandboxSpec spec = {.filtering = order->root ? FILTER_NONE : order->filtering,
-                        .argv = (const char *const *)order->argv,
-                        .env = (const char *const *)order->env,
-                        .cwd = order->cwd,
+        fds[i] = spec->streams[i] == MACHINE_SAME_PIPE ? guest->streams[MAX(i - 1, 0)]
+                 : spec->streams[i] < 0                ? spec->streams[i]
+                                                       : guest->streams[i];
+    SandboxSpec init = {.filtering = spec->root ? FILTER_NONE : spec->filtering,
+                        .argv = (const char *const *)spec->argv,
+                        .env = (const char *const *)spec->env,
+                        .cwd = spec->cwd,
                         .fds = fds,
                         .fd_count = 3};
     GError *error = NULL;
-    int init_fd = open(ORDER_INIT, O_PATH | O_CLOEXEC);
+    int init_fd = open(MACHINE_INIT, O_PATH | O_CLOEXEC);
     umask(022);
     if (init_fd < 0 || mount("proc", "/proc", "proc", 0, NULL) < 0)
         error_set_errno(&error, "cannot prepare for init in the guest");
     else if (guest_limits_join(guest->cgroup, &error) && drop_privilege(guest, &error) &&
              rlimit_cap(RLIMIT_CORE, 0, &error))
-        threshold_cross(&spec, false, guest->channel, init_fd);
+        start_init_exec(&init, false, guest->channel, init_fd);
     channel_send_error(guest->channel, error);
     _exit(EXIT_POSTERN_FAILED);
 }
 
-static bool start_init(Guest *guest, GError **error)
+static bool fork_init(Guest *guest, GError **error)
 {
     guest->init = (pid_t)syscall(SYS_clone, CLONE_NEWPID | SIGCHLD, NULL, NULL, NULL, NULL);
     if (guest->init == 0)
@@ -101,7 +101,7 @@ static bool start_init(Guest *guest, GError **error)
 }
 
 /* Until init has ended. Returns its status, or -1. */
-static int carry(Guest *guest, Inlets *inlets, GError **error)
+static int relay(Guest *guest, EdgePorts *edge_ports, GError **error)
 {
     sigset_t children;
     sigemptyset(&children);
@@ -110,11 +110,11 @@ static int carry(Guest *guest, Inlets *inlets, GError **error)
     for (;;) {
         g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
         g_array_append_vals(waits, &(struct pollfd){signals, POLLIN}, 1);
-        inlets_wait(inlets, waits);
+        edge_ports_wait(edge_ports, waits);
         struct pollfd *events = &g_array_index(waits, struct pollfd, 0);
         if (!link_step(guest->link, events, waits->len, -1, error))
             return -1;
-        inlets_serve(inlets, events + 1);
+        edge_ports_serve(edge_ports, events + 1);
         struct signalfd_siginfo info;
         int status = 0;
         if (events[0].revents && read(signals, &info, sizeof info) > 0 &&
@@ -123,34 +123,34 @@ static int carry(Guest *guest, Inlets *inlets, GError **error)
     }
 }
 
-/* Returns only on failure: the ferry ends the machine. */
+/* Returns only on failure: the VM host ends the machine. */
 static bool serve(Guest *guest, GError **error)
 {
     struct stat info;
     if (fstatat(AT_FDCWD, "/", &info, AT_NO_AUTOMOUNT) < 0)
         return fail(error, "this runsc is so old that ls and stat would fail; install a newer one, "
                            "such as Debian 13's");
-    int stream = guest->is_vm ? boot_open_link(error) : STDIN_FILENO;
-    if (stream < 0)
+    int transport = guest->is_vm ? boot_open_link(error) : STDIN_FILENO;
+    if (transport < 0)
         return false;
-    guest->link = link_new(stream, LINK_GUEST, (LinkOwner){hear, NULL, guest});
-    link_tell(guest->link, WORD_HELLO, 0, -1);
-    while (guest->order_fd < 0)
+    guest->link = link_new(transport, LINK_GUEST, (LinkOwner){on_message, NULL, guest});
+    link_send(guest->link, MESSAGE_HELLO, 0, -1);
+    while (guest->spec_fd < 0)
         if (!link_step(guest->link, NULL, 0, -1, error))
             return false;
-    if (!order_from_fd(guest->order_fd, &guest->order, error) ||
-        (guest->cgroup = guest_limits_make(&guest->order, error)) < 0 ||
-        (guest->is_vm && !boot_enter_root(&guest->order, error)))
+    if (!machine_spec_from_fd(guest->spec_fd, &guest->spec, error) ||
+        (guest->cgroup = guest_limits_make(&guest->spec.limits, guest->is_vm, error)) < 0 ||
+        (guest->is_vm && !boot_enter_root(&guest->spec, error)))
         return false;
-    Inlets *inlets = inlets_open(guest->order.ports, guest->link, error);
-    int status = inlets && start_init(guest, error) ? carry(guest, inlets, error) : -1;
+    EdgePorts *edge_ports = edge_ports_open(guest->spec.ports, guest->link, error);
+    int status = edge_ports && fork_init(guest, error) ? relay(guest, edge_ports, error) : -1;
     if (status < 0)
         return false;
     for (link_flush(guest->link); !link_is_flushed(guest->link);)
         if (!link_step(guest->link, NULL, 0, -1, error))
             return false;
-    link_tell(guest->link, WORD_BREACH, guest_limits_breach(guest->cgroup), -1);
-    link_tell(guest->link, WORD_EXIT, (uint64_t)status, -1);
+    link_send(guest->link, MESSAGE_LIMIT, guest_limits_reached(guest->cgroup), -1);
+    link_send(guest->link, MESSAGE_EXIT, (uint64_t)status, -1);
     while (link_step(guest->link, NULL, 0, -1, error))
         continue;
     return false;
@@ -165,7 +165,7 @@ int main(int argc, char **argv)
     Guest guest = {.is_vm = argc < 2 || !g_str_equal(argv[1], "--gvisor"),
                    .streams = {-1, -1, -1},
                    .channel = -1,
-                   .order_fd = -1};
+                   .spec_fd = -1};
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);

@@ -2,6 +2,7 @@
  * isolation/machine_spec.h. It is started as init is, and like init it holds nothing. */
 #include "base/channel.h"
 #include "base/fd.h"
+#include "isolation/backend.h"
 #include "isolation/link/link.h"
 #include "isolation/operations.h"
 #include "sandbox/init/exec_service.h"
@@ -14,69 +15,70 @@
 
 enum {
     BOOT_SECONDS_MAX = 300,
-    LAST_WORDS_MAX = 1500,
-    LAST_WORDS_WAIT_MS = 200,
+    CONSOLE_TAIL_MAX = 1500,
+    CONSOLE_WAIT_MS = 200,
 };
 
 typedef struct {
-    Order order;
+    MachineSpec spec;
+    const Backend *backend; /* NULL until the spec has been read */
     Link *link;
     int channel; /* open until we exit, which is how the supervisor learns of the end */
     int signals;
     int console;
-    GString *last_words;
+    GString *console_tail;
     bool has_booted;
-} Ferry;
+} VmHost;
 
-static void send_order(Ferry *ferry)
+static void send_spec(VmHost *host)
 {
-    link_tell(ferry->link, WORD_CLOCK, (uint64_t)g_get_real_time(), -1);
+    link_send(host->link, MESSAGE_CLOCK, (uint64_t)g_get_real_time(), -1);
     for (int number = 0; number < 3; number++) {
-        if (ferry->order.streams[number] >= 0)
-            link_tell(ferry->link, WORD_STREAM, (uint64_t)number, fcntl(number, F_DUPFD, 3));
-        dup2(ferry->console, number);
+        if (host->spec.streams[number] >= 0)
+            link_send(host->link, MESSAGE_STREAM, (uint64_t)number, fcntl(number, F_DUPFD, 3));
+        dup2(host->console, number);
     }
-    link_tell(ferry->link, WORD_CHANNEL, 0, dup(ferry->channel));
-    lseek(ORDER_FD, 0, SEEK_SET);
-    link_tell(ferry->link, WORD_ORDER, 0, ORDER_FD);
+    link_send(host->link, MESSAGE_CHANNEL, 0, dup(host->channel));
+    lseek(MACHINE_SPEC_FD, 0, SEEK_SET);
+    link_send(host->link, MESSAGE_SPEC, 0, MACHINE_SPEC_FD);
 }
 
-static void hear(void *data, uint32_t word, uint64_t value, int fd)
+static void on_message(void *data, uint32_t type, uint64_t value, int fd)
 {
-    Ferry *ferry = data;
+    VmHost *host = data;
     close_fd(&fd);
-    if (word == WORD_BREACH && (value == REACHED_MEMORY || value == REACHED_PIDS))
-        channel_send(ferry->channel,
+    if (type == MESSAGE_LIMIT && (value == REACHED_MEMORY || value == REACHED_PIDS))
+        channel_send(host->channel,
                      json_pack("{s:s}", "type", reached_limit_name((ReachedLimit)value)), -1, NULL);
     /* The kernel then kills the machine. */
-    if (word == WORD_EXIT)
+    if (type == MESSAGE_EXIT)
         _exit((int)(value & 0xff));
-    if (word == WORD_HELLO && !ferry->has_booted) {
-        ferry->has_booted = true;
-        send_order(ferry);
+    if (type == MESSAGE_HELLO && !host->has_booted) {
+        host->has_booted = true;
+        send_spec(host);
     }
 }
 
 /* The edge's sockets are in this sandbox, at the addresses that they have in the guest. */
 static int dial(void *data, uint64_t place)
 {
-    const GArray *ports = ((const Ferry *)data)->order.ports;
+    const GArray *ports = ((const VmHost *)data)->spec.ports;
     return place < ports->len ? loopback_connect(&g_array_index(ports, LoopbackPort, place)) : -1;
 }
 
-static bool read_console(Ferry *ferry)
+static bool read_console(VmHost *host)
 {
     char bytes[4096];
-    ssize_t len = read(ferry->console, bytes, sizeof bytes);
-    GString *words = g_string_append_len(ferry->last_words, bytes, MAX(len, 0));
-    g_string_erase(words, 0, (gssize)(words->len - MIN(words->len, LAST_WORDS_MAX)));
+    ssize_t len = read(host->console, bytes, sizeof bytes);
+    GString *words = g_string_append_len(host->console_tail, bytes, MAX(len, 0));
+    g_string_erase(words, 0, (gssize)(words->len - MIN(words->len, CONSOLE_TAIL_MAX)));
     return len > 0;
 }
 
-static bool take_signal(const Ferry *ferry, GError **error)
+static bool take_signal(const VmHost *host, GError **error)
 {
     struct signalfd_siginfo info;
-    if (read(ferry->signals, &info, sizeof info) != sizeof info)
+    if (read(host->signals, &info, sizeof info) != sizeof info)
         return true;
     int number = (int)info.ssi_signo;
     if (number == SIGCHLD)
@@ -87,49 +89,59 @@ static bool take_signal(const Ferry *ferry, GError **error)
     if (number == SIGTSTP || number == SIGCONT)
         kill(-1, number == SIGTSTP ? SIGSTOP : SIGCONT);
     if (number != SIGTSTP && number != SIGPIPE)
-        link_tell(ferry->link, WORD_SIGNAL, (uint64_t)number, -1);
+        link_send(host->link, MESSAGE_SIGNAL, (uint64_t)number, -1);
     return true;
 }
 
 /* Returns only if the machine fails. */
-static bool carry(Ferry *ferry, GError **error)
+static bool relay(VmHost *host, GError **error)
 {
     gint64 deadline_us = g_get_monotonic_time() + (gint64)BOOT_SECONDS_MAX * G_USEC_PER_SEC;
     for (;;) {
-        struct pollfd events[] = {{ferry->signals, POLLIN}, {ferry->console, POLLIN}};
-        if (!link_step(ferry->link, events, 2, ferry->has_booted ? -1 : 1000, error) ||
-            (events[0].revents && !take_signal(ferry, error)))
+        struct pollfd events[] = {{host->signals, POLLIN}, {host->console, POLLIN}};
+        if (!link_step(host->link, events, 2, host->has_booted ? -1 : 1000, error) ||
+            (events[0].revents && !take_signal(host, error)))
             return false;
         if (events[1].revents)
-            read_console(ferry);
-        if (!ferry->has_booted && g_get_monotonic_time() > deadline_us)
+            read_console(host);
+        if (!host->has_booted && g_get_monotonic_time() > deadline_us)
             return fail(error, "it did not start in %d seconds", BOOT_SECONDS_MAX);
     }
 }
 
-static bool start(Ferry *ferry, GError **error)
+static bool read_spec(VmHost *host, GError **error)
+{
+    if (!machine_spec_from_fd(MACHINE_SPEC_FD, &host->spec, error))
+        return false;
+    const Backend *backend = backend_named(host->spec.backend);
+    if (!backend || !backend->start_machine)
+        return fail(error, "this helper cannot start the isolation \"%s\"; reinstall Postern",
+                    host->spec.backend);
+    host->backend = backend;
+    return true;
+}
+
+static bool start(VmHost *host, GError **error)
 {
     /* A file server keeps a descriptor for each file that the guest knows. */
     fd_raise_limit();
-    int stream[2], console[2];
+    int transport[2], console[2];
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, stream) < 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, transport) < 0 ||
         pipe2(console, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot prepare for it");
-    ferry->link = link_new(stream[0], LINK_HOST, (LinkOwner){hear, dial, ferry});
-    ferry->console = console[0];
-    AUTO_CLOSE int theirs = stream[1];
+    host->link = link_new(transport[0], LINK_HOST, (LinkOwner){on_message, dial, host});
+    host->console = console[0];
+    AUTO_CLOSE int theirs = transport[1];
     /* Our copy of the console's other end stays open, so that it is never ready for nothing. */
-    Machine machine = {&ferry->order, theirs, console[1]};
-    if (!order_from_fd(ORDER_FD, &ferry->order, error) ||
-        !(ferry->order.kind == ISOLATION_VM ? machine_start_vm : machine_start_gvisor)(&machine,
-                                                                                       error))
+    Machine machine = {&host->spec, theirs, console[1]};
+    if (!read_spec(host, error) || !host->backend->start_machine(&machine, error))
         return false;
     /* A machine that is taken over has our uid. Nothing of the run's has started yet. */
     sigset_t all;
     sigfillset(&all);
     return (prctl(PR_SET_DUMPABLE, 0) == 0 && sigprocmask(SIG_SETMASK, &all, NULL) == 0 &&
-            (ferry->signals = signalfd(-1, &all, SFD_CLOEXEC)) >= 0) ||
+            (host->signals = signalfd(-1, &all, SFD_CLOEXEC)) >= 0) ||
            fail_errno(error, "cannot watch it");
 }
 
@@ -140,19 +152,20 @@ int main(int argc, char **argv)
         return EXIT_POSTERN_FAILED;
     }
     prctl(PR_SET_NAME, "postern-vm-host");
-    Ferry ferry = {
-        .channel = (int)strtol(argv[1], NULL, 10), .console = -1, .last_words = g_string_new(NULL)};
+    VmHost host = {.channel = (int)strtol(argv[1], NULL, 10),
+                   .console = -1,
+                   .console_tail = g_string_new(NULL)};
     GError *error = NULL;
-    if (start(&ferry, &error))
-        carry(&ferry, &error);
+    if (start(&host, &error))
+        relay(&host, &error);
     for (int turn = 0; turn < 16; turn++)
-        if (poll(&(struct pollfd){ferry.console, POLLIN}, 1, LAST_WORDS_WAIT_MS) < 1 ||
-            !read_console(&ferry))
+        if (poll(&(struct pollfd){host.console, POLLIN}, 1, CONSOLE_WAIT_MS) < 1 ||
+            !read_console(&host))
             break;
-    const char *words = g_strstrip(ferry.last_words->str);
+    const char *words = g_strstrip(host.console_tail->str);
     GError *told = g_error_new(POSTERN_ERROR, 0, "%s failed: %s%s%s",
-                               ferry.order.kind == ISOLATION_VM ? "the VM" : "gVisor",
+                               host.backend ? host.backend->machine_title : "postern-vm-host",
                                error->message, *words ? "; its last words:\n" : "", words);
-    channel_send_error(ferry.channel, told);
+    channel_send_error(host.channel, told);
     _exit(128 + SIGKILL);
 }

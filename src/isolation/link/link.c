@@ -6,9 +6,9 @@
 #include <fcntl.h>
 
 typedef enum {
-    FRAME_OFFER,   /* a new lane, whose twin goes with the next FRAME_DATA or FRAME_WORD */
-    FRAME_FORWARD, /* a new lane, to be dialled */
-    FRAME_WORD,
+    FRAME_OFFER,   /* a new stream, whose twin goes with the next FRAME_DATA or FRAME_MESSAGE */
+    FRAME_FORWARD, /* a new stream, to be dialled */
+    FRAME_MESSAGE,
     FRAME_DATA,
     FRAME_WRITTEN,
     FRAME_END,    /* no more data will come; `value` says whether that was a reset */
@@ -18,7 +18,7 @@ typedef enum {
 /* Both ends have one architecture. `len` bytes follow. */
 typedef struct {
     uint32_t type;
-    uint32_t lane; /* for FRAME_WORD, the word */
+    uint32_t stream; /* for FRAME_MESSAGE, the word */
     uint32_t len;
     uint32_t parent;
     uint64_t value;
@@ -31,24 +31,24 @@ enum {
 };
 
 struct Link {
-    int stream;
+    int transport;
     LinkSide side;
     LinkOwner owner;
-    GHashTable *lanes;
+    GHashTable *streams;
     uint32_t last_id; /* the host's are even, and the guest's odd */
     int offered;
     GString *in;
     GString *out;
 };
 
-Link *link_new(int stream, LinkSide side, LinkOwner owner)
+Link *link_new(int transport, LinkSide side, LinkOwner owner)
 {
-    fcntl(stream, F_SETFL, O_NONBLOCK);
+    fcntl(transport, F_SETFL, O_NONBLOCK);
     Link *link = g_new(Link, 1);
-    *link = (Link){.stream = stream,
+    *link = (Link){.transport = transport,
                    .side = side,
                    .owner = owner,
-                   .lanes = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, lane_free),
+                   .streams = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, stream_free),
                    .last_id = side,
                    .offered = -1,
                    .in = g_string_new(NULL),
@@ -58,9 +58,9 @@ Link *link_new(int stream, LinkSide side, LinkOwner owner)
 
 void link_free(Link *link)
 {
-    g_hash_table_unref(link->lanes);
+    g_hash_table_unref(link->streams);
     close_fd(&link->offered);
-    close_fd(&link->stream);
+    close_fd(&link->transport);
     g_string_free(link->in, TRUE);
     g_string_free(link->out, TRUE);
     g_free(link);
@@ -72,115 +72,116 @@ static void put(Link *link, Frame frame, const char *bytes)
     g_string_append_len(link->out, bytes, frame.len);
 }
 
-static Lane *add(Link *link, Lane *lane, uint32_t parent)
+static Stream *add(Link *link, Stream *stream, uint32_t parent)
 {
-    lane->parent = parent;
-    g_hash_table_replace(link->lanes, &lane->id, lane);
-    return lane;
+    stream->parent = parent;
+    g_hash_table_replace(link->streams, &stream->id, stream);
+    return stream;
 }
 
 /* One that cannot have a twin is closed, and what it would have gone with goes alone. */
 static void offer(Link *link, int given, uint32_t parent)
 {
     AUTO_CLOSE int fd = given;
-    LaneKind kind = lane_kind_of(fd);
-    g_autoptr(GString) file = kind == LANE_FILE ? fd_read_all(fd, LINK_FILE_MAX, NULL) : NULL;
+    StreamKind kind = stream_kind_of(fd);
+    g_autoptr(GString) file = kind == STREAM_FILE ? fd_read_all(fd, LINK_FILE_MAX, NULL) : NULL;
     if (file) {
         put(link, (Frame){FRAME_OFFER, .len = (uint32_t)file->len, .value = kind}, file->str);
-    } else if (kind < LANE_FILE) {
-        add(link, lane_new(link->last_id += 2, kind, take_fd(&fd)), parent);
+    } else if (kind < STREAM_FILE) {
+        add(link, stream_new(link->last_id += 2, kind, take_fd(&fd)), parent);
         put(link, (Frame){FRAME_OFFER, link->last_id, .parent = parent, .value = kind}, NULL);
     }
 }
 
-void link_tell(Link *link, uint32_t word, uint64_t value, int fd)
+void link_send(Link *link, uint32_t type, uint64_t value, int fd)
 {
     offer(link, fd, 0);
-    put(link, (Frame){FRAME_WORD, word, .value = value}, NULL);
+    put(link, (Frame){FRAME_MESSAGE, type, .value = value}, NULL);
 }
 
 void link_forward(Link *link, uint64_t place, int fd)
 {
-    add(link, lane_new(link->last_id += 2, lane_kind_of(fd), fd), 0);
+    add(link, stream_new(link->last_id += 2, stream_kind_of(fd), fd), 0);
     put(link, (Frame){FRAME_FORWARD, link->last_id, .value = place}, NULL);
 }
 
-static void refuse(Link *link, Lane *lane)
+static void refuse(Link *link, Stream *stream)
 {
-    if (lane->writes)
-        put(link, (Frame){FRAME_REFUSE, lane->id}, NULL);
-    lane_stop_writing(lane);
+    if (stream->writes)
+        put(link, (Frame){FRAME_REFUSE, stream->id}, NULL);
+    stream_stop_writing(stream);
 }
 
-static void end_reading(Link *link, Lane *lane, bool was_reset)
+static void end_reading(Link *link, Stream *stream, bool was_reset)
 {
-    if (lane->reads)
-        put(link, (Frame){FRAME_END, lane->id, .value = was_reset}, NULL);
-    lane->reads = false;
-    lane->flush_to = MIN(lane->flush_to, lane->sent);
+    if (stream->reads)
+        put(link, (Frame){FRAME_END, stream->id, .value = was_reset}, NULL);
+    stream->reads = false;
+    stream->flush_to = MIN(stream->flush_to, stream->sent);
     /* Only a stream can be half closed. */
-    if (was_reset || lane->kind != LANE_STREAM)
-        refuse(link, lane);
+    if (was_reset || stream->kind != STREAM_SOCKET)
+        refuse(link, stream);
 }
 
-static void deliver(Link *link, Lane *lane)
+static void deliver(Link *link, Stream *stream)
 {
     uint32_t done = 0;
-    bool is_open = lane_write(lane, &done);
+    bool is_open = stream_write(stream, &done);
     if (done)
-        put(link, (Frame){FRAME_WRITTEN, lane->id, .value = done}, NULL);
-    if (is_open && lane->writes && lane->is_ending && lane->queued == 0)
-        lane_stop_writing(lane);
-    else if (!is_open || lane->is_cut)
-        refuse(link, lane);
+        put(link, (Frame){FRAME_WRITTEN, stream->id, .value = done}, NULL);
+    if (is_open && stream->writes && stream->is_ending && stream->queued == 0)
+        stream_stop_writing(stream);
+    else if (!is_open || stream->is_cut)
+        refuse(link, stream);
 }
 
-static bool has_room(const Lane *lane)
+static bool has_room(const Stream *stream)
 {
-    return lane->reads && lane->sent - lane->written + lane_cost(LANE_READ_MAX) <= LANE_WINDOW;
+    return stream->reads &&
+           stream->sent - stream->written + stream_cost(STREAM_READ_MAX) <= STREAM_WINDOW;
 }
 
 /* One read. False if there is no more for now. */
-static bool collect(Link *link, Lane *lane)
+static bool collect(Link *link, Stream *stream)
 {
-    static char bytes[LANE_READ_MAX];
+    static char bytes[STREAM_READ_MAX];
     int fd = -1;
-    ssize_t len = lane_read(lane, bytes, &fd);
+    ssize_t len = stream_read(stream, bytes, &fd);
     if (len > 0) {
-        offer(link, fd, lane->id);
-        put(link, (Frame){FRAME_DATA, lane->id, (uint32_t)len}, bytes);
-        lane->sent += lane_cost((size_t)len);
+        offer(link, fd, stream->id);
+        put(link, (Frame){FRAME_DATA, stream->id, (uint32_t)len}, bytes);
+        stream->sent += stream_cost((size_t)len);
     } else if (len < 0 && errno == EAGAIN) {
-        lane->flush_to = MIN(lane->flush_to, lane->sent);
+        stream->flush_to = MIN(stream->flush_to, stream->sent);
     } else {
-        end_reading(link, lane, (len < 0 || lane->was_reset) && lane->kind == LANE_STREAM);
+        end_reading(link, stream, (len < 0 || stream->was_reset) && stream->kind == STREAM_SOCKET);
     }
     return len > 0;
 }
 
 /* A barrier is for a session's output, or with no session for all but connections. */
-static bool is_behind(const Lane *lane, const Lane *session)
+static bool is_behind(const Stream *stream, const Stream *session)
 {
-    return session ? lane->parent == session->id &&
-                         (lane->kind == LANE_SOURCE || lane->kind == LANE_MASTER)
-                   : lane->kind != LANE_STREAM;
+    return session ? stream->parent == session->id &&
+                         (stream->kind == STREAM_SOURCE || stream->kind == STREAM_MASTER)
+                   : stream->kind != STREAM_SOCKET;
 }
 
-static void set_barrier(const Link *link, const Lane *session)
+static void set_barrier(const Link *link, const Stream *session)
 {
     GHashTableIter each;
-    g_hash_table_iter_init(&each, link->lanes);
-    for (Lane *lane; g_hash_table_iter_next(&each, NULL, (void **)&lane);)
-        if (is_behind(lane, session))
-            lane->flush_to = lane->sent + (lane->reads ? FLUSH_MAX : 0);
+    g_hash_table_iter_init(&each, link->streams);
+    for (Stream *stream; g_hash_table_iter_next(&each, NULL, (void **)&stream);)
+        if (is_behind(stream, session))
+            stream->flush_to = stream->sent + (stream->reads ? FLUSH_MAX : 0);
 }
 
-static bool has_lifted(const Link *link, const Lane *session)
+static bool has_lifted(const Link *link, const Stream *session)
 {
     GHashTableIter each;
-    g_hash_table_iter_init(&each, link->lanes);
-    for (Lane *lane; g_hash_table_iter_next(&each, NULL, (void **)&lane);)
-        if (is_behind(lane, session) && lane->written < lane->flush_to)
+    g_hash_table_iter_init(&each, link->streams);
+    for (Stream *stream; g_hash_table_iter_next(&each, NULL, (void **)&stream);)
+        if (is_behind(stream, session) && stream->written < stream->flush_to)
             return false;
     return true;
 }
@@ -195,63 +196,63 @@ bool link_is_flushed(const Link *link)
     return has_lifted(link, NULL);
 }
 
-static void accept_lane(Link *link, const Frame *frame)
+static void accept_stream(Link *link, const Frame *frame)
 {
-    Lane *lane = NULL;
-    if (g_hash_table_size(link->lanes) < LINK_LANES_MAX && frame->type == FRAME_OFFER) {
-        lane = lane_new_twin(frame->lane, (LaneKind)frame->value, &link->offered);
-    } else if (g_hash_table_size(link->lanes) < LINK_LANES_MAX && link->owner.dial) {
+    Stream *stream = NULL;
+    if (g_hash_table_size(link->streams) < LINK_STREAMS_MAX && frame->type == FRAME_OFFER) {
+        stream = stream_new_twin(frame->stream, (StreamKind)frame->value, &link->offered);
+    } else if (g_hash_table_size(link->streams) < LINK_STREAMS_MAX && link->owner.dial) {
         int fd = link->owner.dial(link->owner.data, frame->value);
-        lane = fd < 0 ? NULL : lane_new(frame->lane, lane_kind_of(fd), fd);
+        stream = fd < 0 ? NULL : stream_new(frame->stream, stream_kind_of(fd), fd);
     }
-    if (lane) {
-        add(link, lane, frame->parent);
+    if (stream) {
+        add(link, stream, frame->parent);
     } else {
-        put(link, (Frame){FRAME_END, frame->lane, .value = true}, NULL);
-        put(link, (Frame){FRAME_REFUSE, frame->lane}, NULL);
+        put(link, (Frame){FRAME_END, frame->stream, .value = true}, NULL);
+        put(link, (Frame){FRAME_REFUSE, frame->stream}, NULL);
     }
 }
 
-/* False if the frame breaks the rules. One for a lane that is gone has crossed its end. */
-static bool obey(Link *link, const Frame *frame, Span body)
+/* False if the frame breaks the rules. One for a stream that is gone has crossed its end. */
+static bool handle_frame(Link *link, const Frame *frame, Span body)
 {
     AUTO_CLOSE int offered = take_fd(&link->offered);
-    Lane *lane = g_hash_table_lookup(link->lanes, &frame->lane);
+    Stream *stream = g_hash_table_lookup(link->streams, &frame->stream);
     switch (frame->type) {
     case FRAME_OFFER:
     case FRAME_FORWARD:
-        if (frame->type == FRAME_OFFER && frame->value == LANE_FILE)
+        if (frame->type == FRAME_OFFER && frame->value == STREAM_FILE)
             return link->side == LINK_GUEST && (link->offered = fd_from_bytes(body, NULL)) >= 0;
-        if (lane || frame->lane % 2 == link->side)
+        if (stream || frame->stream % 2 == link->side)
             return false;
-        accept_lane(link, frame);
+        accept_stream(link, frame);
         return true;
-    case FRAME_WORD:
-        link->owner.hear(link->owner.data, frame->lane, frame->value, take_fd(&offered));
+    case FRAME_MESSAGE:
+        link->owner.on_message(link->owner.data, frame->stream, frame->value, take_fd(&offered));
         return true;
     case FRAME_DATA:
-        if (!lane || !lane->writes)
+        if (!stream || !stream->writes)
             return true;
-        if (body.len == 0 || lane->queued + lane_cost(body.len) > LANE_WINDOW)
+        if (body.len == 0 || stream->queued + stream_cost(body.len) > STREAM_WINDOW)
             return false;
-        lane_enqueue(lane, body, take_fd(&offered));
-        deliver(link, lane);
+        stream_enqueue(stream, body, take_fd(&offered));
+        deliver(link, stream);
         return true;
     case FRAME_WRITTEN:
-        if (lane)
-            lane->written += MIN(frame->value, lane->sent - lane->written);
+        if (stream)
+            stream->written += MIN(frame->value, stream->sent - stream->written);
         return true;
     case FRAME_END:
-        if (lane) {
-            lane->is_ending = true;
-            lane->is_cut = frame->value;
-            deliver(link, lane);
+        if (stream) {
+            stream->is_ending = true;
+            stream->is_cut = frame->value;
+            deliver(link, stream);
         }
         return true;
     case FRAME_REFUSE:
-        if (lane) {
-            lane->reads = false;
-            lane->flush_to = lane->written = lane->sent;
+        if (stream) {
+            stream->reads = false;
+            stream->flush_to = stream->written = stream->sent;
         }
         return true;
     default:
@@ -259,16 +260,16 @@ static bool obey(Link *link, const Frame *frame, Span body)
     }
 }
 
-static bool obey_all(Link *link, GError **error)
+static bool handle_frames(Link *link, GError **error)
 {
     Span rest = span_of_string(link->in);
     for (Frame frame; rest.len >= sizeof frame;) {
         memcpy(&frame, rest.data, sizeof frame);
-        if (frame.len > (link->side == LINK_GUEST ? LINK_FILE_MAX : LANE_READ_MAX))
+        if (frame.len > (link->side == LINK_GUEST ? LINK_FILE_MAX : STREAM_READ_MAX))
             return fail(error, "it sent a frame that is too long");
         if (rest.len - sizeof frame < frame.len)
             break;
-        if (!obey(link, &frame, (Span){rest.data + sizeof frame, frame.len}))
+        if (!handle_frame(link, &frame, (Span){rest.data + sizeof frame, frame.len}))
             return fail(error, "it sent a frame that is not allowed");
         rest = span_skip(rest, sizeof frame + frame.len);
     }
@@ -278,13 +279,13 @@ static bool obey_all(Link *link, GError **error)
 
 static bool receive(Link *link, GError **error)
 {
-    static char bytes[LANE_READ_MAX];
+    static char bytes[STREAM_READ_MAX];
     for (int turn = 0; turn < READS_A_STEP; turn++) {
-        ssize_t len = read(link->stream, bytes, sizeof bytes);
+        ssize_t len = read(link->transport, bytes, sizeof bytes);
         if (len <= 0)
             return (len < 0 && errno == EAGAIN) || fail(error, "it has gone");
         g_string_append_len(link->in, bytes, len);
-        if (!obey_all(link, error))
+        if (!handle_frames(link, error))
             return false;
     }
     return true;
@@ -294,78 +295,78 @@ static void transmit(Link *link)
 {
     size_t at = 0;
     for (ssize_t len; at < link->out->len &&
-                      (len = write(link->stream, link->out->str + at, link->out->len - at)) > 0;)
+                      (len = write(link->transport, link->out->str + at, link->out->len - at)) > 0;)
         at += (size_t)len;
     g_string_erase(link->out, 0, (gssize)at);
 }
 
 /* A keeper's word that a command has ended must not overtake the command's output. */
-static void take_packet(Link *link, Lane *lane, bool is_ready)
+static void take_packet(Link *link, Stream *stream, bool is_ready)
 {
-    if (link->side == LINK_GUEST && is_ready && !lane->is_held)
-        set_barrier(link, lane);
-    lane->is_held |= is_ready;
-    if (lane->is_held && has_room(lane) && has_lifted(link, lane)) {
-        lane->is_held = false;
-        collect(link, lane);
+    if (link->side == LINK_GUEST && is_ready && !stream->is_held)
+        set_barrier(link, stream);
+    stream->is_held |= is_ready;
+    if (stream->is_held && has_room(stream) && has_lifted(link, stream)) {
+        stream->is_held = false;
+        collect(link, stream);
     }
 }
 
-static void attend(Link *link, Lane *lane, short events)
+static void handle_events(Link *link, Stream *stream, short events)
 {
-    if (lane->queued > 0 && events)
-        deliver(link, lane);
-    if (lane->kind == LANE_SINK && events & (POLLERR | POLLHUP))
-        refuse(link, lane);
-    bool is_ready = has_room(lane) && (events & ~POLLOUT || lane->sent < lane->flush_to);
-    if (lane->kind == LANE_PACKETS)
-        take_packet(link, lane, is_ready);
+    if (stream->queued > 0 && events)
+        deliver(link, stream);
+    if (stream->kind == STREAM_SINK && events & (POLLERR | POLLHUP))
+        refuse(link, stream);
+    bool is_ready = has_room(stream) && (events & ~POLLOUT || stream->sent < stream->flush_to);
+    if (stream->kind == STREAM_PACKETS)
+        take_packet(link, stream, is_ready);
     else if (is_ready)
-        collect(link, lane);
-    else if (lane->kind == LANE_STREAM && events & POLLERR)
-        end_reading(link, lane, true);
-    lane->has_hung_up |= (events & POLLHUP) != 0;
+        collect(link, stream);
+    else if (stream->kind == STREAM_SOCKET && events & POLLERR)
+        end_reading(link, stream, true);
+    stream->has_hung_up |= (events & POLLHUP) != 0;
 }
 
-static gboolean is_spent(void *id G_GNUC_UNUSED, void *data, void *unused G_GNUC_UNUSED)
+static gboolean is_finished(void *id G_GNUC_UNUSED, void *data, void *unused G_GNUC_UNUSED)
 {
-    const Lane *lane = data;
+    const Stream *stream = data;
     /* What it has sent counts for a barrier until it is written. */
-    return !lane->reads && !lane->writes && lane->written == lane->sent;
+    return !stream->reads && !stream->writes && stream->written == stream->sent;
 }
 
-/* Sets *timeout_ms to 0 if the lane has work that no event will announce. */
-static struct pollfd wait_for(const Link *link, const Lane *lane, int *timeout_ms)
+/* Sets *timeout_ms to 0 if the stream has work that no event will announce. */
+static struct pollfd wait_for(const Link *link, const Stream *stream, int *timeout_ms)
 {
-    bool wants_more = has_room(lane) && !lane->is_held;
-    if ((wants_more && lane->sent < lane->flush_to) ||
-        (lane->is_held && has_room(lane) && has_lifted(link, lane)))
+    bool wants_more = has_room(stream) && !stream->is_held;
+    if ((wants_more && stream->sent < stream->flush_to) ||
+        (stream->is_held && has_room(stream) && has_lifted(link, stream)))
         *timeout_ms = 0;
-    short events = (short)((wants_more ? POLLIN : 0) | (lane->queued > 0 ? POLLOUT : 0));
+    short events = (short)((wants_more ? POLLIN : 0) | (stream->queued > 0 ? POLLOUT : 0));
     /* The end of a pipe's reader, or the reset of a connection that is stalled. */
-    bool awaits_error = lane->kind == LANE_SINK
-                            ? lane->writes
-                            : lane->kind == LANE_STREAM && lane->reads && !lane->has_hung_up;
-    return (struct pollfd){events || awaits_error ? lane->fd : -1, events};
+    bool awaits_error = stream->kind == STREAM_SINK ? stream->writes
+                                                    : stream->kind == STREAM_SOCKET &&
+                                                          stream->reads && !stream->has_hung_up;
+    return (struct pollfd){events || awaits_error ? stream->fd : -1, events};
 }
 
 bool link_step(Link *link, struct pollfd *others, size_t other_count, int timeout_ms,
                GError **error)
 {
     transmit(link);
-    g_hash_table_foreach_remove(link->lanes, is_spent, NULL);
-    g_autoptr(GPtrArray) lanes = g_ptr_array_new();
+    g_hash_table_foreach_remove(link->streams, is_finished, NULL);
+    g_autoptr(GPtrArray) streams = g_ptr_array_new();
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
     GHashTableIter each;
-    g_hash_table_iter_init(&each, link->lanes);
-    for (Lane *lane; g_hash_table_iter_next(&each, NULL, (void **)&lane);) {
-        struct pollfd wait = wait_for(link, lane, &timeout_ms);
+    g_hash_table_iter_init(&each, link->streams);
+    for (Stream *stream; g_hash_table_iter_next(&each, NULL, (void **)&stream);) {
+        struct pollfd wait = wait_for(link, stream, &timeout_ms);
         g_array_append_val(waits, wait);
-        g_ptr_array_add(lanes, lane);
+        g_ptr_array_add(streams, stream);
     }
     /* A guest that sends and does not read would otherwise grow our answers without end. */
     bool is_choked = link->side == LINK_HOST && link->out->len > (size_t)4 * LINK_FILE_MAX;
-    struct pollfd own = {link->stream,
+    struct pollfd own = {link->transport,
                          (short)((is_choked ? 0 : POLLIN) | (link->out->len > 0 ? POLLOUT : 0))};
     g_array_append_val(waits, own);
     g_array_append_vals(waits, others, (guint)other_count);
@@ -373,14 +374,14 @@ bool link_step(Link *link, struct pollfd *others, size_t other_count, int timeou
     if (poll(events, waits->len, timeout_ms) < 0 && errno != EINTR)
         return fail_errno(error, "cannot wait for it");
     for (size_t i = 0; i < other_count; i++)
-        others[i] = events[lanes->len + 1 + i];
+        others[i] = events[streams->len + 1 + i];
 
     /* A terminal's modes must not be overtaken by the start of the command. */
-    for (guint i = 0; i < lanes->len; i++)
-        for (Lane *lane = lanes->pdata[i];
-             lane->kind == LANE_KEYS && has_room(lane) && collect(link, lane);)
+    for (guint i = 0; i < streams->len; i++)
+        for (Stream *stream = streams->pdata[i];
+             stream->kind == STREAM_TERMINAL_PROXY && has_room(stream) && collect(link, stream);)
             continue;
-    for (guint i = 0; i < lanes->len; i++)
-        attend(link, lanes->pdata[i], events[i].revents);
-    return !(events[lanes->len].revents & ~POLLOUT) || receive(link, error);
+    for (guint i = 0; i < streams->len; i++)
+        handle_events(link, streams->pdata[i], events[i].revents);
+    return !(events[streams->len].revents & ~POLLOUT) || receive(link, error);
 }

@@ -15,7 +15,7 @@
 #include <stdint.h>
 
 enum {
-    LINK_LANES_MAX = 8192,
+    LINK_STREAMS_MAX = 8192,
     LINK_FILE_MAX = 16 << 20,
 };
 
@@ -25,8 +25,8 @@ typedef enum {
 } LinkSide;
 
 typedef struct {
-    /* What the far end gave to link_tell(). Takes `fd`, which may be -1. */
-    void (*hear)(void *data, uint32_t word, uint64_t value, int fd);
+    /* What the far end gave to link_send(). Takes `fd`, which may be -1. */
+    void (*on_message)(void *data, uint32_t type, uint64_t value, int fd);
     /* For the far end's link_forward(): a socket, or -1. May be NULL. */
     int (*dial)(void *data, uint64_t place);
     void *data;
@@ -35,13 +35,13 @@ typedef struct {
 typedef struct Link Link;
 
 /* Takes `stream`. */
-Link *link_new(int stream, LinkSide side, LinkOwner owner);
+Link *link_new(int transport, LinkSide side, LinkOwner owner);
 void link_free(Link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)
 
 /* Each takes `fd`. That of the first may be -1; that of the second is a socket, which is joined to
  * what the far end dials. */
-void link_tell(Link *link, uint32_t word, uint64_t value, int fd);
+void link_send(Link *link, uint32_t type, uint64_t value, int fd);
 void link_forward(Link *link, uint64_t place, int fd);
 
 /* Waits as poll(2) does, for `others` too, and carries what it can. False if the link is over. */

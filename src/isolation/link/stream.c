@@ -14,118 +14,120 @@ typedef struct {
     size_t len;
     size_t at;
     char bytes[];
-} Parcel;
+} Chunk;
 
-static void parcel_free(void *data)
+static void chunk_free(void *data)
 {
-    close_fd(&((Parcel *)data)->fd);
+    close_fd(&((Chunk *)data)->fd);
     g_free(data);
 }
 
-LaneKind lane_kind_of(int fd)
+StreamKind stream_kind_of(int fd)
 {
     struct stat info;
     int type = 0;
     if (fstat(fd, &info) < 0)
-        return LANE_KIND_COUNT;
+        return STREAM_KIND_COUNT;
     if (S_ISFIFO(info.st_mode))
-        return (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY ? LANE_SOURCE : LANE_SINK;
+        return (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY ? STREAM_SOURCE : STREAM_SINK;
     if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0)
-        return type == SOCK_STREAM ? LANE_STREAM : LANE_PACKETS;
-    return S_ISREG(info.st_mode) ? LANE_FILE : isatty(fd) ? LANE_MASTER : LANE_KIND_COUNT;
+        return type == SOCK_STREAM ? STREAM_SOCKET : STREAM_PACKETS;
+    return S_ISREG(info.st_mode) ? STREAM_FILE : isatty(fd) ? STREAM_MASTER : STREAM_KIND_COUNT;
 }
 
-Lane *lane_new(uint32_t id, LaneKind kind, int fd)
+Stream *stream_new(uint32_t id, StreamKind kind, int fd)
 {
     fcntl(fd, F_SETFL, O_NONBLOCK);
-    if (kind == LANE_STREAM)
+    if (kind == STREAM_SOCKET)
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    Lane *lane = g_new(Lane, 1);
-    *lane = (Lane){.id = id,
-                   .kind = kind,
-                   .fd = fd,
-                   .reads = kind != LANE_SINK,
-                   .writes = kind != LANE_SOURCE};
-    return lane;
+    Stream *stream = g_new(Stream, 1);
+    *stream = (Stream){.id = id,
+                       .kind = kind,
+                       .fd = fd,
+                       .reads = kind != STREAM_SINK,
+                       .writes = kind != STREAM_SOURCE};
+    return stream;
 }
 
-void lane_free(void *data)
+void stream_free(void *data)
 {
-    Lane *lane = data;
-    if (lane->is_cut)
-        setsockopt(lane->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
-    g_queue_clear_full(&lane->queue, parcel_free);
-    close(lane->fd);
-    g_free(lane);
+    Stream *stream = data;
+    if (stream->is_cut)
+        setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0},
+                   sizeof(struct linger));
+    g_queue_clear_full(&stream->queue, chunk_free);
+    close(stream->fd);
+    g_free(stream);
 }
 
-Lane *lane_new_twin(uint32_t id, LaneKind kind, int *far)
+Stream *stream_new_twin(uint32_t id, StreamKind kind, int *far)
 {
-    static const LaneKind twins[] = {LANE_STREAM, LANE_PACKETS, LANE_SINK, LANE_SOURCE, LANE_KEYS};
+    static const StreamKind twins[] = {STREAM_SOCKET, STREAM_PACKETS, STREAM_SINK, STREAM_SOURCE,
+                                       STREAM_TERMINAL_PROXY};
     int ends[2];
-    int type = kind == LANE_STREAM ? SOCK_STREAM : SOCK_SEQPACKET;
+    int type = kind == STREAM_SOCKET ? SOCK_STREAM : SOCK_SEQPACKET;
     if (kind >= G_N_ELEMENTS(twins) ||
-        (kind == LANE_SOURCE || kind == LANE_SINK
+        (kind == STREAM_SOURCE || kind == STREAM_SINK
              ? pipe2(ends, O_CLOEXEC)
              : socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends)) < 0)
         return NULL;
-    *far = ends[kind != LANE_SOURCE];
+    *far = ends[kind != STREAM_SOURCE];
     /* Whoever gets a pipe may want to open it again, as /dev/stdout. */
     fchmod(*far, 0666);
-    return lane_new(id, twins[kind], ends[kind == LANE_SOURCE]);
+    return stream_new(id, twins[kind], ends[kind == STREAM_SOURCE]);
 }
 
-ssize_t lane_read(const Lane *lane, char bytes[LANE_READ_MAX], int *fd)
+ssize_t stream_read(const Stream *stream, char bytes[STREAM_READ_MAX], int *fd)
 {
     *fd = -1;
-    return lane->kind == LANE_PACKETS ? channel_read(lane->fd, bytes, LANE_READ_MAX, fd)
-                                      : read(lane->fd, bytes, LANE_READ_MAX);
+    return stream->kind == STREAM_PACKETS ? channel_read(stream->fd, bytes, STREAM_READ_MAX, fd)
+                                          : read(stream->fd, bytes, STREAM_READ_MAX);
 }
 
-void lane_enqueue(Lane *lane, Span bytes, int fd)
+void stream_enqueue(Stream *stream, Span bytes, int fd)
 {
-    Parcel *parcel = g_malloc(sizeof *parcel + bytes.len);
-    *parcel = (Parcel){fd, bytes.len, 0};
-    memcpy(parcel->bytes, bytes.data, bytes.len);
-    g_queue_push_tail(&lane->queue, parcel);
-    lane->queued += lane_cost(bytes.len);
+    Chunk *chunk = g_malloc(sizeof *chunk + bytes.len);
+    *chunk = (Chunk){fd, bytes.len, 0};
+    memcpy(chunk->bytes, bytes.data, bytes.len);
+    g_queue_push_tail(&stream->queue, chunk);
+    stream->queued += stream_cost(bytes.len);
 }
 
 /* False with errno on failure. */
-static bool write_some(const Lane *lane, Parcel *parcel)
+static bool write_some(const Stream *stream, Chunk *chunk)
 {
-    Span rest = span_skip((Span){parcel->bytes, parcel->len}, parcel->at);
-    if (lane->kind == LANE_MASTER && parcel->at == 0)
-        rest = terminal_obey(lane->fd, rest);
-    parcel->at = parcel->len - rest.len;
-    ssize_t len = rest.len == 0                ? 0
-                  : lane->kind == LANE_PACKETS ? channel_write(lane->fd, rest, parcel->fd)
-                                               : write(lane->fd, rest.data, rest.len);
-    parcel->at += (size_t)MAX(len, 0);
+    Span rest = span_skip((Span){chunk->bytes, chunk->len}, chunk->at);
+    if (stream->kind == STREAM_MASTER && chunk->at == 0)
+        rest = terminal_obey(stream->fd, rest);
+    chunk->at = chunk->len - rest.len;
+    ssize_t len = rest.len == 0                    ? 0
+                  : stream->kind == STREAM_PACKETS ? channel_write(stream->fd, rest, chunk->fd)
+                                                   : write(stream->fd, rest.data, rest.len);
+    chunk->at += (size_t)MAX(len, 0);
     return len >= 0;
 }
 
-bool lane_write(Lane *lane, uint32_t *done)
+bool stream_write(Stream *stream, uint32_t *done)
 {
-    for (Parcel *parcel; (parcel = g_queue_peek_head(&lane->queue));) {
-        if (!write_some(lane, parcel)) {
-            lane->was_reset |= fd_write_took_reset(errno);
+    for (Chunk *chunk; (chunk = g_queue_peek_head(&stream->queue));) {
+        if (!write_some(stream, chunk)) {
+            stream->was_reset |= fd_write_took_reset(errno);
             return errno == EAGAIN;
         }
-        if (parcel->at < parcel->len)
+        if (chunk->at < chunk->len)
             continue;
-        *done += (uint32_t)lane_cost(parcel->len);
-        lane->queued -= lane_cost(parcel->len);
-        parcel_free(g_queue_pop_head(&lane->queue));
+        *done += (uint32_t)stream_cost(chunk->len);
+        stream->queued -= stream_cost(chunk->len);
+        chunk_free(g_queue_pop_head(&stream->queue));
     }
     return true;
 }
 
-void lane_stop_writing(Lane *lane)
+void stream_stop_writing(Stream *stream)
 {
-    g_queue_clear_full(&lane->queue, parcel_free);
-    lane->queued = 0;
-    lane->writes = false;
-    if (lane->kind == LANE_STREAM && !lane->is_cut)
-        shutdown(lane->fd, SHUT_WR);
+    g_queue_clear_full(&stream->queue, chunk_free);
+    stream->queued = 0;
+    stream->writes = false;
+    if (stream->kind == STREAM_SOCKET && !stream->is_cut)
+        shutdown(stream->fd, SHUT_WR);
 }

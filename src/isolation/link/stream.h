@@ -7,25 +7,25 @@
 
 /* What a descriptor is to the side that holds it. */
 typedef enum {
-    LANE_STREAM,
-    LANE_PACKETS, /* each may bring a descriptor */
-    LANE_SOURCE,  /* the reading end of a pipe */
-    LANE_SINK,    /* the writing end */
-    LANE_MASTER,  /* of a terminal */
-    LANE_KEYS,    /* the twin of that; see sandbox/terminal.h */
-    LANE_FILE,    /* copied whole, so it is no lane for long */
-    LANE_KIND_COUNT,
-} LaneKind;
+    STREAM_SOCKET,
+    STREAM_PACKETS,        /* each may bring a descriptor */
+    STREAM_SOURCE,         /* the reading end of a pipe */
+    STREAM_SINK,           /* the writing end */
+    STREAM_MASTER,         /* of a terminal */
+    STREAM_TERMINAL_PROXY, /* the twin of that; see sandbox/terminal.h */
+    STREAM_FILE,           /* copied whole, so it is no stream for long */
+    STREAM_KIND_COUNT,
+} StreamKind;
 
 enum {
-    LANE_READ_MAX = 64 * 1024,
-    LANE_WINDOW = 256 * 1024, /* what may be sent and not yet written at the other end */
+    STREAM_READ_MAX = 64 * 1024,
+    STREAM_WINDOW = 256 * 1024, /* what may be sent and not yet written at the other end */
 };
 
 typedef struct {
     uint32_t id;
-    uint32_t parent; /* the lane on which it was passed, or 0 */
-    LaneKind kind;
+    uint32_t parent; /* the stream on which it was passed, or 0 */
+    StreamKind kind;
     int fd;
     bool reads;
     bool writes;
@@ -34,36 +34,36 @@ typedef struct {
     bool was_reset;    /* ours was, and a write was told; a read then gets a plain end */
     bool has_hung_up;  /* poll(2) would never wait for it again */
     bool is_held;      /* a packet waits for the output that went before it */
-    uint64_t sent;     /* these three count as lane_cost() does */
+    uint64_t sent;     /* these three count as stream_cost() does */
     uint64_t written;  /* at the other end */
     uint64_t flush_to; /* what must have been written there for a barrier to lift */
     GQueue queue;
     size_t queued;
-} Lane;
+} Stream;
 
-/* LANE_KIND_COUNT if it is nothing that can have a twin. */
-LaneKind lane_kind_of(int fd);
+/* STREAM_KIND_COUNT if it is nothing that can have a twin. */
+StreamKind stream_kind_of(int fd);
 
 /* Takes `fd`. */
-Lane *lane_new(uint32_t id, LaneKind kind, int fd);
-void lane_free(void *data);
+Stream *stream_new(uint32_t id, StreamKind kind, int fd);
+void stream_free(void *data);
 
-/* The twin of a lane of `kind`, and *far, which stands for what that lane's owner was given. */
-Lane *lane_new_twin(uint32_t id, LaneKind kind, int *far);
+/* The twin of a stream of `kind`, and *far, which stands for what that stream's owner was given. */
+Stream *stream_new_twin(uint32_t id, StreamKind kind, int *far);
 
 /* Even a short packet has a price, which bounds how many can wait. */
-static inline size_t lane_cost(size_t len)
+static inline size_t stream_cost(size_t len)
 {
     return len + 256;
 }
 
 /* As read(2). *fd is the descriptor that came along, or -1. */
-ssize_t lane_read(const Lane *lane, char bytes[LANE_READ_MAX], int *fd);
+ssize_t stream_read(const Stream *stream, char bytes[STREAM_READ_MAX], int *fd);
 
 /* Takes `fd`, which may be -1. */
-void lane_enqueue(Lane *lane, Span bytes, int fd);
+void stream_enqueue(Stream *stream, Span bytes, int fd);
 
 /* Writes what the descriptor will take, and adds its cost to *done. False if it never will. */
-bool lane_write(Lane *lane, uint32_t *done);
+bool stream_write(Stream *stream, uint32_t *done);
 
-void lane_stop_writing(Lane *lane);
+void stream_stop_writing(Stream *stream);

@@ -4,44 +4,120 @@
 
 #define DEFAULT_TIER "private"
 
-static const char *const names[] = {
-    [ISOLATION_LOCAL] = "local",
-    [ISOLATION_NAMESPACE] = "namespace",
-    [ISOLATION_GVISOR] = "gvisor",
-    [ISOLATION_VM] = "vm",
+typedef struct {
+    const char *name;
+    int rank; /* see isolation_rank() */
+    bool is_unconfined;
+    bool has_own_kernel;
+    bool is_vm;
+    bool has_own_inode_numbers;
+} KindFacts;
+
+/* The row for 0, which is no back end, has no name and is the weakest. */
+static const KindFacts kinds[ISOLATION_KIND_END] = {
+    [ISOLATION_LOCAL] = {"local", .rank = 1, .is_unconfined = true},
+    [ISOLATION_NAMESPACE] = {"namespace", .rank = 2},
+    [ISOLATION_GVISOR] = {"gvisor", .rank = 3, .has_own_kernel = true,
+                          .has_own_inode_numbers = true},
+    [ISOLATION_VM] = {"vm", .rank = 4, .has_own_kernel = true, .is_vm = true},
 };
 
 const char *isolation_name(IsolationKind kind)
 {
-    return names[kind];
+    return kinds[kind].name;
 }
 
 IsolationKind isolation_named(const char *name)
 {
-    for (IsolationKind kind = ISOLATION_LOCAL; name && kind <= ISOLATION_VM; kind++)
-        if (g_ascii_strcasecmp(name, names[kind]) == 0)
+    for (IsolationKind kind = ISOLATION_KIND_FIRST; name && kind < ISOLATION_KIND_END; kind++)
+        if (g_ascii_strcasecmp(name, kinds[kind].name) == 0)
             return kind;
     return 0;
 }
 
+int isolation_rank(IsolationKind kind)
+{
+    return kinds[kind].rank;
+}
+
+IsolationKind isolation_of_rank(int64_t rank)
+{
+    IsolationKind best = ISOLATION_NAMESPACE;
+    for (IsolationKind kind = ISOLATION_KIND_FIRST; kind < ISOLATION_KIND_END; kind++)
+        if (kinds[kind].rank <= rank && isolation_is_stronger(kind, best))
+            best = kind;
+    return best;
+}
+
+bool isolation_is_stronger(IsolationKind kind, IsolationKind other)
+{
+    return kinds[kind].rank > kinds[other].rank;
+}
+
+bool isolation_is_unconfined(IsolationKind kind)
+{
+    return kinds[kind].is_unconfined;
+}
+
+bool isolation_has_own_kernel(IsolationKind kind)
+{
+    return kinds[kind].has_own_kernel;
+}
+
+bool isolation_is_vm(IsolationKind kind)
+{
+    return kinds[kind].is_vm;
+}
+
+bool isolation_changes_file_stat(const Isolation *isolation)
+{
+    return kinds[isolation->kind].has_own_inode_numbers || isolation->root_in_vm;
+}
+
+static IsolationKind kind_of(const Setting *setting)
+{
+    return (IsolationKind)setting->number;
+}
+
 char *isolation_print(uint64_t kind)
 {
-    return g_strdup(names[kind]);
+    return g_strdup(kinds[kind].name);
+}
+
+static void append_names(GString *list, bool are_unconfined)
+{
+    for (IsolationKind kind = ISOLATION_KIND_FIRST; kind < ISOLATION_KIND_END; kind++)
+        if (kinds[kind].is_unconfined == are_unconfined)
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", kinds[kind].name);
+}
+
+static bool fail_unknown(const char *name, bool may_be_unconfined, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    append_names(list, false);
+    if (may_be_unconfined)
+        append_names(list, true);
+    const char *last = strrchr(list->str, ',');
+    return fail(error, "\"%.80s\" is not one of %.*s and%s", name, (int)(last - list->str),
+                list->str, last + 1);
 }
 
 bool isolation_parse_kind(Setting *setting, GError **error)
 {
     return (setting->number = isolation_named(setting->text)) ||
-           fail(error, "\"%.80s\" is not one of namespace, gvisor, vm and local", setting->text);
+           fail_unknown(setting->text, true, error);
 }
 
 static bool read_minimum(Setting *setting, const char *name, GError **error)
 {
     setting->number = isolation_named(name);
-    if (setting->number == ISOLATION_LOCAL)
-        return fail(error, "local has no walls, so it cannot be demanded; only whoever starts a "
-                           "run can ask for it, with --isolation");
-    return setting->number || fail(error, "\"%.80s\" is not one of namespace, gvisor and vm", name);
+    if (isolation_is_unconfined(kind_of(setting)))
+        return fail(
+            error,
+            "%s has no sandbox, so it cannot be demanded as a minimum; only whoever starts a "
+            "run can ask for it, with --isolation",
+            isolation_name(kind_of(setting)));
+    return setting->number || fail_unknown(name, false, error);
 }
 
 bool isolation_parse_minimum(Setting *setting, GError **error)
@@ -80,16 +156,17 @@ static const Setting *strongest(const Config *config, ConfigKey key, const char 
     const GPtrArray *settings = config_all(config, key);
     for (guint i = 0; i < settings->len; i++) {
         const Setting *each = settings->pdata[i];
-        if ((!name || is_for(each, name)) && (!least || each->number > least->number))
+        if ((!name || is_for(each, name)) &&
+            (!least || isolation_is_stronger(kind_of(each), kind_of(least))))
             least = each;
     }
     return least;
 }
 
 static void add(Config *config, ConfigKey key, ConfigSource source, const char *origin,
-                uint64_t kind)
+                IsolationKind kind)
 {
-    config_add(config, &(Setting){key, source, (char *)origin, (char *)names[kind], kind});
+    config_add(config, &(Setting){key, source, (char *)origin, (char *)isolation_name(kind), kind});
 }
 
 void isolation_demand(Config *config, IsolationKind kind, const char *origin)
@@ -102,7 +179,7 @@ void isolation_add_project(Config *to, const Config *from, const char *project)
 {
     const Setting *demand = project ? strongest(from, KEY_ISOLATION_PROJECTS, project, NULL) : NULL;
     if (demand)
-        isolation_demand(to, (IsolationKind)demand->number, demand->origin);
+        isolation_demand(to, kind_of(demand), demand->origin);
 }
 
 IsolationKind isolation_of_record(const json_t *record)
@@ -117,7 +194,7 @@ void isolation_inherit(Config *config, const json_t *record)
     IsolationKind least =
         isolation_named(json_get_string(json_object_get(record, "isolation"), "minimum"));
     isolation_demand(config, least, origin);
-    if (isolation_of_record(record) > ISOLATION_NAMESPACE)
+    if (isolation_is_stronger(isolation_of_record(record), ISOLATION_NAMESPACE))
         add(config, KEY_ISOLATION, FROM_DEFAULT, origin, isolation_of_record(record));
 }
 
@@ -147,34 +224,34 @@ bool isolation_settle(const Config *config, Isolation *isolation, GError **error
 {
     const Setting *wanted = config_get(config, KEY_ISOLATION), *least = isolation_minimum(config);
     const Setting *root = config_get(config, KEY_VM_ROOT);
-    Isolation settled = {.kind = wanted ? (IsolationKind)wanted->number : ISOLATION_NAMESPACE,
+    Isolation settled = {.kind = wanted ? kind_of(wanted) : ISOLATION_NAMESPACE,
                          .emulate = config_number(config, KEY_VM_EMULATE),
                          .kernel = config_text(config, KEY_VM_KERNEL),
                          .origin = wanted ? wanted->origin : "default",
                          .minimum = least};
-    if (least && least->number > settled.kind) {
+    if (least && isolation_is_stronger(kind_of(least), settled.kind)) {
         if (wanted && wanted->source == FROM_FLAG)
             return fail(error,
                         "%s %s is below the minimum of %s that %s demands\n"
                         "leave it out, or ask for %s",
-                        wanted->origin, wanted->text, names[least->number], least->origin,
-                        names[least->number]);
-        settled.kind = (IsolationKind)least->number;
+                        wanted->origin, wanted->text, isolation_name(kind_of(least)), least->origin,
+                        isolation_name(kind_of(least)));
+        settled.kind = kind_of(least);
         settled.origin = least->origin;
     }
-    if (root && root->source == FROM_FLAG && settled.kind != ISOLATION_VM)
+    if (root && root->source == FROM_FLAG && !isolation_is_vm(settled.kind))
         return fail(error,
                     "%s: a run can be root only in a VM, and its isolation is %s\n"
                     "leave it out, or add --isolation vm",
-                    root->origin, names[settled.kind]);
-    settled.root_in_vm = root && root->number && settled.kind == ISOLATION_VM;
+                    root->origin, isolation_name(settled.kind));
+    settled.root_in_vm = root && root->number && isolation_is_vm(settled.kind);
     *isolation = settled;
     return true;
 }
 
 json_t *isolation_to_json(const Isolation *isolation)
 {
-    return json_pack("{s:s, s:o, s:b, s:s*}", "kind", names[isolation->kind], "origin",
+    return json_pack("{s:s, s:o, s:b, s:s*}", "kind", isolation_name(isolation->kind), "origin",
                      json_text(isolation->origin), "root", isolation->root_in_vm, "minimum",
-                     isolation->minimum ? names[isolation->minimum->number] : NULL);
+                     isolation->minimum ? isolation_name(kind_of(isolation->minimum)) : NULL);
 }

@@ -1,61 +1,97 @@
-/* Which back end holds a run. Pure.
+/* The isolation back ends as plain facts, and the choice of one for a run from its settings. A
+ * back end is a way to confine a run: namespaces, gVisor, a VM, or not at all ("local"). This
+ * module does no I/O; isolation/backend.h builds the sandbox.
  *
- * A minimum raises the back end of the defaults or of a file, and is an error against that of a
- * flag. So a run never has weaker walls than were demanded, nor others than its flag named. */
+ * Settings can demand a minimum. A minimum silently replaces a weaker back end that came from the
+ * defaults or from a file, but a weaker one that came from a flag is an error. So a run is never
+ * less isolated than was demanded, and never gets another back end than its flag named. */
 #pragma once
 
 #include "policy/config/config.h"
 
 #define ISOLATION_LOCAL_WARNING \
-    "isolation is local: this runs on the host with no walls, and can reach all that you can"
+    "isolation is local: this runs on the host with no sandbox, and can reach all that you can"
 
-/* From weak to strong. */
+/* 0 means none. The values mean nothing outside this process: send or store a kind by its name or
+ * its rank, and ask the functions below about it. */
 typedef enum {
     ISOLATION_LOCAL = 1,
     ISOLATION_NAMESPACE,
     ISOLATION_GVISOR,
     ISOLATION_VM,
+    ISOLATION_KIND_END,
+    ISOLATION_KIND_FIRST = 1,
 } IsolationKind;
 
-/* Borrows from the config. */
+/* The isolation that one run gets. The pointers are borrowed from the Config. */
 typedef struct {
     IsolationKind kind;
-    bool emulate; /* a VM may do without KVM */
-    bool root_in_vm;
-    const char *kernel;     /* or NULL */
-    const char *origin;     /* of the setting that decided the kind */
-    const Setting *minimum; /* the strongest that applies, or NULL */
+    bool emulate;           /* a VM is emulated, and so needs no KVM */
+    bool root_in_vm;        /* the command runs as root in its VM */
+    const char *kernel;     /* the path of a VM's kernel; NULL for the newest in /boot */
+    const char *origin;     /* the flag or file that decided `kind`, for messages */
+    const Setting *minimum; /* the strongest minimum that applies, or NULL */
 } Isolation;
 
+/* The word that users write for `kind`, such as "gvisor". */
 const char *isolation_name(IsolationKind kind);
 
-/* 0 if there is none of that name, which may be NULL. */
+/* The kind that `name` means, in any letter case. Returns 0 if `name` is NULL or unknown. */
 IsolationKind isolation_named(const char *name);
 
-/* For the table of keys: a back end; one with walls; and NAME=BACK_END. */
+/* The strength of a back end as a number; higher is stronger. A server stores ranks in its
+ * database, so the rank of a back end must never change. */
+int isolation_rank(IsolationKind kind);
+
+/* The strongest kind whose rank is at most `rank`, but never one weaker than namespaces. */
+IsolationKind isolation_of_rank(int64_t rank);
+
+bool isolation_is_stronger(IsolationKind kind, IsolationKind other);
+
+/* Whether a run has the host's files and network, and so has no edge. */
+bool isolation_is_unconfined(IsolationKind kind);
+
+/* Whether a run's system calls go to a kernel other than the host's. */
+bool isolation_has_own_kernel(IsolationKind kind);
+
+/* Whether the settings for emulation, for the kernel and for running as root apply. */
+bool isolation_is_vm(IsolationKind kind);
+
+/* Whether stat(2) gives the run other inode numbers or owners than it gives the host. Git's index
+ * must then leave those out of its comparison. */
+bool isolation_changes_file_stat(const Isolation *isolation);
+
+/* Parsers for the table of config keys. Each reads setting->text and stores an IsolationKind in
+ * setting->number. They accept, in this order: any back end; a back end that confines; and
+ * NAME=BACK_END, where NAME is a tier, a profile or a project. */
 bool isolation_parse_kind(Setting *setting, GError **error);
 bool isolation_parse_minimum(Setting *setting, GError **error);
 bool isolation_parse_scoped(Setting *setting, GError **error);
+
+/* A copy of the name of `kind`, for the table of config keys. */
 char *isolation_print(uint64_t kind);
 
-/* Adds a minimum, unless `kind` is 0. */
+/* Adds `kind` to `config` as a minimum, unless `kind` is 0. `origin` says who demands it. */
 void isolation_demand(Config *config, IsolationKind kind, const char *origin);
 
-/* Makes what `isolation.projects` demands for `project`, which may be NULL, a minimum in `to`. */
+/* If `isolation.projects` in `from` has a minimum for `project`, adds that minimum to `to`.
+ * `project` may be NULL. */
 void isolation_add_project(Config *to, const Config *from, const char *project);
 
-/* For what goes on from a record, which may be NULL or have no "isolation": its minimum holds
- * still, and its back end, if that is stronger than the default, becomes the default. */
+/* Carries the isolation of an earlier run's `record` over to a run that continues it. The earlier
+ * minimum still holds, and an earlier back end that is stronger than namespaces becomes the
+ * default. `record` may be NULL, or lack "isolation". */
 void isolation_inherit(Config *config, const json_t *record);
 
-/* The strongest minimum that applies, or NULL. Only its number and origin count. */
+/* The strongest minimum that applies, or NULL. Only its `number` and `origin` are valid. */
 const Setting *isolation_minimum(const Config *config);
 
-/* An error names the settings that are at odds, and the mend. */
+/* Chooses a run's isolation from `config`. An error names the settings that conflict, and says how
+ * to fix them. */
 bool isolation_settle(const Config *config, Isolation *isolation, GError **error);
 
-/* {"kind", "origin", "root", and "minimum" if there is one} */
+/* The "isolation" of a record: {"kind", "origin", "root"}, and "minimum" if there is one. */
 json_t *isolation_to_json(const Isolation *isolation);
 
-/* That of a record. One from before there was a choice had namespaces. */
+/* The back end that a record names. A record that names none means namespaces. */
 IsolationKind isolation_of_record(const json_t *record);

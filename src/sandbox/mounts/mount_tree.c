@@ -233,7 +233,8 @@ static void close_member(void *fd)
     close_fd(fd);
 }
 
-bool mount_tree_enter(const MountPlan *plan, const Identity *identity, bool is_open, GError **error)
+bool mount_tree_enter(const MountPlan *plan, const Identity *identity, bool is_unconfined,
+                      GError **error)
 {
     if (syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return fail_errno(error, "cannot part from the host's mounts");
@@ -252,7 +253,7 @@ bool mount_tree_enter(const MountPlan *plan, const Identity *identity, bool is_o
     }
 
     AUTO_CLOSE int old_root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    identity_create_as_run(identity, is_open);
+    identity_create_as_run(identity, is_unconfined);
     umask(022);
     AUTO_CLOSE int root = new_tmpfs(16 << 20, SAFE);
     if (root < 0 || !attach(root, old_root) || !write_file(root, BLANK_FILE, ""))

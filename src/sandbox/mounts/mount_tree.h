@@ -5,5 +5,5 @@
 #include "sandbox/mounts/mount_plan.h"
 
 /* On return nothing of the host's tree is left but what the plan names. */
-bool mount_tree_enter(const MountPlan *plan, const Identity *identity, bool is_open,
+bool mount_tree_enter(const MountPlan *plan, const Identity *identity, bool is_unconfined,
                       GError **error);

@@ -14,7 +14,8 @@ typedef struct {
     int heard;
 } Pair;
 
-static void hear(void *data, uint32_t word G_GNUC_UNUSED, uint64_t value G_GNUC_UNUSED, int fd)
+static void on_message(void *data, uint32_t type G_GNUC_UNUSED, uint64_t value G_GNUC_UNUSED,
+                       int fd)
 {
     ((Pair *)data)->heard = fd;
 }
@@ -23,8 +24,8 @@ static void set_up(Pair *pair, const void *data G_GNUC_UNUSED)
 {
     int ends[2];
     g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
-    *pair = (Pair){link_new(ends[0], LINK_HOST, (LinkOwner){hear, NULL, pair}),
-                   link_new(ends[1], LINK_GUEST, (LinkOwner){hear, NULL, pair}), -1};
+    *pair = (Pair){link_new(ends[0], LINK_HOST, (LinkOwner){on_message, NULL, pair}),
+                   link_new(ends[1], LINK_GUEST, (LinkOwner){on_message, NULL, pair}), -1};
 }
 
 static void tear_down(Pair *pair, const void *data G_GNUC_UNUSED)
@@ -44,7 +45,7 @@ static void settle(const Pair *pair)
 static void cross(Pair *pair, int type, int ends[2])
 {
     g_assert_no_errno(socketpair(AF_UNIX, type | SOCK_NONBLOCK, 0, ends));
-    link_tell(pair->host, 0, 0, ends[1]);
+    link_send(pair->host, 0, 0, ends[1]);
     settle(pair);
     ends[1] = pair->heard;
     g_assert_no_errno(fcntl(ends[1], F_SETFL, O_NONBLOCK));
@@ -68,7 +69,7 @@ static void test_stream(Pair *pair, const void *data G_GNUC_UNUSED)
     int stalled[2], ends[2];
     cross(pair, SOCK_STREAM, stalled);
     cross(pair, SOCK_STREAM, ends);
-    g_assert_cmpuint(fill(pair, stalled[0]), <, (size_t)8 * LANE_WINDOW);
+    g_assert_cmpuint(fill(pair, stalled[0]), <, (size_t)8 * STREAM_WINDOW);
 
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     size_t sent = 0, got = 0;
@@ -93,7 +94,7 @@ static void test_stream(Pair *pair, const void *data G_GNUC_UNUSED)
 
 static void test_end_follows_output(Pair *pair, const void *data G_GNUC_UNUSED)
 {
-    static char bytes[LANE_READ_MAX];
+    static char bytes[STREAM_READ_MAX];
     int session[2], output[2], far = -1;
     cross(pair, SOCK_SEQPACKET, session);
     g_assert_no_errno(pipe2(output, O_NONBLOCK));
@@ -120,12 +121,12 @@ static void test_end_follows_output(Pair *pair, const void *data G_GNUC_UNUSED)
 
 static void test_no_file_from_guest(Pair *pair, const void *data G_GNUC_UNUSED)
 {
-    link_tell(pair->host, 0, 0, fd_from_bytes(span_of("words"), NULL));
+    link_send(pair->host, 0, 0, fd_from_bytes(span_of("words"), NULL));
     settle(pair);
     g_autoptr(GString) copy = fd_read_all(pair->heard, 100, NULL);
     g_assert_cmpstr(copy->str, ==, "words");
 
-    link_tell(pair->guest, 0, 0, fd_from_bytes(span_of("words"), NULL));
+    link_send(pair->guest, 0, 0, fd_from_bytes(span_of("words"), NULL));
     g_assert_true(link_step(pair->guest, NULL, 0, 0, NULL));
     g_autoptr(GError) error = NULL;
     g_assert_false(link_step(pair->host, NULL, 0, 0, &error));
