@@ -1,4 +1,5 @@
-/* Included ahead of every file: calls that have no bound, or that run a shell, do not compile. */
+/* The build includes this ahead of every source file. It turns a call to a C library function that
+ * has no bound, or that runs a shell, into a build error. */
 #pragma once
 
 #include <stdio.h>

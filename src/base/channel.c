@@ -11,6 +11,9 @@ enum {
     MEANWHILE_MS = 20
 };
 
+/* A domain of its own, since a peer chooses the code of an error in Postern's. */
+#define CHANNEL_CLOSED (g_quark_from_static_string("postern-channel-closed"))
+
 typedef union {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(sizeof(int))];
@@ -20,7 +23,7 @@ bool channel_pair(int *ours, int *theirs, GError **error)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
-        return fail_errno(error, "cannot make a channel");
+        return fail_errno(error, "cannot make a socket pair");
     *ours = pair[0];
     *theirs = pair[1];
     return true;
@@ -50,7 +53,7 @@ ssize_t channel_read(int channel, void *bytes, size_t room, int *fd)
                             .msg_iovlen = 1,
                             .msg_control = &control,
                             .msg_controllen = CMSG_LEN(sizeof(int))};
-    /* A peer that closed with unread input causes one ECONNRESET, ahead of its last words. */
+    /* A peer that closed with unread input causes one ECONNRESET, ahead of its last packets. */
     ssize_t len;
     do
         len = recvmsg(channel, &packet, MSG_CMSG_CLOEXEC);
@@ -74,7 +77,8 @@ bool channel_send(int channel, json_t *message, int fd, GError **error)
     json_decref(message);
     Span body = span_of(text);
     if (body.len == 0 || body.len > CHANNEL_MESSAGE_MAX)
-        return fail(error, "a message must have 1 to %d bytes", CHANNEL_MESSAGE_MAX);
+        return fail(error, "a message between Postern's processes must have 1 to %d bytes",
+                    CHANNEL_MESSAGE_MAX);
     return channel_write(channel, body, fd) >= 0 || fail_errno(error, "cannot send a message");
 }
 
@@ -96,7 +100,7 @@ static json_t *parse_message(Span text, GError **error)
                                "code", &code))
         return NULL;
     if (g_str_equal(type, "error")) {
-        g_set_error_literal(error, POSTERN_ERROR, code == EPIPE ? 0 : code, cause);
+        g_set_error_literal(error, POSTERN_ERROR, code, cause);
         return NULL;
     }
     return g_steal_pointer(&message);
@@ -110,7 +114,8 @@ json_t *channel_receive(int channel, int *fd, GError **error)
         *fd = -1;
     ssize_t len = channel_read(channel, text, sizeof text, &passed);
     if (len == 0)
-        g_set_error_literal(error, POSTERN_ERROR, EPIPE, "the process ended without a word");
+        g_set_error_literal(error, CHANNEL_CLOSED, 0,
+                            "the other process ended without sending a message");
     else if (len < 0 && errno == EMSGSIZE)
         error_set(error, "a message is over the limit of %d bytes and one descriptor",
                   CHANNEL_MESSAGE_MAX);
@@ -122,6 +127,11 @@ json_t *channel_receive(int channel, int *fd, GError **error)
     if (message && fd)
         *fd = take_fd(&passed);
     return message;
+}
+
+bool channel_error_is_close(const GError *error)
+{
+    return error->domain == CHANNEL_CLOSED;
 }
 
 bool channel_message_is(const json_t *message, const char *type)

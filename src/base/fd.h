@@ -1,4 +1,5 @@
-/* Descriptors: ownership, and whole reads and writes with a limit. */
+/* Helpers for file descriptors: closing them automatically, reading and writing whole contents, and
+ * opening a path in an untrusted directory without leaving it. */
 #pragma once
 
 #include "base/error.h"
@@ -18,8 +19,10 @@ static inline void close_fd(int *fd)
     *fd = -1;
 }
 
+/* Put this before the declaration of an int to have the descriptor closed when it leaves scope. */
 #define AUTO_CLOSE __attribute__((cleanup(close_fd)))
 
+/* Returns *fd and sets it to -1, to move a descriptor out of an AUTO_CLOSE variable. */
 static inline int take_fd(int *fd)
 {
     int taken = *fd;
@@ -27,7 +30,7 @@ static inline int take_fd(int *fd)
     return taken;
 }
 
-/* Lets this process open as many as its hard limit allows. */
+/* Raises this process's soft limit on open descriptors to its hard limit. */
 void fd_raise_limit(void);
 
 bool fd_is_same_file(int a, int b);
@@ -41,15 +44,17 @@ GString *fd_read_all(int fd, size_t limit, GError **error);
 /* An anonymous file that holds `bytes`, positioned at its start; -1 on failure. */
 int fd_from_bytes(Span bytes, GError **error);
 
-/* Opens `path` under `dir_fd`, following no symlink and never leaving it; -1 on failure.
- * A file that it creates has mode 0600. */
+/* Opens `path` relative to `dir_fd`. Fails, with -1, if the path has a symlink in it or leads out
+ * of that directory. A file that it creates has mode 0600. */
 int open_beneath(int dir_fd, const char *path, int flags, GError **error);
 
-/* As open_beneath(), and a path that enters another mount is an error with the code EXDEV. */
+/* Opens `path` as open_beneath() does, and also fails, with the code EXDEV, if it enters another
+ * mount. */
 int open_in_mount(int dir_fd, const char *path, int flags, GError **error);
 
-/* Whether a write to a socket that failed with `cause` has taken the connection's reset. The kernel
- * reports one only once, so a read will then get a plain end. EPIPE follows a real end. */
+/* Whether a write to a socket that failed with the errno `cause` has consumed the report of a
+ * connection reset. The kernel reports a reset only once, so a later read will see a normal end of
+ * file. EPIPE is no such case: it follows a real end. */
 static inline bool fd_write_took_reset(int cause)
 {
     return cause != EAGAIN && cause != EPIPE;

@@ -58,6 +58,13 @@ static const char *subcommand(const char *const *args)
     return args[0];
 }
 
+static char *read_stderr(int err_fd)
+{
+    char text[COMPLAINT_MAX];
+    ssize_t len = pread(err_fd, text, sizeof text, 0);
+    return g_strndup(text, (size_t)MAX(len, 0));
+}
+
 static bool finish(pid_t pid, const char *const *args, int err_fd, int *status, GError **error)
 {
     int code = spawn_wait(pid);
@@ -65,8 +72,8 @@ static bool finish(pid_t pid, const char *const *args, int err_fd, int *status, 
         *status = code;
     if (code == 0 || (status && code == 1))
         return true;
-    char complaint[COMPLAINT_MAX + 1] = "";
-    if (pread(err_fd, complaint, COMPLAINT_MAX, 0) <= 0)
+    g_autofree char *complaint = read_stderr(err_fd);
+    if (!*complaint)
         return fail(error, "git %s ended with status %d", subcommand(args), code);
     return fail_as(error_code_of_stderr(complaint), error, "git %s: %s", subcommand(args),
                    g_strchomp(complaint));
@@ -78,6 +85,15 @@ bool git_run_fds(const Git *git, const char *const *args, int in_fd, int out_fd,
     AUTO_CLOSE int err_fd = fd_from_bytes(span_of(""), error);
     pid_t pid = err_fd < 0 ? -1 : git_start(git, args, (int[]){in_fd, out_fd, err_fd}, error);
     return pid > 0 && finish(pid, args, err_fd, status, error);
+}
+
+bool git_run_for_stderr(const Git *git, const char *const *args, char **stderr_text, GError **error)
+{
+    AUTO_CLOSE int err_fd = fd_from_bytes(span_of(""), error);
+    pid_t pid = err_fd < 0 ? -1 : git_start(git, args, (int[]){-1, -1, err_fd}, error);
+    bool succeeded = pid > 0 && finish(pid, args, err_fd, NULL, error);
+    *stderr_text = pid > 0 && !succeeded ? read_stderr(err_fd) : NULL;
+    return succeeded;
 }
 
 GString *git_run(const Git *git, const char *const *args, Span input, int *status, GError **error)

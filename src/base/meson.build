@@ -16,7 +16,7 @@ yaml_dep = declare_dependency(
     dependencies: [base_dep, libyaml]),
   dependencies: [base_dep, libyaml])
 
-# The programs that run inside a sandbox; see sandbox/inside_libraries.h. They are static if the
+# The programs that run inside a sandbox; see sandbox/mounts/inside_libraries.h. They are static if the
 # distribution has all that this takes.
 inside_libraries = [
   dependency('glib-2.0', static: true, required: false, include_type: 'system'),

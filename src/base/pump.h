@@ -1,4 +1,5 @@
-/* Carries bytes both ways between two connections, with one small buffer for each way. */
+/* Copies bytes in both directions between two connections until one of them closes, as a tunnel
+ * does. It does not look at the bytes, and has one small buffer for each direction. */
 #pragma once
 
 #include "base/meanwhile.h"
@@ -8,13 +9,14 @@
 
 typedef struct {
     int fd;
-    Span waiting; /* bytes that have been read from it already */
-    /* As recv(2) and send(2) that do not wait. With none, `fd` is a plain socket. */
+    Span waiting; /* bytes already read from this end, which are sent to the other first */
+    /* Non-blocking replacements for recv(2) and send(2), such as for TLS, which are given `data`.
+     * If they are NULL, `fd` is used as a plain socket. */
     ssize_t (*receive)(void *data, char *bytes, size_t room);
     ssize_t (*send)(void *data, const char *bytes, size_t len);
     void *data;
 } PumpEnd;
 
-/* Returns once either has ended and all that it sent is passed on, or `meanwhile` says so. That may
- * be NULL, and is asked about once a second. */
+/* Returns once either end has closed and all that it sent has been passed on, or once `meanwhile`
+ * returns false. `meanwhile` is called about once a second, and may be NULL. */
 void pump_run(PumpEnd one, PumpEnd other, const Meanwhile *meanwhile);

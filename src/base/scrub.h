@@ -1,37 +1,44 @@
-/* Takes a secret out of a stream: what a server sends back, or what a run prints. No I/O.
+/* Removes known secrets from data that a run can see, such as a server's response, and from what a
+ * run prints. No I/O.
  *
- * A secret is found as it is, percent-encoded, JSON-escaped, and inside base64 such as Basic
- * authentication. What replaces it has the same length, so no framing changes. */
+ * A secret is found in plain form, percent-encoded, JSON-escaped, and inside base64 such as that of
+ * Basic authentication. Its replacement has the same length, so Content-Length and other framing
+ * stay valid. Unlike values.h, this module lets neither its timing nor what it holds back reveal
+ * how much of a guess matches a secret, beyond the first few bytes. */
 #pragma once
 
 #include "base/span.h"
 
 enum {
-    SCRUB_SECRET_BYTES_MIN = 8 /* anything shorter would turn up by chance */
+    SCRUB_SECRET_BYTES_MIN = 8 /* a shorter secret would match by chance */
 };
 
 typedef struct Scrub Scrub;
 
-/* `secret` has no control character. Asterisks replace it unless `stand_in` is as long as it is. */
+/* Prepares the search for one secret, which must have no control character. It will be replaced by
+ * `stand_in` if that has the same length, and otherwise by asterisks. */
 Scrub *scrub_new(Span secret, Span stand_in);
 void scrub_free(Scrub *scrub);
 
-/* `scrubs` is an array of Scrub, here and below. */
+/* Replaces each secret in `text`, in place. Here and below, `scrubs` is an array of Scrub. */
 void scrub_text(const GPtrArray *scrubs, GString *text);
 
-/* Starts zeroed. */
+/* The state for scrubbing data that arrives in pieces. The end of a piece is held back if it could
+ * be the start of a secret. Starts zeroed. */
 typedef struct {
     GString *pending;
     size_t released;
 } ScrubStream;
 
-/* What can be passed on now, given one more piece. It is valid until the next call. */
+/* Adds a piece, and returns the scrubbed bytes that can be passed on now. They are valid until the
+ * next call, and may point into `piece`. */
 Span scrub_stream_take(ScrubStream *stream, const GPtrArray *scrubs, Span piece);
 
-/* The same for a last piece, so nothing is held back. The stream can then be used for another. */
+/* Adds the last piece, and returns all the remaining bytes, scrubbed. The stream can then be used
+ * again for other data. */
 Span scrub_stream_take_last(ScrubStream *stream, const GPtrArray *scrubs, Span piece);
 
-/* The tail that was held back, now that nothing follows it. */
+/* Returns the bytes that were held back. Call it when no more data will come. */
 Span scrub_stream_finish(ScrubStream *stream);
 
 void scrub_stream_clear(ScrubStream *stream);

@@ -1,4 +1,6 @@
-/* A named secret value, wiped when freed. It has no JSON form, so that it cannot reach a record. */
+/* A secret value with a name, such as a token and the variable that it came from. Its memory is
+ * wiped when it is freed. The type is opaque and has no JSON form, so that it cannot end up in a
+ * record or a log by accident. */
 #pragma once
 
 #include "base/error.h"
@@ -17,16 +19,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secret, secret_free)
 
 const char *secret_name(const Secret *secret);
 
-/* A NUL follows the last byte. */
+/* The value. A NUL follows its last byte, so `data` can be used as a C string. */
 Span secret_reveal(const Secret *secret);
 
 /* An array of Secret that owns its members. */
 GPtrArray *secret_list_new(void);
 const Secret *secret_list_find(const GPtrArray *secrets, const char *name);
 
-/* Secrets travel to a helper in an anonymous file, never in arguments or the environment.
- * `secrets` may be NULL. A value that holds a NUL is an error. */
+/* Writes the list to an anonymous file, and returns its descriptor or -1. That is how secrets reach
+ * a helper program: never in arguments or the environment. `secrets` may be NULL. A value that has
+ * a NUL is an error. */
 int secret_list_to_fd(const GPtrArray *secrets, GError **error);
 
-/* Reads the list and empties the file. */
+/* Reads a list that secret_list_to_fd() wrote, and then empties the file. */
 GPtrArray *secret_list_from_fd(int fd, GError **error);

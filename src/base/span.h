@@ -1,4 +1,5 @@
-/* A borrowed run of untrusted bytes. It may hold NULs and is not terminated. */
+/* A Span is a pointer and a length that borrow someone else's bytes. Postern passes untrusted data
+ * as a Span, because such data may contain NULs and need not end with one. */
 #pragma once
 
 #include <glib.h>
@@ -48,7 +49,7 @@ static inline bool span_is_caseless(Span span, const char *text)
            (span.len == 0 || g_ascii_strncasecmp(span.data, text, span.len) == 0);
 }
 
-/* `count` must not exceed the length. */
+/* `span` without its first `count` bytes. `count` must not exceed the length. */
 static inline Span span_skip(Span span, size_t count)
 {
     return (Span){span.data + count, span.len - count};
@@ -56,14 +57,14 @@ static inline Span span_skip(Span span, size_t count)
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
-/* Some editors begin a file with one. */
+/* `span` without the UTF-8 byte order mark that some editors put at the start of a file. */
 static inline Span span_without_bom(Span span)
 {
     return span_starts_with(span, UTF8_BOM) ? span_skip(span, strlen(UTF8_BOM)) : span;
 }
 
-/* Takes the bytes before the next `separator`, or all that are left, off the front of *rest.
- * False when *rest is empty. */
+/* Splits off the next field: *field gets the bytes of *rest up to the next `separator`, or all of
+ * them if there is none, and *rest moves past both. Returns false if *rest is empty. */
 static inline bool span_take(Span *rest, char separator, Span *field)
 {
     if (rest->len == 0)

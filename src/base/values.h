@@ -1,11 +1,12 @@
-/* Finds known secret values in untrusted text, and hides them in what is stored. No I/O.
+/* Finds the values of known secrets in untrusted text, for the secret scanner, and hides them in
+ * text that is to be stored, such as logs. No I/O.
  *
- * A value is found as it is, in base64 (either alphabet, any alignment) and in hex; with any of its
- * bytes percent-encoded or JSON-escaped; and with white space or NULs anywhere in it, which covers
- * wrapped lines, UTF-16 and UTF-32.
+ * A value is found in plain form, in base64 (either alphabet, any alignment) and in hex; with any
+ * of its bytes percent-encoded or JSON-escaped; and with white space or NULs anywhere in it, which
+ * covers wrapped lines, UTF-16 and UTF-32.
  *
- * How much of a stream is held back tells how much of a value it has matched, so a run must not be
- * able to watch it. What goes back into a sandbox passes scrub.h instead. */
+ * A ValueStream holds back text that matches the start of a value, so whoever can watch its output
+ * can guess a secret byte by byte. For data that goes back into a sandbox, use scrub.h instead. */
 #pragma once
 
 #include "base/span.h"
@@ -17,31 +18,35 @@ enum {
 
 typedef struct Values Values;
 
-/* `secrets` is an array of Secret, or NULL. With `each_line`, a line of a value counts as one. */
+/* Prepares the search for `secrets`, an array of Secret or NULL. With `each_line`, each line of a
+ * value of several lines is also searched for by itself. */
 Values *values_new(const GPtrArray *secrets, bool each_line);
 void values_free(Values *values);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Values, values_free)
 
 typedef struct {
-    guint secret; /* its index */
+    guint secret; /* an index into the array of secrets */
     size_t start;
     size_t end;
 } ValueMatch;
 
-/* Appends to `matches`, in no order, and perhaps one match twice. Returns where a match may start
- * that more text would complete, or the length. `text` is shorter than 4 GiB. */
+/* Appends a ValueMatch to `matches` for each value in `text`, in no order and perhaps more than
+ * once. Returns the offset of the first unfinished match, which more text could complete, or
+ * text.len if there is none. `text` must be shorter than 4 GiB. */
 size_t values_find(const Values *values, Span text, GArray *matches);
 
-/* Puts asterisks in place of each value. The length and the line ends stay. */
+/* Overwrites each value in `text` with asterisks. The length and the line breaks stay as they
+ * are. */
 void values_hide(const Values *values, GString *text);
 
-/* Starts zeroed. */
+/* The state for hiding values in text that arrives in pieces. Starts zeroed. */
 typedef struct {
     GString *held;
     size_t hidden; /* how much of `held` belongs to a match that began before it */
     GString *out;
 } ValueStream;
 
-/* What can be stored now, given one more piece. It is valid until the next call. */
+/* Adds a piece, and returns the text that can be stored now, with values hidden. It is valid until
+ * the next call. With `is_last`, nothing is held back. */
 Span value_stream_take(ValueStream *stream, const Values *values, Span piece, bool is_last);
 void value_stream_clear(ValueStream *stream);

@@ -1,9 +1,11 @@
-/* Secrets that an orchestrator hands over as files, and not in the environment. */
+/* Lets any $POSTERN_NAME variable be given as a file instead, named in $POSTERN_NAME_FILE. That is
+ * how Docker, Kubernetes and systemd hand over secrets. */
 #pragma once
 
 #include "base/error.h"
 
-/* Replaces each $POSTERN_NAME_FILE with a $POSTERN_NAME that has the file's text, less the white
- * space at its end. It is an error if both are set, or the file is missing or empty, since a secret
- * that is absent may turn a check off. Call it while there is one thread. */
+/* Replaces each $POSTERN_NAME_FILE in this process's environment with a $POSTERN_NAME that has the
+ * file's text, less the white space around it. It is an error if both are set. So is a missing or
+ * empty file, since an absent secret may turn a check off. Call this before any other thread
+ * starts. */
 bool variable_files_load(GError **error);

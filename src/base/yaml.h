@@ -1,7 +1,8 @@
-/* The plain part of YAML, as a tree that remembers its lines. Input is untrusted. No I/O.
+/* Parses a plain subset of YAML, such as a config file, into a tree whose nodes know their line
+ * numbers, for error messages. The input is untrusted. No I/O.
  *
- * Anchors, aliases, tags, duplicate keys and further documents are errors: each lets a file mean
- * something other than what its reader sees. */
+ * Anchors, aliases, tags, duplicate keys and a second document are errors, because each lets a file
+ * mean something other than what a person who reads it sees. */
 #pragma once
 
 #include "base/json.h"
@@ -14,7 +15,7 @@ enum {
 
 typedef enum {
     NODE_EMPTY, /* nothing, ~ or null */
-    NODE_TEXT,  /* numbers and truth values as well */
+    NODE_TEXT,  /* any other scalar, including numbers, true and false */
     NODE_LIST,
     NODE_MAP,
 } NodeKind;
@@ -29,10 +30,11 @@ typedef struct {
     GPtrArray *members; /* of YamlNode; never NULL */
 } YamlNode;
 
-/* An error begins with "NAME:LINE: ". A file with no document gives NODE_EMPTY. */
+/* Parses `bytes`. `name` is the file's name for error messages, which begin with "NAME:LINE: ". A
+ * file with no document gives a node of kind NODE_EMPTY. */
 YamlNode *yaml_read(const char *name, Span bytes, GError **error);
 
-/* Unquoted true, false and whole numbers get their JSON types. */
+/* Converts a tree to JSON. Unquoted true, false and whole numbers get their JSON types. */
 json_t *yaml_to_json(const YamlNode *node);
 
 void yaml_node_free(YamlNode *node);

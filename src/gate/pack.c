@@ -133,7 +133,7 @@ static bool measure_and_store(Repo *repo, int fd, size_t *delta_count, GError **
 {
     struct stat info;
     if (fstat(fd, &info) < 0 || !S_ISREG(info.st_mode))
-        return fail(error, "the pack is not a file");
+        return fail(error, "the change set's git pack is not a regular file");
     if (info.st_size == 0)
         return malformed(error, "it is empty");
     size_t len = (size_t)info.st_size;
@@ -152,15 +152,17 @@ static bool index_strictly(Repo *repo, GError **error)
     /* The names that git lets by here are refused later, with their place. */
     const char *strict = "--strict=hasDot=ignore,hasDotdot=ignore,hasDotgit=ignore";
     g_autoptr(GError) cause = NULL;
-    if (git_run_fds(repo_git(repo), GIT_ARGS("index-pack", strict, PACK_PATH), -1, -1, NULL,
-                    &cause))
+    g_autofree char *stderr_text = NULL;
+    if (git_run_for_stderr(repo_git(repo), GIT_ARGS("index-pack", strict, PACK_PATH), &stderr_text,
+                           &cause))
         return true;
 
-    /* Only the id and the name of the check: the rest of git's words may quote the object. */
+    /* Report only the object's id and the name of the check, or else only git's first line: the
+     * rest may quote the untrusted object. */
     g_autoptr(GRegex) complaint =
         g_regex_new("error: object ([0-9a-f]{40,64}): ([A-Za-z0-9]+):", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(complaint, cause->message, 0, &match))
+    if (!stderr_text || !g_regex_match(complaint, stderr_text, 0, &match))
         return fail(error, "%.*s", (int)strcspn(cause->message, "\n"), cause->message);
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     return refuse(error, CODE_UNSUPPORTED, "object %s is malformed: it fails git's check %s",

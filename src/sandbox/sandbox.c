@@ -64,7 +64,8 @@ static bool clone_init(Sandbox *sandbox, const SandboxSpec *spec, GError **error
     return true;
 }
 
-/* Settles how each limit is held, and says what the child has to do for that. */
+/* Decides how each limit is enforced, and returns the "proceed" message that tells the child its
+ * part in that. */
 static json_t *plan_limits(Sandbox *sandbox, const SandboxSpec *spec)
 {
     LimitEnforcement *holds = &sandbox->holds;
@@ -90,7 +91,7 @@ static json_t *plan_limits(Sandbox *sandbox, const SandboxSpec *spec)
                      (int)pin_cpus);
 }
 
-/* Serves the child until init is ready. */
+/* Answers the child's messages (see child_setup.h) until init says that it is ready. */
 static bool await_init(Sandbox *sandbox, const SandboxSpec *spec, int *root, GError **error)
 {
     for (;;) {
@@ -143,7 +144,7 @@ Sandbox *sandbox_create(const SandboxSpec *spec, GError **error)
     if (!build(sandbox, spec, &cause)) {
         g_set_error(error, POSTERN_ERROR, cause->code,
                     "cannot build the sandbox: %s\n`postern doctor` shows what this machine lacks, "
-                    "and the mend",
+                    "and how to fix it",
                     cause->message);
         return NULL;
     }
@@ -195,7 +196,7 @@ bool sandbox_open_channel(Sandbox *sandbox, int *channel, GError **error)
 {
     /* A guest need not read, and no limit is watched while we wait for it. */
     if (poll(&(struct pollfd){sandbox->channel, POLLOUT}, 1, ROOM_WAIT_MS) != 1)
-        return fail(error, "the sandbox does not answer");
+        return fail(error, "the sandbox does not answer requests; it may be overloaded");
     AUTO_CLOSE int theirs = -1;
     return channel_pair(channel, &theirs, error) &&
            channel_send(sandbox->channel, json_pack("{s:s}", "type", "channel"), theirs, error);
@@ -212,8 +213,8 @@ int sandbox_fd(const Sandbox *sandbox)
     return sandbox->channel;
 }
 
-/* At each check and at the first sign of the end, because systemd removes an empty scope, and its
- * counters with it. */
+/* Called at each check and at the first sign of the end, because systemd removes an empty scope,
+ * and its counters with it. */
 static void note_kernel_limit(Sandbox *sandbox)
 {
     if (!sandbox->cgroup || sandbox->kernel_limit == REACHED_MEMORY)
@@ -228,16 +229,18 @@ SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error)
 {
     GError *cause = NULL;
     g_autoptr(json_t) message = channel_receive(sandbox->channel, NULL, &cause);
-    /* A guest's last word may be the limit that its own kernel held. It changes no outcome. */
+    /* A guest may report the limit that its own kernel enforced. That only explains the exit
+     * status. */
     for (ReachedLimit reached = REACHED_MEMORY; reached <= REACHED_PIDS; reached++)
         if (channel_message_is(message, reached_limit_name(reached)))
             sandbox->guest_limit = reached;
     if (message)
         return channel_message_is(message, "stopped") ? SANDBOX_STOPPED : SANDBOX_GOES_ON;
     note_kernel_limit(sandbox);
-    bool ended = cause->code == EPIPE;
-    /* A guest's kernel that is killed for a limit fails in its own words. But a guest can say the
-     * same and go on, while we wait for its end and watch no limit. */
+    bool ended = channel_error_is_close(cause);
+    /* When the host kills a part of the machine at a limit, postern-vm-host reports an error, which
+     * is really a normal end. But a guest can forge that error and go on running, while we wait for
+     * its end and watch no limit. So it is killed first. */
     if (!ended && sandbox->has_guest && sandbox->kernel_limit != REACHED_NONE) {
         sandbox_signal(sandbox, SIGKILL);
         ended = true;

@@ -84,7 +84,7 @@ static void check_packet(const void *data)
     if (row->refusal) {
         g_assert_null(message);
         assert_says(error, row->refusal);
-        g_assert_cmpint(error->code, !=, EPIPE);
+        g_assert_false(channel_error_is_close(error));
         g_assert_cmpint(fd, ==, -1);
     } else {
         g_assert_true(channel_message_is(message, "hello"));
@@ -131,7 +131,7 @@ static void test_last_words_arrive(void)
     assert_says(error, "full");
     g_clear_error(&error);
     g_assert_null(channel_receive(pair.ours, NULL, &error));
-    g_assert_error(error, POSTERN_ERROR, EPIPE);
+    g_assert_true(channel_error_is_close(error));
 }
 
 static void test_secrets_travel_once(void)
