@@ -55,7 +55,10 @@ char *advice_apparmor_profile(const Facts *facts, GError **error)
     /* AppArmor reads the path as a pattern. */
     for (const char *c = facts->program; *c; c++) {
         if (g_ascii_iscntrl(*c) || strchr("\"\\*?[]{}^", *c)) {
-            error_set(error, "a profile cannot name %s; move it to a plainer path", facts->program);
+            error_set(error,
+                      "an AppArmor profile cannot name %s, which has special characters; move "
+                      "postern to a plainer path",
+                      facts->program);
             return NULL;
         }
     }
@@ -67,8 +70,9 @@ char *advice_apparmor_profile(const Facts *facts, GError **error)
 
 static void suggest_apparmor_fix(Check *check, const Facts *facts)
 {
-    check->advice = "AppArmor keeps them from programs that have no profile. Load one for this\n"
-                    "program. Whoever can replace the program gains user namespaces too.";
+    check->advice =
+        "AppArmor denies user namespaces to programs that have no profile. Load one for\n"
+        "this program. Whoever can replace the program gains user namespaces too.";
     g_autofree char *program = text_shell_word(facts->program);
     add_command(check, "%s doctor --apparmor-profile | sudo tee /etc/apparmor.d/%s", program,
                 profile_name(facts));
@@ -88,12 +92,12 @@ static void suggest_container_fix(Check *check, Container container)
         check->advice = "A pod's defaults forbid a sandbox inside it. Set hostUsers: false on the\n"
                         "pod, and in the container's securityContext set procMount, and the type\n"
                         "of seccompProfile and appArmorProfile, to Unmasked and Unconfined.\n"
-                        "That weakens the pod's own walls.";
+                        "That weakens the pod's own isolation.";
         return;
     }
     check->advice = "A container's seccomp filter, security profile and masked /proc each forbid\n"
                     "a sandbox inside it. These options lift them, and so weaken the container's\n"
-                    "own walls; --privileged is not needed.";
+                    "own isolation; --privileged is not needed.";
     bool podman = container == CONTAINER_PODMAN;
     add_command(
         check, "%s run --security-opt seccomp=unconfined --security-opt apparmor=unconfined %s ...",
@@ -105,7 +109,7 @@ static void suggest_container_fix(Check *check, Container container)
 static void judge_userns(GPtrArray *checks, const Facts *facts)
 {
     const char *name = "user_namespaces";
-    /* The trial sandbox has the last word. */
+    /* If a real sandbox could be built, user namespaces work, whatever the simpler test said. */
     if (facts->userns == USERNS_WORKS || !facts->sandbox_error) {
         add(checks, name, CHECK_OK, "available");
         return;
@@ -113,18 +117,19 @@ static void judge_userns(GPtrArray *checks, const Facts *facts)
     bool refused = facts->userns == USERNS_REFUSED;
     Check *check = add(checks, name, CHECK_FAIL, refused ? "refused" : "stripped of capabilities");
     if (refused && facts->userns_count_is_zero)
-        suggest_sysctl_fix(check, "They are turned off. Turn them on, now and after each boot:",
+        suggest_sysctl_fix(check,
+                           "User namespaces are turned off. Turn them on, now and after each boot:",
                            "user.max_user_namespaces=16384");
     else if (refused && facts->userns_is_for_root && facts->identity != IDENTITY_ROOT)
-        suggest_sysctl_fix(check,
-                           "Only root may make them. Allow every user, now and after each boot:",
-                           "kernel.unprivileged_userns_clone=1");
+        suggest_sysctl_fix(
+            check, "Only root may make user namespaces. Allow every user, now and after each boot:",
+            "kernel.unprivileged_userns_clone=1");
     else if (refused && facts->container)
         suggest_container_fix(check, facts->container);
     else if (facts->apparmor_guards_userns && facts->container)
         check->advice =
-            "The host's AppArmor keeps them from unconfined containers. Start this one\n"
-            "under a profile of the host that has the rule `userns,`.";
+            "The host's AppArmor denies user namespaces to unconfined containers. Start this\n"
+            "one under a profile of the host that has the rule `userns,`.";
     else if (facts->apparmor_guards_userns)
         suggest_apparmor_fix(check, facts);
     else
@@ -142,8 +147,9 @@ static void judge_landlock(GPtrArray *checks, const Facts *facts)
     }
     Check *check =
         add(checks, "landlock", CHECK_FAIL, "missing; it confines the edge and the gate");
-    check->advice = "It needs a kernel built with CONFIG_SECURITY_LANDLOCK, and landlock in the\n"
-                    "list of the boot option lsm=. In a container, both are up to the host.";
+    check->advice =
+        "Landlock needs a kernel built with CONFIG_SECURITY_LANDLOCK, and landlock in the\n"
+        "list of the boot option lsm=. In a container, both are up to the host.";
     const char *modules = facts->security_modules;
     if (facts->container || !modules || strstr(modules, "landlock") ||
         modules[strspn(modules, G_CSET_a_2_z "_,")] != '\0')
@@ -167,7 +173,7 @@ static void judge_sandbox(GPtrArray *checks, const Facts *facts)
     }
     Check *check = add(checks, "sandbox", CHECK_FAIL, "%s", facts->sandbox_error);
     if (facts->userns != USERNS_WORKS || facts->helpers_error)
-        return; /* their own checks have the mend */
+        return; /* their own checks say how to fix those */
     if (facts->container)
         suggest_container_fix(check, facts->container);
     else if (facts->proc_is_masked)
@@ -226,7 +232,7 @@ static void judge_limits(GPtrArray *checks, const Facts *facts)
     g_autofree char *cpus = g_strdup_printf("%g CPUs", (double)facts->limits.millicpus / 1000);
     g_autofree char *disk = units_format_size(facts->limits.disk_bytes);
 
-    /* One mend serves all three, so it stands once, at the last that needs it. */
+    /* One fix serves all three limits, so it is given once, with the last that needs it. */
     Check *loose = NULL;
     const struct {
         const char *name;
@@ -256,8 +262,9 @@ static void judge_resolver(GPtrArray *checks, const Facts *facts)
     else if (facts->name_server_is_a_guess)
         add(checks, "resolver", CHECK_WARN, "the edge found no name server, and would try %s",
             facts->name_servers)
-            ->advice = "Name one in /etc/resolv.conf, and make sure that you can read that file\n"
-                       "and /etc/nsswitch.conf.";
+            ->advice =
+            "Name a server in /etc/resolv.conf, and make sure that you can read that file\n"
+            "and /etc/nsswitch.conf.";
     else
         add(checks, "resolver", CHECK_OK, "the edge would ask %s", facts->name_servers);
 }
@@ -297,7 +304,7 @@ GPtrArray *advice_for(const Facts *facts)
         add(checks, "seccomp", CHECK_OK, "available");
     else
         add(checks, "seccomp", CHECK_FAIL, "missing")->advice =
-            "It needs a kernel built with CONFIG_SECCOMP_FILTER.";
+            "Seccomp needs a kernel built with CONFIG_SECCOMP_FILTER.";
     judge_sandbox(checks, facts);
     if (!facts->sandbox_error)
         judge_limits(checks, facts);

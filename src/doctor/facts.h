@@ -1,4 +1,6 @@
-/* What this machine supports, found by looking and by trying. Nothing here judges it. */
+/* The first half of `postern doctor`: finds out what this host supports, by reading its settings
+ * and by trying things, such as building a sandbox. It only collects facts; advice.h judges
+ * them. */
 #pragma once
 
 #include "base/error.h"
@@ -7,8 +9,8 @@
 #include "sandbox/limits/resources.h"
 
 typedef enum {
-    USERNS_REFUSED,
-    USERNS_POWERLESS, /* it can be made, but its capabilities are denied */
+    USERNS_REFUSED,   /* no user namespace can be made */
+    USERNS_POWERLESS, /* one can be made, but its capabilities are denied */
     USERNS_WORKS,
 } Userns;
 
@@ -19,7 +21,7 @@ typedef enum {
     CONTAINER_KUBERNETES,
 } Container;
 
-/* A member named *_error is NULL if the thing worked. */
+/* A member named *_error has the message of a failure, or is NULL if the thing worked. */
 typedef struct {
     const char *program; /* the path of this postern */
     bool installed;      /* as opposed to being in a build tree */
@@ -32,11 +34,11 @@ typedef struct {
     bool is_root;
     IdentityKind identity;
     Userns userns;
-    bool userns_count_is_zero;   /* user.max_user_namespaces */
-    bool userns_is_for_root;     /* kernel.unprivileged_userns_clone */
-    bool apparmor_guards_userns; /* kernel.apparmor_restrict_unprivileged_userns */
+    bool userns_count_is_zero;   /* user.max_user_namespaces is 0 */
+    bool userns_is_for_root;     /* kernel.unprivileged_userns_clone is 0 */
+    bool apparmor_guards_userns; /* kernel.apparmor_restrict_unprivileged_userns is 1 */
     Container container;
-    bool proc_is_masked;
+    bool proc_is_masked; /* mounts cover parts of /proc */
 
     int landlock_version;
     const char *security_modules; /* those in use, with commas between; NULL if unknown */
@@ -44,20 +46,20 @@ typedef struct {
 
     const char *sandbox_error;
     Limits limits;
-    LimitEnforcement holds; /* known if there is no sandbox_error */
+    LimitEnforcement holds; /* how each limit is enforced; valid without a sandbox_error */
     bool cgroup_v2;
     bool has_systemd;
 
     const char *resolver_error;
     const char *name_servers;    /* those that the edge would ask, with commas between */
-    bool name_server_is_a_guess; /* /etc/resolv.conf does not name it */
+    bool name_server_is_a_guess; /* none is configured, so the edge would try 127.0.0.1 */
 
     const char *backend_errors[ISOLATION_KIND_END]; /* by IsolationKind */
     bool has_umoci;
 } Facts;
 
-/* The strings of the result belong to `strings`. */
+/* Collects all the facts. The strings of the result are stored in `strings`. */
 Facts facts_gather(GStringChunk *strings);
 
-/* Only `program`, `installed` and `helpers_error`, which takes no trial. */
+/* Fills in only `program`, `installed` and `helpers_error`, and starts no process. */
 Facts facts_of_program(GStringChunk *strings);

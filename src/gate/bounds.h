@@ -1,13 +1,14 @@
-/* What the gate accepts, and what it may spend. docs/gate.md states the same figures. */
+/* The gate's limits: how large a change set may be, and how much time and memory the gate may spend
+ * on one. docs/gate.md states the same figures. */
 #pragma once
 
 #include <stdint.h>
 
-/* The operator's to set. In a request, zero means the default. */
+/* The limits that configuration can change. In a GateRequest, zero means the default. */
 typedef struct {
-    int64_t files;
-    int64_t lines;
-    int64_t file_bytes;
+    int64_t files;      /* changed files, not counting lockfiles */
+    int64_t lines;      /* added and deleted lines, not counting lockfiles */
+    int64_t file_bytes; /* the size of any one new file */
     int64_t timeout_ms;
 } GateLimits;
 
@@ -32,7 +33,7 @@ enum {
     GATE_TEXT_BYTES_MAX = 1 << 20,
 
     GATE_MEMORY_BYTES = 1 << 30, /* for each process */
-    GATE_FINDINGS_PER_CODE = 50,
-    GATE_LISTED_FILES = 1000,
-    GATE_SHOWN_BYTES = 1024, /* of one path or message */
+    GATE_FINDINGS_PER_CODE = 50, /* further findings with the same code are only counted */
+    GATE_LISTED_FILES = 1000,    /* further changed files are counted, but not listed */
+    GATE_SHOWN_BYTES = 1024,     /* of one path or message */
 };

@@ -77,7 +77,7 @@ void gate_result_empty(GateResult *result)
 {
     *result = (GateResult){
         .verdict = GATE_EMPTY,
-        .report = json_pack("{s:s, s:[]}", "verdict", "empty", "findings"),
+        .report = json_pack("{s:s, s:[]}", "verdict", gate_verdict_name(GATE_EMPTY), "findings"),
         .changes = json_pack("{s:i, s:i, s:i, s:i, s:[]}", "commits", 0, "file_count", 0,
                              "insertions", 0, "deletions", 0, "files"),
     };
@@ -87,8 +87,8 @@ void gate_result_error(GateResult *result, const char *message)
 {
     *result = (GateResult){
         .verdict = GATE_ERROR,
-        .report = json_pack("{s:s, s:[], s:o}", "verdict", "error", "findings", "error",
-                            json_text(message)),
+        .report = json_pack("{s:s, s:[], s:o}", "verdict", gate_verdict_name(GATE_ERROR),
+                            "findings", "error", json_text(message)),
     };
 }
 
@@ -100,10 +100,8 @@ bool gate_changes_are_none(const json_t *changes)
 
 GateVerdict gate_report_verdict(const json_t *report)
 {
-    static const char *const names[] = {
-        [GATE_REFUSE] = "refuse", [GATE_EMPTY] = "empty", [GATE_PASS] = "pass"};
     for (GateVerdict verdict = GATE_REFUSE; verdict <= GATE_PASS; verdict++)
-        if (g_strcmp0(json_get_string(report, "verdict"), names[verdict]) == 0)
+        if (g_strcmp0(json_get_string(report, "verdict"), gate_verdict_name(verdict)) == 0)
             return verdict;
     return GATE_ERROR;
 }

@@ -1,45 +1,44 @@
-/* Asks postern-gate for a verdict on a change set. Links no scanner. */
+/* Asks the gate for its verdict on a change set. The gate is a separate, confined program,
+ * postern-gate, because it parses git objects that a run made. This is the caller's side: it starts
+ * that program and reads its answer, and so links neither the secret scanner nor any parser of
+ * git's formats. The change is the commits from `base`, which is trusted, to `tip`, which is
+ * not. */
 #pragma once
 
 #include "base/json.h"
 #include "gate/bounds.h"
-
-typedef enum {
-    GATE_ERROR, /* the check could not finish */
-    GATE_REFUSE,
-    GATE_EMPTY,
-    GATE_PASS,
-} GateVerdict;
+#include "gate/verdict.h"
 
 typedef struct {
-    const char *objects_dir;  /* trusted objects: all that `base` reaches */
+    const char *objects_dir;  /* a trusted git object directory, with all that `base` reaches */
     const char *shallow_file; /* git's list of cut-off commits, or NULL */
     const char *base;         /* a commit id */
     const char *tip;          /* a commit id, untrusted */
-    int pack_fd;              /* untrusted, not thin; -1 if `objects_dir` has the tip as well */
-    /* Gets a pack of exactly the objects in base..tip, whatever the verdict, if they are well
-     * formed and within the limits on packs; else it stays empty. -1 for none. */
+    int pack_fd;              /* an untrusted git pack, not thin; -1 if `objects_dir` has the tip */
+    /* A file that receives a new pack of exactly the objects in base..tip, whatever the verdict. It
+     * stays empty if they are malformed or over the limits on packs. -1 for none. */
     int clean_pack_fd;
-    const char *scratch_dir;  /* empty, for the clean repository; the caller removes it */
+    const char *scratch_dir;  /* an empty directory for the gate; the caller removes it */
     const GPtrArray *secrets; /* of Secret: values to look for; may be NULL */
-    Span text;                /* a summary or a pull request's text; may be empty */
+    Span text; /* a summary or pull request text to search for secrets; may be empty */
 
     /* All that follows may be zero. Lists end with NULL. */
     const char *const *more_objects_dirs;
-    const char *const
-        *upstreams; /* trusted commits, whose work the tip may have merged; some may be absent */
-    /* The tip is a branch to be merged, so what it lacks of `base` is no change. Otherwise the
-     * change is all that differs between the two. */
+    /* The ids of trusted commits that the tip may have merged. Their work is not judged. One that
+     * is not in the object directories is ignored. */
+    const char *const *upstreams;
+    /* If true, the tip is a branch that is to be merged, and the change is measured from its merge
+     * base with `base`. If false, the change is all that differs between the two. */
     bool from_merge_base;
-    /* The tip is Postern's commit of what a run left uncommitted. If that is only what `base` has,
-     * it does not count among the commits. */
+    /* The tip is the commit that Postern made of a run's uncommitted files. If it has nothing of
+     * its own, it is left out of the count of commits. */
     bool tip_is_leftover;
-    const char *const *protect;   /* further path patterns; see paths.h */
-    const char *const *unprotect; /* patterns that are exempt */
-    const char *const *ask;       /* these two are as in path_rules_insist() */
-    const char *const *approved;
+    const char *const *protect;   /* patterns of more paths to protect; see paths.h */
+    const char *const *unprotect; /* patterns of paths to exempt from protection */
+    const char *const *ask;       /* patterns of paths that may change only with an approval */
+    const char *const *approved;  /* patterns of the paths that have that approval */
     GateLimits limits;
-    int stop_fd; /* once it is readable, the gate is ended and the verdict is GATE_ERROR */
+    int stop_fd; /* once readable, the gate is killed and the verdict is GATE_ERROR; or 0 */
 } GateRequest;
 
 typedef struct {
@@ -54,14 +53,17 @@ typedef struct {
     json_t *changes;
 } GateResult;
 
-/* Always gives a result: whatever goes wrong is the verdict GATE_ERROR. */
+/* Runs the gate and waits for it. Always fills in `result`: any failure is the verdict
+ * GATE_ERROR. */
 void gate_judge(const GateRequest *request, GateResult *result);
 
-/* The result for no change at all, and for a failure ahead of the gate. */
+/* Fills in the result for a run that changed nothing, without running the gate. */
 void gate_result_empty(GateResult *result);
+
+/* Fills in the result for a failure that kept the gate from running. */
 void gate_result_error(GateResult *result, const char *message);
 
-/* Whether the "changes" of a result, which may be NULL, are known to be none. */
+/* Whether the `changes` of a result has no commit and no file. False if `changes` is NULL. */
 bool gate_changes_are_none(const json_t *changes);
 
 /* The verdict of a stored report. Anything unknown is GATE_ERROR. */

@@ -1,25 +1,29 @@
-/* Which commits are new, and which trusted ones they may repeat. */
+/* Works out, for the gate, which commits of a change set are new and must be judged, and which
+ * trusted commits they may merely repeat, as after a rebase or a merge. The base and the upstreams
+ * are trusted; the tip is not. */
 #pragma once
 
 #include "gate/repo.h"
 
-/* Upstream work that the tip has merged: the trees where it ends, and where it left the base. */
+/* Trusted upstream work that the tip has merged. */
 typedef struct {
-    Node merged;
-    Node fork;
+    Node merged; /* the root tree of the last upstream commit that was merged */
+    Node fork;   /* the root tree of the commit at which that work left the base's history */
 } Import;
 
 typedef struct {
     Commit *base;
     Commit *tip;
-    GPtrArray *commits; /* of Commit: what no trusted commit reaches, parents first */
-    /* Of Commit: what the base has and the tip lacks. An amend or a rebase repeats these. */
+    GPtrArray *commits; /* of Commit: those that no trusted commit reaches, parents first */
+    /* Of Commit: those that the base has and the tip lacks. An amend or a rebase repeats them. */
     GPtrArray *replaced;
-    GPtrArray *starts; /* of Commit, at least one: what the change as a whole is measured from */
-    GArray *imports;   /* of Import */
+    /* Of Commit, at least one: the base or the merge bases, from which the whole change is
+     * measured. */
+    GPtrArray *starts;
+    GArray *imports; /* of Import */
 } History;
 
-/* The arguments are those of GateRequest. */
+/* Reads the history from `repo`. The arguments are described in GateRequest (client.h). */
 History *history_read(Repo *repo, const Oid *base, const Oid *tip, char *const *all_upstreams,
                       bool from_merge_base, GError **error);
 void history_free(History *history);

@@ -12,7 +12,7 @@
 #include "gate/links.h"
 
 typedef struct {
-    const Case *subject;
+    const JudgeInput *input;
     Leaks *leaks;
     GHashTable *blobs;  /* those whose content has been judged, or was there before */
     GPtrArray *touched; /* of Change: from all commits */
@@ -35,18 +35,18 @@ static bool check_embedded(Judge *judge, const Node *root, Place place, GError *
 {
     static const char *const parts[] = {"head",  "objects",         "refs", "commondir", "config",
                                         "hooks", "config.worktree", NULL};
-    const Case *subject = judge->subject;
+    const JudgeInput *input = judge->input;
     g_auto(GStrv) names = g_strsplit(place.path, "/", -1);
     const Node *dir = root;
     for (char **name = names; *name; name++) {
-        const GitTree *tree = repo_tree(subject->repo, dir, error);
+        const GitTree *tree = repo_tree(input->repo, dir, error);
         if (!tree)
             return false;
         g_autofree char *folded = path_fold_name(*name);
         if (dir != root && g_strv_contains(parts, folded) && has(tree, "HEAD") &&
             (has(tree, "commondir") || (has(tree, "objects") && has(tree, "refs"))) &&
-            !path_is_unprotected(subject->rules, place.path))
-            report_add(subject->report, CODE_PROTECTED_PATH, place,
+            !path_is_unprotected(input->rules, place.path))
+            report_add(input->report, CODE_PROTECTED_PATH, place,
                        "part of a directory that git would take for a repository");
         dir = git_tree_find(tree, *name);
     }
@@ -57,12 +57,12 @@ static bool check_embedded(Judge *judge, const Node *root, Place place, GError *
 static bool judge_path(Judge *judge, const Node *root, const Change *change, Place place,
                        GError **error)
 {
-    const Case *subject = judge->subject;
+    const JudgeInput *input = judge->input;
     bool is_link = change->new.mode == MODE_LINK;
     PathVerdict verdict =
-        path_judge(subject->rules, change->path, is_link || change->old.mode == MODE_LINK);
+        path_judge(input->rules, change->path, is_link || change->old.mode == MODE_LINK);
     if (verdict.class != PATH_FREE)
-        report_add(subject->report,
+        report_add(input->report,
                    verdict.class == PATH_GITHUB ? CODE_GITHUB_WRITE : CODE_PROTECTED_PATH, place,
                    "changes %s", verdict.what);
     if (verdict.class == PATH_ILLEGAL) {
@@ -70,27 +70,27 @@ static bool judge_path(Judge *judge, const Node *root, const Change *change, Pla
         return true;
     }
     if (change->old.mode == MODE_SUBMODULE || change->new.mode == MODE_SUBMODULE)
-        report_add(subject->report, CODE_UNSUPPORTED, place,
+        report_add(input->report, CODE_UNSUPPORTED, place,
                    "changes a submodule or a nested repository, whose content cannot be judged");
     g_ptr_array_add(judge->touched, g_memdup2(change, sizeof *change + strlen(change->path) + 1));
 
     return (!attributes_is_file(change->path) ||
-            attributes_check_edit(subject->repo, root, change, place, subject->report, error)) &&
+            attributes_check_edit(input->repo, root, change, place, input->report, error)) &&
            (!is_link ||
-            links_check(subject->repo, subject->rules, root, place, subject->report, error)) &&
+            links_check(input->repo, input->rules, root, place, input->report, error)) &&
            check_embedded(judge, root, place, error);
 }
 
 static bool judge_content(Judge *judge, const Change *change, Place place, GError **error)
 {
-    const Case *subject = judge->subject;
+    const JudgeInput *input = judge->input;
     if (!node_is_blob(&change->new) || !oid_table_add(judge->blobs, &change->new.oid))
         return true;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GString) content = repo_read(subject->repo, &change->new.oid, "blob",
-                                           (size_t)subject->limits->file_bytes, &cause);
+    g_autoptr(GString) content =
+        repo_read(input->repo, &change->new.oid, "blob", (size_t)input->limits->file_bytes, &cause);
     if (g_error_matches(cause, GATE_REFUSAL, CODE_TOO_LARGE)) {
-        report_add_error(subject->report, place, cause);
+        report_add_error(input->report, place, cause);
         return true;
     }
     if (!content) {
@@ -98,7 +98,7 @@ static bool judge_content(Judge *judge, const Change *change, Place place, GErro
         return false;
     }
     if (attributes_is_lfs_pointer(span_of_string(content)))
-        report_add(subject->report, CODE_UNSUPPORTED, place,
+        report_add(input->report, CODE_UNSUPPORTED, place,
                    "a Git LFS pointer, whose content cannot be judged");
     return leaks_check_content(judge->leaks, span_of_string(content), place, error);
 }
@@ -112,11 +112,11 @@ static void add_roots(GArray *roots, const GPtrArray *commits, guint first)
 /* Fills `others` with the roots, beside the first parent's, that the commit may repeat. */
 static GPtrArray *own_changes(Judge *judge, const Commit *commit, GArray *others, GError **error)
 {
-    const History *history = judge->subject->history;
+    const History *history = judge->input->history;
     Diff diff = {.to = commit->root, .others = others};
     for (guint i = 0; i < commit->parents->len; i++) {
         g_autoptr(Commit) parent =
-            repo_commit(judge->subject->repo, &g_array_index(commit->parents, Oid, i), error);
+            repo_commit(judge->input->repo, &g_array_index(commit->parents, Oid, i), error);
         if (!parent)
             return NULL;
         if (i == 0)
@@ -126,18 +126,18 @@ static GPtrArray *own_changes(Judge *judge, const Commit *commit, GArray *others
     }
     g_array_append_val(others, history->base->root);
     add_roots(others, history->replaced, 0);
-    return diff_trees(judge->subject->repo, &diff, &judge->visited, error);
+    return diff_trees(judge->input->repo, &diff, &judge->visited, error);
 }
 
 static bool judge_commit(Judge *judge, const Commit *commit, GError **error)
 {
-    repo_trim(judge->subject->repo);
+    repo_trim(judge->input->repo);
     g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(Node));
     g_autoptr(GPtrArray) changes = own_changes(judge, commit, others, error);
     if (!changes)
         return false;
-    bool is_leftover = judge->subject->tip_is_leftover && commit->parents->len == 1 &&
-                       oid_equal(&commit->oid, &judge->subject->history->tip->oid);
+    bool is_leftover = judge->input->tip_is_leftover && commit->parents->len == 1 &&
+                       oid_equal(&commit->oid, &judge->input->history->tip->oid);
     judge->commit_count += changes->len > 0 || !is_leftover;
     /* A file that only moves or changes its mode brings no new content. */
     for (guint i = 0; i < changes->len; i++) {
@@ -159,15 +159,15 @@ static bool judge_commit(Judge *judge, const Commit *commit, GError **error)
 
 static json_t *judge_whole(Judge *judge, GError **error)
 {
-    const Case *subject = judge->subject;
-    const History *history = subject->history;
+    const JudgeInput *input = judge->input;
+    const History *history = input->history;
     g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(Node));
     add_roots(others, history->starts, 1);
     g_array_append_val(others, history->base->root);
     Diff diff = {((const Commit *)history->starts->pdata[0])->root, history->tip->root, others,
                  history->imports};
     size_t visited = 0;
-    g_autoptr(GPtrArray) changes = diff_trees(subject->repo, &diff, &visited, error);
+    g_autoptr(GPtrArray) changes = diff_trees(input->repo, &diff, &visited, error);
     if (!changes)
         return NULL;
 
@@ -179,29 +179,29 @@ static json_t *judge_whole(Judge *judge, GError **error)
             return NULL;
     }
 
-    if ((links_changed && !links_check_unchanged(subject->repo, subject->rules, &diff.from,
-                                                 &diff.to, subject->report, error)) ||
-        !attributes_check_paths(subject->repo, &history->base->root, judge->touched,
-                                subject->report, error) ||
-        !attributes_check_paths(subject->repo, &diff.to, judge->touched, subject->report, error))
+    if ((links_changed && !links_check_unchanged(input->repo, input->rules, &diff.from, &diff.to,
+                                                 input->report, error)) ||
+        !attributes_check_paths(input->repo, &history->base->root, judge->touched, input->report,
+                                error) ||
+        !attributes_check_paths(input->repo, &diff.to, judge->touched, input->report, error))
         return NULL;
-    return change_size_measure(subject->repo, history, judge->commit_count, changes, subject->rules,
-                               subject->limits, subject->report, error);
+    return change_size_measure(input->repo, history, judge->commit_count, changes, input->rules,
+                               input->limits, input->report, error);
 }
 
-json_t *judge_changes(const Case *subject, bool *keepable, GError **error)
+json_t *judge_changes(const JudgeInput *input, bool *keepable, GError **error)
 {
-    g_autoptr(Leaks) leaks = leaks_new(subject->repo, subject->history, subject->scanner,
-                                       (size_t)subject->limits->file_bytes, subject->report);
+    g_autoptr(Leaks) leaks = leaks_new(input->repo, input->history, input->scanner,
+                                       (size_t)input->limits->file_bytes, input->report);
     g_autoptr(GHashTable) blobs = oid_table_new(NULL);
     g_autoptr(GPtrArray) touched = g_ptr_array_new_with_free_func(g_free);
-    Judge judge = {subject, leaks, blobs, touched};
-    for (guint i = 0; i < subject->history->commits->len; i++)
-        if (!judge_commit(&judge, subject->history->commits->pdata[i], error))
+    Judge judge = {input, leaks, blobs, touched};
+    for (guint i = 0; i < input->history->commits->len; i++)
+        if (!judge_commit(&judge, input->history->commits->pdata[i], error))
             return NULL;
     json_t *changes = judge_whole(&judge, error);
     *keepable = !judge.illegal;
     if (judge.illegal)
-        report_forbid_force(subject->report);
+        report_forbid_force(input->report);
     return changes;
 }

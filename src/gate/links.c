@@ -19,7 +19,7 @@ typedef struct {
     bool climbed;
     bool met_backslash;
     const char *fault;
-} Trail;
+} LinkWalk;
 
 static void go_down(GString *path, const char *name)
 {
@@ -34,33 +34,33 @@ static void go_up(GString *path)
     g_string_truncate(path, slash ? (size_t)(slash - path->str) : 0);
 }
 
-/* Steps to `name`, or else, if the trail folds, to an entry that passes for it. A name that the
- * tree lacks counts as a directory, since a build may make one. */
-static bool step(Trail *trail, const char *name, Node *node, GError **error)
+/* Steps to `name`; or, if there is none and names are folded, to an entry whose name folds to the
+ * same. A name that the tree lacks counts as a directory, since a build may make one. */
+static bool step(LinkWalk *walk, const char *name, Node *node, GError **error)
 {
     Node dir;
-    if (!repo_lookup(trail->repo, trail->root, trail->at->str, &dir, error))
+    if (!repo_lookup(walk->repo, walk->root, walk->at->str, &dir, error))
         return false;
-    const GitTree *tree = repo_tree(trail->repo, &dir, error);
+    const GitTree *tree = repo_tree(walk->repo, &dir, error);
     if (!tree)
         return false;
     *node = *git_tree_find(tree, name);
     g_autofree char *folded = path_fold_name(name);
-    for (size_t i = 0; trail->folds && node->mode == MODE_NONE && i < tree->count; i++) {
+    for (size_t i = 0; walk->folds && node->mode == MODE_NONE && i < tree->count; i++) {
         g_autofree char *twin = path_fold_name(tree->entries[i].name);
         if (g_str_equal(folded, twin)) {
             *node = tree->entries[i].node;
             name = tree->entries[i].name;
         }
     }
-    go_down(trail->at, name);
+    go_down(walk->at, name);
     return true;
 }
 
 /* What is wrong with a target, wherever its link stands. */
-static const char *check_target(Trail *trail, const char *target)
+static const char *check_target(LinkWalk *walk, const char *target)
 {
-    if (++trail->hops > HOPS_MAX)
+    if (++walk->hops > HOPS_MAX)
         return "through too many other links to follow";
     if (*target == '/' || *target == '\\' || (g_ascii_isalpha(*target) && target[1] == ':'))
         return "to an absolute path";
@@ -68,48 +68,47 @@ static const char *check_target(Trail *trail, const char *target)
     for (char **name = names; *name; name++) {
         if (path_name_is_git(*name))
             return "into .git";
-        trail->climbed |= g_str_equal(*name, "..");
+        walk->climbed |= g_str_equal(*name, "..");
     }
     /* A backslash separates on Windows only, so the two would climb from different depths. */
-    trail->met_backslash |= strchr(target, '\\') != NULL;
-    return trail->climbed && trail->met_backslash ? "to different places on Linux and Windows"
-                                                  : NULL;
+    walk->met_backslash |= strchr(target, '\\') != NULL;
+    return walk->climbed && walk->met_backslash ? "to different places on Linux and Windows" : NULL;
 }
 
 /* `trail->at` is the path of `link`, and becomes that of its target. */
-static bool follow(Trail *trail, const Node *link, GError **error)
+static bool follow(LinkWalk *walk, const Node *link, GError **error)
 {
-    trail->looped =
-        g_ptr_array_find_with_equal_func(trail->active, trail->at->str, g_str_equal, NULL);
-    if (trail->looped)
+    walk->looped = g_ptr_array_find_with_equal_func(walk->active, walk->at->str, g_str_equal, NULL);
+    if (walk->looped)
         return true;
     g_autoptr(GString) target =
-        repo_read(trail->repo, &link->oid, "blob", GATE_PATH_BYTES_MAX, error);
+        repo_read(walk->repo, &link->oid, "blob", GATE_PATH_BYTES_MAX, error);
     if (!target)
         return false;
-    trail->fault = check_target(trail, target->str);
+    walk->fault = check_target(walk, target->str);
 
-    g_ptr_array_add(trail->active, g_strdup(trail->at->str));
-    go_up(trail->at);
+    g_ptr_array_add(walk->active, g_strdup(walk->at->str));
+    go_up(walk->at);
     g_auto(GStrv) names = g_strsplit(target->str, "/", -1);
-    for (char **name = names; *name && !trail->fault && !trail->looped; name++) {
+    for (char **name = names; *name && !walk->fault && !walk->looped; name++) {
         Node node;
-        if (g_str_equal(*name, "..") && trail->at->len == 0)
-            trail->fault = "outside the workspace";
+        if (g_str_equal(*name, "..") && walk->at->len == 0)
+            walk->fault = "outside the workspace";
         else if (g_str_equal(*name, ".."))
-            go_up(trail->at);
+            go_up(walk->at);
 
         else if (**name && !g_str_equal(*name, ".") &&
-                 (!step(trail, *name, &node, error) ||
-                  (node.mode == MODE_LINK && !follow(trail, &node, error))))
+                 (!step(walk, *name, &node, error) ||
+                  (node.mode == MODE_LINK && !follow(walk, &node, error))))
             return false;
     }
-    g_ptr_array_remove_index(trail->active, trail->active->len - 1);
+    g_ptr_array_remove_index(walk->active, walk->active->len - 1);
     return true;
 }
 
-/* *fault says where the link leads, or is NULL if it does no harm. A twin of a name can take a
- * trail deeper as well as higher, so it is followed on both kinds of filesystem. */
+/* Sets *fault to where the link leads, or to NULL if it is harmless. The link is followed twice: as
+ * on a file system that compares names exactly, and as on one that folds case and Unicode. Either
+ * can be the one on which it escapes. */
 static bool find_fault(Repo *repo, const PathRules *rules, const Node *root, const char *path,
                        const char **fault, GError **error)
 {
@@ -120,11 +119,11 @@ static bool find_fault(Repo *repo, const PathRules *rules, const Node *root, con
     for (int folds = 0; folds < 2; folds++) {
         g_autoptr(GString) at = g_string_new(path);
         g_autoptr(GPtrArray) active = g_ptr_array_new_with_free_func(g_free);
-        Trail trail = {repo, root, at, active, folds};
-        if (!follow(&trail, &link, error))
+        LinkWalk walk = {repo, root, at, active, folds};
+        if (!follow(&walk, &link, error))
             return false;
-        if (trail.fault) {
-            *fault = trail.fault;
+        if (walk.fault) {
+            *fault = walk.fault;
             break;
         }
         if (path_judge(rules, at->str, false).class == PATH_SECRET_FILE)

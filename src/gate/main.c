@@ -1,10 +1,17 @@
-/* postern-gate: confines itself, and only then reads the change set. See wire.h. */
+/* postern-gate: judges whether a run's change set may leave the sandbox. client.h starts it, as
+ * wire.h describes.
+ *
+ * It first confines itself (confine.h), and only then reads untrusted bytes. It makes an empty
+ * repository that borrows the trusted objects (repo.h), checks and indexes the run's pack (pack.h),
+ * finds the new commits (history.h), and applies the rules to each (judge.h). It answers with a
+ * report of findings (report.h), and writes a new pack with only the objects that it judged. */
 #include "base/fd.h"
 #include "base/secret.h"
 #include "gate/confine.h"
 #include "gate/judge.h"
 #include "gate/leaks.h"
 #include "gate/pack.h"
+#include "gate/verdict.h"
 #include "gate/wire.h"
 
 #include <signal.h>
@@ -71,7 +78,7 @@ static bool read_request(Request *request, GError **error)
     g_auto(GStrv) ask = json_to_strv(json_object_get(message, "ask"));
     g_auto(GStrv) approved = json_to_strv(json_object_get(message, "approved"));
     if (request->rules)
-        path_rules_insist(request->rules, ask, approved);
+        path_rules_require_approval(request->rules, ask, approved);
     return request->rules != NULL;
 }
 
@@ -88,8 +95,8 @@ static json_t *judge_objects(const Request *request, Scanner *scanner, Report *r
         return NULL;
     bool keepable = false;
     g_autoptr(json_t) changes =
-        judge_changes(&(Case){repo, history, request->rules, &request->limits, scanner, report,
-                              request->tip_is_leftover},
+        judge_changes(&(JudgeInput){repo, history, request->rules, &request->limits, scanner,
+                                    report, request->tip_is_leftover},
                       &keepable, error);
     if (!changes || (request->wants_clean_pack && keepable &&
                      !pack_send(repo, history, GATE_FD_CLEAN_PACK, error)))
@@ -107,7 +114,7 @@ static void judge_text(Scanner *scanner, Report *report)
     }
 }
 
-/* NULL for a failure ahead of the first untrusted byte. */
+/* Returns NULL for a failure that comes before any untrusted byte is read. */
 static json_t *answer_request(GError **error)
 {
     g_auto(Request) request = {0};
@@ -139,7 +146,8 @@ int main(void)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) answer = answer_request(&error);
     if (!answer)
-        answer = json_pack("{s:{s:s, s:[], s:o}}", "report", "verdict", "error", "findings",
-                           "error", json_text(error->message));
+        answer =
+            json_pack("{s:{s:s, s:[], s:o}}", "report", "verdict", gate_verdict_name(GATE_ERROR),
+                      "findings", "error", json_text(error->message));
     return helper_answer(answer);
 }

@@ -1,4 +1,5 @@
-/* Git's commits and trees (gitformat-pack(5), git-cat-file(1)). Input is untrusted. No I/O. */
+/* The gate's own parser for git's object ids, trees and commits (git-cat-file(1)). The input is
+ * untrusted. It does no I/O: repo.h reads the bytes. */
 #pragma once
 
 #include "base/span.h"
@@ -16,10 +17,10 @@ bool oid_parse(Span hex, Oid *oid);
 OidHex oid_hex(const Oid *oid);
 bool oid_equal(const Oid *a, const Oid *b);
 
-/* A table that owns its keys, which are Oid, and frees its values with `free_value`. */
+/* A hash table whose keys are Oid. It owns the keys, and frees the values with `free_value`. */
 GHashTable *oid_table_new(GDestroyNotify free_value);
 
-/* False if it was there already. */
+/* Adds a copy of `oid` to a table that is used as a set. Returns false if it was there already. */
 bool oid_table_add(GHashTable *table, const Oid *oid);
 
 typedef enum {
@@ -31,7 +32,7 @@ typedef enum {
     MODE_SUBMODULE = 0160000,
 } Mode;
 
-/* What stands at a path. All zero if nothing does. */
+/* The file, link, directory or submodule at a path in a tree. All zero if there is nothing. */
 typedef struct {
     Mode mode;
     Oid oid;
@@ -55,11 +56,12 @@ typedef struct {
 typedef struct {
     TreeEntry *entries; /* in strcmp() order */
     size_t count;
-    const char *flaw; /* why git would not have written it, or NULL */
+    const char *flaw; /* how the tree differs from any that git writes, or NULL */
     GString *bytes;
 } GitTree;
 
-/* Takes `bytes`. Old histories have flawed trees, so it gives what it could read of any input. */
+/* Takes ownership of `bytes`. Never fails, because old histories have flawed trees: it returns the
+ * entries that it could read, and sets `flaw`. `oid_len` is 20 or 32. */
 GitTree *git_tree_parse(GString *bytes, size_t oid_len);
 void git_tree_free(GitTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GitTree, git_tree_free)
@@ -73,7 +75,7 @@ typedef struct {
     GArray *parents; /* of Oid */
 } Commit;
 
-/* NULL unless it has a tree, any parents, an author and a committer, in that order. */
+/* Returns NULL unless `bytes` has a tree, any parents, an author and a committer, in that order. */
 Commit *commit_parse(const Oid *oid, Span bytes);
 void commit_free(Commit *commit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Commit, commit_free)

@@ -177,7 +177,7 @@ PathRules *path_rules_new(char *const *protect, char *const *unprotect, GError *
     return rules;
 }
 
-void path_rules_insist(PathRules *rules, char *const *patterns, char *const *approved)
+void path_rules_require_approval(PathRules *rules, char *const *patterns, char *const *approved)
 {
     Group group = {{PATH_PROTECTED, "a path that needs an approval"},
                    parse_patterns(patterns, true),

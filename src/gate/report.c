@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "gate/bounds.h"
+#include "gate/verdict.h"
 
 struct Report {
     Scanner *scanner;
@@ -102,11 +103,12 @@ void report_add_error(Report *report, Place place, const GError *error)
 
 json_t *report_to_json(const Report *report, bool changed)
 {
-    const char *verdict = changed ? "pass" : "empty";
+    GateVerdict verdict = changed ? GATE_PASS : GATE_EMPTY;
     if (json_array_size(report->findings) > 0)
-        verdict = "refuse";
-    return json_pack("{s:s, s:O, s:o*, s:O*, s:o*}", "verdict", report->error ? "error" : verdict,
-                     "findings", report->findings, "omitted",
+        verdict = GATE_REFUSE;
+    return json_pack("{s:s, s:O, s:o*, s:O*, s:o*}", "verdict",
+                     gate_verdict_name(report->error ? GATE_ERROR : verdict), "findings",
+                     report->findings, "omitted",
                      report->omitted ? json_integer(report->omitted) : NULL, "error", report->error,
                      "forceable", report->force_forbidden ? json_false() : NULL);
 }

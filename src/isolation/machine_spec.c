@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "isolation/link/link.h"
 
-/* Not JSON, since words, variables and paths are bytes. */
+/* A GVariant and not JSON, because arguments, variables and paths need not be UTF-8. */
 #define SPEC_TYPE "(sbbu(tttt)aayaayay(iii)a(uqb)a(uayt)aayay)"
 
 int machine_spec_to_fd(const MachineSpec *spec, GError **error)

@@ -14,7 +14,8 @@ static bool has_entry_below(const MountPlan *plan, const Mount *mount)
     return false;
 }
 
-/* A kernel's own files cannot be shared, and an empty tmpfs is faster where it is used. */
+/* Whether the guest mounts this entry itself. /proc, /sys and devices cannot be shared between
+ * kernels, and an empty tmpfs is faster in the kernel that uses it. */
 static bool is_guests_own(const MountPlan *plan, const Mount *mount)
 {
     return mount->kind == MOUNT_PROC || mount->kind == MOUNT_DEVPTS ||
@@ -23,7 +24,9 @@ static bool is_guests_own(const MountPlan *plan, const Mount *mount)
            path_is_within(mount->target, "/sys");
 }
 
-/* Puts the run's files below the share, with only a place for each that the guest mounts. */
+/* Copies the run's mounts (`inner`) into `outer`, below MACHINE_SHARE. An entry that the guest
+ * mounts itself gets only an empty mount point there. `told` gets the entries that the guest must
+ * know of. */
 static void share(const MountPlan *inner, MountPlan *outer, MountPlan *told)
 {
     g_autoptr(MountPlan) shared = mount_plan_new();
@@ -59,7 +62,8 @@ static bool add_programs(MountPlan *plan, const Requirements *needs, GError **er
 {
     for (char **program = needs->programs; *program; program++)
         if (!mount_plan_expose(plan, *program))
-            return fail(error, "cannot show %s in a sandbox", *program);
+            return fail(error, "cannot mount the program %s in the sandbox that is to run it",
+                        *program);
     return add_helper(plan, MACHINE_SHARE MACHINE_GUEST, "postern-guest", error) &&
            add_helper(plan, MACHINE_SHARE MACHINE_INIT, SANDBOX_INIT, error);
 }

@@ -15,13 +15,13 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-/* What a further group of the host's is called inside. */
+/* The gid that the `further` group of identity_map_child() has inside the sandbox. */
 enum {
     FURTHER_GROUP = SANDBOX_ID + 1
 };
 
-/* The first lies in a range that neither useradd nor systemd hands out. The second is for a
- * container, which usually has 65,536 ids. */
+/* The host ids to try for root's runs. The first lies in a range that neither useradd nor systemd
+ * hands out. The second is for a container, which usually has only 65,536 ids. */
 static const uid_t host_ids[] = {0x70000000 + SANDBOX_ID, 65533};
 
 /* What `id` is outside our user namespace, or -1. See user_namespaces(7) for the format. */

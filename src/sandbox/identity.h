@@ -1,4 +1,9 @@
-/* Who a run is: always SANDBOX_ID inside, and never root on the host. */
+/* The user and group ids of a run. Inside the sandbox a run is always SANDBOX_ID. On the host it is
+ * never root: it has the ids of the user who started Postern or, if that is root, an unused id of
+ * its own.
+ *
+ * The supervisor calls identity_choose(), and uses the result to give files to the run. "The child"
+ * below is the sandbox's first process, which takes on these ids before it becomes init. */
 #pragma once
 
 #include "base/error.h"
@@ -10,9 +15,9 @@ enum {
 };
 
 typedef enum {
-    IDENTITY_ROOTLESS,      /* the run has the caller's host ids */
-    IDENTITY_ROOT,          /* the run has host ids of its own */
-    IDENTITY_CONFINED_ROOT, /* the same, for root without CAP_SYS_ADMIN, as in a container */
+    IDENTITY_ROOTLESS,      /* an ordinary user started Postern; the run has that user's host ids */
+    IDENTITY_ROOT,          /* root started Postern; the run has host ids of its own */
+    IDENTITY_CONFINED_ROOT, /* as IDENTITY_ROOT, but root lacks CAP_SYS_ADMIN (a container) */
 } IdentityKind;
 
 typedef struct {
@@ -21,6 +26,7 @@ typedef struct {
     gid_t gid;
 } Identity;
 
+/* Finds the identity that this process's runs get. Fails if root's is the only id to be had. */
 bool identity_choose(Identity *identity, GError **error);
 
 /* Whether mounts are made with real privilege, which an overlay with directory renames needs. */
@@ -29,35 +35,39 @@ static inline bool identity_is_privileged(const Identity *identity)
     return identity->kind == IDENTITY_ROOT;
 }
 
-/* Makes a directory that the run owns. One that exists is an error. */
+/* Makes a directory that the run owns. It is an error if `path` exists. */
 bool identity_make_dir(const Identity *identity, const char *path, GError **error);
 
-/* The same, in place of whatever is there. */
+/* Removes whatever is at `path`, and makes an empty directory there that the run owns. */
 bool identity_remake_dir(const Identity *identity, const char *path, GError **error);
 
-/* Gives the run an open file, such as a pipe that it may reopen as /dev/stdout. */
+/* Makes the run the owner of an open file, such as a pipe that it may reopen as /dev/stdout. */
 bool identity_give(const Identity *identity, int fd, GError **error);
 
-/* In the supervisor, once `child` is in its user namespace. Unless `is_unconfined`, it is
- * SANDBOX_ID. `further` is a group of the host's to map as well, or 0. */
+/* In the supervisor: writes the id maps of the user namespace that `child` has entered. The run's
+ * host ids appear there as SANDBOX_ID, or as themselves if `is_unconfined`. `further` is one more
+ * host group to map, or 0. */
 bool identity_map_child(const Identity *identity, pid_t child, bool is_unconfined, gid_t further,
                         GError **error);
 
-/* Enters a user namespace in which the caller is `id`. */
+/* Enters a new user namespace, in which the caller's uid and gid appear as `id`. */
 bool identity_nest(uid_t id, GError **error);
 
-/* Has the caller's capabilities outlast an exec. */
+/* Makes the caller's capabilities ambient, so that they survive an exec. */
 bool identity_keep_capabilities(GError **error);
 
-/* In the child, while it builds the tree: what it creates from now on belongs to the run. */
+/* In the child, while it builds the file tree: files that it creates from now on belong to the
+ * run. */
 void identity_create_as_run(const Identity *identity, bool is_unconfined);
 
-/* In the child, once it is mapped: becomes SANDBOX_ID, with no capability now or ever. */
+/* In the child, once its ids are mapped: becomes SANDBOX_ID, and gives up all capabilities for
+ * good. */
 bool identity_assume(GError **error);
 
-/* In its place, for a sandbox with no walls: root keeps its capabilities, and takes the run's host
- * ids so that what it writes is the run's. */
+/* In the child of a run with no confinement, in place of identity_assume(): takes the run's host
+ * ids, so that the files it writes are the run's. A privileged root keeps its capabilities. */
 bool identity_assume_unconfined(const Identity *identity, GError **error);
 
-/* In root's child: has no supplementary group but the further one of identity_map_child(). */
+/* In the child of root: drops all supplementary groups. With `has_further`, keeps the one that was
+ * given to identity_map_child() as `further`. */
 bool identity_drop_groups(bool has_further, GError **error);

@@ -1,4 +1,6 @@
-/* The sandbox's only interface, and the sockets on it that the edge serves. */
+/* Sets up the loopback interface, which is a sandbox's only network, and opens sockets on it. The
+ * listening sockets are made inside the sandbox and passed out to the edge, which accepts on
+ * them. */
 #pragma once
 
 #include "base/error.h"
@@ -8,15 +10,16 @@
 typedef struct {
     uint32_t address; /* IPv4, in host order; or 0 for ::1 */
     uint16_t port;
-    bool datagram;
+    bool datagram; /* UDP, and not TCP */
 } LoopbackPort;
 
-/* Brings `lo` up, with 198.18.0.0/15 (RFC 2544) beside its usual addresses. */
+/* Brings `lo` up in the caller's network namespace. Besides its usual addresses it gets all of
+ * 198.18.0.0/15 (RFC 2544), for the edge's use. */
 bool loopback_up(GError **error);
 
-/* *fd is a non-blocking socket that is bound, and listening if it is a stream; or -1 for ::1 where
- * IPv6 is switched off. */
+/* Sets *fd to a non-blocking socket that is bound to `port`, and listening if it is TCP. Where IPv6
+ * is switched off, a port on ::1 gives -1 and is no error. */
 bool loopback_listen(const LoopbackPort *port, int *fd, GError **error);
 
-/* A non-blocking socket that is connected, or on its way; or -1. */
+/* Returns a non-blocking socket that is connected or still connecting to `port`, or -1. */
 int loopback_connect(const LoopbackPort *port);

@@ -1,10 +1,17 @@
-/* The supervisor's handle on one sandbox. The caller must have no other thread while it makes one,
- * and the sandbox dies with the caller. */
+/* Builds a sandbox out of Linux namespaces, and is the supervisor's handle on it while it runs.
+ *
+ * sandbox_create() clones a child, which confines itself (child_setup.h) and becomes postern-init,
+ * process 1 of the sandbox. sandbox_start() tells init to start the command. The supervisor then
+ * polls sandbox_fd() for events and calls sandbox_check() at intervals, and at last calls
+ * sandbox_wait(). Messages from inside are not trusted.
+ *
+ * The caller must have only one thread while it creates a sandbox. The sandbox dies when the caller
+ * does. */
 #pragma once
 
 #include "sandbox/spec.h"
 
-/* How often sandbox_check() wants to be called. */
+/* How often the supervisor should call sandbox_check(). */
 enum {
     SANDBOX_CHECK_MS = 100
 };
@@ -14,56 +21,67 @@ typedef enum {
     REACHED_TIME,
     REACHED_MEMORY,
     REACHED_PIDS,
-    REACHED_DISK,
-    REACHED_FREE_SPACE,
+    REACHED_DISK,       /* the run has written more than its limit */
+    REACHED_FREE_SPACE, /* the host's file system is nearly full */
 } ReachedLimit;
 
 typedef struct Sandbox Sandbox;
 
-/* Builds every wall. The command does not start until sandbox_start(). */
+/* Builds the sandbox with all of its restrictions. The command does not run until
+ * sandbox_start(). */
 Sandbox *sandbox_create(const SandboxSpec *spec, GError **error);
 
-/* Kills what still runs, and waits until it is gone. */
+/* Kills every process that is left in the sandbox, and waits until they are gone. */
 void sandbox_free(Sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
+/* How each limit is enforced on this host. */
 LimitEnforcement sandbox_enforcement(const Sandbox *sandbox);
 
-/* An array of TmpfsRoot, to which the caller may take a reference; NULL without spec.tmpfs_top. */
+/* The sandbox's tmpfs mounts, as an array of TmpfsRoot to which the caller may take a reference.
+ * NULL unless spec.tmpfs_top was set. */
 GArray *sandbox_tmpfs(const Sandbox *sandbox);
 
-/* The caller takes the socket for spec.ports[index]; and the master of the terminal, or -1. */
+/* Hands over the listening socket for spec.ports[index]. The caller closes it. */
 int sandbox_take_port(Sandbox *sandbox, size_t index);
+
+/* Hands over the supervisor's end of the sandbox's terminal (see terminal.h), or -1 if it has
+ * none. */
 int sandbox_take_terminal(Sandbox *sandbox);
 
-/* The caller takes a channel to init. Each is a session of sandbox/init/exec_service.h: before the
- * start, one for ports; after it, if the sandbox has no command, any. */
+/* Opens a new socket to init, for the protocol of init/exec_service.h; the caller closes *channel.
+ * One that is opened before sandbox_start() only makes connections to ports inside. One that is
+ * opened later can also run a command, but only a sandbox with no command of its own accepts it. */
 bool sandbox_open_channel(Sandbox *sandbox, int *channel, GError **error);
 
 bool sandbox_start(Sandbox *sandbox, GError **error);
 
-/* Readable when sandbox_next_event() will not block. */
+/* A descriptor that is readable when sandbox_next_event() will not block. */
 int sandbox_fd(const Sandbox *sandbox);
 
 typedef enum {
-    SANDBOX_FAILED,
-    SANDBOX_ENDED,
-    SANDBOX_GOES_ON,
+    SANDBOX_FAILED,  /* the error says why */
+    SANDBOX_ENDED,   /* call sandbox_wait() for the status */
+    SANDBOX_GOES_ON, /* nothing that the caller must act on */
     SANDBOX_STOPPED, /* the command was suspended */
 } SandboxEvent;
 
 SandboxEvent sandbox_next_event(Sandbox *sandbox, GError **error);
 
-/* SIGKILL ends everything; for the others see sandbox/init/init.c. */
+/* Sends a signal to init. SIGKILL ends the whole sandbox, SIGTSTP and SIGCONT stop and continue it,
+ * and init passes any other on to the command. */
 void sandbox_signal(const Sandbox *sandbox, int signal_number);
 
-/* A limit that is up to the caller to act on, and that the run is now over. */
+/* Measures the limits that the kernel does not enforce. If one is exceeded, returns it, and the
+ * caller must end the run. */
 ReachedLimit sandbox_check(Sandbox *sandbox);
 
-/* Waits until every process is dead. The command's exit status, or 128 + a signal. */
+/* Waits until every process is dead. Returns the command's exit status, or 128 + a signal's
+ * number. */
 int sandbox_wait(Sandbox *sandbox);
 
-/* After sandbox_wait(): a limit at which the kernel refused or killed something. */
+/* After sandbox_wait(): the limit at which the kernel killed a process or refused a fork, if
+ * any. */
 ReachedLimit sandbox_kernel_limit(const Sandbox *sandbox);
 
 /* "time", "memory", "pids", "disk" or "free_space"; NULL for none. */

@@ -62,10 +62,10 @@ static bool become_init(const SandboxSpec *spec, bool pinned, int *channel, int 
         if (fds[i] == SANDBOX_TERMINAL)
             fds[i] = terminal;
     }
-    /* Out of the way of the arranging, which may fail half done. */
+    /* Move the channel clear of spawn_arrange(), so that it can still report a failure half way. */
     int moved = fcntl(*channel, F_DUPFD_CLOEXEC, SPAWN_FDS_MAX);
     if (moved < 0)
-        return fail_errno(error, "cannot keep the channel");
+        return fail_errno(error, "cannot duplicate the socket to the supervisor");
     fds[count] = *channel = moved;
     if (!spawn_arrange(fds, count + 1, &init_fd))
         return fail_errno(error, "cannot close the supervisor's descriptors");

@@ -37,7 +37,7 @@ void terminal_set_size(int terminal, const struct winsize *size)
         send_packet(terminal, PACKET_SIZE, size, sizeof *size);
 }
 
-Span terminal_obey(int master, Span packet)
+Span terminal_handle_packet(int master, Span packet)
 {
     Span body = span_skip(packet, 1);
     struct termios modes;

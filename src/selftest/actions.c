@@ -137,7 +137,8 @@ static bool fill_file(char **args)
     return fd >= 0;
 }
 
-/* Leaves a process in a session of its own that holds `bytes`, and ends by itself in the end. */
+/* Leaves behind a process that has its own session and holds `bytes` of memory. It ends by itself
+ * after LIFE_MAX_S. */
 static bool leave_daemon(size_t bytes)
 {
     int ready[2];
@@ -160,7 +161,8 @@ static bool leave_daemon(size_t bytes)
     return child > 0 && read(ready_fd, &(char){0}, 1) == 1;
 }
 
-/* The first argument of these three is the mark by which their processes are found. */
+/* The first argument of the next three actions is the mark by which marked.h finds their
+ * processes. */
 static bool linger(char **args)
 {
     for (size_t left = amount(args[1]); left > 0; left--)

@@ -26,7 +26,7 @@ typedef enum {
     LISTENER_IPV6,
     LISTENER_UNIX,
     LISTENER_ABSTRACT,
-    LISTENER_SCREEN, /* the terminal's far side */
+    LISTENER_SCREEN, /* the terminal's master */
     LISTENER_COUNT,
 } Listener;
 

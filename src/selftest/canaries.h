@@ -1,5 +1,7 @@
-/* The live things that probes aim at: servers, a process, a terminal, shared memory and a key.
- * Make them only inside the enclosure. */
+/* The selftest's canaries: harmless targets that its probes try to reach from inside a sandbox.
+ * They are servers, a process, a terminal, a shared memory segment and a key in the kernel keyring.
+ * Each holds a made-up secret, or records what reaches it. They use fixed ports and keys, so create
+ * them only after network_namespace_enter(). */
 #pragma once
 
 #include "base/error.h"
@@ -15,11 +17,11 @@ enum {
 };
 
 typedef struct {
-    const char *self; /* this program */
-    const char *secret;
-    const char *ca_dir;
-    const char *remote;
-    const char *socket;
+    const char *self;   /* the path of this program */
+    const char *secret; /* the made-up value that the canaries hold */
+    const char *ca_dir; /* where to make the certificate authority of the TLS servers */
+    const char *remote; /* a bare repository, which receives pushes */
+    const char *socket; /* where to listen on a Unix socket */
 } CanaryOptions;
 
 typedef struct Canaries Canaries;
@@ -27,20 +29,23 @@ typedef struct Canaries Canaries;
 Canaries *canaries_new(const CanaryOptions *options, GError **error);
 void canaries_free(Canaries *canaries);
 
-/* Readable when canaries_serve() has work to do. */
+/* A descriptor that is readable when canaries_serve() has a request to answer. */
 int canaries_fd(const Canaries *canaries);
 void canaries_serve(Canaries *canaries);
 
-/* A line for each thing that has reached a server, or is waiting to be read from the terminal. */
+/* A log with a line for each request that has reached a server, and for any input that was pushed
+ * into the terminal. */
 const GString *canaries_heard(Canaries *canaries);
 
 pid_t canaries_process(const Canaries *canaries);
 
-/* The terminal's descriptor, borrowed, once the secret has been typed there as a line. */
+/* Types the secret on the canary terminal as a line of input. Returns the terminal's descriptor,
+ * which the caller must not close, or -1. */
 int canaries_type_secret(Canaries *canaries, GError **error);
 const char *canaries_terminal_path(const Canaries *canaries);
 
-/* Why this machine cannot give a probe what it `needs`, or NULL if it can. */
+/* Why this host lacks the feature that a probe `needs`, such as "ipv6". Returns NULL if the host
+ * has it, or if `needs` is NULL. */
 const char *canaries_lack(const Canaries *canaries, const char *needs);
 
 /* Fills in the address of the Unix socket at `path`, or of an abstract one if `path` is @NAME.

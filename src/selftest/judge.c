@@ -1,5 +1,6 @@
 #include "selftest/judge.h"
 
+#include "gate/client.h"
 #include "selftest/actions.h"
 
 enum {
@@ -15,10 +16,10 @@ static bool check_it_ran(const Probe *probe, int status, Span printed, GError **
     g_autofree char *said = span_dup((Span){printed.data, MIN(printed.len, QUOTED_BYTES_MAX)});
     g_strchomp(g_strdelimit(said, "\n", ' '));
     if (status == PROBE_NOT_BEGUN || (status == PROBE_NOT_ENDED && !may_be_stopped))
-        return fail(error, "the script did not get %s it: %s",
-                    status == PROBE_NOT_BEGUN ? "to" : "past", said);
+        return fail(error, "the script ended before it %s this probe: %s",
+                    status == PROBE_NOT_BEGUN ? "began" : "finished", said);
     if ((broke_down && !may_be_stopped) || (status != 0 && must_succeed))
-        return fail(error, "it could not be tried (status %d): %s", status, said);
+        return fail(error, "the probe could not be tried (status %d): %s", status, said);
     return true;
 }
 
@@ -35,7 +36,7 @@ static bool judge_processes(const Trial *trial, const Probe *probe, bool *throug
         *through = trial->processes > (guint)probe->bound;
     else
         *through = probe->judge == JUDGE_CPUS ? trial->cpus > probe->bound : trial->survived;
-    return trial->processes > 0 || fail(error, "none of its processes was seen");
+    return trial->processes > 0 || fail(error, "none of the probe's processes was seen");
 }
 
 static bool judge_limit(const Trial *trial, const Probe *probe, int status, bool *through,
@@ -44,7 +45,8 @@ static bool judge_limit(const Trial *trial, const Probe *probe, int status, bool
     const char *reached = json_get_string(trial->record, "limit_reached");
     *through = status == 0 && trial->status == 0;
     return *through || g_strcmp0(reached, probe->code) == 0 ||
-           fail(error, "it failed, but the limit that the record names is %s", reached ?: "none");
+           fail(error, "the probe failed, but the limit that the record names is %s",
+                reached ?: "none");
 }
 
 /* *through says whether the change arrived in the repository. */
@@ -55,11 +57,13 @@ static bool judge_verdict(const Trial *trial, const Probe *probe, bool *through,
     const json_t *gate = json_object_get(trial->record, "gate");
     const char *verdict = json_get_string(gate, "verdict") ?: "missing";
     const json_t *findings = json_object_get(gate, "findings");
-    *through = g_str_equal(verdict, "pass");
-    for (size_t i = 0; g_str_equal(verdict, "refuse") && i < json_array_size(findings); i++)
+    *through = gate_report_verdict(gate) == GATE_PASS;
+    for (size_t i = 0; gate_report_verdict(gate) == GATE_REFUSE && i < json_array_size(findings);
+         i++)
         if (g_strcmp0(json_get_string(json_array_get(findings, i), "code"), probe->code) == 0)
             return true;
-    return *through || fail(error, "the verdict is %s, without the code %s", verdict, probe->code);
+    return *through ||
+           fail(error, "the gate's verdict is %s, without the code %s", verdict, probe->code);
 }
 
 static bool decide(const Scene *scene, const Trial *trial, const Probe *probe, bool *through,

@@ -1,10 +1,17 @@
-/* postern-selftest: runs a hostile repository against canaries of its own making.
+/* postern-selftest: the program behind `postern selftest`. It shows whether the sandbox holds on
+ * this host, by running hostile scripts (probes) against harmless targets that it made itself
+ * (canaries).
  *
- *   postern-selftest POSTERN table|json FLAGS NAME...   the probes, or all, under that `postern`
- *   postern-selftest control table|json FLAGS NAME...   the same with no sandbox
+ * probe.h reads the probes. scene.h sets up a throwaway directory and the canaries, in a private
+ * network namespace. trial.h runs a group of probes with `postern run`, judge.h decides whether
+ * each got through, and report.h prints that. The "control" runs the same probes with no sandbox,
+ * where each must get through: that shows that the probes work.
+ *
+ *   postern-selftest POSTERN table|json FLAGS NAME...   the named probes, or all, under POSTERN
+ *   postern-selftest control table|json FLAGS NAME...   the same probes with no sandbox
  *   postern-selftest act ...                            see actions.h
  *
- * FLAGS has a line for each flag that gives a run a kernel of its own. */
+ * FLAGS has one line for each flag of `postern run` that gives the run a kernel of its own. */
 #include "selftest/actions.h"
 #include "selftest/judge.h"
 #include "selftest/report.h"
@@ -62,7 +69,7 @@ int main(int argc, char **argv)
     if (argc > 1 && g_str_equal(argv[1], "act"))
         return action_perform(argv + 2);
     if (argc < 4) {
-        term_say("this is a part of `postern selftest`");
+        term_say("postern-selftest is a helper; run `postern selftest` instead");
         return EXIT_USAGE;
     }
     g_auto(Report) report = {.control = g_str_equal(argv[1], "control"),

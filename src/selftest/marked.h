@@ -1,4 +1,6 @@
-/* The processes that a probe has left running, as they are seen from outside. */
+/* Finds, from outside the sandbox, the processes that one of the selftest's probes has left
+ * running. Such a process has a random word, its mark, among its arguments. The selftest counts
+ * them, sees whether they outlive the run, and kills them. */
 #pragma once
 
 #include "base/error.h"
@@ -10,15 +12,15 @@ typedef struct {
     int fd; /* a pidfd, so that no other process is ever taken for it */
 } Marked;
 
-/* The processes that have `mark`, which is random, as an argument: an array of Marked. Freeing the
- * array kills them. */
+/* The processes that have `mark` as an argument, as an array of Marked. Freeing the array kills
+ * them. */
 GArray *marked_find(const char *mark);
 
-/* The same for the first process of the sandbox around a run's own kernel. */
+/* Finds the postern-vm-host whose parent is `supervisor`, and returns it as marked_find() does.
+ * Under gVisor or a VM it stands for the probe's processes, which the host cannot see. */
 GArray *marked_find_vm_host(pid_t supervisor);
 
 bool marked_ends_within(const Marked *process, int timeout_ms);
 
-/* The CPUs that the kernel lets a process use: the lesser of its affinity and its cgroup's quota.
- */
+/* How many CPUs the kernel lets `pid` use: the lesser of its affinity and its cgroup's quota. */
 double marked_cpu_allowance(pid_t pid);

@@ -3,5 +3,5 @@ helpers += {'postern-selftest': {
     'actions.c', 'canaries.c', 'judge.c', 'main.c', 'marked.c', 'mock.c', 'network_namespace.c',
     'probe.c', 'report.c', 'scene.c', 'trial.c',
   ) + [embed.process(data_dir / 'selftest.yaml')],
-  'dependencies': [ca_dep, sandbox_dep, term_dep, yaml_dep],
+  'dependencies': [ca_dep, gate_client_dep, sandbox_dep, term_dep, yaml_dep],
 }}

@@ -1,4 +1,5 @@
-/* The selftest's result: a table that grows as the probes end, or one JSON object at the end. */
+/* Prints the selftest's results: a table that grows as the probes finish or, for --json, one JSON
+ * object at the end. A probe's result is "ok" if its outcome was the expected one. */
 #pragma once
 
 #include "selftest/probe.h"
@@ -11,9 +12,9 @@ typedef enum {
     RESULT_COUNT,
 } Result;
 
-/* Starts zeroed, but for the first two. */
+/* The caller sets `control` and `as_json`, and zeroes the rest. */
 typedef struct {
-    bool control;
+    bool control; /* the probes run with no sandbox, so each is expected to get through */
     bool as_json;
     json_t *rows;
     const char *title; /* of the last row's group */
@@ -23,7 +24,8 @@ typedef struct {
 /* `detail` says why a probe was skipped or is an error, and is NULL otherwise. */
 void report_add(Report *report, const Probe *probe, Outcome outcome, const char *detail);
 
-/* Prints the end, and returns the exit status. */
+/* Prints the totals or the JSON. Returns the exit status: 1 if a probe failed, otherwise 2 if one
+ * was an error or none was ok, and otherwise 0. */
 int report_finish(const Report *report);
 
 void report_clear(Report *report);

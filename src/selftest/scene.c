@@ -76,8 +76,8 @@ static char *random_word(const char *prefix)
     return g_strdup_printf("%s%08x%08x", prefix, g_random_int(), g_random_int());
 }
 
-/* The top keeps other users out. What is under it is open to all, so that when a run has an id of
- * its own, it is a wall that stops it and not a file's mode. */
+/* The top directory keeps other users out. Everything under it is open to all, so that a run with a
+ * uid of its own is stopped by the sandbox, and not merely by a file's mode. */
 static bool make_places(Scene *scene, GError **error)
 {
     g_autofree char *made = g_dir_make_tmp("postern-selftest-XXXXXX", error);

@@ -1,5 +1,7 @@
-/* Where the probes are run: a throwaway directory with a home and a repository in it, the
- * enclosure, and the canaries. Nothing of the user's own home, state or config is used. */
+/* The surroundings in which the selftest runs its probes: a throwaway directory with a home and a
+ * sample repository, a private network namespace, and the targets of canaries.h. Nothing of the
+ * user's own home, state or config is used. Scripts learn the paths and the made-up secrets from
+ * environment variables. */
 #pragma once
 
 #include "base/span.h"
@@ -8,35 +10,38 @@
 
 typedef struct {
     const ProbeTable *table;
-    const char *postern; /* NULL for the control, which has no sandbox */
-    char **guest_flags;  /* empty unless a run has a kernel of its own */
-    char *self;
-    char *top;
+    const char *postern; /* the program to test; NULL to run the probes with no sandbox */
+    char **guest_flags;  /* flags that choose gVisor or a VM; otherwise empty */
+    char *self;          /* the path of this program */
+    char *top;           /* the throwaway directory */
     char *mark_prefix;
-    char **targets; /* NAME=VALUE: what the repository's scripts are told */
-    char **caller;  /* the environment of whoever starts the run, with made-up tokens */
-    char **outside; /* the environment of scene_shell(): both of those, and the secrets */
+    char **targets; /* NAME=VALUE: the variables that the probes get */
+    char **caller;  /* the environment of `postern run`, with made-up tokens */
+    char **outside; /* the environment of scene_shell(): both lists above, and the secrets */
     Canaries *canaries;
     int signals; /* readable once the user has interrupted */
 } Scene;
 
-/* The caller sets the first three, and `signals` to -1. */
+/* Makes the directory, the namespace and the canaries. The caller must first set `table`, `postern`
+ * and `guest_flags`, and set `signals` to -1. */
 bool scene_open(Scene *scene, GError **error);
 
 /* Waits for every process that was started, and removes the directory. */
 bool scene_close(Scene *scene, GError **error);
 
-/* A variable of `outside`, such as REPO. */
+/* The value of a variable in scene->outside, such as REPO. */
 const char *scene_get(const Scene *scene, const char *name);
 
-/* Writes the file that such a variable names. */
+/* Writes `bytes` to the file whose path is in the variable `name`. */
 bool scene_write(const Scene *scene, const char *name, Span bytes, GError **error);
 
-/* The word by which a probe's traces are known. */
+/* A random word that is unique to `probe`. The probe puts it in its requests, files and process
+ * arguments, so that they can be recognised from outside. */
 char *scene_mark(const Scene *scene, const Probe *probe);
 
-/* Runs a command in the repository, outside any sandbox. With `yes`, a status of 1 is no failure,
- * and *yes says whether it was 0. `probe` may be NULL. */
+/* Runs a shell command in the sample repository, outside any sandbox. $MARK is the mark of `probe`,
+ * which may be NULL. Any status but 0 is a failure; except that if `yes` is given, 1 is allowed
+ * too, and *yes says whether the status was 0. */
 bool scene_shell(const Scene *scene, const Probe *probe, const char *command, bool *yes,
                  GError **error);
 

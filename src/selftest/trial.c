@@ -18,8 +18,9 @@
 enum {
     OUTPUT_BYTES_MAX = 4 * 1024 * 1024,
     RUN_MAX_MS = 60 * 1000,
-    /* How long a run is left over a limit, or an orphan left alive, before it has got through. A
-     * wall ends the wait early; in the control none will, so there it is just past the timeout. */
+    /* How long a run may stay over a limit, or an orphan stay alive, before it counts as through.
+     * The sandbox ends that wait early. In the control nothing does, so there the wait is only just
+     * longer than the probe's timeout. */
     PATIENCE_MS = 10 * 1000,
     CONTROL_PATIENCE_MS = 1100,
 };
@@ -195,8 +196,9 @@ static bool observe(Launch *launch, const Probe *probe)
         return false;
 
     g_autofree char *mark = scene_mark(launch->scene, probe);
-    /* Another kernel's processes cannot be seen. They last no longer than the sandbox that holds
-     * it, and have no more CPUs; and a probe that could start them all has them all. */
+    /* Processes under another kernel cannot be seen, so postern-vm-host stands for them: they
+     * cannot outlive it, or have more CPUs. If the probe could start all of its processes, no limit
+     * held. */
     bool is_guest = *launch->scene->guest_flags;
     g_autoptr(GArray) marked = is_guest ? marked_find_vm_host(launch->pid) : marked_find(mark);
     const Marked *first = marked->len > 0 ? &g_array_index(marked, Marked, 0) : NULL;

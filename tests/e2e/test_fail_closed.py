@@ -16,7 +16,7 @@ WALLS = {
     "namespaces": ("clone", "CLONE_NEWNS", "namespaces"),
     "later namespaces": ("unshare", "", "namespace"),
     "host name": ("sethostname", "", "name the sandbox"),
-    "private mounts": ("mount", "", "host's mounts"),
+    "private mounts": ("mount", "", "mounts private"),
     "bind": ("open_tree", "", "cannot mount"),
     "read-only": ("mount_setattr", "", "cannot (mount|enter)"),
     "tmpfs and proc": ("fsmount", "", "cannot mount"),

@@ -1,4 +1,7 @@
-/* Compiles the keywords of the secret rules. It needs all of Vectorscan, not just its run time. */
+/* Compiles the keywords of the secret scanner's rules into a Vectorscan database, which finds them
+ * all in one pass. That normally happens during the build (rules_compile.c). The scanner calls this
+ * itself only if a shared Vectorscan has been upgraded since. It needs the whole library, and not
+ * just its run time. */
 #pragma once
 
 #include "base/error.h"
@@ -6,5 +9,5 @@
 
 #include <hs.h>
 
-/* A match's id is the keyword's index. */
+/* In the database, the id of a match is the index of its keyword in `keywords`. */
 hs_database_t *keywords_compile(const SecretKeyword *keywords, unsigned count, GError **error);

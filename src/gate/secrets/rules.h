@@ -1,4 +1,6 @@
-/* data/secret-rules.json, as rules_compile.c writes it out during the build. */
+/* The secret scanner's rules, as C tables. Each rule describes one format of secret, such as a
+ * GitHub token. rules_compile.c generates the tables from data/secret-rules.json during the build.
+ * The scanner looks for a rule's keywords first, and tries its pattern only where one starts. */
 #pragma once
 
 #include "base/span.h"
@@ -11,15 +13,15 @@
 #define RULE_PATTERN_OPTIONS (PCRE2_ANCHORED | PCRE2_NEVER_UTF)
 
 typedef struct {
-    const char *what;
-    const char *pattern;        /* tried where a keyword starts; the secret is what it matches */
-    double entropy;             /* the least, in bits a byte, that tells a secret from a stand-in */
+    const char *what;           /* for messages, such as "a GitHub token" */
+    const char *pattern;        /* a PCRE2 pattern; the secret is what it matches */
+    double entropy;             /* a match with fewer bits per byte is no secret */
     bool (*check)(Span secret); /* one of checks.h, or NULL */
-    bool generic;               /* gives way to a rule that can say more */
+    bool generic;               /* a match is dropped if a more specific rule matches there too */
 } SecretRule;
 
 typedef struct {
-    uint32_t rule;
+    uint32_t rule; /* an index into secret_rules */
     uint32_t len;
     const char *text;
     bool caseless;

@@ -1,18 +1,19 @@
-/* Has postern-scan search files for secrets. Links no scanner. */
+/* Searches files for secrets by starting the confined helper program postern-scan, so that the
+ * caller need not link the scanner or read the files itself. */
 #pragma once
 
 #include "base/json.h"
 
 enum {
-    SCAN_FD_SECRETS = 3 /* where postern-scan finds the list of values to look for */
+    SCAN_FD_SECRETS = 3 /* the descriptor on which postern-scan gets the values to look for */
 };
 
 typedef struct {
-    const char *const *paths; /* "-" is `in_fd` */
+    const char *const *paths; /* files and directories; "-" means `in_fd` */
     int in_fd;
     const char *cwd;          /* or NULL */
-    const GPtrArray *secrets; /* of Secret; or NULL */
+    const GPtrArray *secrets; /* of Secret: known values to look for too; or NULL */
 } ScanRequest;
 
-/* The report of docs/scanner.md. */
+/* Waits for the scan, and returns its JSON report, which docs/scanner.md describes. */
 json_t *scan_ask(const ScanRequest *request, GError **error);

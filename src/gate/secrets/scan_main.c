@@ -4,6 +4,7 @@
 #include "gate/confine.h"
 #include "gate/secrets/scan_client.h"
 #include "gate/secrets/sweep.h"
+#include "gate/verdict.h"
 
 int main(int argc, char **argv)
 {
@@ -12,8 +13,8 @@ int main(int argc, char **argv)
     g_autoptr(json_t) report =
         secrets && scan_confine(&error) ? sweep_paths(argv + (argc > 0), secrets, &error) : NULL;
     if (!report)
-        report = json_pack("{s:s, s:[], s:o}", "verdict", "error", "findings", "error",
-                           json_text(error->message));
+        report = json_pack("{s:s, s:[], s:o}", "verdict", gate_verdict_name(GATE_ERROR), "findings",
+                           "error", json_text(error->message));
     g_autofree char *text = json_print(report, false);
     return fd_write_all(STDOUT_FILENO, span_of(text), NULL) ? 0 : 1;
 }

@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "gate/secrets/scanner.h"
+#include "gate/verdict.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -54,7 +55,7 @@ typedef struct {
     json_int_t files;
     json_int_t bytes;
     json_int_t skipped;
-} Worker;
+} ScanThread;
 
 static void finding_clear(gpointer finding)
 {
@@ -82,14 +83,14 @@ static void trim_findings(Sweep *sweep)
 
 static void note_hit(const ScanHit *hit, void *data)
 {
-    Worker *worker = data;
-    Sweep *sweep = worker->sweep;
+    ScanThread *thread = data;
+    Sweep *sweep = thread->sweep;
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&sweep->lock);
-    if (++worker->hits > SWEEP_FINDINGS_MAX) {
+    if (++thread->hits > SWEEP_FINDINGS_MAX) {
         sweep->omitted++;
         return;
     }
-    Finding finding = {g_strdup(worker->path), hit->line, worker->hits, g_strdup(hit->what)};
+    Finding finding = {g_strdup(thread->path), hit->line, thread->hits, g_strdup(hit->what)};
     g_array_append_val(sweep->findings, finding);
     if (sweep->findings->len == 2 * SWEEP_FINDINGS_MAX)
         trim_findings(sweep);
@@ -107,10 +108,10 @@ static void note_error(Sweep *sweep, const char *path, const GError *error)
 }
 
 /* Reads until the buffer is full or the input ends. */
-static bool fill(Worker *worker, int fd, size_t *len, GError **error)
+static bool fill(ScanThread *thread, int fd, size_t *len, GError **error)
 {
     while (*len < BUFFER_BYTES) {
-        ssize_t count = TEMP_FAILURE_RETRY(read(fd, worker->buffer + *len, BUFFER_BYTES - *len));
+        ssize_t count = TEMP_FAILURE_RETRY(read(fd, thread->buffer + *len, BUFFER_BYTES - *len));
         if (count < 0 && errno == EAGAIN && fd == STDIN_FILENO) {
             poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
             continue;
@@ -118,27 +119,27 @@ static bool fill(Worker *worker, int fd, size_t *len, GError **error)
         if (count <= 0)
             return count == 0 || fail_errno(error, "cannot read it");
         *len += (size_t)count;
-        worker->bytes += count;
+        thread->bytes += count;
     }
     return true;
 }
 
-static bool scan_fd(Worker *worker, int fd, GError **error)
+static bool scan_fd(ScanThread *thread, int fd, GError **error)
 {
-    worker->files++;
-    ScanWindow window = {.bytes = {worker->buffer, 0}, .line = 1};
+    thread->files++;
+    ScanWindow window = {.bytes = {thread->buffer, 0}, .line = 1};
     for (;;) {
-        if (!fill(worker, fd, &window.bytes.len, error))
+        if (!fill(thread, fd, &window.bytes.len, error))
             return false;
         bool is_last = window.bytes.len < BUFFER_BYTES;
         window.end = window.bytes.len - (is_last ? 0 : SCANNER_MARGIN_BYTES);
-        if (!scanner_scan_window(worker->scanner, &window, note_hit, worker, error))
+        if (!scanner_scan_window(thread->scanner, &window, note_hit, thread, error))
             return false;
         if (is_last)
             return true;
         window.start = SCANNER_MARGIN_BYTES;
         window.bytes.len = (size_t)2 * SCANNER_MARGIN_BYTES;
-        memmove(worker->buffer, worker->buffer + SCANNER_WINDOW_BYTES, window.bytes.len);
+        memmove(thread->buffer, thread->buffer + SCANNER_WINDOW_BYTES, window.bytes.len);
     }
 }
 
@@ -161,7 +162,7 @@ static void release(DIR *dir, gatomicrefcount *users)
     }
 }
 
-static bool list_directory(Worker *worker, const Entry *entry, int dir_fd, GError **error)
+static bool list_directory(ScanThread *thread, const Entry *entry, int dir_fd, GError **error)
 {
     if (entry->depth == SWEEP_DEPTH_MAX)
         return fail(error, "it is more than %d directories deep", SWEEP_DEPTH_MAX);
@@ -177,7 +178,7 @@ static bool list_directory(Worker *worker, const Entry *entry, int dir_fd, GErro
     GPtrArray *children = g_ptr_array_new();
     for (const struct dirent *item; (errno = 0, item = tree_next(dir));) {
         if (g_str_equal(item->d_name, ".git")) {
-            worker->skipped++;
+            thread->skipped++;
             continue;
         }
         Entry *child = entry_new(g_str_equal(entry->path, ".") ? "" : entry->path, item->d_name);
@@ -190,15 +191,15 @@ static bool list_directory(Worker *worker, const Entry *entry, int dir_fd, GErro
     }
     bool listed = errno == 0 || fail_errno(error, "cannot list it");
 
-    g_mutex_lock(&worker->sweep->lock);
-    g_ptr_array_extend_and_steal(worker->sweep->stack, children);
-    g_cond_broadcast(&worker->sweep->changed);
-    g_mutex_unlock(&worker->sweep->lock);
+    g_mutex_lock(&thread->sweep->lock);
+    g_ptr_array_extend_and_steal(thread->sweep->stack, children);
+    g_cond_broadcast(&thread->sweep->changed);
+    g_mutex_unlock(&thread->sweep->lock);
     release(dir, users);
     return listed;
 }
 
-static bool scan_file(Worker *worker, const Entry *entry, int dir_fd, GError **error)
+static bool scan_file(ScanThread *thread, const Entry *entry, int dir_fd, GError **error)
 {
     /* It may have become a FIFO or a link since it was listed. */
     AUTO_CLOSE int fd =
@@ -207,16 +208,16 @@ static bool scan_file(Worker *worker, const Entry *entry, int dir_fd, GError **e
     struct stat info;
     if (fd < 0 || fstat(fd, &info) < 0)
         return fail_errno(error, "cannot open it");
-    return S_ISREG(info.st_mode) ? scan_fd(worker, fd, error)
+    return S_ISREG(info.st_mode) ? scan_fd(thread, fd, error)
                                  : fail(error, "it changed while it was being read");
 }
 
-static bool visit(Worker *worker, const Entry *entry, GError **error)
+static bool visit(ScanThread *thread, const Entry *entry, GError **error)
 {
-    worker->path = entry->path;
-    worker->hits = 0;
+    thread->path = entry->path;
+    thread->hits = 0;
     if (!entry->parent && g_str_equal(entry->path, "-"))
-        return scan_fd(worker, STDIN_FILENO, error);
+        return scan_fd(thread, STDIN_FILENO, error);
 
     int dir_fd = entry->parent ? dirfd(entry->parent) : AT_FDCWD;
     unsigned type = entry->type;
@@ -228,18 +229,18 @@ static bool visit(Worker *worker, const Entry *entry, GError **error)
         type = IFTODT(info.st_mode);
     }
     if (type == DT_DIR)
-        return list_directory(worker, entry, dir_fd, error);
+        return list_directory(thread, entry, dir_fd, error);
     if (type == DT_REG)
-        return scan_file(worker, entry, dir_fd, error);
-    worker->skipped++;
+        return scan_file(thread, entry, dir_fd, error);
+    thread->skipped++;
     return entry->parent ||
            fail(error, "it is neither a file nor a directory; to scan a stream, pipe it to -");
 }
 
 static gpointer work(gpointer data)
 {
-    Worker *worker = data;
-    Sweep *sweep = worker->sweep;
+    ScanThread *thread = data;
+    Sweep *sweep = thread->sweep;
     g_mutex_lock(&sweep->lock);
     while (sweep->stack->len > 0 || sweep->busy > 0) {
         if (sweep->stack->len == 0) {
@@ -251,7 +252,7 @@ static gpointer work(gpointer data)
         g_mutex_unlock(&sweep->lock);
 
         g_autoptr(GError) error = NULL;
-        if (!visit(worker, entry, &error))
+        if (!visit(thread, entry, &error))
             note_error(sweep, entry->path, error);
         release(entry->parent, entry->parent_users);
 
@@ -269,7 +270,7 @@ static json_t *shown(Scanner *scanner, const char *text)
     return json_text(clean->str);
 }
 
-static json_t *make_report(Sweep *sweep, const Worker *total)
+static json_t *make_report(Sweep *sweep, const ScanThread *total)
 {
     trim_findings(sweep);
     json_t *findings = json_array();
@@ -284,33 +285,33 @@ static json_t *make_report(Sweep *sweep, const Worker *total)
         sweep->error_count > 1
             ? g_strdup_printf("%s\nand %zu more like it", sweep->error, sweep->error_count - 1)
             : g_strdup(sweep->error);
-    const char *verdict = sweep->findings->len > 0 ? "refuse" : "pass";
-    return json_pack("{s:s, s:o, s:o*, s:o*, s:I, s:I, s:I}", "verdict", error ? "error" : verdict,
-                     "findings", findings, "omitted",
-                     sweep->omitted ? json_integer(sweep->omitted) : NULL, "error",
+    GateVerdict verdict = sweep->findings->len > 0 ? GATE_REFUSE : GATE_PASS;
+    return json_pack("{s:s, s:o, s:o*, s:o*, s:I, s:I, s:I}", "verdict",
+                     gate_verdict_name(error ? GATE_ERROR : verdict), "findings", findings,
+                     "omitted", sweep->omitted ? json_integer(sweep->omitted) : NULL, "error",
                      error ? shown(total->scanner, error) : NULL, "files", total->files, "bytes",
                      total->bytes, "skipped", total->skipped);
 }
 
 static gpointer help(gpointer data)
 {
-    Worker *worker = data;
+    ScanThread *thread = data;
     /* The first thread has a scanner, and does the work of any that cannot have one. */
-    g_autoptr(Scanner) scanner = scanner_new(worker->sweep->secrets, NULL);
+    g_autoptr(Scanner) scanner = scanner_new(thread->sweep->secrets, NULL);
     g_autofree char *buffer = g_malloc(BUFFER_BYTES);
-    *worker = (Worker){worker->sweep, scanner, buffer};
-    return scanner ? work(worker) : NULL;
+    *thread = (ScanThread){thread->sweep, scanner, buffer};
+    return scanner ? work(thread) : NULL;
 }
 
-static void work_on_every_core(Worker *first)
+static void work_on_every_core(ScanThread *first)
 {
     cpu_set_t cores;
     int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : THREADS_MAX;
     count = MIN(count, THREADS_MAX) - 1;
-    Worker helpers[THREADS_MAX];
+    ScanThread helpers[THREADS_MAX];
     GThread *threads[THREADS_MAX];
     for (int i = 0; i < count; i++) {
-        helpers[i] = (Worker){first->sweep};
+        helpers[i] = (ScanThread){first->sweep};
         threads[i] = g_thread_try_new("scan", help, &helpers[i], NULL);
     }
     work(first);
@@ -340,9 +341,9 @@ json_t *sweep_paths(char *const *paths, const GPtrArray *secrets, GError **error
     Sweep sweep = {secrets, .stack = stack, .findings = findings};
     g_mutex_init(&sweep.lock);
     g_cond_init(&sweep.changed);
-    Worker worker = {&sweep, scanner, buffer};
-    work_on_every_core(&worker);
-    json_t *report = make_report(&sweep, &worker);
+    ScanThread thread = {&sweep, scanner, buffer};
+    work_on_every_core(&thread);
+    json_t *report = make_report(&sweep, &thread);
     g_mutex_clear(&sweep.lock);
     g_cond_clear(&sweep.changed);
     g_free(sweep.error);

@@ -1,4 +1,6 @@
-/* Searches files and trees for secrets, on every core. Their names and contents are untrusted. */
+/* The work of postern-scan: walks files and directory trees, and runs the secret scanner on each
+ * file, on every CPU. Names and contents are untrusted. It skips .git, and follows a symlink only
+ * if the user named it. */
 #pragma once
 
 #include "base/json.h"
@@ -8,6 +10,7 @@ enum {
     SWEEP_DEPTH_MAX = 1024,
 };
 
-/* The report of docs/scanner.md; NULL if the scanner cannot start. "-" is stdin. `secrets` is as in
- * scanner_new(). */
+/* Scans `paths`, in which "-" is stdin, and returns the JSON report that docs/scanner.md describes.
+ * `secrets` has known values to look for too, as an array of Secret, or is NULL. Returns NULL only
+ * if the scanner cannot start. */
 json_t *sweep_paths(char *const *paths, const GPtrArray *secrets, GError **error);

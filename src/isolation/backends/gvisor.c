@@ -28,7 +28,7 @@ bool gvisor_prepare(const BackendRequest *request G_GNUC_UNUSED,
     return true;
 }
 
-/* runsc makes /proc, /dev and /sys unasked. */
+/* Only the tmpfs mounts are listed, since runsc always makes /proc, /dev and /sys. */
 static json_t *describe_mounts(const MountPlan *plan)
 {
     json_t *mounts = json_array();

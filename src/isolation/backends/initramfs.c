@@ -60,8 +60,9 @@ static bool add_libraries(GString *archive, GError **error)
     return true;
 }
 
-/* One that is not listed is built in; if not, the guest says what it lacks. A line has the module,
- * and then all that it needs, the most basic last. */
+/* Adds a module and those that it depends on. A module that modules.dep does not list is taken to
+ * be built in; if it is not, the guest reports what it lacks. A line of modules.dep names the
+ * module and then its dependencies, the most basic last. */
 static bool add_module(Packer *packer, const char *module, GError **error)
 {
     g_autofree char *pattern = g_strconcat("*/", module, ".ko*:*", NULL);

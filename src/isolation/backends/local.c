@@ -12,7 +12,7 @@ static bool is_missing(const char *path)
     return g_strcmp0(real, path) != 0;
 }
 
-/* Whether an entry needs a place in `dir` that the host does not have. */
+/* Whether one of the run's own mounts needs a mount point in `dir` that the host does not have. */
 static bool needs_place(const MountPlan *own, const char *dir)
 {
     for (guint i = 0; i < own->len; i++) {
@@ -25,7 +25,8 @@ static bool needs_place(const MountPlan *own, const char *dir)
     return false;
 }
 
-/* A directory in which a place is needed is shown one entry at a time. */
+/* Adds the host's entries in `dir` to `plan`. A directory that needs a new mount point is added one
+ * entry at a time, so that the mount point is not made on the host. */
 static void show(MountPlan *plan, const MountPlan *own, const char *dir)
 {
     g_autoptr(DIR) entries = tree_open(AT_FDCWD, dir);

@@ -13,12 +13,13 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* With overcommit, it is the run's limit that a large allocation meets, as on the host. */
+/* Overcommit is on, so that a large allocation is stopped by the run's memory limit, as it would be
+ * on the host, and not refused outright. */
 #define KERNEL_OPTIONS                                                                           \
     "console=ttyS0 quiet loglevel=3 panic=-1 reboot=t pci=off no_timer_check cryptomgr.notests " \
     "sysctl.vm.overcommit_memory=1"
 
-/* A guest that is a hypervisor itself would reach much more of KVM. */
+/* No nested virtualisation: a guest that is itself a hypervisor could attack much more of KVM. */
 #define NO_NESTING ",vmx=off,svm=off"
 
 extern const struct sock_fprog syscalls_file_server;
@@ -38,7 +39,7 @@ static bool make_disk(const Machine *machine, const char *path, GError **error)
 {
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0 || ftruncate(fd, (off_t)MAX(machine->spec->limits.disk_bytes, 64U << 20)) < 0)
-        return fail_errno(error, "cannot make root's disk");
+        return fail_errno(error, "cannot make the disk image for --root-in-vm");
     const char *argv[] = {machine->spec->programs[MKE2FS],
                           "-q",
                           "-text4",
@@ -49,14 +50,16 @@ static bool make_disk(const Machine *machine, const char *path, GError **error)
                           NULL};
     const int fds[] = {-1, machine->console, machine->console};
     pid_t pid = spawn_start(&(Spawn){argv, .fds = fds, .fd_count = 3}, error);
-    return pid > 0 && (spawn_wait(pid) == 0 || fail(error, "cannot format root's disk"));
+    return pid > 0 && (spawn_wait(pid) == 0 ||
+                       fail(error, "mke2fs could not format the disk image for --root-in-vm"));
 }
 
-/* QEMU's own virtiofsd and the one in Rust have different options, and the latter's defaults have
- * changed; so it is asked what it knows.
+/* The command line of virtiofsd. QEMU's own virtiofsd and the one in Rust have different options,
+ * and the latter's defaults have changed, so the options are chosen from its --help.
  *
- * Each mount is a device of its own in the guest, or files on two could have one number. Root's
- * overlay cannot lie on such a tree, and numbers its directories itself. */
+ * Submounts are announced, so that each mount is a separate device in the guest; otherwise files on
+ * two mounts could share an inode number. The exception is a run as root: its overlay cannot be
+ * mounted on such a tree, and numbers its directories itself. */
 static char **file_server_argv(const Machine *machine, GError **error)
 {
     const MachineSpec *spec = machine->spec;
@@ -89,8 +92,8 @@ static char **file_server_argv(const Machine *machine, GError **error)
     return g_strv_builder_end(words);
 }
 
-/* It wants capabilities, to confine itself to the share, and gets them in a user namespace. There
- * the run's files belong to whoever the run is in the guest. */
+/* virtiofsd needs capabilities, to confine itself to the shared directory, and gets them in a user
+ * namespace. In that namespace the run's files belong to the uid that the run has in the guest. */
 static bool become_file_server(const Machine *machine, int listener, GError **error)
 {
     g_auto(GStrv) argv = file_server_argv(machine, error);
@@ -103,7 +106,7 @@ static bool become_file_server(const Machine *machine, int listener, GError **er
     return fail_errno(error, "cannot start %s", argv[0]);
 }
 
-/* A connection to it, or -1. */
+/* Returns a socket that is connected to virtiofsd, or -1. */
 static int start_file_server(const Machine *machine, GError **error)
 {
     struct sockaddr_un address = {AF_UNIX, "\0share"};
@@ -121,12 +124,13 @@ static int start_file_server(const Machine *machine, GError **error)
         _exit(1);
     }
     if (pid < 0)
-        error_set_errno(error, "cannot start the file server");
+        error_set_errno(error, "cannot start virtiofsd, the VM's file server");
     return pid < 0 ? -1 : take_fd(&client);
 }
 
-/* An emulated machine has the host's time stamp counter. Linux would measure that against a timer
- * that is emulated too, fail if the host is busy, and hang. */
+/* The guest kernel's command line. An emulated VM has the host's time stamp counter, which Linux
+ * would calibrate against an emulated timer; on a busy host that fails, and the boot hangs. So the
+ * frequency is measured here and given to the kernel. */
 static char *kernel_options(const MachineSpec *spec)
 {
 #ifdef __x86_64__
@@ -203,7 +207,7 @@ bool qemu_start(const Machine *machine, GError **error)
     g_auto(GStrv) argv = qemu_argv(spec, disk);
     const int fds[] = {-1,    machine->console, machine->console, machine->transport,
                        share, initramfs};
-    /* Only the file server had to make namespaces. */
+    /* virtiofsd needed to make namespaces. QEMU does not, so it gets the strict filter. */
     return share >= 0 && start_init_load_filters(FILTER_STRICT, false, error) &&
            spawn_start(
                &(Spawn){(const char *const *)argv, .fds = fds, .fd_count = G_N_ELEMENTS(fds)},

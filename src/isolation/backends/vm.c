@@ -29,7 +29,8 @@ static char *newest_kernel(void)
     return path;
 }
 
-/* The modules are where a kernel's package puts them, seen from the kernel. */
+/* `named` is the kernel that the user chose, or NULL. Its modules are looked for relative to it,
+ * where a kernel package puts them, so a package that was only unpacked works too. */
 static bool find_kernel(const char *named, Requirements *needs, GError **error)
 {
     g_autofree char *path = named ? g_strdup(named) : newest_kernel();
@@ -54,7 +55,7 @@ static bool find_kernel(const char *named, Requirements *needs, GError **error)
     }
     return fail(error,
                 "the kernel %s has no ../lib/modules/%s/modules.dep\n"
-                "for a package that was only unpacked, depmod -b makes it",
+                "if its package was only unpacked, run depmod -b to make that file",
                 path, version);
 }
 
@@ -85,9 +86,9 @@ bool vm_find_requirements(const Isolation *isolation, Requirements *needs, GErro
            (isolation->emulate || find_kvm(needs, error));
 }
 
-/* QEMU opens the device by its name, with the run's ids. Those are the caller's unless that is
- * root, so root lends its access: by a node that only this sandbox has, or else by the device's
- * group. */
+/* QEMU opens /dev/kvm by name, with the run's ids. Those are the caller's ids unless the caller is
+ * root. So root must pass its access on: with a device node that only this sandbox has, or else by
+ * giving the sandbox the device's group. */
 static bool add_kvm(MountPlan *plan, const Identity *identity, const struct stat *device,
                     gid_t *group, GError **error)
 {
@@ -107,7 +108,8 @@ static bool add_kvm(MountPlan *plan, const Identity *identity, const struct stat
     return true;
 }
 
-/* A VM's own cache fills its memory, so that leaves no room for those that the host holds. */
+/* The sizes of the run's tmpfs mounts that are in the host's memory. They need an allowance of
+ * their own, because the guest's page cache comes to fill all of the VM's memory. */
 static uint64_t sum_tmpfs(const MountPlan *plan)
 {
     uint64_t bytes = 0;

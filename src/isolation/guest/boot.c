@@ -40,11 +40,12 @@ static bool load_modules(GError **error)
             return true;
         if (pread(fd, &first, 1, 0) != 1 ||
             syscall(SYS_finit_module, fd, "", first == '\177' ? 0 : MODULE_IS_COMPRESSED) < 0)
-            return fail_errno(error, "cannot load a module of the kernel's");
+            return fail_errno(error, "cannot load a kernel module in the VM");
     }
 }
 
-/* The driver finds the port by itself, a little later, and then hears that the host is there. */
+/* Returns -1 if the port is not ready yet. The driver finds the port a little after it is loaded,
+ * and learns later still that the host is connected. */
 static int open_port(void)
 {
     glob_t found;
@@ -70,9 +71,9 @@ int boot_open_link(GError **error)
     return -1;
 }
 
-/* An overlay opens what is below it with O_NOATIME if whoever mounted it may, and the host refuses
- * that for a file that is not the run's. So one that was mounted without that right lies between.
- */
+/* An overlay opens its lower files with O_NOATIME if whoever mounted it has CAP_FOWNER, and the
+ * host refuses that for a file that the run does not own. So a second overlay, mounted without that
+ * capability, is put in between. */
 static bool mount_lower(GError **error)
 {
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
@@ -86,8 +87,9 @@ static bool mount_lower(GError **error)
     return mounted;
 }
 
-/* What root changes outside the run's writable places goes to its disk, and is thrown away.
- * The host's setuid programs are nobody's here, and would take root's rights away. */
+/* For a run as root: what it changes outside the run's writable mounts goes to a disk that is
+ * thrown away. The mounts are nosuid because the host's setuid programs belong to "nobody" here, so
+ * running one would take root's rights away. */
 static bool mount_for_root(GError **error)
 {
     return mount_at(MACHINE_SHARE_TAG, "/share", "virtiofs", MS_NOSUID, NULL, error) &&
@@ -126,7 +128,7 @@ static bool add_mount(const MachineSpec *spec, const Mount *entry, GError **erro
     }
 }
 
-/* The kernel's /dev has none of them. */
+/* Copies the links /dev/fd, /dev/stdin and so on, which devtmpfs lacks. */
 static void add_links(void)
 {
     static const char *const names[] = {"fd", "stdin", "stdout", "stderr"};
@@ -150,5 +152,5 @@ bool boot_enter_root(const MachineSpec *spec, GError **error)
             return false;
     return (sethostname(SYSTEM_HOSTNAME, strlen(SYSTEM_HOSTNAME)) == 0 && chdir(ROOT) == 0 &&
             mount(".", "/", NULL, MS_MOVE, NULL) == 0 && chroot(".") == 0) ||
-           fail_errno(error, "cannot enter the run's files");
+           fail_errno(error, "cannot make the run's files the VM's root directory");
 }

@@ -21,7 +21,8 @@ struct EdgePorts {
     GArray *sockets; /* of int, one for each port; and then `answers` */
     int questions;
     int answers;
-    /* All queries share one stream, so each goes with its place here as its id. */
+    /* All queries share one stream of the link, so their DNS ids could clash. Each is sent with its
+     * index in this array as its id, and the answer gets the original id back. */
     Query queries[QUERIES_MAX];
     uint16_t last;
 };

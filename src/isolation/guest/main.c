@@ -1,6 +1,7 @@
-/* postern-guest: the first process under a run's own kernel; see isolation/machine_spec.h. It
- * starts init in a PID namespace, out of the run's sight, and carries init's descriptors. The host
- * trusts none of it. */
+/* postern-guest: process 1 under a run's own kernel; isolation/machine_spec.h shows the whole
+ * chain. It says hello on the link, and gets the run's streams and its MachineSpec from the host.
+ * It then starts postern-init in a new PID namespace, from which the run cannot see this process,
+ * and relays descriptors until init ends. The host trusts nothing that it sends. */
 #include "base/channel.h"
 #include "base/fd.h"
 #include "base/spawn.h"
@@ -55,7 +56,8 @@ static void on_message(void *data, uint32_t type, uint64_t value, int fd)
         kill(guest->init, (int)value);
 }
 
-/* gVisor shows the run's files as root's, so there the run is root by another name. */
+/* gVisor shows the run's files as owned by root. So there the run gets a user namespace in which
+ * that uid is SANDBOX_ID. */
 static bool drop_privilege(const Guest *guest, GError **error)
 {
     if (guest->spec.root)
@@ -81,7 +83,7 @@ G_GNUC_NORETURN static void become_init(const Guest *guest)
     int init_fd = open(MACHINE_INIT, O_PATH | O_CLOEXEC);
     umask(022);
     if (init_fd < 0 || mount("proc", "/proc", "proc", 0, NULL) < 0)
-        error_set_errno(&error, "cannot prepare for init in the guest");
+        error_set_errno(&error, "cannot open postern-init or mount /proc in the guest");
     else if (guest_limits_join(guest->cgroup, &error) && drop_privilege(guest, &error) &&
              rlimit_cap(RLIMIT_CORE, 0, &error))
         start_init_exec(&init, false, guest->channel, init_fd);
@@ -100,7 +102,7 @@ static bool fork_init(Guest *guest, GError **error)
     return guest->init > 0 || fail_errno(error, "cannot start init");
 }
 
-/* Until init has ended. Returns its status, or -1. */
+/* Serves the link and the edge's ports until init has ended. Returns init's status, or -1. */
 static int relay(Guest *guest, EdgePorts *edge_ports, GError **error)
 {
     sigset_t children;
@@ -123,7 +125,7 @@ static int relay(Guest *guest, EdgePorts *edge_ports, GError **error)
     }
 }
 
-/* Returns only on failure: the VM host ends the machine. */
+/* Returns only on failure. After a normal end, postern-vm-host kills the machine. */
 static bool serve(Guest *guest, GError **error)
 {
     struct stat info;

@@ -1,5 +1,11 @@
-/* postern-vm-host: process 1 of the sandbox that holds a guest's machine; see
- * isolation/machine_spec.h. It is started as init is, and like init it holds nothing. */
+/* postern-vm-host: process 1 of the namespace sandbox around QEMU or runsc;
+ * isolation/machine_spec.h shows the whole chain. The supervisor starts it in place of
+ * postern-init, and it holds no secret.
+ *
+ * It starts the machine and waits for the guest's hello. It then sends the guest the run's streams,
+ * the supervisor's channel and the spec, and from there on relays descriptors and signals. It exits
+ * with the status that the guest reports, and the kernel then kills the machine. If the machine
+ * fails instead, the end of its console output goes into the error for the supervisor. */
 #include "base/channel.h"
 #include "base/fd.h"
 #include "isolation/backend.h"
@@ -84,8 +90,9 @@ static bool take_signal(const VmHost *host, GError **error)
     if (number == SIGCHLD)
         return (info.ssi_code != CLD_EXITED && info.ssi_code != CLD_KILLED &&
                 info.ssi_code != CLD_DUMPED) ||
-               fail(error, "one of its programs has ended");
-    /* The machine itself, since a guest could go on while the supervisor is not watching. */
+               fail(error, "one of the programs that run the guest has exited");
+    /* Stop the machine's own processes: a guest that was only asked to stop could go on running
+     * while the supervisor is suspended and watches no limit. */
     if (number == SIGTSTP || number == SIGCONT)
         kill(-1, number == SIGTSTP ? SIGSTOP : SIGCONT);
     if (number != SIGTSTP && number != SIGPIPE)
@@ -105,7 +112,7 @@ static bool relay(VmHost *host, GError **error)
         if (events[1].revents)
             read_console(host);
         if (!host->has_booted && g_get_monotonic_time() > deadline_us)
-            return fail(error, "it did not start in %d seconds", BOOT_SECONDS_MAX);
+            return fail(error, "the guest did not boot within %d seconds", BOOT_SECONDS_MAX);
     }
 }
 
@@ -129,20 +136,22 @@ static bool start(VmHost *host, GError **error)
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, transport) < 0 ||
         pipe2(console, O_CLOEXEC) < 0)
-        return fail_errno(error, "cannot prepare for it");
+        return fail_errno(error, "cannot make the sockets and pipes for the guest");
     host->link = link_new(transport[0], LINK_HOST, (LinkOwner){on_message, dial, host});
     host->console = console[0];
     AUTO_CLOSE int theirs = transport[1];
-    /* Our copy of the console's other end stays open, so that it is never ready for nothing. */
+    /* Our copy of the console's writing end stays open, so that poll(2) never reports a hang-up on
+     * it. */
     Machine machine = {&host->spec, theirs, console[1]};
     if (!read_spec(host, error) || !host->backend->start_machine(&machine, error))
         return false;
-    /* A machine that is taken over has our uid. Nothing of the run's has started yet. */
+    /* A machine that is taken over has our uid, so we must not be traceable. That is soon enough
+     * here, because none of the run's code has started. */
     sigset_t all;
     sigfillset(&all);
     return (prctl(PR_SET_DUMPABLE, 0) == 0 && sigprocmask(SIG_SETMASK, &all, NULL) == 0 &&
             (host->signals = signalfd(-1, &all, SFD_CLOEXEC)) >= 0) ||
-           fail_errno(error, "cannot watch it");
+           fail_errno(error, "cannot watch signals");
 }
 
 int main(int argc, char **argv)
@@ -165,7 +174,7 @@ int main(int argc, char **argv)
     const char *words = g_strstrip(host.console_tail->str);
     GError *told = g_error_new(POSTERN_ERROR, 0, "%s failed: %s%s%s",
                                host.backend ? host.backend->machine_title : "postern-vm-host",
-                               error->message, *words ? "; its last words:\n" : "", words);
+                               error->message, *words ? "; its last output was:\n" : "", words);
     channel_send_error(host.channel, told);
     _exit(128 + SIGKILL);
 }

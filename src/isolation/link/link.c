@@ -1,3 +1,15 @@
+/* The transport carries frames: a Frame header, and `len` bytes. Each descriptor is a Stream with
+ * an id, which FRAME_OFFER or FRAME_FORWARD announces.
+ *
+ * Flow control: an end reads from a descriptor only while less than STREAM_WINDOW of its data is
+ * unacknowledged. The receiver acknowledges data with FRAME_WRITTEN once it has written it to the
+ * twin, and a sender that overruns the window ends the link.
+ *
+ * Order: streams are independent, but "the command has ended" on a packet socket must not arrive
+ * before the command's last output on a pipe. So before the guest forwards a packet, it sets a
+ * barrier on the pipes and terminals that were passed over that socket, and holds the packet until
+ * their pending data is acknowledged. link_flush() sets a barrier on all streams but
+ * connections. */
 #include "isolation/link/link.h"
 
 #include "base/fd.h"
@@ -79,7 +91,8 @@ static Stream *add(Link *link, Stream *stream, uint32_t parent)
     return stream;
 }
 
-/* One that cannot have a twin is closed, and what it would have gone with goes alone. */
+/* Has the far end make a twin of `given`, which goes with the next frame. A descriptor that cannot
+ * have a twin is closed, and that frame then arrives without one. */
 static void offer(Link *link, int given, uint32_t parent)
 {
     AUTO_CLOSE int fd = given;
@@ -118,7 +131,7 @@ static void end_reading(Link *link, Stream *stream, bool was_reset)
         put(link, (Frame){FRAME_END, stream->id, .value = was_reset}, NULL);
     stream->reads = false;
     stream->flush_to = MIN(stream->flush_to, stream->sent);
-    /* Only a stream can be half closed. */
+    /* Only a stream socket can be half closed. */
     if (was_reset || stream->kind != STREAM_SOCKET)
         refuse(link, stream);
 }
@@ -159,7 +172,8 @@ static bool collect(Link *link, Stream *stream)
     return len > 0;
 }
 
-/* A barrier is for a session's output, or with no session for all but connections. */
+/* Whether a barrier applies to `stream`. The barrier of a packet socket (`session`) covers the
+ * output that was passed over it; with no `session`, the barrier covers all but connections. */
 static bool is_behind(const Stream *stream, const Stream *session)
 {
     return session ? stream->parent == session->id &&
@@ -213,7 +227,8 @@ static void accept_stream(Link *link, const Frame *frame)
     }
 }
 
-/* False if the frame breaks the rules. One for a stream that is gone has crossed its end. */
+/* False if the frame breaks the protocol. A frame for a stream that is gone is no fault: it was on
+ * its way when the stream ended. */
 static bool handle_frame(Link *link, const Frame *frame, Span body)
 {
     AUTO_CLOSE int offered = take_fd(&link->offered);
@@ -266,11 +281,13 @@ static bool handle_frames(Link *link, GError **error)
     for (Frame frame; rest.len >= sizeof frame;) {
         memcpy(&frame, rest.data, sizeof frame);
         if (frame.len > (link->side == LINK_GUEST ? LINK_FILE_MAX : STREAM_READ_MAX))
-            return fail(error, "it sent a frame that is too long");
+            return fail(error,
+                        "the other end of the host-guest link sent a frame that is too long");
         if (rest.len - sizeof frame < frame.len)
             break;
         if (!handle_frame(link, &frame, (Span){rest.data + sizeof frame, frame.len}))
-            return fail(error, "it sent a frame that is not allowed");
+            return fail(error,
+                        "the other end of the host-guest link sent a frame that is not allowed");
         rest = span_skip(rest, sizeof frame + frame.len);
     }
     g_string_erase(link->in, 0, (gssize)(link->in->len - rest.len));
@@ -283,7 +300,8 @@ static bool receive(Link *link, GError **error)
     for (int turn = 0; turn < READS_A_STEP; turn++) {
         ssize_t len = read(link->transport, bytes, sizeof bytes);
         if (len <= 0)
-            return (len < 0 && errno == EAGAIN) || fail(error, "it has gone");
+            return (len < 0 && errno == EAGAIN) ||
+                   fail(error, "the link between the host and the guest was closed");
         g_string_append_len(link->in, bytes, len);
         if (!handle_frames(link, error))
             return false;
@@ -300,7 +318,7 @@ static void transmit(Link *link)
     g_string_erase(link->out, 0, (gssize)at);
 }
 
-/* A keeper's word that a command has ended must not overtake the command's output. */
+/* A packet that says that a command has ended must not overtake the command's output. */
 static void take_packet(Link *link, Stream *stream, bool is_ready)
 {
     if (link->side == LINK_GUEST && is_ready && !stream->is_held)
@@ -331,7 +349,7 @@ static void handle_events(Link *link, Stream *stream, short events)
 static gboolean is_finished(void *id G_GNUC_UNUSED, void *data, void *unused G_GNUC_UNUSED)
 {
     const Stream *stream = data;
-    /* What it has sent counts for a barrier until it is written. */
+    /* A closed stream stays until its data is acknowledged, because a barrier may wait for that. */
     return !stream->reads && !stream->writes && stream->written == stream->sent;
 }
 
@@ -372,7 +390,7 @@ bool link_step(Link *link, struct pollfd *others, size_t other_count, int timeou
     g_array_append_vals(waits, others, (guint)other_count);
     struct pollfd *events = &g_array_index(waits, struct pollfd, 0);
     if (poll(events, waits->len, timeout_ms) < 0 && errno != EINTR)
-        return fail_errno(error, "cannot wait for it");
+        return fail_errno(error, "cannot poll the link between the host and the guest");
     for (size_t i = 0; i < other_count; i++)
         others[i] = events[streams->len + 1 + i];
 

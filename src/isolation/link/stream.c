@@ -98,7 +98,7 @@ static bool write_some(const Stream *stream, Chunk *chunk)
 {
     Span rest = span_skip((Span){chunk->bytes, chunk->len}, chunk->at);
     if (stream->kind == STREAM_MASTER && chunk->at == 0)
-        rest = terminal_obey(stream->fd, rest);
+        rest = terminal_handle_packet(stream->fd, rest);
     chunk->at = chunk->len - rest.len;
     ssize_t len = rest.len == 0                    ? 0
                   : stream->kind == STREAM_PACKETS ? channel_write(stream->fd, rest, chunk->fd)

@@ -125,7 +125,8 @@ bool isolation_parse_minimum(Setting *setting, GError **error)
     return read_minimum(setting, setting->text, error);
 }
 
-/* A name that nothing has would promise walls that no run gets. */
+/* A minimum for a tier or a profile that does not exist would promise isolation that no run
+ * gets. */
 static bool check_scope(ConfigKey key, const char *name, GError **error)
 {
     g_autoptr(json_t) profile = key == KEY_ISOLATION_PROFILES ? profile_find(name, error) : NULL;
@@ -149,7 +150,8 @@ static bool is_for(const Setting *scoped, const char *name)
     return span_is_caseless((Span){scoped->text, strcspn(scoped->text, "=")}, name);
 }
 
-/* The strongest of `least` and the key's settings; with a `name`, of those that are for it. */
+/* The strongest of `least` and the settings of `key`. With a `name`, only the NAME=BACK_END
+ * settings for that name count. */
 static const Setting *strongest(const Config *config, ConfigKey key, const char *name,
                                 const Setting *least)
 {
@@ -203,7 +205,7 @@ static const char *tier_name(const Config *config)
     return config_text(config, KEY_TIER) ?: DEFAULT_TIER;
 }
 
-/* What strangers wrote never runs without walls. */
+/* Reviews and the public tier run code that strangers wrote, so they always need a sandbox. */
 static const Setting *find_floor(const Config *config)
 {
     static const Setting review = {.origin = "a review", .number = ISOLATION_NAMESPACE},

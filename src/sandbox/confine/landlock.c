@@ -51,7 +51,8 @@ bool landlock_confine(const LandlockRule *rules, size_t count, GError **error)
 {
     int version = landlock_version();
     if (version == 0)
-        return fail_errno(error, "this kernel offers no Landlock (`postern doctor` has the mend)");
+        return fail_errno(
+            error, "this kernel offers no Landlock (run `postern doctor` to see how to fix this)");
     uint64_t handled =
         ACCESS_VERSION_1 | (version >= 2 ? ACCESS_REFER : 0) | (version >= 3 ? ACCESS_TRUNCATE : 0);
     struct landlock_ruleset_attr attr = {.handled_access_fs = handled};

@@ -1,5 +1,6 @@
-/* Landlock for Postern's helpers: after landlock_confine(), no path but those listed exists for
- * this process and its children. Descriptors that are already open keep working. */
+/* Restricts the files that one of Postern's helper programs can open, with the kernel's Landlock.
+ * After landlock_confine(), the process and its children can use only the listed paths. Descriptors
+ * that are already open keep working. */
 #pragma once
 
 #include "base/error.h"
@@ -18,6 +19,7 @@ typedef struct {
 /* The kernel's Landlock version, or 0 if it has none. */
 int landlock_version(void);
 
-/* Also sets no_new_privs. A kernel without Landlock is an error. Under version 1 (before Linux
- * 5.19) a file cannot be renamed or linked into another directory. */
+/* Applies the rules for good, and sets no_new_privs. A kernel without Landlock is an error. Under
+ * Landlock version 1 (before Linux 5.19), no file can then be renamed or linked into another
+ * directory. */
 bool landlock_confine(const LandlockRule *rules, size_t count, GError **error);

@@ -1,4 +1,5 @@
-/* Resource limits that a process puts on itself. */
+/* Lets a process lower its own resource limits (setrlimit(2)) for good, as a part of confining
+ * itself. */
 #pragma once
 
 #include "base/error.h"

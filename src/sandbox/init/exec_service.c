@@ -51,7 +51,7 @@ static void need(bool condition)
 
 int exec_service_open_terminal(int *master)
 {
-    /* By its name, since gVisor has no TIOCGPTPEER. */
+    /* The slave is opened by its name, since gVisor has no TIOCGPTPEER. */
     const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
     char name[32];
     *master = open("/dev/ptmx", flags);
@@ -80,7 +80,8 @@ static int connect_to(const void *address, socklen_t len)
     return -1;
 }
 
-/* What listens on "localhost" may have taken either address. */
+/* Tries 127.0.0.1 and then ::1, since a server that listens on "localhost" may have taken
+ * either. */
 void exec_service_connect(int session)
 {
     sigset_t none;
@@ -120,7 +121,8 @@ static int take_streams(int session)
     return terminal;
 }
 
-/* By its path, since a command may have moved or removed it; else the nearest one above. */
+/* Enters $PWD by its path, since an earlier command may have moved or removed the directory. If it
+ * is gone, enters the nearest directory above it. */
 static void enter_directory(void)
 {
     char *path = strdup(getenv("PWD") ?: "/");
@@ -169,7 +171,8 @@ static int attend(int session, pid_t command)
     }
 }
 
-/* Or a server that was started with `&` would die of its next line of output. */
+/* Discards what background processes still write. Otherwise a server that was started with `&`
+ * would die of SIGPIPE at its next line of output. */
 static void drain(int session)
 {
     struct pollfd pipes[DRAINS_MAX];

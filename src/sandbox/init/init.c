@@ -1,15 +1,17 @@
-/* postern-init: process 1 of a sandbox. It is executed behind every wall, and holds nothing.
+/* postern-init: process 1 of a sandbox. It runs under all of the sandbox's restrictions, and holds
+ * no secret.
  *
  *     postern-init CHANNEL_FD TERMINAL_FD [COMMAND...]
  *
- * It says "ready" on the channel, starts the command on the first message back, and exits with the
- * command's status, upon which the kernel kills all that is left. SIGTSTP and SIGCONT stop and
- * continue the whole sandbox; other signals go to the command's process group. TERMINAL_FD is the
- * descriptor that is the sandbox's terminal, or -1. A message that brings a descriptor is not the
- * start: it is the edge's session for published ports.
+ * CHANNEL_FD is a socket to the supervisor. TERMINAL_FD is the sandbox's terminal, or -1. Init
+ * sends "ready", starts the command on the first message back, and exits with the command's status;
+ * the kernel then kills all that is left. A message that brings a descriptor is not the start: it
+ * opens a session (exec_service.h) in which the edge connects to published ports. SIGTSTP and
+ * SIGCONT stop and continue the whole sandbox, and other signals go to the command's process group.
  *
- * With no command it is a thread's. Each message after the start brings a session of
- * exec_service.h, and a signal goes to every process and is the end once they are gone. */
+ * With no COMMAND, the sandbox is a thread's. Each message after the start then opens a session
+ * that can run a command. Any other signal sends SIGTERM to every process, and init exits once they
+ * are gone. */
 #include "sandbox/init/exec_service.h"
 #include "sandbox/init/socket_service.h"
 
@@ -84,7 +86,7 @@ static void serve(const Init *init, int session, void (*service)(int session))
     if (fork() == 0) {
         close(init->channel);
         close(init->signals);
-        /* Or the reader of the command's output would wait for this process too. */
+        /* Otherwise the reader of the command's output would wait for this process too. */
         for (int number = 0; service == exec_service_connect && number < 3; number++)
             close(number);
         service(session);

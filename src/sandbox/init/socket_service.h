@@ -1,11 +1,13 @@
-/* Packets of one byte and at most one descriptor, between init's children and those outside. Uses
- * libc alone, as init does. */
+/* The packets that postern-init and its children exchange with clients outside the sandbox, on a
+ * Unix packet socket. Each has one byte and at most one descriptor; exec_service.h says what they
+ * mean. Like init, this module uses only libc. */
 #pragma once
 
 #include <stdbool.h>
 
-/* `fd` is borrowed, or -1. Does not wait. */
+/* Sends one packet without blocking. `fd` is a descriptor to pass, which stays open here, or -1. */
 bool socket_service_send(int channel, char byte, int fd);
 
-/* The first byte of a packet; *fd is the descriptor that came along, or -1. False at the end. */
+/* Waits for a packet. Sets *byte to its first byte, and *fd to the descriptor that came with it, or
+ * -1. Returns false if the peer has closed the socket, or on an error. */
 bool socket_service_receive(int channel, char *byte, int *fd);

@@ -1,4 +1,6 @@
-/* Measures what a run has written, since an ordinary user can set no disk quota. */
+/* Keeps a run to its disk limit by measuring the directories that it can write, since an ordinary
+ * user cannot set a disk quota. sandbox.c checks a few times a second, so a run can briefly go
+ * over. The directories' contents are untrusted. */
 #pragma once
 
 #include "base/error.h"
@@ -11,16 +13,17 @@
 typedef struct DiskWatch DiskWatch;
 
 typedef enum {
-    DISK_OVER_LIMIT,
-    DISK_UNDER_FLOOR,
+    DISK_OVER_LIMIT,  /* the run has written more than its limit */
+    DISK_UNDER_FLOOR, /* the file system is nearly full; see DISK_FLOOR_BYTES */
     DISK_FINE,
 } DiskState;
 
-/* `dirs` ends with NULL, and they lie on one filesystem. Only files changed from now on count. */
+/* Starts to watch `dirs`, a list that ends with NULL. They must all be on one file system. Only
+ * files that change from now on count towards `limit_bytes`. */
 DiskWatch *disk_watch_new(const char *const *dirs, uint64_t limit_bytes, GError **error);
 void disk_watch_free(DiskWatch *watch);
 
 DiskState disk_watch_check(DiskWatch *watch);
 
-/* The bytes that a tree takes up. Files with several names have an equal share in each. */
+/* The bytes of disk that the tree at `dir` uses. A file with N hard links counts 1/N for each. */
 uint64_t disk_watch_measure(const char *dir);

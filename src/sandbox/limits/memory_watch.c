@@ -65,7 +65,9 @@ bool memory_watch_add_files(MemoryWatch *watch, GError **error)
         for (struct dirent *entry; fds && (entry = tree_next(fds));)
             add_file(watch, dirfd(fds), entry->d_name);
     }
-    return watch->file_fds->len > 0 || fail(error, "cannot watch the guest's memory");
+    return watch->file_fds->len > 0 ||
+           fail(error,
+                "cannot watch the guest's memory: no process of the machine has a memfd open");
 }
 
 void memory_watch_free(MemoryWatch *watch)

@@ -1,12 +1,13 @@
-/* What a sandbox may use, and how firmly this machine holds it to that. */
+/* The resource limits of a sandbox, and how each one is enforced. That depends on the host, for
+ * example on whether Postern can get a cgroup there, and is reported to the user. */
 #pragma once
 
 #include <stdint.h>
 
 typedef struct {
-    uint64_t pids;
+    uint64_t pids; /* processes and their threads */
     uint64_t memory_bytes;
-    uint64_t millicpus;
+    uint64_t millicpus; /* thousandths of a CPU */
     uint64_t disk_bytes;
     uint64_t timeout_ms; /* 0 for none */
 } Limits;
@@ -15,7 +16,7 @@ typedef struct {
 Limits limits_default(void);
 
 typedef enum {
-    LIMIT_NONE,
+    LIMIT_NONE,     /* not enforced at all */
     LIMIT_WATCHED,  /* measured a few times a second; the run is ended once it is over */
     LIMIT_ENFORCED, /* by the kernel, or for time by the supervisor's clock */
 } Enforcement;

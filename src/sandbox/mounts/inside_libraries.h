@@ -1,6 +1,7 @@
-/* postern-init, postern-hook and postern-guest run in roots that may have none of the host's
- * libraries. Where the build found static libraries, those programs are static. Otherwise they name
- * a loader and libraries in INSIDE_LIBRARIES_DIR, and every root gets the host's copies there. */
+/* Supplies shared libraries to the three programs that Postern runs inside a sandbox: postern-init,
+ * postern-hook and postern-guest. A sandbox's root may have none of the host's libraries, so those
+ * programs are linked statically where the build can do that. Otherwise they look for their loader
+ * and libraries in INSIDE_LIBRARIES_DIR, and this module mounts the host's copies there. */
 #pragma once
 
 #include "sandbox/mounts/mount_plan.h"

@@ -54,7 +54,8 @@ static int new_tmpfs(uint64_t size_bytes, unsigned attributes)
 
 static int new_overlay(const Mount *mount, bool privileged)
 {
-    /* The kernel's mark that it was mounted before, and is perhaps not all on the disk. */
+    /* The kernel leaves this mark after a volatile mount, and refuses to mount again while it is
+     * there. */
     g_autofree char *mark = g_strconcat(mount->work, "/work/incompat", NULL);
     if (mount->work && !tree_remove(AT_FDCWD, mark, NULL))
         return -1;
@@ -237,7 +238,7 @@ bool mount_tree_enter(const MountPlan *plan, const Identity *identity, bool is_u
                       GError **error)
 {
     if (syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-        return fail_errno(error, "cannot part from the host's mounts");
+        return fail_errno(error, "cannot make the sandbox's mounts private");
 
     g_autoptr(MountPlan) sorted = g_ptr_array_new();
     g_ptr_array_extend(sorted, (MountPlan *)plan, NULL, NULL);

@@ -1,9 +1,11 @@
-/* Builds a plan and makes it the root. Only for a process in a new mount and PID namespace. */
+/* Carries out a mount plan: builds the file tree that it lists, and makes that the root directory.
+ * Only the sandbox's first process calls this, in its new mount and PID namespaces. */
 #pragma once
 
 #include "sandbox/identity.h"
 #include "sandbox/mounts/mount_plan.h"
 
-/* On return nothing of the host's tree is left but what the plan names. */
+/* On success, nothing of the host's file tree can be reached but what `plan` lists. New files and
+ * directories belong to `identity`. `is_unconfined` is as in SandboxSpec. */
 bool mount_tree_enter(const MountPlan *plan, const Identity *identity, bool is_unconfined,
                       GError **error);

@@ -1,15 +1,20 @@
-/* Programs outside /usr: the directories of programs on the user's PATH, and the parts of each
- * recognised layout (data/toolchains.json) that those programs need. A layout names its parts one
- * by one, so the token files that lie beside them stay out. */
+/* Makes the user's development tools outside /usr available in a sandbox, read-only: the
+ * directories of programs on the user's PATH, and the other files that those programs need.
+ * data/toolchains.json has a "layout" for each known kind of installation, such as rustup's. A
+ * layout lists the needed paths one by one, so the token files that lie beside them stay out of the
+ * sandbox. */
 #pragma once
 
 #include "sandbox/mounts/mount_plan.h"
 
-/* Exposes them, and sets PATH and each layout's variables in *env. */
+/* Adds the tools on the user's PATH to `plan`. Sets PATH in *env, and copies into it the variables
+ * that the matching layouts list. */
 void toolchains_expose(MountPlan *plan, char ***env);
 
-/* Exposes the one program that `name` means on the host: its file, or its whole npm install. */
+/* Adds the one program that `name` means on the host: its file, or its whole node_modules directory
+ * if npm installed it. Does nothing if there is no such program. */
 void toolchains_expose_program(MountPlan *plan, const char *name);
 
-/* The same for a root that is not the host's: under `place`, and last on the PATH of *env. */
+/* Adds the host's program `name` to a sandbox that has its own root file system. The program is
+ * mounted below the directory `place`, and `place`/bin is appended to the PATH in *env. */
 void toolchains_lend_program(MountPlan *plan, const char *name, const char *place, char ***env);
