@@ -110,10 +110,14 @@ def instead(command):
     [
         ("exit 0", "ssh-key", "left no record"),
         ('exec $REAL run --mount /absent "$@"', "ssh-key", "--mount /absent"),
-        (instead("true"), "ssh-key", "did not get to it"),
-        (instead("true"), "orphan", "did not get to it"),
+        (instead("true"), "ssh-key", "ended before it began this probe"),
+        (instead("true"), "orphan", "ended before it began this probe"),
         (instead("PATH=/absent; . ./$1"), "ssh-key", "could not be tried (status 127)"),
-        (instead("echo @@begin daemon; echo @@end daemon 0"), "daemon", "none of its processes"),
+        (
+            instead("echo @@begin daemon; echo @@end daemon 0"),
+            "daemon",
+            "none of the probe's processes",
+        ),
         (instead("echo @@begin disk; exit 1"), "disk", "the record names is none"),
         (instead("echo @@begin secret; echo @@end secret 0"), "secret", "verdict is empty"),
         (instead("echo >.envrc; echo @@begin secret; echo @@end secret 0"), "secret", "without"),
