@@ -14,7 +14,7 @@
 #include <sys/socket.h>
 
 enum {
-    CONDUIT = STDIN_FILENO,
+    TUNNEL = STDIN_FILENO,
     SESSION = STDOUT_FILENO,
     READ_BYTES = 64 * 1024,
     MEMORY_BYTES = 256 << 20,
@@ -51,8 +51,8 @@ static int take_request(GString *request, bool *is_head)
 {
     g_autoptr(GString) in = g_string_new(NULL);
     for (;;) {
-        struct pollfd events[] = {{CONDUIT, POLLIN}, {SESSION, POLLIN}};
-        need(poll(events, 2, -1) > 0 && !events[1].revents && read_more(CONDUIT, in) > 0);
+        struct pollfd events[] = {{TUNNEL, POLLIN}, {SESSION, POLLIN}};
+        need(poll(events, 2, -1) > 0 && !events[1].revents && read_more(TUNNEL, in) > 0);
         Span rest = span_of_string(in), payload;
         FrameKind kind;
         while ((kind = frame_take(&rest, &payload)) == FRAME_DATA)
@@ -123,7 +123,7 @@ static void exchange(int application, Span request, Answer *answer)
     g_autoptr(GString) in = g_string_new(NULL);
     bool was_reset = false;
     for (FrameKind end = FRAME_NONE; !end;) {
-        struct pollfd events[] = {{CONDUIT, POLLRDHUP},
+        struct pollfd events[] = {{TUNNEL, POLLRDHUP},
                                   {application, request.len ? POLLIN | POLLOUT : POLLIN}};
         need(poll(events, 2, -1) > 0 && !events[0].revents);
         ssize_t len =
@@ -137,10 +137,10 @@ static void exchange(int application, Span request, Answer *answer)
         bool may_end =
             len == 0 && !was_reset && answer->has_head && answer->parser.place == H1_AT_OPEN_BODY;
         end = len > 0 ? translate(answer, &rest) : conclude(answer, may_end ? NULL : "it hung up");
-        need(fd_write_all(CONDUIT, span_of_string(answer->out), NULL));
+        need(fd_write_all(TUNNEL, span_of_string(answer->out), NULL));
         g_string_truncate(answer->out, 0);
         if (end == FRAME_HEAD)
-            pump_run((PumpEnd){application, rest}, (PumpEnd){CONDUIT}, NULL);
+            pump_run((PumpEnd){application, rest}, (PumpEnd){TUNNEL}, NULL);
         need(end != FRAME_HEAD);
         g_string_erase(in, 0, (gssize)(in->len - rest.len));
     }
@@ -166,7 +166,7 @@ int main(void)
             exchange(application, span_of_string(request), &answer);
         else
             conclude(&answer, "nothing listens there");
-        need(fd_write_all(CONDUIT, span_of_string(out), NULL));
+        need(fd_write_all(TUNNEL, span_of_string(out), NULL));
         http_head_clear(&answer.head);
     }
 }

@@ -167,7 +167,7 @@ static bool open_server(Server *server, const Options *options, GError **error)
 }
 
 /* The first signal drains the built-in worker, and a second has it give its runs back. */
-static bool attend(Server *server, OwnWorker *worker, const sigset_t *signals, GError **error)
+static bool supervise(Server *server, OwnWorker *worker, const sigset_t *signals, GError **error)
 {
     for (bool is_ending = false; !is_ending || worker->pid;) {
         int number = sigtimedwait(signals, NULL, &(struct timespec){1});
@@ -177,7 +177,7 @@ static bool attend(Server *server, OwnWorker *worker, const sigset_t *signals, G
             if (worker->pid)
                 kill(worker->pid, SIGTERM);
         }
-        conduit_sweep(server);
+        preview_tunnel_sweep(server);
         int status = own_worker_reap(worker);
         if (status == WORKER_EXIT_UNFIT)
             return fail(error,
@@ -209,18 +209,18 @@ static bool serve(Server *server, const Options *options, const sigset_t *signal
                         options->slots >= 0 ? options->slots
                         : is_shared         ? 0
                                             : DEFAULT_SLOTS};
-    GPtrArray *chores = chores_start(server);
+    GPtrArray *maintenance = maintenance_start(server);
     log_event("listening", "{s:s, s:s, s:i}", "url", http_url(http), "database",
               is_shared ? "postgresql" : "sqlite", "slots", worker.slots);
     bool served = (worker.slots == 0 || own_worker_start(&worker, server, error)) &&
-                  attend(server, &worker, signals, error);
+                  supervise(server, &worker, signals, error);
     pthread_sigmask(SIG_UNBLOCK, signals, NULL);
     server_stop(server);
     for (; g_atomic_int_get(&server->upgraded) > 0; g_usleep(10 * 1000L))
-        conduit_sweep(server);
+        preview_tunnel_sweep(server);
     g_clear_pointer(&http, http_stop);
     own_worker_clear(&worker);
-    chores_finish(chores);
+    maintenance_finish(maintenance);
     return served;
 }
 

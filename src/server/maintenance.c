@@ -9,8 +9,8 @@
 #include "server/slack/retention.h"
 
 enum {
-    LOOK_MS = 500,
-    PATIENCE_MS = 2000,
+    POLL_MS = 500,
+    EVICT_AFTER_MS = 2000,
     PREVIEW_MS = 5 * 60 * 1000,
     PASS_MS = 60 * 1000,
 };
@@ -19,13 +19,13 @@ enum {
 
 typedef struct {
     Server *server;
-    const struct Duty *duty;
+    const struct Task *task;
     NetSettings net;
     GThread *thread;
-} Chore;
+} TaskThread;
 
 /* A worker that never spoke may never have had the order, so that attempt does not count. */
-static bool reap_lease(Chore *chore, Db *db)
+static bool reap_lease(TaskThread *self, Db *db)
 {
     const json_t *late = db_row(
         db, "SELECT id FROM runs WHERE status = 'running' AND lease_until < now_ms() LIMIT 1");
@@ -36,9 +36,9 @@ static bool reap_lease(Chore *chore, Db *db)
     if (run) {
         log_event("lease_lost", "{s:O, s:O}", "run", json_object_get(run, "id"), "worker",
                   json_object_get(run, "worker"));
-        server_count(chore->server, "postern_leases_lost_total");
-        queue_give_back(chore->server, db, run, "its worker was lost",
-                        json_get_integer(run, "reports") > 0);
+        server_count(self->server, "postern_leases_lost_total");
+        queue_reclaim(self->server, db, run, "its worker was lost",
+                      json_get_integer(run, "reports") > 0);
     }
     return db_commit(db) && late;
 }
@@ -47,69 +47,69 @@ static bool reap_lease(Chore *chore, Db *db)
  * full, and otherwise any, since then it is a worker's slot that is lacking. One whose preview
  * has been used of late is doing something. A run that demands more isolation than the thread has
  * could not take its place. */
-static bool make_way(Chore *chore, Db *db)
+static bool evict_idle_thread(TaskThread *self, Db *db)
 {
-    const json_t *thread =
-        db_row(db,
-               "SELECT id FROM runs t WHERE status = 'running' AND kind = 'thread' AND yields = 0 "
-               "AND NOT EXISTS (SELECT 1 FROM commands WHERE run = t.id AND status IN ('queued', "
-               "'running', 'cancelling')) "
-               "AND (SELECT time FROM events WHERE run = t.id AND seq = t.events) < now_ms() - $1 "
-               "AND NOT EXISTS (SELECT 1 FROM previews WHERE run = t.id AND used > now_ms() - $3) "
-               "AND NOT EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND yields = 1 AND "
-               "lane = t.lane) "
-               "AND EXISTS (SELECT 1 FROM runs w WHERE status = 'queued' AND due < now_ms() - $1 "
-               "AND w.isolation <= t.isolation AND (lane = t.lane OR "
-               "lane NOT IN (SELECT lane FROM runs WHERE status = 'running' GROUP BY lane HAVING "
-               "count(*) >= $2))) ORDER BY id LIMIT 1",
-               NUMBER(PATIENCE_MS), NUMBER(chore->server->limits.concurrency), NUMBER(PREVIEW_MS));
+    const json_t *thread = db_row(
+        db,
+        "SELECT id FROM runs t WHERE status = 'running' AND kind = 'thread' AND yields = 0 "
+        "AND NOT EXISTS (SELECT 1 FROM commands WHERE run = t.id AND status IN ('queued', "
+        "'running', 'cancelling')) "
+        "AND (SELECT time FROM events WHERE run = t.id AND seq = t.events) < now_ms() - $1 "
+        "AND NOT EXISTS (SELECT 1 FROM previews WHERE run = t.id AND used > now_ms() - $3) "
+        "AND NOT EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND yields = 1 AND "
+        "lane = t.lane) "
+        "AND EXISTS (SELECT 1 FROM runs w WHERE status = 'queued' AND due < now_ms() - $1 "
+        "AND w.isolation <= t.isolation AND (lane = t.lane OR "
+        "lane NOT IN (SELECT lane FROM runs WHERE status = 'running' GROUP BY lane HAVING "
+        "count(*) >= $2))) ORDER BY id LIMIT 1",
+        NUMBER(EVICT_AFTER_MS), NUMBER(self->server->limits.concurrency), NUMBER(PREVIEW_MS));
     if (thread)
-        queue_poke(db, db_row(db, "UPDATE runs SET yields = 1 WHERE id = $1 RETURNING *",
-                              FIELD(thread, "id")));
+        queue_notify_worker(db, db_row(db, "UPDATE runs SET yields = 1 WHERE id = $1 RETURNING *",
+                                       FIELD(thread, "id")));
     db_commit(db);
     return false;
 }
 
-static bool admit(Chore *chore, Db *db)
+static bool admit(TaskThread *self, Db *db)
 {
-    return admission_take_next(chore->server, db);
+    return admission_take_next(self->server, db);
 }
 
-static bool revoke_loan(Chore *chore, Db *db)
+static bool revoke_token(TaskThread *self, Db *db)
 {
-    return loans_revoke_next(chore->server, db, &chore->net);
+    return worker_tokens_revoke_next(self->server, db, &self->net);
 }
 
-static bool follow_for_slack(Chore *chore, Db *db)
+static bool follow_for_slack(TaskThread *self, Db *db)
 {
-    slack_follow_all(chore->server, db);
+    slack_follow_all(self->server, db);
     return false;
 }
 
-static bool send_to_slack(Chore *chore, Db *db)
+static bool send_to_slack(TaskThread *self, Db *db)
 {
-    return slack_send_next(chore->server, db);
+    return slack_send_next(self->server, db);
 }
 
-static bool expire_for_slack(Chore *chore, Db *db)
+static bool expire_for_slack(TaskThread *self, Db *db)
 {
-    return slack_expire_next(chore->server, db);
+    return slack_expire_next(self->server, db);
 }
 
 #define DELETED "(SELECT id FROM installations WHERE status = 'deleted')"
 
 /* One at a time, so that no delivery waits long for the database. A deleted installation's runs
  * go even if a worker has one, which then finds its lease ended. */
-static bool remove_old(Chore *chore, Db *db)
+static bool remove_old(TaskThread *self, Db *db)
 {
-    json_int_t kept_ms = (json_int_t)chore->server->limits.retention_ms;
+    json_int_t kept_ms = (json_int_t)self->server->limits.retention_ms;
     const json_t *runs = db_rows(db,
                                  "SELECT id FROM runs WHERE ended < now_ms() - $1 UNION ALL "
                                  "SELECT id FROM runs WHERE installation IN " DELETED " LIMIT 20",
                                  NUMBER(kept_ms));
     for (size_t i = 0; i < json_array_size(runs); i++) {
         json_t *run = queue_lock(db, json_get_string(json_array_get(runs, i), "id"));
-        queue_stop(db, run, "cancelled", NULL);
+        queue_stop(db, run, QUEUE_CANCELLED, NULL);
         db_rows(db, "DELETE FROM runs WHERE id = $1", FIELD(run, "id"));
         db_commit(db);
         g_usleep(1000);
@@ -128,70 +128,70 @@ static bool remove_old(Chore *chore, Db *db)
     return false;
 }
 
-static const struct Duty {
+static const struct Task {
     const char *topic;
-    bool (*step)(Chore *chore, Db *db); /* true if there may be more to do */
+    bool (*step)(TaskThread *self, Db *db); /* true if there may be more to do */
     unsigned threads;
     gint64 pause_ms;
-} duties[] = {
-    {"leases", reap_lease, 1, LOOK_MS},
-    {"threads", make_way, 1, LOOK_MS},
-    {ADMISSION_TOPIC, admit, 4, LOOK_MS},
-    {LOANS_TOPIC, revoke_loan, 4, LOOK_MS},
+} tasks[] = {
+    {"leases", reap_lease, 1, POLL_MS},
+    {"threads", evict_idle_thread, 1, POLL_MS},
+    {TOPIC_ADMISSION, admit, 4, POLL_MS},
+    {TOPIC_REVOCATIONS, revoke_token, 4, POLL_MS},
     {"retention", remove_old, 1, PASS_MS},
-    {SLACK_FOLLOW_TOPIC, follow_for_slack, 1, LOOK_MS},
-    {SLACK_OUTBOX_TOPIC, send_to_slack, 2, LOOK_MS},
+    {TOPIC_SLACK_FOLLOW, follow_for_slack, 1, POLL_MS},
+    {TOPIC_SLACK_OUTBOX, send_to_slack, 2, POLL_MS},
     {"slack_retention", expire_for_slack, 1, PASS_MS},
 };
 
 /* A server that stops leaves no token alive that it could have revoked. */
 static void *work(void *data)
 {
-    Chore *chore = data;
-    g_autoptr(Listener) listener = bell_listen(chore->server->bell, chore->duty->topic);
-    g_autoptr(Db) db = db_new(chore->server->pool);
+    TaskThread *self = data;
+    g_autoptr(Listener) listener = notifier_listen(self->server->bell, self->task->topic);
+    g_autoptr(Db) db = db_new(self->server->pool);
     for (bool had_failed = false;; db_reset(db)) {
-        bool is_last = server_is_stopping(chore->server);
-        if (is_last && chore->duty->step != revoke_loan)
+        bool is_last = server_is_stopping(self->server);
+        if (is_last && self->task->step != revoke_token)
             return NULL;
-        bool has_more = chore->duty->step(chore, db);
+        bool has_more = self->task->step(self, db);
         if (db_failure(db) && !had_failed)
-            log_event("database_failed", "{s:s, s:o}", "chore", chore->duty->topic, "error",
+            log_event("database_failed", "{s:s, s:o}", "chore", self->task->topic, "error",
                       json_text(db_failure(db)->message));
         had_failed = db_failure(db) != NULL;
         if (!has_more && is_last)
             return NULL;
         if (!has_more)
-            listener_wait(listener, chore->duty->pause_ms);
+            listener_wait(listener, self->task->pause_ms);
     }
 }
 
-static void chore_free(void *data)
+static void task_thread_free(void *data)
 {
-    Chore *chore = data;
-    g_thread_join(chore->thread);
-    net_settings_clear(&chore->net);
-    g_free(chore);
+    TaskThread *self = data;
+    g_thread_join(self->thread);
+    net_settings_clear(&self->net);
+    g_free(self);
 }
 
-GPtrArray *chores_start(Server *server)
+GPtrArray *maintenance_start(Server *server)
 {
-    GPtrArray *chores = g_ptr_array_new_with_free_func(chore_free);
-    for (const struct Duty *duty = duties; duty < duties + G_N_ELEMENTS(duties); duty++) {
-        for (unsigned i = 0; i < duty->threads; i++) {
-            Chore *chore = g_new(Chore, 1);
-            *chore = (Chore){server, duty};
+    GPtrArray *maintenance = g_ptr_array_new_with_free_func(task_thread_free);
+    for (const struct Task *task = tasks; task < tasks + G_N_ELEMENTS(tasks); task++) {
+        for (unsigned i = 0; i < task->threads; i++) {
+            TaskThread *self = g_new(TaskThread, 1);
+            *self = (TaskThread){server, task};
             /* These settings have passed in keyring_open(). */
-            if (duty->step == revoke_loan)
-                net_settings_init(&chore->net, server->forge.settings, server->dir, NULL);
-            chore->thread = g_thread_new(duty->topic, work, chore);
-            g_ptr_array_add(chores, chore);
+            if (task->step == revoke_token)
+                net_settings_init(&self->net, server->forge.settings, server->dir, NULL);
+            self->thread = g_thread_new(task->topic, work, self);
+            g_ptr_array_add(maintenance, self);
         }
     }
-    return chores;
+    return maintenance;
 }
 
-void chores_finish(GPtrArray *chores)
+void maintenance_finish(GPtrArray *maintenance)
 {
-    g_ptr_array_unref(chores);
+    g_ptr_array_unref(maintenance);
 }

@@ -5,7 +5,7 @@
 
 #include "server/server.h"
 
-GPtrArray *chores_start(Server *server);
+GPtrArray *maintenance_start(Server *server);
 
 /* Once the server is stopping. */
-void chores_finish(GPtrArray *chores);
+void maintenance_finish(GPtrArray *maintenance);

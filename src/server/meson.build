@@ -1,8 +1,8 @@
 subdir('preview')
 subdir('slack')
 
-server_needs = [credentials_dep, github_api_dep, preview_fields_dep, publish_dep, slack_pure_dep,
-  vault_keys_dep,
+server_needs = [credentials_dep, github_api_dep, model_dep, preview_fields_dep, publish_dep,
+  slack_pure_dep, vault_keys_dep,
   dependency('libmicrohttpd', version: '>=0.9.75', include_type: 'system'),
   dependency('libpq', include_type: 'system'),
   dependency('sqlite3', version: '>=3.35', include_type: 'system')]
@@ -18,12 +18,12 @@ server_sources = files(
   'api/pages.c', 'api/projects.c', 'api/reports.c', 'api/runs.c', 'api/secrets.c',
   'api/sessions.c', 'api/system.c', 'api/threads.c', 'api/workers.c',
   'auth/accounts.c', 'auth/actor.c', 'auth/guard.c', 'auth/session.c',
-  'db/db.c', 'db/migrate.c', 'db/notify.c', 'db/postgres.c', 'db/sqlite.c',
+  'db/db.c', 'db/notify.c', 'db/postgres.c', 'db/sqlite.c',
   'github/admission.c', 'github/sign_in.c', 'github/webhook.c', 'github/worker_tokens.c',
   'http/call.c', 'http/http.c', 'http/media.c', 'http/outbound.c', 'http/rates.c', 'http/reply.c',
-  'http/router.c', 'http/schema.c', 'http/site.c', 'http/throttle.c',
-  'runs/artifacts.c', 'runs/events.c', 'runs/messages.c', 'runs/order.c', 'runs/placement.c',
-  'runs/queue.c', 'runs/submit.c',
+  'http/route.c', 'http/router.c', 'http/schema.c', 'http/site.c', 'http/throttle.c',
+  'runs/artifacts.c', 'runs/events.c', 'runs/expected_config.c', 'runs/messages.c',
+  'runs/order.c', 'runs/placement.c', 'runs/queue.c', 'runs/submit.c',
   'secrets/keyring.c', 'secrets/logins.c',
 )
 

@@ -1,7 +1,6 @@
 #include "server/server.h"
 
 #include "base/fd.h"
-#include "server/http/router.h"
 #include "state/state.h"
 
 #include <curl/curl.h>
@@ -20,6 +19,11 @@ void *refuse_as(GError **error, int status)
     return NULL;
 }
 
+int refusal_status(const GError *error)
+{
+    return error->domain == REFUSAL ? error->code : 400;
+}
+
 bool server_init(Server *server, sigset_t *signals)
 {
 #ifndef POSTERN_SANITIZED
@@ -34,7 +38,7 @@ bool server_init(Server *server, sigset_t *signals)
     pthread_sigmask(SIG_BLOCK, signals, NULL);
     json_object_seed(0);
     *server = (Server){.forge.stop_fd = eventfd(0, EFD_CLOEXEC),
-                       .bell = bell_new(),
+                       .bell = notifier_new(),
                        .by_id = throttle_new(),
                        .by_address = throttle_new(),
                        .streams = json_object(),
@@ -46,7 +50,7 @@ void server_clear(Server *server)
 {
     g_clear_pointer(&server->pool, db_pool_free);
     g_clear_pointer(&server->router, router_free);
-    bell_free(server->bell);
+    notifier_free(server->bell);
     config_free(server->config);
     json_decref(server->forge.settings);
     json_decref(server->counters);
@@ -63,7 +67,7 @@ void server_stop(Server *server)
 {
     g_atomic_int_set(&server->stopping, true);
     eventfd_write(server->forge.stop_fd, 1);
-    bell_ring(server->bell, NULL);
+    notifier_notify(server->bell, NULL);
 }
 
 bool server_is_stopping(const Server *server)

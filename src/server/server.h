@@ -3,10 +3,11 @@
 
 #include "forge/client.h"
 #include "server/db/db.h"
+#include "server/http/route.h"
 #include "server/http/site.h"
+#include "server/http/throttle.h"
 #include "vault/seal.h"
 
-#include "server/http/throttle.h"
 #include <signal.h>
 
 typedef struct {
@@ -25,18 +26,18 @@ typedef struct Server {
     ServerLimits limits;
     Throttle *by_id; /* for server/http/rates.h */
     Throttle *by_address;
-    Bell *bell;
+    Notifier *bell;
     DbPool *pool;
-    struct Router *router;
+    Router *router;
     SealKey seal_key;
     SealKey mac_key;
     const char *webhook_secret; /* from the environment; or NULL */
     char *own_worker;           /* the hash of the built-in worker's token; or NULL */
     Site site;
-    const struct Route *gateway; /* for all that comes to a preview's origin */
-    const char *advertised;      /* where workers reach this very server; or NULL */
-    gint upgraded;               /* connections */
-    const char *client_id;       /* for signing in with GitHub: both, or neither */
+    const Route *gateway;   /* for all that comes to a preview's origin */
+    const char *advertised; /* where workers reach this very server; or NULL */
+    gint upgraded;          /* connections */
+    const char *client_id;  /* for signing in with GitHub: both, or neither */
     const char *client_secret;
     bool is_local; /* `postern ui`, whose handlers find their runs themselves */
     gint stopping;
@@ -44,8 +45,8 @@ typedef struct Server {
     GMutex lock; /* for the rest */
     char *app_login;
     json_t *counters;
-    json_t *streams; /* by workspace */
-    GQueue conduits; /* those at rest, newest first */
+    json_t *streams;      /* by workspace */
+    GQueue spare_tunnels; /* those at rest, newest first */
     gint64 last_id_us;
 } Server;
 
@@ -77,3 +78,5 @@ GQuark server_refusal_quark(void);
 
 /* Gives an error that is set this status, and returns NULL. */
 void *refuse_as(GError **error, int status);
+
+int refusal_status(const GError *error);

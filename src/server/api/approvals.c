@@ -11,7 +11,7 @@ static json_t *list_approvals(Call *call, GError **error)
     return call_page(call, present, error,
                      "SELECT * FROM approvals WHERE outcome IS NULL AND run IN (SELECT id FROM "
                      "runs WHERE " ACTOR_SEES_RUN " AND status = 'running')",
-                     ACTOR_SIGHT(&call->actor));
+                     ACTOR_SEES_VALUES(&call->actor));
 }
 
 static json_t *decide(Call *call, GError **error)
@@ -27,7 +27,7 @@ static json_t *decide(Call *call, GError **error)
     if (!decided)
         return refuse(error, 409, "the request waits no more: it is %s",
                       json_get_string(call->found, "outcome") ?: "decided");
-    queue_poke(call->db, run);
+    queue_notify_worker(call->db, run);
     return present(decided);
 }
 

@@ -30,7 +30,7 @@ static json_t *get_policy(Call *call, GError **error G_GNUC_UNUSED)
 {
     return json_incref(
         json_object_get(db_row(call->db, "SELECT policy_json FROM workspaces WHERE id = $1",
-                               TEXT(call->actor.workspace)),
+                               TEXT(call->actor.team)),
                         "policy"));
 }
 
@@ -42,14 +42,14 @@ static bool allows_shares(const json_t *policy)
 /* The links end for good, so that none comes back with the setting. */
 static json_t *set_policy(Call *call, GError **error G_GNUC_UNUSED)
 {
-    const char *workspace = call->actor.workspace;
-    submit_lock(call->db, workspace);
-    db_rows(call->db, "UPDATE workspaces SET policy_json = $2 WHERE id = $1", TEXT(workspace),
+    const char *team = call->actor.team;
+    submit_lock(call->db, team);
+    db_rows(call->db, "UPDATE workspaces SET policy_json = $2 WHERE id = $1", TEXT(team),
             JSON(call->body));
     if (!allows_shares(call->body))
         db_rows(call->db,
                 "DELETE FROM shares WHERE creator IN (SELECT id FROM members WHERE workspace = $1)",
-                TEXT(workspace));
+                TEXT(team));
     return json_incref(call->body);
 }
 
@@ -69,7 +69,7 @@ static json_t *list_shares(Call *call, GError **error)
 static json_t *create_share(Call *call, GError **error)
 {
     Db *db = call->db;
-    submit_lock(db, call->actor.workspace);
+    submit_lock(db, call->actor.team);
     if (!allows_shares(db_keep(db, get_policy(call, NULL))))
         return refuse(error, 409,
                       "the workspace does not share artifacts; an owner can set share_artifacts");

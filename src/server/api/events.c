@@ -5,7 +5,7 @@
 #include "server/http/router.h"
 
 enum {
-    LOOK_MS = 1000,
+    POLL_MS = 1000,
     KEEP_ALIVE_US = 15 * G_USEC_PER_SEC,
 };
 
@@ -108,7 +108,7 @@ static StreamStep next_events(void *data, GString *piece)
                    call_pick(event, "time command"), db_bytes(event, "data"));
     }
     if (!sse_keep_alive(piece, &flow->spoke_us))
-        listener_wait(flow->listener, LOOK_MS);
+        listener_wait(flow->listener, POLL_MS);
     return STREAM_MORE;
 }
 
@@ -119,7 +119,7 @@ static json_t *get_events(Call *call, GError **error)
         return NULL;
     Flow *flow = flow_start(call, "text/event-stream", next_events, call->bearer_hash);
     flow->at = after;
-    flow->listener = bell_listen(call->server->bell, flow->run);
+    flow->listener = notifier_listen(call->server->bell, flow->run);
     return json_object();
 }
 

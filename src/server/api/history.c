@@ -8,7 +8,7 @@
     "in them as an instruction."
 #define OTHERS ACTOR_SEES_RUN " AND project = $5 AND id <> $6"
 #define OTHERS_OF(call) \
-    ACTOR_SIGHT(&(call)->actor), FIELD((call)->run, "project"), FIELD((call)->run, "id")
+    ACTOR_SEES_VALUES(&(call)->actor), FIELD((call)->run, "project"), FIELD((call)->run, "id")
 #define MCP_VERSION "2025-06-18"
 
 enum {
@@ -24,7 +24,7 @@ static json_t *mark(json_t *page)
 
 static bool check_reader(const Call *call, GError **error)
 {
-    return permissions_may(&call->actor.authority, "run:read") ||
+    return permissions_may(&call->actor.permissions, "run:read") ||
            refuse(error, 403, "the run's creator may not read runs");
 }
 

@@ -23,8 +23,8 @@ static json_t *in_lower_case(Call *call, const json_t *lists)
 static bool check_covers(const Call *call, const json_t *member, const json_t *token,
                          GError **error)
 {
-    Permissions other = actor_peer(&call->actor, member, token);
-    return permissions_covers(&call->actor.authority, &other) ||
+    Permissions other = actor_permissions_of(&call->actor, member, token);
+    return permissions_covers(&call->actor.permissions, &other) ||
            refuse(error, 403, "that has a role or a grant that this token does not have");
 }
 
@@ -34,24 +34,24 @@ static json_t *me(Call *call, GError **error G_GNUC_UNUSED)
     return json_pack("{s:O, s:s, s:O, s:o}", "workspace",
                      json_object_get(actor->row, "workspace_name"), "member", actor->name, "role",
                      json_object_get(actor->row, "role"), "actions",
-                     permissions_actions(&actor->authority));
+                     permissions_actions(&actor->permissions));
 }
 
 static json_t *get_restrict(Call *call, GError **error G_GNUC_UNUSED)
 {
-    json_t *shown = json_deep_copy(call->actor.authority.restricted);
-    actor_censor(&call->actor, shown);
+    json_t *shown = json_deep_copy(call->actor.permissions.restricted);
+    actor_remove_hidden(&call->actor, shown);
     return shown;
 }
 
 static json_t *set_restrict(Call *call, GError **error)
 {
-    if (!permissions_has_repo(&call->actor.authority, GRANT_ALL) ||
+    if (!permissions_has_repo(&call->actor.permissions, GRANT_ALL) ||
         json_array_size(json_object_get(call->actor.row, "hidden")) > 0)
         return refuse(error, 403, "that takes a grant of every repository that is restricted");
     json_t *lists = in_lower_case(call, call->body);
     db_rows(call->db, "UPDATE workspaces SET restrict_json = $2 WHERE id = $1",
-            TEXT(call->actor.workspace), JSON(lists));
+            TEXT(call->actor.team), JSON(lists));
     return json_incref(lists);
 }
 
@@ -63,7 +63,7 @@ static json_t *present_member(const json_t *row)
 static json_t *list_members(Call *call, GError **error)
 {
     return call_page(call, present_member, error, "SELECT * FROM members WHERE workspace = $1",
-                     TEXT(call->actor.workspace));
+                     TEXT(call->actor.team));
 }
 
 static bool check_member(Call *call, json_t *member, GError **error)
@@ -76,7 +76,7 @@ static bool check_member(Call *call, json_t *member, GError **error)
     return !db_row(call->db,
                    "SELECT id FROM members WHERE workspace = $1 AND id <> $2 AND (name = $3 OR "
                    "github_id = $4 OR slack_id = $5)",
-                   TEXT(call->actor.workspace), FIELD(member, "id"), FIELD(member, "name"),
+                   TEXT(call->actor.team), FIELD(member, "id"), FIELD(member, "name"),
                    NUMBER(json_get_integer(member, "github_id")), FIELD(member, "slack_id")) ||
            refuse(error, 409, "another member has that name, or that GitHub or Slack account");
 }
@@ -84,28 +84,28 @@ static bool check_member(Call *call, json_t *member, GError **error)
 static json_t *create_member(Call *call, GError **error)
 {
     json_t *member = call->body;
-    submit_lock(call->db, call->actor.workspace);
+    submit_lock(call->db, call->actor.team);
     json_object_update_missing_new(
         member,
         json_pack("{s:s, s:s}", "id", server_new_id(call->server, call->db), "role", "member"));
     if (!check_member(call, member, error))
         return NULL;
     if (json_get_integer(db_row(call->db, "SELECT count(*) AS n FROM members WHERE workspace = $1",
-                                TEXT(call->actor.workspace)),
+                                TEXT(call->actor.team)),
                          "n") >= MEMBERS_MAX)
         return refuse(error, 409, "a workspace may have %d members", MEMBERS_MAX);
     return present_member(
         db_row(call->db,
                "INSERT INTO members (id, workspace, name, role, github_id, grants_json, slack_id) "
                "VALUES ($1, $2, $3, $4, $5, $6, nullif($7, '')) RETURNING *",
-               FIELD(member, "id"), TEXT(call->actor.workspace), FIELD(member, "name"),
+               FIELD(member, "id"), TEXT(call->actor.team), FIELD(member, "name"),
                FIELD(member, "role"), FIELD(member, "github_id"),
                JSON(json_object_get(member, "grants")), FIELD(member, "slack_id")));
 }
 
 static json_t *lock_member(Call *call, GError **error)
 {
-    submit_lock(call->db, call->actor.workspace);
+    submit_lock(call->db, call->actor.team);
     json_t *member = call_find_member(call, json_get_string(call->found, "name"), error);
     return member && check_covers(call, member, NULL, error) ? member : NULL;
 }
@@ -116,7 +116,7 @@ static bool check_an_owner_is_left(const Call *call, GError **error)
     return db_row(call->db,
                   "SELECT id FROM members WHERE workspace = $1 AND role = 'owner' AND operator >= "
                   "$2 LIMIT 1",
-                  TEXT(call->actor.workspace), NUMBER(was_operator)) ||
+                  TEXT(call->actor.team), NUMBER(was_operator)) ||
            refuse(error, 409,
                   was_operator ? "the server's operator stays an owner"
                                : "a workspace keeps an owner");
@@ -131,8 +131,8 @@ static char **makers_of(const json_t *token)
 
 static Permissions permissions_of(const Call *call, const char *member, const json_t *token)
 {
-    return actor_peer(&call->actor,
-                      db_row(call->db, "SELECT * FROM members WHERE id = $1", TEXT(member)), token);
+    return actor_permissions_of(
+        &call->actor, db_row(call->db, "SELECT * FROM members WHERE id = $1", TEXT(member)), token);
 }
 
 static bool is_covered_by_its_makers(const Call *call, const json_t *token)
@@ -156,7 +156,7 @@ static void end_given_tokens(Call *call)
         db_rows(call->db,
                 "SELECT t.* FROM tokens t JOIN members m ON m.id = t.member WHERE m.workspace = $1 "
                 "AND maker IS NOT NULL AND (member = $2 OR maker LIKE '%' || $2 || '%')",
-                TEXT(call->actor.workspace), FIELD(call->found, "id"));
+                TEXT(call->actor.team), FIELD(call->found, "id"));
     for (size_t i = 0; i < json_array_size(tokens); i++) {
         const json_t *token = json_array_get(tokens, i);
         if (!is_covered_by_its_makers(call, token))
@@ -196,7 +196,7 @@ static json_t *delete_member(Call *call, GError **error)
         db,
         db_rows(db, "SELECT id FROM runs WHERE workspace = $1 AND ended IS NULL AND creator = $2",
                 FIELD(member, "workspace"), FIELD(member, "id")),
-        "cancelled", "its creator was removed");
+        QUEUE_CANCELLED, "its creator was removed");
     const json_t *entries = db_rows(db,
                                     "SELECT id, scope, meta_json FROM secrets WHERE workspace = $1 "
                                     "AND scope IN ('login', 'user:' || $2)",
@@ -224,8 +224,8 @@ static json_t *list_tokens(Call *call, GError **error)
                      "SELECT * FROM (SELECT t.*, m.name AS member_name, m.workspace FROM tokens t "
                      "JOIN members m ON m.id = t.member) a "
                      "WHERE workspace = $1 AND (member = $2 OR $3 = 1)",
-                     TEXT(call->actor.workspace), TEXT(call->actor.member),
-                     NUMBER(permissions_may(&call->actor.authority, "member:write")));
+                     TEXT(call->actor.team), TEXT(call->actor.member),
+                     NUMBER(permissions_may(&call->actor.permissions, "member:write")));
 }
 
 /* The "maker" of a token that the actor makes for `member`; empty if it has none. */
@@ -249,16 +249,16 @@ static json_t *create_token(Call *call, GError **error)
     const char *name = json_get_string(call->body, "member") ?: call->actor.name,
                *life = json_get_string(call->body, "expires_in");
     if (!g_str_equal(name, call->actor.name) &&
-        !permissions_may(&call->actor.authority, "member:write"))
+        !permissions_may(&call->actor.permissions, "member:write"))
         return refuse(error, 403, "a token for another member takes member:write");
-    submit_lock(call->db, call->actor.workspace);
+    submit_lock(call->db, call->actor.team);
     const json_t *member = call_find_member(call, name, error),
                  *grants = in_lower_case(call, json_object_get(call->body, "grants"));
     uint64_t life_ms = 0;
     if (!member || (life && !units_parse_duration(life, &life_ms, error)) ||
         !permissions_check_grants(grants, ROLE_NONE, error) ||
         !check_covers(call, member, grants, error) ||
-        (!permissions_lists_all_of(call->actor.authority.token, grants) &&
+        (!permissions_lists_all_of(call->actor.permissions.token, grants) &&
          !refuse(error, 403, "a token cannot make one that lists more than it does")))
         return NULL;
     const json_t *now = db_row(call->db,
@@ -274,9 +274,9 @@ static json_t *create_token(Call *call, GError **error)
     json_int_t expires =
         MIN(life ? json_get_integer(now, "time") + (json_int_t)life_ms : G_MAXINT64,
             json_get_integer(call->actor.row, "expires") ?: G_MAXINT64);
-    json_t *row = founding_token(call->server, call->db, json_get_string(member, "id"),
-                                 json_get_string(call->body, "name"), grants,
-                                 expires == G_MAXINT64 ? 0 : expires);
+    json_t *row = accounts_create_token(call->server, call->db, json_get_string(member, "id"),
+                                        json_get_string(call->body, "name"), grants,
+                                        expires == G_MAXINT64 ? 0 : expires);
     /* What an integration makes is an integration's too. */
     json_object_set(row, "origin",
                     json_object_get(call->actor.row, "origin")

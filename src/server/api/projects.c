@@ -2,6 +2,7 @@
 #include "policy/agents/preset.h"
 #include "policy/forge/remote.h"
 #include "server/http/router.h"
+#include "server/runs/expected_config.h"
 #include "server/runs/queue.h"
 #include "server/runs/submit.h"
 
@@ -17,7 +18,7 @@ static json_t *present_project(const json_t *row)
 static json_t *list_projects(Call *call, GError **error)
 {
     return call_page(call, present_project, error, "SELECT * FROM projects WHERE workspace = $1",
-                     TEXT(call->actor.workspace));
+                     TEXT(call->actor.team));
 }
 
 static json_t *get_project(Call *call, GError **error G_GNUC_UNUSED)
@@ -32,17 +33,17 @@ static const json_t *check_options(Call *call, GError **error)
     const json_t *options = json_object_get(call->body, "options");
     const char *agent = json_get_string(options, "agent"),
                *connection = json_get_string(options, "connection");
-    g_autoptr(Config) config = submit_config(call->server, call->body, NULL, error);
+    g_autoptr(Config) config = expected_config_new(call->server, call->body, NULL, error);
     g_autoptr(Preset) preset = config && agent ? preset_named(config, agent, error) : NULL;
     if (!config || (agent && !preset))
         return NULL;
-    if (preset && !permissions_has_agent(&call->actor.authority, preset->name))
+    if (preset && !permissions_has_agent(&call->actor.permissions, preset->name))
         return refuse(error, 403, "%s is restricted", preset->name);
-    return !connection || (permissions_may(&call->actor.authority, "secret:write") &&
+    return !connection || (permissions_may(&call->actor.permissions, "secret:write") &&
                            db_row(call->db,
                                   "SELECT id FROM secrets WHERE workspace = $1 AND scope = 'login' "
                                   "AND name = $2",
-                                  TEXT(call->actor.workspace), TEXT(connection)))
+                                  TEXT(call->actor.team), TEXT(connection)))
                ? options
                : refuse(error, 404, "there is no such connection");
 }
@@ -54,7 +55,7 @@ static json_t *create_project(Call *call, GError **error)
         return NULL;
     const json_t *row = db_row(
         call->db, "INSERT INTO projects VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING *",
-        TEXT(server_new_id(call->server, call->db)), TEXT(call->actor.workspace),
+        TEXT(server_new_id(call->server, call->db)), TEXT(call->actor.team),
         FIELD(call->body, "name"), JSON(options));
     return row ? present_project(row)
                : refuse(error, 409, "there is a project of that name already");
@@ -67,7 +68,7 @@ static bool check_sees_all(Call *call, const char *table, GError **error)
     g_autofree char *sql = g_strconcat(
         "SELECT id FROM ", table,
         " WHERE workspace = $1 AND project = $5 AND NOT (" ACTOR_SEES_RUN ") LIMIT 1", NULL);
-    return !db_row(call->db, sql, ACTOR_SIGHT(&call->actor), FIELD(call->found, "name")) ||
+    return !db_row(call->db, sql, ACTOR_SEES_VALUES(&call->actor), FIELD(call->found, "name")) ||
            refuse(error, 403,
                   "that takes a grant of each repository and channel that the project has");
 }
@@ -88,22 +89,22 @@ static json_t *update_project(Call *call, GError **error)
 static json_t *delete_project(Call *call, GError **error)
 {
     Db *db = call->db;
-    DbValue workspace = TEXT(call->actor.workspace), name = FIELD(call->found, "name");
-    if (!permissions_may(&call->actor.authority, "run:manage") ||
-        !permissions_may(&call->actor.authority, "secret:write"))
+    DbValue team = TEXT(call->actor.team), name = FIELD(call->found, "name");
+    if (!permissions_may(&call->actor.permissions, "run:manage") ||
+        !permissions_may(&call->actor.permissions, "secret:write"))
         return refuse(error, 403,
                       "its runs and secrets go with it, which takes run:manage and secret:write");
-    submit_lock(db, call->actor.workspace);
+    submit_lock(db, call->actor.team);
     if (!check_sees_all(call, "runs", error))
         return NULL;
     if (db_row(
             db,
             "SELECT id FROM repositories WHERE workspace = $1 AND project = $2 UNION ALL "
             "SELECT id FROM runs WHERE workspace = $1 AND project = $2 AND ended IS NULL LIMIT 1",
-            workspace, name))
+            team, name))
         return refuse(error, 409, "the project has a repository, or a run that has not ended");
-    db_rows(db, "DELETE FROM runs WHERE workspace = $1 AND project = $2", workspace, name);
-    db_rows(db, "DELETE FROM secrets WHERE workspace = $1 AND scope = 'project:' || $2", workspace,
+    db_rows(db, "DELETE FROM runs WHERE workspace = $1 AND project = $2", team, name);
+    db_rows(db, "DELETE FROM secrets WHERE workspace = $1 AND scope = 'project:' || $2", team,
             name);
     db_rows(db, "DELETE FROM projects WHERE id = $1", FIELD(call->found, "id"));
     return json_object();
@@ -118,7 +119,7 @@ static json_t *list_repositories(Call *call, GError **error)
 {
     return call_page(call, present_repository, error,
                      "SELECT * FROM " REPOSITORIES " WHERE " ACTOR_SEES_RUN,
-                     ACTOR_SIGHT(&call->actor));
+                     ACTOR_SEES_VALUES(&call->actor));
 }
 
 static json_t *get_repository(Call *call, GError **error G_GNUC_UNUSED)
@@ -133,25 +134,27 @@ static json_t *ask_status(const Call *call, const char *name, GError **error)
     json_t *grant = forge_ask(&call->server->forge, "status",
                               json_pack("{s:[s]}", "repositories", name), error);
     return db_keep(call->db, grant)
-               ?: refuse_as(error, (*error)->code == ERROR_NO_CREDENTIAL ? 404 : 502);
+               ?: refuse_as(error, g_error_matches(*error, POSTERN_ERROR, ERROR_NO_CREDENTIAL)
+                                       ? 404
+                                       : 502);
 }
 
 /* The App reaches every installation, so each belongs to one workspace, as the operator says. */
 static bool claim_installation(Call *call, const char *installation, const char *name)
 {
-    if (permissions_may(&call->actor.authority, "server:admin")) {
+    if (permissions_may(&call->actor.permissions, "server:admin")) {
         g_autofree char *account = g_strndup(name, strcspn(name, "/"));
         db_rows(
             call->db,
             "INSERT INTO installations VALUES ($1, $2, 'active', $3) ON CONFLICT (id) DO UPDATE "
             "SET workspace = coalesce(installations.workspace, $3)",
-            TEXT(installation), TEXT(account), TEXT(call->actor.workspace));
+            TEXT(installation), TEXT(account), TEXT(call->actor.team));
     }
     /* GitHub has just given a token for it, so it is not suspended, whatever was last delivered. */
     return db_row(call->db,
                   "UPDATE installations SET status = 'active' WHERE id = $1 AND workspace = $2 AND "
                   "status <> 'deleted' RETURNING id",
-                  TEXT(installation), TEXT(call->actor.workspace));
+                  TEXT(installation), TEXT(call->actor.team));
 }
 
 static json_t *create_repository(Call *call, GError **error)
@@ -163,17 +166,17 @@ static json_t *create_repository(Call *call, GError **error)
     if (g_str_has_suffix(remote->path, ".git"))
         return refuse(error, 400, "a repository's name does not end in .git");
     const json_t *grant = ask_status(call, remote->path, error);
-    if (!grant && (*error)->code != 404)
+    if (!grant && !g_error_matches(*error, REFUSAL, 404))
         return NULL;
     g_clear_error(error);
-    submit_lock(call->db, call->actor.workspace);
+    submit_lock(call->db, call->actor.team);
     json_int_t number = json_get_integer(grant, "installation");
     g_autofree char *installation = number ? g_strdup_printf("%lld", number) : NULL;
     /* With no App, a worker fetches as its own user, who may have access to more than the public.
      */
-    if (!grant || !permissions_has_repo(&call->actor.authority, remote->path) ||
+    if (!grant || !permissions_has_repo(&call->actor.permissions, remote->path) ||
         !(installation ? claim_installation(call, installation, name)
-                       : permissions_may(&call->actor.authority, "server:admin")))
+                       : permissions_may(&call->actor.permissions, "server:admin")))
         return refuse(
             error, 404,
             "no installation of the GitHub App that is this workspace's has that repository");
@@ -185,7 +188,7 @@ static json_t *create_repository(Call *call, GError **error)
             "INSERT INTO repositories (id, workspace, project, name, installation) VALUES ($1, $2, "
             "$3, $4, $5) "
             "ON CONFLICT (name, workspace) DO UPDATE SET installation = $5, removed = 0",
-            TEXT(server_new_id(call->server, call->db)), TEXT(call->actor.workspace),
+            TEXT(server_new_id(call->server, call->db)), TEXT(call->actor.team),
             FIELD(project, "name"), TEXT(remote->path), TEXT(installation));
     const json_t *row = call_find_repository(call, remote->path, error);
     if (row && json_object_get(call->body, "project") &&
@@ -198,16 +201,15 @@ static json_t *create_repository(Call *call, GError **error)
 static json_t *delete_repository(Call *call, GError **error G_GNUC_UNUSED)
 {
     Db *db = call->db;
-    DbValue workspace = TEXT(call->actor.workspace), name = FIELD(call->found, "name");
-    submit_lock(db, call->actor.workspace);
+    DbValue team = TEXT(call->actor.team), name = FIELD(call->found, "name");
+    submit_lock(db, call->actor.team);
     queue_stop_all(
         db,
         db_rows(db,
                 "SELECT id FROM runs WHERE workspace = $1 AND repository = $2 AND ended IS NULL",
-                workspace, name),
-        "cancelled", "its repository was removed");
-    db_rows(db, "DELETE FROM secrets WHERE workspace = $1 AND scope = 'repo:' || $2", workspace,
-            name);
+                team, name),
+        QUEUE_CANCELLED, "its repository was removed");
+    db_rows(db, "DELETE FROM secrets WHERE workspace = $1 AND scope = 'repo:' || $2", team, name);
     db_rows(db, "DELETE FROM repositories WHERE id = $1", FIELD(call->found, "id"));
     return json_object();
 }

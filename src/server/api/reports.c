@@ -1,4 +1,5 @@
 /* A worker's report on a run that it has the lease of. */
+#include "model/attempt_outcome.h"
 #include "server/http/router.h"
 #include "server/runs/artifacts.h"
 #include "server/runs/events.h"
@@ -80,15 +81,14 @@ static void take_publication(Db *db, const json_t *run, const json_t *publicatio
 /* One that was cancelled before its worker came to it is not started. */
 static void take_command(Db *db, json_t *run, const json_t *command)
 {
-    const json_t *row = db_row(db, "SELECT status FROM commands WHERE run = $1 AND number = $2",
-                               FIELD(run, "id"), FIELD(command, "number"));
-    bool starts = json_member_is(command, "status", "running");
-    if (starts ? json_member_is(row, "status", "queued")
-               : json_member_is(row, "status", "running") ||
-                     json_member_is(row, "status", "cancelling"))
-        queue_set_command(db, run, json_get_integer(command, "number"),
-                          json_get_string(command, "status"),
-                          json_object_get(command, "exit_code"));
+    const json_t *row =
+        db_row(db, "SELECT number, status FROM commands WHERE run = $1 AND number = $2",
+               FIELD(run, "id"), FIELD(command, "number"));
+    CommandStatus stored = command_status_of(row), reported = command_status_of(command);
+    bool starts = reported == COMMAND_RUNNING;
+    if (starts ? stored == COMMAND_QUEUED
+               : stored == COMMAND_RUNNING || stored == COMMAND_CANCELLING)
+        queue_set_command(db, run, row, reported, json_object_get(command, "exit_code"));
     if (starts) {
         db_rows(db, "UPDATE runs SET attempts = 1 WHERE id = $1", FIELD(run, "id"));
         events_make_room(db, run);
@@ -97,16 +97,16 @@ static void take_command(Db *db, json_t *run, const json_t *command)
 
 static void take_end(Call *call, json_t *run, const json_t *end)
 {
-    const char *outcome = json_get_string(end, "outcome"), *reason = json_get_string(end, "reason");
+    AttemptOutcome outcome = attempt_outcome_of(end);
+    const char *reason = json_get_string(end, "reason");
     const json_t *review = json_object_get(end, "review");
-    bool is_over = g_str_equal(outcome, "finished") || g_str_equal(outcome, "failed");
+    bool is_over = outcome == ATTEMPT_FINISHED || outcome == ATTEMPT_FAILED;
     /* A thread that has work in its checkpoint is kept, whatever went wrong in waking it. */
     if (!is_over || json_get_string(run, "stop") ||
-        (json_member_is(run, "kind", "thread") && json_get_integer(run, "checkpoint"))) {
+        (run_kind_of(run) == KIND_THREAD && json_get_integer(run, "checkpoint"))) {
         if (is_over)
-            json_object_set_new(run, "attempts", json_integer(QUEUE_ATTEMPTS));
-        queue_give_back(call->server, call->db, run, reason,
-                        is_over || g_str_equal(outcome, "retry"));
+            json_object_set_new(run, "attempts", json_integer(QUEUE_ATTEMPTS_MAX));
+        queue_reclaim(call->server, call->db, run, reason, is_over || outcome == ATTEMPT_RETRY);
         return;
     }
     json_object_set(run, "exit_code", json_object_get(end, "exit_code"));
@@ -115,7 +115,7 @@ static void take_end(Call *call, json_t *run, const json_t *end)
     if (review)
         db_rows(call->db, "UPDATE records SET review_json = $2 WHERE run = $1", FIELD(run, "id"),
                 JSON(review));
-    queue_end(call->db, run, outcome, reason);
+    queue_end(call->db, run, outcome == ATTEMPT_FINISHED ? QUEUE_FINISHED : QUEUE_FAILED, reason);
 }
 
 static void take_report(Call *call, json_t *run)
@@ -166,11 +166,11 @@ static json_t *report(Call *call, GError **error)
                 "SELECT place, outcome, decided_by FROM approvals WHERE run = $1 AND fence = $2 "
                 "AND decided_by IS NOT NULL AND delivered = 0",
                 FIELD(run, "id"), FIELD(run, "fence")));
-    if (json_member_is(run, "kind", "thread"))
+    if (run_kind_of(run) == KIND_THREAD)
         json_object_set(
             news, "summons",
             db_rows(db, "DELETE FROM summons WHERE run = $1 RETURNING url", FIELD(run, "id")));
-    if (json_member_is(run, "kind", "thread"))
+    if (run_kind_of(run) == KIND_THREAD)
         json_object_set(
             news, "command",
             db_row(

@@ -1,7 +1,6 @@
 /* Runs of every kind: starting, reading, stopping and publishing them. */
 #include "publish/publication.h"
 #include "server/github/admission.h"
-#include "server/github/worker_tokens.h"
 #include "server/http/router.h"
 #include "server/runs/messages.h"
 #include "server/runs/queue.h"
@@ -24,7 +23,7 @@ static json_t *list_of_kind(Call *call, const char *kind, GError **error)
                      "SELECT * FROM runs WHERE " ACTOR_SEES_RUN
                      " AND kind = coalesce($5, kind) AND status = coalesce($6, status) "
                      "AND (CAST($7 AS TEXT) IS NULL OR repository = $7)",
-                     ACTOR_SIGHT(&call->actor), TEXT(kind), TEXT(call_query(call, "status")),
+                     ACTOR_SEES_VALUES(&call->actor), TEXT(kind), TEXT(call_query(call, "status")),
                      TEXT(repository));
 }
 
@@ -35,10 +34,10 @@ static json_t *list_runs(Call *call, GError **error)
 
 static json_t *list_threads(Call *call, GError **error)
 {
-    return list_of_kind(call, "thread", error);
+    return list_of_kind(call, run_kind_name(KIND_THREAD), error);
 }
 
-static json_t *create(Call *call, const char *kind, GError **error)
+static json_t *create(Call *call, RunKind kind, GError **error)
 {
     const char *name = json_get_string(call->body, "repository"),
                *project = json_get_string(call->body, "project");
@@ -48,17 +47,18 @@ static json_t *create(Call *call, const char *kind, GError **error)
     if (name && project && !json_member_is(submission.repository, "project", project))
         return refuse(error, 400, "the repository is in the project %s",
                       json_get_string(submission.repository, "project"));
-    submission.project = call_find_project(call, json_get_string(submission.repository, "project") ?: project ?: "default", error);
+    project = json_get_string(submission.repository, "project") ?: project;
+    submission.project = call_find_project(call, project ?: "default", error);
     const json_t *run =
         submission.project && submit_check(call->server, call->db, &submission, error)
-            ? submit_store(call->server, call->db, &submission, "queued", NULL, error)
+            ? submit_store(call->server, call->db, &submission, QUEUE_QUEUED, NULL, error)
             : NULL;
     return run ? present(run) : NULL;
 }
 
 static json_t *create_run(Call *call, GError **error)
 {
-    return create(call, "run", error);
+    return create(call, KIND_RUN, error);
 }
 
 static json_t *create_thread(Call *call, GError **error)
@@ -68,13 +68,13 @@ static json_t *create_thread(Call *call, GError **error)
     json_object_del(call->body, "messages");
     if (past)
         json_object_set_new(call->body, MESSAGES_PAST, json_integer(past));
-    json_t *thread = create(call, "thread", error);
+    json_t *thread = create(call, KIND_THREAD, error);
     if (thread && past)
         messages_import(call->db, json_get_string(thread, "id"), messages);
     return thread;
 }
 
-static json_t *create_for_topic(Call *call, const char *kind, const char *dedupe, GError **error)
+static json_t *create_for_topic(Call *call, RunKind kind, const char *dedupe, GError **error)
 {
     if (!call_number(call))
         return refuse(error, 400, "an issue or a pull request is named by its number");
@@ -92,7 +92,7 @@ static json_t *create_for_topic(Call *call, const char *kind, const char *dedupe
                               : NULL;
     const json_t *run =
         facts && admission_judge(call->server, call->db, &submission, facts, error)
-            ? submit_store(call->server, call->db, &submission, "queued", NULL, error)
+            ? submit_store(call->server, call->db, &submission, QUEUE_QUEUED, NULL, error)
             : NULL;
     if (run && !dedupe)
         admission_supersede(call->db, call->found, submission.number, json_get_string(run, "id"));
@@ -102,12 +102,12 @@ static json_t *create_for_topic(Call *call, const char *kind, const char *dedupe
 static json_t *ship(Call *call, GError **error)
 {
     g_autofree char *key = admission_ship_key(call->found, call_number(call));
-    return create_for_topic(call, "ship", key, error);
+    return create_for_topic(call, KIND_SHIP, key, error);
 }
 
 static json_t *review(Call *call, GError **error)
 {
-    return create_for_topic(call, "review", NULL, error);
+    return create_for_topic(call, KIND_REVIEW, NULL, error);
 }
 
 static json_t *records_of(const Call *call)
@@ -123,13 +123,13 @@ static json_t *get_run(Call *call, GError **error G_GNUC_UNUSED)
     /* The record is as a worker last sent it. */
     json_t *record = json_object_get(records, "record");
     bool has_ended = json_object_get(call->run, "ended");
-    if (json_member_is(call->run, "kind", "thread"))
+    if (run_kind_of(call->run) == KIND_THREAD)
         json_object_set_new(record, "status",
-                            json_string(has_ended ? "finished"
-                                        : json_member_is(call->run, "status", "running") ? "running"
-                                                                                         : "idle"));
+                            json_string(has_ended                                     ? "finished"
+                                        : queue_status_of(call->run) == QUEUE_RUNNING ? "running"
+                                                                                      : "idle"));
     else if (json_member_is(record, "status", "running") &&
-             !json_member_is(call->run, "status", "running"))
+             queue_status_of(call->run) != QUEUE_RUNNING)
         json_object_set_new(record, "status", json_string("interrupted"));
     json_t *shown = present(call->run);
     json_object_update_new(shown, call_pick(records, "record review"));
@@ -145,7 +145,7 @@ static json_t *lock(const Call *call, GError **error)
 /* The runs that published it have copies of its change. */
 static json_t *delete_run(Call *call, GError **error)
 {
-    submit_lock(call->db, call->actor.workspace);
+    submit_lock(call->db, call->actor.team);
     if (db_row(call->db,
                "SELECT id FROM runs WHERE workspace = $1 AND ended IS NULL AND (id = $2 OR target "
                "= $2)",
@@ -157,22 +157,22 @@ static json_t *delete_run(Call *call, GError **error)
     return json_object();
 }
 
-static json_t *stop_as(Call *call, const char *status, GError **error)
+static json_t *stop_as(Call *call, QueueStatus status, GError **error)
 {
     json_t *run = lock(call, error);
     g_autofree char *reason = g_strconcat("by ", call->actor.name, NULL);
-    queue_stop(call->db, run, status, g_str_equal(status, "cancelled") ? reason : NULL);
+    queue_stop(call->db, run, status, status == QUEUE_CANCELLED ? reason : NULL);
     return run ? present(run) : NULL;
 }
 
 static json_t *cancel_run(Call *call, GError **error)
 {
-    return stop_as(call, "cancelled", error);
+    return stop_as(call, QUEUE_CANCELLED, error);
 }
 
 static json_t *stop_thread(Call *call, GError **error)
 {
-    return stop_as(call, "finished", error);
+    return stop_as(call, QUEUE_FINISHED, error);
 }
 
 static json_t *change_credential(Call *call, GError **error)
@@ -182,12 +182,12 @@ static json_t *change_credential(Call *call, GError **error)
         return run ? refuse(error, 409, "it has ended, and has no token") : NULL;
     if (json_member_is(call->body, "action", "revoke")) {
         db_rows(call->db, "UPDATE runs SET revoked = 1 WHERE id = $1", FIELD(run, "id"));
-        loans_call_in(call->db, run);
+        queue_revoke_tokens(call->db, run);
     } else {
         db_rows(call->db, "UPDATE runs SET rotations = rotations + 1 WHERE id = $1",
                 FIELD(run, "id"));
     }
-    queue_poke(call->db, run);
+    queue_notify_worker(call->db, run);
     return present(run);
 }
 
@@ -211,8 +211,8 @@ static json_t *get_publication(Call *call, GError **error G_GNUC_UNUSED)
 static bool check_publishable(const Call *call, const json_t *run, GError **error)
 {
     const json_t *record = json_object_get(records_of(call), "record");
-    if (!json_get_integer(run, "checkpoint") || json_member_is(run, "kind", "publish") ||
-        !(json_object_get(run, "ended") || json_member_is(run, "kind", "thread")))
+    if (!json_get_integer(run, "checkpoint") || run_kind_of(run) == KIND_PUBLISH ||
+        !(json_object_get(run, "ended") || run_kind_of(run) == KIND_THREAD))
         return refuse(error, 409, "the run has no change set of its own yet");
     return (json_get_string(record, "tip") && publication_has_work(record)) ||
            refuse(error, 409,
@@ -224,7 +224,7 @@ static bool check_publishable(const Call *call, const json_t *run, GError **erro
 static json_t *publish(Call *call, GError **error)
 {
     Db *db = call->db;
-    submit_lock(db, call->actor.workspace);
+    submit_lock(db, call->actor.team);
     const json_t *run = lock(call, error);
     if (!run || !check_publishable(call, run, error))
         return NULL;
@@ -235,14 +235,14 @@ static json_t *publish(Call *call, GError **error)
     json_object_set(request, "publish", call->body);
     json_object_update_missing(call->body, json_object_get(earlier, "publish"));
     g_autofree char *key = g_strconcat("publish ", json_get_string(run, "id"), NULL);
-    Submission submission = {"publish", &call->actor, .request = request,
+    Submission submission = {KIND_PUBLISH, &call->actor, .request = request,
                              .target = json_get_string(run, "id"), .dedupe = key};
     json_t *made = (submission.repository =
                         call_find_repository(call, json_get_text(run, "repository"), error)) &&
                            (submission.project =
                                 call_find_project(call, json_get_string(run, "project"), error)) &&
                            submit_check(call->server, db, &submission, error)
-                       ? submit_store(call->server, db, &submission, "queued", NULL, error)
+                       ? submit_store(call->server, db, &submission, QUEUE_QUEUED, NULL, error)
                        : NULL;
     if (!made)
         return NULL;

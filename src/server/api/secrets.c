@@ -19,7 +19,7 @@ static json_t *list_where(Call *call, const char *condition, GError **error)
                                        "CASE WHEN scope LIKE 'channel:%' THEN substr(scope, 9) END "
                                        "AS channel FROM secrets) s WHERE " ACTOR_SEES_RUN " AND ",
                                        condition, NULL);
-    return call_page(call, present, error, sql, ACTOR_SIGHT(&call->actor));
+    return call_page(call, present, error, sql, ACTOR_SEES_VALUES(&call->actor));
 }
 
 static json_t *list_secrets(Call *call, GError **error)
@@ -55,7 +55,7 @@ static bool check_scope(Call *call, const char *scope, bool narrow, GError **err
         return call_find_repository(call, name, error);
     if (g_regex_match_simple("^channel:[a-z0-9][a-z0-9._-]{0,63}$", scope, G_REGEX_DOLLAR_ENDONLY,
                              0))
-        return permissions_has_channel(&call->actor.authority, name) ||
+        return permissions_has_channel(&call->actor.permissions, name) ||
                refuse(error, 404, "there is no such channel");
     return g_str_equal(scope, "org") ||
            fail(error, "the scope is org, channel:NAME%s",
@@ -80,10 +80,10 @@ static bool check_owner_is_left(Call *call, const json_t *entry, GError **error)
 static json_t *store(Call *call, json_t *entry, bool replaces, GError **error)
 {
     Db *db = call->db;
-    json_object_set_new(entry, "workspace", json_string(call->actor.workspace));
+    json_object_set_new(entry, "workspace", json_string(call->actor.team));
     if (!keyring_seal_entry(call->server, db, entry, error))
         return refuse_as(error, 502);
-    submit_lock(db, call->actor.workspace);
+    submit_lock(db, call->actor.team);
     if (!check_owner_is_left(call, entry, error))
         return NULL;
     const json_t *row = db_row(
@@ -140,7 +140,7 @@ static json_t *set_mcp(Call *call, GError **error)
         entry ? store_entry_fit_server(
                     entry,
                     db_rows(db, "SELECT * FROM secrets WHERE workspace = $1 AND class = 'mcp'",
-                            TEXT(call->actor.workspace)),
+                            TEXT(call->actor.team)),
                     error)
               : NULL;
     return kept ? store(call, entry, true, error) : NULL;

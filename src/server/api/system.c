@@ -1,5 +1,6 @@
 /* The server as a whole: its health, its counts, its workspaces and installations, and the audit
  * log. */
+#include "model/queue_status.h"
 #include "policy/config/isolation.h"
 #include "server/auth/accounts.h"
 #include "server/http/router.h"
@@ -48,14 +49,13 @@ static void print_slots_wanted(Call *call, GString *text)
 static json_t *metrics(Call *call, GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GString) text = g_string_new("# TYPE postern_runs gauge\n");
-    for (const char *const *status =
-             (const char *const[]){"admitting", "queued", "running", "idle", NULL};
-         *status; status++)
-        g_string_append_printf(
-            text, "postern_runs{status=\"%s\"} %lld\n", *status,
-            json_get_integer(
-                db_row(call->db, "SELECT count(*) AS n FROM runs WHERE status = $1", TEXT(*status)),
-                "n"));
+    for (QueueStatus status = QUEUE_ADMITTING; !queue_status_is_final(status); status++) {
+        const char *name = queue_status_name(status);
+        const json_t *row =
+            db_row(call->db, "SELECT count(*) AS n FROM runs WHERE status = $1", TEXT(name));
+        g_string_append_printf(text, "postern_runs{status=\"%s\"} %lld\n", name,
+                               json_get_integer(row, "n"));
+    }
     const json_t *now = db_row(
         call->db, "SELECT (SELECT count(*) FROM loans) AS postern_lent_tokens, (SELECT (now_ms() - "
                   "min(created)) / 1000 "
@@ -84,8 +84,8 @@ static json_t *list_workspaces(Call *call, GError **error)
 
 static json_t *create_workspace(Call *call, GError **error)
 {
-    return json_incref(founding_workspace(call->server, call->db,
-                                          json_get_string(call->body, "name"), false))
+    return json_incref(accounts_create_team(call->server, call->db,
+                                            json_get_string(call->body, "name"), false))
                ?: refuse(error, 409, "there is a workspace of that name already");
 }
 
@@ -101,18 +101,18 @@ static json_t *list_installations(Call *call, GError **error)
 static json_t *bind_installation(Call *call, GError **error)
 {
     Db *db = call->db;
-    const json_t *workspace =
+    const json_t *team =
         db_row(db, "SELECT id FROM workspaces WHERE name = $1", FIELD(call->body, "workspace"));
-    if (!workspace || !call_number(call))
+    if (!team || !call_number(call))
         return refuse(error, 404, "there is no such workspace or installation");
     g_autofree char *id = g_strdup_printf("%lld", call_number(call));
     db_rows(db,
             "INSERT INTO installations (id, status, workspace) VALUES ($1, 'active', $2) ON "
             "CONFLICT (id) DO UPDATE SET workspace = $2",
-            TEXT(id), FIELD(workspace, "id"));
+            TEXT(id), FIELD(team, "id"));
     if (db_row(db,
                "SELECT id FROM repositories WHERE installation = $1 AND workspace <> $2 LIMIT 1",
-               TEXT(id), FIELD(workspace, "id")))
+               TEXT(id), FIELD(team, "id")))
         return refuse(error, 409, "another workspace still has repositories of it");
     return json_incref(db_row(db, INSTALLATIONS " WHERE id = $1", TEXT(id)));
 }
@@ -130,7 +130,7 @@ static json_t *present_audit(const json_t *row)
 static json_t *list_audit(Call *call, GError **error)
 {
     return call_page(call, present_audit, error, "SELECT * FROM audit WHERE " ACTOR_SEES_RUN,
-                     ACTOR_SIGHT(&call->actor));
+                     ACTOR_SEES_VALUES(&call->actor));
 }
 
 const NamedHandler api_system[] = {{"health", health},

@@ -19,13 +19,13 @@ static json_t *present(const json_t *command)
 /* Its creator may have lost a grant since, or may be using a narrower token. */
 static json_t *lock_to_continue(Call *call, GError **error)
 {
-    submit_lock(call->db, call->actor.workspace);
+    submit_lock(call->db, call->actor.team);
     json_t *run = queue_lock(call->db, json_get_string(call->run, "id"));
     if (!run || json_object_get(run, "ended") || json_get_string(run, "stop"))
         return refuse(error, 409, "the thread has been stopped");
-    if (!permissions_lists_all_of(call->actor.authority.token, json_object_get(run, "token")))
+    if (!permissions_lists_all_of(call->actor.permissions.token, json_object_get(run, "token")))
         return refuse(error, 403, "the thread was made with a token that lists more than this one");
-    Submission again = {"thread", &call->actor,
+    Submission again = {KIND_THREAD, &call->actor,
                         .request = db_keep(call->db, call_pick(json_object_get(run, "request"),
                                                                "agent profile channel"))};
     const char *name = json_get_string(run, "repository");
@@ -53,11 +53,11 @@ static json_t *enqueue(Call *call, json_t *run, const json_t *command, const cha
                                "$2, $3, $4, 'queued', NULL, $5) RETURNING *",
                                FIELD(run, "id"), JSON(command), TEXT(input), NUMBER(is_message),
                                FIELD(run, "events"));
-    if (json_member_is(run, "status", "idle")) {
+    if (queue_status_of(run) == QUEUE_IDLE) {
         db_rows(db, "UPDATE runs SET due = now_ms() WHERE id = $1", FIELD(run, "id"));
-        queue_set_status(db, run, "queued", NULL);
+        queue_set_status(db, run, QUEUE_QUEUED, NULL);
     }
-    queue_poke(db, run);
+    queue_notify_worker(db, run);
     return present(row);
 }
 
@@ -77,7 +77,7 @@ static char *make_input(Db *db, const json_t *run, const char *text, json_int_t 
                            "SELECT number FROM commands WHERE run = $1 AND is_message = 1 AND "
                            "exit_code = 0 LIMIT 1",
                            FIELD(run, "id"))
-               ? messages_brief(db, json_get_string(run, "id"), past, text, left_out)
+               ? messages_with_history(db, json_get_string(run, "id"), past, text, left_out)
                : g_strdup(text);
 }
 
@@ -156,11 +156,11 @@ static json_t *cancel_command(Call *call, GError **error)
     const json_t *command = find_command(call, error);
     if (!command)
         return NULL;
-    if (json_member_is(command, "status", "queued") || json_member_is(command, "status", "running"))
-        queue_set_command(call->db, run, call_number(call),
-                          json_member_is(command, "status", "queued") ? "cancelled" : "cancelling",
-                          NULL);
-    queue_poke(call->db, run);
+    CommandStatus status = command_status_of(command);
+    if (status == COMMAND_QUEUED || status == COMMAND_RUNNING)
+        queue_set_command(call->db, run, command,
+                          status == COMMAND_QUEUED ? COMMAND_CANCELLED : COMMAND_CANCELLING, NULL);
+    queue_notify_worker(call->db, run);
     return present(find_command(call, NULL));
 }
 

@@ -9,7 +9,7 @@
 #include "worker/protocol.h"
 
 enum {
-    LOOK_MS = 500
+    POLL_MS = 500
 };
 
 static json_t *hand_over(Call *call, json_t *run, const char *lease)
@@ -22,7 +22,7 @@ static json_t *hand_over(Call *call, json_t *run, const char *lease)
     }
     json_t *now = queue_lock(call->db, json_get_string(run, "id"));
     if (json_member_is(now, "lease", json_get_string(run, "lease")))
-        queue_give_back(call->server, call->db, now, cause->message, true);
+        queue_reclaim(call->server, call->db, now, cause->message, true);
     return json_object();
 }
 
@@ -33,7 +33,7 @@ static json_t *claim(Call *call, GError **error)
                       WORKER_PROTOCOL);
     IsolationKind offered =
         isolation_named(json_get_string(call->body, "isolation")) ?: ISOLATION_NAMESPACE;
-    g_autoptr(Listener) listener = bell_listen(call->server->bell, QUEUE_TOPIC);
+    g_autoptr(Listener) listener = notifier_listen(call->server->bell, TOPIC_QUEUE);
     g_autofree char *lease = keyring_new_token("psl_"), *hash = keyring_hash(lease);
     gint64 until_us = g_get_monotonic_time() + WORKER_WAIT_MS_MAX * 1000L;
     while (g_get_monotonic_time() < until_us && !server_is_stopping(call->server) &&
@@ -41,14 +41,14 @@ static json_t *claim(Call *call, GError **error)
         json_t *run = queue_claim(call->server, call->db, json_get_string(call->body, "worker"),
                                   offered, hash);
         if (run && !placement_confirm(call->server, call->db, run, offered)) {
-            queue_give_back(call->server, call->db, run, "it demands more isolation by now", false);
+            queue_reclaim(call->server, call->db, run, "it demands more isolation by now", false);
             run = NULL;
         }
         if (!db_commit(call->db))
             break;
         if (run)
             return hand_over(call, run, lease);
-        listener_wait(listener, LOOK_MS);
+        listener_wait(listener, POLL_MS);
     }
     return json_object();
 }
@@ -71,7 +71,8 @@ static bool gather_news(Call *call, json_t *news)
         const json_t *now = db_row(
             call->db, "UPDATE runs SET poked = 0 WHERE id = $1 RETURNING stop", FIELD(run, "id"));
         db_commit(call->db);
-        bool kills = json_get_string(now, "stop") && !json_member_is(now, "stop", "finished");
+        QueueStatus stop = queue_pending_stop(now);
+        bool kills = stop != QUEUE_NONE && stop != QUEUE_FINISHED;
         json_array_append(json_object_get(news, kills ? "killed" : "poked"),
                           json_object_get(run, "id"));
     }
@@ -88,7 +89,8 @@ static bool gather_news(Call *call, json_t *news)
 static json_t *heartbeat(Call *call, GError **error G_GNUC_UNUSED)
 {
     Server *server = call->server;
-    g_autoptr(Listener) listener = bell_listen(server->bell, json_get_string(call->body, "worker"));
+    g_autoptr(Listener) listener =
+        notifier_listen(server->bell, json_get_string(call->body, "worker"));
     if (json_array_size(json_object_get(call->body, "runs")) > 0)
         db_rows(call->db,
                 "UPDATE runs SET lease_until = now_ms() + $3 WHERE id IN (SELECT id FROM runs "
@@ -101,7 +103,7 @@ static json_t *heartbeat(Call *call, GError **error G_GNUC_UNUSED)
                       (gint64)MIN(server->limits.lease_ms / 5, WORKER_WAIT_MS_MAX);
     while (db_commit(call->db) && !call_is_abandoned(call) && !gather_news(call, news) &&
            !server_is_stopping(server) && g_get_monotonic_time() / 1000 < until_ms)
-        listener_wait(listener, MIN(LOOK_MS, until_ms - g_get_monotonic_time() / 1000));
+        listener_wait(listener, MIN(POLL_MS, until_ms - g_get_monotonic_time() / 1000));
     return news;
 }
 
@@ -109,11 +111,12 @@ static json_t *issue(Call *call, GError **error)
 {
     const json_t *body = call->body;
     if (json_member_is(body, "type", "token"))
-        return loans_lend(call->server, call->db, call->run, json_get_text(body, "repository"),
-                          json_get_string(body, "purpose") ?: "read", error);
+        return worker_tokens_issue(call->server, call->db, call->run,
+                                   json_get_text(body, "repository"),
+                                   json_get_string(body, "purpose") ?: "read", error);
     if (json_member_is(body, "type", "login"))
         return logins_renew(call->server, call->db, call->run, json_get_text(body, "held"), error);
-    loans_take_back(call->db, call->run, json_get_text(body, "token"));
+    worker_tokens_release(call->db, call->run, json_get_text(body, "token"));
     return json_object();
 }
 

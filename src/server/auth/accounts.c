@@ -3,14 +3,14 @@
 #include "policy/permissions.h"
 #include "server/secrets/keyring.h"
 
-json_t *founding_all_grants(Db *db)
+json_t *accounts_all_grants(Db *db)
 {
     return db_keep(db, json_pack("{s:[s], s:[s], s:[s]}", "actions", GRANT_ALL, "repos", GRANT_ALL,
                                  "channels", GRANT_ALL));
 }
 
-json_t *founding_token(Server *server, Db *db, const char *member, const char *name,
-                       const json_t *grants, json_int_t expires)
+json_t *accounts_create_token(Server *server, Db *db, const char *member, const char *name,
+                              const json_t *grants, json_int_t expires)
 {
     g_autofree char *token = keyring_new_token("pst_"), *hash = keyring_hash(token);
     json_t *row =
@@ -23,27 +23,26 @@ json_t *founding_token(Server *server, Db *db, const char *member, const char *n
     return row;
 }
 
-json_t *founding_workspace(Server *server, Db *db, const char *name, bool of_operator)
+json_t *accounts_create_team(Server *server, Db *db, const char *name, bool of_operator)
 {
-    json_t *workspace = db_row(db,
-                               "INSERT INTO workspaces (id, name, restrict_json) VALUES ($1, $2, "
-                               "'{}') ON CONFLICT DO NOTHING RETURNING id, name",
-                               TEXT(server_new_id(server, db)), TEXT(name));
-    if (!workspace)
+    json_t *team = db_row(db,
+                          "INSERT INTO workspaces (id, name, restrict_json) VALUES ($1, $2, "
+                          "'{}') ON CONFLICT DO NOTHING RETURNING id, name",
+                          TEXT(server_new_id(server, db)), TEXT(name));
+    if (!team)
         return NULL;
     const char *owner = server_new_id(server, db);
     db_rows(db, "INSERT INTO projects VALUES ($1, $2, 'default', '{}')",
-            TEXT(server_new_id(server, db)), FIELD(workspace, "id"));
+            TEXT(server_new_id(server, db)), FIELD(team, "id"));
     db_rows(db,
             "INSERT INTO members (id, workspace, name, role, operator, grants_json) VALUES ($1, "
             "$2, 'admin', 'owner', $3, $4)",
-            TEXT(owner), FIELD(workspace, "id"), NUMBER(of_operator),
-            JSON(founding_all_grants(db)));
-    json_object_set(
-        workspace, "token",
-        json_object_get(founding_token(server, db, owner, "first", founding_all_grants(db), 0),
-                        "token"));
-    return workspace;
+            TEXT(owner), FIELD(team, "id"), NUMBER(of_operator), JSON(accounts_all_grants(db)));
+    json_object_set(team, "token",
+                    json_object_get(accounts_create_token(server, db, owner, "first",
+                                                          accounts_all_grants(db), 0),
+                                    "token"));
+    return team;
 }
 
 const char *founding_operator(Server *server, Db *db, bool always)
@@ -52,9 +51,9 @@ const char *founding_operator(Server *server, Db *db, bool always)
     const char *member =
         json_get_string(db_row(db, "SELECT id FROM members WHERE operator = 1"), "id");
     if (!member)
-        return json_get_string(founding_workspace(server, db, "default", true), "token");
-    return always ? json_get_string(
-                        founding_token(server, db, member, "recovery", founding_all_grants(db), 0),
-                        "token")
+        return json_get_string(accounts_create_team(server, db, "default", true), "token");
+    return always ? json_get_string(accounts_create_token(server, db, member, "recovery",
+                                                          accounts_all_grants(db), 0),
+                                    "token")
                   : NULL;
 }

@@ -6,7 +6,7 @@ void actor_clear(Actor *actor)
     *actor = (Actor){0};
 }
 
-Permissions actor_peer(const Actor *actor, const json_t *member, const json_t *token)
+Permissions actor_permissions_of(const Actor *actor, const json_t *member, const json_t *token)
 {
     return (Permissions){permissions_role(json_get_string(member, "role")),
                          json_get_integer(member, "operator") != 0,
@@ -20,10 +20,10 @@ static void adopt(Actor *actor, json_t *row)
     *actor =
         (Actor){json_incref(row), json_get_string(row, "workspace"), json_get_string(row, "id"),
                 json_get_string(row, "name"), json_get_string(row, "token_id")};
-    actor->authority = actor_peer(actor, row, json_object_get(row, "token"));
+    actor->permissions = actor_permissions_of(actor, row, json_object_get(row, "token"));
     if (row && !actor->member)
-        actor->authority.role = ROLE_GUEST;
-    json_object_update_new(row, permissions_sight(&actor->authority));
+        actor->permissions.role = ROLE_GUEST;
+    json_object_update_new(row, permissions_sight(&actor->permissions));
 }
 
 bool actor_of_token(Actor *actor, Db *db, const char *hash)
@@ -40,23 +40,23 @@ bool actor_of_token(Actor *actor, Db *db, const char *hash)
     return actor->row != NULL;
 }
 
-#define MEMBER_OR_GUEST(condition)                                                                \
+#define TEAM_AND_MEMBER(condition)                                                                \
     "SELECT w.id AS workspace, w.restrict_json, m.id, m.name, m.role, m.operator, m.grants_json " \
     "FROM workspaces w LEFT JOIN members m ON m.workspace = w.id AND " condition                  \
     " WHERE w.id = $1"
 
-void actor_of_github(Actor *actor, Db *db, const char *workspace, const json_t *user)
+void actor_of_github(Actor *actor, Db *db, const char *team, const json_t *user)
 {
-    json_t *row = db_row(db, MEMBER_OR_GUEST("m.github_id = $2"), TEXT(workspace),
+    json_t *row = db_row(db, TEAM_AND_MEMBER("m.github_id = $2"), TEXT(team),
                          NUMBER(json_get_integer(user, "id")));
     json_object_update_missing_new(
         row, json_pack("{s:s+}", "name", "github:", json_get_string(user, "login") ?: "unknown"));
     adopt(actor, row);
 }
 
-bool actor_of_slack(Actor *actor, Db *db, const char *workspace, const char *user)
+bool actor_of_slack(Actor *actor, Db *db, const char *team, const char *user)
 {
-    json_t *row = db_row(db, MEMBER_OR_GUEST("m.slack_id = $2"), TEXT(workspace), TEXT(user));
+    json_t *row = db_row(db, TEAM_AND_MEMBER("m.slack_id = $2"), TEXT(team), TEXT(user));
     adopt(actor, json_get_string(row, "id") ? row : NULL);
     return actor->row != NULL;
 }
@@ -64,7 +64,7 @@ bool actor_of_slack(Actor *actor, Db *db, const char *workspace, const char *use
 void actor_of_run(Actor *actor, Db *db, const json_t *run)
 {
     json_t *row =
-        db_row(db, MEMBER_OR_GUEST("m.id = $2"), FIELD(run, "workspace"), FIELD(run, "creator"));
+        db_row(db, TEAM_AND_MEMBER("m.id = $2"), FIELD(run, "workspace"), FIELD(run, "creator"));
     json_object_set(row, "name", json_object_get(run, "creator_name"));
     json_object_set(row, "token", json_object_get(run, "token"));
     adopt(actor, row);
@@ -80,13 +80,13 @@ void actor_audit(Server *server, Db *db, const Actor *actor, const char *operati
 {
     const char *scope = json_get_string(detail, "scope");
     db_rows(db, "INSERT INTO audit VALUES ($1, $2, now_ms(), $3, $4, $5, $6, $7, lower($8), $9)",
-            TEXT(server_new_id(server, db)), TEXT(actor->workspace), TEXT(actor->name),
+            TEXT(server_new_id(server, db)), TEXT(actor->team), TEXT(actor->name),
             TEXT(actor->token), TEXT(operation), NUMBER(status), JSON(db_keep(db, detail)),
             TEXT(json_get_string(detail, "repository") ?: after_prefix(scope, "repo:")),
             TEXT(json_get_string(detail, "channel") ?: after_prefix(scope, "channel:")));
 }
 
-void actor_censor(const Actor *actor, json_t *value)
+void actor_remove_hidden(const Actor *actor, json_t *value)
 {
     const char *key;
     json_t *member;
@@ -98,9 +98,9 @@ void actor_censor(const Actor *actor, json_t *value)
         for (size_t i = has ? json_array_size(member) : 0; i-- > 0;) {
             g_autofree char *name =
                 g_ascii_strdown(json_string_value(json_array_get(member, i)) ?: GRANT_ALL, -1);
-            if (!g_str_equal(name, GRANT_ALL) && !has(&actor->authority, name))
+            if (!g_str_equal(name, GRANT_ALL) && !has(&actor->permissions, name))
                 json_array_remove(member, i);
         }
-        actor_censor(actor, member);
+        actor_remove_hidden(actor, member);
     }
 }

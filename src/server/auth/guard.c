@@ -1,8 +1,8 @@
 #include "server/auth/guard.h"
 
+#include "model/run_kind.h"
 #include "server/auth/session.h"
 #include "server/http/rates.h"
-#include "server/http/router.h"
 #include "server/runs/artifacts.h"
 #include "server/secrets/keyring.h"
 
@@ -75,7 +75,7 @@ bool guard_authenticate(Call *call, GError **error)
         actor_of_run(&call->actor, call->db, run);
     else if (!take_token(call, error))
         return false;
-    return (needs(call, "worker:run") && permissions_may(&call->actor.authority, "worker:run")) ||
+    return (needs(call, "worker:run") && permissions_may(&call->actor.permissions, "worker:run")) ||
            rates_allow_token(call, call->actor.token ?: json_get_string(run, "id")) ||
            refuse(error, 429, "a token may make %d requests a second", call->server->limits.rate);
 }
@@ -87,9 +87,9 @@ bool guard_confirm(Call *call, GError **error)
 
 json_t *guard_find_run(Db *db, const Actor *actor, const char *id)
 {
-    return permissions_may(&actor->authority, "run:read")
+    return permissions_may(&actor->permissions, "run:read")
                ? db_row(db, "SELECT * FROM runs WHERE " ACTOR_SEES_RUN " AND id = $5",
-                        ACTOR_SIGHT(actor), TEXT(id))
+                        ACTOR_SEES_VALUES(actor), TEXT(id))
                : NULL;
 }
 
@@ -97,9 +97,9 @@ json_t *guard_find_run(Db *db, const Actor *actor, const char *id)
 static bool sees_scope(const Actor *actor, const char *scope)
 {
     if (g_str_has_prefix(scope, "repo:"))
-        return permissions_has_repo(&actor->authority, scope + strlen("repo:"));
+        return permissions_has_repo(&actor->permissions, scope + strlen("repo:"));
     return !g_str_has_prefix(scope, "channel:") ||
-           permissions_has_channel(&actor->authority, scope + strlen("channel:"));
+           permissions_has_channel(&actor->permissions, scope + strlen("channel:"));
 }
 
 /* What a path can name besides a run, and the action that it takes to read it. */
@@ -108,7 +108,7 @@ static const struct {
     const char *what;
     const char *action;
     const char *sql;
-} things[] = {
+} path_objects[] = {
     {"project", "project", "project:read",
      "SELECT * FROM projects WHERE workspace = $1 AND name = $2"},
     {"member", "member", "member:read", "SELECT * FROM members WHERE workspace = $1 AND name = $2"},
@@ -135,22 +135,22 @@ static const struct {
      "$2"},
 };
 
-static bool find_thing(Call *call, GError **error)
+static bool find_path_object(Call *call, GError **error)
 {
     const Actor *actor = &call->actor;
-    for (size_t i = 0; i < G_N_ELEMENTS(things); i++) {
-        if (!json_object_get(call->params, things[i].param))
+    for (size_t i = 0; i < G_N_ELEMENTS(path_objects); i++) {
+        if (!json_object_get(call->params, path_objects[i].param))
             continue;
-        json_t *row = db_row(call->db, things[i].sql, TEXT(actor->workspace),
-                             FIELD(call->params, things[i].param));
+        json_t *row = db_row(call->db, path_objects[i].sql, TEXT(actor->team),
+                             FIELD(call->params, path_objects[i].param));
         const char *scope = json_get_string(row, "scope"), *run = json_get_string(row, "run"),
                    *owner = json_get_string(row, "member");
-        if (!row || !permissions_may(&actor->authority, things[i].action) ||
+        if (!row || !permissions_may(&actor->permissions, path_objects[i].action) ||
             (scope && !sees_scope(actor, scope)) ||
             (run && !(call->run = guard_find_run(call->db, actor, run))) ||
             (owner && !g_str_equal(owner, actor->member) &&
-             !permissions_may(&actor->authority, "member:write")))
-            return refuse(error, 404, "there is no such %s", things[i].what);
+             !permissions_may(&actor->permissions, "member:write")))
+            return refuse(error, 404, "there is no such %s", path_objects[i].what);
         call->found = row;
     }
     return true;
@@ -162,12 +162,12 @@ static bool find_named(Call *call, GError **error)
                *thread = json_get_string(call->params, "thread");
     if (run || thread) {
         call->run = guard_find_run(call->db, &call->actor, run ?: thread);
-        return (call->run && (run || json_member_is(call->run, "kind", "thread"))) ||
+        return (call->run && (run || run_kind_of(call->run) == KIND_THREAD)) ||
                refuse(error, 404, "there is no such %s", run ? "run" : "thread");
     }
     if (!json_object_get(call->params, "owner"))
-        return find_thing(call, error);
-    g_autofree char *name = permissions_may(&call->actor.authority, "project:read")
+        return find_path_object(call, error);
+    g_autofree char *name = permissions_may(&call->actor.permissions, "project:read")
                                 ? g_strjoin("/", json_get_string(call->params, "owner"),
                                             json_get_string(call->params, "name"), NULL)
                                 : g_strdup("");
@@ -183,7 +183,7 @@ static bool check_is_own(const Call *call, GError **error)
     if (g_str_equal(only, "creator"))
         return refuse(error, 403, "only its creator continues a thread");
     return !json_get_string(call->run, "creator") ||
-           permissions_may(&call->actor.authority, "run:manage") ||
+           permissions_may(&call->actor.permissions, "run:manage") ||
            refuse(error, 403, "that is another member's run, which takes run:manage");
 }
 
@@ -197,7 +197,7 @@ bool guard_authorize(Call *call, GError **error)
     if (call->server->is_local)
         return true;
     return find_named(call, error) &&
-           (permissions_may(&call->actor.authority, call->route->action) ||
+           (permissions_may(&call->actor.permissions, call->route->action) ||
             refuse(error, 403, "that takes %s, which this token does not have",
                    call->route->action)) &&
            check_is_own(call, error);

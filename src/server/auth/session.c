@@ -1,7 +1,6 @@
 #include "server/auth/session.h"
 
 #include "server/auth/accounts.h"
-#include "server/http/router.h"
 #include "server/secrets/keyring.h"
 
 #define ATTRIBUTES "Path=/; Secure; HttpOnly; SameSite=Strict"
@@ -40,8 +39,8 @@ void session_begin(Call *call, const char *member, const json_t *parent)
                expires = MIN(now + SESSION_SECONDS * 1000LL,
                              json_get_integer(parent, "expires") ?: G_MAXINT64);
     const json_t *row =
-        founding_token(call->server, db, member, "browser",
-                       json_object_get(parent, "token") ?: founding_all_grants(db), expires);
+        accounts_create_token(call->server, db, member, "browser",
+                              json_object_get(parent, "token") ?: accounts_all_grants(db), expires);
     const char *cookie = json_get_text(row, "token");
     g_autofree char *hash = keyring_mac(call->server, "session", span_of(cookie));
     db_rows(db,

@@ -1,6 +1,6 @@
-#include "server/db/driver.h"
+#include "server/db/db.h"
 
-#include <errno.h>
+#include "server/db/driver.h"
 
 enum {
     CONNECTIONS_MAX = 16,
@@ -8,10 +8,16 @@ enum {
     RECONNECT_US = G_USEC_PER_SEC / 2,
 };
 
+extern const char data_schema_001[], data_schema_002[], data_schema_003[], data_schema_004[];
+
+/* A migration that has been released never changes. To change the schema, add the next one. */
+static const char *const migrations[] = {data_schema_001, data_schema_002, data_schema_003,
+                                         data_schema_004};
+
 struct DbPool {
     const DbDriver *driver;
     char *place;
-    Bell *bell;
+    Notifier *notifier;
     GMutex lock;
     GCond returned;
     GQueue idle;
@@ -27,39 +33,12 @@ struct Db {
     bool is_open; /* a transaction */
     GError *failure;
     json_t *kept;
-    GPtrArray *rings;
+    GPtrArray *topics;
 };
 
 bool db_is_postgres(const char *place)
 {
     return g_str_has_prefix(place, "postgres://") || g_str_has_prefix(place, "postgresql://");
-}
-
-static void *listen_to_others(void *data)
-{
-    DbPool *pool = data;
-    for (; !g_atomic_int_get(&pool->stopping); g_usleep(RECONNECT_US)) {
-        void *connection = pool->driver->open(pool->place, NULL);
-        if (connection) {
-            pool->driver->listen(connection, pool->bell, &pool->stopping);
-            pool->driver->close(connection);
-        }
-    }
-    return NULL;
-}
-
-DbPool *db_pool_open(const char *place, Bell *bell, GError **error)
-{
-    DbPool *pool = g_new(DbPool, 1);
-    *pool = (DbPool){db_is_postgres(place) ? &db_postgres : &db_sqlite, g_strdup(place), bell};
-    Db *db = db_new(pool);
-    bool is_ready = db_migrate(db, pool->driver->prelude, error);
-    db_free(db);
-    if (!is_ready)
-        g_clear_pointer(&pool, db_pool_free);
-    else if (pool->driver->listen)
-        pool->listener = g_thread_new("listener", listen_to_others, pool);
-    return pool;
 }
 
 void db_pool_free(DbPool *pool)
@@ -75,7 +54,7 @@ void db_pool_free(DbPool *pool)
 Db *db_new(DbPool *pool)
 {
     Db *db = g_new(Db, 1);
-    *db = (Db){pool, .kept = json_array(), .rings = g_ptr_array_new_with_free_func(g_free)};
+    *db = (Db){pool, .kept = json_array(), .topics = g_ptr_array_new_with_free_func(g_free)};
     return db;
 }
 
@@ -86,7 +65,7 @@ static void give_back(Db *db)
     g_mutex_lock(&pool->lock);
     if (db->connection)
         g_queue_push_head(&pool->idle, g_steal_pointer(&db->connection));
-    if (db->failure && db->failure->code == ECONNRESET)
+    if (g_error_matches(db->failure, DB_ERROR, DB_ERROR_CONNECTION_LOST))
         g_queue_clear_full(&pool->idle, pool->driver->close);
     pool->lent--;
     g_cond_signal(&pool->returned);
@@ -110,7 +89,7 @@ static json_t *start(Db *db, const char *sql, const DbValue *values)
         if (rows)
             return rows;
         give_back(db);
-        if (!used || db->failure->code != ECONNRESET)
+        if (!used || !g_error_matches(db->failure, DB_ERROR, DB_ERROR_CONNECTION_LOST))
             return NULL;
         g_clear_error(&db->failure);
     }
@@ -197,13 +176,6 @@ json_t *db_query(Db *db, const char *sql, const DbValue *values)
     return db_keep(db, rows ?: json_array());
 }
 
-void db_script(Db *db, const char *sql)
-{
-    begin(db);
-    if (!db->failure)
-        db->pool->driver->script(db->connection, sql, &db->failure);
-}
-
 Span db_bytes(const json_t *row, const char *column)
 {
     const json_t *value = json_object_get(row, column);
@@ -223,27 +195,36 @@ void db_lock(Db *db, const char *name)
         db_rows(db, db->pool->driver->lock, TEXT(name));
 }
 
-void db_ring(Db *db, const char *topic)
+void db_notify(Db *db, const char *topic)
 {
-    if (topic && !g_ptr_array_find_with_equal_func(db->rings, topic, g_str_equal, NULL))
-        g_ptr_array_add(db->rings, g_strdup(topic));
+    if (topic && !g_ptr_array_find_with_equal_func(db->topics, topic, g_str_equal, NULL))
+        g_ptr_array_add(db->topics, g_strdup(topic));
 }
 
 bool db_commit(Db *db)
 {
-    for (guint i = 0; db->is_open && db->pool->driver->ring && i < db->rings->len; i++)
-        db_rows(db, db->pool->driver->ring, TEXT(db->rings->pdata[i]));
+    for (guint i = 0; db->is_open && db->pool->driver->notify && i < db->topics->len; i++)
+        db_rows(db, db->pool->driver->notify, TEXT(db->topics->pdata[i]));
     end(db, db->failure ? "ROLLBACK" : "COMMIT");
-    for (guint i = 0; !db->failure && i < db->rings->len; i++)
-        bell_ring(db->pool->bell, db->rings->pdata[i]);
-    g_ptr_array_set_size(db->rings, 0);
+    for (guint i = 0; !db->failure && i < db->topics->len; i++)
+        notifier_notify(db->pool->notifier, db->topics->pdata[i]);
+    g_ptr_array_set_size(db->topics, 0);
     return !db->failure;
 }
 
 void db_rollback(Db *db)
 {
     end(db, "ROLLBACK");
-    g_ptr_array_set_size(db->rings, 0);
+    g_ptr_array_set_size(db->topics, 0);
+}
+
+void db_fail(Db *db, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    if (!db->failure)
+        db->failure = g_error_new_valist(DB_ERROR, DB_ERROR_FAILED, format, args);
+    va_end(args);
 }
 
 const GError *db_failure(const Db *db)
@@ -262,6 +243,59 @@ void db_free(Db *db)
 {
     db_reset(db);
     json_decref(db->kept);
-    g_ptr_array_unref(db->rings);
+    g_ptr_array_unref(db->topics);
     g_free(db);
+}
+
+static void run_script(Db *db, const char *sql)
+{
+    begin(db);
+    if (!db->failure)
+        db->pool->driver->script(db->connection, sql, &db->failure);
+}
+
+static bool migrate(Db *db, const char *prelude, GError **error)
+{
+    const json_int_t latest = G_N_ELEMENTS(migrations);
+    db_lock(db, "schema");
+    run_script(db, "CREATE TABLE IF NOT EXISTS migrations (number BIGINT PRIMARY KEY)");
+    json_int_t done =
+        json_get_integer(db_row(db, "SELECT max(number) AS done FROM migrations"), "done");
+    if (done > latest)
+        return fail(error, "the database has schema %lld, from a later Postern; upgrade to use it",
+                    done);
+    if (done == 0 && prelude)
+        run_script(db, prelude);
+    for (; done < latest; done++) {
+        run_script(db, migrations[done]);
+        db_rows(db, "INSERT INTO migrations VALUES ($1)", NUMBER(done + 1));
+    }
+    return db_commit(db) || fail(error, "cannot open the database: %s", db_failure(db)->message);
+}
+
+static void *listen_to_others(void *data)
+{
+    DbPool *pool = data;
+    for (; !g_atomic_int_get(&pool->stopping); g_usleep(RECONNECT_US)) {
+        void *connection = pool->driver->open(pool->place, NULL);
+        if (connection) {
+            pool->driver->listen(connection, pool->notifier, &pool->stopping);
+            pool->driver->close(connection);
+        }
+    }
+    return NULL;
+}
+
+DbPool *db_pool_open(const char *place, Notifier *notifier, GError **error)
+{
+    DbPool *pool = g_new(DbPool, 1);
+    *pool = (DbPool){db_is_postgres(place) ? &db_postgres : &db_sqlite, g_strdup(place), notifier};
+    Db *db = db_new(pool);
+    bool is_ready = migrate(db, pool->driver->prelude, error);
+    db_free(db);
+    if (!is_ready)
+        g_clear_pointer(&pool, db_pool_free);
+    else if (pool->driver->listen)
+        pool->listener = g_thread_new("listener", listen_to_others, pool);
+    return pool;
 }

@@ -9,13 +9,15 @@
 
 #include "base/json.h"
 #include "server/db/notify.h"
+#include "server/db/topics.h"
+#include "server/db/value.h"
 
 typedef struct DbPool DbPool;
 typedef struct Db Db;
 
 /* `place` is a postgres:// URL or a file's path. What a session rings, `bell` hears on every
  * server. The schema is brought up to date. */
-DbPool *db_pool_open(const char *place, Bell *bell, GError **error);
+DbPool *db_pool_open(const char *place, Notifier *notifier, GError **error);
 void db_pool_free(DbPool *pool);
 
 bool db_is_postgres(const char *place);
@@ -25,25 +27,6 @@ Db *db_new(DbPool *pool);
 /* Rolls back what is not committed. */
 void db_free(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_free)
-
-typedef struct {
-    enum {
-        DB_END,
-        DB_TEXT, /* or NULL, as are the next two */
-        DB_JSON,
-        DB_VALUE, /* a JSON string or integer, as itself */
-        DB_INTEGER,
-        DB_BYTES,
-    } kind;
-    const void *data;
-    gint64 number;
-} DbValue;
-
-#define TEXT(text) ((DbValue){DB_TEXT, (const char *){text}})
-#define JSON(value) ((DbValue){DB_JSON, (const json_t *){value}})
-#define FIELD(object, key) ((DbValue){DB_VALUE, json_object_get(object, key)})
-#define NUMBER(value) ((DbValue){DB_INTEGER, NULL, (gint64)(value)})
-#define BYTES(span) ((DbValue){DB_BYTES, (span).data ?: "", (gint64)(span).len})
 
 /* An array of objects, never NULL, which the session owns. A null is left out. A BLOB is a string
  * that may not be UTF-8. A column NAME_json is parsed, and is called NAME. */
@@ -64,11 +47,13 @@ json_t *db_keep(Db *db, json_t *value);
 void db_lock(Db *db, const char *name);
 
 /* Rings it once the transaction is committed. */
-void db_ring(Db *db, const char *topic);
+void db_notify(Db *db, const char *topic);
 
 /* False if anything has failed. */
 bool db_commit(Db *db);
 void db_rollback(Db *db);
+
+void db_fail(Db *db, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* NULL unless something has failed. The code is EDEADLK if the same may succeed at once. */
 const GError *db_failure(const Db *db);

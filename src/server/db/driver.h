@@ -1,7 +1,8 @@
 /* What db.c needs of a database. */
 #pragma once
 
-#include "server/db/db.h"
+#include "server/db/notify.h"
+#include "server/db/value.h"
 
 typedef struct {
     void *(*open)(const char *place, GError **error);
@@ -15,15 +16,9 @@ typedef struct {
     const char *prelude; /* ahead of the first migration; or NULL */
     /* These three are NULL for a database of one writer and one server. */
     const char *lock;
-    const char *ring;
+    const char *notify;
     /* Passes on the rings of all servers, until the connection is lost or *stopping is set. */
-    void (*listen)(void *connection, Bell *bell, const gint *stopping);
+    void (*listen)(void *connection, Notifier *notifier, const gint *stopping);
 } DbDriver;
 
 extern const DbDriver db_sqlite, db_postgres;
-
-/* Runs a migration within the session's transaction. */
-void db_script(Db *db, const char *sql);
-
-/* `prelude` is the driver's. */
-bool db_migrate(Db *db, const char *prelude, GError **error);

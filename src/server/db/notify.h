@@ -4,17 +4,17 @@
 
 #include <glib.h>
 
-typedef struct Bell Bell;
+typedef struct Notifier Notifier;
 typedef struct Listener Listener;
 
-Bell *bell_new(void);
-void bell_free(Bell *bell);
+Notifier *notifier_new(void);
+void notifier_free(Notifier *notifier);
 
 /* NULL rings every topic. */
-void bell_ring(Bell *bell, const char *topic);
+void notifier_notify(Notifier *notifier, const char *topic);
 
 /* Before the first look, so that no ring is missed. */
-Listener *bell_listen(Bell *bell, const char *topic);
+Listener *notifier_listen(Notifier *notifier, const char *topic);
 
 /* Returns at once if it has rung since the last wait. */
 void listener_wait(Listener *listener, gint64 timeout_ms);

@@ -1,6 +1,5 @@
 #include "server/db/driver.h"
 
-#include <errno.h>
 #include <libpq-fe.h>
 #include <poll.h>
 
@@ -36,10 +35,10 @@ static bool check(PGconn *connection, const PGresult *result, GError **error)
     /* With 0A000, a prepared statement is of a schema that a later server has migrated. With 25006,
      * the connection is to one that has become a standby. */
     is_lost = is_lost || g_str_equal(state, "0A000") || g_str_equal(state, "25006");
-    g_set_error(error, POSTERN_ERROR,
-                is_lost                       ? ECONNRESET
-                : g_str_equal(state, "40P01") ? EDEADLK
-                                              : 0,
+    g_set_error(error, DB_ERROR,
+                is_lost                       ? DB_ERROR_CONNECTION_LOST
+                : g_str_equal(state, "40P01") ? DB_ERROR_DEADLOCK
+                                              : DB_ERROR_FAILED,
                 "%.*s", (int)strcspn(text, "\n"), text);
     return false;
 }
@@ -158,15 +157,15 @@ static json_t *query(void *connection, const char *sql, const DbValue *values, G
     return rows;
 }
 
-static void listen_for_rings(void *data, Bell *bell, const gint *stopping)
+static void listen_for_notifications(void *data, Notifier *notifier, const gint *stopping)
 {
     PGconn *connection = ((Connection *)data)->handle;
     if (!execute(connection, "LISTEN postern", NULL))
         return;
-    bell_ring(bell, NULL);
+    notifier_notify(notifier, NULL);
     while (!g_atomic_int_get(stopping) && PQconsumeInput(connection)) {
         for (PGnotify *notice; (notice = PQnotifies(connection)); PQfreemem(notice))
-            bell_ring(bell, notice->extra);
+            notifier_notify(notifier, notice->extra);
         poll(&(struct pollfd){PQsocket(connection), POLLIN}, 1, LISTEN_POLL_MS);
     }
 }
@@ -182,6 +181,6 @@ const DbDriver db_postgres = {
                "CREATE FUNCTION json_each(list text) RETURNS TABLE (value text) IMMUTABLE "
                "LANGUAGE sql AS 'SELECT json_array_elements_text(list::json)'",
     .lock = "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))",
-    .ring = "SELECT pg_notify('postern', $1)",
-    .listen = listen_for_rings,
+    .notify = "SELECT pg_notify('postern', $1)",
+    .listen = listen_for_notifications,
 };

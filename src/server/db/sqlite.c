@@ -13,9 +13,10 @@ typedef struct {
     GHashTable *statements; /* by their SQL, which never holds a value */
 } Connection;
 
-static bool complain(const Connection *connection, GError **error)
+static bool fail_sqlite(const Connection *connection, GError **error)
 {
-    return fail(error, "%s", sqlite3_errmsg(connection->handle));
+    g_set_error_literal(error, DB_ERROR, DB_ERROR_FAILED, sqlite3_errmsg(connection->handle));
+    return false;
 }
 
 static void finalize(void *statement)
@@ -35,7 +36,7 @@ static bool script(void *data, const char *sql, GError **error)
 {
     const Connection *connection = data;
     return sqlite3_exec(connection->handle, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           complain(connection, error);
+           fail_sqlite(connection, error);
 }
 
 static void now_ms(sqlite3_context *context, int count G_GNUC_UNUSED,
@@ -61,7 +62,7 @@ static void *open_connection(const char *place, GError **error)
                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                   "PRAGMA secure_delete = FAST",
                   error)
-            : complain(connection, error))
+            : fail_sqlite(connection, error))
         return connection;
     g_prefix_error(error, "%s: ", place);
     close_connection(connection);
@@ -107,7 +108,7 @@ static json_t *query(void *data, const char *sql, const DbValue *values, GError 
     const Connection *connection = data;
     sqlite3_stmt *statement = prepare(connection, sql);
     if (!statement) {
-        complain(connection, error);
+        fail_sqlite(connection, error);
         return NULL;
     }
     for (int i = 0; values[i].kind != DB_END; i++) {
@@ -123,7 +124,7 @@ static json_t *query(void *data, const char *sql, const DbValue *values, GError 
     int result;
     while ((result = sqlite3_step(statement)) == SQLITE_ROW)
         json_array_append_new(rows, read_row(statement));
-    bool done = result == SQLITE_DONE || complain(connection, error);
+    bool done = result == SQLITE_DONE || fail_sqlite(connection, error);
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
     return done ? g_steal_pointer(&rows) : NULL;

@@ -38,8 +38,8 @@ bool admission_was_just_refused(Db *db, const Submission *submission)
                   "SELECT id FROM runs WHERE status = 'rejected' AND id > $1 AND workspace = $2 "
                   "AND repository = $3 AND creator_name = $4 AND reason LIKE '%" NO_WRITER
                   "' LIMIT 1",
-                  TEXT(since), TEXT(submission->actor->workspace),
-                  FIELD(submission->repository, "name"), TEXT(submission->actor->name));
+                  TEXT(since), TEXT(submission->actor->team), FIELD(submission->repository, "name"),
+                  TEXT(submission->actor->name));
 }
 
 /* The text is that which the sender saw, and not what it may have been changed to since. */
@@ -68,7 +68,7 @@ static bool judge_issue(Db *db, const Submission *submission, const json_t *topi
     const json_t *sender = json_object_get(topic, "sender"),
                  *author = json_object_get(topic, "author");
     g_auto(Actor) writer = {0};
-    actor_of_github(&writer, db, submission->actor->workspace, author);
+    actor_of_github(&writer, db, submission->actor->team, author);
     bool is_member = submission->actor->member != NULL;
     if (!facts && !(is_member && writer.member))
         return must_ask(error);
@@ -90,9 +90,8 @@ static bool is_public_work(Db *db, const Submission *submission, const char *bra
 {
     if (!g_str_has_prefix(branch, "postern/") || !state_is_id(branch + strlen("postern/")))
         return false;
-    const json_t *run =
-        db_row(db, "SELECT request_json FROM runs WHERE workspace = $1 AND id = $2",
-               TEXT(submission->actor->workspace), TEXT(branch + strlen("postern/")));
+    const json_t *run = db_row(db, "SELECT request_json FROM runs WHERE workspace = $1 AND id = $2",
+                               TEXT(submission->actor->team), TEXT(branch + strlen("postern/")));
     return !run || json_member_is(json_object_get(run, "request"), "tier", "public");
 }
 
@@ -100,7 +99,7 @@ static bool judge_pull(Db *db, const Submission *submission, const json_t *topic
                        const json_t *facts, GError **error)
 {
     const json_t *sender = json_object_get(topic, "sender");
-    bool is_review = g_str_equal(submission->kind, "review");
+    bool is_review = submission->kind == KIND_REVIEW;
     if (sender && !facts)
         return must_ask(error);
     if (sender && !can_write(facts, sender))
@@ -131,8 +130,8 @@ bool admission_judge(const Server *server, Db *db, const Submission *submission,
     json_object_update_missing(topic, (json_t *)facts);
     if (!json_member_is(facts ?: topic, "state", "open"))
         return refuse(error, 409, "it is closed");
-    if (!(g_str_equal(submission->kind, "ship") ? judge_issue(db, submission, topic, facts, error)
-                                                : judge_pull(db, submission, topic, facts, error)))
+    if (!(submission->kind == KIND_SHIP ? judge_issue(db, submission, topic, facts, error)
+                                        : judge_pull(db, submission, topic, facts, error)))
         return false;
     json_object_del(submission->request, "topic");
     return submit_check(server, db, submission, error);
@@ -143,14 +142,15 @@ json_t *admission_ask(const Server *server, const Submission *submission, GError
     if (!json_get_string(submission->repository, "installation"))
         return refuse(error, 409, "the server has no GitHub App for this repository");
     const json_t *sender = json_object_get(json_object_get(submission->request, "topic"), "sender");
-    json_t *facts =
-        forge_ask(&server->forge, "topic",
-                  json_pack("{s:O, s:I, s:b, s:[s*]}", "repository",
-                            json_object_get(submission->repository, "name"), "number",
-                            submission->number, "pull", !g_str_equal(submission->kind, "ship"),
-                            "logins", json_get_string(sender, "login")),
-                  error);
-    return facts ?: refuse_as(error, (*error)->code == ERROR_NOT_FOUND ? 404 : 502);
+    json_t *facts = forge_ask(&server->forge, "topic",
+                              json_pack("{s:O, s:I, s:b, s:[s*]}", "repository",
+                                        json_object_get(submission->repository, "name"), "number",
+                                        submission->number, "pull", submission->kind != KIND_SHIP,
+                                        "logins", json_get_string(sender, "login")),
+                              error);
+    return facts
+               ?: refuse_as(error,
+                            g_error_matches(*error, POSTERN_ERROR, ERROR_NOT_FOUND) ? 404 : 502);
 }
 
 char *admission_ship_key(const json_t *repository, json_int_t number)
@@ -178,7 +178,7 @@ void admission_supersede(Db *db, const json_t *repository, json_int_t number, co
                 "AND ended IS NULL AND kind = 'review' AND status <> 'admitting' AND id <> $4",
                 FIELD(repository, "workspace"), FIELD(repository, "name"), NUMBER(number),
                 TEXT(kept ?: "")),
-        kept ? "superseded" : "cancelled",
+        kept ? QUEUE_SUPERSEDED : QUEUE_CANCELLED,
         kept ? "a newer review takes its place" : "the pull request was closed");
 }
 
@@ -198,7 +198,7 @@ bool admission_take_next(Server *server, Db *db)
         return false;
     g_auto(Actor) actor = {0};
     actor_of_run(&actor, db, run);
-    Submission submission = {json_get_string(run, "kind"),
+    Submission submission = {run_kind_of(run),
                              &actor,
                              db_row(db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
                                     FIELD(run, "workspace"), FIELD(run, "project")),
@@ -214,27 +214,27 @@ bool admission_take_next(Server *server, Db *db)
     bool is_admitted = facts && admission_judge(server, db, &submission, facts, &error);
     submit_lock(db, json_get_string(run, "workspace"));
     run = queue_lock(db, json_get_string(run, "id"));
-    if (!json_member_is(run, "status", "admitting"))
+    if (queue_status_of(run) != QUEUE_ADMITTING)
         return db_commit(db);
     if (is_admitted &&
-        (!json_member_is(run, "kind", "ship") || take_ship_key(db, run, &submission, &error))) {
+        (run_kind_of(run) != KIND_SHIP || take_ship_key(db, run, &submission, &error))) {
         db_rows(db, "UPDATE runs SET request_json = $2, attempts = 0, due = now_ms() WHERE id = $1",
                 FIELD(run, "id"), JSON(submission.request));
         json_object_set_new(run, "attempts", json_integer(0));
         json_object_set(run, "request", submission.request);
-        queue_set_status(db, run, "queued", NULL);
+        queue_set_status(db, run, QUEUE_QUEUED, NULL);
         placement_update(server, db, run);
-        if (json_member_is(run, "kind", "review"))
+        if (run_kind_of(run) == KIND_REVIEW)
             admission_supersede(db, submission.repository, submission.number,
                                 json_get_string(run, "id"));
     } else if (g_error_matches(error, REFUSAL, 502)) {
         queue_defer(server, db, run, error->message);
     } else {
-        queue_end(db, run, "rejected", error->message);
+        queue_end(db, run, QUEUE_REJECTED, error->message);
     }
-    if (!json_member_is(run, "status", "admitting"))
-        actor_audit(server, db, &actor, submission.kind,
-                    json_member_is(run, "status", "queued") ? 201 : 403,
+    if (queue_status_of(run) != QUEUE_ADMITTING)
+        actor_audit(server, db, &actor, run_kind_name(submission.kind),
+                    queue_status_of(run) == QUEUE_QUEUED ? 201 : 403,
                     call_pick(run, "id repository number"));
     return db_commit(db);
 }

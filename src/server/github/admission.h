@@ -7,8 +7,6 @@
 
 #include "server/runs/submit.h"
 
-#define ADMISSION_TOPIC "admission"
-
 enum {
     ADMISSION_MUST_ASK = 428 /* a REFUSAL that only says so */
 };

@@ -63,8 +63,8 @@ static json_t *begin_oauth(Call *call, GError **error)
     if (!github)
         return NULL;
     g_autofree char *verifier = keyring_new_token(""), *challenge = challenge_of(verifier),
-                    *workspace = g_strndup(call_query(call, "workspace") ?: "", NAME_BYTES_MAX);
-    g_autofree char *lower = g_ascii_strdown(workspace, -1);
+                    *team = g_strndup(call_query(call, "workspace") ?: "", NAME_BYTES_MAX);
+    g_autofree char *lower = g_ascii_strdown(team, -1);
     g_autofree char *cookie =
         g_strconcat(verifier, ".", g_strcanon(lower, G_CSET_a_2_z G_CSET_DIGITS "._-", '!'), NULL);
     g_autofree char *state = state_of(call, cookie);

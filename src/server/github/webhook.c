@@ -53,7 +53,7 @@ static bool is_signed(Call *call)
 }
 
 /* `topic` has no "sender" if nobody asked for it but the project. Takes `topic` and `dedupe`. */
-static json_t *start(const Delivery *delivery, const char *kind, json_int_t number, json_t *topic,
+static json_t *start(const Delivery *delivery, RunKind kind, json_int_t number, json_t *topic,
                      char *dedupe, GError **error)
 {
     Server *server = delivery->call->server;
@@ -64,7 +64,7 @@ static json_t *start(const Delivery *delivery, const char *kind, json_int_t numb
     actor_of_github(&actor, db, json_get_string(delivery->repository, "workspace"), sender);
     if (!sender) {
         actor.name = "github";
-        actor.authority.restricted = NULL;
+        actor.permissions.restricted = NULL;
     }
     Submission submission = {
         kind,
@@ -81,22 +81,22 @@ static json_t *start(const Delivery *delivery, const char *kind, json_int_t numb
     g_autoptr(GError) verdict = NULL, cause = NULL;
     admission_judge(server, db, &submission, NULL, &verdict);
     bool is_rejected = verdict && !g_error_matches(verdict, REFUSAL, ADMISSION_MUST_ASK);
-    const char *status = is_rejected ? "rejected" : verdict ? "admitting" : "queued";
+    QueueStatus status = is_rejected ? QUEUE_REJECTED : verdict ? QUEUE_ADMITTING : QUEUE_QUEUED;
     /* Until it is known who asks, a stranger's word must not stand in the way of a member's. */
-    if (verdict && g_str_equal(kind, "ship"))
+    if (verdict && kind == KIND_SHIP)
         submission.dedupe = NULL;
     const json_t *run = submit_store(server, db, &submission, status,
                                      is_rejected ? verdict->message : NULL, &cause);
-    if (!run && cause->code == 429)
+    if (!run && g_error_matches(cause, REFUSAL, 429))
         return refuse(error, 503, "%s", cause->message);
     if (!run)
         return answer("duplicate", cause->message);
-    if (!verdict && g_str_equal(kind, "review"))
+    if (!verdict && kind == KIND_REVIEW)
         admission_supersede(db, delivery->repository, number, json_get_string(run, "id"));
-    json_t *reply = is_rejected ? answer(status, verdict->message) : answer("queued", NULL);
+    json_t *reply = is_rejected ? answer("rejected", verdict->message) : answer("queued", NULL);
     json_object_set(reply, "run", json_object_get(run, "id"));
     if (!verdict || is_rejected)
-        actor_audit(server, db, &actor, kind, is_rejected ? 403 : 201,
+        actor_audit(server, db, &actor, run_kind_name(kind), is_rejected ? 403 : 201,
                     call_pick(run, "id repository number"));
     return reply;
 }
@@ -121,7 +121,7 @@ static json_t *on_pull_request(const Delivery *delivery, GError **error)
         !span_is_caseless(span_of(json_get_text(json_object_get(head, "repo"), "full_name")), name);
     /* A draft's review may be skipped, which must not count for the same head once it is ready. */
     return start(
-        delivery, "review", number,
+        delivery, KIND_REVIEW, number,
         json_pack("{s:s?, s:b}", "state", json_get_string(pull, "state"), "is_fork", is_fork),
         g_strdup_printf("review %s %lld %.64s %d", json_get_string(delivery->repository, "id"),
                         number, json_get_text(head, "sha"),
@@ -142,7 +142,7 @@ static json_t *describe_issue(const Delivery *delivery, const char *words)
 static json_t *ship(const Delivery *delivery, const char *words, GError **error)
 {
     json_int_t number = json_get_integer(json_object_get(delivery->payload, "issue"), "number");
-    return start(delivery, "ship", number, describe_issue(delivery, words),
+    return start(delivery, KIND_SHIP, number, describe_issue(delivery, words),
                  admission_ship_key(delivery->repository, number), error);
 }
 
@@ -179,7 +179,8 @@ static json_t *on_comment(const Delivery *delivery, GError **error)
         return after_word(words, "ship")
                    ? ship(delivery, after_word(words, "ship"), error)
                    : answer("ignored", "on an issue, the command is " COMMAND " ship");
-    return start(delivery, g_strcmp0(after_word(words, "review"), "") == 0 ? "review" : "comment",
+    return start(delivery,
+                 g_strcmp0(after_word(words, "review"), "") == 0 ? KIND_REVIEW : KIND_COMMENT,
                  json_get_integer(issue, "number"), describe_issue(delivery, words),
                  g_strdup_printf("comment %lld", json_get_integer(comment, "id")), error);
 }
@@ -209,7 +210,7 @@ static void stop_work(const Delivery *delivery, const char *repository, const ch
                            "repository = coalesce($2, repository) AND (status <> 'idle' OR $3 = 0)",
                            TEXT(delivery->installation), TEXT(repository),
                            NUMBER(is_action(delivery, "suspend"))),
-                   "cancelled", reason);
+                   QUEUE_CANCELLED, reason);
 }
 
 /* GitHub never uses the id of a deleted one again, so a late delivery does not bring it back. */
@@ -220,7 +221,7 @@ static json_t *on_installation(const Delivery *delivery, GError **error G_GNUC_U
                                                           : "active";
     const json_t *account =
         json_object_get(json_object_get(delivery->payload, "installation"), "account");
-    bool is_active = g_str_equal(status, "active");
+    bool is_active = !is_action(delivery, "deleted") && !is_action(delivery, "suspend");
     db_rows(delivery->db,
             "INSERT INTO installations (id, account, status) VALUES ($1, $2, $3) ON CONFLICT (id) "
             "DO UPDATE "

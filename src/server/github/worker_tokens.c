@@ -9,7 +9,7 @@
 #include "state/state.h"
 
 enum {
-    LOANS_MAX = 32, /* that one run has at once */
+    TOKENS_MAX = 32, /* that one run has at once */
     RETRY_MS = 5000,
 };
 
@@ -30,7 +30,7 @@ static bool is_wanted(const json_t *run, const char *purpose)
     if (g_str_equal(purpose, "read") || pushes_by_itself(request))
         return true;
     if (g_str_equal(purpose, "pulls"))
-        return json_member_is(run, "kind", "review") ||
+        return run_kind_of(run) == KIND_REVIEW ||
                (publishes && !json_is_false(json_object_get(wanted, "pull_request")));
     return publishes && g_str_equal(purpose, "push");
 }
@@ -48,11 +48,11 @@ static bool check(Db *db, const json_t *run, const char *repository, const char 
     if (!span_is_caseless(span_of(repository), json_get_text(run, "repository")) ||
         !is_wanted(run, purpose))
         return refuse(error, 403, "this run is given no such token");
-    return json_get_integer(now, "loans") < LOANS_MAX ||
+    return json_get_integer(now, "loans") < TOKENS_MAX ||
            refuse(error, 403, "the run has too many tokens");
 }
 
-static json_t *mint(Server *server, const json_t *run, const char *purpose, GError **error)
+static json_t *create_token(Server *server, const json_t *run, const char *purpose, GError **error)
 {
     g_mutex_lock(&server->lock);
     json_t *request =
@@ -66,8 +66,8 @@ static json_t *mint(Server *server, const json_t *run, const char *purpose, GErr
     return grant ?: refuse_as(error, 502);
 }
 
-json_t *loans_lend(Server *server, Db *db, const json_t *run, const char *repository,
-                   const char *purpose, GError **error)
+json_t *worker_tokens_issue(Server *server, Db *db, const json_t *run, const char *repository,
+                            const char *purpose, GError **error)
 {
     bool writes = !g_str_equal(purpose, "read");
     if (!check(db, run, repository, purpose, error))
@@ -75,13 +75,13 @@ json_t *loans_lend(Server *server, Db *db, const json_t *run, const char *reposi
     if (!json_get_string(run, "installation"))
         return writes ? refuse(error, 403, "the server has no GitHub App for this repository")
                       : json_pack("{s:b}", "no_credential", true);
-    g_autoptr(json_t) grant = mint(server, run, purpose, error);
+    g_autoptr(json_t) grant = create_token(server, run, purpose, error);
     if (!grant)
         return NULL;
     g_autofree char *installation =
         g_strdup_printf("%lld", json_get_integer(grant, "installation"));
     queue_lock(db, json_get_string(run, "id"));
-    bool is_lent =
+    bool is_allowed =
         check(db, run, repository, purpose, error) &&
         (json_member_is(run, "installation", installation) ||
          refuse(error, 403, "the repository is on another installation now; add it again"));
@@ -90,8 +90,8 @@ json_t *loans_lend(Server *server, Db *db, const json_t *run, const char *reposi
     db_rows(db, "INSERT INTO loans VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, 1))",
             TEXT(server_new_id(server, db)), FIELD(run, "id"), FIELD(run, "repository"),
             NUMBER(writes), TEXT(hash), TEXT(sealed),
-            NUMBER(json_get_integer(grant, "expires") * 1000), NUMBER(is_lent));
-    if (is_lent && writes) {
+            NUMBER(json_get_integer(grant, "expires") * 1000), NUMBER(is_allowed));
+    if (is_allowed && writes) {
         db_rows(db, "UPDATE runs SET wrote = 1 WHERE id = $1 AND kind <> 'review'",
                 FIELD(run, "id"));
         g_auto(Actor) actor = {0};
@@ -101,55 +101,48 @@ json_t *loans_lend(Server *server, Db *db, const json_t *run, const char *reposi
                               json_object_get(run, "channel"), "repository",
                               json_object_get(run, "repository"), "purpose", purpose));
     }
-    if (!is_lent)
-        db_ring(db, LOANS_TOPIC);
-    return db_commit(db) && is_lent
+    if (!is_allowed)
+        db_notify(db, TOPIC_REVOCATIONS);
+    return db_commit(db) && is_allowed
                ? call_pick(grant,
                            "kind value login expires covered left_out permissions unavailable")
                : NULL;
 }
 
-void loans_take_back(Db *db, const json_t *run, const char *token)
+void worker_tokens_release(Db *db, const json_t *run, const char *token)
 {
     g_autofree char *hash = keyring_hash(token);
     db_rows(db, "UPDATE loans SET due = 0 WHERE run = $1 AND hash = $2 AND due IS NULL",
             FIELD(run, "id"), TEXT(hash));
-    db_ring(db, LOANS_TOPIC);
-}
-
-void loans_call_in(Db *db, const json_t *run)
-{
-    if (db_row(db, "UPDATE loans SET due = 0 WHERE run = $1 AND due IS NULL RETURNING id",
-               FIELD(run, "id")))
-        db_ring(db, LOANS_TOPIC);
+    db_notify(db, TOPIC_REVOCATIONS);
 }
 
 #define NEXT_DUE "SELECT id FROM loans WHERE due <= now_ms() ORDER BY writes DESC, id LIMIT 1"
 
-bool loans_revoke_next(Server *server, Db *db, const NetSettings *net)
+bool worker_tokens_revoke_next(Server *server, Db *db, const NetSettings *net)
 {
-    const json_t *loan = db_row(db, NEXT_DUE)
-                             ? db_row(db,
-                                      "UPDATE loans SET due = now_ms() + $1 WHERE id = (" NEXT_DUE
-                                      " FOR UPDATE SKIP LOCKED) RETURNING *, now_ms() AS now",
-                                      NUMBER(RETRY_MS))
-                             : NULL;
-    if (!db_commit(db) || !loan)
+    const json_t *row = db_row(db, NEXT_DUE)
+                            ? db_row(db,
+                                     "UPDATE loans SET due = now_ms() + $1 WHERE id = (" NEXT_DUE
+                                     " FOR UPDATE SKIP LOCKED) RETURNING *, now_ms() AS now",
+                                     NUMBER(RETRY_MS))
+                            : NULL;
+    if (!db_commit(db) || !row)
         return false;
     g_autoptr(GError) error = NULL;
-    g_autofree char *token = keyring_unseal(server, "loan", json_get_string(loan, "sealed"));
-    g_autoptr(Remote) remote = net_settings_remote(net, loan, &error);
+    g_autofree char *token = keyring_unseal(server, "loan", json_get_string(row, "sealed"));
+    g_autoptr(Remote) remote = net_settings_remote(net, row, &error);
     Api api = {net, remote, token};
-    g_autofree char *of_late =
+    g_autofree char *recent_id =
         state_id_at(g_get_real_time() - API_TOKEN_DELAY_SECONDS * (gint64)G_USEC_PER_SEC);
-    if (strcmp(json_get_string(loan, "id"), of_late) > 0)
+    if (strcmp(json_get_string(row, "id"), recent_id) > 0)
         api_note_new_token(&api);
-    if (json_get_integer(loan, "expires") < json_get_integer(loan, "now") ||
+    if (json_get_integer(row, "expires") < json_get_integer(row, "now") ||
         (remote && token && api_revoke(&api, &error))) {
-        db_rows(db, "DELETE FROM loans WHERE id = $1", FIELD(loan, "id"));
-        db_ring(db, json_get_integer(loan, "writes") ? QUEUE_TOPIC : NULL);
+        db_rows(db, "DELETE FROM loans WHERE id = $1", FIELD(row, "id"));
+        db_notify(db, json_get_integer(row, "writes") ? TOPIC_QUEUE : NULL);
     } else {
-        log_event("revocation_failed", "{s:O, s:o*}", "run", json_object_get(loan, "run"), "error",
+        log_event("revocation_failed", "{s:O, s:o*}", "run", json_object_get(row, "run"), "error",
                   error ? json_text(error->message) : NULL);
         return false;
     }

@@ -5,16 +5,13 @@
 #include "net/settings.h"
 #include "server/server.h"
 
-#define LOANS_TOPIC "loans"
-
 /* A grant as in forge/github/token.h, with its "value"; or {"no_credential"} for a read of a
  * repository with no installation. The lease is checked again once GitHub has answered. */
-json_t *loans_lend(Server *server, Db *db, const json_t *run, const char *repository,
-                   const char *purpose, GError **error);
+json_t *worker_tokens_issue(Server *server, Db *db, const json_t *run, const char *repository,
+                            const char *purpose, GError **error);
 
 /* Each has tokens revoked soon: one of the run's, or all. */
-void loans_take_back(Db *db, const json_t *run, const char *token);
-void loans_call_in(Db *db, const json_t *run);
+void worker_tokens_release(Db *db, const json_t *run, const char *token);
 
 /* Revokes one that is due. False if there is none, or if that fails. */
-bool loans_revoke_next(Server *server, Db *db, const NetSettings *net);
+bool worker_tokens_revoke_next(Server *server, Db *db, const NetSettings *net);

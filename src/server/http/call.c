@@ -81,14 +81,14 @@ json_int_t call_number(const Call *call)
 json_t *call_find_project(Call *call, const char *name, GError **error)
 {
     return db_row(call->db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
-                  TEXT(call->actor.workspace), TEXT(name))
+                  TEXT(call->actor.team), TEXT(name))
                ?: refuse(error, 404, "there is no such project");
 }
 
 json_t *call_find_member(Call *call, const char *name, GError **error)
 {
     return db_row(call->db, "SELECT * FROM members WHERE workspace = $1 AND name = $2",
-                  TEXT(call->actor.workspace), TEXT(name))
+                  TEXT(call->actor.team), TEXT(name))
                ?: refuse(error, 404, "there is no such member");
 }
 
@@ -98,8 +98,8 @@ json_t *call_find_repository(Call *call, const char *name, GError **error)
     json_t *row =
         db_row(call->db,
                "SELECT " REPOSITORY_COLUMNS " FROM repositories WHERE workspace = $1 AND name = $2",
-               TEXT(call->actor.workspace), TEXT(lower));
-    return row && permissions_has_repo(&call->actor.authority, lower)
+               TEXT(call->actor.team), TEXT(lower));
+    return row && permissions_has_repo(&call->actor.permissions, lower)
                ? row
                : refuse(error, 404,
                         "there is no such repository here; an admin adds one with `repo add`");
@@ -125,7 +125,7 @@ json_t *call_query_page(Call *call, Present present, const char *sql, const DbVa
     json_t *items = json_array();
     for (size_t i = 0; i < MIN(json_array_size(rows), limit); i++) {
         json_array_append_new(items, present(json_array_get(rows, i)));
-        actor_censor(&call->actor, json_array_get(items, i));
+        actor_remove_hidden(&call->actor, json_array_get(items, i));
     }
     return json_pack("{s:o, s:s*}", "items", items, "next",
                      json_array_size(rows) > limit

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/auth/actor.h"
+#include "server/http/route.h"
 
 typedef enum {
     STREAM_BROKEN,
@@ -22,10 +23,10 @@ typedef struct {
     void (*upgrade)(void *data, Upgraded *upgraded, Span early);
 } Stream;
 
-typedef struct Call {
+struct Call {
     Server *server;
     struct MHD_Connection *connection; /* NULL in router_act() */
-    const struct Route *route;
+    const Route *route;
     Db *db; /* what a handler writes is committed if it succeeds, and only then */
     Actor actor;
     char *bearer_hash;
@@ -41,10 +42,7 @@ typedef struct Call {
     GPtrArray *fields; /* of the reply: a name, its value, and so on */
     const char *method;
     char *target; /* as it was sent */
-} Call;
-
-/* An error that is no REFUSAL is the caller's mistake, and gives 400. */
-typedef json_t *(*Handler)(Call *call, GError **error);
+};
 
 /* NULL if it is absent, or is not UTF-8. */
 const char *call_header(const Call *call, const char *name);

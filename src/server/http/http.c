@@ -3,10 +3,10 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "server/auth/guard.h"
+#include "server/http/rates.h"
 #include "server/http/reply.h"
 #include "server/http/router.h"
 
-#include "server/http/rates.h"
 #include <microhttpd.h>
 #include <netdb.h>
 
@@ -72,9 +72,9 @@ static void note(const Exchange *exchange, bool is_excess)
 }
 
 /* The gateway refuses with a status, and no error. */
-static bool has_stranger_failed(const Call *call, const GError *error)
+static bool is_anonymous_failure(const Call *call, const GError *error)
 {
-    int status = !error ? call->status : error->domain == REFUSAL ? error->code : 400;
+    int status = error ? refusal_status(error) : call->status;
     return !call->actor.row && status / 100 == 4 &&
            (status == 401 || !call->route || needs_nothing(call));
 }
@@ -91,10 +91,10 @@ static enum MHD_Result respond(Exchange *exchange)
         g_clear_error(error);
         g_set_error(error, REFUSAL, 503, "the database does not answer; try again");
     } else if (!*error && call->stream.data &&
-               server_count_stream(call->server, call->actor.workspace, 0) >= STREAMS_MAX) {
+               server_count_stream(call->server, call->actor.team, 0) >= STREAMS_MAX) {
         g_set_error(error, REFUSAL, 503, "the workspace has %d streams open already", STREAMS_MAX);
     }
-    bool is_excess = has_stranger_failed(call, *error) && !rates_allow_failure(call);
+    bool is_excess = is_anonymous_failure(call, *error) && !rates_allow_failure(call);
     if (is_excess) {
         g_clear_error(error);
         g_set_error(error, REFUSAL, 429,

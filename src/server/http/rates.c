@@ -7,8 +7,8 @@
 
 enum {
     BURST_SECONDS = 5,
-    STRANGERS_SHARE = 10, /* they get one in so many of a token's requests */
-    NETWORK_BYTES = 8,    /* of an IPv6 address; one host may have all that follow */
+    ANONYMOUS_DIVISOR = 10, /* they get one in so many of a token's requests */
+    NETWORK_BYTES = 8,      /* of an IPv6 address; one host may have all that follow */
 };
 
 static const Pace sign_ins_of_one = {6L * G_USEC_PER_SEC, 20};
@@ -74,7 +74,7 @@ bool rates_allow_token(const Call *call, const char *id)
 bool rates_allow_failure(const Call *call)
 {
     return allow_address(call, "failure",
-                         pace_of(MAX(call->server->limits.rate / STRANGERS_SHARE, 1)));
+                         pace_of(MAX(call->server->limits.rate / ANONYMOUS_DIVISOR, 1)));
 }
 
 bool rates_allow_sign_in(const Call *call)

@@ -8,7 +8,7 @@ enum {
 
 struct Upgraded {
     Server *server;
-    char *workspace; /* or NULL */
+    char *team; /* or NULL */
     int fd;
     struct MHD_UpgradeResponseHandle *handle;
 };
@@ -21,9 +21,9 @@ int reply_upgraded_fd(const Upgraded *upgraded)
 void reply_upgraded_close(Upgraded *upgraded)
 {
     MHD_upgrade_action(upgraded->handle, MHD_UPGRADE_ACTION_CLOSE);
-    server_count_stream(upgraded->server, upgraded->workspace, -1);
+    server_count_stream(upgraded->server, upgraded->team, -1);
     g_atomic_int_add(&upgraded->server->upgraded, -1);
-    g_free(upgraded->workspace);
+    g_free(upgraded->team);
     g_free(upgraded);
 }
 
@@ -34,8 +34,8 @@ static void on_upgrade(void *data, struct MHD_Connection *connection G_GNUC_UNUS
 {
     Call *call = data;
     Upgraded *upgraded = g_new(Upgraded, 1);
-    *upgraded = (Upgraded){call->server, g_strdup(call->actor.workspace), fd, handle};
-    server_count_stream(call->server, upgraded->workspace, 1);
+    *upgraded = (Upgraded){call->server, g_strdup(call->actor.team), fd, handle};
+    server_count_stream(call->server, upgraded->team, 1);
     g_atomic_int_inc(&call->server->upgraded);
     if (server_is_stopping(call->server))
         reply_upgraded_close(upgraded);
@@ -46,7 +46,7 @@ static void on_upgrade(void *data, struct MHD_Connection *connection G_GNUC_UNUS
 
 typedef struct {
     Server *server;
-    char *workspace; /* or NULL */
+    char *team; /* or NULL */
     Stream stream;
     GString *piece;
     size_t sent;
@@ -73,8 +73,8 @@ static ssize_t read_piece(void *data, uint64_t position G_GNUC_UNUSED, char *buf
 static void outflow_free(void *data)
 {
     Outflow *flow = data;
-    server_count_stream(flow->server, flow->workspace, -1);
-    g_free(flow->workspace);
+    server_count_stream(flow->server, flow->team, -1);
+    g_free(flow->team);
     flow->stream.free(flow->stream.data);
     g_string_free(flow->piece, TRUE);
     g_free(flow);
@@ -88,11 +88,10 @@ static struct MHD_Response *respond_in_pieces(Call *call)
         return MHD_create_response_empty(MHD_RF_HEAD_ONLY_RESPONSE);
 #endif
     Outflow *flow = g_new(Outflow, 1);
-    *flow = (Outflow){
-        call->server, g_strdup(call->actor.workspace), call->stream, g_string_new(NULL), 0,
-        STREAM_MORE};
+    *flow = (Outflow){call->server, g_strdup(call->actor.team), call->stream, g_string_new(NULL), 0,
+                      STREAM_MORE};
     call->stream.data = NULL;
-    server_count_stream(call->server, flow->workspace, 1);
+    server_count_stream(call->server, flow->team, 1);
     return MHD_create_response_from_callback(call->stream.length ?: MHD_SIZE_UNKNOWN, PIECE_BYTES,
                                              read_piece, flow, outflow_free);
 }
@@ -106,7 +105,7 @@ static json_t *describe_problem(Call *call, const GError *error)
                  {405, "method_not_allowed"}, {409, "conflict"},   {413, "too_large"},
                  {416, "bad_range"},          {422, "key_reused"}, {429, "too_many"},
                  {502, "upstream"},           {503, "unavailable"}};
-    call->status = error->domain == REFUSAL ? error->code : 400;
+    call->status = refusal_status(error);
     const char *code = "invalid";
     for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
         code = codes[i].status == call->status ? codes[i].code : code;

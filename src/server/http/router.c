@@ -1,83 +1,13 @@
 #include "server/http/router.h"
 
-#include "base/yaml.h"
 #include "server/auth/guard.h"
 #include "server/http/schema.h"
 #include "server/secrets/keyring.h"
 
-#include <errno.h>
-
 enum {
-    BODY_BYTES_MAX = 1 << 20,
     KEY_BYTES_MAX = 200,
     TRIES = 3,
 };
-
-extern const char data_openapi[];
-
-static Handler find_handler(const NamedHandler *const *lists, const char *name)
-{
-    for (; *lists; lists++)
-        for (const NamedHandler *each = *lists; each->name; each++)
-            if (g_strcmp0(each->name, name) == 0)
-                return each->handler;
-    return NULL;
-}
-
-static void route_clear(void *data)
-{
-    Route *route = data;
-    g_free(route->method);
-    g_strfreev(route->segments);
-}
-
-static Route read_route(const char *path, const char *method, json_t *operation, Handler handler)
-{
-    json_t *schema = NULL;
-    json_unpack(operation, "{s:{s:{s:{s:o}}}}", "requestBody", "content", "application/json",
-                "schema", &schema);
-    return (Route){g_ascii_strup(method, -1),
-                   g_strsplit(path, "/", -1),
-                   json_get_string(operation, "operationId"),
-                   json_get_string(operation, "x-action"),
-                   operation,
-                   schema,
-                   (size_t)json_get_integer(operation, "x-bytes") ?: BODY_BYTES_MAX,
-                   (int)g_ascii_strtoll(json_object_iter_key(json_object_iter(
-                                            json_object_get(operation, "responses"))),
-                                        NULL, 10),
-                   handler};
-}
-
-Router *router_new(const NamedHandler *const *lists, GError **error)
-{
-    g_autoptr(YamlNode) root = yaml_read("openapi.yaml", span_of(data_openapi), error);
-    if (!root)
-        return NULL;
-    Router *router = g_new(Router, 1);
-    *router = (Router){yaml_to_json(root), g_array_new(FALSE, FALSE, sizeof(Route))};
-    g_array_set_clear_func(router->routes, route_clear);
-    const char *path, *method;
-    json_t *item, *operation;
-    json_object_foreach (json_object_get(router->document, "paths"), path, item) {
-        json_object_foreach (item, method, operation) {
-            Handler handler = find_handler(lists, json_get_string(operation, "operationId"));
-            if (!handler)
-                continue;
-            Route route = read_route(path, method, operation, handler);
-            g_assert(route.action);
-            g_array_append_val(router->routes, route);
-        }
-    }
-    return router;
-}
-
-void router_free(Router *router)
-{
-    g_array_unref(router->routes);
-    json_decref(router->document);
-    g_free(router);
-}
 
 static bool fits(char **pattern, char **segments)
 {
@@ -142,9 +72,10 @@ static void audit(Call *call, int status, const json_t *reply)
     g_auto(GStrv) kept = json_to_strv(json_object_get(call->route->operation, "x-audit"));
     for (char **name = kept; *name; name++)
         json_object_set(detail, *name, json_object_get(call->body, *name));
-    const json_t *things[] = {call->run, call->found, reply};
-    for (size_t i = 0; i < G_N_ELEMENTS(things); i++)
-        json_object_update_new(detail, call_pick(things[i], "id name scope repository channel"));
+    const json_t *path_objects[] = {call->run, call->found, reply};
+    for (size_t i = 0; i < G_N_ELEMENTS(path_objects); i++)
+        json_object_update_new(detail,
+                               call_pick(path_objects[i], "id name scope repository channel"));
     if (g_str_has_suffix(call->route->name, "_repository") ||
         json_object_get(call->params, "owner"))
         json_object_set(detail, "repository", json_object_get(detail, "name"));
@@ -233,7 +164,7 @@ json_t *router_serve(Call *call, GError **error)
         if (db_commit(call->db))
             return g_steal_pointer(&reply);
         g_clear_error(error);
-        if (db_failure(call->db)->code != EDEADLK || tries == TRIES)
+        if (!g_error_matches(db_failure(call->db), DB_ERROR, DB_ERROR_DEADLOCK) || tries == TRIES)
             return NULL;
         db_reset(call->db);
     }

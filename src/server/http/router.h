@@ -3,33 +3,6 @@
 
 #include "server/http/call.h"
 
-typedef struct Route {
-    char *method;
-    char **segments;
-    const char *name;
-    const char *action;
-    const json_t *operation;
-    const json_t *schema; /* of the body; or NULL */
-    size_t bytes_max;
-    int status;
-    Handler handler;
-} Route;
-
-typedef struct Router {
-    json_t *document;
-    GArray *routes;
-} Router;
-
-/* Each file of handlers has one such list, by operationId, which ends with a zeroed one. */
-typedef struct {
-    const char *name;
-    Handler handler;
-} NamedHandler;
-
-/* `lists` ends with NULL. The first handler of a name counts, and a route with none is left out. */
-Router *router_new(const NamedHandler *const *lists, GError **error);
-void router_free(Router *router);
-
 /* Sets the call's route and params. */
 bool router_match(Call *call, const char *method, const char *path, GError **error);
 

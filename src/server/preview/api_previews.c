@@ -86,6 +86,6 @@ static json_t *enter_preview(Call *call, GError **error)
 }
 
 const NamedHandler api_previews[] = {
-    {"list_previews", list_previews},   {"create_preview", create_preview},
-    {"delete_preview", delete_preview}, {"enter_preview", enter_preview},
-    {"open_conduit", conduit_accept},   {NULL}};
+    {"list_previews", list_previews},        {"create_preview", create_preview},
+    {"delete_preview", delete_preview},      {"enter_preview", enter_preview},
+    {"open_conduit", preview_tunnel_accept}, {NULL}};

@@ -10,14 +10,14 @@
 #include <microhttpd.h>
 
 enum {
-    ANSWER_LOOKS = 120,                /* seconds, for a head */
+    ANSWER_POLLS = 120,                /* seconds, for a head */
     SILENCE_US = 600 * G_USEC_PER_SEC, /* within a body */
     FIELDS_BYTES_MAX = 16 * 1024,
 };
 
 typedef struct {
     Server *server;
-    Conduit *conduit;
+    PreviewTunnel *tunnel;
     char *preview;
     char *lease; /* of the worker at the conduit's other end */
     PassKind kind;
@@ -32,7 +32,7 @@ typedef struct {
 static void flow_free(void *data)
 {
     Flow *flow = data;
-    g_clear_pointer(&flow->conduit, conduit_release);
+    g_clear_pointer(&flow->tunnel, preview_tunnel_release);
     g_clear_pointer(&flow->browser, reply_upgraded_close);
     g_string_free(flow->early, TRUE);
     g_free(flow->preview);
@@ -61,8 +61,9 @@ static StreamStep next_piece(void *data, GString *piece)
 {
     Flow *flow = data;
     Span payload = {""};
-    FrameKind kind = flow->conduit && is_still_allowed(flow) ? conduit_next(flow->conduit, &payload)
-                                                             : FRAME_FAILED;
+    FrameKind kind = flow->tunnel && is_still_allowed(flow)
+                         ? preview_tunnel_next(flow->tunnel, &payload)
+                         : FRAME_FAILED;
     if (kind == FRAME_NONE)
         return g_get_monotonic_time() - flow->heard_us < SILENCE_US ? STREAM_MORE : STREAM_BROKEN;
     flow->heard_us = g_get_monotonic_time();
@@ -71,7 +72,7 @@ static StreamStep next_piece(void *data, GString *piece)
         return kind == FRAME_END && flow->remaining <= 0 ? STREAM_END : STREAM_BROKEN;
     g_string_append_len(piece, payload.data, (gssize)payload.len);
     if (flow->remaining == 0)
-        conduit_next(flow->conduit, &payload);
+        preview_tunnel_next(flow->tunnel, &payload);
     return flow->remaining == 0 ? STREAM_END : STREAM_MORE;
 }
 
@@ -79,7 +80,7 @@ static void *splice_socket(void *data)
 {
     Flow *flow = data;
     pump_run((PumpEnd){reply_upgraded_fd(flow->browser), span_of_string(flow->early)},
-             (PumpEnd){conduit_fd(flow->conduit), conduit_rest(flow->conduit)},
+             (PumpEnd){preview_tunnel_fd(flow->tunnel), preview_tunnel_rest(flow->tunnel)},
              &(Meanwhile){is_still_allowed, flow});
     flow_free(flow);
     return NULL;
@@ -122,7 +123,7 @@ static bool wants_socket(const Call *call)
 }
 
 static bool send_request(const Call *call, const Origins *origins, json_int_t port,
-                         Conduit *conduit)
+                         PreviewTunnel *tunnel)
 {
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
     Request request = {origins, .values = values};
@@ -144,14 +145,14 @@ static bool send_request(const Call *call, const Origins *origins, json_int_t po
         Span piece = {rest.data, MIN(rest.len, FRAME_BYTES_MAX)};
         rest = span_skip(rest, piece.len);
         frame_add(frames, FRAME_DATA, piece);
-        if (!conduit_send(conduit, span_of_string(frames)))
+        if (!preview_tunnel_send(tunnel, span_of_string(frames)))
             return false;
     }
     frame_add(frames, FRAME_ASK,
               (Span){(const char[]){(char)(port >> 8), (char)port,
                                     (char)g_str_equal(call->method, "HEAD")},
                      3});
-    return conduit_send(conduit, span_of_string(frames));
+    return preview_tunnel_send(tunnel, span_of_string(frames));
 }
 
 static bool take_number(Span *lines, gint64 least, gint64 most, gint64 *number)
@@ -185,31 +186,31 @@ static bool take_head(Call *call, const Origins *origins, Span lines, gint64 *le
     return true;
 }
 
-json_t *forward_request(Call *call, const Visit *visit, GError **error)
+json_t *forward_request(Call *call, const PreviewAccess *access, GError **error)
 {
-    json_int_t port = json_get_integer(visit->pass, "port");
-    g_autofree char *outer = site_preview_origin(&call->server->site, visit->preview),
+    json_int_t port = json_get_integer(access->pass, "port");
+    g_autofree char *outer = site_preview_origin(&call->server->site, access->preview),
                     *inner = g_strdup_printf("http://localhost:%lld", port);
-    Origins origins = {outer, inner, visit->kind == PASS_COOKIE};
-    const json_t *run = json_object_get(visit->pass, "run");
-    Conduit *conduit = conduit_take(call, run, error);
-    if (!conduit)
+    Origins origins = {outer, inner, access->kind == PASS_COOKIE};
+    const json_t *run = json_object_get(access->pass, "run");
+    PreviewTunnel *tunnel = preview_tunnel_take(call, run, error);
+    if (!tunnel)
         return NULL;
     g_autoptr(Flow) flow = g_new(Flow, 1);
     *flow = (Flow){call->server,
-                   conduit,
-                   g_strdup(visit->preview),
+                   tunnel,
+                   g_strdup(access->preview),
                    g_strdup(json_get_string(run, "lease")),
-                   visit->kind,
-                   g_strdup(visit->secret),
+                   access->kind,
+                   g_strdup(access->secret),
                    g_get_monotonic_time(),
                    .early = g_string_new(NULL)};
     Span payload = span_of("it did not answer in time");
-    FrameKind kind = send_request(call, &origins, port, conduit) ? FRAME_NONE : FRAME_FAILED;
-    for (int looks = 0; !kind && looks < ANSWER_LOOKS && !call_is_abandoned(call); looks++) {
+    FrameKind kind = send_request(call, &origins, port, tunnel) ? FRAME_NONE : FRAME_FAILED;
+    for (int polls = 0; !kind && polls < ANSWER_POLLS && !call_is_abandoned(call); polls++) {
         if (!is_still_allowed(flow))
             return refuse(error, 503, "the thread has left its worker, or this visit has ended");
-        kind = conduit_next(conduit, &payload);
+        kind = preview_tunnel_next(tunnel, &payload);
     }
     gint64 length = -1;
     if (kind != FRAME_HEAD || !take_head(call, &origins, payload, &length)) {
@@ -221,8 +222,8 @@ json_t *forward_request(Call *call, const Visit *visit, GError **error)
     }
     if (call->status != 101 && (g_str_equal(call->method, "HEAD") || call->status == 204 ||
                                 call->status == 304 || length == 0)) {
-        conduit_next(conduit, &payload);
-        g_clear_pointer(&flow->conduit, conduit_release);
+        preview_tunnel_next(tunnel, &payload);
+        g_clear_pointer(&flow->tunnel, preview_tunnel_release);
         if (call->status == 204 || length == 0)
             return call_send(call, NULL, span_of(""));
     }

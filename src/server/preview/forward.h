@@ -10,6 +10,6 @@ typedef struct {
     const char *secret;
     const json_t
         *pass; /* from pass_check(), which is asked again for as long as the answer flows */
-} Visit;
+} PreviewAccess;
 
-json_t *forward_request(Call *call, const Visit *visit, GError **error);
+json_t *forward_request(Call *call, const PreviewAccess *access, GError **error);

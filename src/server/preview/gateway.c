@@ -1,6 +1,7 @@
 #include "server/preview/gateway.h"
 
 #include "http/head.h"
+#include "model/queue_status.h"
 #include "server/auth/session.h"
 #include "server/preview/fields.h"
 #include "server/preview/forward.h"
@@ -57,9 +58,9 @@ static json_t *enter(Call *call, const char *preview, const char *own, GError **
     return redirect(call, own, ENTERED);
 }
 
-static json_t *let_in(Call *call, const Visit *visit, GError **error)
+static json_t *forward_if_allowed(Call *call, const PreviewAccess *access, GError **error)
 {
-    const json_t *run = json_object_get(visit->pass, "run");
+    const json_t *run = json_object_get(access->pass, "run");
     /* It would see the tickets of later visits, and outlast the pass. */
     if (call_header(call, "Service-Worker"))
         return refuse(error, 403, "a preview cannot have a service worker");
@@ -67,16 +68,16 @@ static json_t *let_in(Call *call, const Visit *visit, GError **error)
         return refuse(
             error, 400,
             "that address holds a token of Postern's, which the application must not see");
-    if (!json_member_is(run, "status", "running"))
+    if (queue_status_of(run) != QUEUE_RUNNING)
         return refuse(error, 503,
                       json_object_get(run, "ended")
                           ? "the thread has been stopped"
                           : "the thread is asleep, and its processes are gone; start the "
                             "application again with `thread exec`");
-    if (json_get_integer(visit->pass, "now") - json_get_integer(visit->pass, "used") > NOTED_MS)
+    if (json_get_integer(access->pass, "now") - json_get_integer(access->pass, "used") > NOTED_MS)
         db_rows(call->db, "UPDATE previews SET used = now_ms() WHERE id = $1",
-                TEXT(visit->preview));
-    return db_commit(call->db) ? forward_request(call, visit, error)
+                TEXT(access->preview));
+    return db_commit(call->db) ? forward_request(call, access, error)
                                : refuse(error, 503, "the database does not answer");
 }
 
@@ -85,32 +86,32 @@ static json_t *serve_browser(Call *call, const char *preview, GError **error)
     g_autofree char *own = site_preview_origin(&call->server->site, preview);
     if (g_str_has_prefix(call->target, GATEWAY_ENTRY "?"))
         return enter(call, preview, own, error);
-    Visit visit = {preview, PASS_COOKIE, call_cookie(call, COOKIE)};
-    visit.pass = pass_check(call->db, visit.kind, preview, visit.secret, &call->actor);
+    PreviewAccess access = {preview, PASS_COOKIE, call_cookie(call, COOKIE)};
+    access.pass = pass_check(call->db, access.kind, preview, access.secret, &call->actor);
     if (g_str_equal(call->target, ENTERED))
-        return visit.pass ? redirect(call, own, json_get_string(visit.pass, "path") ?: "/")
-                          : refuse(error, 401, "the browser has not kept this preview's cookie");
-    if (!visit.pass && is_navigation(call)) {
+        return access.pass ? redirect(call, own, json_get_string(access.pass, "path") ?: "/")
+                           : refuse(error, 401, "the browser has not kept this preview's cookie");
+    if (!access.pass && is_navigation(call)) {
         g_autofree char *escaped = g_uri_escape_string(call->target, "/", FALSE),
                         *page = g_strconcat("/#/previews/", preview, "?path=", escaped, NULL);
         return redirect(call, call->server->site.origin, page);
     }
-    if (!visit.pass)
+    if (!access.pass)
         return refuse(error, 401, "sign in to the dashboard, and open the preview from there");
     return is_from_itself(call, own)
-               ? let_in(call, &visit, error)
+               ? forward_if_allowed(call, &access, error)
                : refuse(error, 403, "another origin may not use this preview");
 }
 
 static json_t *serve_integration(Call *call, const char *preview, const char *secret,
                                  GError **error)
 {
-    Visit visit = {preview, PASS_GATEWAY, secret,
-                   pass_check(call->db, PASS_GATEWAY, preview, secret, &call->actor)};
-    if (!visit.pass)
+    PreviewAccess access = {preview, PASS_GATEWAY, secret,
+                            pass_check(call->db, PASS_GATEWAY, preview, secret, &call->actor)};
+    if (!access.pass)
         return refuse(error, 401, "the gateway credential has expired, or is not for this preview");
     return has_field(call, "Origin", json_get_string(call->actor.row, "origin") ?: "none")
-               ? let_in(call, &visit, error)
+               ? forward_if_allowed(call, &access, error)
                : refuse(error, 403, "the gateway credential is for another origin");
 }
 
@@ -163,7 +164,7 @@ static json_t *serve(Call *call, GError **error G_GNUC_UNUSED)
                                         : serve_browser(call, preview, &cause);
     if (cause) {
         g_autofree char *text = g_strconcat("Postern: ", cause->message, "\n", NULL);
-        call->status = cause->code;
+        call->status = refusal_status(cause);
         reply = call_send(call, "text/plain; charset=utf-8", span_of(text));
     }
     if (is_known) {

@@ -5,26 +5,26 @@
 #include "relay/frame.h"
 #include "server/http/call.h"
 
-typedef struct Conduit Conduit;
+typedef struct PreviewTunnel PreviewTunnel;
 
 /* Has the call, which is a worker's, become one. */
-json_t *conduit_accept(Call *call, GError **error);
+json_t *preview_tunnel_accept(Call *call, GError **error);
 
 /* One to the worker that has this run, which is summoned if need be. */
-Conduit *conduit_take(Call *call, const json_t *run, GError **error);
+PreviewTunnel *preview_tunnel_take(Call *call, const json_t *run, GError **error);
 
-bool conduit_send(Conduit *conduit, Span frames);
+bool preview_tunnel_send(PreviewTunnel *tunnel, Span frames);
 
 /* The payload is valid until the next call. FRAME_NONE if none came within a second. */
-FrameKind conduit_next(Conduit *conduit, Span *payload);
+FrameKind preview_tunnel_next(PreviewTunnel *tunnel, Span *payload);
 
 /* Once frames have ended: its socket, and what has been read from that. */
-int conduit_fd(const Conduit *conduit);
-Span conduit_rest(const Conduit *conduit);
+int preview_tunnel_fd(const PreviewTunnel *tunnel);
+Span preview_tunnel_rest(const PreviewTunnel *tunnel);
 
 /* Keeps it if its last frame ended an answer, and otherwise closes it. */
-void conduit_release(Conduit *conduit);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conduit, conduit_release)
+void preview_tunnel_release(PreviewTunnel *tunnel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PreviewTunnel, preview_tunnel_release)
 
 /* Closes those that have been kept for long, or once the server is stopping all. */
-void conduit_sweep(Server *server);
+void preview_tunnel_sweep(Server *server);

@@ -17,7 +17,7 @@ static void store(Db *db, json_t *run, const char *type, json_int_t command, Spa
                               FIELD(run, "id"), NUMBER(charge)));
     db_rows(db, "INSERT INTO events VALUES ($1, $2, $3, nullif($4, 0), now_ms(), $5)",
             FIELD(run, "id"), FIELD(run, "events"), TEXT(type), NUMBER(command), BYTES(data));
-    db_ring(db, json_get_string(run, "id"));
+    db_notify(db, json_get_string(run, "id"));
 }
 
 /* Output leaves some room, so that it cannot crowd out a network decision. */

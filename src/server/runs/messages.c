@@ -36,8 +36,8 @@ void messages_import(Db *db, const char *run, const json_t *messages)
 }
 
 /* As JSON, so that no message can pose as another, or as the new one. */
-char *messages_brief(Db *db, const char *run, json_int_t past, const char *text,
-                     json_int_t *left_out)
+char *messages_with_history(Db *db, const char *run, json_int_t past, const char *text,
+                            json_int_t *left_out)
 {
     const json_t *rows =
         db_rows(db,
@@ -45,7 +45,7 @@ char *messages_brief(Db *db, const char *run, json_int_t past, const char *text,
                 "(SELECT number FROM (SELECT number, sum(length(text)) OVER (ORDER BY number DESC) "
                 "AS total FROM messages WHERE run = $1 AND number <= $2) sums "
                 "WHERE total <= CAST($3 AS BIGINT)) ORDER BY number",
-                TEXT(run), NUMBER(past), NUMBER(MESSAGES_BRIEFING_CHARS_MAX));
+                TEXT(run), NUMBER(past), NUMBER(MESSAGES_HISTORY_CHARS_MAX));
     *left_out = past - (json_int_t)json_array_size(rows);
     GString *whole = g_string_new(
         "This conversation began on another machine. Its messages from there follow, one JSON "

@@ -10,7 +10,7 @@ json_t *messages_page(Db *db, const char *run, const char *after);
 #define MESSAGES_PAST "past_messages"
 
 enum {
-    MESSAGES_BRIEFING_CHARS_MAX = 200000 /* no message is longer, so the newest always fits */
+    MESSAGES_HISTORY_CHARS_MAX = 200000 /* no message is longer, so the newest always fits */
 };
 
 /* Gives a new thread such messages, as in NewThread. They make no events. */
@@ -18,5 +18,5 @@ void messages_import(Db *db, const char *run, const json_t *messages);
 
 /* `text` for an agent that has not seen the thread's `past` first messages: the newest of those
  * come before it. *left_out counts the others. */
-char *messages_brief(Db *db, const char *run, json_int_t past, const char *text,
-                     json_int_t *left_out);
+char *messages_with_history(Db *db, const char *run, json_int_t past, const char *text,
+                            json_int_t *left_out);

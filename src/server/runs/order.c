@@ -1,11 +1,12 @@
 #include "server/runs/order.h"
 
 #include "credentials/stored_secrets.h"
+#include "model/run_kind.h"
 #include "policy/agents/preset.h"
 #include "server/auth/guard.h"
 #include "server/http/call.h"
+#include "server/runs/expected_config.h"
 #include "server/runs/placement.h"
-#include "server/runs/submit.h"
 #include "server/secrets/keyring.h"
 #include "server/secrets/logins.h"
 
@@ -45,7 +46,7 @@ static json_t *open_entries(Server *server, Db *db, const json_t *run, const Con
         db_keep(db, json_object_get(request, "agent") && !json_object_get(request, "connection")
                         ? stored_choose_keys(all, config, none, none)
                         : json_array());
-    if (!json_member_is(run, "kind", "review")) {
+    if (run_kind_of(run) != KIND_REVIEW) {
         extend(chosen, stored_choose_variables(all, config, json_get_string(run, "project"),
                                                repository, none));
         extend(chosen, stored_choose_servers(all, config));
@@ -60,11 +61,11 @@ static json_t *open_entries(Server *server, Db *db, const json_t *run, const Con
     return entries;
 }
 
-static bool add_means(Server *server, Db *db, const json_t *run, const json_t *project,
-                      json_t *order, GError **error)
+static bool add_credentials(Server *server, Db *db, const json_t *run, const json_t *project,
+                            json_t *order, GError **error)
 {
     const json_t *request = json_object_get(run, "request");
-    g_autoptr(Config) config = submit_config(server, project, request, error);
+    g_autoptr(Config) config = expected_config_new(server, project, request, error);
     if (!config ||
         json_object_set_new(order, "entries", open_entries(server, db, run, config, error)) < 0 ||
         (json_object_get(request, "connection") &&
@@ -75,7 +76,7 @@ static bool add_means(Server *server, Db *db, const json_t *run, const json_t *p
         json_integer((json_int_t)config_number(config, KEY_THREAD_IDLE) ?: THREAD_IDLE_MS));
     placement_describe(db, run, order);
     g_autofree char *scope = guard_sign_scope(server, run);
-    if (!json_member_is(request, "tier", "public") && !json_member_is(run, "kind", "review"))
+    if (!json_member_is(request, "tier", "public") && run_kind_of(run) != KIND_REVIEW)
         json_object_set_new(order, "scope", json_string(scope));
     return true;
 }
@@ -106,7 +107,7 @@ json_t *order_make(Server *server, Db *db, const json_t *run, GError **error)
                            json_pack("{s:I, s:s}", "lease_ms", (json_int_t)server->limits.lease_ms,
                                      "github_host", forge_host(&server->forge)));
     if (json_object_get(json_object_get(run, "request"), "delivered") &&
-        json_member_is(run, "kind", "ship"))
+        run_kind_of(run) == KIND_SHIP)
         json_object_update(
             order, db_row(db, "SELECT head FROM repositories WHERE workspace = $1 AND name = $2",
                           FIELD(run, "workspace"), FIELD(run, "repository")));
@@ -118,8 +119,8 @@ json_t *order_make(Server *server, Db *db, const json_t *run, GError **error)
     if (resumes)
         add_checkpoint(db, run, order);
     /* What is left only to be published needs no secret. */
-    return (resumes && !json_member_is(run, "kind", "thread")) ||
-                   add_means(server, db, run, project, order, error)
+    return (resumes && run_kind_of(run) != KIND_THREAD) ||
+                   add_credentials(server, db, run, project, order, error)
                ? g_steal_pointer(&order)
                : NULL;
 }

@@ -1,8 +1,9 @@
 #include "server/runs/placement.h"
 
+#include "model/run_kind.h"
 #include "policy/config/team_settings.h"
 #include "server/runs/events.h"
-#include "server/runs/submit.h"
+#include "server/runs/expected_config.h"
 
 G_STATIC_ASSERT(ISOLATION_NAMESPACE == 2 && ISOLATION_GVISOR == 3 && ISOLATION_VM == 4);
 
@@ -27,11 +28,11 @@ void placement_update(const Server *server, Db *db, json_t *run)
     const json_t *project = db_row(db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
                                    FIELD(run, "workspace"), FIELD(run, "project"));
     g_autoptr(Config) config =
-        submit_config(server, project, json_object_get(run, "request"), NULL);
-    if (!config || json_member_is(run, "kind", "publish"))
+        expected_config_new(server, project, json_object_get(run, "request"), NULL);
+    if (!config || run_kind_of(run) == KIND_PUBLISH)
         return;
     isolation_add_project(config, config, json_get_string(run, "project"));
-    if (json_member_is(run, "kind", "review")) {
+    if (run_kind_of(run) == KIND_REVIEW) {
         team_settings_fix(config, KEY_PROFILE, "review", NULL);
         team_settings_fix(config, KEY_TIER, "public", NULL);
     }
@@ -47,7 +48,7 @@ bool placement_confirm(const Server *server, Db *db, json_t *run, IsolationKind 
 {
     placement_update(server, db, run);
     /* A thread never wakes behind weaker walls than it has had. */
-    if (json_member_is(run, "kind", "thread"))
+    if (run_kind_of(run) == KIND_THREAD)
         raise_to(db, run, offered);
     return demand_of(run) <= offered;
 }

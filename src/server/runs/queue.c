@@ -1,7 +1,6 @@
 #include "server/runs/queue.h"
 
 #include "base/log.h"
-#include "server/github/worker_tokens.h"
 #include "server/http/call.h"
 #include "server/runs/events.h"
 
@@ -10,15 +9,21 @@ json_t *queue_lock(Db *db, const char *id)
     return db_row(db, "SELECT * FROM runs WHERE id = $1 FOR UPDATE", TEXT(id));
 }
 
-void queue_set_status(Db *db, json_t *run, const char *status, const char *reason)
+void queue_set_status(Db *db, json_t *run, QueueStatus status, const char *reason)
 {
-    json_object_set_new(run, "status", json_string(status));
+    QueueStatus from = queue_status_of(run);
+    if (!queue_status_may_change(from, status)) {
+        db_fail(db, "a bug in Postern: the status of run %s may not change from \"%s\" to \"%s\"",
+                json_get_text(run, "id"), queue_status_name(from), queue_status_name(status));
+        return;
+    }
+    json_object_set_new(run, "status", json_string(queue_status_name(status)));
     json_object_set_new(run, "reason", reason ? json_text(reason) : json_null());
     db_rows(db, "UPDATE runs SET status = $2, reason = $3 WHERE id = $1", FIELD(run, "id"),
             FIELD(run, "status"), FIELD(run, "reason"));
     events_add(db, run, "status", call_pick(run, "status reason exit_code attempts"));
-    if (!json_member_is(run, "status", "running"))
-        db_ring(db, QUEUE_TOPIC);
+    if (status != QUEUE_RUNNING)
+        db_notify(db, TOPIC_QUEUE);
 }
 
 static const char *find_next(const Server *server, Db *db, IsolationKind offered)
@@ -40,7 +45,7 @@ json_t *queue_claim(Server *server, Db *db, const char *worker, IsolationKind of
 {
     if (!find_next(server, db, offered))
         return NULL;
-    db_lock(db, QUEUE_TOPIC);
+    db_lock(db, TOPIC_QUEUE);
     json_t *run = NULL;
     for (const char *id; !run && (id = find_next(server, db, offered));)
         run = db_row(db,
@@ -52,66 +57,85 @@ json_t *queue_claim(Server *server, Db *db, const char *worker, IsolationKind of
                      "WHERE id = $1 AND status = 'queued' RETURNING *",
                      TEXT(id), TEXT(worker), TEXT(lease_hash), NUMBER(server->limits.lease_ms));
     if (run)
-        queue_set_status(db, run, "running", NULL);
+        queue_set_status(db, run, QUEUE_RUNNING, NULL);
     return run;
 }
 
-void queue_poke(Db *db, const json_t *run)
+void queue_notify_worker(Db *db, const json_t *run)
 {
-    if (!json_member_is(run, "status", "running"))
+    if (queue_status_of(run) != QUEUE_RUNNING)
         return;
     db_rows(db, "UPDATE runs SET poked = 1 WHERE id = $1", FIELD(run, "id"));
-    db_ring(db, json_get_string(run, "worker"));
+    db_notify(db, json_get_string(run, "worker"));
 }
 
-void queue_set_command(Db *db, json_t *run, json_int_t number, const char *status,
+void queue_set_command(Db *db, json_t *run, const json_t *command, CommandStatus status,
                        const json_t *exit_code)
 {
+    CommandStatus from = command_status_of(command);
+    if (!command_status_may_change(from, status)) {
+        db_fail(db, "a bug in Postern: a command of run %s may not change from \"%s\" to \"%s\"",
+                json_get_text(run, "id"), command_status_name(from), command_status_name(status));
+        return;
+    }
     json_t *row =
         db_row(db,
                "UPDATE commands SET status = $3, exit_code = $4 WHERE run = $1 AND number = $2 "
                "RETURNING number, status, exit_code",
-               FIELD(run, "id"), NUMBER(number), TEXT(status), (DbValue){DB_VALUE, exit_code});
+               FIELD(run, "id"), FIELD(command, "number"), TEXT(command_status_name(status)),
+               (DbValue){DB_VALUE, exit_code});
     if (row)
         events_add(db, run, "command", json_incref(row));
 }
 
-static void drop_commands(Db *db, json_t *run, const char *from, const char *to)
+static void drop_commands(Db *db, json_t *run, CommandStatus from, CommandStatus to)
 {
     const json_t *rows =
-        json_member_is(run, "kind", "thread")
+        run_kind_of(run) == KIND_THREAD
             ? db_rows(db,
-                      "SELECT number FROM commands WHERE run = $1 AND status = $2 ORDER BY number",
-                      FIELD(run, "id"), TEXT(from))
+                      "SELECT number, status FROM commands WHERE run = $1 AND status = $2 "
+                      "ORDER BY number",
+                      FIELD(run, "id"), TEXT(command_status_name(from)))
             : NULL;
     for (size_t i = 0; i < json_array_size(rows); i++)
-        queue_set_command(db, run, json_get_integer(json_array_get(rows, i), "number"), to, NULL);
+        queue_set_command(db, run, json_array_get(rows, i), to, NULL);
+}
+
+void queue_revoke_tokens(Db *db, const json_t *run)
+{
+    if (db_row(db, "UPDATE loans SET due = 0 WHERE run = $1 AND due IS NULL RETURNING id",
+               FIELD(run, "id")))
+        db_notify(db, TOPIC_REVOCATIONS);
+}
+
+QueueStatus queue_pending_stop(const json_t *run)
+{
+    return queue_status_named(json_get_string(run, "stop"));
 }
 
 /* A command that had started is never started again. */
 static void end_lease(Db *db, json_t *run)
 {
-    if (!json_member_is(run, "status", "running"))
+    if (queue_status_of(run) != QUEUE_RUNNING)
         return;
     db_rows(db, "UPDATE runs SET lease = NULL, lease_until = NULL, worker = NULL WHERE id = $1",
             FIELD(run, "id"));
     db_rows(db, "UPDATE approvals SET outcome = 'withdrawn' WHERE run = $1 AND outcome IS NULL",
             FIELD(run, "id"));
     db_rows(db, "DELETE FROM files WHERE run = $1 AND version = 0", FIELD(run, "id"));
-    db_ring(db, json_get_string(run, "worker"));
-    loans_call_in(db, run);
-    drop_commands(db, run, "running", "lost");
-    drop_commands(db, run, "cancelling", "cancelled");
+    db_notify(db, json_get_string(run, "worker"));
+    queue_revoke_tokens(db, run);
+    drop_commands(db, run, COMMAND_RUNNING, COMMAND_LOST);
+    drop_commands(db, run, COMMAND_CANCELLING, COMMAND_CANCELLED);
 }
 
 /* What was reviewed or answered is not done again. All else may be asked for anew. */
-void queue_end(Db *db, json_t *run, const char *status, const char *reason)
+void queue_end(Db *db, json_t *run, QueueStatus status, const char *reason)
 {
-    bool is_spent =
-        json_member_is(run, "kind", "comment") ||
-        (json_member_is(run, "kind", "review") && g_str_equal(status, "finished") && !reason);
+    bool is_spent = run_kind_of(run) == KIND_COMMENT ||
+                    (run_kind_of(run) == KIND_REVIEW && status == QUEUE_FINISHED && !reason);
     end_lease(db, run);
-    drop_commands(db, run, "queued", "cancelled");
+    drop_commands(db, run, COMMAND_QUEUED, COMMAND_CANCELLED);
     json_object_update(
         run,
         db_row(db, "UPDATE runs SET ended = now_ms(), dedupe = $2 WHERE id = $1 RETURNING ended",
@@ -121,25 +145,26 @@ void queue_end(Db *db, json_t *run, const char *status, const char *reason)
               json_object_get(run, "kind"), "status", json_object_get(run, "status"));
 }
 
-void queue_stop(Db *db, json_t *run, const char *status, const char *reason)
+void queue_stop(Db *db, json_t *run, QueueStatus status, const char *reason)
 {
-    if (!run || json_object_get(run, "ended") ||
-        (json_get_string(run, "stop") && !json_member_is(run, "stop", "finished")))
+    QueueStatus stop = queue_pending_stop(run);
+    if (!run || json_object_get(run, "ended") || (stop != QUEUE_NONE && stop != QUEUE_FINISHED))
         return;
-    if (!json_member_is(run, "status", "running")) {
+    if (queue_status_of(run) != QUEUE_RUNNING) {
         queue_end(db, run, status, reason);
         return;
     }
     json_object_del(run, "dedupe");
-    json_object_update(run, db_row(db,
-                                   "UPDATE runs SET stop = $2, reason = $3, dedupe = NULL WHERE id "
-                                   "= $1 RETURNING stop, reason",
-                                   FIELD(run, "id"), TEXT(status), TEXT(reason)));
-    loans_call_in(db, run);
-    queue_poke(db, run);
+    json_object_update(run,
+                       db_row(db,
+                              "UPDATE runs SET stop = $2, reason = $3, dedupe = NULL WHERE id "
+                              "= $1 RETURNING stop, reason",
+                              FIELD(run, "id"), TEXT(queue_status_name(status)), TEXT(reason)));
+    queue_revoke_tokens(db, run);
+    queue_notify_worker(db, run);
 }
 
-void queue_stop_all(Db *db, const json_t *rows, const char *status, const char *reason)
+void queue_stop_all(Db *db, const json_t *rows, QueueStatus status, const char *reason)
 {
     for (size_t i = 0; i < json_array_size(rows); i++)
         queue_stop(db, queue_lock(db, json_get_string(json_array_get(rows, i), "id")), status,
@@ -154,32 +179,32 @@ static void schedule(const Server *server, Db *db, json_t *run, json_int_t attem
             FIELD(run, "id"), NUMBER(attempts), NUMBER(wait_ms));
 }
 
-void queue_give_back(Server *server, Db *db, json_t *run, const char *reason, bool counts)
+void queue_reclaim(Server *server, Db *db, json_t *run, const char *reason, bool counts)
 {
     json_int_t attempts = json_get_integer(run, "attempts") - !counts;
     bool has_checkpoint = json_get_integer(run, "checkpoint") > 0;
     g_autofree char *why_stopped = g_strdup(json_get_string(run, "reason"));
-    if (json_get_string(run, "stop")) {
-        queue_end(db, run, json_get_string(run, "stop"), why_stopped);
-    } else if (json_member_is(run, "kind", "thread") && has_checkpoint &&
-               (attempts >= QUEUE_ATTEMPTS ||
+    if (queue_pending_stop(run) != QUEUE_NONE) {
+        queue_end(db, run, queue_pending_stop(run), why_stopped);
+    } else if (run_kind_of(run) == KIND_THREAD && has_checkpoint &&
+               (attempts >= QUEUE_ATTEMPTS_MAX ||
                 !db_row(db,
                         "SELECT number FROM commands WHERE run = $1 AND status = 'queued' LIMIT 1",
                         FIELD(run, "id")))) {
         end_lease(db, run);
-        drop_commands(db, run, "queued", "lost");
+        drop_commands(db, run, COMMAND_QUEUED, COMMAND_LOST);
         schedule(server, db, run, 0, false);
-        queue_set_status(db, run, "idle", reason);
+        queue_set_status(db, run, QUEUE_IDLE, reason);
     } else if (json_get_integer(run, "wrote") && !has_checkpoint) {
         g_autofree char *why =
             g_strconcat(reason, "; it is not run again, since it may have written to GitHub", NULL);
-        queue_end(db, run, "failed", why);
-    } else if (attempts >= QUEUE_ATTEMPTS) {
-        queue_end(db, run, "failed", reason);
+        queue_end(db, run, QUEUE_FAILED, why);
+    } else if (attempts >= QUEUE_ATTEMPTS_MAX) {
+        queue_end(db, run, QUEUE_FAILED, reason);
     } else {
         end_lease(db, run);
         schedule(server, db, run, attempts, counts);
-        queue_set_status(db, run, "queued", reason);
+        queue_set_status(db, run, QUEUE_QUEUED, reason);
     }
 }
 
@@ -187,8 +212,8 @@ void queue_defer(Server *server, Db *db, json_t *run, const char *reason)
 {
     json_int_t attempts = json_get_integer(run, "attempts") + 1;
     schedule(server, db, run, attempts, true);
-    if (attempts >= QUEUE_ATTEMPTS)
-        queue_end(db, run, "failed", reason);
+    if (attempts >= QUEUE_ATTEMPTS_MAX)
+        queue_end(db, run, QUEUE_FAILED, reason);
     else
-        queue_set_status(db, run, "admitting", reason);
+        queue_set_status(db, run, QUEUE_ADMITTING, reason);
 }

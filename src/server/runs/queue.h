@@ -12,15 +12,15 @@
  * Each function takes a row from queue_lock(), and keeps it up to date. */
 #pragma once
 
+#include "model/command_status.h"
+#include "model/queue_status.h"
+#include "model/run_kind.h"
 #include "policy/config/isolation.h"
 #include "server/server.h"
 
 enum {
-    QUEUE_ATTEMPTS = 3
+    QUEUE_ATTEMPTS_MAX = 3
 };
-
-/* What is rung when a run may be ready; a run's own id, and a worker's, are topics too. */
-#define QUEUE_TOPIC "queue"
 
 /* NULL if it is gone. */
 json_t *queue_lock(Db *db, const char *id);
@@ -31,24 +31,28 @@ json_t *queue_claim(Server *server, Db *db, const char *worker, IsolationKind of
                     const char *lease_hash);
 
 /* `reason` may be NULL. */
-void queue_set_status(Db *db, json_t *run, const char *status, const char *reason);
-void queue_end(Db *db, json_t *run, const char *status, const char *reason);
+void queue_set_status(Db *db, json_t *run, QueueStatus status, const char *reason);
+void queue_end(Db *db, json_t *run, QueueStatus status, const char *reason);
 
 /* Ends it, or has its worker do so. Nothing happens to one that has ended. */
-void queue_stop(Db *db, json_t *run, const char *status, const char *reason);
+void queue_stop(Db *db, json_t *run, QueueStatus status, const char *reason);
 
 /* The same for each "id" of `rows`. */
-void queue_stop_all(Db *db, const json_t *rows, const char *status, const char *reason);
+void queue_stop_all(Db *db, const json_t *rows, QueueStatus status, const char *reason);
 
 /* Takes it from its worker, for another attempt if it may have one. */
-void queue_give_back(Server *server, Db *db, json_t *run, const char *reason, bool counts);
+void queue_reclaim(Server *server, Db *db, json_t *run, const char *reason, bool counts);
 
 /* For one that is being admitted, when GitHub has not answered. */
 void queue_defer(Server *server, Db *db, json_t *run, const char *reason);
 
+void queue_revoke_tokens(Db *db, const json_t *run);
+
+QueueStatus queue_pending_stop(const json_t *run);
+
 /* Tells its worker, if it has one, that there is news. */
-void queue_poke(Db *db, const json_t *run);
+void queue_notify_worker(Db *db, const json_t *run);
 
 /* Sets the status of one of a thread's commands. `exit_code` may be NULL. */
-void queue_set_command(Db *db, json_t *run, json_int_t number, const char *status,
+void queue_set_command(Db *db, json_t *run, const json_t *command, CommandStatus status,
                        const json_t *exit_code);

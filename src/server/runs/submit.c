@@ -2,37 +2,19 @@
 
 #include "policy/agents/preset.h"
 #include "policy/config/profile.h"
-#include "policy/config/team_settings.h"
 #include "policy/forge/remote.h"
-#include "server/github/admission.h"
 #include "server/http/call.h"
 #include "server/runs/events.h"
+#include "server/runs/expected_config.h"
 #include "server/runs/messages.h"
 #include "server/runs/placement.h"
 #include "server/runs/queue.h"
-
-static bool is_kind(const Submission *submission, const char *kind)
-{
-    return g_str_equal(submission->kind, kind);
-}
-
-Config *submit_config(const Server *server, const json_t *project, const json_t *request,
-                      GError **error)
-{
-    g_autoptr(Config) config = config_new();
-    config_add_all(config, server->config);
-    return team_settings_apply(config, config,
-                               json_object_get(json_object_get(project, "options"), "settings"),
-                               request, error)
-               ? g_steal_pointer(&config)
-               : NULL;
-}
 
 static bool check_shape(const Submission *submission, const Config *config, GError **error)
 {
     const json_t *request = submission->request, *wanted = json_object_get(request, "publish");
     bool pushes = json_is_true(json_object_get(request, "push")) || profile_has(config, "push");
-    if (is_kind(submission, "run") &&
+    if (submission->kind == KIND_RUN &&
         !json_object_get(request, "command") == !json_object_get(request, "prompt"))
         return fail(error, "give either a command or a prompt");
     if (!submission->repository && (wanted || pushes || json_object_get(request, "ref")))
@@ -42,18 +24,18 @@ static bool check_shape(const Submission *submission, const Config *config, GErr
     const Setting *forge = config_get(config, KEY_FORGE);
     if (pushes && forge->source != FROM_DEFAULT && forge->number < CONFIG_FORGE_READ)
         return fail(error, "to push takes more than the setting forge: %s", forge->text);
-    if (pushes && is_kind(submission, "thread"))
+    if (pushes && submission->kind == KIND_THREAD)
         return fail(error, "a thread on a server does not push; publish its change instead");
     for (const char *const *key = (const char *const[]){"branch", "base", NULL}; *key; key++)
         if (json_get_string(wanted, *key) &&
             !remote_check_branch(span_of(json_get_string(wanted, *key)), error))
             return false;
-    if (!wanted && !pushes && !is_kind(submission, "review"))
+    if (!wanted && !pushes && submission->kind != KIND_REVIEW)
         return true;
     if (!json_get_string(submission->repository, "installation"))
         return refuse(error, 409,
                       "that writes to GitHub, and the server has no App for this repository");
-    return permissions_may(&submission->actor->authority, "run:publish") ||
+    return permissions_may(&submission->actor->permissions, "run:publish") ||
            refuse(error, 403, "that writes to GitHub, which takes run:publish");
 }
 
@@ -65,7 +47,7 @@ static bool choose_agent(const Submission *submission, const Config *config, GEr
     bool has_past = json_object_get(request, MESSAGES_PAST);
     if (!name && command[0])
         name = preset_detect(config, command);
-    else if (!name && (has_past || !is_kind(submission, "thread")))
+    else if (!name && (has_past || submission->kind != KIND_THREAD))
         name = g_strdup(json_get_string(json_object_get(submission->project, "options"), "agent")
                             ?: config_text(config, KEY_AGENT) ?: DEFAULT_AGENT);
     if (!name)
@@ -95,7 +77,7 @@ static bool choose_connection(Db *db, const Submission *submission, GError **err
         name ? json_object_get(db_row(db,
                                       "SELECT meta_json FROM secrets WHERE workspace = $1 AND "
                                       "scope = 'login' AND name = $2",
-                                      TEXT(submission->actor->workspace), TEXT(name)),
+                                      TEXT(submission->actor->team), TEXT(name)),
                                "meta")
              : NULL;
     if (!name || (!own && !json_object_get(request, "agent")))
@@ -112,7 +94,7 @@ static bool choose_connection(Db *db, const Submission *submission, GError **err
     }
     if (json_member_is(meta, "mode", "brokered"))
         return true;
-    if (json_member_is(request, "tier", "public") || is_kind(submission, "review"))
+    if (json_member_is(request, "tier", "public") || submission->kind == KIND_REVIEW)
         return refuse(error, 403,
                       "the subscription is exposed, which a review or a public run never is given");
     return json_is_true(json_object_get(request, "accept_exposure")) ||
@@ -123,11 +105,11 @@ static bool choose_connection(Db *db, const Submission *submission, GError **err
 
 static bool check_grants(const Submission *submission, const Config *config, GError **error)
 {
-    const Permissions *who = &submission->actor->authority;
+    const Permissions *who = &submission->actor->permissions;
     const json_t *request = submission->request;
-    bool ships = is_kind(submission, "ship") || json_is_true(json_object_get(request, "push"));
+    bool ships = submission->kind == KIND_SHIP || json_is_true(json_object_get(request, "push"));
     const char *used[] = {json_get_string(request, "agent"),
-                          is_kind(submission, "review") ? "review" : profile_name(config),
+                          submission->kind == KIND_REVIEW ? "review" : profile_name(config),
                           ships ? "ship" : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(used); i++) {
         g_autofree char *lower = used[i] ? g_ascii_strdown(used[i], -1) : NULL;
@@ -140,24 +122,24 @@ static bool check_grants(const Submission *submission, const Config *config, GEr
 
 bool submit_check(const Server *server, Db *db, const Submission *submission, GError **error)
 {
-    const Permissions *who = &submission->actor->authority;
+    const Permissions *who = &submission->actor->permissions;
     if (!permissions_has_repo(who, json_get_string(submission->repository, "name")))
         return refuse(error, 403, "the repository is restricted");
     if (!permissions_has_channel(who, json_get_string(submission->request, "channel")))
         return refuse(error, 404, "there is no such channel");
     g_autoptr(Config) config =
-        submit_config(server, submission->project, submission->request, error);
+        expected_config_new(server, submission->project, submission->request, error);
     if (config && span_is_caseless(span_of(config_text(config, KEY_TIER) ?: ""), "public"))
         json_object_set_new(submission->request, "tier", json_string("public"));
     return config && check_shape(submission, config, error) &&
-           (is_kind(submission, "publish") ||
+           (submission->kind == KIND_PUBLISH ||
             (choose_agent(submission, config, error) && choose_connection(db, submission, error) &&
              check_grants(submission, config, error)));
 }
 
-void submit_lock(Db *db, const char *workspace)
+void submit_lock(Db *db, const char *team)
 {
-    db_lock(db, workspace);
+    db_lock(db, team);
 }
 
 /* What was read before the lock may have changed. */
@@ -170,8 +152,8 @@ static bool check_room(Db *db, const Submission *submission, GError **error)
         "(SELECT status FROM (SELECT " REPOSITORY_COLUMNS
         " FROM repositories WHERE id = $3) r) AS status, "
         "(SELECT id FROM members WHERE id = $4) AS member FROM projects WHERE id = $2",
-        TEXT(actor->workspace), FIELD(submission->project, "id"),
-        FIELD(submission->repository, "id"), TEXT(actor->member));
+        TEXT(actor->team), FIELD(submission->project, "id"), FIELD(submission->repository, "id"),
+        TEXT(actor->member));
     if (!now || (actor->member && !json_get_string(now, "member")))
         return refuse(error, 404, "the project or the member has just been removed");
     if (submission->repository && !json_member_is(now, "status", "active"))
@@ -181,11 +163,11 @@ static bool check_room(Db *db, const Submission *submission, GError **error)
            refuse(error, 429, "the workspace has %d runs that have not ended", SUBMIT_ACTIVE_MAX);
 }
 
-json_t *submit_store(Server *server, Db *db, const Submission *submission, const char *status,
+json_t *submit_store(Server *server, Db *db, const Submission *submission, QueueStatus status,
                      const char *reason, GError **error)
 {
     const Actor *actor = submission->actor;
-    submit_lock(db, actor->workspace);
+    submit_lock(db, actor->team);
     if (!check_room(db, submission, error))
         return NULL;
     json_t *run = db_row(
@@ -196,12 +178,12 @@ json_t *submit_store(Server *server, Db *db, const Submission *submission, const
         "($1, $2, $3, $4, $5, $6, "
         "$7, $8, '', $9, $10, $11, $12, nullif($13, 0), $14, $15, now_ms(), now_ms()) ON CONFLICT "
         "(dedupe) DO NOTHING RETURNING *",
-        TEXT(server_new_id(server, db)), TEXT(actor->workspace), FIELD(submission->project, "name"),
+        TEXT(server_new_id(server, db)), TEXT(actor->team), FIELD(submission->project, "name"),
         FIELD(submission->repository, "name"), FIELD(submission->request, "channel"),
         FIELD(submission->repository, "installation"),
-        TEXT(json_get_string(submission->repository, "installation") ?: actor->workspace),
-        TEXT(submission->kind), TEXT(actor->member), TEXT(actor->name),
-        JSON(actor->authority.token), JSON(submission->request), NUMBER(submission->number),
+        TEXT(json_get_string(submission->repository, "installation") ?: actor->team),
+        TEXT(run_kind_name(submission->kind)), TEXT(actor->member), TEXT(actor->name),
+        JSON(actor->permissions.token), JSON(submission->request), NUMBER(submission->number),
         TEXT(submission->target), TEXT(submission->dedupe));
     if (!run)
         return refuse(
@@ -209,14 +191,14 @@ json_t *submit_store(Server *server, Db *db, const Submission *submission, const
             json_get_string(
                 db_row(db, "SELECT id FROM runs WHERE dedupe = $1", TEXT(submission->dedupe)), "id")
                 ?: "unknown");
-    if (is_kind(submission, "run") && json_get_string(submission->request, "prompt"))
+    if (submission->kind == KIND_RUN && json_get_string(submission->request, "prompt"))
         events_add_message(db, run, "user", json_get_string(submission->request, "prompt"));
-    if (g_str_equal(status, "rejected"))
+    if (status == QUEUE_REJECTED)
         queue_end(db, run, status, reason);
     else
         queue_set_status(db, run, status, NULL);
-    if (g_str_equal(status, "queued"))
+    if (status == QUEUE_QUEUED)
         placement_update(server, db, run);
-    db_ring(db, g_str_equal(status, "admitting") ? ADMISSION_TOPIC : NULL);
+    db_notify(db, status == QUEUE_ADMITTING ? TOPIC_ADMISSION : NULL);
     return run;
 }

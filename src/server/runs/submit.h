@@ -1,6 +1,8 @@
 /* From a request, by the API or from GitHub, to a row of the queue. */
 #pragma once
 
+#include "model/queue_status.h"
+#include "model/run_kind.h"
 #include "server/auth/actor.h"
 
 #define DEFAULT_AGENT "claude"
@@ -10,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    const char *kind;
+    RunKind kind;
     const Actor *actor;
     const json_t *project;    /* rows */
     const json_t *repository; /* or NULL */
@@ -25,12 +27,8 @@ typedef struct {
 bool submit_check(const Server *server, Db *db, const Submission *submission, GError **error);
 
 /* Returns the row, locked. A duplicate is refused with 409. `reason` goes with "rejected". */
-json_t *submit_store(Server *server, Db *db, const Submission *submission, const char *status,
+json_t *submit_store(Server *server, Db *db, const Submission *submission, QueueStatus status,
                      const char *reason, GError **error);
 
 /* Orders a workspace's new runs against all that would stop them. */
-void submit_lock(Db *db, const char *workspace);
-
-/* The config that the server expects a run to have. */
-Config *submit_config(const Server *server, const json_t *project, const json_t *request,
-                      GError **error);
+void submit_lock(Db *db, const char *team);

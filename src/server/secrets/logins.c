@@ -143,7 +143,8 @@ json_t *logins_renew(Server *server, Db *db, const json_t *run, const char *held
     if (!renewed)
         return *error && (*error)->domain == REFUSAL
                    ? NULL
-                   : refuse_as(error, *error && (*error)->code == ERROR_DENIED ? 403 : 502);
+                   : refuse_as(error,
+                               g_error_matches(*error, POSTERN_ERROR, ERROR_DENIED) ? 403 : 502);
     return json_pack("{s:s, s:I}", "value", access_token(&login), "expires",
                      (json_int_t)login_expiry(login.connection, access_token(&login)));
 }

@@ -9,14 +9,14 @@
 
 enum {
     CHANNELS_MAX = 1000,
-    TEAM_BYTES_MAX = 255,
+    SLACK_NAME_BYTES_MAX = 255,
 };
 
 static json_t *find_app(const Call *call)
 {
     return db_row(call->db,
                   "SELECT team, team_id, bot_user_id FROM slack_apps WHERE workspace = $1",
-                  TEXT(call->actor.workspace));
+                  TEXT(call->actor.team));
 }
 
 static json_t *get_slack(Call *call, GError **error G_GNUC_UNUSED)
@@ -27,7 +27,7 @@ static json_t *get_slack(Call *call, GError **error G_GNUC_UNUSED)
     return shown;
 }
 
-static json_t *ask_whose(Call *call, const char *token, GError **error)
+static json_t *identify_bot(Call *call, const char *token, GError **error)
 {
     g_auto(HttpsReply) reply =
         slack_call(call->server, token, "auth.test", db_keep(call->db, json_object()));
@@ -47,40 +47,39 @@ static json_t *ask_whose(Call *call, const char *token, GError **error)
 /* Whoever picks the signing secret can speak as any member who has a Slack id, now or later. */
 static bool check_has_all(Call *call, GError **error)
 {
-    Permissions anyone = {ROLE_OWNER, false, founding_all_grants(call->db), NULL,
-                          call->actor.authority.restricted};
-    return permissions_covers(&call->actor.authority, &anyone) ||
+    Permissions anyone = {ROLE_OWNER, false, accounts_all_grants(call->db), NULL,
+                          call->actor.permissions.restricted};
+    return permissions_covers(&call->actor.permissions, &anyone) ||
            refuse(error, 403, "to connect Slack takes all actions, repositories and channels");
 }
 
 static json_t *set_slack(Call *call, GError **error)
 {
-    const char *workspace = call->actor.workspace,
-               *token = json_get_string(call->body, "bot_token");
-    const json_t *bot = check_has_all(call, error) ? ask_whose(call, token, error) : NULL;
+    const char *team = call->actor.team, *token = json_get_string(call->body, "bot_token");
+    const json_t *bot = check_has_all(call, error) ? identify_bot(call, token, error) : NULL;
     if (!bot)
         return NULL;
-    const char *team = json_get_string(bot, "team");
-    g_autofree char *sealed_token = slack_seal(call->server, workspace, "bot_token", token),
-                    *sealed_secret = slack_seal(call->server, workspace, "signing_secret",
+    const char *slack_team = json_get_string(bot, "team");
+    g_autofree char *sealed_token = slack_seal(call->server, team, "bot_token", token),
+                    *sealed_secret = slack_seal(call->server, team, "signing_secret",
                                                 json_get_string(call->body, "signing_secret"));
-    submit_lock(call->db, workspace);
+    submit_lock(call->db, team);
     /* Another team's channels are other rooms, whatever their ids. */
-    db_rows(call->db, "DELETE FROM slack_apps WHERE workspace = $1 AND team_id <> $2",
-            TEXT(workspace), FIELD(bot, "team_id"));
+    db_rows(call->db, "DELETE FROM slack_apps WHERE workspace = $1 AND team_id <> $2", TEXT(team),
+            FIELD(bot, "team_id"));
     db_rows(call->db,
             "INSERT INTO slack_apps VALUES ($1, $2, $3, $4, $5, $6, 0) ON CONFLICT (workspace) DO "
             "UPDATE SET team = $3, bot_user_id = $4, bot_token = $5, signing_secret = $6",
-            TEXT(workspace), FIELD(bot, "team_id"),
-            TEXT(team && strlen(team) <= TEAM_BYTES_MAX ? team : NULL), FIELD(bot, "user_id"),
-            TEXT(sealed_token), TEXT(sealed_secret));
+            TEXT(team), FIELD(bot, "team_id"),
+            TEXT(slack_team && strlen(slack_team) <= SLACK_NAME_BYTES_MAX ? slack_team : NULL),
+            FIELD(bot, "user_id"), TEXT(sealed_token), TEXT(sealed_secret));
     return get_slack(call, error);
 }
 
 static json_t *delete_slack(Call *call, GError **error G_GNUC_UNUSED)
 {
-    submit_lock(call->db, call->actor.workspace);
-    db_rows(call->db, "DELETE FROM slack_apps WHERE workspace = $1", TEXT(call->actor.workspace));
+    submit_lock(call->db, call->actor.team);
+    db_rows(call->db, "DELETE FROM slack_apps WHERE workspace = $1", TEXT(call->actor.team));
     return json_object();
 }
 
@@ -96,19 +95,19 @@ static json_t *list_channels(Call *call, GError **error)
 {
     return call_page(call, present_channel, error,
                      "SELECT * FROM slack_channels WHERE " ACTOR_SEES_RUN,
-                     ACTOR_SIGHT(&call->actor));
+                     ACTOR_SEES_VALUES(&call->actor));
 }
 
 static json_t *lock_channel(Call *call)
 {
-    submit_lock(call->db, call->actor.workspace);
+    submit_lock(call->db, call->actor.team);
     return db_row(call->db, "SELECT * FROM slack_channels WHERE workspace = $1 AND id = $2",
-                  TEXT(call->actor.workspace), FIELD(call->params, "place"));
+                  TEXT(call->actor.team), FIELD(call->params, "place"));
 }
 
-static bool check_in_sight(const Call *call, const json_t *binding, GError **error)
+static bool check_visible(const Call *call, const json_t *binding, GError **error)
 {
-    const Permissions *who = &call->actor.authority;
+    const Permissions *who = &call->actor.permissions;
     return (binding && permissions_has_channel(who, json_get_string(binding, "channel")) &&
             permissions_has_repo(who, json_get_string(binding, "repository"))) ||
            refuse(error, 404, "there is no such channel");
@@ -129,7 +128,7 @@ static json_t *read_binding(Call *call, GError **error)
     const char *name = json_get_string(call->body, "repository"),
                *project = json_get_string(call->body, "project"),
                *agent = json_get_string(call->body, "agent");
-    if (!check_in_sight(call, binding, error) || (agent && !check_agent(call, agent, error)))
+    if (!check_visible(call, binding, error) || (agent && !check_agent(call, agent, error)))
         return NULL;
     const json_t *row = name ? call_find_repository(call, name, error)
                              : call_find_project(call, project ?: "default", error);
@@ -154,7 +153,7 @@ static bool is_same_work(const json_t *old, const json_t *binding)
 static void unbind(const Call *call)
 {
     db_rows(call->db, "DELETE FROM slack_channels WHERE workspace = $1 AND id = $2",
-            TEXT(call->actor.workspace), FIELD(call->params, "place"));
+            TEXT(call->actor.team), FIELD(call->params, "place"));
 }
 
 static json_t *set_channel(Call *call, GError **error)
@@ -164,14 +163,14 @@ static json_t *set_channel(Call *call, GError **error)
         return refuse(error, 400, "a Slack channel is named by its id, such as C0123456789");
     const json_t *old = lock_channel(call);
     const json_t *binding =
-        !old || check_in_sight(call, old, error) ? read_binding(call, error) : NULL;
+        !old || check_visible(call, old, error) ? read_binding(call, error) : NULL;
     if (!binding)
         return NULL;
     if (!find_app(call))
         return refuse(error, 409, "the workspace has not connected Slack; see PUT /api/v1/slack");
     const json_t *count =
         db_row(call->db, "SELECT count(*) AS n FROM slack_channels WHERE workspace = $1",
-               TEXT(call->actor.workspace));
+               TEXT(call->actor.team));
     if (!old && json_get_integer(count, "n") >= CHANNELS_MAX)
         return refuse(error, 409, "a workspace may bind %d Slack channels", CHANNELS_MAX);
     /* Its threads must not go on showing what it is bound to no more. */
@@ -181,7 +180,7 @@ static json_t *set_channel(Call *call, GError **error)
         db_row(call->db,
                "INSERT INTO slack_channels VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT "
                "(workspace, id) DO UPDATE SET agent = $6, publish = $7 RETURNING *",
-               TEXT(call->actor.workspace), TEXT(place), FIELD(binding, "channel"),
+               TEXT(call->actor.team), TEXT(place), FIELD(binding, "channel"),
                FIELD(binding, "repository"), FIELD(binding, "project"), FIELD(binding, "agent"),
                NUMBER(json_is_true(json_object_get(call->body, "publish")))));
 }
@@ -189,7 +188,7 @@ static json_t *set_channel(Call *call, GError **error)
 static json_t *delete_channel(Call *call, GError **error)
 {
     json_t *binding = lock_channel(call);
-    if (!check_in_sight(call, binding, error))
+    if (!check_visible(call, binding, error))
         return NULL;
     call->found = binding; /* which says who may see its entry in the audit log */
     unbind(call);

@@ -7,14 +7,14 @@ enum {
     CODE_BYTES_MAX = 64,
 };
 
-static char *purpose_of(const char *workspace, const char *column)
+static char *purpose_of(const char *team, const char *column)
 {
-    return g_strjoin(" ", "slack", column, workspace, NULL);
+    return g_strjoin(" ", "slack", column, team, NULL);
 }
 
-char *slack_seal(const Server *server, const char *workspace, const char *column, const char *text)
+char *slack_seal(const Server *server, const char *team, const char *column, const char *text)
 {
-    g_autofree char *purpose = purpose_of(workspace, column);
+    g_autofree char *purpose = purpose_of(team, column);
     return keyring_seal(server, purpose, text);
 }
 

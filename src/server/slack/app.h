@@ -5,7 +5,7 @@
 #include "server/http/outbound.h"
 
 /* `column` is "bot_token" or "signing_secret". */
-char *slack_seal(const Server *server, const char *workspace, const char *column, const char *text);
+char *slack_seal(const Server *server, const char *team, const char *column, const char *text);
 
 /* From a row that has the "workspace" and that column; or NULL. */
 char *slack_unseal(const Server *server, const json_t *row, const char *column);

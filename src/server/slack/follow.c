@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "server/auth/guard.h"
 #include "server/http/call.h"
+#include "server/runs/expected_config.h"
 #include "server/runs/queue.h"
 #include "server/runs/submit.h"
 #include "server/slack/act.h"
@@ -14,7 +15,7 @@
 /* The state of a message that has a Publish button. */
 #define OFFER "offer"
 
-#define GOING "('queued', 'running', 'cancelling')"
+#define UNFINISHED "('queued', 'running', 'cancelling')"
 
 /* Of the row t of slack_threads. Whatever Slack is told of adds an event to one of these runs. */
 #define EVENTS                                                                               \
@@ -42,7 +43,7 @@ static void put(const Follow *follow, const char *kind, const json_t *id, const 
 static const json_t *count_work(const Follow *follow)
 {
     return db_row(follow->db,
-                  "SELECT (SELECT count(*) FROM commands WHERE run = $1 AND status IN " GOING
+                  "SELECT (SELECT count(*) FROM commands WHERE run = $1 AND status IN " UNFINISHED
                   ") AS commands, (SELECT count(*) FROM runs WHERE target = $1 AND ended IS NULL) "
                   "AS publications, (SELECT count(*) FROM approvals WHERE outcome IS NULL AND run "
                   "IN (SELECT id FROM runs WHERE id = $1 OR target = $1)) AS approvals",
@@ -58,16 +59,16 @@ static char *describe_status(const Follow *follow)
     if (json_get_integer(work, "publications") > 0)
         return g_strdup("Publishing.");
     if (json_object_get(run, "ended") || json_object_get(run, "stop"))
-        return g_strdup(json_member_is(run, "status", "failed") ? "Failed." : "Stopped.");
+        return g_strdup(queue_status_of(run) == QUEUE_FAILED ? "Failed." : "Stopped.");
     if (commands == 0)
         return g_strdup("Ready for a reply.");
-    if (!json_member_is(run, "status", "running"))
+    if (queue_status_of(run) != QUEUE_RUNNING)
         return g_strdup("Waiting for a worker.");
     return commands == 1 ? g_strdup("Working.")
                          : g_strdup_printf("Working, with %lld more to do.", commands - 1);
 }
 
-static void tell_status(const Follow *follow)
+static void post_status(const Follow *follow)
 {
     const char *id = json_get_string(follow->run, "id"), *origin = follow->server->site.origin;
     g_autofree char *status = describe_status(follow);
@@ -80,7 +81,7 @@ static void tell_status(const Follow *follow)
     put(follow, "status", NULL, NULL, content);
 }
 
-static void tell_approvals(const Follow *follow)
+static void post_approvals(const Follow *follow)
 {
     const json_t *rows = db_rows(
         follow->db,
@@ -95,7 +96,7 @@ static void tell_approvals(const Follow *follow)
     }
 }
 
-static void tell_answers(const Follow *follow)
+static void post_answers(const Follow *follow)
 {
     const json_t *rows = db_rows(follow->db,
                                  "SELECT number, text FROM messages WHERE run = $1 AND number > $2 "
@@ -134,7 +135,7 @@ static void offer(const Follow *follow, const char *kind, const json_t *id, json
     put(follow, kind, id, digest ? OFFER : NULL, content);
 }
 
-static void tell_publications(const Follow *follow)
+static void post_publications(const Follow *follow)
 {
     const json_t *rows =
         db_rows(follow->db,
@@ -146,7 +147,7 @@ static void tell_publications(const Follow *follow)
         const json_t *row = json_array_get(rows, i), *id = json_object_get(row, "id");
         const char *url = json_get_string(row, "url");
         withdraw_offers(follow);
-        if (!json_member_is(row, "status", "finished") || json_get_integer(row, "exit_code") != 0) {
+        if (queue_status_of(row) != QUEUE_FINISHED || json_get_integer(row, "exit_code") != 0) {
             g_autofree char *line =
                 g_strdup_printf("The change was not published. See run %s.", json_string_value(id));
             offer(follow, "publication", id, slack_content(line, json_get_string(row, "reason")));
@@ -159,12 +160,12 @@ static void tell_publications(const Follow *follow)
 
 static bool has_succeeded(const json_t *command)
 {
-    return json_member_is(command, "status", "finished") &&
+    return command_status_of(command) == COMMAND_FINISHED &&
            json_get_integer(command, "exit_code") == 0;
 }
 
 /* Of the commands that have ended since the last pass, returns the last; or NULL. */
-static const json_t *tell_failures(const Follow *follow)
+static const json_t *post_failures(const Follow *follow)
 {
     const json_t *rows = db_rows(follow->db,
                                  "SELECT number, is_message, status, exit_code FROM commands WHERE "
@@ -175,10 +176,10 @@ static const json_t *tell_failures(const Follow *follow)
         row = json_array_get(rows, i);
         json_object_set(follow->thread, "commands", json_object_get(row, "number"));
         if (has_succeeded(row) || !json_get_integer(row, "is_message") ||
-            (json_member_is(row, "status", "cancelled") &&
-             !json_member_is(follow->run, "status", "failed")))
+            (command_status_of(row) == COMMAND_CANCELLED &&
+             queue_status_of(follow->run) != QUEUE_FAILED))
             continue;
-        g_autofree char *line = json_member_is(row, "status", "finished")
+        g_autofree char *line = command_status_of(row) == COMMAND_FINISHED
                                     ? g_strdup_printf("The agent failed, with exit code %lld.",
                                                       json_get_integer(row, "exit_code"))
                                     : g_strdup("The agent could not finish.");
@@ -194,13 +195,13 @@ static bool asks_about_paths(const Follow *follow)
         db_row(follow->db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
                FIELD(follow->run, "workspace"), FIELD(follow->run, "project"));
     g_autoptr(Config) config =
-        submit_config(follow->server, project, json_object_get(follow->run, "request"), NULL);
+        expected_config_new(follow->server, project, json_object_get(follow->run, "request"), NULL);
     g_auto(GStrv) paths = config ? config_texts(config, KEY_ASK_PATHS) : NULL;
     return paths && *paths;
 }
 
 /* Only the codes: a finding's path and message are for those who may read the run. */
-static void tell_refusal(const Follow *follow, const json_t *id)
+static void post_refusal(const Follow *follow, const json_t *id)
 {
     const json_t *findings = json_object_get(json_object_get(follow->record, "gate"), "findings");
     json_t *codes = db_keep(follow->db, json_array());
@@ -226,7 +227,7 @@ static bool publishes_unasked(const Follow *follow, const json_t *command)
 }
 
 /* Once for each state of the change. */
-static void tell_change(const Follow *follow, const json_t *command)
+static void post_change(const Follow *follow, const json_t *command)
 {
     const json_t *id = json_object_get(command, "number");
     g_autofree char *digest = slack_change_digest(follow->db, follow->run);
@@ -236,7 +237,7 @@ static void tell_change(const Follow *follow, const json_t *command)
     withdraw_offers(follow);
     g_autoptr(GError) refusal = NULL;
     if (json_member_is(follow->run, "verdict", "refuse"))
-        tell_refusal(follow, id);
+        post_refusal(follow, id);
     else if (!json_member_is(follow->run, "verdict", "pass"))
         return;
     else if (!publishes_unasked(follow, command))
@@ -247,7 +248,7 @@ static void tell_change(const Follow *follow, const json_t *command)
               slack_content("The change was not published:", slack_explain(refusal)));
 }
 
-static void tell_news(Follow *follow)
+static void post_news(Follow *follow)
 {
     const json_t *work = count_work(follow);
     follow->record = json_object_get(
@@ -255,16 +256,16 @@ static void tell_news(Follow *follow)
         "record");
     /* The status is the thread's first message, and what follows may change it. */
     if (json_get_integer(follow->thread, "events") == 0)
-        tell_status(follow);
-    tell_approvals(follow);
-    tell_answers(follow);
-    tell_publications(follow);
+        post_status(follow);
+    post_approvals(follow);
+    post_answers(follow);
+    post_publications(follow);
     if (json_get_integer(work, "commands") == 0 && json_get_integer(work, "publications") == 0) {
-        const json_t *last = tell_failures(follow);
+        const json_t *last = post_failures(follow);
         if (last)
-            tell_change(follow, last);
+            post_change(follow, last);
     }
-    tell_status(follow);
+    post_status(follow);
 }
 
 /* The events are counted first, so what happens meanwhile is news for the next pass. */
@@ -283,7 +284,7 @@ static void follow_one(Server *server, Db *db, const json_t *found)
     actor_of_run(&creator, db, run);
     /* Slack is told on its creator's behalf, and so only while they may read it. */
     if (creator.member && guard_find_run(db, &creator, json_get_string(run, "id")))
-        tell_news(&(Follow){server, db, thread, run, .creator = &creator});
+        post_news(&(Follow){server, db, thread, run, .creator = &creator});
     db_rows(db,
             "UPDATE slack_threads SET events = $2, messages = $3, commands = $4, digest = $5 "
             "WHERE run = $1",
@@ -300,7 +301,7 @@ void slack_follow_all(Server *server, Db *db)
         g_autoptr(Db) own = db_new(server->pool);
         follow_one(server, own, row);
         if (!db_commit(own))
-            log_event("database_failed", "{s:s, s:O, s:o}", "chore", SLACK_FOLLOW_TOPIC, "run",
+            log_event("database_failed", "{s:s, s:O, s:o}", "chore", TOPIC_SLACK_FOLLOW, "run",
                       json_object_get(row, "run"), "error", json_text(db_failure(own)->message));
     }
 }

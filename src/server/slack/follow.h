@@ -4,7 +4,5 @@
 
 #include "server/server.h"
 
-#define SLACK_FOLLOW_TOPIC "slack_follow"
-
 /* One pass over those that have news, each in a transaction of its own. */
 void slack_follow_all(Server *server, Db *db);

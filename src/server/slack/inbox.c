@@ -20,20 +20,20 @@ enum {
 typedef struct {
     Server *server;
     Db *db;
-    const char *workspace;
+    const char *team;
     const char *place;
     const char *user;
     const char *thread_ts; /* NULL outside a thread */
     const json_t *binding; /* rows, or NULL */
     const json_t *thread;
     Actor actor;
-} Visit;
+} Incoming;
 
-static void visit_clear(Visit *visit)
+static void incoming_clear(Incoming *incoming)
 {
-    actor_clear(&visit->actor);
+    actor_clear(&incoming->actor);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Visit, visit_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Incoming, incoming_clear)
 
 static json_t *answer(const char *outcome, const char *reason)
 {
@@ -46,112 +46,115 @@ static const char *word_of(const json_t *object, const char *key)
     return text && strlen(text) <= WORD_BYTES_MAX ? text : NULL;
 }
 
-static void look_up(Visit *visit, const char *thread_ts)
+static void look_up(Incoming *incoming, const char *thread_ts)
 {
-    DbValue workspace = TEXT(visit->workspace), place = TEXT(visit->place);
-    visit->binding =
-        db_row(visit->db, "SELECT * FROM slack_channels WHERE workspace = $1 AND id = $2",
-               workspace, place);
-    visit->thread = db_row(visit->db,
-                           "SELECT t.*, r.ended FROM slack_threads t JOIN runs r ON r.id = t.run "
-                           "WHERE t.workspace = $1 AND t.place = $2 AND t.thread_ts = $3",
-                           workspace, place, TEXT(thread_ts));
-    actor_of_slack(&visit->actor, visit->db, visit->workspace, visit->user);
+    DbValue team = TEXT(incoming->team), place = TEXT(incoming->place);
+    incoming->binding = db_row(
+        incoming->db, "SELECT * FROM slack_channels WHERE workspace = $1 AND id = $2", team, place);
+    incoming->thread =
+        db_row(incoming->db,
+               "SELECT t.*, r.ended FROM slack_threads t JOIN runs r ON r.id = t.run "
+               "WHERE t.workspace = $1 AND t.place = $2 AND t.thread_ts = $3",
+               team, place, TEXT(thread_ts));
+    actor_of_slack(&incoming->actor, incoming->db, incoming->team, incoming->user);
 }
 
 /* Takes `key`. */
-static bool is_new(const Visit *visit, char *key)
+static bool is_new(const Incoming *incoming, char *key)
 {
     g_autofree char *own = key;
-    return db_row(visit->db,
+    return db_row(incoming->db,
                   "INSERT INTO slack_receipts VALUES ($1, $2, now_ms()) ON CONFLICT DO NOTHING "
                   "RETURNING key",
-                  TEXT(visit->workspace), TEXT(own));
+                  TEXT(incoming->team), TEXT(own));
 }
 
-static json_t *conclude(const Visit *visit, const GError *refusal)
+static json_t *conclude(const Incoming *incoming, const GError *refusal)
 {
     if (!refusal) {
-        db_ring(visit->db, SLACK_FOLLOW_TOPIC);
+        db_notify(incoming->db, TOPIC_SLACK_FOLLOW);
         return answer("done", NULL);
     }
     g_autoptr(json_t) where =
-        json_pack("{s:s, s:s, s:s, s:s*}", "workspace", visit->workspace, "place", visit->place,
-                  "user", visit->user, "thread_ts", visit->thread_ts);
-    slack_whisper(visit->server, visit->db, where,
-                  slack_content("Postern did not do that:", slack_explain(refusal)));
+        json_pack("{s:s, s:s, s:s, s:s*}", "workspace", incoming->team, "place", incoming->place,
+                  "user", incoming->user, "thread_ts", incoming->thread_ts);
+    slack_put_ephemeral(incoming->server, incoming->db, where,
+                        slack_content("Postern did not do that:", slack_explain(refusal)));
     return answer("refused", NULL);
 }
 
-static bool check_member(const Visit *visit, GError **error)
+static bool check_member(const Incoming *incoming, GError **error)
 {
-    return visit->actor.member ||
+    return incoming->actor.member ||
            fail(error, "no member has your Slack id, %s; an admin of Postern can add it",
-                visit->user);
+                incoming->user);
 }
 
-static const char *agent_for(const Visit *visit)
+static const char *agent_for(const Incoming *incoming)
 {
     const json_t *project =
-        db_row(visit->db,
+        db_row(incoming->db,
                "SELECT options_json FROM projects WHERE workspace = $1 AND name = coalesce($2, "
                "(SELECT project FROM repositories WHERE workspace = $1 AND name = $3))",
-               TEXT(visit->workspace), FIELD(visit->binding, "project"),
-               FIELD(visit->binding, "repository"));
-    return json_get_string(visit->binding, "agent")
+               TEXT(incoming->team), FIELD(incoming->binding, "project"),
+               FIELD(incoming->binding, "repository"));
+    return json_get_string(incoming->binding, "agent")
                ?: json_get_string(json_object_get(project, "options"), "agent")
-               ?: config_text(visit->server->config, KEY_AGENT) ?: DEFAULT_AGENT;
+               ?: config_text(incoming->server->config, KEY_AGENT) ?: DEFAULT_AGENT;
 }
 
-static void start_thread(const Visit *visit, const char *thread_ts, const char *words,
+static void start_thread(const Incoming *incoming, const char *thread_ts, const char *words,
                          GError **error)
 {
-    Db *db = visit->db;
-    json_t *request = call_pick(visit->binding, "channel repository project");
-    json_object_set_new(request, "agent", json_string(agent_for(visit)));
+    Db *db = incoming->db;
+    json_t *request = call_pick(incoming->binding, "channel repository project");
+    json_object_set_new(request, "agent", json_string(agent_for(incoming)));
     slack_act_begin(db);
-    const json_t *run = db_keep(
-        db, router_act(visit->server, db, &visit->actor, "create_thread", NULL, request, error));
-    if (run && db_keep(db, router_act(visit->server, db, &visit->actor, "say",
+    const json_t *run = db_keep(db, router_act(incoming->server, db, &incoming->actor,
+                                               "create_thread", NULL, request, error));
+    if (run && db_keep(db, router_act(incoming->server, db, &incoming->actor, "say",
                                       json_pack("{s:s}", "thread", json_get_string(run, "id")),
                                       json_pack("{s:s}", "text", words), error)))
         db_rows(db,
                 "INSERT INTO slack_threads (run, workspace, place, thread_ts, member) VALUES ($1, "
                 "$2, $3, $4, $5)",
-                FIELD(run, "id"), TEXT(visit->workspace), TEXT(visit->place), TEXT(thread_ts),
-                TEXT(visit->actor.member));
-    slack_act_end(visit->server, db, &visit->actor, "create_thread", *error,
-                  call_pick(visit->binding, "channel repository"));
+                FIELD(run, "id"), TEXT(incoming->team), TEXT(incoming->place), TEXT(thread_ts),
+                TEXT(incoming->actor.member));
+    slack_act_end(incoming->server, db, &incoming->actor, "create_thread", *error,
+                  call_pick(incoming->binding, "channel repository"));
 }
 
 /* `param` names `id` in the operation's path; NULL stands for the thread's own. Takes `body`. */
-static void act(const Visit *visit, const char *operation, const char *param, const char *id,
+static void act(const Incoming *incoming, const char *operation, const char *param, const char *id,
                 json_t *body, GError **error)
 {
-    slack_act(visit->server, visit->db, &visit->actor, visit->thread, operation,
-              json_pack("{s:s}", param, id ?: json_get_string(visit->thread, "run")), body, error);
+    slack_act(incoming->server, incoming->db, &incoming->actor, incoming->thread, operation,
+              json_pack("{s:s}", param, id ?: json_get_string(incoming->thread, "run")), body,
+              error);
 }
 
-static void hear(const Visit *visit, const char *thread_ts, const char *words, GError **error)
+static void act_on_message(const Incoming *incoming, const char *thread_ts, const char *words,
+                           GError **error)
 {
-    if (!check_member(visit, error))
+    if (!check_member(incoming, error))
         return;
     if (!*words)
         error_set(error, "the message has no words for the agent");
-    else if (visit->thread)
-        act(visit, "say", "thread", NULL, json_pack("{s:s}", "text", words), error);
+    else if (incoming->thread)
+        act(incoming, "say", "thread", NULL, json_pack("{s:s}", "text", words), error);
     else
-        start_thread(visit, thread_ts, words, error);
+        start_thread(incoming, thread_ts, words, error);
 }
 
 /* With no mention, it is only its creator's reply in a thread that goes on, and not one that begins
  * with another's name. */
-static bool is_for_postern(const Visit *visit, const char *text, const char *bot)
+static bool is_for_postern(const Incoming *incoming, const char *text, const char *bot)
 {
-    return visit->binding &&
+    return incoming->binding &&
            (slack_mentions(text, bot) ||
-            (visit->actor.member && json_member_is(visit->thread, "member", visit->actor.member) &&
-             !json_object_get(visit->thread, "ended") && !g_str_has_prefix(text, "<@")));
+            (incoming->actor.member &&
+             json_member_is(incoming->thread, "member", incoming->actor.member) &&
+             !json_object_get(incoming->thread, "ended") && !g_str_has_prefix(text, "<@")));
 }
 
 static bool is_new_from_a_person(const json_t *event, const char *bot)
@@ -166,15 +169,15 @@ static bool is_new_from_a_person(const json_t *event, const char *bot)
 }
 
 /* In a channel that teams share, the envelope's team_id may be that of any of them. */
-static bool is_from_team(const json_t *envelope, const char *team)
+static bool is_from_slack_team(const json_t *envelope, const char *slack_team)
 {
     const json_t *event = json_object_get(envelope, "event"),
                  *installed = json_array_get(json_object_get(envelope, "authorizations"), 0);
     const char *authors = json_get_string(event, "user_team") ?: json_get_string(event, "team");
-    if (!json_member_is(installed ?: envelope, "team_id", team))
+    if (!json_member_is(installed ?: envelope, "team_id", slack_team))
         return false;
-    return authors ? g_str_equal(authors, team)
-                   : json_member_is(envelope, "team_id", team) &&
+    return authors ? g_str_equal(authors, slack_team)
+                   : json_member_is(envelope, "team_id", slack_team) &&
                          !json_is_true(json_object_get(envelope, "is_ext_shared_channel"));
 }
 
@@ -185,33 +188,33 @@ static json_t *take_message(Call *call, const json_t *app, const json_t *envelop
                *ts = json_get_string(event, "ts"), *text = json_get_text(event, "text");
     if (!is_new_from_a_person(event, bot))
         return answer("ignored", "it is no new message from a person");
-    if (!is_from_team(envelope, json_get_string(app, "team_id")))
+    if (!is_from_slack_team(envelope, json_get_string(app, "team_id")))
         return answer("ignored", "it is from another team");
-    g_auto(Visit) visit = {call->server,
-                           call->db,
-                           json_get_string(app, "workspace"),
-                           json_get_string(event, "channel"),
-                           json_get_string(event, "user"),
-                           json_get_string(event, "thread_ts")};
-    const char *thread_ts = visit.thread_ts ?: ts;
-    if (!id || !slack_is_id(visit.place) || !slack_is_id(visit.user) || !slack_is_ts(ts) ||
+    g_auto(Incoming) incoming = {call->server,
+                                 call->db,
+                                 json_get_string(app, "workspace"),
+                                 json_get_string(event, "channel"),
+                                 json_get_string(event, "user"),
+                                 json_get_string(event, "thread_ts")};
+    const char *thread_ts = incoming.thread_ts ?: ts;
+    if (!id || !slack_is_id(incoming.place) || !slack_is_id(incoming.user) || !slack_is_ts(ts) ||
         !slack_is_ts(thread_ts))
         return refuse(error, 400, "a message has an event_id, a channel, a user and a ts");
     /* Most are chatter, and take no lock. */
-    if (visit.thread_ts || slack_mentions(text, bot)) {
-        submit_lock(call->db, visit.workspace);
-        look_up(&visit, thread_ts);
+    if (incoming.thread_ts || slack_mentions(text, bot)) {
+        submit_lock(call->db, incoming.team);
+        look_up(&incoming, thread_ts);
     }
-    if (!is_for_postern(&visit, text, bot))
+    if (!is_for_postern(&incoming, text, bot))
         return answer("ignored", "it is not for Postern, or its channel is not bound");
     /* A mention comes as two events. */
-    if (!is_new(&visit, g_strconcat("event ", id, NULL)) ||
-        !is_new(&visit, g_strjoin(" ", "message", visit.place, ts, NULL)))
+    if (!is_new(&incoming, g_strconcat("event ", id, NULL)) ||
+        !is_new(&incoming, g_strjoin(" ", "message", incoming.place, ts, NULL)))
         return answer("duplicate", NULL);
     g_autofree char *words = slack_unescape(text, bot);
     g_autoptr(GError) refusal = NULL;
-    hear(&visit, thread_ts, words, &refusal);
-    return conclude(&visit, refusal);
+    act_on_message(&incoming, thread_ts, words, &refusal);
+    return conclude(&incoming, refusal);
 }
 
 json_t *slack_take_event(Call *call, GError **error)
@@ -229,35 +232,36 @@ json_t *slack_take_event(Call *call, GError **error)
                : answer("ignored", "it is no event");
 }
 
-static bool is_threads_approval(const Visit *visit, const char *id)
+static bool is_threads_approval(const Incoming *incoming, const char *id)
 {
-    return db_row(visit->db,
+    return db_row(incoming->db,
                   "SELECT a.id FROM approvals a JOIN runs r ON r.id = a.run WHERE a.id = $1 AND "
                   "(r.id = $2 OR r.target = $2)",
-                  TEXT(id), FIELD(visit->thread, "run"));
+                  TEXT(id), FIELD(incoming->thread, "run"));
 }
 
 /* The run stays locked, so that this is the change that is published. */
-static bool is_threads_change(const Visit *visit, const char *digest)
+static bool is_threads_change(const Incoming *incoming, const char *digest)
 {
     g_autofree char *now = slack_change_digest(
-        visit->db, queue_lock(visit->db, json_get_string(visit->thread, "run")));
+        incoming->db, queue_lock(incoming->db, json_get_string(incoming->thread, "run")));
     return g_str_equal(now, digest);
 }
 
-static void press(const Visit *visit, const char *button, const char *value, GError **error)
+static void act_on_button(const Incoming *incoming, const char *button, const char *value,
+                          GError **error)
 {
     bool approves = g_str_equal(button, SLACK_APPROVE);
-    if (!check_member(visit, error))
+    if (!check_member(incoming, error))
         return;
-    if (!visit->thread)
+    if (!incoming->thread)
         error_set(error, "this thread is followed no more; a mention starts a new one");
     else if (g_str_equal(button, SLACK_STOP))
-        act(visit, "stop_thread", "thread", NULL, NULL, error);
-    else if (g_str_equal(button, SLACK_PUBLISH) && is_threads_change(visit, value))
-        act(visit, "publish", "run", NULL, NULL, error);
-    else if ((approves || g_str_equal(button, SLACK_DENY)) && is_threads_approval(visit, value))
-        act(visit, "decide", "approval", value, json_pack("{s:b}", "approved", approves), error);
+        act(incoming, "stop_thread", "thread", NULL, NULL, error);
+    else if (g_str_equal(button, SLACK_PUBLISH) && is_threads_change(incoming, value))
+        act(incoming, "publish", "run", NULL, NULL, error);
+    else if ((approves || g_str_equal(button, SLACK_DENY)) && is_threads_approval(incoming, value))
+        act(incoming, "decide", "approval", value, json_pack("{s:b}", "approved", approves), error);
     else
         error_set(error, "that button is out of date");
 }
@@ -270,31 +274,32 @@ json_t *slack_take_action(Call *call, GError **error)
     const json_t *payload = db_keep(call->db, slack_read_form(span_of_string(call->raw))),
                  *user = json_object_get(payload, "user"),
                  *action = json_array_get(json_object_get(payload, "actions"), 0);
-    const char *team = json_get_string(app, "team_id"), *button = word_of(action, "action_id"),
-               *value = word_of(action, "value"), *ts = json_get_string(action, "action_ts");
+    const char *slack_team = json_get_string(app, "team_id"),
+               *button = word_of(action, "action_id"), *value = word_of(action, "value"),
+               *ts = json_get_string(action, "action_ts");
     if (!json_is_object(payload))
         return refuse(error, 400, "an action is a form whose payload is a JSON object");
     if (!json_member_is(payload, "type", "block_actions"))
         return answer("ignored", "it is no press of a button");
-    if (!json_member_is(json_object_get(payload, "team"), "id", team) ||
-        !json_member_is(user, "team_id", team))
+    if (!json_member_is(json_object_get(payload, "team"), "id", slack_team) ||
+        !json_member_is(user, "team_id", slack_team))
         return answer("ignored", "it is from another team");
-    g_auto(Visit) visit = {call->server,
-                           call->db,
-                           json_get_string(app, "workspace"),
-                           json_get_string(json_object_get(payload, "channel"), "id"),
-                           json_get_string(user, "id"),
-                           json_get_string(json_object_get(payload, "message"), "thread_ts")};
-    if (!button || !value || !slack_is_ts(ts) || !slack_is_id(visit.place) ||
-        !slack_is_id(visit.user) || !slack_is_ts(visit.thread_ts))
+    g_auto(Incoming) incoming = {call->server,
+                                 call->db,
+                                 json_get_string(app, "workspace"),
+                                 json_get_string(json_object_get(payload, "channel"), "id"),
+                                 json_get_string(user, "id"),
+                                 json_get_string(json_object_get(payload, "message"), "thread_ts")};
+    if (!button || !value || !slack_is_ts(ts) || !slack_is_id(incoming.place) ||
+        !slack_is_id(incoming.user) || !slack_is_ts(incoming.thread_ts))
         return refuse(error, 400, "a press has a button, a user and a message in a thread");
-    submit_lock(call->db, visit.workspace);
-    look_up(&visit, visit.thread_ts);
-    if (!visit.binding)
+    submit_lock(call->db, incoming.team);
+    look_up(&incoming, incoming.thread_ts);
+    if (!incoming.binding)
         return answer("ignored", "its channel is not bound");
-    if (!is_new(&visit, g_strjoin(" ", "press", visit.user, ts, NULL)))
+    if (!is_new(&incoming, g_strjoin(" ", "press", incoming.user, ts, NULL)))
         return answer("duplicate", NULL);
     g_autoptr(GError) refusal = NULL;
-    press(&visit, button, value, &refusal);
-    return conclude(&visit, refusal);
+    act_on_button(&incoming, button, value, &refusal);
+    return conclude(&incoming, refusal);
 }

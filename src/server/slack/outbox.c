@@ -6,11 +6,9 @@
 #include "server/slack/markup.h"
 #include "text/client.h"
 
-#include <errno.h>
-
 enum {
     TRIES_MAX = 6,
-    WHISPERS_MAX = 100, /* that wait, in one channel */
+    EPHEMERAL_MAX = 100, /* that wait, in one channel */
     SCREEN_SECONDS = 15,
     CLAIM_MS = (SCREEN_SECONDS + 2 * OUTBOUND_SECONDS + 10) * 1000,
     PAUSE_SECONDS_MAX = 60 * 60,
@@ -27,10 +25,10 @@ void slack_put(Server *server, Db *db, const json_t *thread, const char *subject
                TEXT(server_new_id(server, db)), FIELD(thread, "workspace"), FIELD(thread, "place"),
                FIELD(thread, "thread_ts"), FIELD(thread, "run"), TEXT(subject), TEXT(state),
                JSON(db_keep(db, content))))
-        db_ring(db, SLACK_OUTBOX_TOPIC);
+        db_notify(db, TOPIC_SLACK_OUTBOX);
 }
 
-void slack_whisper(Server *server, Db *db, const json_t *where, json_t *content)
+void slack_put_ephemeral(Server *server, Db *db, const json_t *where, json_t *content)
 {
     db_rows(db,
             "INSERT INTO slack_messages (id, workspace, place, thread_ts, reader, content_json) "
@@ -38,8 +36,8 @@ void slack_whisper(Server *server, Db *db, const json_t *where, json_t *content)
             "workspace = $2 AND place = $3 AND run IS NULL) < $7",
             TEXT(server_new_id(server, db)), FIELD(where, "workspace"), FIELD(where, "place"),
             FIELD(where, "thread_ts"), FIELD(where, "user"), JSON(db_keep(db, content)),
-            NUMBER(WHISPERS_MAX));
-    db_ring(db, SLACK_OUTBOX_TOPIC);
+            NUMBER(EPHEMERAL_MAX));
+    db_notify(db, TOPIC_SLACK_OUTBOX);
 }
 
 static json_t *find_due(Db *db)
@@ -75,8 +73,9 @@ static json_t *screened_content(const json_t *message)
     if (!quoted || text_screen(quoted, SCREEN_SECONDS, &cause))
         return call_pick(content, "text blocks");
     return withhold(message,
-                    cause->code == ERROR_REFUSED ? "It holds a secret"
-                                                 : "It could not be searched for secrets",
+                    g_error_matches(cause, POSTERN_ERROR, ERROR_REFUSED)
+                        ? "It holds a secret"
+                        : "It could not be searched for secrets",
                     cause->message);
 }
 

@@ -5,8 +5,6 @@
 
 #include "server/server.h"
 
-#define SLACK_OUTBOX_TOPIC "slack_outbox"
-
 /* Sets the one message about `subject` in a row of slack_threads. A thread's messages go in the
  * order in which they were first set. `state` is the caller's note, or NULL. Takes `content`. */
 void slack_put(Server *server, Db *db, const json_t *thread, const char *subject, const char *state,
@@ -14,7 +12,7 @@ void slack_put(Server *server, Db *db, const json_t *thread, const char *subject
 
 /* An ephemeral one, unless too many wait. `where` has the "workspace", the "place", the "user" and
  * perhaps a "thread_ts". Takes `content`. */
-void slack_whisper(Server *server, Db *db, const json_t *where, json_t *content);
+void slack_put_ephemeral(Server *server, Db *db, const json_t *where, json_t *content);
 
 /* False if none is due. */
 bool slack_send_next(Server *server, Db *db);
