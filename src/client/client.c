@@ -220,7 +220,8 @@ static ssize_t send_raw(void *curl, const char *bytes, size_t len)
     return as_socket_would(result, sent);
 }
 
-/* Byte by byte, so that nothing after it is taken. */
+/* Reads the reply's head, and returns whether it is a 101. It reads byte by byte, so that
+ * nothing after the head is consumed. */
 static bool read_switch(const PumpEnd *end)
 {
     g_autoptr(GString) head = g_string_new(NULL);

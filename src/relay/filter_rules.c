@@ -1,5 +1,5 @@
-/* Prints postern-relay's seccomp filter, at build time: memory, and the sockets that it is given.
- */
+/* A build-time program that prints postern-relay's seccomp filter. The filter allows memory
+ * allocation, and I/O on the sockets that the relay is given. */
 #include "sandbox/confine/filter_compile.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@ int main(void)
                "brk munmap mremap madvise futex clock_gettime restart_syscall exit exit_group "
                "poll ppoll recvfrom recvmsg write close");
     filter_add_if(filter, SCMP_ACT_ALLOW, "mmap", 2, PROT_EXEC, 0);
-    /* With no address. */
+    /* sendto is allowed only with no destination address. */
     filter_add_if(filter, SCMP_ACT_ALLOW, "sendto", 5, UINT32_MAX, 0);
 #ifdef POSTERN_SANITIZED
     filter_add(filter, SCMP_ACT_ALLOW,

@@ -1,6 +1,10 @@
-/* postern-relay: the worker's end of one conduit (frame.h). It reads what a thread's application
- * answers, so that neither the worker nor the server parses HTTP that a run wrote. It has the
- * conduit on stdin and a session of sandbox/init/exec_service.h on stdout, and can open nothing. */
+/* postern-relay: the worker's end of one preview tunnel (frame.h). It passes each request to the
+ * web application inside a thread, and parses the untrusted response, so that neither the worker
+ * nor the server parses HTTP that a run wrote.
+ *
+ * Its stdin is the tunnel. Its stdout is a session of sandbox/init/exec_service.h, through which
+ * it asks for connections to the application's ports. A seccomp filter keeps it from opening
+ * anything itself. */
 #include "base/fd.h"
 #include "base/pump.h"
 #include "http/h1.h"
@@ -30,7 +34,8 @@ typedef struct {
     GString *out; /* frames */
 } Answer;
 
-/* The filter allows none of what exit handlers do. */
+/* Exits unless `condition` holds. It uses _exit(), since the filter forbids what exit handlers
+ * do. */
 static void need(bool condition)
 {
     if (!condition)
@@ -46,7 +51,7 @@ static ssize_t read_more(int fd, GString *in)
     return len;
 }
 
-/* Returns the connection to the application, or -1. */
+/* Reads one request from the tunnel. Returns a connection to the port that it is for, or -1. */
 static int take_request(GString *request, bool *is_head)
 {
     g_autoptr(GString) in = g_string_new(NULL);
@@ -90,7 +95,8 @@ static bool add_head(Answer *answer)
     return answer->has_head = lines->len <= FRAME_BYTES_MAX;
 }
 
-/* FRAME_END once the answer is over, FRAME_HEAD if protocols are switched, and else FRAME_NONE. */
+/* Turns response bytes into frames. Returns FRAME_END once the response is over, FRAME_HEAD
+ * after a 101, and otherwise FRAME_NONE. */
 static FrameKind translate(Answer *answer, Span *in)
 {
     for (;;) {

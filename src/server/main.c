@@ -1,4 +1,6 @@
-/* postern-server, which is `postern serve`. */
+/* postern-server, the program behind `postern serve`. It opens the database, starts the HTTP
+ * server, the background tasks and the built-in worker, and then waits for a signal to shut
+ * down. */
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -109,7 +111,7 @@ static bool read_limits(const Options *options, ServerLimits *limits, GError **e
            read_duration("--drain", options->drain ?: "0", 0, &(uint64_t){0}, error);
 }
 
-/* The first token is printed before it is committed, so that there is none that nobody has seen. */
+/* The admin token is printed before it is committed, so no token exists that nobody has seen. */
 static bool open_database(Server *server, const Options *options, GError **error)
 {
     g_autofree char *usual = g_build_filename(server->dir, "postern.db", NULL);
@@ -129,7 +131,7 @@ static bool open_database(Server *server, const Options *options, GError **error
     return db_commit(db) || fail(error, "the database: %s", db_failure(db)->message);
 }
 
-/* NULL if it is empty. */
+/* An environment variable, or NULL if it is unset or empty. */
 static const char *variable(const char *name)
 {
     return *(g_getenv(name) ?: "") ? g_getenv(name) : NULL;
@@ -166,7 +168,9 @@ static bool open_server(Server *server, const Options *options, GError **error)
            open_database(server, options, error);
 }
 
-/* The first signal drains the built-in worker, and a second has it give its runs back. */
+/* Restarts the built-in worker when it exits, until a signal ends the server. Signals are passed
+ * on: the first lets the worker finish its runs, and a second makes it give them back to the
+ * queue. */
 static bool supervise(Server *server, OwnWorker *worker, const sigset_t *signals, GError **error)
 {
     for (bool is_ending = false; !is_ending || worker->pid;) {

@@ -24,7 +24,8 @@ typedef struct {
     GThread *thread;
 } TaskThread;
 
-/* A worker that never spoke may never have had the order, so that attempt does not count. */
+/* Takes one run back from a worker whose lease has expired. A worker that never reported may
+ * never have received the order, so that attempt does not count. */
 static bool reap_lease(TaskThread *self, Db *db)
 {
     const json_t *late = db_row(
@@ -43,10 +44,11 @@ static bool reap_lease(TaskThread *self, Db *db)
     return db_commit(db) && late;
 }
 
-/* A thread that does nothing gives way to a run that has waited: one of its own lane, if that is
- * full, and otherwise any, since then it is a worker's slot that is lacking. One whose preview
- * has been used of late is doing something. A run that demands more isolation than the thread has
- * could not take its place. */
+/* Asks one idle thread to leave its worker, for the sake of a run that has been waiting. If the
+ * waiting run's lane (see runs/queue.c) is at its limit, the thread must be in that lane.
+ * Otherwise the run lacks only a worker's slot, and any thread will do. A thread whose preview
+ * was used recently is not idle. A run that requires more isolation than the thread could not
+ * take its place, and so evicts nothing. */
 static bool evict_idle_thread(TaskThread *self, Db *db)
 {
     const json_t *thread = db_row(
@@ -98,8 +100,9 @@ static bool expire_for_slack(TaskThread *self, Db *db)
 
 #define DELETED "(SELECT id FROM installations WHERE status = 'deleted')"
 
-/* One at a time, so that no delivery waits long for the database. A deleted installation's runs
- * go even if a worker has one, which then finds its lease ended. */
+/* Deletes runs that are past retention, each in its own transaction, so that no webhook waits
+ * long for the database. The runs of a deleted installation go even while they are running; the
+ * worker then finds that its lease has ended. */
 static bool remove_old(TaskThread *self, Db *db)
 {
     json_int_t kept_ms = (json_int_t)self->server->limits.retention_ms;
@@ -144,7 +147,8 @@ static const struct Task {
     {"slack_retention", expire_for_slack, 1, PASS_MS},
 };
 
-/* A server that stops leaves no token alive that it could have revoked. */
+/* Runs one task until the server stops. Revocation goes on to the end of its backlog, so that a
+ * stopping server leaves no token alive that it could have revoked. */
 static void *work(void *data)
 {
     TaskThread *self = data;
@@ -181,7 +185,7 @@ GPtrArray *maintenance_start(Server *server)
         for (unsigned i = 0; i < task->threads; i++) {
             TaskThread *self = g_new(TaskThread, 1);
             *self = (TaskThread){server, task};
-            /* These settings have passed in keyring_open(). */
+            /* This cannot fail, since keyring_open() has loaded the same settings. */
             if (task->step == revoke_token)
                 net_settings_init(&self->net, server->forge.settings, server->dir, NULL);
             self->thread = g_thread_new(task->topic, work, self);

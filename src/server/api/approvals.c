@@ -1,3 +1,5 @@
+/* The API's handlers for approvals: requests from a running run that wait for a member to allow
+ * or deny them. */
 #include "server/http/router.h"
 #include "server/runs/queue.h"
 

@@ -1,4 +1,5 @@
-/* Artifacts, the links that share them, and the workspace's word on whether there may be such. */
+/* The API's handlers for a run's artifacts, for the public links that share them, and for the
+ * team workspace's policy on whether such links are allowed. */
 #include "server/runs/artifacts.h"
 #include "server/http/router.h"
 #include "server/runs/submit.h"
@@ -39,7 +40,7 @@ static bool allows_shares(const json_t *policy)
     return json_is_true(json_object_get(policy, "share_artifacts"));
 }
 
-/* The links end for good, so that none comes back with the setting. */
+/* Turning sharing off deletes the links, so that turning it on again does not bring them back. */
 static json_t *set_policy(Call *call, GError **error G_GNUC_UNUSED)
 {
     const char *team = call->actor.team;

@@ -1,4 +1,4 @@
-/* Replies that flow: a run's events, its logs and its files. */
+/* The API's handlers whose replies are streamed: a run's events, its logs and its files. */
 #include "server/api/events.h"
 
 #include "server/auth/guard.h"
@@ -13,7 +13,7 @@ typedef struct {
     Server *server;
     Db *db;
     char *run;
-    char *name;     /* of a file, or the token's hash */
+    char *name;     /* a file's name, a log's event type, or the token's hash */
     json_int_t at;  /* the last event or part that was sent */
     json_int_t end; /* the last one that there is */
     json_int_t version;
@@ -85,7 +85,7 @@ bool sse_read_last_id(const Call *call, gint64 *id, GError **error)
            refuse(error, 400, "after and Last-Event-ID take the id of an event");
 }
 
-/* The reader's rights are looked at anew each time. */
+/* The reader's permissions are checked again for each batch, so a revoked token ends the stream. */
 static StreamStep next_events(void *data, GString *piece)
 {
     Flow *flow = data;

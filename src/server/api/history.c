@@ -1,5 +1,6 @@
-/* What a run may read of the other conversations of its project: the messages, and nothing else. It
- * sees no more than its creator could. */
+/* The API's handlers with which a running agent reads the other conversations of its project,
+ * over plain HTTP or as MCP tools. The agent gets only the messages, marked as untrusted, and
+ * sees no more than the run's creator could. */
 #include "server/http/router.h"
 #include "server/runs/messages.h"
 

@@ -1,4 +1,6 @@
-/* Members, their tokens and the workspace's restrictions. Nobody gives what they do not have. */
+/* The API's handlers for members, their tokens, and the team workspace's list of restricted
+ * agents and repositories. One rule runs through them: nobody may give or change a permission
+ * that they do not have themselves. */
 #include "base/units.h"
 #include "server/auth/accounts.h"
 #include "server/auth/session.h"
@@ -9,7 +11,7 @@
 enum {
     MEMBERS_MAX = 10000,
     TOKENS_MAX = 200, /* of one member */
-    MAKERS_MAX = 16,  /* of one token */
+    MAKERS_MAX = 16,  /* members through whom one token may have been passed on */
 };
 
 /* GitHub ignores letter case, so a grant must as well. */
@@ -122,8 +124,8 @@ static bool check_an_owner_is_left(const Call *call, GError **error)
                                : "a workspace keeps an owner");
 }
 
-/* A token's "maker" has the ids, parted by spaces, of all who made it or an earlier one of its line
- * for another. */
+/* A token's "maker" column lists, separated by spaces, the ids of the members who created it for
+ * someone else, or who so created a token from which it descends. */
 static char **makers_of(const json_t *token)
 {
     return g_strsplit(json_get_text(token, "maker"), " ", -1);
@@ -148,8 +150,9 @@ static bool is_covered_by_its_makers(const Call *call, const json_t *token)
     return true;
 }
 
-/* Whoever made a token for another may have kept it, and so all that it has made. So each ends once
- * they have less than it does. */
+/* A member who created a token for someone else may have kept a copy, and so may also hold every
+ * token made with it. Such a token is deleted once one of its makers has fewer permissions than
+ * it does. */
 static void end_given_tokens(Call *call)
 {
     const json_t *tokens =
@@ -181,7 +184,8 @@ static json_t *update_member(Call *call, GError **error)
     return check_an_owner_is_left(call, error) ? present_member(row) : NULL;
 }
 
-/* Nothing of theirs is left for a later member of that name. */
+/* The member's secrets are deleted too, so that a later member with the same name does not get
+ * them. */
 static json_t *delete_member(Call *call, GError **error)
 {
     Db *db = call->db;
@@ -228,7 +232,8 @@ static json_t *list_tokens(Call *call, GError **error)
                      NUMBER(permissions_may(&call->actor.permissions, "member:write")));
 }
 
-/* The "maker" of a token that the actor makes for `member`; empty if it has none. */
+/* Returns the "maker" column for a token that the actor creates for `member`, which may be
+ * empty. */
 static char *list_makers(const Actor *actor, const json_t *member, GError **error)
 {
     const char *earlier = json_get_text(actor->row, "maker");
@@ -270,14 +275,14 @@ static json_t *create_token(Call *call, GError **error)
     g_autofree char *makers = list_makers(&call->actor, member, error);
     if (!makers)
         return NULL;
-    /* Nor does it expire later than the token that makes it. */
+    /* The new token expires no later than the token that creates it. */
     json_int_t expires =
         MIN(life ? json_get_integer(now, "time") + (json_int_t)life_ms : G_MAXINT64,
             json_get_integer(call->actor.row, "expires") ?: G_MAXINT64);
     json_t *row = accounts_create_token(call->server, call->db, json_get_string(member, "id"),
                                         json_get_string(call->body, "name"), grants,
                                         expires == G_MAXINT64 ? 0 : expires);
-    /* What an integration makes is an integration's too. */
+    /* A token that is bound to an origin passes that origin on to the tokens that it creates. */
     json_object_set(row, "origin",
                     json_object_get(call->actor.row, "origin")
                         ?: json_object_get(call->body, "origin"));

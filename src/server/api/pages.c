@@ -1,4 +1,4 @@
-/* The dashboard's files. They hold nothing of a workspace, so anyone may have them. */
+/* Serves the dashboard's static files. They hold no team's data, so they need no authentication. */
 #include "server/assets.h"
 #include "server/http/router.h"
 

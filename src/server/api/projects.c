@@ -1,4 +1,4 @@
-/* Projects, and the repositories in them. */
+/* The API's handlers for projects, and for the repositories in them. */
 #include "policy/agents/preset.h"
 #include "policy/forge/remote.h"
 #include "server/http/router.h"
@@ -26,7 +26,9 @@ static json_t *get_project(Call *call, GError **error G_GNUC_UNUSED)
     return present_project(call->found);
 }
 
-/* Its agent reviews with nobody's grant, and its connection serves all its members. */
+/* Checks the project's options against the caller's own permissions, because automatic reviews
+ * use the project's agent without any member's grant, and every member may use the project's
+ * connection. */
 static const json_t *check_options(Call *call, GError **error)
 {
     json_object_update_missing_new(call->body, json_pack("{s:{}}", "options"));
@@ -61,8 +63,9 @@ static json_t *create_project(Call *call, GError **error)
                : refuse(error, 409, "there is a project of that name already");
 }
 
-/* A project's settings reach into every run of it. `table` has a workspace, a project, a repository
- * and a channel. */
+/* A project's settings affect all its runs, so the caller must be able to see each of the
+ * project's rows in `table`. That table has the columns workspace, project, repository and
+ * channel. */
 static bool check_sees_all(Call *call, const char *table, GError **error)
 {
     g_autofree char *sql = g_strconcat(
@@ -85,7 +88,8 @@ static json_t *update_project(Call *call, GError **error)
     return row ? present_project(row) : refuse(error, 404, "there is no such project");
 }
 
-/* Its runs and secrets go with it, or a later project of that name would have them. */
+/* The project's runs and secrets are deleted too, or a later project with the same name would
+ * get them. */
 static json_t *delete_project(Call *call, GError **error)
 {
     Db *db = call->db;
@@ -139,7 +143,8 @@ static json_t *ask_status(const Call *call, const char *name, GError **error)
                                        : 502);
 }
 
-/* The App reaches every installation, so each belongs to one workspace, as the operator says. */
+/* The GitHub App can reach every installation, so the operator assigns each installation to one
+ * team workspace. Returns whether this one belongs to the caller's. */
 static bool claim_installation(Call *call, const char *installation, const char *name)
 {
     if (permissions_may(&call->actor.permissions, "server:admin")) {
@@ -172,8 +177,8 @@ static json_t *create_repository(Call *call, GError **error)
     submit_lock(call->db, call->actor.team);
     json_int_t number = json_get_integer(grant, "installation");
     g_autofree char *installation = number ? g_strdup_printf("%lld", number) : NULL;
-    /* With no App, a worker fetches as its own user, who may have access to more than the public.
-     */
+    /* With no GitHub App, a worker fetches with its own user's credentials, which may reach
+     * private repositories. So only the operator may add a repository then. */
     if (!grant || !permissions_has_repo(&call->actor.permissions, remote->path) ||
         !(installation ? claim_installation(call, installation, name)
                        : permissions_may(&call->actor.permissions, "server:admin")))

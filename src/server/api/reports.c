@@ -1,4 +1,7 @@
-/* A worker's report on a run that it has the lease of. */
+/* The API's handler for a worker's reports on a run that it has leased: output, approvals,
+ * files, the record, and how the attempt ended. Each report is applied in one transaction, and a
+ * repeated serial number is ignored. The reply carries the server's news for that run.
+ * worker/protocol.h describes both. */
 #include "model/attempt_outcome.h"
 #include "server/http/router.h"
 #include "server/runs/artifacts.h"
@@ -22,7 +25,8 @@ static void take_events(Db *db, json_t *run, const json_t *events)
     }
 }
 
-/* The worker has the last word: an approval that came too late has expired. */
+/* The worker's outcome overrides the server's, since an approval that reached the worker too
+ * late has expired. */
 static void take_approvals(Call *call, json_t *run, const json_t *approvals)
 {
     for (size_t i = 0; i < json_array_size(approvals); i++) {
@@ -49,7 +53,8 @@ static void take_file(Db *db, const json_t *run, const json_t *file)
             FIELD(file, "name"), FIELD(file, "part"), BYTES(span_of_bytes(data)));
 }
 
-/* What is not sent anew stays as it was, unless there is no change any more. */
+/* Makes the uploaded files, which have version 0, the current ones. Files that were not sent
+ * again are kept, unless the run no longer has a change. */
 static void take_checkpoint(Db *db, json_t *run, const json_t *names, const json_t *record)
 {
     json_object_update(run,
@@ -78,7 +83,7 @@ static void take_publication(Db *db, const json_t *run, const json_t *publicatio
     }
 }
 
-/* One that was cancelled before its worker came to it is not started. */
+/* A command that was cancelled before the worker reached it is not marked as running. */
 static void take_command(Db *db, json_t *run, const json_t *command)
 {
     const json_t *row =
@@ -101,7 +106,7 @@ static void take_end(Call *call, json_t *run, const json_t *end)
     const char *reason = json_get_string(end, "reason");
     const json_t *review = json_object_get(end, "review");
     bool is_over = outcome == ATTEMPT_FINISHED || outcome == ATTEMPT_FAILED;
-    /* A thread that has work in its checkpoint is kept, whatever went wrong in waking it. */
+    /* A thread that has saved work is kept, whatever went wrong in resuming it. */
     if (!is_over || json_get_string(run, "stop") ||
         (run_kind_of(run) == KIND_THREAD && json_get_integer(run, "checkpoint"))) {
         if (is_over)

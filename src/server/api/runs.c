@@ -1,4 +1,4 @@
-/* Runs of every kind: starting, reading, stopping and publishing them. */
+/* The API's handlers that start, read, stop, publish and delete runs of every kind. */
 #include "publish/publication.h"
 #include "server/github/admission.h"
 #include "server/http/router.h"
@@ -120,7 +120,7 @@ static json_t *get_run(Call *call, GError **error G_GNUC_UNUSED)
     const json_t *records = records_of(call);
     json_object_set(json_object_get(records, "record"), "publication",
                     json_object_get(records, "publication"));
-    /* The record is as a worker last sent it. */
+    /* The stored record is as a worker last sent it, so its status may be out of date. */
     json_t *record = json_object_get(records, "record");
     bool has_ended = json_object_get(call->run, "ended");
     if (run_kind_of(call->run) == KIND_THREAD)
@@ -142,7 +142,8 @@ static json_t *lock(const Call *call, GError **error)
                ?: refuse(error, 404, "there is no such run");
 }
 
-/* The runs that published it have copies of its change. */
+/* The runs that published this run are deleted with it, since they hold copies of its change
+ * set. */
 static json_t *delete_run(Call *call, GError **error)
 {
     submit_lock(call->db, call->actor.team);
@@ -220,7 +221,8 @@ static bool check_publishable(const Call *call, const json_t *run, GError **erro
                                                           : "the gate did not pass the change");
 }
 
-/* The new run gets a copy, so what is published is what the thread has now. */
+/* Publishing is a new run with a copy of the change set, so later work in a thread does not
+ * alter what is published. */
 static json_t *publish(Call *call, GError **error)
 {
     Db *db = call->db;

@@ -1,4 +1,5 @@
-/* A workspace's store: variables, model keys, connections and MCP servers. No reply has a value. */
+/* The API's handlers for a team workspace's secret store: variables, model keys, subscription
+ * logins (connections) and MCP servers. No reply ever includes a secret's value. */
 #include "policy/agents/login.h"
 #include "policy/store_entry.h"
 #include "server/http/router.h"
@@ -11,7 +12,8 @@ static json_t *present(const json_t *row)
     return call_pick(row, "id class scope name meta updated");
 }
 
-/* By the repository or the channel that the scope names, as for a run. */
+/* Lists the entries that match `condition`. An entry whose scope is a repository or a channel is
+ * visible to those who may see runs there. */
 static json_t *list_where(Call *call, const char *condition, GError **error)
 {
     g_autofree char *sql = g_strconcat("SELECT * FROM (SELECT *, CASE WHEN scope LIKE 'repo:%' "
@@ -43,7 +45,8 @@ static json_t *delete_entry(Call *call, GError **error G_GNUC_UNUSED)
     return json_object();
 }
 
-/* Only with `narrow` may it be a project or a repository. */
+/* Checks that `scope` names something that the caller can see. A project or a repository is
+ * allowed only with `narrow`. */
 static bool check_scope(Call *call, const char *scope, bool narrow, GError **error)
 {
     const char *name = strchr(scope, ':') ? strchr(scope, ':') + 1 : "";
@@ -68,7 +71,8 @@ static char *read_scope(Call *call, bool narrow, GError **error)
     return check_scope(call, scope, narrow, error) ? g_steal_pointer(&scope) : NULL;
 }
 
-/* If its owner was removed before the lock, a later one of that name would get the entry. */
+/* Checks the scope again under the lock. If its member, project or repository had just been
+ * removed, a later one with the same name would get the entry. */
 static bool check_owner_is_left(Call *call, const json_t *entry, GError **error)
 {
     if (json_member_is(entry, "scope", "login"))

@@ -1,4 +1,4 @@
-/* Signing in to the dashboard with a token, and out. */
+/* The API's handlers for signing in to the dashboard with a token, and for signing out. */
 #include "server/auth/session.h"
 #include "server/http/router.h"
 

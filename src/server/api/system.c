@@ -1,5 +1,5 @@
-/* The server as a whole: its health, its counts, its workspaces and installations, and the audit
- * log. */
+/* The API's handlers for the server as a whole: health, metrics, team workspaces, GitHub App
+ * installations, key rotation and the audit log. */
 #include "model/queue_status.h"
 #include "policy/config/isolation.h"
 #include "server/auth/accounts.h"
@@ -29,8 +29,9 @@ static void print_counters(Server *server, GString *text, const char *family)
     g_mutex_unlock(&server->lock);
 }
 
-/* What the workers could be running now. More of them would do nothing for a run that waits for its
- * lane's cap or for its next attempt, so those are left out. */
+/* Prints how many runs the workers could be running now, for autoscalers. Runs that wait for the
+ * concurrency limit or for their next attempt are left out, since more workers would not help
+ * them. */
 static void print_slots_wanted(Call *call, GString *text)
 {
     g_string_append(text, "# TYPE postern_slots_wanted gauge\n");

@@ -1,4 +1,5 @@
-/* A thread's commands and messages. They run one at a time, in order. */
+/* The API's handlers for a thread's commands and messages, which are queued and then run one at
+ * a time, in order. */
 #include "policy/agents/preset.h"
 #include "server/http/router.h"
 #include "server/runs/events.h"
@@ -16,7 +17,8 @@ static json_t *present(const json_t *command)
     return call_pick(command, "number command status exit_code after_event");
 }
 
-/* Its creator may have lost a grant since, or may be using a narrower token. */
+/* Locks the thread and checks the caller's permissions again, since its creator may have lost a
+ * grant, or may be using a narrower token. */
 static json_t *lock_to_continue(Call *call, GError **error)
 {
     submit_lock(call->db, call->actor.team);
@@ -69,7 +71,8 @@ static json_t *exec(Call *call, GError **error)
                : NULL;
 }
 
-/* Until a message has succeeded, it is not known that the agent has the past ones. */
+/* Until one message has succeeded, the agent may not have seen the imported conversation, so
+ * that is sent along again. */
 static char *make_input(Db *db, const json_t *run, const char *text, json_int_t *left_out)
 {
     json_int_t past = json_get_integer(json_object_get(run, "request"), MESSAGES_PAST);

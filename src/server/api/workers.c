@@ -1,4 +1,6 @@
-/* What workers ask: for runs, for time, and for a run's credentials. */
+/* The API's handlers that workers call to claim runs, to renew their leases, and to get
+ * credentials for a run. Claims and heartbeats are long polls. worker/protocol.h describes the
+ * messages. */
 #include "server/github/worker_tokens.h"
 #include "server/http/router.h"
 #include "server/runs/order.h"
@@ -55,7 +57,9 @@ static json_t *claim(Call *call, GError **error)
 
 #define LISTED "worker = $1 AND status = 'running' AND id IN (SELECT value FROM json_each($2))"
 
-/* A run that is claimed while this waits is not in its list, and may have news all the same. */
+/* Fills in the heartbeat's reply, and returns whether there is any news. All of the worker's
+ * runs are checked, since one that was claimed during this long poll is not in the request's
+ * list. */
 static bool gather_news(Call *call, json_t *news)
 {
     const json_t *runs = json_object_get(call->body, "runs");
@@ -84,8 +88,9 @@ static bool gather_news(Call *call, json_t *news)
            json_array_size(json_object_get(news, "poked"));
 }
 
-/* A row that is locked is being reported on, which renews it too. One that is cancelled is not
- * renewed here, so it ends once its worker has no more of its log to report. */
+/* Renews the worker's leases. A locked row is skipped, since the report that has locked it
+ * renews the lease too. A cancelled run is not renewed here, so it ends once its worker has no
+ * more of its log to report. */
 static json_t *heartbeat(Call *call, GError **error G_GNUC_UNUSED)
 {
     Server *server = call->server;

@@ -174,7 +174,8 @@ static bool find_named(Call *call, GError **error)
     return (call->found = call_find_repository(call, name, error));
 }
 
-/* A run that came from GitHub with no member behind it is everybody's. */
+/* Enforces the route's x-only, which limits it to the run's creator. A run that GitHub requested
+ * with no member behind it may be managed by any member. */
 static bool check_is_own(const Call *call, GError **error)
 {
     const char *only = json_get_string(call->route->operation, "x-only");

@@ -1,20 +1,32 @@
-/* Who is calling, and whether they may: every route passes both, by its x-action. */
+/* Authenticates and authorizes every API request, before its handler runs. The route's x-action
+ * in data/openapi.yaml says what the request needs:
+ *
+ * - "public": nothing.
+ * - "member": any valid token or browser session.
+ * - "lease": a worker's current lease on the run that the path names.
+ * - "history": a running run's token from guard_sign_scope().
+ * - Anything else is a permission, such as "run:read", that the token must have
+ *   (policy/permissions.h). */
 #pragma once
 
 #include "server/http/call.h"
 
-/* Ahead of the body, so that a stranger's is not kept. */
+/* Identifies the client from the headers, sets the call's actor, and applies the rate limit.
+ * Called before the body is read, so that an unknown client's body is never kept. */
 bool guard_authenticate(Call *call, GError **error);
 
-/* After a body, which may have been held back while the token or its member's rights ended. */
+/* Loads the actor again after the body has arrived. A client could otherwise hold back the body
+ * until after its token or its permissions were revoked. */
 bool guard_confirm(Call *call, GError **error);
 
-/* Finds what the path names, and then checks the action. So what one may not read gives the same
- * 404 as what does not exist, and 403 is only for what one can see. */
+/* Looks up the objects that the path names, sets the call's `run` and `found`, and then checks
+ * the route's permission. In that order, an object that the actor may not read gives the same
+ * 404 as one that does not exist, and 403 is given only for an object that the actor can see. */
 bool guard_authorize(Call *call, GError **error);
 
-/* A run in the actor's sight, or NULL. */
+/* Returns the row of the run `id`, or NULL if there is none or the actor may not read it. */
 json_t *guard_find_run(Db *db, const Actor *actor, const char *id);
 
-/* What lets a run read its project's history, for as long as this lease lasts. */
+/* Returns a new bearer token with which `run` can read the other conversations of its project.
+ * The token is valid only while the run's current lease lasts. */
 char *guard_sign_scope(const Server *server, const json_t *run);

@@ -7,7 +7,7 @@
 
 enum {
     SESSION_SECONDS = 7 * 24 * 60 * 60,
-    SESSIONS_MAX = 20, /* of one member; the oldest makes way */
+    SESSIONS_MAX = 20, /* for one member; a new session replaces the oldest */
 };
 
 char *session_hash(const Call *call)
@@ -16,8 +16,9 @@ char *session_hash(const Call *call)
     return cookie ? keyring_mac(call->server, "session", span_of(cookie)) : NULL;
 }
 
-/* SameSite is not enough, since a preview may be on the same site. The Host counts too, for a
- * server that is reached by another name: the cookie is that name's alone. */
+/* SameSite is not enough, since a preview may be on the same site. An Origin that matches the
+ * Host header is accepted too, for a server that is reached by another name, since the cookie
+ * then belongs to that name alone. */
 bool session_check_origin(const Call *call, GError **error)
 {
     const char *origin = call_header(call, "Origin"), *from = call_header(call, "Sec-Fetch-Site");

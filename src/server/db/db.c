@@ -22,7 +22,7 @@ struct DbPool {
     GCond returned;
     GQueue idle;
     unsigned lent;
-    GMutex writer; /* SQLite's own wait for its lock is a series of sleeps */
+    GMutex writer; /* queues SQLite's writers, since its own lock is waited for by sleeping */
     GThread *listener;
     gint stopping;
 };
@@ -30,7 +30,7 @@ struct DbPool {
 struct Db {
     DbPool *pool;
     void *connection;
-    bool is_open; /* a transaction */
+    bool is_open; /* whether a transaction is open */
     GError *failure;
     json_t *kept;
     GPtrArray *topics;
@@ -58,7 +58,8 @@ Db *db_new(DbPool *pool)
     return db;
 }
 
-/* One connection that is lost suggests that the database restarted, and so lost them all. */
+/* Returns the session's connection to the pool. One lost connection suggests that the database
+ * has restarted, so the idle connections are then closed too. */
 static void give_back(Db *db)
 {
     DbPool *pool = db->pool;
@@ -72,7 +73,8 @@ static void give_back(Db *db)
     g_mutex_unlock(&pool->lock);
 }
 
-/* Takes a connection for its first statement, which must be safe to repeat. */
+/* Takes a connection from the pool and runs `sql` on it. If a pooled connection turns out to be
+ * lost, another is tried, so `sql` must be safe to repeat. */
 static json_t *start(Db *db, const char *sql, const DbValue *values)
 {
     DbPool *pool = db->pool;

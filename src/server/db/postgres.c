@@ -1,9 +1,11 @@
+/* The database driver for PostgreSQL (see driver.h), which lets several servers share one
+ * database. Named locks are advisory locks, and topics travel by LISTEN and NOTIFY. */
 #include "server/db/driver.h"
 
 #include <libpq-fe.h>
 #include <poll.h>
 
-/* From pg_type.h, which is the server's header. */
+/* Copied from pg_type.h, which comes with PostgreSQL's server and not with libpq. */
 enum {
     OID_BYTEA = 17,
     OID_INT8 = 20,
@@ -22,7 +24,7 @@ typedef struct {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
-/* Only the first line, since the others may quote a row. */
+/* The error keeps only the first line of PostgreSQL's message, since the others may quote a row. */
 static bool check(PGconn *connection, const PGresult *result, GError **error)
 {
     ExecStatusType status = PQresultStatus(result);
@@ -32,8 +34,8 @@ static bool check(PGconn *connection, const PGresult *result, GError **error)
                *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     bool is_lost =
         PQstatus(connection) != CONNECTION_OK || !state || g_str_has_prefix(state, "57P");
-    /* With 0A000, a prepared statement is of a schema that a later server has migrated. With 25006,
-     * the connection is to one that has become a standby. */
+    /* State 0A000 means that a prepared statement is for a schema that a newer server has since
+     * migrated. State 25006 means that this database has become a standby. */
     is_lost = is_lost || g_str_equal(state, "0A000") || g_str_equal(state, "25006");
     g_set_error(error, DB_ERROR,
                 is_lost                       ? DB_ERROR_CONNECTION_LOST
@@ -66,7 +68,7 @@ static void *open_connection(const char *place, GError **error)
         return NULL;
     }
     PQconninfoFree(parsed);
-    /* The URL can override those that come before it. */
+    /* The URL, which is "dbname", can override the parameters that come before it. */
     const char *const names[] = {
         "connect_timeout",           "tcp_user_timeout", "keepalives_idle", "target_session_attrs",
         "fallback_application_name", "dbname",           "client_encoding", NULL};
@@ -110,7 +112,8 @@ static json_t *read_value(const PGresult *result, int row, int column)
     return value;
 }
 
-/* A null has no type, and takes that of its place. */
+/* Prepares each statement once for each combination of value types. A NULL is sent with no type,
+ * so that PostgreSQL infers one. */
 static PGresult *send_query(const Connection *connection, const char *sql, const DbValue *values)
 {
     size_t count = 0;

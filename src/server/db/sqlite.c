@@ -1,3 +1,5 @@
+/* The database driver for SQLite (see driver.h). It serves one server, with one writer at a
+ * time. */
 #include "base/fd.h"
 #include "server/db/driver.h"
 
@@ -5,12 +7,12 @@
 #include <sqlite3.h>
 
 enum {
-    BUSY_MS = 8000 /* for another process, such as a backup */
+    BUSY_MS = 8000 /* how long to wait for another process, such as a backup */
 };
 
 typedef struct {
     sqlite3 *handle;
-    GHashTable *statements; /* by their SQL, which never holds a value */
+    GHashTable *statements; /* prepared statements, by their SQL, which never holds a value */
 } Connection;
 
 static bool fail_sqlite(const Connection *connection, GError **error)
@@ -47,7 +49,8 @@ static void now_ms(sqlite3_context *context, int count G_GNUC_UNUSED,
 
 static void *open_connection(const char *place, GError **error)
 {
-    /* For its mode. One that exists is not opened: to close it would drop SQLite's locks. */
+    /* Create the file here, to give it mode 0600. An existing file is not opened, because
+     * closing any descriptor for it would drop SQLite's locks. */
     int made = open(place, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     close_fd(&made);
     Connection *connection = g_new(Connection, 1);
@@ -69,7 +72,7 @@ static void *open_connection(const char *place, GError **error)
     return NULL;
 }
 
-/* A transaction here has the whole database to itself. */
+/* A SQLite write transaction locks the whole database, so FOR UPDATE is dropped. */
 static sqlite3_stmt *prepare(const Connection *connection, const char *sql)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(connection->statements, sql);

@@ -6,6 +6,8 @@
 #include "server/secrets/keyring.h"
 #include "state/state.h"
 
+/* The end of a stored reason, by which admission_was_just_refused() finds earlier rejections. It
+ * is part of the database's contents, so it must not be reworded. */
 #define NO_WRITER " has no write access to the repository"
 
 enum {
@@ -42,7 +44,8 @@ bool admission_was_just_refused(Db *db, const Submission *submission)
                   TEXT(submission->actor->name));
 }
 
-/* The text is that which the sender saw, and not what it may have been changed to since. */
+/* The prompt uses the issue's text as the sender saw it, and not as it may have been edited
+ * since. */
 static void write_ship_request(const Submission *submission, const json_t *topic)
 {
     g_autofree char *delimiter = keyring_new_token("ISSUE-"),
@@ -85,7 +88,9 @@ static bool judge_issue(Db *db, const Submission *submission, const json_t *topi
     return true;
 }
 
-/* What an outsider's issue led to stays theirs. If that run is gone, it may have been such. */
+/* Whether `branch` was made by a run in the public tier, such as one for an outsider's issue.
+ * Further work on that branch stays in the public tier. If the run has been deleted, it is
+ * assumed to have been public. */
 static bool is_public_work(Db *db, const Submission *submission, const char *branch)
 {
     if (!g_str_has_prefix(branch, "postern/") || !state_is_id(branch + strlen("postern/")))
@@ -185,7 +190,7 @@ void admission_supersede(Db *db, const json_t *repository, json_int_t number, co
 #define NEXT_DUE \
     "SELECT id FROM runs WHERE status = 'admitting' AND due <= now_ms() ORDER BY id LIMIT 1"
 
-/* If this server dies meanwhile, the run comes due again. */
+/* The run is claimed by putting off its due time, so it comes due again if this server dies. */
 bool admission_take_next(Server *server, Db *db)
 {
     json_t *run = db_row(db, NEXT_DUE)

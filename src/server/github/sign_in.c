@@ -1,5 +1,5 @@
-/* Signing in with GitHub: the web flow of an App or an OAuth app, with PKCE. GitHub's token is used
- * once, to ask whose it is, and is not kept. */
+/* The API's handlers for signing in to the dashboard with GitHub: the web flow of a GitHub App
+ * or an OAuth app, with PKCE. GitHub's token is used once, to ask whose it is, and is not kept. */
 #include "base/log.h"
 #include "policy/agents/jwt.h"
 #include "policy/forge/remote.h"
@@ -79,21 +79,21 @@ static json_t *begin_oauth(Call *call, GError **error)
     return json_object();
 }
 
-/* The visitor learns only that it failed, so the operator is told why. */
+/* The user learns only that signing in failed, so the reason is logged for the operator. */
 static void note_failure(const char *step, const char *why)
 {
     g_autofree char *start = g_strndup(why, NAME_BYTES_MAX);
     log_event("oauth_failed", "{s:s, s:o}", "step", step, "why", json_text(start));
 }
 
-/* `member` is where GitHub's reply says it. */
+/* Why a request failed. `member` is the member of GitHub's reply that has the reason. */
 static const char *why_not(const HttpsReply *reply, const char *member)
 {
     return !reply->status ? reply->problem
                             : json_get_string(reply->body, member) ?: "an unexpected reply";
 }
 
-/* The account's id, or 0. */
+/* Exchanges the code for a token, and returns the id of its GitHub account, or 0. */
 static json_int_t ask_github(const Call *call, const Remote *github, const char *verifier)
 {
     const Server *server = call->server;
@@ -121,8 +121,9 @@ static json_int_t ask_github(const Call *call, const Remote *github, const char 
     return account;
 }
 
-/* Any workspace can name any account, so one that several have named must say which it means.
- * Returns what went wrong, or NULL. */
+/* Begins a session, and returns NULL; or returns the word for the problem that the sign-in page
+ * shows. Any team workspace can list any GitHub account, so a user who is listed in several must
+ * say which one they mean. */
 static const char *admit(Call *call, const Remote *github)
 {
     const char *cookie = call_cookie(call, FLOW_COOKIE) ?: "";

@@ -1,5 +1,8 @@
-/* GitHub's deliveries. It never sends one again, so all that one causes is committed with it, and
- * GitHub is not asked anything until it has its answer. */
+/* The API's handler for GitHub's webhook, which starts reviews and other runs, and tracks the
+ * GitHub App's installations. Nothing is parsed until the signature has been verified.
+ *
+ * GitHub never repeats a delivery by itself, so everything that a delivery causes is committed
+ * before the reply. The server makes no call to GitHub until it has replied; see admission.h. */
 #include "server/github/admission.h"
 #include "server/http/router.h"
 #include "server/runs/queue.h"
@@ -14,7 +17,8 @@ typedef struct {
     const json_t *payload;
     const char *action;
     char *installation;
-    const json_t *repository; /* rows, if it is one of ours and is active */
+    /* this and `project` are rows, set if the repository is active here */
+    const json_t *repository;
     const json_t *project;
 } Delivery;
 
@@ -52,7 +56,8 @@ static bool is_signed(Call *call)
     return keyring_equal(right, call_header(call, "X-Hub-Signature-256"));
 }
 
-/* `topic` has no "sender" if nobody asked for it but the project. Takes `topic` and `dedupe`. */
+/* Stores a run for the delivery. `topic` has no "sender" for an automatic review, which nobody
+ * asked for. Takes over `topic` and `dedupe`. */
 static json_t *start(const Delivery *delivery, RunKind kind, json_int_t number, json_t *topic,
                      char *dedupe, GError **error)
 {
@@ -82,7 +87,8 @@ static json_t *start(const Delivery *delivery, RunKind kind, json_int_t number, 
     admission_judge(server, db, &submission, NULL, &verdict);
     bool is_rejected = verdict && !g_error_matches(verdict, REFUSAL, ADMISSION_MUST_ASK);
     QueueStatus status = is_rejected ? QUEUE_REJECTED : verdict ? QUEUE_ADMITTING : QUEUE_QUEUED;
-    /* Until it is known who asks, a stranger's word must not stand in the way of a member's. */
+    /* Until the sender's access is known, the run takes no dedupe key, or an outsider's request
+     * could block a member's. */
     if (verdict && kind == KIND_SHIP)
         submission.dedupe = NULL;
     const json_t *run = submit_store(server, db, &submission, status,
@@ -197,7 +203,7 @@ static json_t *on_push(const Delivery *delivery, GError **error G_GNUC_UNUSED)
     return answer("noted", NULL);
 }
 
-/* `repository` is NULL for all of them. */
+/* Cancels the installation's runs in `repository`, or in all its repositories if that is NULL. */
 static void stop_work(const Delivery *delivery, const char *repository, const char *reason)
 {
     Db *db = delivery->db;
@@ -213,7 +219,8 @@ static void stop_work(const Delivery *delivery, const char *repository, const ch
                    QUEUE_CANCELLED, reason);
 }
 
-/* GitHub never uses the id of a deleted one again, so a late delivery does not bring it back. */
+/* GitHub never reuses the id of a deleted installation, so a late delivery must not bring one
+ * back. */
 static json_t *on_installation(const Delivery *delivery, GError **error G_GNUC_UNUSED)
 {
     const char *status = is_action(delivery, "deleted")   ? "deleted"
@@ -278,7 +285,8 @@ static bool is_new(const Call *call, const char *id)
         TEXT(id), TEXT(call_header(call, "X-Hub-Signature-256")));
 }
 
-/* Nor does it cover the event's name, so each is known by a member that only its payload has. */
+/* The signature does not cover the event's name either, so each event is also recognized by a
+ * member that only its payload has. */
 static const struct {
     const char *name;
     json_t *(*take)(const Delivery *delivery, GError **error);

@@ -21,7 +21,8 @@ static bool pushes_by_itself(const json_t *request)
            json_is_true(json_object_get(profile, "push"));
 }
 
-/* A change is stored before it is published, so that no later attempt publishes another. */
+/* Whether the run needs a token for `purpose`. A token for publishing is given only once the
+ * change set is stored, so that no later attempt can publish a different one. */
 static bool is_wanted(const json_t *run, const char *purpose)
 {
     const json_t *request = json_object_get(run, "request"),

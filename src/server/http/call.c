@@ -40,7 +40,8 @@ static enum MHD_Result match_cookie(void *data, enum MHD_ValueKind kind G_GNUC_U
 
 const char *call_cookie(const Call *call, const char *name)
 {
-    /* The library's own search ignores letter case, and older browsers guard the prefix in one. */
+    /* libmicrohttpd's own lookup ignores letter case, but older browsers protect the __Host-
+     * prefix only in that exact spelling. */
     Cookie cookie = {name};
     MHD_get_connection_values(call->connection, MHD_COOKIE_KIND, match_cookie, &cookie);
     return cookie.value && g_utf8_validate(cookie.value, -1, NULL) ? cookie.value : NULL;

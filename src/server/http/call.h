@@ -1,82 +1,98 @@
-/* One HTTP request, as a handler sees it: authorized, and with a body that fits its schema. */
+/* One HTTP request to the server, and the helpers that handlers use to read it and to reply. By
+ * the time a handler is called, the router has authenticated the client, checked its permission
+ * for the route, and checked the body against the route's schema. Headers, query and body values
+ * are still the client's, and untrusted. */
 #pragma once
 
 #include "server/auth/actor.h"
 #include "server/http/route.h"
 
+/* A reply whose body is produced piece by piece, after the handler has returned. */
 typedef enum {
-    STREAM_BROKEN,
-    STREAM_MORE,
-    STREAM_END,
+    STREAM_BROKEN, /* abort the reply, so that the client sees that it is incomplete */
+    STREAM_MORE,   /* send the piece, and call again */
+    STREAM_END,    /* send the piece, which is the last */
 } StreamStep;
 
+/* A connection that has switched from HTTP to another protocol; see reply.h. */
 typedef struct Upgraded Upgraded;
 
 /* A reply that is made piece by piece, once the handler has returned. */
 typedef struct {
-    const char *type; /* with none, the call's own fields are all that it has */
-    StreamStep (*next)(void *data, GString *piece);
+    const char *type; /* the Content-Type; if NULL, no default header is added at all */
+    StreamStep (*next)(void *data, GString *piece); /* appends the next bytes to `piece` */
     void (*free)(void *data);
     void *data;
-    uint64_t length; /* or 0, if it is not known */
-    /* For a 101, in place of `next`. It takes `data` and the connection, and must not wait. */
+    uint64_t length; /* of the whole body, or 0 if it is not known */
+    /* Called in place of `next` after a 101 reply. It takes over `data` and the connection, and
+     * must not block. `early` holds any bytes that the client sent after its request. */
     void (*upgrade)(void *data, Upgraded *upgraded, Span early);
 } Stream;
 
 struct Call {
     Server *server;
-    struct MHD_Connection *connection; /* NULL in router_act() */
+    struct MHD_Connection *connection; /* NULL in router_act(), which has no HTTP request */
     const Route *route;
-    Db *db; /* what a handler writes is committed if it succeeds, and only then */
-    Actor actor;
-    char *bearer_hash;
-    json_t *params; /* of the path */
-    GString *raw;
-    json_t *body;
-    /* The rows that the path names, in the actor's sight. `run` is also a lease's or a scope's. */
+    Db *db;      /* the router commits this if the handler succeeds, and otherwise rolls back */
+    Actor actor; /* who is calling */
+    char *bearer_hash; /* the hash of the client's token, lease or session cookie */
+    json_t *params;    /* the path's parameters, by name */
+    GString *raw;      /* the body as it was sent */
+    json_t *body;      /* the parsed body, if the route has a schema */
+    /* The row of the run that the path names, or that the client's lease or history token is
+     * for. It has been checked that the client may see this row, and `found` too. */
     json_t *run;
-    json_t *found;
-    int status;
-    Stream stream;     /* in place of the JSON that the handler returns */
-    GString *sent;     /* the same */
-    GPtrArray *fields; /* of the reply: a name, its value, and so on */
+    json_t *found;     /* the row of any other object that the path names */
+    int status;        /* of the reply; starts as the route's status for success */
+    Stream stream;     /* if set, sent in place of the JSON that the handler returns */
+    GString *sent;     /* if set by call_send(), likewise sent in place of the JSON */
+    GPtrArray *fields; /* the reply's headers: a name, its value, the next name, and so on */
     const char *method;
-    char *target; /* as it was sent */
+    char *target; /* the path and query, as they were sent */
 };
 
-/* NULL if it is absent, or is not UTF-8. */
+/* Each returns the request's header, query parameter or cookie called `name`, or NULL if it is
+ * absent or is not UTF-8. */
 const char *call_header(const Call *call, const char *name);
 const char *call_query(const Call *call, const char *name);
 const char *call_cookie(const Call *call, const char *name);
 
-/* For a reply that is no refusal. */
+/* Adds a header to the reply. The header is dropped if the handler then fails. */
 void call_add_field(Call *call, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Replies with a copy of these bytes. Returns what the handler is to. */
+/* Replies with a copy of `bytes`, of the Content-Type `type`, in place of JSON. The handler
+ * returns this function's result. */
 json_t *call_send(Call *call, const char *type, Span bytes);
 
 /* Whether the client has hung up. */
 bool call_is_abandoned(const Call *call);
 
-/* The path's {number}, or 0. */
+/* The path's {number} parameter, or 0 if that is absent or is not a positive number. */
 json_int_t call_number(const Call *call);
 
-/* The actor's own. Each refuses with 404 what is not there or is out of sight. */
+/* Each returns the row with this name in the caller's team workspace. Each refuses with 404 if
+ * there is none, or if the caller may not see it. */
 json_t *call_find_project(Call *call, const char *name, GError **error);
 json_t *call_find_member(Call *call, const char *name, GError **error);
 json_t *call_find_repository(Call *call, const char *name, GError **error);
 
-/* With its "status". */
+/* SQL for the columns of the table repositories, plus a "status": "removed" if the repository
+ * has left its GitHub App installation, and otherwise that installation's status. */
 #define REPOSITORY_COLUMNS                                                                    \
     "repositories.*, CASE WHEN removed = 1 THEN 'removed' ELSE coalesce((SELECT status FROM " \
     "installations i WHERE i.id = repositories.installation), 'active') END AS status"
 
-/* One page, newest first. `sql` selects rows with an id, and ends within a WHERE. */
+/* Turns a database row into a new JSON object for the client. */
 typedef json_t *(*Present)(const json_t *row);
+
+/* Returns one page of a list as {"items", "next"}, newest first, following the request's "limit"
+ * and "after". `sql` must select rows that have an id, and end inside a WHERE clause, since more
+ * conditions are appended. call_page() takes the values as arguments. */
 json_t *call_query_page(Call *call, Present present, const char *sql, const DbValue *values,
                         GError **error);
 #define call_page(call, present, error, sql, ...) \
     call_query_page(call, present, sql, DB_VALUES(__VA_ARGS__), error)
 
-/* A new object with those of `keys`, which are parted by spaces, that `row` has. */
+/* Returns a new object with the members of `row` that are named in `keys`, a space-separated
+ * list. Missing and null members are left out. */
 json_t *call_pick(const json_t *row, const char *keys);

@@ -1,3 +1,7 @@
+/* libmicrohttpd calls on_target() for a request line, on_request() once for the headers, once
+ * for each piece of the body and once at the end, and finally on_end(). The client is
+ * authenticated as soon as the headers are in, so the body of a refused request is never kept.
+ * Bodies over SMALL_BODY_BYTES share one budget of memory across all connections. */
 #include "server/http/http.h"
 
 #include "base/fd.h"
@@ -16,8 +20,8 @@ enum {
     BODY_SECONDS = 60,
     HEAD_BYTES_MAX = 32 * 1024, /* and the buffer for a body's pieces */
     SMALL_BODY_BYTES = 256 * 1024,
-    LARGE_BODIES_BYTES_MAX = 256 << 20, /* together */
-    STREAMS_MAX = 250,                  /* of one workspace */
+    LARGE_BODIES_BYTES_MAX = 256 << 20, /* for all large bodies together */
+    STREAMS_MAX = 250,                  /* open at once for one team workspace */
 };
 
 struct Http {
@@ -44,8 +48,8 @@ static bool needs_nothing(const Call *call)
     return g_str_equal(call->route->action, "public");
 }
 
-/* What would only fill the log: machines' polls, previews' traffic, and pages that anyone may have.
- */
+/* Whether a request would only fill the log: a successful poll by a worker or a monitor, preview
+ * traffic, or a public page. */
 static bool is_routine(const Call *call)
 {
     if (call->status >= 400 || !call->route)
@@ -71,7 +75,8 @@ static void note(const Exchange *exchange, bool is_excess)
               db_failure(call->db) ? json_text(db_failure(call->db)->message) : NULL);
 }
 
-/* The gateway refuses with a status, and no error. */
+/* Whether a request failed for want of a valid credential. The preview gateway refuses by
+ * setting a status, with no error. */
 static bool is_anonymous_failure(const Call *call, const GError *error)
 {
     int status = error ? refusal_status(error) : call->status;
@@ -86,7 +91,7 @@ static enum MHD_Result respond(Exchange *exchange)
     if (!*error && (exchange->received > 0 || call_header(call, "Transfer-Encoding")))
         guard_confirm(call, error);
     g_autoptr(json_t) reply = *error ? NULL : router_serve(call, error);
-    /* Whatever was decided, it rested on rows that were not read. */
+    /* After a database failure, the handler's result rests on rows that were never read. */
     if (db_failure(call->db)) {
         g_clear_error(error);
         g_set_error(error, REFUSAL, 503, "the database does not answer; try again");
@@ -117,15 +122,15 @@ static void refuse_size(Exchange *exchange)
                     limit_of(exchange));
 }
 
-/* Under the lock. */
+/* Takes a request off the list of large bodies. The caller holds the lock. */
 static void unlist(Http *http, Exchange *exchange)
 {
     if (g_queue_remove(&http->large, exchange))
         http->large_bytes -= exchange->call.raw->len;
 }
 
-/* Anyone can send a large delivery, and GitHub sends its own quickly. So it is the one that has
- * been coming for longest that makes room. */
+/* Anyone can send a large body to the webhook, and GitHub sends its own quickly. So when memory
+ * runs short, the body that has been arriving for longest is dropped. */
 static void keep_large(Http *http, Exchange *exchange, Span piece)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&http->lock);
@@ -146,7 +151,7 @@ static void keep_large(Http *http, Exchange *exchange, Span piece)
     }
 }
 
-/* From here on, the body is its own thread's alone. */
+/* After this, no other connection can evict the body, so it may be read without the lock. */
 static Exchange *settle_body(Http *http, Exchange *exchange)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&http->lock);
@@ -174,7 +179,7 @@ static enum MHD_Result take_piece(Http *http, Exchange *exchange, Span piece)
                : MHD_NO;
 }
 
-/* Only here does the library give the target as it was sent. */
+/* This is the only callback in which libmicrohttpd gives the target exactly as it was sent. */
 static void *on_target(void *data, const char *target, struct MHD_Connection *connection)
 {
     Http *http = data;

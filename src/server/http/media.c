@@ -1,6 +1,7 @@
 #include "server/http/media.h"
 
-/* A browser's own viewer needs the styles, and its origin to ask again for a video. */
+/* A browser's built-in viewer needs inline styles, and needs its origin to request more of a
+ * video. */
 #define MEDIA_POLICY                                                                            \
     "default-src 'none'; img-src 'self'; media-src 'self'; style-src 'unsafe-inline'; sandbox " \
     "allow-same-origin"
@@ -56,7 +57,8 @@ json_t *media_send(Call *call, Media media, GError **error)
         call_add_field(call, "Content-Range", "bytes %ju-%ju/%ju", (uintmax_t)flow->at,
                        (uintmax_t)flow->end - 1, (uintmax_t)media.bytes);
     }
-    /* Saved as report.html, it would be a page. */
+    /* The name gets its type's extension, since a file saved as report.html would open as a
+     * page. */
     g_autofree char *name = g_uri_escape_string(media.name, NULL, FALSE),
                     *ending = g_strconcat(".", strchr(media.type, '/') + 1, NULL);
     call_add_field(call, "Content-Disposition", "inline; filename*=UTF-8''%s%s", name,

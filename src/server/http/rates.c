@@ -7,8 +7,9 @@
 
 enum {
     BURST_SECONDS = 5,
-    ANONYMOUS_DIVISOR = 10, /* they get one in so many of a token's requests */
-    NETWORK_BYTES = 8,      /* of an IPv6 address; one host may have all that follow */
+    ANONYMOUS_DIVISOR = 10, /* an address may fail at a token's rate divided by this */
+    /* the IPv6 prefix that counts as one client, since a host may own a whole /64 */
+    NETWORK_BYTES = 8,
 };
 
 static const Pace sign_ins_of_one = {6L * G_USEC_PER_SEC, 20};
@@ -38,7 +39,8 @@ static char *name_of(int family, const void *address)
     return g_strdup(inet_ntop(family, &network, (char[INET6_ADDRSTRLEN]){0}, INET6_ADDRSTRLEN));
 }
 
-/* Each proxy appends the address that it sees. What comes before theirs is the caller's word. */
+/* Each trusted proxy appends the address that it sees to X-Forwarded-For. Earlier entries come
+ * from the client, and may be forged. */
 static char *forwarded_address(const Call *call)
 {
     guint proxies = (guint)call->server->limits.proxies;

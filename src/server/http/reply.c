@@ -27,7 +27,8 @@ void reply_upgraded_close(Upgraded *upgraded)
     g_free(upgraded);
 }
 
-/* With TLS, this thread is the one that carries the bytes, so the stream must not keep it. */
+/* With TLS, this POSIX thread goes on to encrypt the connection's bytes, so the stream's
+ * `upgrade` must not block it. */
 static void on_upgrade(void *data, struct MHD_Connection *connection G_GNUC_UNUSED,
                        void *state G_GNUC_UNUSED, const char *early, size_t len, MHD_socket fd,
                        struct MHD_UpgradeResponseHandle *handle)
@@ -83,7 +84,7 @@ static void outflow_free(void *data)
 static struct MHD_Response *respond_in_pieces(Call *call)
 {
 #if MHD_VERSION >= 0x01000000
-    /* This release would call a 304 chunked, and some clients then wait for the chunks. */
+    /* libmicrohttpd 1.0 would mark a 304 as chunked, and some clients then wait for the chunks. */
     if (call->status == 304)
         return MHD_create_response_empty(MHD_RF_HEAD_ONLY_RESPONSE);
 #endif
@@ -112,7 +113,7 @@ static json_t *describe_problem(Call *call, const GError *error)
     return json_pack("{s:{s:s, s:o}}", "error", "code", code, "message", json_text(error->message));
 }
 
-/* A handler's own come first, and stand in place of the usual ones. */
+/* Adds the handler's headers, and then each default header that the handler has not set. */
 static void add_fields(struct MHD_Response *response, const Call *call)
 {
     const char *const usual[][2] = {{"Content-Type", call->stream.type},

@@ -59,7 +59,8 @@ static bool read_body(Call *call, GError **error)
                       : fail(error, "the body must be JSON in UTF-8, with no key twice and no NUL");
 }
 
-/* What a member changes. A worker's polls and a run's reads are not that. */
+/* Whether the call is a change by a member, which belongs in the audit log. A worker's polls and
+ * a run's reads do not. */
 static bool is_change(const Call *call)
 {
     return call->actor.token && !g_str_equal(call->route->method, "GET") &&
@@ -89,7 +90,7 @@ static char *digest_of(const Call *call)
     return keyring_mac(call->server, purpose, span_of_string(call->raw));
 }
 
-/* NULL with no error if the key is new. */
+/* Returns the stored reply for an Idempotency-Key, or NULL with no error if the key is new. */
 static json_t *replay(Call *call, const char *key, GError **error)
 {
     const json_t *row = db_row(call->db, "SELECT * FROM idempotency WHERE token = $1 AND key = $2",
@@ -103,7 +104,8 @@ static json_t *replay(Call *call, const char *key, GError **error)
     return json_incref(json_object_get(row, "reply"));
 }
 
-/* False if another request with that key got there first. A new token is not kept. */
+/* Stores the reply for an Idempotency-Key, leaving out any new token in it. Returns false if
+ * another request with that key got there first. */
 static bool remember(Call *call, const char *key, json_t *reply)
 {
     g_autofree char *digest = digest_of(call);
@@ -116,7 +118,8 @@ static bool remember(Call *call, const char *key, json_t *reply)
                   JSON(kept));
 }
 
-/* One whose reply is all a secret does not, so that it is never stored. */
+/* Whether the route accepts an Idempotency-Key. A route whose whole reply is a secret does not,
+ * so that the secret is never stored. */
 static bool takes_key(const Route *route)
 {
     const json_t *parameters = json_object_get(route->operation, "parameters");

@@ -1,7 +1,10 @@
-/* Checks a value against the part of JSON Schema that data/openapi.yaml uses for requests. Pure. */
+/* Checks an untrusted request body against a JSON Schema, for the router. Only the keywords that
+ * data/openapi.yaml uses for requests are supported. Does no I/O. */
 #pragma once
 
 #include "base/json.h"
 
-/* `schemas` is what a "$ref" names. An error says where the fault is, and never quotes a value. */
+/* Checks `value` against `schema`. `schemas` holds the named schemas that a "$ref" may point to.
+ * An error says where in the body the fault is. It never quotes a value, which might be a
+ * secret. */
 bool schema_check(const json_t *schemas, const json_t *schema, const json_t *value, GError **error);

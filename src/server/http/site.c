@@ -71,7 +71,7 @@ char *site_preview_origin(const Site *site, const char *label)
     return g_strconcat(site->preview_scheme, label, site->preview_suffix, NULL);
 }
 
-/* A cookie knows no port, so a name under the suffix is a preview's on any. */
+/* Cookies ignore ports, so a name under the suffix counts as a preview's on every port. */
 char *site_preview_label(const Site *site, const char *host)
 {
     if (!site->preview_suffix)

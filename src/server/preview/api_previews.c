@@ -1,4 +1,5 @@
-/* Which ports of a thread are served, and the way in to each. */
+/* The API's handlers for previews: which ports of a thread are exposed, and how a client gets a
+ * pass (pass.h) for one. */
 #include "server/preview/gateway.h"
 #include "server/preview/pass.h"
 #include "server/preview/tunnel.h"
@@ -39,7 +40,7 @@ static json_t *list_previews(Call *call, GError **error)
     return page;
 }
 
-/* A new one has a new origin, so it inherits no cookie and no storage. */
+/* Each new preview has a new origin, so it inherits no cookies and no browser storage. */
 static json_t *create_preview(Call *call, GError **error)
 {
     const json_t *run = queue_lock(call->db, json_get_string(call->run, "id"));

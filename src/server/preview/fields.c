@@ -85,7 +85,8 @@ static char *own_cookie(Span value)
                : span_dup(value);
 }
 
-/* A browser would take an integration's credential along to wherever it is sent. */
+/* A browser would send an integration's credential along to wherever it is redirected, so an
+ * integration's redirects must stay within the preview. */
 static char *own_location(const Origins *origins, Span value)
 {
     g_autofree char *moved = move_url(value, origins->inner, origins->outer),
@@ -95,7 +96,7 @@ static char *own_location(const Origins *origins, Span value)
     return origins->has_cookies || stays ? g_steal_pointer(&moved) : NULL;
 }
 
-/* What is left out would act on the whole site, on a cache or on a proxy in front. */
+/* The headers that are dropped would act on the whole site, on a cache, or on a proxy in front. */
 char *fields_outward(const Origins *origins, Span name, Span value)
 {
     if (!http_is_token(name) || !http_is_text(value) ||

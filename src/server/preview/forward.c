@@ -10,7 +10,7 @@
 #include <microhttpd.h>
 
 enum {
-    ANSWER_POLLS = 120,                /* seconds, for a head */
+    ANSWER_POLLS = 120,                /* seconds to wait for the head of a response */
     SILENCE_US = 600 * G_USEC_PER_SEC, /* within a body */
     FIELDS_BYTES_MAX = 16 * 1024,
 };
@@ -19,14 +19,14 @@ typedef struct {
     Server *server;
     PreviewTunnel *tunnel;
     char *preview;
-    char *lease; /* of the worker at the conduit's other end */
+    char *lease; /* the hash of the lease of the worker at the tunnel's other end */
     PassKind kind;
     char *secret;
     gint64 checked_us;
     gint64 heard_us;
     gint64 remaining; /* of the body, or -1 */
     Upgraded *browser;
-    GString *early; /* what that sent with its request */
+    GString *early; /* bytes that the browser sent right after its request */
 } Flow;
 
 static void flow_free(void *data)
@@ -42,7 +42,8 @@ static void flow_free(void *data)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flow, flow_free)
 
-/* A worker that is cut off closes nothing, so the end of its lease is all there is to go by. */
+/* Checks the pass and the lease again. A worker that has lost its network closes nothing, so the
+ * end of its lease is the only sign that it is gone. */
 static bool is_still_allowed(void *data)
 {
     Flow *flow = data;
@@ -56,7 +57,8 @@ static bool is_still_allowed(void *data)
     return json_member_is(run, "lease", flow->lease) && !server_is_stopping(flow->server);
 }
 
-/* The library asks for no more once it has the length, so the end is read with the last piece. */
+/* libmicrohttpd asks for no more once it has the full length, so FRAME_END is read along with
+ * the last piece. */
 static StreamStep next_piece(void *data, GString *piece)
 {
     Flow *flow = data;

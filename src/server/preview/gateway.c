@@ -11,7 +11,7 @@
 
 enum {
     BODY_BYTES_MAX = 25 << 20,
-    NOTED_MS = 10 * 1000, /* between two notes of a preview's use */
+    NOTED_MS = 10 * 1000, /* how often a preview's last use is written to the database */
 };
 
 static bool has_field(const Call *call, const char *name, const char *value)
@@ -42,7 +42,8 @@ static json_t *redirect(Call *call, const char *origin, const char *path)
     return call_send(call, NULL, span_of(""));
 }
 
-/* By way of a second address, so that a browser that keeps no cookie is not sent round for ever. */
+/* Exchanges a ticket for a cookie. The redirect goes by way of ENTERED, so that a browser that
+ * keeps no cookies gets an error instead of an endless loop. */
 static json_t *enter(Call *call, const char *preview, const char *own, GError **error)
 {
     const json_t *ticket =
@@ -61,7 +62,8 @@ static json_t *enter(Call *call, const char *preview, const char *own, GError **
 static json_t *forward_if_allowed(Call *call, const PreviewAccess *access, GError **error)
 {
     const json_t *run = json_object_get(access->pass, "run");
-    /* It would see the tickets of later visits, and outlast the pass. */
+    /* A service worker would see the tickets of later users of this browser, and would outlast
+     * the pass. */
     if (call_header(call, "Service-Worker"))
         return refuse(error, 403, "a preview cannot have a service worker");
     if (fields_has_credential(span_of(call->target)))
@@ -115,7 +117,8 @@ static json_t *serve_integration(Call *call, const char *preview, const char *se
                : refuse(error, 403, "the gateway credential is for another origin");
 }
 
-/* A preflight bears no credential, and a refusal should be readable. So this is by the origin. */
+/* Whether to send CORS headers. This goes by the Origin alone, because a preflight carries no
+ * credential, and an integration should be able to read a refusal. */
 static bool is_of_integration(const Call *call, const char *preview)
 {
     return call_header(call, "Origin") &&
@@ -177,7 +180,7 @@ static json_t *serve(Call *call, GError **error G_GNUC_UNUSED)
     return reply;
 }
 
-/* To the router it only reads, so it is not in the audit log. */
+/* The route's method is GET, so that the router keeps these requests out of the audit log. */
 const Route gateway_route = {
     (char *)"GET",   NULL, "preview", "public", .bytes_max = BODY_BYTES_MAX, .status = 200,
     .handler = serve};

@@ -9,16 +9,16 @@
 
 enum {
     POLL_MS = 1000,
-    WAIT_POLLS = 15,    /* for a conduit */
-    REQUEST_POLLS = 3,  /* between two summons */
-    SILENCE_POLLS = 30, /* of one that takes nothing */
+    WAIT_POLLS = 15,    /* how long to wait for a tunnel */
+    REQUEST_POLLS = 3,  /* between two tunnel requests */
+    SILENCE_POLLS = 30, /* how long a tunnel may accept no bytes */
     KEPT_US = 20 * G_USEC_PER_SEC,
     READ_BYTES = 64 * 1024,
 };
 
 struct PreviewTunnel {
     Server *server;
-    char *lease; /* its hash, which is also the topic that is rung when one is kept */
+    char *lease; /* the lease's hash, which is also the topic for "a tunnel is free" */
     Upgraded *upgraded;
     GString *in;
     size_t taken;
@@ -85,7 +85,8 @@ static int compare_lease(const void *tunnel, const void *lease)
     return g_strcmp0(((const PreviewTunnel *)tunnel)->lease, lease);
 }
 
-/* One at rest that has anything to read has ended. */
+/* Takes a spare tunnel for `lease`, if there is one. A spare tunnel that is readable has been
+ * closed by the worker. */
 static PreviewTunnel *find(Server *server, const char *lease)
 {
     for (;;) {

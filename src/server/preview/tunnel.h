@@ -1,5 +1,10 @@
-/* The server's end of the conduits to threads (relay/frame.h). Workers make them, and one that has
- * carried a whole answer is kept for a while for the next request. */
+/* The server's end of the preview tunnels, which carry browsers' requests to a web application
+ * inside a thread. relay/frame.h describes what passes through them; the frames that come back
+ * are untrusted.
+ *
+ * Workers listen on no port, so the server stores a tunnel request for the run, and the worker
+ * then opens an HTTP connection to the server and upgrades it. A tunnel carries one request at a
+ * time. After a complete response it is kept for a while, for the next request. */
 #pragma once
 
 #include "relay/frame.h"
@@ -7,24 +12,32 @@
 
 typedef struct PreviewTunnel PreviewTunnel;
 
-/* Has the call, which is a worker's, become one. */
+/* The handler for a worker's request to open a tunnel. Upgrades the connection, and keeps it for
+ * preview_tunnel_take(). */
 json_t *preview_tunnel_accept(Call *call, GError **error);
 
-/* One to the worker that has this run, which is summoned if need be. */
+/* Returns a tunnel to the worker that has `run`, a database row. If none is free, asks the
+ * worker for one and waits. Refuses with 503 if none comes in time. */
 PreviewTunnel *preview_tunnel_take(Call *call, const json_t *run, GError **error);
 
+/* Writes encoded frames. Returns false if the tunnel breaks or stalls, or if the server is
+ * stopping. */
 bool preview_tunnel_send(PreviewTunnel *tunnel, Span frames);
 
-/* The payload is valid until the next call. FRAME_NONE if none came within a second. */
+/* Reads the next frame, and sets *payload, which is valid until the next call. Returns
+ * FRAME_NONE if no frame comes within a second, and FRAME_FAILED if the connection has ended. */
 FrameKind preview_tunnel_next(PreviewTunnel *tunnel, Span *payload);
 
-/* Once frames have ended: its socket, and what has been read from that. */
+/* For use after a 101 response, when the tunnel carries raw bytes: its socket, and the bytes
+ * that have already been read past the last frame. */
 int preview_tunnel_fd(const PreviewTunnel *tunnel);
 Span preview_tunnel_rest(const PreviewTunnel *tunnel);
 
-/* Keeps it if its last frame ended an answer, and otherwise closes it. */
+/* Gives the tunnel up. It is kept for reuse if its last frame ended a response, and is otherwise
+ * closed. */
 void preview_tunnel_release(PreviewTunnel *tunnel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PreviewTunnel, preview_tunnel_release)
 
-/* Closes those that have been kept for long, or once the server is stopping all. */
+/* Closes the tunnels that have been unused for too long, or all unused ones if the server is
+ * stopping. */
 void preview_tunnel_sweep(Server *server);

@@ -5,7 +5,8 @@
 #include "server/runs/events.h"
 #include "worker/protocol.h"
 
-/* A thread that woke on another worker has more than that one knows of. */
+/* Begins an artifact, if the limits allow it. The server checks them itself, because a thread
+ * that has moved to another worker has artifacts which that worker does not know of. */
 static void begin(Server *server, Db *db, json_t *run, const json_t *part, Span data)
 {
     db_rows(db, "DELETE FROM artifacts WHERE run = $1 AND received <> bytes", FIELD(run, "id"));
@@ -50,7 +51,7 @@ void artifacts_take_part(Server *server, Db *db, json_t *run, const json_t *part
 }
 
 enum {
-    SHARE_STREAMS_MAX = 16 /* of one link; each holds a part in memory */
+    SHARE_STREAMS_MAX = 16 /* downloads at once through one link; each holds a part in memory */
 };
 
 typedef struct {

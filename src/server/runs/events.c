@@ -4,7 +4,7 @@
 
 enum {
     SPARE_BYTES = 16 << 20,
-    ROW_BYTES = 64, /* so that small events count too */
+    ROW_BYTES = 64, /* charged for each event, so that small events count too */
 };
 
 static void store(Db *db, json_t *run, const char *type, json_int_t command, Span data,
@@ -20,7 +20,8 @@ static void store(Db *db, json_t *run, const char *type, json_int_t command, Spa
     db_notify(db, json_get_string(run, "id"));
 }
 
-/* Output leaves some room, so that it cannot crowd out a network decision. */
+/* Events other than output have a higher limit, so that output cannot crowd out a network
+ * decision. */
 void events_add_reported(Db *db, json_t *run, const char *type, json_int_t command, Span data)
 {
     json_int_t limit = EVENTS_BYTES_MAX + (g_str_has_prefix(type, "std") ? 0 : SPARE_BYTES);

@@ -18,8 +18,9 @@ json_t *messages_page(Db *db, const char *run, const char *after)
                  : NULL);
 }
 
-/* One statement, since the workspace is locked meanwhile. Both databases can take apart only a list
- * of strings, so each has its number and its role in columns of a fixed width. */
+/* This is a single statement, because the team workspace is locked meanwhile. json_each() takes
+ * apart only a list of strings in both databases, so each string holds the number and the role
+ * in columns of a fixed width, and then the text. */
 void messages_import(Db *db, const char *run, const json_t *messages)
 {
     g_autoptr(json_t) rows = json_array();
@@ -35,7 +36,7 @@ void messages_import(Db *db, const char *run, const json_t *messages)
             TEXT(run), JSON(rows));
 }
 
-/* As JSON, so that no message can pose as another, or as the new one. */
+/* Each message is written as JSON, so that none can pose as another message or as the new one. */
 char *messages_with_history(Db *db, const char *run, json_int_t past, const char *text,
                             json_int_t *left_out)
 {

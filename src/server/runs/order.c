@@ -118,7 +118,7 @@ json_t *order_make(Server *server, Db *db, const json_t *run, GError **error)
     bool resumes = json_get_integer(run, "checkpoint") > 0;
     if (resumes)
         add_checkpoint(db, run, order);
-    /* What is left only to be published needs no secret. */
+    /* A run that has stored its change set, and has only to publish it, needs no secrets. */
     return (resumes && run_kind_of(run) != KIND_THREAD) ||
                    add_credentials(server, db, run, project, order, error)
                ? g_steal_pointer(&order)

@@ -1,8 +1,10 @@
-/* What a worker is told of a run that it has claimed. worker/protocol.h has the members. Of the
- * store, it has only the entries that this run would choose, opened. */
+/* Builds the order: the JSON that tells a worker everything it needs for a run that it has just
+ * claimed. worker/protocol.h lists the members. The order holds only the stored secrets that
+ * this run will use, decrypted, so a worker never sees the rest of the secret store. */
 #pragma once
 
 #include "server/server.h"
 
-/* Not within a transaction. */
+/* Returns a new order for `run`, a row of the table runs. Decrypting may call a key management
+ * service, so do not call this inside a transaction. */
 json_t *order_make(Server *server, Db *db, const json_t *run, GError **error);

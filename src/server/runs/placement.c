@@ -22,7 +22,8 @@ static bool raise_to(Db *db, json_t *run, IsolationKind kind)
     return true;
 }
 
-/* Settings that do not hold together demand nothing here, since no order can be made of them. */
+/* Invalid settings raise nothing here. The run cannot start with them anyway, since order_make()
+ * fails. */
 void placement_update(const Server *server, Db *db, json_t *run)
 {
     const json_t *project = db_row(db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
@@ -47,7 +48,7 @@ void placement_update(const Server *server, Db *db, json_t *run)
 bool placement_confirm(const Server *server, Db *db, json_t *run, IsolationKind offered)
 {
     placement_update(server, db, run);
-    /* A thread never wakes behind weaker walls than it has had. */
+    /* A thread never resumes with weaker isolation than it has had. */
     if (run_kind_of(run) == KIND_THREAD)
         raise_to(db, run, offered);
     return demand_of(run) <= offered;
@@ -58,7 +59,7 @@ void placement_describe(Db *db, const json_t *run, json_t *order)
     if (demand_of(run) > ISOLATION_NAMESPACE)
         json_object_set_new(order, "isolation", json_string(isolation_name(demand_of(run))));
     json_object_set(order, "project", json_object_get(run, "project"));
-    /* If the database does not say, it is. */
+    /* If the query fails, the server counts as shared, which is the safer answer. */
     const json_t *members = db_row(db, "SELECT count(*) AS count FROM members");
     json_object_set_new(order, "shared", json_boolean(json_get_integer(members, "count") != 1));
 }

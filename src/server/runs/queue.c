@@ -1,3 +1,14 @@
+/* Some columns of the table runs need a word:
+ *
+ * - lane: the runs that share one concurrency limit, which are those of a GitHub App
+ *   installation, or else of a team workspace.
+ * - fence: how many times the run has been leased.
+ * - checkpoint: how many times a worker has stored the run's change set.
+ * - dedupe: a unique key that keeps the same work from being queued twice.
+ * - poked, yields: the worker has news to fetch; the thread is to give up its worker.
+ * - wrote: the run was given a token that can write to GitHub.
+ *
+ * The table loans holds the workers' GitHub tokens (server/github/worker_tokens.h). */
 #include "server/runs/queue.h"
 
 #include "base/log.h"
@@ -39,7 +50,8 @@ static const char *find_next(const Server *server, Db *db, IsolationKind offered
         "id");
 }
 
-/* Only a claim adds to what is running, and claims take turns. So the cap is exact. */
+/* Only a claim makes a run running, and claims hold one lock in turn, so the concurrency limit
+ * is exact. */
 json_t *queue_claim(Server *server, Db *db, const char *worker, IsolationKind offered,
                     const char *lease_hash)
 {
@@ -129,7 +141,8 @@ static void end_lease(Db *db, json_t *run)
     drop_commands(db, run, COMMAND_CANCELLING, COMMAND_CANCELLED);
 }
 
-/* What was reviewed or answered is not done again. All else may be asked for anew. */
+/* A finished review and any run for a comment keep their dedupe key, so that they are never
+ * repeated. Other runs give up the key, and may be requested again. */
 void queue_end(Db *db, json_t *run, QueueStatus status, const char *reason)
 {
     bool is_spent = run_kind_of(run) == KIND_COMMENT ||

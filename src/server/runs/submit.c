@@ -66,7 +66,7 @@ static bool choose_agent(const Submission *submission, const Config *config, GEr
                 name);
 }
 
-/* A subscription is one member's, or else the project's. */
+/* A connection, which is a stored subscription login, must be the member's own or the project's. */
 static bool choose_connection(Db *db, const Submission *submission, GError **error)
 {
     json_t *request = submission->request;
@@ -142,7 +142,7 @@ void submit_lock(Db *db, const char *team)
     db_lock(db, team);
 }
 
-/* What was read before the lock may have changed. */
+/* Checks again under the lock, since what was read before it may have changed. */
 static bool check_room(Db *db, const Submission *submission, GError **error)
 {
     const Actor *actor = submission->actor;

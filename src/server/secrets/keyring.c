@@ -64,14 +64,16 @@ static bool unseal(const Keys *keys, json_t *entry, GError **error)
     return true;
 }
 
-/* Its key is also the one that new entries are sealed with. */
+/* The entry that holds the server's own key. New entries are sealed under the same master key as
+ * this one. */
 static json_t *own_entry(Db *db)
 {
     return json_object_get(
         db_row(db, "SELECT value AS entry_json FROM settings WHERE name = 'key'"), "entry");
 }
 
-/* Servers whose directory is a read-only copy cannot make a key, so the operator names one. */
+/* Returns the name of the master key to use from now on. A server whose key directory is a
+ * read-only copy cannot make a key, so the operator names one in the file "current". */
 static char *make_key(const Server *server, const Keys *keys, GError **error)
 {
     const char *kms_key = config_text(server->config, KEY_SECRETS_KMS_KEY);
@@ -138,8 +140,8 @@ bool keyring_open_entries(Server *server, json_t *entries, GError **error)
     return true;
 }
 
-/* One entry at a time, and only if nobody has replaced it meanwhile. The old key stays, since a
- * backup needs it. */
+/* Entries are updated one at a time, and only if nobody has replaced them meanwhile. The old key
+ * is kept, since backups need it. */
 json_t *keyring_rotate(Server *server, Db *db, GError **error)
 {
     g_auto(OpenKeys) open = {0};

@@ -75,8 +75,7 @@ static json_t *post(const Server *server, const json_t *broker, const char *body
     return answer;
 }
 
-/* The old refresh token is spent, so the new one is not given up at the database's first failure.
- */
+/* The old refresh token is spent, so saving the new one is retried if the database fails. */
 static bool save(Server *server, const Login *login, GError **error)
 {
     g_autofree char *text = json_print(login->connection, false);

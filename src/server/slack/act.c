@@ -28,7 +28,7 @@ bool slack_act(Server *server, Db *db, const Actor *actor, const json_t *thread,
     return reply != NULL;
 }
 
-/* Which of them is out of sight is not theirs to know. */
+/* A member must not learn which of the objects is hidden from them. */
 const char *slack_explain(const GError *refusal)
 {
     return g_error_matches(refusal, REFUSAL, 404)

@@ -1,17 +1,24 @@
-/* Acting for a member who is in Slack, within a transaction that outlives a refusal. */
+/* Performs API operations for a member who is acting from Slack. Each operation runs under a
+ * savepoint, so a refusal undoes only the operation. The surrounding transaction goes on, and
+ * can still store the message that tells the member why. */
 #pragma once
 
 #include "server/auth/actor.h"
 
-/* What is done between these two is undone if `refusal` is not NULL. One of 403 is audited, as the
- * API's are. Takes `detail`, for that entry. */
+/* Sets the savepoint. */
 void slack_act_begin(Db *db);
+
+/* If `refusal` is not NULL, undoes everything since slack_act_begin(). A 403 is written to the
+ * audit log under `operation`, as the API's are. Takes over `detail`, the details for that
+ * entry. */
 void slack_act_end(Server *server, Db *db, const Actor *actor, const char *operation,
                    const GError *refusal, json_t *detail);
 
-/* router_act() on a row of slack_threads, between those two. Takes `params` and `body`. */
+/* Calls router_act() between slack_act_begin() and slack_act_end(). `thread` is the row of
+ * slack_threads that the operation concerns. Takes over `params` and `body`. */
 bool slack_act(Server *server, Db *db, const Actor *actor, const json_t *thread,
                const char *operation, json_t *params, json_t *body, GError **error);
 
-/* For the one who was refused. */
+/* The text to show to the member who was refused. All 404s get the same text, so that it does
+ * not reveal which object is hidden from them. */
 const char *slack_explain(const GError *refusal);

@@ -1,4 +1,5 @@
-/* Connecting a workspace to its Slack app, and binding Slack's channels. */
+/* The API's handlers that connect a team workspace to its Slack app, and that bind Slack
+ * channels to a repository or a project. */
 #include "policy/agents/preset.h"
 #include "server/auth/accounts.h"
 #include "server/http/router.h"
@@ -64,7 +65,8 @@ static json_t *set_slack(Call *call, GError **error)
                     *sealed_secret = slack_seal(call->server, team, "signing_secret",
                                                 json_get_string(call->body, "signing_secret"));
     submit_lock(call->db, team);
-    /* Another team's channels are other rooms, whatever their ids. */
+    /* Bindings to a different Slack workspace are deleted, since the same channel ids mean other
+     * channels there. */
     db_rows(call->db, "DELETE FROM slack_apps WHERE workspace = $1 AND team_id <> $2", TEXT(team),
             FIELD(bot, "team_id"));
     db_rows(call->db,
@@ -90,7 +92,7 @@ static json_t *present_channel(const json_t *row)
     return shown;
 }
 
-/* A binding is in sight just when its threads are. */
+/* A member sees a binding exactly when they could see its threads. */
 static json_t *list_channels(Call *call, GError **error)
 {
     return call_page(call, present_channel, error,
@@ -121,7 +123,8 @@ static bool check_agent(const Call *call, const char *name, GError **error)
             fail(error, "the preset of %s has no \"task\", so it takes no message", name));
 }
 
-/* The request, with either a repository as it is stored or a project. */
+/* Returns the binding that the request asks for, with either a repository's stored name or a
+ * project. */
 static json_t *read_binding(Call *call, GError **error)
 {
     json_t *binding = db_keep(call->db, call_pick(call->body, "channel agent"));
@@ -173,7 +176,8 @@ static json_t *set_channel(Call *call, GError **error)
                TEXT(call->actor.team));
     if (!old && json_get_integer(count, "n") >= CHANNELS_MAX)
         return refuse(error, 409, "a workspace may bind %d Slack channels", CHANNELS_MAX);
-    /* Its threads must not go on showing what it is bound to no more. */
+    /* The channel's Slack threads must not go on showing work that the channel is no longer
+     * bound to. */
     if (old && !is_same_work(old, binding))
         unbind(call);
     return present_channel(

@@ -1,8 +1,10 @@
-/* Tells one state of a thread's change from another. Its tip cannot: a thread that has slept makes
- * new commits of the same work. */
+/* Identifies the current version of a thread's change set, so that Slack is told of each version
+ * once, and a Publish button publishes only the version that it was posted for. The id of the
+ * last commit would not do, since a resumed thread makes new commits of the same work. */
 #pragma once
 
 #include "server/db/db.h"
 
-/* A digest of the stored patch and its verdict. The caller has locked `run`, a row of runs. */
+/* Returns a hex digest of the stored patch and of the gate's verdict on it. `run` is a row of
+ * the table runs, which the caller has locked. */
 char *slack_change_digest(Db *db, const json_t *run);

@@ -1,12 +1,15 @@
-/* What a message shows: {"text", "blocks"}, within Slack's limits. Pure.
+/* Builds the content of the messages that Postern posts to Slack, as {"text", "blocks"} within
+ * Slack's size limits. Does no I/O.
  *
- * The "text", which notifications show and Slack may look for links in, is never a run's. */
+ * Text that comes from a run is untrusted, and goes only into the blocks, escaped. It never goes
+ * into "text", which notifications show and in which Slack may look for links. */
 #pragma once
 
 #include "base/json.h"
 
-/* One more member, which is not for Slack: all the untrusted text that the blocks were made from,
- * uncut and unescaped. It is absent if there is none. */
+/* An extra member of the content, which is not sent to Slack: all the untrusted text in the
+ * blocks, uncut and unescaped, for the outbox to scan for secrets. It is absent if there is no
+ * such text. */
 #define SLACK_QUOTED "quoted"
 
 /* The action_id of each button. */
@@ -15,18 +18,23 @@
 #define SLACK_PUBLISH "publish"
 #define SLACK_STOP "stop"
 
-/* `line` is markup of Postern's own. `detail` is untrusted, and may be NULL. */
+/* Returns new content. `line` is trusted Slack markup that Postern wrote. `detail` is untrusted
+ * text to show below it, or NULL. */
 json_t *slack_content(const char *line, const char *detail);
 
-/* The end of it, if it is long. */
+/* Returns new content for an agent's untrusted answer. Only the end of a long answer is shown. */
 json_t *slack_content_of_answer(const char *answer);
 
-/* For a row of approvals. It has buttons until that has an outcome. */
+/* Returns new content for `approval`, a row of the table approvals. It has Approve and Deny
+ * buttons until the row has an outcome. */
 json_t *slack_content_of_approval(const json_t *approval);
 
-/* Buttons come last. */
+/* Adds a button. Buttons come last, so add nothing else afterwards. `action` is one of the
+ * action_ids above, and `value` is what Slack sends back when the button is pressed. */
 void slack_add_button(json_t *content, const char *action, const char *value);
 void slack_remove_buttons(json_t *content);
 
-/* The same message without its untrusted text. `why` is Postern's own, and begins a sentence. */
+/* Returns a copy of `content` without its untrusted text or its Approve button, for text that
+ * must not or cannot be posted. `why` is trusted, and is shown as "WHY, so it is not shown
+ * here." */
 json_t *slack_content_withheld(const json_t *content, const char *why);

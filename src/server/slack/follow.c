@@ -17,7 +17,8 @@
 
 #define UNFINISHED "('queued', 'running', 'cancelling')"
 
-/* Of the row t of slack_threads. Whatever Slack is told of adds an event to one of these runs. */
+/* SQL for the number of events of the thread in row t of slack_threads, plus those of the runs
+ * that publish it. Everything that Slack is told of adds to this number. */
 #define EVENTS                                                                               \
     "(SELECT events FROM runs WHERE id = t.run) + (SELECT CAST(coalesce(sum(events), 0) AS " \
     "BIGINT) FROM runs WHERE target = t.run)"
@@ -25,7 +26,7 @@
 typedef struct {
     Server *server;
     Db *db;
-    json_t *thread;    /* its row of slack_threads, whose marks are moved here */
+    json_t *thread;    /* its row of slack_threads; what has been posted is noted here */
     const json_t *run; /* locked */
     const json_t *record;
     const Actor *creator;
@@ -125,7 +126,8 @@ static void withdraw_offers(const Follow *follow)
     }
 }
 
-/* With a button for the change as Slack was last told of it. */
+/* Posts `content` with a Publish button for the version of the change that Slack was last told
+ * of. */
 static void offer(const Follow *follow, const char *kind, const json_t *id, json_t *content)
 {
     const char *digest =
@@ -164,7 +166,8 @@ static bool has_succeeded(const json_t *command)
            json_get_integer(command, "exit_code") == 0;
 }
 
-/* Of the commands that have ended since the last pass, returns the last; or NULL. */
+/* Posts the failures among the commands that have ended since the last pass. Returns the last
+ * command that ended, or NULL. */
 static const json_t *post_failures(const Follow *follow)
 {
     const json_t *rows = db_rows(follow->db,
@@ -200,7 +203,8 @@ static bool asks_about_paths(const Follow *follow)
     return paths && *paths;
 }
 
-/* Only the codes: a finding's path and message are for those who may read the run. */
+/* Posts only the codes of the gate's findings, since their paths and messages are for those who
+ * may read the run. */
 static void post_refusal(const Follow *follow, const json_t *id)
 {
     const json_t *findings = json_object_get(json_object_get(follow->record, "gate"), "findings");
@@ -226,7 +230,7 @@ static bool publishes_unasked(const Follow *follow, const json_t *command)
            !json_object_get(follow->run, "stop");
 }
 
-/* Once for each state of the change. */
+/* Posts once for each version of the change. */
 static void post_change(const Follow *follow, const json_t *command)
 {
     const json_t *id = json_object_get(command, "number");
@@ -282,7 +286,8 @@ static void follow_one(Server *server, Db *db, const json_t *found)
         return;
     g_auto(Actor) creator = {0};
     actor_of_run(&creator, db, run);
-    /* Slack is told on its creator's behalf, and so only while they may read it. */
+    /* Messages are posted on behalf of the thread's creator, and so only while the creator may
+     * read the thread. */
     if (creator.member && guard_find_run(db, &creator, json_get_string(run, "id")))
         post_news(&(Follow){server, db, thread, run, .creator = &creator});
     db_rows(db,

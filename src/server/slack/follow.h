@@ -1,8 +1,10 @@
-/* Keeps each Slack thread up to date with its thread on the server, and publishes for those whose
- * channel says so. It goes by the rows as they are, so a server that was down misses nothing. */
+/* Keeps each Slack thread up to date with the Postern thread behind it, by queuing messages
+ * about its status, answers, approvals and change set. If the channel is set to publish
+ * automatically, this also publishes the change set. A background task calls it. It compares
+ * database rows with what was last posted, so a server that was down misses nothing. */
 #pragma once
 
 #include "server/server.h"
 
-/* One pass over those that have news, each in a transaction of its own. */
+/* Makes one pass over the threads that have new events, each in a transaction of its own. */
 void slack_follow_all(Server *server, Db *db);

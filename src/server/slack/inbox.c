@@ -16,7 +16,7 @@ enum {
     WORD_BYTES_MAX = 200 /* of a challenge, an event's id or a button's value */
 };
 
-/* A message or a press. */
+/* A message or a button press from Slack. `place` is the id of the Slack channel. */
 typedef struct {
     Server *server;
     Db *db;
@@ -24,7 +24,7 @@ typedef struct {
     const char *place;
     const char *user;
     const char *thread_ts; /* NULL outside a thread */
-    const json_t *binding; /* rows, or NULL */
+    const json_t *binding; /* this and `thread` are database rows, or NULL */
     const json_t *thread;
     Actor actor;
 } Incoming;
@@ -59,7 +59,7 @@ static void look_up(Incoming *incoming, const char *thread_ts)
     actor_of_slack(&incoming->actor, incoming->db, incoming->team, incoming->user);
 }
 
-/* Takes `key`. */
+/* Notes `key`, and returns false if it has been seen before. Frees `key`. */
 static bool is_new(const Incoming *incoming, char *key)
 {
     g_autofree char *own = key;
@@ -124,7 +124,8 @@ static void start_thread(const Incoming *incoming, const char *thread_ts, const 
                   call_pick(incoming->binding, "channel repository"));
 }
 
-/* `param` names `id` in the operation's path; NULL stands for the thread's own. Takes `body`. */
+/* Performs an API operation whose path parameter `param` is `id`, or the thread's own id if that
+ * is NULL. Takes over `body`. */
 static void act(const Incoming *incoming, const char *operation, const char *param, const char *id,
                 json_t *body, GError **error)
 {
@@ -146,8 +147,8 @@ static void act_on_message(const Incoming *incoming, const char *thread_ts, cons
         start_thread(incoming, thread_ts, words, error);
 }
 
-/* With no mention, it is only its creator's reply in a thread that goes on, and not one that begins
- * with another's name. */
+/* A message that does not mention the bot is for Postern only if it is the creator's reply in a
+ * thread that has not ended, and does not begin by mentioning someone else. */
 static bool is_for_postern(const Incoming *incoming, const char *text, const char *bot)
 {
     return incoming->binding &&
@@ -200,7 +201,7 @@ static json_t *take_message(Call *call, const json_t *app, const json_t *envelop
     if (!id || !slack_is_id(incoming.place) || !slack_is_id(incoming.user) || !slack_is_ts(ts) ||
         !slack_is_ts(thread_ts))
         return refuse(error, 400, "a message has an event_id, a channel, a user and a ts");
-    /* Most are chatter, and take no lock. */
+    /* Most messages are not for Postern, and need no lock. */
     if (incoming.thread_ts || slack_mentions(text, bot)) {
         submit_lock(call->db, incoming.team);
         look_up(&incoming, thread_ts);

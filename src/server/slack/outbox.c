@@ -56,7 +56,8 @@ static const char *method_for(const json_t *message)
                                               : "chat.postMessage";
 }
 
-/* `why` is for Slack, and `cause` for the log. */
+/* Returns the message without its untrusted text. `why` is shown in Slack, and `cause` is
+ * logged. */
 static json_t *withhold(const json_t *message, const char *why, const char *cause)
 {
     log_event("slack_withheld", "{s:O, s:O*, s:o}", "place", json_object_get(message, "place"),
@@ -64,7 +65,8 @@ static json_t *withhold(const json_t *message, const char *why, const char *caus
     return slack_content_withheld(json_object_get(message, "content"), why);
 }
 
-/* Here, since every message comes this way, and no transaction waits for the search. */
+/* The scan for secrets is done here, because every message comes this way and no transaction is
+ * open. */
 static json_t *screened_content(const json_t *message)
 {
     const json_t *content = json_object_get(message, "content");
@@ -107,13 +109,14 @@ static HttpsReply send_once(const Server *server, const json_t *app, const json_
     if (!slack_refuses_content(&reply) ||
         !json_object_get(json_object_get(message, "content"), SLACK_QUOTED))
         return reply;
-    /* Or the thread would never learn that there is an answer, or a request that waits. */
+    /* Send the message without the text, or the Slack thread would never learn of the answer or
+     * the waiting approval. */
     json_t *bare = withhold(message, "Slack would not take it", slack_problem(&reply));
     https_reply_clear(&reply);
     return send_content(server, token, message, bare);
 }
 
-/* A version that was set meanwhile still waits. */
+/* Marks this version as sent. A newer version that was set meanwhile is still due. */
 static void finish(Db *db, const json_t *message, const char *ts)
 {
     if (json_object_get(message, "reader"))
@@ -154,7 +157,8 @@ static void take_reply(const Server *server, Db *db, const json_t *message, cons
 bool slack_send_next(Server *server, Db *db)
 {
     const json_t *due = find_due(db);
-    /* Putting it off is the claim, which so ends by itself if this server does. */
+    /* The message is claimed by putting off its due time, so the claim expires by itself if this
+     * server dies. */
     const json_t *message =
         due ? db_row(db,
                      "UPDATE slack_messages SET due = now_ms() + $2, tries = tries + 1 WHERE id = "
