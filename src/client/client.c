@@ -51,9 +51,11 @@ Client *client_new(const char *url, const char *token, GError **error)
         !(g_str_equal(scheme, "https") || g_str_equal(scheme, "http")))
         error_set(error, "--server takes a URL with no path, such as https://postern.example.com");
     else if (g_str_equal(scheme, "http") && !is_loopback(host))
-        error_set(error, "tokens and secrets do not cross a network in plain HTTP; use https://");
+        error_set(error, "plain HTTP is allowed only on loopback, since it would expose tokens and "
+                         "secrets; use https://");
     else if (!*word || word[strspn(word, G_CSET_a_2_z G_CSET_DIGITS "_")])
-        error_set(error, "set POSTERN_TOKEN to a token of that server's");
+        error_set(error, "POSTERN_TOKEN is missing or malformed; set POSTERN_TOKEN to an API token "
+                         "for the server");
     else {
         Client *client = g_new(Client, 1);
         *client =
@@ -132,7 +134,8 @@ static bool conclude(const Client *client, const Reply *reply, CURLcode result, 
     else if (message)
         g_set_error_literal(error, CLIENT_ERROR, (int)status, message);
     else
-        g_set_error(error, CLIENT_ERROR, (int)status, "%s answered %ld", client->url, status);
+        g_set_error(error, CLIENT_ERROR, (int)status, "%s answered with HTTP status %ld",
+                    client->url, status);
     return false;
 }
 
@@ -189,7 +192,9 @@ json_t *client_call(Client *client, const char *method, const char *path, const 
         return NULL;
     json_t *reply = json_parse(span_of_string(bytes), NULL);
     if (!reply)
-        g_set_error(error, CLIENT_ERROR, 502, "%s did not answer in JSON", client->url);
+        g_set_error(error, CLIENT_ERROR, 502,
+                    "%s did not answer in JSON; check that the URL is a Postern server's",
+                    client->url);
     return reply;
 }
 
@@ -259,7 +264,8 @@ bool client_conduit(Client *client, const char *path, const char *protocol, Pump
     else
         g_set_error(error, CLIENT_ERROR, 0, "%s: %s", client->url,
                     *problem ? problem
-                             : "it did not switch protocols; a proxy must pass on Upgrade");
+                             : "the server did not switch protocols; any proxy in front of it must "
+                               "pass on the Upgrade header");
     curl_easy_cleanup(curl);
     return is_switched;
 }

@@ -12,6 +12,7 @@
 
 #include "base/json.h"
 
+/* The final statuses come last, from QUEUE_FINISHED on. */
 typedef enum {
     QUEUE_NONE,       /* a run that is being stored, or a name that is not known */
     QUEUE_ADMITTING,  /* the server is asking GitHub whether the run may start */

@@ -115,7 +115,7 @@ static FrameKind translate(Answer *answer, Span *in)
         else if (status / 100 == 1 && status != 101)
             continue;
         else if (!add_head(answer))
-            return conclude(answer, "its head is too large");
+            return conclude(answer, "the response's headers are too large");
         else if (status == 101)
             return FRAME_HEAD;
         else if (!answer->head.has_body)
@@ -142,7 +142,11 @@ static void exchange(int application, Span request, Answer *answer)
         Span rest = span_of_string(in);
         bool may_end =
             len == 0 && !was_reset && answer->has_head && answer->parser.place == H1_AT_OPEN_BODY;
-        end = len > 0 ? translate(answer, &rest) : conclude(answer, may_end ? NULL : "it hung up");
+        end = len > 0
+                  ? translate(answer, &rest)
+                  : conclude(answer,
+                             may_end ? NULL
+                                     : "the application hung up before it finished its response");
         need(fd_write_all(TUNNEL, span_of_string(answer->out), NULL));
         g_string_truncate(answer->out, 0);
         if (end == FRAME_HEAD)
@@ -155,7 +159,9 @@ static void exchange(int application, Span request, Answer *answer)
 int main(void)
 {
     if (!socket_service_send(SESSION, EXEC_PORTS, -1)) {
-        (void)fputs("postern-relay is started by a worker\n", stderr);
+        (void)fputs(
+            "postern-relay is an internal helper that a worker starts; it is not run by hand\n",
+            stderr);
         return 2;
     }
     need(rlimit_cap(RLIMIT_CORE, 0, NULL) &&
@@ -171,7 +177,7 @@ int main(void)
         if (application >= 0)
             exchange(application, span_of_string(request), &answer);
         else
-            conclude(&answer, "nothing listens there");
+            conclude(&answer, "nothing listens on that port; start the application in the thread");
         need(fd_write_all(TUNNEL, span_of_string(out), NULL));
         http_head_clear(&answer.head);
     }

@@ -60,12 +60,12 @@ static bool parse(char ***argv, Options *options)
          "Default: $POSTERN_DATABASE, or SQLite in the state directory", "postgres://...|FILE"},
         {"public-url", 0, 0, one, &options->public_url, "Where browsers find the dashboard", "URL"},
         {"preview-url", 0, 0, one, &options->preview_url,
-         "And previews, such as https://*.example.net", "URL"},
+         "Where browsers find previews, such as https://*.example.net", "URL"},
         {"advertise", 0, 0, one, &options->advertised,
-         "Where workers reach this one of several servers", "URL"},
+         "This server's own URL for workers, if there are several servers", "URL"},
         {"config", 0, 0, one, &options->config, "Read this, not your config.yaml", "FILE"},
         {"tls-cert", 0, 0, one, &options->certificate, "Serve HTTPS, with this chain", "FILE"},
-        {"tls-key", 0, 0, one, &options->key, "And this key", "FILE"},
+        {"tls-key", 0, 0, one, &options->key, "The private key for --tls-cert", "FILE"},
         {"slots", 0, 0, number, &options->slots,
          "Runs at once on the built-in worker; default: 8, or 0 with PostgreSQL", "N"},
         {"concurrency", 0, 0, number, &options->concurrency, "Runs at once for one installation",
@@ -90,7 +90,7 @@ static bool read_duration(const char *flag, const char *text, uint64_t least_ms,
                           GError **error)
 {
     return (units_parse_duration(text, ms, error) &&
-            (*ms >= least_ms || fail(error, "it is too short"))) ||
+            (*ms >= least_ms || fail(error, "the duration is too short"))) ||
            fail_prefix(error, "%s: ", flag);
 }
 
@@ -101,7 +101,7 @@ static bool read_limits(const Options *options, ServerLimits *limits, GError **e
     if (limits->proxies < 0)
         return fail(error, "--proxies must not be below zero");
     if (!options->certificate != !options->key)
-        return fail(error, "--tls-cert and --tls-key go together");
+        return fail(error, "give both --tls-cert and --tls-key, or neither");
     return ((limits->concurrency > 0 && limits->rate > 0) ||
             fail(error, "--concurrency and --rate must be above zero")) &&
            read_duration("--lease", options->lease ?: "1m", 1000, &limits->lease_ms, error) &&
@@ -128,7 +128,7 @@ static bool open_database(Server *server, const Options *options, GError **error
                 token) < 0 ||
          fflush(stdout) != 0))
         return fail_errno(error, "cannot print the admin token");
-    return db_commit(db) || fail(error, "the database: %s", db_failure(db)->message);
+    return db_commit(db) || fail(error, "the database failed: %s", db_failure(db)->message);
 }
 
 /* An environment variable, or NULL if it is unset or empty. */
@@ -148,7 +148,9 @@ static bool read_site(Server *server, const Options *options, const char *url, G
     server->client_id = variable("POSTERN_GITHUB_CLIENT_ID");
     server->client_secret = variable("POSTERN_GITHUB_CLIENT_SECRET");
     if (!server->client_id != !server->client_secret)
-        return fail(error, "POSTERN_GITHUB_CLIENT_ID and POSTERN_GITHUB_CLIENT_SECRET go together");
+        return fail(
+            error,
+            "set both POSTERN_GITHUB_CLIENT_ID and POSTERN_GITHUB_CLIENT_SECRET, or neither");
     return site_init(&server->site, url, options->public_url, options->preview_url, error) &&
            (server->site.origin || !server->client_id ||
             fail(error, "to sign in with GitHub, the server needs --public-url"));
@@ -185,7 +187,8 @@ static bool supervise(Server *server, OwnWorker *worker, const sigset_t *signals
         int status = own_worker_reap(worker);
         if (status == WORKER_EXIT_UNFIT)
             return fail(error,
-                        "the built-in worker cannot work here; to serve without it: --slots 0");
+                        "the built-in worker cannot start sandboxes on this machine; run `postern "
+                        "doctor` to see why, or pass --slots 0 to serve without it");
         if (status >= 0 && !is_ending)
             log_event("worker_ended", "{s:i}", "status", status);
         if (number < 0 && !is_ending && worker->slots > 0 && !worker->pid &&

@@ -38,7 +38,8 @@ static bool reap_lease(TaskThread *self, Db *db)
         log_event("lease_lost", "{s:O, s:O}", "run", json_object_get(run, "id"), "worker",
                   json_object_get(run, "worker"));
         server_count(self->server, "postern_leases_lost_total");
-        queue_reclaim(self->server, db, run, "its worker was lost",
+        queue_reclaim(self->server, db, run,
+                      "the run's worker was lost: it stopped answering the server",
                       json_get_integer(run, "reports") > 0);
     }
     return db_commit(db) && late;

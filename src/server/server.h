@@ -40,7 +40,7 @@ typedef struct Server {
     char *own_worker;           /* the hash of the built-in worker's token; or NULL */
     Site site;
     const Route *gateway;   /* serves every request to a preview's host name */
-    const char *advertised; /* the URL of this one of several servers, or NULL */
+    const char *advertised; /* this server's own URL for workers, or NULL */
     gint upgraded;          /* how many upgraded connections are open */
     const char *client_id;  /* with client_secret, for GitHub sign-in; or both NULL */
     const char *client_secret;

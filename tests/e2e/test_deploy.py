@@ -62,7 +62,7 @@ def test_the_operator_names_the_key_in_a_directory_that_is_read_only(site):
     assert site.sql("SELECT key FROM secrets") == f"local:{first}"
     for wrong in [str(uuid.uuid4()), f"../keys/{second}"]:
         user.write(keys / "current", wrong)
-        assert "the name of a key beside it" in team.refusal("POST", "/keys/rotate")
+        assert "a key file in the same directory" in team.refusal("POST", "/keys/rotate")
     user.write(keys / "current", f"\ufeff{second}\r\n")
     assert team.post("/keys/rotate") == {"count": 1, "key": f"local:{second}"}
     assert team.sh("echo $TOKEN | rev")["output"] == "eulav derots a\n"

@@ -155,7 +155,7 @@ def test_a_run_goes_only_to_a_worker_that_has_its_isolation(site, project):
         order = claim(team, offer)
         assert (order["id"], order.get("isolation")) == (run["id"], least)
     notice = next(data for kind, data in team.events(by_tier) if kind == "notice")
-    assert notice["text"] == "it waits for a worker whose isolation is at least vm"
+    assert notice["text"] == "the run waits for a worker whose isolation is at least vm"
 
     earlier = team.start("true", project="shop")
     later = team.start("true", settings={"isolation.minimum": "gvisor"})

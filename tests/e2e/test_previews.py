@@ -252,7 +252,7 @@ def test_what_is_under_way_ends_with_the_right_to_it(team, thread, preview, how)
 
 def test_an_integration_gets_five_minutes_from_its_own_origin(site, team, thread, preview):
     path = f"/previews/{preview['id']}/credential"
-    assert "bound to an origin" in team.refusal("POST", path)
+    assert "made with no origin" in team.refusal("POST", path)
     tool = team.using(team.post("/tokens", name="tool", grants=ALL, origin=THEIRS)["token"])
     assert tool.post("/tokens", name="x", grants=ALL, origin="https://a.test")["origin"] == THEIRS
     assert tool.send("POST", "/session", Origin=f"http://127.0.0.1:{team.port}").status == 403
@@ -338,7 +338,7 @@ def test_any_server_reaches_the_worker_that_has_the_thread(site):
     [
         (["--public-url=http://a.test"], "use https://"),
         (["--public-url=https://a.test/b"], "with no path"),
-        (["--advertise=http://a.test"], "--advertise: cookies and tokens do not cross"),
+        (["--advertise=http://a.test"], "--advertise: plain HTTP is allowed only"),
         (["--preview-url=https://b.test"], "expected a wildcard"),
         (
             ["--public-url=https://a.b.test", "--preview-url=https://*.B.test:444"],

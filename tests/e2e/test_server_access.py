@@ -240,9 +240,11 @@ def test_a_restriction_is_not_lifted_or_got_round_by_those_it_binds(site):
     team = site.serve().admin
     team.call("PUT", "/workspace/restrict", {"agents": ["claude"], "repos": ["acme/hidden"]})
     owner = team.member("an-owner", "owner")
-    assert "every repository" in owner.refusal("PUT", "/workspace/restrict", repos=[])
+    assert "all repositories" in owner.refusal("PUT", "/workspace/restrict", repos=[])
     mine = {"name": "mine", "options": {"agent": "claude"}}
-    assert owner.refusal("POST", "/projects", **mine) == "403 claude is restricted"
+    assert owner.refusal("POST", "/projects", **mine).startswith(
+        "403 the agent claude is restricted"
+    )
     secret = {"name": "A", "value": "b", "scope": "channel:ops"}
     assert owner.refusal("POST", "/secrets", **secret) == "404 there is no such channel"
     team.post("/projects", **mine)
@@ -257,7 +259,7 @@ def test_an_action_does_not_bring_those_that_it_would_amount_to(site, project):
     for writes in [{"publish": {}}, {"push": True}]:
         request = {"command": ["true"], "repository": project.name} | writes
         refusal = listing(team, *reads, "run:write").refusal("POST", "/runs", **request)
-        assert "takes run:publish" in refusal
+        assert "needs the permission run:publish" in refusal
         listing(team, *reads, "run:write", "run:publish").post("/runs", **request)
 
     team.post("/connections", name="codex", login=json.loads(Login(3600).file()))
@@ -271,7 +273,7 @@ def test_an_action_does_not_bring_those_that_it_would_amount_to(site, project):
         refusal = listing(team, *reads, "project:write", *lacking).refusal(
             "DELETE", "/projects/lent"
         )
-        assert "its runs and secrets go with it" in refusal
+        assert "also deletes its runs and secrets" in refusal
     whole = listing(team, *reads, "project:write", "run:manage", "secret:write")
     whole.call("DELETE", "/projects/lent")
 
@@ -312,9 +314,9 @@ def test_nobody_gives_what_they_do_not_have(site):
     assert "cannot be granted" in team.refusal(
         "PATCH", "/members/a-member", grants={"actions": ["worker:run"]}
     )
-    assert "stays an owner" in team.refusal("PATCH", "/members/admin", role="admin")
+    assert "must stay an owner" in team.refusal("PATCH", "/members/admin", role="admin")
     other = team.using(team.post("/workspaces", name="other")["token"])
-    assert "keeps an owner" in other.refusal("DELETE", "/members/admin")
+    assert "must keep an owner" in other.refusal("DELETE", "/members/admin")
     worker = other.using(other.worker_token())
     assert worker.send("POST", "/worker/claim", {"worker": "x", "protocol": 1}).status == 403
 
@@ -415,4 +417,4 @@ def test_what_is_out_of_sight_is_not_reached_by_another_way(site, project):
     assert ".git" in admin.refusal("POST", "/repositories", name=f"{project.name}.git.git")
     narrow = team.using(team.post("/tokens", name="x", grants={"actions": ["all"]})["token"])
     path = f"/threads/{team.post('/threads')['id']}/exec"
-    assert "lists more" in narrow.refusal("POST", path, command=["true"])
+    assert "more grants" in narrow.refusal("POST", path, command=["true"])

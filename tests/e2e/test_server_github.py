@@ -218,7 +218,8 @@ def test_a_forks_head_is_rejected_before_any_run_starts(team, project):
         run = outcome(team, delivery)
         assert (run["status"], run["reason"]) == (
             "rejected",
-            "the pull request's head is in a fork",
+            "the pull request's branch is in a fork, which Postern does not work on; "
+            "to allow reviews of forks, set the project's review_forks",
         )
         assert "started" not in run
     assert "fork" in team.refusal("POST", "/repositories/acme/project/pulls/1/review")
@@ -236,7 +237,7 @@ def test_an_issue_from_outside_is_public_and_a_members_to_ship(team, project):
     team.post("/secrets", name="PRIVATE", value="a private value")
     look = "RUN echo ${PRIVATE-none} ${POSTERN_HISTORY_URL-none} >seen.txt"
     issue = project.open_issue("Look", author="stranger", body=look)
-    for sender, reason in [("stranger", "no write access"), ("colleague", "a member must ship it")]:
+    for sender, reason in [("stranger", "no write access"), ("colleague", "only a member")]:
         run = outcome(team, made.label(project, issue, sender))
         assert (run["status"], "started" in run, reason in run["reason"]) == (
             "rejected",
@@ -258,7 +259,7 @@ def test_an_issue_from_outside_is_public_and_a_members_to_ship(team, project):
     again = deliver(team, made.label(project, issue, "stranger"))
     assert "just been found" in again.body["reason"]
     assert ("github:stranger", 403) in [(x["actor"], x["status"]) for x in team.every("/audit")]
-    assert "no issue" in member.refusal("POST", "/repositories/acme/project/issues/2/ship")
+    assert "only an issue" in member.refusal("POST", "/repositories/acme/project/issues/2/ship")
     assert member.refusal("POST", "/repositories/acme/project/issues/99/ship").startswith("404")
 
 
@@ -272,12 +273,12 @@ def test_an_exposed_subscription_never_ships_a_public_issue(site, project):
     team.call("PUT", "/projects/default", {"options": options})
     join(team, "mate")
     run = outcome(team, made.label(project, project.open_issue("Out", author="stranger"), "mate"))
-    assert (run["status"], "is exposed" in run["reason"]) == ("rejected", True)
-    assert "is exposed" in team.refusal("POST", "/repositories/acme/project/issues/1/ship")
-    assert "is exposed" in team.refusal("POST", "/runs", prompt="x", tier="public")
+    assert (run["status"], "be exposed" in run["reason"]) == ("rejected", True)
+    assert "be exposed" in team.refusal("POST", "/repositories/acme/project/issues/1/ship")
+    assert "be exposed" in team.refusal("POST", "/runs", prompt="x", tier="public")
     project.open_issue("In")
     assert team.post("/repositories/acme/project/issues/2/ship")["tier"] == "private"
-    assert "in hand already" in team.refusal("POST", "/repositories/acme/project/issues/2/ship")
+    assert "the same work" in team.refusal("POST", "/repositories/acme/project/issues/2/ship")
 
 
 def test_the_table_holds_for_someone_on_github(site, project):
@@ -327,7 +328,7 @@ def test_a_suspended_installation_wakes_no_thread(team, project):
     team.reaches(thread, "idle")
     deliver(team, made.installation(project, "suspend"))
     refusal = team.refusal("POST", f"/threads/{thread['id']}/exec", command=["true"])
-    assert refusal == "409 the repository's installation is suspended"
+    assert refusal.startswith("409 the GitHub App's installation for the repository is suspended")
 
 
 def test_a_warm_mirror_is_fetched_only_if_its_head_is_not_the_one_delivered(team, hub, project):

@@ -60,7 +60,7 @@ def test_one_command_with_no_config(anyone):
     [
         (["--listen", "8640"], "ADDRESS:PORT"),
         (["--lease", "soon"], "--lease"),
-        (["--tls-key", "x"], "go together"),
+        (["--tls-key", "x"], "or neither"),
         (["--database", "mysql://x"], "postgres://"),
         (["--database", "postgres://u:hunter2@127.0.0.1:1/x"], "cannot open the database"),
         (["--database", "postgres://u:hunter2%@[/x"], "cannot open the database"),

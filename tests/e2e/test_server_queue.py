@@ -86,7 +86,7 @@ def test_tokens_are_lent_in_bounded_number_and_from_the_installation_that_was_ad
     project.installation = 1
     for _ in range(32):
         lease.post(f"{path}/issuer", **errand)
-    assert "too many tokens" in lease.refusal("POST", f"{path}/issuer", **errand)
+    assert "too many GitHub tokens" in lease.refusal("POST", f"{path}/issuer", **errand)
 
 
 @pytest.mark.parametrize(
@@ -242,7 +242,11 @@ def test_a_run_that_has_written_to_github_is_not_run_again(site, project):
     until(lambda: site.held)
     worker.kill()
     run = team.ended(run)
-    assert (run["status"], run["attempts"], "not run again" in run["reason"]) == ("failed", 1, True)
+    assert (run["status"], run["attempts"], "not tried again" in run["reason"]) == (
+        "failed",
+        1,
+        True,
+    )
     assert len(team.get(f"/runs/{run['id']}/publication")["pushes"]) == 1
 
 

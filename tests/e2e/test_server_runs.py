@@ -319,11 +319,11 @@ def test_bad_requests_name_their_cause(site, project):
     team.post("/repositories", name=project.name)
     for body, words in [
         ({}, "either a command or a prompt"),
-        ({"command": []}, "body.command: the least is 1 items"),
+        ({"command": []}, "body.command: the minimum is 1 items"),
         ({"command": ["a", 1]}, "body.command[1]: expected the type string"),
-        ({"comand": ["a"]}, 'no member "comand"'),
+        ({"comand": ["a"]}, 'unknown field "comand"'),
         ({"prompt": "x", "profile": "x"}, "body.profile: expected one of coding"),
-        ({"prompt": "x", "agent": "aider"}, "takes no prompt"),
+        ({"prompt": "x", "agent": "aider"}, "cannot take a prompt"),
         ({"prompt": "x", "push": True}, "need a repository"),
         ({"prompt": "x", "publish": {"branch": "a..b"}, **REPO}, "cannot be a branch's name"),
         ({"prompt": "x", "profile": "general", **REPO}, "has no repository"),
@@ -356,7 +356,7 @@ def test_a_request_does_not_undo_what_the_operator_has_tightened(site, project):
     team.post("/secrets", name="PRIVATE", value="a private value")
     script = "echo ${PRIVATE-no} ${POSTERN_HISTORY_URL-no}"
     assert team.sh(script, tier="private")["output"] == "no no\n"
-    assert "forge: none" in team.refusal("POST", "/runs", command=["true"], push=True, **REPO)
+    assert "forge is none" in team.refusal("POST", "/runs", command=["true"], push=True, **REPO)
 
 
 def test_a_refused_patch_does_not_show_the_secret(team, site):
@@ -382,7 +382,7 @@ def test_a_subscription_is_exposed_only_with_its_owners_word(team):
     mate.reaches(thread, "idle")
     connect("admin")
     assert mate.execute(thread, "true")["status"] == "lost"
-    assert "no longer its creator's" in mate.state(thread)["reason"]
+    assert "no longer belongs to the run's creator" in mate.state(thread)["reason"]
     team.call("PUT", "/projects/default", {"options": {"connection": "gemini"}})
     assert "accept_exposure" in mate.refusal(
         "POST", "/runs", command=["gemini"], accept_exposure=True

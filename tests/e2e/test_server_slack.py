@@ -127,10 +127,10 @@ def test_buttons_publish_and_decide(site, slack, project):
         assert slack.act(approval | other) == "ignored"
     late = slack.payload(BOSS, first, "Deny")
     assert [slack.act(x) for x in [approval, approval, late]] == ["done", "duplicate", "refused"]
-    assert "it is approved" in slack.whispered(BOSS).text
+    assert "it is already approved" in slack.whispered(BOSS).text
     assert slack.shows(ts, "Approved by own") is first and not first.buttons
 
-    second = slack.shows(ts, "only the start")
+    second = slack.shows(ts, "Only the start")
     team.post(f"/approvals/{team.every('/approvals')[0]['id']}", approved=False)
     assert slack.shows(ts, "Denied by admin") is second and not second.buttons
     slack.shows(ts, "200 403")
@@ -195,13 +195,13 @@ def test_text_that_holds_a_secret_is_withheld(site, slack):
     assert "holds a secret" in asked.text and list(asked.buttons) == ["Deny"]
     assert slack.press(OWN, asked, "Deny") == "done"
     assert slack.shows(ts, "Denied by own") is asked
-    slack.shows(ts, "has answered.\n_It holds a secret")
+    slack.shows(ts, "has answered.\n_The text holds a secret")
 
     # The cut to Slack's limit would leave of this one only what has no known form.
     slack.write(OWN, f"RUN echo {token}; printf %09965d 0", thread_ts=ts)
-    slack.shows(ts, "has answered.\n_It holds a secret", 1)
+    slack.shows(ts, "has answered.\n_The text holds a secret", 1)
     slack.write(OWN, f"RUN echo '{token[:9]}*{token[9:]}*'", thread_ts=ts)
-    slack.shows(ts, "has answered.\n_It holds a secret", 2)
+    slack.shows(ts, "has answered.\n_The text holds a secret", 2)
     slack.write(OWN, "RUN echo ghp_ is a prefix", thread_ts=ts)
     slack.shows(ts, "ghp_ is a prefix")
     assert token[10:] not in str(slack.messages) + server.text()
@@ -229,7 +229,7 @@ def test_text_that_slack_will_not_take_is_withheld(site, slack):
     ts = slack.start(OWN, "RUN printf %09000d 0 | tr 0 '\\042'")
     assert until(lambda: server.logged("slack_withheld"))[0]["error"] == "msg_blocks_too_long"
     assert slack.faults.pop()[0] == "msg_blocks_too_long"
-    slack.shows(ts, "has answered.\n_Slack would not take it")
+    slack.shows(ts, "has answered.\n_Slack would not take the text")
     assert not server.logged("slack_dropped")
 
 
@@ -321,7 +321,7 @@ def test_who_is_heard(site, slack, project):
     assert STRANGER in refusal(STRANGER)
     assert "no words" in refusal(OWN, MENTION)
     assert "text" in refusal(OWN, f"{MENTION} {'x' * 200001}")
-    assert refusal(BOSS, thread_ts=ts) == "only its creator continues a thread"
+    assert refusal(BOSS, thread_ts=ts).startswith("only the member who created a thread")
     team.call("PUT", "/workspace/restrict", {"agents": ["robot"]})
     assert "agent:run:robot" in refusal(MATE)
     assert audited(team, "boss") + audited(team, "mate") == [("say", 403), ("create_thread", 403)]
@@ -531,7 +531,7 @@ def test_rows_go_with_what_they_belong_to(site, slack):
     bind(team, channel="other")
     assert set(rows(site)) == {"apps", "channels", "receipts"}
     assert slack.press(OWN, status, "Stop") == "refused"
-    assert "followed no more" in slack.whispered(OWN).text
+    assert "no longer follows" in slack.whispered(OWN).text
     bind(team)
     started(MATE)
     team.call("DELETE", "/members/mate")

@@ -40,7 +40,7 @@ def test_commands_share_a_sandbox_and_their_change_is_published(team, project):
         team.post(f"{path}/exec/{command['number']}/cancel")
         assert team.outcome(thread, command)["status"] == "cancelled"
     assert "no agent" in team.refusal("POST", f"{path}/messages", text="Hello")
-    assert "creator" in team.member("other", "owner").refusal(
+    assert "who created" in team.member("other", "owner").refusal(
         "POST", f"{path}/exec", command=["true"]
     )
     team.execute(thread, "(sleep 600 &) ; echo three >a.txt")
@@ -140,7 +140,7 @@ def test_history_is_the_projects_messages_and_no_more(team, hub):
 def test_history_is_closed_to_a_run_whose_token_may_not_read_runs(team):
     token = team.post("/tokens", name="blind", grants={"actions": ["run:write"]})["token"]
     run = team.using(token).start(f"{RECALL} recall /threads")
-    assert "may not read runs" in team.log(team.ended(run))
+    assert "lacks the permission run:read" in team.log(team.ended(run))
     assert json.loads(team.sh(f"{RECALL} recall /threads")["output"])["untrusted"]
 
 

@@ -27,7 +27,7 @@ static json_t *decide(Call *call, GError **error)
                TEXT(json_is_true(json_object_get(call->body, "approved")) ? "approved" : "denied"),
                TEXT(call->actor.name));
     if (!decided)
-        return refuse(error, 409, "the request waits no more: it is %s",
+        return refuse(error, 409, "the request is no longer waiting for approval: it is already %s",
                       json_get_string(call->found, "outcome") ?: "decided");
     queue_notify_worker(call->db, run);
     return present(decided);

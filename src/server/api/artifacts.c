@@ -73,15 +73,18 @@ static json_t *create_share(Call *call, GError **error)
     submit_lock(db, call->actor.team);
     if (!allows_shares(db_keep(db, get_policy(call, NULL))))
         return refuse(error, 409,
-                      "the workspace does not share artifacts; an owner can set share_artifacts");
+                      "the workspace does not allow links to artifacts; an owner can turn on "
+                      "share_artifacts in its policy");
     if (!call->server->site.origin)
         return refuse(error, 409,
-                      "the server does not know its own address; it needs --public-url");
+                      "the server cannot make a link, since it does not know its own address; "
+                      "start it with --public-url");
     db_rows(db, "DELETE FROM shares WHERE artifact = $1 AND expires <= now_ms()",
             FIELD(call->found, "id"));
     if (json_array_size(db_rows(db, "SELECT id FROM shares WHERE artifact = $1",
                                 FIELD(call->found, "id"))) >= SHARES_MAX)
-        return refuse(error, 409, "an artifact may have %d links", SHARES_MAX);
+        return refuse(error, 409, "the artifact has %d links, which is the limit; delete one first",
+                      SHARES_MAX);
     g_autofree char *link = keyring_new_token("psa_"), *hash = keyring_hash(link);
     json_t *share = present_share(db_row(
         db, "INSERT INTO shares VALUES ($1, $2, $3, $4, now_ms() + $5) RETURNING id, expires",
@@ -108,8 +111,10 @@ static json_t *get_shared(Call *call, GError **error)
                TEXT(hash));
     call_add_field(call, "Cross-Origin-Resource-Policy", "cross-origin");
     call_add_field(call, "X-Robots-Tag", "noindex");
-    return artifact ? artifacts_send(call, artifact, error)
-                    : refuse(error, 404, "that link has ended, or never was one");
+    return artifact
+               ? artifacts_send(call, artifact, error)
+               : refuse(error, 404,
+                        "this link has expired, was deleted or is not valid; ask for a new one");
 }
 
 const NamedHandler api_artifacts[] = {{"list_artifacts", list_artifacts},

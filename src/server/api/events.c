@@ -82,7 +82,9 @@ bool sse_read_last_id(const Call *call, gint64 *id, GError **error)
 {
     const char *given = call_header(call, "Last-Event-ID") ?: call_query(call, "after");
     return g_ascii_string_to_signed(given ?: "0", 10, 0, G_MAXINT64, id, NULL) ||
-           refuse(error, 400, "after and Last-Event-ID take the id of an event");
+           refuse(error, 400,
+                  "the parameter after and the header Last-Event-ID must be the id of an event, "
+                  "which is a number");
 }
 
 /* The reader's permissions are checked again for each batch, so a revoked token ends the stream. */
@@ -185,7 +187,7 @@ static json_t *send_file(Call *call, const char *name)
 static json_t *get_patch(Call *call, GError **error)
 {
     if (!json_get_integer(call->run, "checkpoint"))
-        return refuse(error, 409, "the run has no change set; it is %s",
+        return refuse(error, 409, "the run has no change set; its status is %s",
                       json_get_string(call->run, "status"));
     return json_member_is(call->run, "verdict", "error")
                ? refuse(error, 409, "the gate could not finish, so there is no patch")

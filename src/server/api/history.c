@@ -26,7 +26,9 @@ static json_t *mark(json_t *page)
 static bool check_reader(const Call *call, GError **error)
 {
     return permissions_may(&call->actor.permissions, "run:read") ||
-           refuse(error, 403, "the run's creator may not read runs");
+           refuse(error, 403,
+                  "this run cannot read the project's history, because its creator lacks the "
+                  "permission run:read");
 }
 
 static json_t *list_others(Call *call, const char *after, GError **error)

@@ -27,7 +27,9 @@ static bool check_covers(const Call *call, const json_t *member, const json_t *t
 {
     Permissions other = actor_permissions_of(&call->actor, member, token);
     return permissions_covers(&call->actor.permissions, &other) ||
-           refuse(error, 403, "that has a role or a grant that this token does not have");
+           refuse(error, 403,
+                  "you cannot create, change or remove a member or a token that has more "
+                  "permissions than your own token");
 }
 
 static json_t *me(Call *call, GError **error G_GNUC_UNUSED)
@@ -50,7 +52,9 @@ static json_t *set_restrict(Call *call, GError **error)
 {
     if (!permissions_has_repo(&call->actor.permissions, GRANT_ALL) ||
         json_array_size(json_object_get(call->actor.row, "hidden")) > 0)
-        return refuse(error, 403, "that takes a grant of every repository that is restricted");
+        return refuse(error, 403,
+                      "to change the restrictions, you need a grant of all repositories, including "
+                      "the restricted ones");
     json_t *lists = in_lower_case(call, call->body);
     db_rows(call->db, "UPDATE workspaces SET restrict_json = $2 WHERE id = $1",
             TEXT(call->actor.team), JSON(lists));
@@ -80,7 +84,8 @@ static bool check_member(Call *call, json_t *member, GError **error)
                    "github_id = $4 OR slack_id = $5)",
                    TEXT(call->actor.team), FIELD(member, "id"), FIELD(member, "name"),
                    NUMBER(json_get_integer(member, "github_id")), FIELD(member, "slack_id")) ||
-           refuse(error, 409, "another member has that name, or that GitHub or Slack account");
+           refuse(error, 409,
+                  "another member already has this name, GitHub account or Slack account");
 }
 
 static json_t *create_member(Call *call, GError **error)
@@ -95,7 +100,9 @@ static json_t *create_member(Call *call, GError **error)
     if (json_get_integer(db_row(call->db, "SELECT count(*) AS n FROM members WHERE workspace = $1",
                                 TEXT(call->actor.team)),
                          "n") >= MEMBERS_MAX)
-        return refuse(error, 409, "a workspace may have %d members", MEMBERS_MAX);
+        return refuse(error, 409,
+                      "the workspace has %d members, which is the limit; remove one first",
+                      MEMBERS_MAX);
     return present_member(
         db_row(call->db,
                "INSERT INTO members (id, workspace, name, role, github_id, grants_json, slack_id) "
@@ -120,8 +127,9 @@ static bool check_an_owner_is_left(const Call *call, GError **error)
                   "$2 LIMIT 1",
                   TEXT(call->actor.team), NUMBER(was_operator)) ||
            refuse(error, 409,
-                  was_operator ? "the server's operator stays an owner"
-                               : "a workspace keeps an owner");
+                  was_operator
+                      ? "the server's operator must stay an owner, and cannot be removed"
+                      : "a workspace must keep an owner; make another member an owner first");
 }
 
 /* A token's "maker" column lists, separated by spaces, the ids of the members who created it for
@@ -200,7 +208,7 @@ static json_t *delete_member(Call *call, GError **error)
         db,
         db_rows(db, "SELECT id FROM runs WHERE workspace = $1 AND ended IS NULL AND creator = $2",
                 FIELD(member, "workspace"), FIELD(member, "id")),
-        QUEUE_CANCELLED, "its creator was removed");
+        QUEUE_CANCELLED, "the run's creator was removed from the workspace");
     const json_t *entries = db_rows(db,
                                     "SELECT id, scope, meta_json FROM secrets WHERE workspace = $1 "
                                     "AND scope IN ('login', 'user:' || $2)",
@@ -243,8 +251,9 @@ static char *list_makers(const Actor *actor, const json_t *member, GError **erro
         return g_strdup(earlier);
     if (g_strv_length(makers) >= MAKERS_MAX)
         return refuse(error, 409,
-                      "this token has come down through %d members, so it makes none for another; "
-                      "ask the first of them for a new one",
+                      "this token descends from tokens that %d members made for one another, which "
+                      "is the limit, so it cannot create a token for another member; ask the first "
+                      "of them for a new one",
                       MAKERS_MAX);
     return g_strconcat(earlier, *earlier ? " " : "", actor->member, NULL);
 }
@@ -255,7 +264,8 @@ static json_t *create_token(Call *call, GError **error)
                *life = json_get_string(call->body, "expires_in");
     if (!g_str_equal(name, call->actor.name) &&
         !permissions_may(&call->actor.permissions, "member:write"))
-        return refuse(error, 403, "a token for another member takes member:write");
+        return refuse(error, 403,
+                      "to create a token for another member, you need the permission member:write");
     submit_lock(call->db, call->actor.team);
     const json_t *member = call_find_member(call, name, error),
                  *grants = in_lower_case(call, json_object_get(call->body, "grants"));
@@ -264,14 +274,16 @@ static json_t *create_token(Call *call, GError **error)
         !permissions_check_grants(grants, ROLE_NONE, error) ||
         !check_covers(call, member, grants, error) ||
         (!permissions_lists_all_of(call->actor.permissions.token, grants) &&
-         !refuse(error, 403, "a token cannot make one that lists more than it does")))
+         !refuse(error, 403,
+                 "you cannot create a token that lists more grants than the token you are using")))
         return NULL;
     const json_t *now = db_row(call->db,
                                "SELECT count(*) AS tokens, now_ms() AS time FROM tokens WHERE "
                                "member = $1 AND is_session = 0",
                                FIELD(member, "id"));
     if (json_get_integer(now, "tokens") >= TOKENS_MAX)
-        return refuse(error, 409, "a member may have %d tokens", TOKENS_MAX);
+        return refuse(error, 409, "the member has %d tokens, which is the limit; delete one first",
+                      TOKENS_MAX);
     g_autofree char *makers = list_makers(&call->actor, member, error);
     if (!makers)
         return NULL;

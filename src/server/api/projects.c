@@ -40,7 +40,9 @@ static const json_t *check_options(Call *call, GError **error)
     if (!config || (agent && !preset))
         return NULL;
     if (preset && !permissions_has_agent(&call->actor.permissions, preset->name))
-        return refuse(error, 403, "%s is restricted", preset->name);
+        return refuse(error, 403,
+                      "the agent %s is restricted; ask an admin for permission to use it",
+                      preset->name);
     return !connection || (permissions_may(&call->actor.permissions, "secret:write") &&
                            db_row(call->db,
                                   "SELECT id FROM secrets WHERE workspace = $1 AND scope = 'login' "
@@ -73,7 +75,8 @@ static bool check_sees_all(Call *call, const char *table, GError **error)
         " WHERE workspace = $1 AND project = $5 AND NOT (" ACTOR_SEES_RUN ") LIMIT 1", NULL);
     return !db_row(call->db, sql, ACTOR_SEES_VALUES(&call->actor), FIELD(call->found, "name")) ||
            refuse(error, 403,
-                  "that takes a grant of each repository and channel that the project has");
+                  "to change or delete a project, you need a grant of each of its repositories and "
+                  "channels");
 }
 
 static json_t *update_project(Call *call, GError **error)
@@ -97,7 +100,8 @@ static json_t *delete_project(Call *call, GError **error)
     if (!permissions_may(&call->actor.permissions, "run:manage") ||
         !permissions_may(&call->actor.permissions, "secret:write"))
         return refuse(error, 403,
-                      "its runs and secrets go with it, which takes run:manage and secret:write");
+                      "deleting a project also deletes its runs and secrets, so you need the "
+                      "permissions run:manage and secret:write");
     submit_lock(db, call->actor.team);
     if (!check_sees_all(call, "runs", error))
         return NULL;
@@ -106,7 +110,9 @@ static json_t *delete_project(Call *call, GError **error)
             "SELECT id FROM repositories WHERE workspace = $1 AND project = $2 UNION ALL "
             "SELECT id FROM runs WHERE workspace = $1 AND project = $2 AND ended IS NULL LIMIT 1",
             team, name))
-        return refuse(error, 409, "the project has a repository, or a run that has not ended");
+        return refuse(error, 409,
+                      "the project still has a repository, or a run that has not ended; remove its "
+                      "repositories and cancel its runs first");
     db_rows(db, "DELETE FROM runs WHERE workspace = $1 AND project = $2", team, name);
     db_rows(db, "DELETE FROM secrets WHERE workspace = $1 AND scope = 'project:' || $2", team,
             name);
@@ -169,7 +175,7 @@ static json_t *create_repository(Call *call, GError **error)
     if (!remote)
         return NULL;
     if (g_str_has_suffix(remote->path, ".git"))
-        return refuse(error, 400, "a repository's name does not end in .git");
+        return refuse(error, 400, "give the repository's name without .git at the end");
     const json_t *grant = ask_status(call, remote->path, error);
     if (!grant && !g_error_matches(*error, REFUSAL, 404))
         return NULL;
@@ -182,9 +188,9 @@ static json_t *create_repository(Call *call, GError **error)
     if (!grant || !permissions_has_repo(&call->actor.permissions, remote->path) ||
         !(installation ? claim_installation(call, installation, name)
                        : permissions_may(&call->actor.permissions, "server:admin")))
-        return refuse(
-            error, 404,
-            "no installation of the GitHub App that is this workspace's has that repository");
+        return refuse(error, 404,
+                      "the repository is in none of this workspace's installations of the GitHub "
+                      "App; install the App on it, or ask the server's operator to add it");
     const json_t *project =
         call_find_project(call, json_get_string(call->body, "project") ?: "default", error);
     if (!project)
@@ -198,7 +204,8 @@ static json_t *create_repository(Call *call, GError **error)
     const json_t *row = call_find_repository(call, remote->path, error);
     if (row && json_object_get(call->body, "project") &&
         !json_member_is(row, "project", json_get_string(project, "name")))
-        return refuse(error, 409, "it is in the project %s; remove it first",
+        return refuse(error, 409,
+                      "the repository is already in the project %s; to move it, remove it first",
                       json_get_string(row, "project"));
     return row ? present_repository(row) : NULL;
 }
@@ -213,7 +220,7 @@ static json_t *delete_repository(Call *call, GError **error G_GNUC_UNUSED)
         db_rows(db,
                 "SELECT id FROM runs WHERE workspace = $1 AND repository = $2 AND ended IS NULL",
                 team, name),
-        QUEUE_CANCELLED, "its repository was removed");
+        QUEUE_CANCELLED, "the run's repository was removed from the server");
     db_rows(db, "DELETE FROM secrets WHERE workspace = $1 AND scope = 'repo:' || $2", team, name);
     db_rows(db, "DELETE FROM repositories WHERE id = $1", FIELD(call->found, "id"));
     return json_object();

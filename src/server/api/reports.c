@@ -161,7 +161,9 @@ static json_t *report(Call *call, GError **error)
     Db *db = call->db;
     json_t *run = queue_lock(db, json_get_string(call->run, "id"));
     if (!json_member_is(run, "lease", call->bearer_hash))
-        return refuse(error, 401, "that lease has ended");
+        return refuse(
+            error, 401,
+            "the worker's lease on this run has ended, so the server accepts nothing more for it");
     if (json_get_integer(call->body, "serial") > json_get_integer(run, "reports"))
         take_report(call, run);
     json_t *news = call_pick(run, "stop yields revoked rotations");

@@ -45,7 +45,7 @@ static json_t *create(Call *call, RunKind kind, GError **error)
     if (name && !(submission.repository = call_find_repository(call, name, error)))
         return NULL;
     if (name && project && !json_member_is(submission.repository, "project", project))
-        return refuse(error, 400, "the repository is in the project %s",
+        return refuse(error, 400, "the repository is in the project %s; name that project, or none",
                       json_get_string(submission.repository, "project"));
     project = json_get_string(submission.repository, "project") ?: project;
     submission.project = call_find_project(call, project ?: "default", error);
@@ -77,7 +77,7 @@ static json_t *create_thread(Call *call, GError **error)
 static json_t *create_for_topic(Call *call, RunKind kind, const char *dedupe, GError **error)
 {
     if (!call_number(call))
-        return refuse(error, 400, "an issue or a pull request is named by its number");
+        return refuse(error, 400, "give the issue or the pull request as a positive number");
     Submission submission = {
         kind,
         &call->actor,
@@ -151,7 +151,9 @@ static json_t *delete_run(Call *call, GError **error)
                "SELECT id FROM runs WHERE workspace = $1 AND ended IS NULL AND (id = $2 OR target "
                "= $2)",
                FIELD(call->run, "workspace"), FIELD(call->run, "id")))
-        return refuse(error, 409, "it has not ended, or is being published");
+        return refuse(error, 409,
+                      "the run cannot be deleted, because it has not ended or is being published; "
+                      "cancel it or wait, and try again");
     db_rows(call->db,
             "DELETE FROM runs WHERE workspace = $1 AND id >= $2 AND (id = $2 OR target = $2)",
             FIELD(call->run, "workspace"), FIELD(call->run, "id"));
@@ -180,7 +182,9 @@ static json_t *change_credential(Call *call, GError **error)
 {
     const json_t *run = lock(call, error);
     if (!run || json_object_get(run, "ended"))
-        return run ? refuse(error, 409, "it has ended, and has no token") : NULL;
+        return run ? refuse(error, 409,
+                            "the run has ended, so it has no GitHub token to rotate or revoke")
+                   : NULL;
     if (json_member_is(call->body, "action", "revoke")) {
         db_rows(call->db, "UPDATE runs SET revoked = 1 WHERE id = $1", FIELD(run, "id"));
         queue_revoke_tokens(call->db, run);
@@ -196,7 +200,7 @@ static json_t *get_changes(Call *call, GError **error)
 {
     const json_t *record = json_object_get(records_of(call), "record");
     if (!json_get_integer(call->run, "checkpoint"))
-        return refuse(error, 409, "the run has no change set; it is %s",
+        return refuse(error, 409, "the run has no change set; its status is %s",
                       json_get_string(call->run, "status"));
     json_t *changes = call_pick(record, "gate changes tip");
     json_object_update_new(changes, call_pick(json_object_get(record, "repository"), "base"));
@@ -214,11 +218,15 @@ static bool check_publishable(const Call *call, const json_t *run, GError **erro
     const json_t *record = json_object_get(records_of(call), "record");
     if (!json_get_integer(run, "checkpoint") || run_kind_of(run) == KIND_PUBLISH ||
         !(json_object_get(run, "ended") || run_kind_of(run) == KIND_THREAD))
-        return refuse(error, 409, "the run has no change set of its own yet");
+        return refuse(error, 409,
+                      "the run has no change set of its own to publish; if it is still going, wait "
+                      "for it to end");
     return (json_get_string(record, "tip") && publication_has_work(record)) ||
            refuse(error, 409,
-                  json_member_is(run, "verdict", "empty") ? "the run has no change"
-                                                          : "the gate did not pass the change");
+                  json_member_is(run, "verdict", "empty")
+                      ? "the run has no change to publish"
+                      : "the gate did not pass the change, so it cannot be published; see the "
+                        "run's findings");
 }
 
 /* Publishing is a new run with a copy of the change set, so later work in a thread does not

@@ -61,7 +61,7 @@ static bool check_scope(Call *call, const char *scope, bool narrow, GError **err
         return permissions_has_channel(&call->actor.permissions, name) ||
                refuse(error, 404, "there is no such channel");
     return g_str_equal(scope, "org") ||
-           fail(error, "the scope is org, channel:NAME%s",
+           fail(error, "the scope must be org, channel:NAME%s",
                 narrow ? ", user:MEMBER, project:NAME or repo:OWNER/NAME" : " or user:MEMBER");
 }
 
@@ -106,7 +106,8 @@ static json_t *store(Call *call, json_t *entry, bool replaces, GError **error)
                       STORE_ENTRIES_MAX);
     return row ? present(row)
                : refuse(error, 409,
-                        "there is a connection of that name already; after a new login: replace");
+                        "there is a connection of that name already; to overwrite it with a new "
+                        "login, set replace (--replace)");
 }
 
 static json_t *set_secret(Call *call, GError **error)
@@ -165,9 +166,9 @@ static json_t *set_connection(Call *call, GError **error)
     if (login_is_exposed(connection) &&
         !json_is_true(json_object_get(call->body, "accept_exposure")))
         return refuse(error, 400,
-                      "this login cannot be brokered, so it goes inside the sandbox, where the "
-                      "repository's scripts "
-                      "can read it; to accept that: accept_exposure");
+                      "this login cannot be kept outside the sandbox, so it would go inside, where "
+                      "the repository's scripts can read it; to accept that, set accept_exposure "
+                      "(--accept-exposure)");
     g_autofree char *text = json_print(connection, false);
     return store(
         call,

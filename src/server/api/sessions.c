@@ -17,7 +17,8 @@ static json_t *sign_in(Call *call, GError **error)
     const json_t *row = call->actor.row;
     if (json_get_integer(row, "is_session") || json_get_string(row, "origin"))
         return refuse(error, 403,
-                      "that takes a member's own token, not a session or an integration's");
+                      "sign in with a member's own API token; a browser session or an "
+                      "integration's token cannot be used");
     if (!session_check_origin(call, error))
         return NULL;
     session_begin(call, call->actor.member, row);

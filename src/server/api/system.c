@@ -114,7 +114,9 @@ static json_t *bind_installation(Call *call, GError **error)
     if (db_row(db,
                "SELECT id FROM repositories WHERE installation = $1 AND workspace <> $2 LIMIT 1",
                TEXT(id), FIELD(team, "id")))
-        return refuse(error, 409, "another workspace still has repositories of it");
+        return refuse(error, 409,
+                      "another workspace still has repositories of this installation; remove them "
+                      "there first");
     return json_incref(db_row(db, INSTALLATIONS " WHERE id = $1", TEXT(id)));
 }
 

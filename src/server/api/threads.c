@@ -24,9 +24,11 @@ static json_t *lock_to_continue(Call *call, GError **error)
     submit_lock(call->db, call->actor.team);
     json_t *run = queue_lock(call->db, json_get_string(call->run, "id"));
     if (!run || json_object_get(run, "ended") || json_get_string(run, "stop"))
-        return refuse(error, 409, "the thread has been stopped");
+        return refuse(error, 409, "the thread has been stopped; start a new one");
     if (!permissions_lists_all_of(call->actor.permissions.token, json_object_get(run, "token")))
-        return refuse(error, 403, "the thread was made with a token that lists more than this one");
+        return refuse(error, 403,
+                      "the thread was started with a token that has more grants than this one; "
+                      "continue it with a token that has those grants");
     Submission again = {KIND_THREAD, &call->actor,
                         .request = db_keep(call->db, call_pick(json_object_get(run, "request"),
                                                                "agent profile channel"))};
@@ -34,7 +36,9 @@ static json_t *lock_to_continue(Call *call, GError **error)
     if (name && !(again.repository = call_find_repository(call, name, error)))
         return NULL;
     if (name && !json_member_is(again.repository, "status", "active"))
-        return refuse(error, 409, "the repository's installation is %s",
+        return refuse(error, 409,
+                      "the GitHub App's installation for the repository is %s; restore it on "
+                      "GitHub, and try again",
                       json_get_string(again.repository, "status"));
     return submit_check(call->server, call->db, &again, error) ? run : NULL;
 }
@@ -48,7 +52,10 @@ static json_t *enqueue(Call *call, json_t *run, const json_t *command, const cha
                    "SELECT count(*) AS queued FROM commands WHERE run = $1 AND status = 'queued'",
                    FIELD(run, "id")),
             "queued") >= QUEUED_MAX)
-        return refuse(error, 429, "the thread has %d commands waiting", QUEUED_MAX);
+        return refuse(
+            error, 429,
+            "the thread has %d commands waiting, which is the limit; wait for some to finish",
+            QUEUED_MAX);
     const json_t *row = db_row(db,
                                "INSERT INTO commands VALUES ($1, (SELECT coalesce(max(number), 0) "
                                "+ 1 FROM commands WHERE run = $1), "
@@ -91,7 +98,10 @@ static json_t *say(Call *call, GError **error)
     g_autoptr(Preset) preset = agent ? preset_named(call->server->config, agent, NULL) : NULL;
     const json_t *task = preset ? json_object_get(preset->spec, "task") : NULL;
     if (!task)
-        return run ? refuse(error, 409, "the thread has no agent that takes a message") : NULL;
+        return run ? refuse(error, 409,
+                            "the thread has no agent that takes a message; use `thread exec`, or "
+                            "start a thread with an agent")
+                   : NULL;
     bool resumes = db_row(call->db,
                           "SELECT number FROM commands WHERE run = $1 AND is_message = 1 AND "
                           "(status IN ('queued', 'running') OR exit_code = 0) LIMIT 1",

@@ -31,7 +31,9 @@ static json_t *hand_over(Call *call, json_t *run, const char *lease)
 static json_t *claim(Call *call, GError **error)
 {
     if (json_get_integer(call->body, "protocol") != WORKER_PROTOCOL)
-        return refuse(error, 409, "this server speaks protocol %d with its workers; upgrade",
+        return refuse(error, 409,
+                      "this server uses worker protocol %d, and the worker uses another; upgrade "
+                      "the older of the two",
                       WORKER_PROTOCOL);
     IsolationKind offered =
         isolation_named(json_get_string(call->body, "isolation")) ?: ISOLATION_NAMESPACE;
@@ -43,7 +45,10 @@ static json_t *claim(Call *call, GError **error)
         json_t *run = queue_claim(call->server, call->db, json_get_string(call->body, "worker"),
                                   offered, hash);
         if (run && !placement_confirm(call->server, call->db, run, offered)) {
-            queue_reclaim(call->server, call->db, run, "it demands more isolation by now", false);
+            queue_reclaim(call->server, call->db, run,
+                          "the run now requires stronger isolation than its worker has, so it "
+                          "waits for another worker",
+                          false);
             run = NULL;
         }
         if (!db_commit(call->db))

@@ -56,7 +56,9 @@ static bool is_own_worker(const Call *call)
 static bool take_token(Call *call, GError **error)
 {
     return (!needs(call, "history") && actor_of_token(&call->actor, call->db, call->bearer_hash)) ||
-           refuse(error, 401, "the token is missing, unknown or has expired");
+           refuse(
+               error, 401,
+               "the token is missing, unknown or has expired; sign in again, or use a new token");
 }
 
 bool guard_authenticate(Call *call, GError **error)
@@ -69,7 +71,9 @@ bool guard_authenticate(Call *call, GError **error)
     if (is_browser && !session_check_origin(call, error))
         return false;
     if (needs(call, "lease"))
-        return run_of_lease(call) || refuse(error, 401, "that lease has ended");
+        return run_of_lease(call) || refuse(error, 401,
+                                            "the worker's lease on this run has ended, so the "
+                                            "server accepts nothing more for it");
     const json_t *run = needs(call, "history") ? run_of_scope(call) : NULL;
     if (run)
         actor_of_run(&call->actor, call->db, run);
@@ -77,7 +81,10 @@ bool guard_authenticate(Call *call, GError **error)
         return false;
     return (needs(call, "worker:run") && permissions_may(&call->actor.permissions, "worker:run")) ||
            rates_allow_token(call, call->actor.token ?: json_get_string(run, "id")) ||
-           refuse(error, 429, "a token may make %d requests a second", call->server->limits.rate);
+           refuse(
+               error, 429,
+               "too many requests: a token may make %d requests a second; slow down, and try again",
+               call->server->limits.rate);
 }
 
 bool guard_confirm(Call *call, GError **error)
@@ -182,10 +189,13 @@ static bool check_is_own(const Call *call, GError **error)
     if (!only || json_member_is(call->run, "creator", call->actor.member))
         return true;
     if (g_str_equal(only, "creator"))
-        return refuse(error, 403, "only its creator continues a thread");
+        return refuse(
+            error, 403,
+            "only the member who created a thread can continue it; start a thread of your own");
     return !json_get_string(call->run, "creator") ||
            permissions_may(&call->actor.permissions, "run:manage") ||
-           refuse(error, 403, "that is another member's run, which takes run:manage");
+           refuse(error, 403,
+                  "the run belongs to another member, so this needs the permission run:manage");
 }
 
 bool guard_authorize(Call *call, GError **error)
@@ -194,12 +204,16 @@ bool guard_authorize(Call *call, GError **error)
         return true;
     if (needs(call, "lease") || needs(call, "history"))
         return (call->run = needs(call, "lease") ? run_of_lease(call) : run_of_scope(call)) ||
-               refuse(error, 401, "that lease has ended");
+               refuse(error, 401,
+                      "the worker's lease on this run has ended, so the server accepts nothing "
+                      "more for it");
     if (call->server->is_local)
         return true;
     return find_named(call, error) &&
            (permissions_may(&call->actor.permissions, call->route->action) ||
-            refuse(error, 403, "that takes %s, which this token does not have",
-                   call->route->action)) &&
+            refuse(
+                error, 403,
+                "this needs the permission %s, which your token does not have; ask an admin for it",
+                call->route->action)) &&
            check_is_own(call, error);
 }

@@ -29,8 +29,8 @@ bool session_check_origin(const Call *call, GError **error)
                          : g_str_equal(call->route->method, "GET");
     return (is_own && (!from || g_str_equal(from, "same-origin") || g_str_equal(from, "none"))) ||
            refuse(error, 403,
-                  "a session is for the dashboard's own pages; behind a proxy, the server needs "
-                  "--public-url");
+                  "a browser session works only from the dashboard's own pages; if the server is "
+                  "behind a proxy, start it with --public-url");
 }
 
 void session_begin(Call *call, const char *member, const json_t *parent)

@@ -264,8 +264,10 @@ static bool migrate(Db *db, const char *prelude, GError **error)
     json_int_t done =
         json_get_integer(db_row(db, "SELECT max(number) AS done FROM migrations"), "done");
     if (done > latest)
-        return fail(error, "the database has schema %lld, from a later Postern; upgrade to use it",
-                    done);
+        return fail(
+            error,
+            "the database has schema %lld, from a later Postern; upgrade this server to use it",
+            done);
     if (done == 0 && prelude)
         run_script(db, prelude);
     for (; done < latest; done++) {

@@ -64,7 +64,7 @@ static void *open_connection(const char *place, GError **error)
     /* The parser's own message would quote the password. */
     PQconninfoOption *parsed = PQconninfoParse(place, NULL);
     if (!parsed) {
-        error_set(error, "its URL is not one that libpq can read");
+        error_set(error, "the PostgreSQL URL is not valid; check --database or POSTERN_DATABASE");
         return NULL;
     }
     PQconninfoFree(parsed);

@@ -18,7 +18,8 @@ extern const char data_ship_prompt[];
 
 static bool must_ask(GError **error)
 {
-    return refuse(error, ADMISSION_MUST_ASK, "GitHub must be asked");
+    return refuse(error, ADMISSION_MUST_ASK,
+                  "the server must ask GitHub before it can decide whether this may run");
 }
 
 static bool can_write(const json_t *facts, const json_t *user)
@@ -76,12 +77,15 @@ static bool judge_issue(Db *db, const Submission *submission, const json_t *topi
     if (!facts && !(is_member && writer.member))
         return must_ask(error);
     if (json_is_true(json_object_get(topic, "is_pull")))
-        return refuse(error, 409, "that is a pull request, and no issue");
+        return refuse(error, 409,
+                      "this number is a pull request, and only an issue can be shipped");
     if (!is_member && !can_write(facts, sender))
         return refuse_reader(sender, error);
     bool is_outside = !writer.member && !can_write(facts, author);
     if (is_outside && !is_member)
-        return refuse(error, 403, "the issue is from outside the team, so a member must ship it");
+        return refuse(error, 403,
+                      "the issue's author is outside the team, so only a member of the Postern "
+                      "workspace can ship it");
     json_object_set_new(submission->request, "tier",
                         json_string(is_outside ? "public" : "private"));
     write_ship_request(submission, topic);
@@ -112,7 +116,9 @@ static bool judge_pull(Db *db, const Submission *submission, const json_t *topic
     if (!json_is_false(json_object_get(topic, "is_fork")) &&
         !(is_review && json_is_true(json_object_get(json_object_get(submission->project, "options"),
                                                     "review_forks"))))
-        return refuse(error, 403, "the pull request's head is in a fork");
+        return refuse(error, 403,
+                      "the pull request's branch is in a fork, which Postern does not work on; to "
+                      "allow reviews of forks, set the project's review_forks");
     if (is_review)
         return true;
     const char *branch = json_get_text(topic, "branch");
@@ -134,7 +140,7 @@ bool admission_judge(const Server *server, Db *db, const Submission *submission,
     json_t *topic = db_keep(db, json_copy(json_object_get(submission->request, "topic")));
     json_object_update_missing(topic, (json_t *)facts);
     if (!json_member_is(facts ?: topic, "state", "open"))
-        return refuse(error, 409, "it is closed");
+        return refuse(error, 409, "the issue or pull request is closed; reopen it first");
     if (!(submission->kind == KIND_SHIP ? judge_issue(db, submission, topic, facts, error)
                                         : judge_pull(db, submission, topic, facts, error)))
         return false;
@@ -145,7 +151,9 @@ bool admission_judge(const Server *server, Db *db, const Submission *submission,
 json_t *admission_ask(const Server *server, const Submission *submission, GError **error)
 {
     if (!json_get_string(submission->repository, "installation"))
-        return refuse(error, 409, "the server has no GitHub App for this repository");
+        return refuse(error, 409,
+                      "the server has no GitHub App for this repository; install the App there, "
+                      "and add the repository again");
     const json_t *sender = json_object_get(json_object_get(submission->request, "topic"), "sender");
     json_t *facts = forge_ask(&server->forge, "topic",
                               json_pack("{s:O, s:I, s:b, s:[s*]}", "repository",
@@ -184,7 +192,8 @@ void admission_supersede(Db *db, const json_t *repository, json_int_t number, co
                 FIELD(repository, "workspace"), FIELD(repository, "name"), NUMBER(number),
                 TEXT(kept ?: "")),
         kept ? QUEUE_SUPERSEDED : QUEUE_CANCELLED,
-        kept ? "a newer review takes its place" : "the pull request was closed");
+        kept ? "a newer review of the pull request replaces this one"
+             : "the pull request was closed");
 }
 
 #define NEXT_DUE \

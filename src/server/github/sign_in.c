@@ -25,7 +25,9 @@ static Remote *find_github(const Call *call, GError **error)
 {
     return call->server->client_id
                ? remote_parse("any/any", forge_host(&call->server->forge), error)
-               : refuse(error, 404, "this server has no POSTERN_GITHUB_CLIENT_ID");
+               : refuse(error, 404,
+                        "signing in with GitHub is off, because this server has no "
+                        "POSTERN_GITHUB_CLIENT_ID; sign in with a token");
 }
 
 /* `pairs` are names and values, and end with NULL. */

@@ -80,7 +80,7 @@ static json_t *start(const Delivery *delivery, RunKind kind, json_int_t number, 
         number,
         .dedupe = key};
     if (number <= 0 || !actor.row || !submission.request)
-        return answer("ignored", "it names no issue or pull request");
+        return answer("ignored", "the event names no issue or pull request");
     if (sender && admission_was_just_refused(db, &submission))
         return answer("ignored", "the sender has just been found to have no write access");
     g_autoptr(GError) verdict = NULL, cause = NULL;
@@ -119,9 +119,9 @@ static json_t *on_pull_request(const Delivery *delivery, GError **error)
     if (!g_strv_contains(
             (const char *const[]){"opened", "reopened", "synchronize", "ready_for_review", NULL},
             delivery->action))
-        return answer("ignored", "that action starts nothing");
+        return answer("ignored", "this action on a pull request starts no run");
     if (json_is_false(option(delivery, "review")))
-        return answer("ignored", "the project has reviews off");
+        return answer("ignored", "the project has automatic reviews turned off");
     const char *name = json_get_string(delivery->repository, "name");
     bool is_fork =
         !span_is_caseless(span_of(json_get_text(json_object_get(head, "repo"), "full_name")), name);
@@ -159,7 +159,8 @@ static json_t *on_issue(const Delivery *delivery, GError **error)
                    span_is_caseless(span_of(label),
                                     json_string_value(option(delivery, "label")) ?: DEFAULT_LABEL)
                ? ship(delivery, "", error)
-               : answer("ignored", "only the project's label ships an issue");
+               : answer("ignored",
+                        "an issue is shipped only when the project's label is added to it");
 }
 
 /* What follows `word` at the start of `text`; or NULL. */
@@ -180,7 +181,7 @@ static json_t *on_comment(const Delivery *delivery, GError **error)
     const char *words = after_word(json_get_text(comment, "body"), COMMAND);
     if (!is_action(delivery, "created") || !words ||
         json_member_is(json_object_get(delivery->payload, "sender"), "type", "Bot"))
-        return answer("ignored", "it is no new command from a person");
+        return answer("ignored", "the comment is not a new /postern command from a person");
     if (!json_is_object(json_object_get(issue, "pull_request")))
         return after_word(words, "ship")
                    ? ship(delivery, after_word(words, "ship"), error)
@@ -197,7 +198,7 @@ static json_t *on_push(const Delivery *delivery, GError **error G_GNUC_UNUSED)
         "refs/heads/",
         json_get_string(json_object_get(delivery->payload, "repository"), "default_branch"), NULL);
     if (!json_member_is(delivery->payload, "ref", ref))
-        return answer("ignored", "it is not to the default branch");
+        return answer("ignored", "the push is not to the default branch");
     db_rows(delivery->db, "UPDATE repositories SET head = $2 WHERE id = $1",
             FIELD(delivery->repository, "id"), TEXT(json_get_string(delivery->payload, "after")));
     return answer("noted", NULL);
@@ -235,7 +236,7 @@ static json_t *on_installation(const Delivery *delivery, GError **error G_GNUC_U
             "SET account = $2, status = $3 WHERE installations.status <> 'deleted' AND $4 = 1",
             TEXT(delivery->installation), TEXT(json_get_string(account, "login")), TEXT(status),
             NUMBER(!is_active || is_action(delivery, "unsuspend")));
-    g_autofree char *reason = g_strconcat("the installation was ", status, NULL);
+    g_autofree char *reason = g_strconcat("the GitHub App's installation was ", status, NULL);
     if (!is_active)
         stop_work(delivery, NULL, reason);
     return answer("noted", NULL);
@@ -254,7 +255,8 @@ static json_t *on_repositories(const Delivery *delivery, GError **error G_GNUC_U
                    "RETURNING id",
                    TEXT(name), TEXT(delivery->installation), NUMBER(removes)) &&
             removes)
-            stop_work(delivery, name, "the repository was removed from its installation");
+            stop_work(delivery, name,
+                      "the repository was removed from the GitHub App's installation");
     }
     return answer("noted", NULL);
 }
@@ -311,12 +313,13 @@ static json_t *take(Delivery *delivery, const char *event, const char *id, GErro
         if (events[i].has_repository ? !find_repository(delivery)
                                      : json_get_integer(installation, "id") <= 0 ||
                                            !json_object_get(installation, "account"))
-            return answer("ignored",
-                          "it is for no active repository or installation of this server");
+            return answer(
+                "ignored",
+                "the event is not for an active repository or installation of this server");
         return is_new(delivery->call, id) ? events[i].take(delivery, error)
                                           : answer("duplicate", NULL);
     }
-    return answer("ignored", "that event starts nothing");
+    return answer("ignored", "this kind of event starts no run");
 }
 
 static json_t *webhook(Call *call, GError **error)
@@ -329,7 +332,8 @@ static json_t *webhook(Call *call, GError **error)
     const json_t *payload = db_keep(call->db, json_parse_foreign(span_of_string(call->raw), 0));
     if (!event || !id || strlen(id) > 100 || !json_is_object(payload))
         return refuse(error, 400,
-                      "a delivery has X-GitHub-Event, X-GitHub-Delivery and a JSON object");
+                      "a webhook delivery needs the headers X-GitHub-Event and X-GitHub-Delivery, "
+                      "and a JSON object as its body");
     g_autofree char *installation =
         g_strdup_printf("%lld", json_get_integer(json_object_get(payload, "installation"), "id"));
     json_t *reply =
@@ -344,7 +348,9 @@ static json_t *webhook(Call *call, GError **error)
 static json_t *set_webhook_secret(Call *call, GError **error)
 {
     if (call->server->webhook_secret)
-        return refuse(error, 409, "the server has POSTERN_WEBHOOK_SECRET, which wins");
+        return refuse(error, 409,
+                      "the webhook secret cannot be set here, because POSTERN_WEBHOOK_SECRET in "
+                      "the server's environment overrides it; change or unset that variable");
     g_autofree char *sealed =
         keyring_seal(call->server, "webhook", json_get_string(call->body, "value"));
     db_rows(

@@ -45,12 +45,18 @@ static bool check(Db *db, const json_t *run, const char *repository, const char 
         "WHERE id = $1 AND lease = $2 AND lease_until > now_ms() AND stop IS NULL AND revoked = 0",
         FIELD(run, "id"), FIELD(run, "lease"));
     if (!now)
-        return refuse(error, 403, "the run is stopped or cut off, or its lease has run out");
+        return refuse(error, 403,
+                      "the run gets no GitHub token, because it is stopped, its credential was "
+                      "revoked, or its worker's lease has expired");
     if (!span_is_caseless(span_of(repository), json_get_text(run, "repository")) ||
         !is_wanted(run, purpose))
-        return refuse(error, 403, "this run is given no such token");
+        return refuse(error, 403,
+                      "the run gets no GitHub token for this repository and purpose, since its "
+                      "request does not need one");
     return json_get_integer(now, "loans") < TOKENS_MAX ||
-           refuse(error, 403, "the run has too many tokens");
+           refuse(error, 403,
+                  "the run holds too many GitHub tokens at once, and gets no more until its worker "
+                  "returns some");
 }
 
 static json_t *create_token(Server *server, const json_t *run, const char *purpose, GError **error)
@@ -74,7 +80,9 @@ json_t *worker_tokens_issue(Server *server, Db *db, const json_t *run, const cha
     if (!check(db, run, repository, purpose, error))
         return NULL;
     if (!json_get_string(run, "installation"))
-        return writes ? refuse(error, 403, "the server has no GitHub App for this repository")
+        return writes ? refuse(error, 403,
+                               "the server has no GitHub App for this repository; install the App "
+                               "there, and add the repository again")
                       : json_pack("{s:b}", "no_credential", true);
     g_autoptr(json_t) grant = create_token(server, run, purpose, error);
     if (!grant)
@@ -82,10 +90,11 @@ json_t *worker_tokens_issue(Server *server, Db *db, const json_t *run, const cha
     g_autofree char *installation =
         g_strdup_printf("%lld", json_get_integer(grant, "installation"));
     queue_lock(db, json_get_string(run, "id"));
-    bool is_allowed =
-        check(db, run, repository, purpose, error) &&
-        (json_member_is(run, "installation", installation) ||
-         refuse(error, 403, "the repository is on another installation now; add it again"));
+    bool is_allowed = check(db, run, repository, purpose, error) &&
+                      (json_member_is(run, "installation", installation) ||
+                       refuse(error, 403,
+                              "the repository has moved to another installation of the GitHub App; "
+                              "add it again with `repo add`"));
     g_autofree char *hash = keyring_hash(json_get_string(grant, "value"));
     g_autofree char *sealed = keyring_seal(server, "loan", json_get_string(grant, "value"));
     db_rows(db, "INSERT INTO loans VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, 1))",

@@ -7,7 +7,7 @@
 #include "server/auth/actor.h"
 #include "server/http/route.h"
 
-/* A reply whose body is produced piece by piece, after the handler has returned. */
+/* What a Stream's `next` function returns. */
 typedef enum {
     STREAM_BROKEN, /* abort the reply, so that the client sees that it is incomplete */
     STREAM_MORE,   /* send the piece, and call again */
@@ -17,7 +17,7 @@ typedef enum {
 /* A connection that has switched from HTTP to another protocol; see reply.h. */
 typedef struct Upgraded Upgraded;
 
-/* A reply that is made piece by piece, once the handler has returned. */
+/* A reply whose body is produced piece by piece, after the handler has returned. */
 typedef struct {
     const char *type; /* the Content-Type; if NULL, no default header is added at all */
     StreamStep (*next)(void *data, GString *piece); /* appends the next bytes to `piece` */

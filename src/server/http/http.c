@@ -94,16 +94,21 @@ static enum MHD_Result respond(Exchange *exchange)
     /* After a database failure, the handler's result rests on rows that were never read. */
     if (db_failure(call->db)) {
         g_clear_error(error);
-        g_set_error(error, REFUSAL, 503, "the database does not answer; try again");
+        g_set_error(error, REFUSAL, 503,
+                    "the server's database failed or does not answer; try again");
     } else if (!*error && call->stream.data &&
                server_count_stream(call->server, call->actor.team, 0) >= STREAMS_MAX) {
-        g_set_error(error, REFUSAL, 503, "the workspace has %d streams open already", STREAMS_MAX);
+        g_set_error(error, REFUSAL, 503,
+                    "the workspace has %d streams open already (logs, events and downloads), which "
+                    "is the limit; close some, or try again later",
+                    STREAMS_MAX);
     }
     bool is_excess = is_anonymous_failure(call, *error) && !rates_allow_failure(call);
     if (is_excess) {
         g_clear_error(error);
         g_set_error(error, REFUSAL, 429,
-                    "too many requests from this address have had no valid credential");
+                    "too many requests from this address have had no valid credential; check your "
+                    "token, and wait a moment");
     }
     bool is_queued = reply_queue(call, reply, *error);
     note(exchange, is_excess);
@@ -118,7 +123,8 @@ static size_t limit_of(const Exchange *exchange)
 static void refuse_size(Exchange *exchange)
 {
     if (!exchange->error)
-        g_set_error(&exchange->error, REFUSAL, 413, "a body here may have %zu bytes",
+        g_set_error(&exchange->error, REFUSAL, 413,
+                    "the request's body is too large; the limit for this path is %zu bytes",
                     limit_of(exchange));
 }
 
@@ -158,7 +164,8 @@ static Exchange *settle_body(Http *http, Exchange *exchange)
     if (exchange->is_large)
         unlist(http, exchange);
     if (exchange->is_evicted && !exchange->error)
-        g_set_error(&exchange->error, REFUSAL, 503, "too many large requests are under way");
+        g_set_error(&exchange->error, REFUSAL, 503,
+                    "the server is receiving too many large requests at once; try again");
     return exchange;
 }
 
@@ -298,8 +305,10 @@ bool http_start(Http *http, const char *certificate, const char *key, GError **e
     http->daemon = MHD_start_daemon(
         flags, 0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_COMPLETED, on_end, http,
         MHD_OPTION_URI_LOG_CALLBACK, on_target, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
-    return http->daemon || fail(error, key ? "cannot serve TLS with that certificate and key"
-                                           : "cannot serve HTTP");
+    return http->daemon ||
+           fail(error, key ? "cannot serve TLS with the certificate and key given; check that "
+                             "--tls-cert and --tls-key are a matching pair of PEM files"
+                           : "cannot start the HTTP server");
 }
 
 const char *http_url(const Http *http)

@@ -51,7 +51,11 @@ json_t *media_send(Call *call, Media media, GError **error)
     bool is_part = read_range(call_header(call, "Range") ?: "", flow);
     call->stream = (Stream){media.type, next_piece, flow_free, flow, flow->end - flow->at};
     if (flow->at >= flow->end)
-        return refuse(error, 416, "it has %" G_GUINT64_FORMAT " bytes", media.bytes);
+        return refuse(
+            error, 416,
+            "the requested range is past the end of the file, which has %" G_GUINT64_FORMAT
+            " bytes",
+            media.bytes);
     if (is_part) {
         call->status = 206;
         call_add_field(call, "Content-Range", "bytes %ju-%ju/%ju", (uintmax_t)flow->at,

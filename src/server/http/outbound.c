@@ -10,7 +10,8 @@ HttpsReply outbound_send(const Server *server, const char *url, const char *cons
     HostPattern place;
     if (!g_str_has_prefix(url, "https://") || !host_pattern_parse(parts[2], &place, NULL) ||
         !net_settings_init(&net, server->forge.settings, server->dir, NULL))
-        return (HttpsReply){.problem = "its address or the settings for reaching it are wrong"};
+        return (HttpsReply){.problem = "the service's URL is not valid, or the server's connect_to "
+                                       "or upstream_ca setting is wrong"};
     return https_send(&net, &(HttpsRequest){&place.host, place.port, body ? "POST" : "GET", url,
                                             fields, body, OUTBOUND_SECONDS, OUTBOUND_BYTES_MAX});
 }

@@ -29,8 +29,10 @@ bool router_match(Call *call, const char *method, const char *path, GError **err
             call->route = route;
     }
     if (!call->route)
-        return has_path ? refuse(error, 405, "that path does not take this method")
-                        : refuse(error, 404, "there is no such path; see /api/v1/openapi.json");
+        return has_path
+                   ? refuse(error, 405,
+                            "this path does not accept this HTTP method; see /api/v1/openapi.json")
+                   : refuse(error, 404, "there is no such path; see /api/v1/openapi.json");
     for (size_t i = 0; segments[i]; i++) {
         const char *pattern = call->route->segments[i];
         g_autofree char *name =
@@ -56,7 +58,8 @@ static bool read_body(Call *call, GError **error)
     call->body = db_keep(call->db, call->raw->len > 0 ? json_parse(span_of_string(call->raw), NULL)
                                                       : json_object());
     return call->body ? check_body(call, error)
-                      : fail(error, "the body must be JSON in UTF-8, with no key twice and no NUL");
+                      : fail(error, "the request's body must be JSON in UTF-8, with no duplicate "
+                                    "key and no NUL character");
 }
 
 /* Whether the call is a change by a member, which belongs in the audit log. A worker's polls and
@@ -99,7 +102,8 @@ static json_t *replay(Call *call, const char *key, GError **error)
         return NULL;
     g_autofree char *digest = digest_of(call);
     if (!json_member_is(row, "digest", digest))
-        return refuse(error, 422, "that Idempotency-Key was used for another request");
+        return refuse(error, 422,
+                      "this Idempotency-Key was used for a different request; use a new key");
     call->status = (int)json_get_integer(row, "status");
     return json_incref(json_object_get(row, "reply"));
 }
@@ -137,7 +141,8 @@ static json_t *perform(Call *call, GError **error)
     g_ptr_array_set_size(call->fields, 0);
     const char *key = takes_key(call->route) ? call_header(call, "Idempotency-Key") : NULL;
     if (key && strlen(key) > KEY_BYTES_MAX)
-        return refuse(error, 400, "an Idempotency-Key may have %d bytes", KEY_BYTES_MAX);
+        return refuse(error, 400, "the Idempotency-Key is too long; the limit is %d bytes",
+                      KEY_BYTES_MAX);
     if (!guard_authorize(call, error) || !read_body(call, error))
         return NULL;
     g_autoptr(json_t) reply = key ? replay(call, key, error) : NULL;

@@ -4,9 +4,9 @@ static bool is_within(const json_t *schema, const char *least, const char *most,
                       const char *unit, GError **error)
 {
     if (json_object_get(schema, least) && amount < json_get_integer(schema, least))
-        return fail(error, ": the least is %lld%s", json_get_integer(schema, least), unit);
+        return fail(error, ": the minimum is %lld%s", json_get_integer(schema, least), unit);
     if (json_object_get(schema, most) && amount > json_get_integer(schema, most))
-        return fail(error, ": the most is %lld%s", json_get_integer(schema, most), unit);
+        return fail(error, ": the maximum is %lld%s", json_get_integer(schema, most), unit);
     return true;
 }
 
@@ -20,7 +20,7 @@ static bool check_string(const json_t *schema, const char *text, GError **error)
         return fail(error, ": expected one of %s", list);
     }
     if (pattern && !g_regex_match_simple(pattern, text, G_REGEX_DOLLAR_ENDONLY, 0))
-        return fail(error, ": it must match %s", pattern);
+        return fail(error, ": the value must match %s", pattern);
     return is_within(schema, "minLength", "maxLength", g_utf8_strlen(text, -1), " characters",
                      error);
 }
@@ -53,7 +53,7 @@ static bool check_object(const json_t *schemas, const json_t *schema, const json
     json_object_foreach ((json_t *)object, name, member) {
         const json_t *described = json_object_get(json_object_get(schema, "properties"), name);
         if (!described && json_is_false(json_object_get(schema, "additionalProperties")))
-            return fail(error, ": there is no member \"%.80s\"", name);
+            return fail(error, ": unknown field \"%.80s\"", name);
         if (described && !check_value(schemas, described, member, error))
             return fail_prefix(error, ".%s", name);
     }

@@ -20,7 +20,8 @@ char *site_read_origin(const char *url, GError **error)
     }
     bool is_plain = g_str_equal(parts[1], "http");
     if (is_plain && !is_loopback(parts[2])) {
-        error_set(error, "cookies and tokens do not cross a network in plain HTTP; use https://");
+        error_set(error, "plain HTTP is allowed only on loopback, since it would expose cookies "
+                         "and tokens; use https://");
         return NULL;
     }
     const char *port = parts[3] && !g_str_equal(parts[3], is_plain ? "80" : "443") ? parts[3] : "";
@@ -40,8 +41,9 @@ static bool read_previews(Site *site, const char *pattern, GError **error)
     site->preview_suffix = g_strconcat(".", authority, NULL);
     g_autofree char *clash =
         site_preview_label(site, site->origin ? strrchr(site->origin, '/') + 1 : "");
-    return site->origin ? !clash || fail(error, "the dashboard's own name must not be under it")
-                        : fail(error, "it needs --public-url");
+    return site->origin ? !clash || fail(error, "the dashboard's host name must not be under the "
+                                                "previews' wildcard; use another domain")
+                        : fail(error, "this option also needs --public-url");
 }
 
 bool site_init(Site *site, const char *listen_url, const char *public_url, const char *preview_url,

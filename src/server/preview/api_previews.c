@@ -14,7 +14,7 @@ enum {
 static bool check_offered(const Call *call, GError **error)
 {
     return call->server->site.preview_suffix ||
-           refuse(error, 409, "this server has no previews; it needs --preview-url");
+           refuse(error, 409, "previews are off on this server; start it with --preview-url");
 }
 
 static json_t *present(const json_t *row)
@@ -47,7 +47,7 @@ static json_t *create_preview(Call *call, GError **error)
     if (!check_offered(call, error))
         return NULL;
     if (!run || json_object_get(run, "ended"))
-        return refuse(error, 409, "the thread has been stopped");
+        return refuse(error, 409, "the thread has been stopped; start a new one");
     g_autofree char *random = keyring_new_token(""), *label = g_strndup(random, LABEL_BYTES);
     const json_t *row = db_row(call->db,
                                "INSERT INTO previews VALUES ($1, $2, $3, now_ms()) ON CONFLICT "
@@ -55,7 +55,9 @@ static json_t *create_preview(Call *call, GError **error)
                                TEXT(label), FIELD(run, "id"), FIELD(call->body, "port"));
     if (json_array_size(db_rows(call->db, "SELECT id FROM previews WHERE run = $1",
                                 FIELD(run, "id"))) > PREVIEWS_MAX)
-        return refuse(error, 409, "a thread may have %d previews", PREVIEWS_MAX);
+        return refuse(error, 409,
+                      "the thread has %d previews, which is the limit; delete one first",
+                      PREVIEWS_MAX);
     return add_url(call, present(row));
 }
 
@@ -73,9 +75,10 @@ static json_t *enter_preview(Call *call, GError **error)
     if (!check_offered(call, error))
         return NULL;
     if (!is_browser && !json_get_string(call->actor.row, "origin"))
-        return refuse(error, 409,
-                      "a gateway credential is bound to an origin, and this token was made with "
-                      "none; in a browser, open the preview's url");
+        return refuse(
+            error, 409,
+            "this token cannot get a credential for a preview, because it was made with no origin; "
+            "use a token from `token new --origin URL`, or open the preview's url in a browser");
     const json_t *pass = pass_make(call->db, is_browser ? PASS_TICKET : PASS_GATEWAY, preview,
                                    call->actor.token, path);
     const char *secret = json_get_text(pass, "secret");

@@ -24,7 +24,8 @@ typedef struct {
  * string, or NULL to drop the header. */
 char *fields_inward(const Origins *origins, Span name, Span value);
 
-/* Filters a response header on its way to the browser, with the same kind of result. */
+/* Filters a response header on its way to the browser. Returns the value to send as a new string,
+ * or NULL to drop the header. */
 char *fields_outward(const Origins *origins, Span name, Span value);
 
 /* Whether `text` contains anything shaped like a token of Postern's, as when a client sends its

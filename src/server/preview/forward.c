@@ -207,20 +207,24 @@ json_t *forward_request(Call *call, const PreviewAccess *access, GError **error)
                    g_strdup(access->secret),
                    g_get_monotonic_time(),
                    .early = g_string_new(NULL)};
-    Span payload = span_of("it did not answer in time");
+    Span payload = span_of("the application did not answer in time");
     FrameKind kind = send_request(call, &origins, port, tunnel) ? FRAME_NONE : FRAME_FAILED;
     for (int polls = 0; !kind && polls < ANSWER_POLLS && !call_is_abandoned(call); polls++) {
         if (!is_still_allowed(flow))
-            return refuse(error, 503, "the thread has left its worker, or this visit has ended");
+            return refuse(error, 503,
+                          "the thread is no longer running on its worker, or your access to the "
+                          "preview has ended; open the preview again");
         kind = preview_tunnel_next(tunnel, &payload);
     }
     gint64 length = -1;
     if (kind != FRAME_HEAD || !take_head(call, &origins, payload, &length)) {
         g_autofree char *why = kind == FRAME_HEAD
-                                   ? g_strdup("its head is too large, or is not for this request")
+                                   ? g_strdup("the response's headers are too large, or its status "
+                                              "does not fit the request")
                                    : span_dup(payload);
         g_autofree char *safe = text_safe(why, TEXT_ONE_LINE);
-        return refuse(error, 502, "port %lld of the thread: %.200s", port, safe);
+        return refuse(error, 502, "no usable response from port %lld of the thread: %.200s", port,
+                      safe);
     }
     if (call->status != 101 && (g_str_equal(call->method, "HEAD") || call->status == 204 ||
                                 call->status == 304 || length == 0)) {

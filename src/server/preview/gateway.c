@@ -49,9 +49,9 @@ static json_t *enter(Call *call, const char *preview, const char *own, GError **
     const json_t *ticket =
         pass_check(call->db, PASS_TICKET, preview, call_query(call, "ticket"), &call->actor);
     if (!ticket)
-        return refuse(
-            error, 401,
-            "this address works once, within a minute; open the preview from the dashboard again");
+        return refuse(error, 401,
+                      "this address works only once, and only for a minute; open the preview from "
+                      "the dashboard again");
     const json_t *pass = pass_make(call->db, PASS_COOKIE, preview, call->actor.token,
                                    json_get_string(ticket, "path"));
     call_add_field(call, "Set-Cookie", COOKIE "=%s; Path=/; Secure; HttpOnly; SameSite=Lax",
@@ -65,22 +65,23 @@ static json_t *forward_if_allowed(Call *call, const PreviewAccess *access, GErro
     /* A service worker would see the tickets of later users of this browser, and would outlast
      * the pass. */
     if (call_header(call, "Service-Worker"))
-        return refuse(error, 403, "a preview cannot have a service worker");
+        return refuse(error, 403, "a preview may not register a service worker");
     if (fields_has_credential(span_of(call->target)))
-        return refuse(
-            error, 400,
-            "that address holds a token of Postern's, which the application must not see");
+        return refuse(error, 400,
+                      "the URL contains a Postern token, which the previewed application must not "
+                      "see; remove the token from the URL");
     if (queue_status_of(run) != QUEUE_RUNNING)
         return refuse(error, 503,
                       json_object_get(run, "ended")
-                          ? "the thread has been stopped"
+                          ? "the thread has been stopped; start a new one"
                           : "the thread is asleep, and its processes are gone; start the "
                             "application again with `thread exec`");
     if (json_get_integer(access->pass, "now") - json_get_integer(access->pass, "used") > NOTED_MS)
         db_rows(call->db, "UPDATE previews SET used = now_ms() WHERE id = $1",
                 TEXT(access->preview));
-    return db_commit(call->db) ? forward_request(call, access, error)
-                               : refuse(error, 503, "the database does not answer");
+    return db_commit(call->db)
+               ? forward_request(call, access, error)
+               : refuse(error, 503, "the server's database failed or does not answer; try again");
 }
 
 static json_t *serve_browser(Call *call, const char *preview, GError **error)
@@ -92,7 +93,9 @@ static json_t *serve_browser(Call *call, const char *preview, GError **error)
     access.pass = pass_check(call->db, access.kind, preview, access.secret, &call->actor);
     if (g_str_equal(call->target, ENTERED))
         return access.pass ? redirect(call, own, json_get_string(access.pass, "path") ?: "/")
-                           : refuse(error, 401, "the browser has not kept this preview's cookie");
+                           : refuse(error, 401,
+                                    "the browser has not kept this preview's cookie; allow cookies "
+                                    "for this site, and open the preview again");
     if (!access.pass && is_navigation(call)) {
         g_autofree char *escaped = g_uri_escape_string(call->target, "/", FALSE),
                         *page = g_strconcat("/#/previews/", preview, "?path=", escaped, NULL);
@@ -102,7 +105,8 @@ static json_t *serve_browser(Call *call, const char *preview, GError **error)
         return refuse(error, 401, "sign in to the dashboard, and open the preview from there");
     return is_from_itself(call, own)
                ? forward_if_allowed(call, &access, error)
-               : refuse(error, 403, "another origin may not use this preview");
+               : refuse(error, 403,
+                        "the request came from another origin, which may not use this preview");
 }
 
 static json_t *serve_integration(Call *call, const char *preview, const char *secret,
@@ -111,10 +115,14 @@ static json_t *serve_integration(Call *call, const char *preview, const char *se
     PreviewAccess access = {preview, PASS_GATEWAY, secret,
                             pass_check(call->db, PASS_GATEWAY, preview, secret, &call->actor)};
     if (!access.pass)
-        return refuse(error, 401, "the gateway credential has expired, or is not for this preview");
+        return refuse(error, 401,
+                      "the gateway credential has expired, or is not for this preview; request a "
+                      "new one from the API");
     return has_field(call, "Origin", json_get_string(call->actor.row, "origin") ?: "none")
                ? forward_if_allowed(call, &access, error)
-               : refuse(error, 403, "the gateway credential is for another origin");
+               : refuse(error, 403,
+                        "the gateway credential is for another origin: the request's Origin must "
+                        "be the one that its token was made with");
 }
 
 /* Whether to send CORS headers. This goes by the Origin alone, because a preflight carries no
@@ -161,7 +169,8 @@ static json_t *serve(Call *call, GError **error G_GNUC_UNUSED)
     bool is_valid = is_well_formed(call, preview),
          is_known = is_valid && (secret || asked) && is_of_integration(call, preview);
     g_autoptr(GError) cause = NULL;
-    json_t *reply = !is_valid           ? refuse(&cause, 400, "that is no request for a preview")
+    json_t *reply = !is_valid
+                        ? refuse(&cause, 400, "the host, method or path is not valid for a preview")
                     : asked && is_known ? allow_request(call, asked)
                     : secret            ? serve_integration(call, preview, secret, &cause)
                                         : serve_browser(call, preview, &cause);

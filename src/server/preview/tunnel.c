@@ -72,7 +72,8 @@ json_t *preview_tunnel_accept(Call *call, GError **error)
 {
     if (g_strcmp0(call_header(call, "Upgrade"), FRAME_PROTOCOL) != 0)
         return refuse(error, 400,
-                      "this takes Upgrade: " FRAME_PROTOCOL ", which a proxy must pass on");
+                      "a preview tunnel needs the header Upgrade: " FRAME_PROTOCOL
+                      ", which a proxy must pass on");
     PreviewTunnel *tunnel = g_new(PreviewTunnel, 1);
     *tunnel = (PreviewTunnel){call->server, g_strdup(call->bearer_hash), .in = g_string_new(NULL)};
     call->stream = (Stream){.free = preview_tunnel_free, .data = tunnel, .upgrade = on_upgrade};
@@ -102,6 +103,7 @@ static PreviewTunnel *find(Server *server, const char *lease)
     }
 }
 
+/* Stores a tunnel request, in the table summons, for the reply to the worker's next report. */
 static bool request_tunnel(Call *call, const json_t *run)
 {
     const json_t *now = queue_lock(call->db, json_get_string(run, "id"));
@@ -131,7 +133,8 @@ PreviewTunnel *preview_tunnel_take(Call *call, const json_t *run, GError **error
         listener_wait(listener, POLL_MS);
     }
     return refuse(error, 503,
-                  "the thread's worker has made no connection for this; its log may say why");
+                  "the thread's worker did not connect to the server for this preview in time; the "
+                  "worker's log may say why");
 }
 
 bool preview_tunnel_send(PreviewTunnel *tunnel, Span frames)

@@ -23,9 +23,10 @@ static void begin(Server *server, Db *db, json_t *run, const json_t *part, Span 
                 NUMBER(bytes));
         return;
     }
-    g_autofree char *text = g_strdup_printf(
-        "the artifact %s is not kept: a run keeps %d images and videos, of %d MiB together",
-        json_get_string(part, "name"), ARTIFACTS_MAX, ARTIFACTS_BYTES_MAX >> 20);
+    g_autofree char *text =
+        g_strdup_printf("the artifact %s is not kept: a run keeps only images and videos, at most "
+                        "%d of them and %d MiB in total",
+                        json_get_string(part, "name"), ARTIFACTS_MAX, ARTIFACTS_BYTES_MAX >> 20);
     events_add_reported(db, run, "notice", 0, span_of(text));
 }
 
@@ -91,7 +92,7 @@ json_t *artifacts_send(Call *call, const json_t *artifact, GError **error)
                        g_strdup(json_get_string(artifact, "share"))};
     if (server_count_stream(call->server, source->share, 1) > SHARE_STREAMS_MAX) {
         source_free(source);
-        return refuse(error, 503, "that link has %d downloads under way already",
+        return refuse(error, 503, "this link has %d downloads under way already; try again shortly",
                       SHARE_STREAMS_MAX);
     }
     return media_send(call,

@@ -1,6 +1,6 @@
 #include "server/runs/events.h"
 
-#define FULL "the log is full; the rest is not kept"
+#define FULL "the log is full; the rest of the run's output is not kept"
 
 enum {
     SPARE_BYTES = 16 << 20,

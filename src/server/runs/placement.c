@@ -40,7 +40,7 @@ void placement_update(const Server *server, Db *db, json_t *run)
     const Setting *least = isolation_minimum(config);
     if (!least || !raise_to(db, run, (IsolationKind)least->number))
         return;
-    g_autofree char *text = g_strconcat("it waits for a worker whose isolation is at least ",
+    g_autofree char *text = g_strconcat("the run waits for a worker whose isolation is at least ",
                                         isolation_name(demand_of(run)), NULL);
     events_add_reported(db, run, "notice", 0, span_of(text));
 }

@@ -1,4 +1,4 @@
-/* Some columns of the table runs need a word:
+/* The less obvious columns of the table runs:
  *
  * - lane: the runs that share one concurrency limit, which are those of a GitHub App
  *   installation, or else of a team workspace.
@@ -209,8 +209,8 @@ void queue_reclaim(Server *server, Db *db, json_t *run, const char *reason, bool
         schedule(server, db, run, 0, false);
         queue_set_status(db, run, QUEUE_IDLE, reason);
     } else if (json_get_integer(run, "wrote") && !has_checkpoint) {
-        g_autofree char *why =
-            g_strconcat(reason, "; it is not run again, since it may have written to GitHub", NULL);
+        g_autofree char *why = g_strconcat(
+            reason, "; the run is not tried again, since it may have written to GitHub", NULL);
         queue_end(db, run, QUEUE_FAILED, why);
     } else if (attempts >= QUEUE_ATTEMPTS_MAX) {
         queue_end(db, run, QUEUE_FAILED, reason);

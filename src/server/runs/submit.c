@@ -18,14 +18,22 @@ static bool check_shape(const Submission *submission, const Config *config, GErr
         !json_object_get(request, "command") == !json_object_get(request, "prompt"))
         return fail(error, "give either a command or a prompt");
     if (!submission->repository && (wanted || pushes || json_object_get(request, "ref")))
-        return fail(error, "ref, push and publish need a repository");
+        return fail(
+            error,
+            "the options ref, push and publish need a repository; name one, or leave them out");
     if (submission->repository && profile_repository_is(config, "none"))
-        return fail(error, "a run of the profile %s has no repository", profile_name(config));
+        return fail(error,
+                    "a run with the profile %s has no repository; leave out the repository, or "
+                    "choose another profile",
+                    profile_name(config));
     const Setting *forge = config_get(config, KEY_FORGE);
     if (pushes && forge->source != FROM_DEFAULT && forge->number < CONFIG_FORGE_READ)
-        return fail(error, "to push takes more than the setting forge: %s", forge->text);
+        return fail(error,
+                    "the run cannot push, because the setting forge is %s; raise that setting, or "
+                    "do not push",
+                    forge->text);
     if (pushes && submission->kind == KIND_THREAD)
-        return fail(error, "a thread on a server does not push; publish its change instead");
+        return fail(error, "a thread on a server cannot push; publish its change instead");
     for (const char *const *key = (const char *const[]){"branch", "base", NULL}; *key; key++)
         if (json_get_string(wanted, *key) &&
             !remote_check_branch(span_of(json_get_string(wanted, *key)), error))
@@ -34,9 +42,12 @@ static bool check_shape(const Submission *submission, const Config *config, GErr
         return true;
     if (!json_get_string(submission->repository, "installation"))
         return refuse(error, 409,
-                      "that writes to GitHub, and the server has no App for this repository");
+                      "this run would write to GitHub, but the server has no GitHub App for this "
+                      "repository; install the App there, and add the repository again");
     return permissions_may(&submission->actor->permissions, "run:publish") ||
-           refuse(error, 403, "that writes to GitHub, which takes run:publish");
+           refuse(error, 403,
+                  "this run would write to GitHub, which needs the permission run:publish; ask an "
+                  "admin for it");
 }
 
 static bool choose_agent(const Submission *submission, const Config *config, GError **error)
@@ -57,12 +68,17 @@ static bool choose_agent(const Submission *submission, const Config *config, GEr
         return false;
     json_object_set_new(request, "agent", json_string(preset->name));
     if (has_past && !json_object_get(preset->spec, "task"))
-        return fail(error, "the preset of %s has no \"task\", so it takes no messages", name);
+        return fail(error,
+                    "the agent %s cannot take messages, because its preset has no \"task\"; choose "
+                    "another agent",
+                    name);
     return !json_object_get(request, "prompt") ||
            json_object_set(request, "command",
                            json_object_get(json_object_get(preset->spec, "task"), "command")) ==
                0 ||
-           fail(error, "the preset of %s has no \"task\", so it takes no prompt; give a command",
+           fail(error,
+                "the agent %s cannot take a prompt, because its preset has no \"task\"; give a "
+                "command instead",
                 name);
 }
 
@@ -86,7 +102,10 @@ static bool choose_connection(Db *db, const Submission *submission, GError **err
         return refuse(error, 404, "there is no such connection");
     if (json_object_get(request, "agent") &&
         !json_member_is(meta, "agent", json_get_string(request, "agent")))
-        return !own || fail(error, "that connection is for %s", json_get_string(meta, "agent"));
+        return !own ||
+               fail(error,
+                    "the connection is a login for %s; use that agent, or another connection",
+                    json_get_string(meta, "agent"));
     json_object_set(request, "agent", json_object_get(meta, "agent"));
     if (!own) {
         json_object_del(request, "accept_exposure");
@@ -96,11 +115,12 @@ static bool choose_connection(Db *db, const Submission *submission, GError **err
         return true;
     if (json_member_is(request, "tier", "public") || submission->kind == KIND_REVIEW)
         return refuse(error, 403,
-                      "the subscription is exposed, which a review or a public run never is given");
+                      "the subscription's login would be exposed inside the sandbox, which is "
+                      "never allowed for a review or a public run; use an API key instead");
     return json_is_true(json_object_get(request, "accept_exposure")) ||
            fail(error,
-                "that login goes inside the sandbox, where the repository's scripts can read it; "
-                "to accept that: accept_exposure");
+                "the subscription's login would go inside the sandbox, where the repository's "
+                "scripts can read it; to accept that, set accept_exposure (--accept-exposure)");
 }
 
 static bool check_grants(const Submission *submission, const Config *config, GError **error)
@@ -114,8 +134,10 @@ static bool check_grants(const Submission *submission, const Config *config, GEr
     for (size_t i = 0; i < G_N_ELEMENTS(used); i++) {
         g_autofree char *lower = used[i] ? g_ascii_strdown(used[i], -1) : NULL;
         if (!permissions_has_agent(who, lower))
-            return refuse(error, 403, "%s is restricted, and takes " GRANT_AGENT "%s", lower,
-                          lower);
+            return refuse(error, 403,
+                          "the agent or profile %s is restricted; ask an admin for the "
+                          "permission " GRANT_AGENT "%s",
+                          lower, lower);
     }
     return true;
 }
@@ -124,7 +146,8 @@ bool submit_check(const Server *server, Db *db, const Submission *submission, GE
 {
     const Permissions *who = &submission->actor->permissions;
     if (!permissions_has_repo(who, json_get_string(submission->repository, "name")))
-        return refuse(error, 403, "the repository is restricted");
+        return refuse(error, 403,
+                      "the repository is restricted; ask an admin to grant you access to it");
     if (!permissions_has_channel(who, json_get_string(submission->request, "channel")))
         return refuse(error, 404, "there is no such channel");
     g_autoptr(Config) config =
@@ -155,12 +178,19 @@ static bool check_room(Db *db, const Submission *submission, GError **error)
         TEXT(actor->team), FIELD(submission->project, "id"), FIELD(submission->repository, "id"),
         TEXT(actor->member));
     if (!now || (actor->member && !json_get_string(now, "member")))
-        return refuse(error, 404, "the project or the member has just been removed");
+        return refuse(
+            error, 404,
+            "the run was not started, because its project or its creator has just been removed");
     if (submission->repository && !json_member_is(now, "status", "active"))
-        return refuse(error, 409, "the repository's installation is %s",
+        return refuse(error, 409,
+                      "the GitHub App's installation for the repository is %s; restore it on "
+                      "GitHub, and try again",
                       json_get_string(now, "status") ?: "removed");
     return json_get_integer(now, "active") < SUBMIT_ACTIVE_MAX ||
-           refuse(error, 429, "the workspace has %d runs that have not ended", SUBMIT_ACTIVE_MAX);
+           refuse(error, 429,
+                  "the workspace has %d runs that have not ended, which is the limit; wait for "
+                  "some to end, or cancel them",
+                  SUBMIT_ACTIVE_MAX);
 }
 
 json_t *submit_store(Server *server, Db *db, const Submission *submission, QueueStatus status,
@@ -187,7 +217,7 @@ json_t *submit_store(Server *server, Db *db, const Submission *submission, Queue
         TEXT(submission->target), TEXT(submission->dedupe));
     if (!run)
         return refuse(
-            error, 409, "run %s has that in hand already",
+            error, 409, "run %s is doing the same work already, or has done it",
             json_get_string(
                 db_row(db, "SELECT id FROM runs WHERE dedupe = $1", TEXT(submission->dedupe)), "id")
                 ?: "unknown");

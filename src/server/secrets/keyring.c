@@ -83,7 +83,9 @@ static char *make_key(const Server *server, const Keys *keys, GError **error)
     g_autofree char *id = file_read_value(path, NAME_MAX, error);
     g_autofree char *name = id ? g_strconcat("local:", id, NULL) : NULL;
     return name && (keys_has_local(keys, name) ||
-                    fail(error, "%s must have the name of a key beside it, which is a UUID", path))
+                    fail(error,
+                         "%s must hold the name, a UUID, of a key file in the same directory",
+                         path))
                ? g_steal_pointer(&name)
                : NULL;
 }
@@ -109,10 +111,10 @@ bool keyring_open(Server *server, Db *db, GError **error)
         return false;
     json_t *entry = own_entry(db);
     if (!entry)
-        return fail(error, "the database: %s", db_failure(db)->message);
+        return fail(error, "the database failed: %s", db_failure(db)->message);
     if (!unseal(&open.keys, entry, error))
-        return fail_prefix(error,
-                           "every server of a database needs the same secrets.key_dir, or KMS: ");
+        return fail_prefix(error, "cannot decrypt the server's key; all servers that share a "
+                                  "database need the same secrets.key_dir, or KMS: ");
     Span value = db_bytes(entry, "value");
     crypto_generichash(server->seal_key.bytes, SEAL_KEY_BYTES, (const guchar *)"seal", 4,
                        (const guchar *)value.data, value.len);
@@ -125,8 +127,9 @@ bool keyring_seal_entry(Server *server, Db *db, json_t *entry, GError **error)
 {
     g_auto(OpenKeys) open = {0};
     const char *key = json_get_string(own_entry(db), "key");
-    return (key || fail(error, "the store has no key")) && open_keys(&open, server, error) &&
-           seal(&open.keys, key, entry, error);
+    return (key || fail(error, "cannot encrypt the secret, because the server's key could not be "
+                               "read from the database")) &&
+           open_keys(&open, server, error) && seal(&open.keys, key, entry, error);
 }
 
 bool keyring_open_entries(Server *server, json_t *entries, GError **error)

@@ -25,7 +25,9 @@ static bool load(Login *login, Server *server, Db *db, const json_t *run, GError
         db_rows(db, "SELECT * FROM secrets WHERE workspace = $1 AND scope = 'login' AND name = $2",
                 FIELD(run, "workspace"), FIELD(json_object_get(run, "request"), "connection"));
     if (!(login->row = json_array_get(rows, 0)))
-        return refuse(error, 403, "the run's connection has been removed");
+        return refuse(error, 403,
+                      "the run's connection (its subscription login) has been removed; add it "
+                      "again, or start a run without it");
     const json_t *project =
         db_row(db, "SELECT options_json FROM projects WHERE workspace = $1 AND name = $2",
                FIELD(run, "workspace"), FIELD(run, "project"));
@@ -35,19 +37,24 @@ static bool load(Login *login, Server *server, Db *db, const json_t *run, GError
           json_member_is(json_object_get(login->row, "meta"), "member",
                          json_get_string(run, "creator_name"))))
         return refuse(error, 403,
-                      "the run's connection is no longer its creator's or its project's");
+                      "the run's connection (its subscription login) no longer belongs to the "
+                      "run's creator or project; start a run with another");
     if (!keyring_open_entries(server, rows, error))
         return false;
     login->connection = db_keep(db, json_parse(db_bytes(login->row, "value"), NULL));
     const char *agent = json_get_string(json_object_get(run, "request"), "agent");
     if (!json_member_is(login->connection, "agent", agent))
-        return refuse(error, 403, "the run's connection is now for another agent");
+        return refuse(error, 403,
+                      "the run's connection (its subscription login) has been replaced by one for "
+                      "another agent; start a new run");
     g_autoptr(Preset) preset = preset_named(server->config, agent, error);
     login->spec = preset ? login_spec(agent, db_keep(db, json_incref(preset->spec)), error) : NULL;
     login->broker = json_object_get(login->spec, "broker");
     return login->spec &&
            (login_is_exposed(login->connection) || login->broker ||
-            fail(error, "the connection is brokered, and the preset no longer says how"));
+            fail(error,
+                 "the agent's preset no longer says how to keep this connection's login outside "
+                 "the sandbox; restore its \"broker\", or add the connection again"));
 }
 
 json_t *logins_for_run(Server *server, Db *db, const json_t *run, GError **error)
@@ -92,7 +99,8 @@ static bool save(Server *server, const Login *login, GError **error)
         if (db_commit(own))
             return true;
     }
-    return fail(error, "the new tokens could not be stored");
+    return fail(error, "the subscription's login was refreshed, but its new tokens could not be "
+                       "stored; log in again, and replace the connection");
 }
 
 static const char *access_token(const Login *login)
@@ -125,7 +133,9 @@ json_t *logins_renew(Server *server, Db *db, const json_t *run, const char *held
     if (!load(&login, server, db, run, error))
         return NULL;
     if (login_is_exposed(login.connection) || json_get_string(run, "stop"))
-        return refuse(error, 403, "the connection is not brokered, or the run is stopped");
+        return refuse(error, 403,
+                      "the server does not renew the subscription's login, because the run is "
+                      "stopped or the login is inside its sandbox");
     DbValue id = FIELD(login.row, "id");
     while (!db_row(db,
                    "UPDATE secrets SET locked_until = now_ms() + $2 WHERE id = $1 AND locked_until "
@@ -133,7 +143,9 @@ json_t *logins_renew(Server *server, Db *db, const json_t *run, const char *held
                    id, NUMBER(LOCK_MS))) {
         if (!db_commit(db) || server_is_stopping(server) ||
             !db_row(db, "SELECT id FROM secrets WHERE id = $1", id))
-            return refuse(error, 502, "the connection could not be locked");
+            return refuse(error, 502,
+                          "the subscription's login could not be locked for renewal: it was "
+                          "removed, or the server is stopping or has lost its database");
         g_usleep(RETRY_US);
     }
     bool renewed = db_commit(db) && refresh(&login, server, db, run, held, error);

@@ -32,7 +32,7 @@ bool slack_act(Server *server, Db *db, const Actor *actor, const json_t *thread,
 const char *slack_explain(const GError *refusal)
 {
     return g_error_matches(refusal, REFUSAL, 404)
-               ? "you lack a grant of this channel or of what it works on, or that is gone; ask an "
-                 "admin of Postern"
+               ? "you lack a grant of this channel or of its repository, or what you asked about "
+                 "no longer exists; ask an admin of Postern"
                : refusal->message;
 }

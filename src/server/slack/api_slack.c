@@ -41,7 +41,9 @@ static json_t *identify_bot(Call *call, const char *token, GError **error)
         json_is_true(json_object_get(reply.body, "is_enterprise_install")) ||
         !slack_is_id(json_get_string(reply.body, "team_id")) ||
         !slack_is_id(json_get_string(reply.body, "user_id")))
-        return refuse(error, 400, "that is not the bot token of an app in one Slack workspace");
+        return refuse(error, 400,
+                      "the token is not the bot token of an app that is installed in a single "
+                      "Slack workspace; copy the app's Bot User OAuth Token");
     return db_keep(call->db, json_incref(reply.body));
 }
 
@@ -51,7 +53,9 @@ static bool check_has_all(Call *call, GError **error)
     Permissions anyone = {ROLE_OWNER, false, accounts_all_grants(call->db), NULL,
                           call->actor.permissions.restricted};
     return permissions_covers(&call->actor.permissions, &anyone) ||
-           refuse(error, 403, "to connect Slack takes all actions, repositories and channels");
+           refuse(error, 403,
+                  "to connect Slack, you need to be an owner with a grant of all actions, "
+                  "repositories and channels");
 }
 
 static json_t *set_slack(Call *call, GError **error)
@@ -118,9 +122,11 @@ static bool check_visible(const Call *call, const json_t *binding, GError **erro
 static bool check_agent(const Call *call, const char *name, GError **error)
 {
     g_autoptr(Preset) preset = preset_named(call->server->config, name, error);
-    return preset &&
-           (json_object_get(preset->spec, "task") ||
-            fail(error, "the preset of %s has no \"task\", so it takes no message", name));
+    return preset && (json_object_get(preset->spec, "task") ||
+                      fail(error,
+                           "the agent %s cannot take messages, because its preset has no \"task\"; "
+                           "choose another agent",
+                           name));
 }
 
 /* Returns the binding that the request asks for, with either a repository's stored name or a
@@ -138,10 +144,11 @@ static json_t *read_binding(Call *call, GError **error)
     if (!row)
         return NULL;
     if (name && project && !json_member_is(row, "project", project))
-        return refuse(error, 400, "the repository is in the project %s",
+        return refuse(error, 400, "the repository is in the project %s; name that project, or none",
                       json_get_string(row, "project"));
     if (!name && json_is_true(json_object_get(call->body, "publish")))
-        return refuse(error, 400, "publish needs a repository");
+        return refuse(error, 400,
+                      "publish needs a repository; bind the channel to one, or leave publish off");
     json_object_set(binding, name ? "repository" : "project", json_object_get(row, "name"));
     return binding;
 }
@@ -163,7 +170,8 @@ static json_t *set_channel(Call *call, GError **error)
 {
     const char *place = json_get_string(call->params, "place");
     if (!slack_is_id(place) || !strchr("CG", *place))
-        return refuse(error, 400, "a Slack channel is named by its id, such as C0123456789");
+        return refuse(error, 400,
+                      "give the Slack channel's id, such as C0123456789, and not its name");
     const json_t *old = lock_channel(call);
     const json_t *binding =
         !old || check_visible(call, old, error) ? read_binding(call, error) : NULL;
@@ -175,7 +183,10 @@ static json_t *set_channel(Call *call, GError **error)
         db_row(call->db, "SELECT count(*) AS n FROM slack_channels WHERE workspace = $1",
                TEXT(call->actor.team));
     if (!old && json_get_integer(count, "n") >= CHANNELS_MAX)
-        return refuse(error, 409, "a workspace may bind %d Slack channels", CHANNELS_MAX);
+        return refuse(
+            error, 409,
+            "the workspace has bound %d Slack channels, which is the limit; unbind one first",
+            CHANNELS_MAX);
     /* The channel's Slack threads must not go on showing work that the channel is no longer
      * bound to. */
     if (old && !is_same_work(old, binding))

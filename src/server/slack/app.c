@@ -56,8 +56,8 @@ json_t *slack_authenticate(Call *call, GError **error)
                    is_fresh(timestamp)
                ? app
                : refuse(error, 401,
-                        "the signature is missing, wrong or not of the last five minutes, or no "
-                        "workspace of that name has connected Slack");
+                        "the Slack signature is missing, wrong or more than five minutes old, or "
+                        "no workspace of that name has connected Slack");
 }
 
 HttpsReply slack_call(const Server *server, const char *token, const char *method,
@@ -79,7 +79,7 @@ const char *slack_problem(const HttpsReply *reply)
         return NULL;
     return code && strlen(code) <= CODE_BYTES_MAX && !code[strspn(code, G_CSET_a_2_z "_")]
                ? code
-               : "its reply was not one of the Web API";
+               : "the reply was not in the form of Slack's Web API";
 }
 
 bool slack_may_recover(const HttpsReply *reply)

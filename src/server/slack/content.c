@@ -76,7 +76,7 @@ static char *describe_outcome(const json_t *approval)
     if (json_member_is(approval, "outcome", "expired"))
         return g_strdup("Nobody decided this in time:");
     if (!is_approved && !json_member_is(approval, "outcome", "denied"))
-        return g_strdup("This waits no more:");
+        return g_strdup("This no longer waits for an approval:");
     g_autofree char *name = slack_escape(by ?: "the worker", TEXT_ONE_LINE);
     return g_strdup_printf("%s by %s:", is_approved ? "Approved" : "Denied", name);
 }
@@ -90,7 +90,7 @@ json_t *slack_content_of_approval(const json_t *approval)
     bool is_whole = add_plain(content, json_get_string(request, "what"));
     if (!add_plain(content, input) || !is_whole ||
         json_get_integer(request, "bytes") > (json_int_t)strlen(input))
-        add_section(content, span_of("_That is only the start of it._"), true);
+        add_section(content, span_of("_Only the start of the request is shown._"), true);
     if (!json_object_get(approval, "outcome")) {
         slack_add_button(content, SLACK_APPROVE, json_get_string(approval, "id"));
         slack_add_button(content, SLACK_DENY, json_get_string(approval, "id"));
@@ -118,10 +118,11 @@ void slack_add_button(json_t *content, const char *action, const char *value)
     json_t *button = json_pack("{s:s, s:o, s:s, s:s}", "type", "button", "text", plain(label),
                                "action_id", action, "value", value);
     if (g_str_equal(action, SLACK_STOP))
-        json_object_set_new(button, "confirm",
-                            json_pack("{s:o, s:o, s:o, s:o}", "title", plain("Stop this thread?"),
-                                      "text", plain("It ends for good, and keeps its change."),
-                                      "confirm", plain("Stop"), "deny", plain("Cancel")));
+        json_object_set_new(
+            button, "confirm",
+            json_pack("{s:o, s:o, s:o, s:o}", "title", plain("Stop this thread?"), "text",
+                      plain("The thread cannot be continued afterwards. Its change is kept."),
+                      "confirm", plain("Stop"), "deny", plain("Cancel")));
     json_array_append_new(buttons_of(content), button);
 }
 

@@ -85,9 +85,10 @@ static json_t *conclude(const Incoming *incoming, const GError *refusal)
 
 static bool check_member(const Incoming *incoming, GError **error)
 {
-    return incoming->actor.member ||
-           fail(error, "no member has your Slack id, %s; an admin of Postern can add it",
-                incoming->user);
+    return incoming->actor.member || fail(error,
+                                          "no member of the Postern workspace has your Slack id, "
+                                          "%s; an admin of Postern can add it",
+                                          incoming->user);
 }
 
 static const char *agent_for(const Incoming *incoming)
@@ -140,7 +141,7 @@ static void act_on_message(const Incoming *incoming, const char *thread_ts, cons
     if (!check_member(incoming, error))
         return;
     if (!*words)
-        error_set(error, "the message has no words for the agent");
+        error_set(error, "the message has no words for the agent; say what the agent should do");
     else if (incoming->thread)
         act(incoming, "say", "thread", NULL, json_pack("{s:s}", "text", words), error);
     else
@@ -188,9 +189,9 @@ static json_t *take_message(Call *call, const json_t *app, const json_t *envelop
     const char *bot = json_get_string(app, "bot_user_id"), *id = word_of(envelope, "event_id"),
                *ts = json_get_string(event, "ts"), *text = json_get_text(event, "text");
     if (!is_new_from_a_person(event, bot))
-        return answer("ignored", "it is no new message from a person");
+        return answer("ignored", "the event is not a new message from a person");
     if (!is_from_slack_team(envelope, json_get_string(app, "team_id")))
-        return answer("ignored", "it is from another team");
+        return answer("ignored", "the sender is from another team in Slack");
     g_auto(Incoming) incoming = {call->server,
                                  call->db,
                                  json_get_string(app, "workspace"),
@@ -200,14 +201,16 @@ static json_t *take_message(Call *call, const json_t *app, const json_t *envelop
     const char *thread_ts = incoming.thread_ts ?: ts;
     if (!id || !slack_is_id(incoming.place) || !slack_is_id(incoming.user) || !slack_is_ts(ts) ||
         !slack_is_ts(thread_ts))
-        return refuse(error, 400, "a message has an event_id, a channel, a user and a ts");
+        return refuse(error, 400,
+                      "a Slack message event needs a valid event_id, channel, user and ts");
     /* Most messages are not for Postern, and need no lock. */
     if (incoming.thread_ts || slack_mentions(text, bot)) {
         submit_lock(call->db, incoming.team);
         look_up(&incoming, thread_ts);
     }
     if (!is_for_postern(&incoming, text, bot))
-        return answer("ignored", "it is not for Postern, or its channel is not bound");
+        return answer("ignored", "the message is not for Postern, or its channel is not bound to a "
+                                 "repository or project");
     /* A mention comes as two events. */
     if (!is_new(&incoming, g_strconcat("event ", id, NULL)) ||
         !is_new(&incoming, g_strjoin(" ", "message", incoming.place, ts, NULL)))
@@ -225,12 +228,12 @@ json_t *slack_take_event(Call *call, GError **error)
         return NULL;
     const json_t *envelope = db_keep(call->db, json_parse_foreign(span_of_string(call->raw), 0));
     if (!json_is_object(envelope))
-        return refuse(error, 400, "an event is a JSON object");
+        return refuse(error, 400, "the body of a Slack event must be a JSON object");
     if (json_member_is(envelope, "type", "url_verification"))
         return json_pack("{s:s*}", "challenge", word_of(envelope, "challenge"));
     return json_member_is(envelope, "type", "event_callback")
                ? take_message(call, app, envelope, error)
-               : answer("ignored", "it is no event");
+               : answer("ignored", "the request is not an event callback");
 }
 
 static bool is_threads_approval(const Incoming *incoming, const char *id)
@@ -256,7 +259,9 @@ static void act_on_button(const Incoming *incoming, const char *button, const ch
     if (!check_member(incoming, error))
         return;
     if (!incoming->thread)
-        error_set(error, "this thread is followed no more; a mention starts a new one");
+        error_set(
+            error,
+            "Postern no longer follows this Slack thread; mention Postern to start a new one");
     else if (g_str_equal(button, SLACK_STOP))
         act(incoming, "stop_thread", "thread", NULL, NULL, error);
     else if (g_str_equal(button, SLACK_PUBLISH) && is_threads_change(incoming, value))
@@ -264,7 +269,7 @@ static void act_on_button(const Incoming *incoming, const char *button, const ch
     else if ((approves || g_str_equal(button, SLACK_DENY)) && is_threads_approval(incoming, value))
         act(incoming, "decide", "approval", value, json_pack("{s:b}", "approved", approves), error);
     else
-        error_set(error, "that button is out of date");
+        error_set(error, "the button is out of date; use the newest message in the thread");
 }
 
 json_t *slack_take_action(Call *call, GError **error)
@@ -279,12 +284,13 @@ json_t *slack_take_action(Call *call, GError **error)
                *button = word_of(action, "action_id"), *value = word_of(action, "value"),
                *ts = json_get_string(action, "action_ts");
     if (!json_is_object(payload))
-        return refuse(error, 400, "an action is a form whose payload is a JSON object");
+        return refuse(error, 400,
+                      "the body of a Slack action must be a form whose payload is a JSON object");
     if (!json_member_is(payload, "type", "block_actions"))
-        return answer("ignored", "it is no press of a button");
+        return answer("ignored", "the action is not the press of a button");
     if (!json_member_is(json_object_get(payload, "team"), "id", slack_team) ||
         !json_member_is(user, "team_id", slack_team))
-        return answer("ignored", "it is from another team");
+        return answer("ignored", "the sender is from another team in Slack");
     g_auto(Incoming) incoming = {call->server,
                                  call->db,
                                  json_get_string(app, "workspace"),
@@ -293,11 +299,12 @@ json_t *slack_take_action(Call *call, GError **error)
                                  json_get_string(json_object_get(payload, "message"), "thread_ts")};
     if (!button || !value || !slack_is_ts(ts) || !slack_is_id(incoming.place) ||
         !slack_is_id(incoming.user) || !slack_is_ts(incoming.thread_ts))
-        return refuse(error, 400, "a press has a button, a user and a message in a thread");
+        return refuse(error, 400,
+                      "a Slack button press needs a valid button, user, and message in a thread");
     submit_lock(call->db, incoming.team);
     look_up(&incoming, incoming.thread_ts);
     if (!incoming.binding)
-        return answer("ignored", "its channel is not bound");
+        return answer("ignored", "the Slack channel is not bound to a repository or project");
     if (!is_new(&incoming, g_strjoin(" ", "press", incoming.user, ts, NULL)))
         return answer("duplicate", NULL);
     g_autoptr(GError) refusal = NULL;

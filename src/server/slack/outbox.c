@@ -76,8 +76,8 @@ static json_t *screened_content(const json_t *message)
         return call_pick(content, "text blocks");
     return withhold(message,
                     g_error_matches(cause, POSTERN_ERROR, ERROR_REFUSED)
-                        ? "It holds a secret"
-                        : "It could not be searched for secrets",
+                        ? "The text holds a secret"
+                        : "The text could not be searched for secrets",
                     cause->message);
 }
 
@@ -101,17 +101,20 @@ static HttpsReply send_content(const Server *server, const char *token, const js
 static HttpsReply send_once(const Server *server, const json_t *app, const json_t *message)
 {
     if (json_get_integer(message, "tries") > TRIES_MAX)
-        return (HttpsReply){.problem = "the server that last tried it was lost"};
+        return (HttpsReply){
+            .problem =
+                "the server that last tried to send the message stopped before Slack answered"};
     g_autofree char *token = slack_unseal(server, app, "bot_token");
     if (!token)
-        return (HttpsReply){.problem = "the bot token cannot be unsealed"};
+        return (HttpsReply){.problem =
+                                "the stored bot token cannot be decrypted; connect Slack again"};
     HttpsReply reply = send_content(server, token, message, screened_content(message));
     if (!slack_refuses_content(&reply) ||
         !json_object_get(json_object_get(message, "content"), SLACK_QUOTED))
         return reply;
     /* Send the message without the text, or the Slack thread would never learn of the answer or
      * the waiting approval. */
-    json_t *bare = withhold(message, "Slack would not take it", slack_problem(&reply));
+    json_t *bare = withhold(message, "Slack would not take the text", slack_problem(&reply));
     https_reply_clear(&reply);
     return send_content(server, token, message, bare);
 }

@@ -16,7 +16,8 @@ bool slack_expire_next(Server *server, Db *db)
                NUMBER(server->limits.retention_ms));
     json_t *run = left ? queue_lock(db, json_get_string(left, "id")) : NULL;
     if (queue_status_of(run) == QUEUE_IDLE)
-        queue_stop(db, run, QUEUE_FINISHED, "nobody has replied for a long time");
+        queue_stop(db, run, QUEUE_FINISHED,
+                   "the thread was stopped, because nobody has replied for a long time");
     if (!left)
         db_rows(db, "DELETE FROM slack_receipts WHERE created < now_ms() - $1", NUMBER(RECEIPT_MS));
     return db_commit(db) && left;
