@@ -21,20 +21,20 @@ static void node_free(void *data)
     g_free(node);
 }
 
-static bool has_flag(const json_t *record, const char *name)
+static bool has_flag(const json_t *entry, const char *name)
 {
-    const json_t *value = json_object_get(record, name);
+    const json_t *value = json_object_get(entry, name);
     return value && !json_is_false(value) && !json_is_null(value);
 }
 
-static bool read_head(const json_t *record, TranscriptHead *head)
+static bool read_head(const json_t *entry, TranscriptHead *head)
 {
-    if (!json_get_string(record, "uuid") || !json_get_string(record, "sessionId") ||
-        !json_get_string(record, "cwd"))
+    if (!json_get_string(entry, "uuid") || !json_get_string(entry, "sessionId") ||
+        !json_get_string(entry, "cwd"))
         return false;
-    head->session = g_strdup(json_get_string(record, "sessionId"));
-    head->cwd = g_strdup(json_get_string(record, "cwd"));
-    head->is_side = has_flag(record, "isSidechain");
+    head->session = g_strdup(json_get_string(entry, "sessionId"));
+    head->cwd = g_strdup(json_get_string(entry, "cwd"));
+    head->is_subagent = has_flag(entry, "isSidechain");
     return true;
 }
 
@@ -50,11 +50,11 @@ static bool is_from_person(const json_t *holder)
            !has_flag(holder, "toolUseResult") && !has_flag(holder, "sourceToolUseID");
 }
 
-static bool is_from_model(const json_t *record)
+static bool is_from_model(const json_t *entry)
 {
-    return (!has_flag(record, "madeBy") || json_member_is(record, "madeBy", "model")) &&
-           !json_member_is(json_object_get(record, "message"), "model", "<synthetic>") &&
-           !has_flag(record, "isApiErrorMessage") && !has_flag(record, "isMeta");
+    return (!has_flag(entry, "madeBy") || json_member_is(entry, "madeBy", "model")) &&
+           !json_member_is(json_object_get(entry, "message"), "model", "<synthetic>") &&
+           !has_flag(entry, "isApiErrorMessage") && !has_flag(entry, "isMeta");
 }
 
 /* The program's own tags have a hyphen or an underscore, unlike those of HTML. */
@@ -106,13 +106,13 @@ static void append_said(GString *out, Speaker speaker, const char *text)
 }
 
 /* NULL for a tool's result, even if text comes with it. */
-static char *read_content(Records *records, Speaker speaker, const json_t *content)
+static char *read_content(JsonLines *lines, Speaker speaker, const json_t *content)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (json_is_string(content))
         append_said(text, speaker, json_string_value(content));
     else if (!json_is_array(content))
-        records_refuse(records, "has a message of an unknown form");
+        json_lines_refuse(lines, "has a message of an unknown form");
     for (size_t i = 0; i < json_array_size(content); i++) {
         const json_t *block = json_array_get(content, i);
         if (json_member_is(block, "type", "tool_result"))
@@ -122,31 +122,31 @@ static char *read_content(Records *records, Speaker speaker, const json_t *conte
         if (json_get_string(block, "text"))
             append_said(text, speaker, json_get_string(block, "text"));
         else
-            records_refuse(records, "has a message of an unknown form");
+            json_lines_refuse(lines, "has a message of an unknown form");
     }
     return g_strdup(text->str);
 }
 
-static Node *read_node(Records *records)
+static Node *read_node(JsonLines *lines)
 {
-    const json_t *record = records->record, *attachment = json_object_get(record, "attachment"),
-                 *content = json_object_get(json_object_get(record, "message"), "content");
+    const json_t *entry = lines->entry, *attachment = json_object_get(entry, "attachment"),
+                 *content = json_object_get(json_object_get(entry, "message"), "content");
     Node *node = g_new0(Node, 1);
     /* A compaction starts a new root, which names the record before it in this way. */
-    node->parent = g_strdup(json_get_string(record, "parentUuid")
-                                ?: json_get_string(record, "logicalParentUuid"));
-    node->speaker = json_member_is(record, "type", "assistant") ? SPEAKER_ASSISTANT : SPEAKER_USER;
-    if (has_flag(record, "isSidechain") || has_flag(record, "isCompactSummary") ||
-        has_flag(record, "isVisibleInTranscriptOnly"))
+    node->parent = g_strdup(json_get_string(entry, "parentUuid")
+                                ?: json_get_string(entry, "logicalParentUuid"));
+    node->speaker = json_member_is(entry, "type", "assistant") ? SPEAKER_ASSISTANT : SPEAKER_USER;
+    if (has_flag(entry, "isSidechain") || has_flag(entry, "isCompactSummary") ||
+        has_flag(entry, "isVisibleInTranscriptOnly"))
         return node;
     if (node->speaker == SPEAKER_ASSISTANT
-            ? is_from_model(record)
-            : json_member_is(record, "type", "user") && is_from_person(record))
-        node->text = read_content(records, node->speaker, content);
+            ? is_from_model(entry)
+            : json_member_is(entry, "type", "user") && is_from_person(entry))
+        node->text = read_content(lines, node->speaker, content);
     /* It was typed while the assistant worked. */
     else if (json_member_is(attachment, "type", "queued_command") &&
              json_member_is(attachment, "commandMode", "prompt") && is_from_person(attachment))
-        node->text = read_content(records, SPEAKER_USER, json_object_get(attachment, "prompt"));
+        node->text = read_content(lines, SPEAKER_USER, json_object_get(attachment, "prompt"));
     return node;
 }
 
@@ -156,44 +156,44 @@ static int compare_ids(const void *a, const void *b, void *data G_GNUC_UNUSED)
 }
 
 /* Returns the last node of the branch that is in use, or NULL. */
-static Node *read_tree(Records *records, GTree *nodes)
+static Node *read_tree(JsonLines *lines, GTree *nodes)
 {
     Node *leaf = NULL;
-    while (records_next(records)) {
-        const json_t *record = records->record;
-        const char *id = json_get_string(record, "uuid");
-        if (json_member_is(record, "type", "last-prompt") && has_flag(record, "explicit")) {
-            const char *named = json_get_string(record, "leafUuid");
+    while (json_lines_next(lines)) {
+        const json_t *entry = lines->entry;
+        const char *id = json_get_string(entry, "uuid");
+        if (json_member_is(entry, "type", "last-prompt") && has_flag(entry, "explicit")) {
+            const char *named = json_get_string(entry, "leafUuid");
             leaf = named ? g_tree_lookup(nodes, named) ?: leaf : NULL;
-        } else if (id && json_object_get(record, "parentUuid")) {
+        } else if (id && json_object_get(entry, "parentUuid")) {
             /* A record that is written again keeps its first place. */
             if (g_tree_lookup(nodes, id))
                 continue;
-            Node *node = read_node(records);
+            Node *node = read_node(lines);
             g_tree_insert(nodes, g_strdup(id), node);
-            leaf = has_flag(record, "isSidechain") ? leaf : node;
-        } else if (json_member_is(record, "type", "user") ||
-                   json_member_is(record, "type", "assistant")) {
-            records_refuse(records, "has a message with no place in the conversation");
+            leaf = has_flag(entry, "isSidechain") ? leaf : node;
+        } else if (json_member_is(entry, "type", "user") ||
+                   json_member_is(entry, "type", "assistant")) {
+            json_lines_refuse(lines, "has a message with no place in the conversation");
         }
     }
     return leaf;
 }
 
 /* The fork of a compacted session starts with a root that names a later record. */
-static bool read_conversation(Records *records, GPtrArray *conversation)
+static bool read_conversation(JsonLines *lines, GPtrArray *conversation)
 {
     g_autoptr(GTree) nodes = g_tree_new_full(compare_ids, NULL, g_free, node_free);
-    g_autoptr(GPtrArray) way = g_ptr_array_new();
+    g_autoptr(GPtrArray) path_to_root = g_ptr_array_new();
     bool has_start = true;
-    for (Node *node = read_tree(records, nodes); node && !node->is_visited;
+    for (Node *node = read_tree(lines, nodes); node && !node->is_visited;
          node = node->parent ? g_tree_lookup(nodes, node->parent) : NULL) {
         node->is_visited = true;
         has_start = !node->parent;
-        g_ptr_array_add(way, node);
+        g_ptr_array_add(path_to_root, node);
     }
-    for (guint i = way->len; i-- > 0;) {
-        const Node *node = way->pdata[i];
+    for (guint i = path_to_root->len; i-- > 0;) {
+        const Node *node = path_to_root->pdata[i];
         conversation_add(conversation, node->speaker, node->text ?: "");
     }
     return has_start;

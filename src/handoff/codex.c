@@ -12,16 +12,16 @@ static size_t count_of(const json_t *holder, const char *name)
     return value > 0 && value < COUNT_MAX ? (size_t)value : 0;
 }
 
-static bool read_head(const json_t *record, TranscriptHead *head)
+static bool read_head(const json_t *entry, TranscriptHead *head)
 {
-    const json_t *meta = json_object_get(record, "payload"),
+    const json_t *meta = json_object_get(entry, "payload"),
                  *base = json_object_get(meta, "history_base");
-    if (!json_member_is(record, "type", "session_meta") || !json_get_string(meta, "id") ||
+    if (!json_member_is(entry, "type", "session_meta") || !json_get_string(meta, "id") ||
         !json_get_string(meta, "cwd"))
         return false;
     head->session = g_strdup(json_get_string(meta, "id"));
     head->cwd = g_strdup(json_get_string(meta, "cwd"));
-    head->is_side =
+    head->is_subagent =
         json_object_get(json_object_get(meta, "source"), "subagent") ||
         (json_get_string(meta, "thread_source") && !json_member_is(meta, "thread_source", "user"));
     if (base && !json_is_null(base))
@@ -47,10 +47,10 @@ static void add_typed(GPtrArray *conversation, const char *text)
                      request[strspn(request, " \t\r\n\f\v")] ? request : "[no text]");
 }
 
-static void add(Records *records, GPtrArray *conversation, Speaker speaker, const char *text)
+static void add(JsonLines *lines, GPtrArray *conversation, Speaker speaker, const char *text)
 {
     if (!text)
-        records_refuse(records, "has a message of an unknown form");
+        json_lines_refuse(lines, "has a message of an unknown form");
     else if (speaker == SPEAKER_USER)
         add_typed(conversation, text);
     else
@@ -72,13 +72,13 @@ static char *join_text(const json_t *content)
     return json_is_array(content) ? g_strdup(text->str) : NULL;
 }
 
-static void take_item(Records *records, GPtrArray *conversation, const json_t *item)
+static void take_item(JsonLines *lines, GPtrArray *conversation, const json_t *item)
 {
     bool is_users = json_member_is(item, "type", "UserMessage");
     if (!is_users && !json_member_is(item, "type", "AgentMessage"))
         return;
     g_autofree char *text = join_text(json_object_get(item, "content"));
-    add(records, conversation, is_users ? SPEAKER_USER : SPEAKER_ASSISTANT, text);
+    add(lines, conversation, is_users ? SPEAKER_USER : SPEAKER_ASSISTANT, text);
 }
 
 static void roll_back(GPtrArray *conversation, size_t turns)
@@ -90,31 +90,31 @@ static void roll_back(GPtrArray *conversation, size_t turns)
     }
 }
 
-static bool read_conversation(Records *records, GPtrArray *conversation)
+static bool read_conversation(JsonLines *lines, GPtrArray *conversation)
 {
     /* A fork may have its origin's records copied in. Any other thread is a sub-agent. */
     g_autoptr(json_t) threads = json_object();
     bool has_items = false;
-    while (records_next(records)) {
-        const json_t *payload = json_object_get(records->record, "payload");
-        if (json_member_is(records->record, "type", "session_meta")) {
+    while (json_lines_next(lines)) {
+        const json_t *payload = json_object_get(lines->entry, "payload");
+        if (json_member_is(lines->entry, "type", "session_meta")) {
             json_object_set_new(threads, json_get_text(payload, "id"), json_true());
             has_items |= json_member_is(payload, "history_mode", "paginated");
         }
-        if (!json_member_is(records->record, "type", "event_msg"))
+        if (!json_member_is(lines->entry, "type", "event_msg"))
             continue;
         if (json_member_is(payload, "type", "thread_rolled_back")) {
             if (!json_is_number(json_object_get(payload, "num_turns")))
-                records_refuse(records, "has a rewind of an unknown form");
+                json_lines_refuse(lines, "has a rewind of an unknown form");
             roll_back(conversation, count_of(payload, "num_turns"));
         } else if (has_items) {
             if (json_member_is(payload, "type", "item_completed") &&
                 json_object_get(threads, json_get_text(payload, "thread_id")))
-                take_item(records, conversation, json_object_get(payload, "item"));
+                take_item(lines, conversation, json_object_get(payload, "item"));
         } else if (json_member_is(payload, "type", "user_message")) {
-            add(records, conversation, SPEAKER_USER, json_get_string(payload, "message"));
+            add(lines, conversation, SPEAKER_USER, json_get_string(payload, "message"));
         } else if (json_member_is(payload, "type", "agent_message")) {
-            add(records, conversation, SPEAKER_ASSISTANT, json_get_string(payload, "message"));
+            add(lines, conversation, SPEAKER_ASSISTANT, json_get_string(payload, "message"));
         }
     }
     return true;

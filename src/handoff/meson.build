@@ -1,5 +1,5 @@
 transcript_dep = declare_dependency(
-  link_with: static_library('transcript', 'claude.c', 'codex.c', 'conversation.c', 'records.c',
+  link_with: static_library('transcript', 'claude.c', 'codex.c', 'conversation.c', 'json_lines.c',
     'transcript.c', dependencies: base_dep),
   dependencies: base_dep)
 

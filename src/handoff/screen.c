@@ -19,7 +19,7 @@ static json_t *scan(Span text, GError **error)
     return in_fd < 0 ? NULL : scan_ask(&(ScanRequest){GIT_ARGS("-"), in_fd}, error);
 }
 
-static bool check_whole(const json_t *report, GError **error)
+static bool check_complete(const json_t *report, GError **error)
 {
     if (gate_report_verdict(report) == GATE_ERROR)
         return fail(error, "%s", json_get_string(report, "error") ?: "it gave no verdict");
@@ -53,7 +53,7 @@ GArray *screen_conversation(const GPtrArray *conversation, const char *token, GE
         g_string_append(g_string_append(all, ((Message *)conversation->pdata[i])->text->str),
                         BETWEEN);
     g_autoptr(json_t) report = scan(span_of_string(all), error);
-    if (!report || !check_whole(report, error)) {
+    if (!report || !check_complete(report, error)) {
         g_prefix_error(error, "the search for secrets could not finish: ");
         return NULL;
     }

@@ -139,7 +139,7 @@ static bool read_messages(LocalSession *session, const char *path, size_t size, 
 }
 
 /* A work tree inside this one has other code. */
-static bool is_held_in(const char *cwd, const char *root)
+static bool was_started_in(const char *cwd, const char *root)
 {
     if (!g_path_is_absolute(cwd))
         return false;
@@ -159,7 +159,7 @@ static bool load(const SessionQuery *query, const char *path, LocalSession *sess
 {
     session->path = g_strdup(path);
     session->conversation = conversation_new();
-    session->is_elsewhere = !is_held_in(session->head.cwd, query->root);
+    session->is_elsewhere = !was_started_in(session->head.cwd, query->root);
     return read_messages(session, path, SIZE_MAX, SESSION_BYTES_MAX, 0, error);
 }
 
@@ -173,7 +173,7 @@ static bool load_named(const SessionQuery *query, const char *path, LocalSession
         return fail(error, "%s holds no conversation of Claude Code's or Codex's", path);
     if (query->agent && !g_str_equal(query->agent, head->format->agent))
         return fail(error, "%s is %s's, which --agent does not name", path, head->format->title);
-    if (head->is_side)
+    if (head->is_subagent)
         return fail(error, "%s is a sub-agent's, and no conversation with you", path);
     return load(query, path, session, error) &&
            (session->conversation->len > 0 || fail(error, "%s has no message", path));
@@ -190,7 +190,7 @@ static bool load_newest(const SessionQuery *query, const GPtrArray *files, Local
         g_autoptr(GError) cause = NULL;
         if (!read_head(file->path, &session->head, &cause))
             query->passed_over(cause);
-        if (!head->format || head->is_side || !is_held_in(head->cwd, query->root) ||
+        if (!head->format || head->is_subagent || !was_started_in(head->cwd, query->root) ||
             json_object_get(seen, head->session))
             continue;
         if (!load(query, file->path, session, error))

@@ -4,13 +4,13 @@ const TranscriptFormat *const transcript_formats[] = {&transcript_claude, &trans
 
 bool transcript_read_head(Span text, TranscriptHead *head, GError **error)
 {
-    g_auto(Records) records = {text};
-    while (!head->format && records_next(&records))
+    g_auto(JsonLines) lines = {text};
+    while (!head->format && json_lines_next(&lines))
         for (const TranscriptFormat *const *format = transcript_formats; *format && !head->format;
              format++)
-            if ((*format)->read_head(records.record, head))
+            if ((*format)->read_head(lines.entry, head))
                 head->format = *format;
-    return records_finish(&records, error);
+    return json_lines_finish(&lines, error);
 }
 
 void transcript_head_clear(TranscriptHead *head)
@@ -24,8 +24,8 @@ void transcript_head_clear(TranscriptHead *head)
 bool transcript_read(const TranscriptFormat *format, Span text, GPtrArray *conversation,
                      bool *lacks_start, GError **error)
 {
-    g_auto(Records) records = {text};
-    if (!format->read(&records, conversation))
+    g_auto(JsonLines) lines = {text};
+    if (!format->read(&lines, conversation))
         *lacks_start = true;
-    return records_finish(&records, error);
+    return json_lines_finish(&lines, error);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "handoff/conversation.h"
-#include "handoff/records.h"
+#include "handoff/json_lines.h"
 
 typedef struct TranscriptFormat TranscriptFormat;
 
@@ -12,7 +12,7 @@ typedef struct {
     const TranscriptFormat *format; /* NULL if the text ends before it says */
     char *session;
     char *cwd;
-    bool is_side; /* a sub-agent's */
+    bool is_subagent; /* a sub-agent's */
     /* It goes on from the first `base_bytes` of the transcript with this id; or NULL. */
     char *base;
     size_t base_bytes;
@@ -26,10 +26,10 @@ struct TranscriptFormat {
     const char *dir;  /* below that */
     unsigned depth;   /* of the directories between it and a transcript */
     /* False, with `head` untouched, unless this is the record that opens such a transcript. */
-    bool (*read_head)(const json_t *record, TranscriptHead *head);
+    bool (*read_head)(const json_t *entry, TranscriptHead *head);
     /* Adds to a conversation that has the messages of the base. False if it is seen that the
      * transcript lacks the conversation's start. A failure is left in `records`. */
-    bool (*read)(Records *records, GPtrArray *conversation);
+    bool (*read)(JsonLines *lines, GPtrArray *conversation);
 };
 
 extern const TranscriptFormat transcript_claude, transcript_codex;

@@ -16,7 +16,7 @@ policy_sources = files(
   'forge/github/writes.c',
   'packages/layout.c', 'packages/locked.c', 'packages/package.c', 'packages/registries.c',
   'packages/lockfile/catalog.c', 'packages/lockfile/document.c', 'packages/lockfile/listing.c',
-  'packages/lockfile/needs.c', 'packages/lockfile/source.c', 'packages/lockfile/walk.c',
+  'packages/lockfile/scan.c', 'packages/lockfile/source.c', 'packages/lockfile/walk.c',
   'packages/lockfile/walk_bun.c', 'packages/lockfile/walk_indented.c',
   'packages/lockfile/walk_json.c', 'packages/lockfile/walk_lines.c',
   'packages/lockfile/walk_script.c', 'packages/lockfile/walk_toml.c',

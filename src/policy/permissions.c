@@ -1,38 +1,28 @@
 #include "policy/permissions.h"
 
 typedef enum {
-    BASELINE,  /* of its role, and of those above */
-    EXPLICIT,  /* by an entry of its own, or by an admin's "all" */
-    OPERATORS, /* of the server's operator alone */
-    NAMED,     /* the same, and only for a token that lists it by name */
-} Source;
+    BASELINE,            /* of its role, and of those above */
+    EXPLICIT,            /* by an entry of its own, or by an admin's "all" */
+    OPERATOR_ONLY,       /* of the server's operator alone */
+    OPERATOR_TOKEN_ONLY, /* the same, and only for a token that lists it by name */
+} ActionKind;
 
 static const struct {
     const char *name;
-    Source source;
+    ActionKind kind;
     Role role;
 } actions[] = {
-    {"project:read", BASELINE, ROLE_MEMBER},
-    {"run:read", BASELINE, ROLE_GUEST},
-    {"run:write", BASELINE, ROLE_GUEST},
-    {"run:publish", BASELINE, ROLE_GUEST},
-    {"approval:write", BASELINE, ROLE_MEMBER},
-    {"member:read", BASELINE, ROLE_MEMBER},
-    {"token:write", BASELINE, ROLE_MEMBER},
-    {"run:manage", BASELINE, ROLE_ADMIN},
-    {"project:write", BASELINE, ROLE_ADMIN},
-    {"secret:read", BASELINE, ROLE_ADMIN},
-    {"secret:write", BASELINE, ROLE_ADMIN},
-    {"mcp:read", BASELINE, ROLE_ADMIN},
-    {"mcp:write", BASELINE, ROLE_ADMIN},
-    {"credential:read", BASELINE, ROLE_ADMIN},
-    {"member:write", BASELINE, ROLE_ADMIN},
-    {"audit:read", BASELINE, ROLE_ADMIN},
-    {"workspace:write", BASELINE, ROLE_OWNER},
-    {"repo:write", EXPLICIT},
-    {"server:admin", OPERATORS},
-    {"metrics:read", OPERATORS},
-    {"worker:run", NAMED},
+    {"project:read", BASELINE, ROLE_MEMBER},   {"run:read", BASELINE, ROLE_GUEST},
+    {"run:write", BASELINE, ROLE_GUEST},       {"run:publish", BASELINE, ROLE_GUEST},
+    {"approval:write", BASELINE, ROLE_MEMBER}, {"member:read", BASELINE, ROLE_MEMBER},
+    {"token:write", BASELINE, ROLE_MEMBER},    {"run:manage", BASELINE, ROLE_ADMIN},
+    {"project:write", BASELINE, ROLE_ADMIN},   {"secret:read", BASELINE, ROLE_ADMIN},
+    {"secret:write", BASELINE, ROLE_ADMIN},    {"mcp:read", BASELINE, ROLE_ADMIN},
+    {"mcp:write", BASELINE, ROLE_ADMIN},       {"credential:read", BASELINE, ROLE_ADMIN},
+    {"member:write", BASELINE, ROLE_ADMIN},    {"audit:read", BASELINE, ROLE_ADMIN},
+    {"workspace:write", BASELINE, ROLE_OWNER}, {"repo:write", EXPLICIT},
+    {"server:admin", OPERATOR_ONLY},           {"metrics:read", OPERATOR_ONLY},
+    {"worker:run", OPERATOR_TOKEN_ONLY},
 };
 
 Role permissions_role(const char *name)
@@ -63,15 +53,14 @@ static int find(const char *action)
     return -1;
 }
 
-static bool member_may(const Permissions *who, const char *action, Source source, Role role)
+static bool member_may(const Permissions *who, const char *action, ActionKind kind, Role role)
 {
-    if (source >= OPERATORS)
+    if (kind >= OPERATOR_ONLY)
         return who->is_operator;
-    if (source == BASELINE && who->role >= role)
+    if (kind == BASELINE && who->role >= role)
         return true;
-    return names(who->grants, "actions", action) ||
-           (source == EXPLICIT && who->role >= ROLE_ADMIN &&
-            names(who->grants, "actions", GRANT_ALL));
+    return names(who->grants, "actions", action) || (kind == EXPLICIT && who->role >= ROLE_ADMIN &&
+                                                     names(who->grants, "actions", GRANT_ALL));
 }
 
 bool permissions_may(const Permissions *who, const char *action)
@@ -79,9 +68,10 @@ bool permissions_may(const Permissions *who, const char *action)
     int at = find(action);
     if (who->role == ROLE_NONE || (at < 0 && !g_str_has_prefix(action, GRANT_AGENT)))
         return false;
-    Source source = at < 0 ? EXPLICIT : actions[at].source;
-    return member_may(who, action, source, at < 0 ? ROLE_NONE : actions[at].role) &&
-           (!who->token || (source == NAMED ? names : lists)(who->token, "actions", action));
+    ActionKind kind = at < 0 ? EXPLICIT : actions[at].kind;
+    return member_may(who, action, kind, at < 0 ? ROLE_NONE : actions[at].role) &&
+           (!who->token ||
+            (kind == OPERATOR_TOKEN_ONLY ? names : lists)(who->token, "actions", action));
 }
 
 bool permissions_has_agent(const Permissions *who, const char *agent_or_profile)
@@ -154,7 +144,7 @@ bool permissions_check_grants(const json_t *grants, Role role, GError **error)
             return fail(error, "\"all\" actions are for an admin or an owner; list a member's");
         if (at < 0 && !is_all && !g_str_has_prefix(*action, GRANT_AGENT))
             return fail(error, "there is no action \"%.80s\"", *action);
-        if (at >= 0 && actions[at].source >= OPERATORS && role != ROLE_NONE)
+        if (at >= 0 && actions[at].kind >= OPERATOR_ONLY && role != ROLE_NONE)
             return fail(error, "%s is the operator's, and cannot be granted", *action);
     }
     return true;
@@ -176,9 +166,9 @@ bool permissions_covers(const Permissions *who, const Permissions *other)
                   (permissions_has_repo(who, GRANT_ALL) || !permissions_has_repo(other, GRANT_ALL));
     /* Whoever administers the server makes the workers' tokens. */
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
-        covers &=
-            !permissions_may(other, actions[i].name) ||
-            permissions_may(who, actions[i].source == NAMED ? "server:admin" : actions[i].name);
+        covers &= !permissions_may(other, actions[i].name) ||
+                  permissions_may(who, actions[i].kind == OPERATOR_TOKEN_ONLY ? "server:admin"
+                                                                              : actions[i].name);
     static const char *const kinds[] = {"actions", "repos", "channels"};
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(kinds); i++) {
         const char *list = kinds[i / 2];

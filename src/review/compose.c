@@ -68,7 +68,7 @@ static void append_entry(GString *body, const MarkdownRules *rules, const Findin
         append_block(body, fence);
 }
 
-static char *tally(const json_t *request, const Findings *findings)
+static char *describe_counts(const json_t *request, const Findings *findings)
 {
     const struct {
         unsigned count;
@@ -110,7 +110,7 @@ static json_t *make_body(const json_t *request, const Findings *findings, const 
                      listed->len < findings->list->len ? "### Other findings" : "### Findings");
     for (guint i = 0; i < listed->len; i++)
         append_entry(body, rules, listed->pdata[i], ENTRIES_BYTES_MAX / listed->len - 2);
-    g_autofree char *counts = tally(request, findings);
+    g_autofree char *counts = describe_counts(request, findings);
     g_autofree char *footer = g_strconcat("_Postern review. ", counts, "_", NULL);
     append_block(body, footer);
     if (json_get_string(request, "key")) {
@@ -159,7 +159,7 @@ json_t *compose_review(const json_t *request, const Findings *findings, const Ma
         else
             g_ptr_array_add(others, finding);
     }
-    g_autofree char *counts = tally(request, findings);
+    g_autofree char *counts = describe_counts(request, findings);
     return json_pack("{s:O, s:o, s:o, s:o, s:o, s:o, s:s}", "dropped", findings->reasons, "body",
                      make_body(request, findings, others, rules), "comments", comments, "fallback",
                      make_body(request, findings, findings->list, rules), "summary",

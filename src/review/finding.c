@@ -87,7 +87,7 @@ static const char *find_object(const char *at, const char *end)
 
 /* An agent with no schema to keep to may put words or a fence around its answer. The words may
  * quote another answer from the change, and nothing tells which of the two is meant. */
-static json_t *parse_spoken(Span text, GError **error)
+static json_t *parse_from_prose(Span text, GError **error)
 {
     const char *end = text.data + text.len, *start = find_object(text.data, end);
     const char *first = memchr(text.data, '{', text.len);
@@ -124,13 +124,14 @@ static json_t *unwrap(const char *member, Span result, GError **error)
     if (!member)
         return parse(result, error);
     if (!*member)
-        return parse_spoken(result, error);
+        return parse_from_prose(result, error);
     g_autoptr(json_t) whole = parse(result, error);
     json_t *inner = json_object_get(whole, member);
     if (whole && !inner)
         error_set(error, "the agent's answer has no \"%s\"", member);
     return json_is_string(inner)
-               ? parse_spoken((Span){json_string_value(inner), json_string_length(inner)}, error)
+               ? parse_from_prose((Span){json_string_value(inner), json_string_length(inner)},
+                                  error)
                : json_incref(inner);
 }
 
@@ -312,7 +313,8 @@ static json_t *list_posted(const json_t *marks)
     return posted;
 }
 
-static void sift(const Reader *reader, const json_t *request, GPtrArray *valid, Findings *findings)
+static void filter_findings(const Reader *reader, const json_t *request, GPtrArray *valid,
+                            Findings *findings)
 {
     g_autoptr(json_t) earlier = json_object(),
                       posted = list_posted(json_object_get(request, "marks"));
@@ -361,7 +363,7 @@ Findings *findings_read(const json_t *request, const Patch *patch, const Markdow
             json_array_append_new(findings->reasons,
                                   json_sprintf("finding %zu is dropped: %s", i + 1, fault));
     }
-    sift(&reader, request, valid, findings);
+    filter_findings(&reader, request, valid, findings);
     return findings;
 }
 

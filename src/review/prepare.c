@@ -107,7 +107,7 @@ static json_t *read_files(Span rest, gint64 *lines)
 }
 
 /* Why the change is not reviewed, or NULL. */
-static json_t *find_excuse(const json_t *request, size_t files, gint64 lines)
+static json_t *find_skip_reason(const json_t *request, size_t files, gint64 lines)
 {
     json_int_t max_files = json_get_integer(request, "max_files");
     json_int_t max_lines = json_get_integer(request, "max_lines");
@@ -132,7 +132,7 @@ static bool write_input(const char *name, Span bytes, GError **error)
            fd_write_all(fd, bytes, error);
 }
 
-static bool furnish(const Git *git, const json_t *request, Span diff, GError **error)
+static bool write_inputs(const Git *git, const json_t *request, Span diff, GError **error)
 {
     const json_t *agent = json_object_get(request, "agent");
     if (mkdir(REVIEW_INPUT, 0755) < 0)
@@ -162,9 +162,9 @@ static json_t *prepare(const Git *git, const json_t *request, GError **error)
         return NULL;
     gint64 lines = 0;
     g_autoptr(json_t) files = read_files(span_of_string(counts), &lines);
-    json_t *excuse = find_excuse(request, json_array_size(files), lines);
-    if (excuse)
-        return json_pack("{s:o}", "skipped", excuse);
+    json_t *skip_reason = find_skip_reason(request, json_array_size(files), lines);
+    if (skip_reason)
+        return json_pack("{s:o}", "skipped", skip_reason);
     g_autoptr(GString) diff =
         run_diff(git, request, from, GIT_ARGS("--patch", "--unified=3"), paths, error);
     if (diff && diff->len > REVIEW_DIFF_BYTES_MAX)
@@ -172,7 +172,7 @@ static json_t *prepare(const Git *git, const json_t *request, GError **error)
             "{s:o}", "skipped",
             json_sprintf("the diff is over %d MiB; put what is generated in review.ignore",
                          REVIEW_DIFF_BYTES_MAX >> 20));
-    return diff && furnish(git, request, span_of_string(diff), error)
+    return diff && write_inputs(git, request, span_of_string(diff), error)
                ? json_pack("{s:O}", "files", files)
                : NULL;
 }

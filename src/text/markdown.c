@@ -146,7 +146,7 @@ static bool is_plain_info(const char *info)
 
 /* The parser fills each row of a table up to the width of its head, so a short text can ask for
  * gigabytes. This takes every line for a row, up to an empty one. */
-static bool may_swell(const char *text)
+static bool has_oversized_table(const char *text)
 {
     size_t cells = 0, width = 0, bars = 0;
     for (const char *at = text; *at; at++) {
@@ -230,7 +230,7 @@ static void make_inert(const MarkdownRules *rules, cmark_node *link, bool is_ima
 }
 
 /* The printer would put an HTML comment there. */
-static void part_from_list(cmark_node *node)
+static void separate_from_list(cmark_node *node)
 {
     cmark_node *previous = cmark_node_previous(node);
     if (cmark_node_get_type(previous) != CMARK_NODE_LIST)
@@ -243,15 +243,15 @@ static void part_from_list(cmark_node *node)
 
 /* With a word after the fence, it is never printed as an indented block, whose meaning would depend
  * on what stands before it. */
-static void mend_code_block(cmark_node *node)
+static void fix_code_block(cmark_node *node)
 {
     const char *given = cmark_node_get_fence_info(node) ?: "";
     g_autofree char *info = g_ascii_strdown(given, (gssize)strcspn(given, " \t"));
     cmark_node_set_fence_info(node, is_plain_info(info) ? info : "text");
-    part_from_list(node);
+    separate_from_list(node);
 }
 
-static void mend(const MarkdownRules *rules, cmark_node *node)
+static void fix_node(const MarkdownRules *rules, cmark_node *node)
 {
     cmark_node_type type = cmark_node_get_type(node);
     const char *literal = cmark_node_get_literal(node);
@@ -261,17 +261,17 @@ static void mend(const MarkdownRules *rules, cmark_node *node)
             put_before(rules, node, is_block ? CMARK_NODE_CODE_BLOCK : CMARK_NODE_TEXT, literal);
         cmark_node_free(node);
         if (is_block)
-            mend_code_block(shown);
+            fix_code_block(shown);
     } else if (type == CMARK_NODE_LINK && is_allowed_link(rules, cmark_node_get_url(node))) {
         cmark_node_set_title(node, "");
     } else if (type == CMARK_NODE_LINK || type == CMARK_NODE_IMAGE) {
         make_inert(rules, node, type == CMARK_NODE_IMAGE);
     } else if (type == CMARK_NODE_LIST) {
-        part_from_list(node);
+        separate_from_list(node);
     } else if (literal) {
         set_literal(rules, node, literal);
         if (type == CMARK_NODE_CODE_BLOCK)
-            mend_code_block(node);
+            fix_code_block(node);
     }
 }
 
@@ -280,7 +280,7 @@ static char *rewrite(const MarkdownRules *rules, const char *text)
     g_autoptr(cmark_node) document = parse(text, CMARK_OPT_DEFAULT);
     g_autoptr(GPtrArray) nodes = list_nodes(document);
     for (guint i = 0; nodes && i < nodes->len; i++)
-        mend(rules, nodes->pdata[i]);
+        fix_node(rules, nodes->pdata[i]);
     return nodes ? g_strchomp(cmark_render_commonmark(document, CMARK_OPT_DEFAULT, 0)) : NULL;
 }
 
@@ -319,7 +319,7 @@ static bool is_harmless(const MarkdownRules *rules, const char *text)
 
 /* Emphasis can part a secret that a reader sees whole. Then the reader's view is shown, redacted.
  */
-static char *without_parted_secret(const MarkdownRules *rules, const char *text)
+static char *redact_split_secret(const MarkdownRules *rules, const char *text)
 {
     g_autofree char *seen = rules->redact ? markdown_to_plain(text) : NULL;
     g_autoptr(GString) redacted = seen ? markdown_clean(rules, span_of(seen)) : NULL;
@@ -330,11 +330,11 @@ static char *without_parted_secret(const MarkdownRules *rules, const char *text)
 static char *make_harmless(const MarkdownRules *rules, const char *clean)
 {
     g_autofree char *text = g_strdup(clean);
-    for (unsigned pass = 0; text && pass < PASSES && !may_swell(text); pass++) {
+    for (unsigned pass = 0; text && pass < PASSES && !has_oversized_table(text); pass++) {
         g_autofree char *before = text;
         text = rewrite(rules, before);
-        if (text && !may_swell(text) && is_harmless(rules, text))
-            return without_parted_secret(rules, text);
+        if (text && !has_oversized_table(text) && is_harmless(rules, text))
+            return redact_split_secret(rules, text);
     }
     return markdown_fence("text", clean);
 }

@@ -20,7 +20,7 @@ typedef struct {
     const json_t *asked;
     json_t *access;  /* "key_dir" and "reach", as they were given */
     const char *run; /* or NULL */
-} Job;
+} VaultCall;
 
 static bool name_entry(const json_t *entry, GError **error)
 {
@@ -28,75 +28,75 @@ static bool name_entry(const json_t *entry, GError **error)
                        json_get_string(entry, "scope"));
 }
 
-static json_t *find(const Job *job, const json_t *wanted, gssize *index, GError **error)
+static json_t *find(const VaultCall *call, const json_t *wanted, gssize *index, GError **error)
 {
-    *index = store_file_find(job->store, wanted);
+    *index = store_file_find(call->store, wanted);
     if (*index < 0)
         error_set_as(ERROR_NOT_FOUND, error, "there is no %s \"%s\" in the scope %s",
                      json_get_string(wanted, "class"), json_get_string(wanted, "name"),
                      json_get_string(wanted, "scope"));
-    return *index < 0 ? NULL : json_array_get(job->entries, (size_t)*index);
+    return *index < 0 ? NULL : json_array_get(call->entries, (size_t)*index);
 }
 
-static const char *choose_key(const Job *job, bool fresh, GError **error)
+static const char *choose_key(const VaultCall *call, bool fresh, GError **error)
 {
     /* Only a rotation takes a store away from KMS, and not a config that happens to lack the key.
      */
-    if (job->kms_key)
-        json_object_set_new(job->store, "kms_key", json_string(job->kms_key));
+    if (call->kms_key)
+        json_object_set_new(call->store, "kms_key", json_string(call->kms_key));
     else if (fresh)
-        json_object_del(job->store, "kms_key");
-    if (json_get_string(job->store, "kms_key"))
-        return json_get_string(job->store, "kms_key");
-    const char *current = json_get_string(job->store, "local_key");
-    if (!fresh && current && keys_has_local(&job->keys, current))
+        json_object_del(call->store, "kms_key");
+    if (json_get_string(call->store, "kms_key"))
+        return json_get_string(call->store, "kms_key");
+    const char *current = json_get_string(call->store, "local_key");
+    if (!fresh && current && keys_has_local(&call->keys, current))
         return current;
-    g_autofree char *made = keys_make_local(&job->keys, error);
+    g_autofree char *made = keys_make_local(&call->keys, error);
     if (!made)
         return NULL;
-    json_object_set_new(job->store, "local_key", json_string(made));
-    return json_get_string(job->store, "local_key");
+    json_object_set_new(call->store, "local_key", json_string(made));
+    return json_get_string(call->store, "local_key");
 }
 
-static json_t *set_entries(const Job *job, GError **error)
+static json_t *set_entries(const VaultCall *call, GError **error)
 {
-    const char *key = choose_key(job, false, error);
+    const char *key = choose_key(call, false, error);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *updated = g_date_time_format(now, "%FT%TZ");
-    for (size_t i = 0; key && i < json_array_size(job->asked); i++) {
-        g_autoptr(json_t) entry = json_copy(json_array_get(job->asked, i));
-        if (!keys_seal(&job->keys, key, entry, span_of(json_get_text(entry, "value")), error))
+    for (size_t i = 0; key && i < json_array_size(call->asked); i++) {
+        g_autoptr(json_t) entry = json_copy(json_array_get(call->asked, i));
+        if (!keys_seal(&call->keys, key, entry, span_of(json_get_text(entry, "value")), error))
             return NULL;
         json_object_del(entry, "value");
         json_object_set_new(entry, "updated", json_string(updated));
-        gssize index = store_file_find(job->store, entry);
+        gssize index = store_file_find(call->store, entry);
         if (index < 0)
-            json_array_append(job->entries, entry);
+            json_array_append(call->entries, entry);
         else
-            json_array_set(job->entries, (size_t)index, entry);
+            json_array_set(call->entries, (size_t)index, entry);
     }
-    if (key && json_array_size(job->entries) > STORE_ENTRIES_MAX) {
+    if (key && json_array_size(call->entries) > STORE_ENTRIES_MAX) {
         error_set(error, "the store can hold at most %d secrets", STORE_ENTRIES_MAX);
         return NULL;
     }
-    return key && store_file_save(job->state, job->store, error) ? json_object() : NULL;
+    return key && store_file_save(call->state, call->store, error) ? json_object() : NULL;
 }
 
-static json_t *remove_entry(const Job *job, GError **error)
+static json_t *remove_entry(const VaultCall *call, GError **error)
 {
     gssize index;
-    if (!find(job, json_array_get(job->asked, 0), &index, error))
+    if (!find(call, json_array_get(call->asked, 0), &index, error))
         return NULL;
-    json_array_remove(job->entries, (size_t)index);
-    return store_file_save(job->state, job->store, error) ? json_object() : NULL;
+    json_array_remove(call->entries, (size_t)index);
+    return store_file_save(call->state, call->store, error) ? json_object() : NULL;
 }
 
-static json_t *open_entries(const Job *job, GError **error)
+static json_t *open_entries(const VaultCall *call, GError **error)
 {
     g_autoptr(json_t) opened = json_array();
-    for (size_t i = 0; i < json_array_size(job->asked); i++) {
-        json_t *entry = find(job, json_array_get(job->asked, i), &(gssize){0}, error);
-        g_autoptr(GBytes) value = entry ? keys_open(&job->keys, entry, error) : NULL;
+    for (size_t i = 0; i < json_array_size(call->asked); i++) {
+        json_t *entry = find(call, json_array_get(call->asked, i), &(gssize){0}, error);
+        g_autoptr(GBytes) value = entry ? keys_open(&call->keys, entry, error) : NULL;
         if (!value) {
             if (entry)
                 name_entry(entry, error);
@@ -109,55 +109,56 @@ static json_t *open_entries(const Job *job, GError **error)
     return json_pack("{s:O}", "entries", opened);
 }
 
-static json_t *seal_run(const Job *job, GError **error)
+static json_t *seal_run(const VaultCall *call, GError **error)
 {
-    g_autoptr(json_t) before = json_copy(job->store);
-    const char *key = choose_key(job, false, error);
+    g_autoptr(json_t) before = json_copy(call->store);
+    const char *key = choose_key(call, false, error);
     return key &&
-                   (json_equal(before, job->store) ||
-                    store_file_save(job->state, job->store, error)) &&
-                   run_values_seal(&job->keys, key, job->state, job->run, job->access,
+                   (json_equal(before, call->store) ||
+                    store_file_save(call->state, call->store, error)) &&
+                   run_values_seal(&call->keys, key, call->state, call->run, call->access,
                                    HELPER_FD_FIRST, error)
                ? json_object()
                : NULL;
 }
 
-static json_t *open_run(const Job *job, GError **error)
+static json_t *open_run(const VaultCall *call, GError **error)
 {
-    return run_values_open(&job->keys, job->state, job->run, HELPER_FD_FIRST, error) ? json_object()
-                                                                                     : NULL;
+    return run_values_open(&call->keys, call->state, call->run, HELPER_FD_FIRST, error)
+               ? json_object()
+               : NULL;
 }
 
 /* A new key is on disk before the store that needs it, and an old one goes only after the store
  * that needs it no more. That store lists the old ones, so a crash in between leaves them to the
  * next rotation. */
-static json_t *rotate(const Job *job, GError **error)
+static json_t *rotate(const VaultCall *call, GError **error)
 {
-    json_t *retired = json_object_get(job->store, "retired");
-    json_array_append(retired, json_object_get(job->store, "local_key"));
-    json_object_del(job->store, "local_key");
-    const char *key = choose_key(job, true, error);
-    for (size_t i = 0; key && i < json_array_size(job->entries); i++) {
-        json_t *entry = json_array_get(job->entries, i);
+    json_t *retired = json_object_get(call->store, "retired");
+    json_array_append(retired, json_object_get(call->store, "local_key"));
+    json_object_del(call->store, "local_key");
+    const char *key = choose_key(call, true, error);
+    for (size_t i = 0; key && i < json_array_size(call->entries); i++) {
+        json_t *entry = json_array_get(call->entries, i);
         if (!json_has_string(retired, json_get_string(entry, "key")))
             json_array_append(retired, json_object_get(entry, "key"));
-        g_autoptr(GBytes) value = keys_open(&job->keys, entry, error);
-        if (!value || !keys_seal(&job->keys, key, entry, span_of_bytes(value), error)) {
+        g_autoptr(GBytes) value = keys_open(&call->keys, entry, error);
+        if (!value || !keys_seal(&call->keys, key, entry, span_of_bytes(value), error)) {
             name_entry(entry, error);
-            keys_remove_local(&job->keys, key, NULL);
+            keys_remove_local(&call->keys, key, NULL);
             return NULL;
         }
     }
-    if (!key || !store_file_save(job->state, job->store, error) ||
-        !run_values_rotate(&job->keys, key, job->state, job->access, error))
+    if (!key || !store_file_save(call->state, call->store, error) ||
+        !run_values_rotate(&call->keys, key, call->state, call->access, error))
         return NULL;
     g_auto(GStrv) old = json_to_strv(retired);
     for (char **name = old; *name; name++)
-        if (!keys_remove_local(&job->keys, *name, error))
+        if (!keys_remove_local(&call->keys, *name, error))
             return NULL;
     json_array_clear(retired);
-    return store_file_save(job->state, job->store, error)
-               ? json_pack("{s:I, s:s}", "count", (json_int_t)json_array_size(job->entries), "key",
+    return store_file_save(call->state, call->store, error)
+               ? json_pack("{s:I, s:s}", "count", (json_int_t)json_array_size(call->entries), "key",
                            key)
                : NULL;
 }
@@ -181,16 +182,17 @@ static json_t *perform(const json_t *request, GError **error)
                                   : NULL;
     if (!store)
         return NULL;
-    Job job = {state,  json_get_string(request, "kms_key"), {key_dir, &net},
-               store,  json_object_get(store, "entries"),   json_object_get(request, "entries"),
-               access, json_get_string(request, "run")};
+    VaultCall call = {
+        state,  json_get_string(request, "kms_key"), {key_dir, &net},
+        store,  json_object_get(store, "entries"),   json_object_get(request, "entries"),
+        access, json_get_string(request, "run")};
     if (opens)
-        return (job.run ? open_run : open_entries)(&job, error);
-    if (job.run)
-        return seal_run(&job, error);
+        return (call.run ? open_run : open_entries)(&call, error);
+    if (call.run)
+        return seal_run(&call, error);
     if (g_str_equal(operation, "rotate"))
-        return rotate(&job, error);
-    return (g_str_equal(operation, "set") ? set_entries : remove_entry)(&job, error);
+        return rotate(&call, error);
+    return (g_str_equal(operation, "set") ? set_entries : remove_entry)(&call, error);
 }
 
 int main(void)

@@ -25,7 +25,7 @@ static void set_variables(Policy *policy, const json_t *part, const char *key)
     }
 }
 
-static void furnish(Policy *policy, const json_t *part, const char *key)
+static void add_env_and_files(Policy *policy, const json_t *part, const char *key)
 {
     AgentGrant *agent = policy->agent;
     set_variables(policy, part, key);
@@ -53,7 +53,7 @@ static bool open_provider(Policy *policy, const json_t *provider, const char *ke
     json_array_extend(all, json_object_get(provider, "model_routes"));
     json_array_extend(all, json_object_get(provider, "routes"));
     g_auto(GStrv) routes = json_to_strv(all);
-    furnish(policy, provider, key);
+    add_env_and_files(policy, provider, key);
     agent->is_metered |= json_array_size(json_object_get(provider, "model_routes")) > 0;
     return egress_allow(policy->egress, json_get_string(provider, "host"),
                         (const char *const *)routes, origin, error) &&
@@ -105,7 +105,7 @@ static bool take_key(const Candidate *candidate, const char *name, GError **erro
 
 /* With no key of ours bound to it, a host would take anybody's, so it is left closed.
  * `settled` is the environment as the operator left it. */
-static bool grant_provider(const Candidate *candidate, char **settled, GError **error)
+static bool grant_provider(const Candidate *candidate, char **operator_env, GError **error)
 {
     Policy *policy = candidate->policy;
     const json_t *provider = candidate->provider;
@@ -113,7 +113,7 @@ static bool grant_provider(const Candidate *candidate, char **settled, GError **
     g_auto(GStrv) names = strings(provider, "credentials");
     g_autofree char *key = NULL;
     for (char **name = names; *name; name++) {
-        if (!g_environ_getenv(settled, *name)) {
+        if (!g_environ_getenv(operator_env, *name)) {
             if (!*(g_environ_getenv(candidate->settings->keys, *name) ?: ""))
                 continue;
             if (!take_key(candidate, *name, error))
@@ -125,16 +125,17 @@ static bool grant_provider(const Candidate *candidate, char **settled, GError **
                                             *name));
         } else if (!is_bound(policy->egress, *name, host)) {
             /* The operator sends it to a gateway. */
-            furnish(policy, provider, g_environ_getenv(settled, *name));
+            add_env_and_files(policy, provider, g_environ_getenv(operator_env, *name));
             continue;
         }
         key = key ?: g_strdup(g_environ_getenv(policy->env, *name));
     }
     if (*names && !key)
         return true;
-    const char *objection = json_get_string(candidate->settings->objections, candidate->name);
-    if (objection)
-        return fail(error, "%s", objection);
+    const char *provider_error =
+        json_get_string(candidate->settings->provider_errors, candidate->name);
+    if (provider_error)
+        return fail(error, "%s", provider_error);
     return open_provider(policy, provider, key, error) &&
            (!candidate->gateway ||
             gateway_open(policy, candidate->settings, candidate->gateway, provider, error));
@@ -143,7 +144,7 @@ static bool grant_provider(const Candidate *candidate, char **settled, GError **
 static bool grant_providers(Policy *policy, const AgentSettings *settings, GError **error)
 {
     AgentGrant *agent = policy->agent;
-    g_auto(GStrv) settled = g_strdupv(policy->env);
+    g_auto(GStrv) operator_env = g_strdupv(policy->env);
     g_autoptr(GString) wanted = g_string_new(NULL);
     const char *name;
     json_t *provider;
@@ -153,7 +154,7 @@ static bool grant_providers(Policy *policy, const AgentSettings *settings, GErro
         if (!gateway && !json_object_get(provider, "host"))
             continue;
         if (!grant_provider(&(Candidate){policy, settings, name, gateway, moved ?: provider},
-                            settled, error))
+                            operator_env, error))
             return false;
         g_auto(GStrv) names = strings(provider, "credentials");
         if (*names)
@@ -210,7 +211,7 @@ static bool grant_keys(Policy *policy, const AgentSettings *settings, GError **e
     return true;
 }
 
-static bool is_flagged(const Policy *policy, ConfigKey key)
+static bool is_set_by_flag(const Policy *policy, ConfigKey key)
 {
     const Setting *setting = config_get(policy->config, key);
     return setting && setting->source == FROM_FLAG;
@@ -218,7 +219,7 @@ static bool is_flagged(const Policy *policy, ConfigKey key)
 
 const char *agent_grant_wanted_connection(const Policy *policy)
 {
-    return policy->agent || is_flagged(policy, KEY_CONNECTION)
+    return policy->agent || is_set_by_flag(policy, KEY_CONNECTION)
                ? config_text(policy->config, KEY_CONNECTION)
                : NULL;
 }
@@ -233,14 +234,14 @@ bool agent_grant_connection(Policy *policy, json_t *connection, const AgentSetti
                             GError **error)
 {
     /* One from the operator's file is a default for its own agent, and nothing to the others. */
-    if (!is_flagged(policy, KEY_CONNECTION) &&
+    if (!is_set_by_flag(policy, KEY_CONNECTION) &&
         !g_str_equal(policy->agent->name, json_get_string(connection, "agent")))
         return grant_keys(policy, settings, error);
-    if (settings->login_obstacle)
+    if (settings->login_conflict)
         return fail(error,
                     "%s names a gateway, but the connection %s works only with its own provider; "
                     "run with the gateway's key and no connection, or take the setting away",
-                    settings->login_obstacle, json_get_string(connection, "name"));
+                    settings->login_conflict, json_get_string(connection, "name"));
     if (!policy->agent) {
         g_autoptr(Preset) preset =
             preset_named(policy->config, json_get_string(connection, "agent"), error);
@@ -257,7 +258,7 @@ bool agent_grant_connection(Policy *policy, json_t *connection, const AgentSetti
     json_object_foreach (json_object_get(login, "providers"), name, provider)
         if (!open_provider(policy, provider, key, error))
             return false;
-    furnish(policy, login, key);
+    add_env_and_files(policy, login, key);
     finish(policy);
     return true;
 }

@@ -64,7 +64,7 @@ static bool has_own_key(const AgentSettings *settings, const json_t *provider)
     return found;
 }
 
-static bool check_channel(const Gateway *gateway, const char *what, GError **error)
+static bool check_transport(const Gateway *gateway, const char *what, GError **error)
 {
     return gateway->url.tls || gateway->url.is_loopback ||
            fail(error,
@@ -78,7 +78,7 @@ GatewayKey gateway_judge_key(const Policy *policy, const AgentSettings *settings
                              GError **error)
 {
     /* A stored key was meant for the preset's host, whatever this shell happens to have set. */
-    if (!is_set(settings->own_keys, name) && !gateway->is_operators &&
+    if (!is_set(settings->own_keys, name) && !gateway->is_named_by_operator &&
         preset_is_provider_key(policy->config, name)) {
         if (has_own_key(settings, provider))
             return GATEWAY_KEY_LEFT_OUT;
@@ -100,7 +100,7 @@ GatewayKey gateway_judge_key(const Policy *policy, const AgentSettings *settings
                   name, SCRUB_SECRET_BYTES_MIN, name);
         return GATEWAY_KEY_REFUSED;
     }
-    return check_channel(gateway, "a key", error) ? GATEWAY_KEY_BROKERED : GATEWAY_KEY_REFUSED;
+    return check_transport(gateway, "a key", error) ? GATEWAY_KEY_BROKERED : GATEWAY_KEY_REFUSED;
 }
 
 static bool hold_headers(Policy *policy, const Gateway *gateway, GStrvBuilder *names,
@@ -111,7 +111,7 @@ static bool hold_headers(Policy *policy, const Gateway *gateway, GStrvBuilder *n
     const char *name;
     json_t *value;
     json_object_foreach (gateway->headers, name, value) {
-        if (!check_channel(gateway, "your headers", error))
+        if (!check_transport(gateway, "your headers", error))
             return false;
         if (!mcp_check_header(name, value, error))
             return fail_prefix(error, "the headers for %s: ", gateway->origin);
@@ -137,7 +137,7 @@ static void tell_agent(Policy *policy, const AgentSettings *settings, const Gate
                 g_environ_setenv(policy->env, *name, agent_settings_get(settings, *name), FALSE);
     g_autoptr(json_t) files = fill_files(json_object_get(form, "files"), url);
     preset_add_files(agent->files, files);
-    agent->needs_home |= gateway->is_only_in_preset;
+    agent->needs_home |= gateway->is_from_postern_config;
 }
 
 bool gateway_open(Policy *policy, const AgentSettings *settings, const Gateway *gateway,
@@ -148,7 +148,7 @@ bool gateway_open(Policy *policy, const AgentSettings *settings, const Gateway *
         return false;
     g_auto(GStrv) headers = g_strv_builder_end(builder);
     g_autofree char *url = base_url_print(&gateway->url);
-    if (gateway->is_for_keys_only && !gateway->is_only_in_preset)
+    if (gateway->is_for_api_keys_only && !gateway->is_from_postern_config)
         g_ptr_array_add(policy->warnings,
                         g_strdup_printf("the run follows %s, although %s does not read it outside",
                                         gateway->origin, policy->agent->name));

@@ -61,8 +61,8 @@ static bool check_unsupported(AgentSettings *settings, GError **error)
 }
 
 /* An agent's own files outrank the variables, and those outrank the preset. */
-static bool choose_text(AgentSettings *settings, const char *name, const json_t *provider,
-                        GError **error)
+static bool choose_base_url(AgentSettings *settings, const char *name, const json_t *provider,
+                            GError **error)
 {
     Gateway *gateway = reader_gateway(settings, name);
     g_auto(GStrv) variables =
@@ -80,11 +80,11 @@ static bool choose_text(AgentSettings *settings, const char *name, const json_t 
                         "%s and the %s that Postern is told to pass in are different base URLs; "
                         "take one away",
                         gateway->origin, *variable);
-        gateway->is_operators = true;
+        gateway->is_named_by_operator = true;
     }
     if (!gateway->text && json_get_string(provider, "base_url"))
         reader_set_url(settings, name, json_get_string(provider, "base_url"), "Postern's config")
-            ->is_only_in_preset = true;
+            ->is_from_postern_config = true;
     return true;
 }
 
@@ -133,7 +133,8 @@ static bool check_credentials(const AgentSettings *settings, char **names, GErro
 }
 
 /* Whether a variable of this run's, and no file, gives the base URL that is in force. */
-static bool is_chosen(const AgentSettings *settings, const json_t *provider, const char *text)
+static bool is_set_by_variable(const AgentSettings *settings, const json_t *provider,
+                               const char *text)
 {
     g_auto(GStrv) variables =
         json_to_strv(json_object_get(json_object_get(provider, "gateway"), "variables"));
@@ -144,12 +145,12 @@ static bool is_chosen(const AgentSettings *settings, const json_t *provider, con
     return found;
 }
 
-static bool settle_gateway(AgentSettings *settings, const char *name, const json_t *provider,
-                           GError **error)
+static bool resolve_gateway(AgentSettings *settings, const char *name, const json_t *provider,
+                            GError **error)
 {
     Gateway *gateway = reader_gateway(settings, name);
     bool is_from_reader = gateway->text != NULL;
-    if (!choose_text(settings, name, provider, error))
+    if (!choose_base_url(settings, name, provider, error))
         return false;
     BaseUrl *url = &gateway->url, usual;
     bool has_usual = usual_url(provider, &usual);
@@ -162,16 +163,17 @@ static bool settle_gateway(AgentSettings *settings, const char *name, const json
     }
     if (!base_url_parse(gateway->text, url, error))
         return fail_prefix(error, "%s: ", gateway->origin);
-    project_files_check(settings, name, url, is_chosen(settings, provider, gateway->text));
-    gateway->is_presets = has_usual && base_url_is_at(url, &usual.inside.host, usual.inside.port);
-    gateway->is_operators |= gateway->is_presets;
-    if (gateway->is_presets && !is_from_reader && !json_object_get(provider, "base_url") &&
+    project_files_check(settings, name, url, is_set_by_variable(settings, provider, gateway->text));
+    gateway->is_at_preset_host =
+        has_usual && base_url_is_at(url, &usual.inside.host, usual.inside.port);
+    gateway->is_named_by_operator |= gateway->is_at_preset_host;
+    if (gateway->is_at_preset_host && !is_from_reader && !json_object_get(provider, "base_url") &&
         (!*url->path || g_str_equal(url->path, usual.path))) {
         g_hash_table_remove(settings->gateways, name);
         return true;
     }
-    if (!gateway->is_presets && !gateway->is_for_keys_only && !settings->login_obstacle)
-        settings->login_obstacle = g_strdup(gateway->origin);
+    if (!gateway->is_at_preset_host && !gateway->is_for_api_keys_only && !settings->login_conflict)
+        settings->login_conflict = g_strdup(gateway->origin);
     return check_command_line(settings, gateway, error);
 }
 
@@ -195,7 +197,7 @@ static bool read_sources(AgentSettings *settings, GError **error)
     const char *name;
     json_t *provider;
     json_object_foreach (json_object_get(settings->preset->spec, "providers"), name, provider)
-        if (!settings->is_set_up_by_hand && !settle_gateway(settings, name, provider, error))
+        if (!settings->is_set_up_by_hand && !resolve_gateway(settings, name, provider, error))
             return false;
     return true;
 }
@@ -207,7 +209,7 @@ AgentSettings *agent_settings_read(const SettingsSources *sources, GError **erro
                                 .gateways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                                   (GDestroyNotify)gateway_free),
                                 .origins = json_object(),
-                                .objections = json_object(),
+                                .provider_errors = json_object(),
                                 .sources = sources};
     g_autofree char *name = preset_choose(sources->config, sources->command);
     if (!preset_check_own(sources->config, error) ||

@@ -8,7 +8,7 @@ enum {
     WAIT_MS_MAX = 8 * 60 * 60 * 1000 /* what waits holds a worker's slot */
 };
 
-static bool is_free(const Config *in_force, const Setting *setting, bool is_projects)
+static bool is_allowed(const Config *in_force, const Setting *setting, bool is_from_project)
 {
     Setting as_host = *setting;
     as_host.key = KEY_ALLOW;
@@ -23,7 +23,7 @@ static bool is_free(const Config *in_force, const Setting *setting, bool is_proj
     case KEY_THREAD_IDLE:
         return setting->number <= WAIT_MS_MAX;
     case KEY_ASK_PATHS:
-        return is_projects;
+        return is_from_project;
     case KEY_REVIEW_AGENT: /* restrict.agents goes by the run's "agent" */
         return false;
     default:
@@ -32,26 +32,27 @@ static bool is_free(const Config *in_force, const Setting *setting, bool is_proj
 }
 
 static bool add_one(Config *in_force, Config *added, ConfigKey key, const json_t *value,
-                    bool is_projects, GError **error)
+                    bool is_from_project, GError **error)
 {
     const char *name = config_keys[key].name;
     g_autofree char *text = g_strdup(json_string_value(value)) ?: json_print(value, false);
     if (!*text || json_is_object(value) || json_is_array(value) || json_is_null(value))
         return fail(error, "%s: expected a value, or a list of values", name);
     g_autoptr(Setting) setting =
-        setting_new(key, FROM_OPERATOR, is_projects ? "the project" : OF_REQUEST, text, error);
+        setting_new(key, FROM_OPERATOR, is_from_project ? "the project" : OF_REQUEST, text, error);
     if (!setting)
         return false;
-    if (!is_free(in_force, setting, is_projects))
+    if (!is_allowed(in_force, setting, is_from_project))
         return fail(error, "%s: %.200s is more than %s allows", name, setting->text,
-                    is_projects ? "the operator's config" : "the project or the operator's config");
+                    is_from_project ? "the operator's config"
+                                    : "the project or the operator's config");
     config_add(in_force, setting);
     if (added != in_force)
         config_add(added, setting);
     return true;
 }
 
-static bool add_all(Config *in_force, Config *added, const json_t *settings, bool is_projects,
+static bool add_all(Config *in_force, Config *added, const json_t *settings, bool is_from_project,
                     GError **error)
 {
     const char *name;
@@ -63,7 +64,7 @@ static bool add_all(Config *in_force, Config *added, const json_t *settings, boo
         g_autoptr(json_t) values =
             json_is_array(value) ? json_incref(value) : json_pack("[O]", value);
         for (size_t i = 0; i < json_array_size(values); i++)
-            if (!add_one(in_force, added, key, json_array_get(values, i), is_projects, error))
+            if (!add_one(in_force, added, key, json_array_get(values, i), is_from_project, error))
                 return false;
     }
     return true;

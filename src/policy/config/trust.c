@@ -46,7 +46,7 @@ static bool is_plain_host(const Setting *request)
     return request->key == KEY_ALLOW && json_object_size(request->details) == narrowing;
 }
 
-static bool is_free(const Config *in_force, const Setting *request)
+static bool needs_no_trust(const Config *in_force, const Setting *request)
 {
     switch (config_keys[request->key].right) {
     case REPOSITORY_TIGHTENS:
@@ -68,10 +68,10 @@ TrustVerdict trust_judge(const Config *in_force, const json_t *grants, const Set
 {
     const Setting *current = config_get(in_force, request->key);
     if (config_keys[request->key].shape == SHAPE_ONE && current && current->source == FROM_FLAG)
-        return TRUST_MOOT;
+        return TRUST_REDUNDANT;
     if (is_plain_host(request) && is_listed(in_force, KEY_ALLOW, request))
-        return TRUST_MOOT;
-    if (is_free(in_force, request))
+        return TRUST_REDUNDANT;
+    if (needs_no_trust(in_force, request))
         return TRUST_FREE;
     g_autofree char *words = trust_describe(request);
     const json_t *grant = json_object_get(grants, words);
@@ -135,9 +135,9 @@ static void note_override(Policy *policy, const Setting *request)
 bool trust_admit(Policy *policy, const json_t *grants, const Setting *request, GError **error)
 {
     TrustVerdict verdict = trust_judge(policy->config, grants, request);
-    if (verdict == TRUST_MOOT)
+    if (verdict == TRUST_REDUNDANT)
         note_override(policy, request);
-    if (verdict == TRUST_MOOT || yields_to_credential(policy, request))
+    if (verdict == TRUST_REDUNDANT || yields_to_credential(policy, request))
         return true;
     if (verdict != TRUST_FREE)
         g_ptr_array_add(verdict == TRUST_GRANTED ? policy->trusted : policy->waiting,

@@ -8,9 +8,9 @@
 
 typedef enum {
     TRUST_WAITS,
-    TRUST_MOOT,    /* a flag has settled it */
-    TRUST_FREE,    /* it tightens, or is within the ceiling */
-    TRUST_GRANTED, /* it widens, and is among the grants */
+    TRUST_REDUNDANT, /* a flag has settled it */
+    TRUST_FREE,      /* it tightens, or is within the ceiling */
+    TRUST_GRANTED,   /* it widens, and is among the grants */
 } TrustVerdict;
 
 /* `grants` is as trust_grants() makes it, or NULL. */

@@ -30,12 +30,12 @@ static bool add_one(Policy *policy, const Setting *setting, GError **error)
                         setting->text);
     const char *path = route ? strchr(route, ' ') + 1 : NULL;
     g_autofree char *folded = path ? fold(span_of(path)) : NULL;
-    g_autofree char *twin =
+    g_autofree char *folded_route =
         path ? g_strdup_printf("%.*s%s", (int)(path - route), route, folded) : NULL;
     /* The twin may not be a route, as with an escape in it. Then the route itself is all there is.
      */
-    if (twin)
-        egress_allow(policy->asks, setting->text, (const char *const[]){twin, NULL},
+    if (folded_route)
+        egress_allow(policy->asks, setting->text, (const char *const[]){folded_route, NULL},
                      setting->origin, NULL);
     return host_rule_grant(policy->asks, setting, error) &&
            (egress_is_whole(policy->egress, &place) ||

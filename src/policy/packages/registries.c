@@ -1,7 +1,7 @@
 #include "policy/packages/registries.h"
 
 #include "base/text.h"
-#include "policy/packages/lockfile/needs.h"
+#include "policy/packages/lockfile/scan.h"
 
 enum {
     DAMAGE_WARNINGS_MAX = 10
@@ -10,7 +10,7 @@ enum {
 struct Registries {
     RegistriesMode mode;
     Catalog *catalog;
-    Needs needs;
+    LockfileScan scan;
     unsigned damaged;
     GPtrArray *warnings;
 };
@@ -20,7 +20,7 @@ Registries *registries_new(RegistriesMode mode)
     Registries *registries = g_new(Registries, 1);
     *registries = (Registries){
         .mode = mode, .catalog = catalog_new(), .warnings = g_ptr_array_new_with_free_func(g_free)};
-    needs_init(&registries->needs, mode == REGISTRIES_LOCKED);
+    lockfile_scan_init(&registries->scan, mode == REGISTRIES_LOCKED);
     return registries;
 }
 
@@ -28,7 +28,7 @@ void registries_free(Registries *registries)
 {
     if (!registries)
         return;
-    needs_clear(&registries->needs);
+    lockfile_scan_clear(&registries->scan);
     catalog_free(registries->catalog);
     g_ptr_array_unref(registries->warnings);
     g_free(registries);
@@ -51,7 +51,8 @@ void registries_read(Registries *registries, const char *path, Span contents)
     const FileKind *kind = catalog_file_kind(registries->catalog, path);
     g_autofree char *origin = text_safe(path, TEXT_ONE_LINE);
     g_autoptr(GError) error = NULL;
-    if (!needs_read(&registries->needs, registries->catalog, kind, origin, contents, &error) &&
+    if (!lockfile_scan_read(&registries->scan, registries->catalog, kind, origin, contents,
+                            &error) &&
         ++registries->damaged <= DAMAGE_WARNINGS_MAX)
         g_ptr_array_add(
             registries->warnings,
@@ -61,8 +62,8 @@ void registries_read(Registries *registries, const char *path, Span contents)
 json_t *registries_describe_hosts(const Registries *registries)
 {
     json_t *hosts = json_array();
-    for (guint i = 0; i < registries->needs.hosts->len; i++) {
-        const RegistryHost *host = registries->needs.hosts->pdata[i];
+    for (guint i = 0; i < registries->scan.hosts->len; i++) {
+        const RegistryHost *host = registries->scan.hosts->pdata[i];
         json_t *routes = host->routes ? json_from_strv((const char *const *)host->routes) : NULL;
         json_array_append_new(hosts, json_pack("{s:s, s:o*, s:o}", "target", host->target, "routes",
                                                routes, "origin", json_text(host->origin)));
@@ -80,15 +81,15 @@ json_t *registries_describe_warnings(const Registries *registries)
 
 json_t *registries_export(const Registries *registries)
 {
-    const Needs *needs = &registries->needs;
+    const LockfileScan *scan = &registries->scan;
     json_t *known = json_object();
-    for (guint i = 0; i < needs->registries->len; i++) {
-        const NeededRegistry *needed = needs->registries->pdata[i];
+    for (guint i = 0; i < scan->registries->len; i++) {
+        const NeededRegistry *needed = scan->registries->pdata[i];
         json_object_set_new(known, needed->registry->name, json_text(needed->origin));
     }
     return json_pack("{s:o, s:o, s:o, s:o, s:i}", "known", known, "hosts",
                      registries_describe_hosts(registries), "packages",
-                     json_text(needs->packages ? needs->packages->str : ""), "warnings",
+                     json_text(scan->packages ? scan->packages->str : ""), "warnings",
                      registries_describe_warnings(registries), "damaged", (int)registries->damaged);
 }
 
@@ -101,7 +102,7 @@ static bool import_known(Registries *registries, json_t *known, GError **error)
         if (!registry || !json_is_string(origin))
             return fail(error, "%s is not a well-known registry", name);
         NeededRegistry needed = {registry, g_strdup(json_string_value(origin))};
-        g_ptr_array_add(registries->needs.registries, g_memdup2(&needed, sizeof needed));
+        g_ptr_array_add(registries->scan.registries, g_memdup2(&needed, sizeof needed));
     }
     return true;
 }
@@ -119,7 +120,7 @@ static bool import_hosts(Registries *registries, json_t *hosts, GError **error)
             return false;
         RegistryHost host = {g_strdup(target), routes ? json_to_strv(routes) : NULL,
                              g_strdup(origin)};
-        g_ptr_array_add(registries->needs.hosts, g_memdup2(&host, sizeof host));
+        g_ptr_array_add(registries->scan.hosts, g_memdup2(&host, sizeof host));
     }
     return true;
 }
@@ -134,8 +135,8 @@ bool registries_import(Registries *registries, json_t *exported, GError **error)
     if (!json_take(exported, error, "{s:o, s:o, s:s, s:o, s:i}", "known", &known, "hosts", &hosts,
                    "packages", &packages, "warnings", &warnings, "damaged", &damaged))
         return false;
-    if (registries->needs.packages)
-        g_string_append(registries->needs.packages, packages);
+    if (registries->scan.packages)
+        g_string_append(registries->scan.packages, packages);
     g_auto(GStrv) texts = json_to_strv(warnings);
     for (size_t i = 0; texts[i] && i < DAMAGE_WARNINGS_MAX; i++)
         g_ptr_array_add(registries->warnings, g_strdup(texts[i]));
@@ -174,25 +175,25 @@ static bool allow_locked(Registries *registries, const NeededRegistry *needed, E
 
 bool registries_apply(Registries *registries, Egress *egress, GError **error)
 {
-    const Needs *needs = &registries->needs;
+    const LockfileScan *scan = &registries->scan;
     bool locked = registries->mode == REGISTRIES_LOCKED;
     if (registries->damaged > DAMAGE_WARNINGS_MAX)
         g_ptr_array_add(
             registries->warnings,
             g_strdup_printf("in all, %u files allow no registry or package", registries->damaged));
-    for (guint i = 0; i < needs->registries->len; i++) {
-        const NeededRegistry *needed = needs->registries->pdata[i];
+    for (guint i = 0; i < scan->registries->len; i++) {
+        const NeededRegistry *needed = scan->registries->pdata[i];
         if (!(locked ? allow_locked(registries, needed, egress, error)
                      : allow_open(needed, egress, error)))
             return false;
     }
     return !locked ||
-           locked_add_lines(egress_locked(egress), span_of_string(needs->packages), error);
+           locked_add_lines(egress_locked(egress), span_of_string(scan->packages), error);
 }
 
 const GPtrArray *registries_other_hosts(const Registries *registries)
 {
-    return registries->needs.hosts;
+    return registries->scan.hosts;
 }
 
 const GPtrArray *registries_warnings(const Registries *registries)

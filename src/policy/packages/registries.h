@@ -3,7 +3,7 @@
 #pragma once
 
 #include "policy/egress/egress.h"
-#include "policy/packages/lockfile/needs.h"
+#include "policy/packages/lockfile/scan.h"
 
 typedef enum {
     REGISTRIES_NONE,

@@ -141,7 +141,7 @@ static bool check_variable(const Codex *codex, GError **error)
     AgentSettings *settings = codex->settings;
     const char *text = agent_settings_get(settings, "OPENAI_BASE_URL");
     const char *key = agent_settings_get(settings, "CODEX_API_KEY");
-    reader_gateway(settings, PROVIDER)->is_for_keys_only = true;
+    reader_gateway(settings, PROVIDER)->is_for_api_keys_only = true;
     return !text || !key || g_str_has_prefix(text, USUAL_URL) ||
            g_strcmp0(key, agent_settings_get(settings, "OPENAI_API_KEY")) == 0 ||
            fail(error,
@@ -221,7 +221,7 @@ static json_t *table_for_inside(const json_t *table, const char *id)
     return inside;
 }
 
-static bool use_own(const Codex *codex, const char *id, json_t *table, GError **error)
+static bool use_custom_provider(const Codex *codex, const char *id, json_t *table, GError **error)
 {
     g_autofree char *key = g_strconcat("model_providers.", id, NULL);
     if (!json_is_object(table) && !g_str_equal(id, "amazon-bedrock"))
@@ -255,7 +255,7 @@ static bool use_local(const Codex *codex, const char *id, GError **error)
     g_autofree char *usual = g_strdup_printf("http://localhost:%s/v1", port);
     const char *text = agent_settings_get(settings, "CODEX_OSS_BASE_URL") ?: usual;
     g_autoptr(json_t) table = json_pack("{s:o}", "base_url", json_text(text));
-    if (!use_own(codex, "local", table, error))
+    if (!use_custom_provider(codex, "local", table, error))
         return false;
     if (has_switch(codex, "--oss"))
         reader_set_url(settings, PROVIDER, text, "--oss")->is_on_command_line = true;
@@ -280,7 +280,7 @@ bool settings_read_codex(AgentSettings *settings, GError **error)
         return false;
     const char *back_end = json_get_string(codex.config, "chatgpt_base_url");
     if (back_end && !g_str_has_prefix(back_end, "https://chatgpt.com/"))
-        settings->login_obstacle = g_strconcat("chatgpt_base_url in ", codex.path, NULL);
+        settings->login_conflict = g_strconcat("chatgpt_base_url in ", codex.path, NULL);
     pass_model(&codex);
     block_other_profiles(&codex);
 
@@ -295,5 +295,5 @@ bool settings_read_codex(AgentSettings *settings, GError **error)
         return use_built_in(&codex, error);
     if (!table && (g_str_equal(id, "ollama") || g_str_equal(id, "lmstudio")))
         return use_local(&codex, id, error);
-    return use_own(&codex, id, table, error);
+    return use_custom_provider(&codex, id, table, error);
 }

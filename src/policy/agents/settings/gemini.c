@@ -41,7 +41,7 @@ bool settings_read_gemini(AgentSettings *settings, GError **error)
         reader_set(settings, "GEMINI_MODEL", json_string_value(template_find(file, "model.name")),
                    path);
     if (agent_settings_get(settings, "CODE_ASSIST_ENDPOINT"))
-        settings->login_obstacle = reader_origin(settings, "CODE_ASSIST_ENDPOINT");
+        settings->login_conflict = reader_origin(settings, "CODE_ASSIST_ENDPOINT");
     reader_add_headers(reader_gateway(settings, "google"),
                        agent_settings_get(settings, "GEMINI_CLI_CUSTOM_HEADERS"),
                        ",(?=\\s*[^,:]+:)");

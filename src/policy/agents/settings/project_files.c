@@ -49,8 +49,8 @@ typedef struct {
     AgentSettings *settings;
     const char *provider;
     const BaseUrl *in_force;
-    char **variables; /* that can hold the provider's base URL */
-    bool has_spoken;  /* a file has named a place, so the files that it outranks do not count */
+    char **variables;   /* that can hold the provider's base URL */
+    bool found_setting; /* a file has named a place, so the files that it outranks do not count */
 } Search;
 
 /* How the user can name a place themselves. */
@@ -59,7 +59,7 @@ static char *advice(const Search *search)
     const char *agent = search->settings->preset->name;
     const Gateway *gateway = g_hash_table_lookup(search->settings->gateways, search->provider);
     g_autofree char *usual = base_url_print(search->in_force);
-    if (gateway && !gateway->is_only_in_preset)
+    if (gateway && !gateway->is_from_postern_config)
         return g_strdup_printf("it differs from %s; make the two agree, or put this in Postern's "
                                "config and export the URL: agents: {%s: {settings: null}}",
                                gateway->origin, agent);
@@ -70,13 +70,13 @@ static char *advice(const Search *search)
 }
 
 /* Takes `fault`. */
-static void object_to(Search *search, const char *origin, char *fault)
+static void block_provider(Search *search, const char *origin, char *fault)
 {
     g_autofree char *what = fault, *next = advice(search);
     g_autofree char *message = g_strdup_printf(
         "%s %s, and a project's files cannot choose where a key goes\n%s", origin, what, next);
-    json_object_set_new(search->settings->objections, search->provider, json_text(message));
-    search->has_spoken = true;
+    json_object_set_new(search->settings->provider_errors, search->provider, json_text(message));
+    search->found_setting = true;
 }
 
 static void judge_values(Search *search, const json_t *values, const char *origin)
@@ -86,7 +86,7 @@ static void judge_values(Search *search, const json_t *values, const char *origi
     for (char **name = switches; *name; name++) {
         g_autofree char *value = reader_text(json_object_get(values, *name));
         if (reader_is_on(value)) {
-            object_to(
+            block_provider(
                 search, origin,
                 g_strdup_printf("turns on %s, which Postern can follow only if you set the way "
                                 "up with --env %s=1 and --credential",
@@ -98,10 +98,10 @@ static void judge_values(Search *search, const json_t *values, const char *origi
     for (char **name = search->variables; *name && !*text; name++)
         text = json_get_text(values, *name);
     BaseUrl url;
-    search->has_spoken = *text != '\0';
+    search->found_setting = *text != '\0';
     if (*text && !(base_url_parse(text, &url, NULL) &&
                    base_url_is_at(search->in_force, &url.inside.host, url.inside.port)))
-        object_to(search, origin, g_strdup("names a gateway"));
+        block_provider(search, origin, g_strdup("names a gateway"));
 }
 
 /* Few files name a gateway, so few are parsed. */
@@ -113,7 +113,8 @@ static void search_text(Search *search, Span text, SettingsFormat format, const 
     if (values)
         judge_values(search, values, origin);
     else
-        object_to(search, origin, g_strdup("may name a gateway, but is malformed or over 256 KiB"));
+        block_provider(search, origin,
+                       g_strdup("may name a gateway, but is malformed or over 256 KiB"));
 }
 
 static void search_file(Search *search, const char *path, SettingsFormat format)
@@ -138,7 +139,7 @@ static void search_project(Search *search)
     g_autofree char *home = reader_directory(settings, NULL, NULL);
     g_autofree char *directory = g_strdup(settings->sources->cwd);
     while (!g_str_equal(directory, home) && !g_str_equal(directory, "/")) {
-        for (size_t i = 0; i < G_N_ELEMENTS(files) && !search->has_spoken; i++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(files) && !search->found_setting; i++) {
             g_autofree char *path = g_build_filename(directory, files[i].name, NULL);
             if (g_str_equal(files[i].reader, reader))
                 search_file(search, path, files[i].values);
@@ -149,7 +150,7 @@ static void search_project(Search *search)
 }
 
 void project_files_check(AgentSettings *settings, const char *provider, const BaseUrl *in_force,
-                         bool is_chosen)
+                         bool is_set_by_variable)
 {
     if (!settings->sources->read)
         return;
@@ -157,10 +158,10 @@ void project_files_check(AgentSettings *settings, const char *provider, const Ba
     g_auto(GStrv) variables = json_to_strv(json_object_get(form, "variables"));
     Search search = {settings, provider, in_force, variables};
     search_project(&search);
-    if (is_chosen)
-        json_object_del(settings->objections, provider);
+    if (is_set_by_variable)
+        json_object_del(settings->provider_errors, provider);
     /* Inside, Claude Code would prefer the project's URL to the one that it is given. */
-    if (search.has_spoken && json_member_is(settings->preset->spec, "settings", "claude")) {
+    if (search.found_setting && json_member_is(settings->preset->spec, "settings", "claude")) {
         g_autoptr(json_t) more =
             json_pack("{s:{s:s}}", "env", "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1");
         preset_merge(settings->preset->spec, more);

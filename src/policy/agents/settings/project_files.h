@@ -9,6 +9,6 @@ enum {
 };
 
 /* Adds to the settings' `objections` if need be. `in_force` is where the provider's key would go,
- * and `is_chosen` says that the user has named that place for this run, by a variable. */
+ * and `is_set_by_variable` says that the user has named that place for this run, by a variable. */
 void project_files_check(AgentSettings *settings, const char *provider, const BaseUrl *in_force,
-                         bool is_chosen);
+                         bool is_set_by_variable);

@@ -15,8 +15,8 @@ void agent_settings_free(AgentSettings *settings)
     g_strfreev(settings->own_keys);
     g_strfreev(settings->keys);
     g_hash_table_unref(settings->gateways);
-    g_free(settings->login_obstacle);
+    g_free(settings->login_conflict);
     json_decref(settings->origins);
-    json_decref(settings->objections);
+    json_decref(settings->provider_errors);
     g_free(settings);
 }

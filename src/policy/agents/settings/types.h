@@ -11,16 +11,16 @@ enum {
 /* The base URL that is in force for one provider. */
 typedef struct {
     char *text;
-    char *origin;            /* for messages, such as "$ANTHROPIC_BASE_URL" */
-    json_t *headers;         /* values by name */
-    bool is_on_command_line; /* so the agent cannot be given an alias for it */
-    bool is_for_keys_only;   /* the agent ignores it outside, so a subscription may too */
+    char *origin;              /* for messages, such as "$ANTHROPIC_BASE_URL" */
+    json_t *headers;           /* values by name */
+    bool is_on_command_line;   /* so the agent cannot be given an alias for it */
+    bool is_for_api_keys_only; /* the agent ignores it outside, so a subscription may too */
 
     /* What follows is known once all sources have been read. */
     BaseUrl url;
-    bool is_presets;        /* at the host that Postern's config or the built-in preset names */
-    bool is_operators;      /* that, or given with `env` */
-    bool is_only_in_preset; /* the agent would not use it outside */
+    bool is_at_preset_host;    /* at the host that Postern's config or the built-in preset names */
+    bool is_named_by_operator; /* that, or given with `env` */
+    bool is_from_postern_config; /* the agent would not use it outside */
 } Gateway;
 
 typedef struct {
@@ -41,11 +41,11 @@ typedef struct {
     char **own_keys;  /* the same, or none on a worker */
     char **keys;      /* those, to which the caller adds the stored ones */
     GHashTable *gateways;   /* a Gateway by its provider's name */
-    char *login_obstacle;   /* the setting that a subscription cannot follow, or NULL */
+    char *login_conflict;   /* the setting that a subscription cannot follow, or NULL */
     bool is_set_up_by_hand; /* the operator has arranged the way to a model, so no provider opens */
     json_t *origins;        /* the file that set a variable, by its name */
-    json_t *objections;     /* by its name, why a provider must not be opened */
-    const char *key_advice; /* for a user who has no key; or NULL */
+    json_t *provider_errors;        /* by its name, why a provider must not be opened */
+    const char *key_advice;         /* for a user who has no key; or NULL */
     const SettingsSources *sources; /* only while reading */
 } AgentSettings;
 

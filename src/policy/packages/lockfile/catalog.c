@@ -208,7 +208,7 @@ const KnownRegistry *catalog_registry(const Catalog *catalog, const char *name)
     return NULL;
 }
 
-static bool serves(const KnownHost *known, const Source *source)
+static bool serves(const KnownHost *known, const PackageSource *source)
 {
     if (!g_str_equal(known->host, source->host.text))
         return false;
@@ -224,7 +224,7 @@ static bool serves(const KnownHost *known, const Source *source)
     return false;
 }
 
-static const KnownHost *find_host(const GPtrArray *registries, const Source *source)
+static const KnownHost *find_host(const GPtrArray *registries, const PackageSource *source)
 {
     if (source->git || (source->port != PORT_HTTPS && source->port != PORT_HTTP))
         return NULL;
@@ -237,12 +237,12 @@ static const KnownHost *find_host(const GPtrArray *registries, const Source *sou
     return NULL;
 }
 
-const KnownHost *catalog_host_of(const Catalog *catalog, const Source *source)
+const KnownHost *catalog_host_of(const Catalog *catalog, const PackageSource *source)
 {
     return find_host(catalog->registries, source);
 }
 
-const char *catalog_redirect_of(const Catalog *catalog, const Source *source)
+const char *catalog_redirect_of(const Catalog *catalog, const PackageSource *source)
 {
     const KnownHost *from = find_host(catalog->redirects, source);
     return from ? from->registry->name : NULL;

@@ -44,7 +44,7 @@ const FileKind *catalog_file_kind(const Catalog *catalog, const char *path);
 
 /* Each is NULL if there is none. */
 const KnownRegistry *catalog_registry(const Catalog *catalog, const char *name);
-const KnownHost *catalog_host_of(const Catalog *catalog, const Source *source);
+const KnownHost *catalog_host_of(const Catalog *catalog, const PackageSource *source);
 
 /* The host that a download from `source` is known to be redirected to, or NULL. */
-const char *catalog_redirect_of(const Catalog *catalog, const Source *source);
+const char *catalog_redirect_of(const Catalog *catalog, const PackageSource *source);

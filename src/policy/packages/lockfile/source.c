@@ -35,7 +35,7 @@ static bool is_after(const char *text, const char *at, const char *word)
 }
 
 /* Returns what follows "://". */
-static char *read_scheme(char *text, char *separator, Source *source)
+static char *read_scheme(char *text, char *separator, PackageSource *source)
 {
     char *start = separator;
     while (start > text && g_ascii_isalpha(start[-1]))
@@ -50,7 +50,7 @@ static char *read_scheme(char *text, char *separator, Source *source)
 }
 
 /* `rest` follows the scheme. A port of 0 stands for SSH or git's own protocol. */
-static bool read_location(char *rest, Source *source)
+static bool read_location(char *rest, PackageSource *source)
 {
     rest[strcspn(rest, " \t\r\n")] = '\0';
     size_t len = strcspn(rest, "/?#");
@@ -78,7 +78,7 @@ static bool read_location(char *rest, Source *source)
     return strchr(source->host.text, '.') != NULL;
 }
 
-bool source_parse(Span text, Source *source)
+bool source_parse(Span text, PackageSource *source)
 {
     char *copy = source->storage;
     if (!take_archive_url(text, copy) && !unescape(text, copy))

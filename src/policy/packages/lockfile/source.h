@@ -14,9 +14,9 @@ typedef struct {
     Span path; /* borrows from `storage` */
     bool git;
     char storage[SOURCE_BYTES_MAX];
-} Source;
+} PackageSource;
 
 /* Reads a URL with whatever its tool put before it, as in "sparse+https://...",
  * "name@git+ssh://..." or "git@host:path". A git repository is taken to be on HTTPS, since nothing
  * else is carried. False if `text` names no host that a run could reach. */
-bool source_parse(Span text, Source *source);
+bool source_parse(Span text, PackageSource *source);

@@ -1,4 +1,4 @@
-#include "policy/packages/lockfile/needs.h"
+#include "policy/packages/lockfile/scan.h"
 
 #include "policy/egress/host_pattern.h"
 #include "policy/egress/route.h"
@@ -8,11 +8,11 @@
 typedef struct {
     RegistryHost *host;
     char *path; /* without ".git" */
-    char *name; /* in Needs.repositories, which owns it */
+    char *name; /* in LockfileScan.repositories, which owns it */
 } GitRepository;
 
 typedef struct {
-    Needs *needs;
+    LockfileScan *scan;
     const Catalog *catalog;
     const FileKind *kind;
     const char *origin;
@@ -51,26 +51,26 @@ static int compare_names(const void *a, const void *b, void *unused)
     return strcmp(a, b);
 }
 
-void needs_init(Needs *needs, bool with_packages)
+void lockfile_scan_init(LockfileScan *scan, bool with_packages)
 {
-    *needs = (Needs){g_ptr_array_new_with_free_func(registry_free),
-                     g_ptr_array_new_with_free_func(host_free),
-                     with_packages ? g_string_new(NULL) : NULL,
-                     g_tree_new_full(compare_names, NULL, g_free, NULL)};
+    *scan = (LockfileScan){g_ptr_array_new_with_free_func(registry_free),
+                           g_ptr_array_new_with_free_func(host_free),
+                           with_packages ? g_string_new(NULL) : NULL,
+                           g_tree_new_full(compare_names, NULL, g_free, NULL)};
 }
 
-void needs_clear(Needs *needs)
+void lockfile_scan_clear(LockfileScan *scan)
 {
-    g_ptr_array_unref(needs->registries);
-    g_ptr_array_unref(needs->hosts);
-    g_tree_unref(needs->repositories);
-    if (needs->packages)
-        g_string_free(needs->packages, TRUE);
+    g_ptr_array_unref(scan->registries);
+    g_ptr_array_unref(scan->hosts);
+    g_tree_unref(scan->repositories);
+    if (scan->packages)
+        g_string_free(scan->packages, TRUE);
 }
 
 static void need_registry(const Reading *reading, const KnownRegistry *registry)
 {
-    GPtrArray *needed = reading->needs->registries;
+    GPtrArray *needed = reading->scan->registries;
     for (guint i = 0; i < needed->len; i++)
         if (((NeededRegistry *)needed->pdata[i])->registry == registry)
             return;
@@ -81,7 +81,7 @@ static void need_registry(const Reading *reading, const KnownRegistry *registry)
 /* NULL past the limit. */
 static RegistryHost *need_host(Reading *reading, const char *target)
 {
-    GPtrArray *hosts = reading->needs->hosts;
+    GPtrArray *hosts = reading->scan->hosts;
     for (guint i = 0; i < hosts->len; i++)
         if (g_str_equal(((RegistryHost *)hosts->pdata[i])->target, target))
             return hosts->pdata[i];
@@ -95,7 +95,7 @@ static RegistryHost *need_host(Reading *reading, const char *target)
 
 static void need_repository(Reading *reading, RegistryHost *host, Span path)
 {
-    GTree *known = reading->needs->repositories;
+    GTree *known = reading->scan->repositories;
     g_autofree char *name = g_strdup_printf("%s%.*s", host->target, (int)path.len, path.data);
     if (reading->repositories->len == REGISTRIES_GIT_REPOSITORIES_MAX || g_tree_lookup(known, name))
         return;
@@ -104,7 +104,7 @@ static void need_repository(Reading *reading, RegistryHost *host, Span path)
     g_array_append_val(reading->repositories, repository);
 }
 
-static void need_other(Reading *reading, const Source *source)
+static void need_other(Reading *reading, const PackageSource *source)
 {
     g_autofree char *target =
         host_pattern_print(&(HostPattern){.host = source->host, .port = source->port});
@@ -125,7 +125,7 @@ static void need_other(Reading *reading, const Source *source)
         need_host(reading, archives);
 }
 
-static void need_known(Reading *reading, const KnownHost *known, const Source *source)
+static void need_known(Reading *reading, const KnownHost *known, const PackageSource *source)
 {
     need_registry(reading, known->registry);
     Package package;
@@ -152,7 +152,7 @@ static bool is_under(const Walk *walk, const char *key)
 
 static void need_source(Reading *reading, Span text, bool git)
 {
-    Source source;
+    PackageSource source;
     if (span_is(text, LISTING_CRATES_IO) || !source_parse(text, &source))
         return;
     source.git |= git;
@@ -240,7 +240,7 @@ static bool read_values(Reading *reading, Span contents, GError **error)
         return fail(error, "it is over the limit of %d MiB", REGISTRIES_FILE_BYTES_MAX >> 20);
     for (char **name = reading->kind->registries; *name; name++)
         need_registry(reading, catalog_registry(reading->catalog, *name));
-    bool locked = reading->needs->packages != NULL;
+    bool locked = reading->scan->packages != NULL;
     for (char **name = reading->kind->toolchains; *name && !locked; name++)
         need_registry(reading, catalog_registry(reading->catalog, *name));
     Walk walk = {.visit = visit, .data = reading};
@@ -252,29 +252,29 @@ static bool read_values(Reading *reading, Span contents, GError **error)
     return reading->whole || fail(error, "it is incomplete, or not what its name says");
 }
 
-bool needs_read(Needs *needs, const Catalog *catalog, const FileKind *kind, const char *origin,
-                Span contents, GError **error)
+bool lockfile_scan_read(LockfileScan *scan, const Catalog *catalog, const FileKind *kind,
+                        const char *origin, Span contents, GError **error)
 {
     g_autoptr(GArray) repositories = g_array_new(FALSE, FALSE, sizeof(GitRepository));
     g_array_set_clear_func(repositories, clear_repository);
-    Reading reading = {.needs = needs,
+    Reading reading = {.scan = scan,
                        .catalog = catalog,
                        .kind = kind,
                        .origin = origin,
-                       .listing = {needs->packages},
-                       .lists = needs->packages && kind->packages,
+                       .listing = {scan->packages},
+                       .lists = scan->packages && kind->packages,
                        .whole = !kind->required[0],
                        .repositories = repositories};
-    guint registries = needs->registries->len;
-    guint hosts = needs->hosts->len;
-    size_t packages = needs->packages ? needs->packages->len : 0;
+    guint registries = scan->registries->len;
+    guint hosts = scan->hosts->len;
+    size_t packages = scan->packages ? scan->packages->len : 0;
     if (!read_values(&reading, contents, error)) {
-        g_ptr_array_set_size(needs->registries, (gint)registries);
-        g_ptr_array_set_size(needs->hosts, (gint)hosts);
+        g_ptr_array_set_size(scan->registries, (gint)registries);
+        g_ptr_array_set_size(scan->hosts, (gint)hosts);
         for (guint i = 0; i < repositories->len; i++)
-            g_tree_remove(needs->repositories, g_array_index(repositories, GitRepository, i).name);
-        if (needs->packages)
-            g_string_truncate(needs->packages, packages);
+            g_tree_remove(scan->repositories, g_array_index(repositories, GitRepository, i).name);
+        if (scan->packages)
+            g_string_truncate(scan->packages, packages);
         return false;
     }
     for (guint i = 0; i < repositories->len; i++)

@@ -28,11 +28,11 @@ typedef struct {
     GPtrArray *hosts;      /* of RegistryHost */
     GString *packages;     /* as locked_print() writes them; NULL if they are not wanted */
     GTree *repositories;   /* the host and path of each git repository so far */
-} Needs;
+} LockfileScan;
 
-void needs_init(Needs *needs, bool with_packages);
-void needs_clear(Needs *needs);
+void lockfile_scan_init(LockfileScan *scan, bool with_packages);
+void lockfile_scan_clear(LockfileScan *scan);
 
 /* Adds all that the file calls for or, with an error, none of it. */
-bool needs_read(Needs *needs, const Catalog *catalog, const FileKind *kind, const char *origin,
-                Span contents, GError **error);
+bool lockfile_scan_read(LockfileScan *scan, const Catalog *catalog, const FileKind *kind,
+                        const char *origin, Span contents, GError **error);

@@ -5,26 +5,26 @@
 #include "base/json.h"
 
 enum {
-    RECORD_BYTES_MAX = 64 << 20
+    JSON_LINE_BYTES_MAX = 64 << 20
 };
 
 /* Starts with `rest` set, and the others zeroed. */
 typedef struct {
     Span rest;
     size_t line;
-    json_t *record; /* its numbers are all reals */
+    json_t *entry; /* its numbers are all reals */
     GError *failure;
-} Records;
+} JsonLines;
 
 /* False at the end, or once there is a failure. A last line that is still being written is the
  * end. */
-bool records_next(Records *records);
+bool json_lines_next(JsonLines *lines);
 
 /* Makes the current record a failure. `what` ends the sentence "line N ...". */
-void records_refuse(Records *records, const char *what);
+void json_lines_refuse(JsonLines *lines, const char *what);
 
 /* False, with the error, if there was a failure. */
-bool records_finish(Records *records, GError **error);
+bool json_lines_finish(JsonLines *lines, GError **error);
 
-void records_clear(Records *records);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Records, records_clear)
+void json_lines_clear(JsonLines *lines);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JsonLines, json_lines_clear)
