@@ -1,5 +1,7 @@
 #include "policy/permissions.h"
 
+#include "base/names.h"
+
 typedef enum {
     BASELINE,            /* of its role, and of those above */
     EXPLICIT,            /* by an entry of its own, or by an admin's "all" */
@@ -27,12 +29,10 @@ static const struct {
 
 Role permissions_role(const char *name)
 {
-    static const char *const names[] = {
+    static const char *const words[] = {
         [ROLE_MEMBER] = "member", [ROLE_ADMIN] = "admin", [ROLE_OWNER] = "owner"};
-    for (Role role = ROLE_MEMBER; role <= ROLE_OWNER; role++)
-        if (g_strcmp0(name, names[role]) == 0)
-            return role;
-    return ROLE_NONE;
+    int role = names_find(&(Names)NAMES_OF(words), name);
+    return role < 0 ? ROLE_NONE : (Role)role;
 }
 
 static bool names(const json_t *grants, const char *list, const char *name)

@@ -5,7 +5,6 @@
 #include "text/client.h"
 #include "text/markdown.h"
 
-#include <errno.h>
 #include <signal.h>
 
 static void note_first(const ScanHit *hit, void *data)

@@ -2,6 +2,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/helper.h"
+#include "base/names.h"
 #include "vault/keys.h"
 #include "vault/run_values.h"
 #include "vault/store_file.h"
@@ -10,6 +11,18 @@
 #include <signal.h>
 #include <sodium.h>
 #include <sys/prctl.h>
+
+typedef enum {
+    OPERATION_OPEN,
+    OPERATION_SET,
+    OPERATION_REMOVE,
+    OPERATION_ROTATE,
+} Operation;
+
+static const char *const operations[] = {[OPERATION_OPEN] = "open",
+                                         [OPERATION_SET] = "set",
+                                         [OPERATION_REMOVE] = "remove",
+                                         [OPERATION_ROTATE] = "rotate"};
 
 typedef struct {
     const char *state;
@@ -169,11 +182,14 @@ static json_t *perform(const json_t *request, GError **error)
     g_autofree char *state = helper_decode_path(json_object_get(request, "state"));
     g_autofree char *key_dir = helper_decode_path(json_object_get(access, "key_dir"));
     g_autofree char *dir = g_build_filename(state ?: "", "secrets", NULL);
-    const char *operation = json_get_text(request, "operation");
-    bool opens = g_str_equal(operation, "open");
+    int operation = names_find(&(Names)NAMES_OF(operations), json_get_string(request, "operation"));
+    if (operation < 0) {
+        error_set(error, "postern-vault was asked for an operation that it does not know");
+        return NULL;
+    }
     if (!file_make_dirs(dir, error))
         return NULL;
-    AUTO_CLOSE int lock = file_lock(dir, opens ? LOCK_SH : LOCK_EX, error);
+    AUTO_CLOSE int lock = file_lock(dir, operation == OPERATION_OPEN ? LOCK_SH : LOCK_EX, error);
     if (lock < 0)
         return NULL;
     g_auto(NetSettings) net = {0};
@@ -186,13 +202,16 @@ static json_t *perform(const json_t *request, GError **error)
         state,  json_get_string(request, "kms_key"), {key_dir, &net},
         store,  json_object_get(store, "entries"),   json_object_get(request, "entries"),
         access, json_get_string(request, "run")};
-    if (opens)
+    switch (operation) {
+    case OPERATION_OPEN:
         return (call.run ? open_run : open_entries)(&call, error);
-    if (call.run)
-        return seal_run(&call, error);
-    if (g_str_equal(operation, "rotate"))
+    case OPERATION_SET:
+        return (call.run ? seal_run : set_entries)(&call, error);
+    case OPERATION_REMOVE:
+        return remove_entry(&call, error);
+    default:
         return rotate(&call, error);
-    return (g_str_equal(operation, "set") ? set_entries : remove_entry)(&call, error);
+    }
 }
 
 int main(void)

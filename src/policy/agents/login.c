@@ -4,8 +4,6 @@
 #include "policy/agents/jwt.h"
 #include "policy/agents/template.h"
 
-#include <errno.h>
-
 bool login_could_be_token(const char *text)
 {
     size_t len = 0;

@@ -210,6 +210,7 @@ AgentSettings *agent_settings_read(const SettingsSources *sources, GError **erro
                                                                   (GDestroyNotify)gateway_free),
                                 .origins = json_object(),
                                 .provider_errors = json_object(),
+                                .project_files = json_object(),
                                 .sources = sources};
     g_autofree char *name = preset_choose(sources->config, sources->command);
     if (!preset_check_own(sources->config, error) ||

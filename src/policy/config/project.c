@@ -1,7 +1,5 @@
 #include "policy/config/project.h"
 
-#include <errno.h>
-
 GPtrArray *project_read(const Setting *project, const char *github_host, GError **error)
 {
     size_t count = json_array_size(project->details);

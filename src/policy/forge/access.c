@@ -1,6 +1,7 @@
 #include "policy/forge/access.h"
 
 #include "base/git.h"
+#include "base/names.h"
 
 static const char *const identities[] = {"none", "read", "write"};
 static const char *const host_prefixes[] = {"", "api.", "www.", "ssh.", "gist.", "uploads."};
@@ -91,8 +92,7 @@ Access *access_from_json(json_t *json, GError **error)
                                                            github_host, error),
                        .branch = g_strdup(json_get_string(json, "branch")),
                        .writes = json_to_strv(json_object_get(json, "writes"))};
-    for (DoorIdentity each = IDENTITY_NONE; each <= IDENTITY_WRITE; each++)
-        if (g_str_equal(identity, identities[each]))
-            access->identity = each;
+    int found = names_find(&(Names)NAMES_OF(identities), identity);
+    access->identity = found < 0 ? IDENTITY_NONE : (DoorIdentity)found;
     return access->remotes ? g_steal_pointer(&access) : NULL;
 }

@@ -104,24 +104,36 @@ static void judge_values(Search *search, const json_t *values, const char *origi
         block_provider(search, origin, g_strdup("names a gateway"));
 }
 
-/* Few files name a gateway, so few are parsed. */
-static void search_text(Search *search, Span text, SettingsFormat format, const char *origin)
+/* Returns what `text` sets, as an object; JSON null if it cannot name a gateway; or JSON false if
+ * it may name one but cannot be parsed. Few files name a gateway, so few are parsed. */
+static json_t *parse_values(Span text, SettingsFormat format)
 {
     if (!reader_may_name_gateway(text))
-        return;
-    g_autoptr(json_t) values = text.len <= PROJECT_FILE_BYTES_MAX ? format(text, NULL) : NULL;
-    if (values)
-        judge_values(search, values, origin);
-    else
-        block_provider(search, origin,
-                       g_strdup("may name a gateway, but is malformed or over 256 KiB"));
+        return json_null();
+    return (text.len <= PROJECT_FILE_BYTES_MAX ? format(text, NULL) : NULL) ?: json_false();
 }
 
+/* `values` is a result of parse_values(). */
+static void search_values(Search *search, const json_t *values, const char *origin)
+{
+    if (json_is_false(values))
+        block_provider(search, origin,
+                       g_strdup("may name a gateway, but is malformed or over 256 KiB"));
+    else if (!json_is_null(values))
+        judge_values(search, values, origin);
+}
+
+/* Each file is read and parsed once, however many providers the preset has. */
 static void search_file(Search *search, const char *path, SettingsFormat format)
 {
-    g_autoptr(GString) text = search->settings->sources->read(path, NULL);
-    if (text)
-        search_text(search, span_of_string(text), format, path);
+    json_t *parsed = search->settings->project_files;
+    if (!json_object_get(parsed, path)) {
+        g_autoptr(GString) text = search->settings->sources->read(path, NULL);
+        /* A path need not be UTF-8. */
+        json_object_set_new_nocheck(
+            parsed, path, text ? parse_values(span_of_string(text), format) : json_null());
+    }
+    search_values(search, json_object_get(parsed, path), path);
 }
 
 static void search_project(Search *search)
@@ -131,10 +143,12 @@ static void search_project(Search *search)
     /* Claude Code's flag has JSON or a path, which is often one of the project's. */
     const char *given =
         g_str_equal(reader, "claude") ? reader_option(settings, "--settings", NULL) : NULL;
-    if (given && given[strspn(given, " \t\n")] == '{')
-        search_text(search, span_of(given), claude_values, "--settings");
-    else if (given)
+    if (given && given[strspn(given, " \t\n")] == '{') {
+        g_autoptr(json_t) values = parse_values(span_of(given), claude_values);
+        search_values(search, values, "--settings");
+    } else if (given) {
         search_file(search, given, claude_values);
+    }
 
     g_autofree char *home = reader_directory(settings, NULL, NULL);
     g_autofree char *directory = g_strdup(settings->sources->cwd);

@@ -18,5 +18,6 @@ void agent_settings_free(AgentSettings *settings)
     g_free(settings->login_conflict);
     json_decref(settings->origins);
     json_decref(settings->provider_errors);
+    json_decref(settings->project_files);
     g_free(settings);
 }

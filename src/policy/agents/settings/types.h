@@ -44,8 +44,9 @@ typedef struct {
     char *login_conflict;   /* the setting that a subscription cannot follow, or NULL */
     bool is_set_up_by_hand; /* the operator has arranged the way to a model, so no provider opens */
     json_t *origins;        /* the file that set a variable, by its name */
-    json_t *provider_errors;        /* by its name, why a provider must not be opened */
-    const char *key_advice;         /* for a user who has no key; or NULL */
+    json_t *provider_errors; /* by its name, why a provider must not be opened */
+    const char *key_advice;  /* for a user who has no key; or NULL */
+    json_t *project_files;
     const SettingsSources *sources; /* only while reading */
 } AgentSettings;
 

@@ -1,6 +1,21 @@
 #include "policy/forge/github/writes.h"
 
+#include "base/names.h"
+
 extern const char data_github_writes[];
+
+/* The kinds of input field that have a check of their own. Any other kind takes any string. */
+typedef enum {
+    FIELD_OWN_BRANCH, /* the branch that the run may push */
+    FIELD_BRANCH,
+    FIELD_SWITCH,
+    FIELD_WORD, /* a value of a GraphQL enum */
+} FieldKind;
+
+static const char *const field_kinds[] = {[FIELD_OWN_BRANCH] = "own_branch",
+                                          [FIELD_BRANCH] = "branch",
+                                          [FIELD_SWITCH] = "switch",
+                                          [FIELD_WORD] = "word"};
 
 void door_set_refusal(GError **error, const char *rule, const char *format, ...)
 {
@@ -73,16 +88,17 @@ static bool check_field(Write *write, const Access *access, const char *field, c
                            field);
     if (g_ascii_isupper(kind[0]))
         return take_ids(write, field, value, error);
-    if (g_str_equal(kind, "own_branch"))
+    int known = names_find(&(Names)NAMES_OF(field_kinds), kind);
+    if (known == FIELD_OWN_BRANCH)
         return g_strcmp0(text, access->branch) == 0 ||
                door_refuse(error, "bound_branch", "a pull request must be from the branch %s",
                            access->branch);
     bool fits = text != NULL;
-    if (g_str_equal(kind, "switch"))
+    if (known == FIELD_SWITCH)
         fits = json_is_boolean(value);
-    else if (text && g_str_equal(kind, "branch"))
+    else if (text && known == FIELD_BRANCH)
         fits = remote_check_branch(span_of(text), NULL);
-    else if (text && g_str_equal(kind, "word"))
+    else if (text && known == FIELD_WORD)
         fits = strlen(text) < 32 && !text[strspn(text, G_CSET_A_2_Z "_")];
     return fits || door_refuse(error, "input_field", "the field %s is not valid", field);
 }
