@@ -1,6 +1,7 @@
-/* Claude Code's transcripts. The records form a tree, since a rewind starts a new branch, and the
- * conversation is the way from the root to the newest. Most records of the type "user" are not the
- * user's: they carry tools' results and what the program adds. */
+/* Reads Claude Code's transcripts; see transcript.h. The entries form a tree, since a rewind starts
+ * a new branch, and the conversation is the path from the root to the newest entry. Most entries of
+ * the type "user" were not typed by the user: they carry the results of tools, and text that the
+ * program adds. */
 #include "handoff/transcript.h"
 
 #define REMINDER "<system-reminder>"
@@ -86,7 +87,8 @@ static void append_typed(GString *out, const char *text)
 {
     g_autofree char *rest = without_reminders(text);
     const char *start = rest + strspn(rest, " \t\r\n");
-    /* A command that prompts the model starts so. Its expansion is another record. */
+    /* A slash command that prompts the model starts with this tag. Its expansion is another
+     * entry. */
     if (g_str_has_prefix(start, "<command-message>")) {
         append_between(out, start, "<command-name>", "</command-name>");
         append_between(g_string_append_c(out, ' '), start, "<command-args>", "</command-args>");
@@ -132,7 +134,7 @@ static Node *read_node(JsonLines *lines)
     const json_t *entry = lines->entry, *attachment = json_object_get(entry, "attachment"),
                  *content = json_object_get(json_object_get(entry, "message"), "content");
     Node *node = g_new0(Node, 1);
-    /* A compaction starts a new root, which names the record before it in this way. */
+    /* A compaction starts a new root, whose "logicalParentUuid" names the entry before it. */
     node->parent = g_strdup(json_get_string(entry, "parentUuid")
                                 ?: json_get_string(entry, "logicalParentUuid"));
     node->speaker = json_member_is(entry, "type", "assistant") ? SPEAKER_ASSISTANT : SPEAKER_USER;
@@ -143,7 +145,7 @@ static Node *read_node(JsonLines *lines)
             ? is_from_model(entry)
             : json_member_is(entry, "type", "user") && is_from_person(entry))
         node->text = read_content(lines, node->speaker, content);
-    /* It was typed while the assistant worked. */
+    /* A message that the user typed while the assistant was working. */
     else if (json_member_is(attachment, "type", "queued_command") &&
              json_member_is(attachment, "commandMode", "prompt") && is_from_person(attachment))
         node->text = read_content(lines, SPEAKER_USER, json_object_get(attachment, "prompt"));
@@ -166,7 +168,7 @@ static Node *read_tree(JsonLines *lines, GTree *nodes)
             const char *named = json_get_string(entry, "leafUuid");
             leaf = named ? g_tree_lookup(nodes, named) ?: leaf : NULL;
         } else if (id && json_object_get(entry, "parentUuid")) {
-            /* A record that is written again keeps its first place. */
+            /* An entry that is written again keeps its first place. */
             if (g_tree_lookup(nodes, id))
                 continue;
             Node *node = read_node(lines);
@@ -180,7 +182,8 @@ static Node *read_tree(JsonLines *lines, GTree *nodes)
     return leaf;
 }
 
-/* The fork of a compacted session starts with a root that names a later record. */
+/* The fork of a compacted session has a root that names a later entry, so the walk to the root must
+ * stop at a node that it has visited. */
 static bool read_conversation(JsonLines *lines, GPtrArray *conversation)
 {
     g_autoptr(GTree) nodes = g_tree_new_full(compare_ids, NULL, g_free, node_free);

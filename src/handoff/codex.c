@@ -1,5 +1,6 @@
-/* Codex's transcripts. They have each message twice: as an item for the model, among injected
- * context of the same roles, and as an event for the screen. Only the events are read. */
+/* Reads Codex's transcripts; see transcript.h. They have each message twice: as an item for the
+ * model, mixed with injected context that has the same roles, and as an event for the screen. Only
+ * the events are read. */
 #include "handoff/transcript.h"
 
 /* A count that no transcript reaches, and that a double holds exactly. */
@@ -92,7 +93,8 @@ static void roll_back(GPtrArray *conversation, size_t turns)
 
 static bool read_conversation(JsonLines *lines, GPtrArray *conversation)
 {
-    /* A fork may have its origin's records copied in. Any other thread is a sub-agent. */
+    /* A fork may have its parent's entries copied in. A Codex thread with no "session_meta" here
+     * belongs to a sub-agent. */
     g_autoptr(json_t) threads = json_object();
     bool has_items = false;
     while (json_lines_next(lines)) {

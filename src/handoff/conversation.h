@@ -1,9 +1,13 @@
-/* What a person and an assistant said to each other, oldest first. No I/O. */
+/* The messages that a user and a coding agent exchanged, oldest first. `postern handoff` reads them
+ * from the agent's transcript (see transcript.h), and sends them to a server, where a thread
+ * continues the work. This module holds the messages and fits them to the server's limits. It does
+ * no I/O. */
 #pragma once
 
 #include "base/json.h"
 
-/* NewThread in openapi.yaml has the first two. The last leaves room for the rest of a request. */
+/* The first two limits are those of NewThread in data/openapi.yaml. The third leaves room for the
+ * rest of the HTTP request. */
 enum {
     CONVERSATION_MESSAGES_MAX = 2000,
     CONVERSATION_MESSAGE_CHARS_MAX = 200000,
@@ -20,15 +24,16 @@ typedef struct {
     GString *text; /* UTF-8, with no NUL */
 } Message;
 
-/* An array of Message. */
+/* Returns an empty conversation: an array that owns its Message members. */
 GPtrArray *conversation_new(void);
 
-/* Blank text adds nothing. What the assistant says between two of the user's messages is one. */
+/* Appends a message, unless `text` is blank. Consecutive messages from the assistant are joined
+ * into one. */
 void conversation_add(GPtrArray *conversation, Speaker speaker, const char *text);
 
-/* "user" or "assistant". */
+/* Returns "user" or "assistant". */
 const char *message_role(const Message *message);
 
-/* The newest messages that are within the limits, as [{"role", "text"}]. One that is too long
- * loses its middle, and is counted in *shortened. */
+/* Returns the newest messages that fit the limits above, as a JSON array of {"role", "text"}. A
+ * message that is too long loses its middle, and *shortened is set to the number of those. */
 json_t *conversation_fit(const GPtrArray *conversation, unsigned *shortened);

@@ -23,7 +23,7 @@ bool json_lines_next(JsonLines *lines)
                                  "type"))
             return true;
         else if (lines->entry)
-            json_lines_refuse(lines, "is not a record of a transcript");
+            json_lines_refuse(lines, "is not a transcript entry (a JSON object with a \"type\")");
         else if (is_ended || *line.data != '{')
             json_lines_refuse(lines, "is not JSON in UTF-8");
     }

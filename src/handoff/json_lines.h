@@ -1,5 +1,6 @@
-/* The lines of a transcript, each a JSON object with a "type". Input is untrusted, and an error
- * never quotes it. No I/O. */
+/* Iterates over the lines of a coding agent's transcript, each of which is a JSON object with a
+ * "type". The readers of each transcript format call it. The input is not trusted, and an error
+ * never quotes it, since it may hold secrets. This module does no I/O. */
 #pragma once
 
 #include "base/json.h"
@@ -8,22 +9,23 @@ enum {
     JSON_LINE_BYTES_MAX = 64 << 20
 };
 
-/* Starts with `rest` set, and the others zeroed. */
+/* The iterator. Set `rest` to the transcript's text, and zero the other members. */
 typedef struct {
     Span rest;
-    size_t line;
-    json_t *entry; /* its numbers are all reals */
+    size_t line;   /* the number of the current line */
+    json_t *entry; /* the current line, parsed; every number in it is a JSON real */
     GError *failure;
 } JsonLines;
 
-/* False at the end, or once there is a failure. A last line that is still being written is the
- * end. */
+/* Moves to the next line. Returns false at the end, or once there has been a failure. An incomplete
+ * last line, which the agent may still be writing, counts as the end. */
 bool json_lines_next(JsonLines *lines);
 
-/* Makes the current record a failure. `what` ends the sentence "line N ...". */
+/* Records a failure at the current line, which ends the iteration. `what` completes the sentence
+ * "line N ...". */
 void json_lines_refuse(JsonLines *lines, const char *what);
 
-/* False, with the error, if there was a failure. */
+/* Returns false, with the error, if there was a failure. */
 bool json_lines_finish(JsonLines *lines, GError **error);
 
 void json_lines_clear(JsonLines *lines);

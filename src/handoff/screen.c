@@ -5,7 +5,8 @@
 #include "gate/client.h"
 #include "gate/secrets/scan_client.h"
 
-/* No encoding that the scanner sees through goes on across it. */
+/* Separates messages. No encoding that the scanner decodes, such as base64, can continue across
+ * it. */
 #define BETWEEN "\n;\n"
 #define HOLDS "the file holds "
 
@@ -22,8 +23,9 @@ static json_t *scan(Span text, GError **error)
 static bool check_complete(const json_t *report, GError **error)
 {
     if (gate_report_verdict(report) == GATE_ERROR)
-        return fail(error, "%s", json_get_string(report, "error") ?: "it gave no verdict");
-    return !json_get_integer(report, "omitted") || fail(error, "there are too many to list");
+        return fail(error, "%s", json_get_string(report, "error") ?: "the scanner gave no verdict");
+    return !json_get_integer(report, "omitted") ||
+           fail(error, "there are too many findings to list");
 }
 
 static size_t count_lines(const char *text, size_t len)

@@ -56,23 +56,25 @@ static int newest_first(const void *a, const void *b)
                ?: strcmp(right->path, left->path);
 }
 
-/* At most `wanted` bytes. A file that grows meanwhile is read as it was. */
+/* Reads at most the first `wanted` bytes of a file. Bytes that are appended meanwhile are
+ * ignored. */
 static GString *read_start(const char *path, size_t wanted, GError **error)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat info;
-    if (fd < 0 || fstat(fd, &info) < 0 ? !fail_errno(error, "cannot open it")
-                                       : !S_ISREG(info.st_mode) && !fail(error, "it is not a file"))
+    if (fd < 0 || fstat(fd, &info) < 0
+            ? !fail_errno(error, "cannot open the transcript")
+            : !S_ISREG(info.st_mode) && !fail(error, "the transcript is not a file"))
         return NULL;
     size_t size = MIN(wanted, (size_t)info.st_size), got = 0;
     if (size > SESSION_BYTES_MAX) {
-        error_set(error, "it is over %d MiB", SESSION_BYTES_MAX >> 20);
+        error_set(error, "the transcript is over %d MiB", SESSION_BYTES_MAX >> 20);
         return NULL;
     }
     g_autoptr(GString) text = g_string_set_size(g_string_new(NULL), size);
     for (ssize_t count = 1; got < size && count > 0; got += (size_t)count) {
         if ((count = TEMP_FAILURE_RETRY(read(fd, text->str + got, size - got))) < 0) {
-            error_set_errno(error, "cannot read it");
+            error_set_errno(error, "cannot read the transcript");
             return NULL;
         }
     }
@@ -110,7 +112,7 @@ static char *find_base(const char *path, const TranscriptHead *head, GError **er
         if (is_named(file->path, head->base, ".jsonl"))
             return g_strdup(file->path);
     }
-    error_set(error, "%s goes on from the transcript %.36s, which is missing or compressed", path,
+    error_set(error, "%s continues the transcript %.36s, which is missing or compressed", path,
               head->base);
     return NULL;
 }
@@ -125,9 +127,13 @@ static bool read_messages(LocalSession *session, const char *path, size_t size, 
         return fail_prefix(error, "%s: ", path);
     if (head.format != session->head.format ||
         (size != SIZE_MAX && (text->len != size || text->str[size - 1] != '\n')))
-        return fail(error, "%s has changed since the conversation went on from it", path);
+        return fail(error,
+                    "%s has changed since a later transcript continued it, so the conversation "
+                    "cannot be put together",
+                    path);
     if (text->len > room || depth > SESSION_BASES_MAX)
-        return fail(error, "%s and those that it goes on from are over %d MiB, or over %d files",
+        return fail(error,
+                    "%s and the transcripts that it continues are over %d MiB, or over %d files",
                     session->path, SESSION_BYTES_MAX >> 20, SESSION_BASES_MAX);
     g_autofree char *base = head.base ? find_base(path, &head, error) : NULL;
     if (head.base && !(base && read_messages(session, base, head.base_bytes, room - text->len,
@@ -138,7 +144,8 @@ static bool read_messages(LocalSession *session, const char *path, size_t size, 
            fail_prefix(error, "%s: ", path);
 }
 
-/* A work tree inside this one has other code. */
+/* Whether `cwd` is in the work tree `root`. A nested work tree does not count, since it has other
+ * code. */
 static bool was_started_in(const char *cwd, const char *root)
 {
     if (!g_path_is_absolute(cwd))
@@ -170,11 +177,15 @@ static bool load_named(const SessionQuery *query, const char *path, LocalSession
     if (!read_head(path, &session->head, error))
         return false;
     if (!head->format)
-        return fail(error, "%s holds no conversation of Claude Code's or Codex's", path);
+        return fail(error, "%s holds no conversation of Claude Code or Codex", path);
     if (query->agent && !g_str_equal(query->agent, head->format->agent))
-        return fail(error, "%s is %s's, which --agent does not name", path, head->format->title);
+        return fail(error, "%s is a transcript of %s, but --agent names another agent", path,
+                    head->format->title);
     if (head->is_subagent)
-        return fail(error, "%s is a sub-agent's, and no conversation with you", path);
+        return fail(
+            error,
+            "%s is a sub-agent's transcript, not a conversation with you; name the main session",
+            path);
     return load(query, path, session, error) &&
            (session->conversation->len > 0 || fail(error, "%s has no message", path));
 }
@@ -200,8 +211,8 @@ static bool load_newest(const SessionQuery *query, const GPtrArray *files, Local
         json_object_set_new(seen, head->session, json_true());
     }
     return fail(error,
-                "found no conversation that was held in %s\nname one with --session ID or "
-                "--transcript FILE",
+                "found no conversation of Claude Code or Codex that was started in %s\n"
+                "name one with --session ID or --transcript FILE",
                 query->root);
 }
 

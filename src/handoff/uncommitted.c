@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #define SUBJECT "Hand off work in progress"
-/* A split index would leave a part of itself in their repository. */
+/* A split index would write a shared index file into the user's repository. */
 #define UNSEEN REPOSITORY_NO_HOOKS, "-c", "core.splitIndex=false"
 
 static char *read_status(const Repository *repository, GError **error)
@@ -40,11 +40,12 @@ static bool check_committable(const Repository *repository, GError **error)
     if (status && g_regex_match_simple("^u ", status, G_REGEX_MULTILINE, 0))
         return fail(error, "some files have conflicts; resolve them first");
     if (status && g_regex_match_simple("^[12] .. S.(M|.U)", status, G_REGEX_MULTILINE, 0))
-        return fail(error, "a submodule has uncommitted work, which is not pushed for you");
+        return fail(error, "a submodule has uncommitted work, which Postern does not push; commit "
+                           "and push it in the submodule first");
     return status != NULL;
 }
 
-/* With its time, by which git knows which entries it may trust. */
+/* The copy keeps the index's modification time, by which git knows which entries it may trust. */
 static bool copy_index(const Repository *repository, const char *to, GError **error)
 {
     g_autofree char *from = g_build_filename(repository->git_dir, "index", NULL);
@@ -57,7 +58,7 @@ static bool copy_index(const Repository *repository, const char *to, GError **er
             fail_errno(error, "cannot write %s", to));
 }
 
-/* Those that were staged with `git add --force`. */
+/* Unstages ignored files that were added with `git add --force`. */
 static bool drop_ignored(const Git *git, const char *head, GError **error)
 {
     int status = 0; /* 1 if there is none */

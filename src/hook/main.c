@@ -1,5 +1,6 @@
-/* postern-hook: an agent runs it inside the sandbox ahead of each tool call, with the call on
- * stdin. Exit status 2 stops the call, and the agent reads why on stderr. */
+/* postern-hook: a coding agent runs it inside the sandbox before each tool call, with the call as
+ * JSON on stdin. It applies the rules in tools.h, and asks the edge for a person's approval where
+ * they require one. Exit status 2 stops the call, and the agent reads the reason on stderr. */
 #include "base/fd.h"
 #include "base/file.h"
 #include "hook/tools.h"
@@ -21,7 +22,8 @@ static bool ask(const char *command, GError **error)
     if (getaddrinfo(PROFILE_APPROVAL_HOST, "80",
                     &(struct addrinfo){.ai_family = AF_INET, .ai_socktype = SOCK_STREAM},
                     &found) != 0)
-        return fail(error, "this command needs an approval, which cannot be asked for");
+        return fail(error, "this command needs an approval, but Postern cannot be reached to ask "
+                           "for one; go on without the command");
     AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     bool connected = connect(fd, found->ai_addr, found->ai_addrlen) == 0;
     freeaddrinfo(found);
@@ -33,7 +35,8 @@ static bool ask(const char *command, GError **error)
                                    ? fd_read_all(fd, REPLY_BYTES_MAX, NULL)
                                    : NULL;
     return (reply && g_str_has_prefix(reply->str, "HTTP/1.1 200 ")) ||
-           fail(error, "this command needs an approval, and did not get it; go on without it");
+           fail(error,
+                "this command needs an approval, and did not get it; go on without the command");
 }
 
 static json_t *parse(GString *text, GError **error)

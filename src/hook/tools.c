@@ -49,15 +49,17 @@ static bool is_push(char *const *words)
 static bool check_command(const json_t *rules, char **words, GError **error)
 {
     if (g_str_equal(words[0], "sudo"))
-        return fail(error, "there is no root here; install into the project or the home instead");
+        return fail(error, "there is no root here, so sudo cannot work; install into the project "
+                           "or your home directory instead");
     if (!is_on(rules, "web") && (g_str_equal(words[0], "curl") || g_str_equal(words[0], "wget")))
         return fail(
             error,
             "%s is off in this run; use the package manager, or ask the user for what you need",
             words[0]);
     if (!is_on(rules, "push") && g_str_equal(words[0], "git") && is_push(words))
-        return fail(error,
-                    "this run cannot push; commit your work, and it comes out when the run ends");
+        return fail(
+            error,
+            "this run cannot push; commit your work, and Postern collects it when the run ends");
     return true;
 }
 

@@ -1,10 +1,16 @@
-/* The tool policy: a courtesy that tells an agent early what the walls and the gate would tell it
- * late. No I/O. */
+/* Checks one tool call of a coding agent, for postern-hook. It tells the agent at once about things
+ * that the sandbox or the gate would refuse later, such as writing under .github/. It runs inside
+ * the sandbox and is only a convenience: nothing relies on it for security. This module does no
+ * I/O. */
 #pragma once
 
 #include "base/json.h"
 
-/* `rules` is {"web", "push", "write", "github", "workspaces", "scratch", "ask"}; `call` is what the
- * agent gives its hook. False, with the reason for the agent, if the call is not to be made.
- * *to_ask is set, borrowed, to a command that must be approved first. */
+/* Returns false, with a reason for the agent, if the tool call should not be made. `call` is the
+ * JSON that the agent gives its hook. If a person must first approve a shell command, *to_ask is
+ * set to that command, borrowed from `call`. `rules` has these members:
+ * - "web", "push", "write" and "github": whether the agent may use the web, push, write in a
+ *   workspace, and write under .github/;
+ * - "workspaces" and "scratch": the paths of the repositories, and of other writable directories;
+ * - "ask": patterns of the commands that need an approval. */
 bool tools_judge(const json_t *rules, const json_t *call, const char **to_ask, GError **error);

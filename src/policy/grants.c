@@ -19,27 +19,35 @@ Policy *policy_new_empty(Config *config)
 bool policy_keep_secret(Policy *policy, const char *name, const char *value, GError **error)
 {
     if (strlen(value) > SECRET_BYTES_MAX)
-        return fail(error, "$%s is over the limit of %d bytes", name, SECRET_BYTES_MAX);
+        return fail(error, "the value of $%s is over the limit of %d bytes for a secret", name,
+                    SECRET_BYTES_MAX);
     if (policy->secrets->len == SECRET_COUNT_MAX)
         return fail(error, "a run can have at most %d secrets", SECRET_COUNT_MAX);
     g_ptr_array_add(policy->secrets, secret_new(name, span_of(value)));
     return true;
 }
 
-/* Puts a placeholder in the variable, the first time. */
+/* Keeps the variable's real value for the edge, and gives the sandbox a placeholder. Does nothing
+ * if the variable is brokered already. */
 static bool adopt_credential(Policy *policy, char **host_env, const char *name, GError **error)
 {
     if (secret_list_find(policy->brokered, name))
         return true;
     if (g_environ_getenv(policy->env, name))
-        return fail(error, "$%s is also passed in with --env; choose one", name);
+        return fail(error,
+                    "$%s is also passed in with --env, which would put its real value in the "
+                    "sandbox; choose one of --env and --credential",
+                    name);
     /* A key that was read from a file often ends in CR or LF. */
     g_autofree char *value = g_strstrip(g_strdup(g_environ_getenv(host_env, name) ?: ""));
     if (!*value)
         return fail(error, "$%s is not set", name);
     for (const char *c = value; *c; c++)
         if (g_ascii_iscntrl(*c))
-            return fail(error, "$%s has a control character, which no header can carry", name);
+            return fail(
+                error,
+                "$%s has a control character, which no HTTP header can carry; check its value",
+                name);
     if (!policy_keep_secret(policy, name, value, error))
         return false;
     g_ptr_array_add(policy->brokered, secret_new(name, span_of(value)));

@@ -25,7 +25,6 @@ static bool is_internal(const char *host)
     return internal;
 }
 
-/* An error never repeats the URL, which may hold a key. */
 bool mcp_url_parse(const char *text, McpUrl *url, GError **error)
 {
     *url = (McpUrl){0};
@@ -46,7 +45,8 @@ bool mcp_url_parse(const char *text, McpUrl *url, GError **error)
                            "local or internal");
     g_autofree char *route = g_strconcat("GET ", *path ? path : "/", NULL);
     if (strpbrk(path, "*{}\"\\") || !route_check(route, NULL))
-        return fail(error, "the path of the MCP server's URL is not a plain one");
+        return fail(error, "the path of the MCP server's URL must be percent-encoded, with no "
+                           "wildcard and no . or .. segment");
     url->path = g_strdup(route + strlen("GET "));
     return true;
 }
@@ -87,9 +87,8 @@ bool mcp_check_header(const char *name, const json_t *value, GError **error)
     Span text = span_of(json_string_value(value) ?: "");
     if (!*name || name[strspn(name, WORD)] || strlen(name) > NAME_BYTES_MAX ||
         http_name_in(span_of(name), reserved))
-        return fail(
-            error,
-            "a header's name must be one word, such as Authorization, and not one that HTTP needs");
+        return fail(error, "a header's name must be one word, such as Authorization, and not one "
+                           "that the protocol itself sets, such as Host");
     if (text.len == 0 || text.len > MCP_VALUE_BYTES_MAX || !http_is_text(text))
         return fail(error, "the header %s must be one line of 1 to %d bytes", name,
                     MCP_VALUE_BYTES_MAX);
@@ -101,10 +100,11 @@ bool mcp_check_entry(const json_t *entry, GError **error)
     const json_t *meta = json_object_get(entry, "meta");
     const char *name = json_get_text(entry, "name"), *transport = json_get_text(meta, "transport");
     if (!*name || name[strspn(name, WORD)] || strlen(name) > NAME_BYTES_MAX)
-        return fail(error, "an MCP server's name has up to %d letters, digits, '-' and '_'",
+        return fail(error,
+                    "an MCP server's name may have only up to %d letters, digits, '-' and '_'",
                     NAME_BYTES_MAX);
     if (!g_str_equal(transport, "http") && !g_str_equal(transport, "sse"))
-        return fail(error, "the transport is http or sse");
+        return fail(error, "an MCP server's transport must be http or sse");
     McpUrl url;
     if (!mcp_url_parse(json_get_text(meta, "url"), &url, error))
         return false;
@@ -115,7 +115,10 @@ bool mcp_check_entry(const json_t *entry, GError **error)
         if (!profile)
             return false;
         if (!mcp_reaches(entry, *each))
-            return fail(error, "only a server of the scope org can reach the profile %s", *each);
+            return fail(error,
+                        "runs with the profile %s can use only MCP servers of the scope org; save "
+                        "the server in that scope, or leave the profile out",
+                        *each);
     }
     g_autoptr(json_t) headers = json_parse(span_of(json_get_string(entry, "value") ?: "{}"), NULL);
     json_t *value;
@@ -123,7 +126,7 @@ bool mcp_check_entry(const json_t *entry, GError **error)
         if (!mcp_check_header(name, value, error))
             return false;
     return json_object_size(headers) <= MCP_HEADERS_MAX ||
-           fail(error, "a server may have at most %d headers", MCP_HEADERS_MAX);
+           fail(error, "an MCP server may have at most %d headers", MCP_HEADERS_MAX);
 }
 
 bool mcp_reaches(const json_t *entry, const char *profile)
@@ -140,17 +143,19 @@ char *mcp_secret_name(const char *server, const char *header)
     return g_strdup_printf("the header %s of the MCP server %s", header, server);
 }
 
-/* In the preset's form for the transport, "URL" and "HEADERS" stand for the server's. */
+/* The preset has a template for each transport, in which the strings "URL" and "HEADERS" stand for
+ * the server's URL and headers. */
 void mcp_tell_agent(Policy *policy, const char *name, const json_t *meta, json_t *headers)
 {
     const json_t *spec = json_object_get(policy->agent->spec, "mcp");
     g_autoptr(json_t) form =
         json_deep_copy(json_object_get(spec, json_get_string(meta, "transport")));
     if (!form) {
-        g_ptr_array_add(
-            policy->warnings,
-            g_strdup_printf("%s cannot be told of the MCP server %s, whose transport is %s",
-                            policy->agent->name, name, json_get_string(meta, "transport")));
+        g_ptr_array_add(policy->warnings,
+                        g_strdup_printf("%s cannot use the MCP server %s, since its preset does "
+                                        "not support the transport %s",
+                                        policy->agent->name, name,
+                                        json_get_string(meta, "transport")));
         return;
     }
     const char *key, *file = json_get_string(spec, "file"),

@@ -3,10 +3,10 @@
 #include "base/names.h"
 
 typedef enum {
-    BASELINE,            /* of its role, and of those above */
-    EXPLICIT,            /* by an entry of its own, or by an admin's "all" */
-    OPERATOR_ONLY,       /* of the server's operator alone */
-    OPERATOR_TOKEN_ONLY, /* the same, and only for a token that lists it by name */
+    BASELINE,            /* comes with the row's role, and with every higher role */
+    EXPLICIT,            /* must be granted by name, or by "all" to an admin or owner */
+    OPERATOR_ONLY,       /* only for the server's operator */
+    OPERATOR_TOKEN_ONLY, /* for the operator, and a token must list it by name */
 } ActionKind;
 
 static const struct {
@@ -141,16 +141,21 @@ bool permissions_check_grants(const json_t *grants, Role role, GError **error)
         int at = find(*action);
         bool is_all = g_str_equal(*action, GRANT_ALL);
         if (is_all && role == ROLE_MEMBER)
-            return fail(error, "\"all\" actions are for an admin or an owner; list a member's");
+            return fail(error, "only an admin or an owner can be granted \"all\" actions; for a "
+                               "member, list each action");
         if (at < 0 && !is_all && !g_str_has_prefix(*action, GRANT_AGENT))
             return fail(error, "there is no action \"%.80s\"", *action);
         if (at >= 0 && actions[at].kind >= OPERATOR_ONLY && role != ROLE_NONE)
-            return fail(error, "%s is the operator's, and cannot be granted", *action);
+            return fail(
+                error,
+                "only the server's operator has the action %s, so it cannot be granted to a member",
+                *action);
     }
     return true;
 }
 
-/* For this, every name counts as restricted, since any may come to be. */
+/* Whether `who` holds a grant for `name`. Every name is treated as restricted here, since the team
+ * workspace may restrict it later. */
 static bool holds(const Permissions *who, const char *list, const char *name)
 {
     if (g_str_equal(list, "actions"))

@@ -14,8 +14,8 @@ typedef struct {
     char **host_env;
 } Draft;
 
-/* One key in 64 that is written in base64 begins with a slash too. Two in five of its characters
- * are capitals, where a path has a few. */
+/* Tells a file path from a base64 key, since one such key in 64 also begins with a slash. About two
+ * in five characters of base64 are capitals, while a path has only a few. */
 static bool looks_like_path(const char *value)
 {
     size_t len = strlen(value), capitals = 0;
@@ -25,7 +25,8 @@ static bool looks_like_path(const char *value)
            (len < RANDOM_BYTES_MIN || value[strspn(value, BASE64 "=")] || capitals < len / 5);
 }
 
-/* "production" must not be a secret, or the gate would refuse honest work. */
+/* Guesses whether a variable that is passed in holds a secret. An ordinary value such as
+ * "production" must not count, or the gate would refuse any change that contains the word. */
 static bool looks_secret(const char *name, const char *value)
 {
     if (strlen(value) < POLICY_SECRET_BYTES_MIN || looks_like_path(value))
@@ -58,9 +59,10 @@ static bool pass_variable(const Draft *draft, const Setting *setting, GError **e
         return false;
     const char *value = parts[1] ?: g_environ_getenv(draft->host_env, parts[0]);
     if (!value) {
-        g_ptr_array_add(policy->warnings,
-                        g_strdup_printf("%s %s: it is not set, so it is not passed",
-                                        setting->origin, parts[0]));
+        g_ptr_array_add(
+            policy->warnings,
+            g_strdup_printf("%s %s: the variable is not set, so it is not passed to the run",
+                            setting->origin, parts[0]));
         return true;
     }
     policy->env = g_environ_setenv(policy->env, parts[0], value, TRUE);
@@ -74,11 +76,14 @@ static bool grant_credential(const Draft *draft, const Setting *setting, GError 
         return fail(error, "expected NAME=HOST[,HOST], such as NPM_TOKEN=registry.example.com");
     if (!config_check_variable(parts[0], error))
         return false;
-    /* A file serves every run, and most of them have no use for any one key. */
+    /* A config file applies to every run, and most runs have no use for any one key. So an unset
+     * variable is an error only for a flag. */
     if (setting->source != FROM_FLAG && !*(g_environ_getenv(draft->host_env, parts[0]) ?: "")) {
-        g_ptr_array_add(draft->policy->warnings,
-                        g_strdup_printf("%s: $%s is not set, so it is not brokered",
-                                        setting->origin, parts[0]));
+        g_ptr_array_add(
+            draft->policy->warnings,
+            g_strdup_printf(
+                "%s: $%s is not set, so the run gets neither that credential nor its hosts",
+                setting->origin, parts[0]));
         return true;
     }
     g_auto(GStrv) targets = g_strsplit(parts[1], ",", -1);

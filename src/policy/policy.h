@@ -1,4 +1,7 @@
-/* What one run is granted: hosts, credentials and variables. Pure. */
+/* Builds a run's Policy (see grants.h) from its configuration. The supervisor is the caller. It
+ * calls policy_new() with the user's own settings, which are trusted. Once it has read the
+ * repository, it completes the policy with trust_admit() (config/trust.h), access_grant() and
+ * tool_policy_install(). This module does no I/O. */
 #pragma once
 
 #include "policy/agents/agent_grant.h"
@@ -6,5 +9,8 @@
 #include "policy/forge/access_grant.h"
 #include "policy/grants.h"
 
-/* Takes `config`. `host_env` is where the values of named variables come from. */
+/* Returns a policy with the variables, hosts, ports, credentials and proxies that `config` asks
+ * for, and with what the coding agent described by `agent` needs. It takes ownership of `config`,
+ * even if it fails. `host_env` is the environment from which named variables and proxy settings are
+ * read. */
 Policy *policy_new(Config *config, char **host_env, const AgentSettings *agent, GError **error);

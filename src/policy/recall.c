@@ -2,7 +2,8 @@
 
 #include "policy/mcp.h"
 
-/* The edge speaks plain HTTP on port 80 alone, and TLS only to a name. */
+/* The name by which a run reaches a server that has no TLS. The edge speaks plain HTTP only on port
+ * 80, so this name's port 80 is mapped to the real place. TLS needs a host name too. */
 #define PLAIN_HOST "history.postern.invalid"
 
 bool recall_grant(Policy *policy, GError **error)
@@ -17,8 +18,9 @@ bool recall_grant(Policy *policy, GError **error)
     bool is_tls = g_str_equal(g_uri_get_scheme(server), "https");
     if (is_tls && (g_hostname_is_ip_address(host) || g_str_equal(host, "localhost"))) {
         g_ptr_array_add(policy->warnings,
-                        g_strdup("the project's history is out of reach, since the worker knows "
-                                 "its server by an address and not by its name"));
+                        g_strdup("the project's history is out of reach for this run, since the "
+                                 "worker's server URL has an IP address or localhost; give the "
+                                 "worker a URL with the server's host name"));
         return true;
     }
     int port = g_uri_get_port(server) > 0 ? g_uri_get_port(server)

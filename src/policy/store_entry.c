@@ -17,7 +17,9 @@ bool store_entry_set_hosts(json_t *entry, char **words, GError **error)
         if (!host_pattern_parse(g_strstrip(*host), &pattern, error))
             return fail_prefix(error, "--host: ");
         if (pattern.port == PORT_HTTP)
-            return fail(error, "--host: a credential is only ever sent over TLS");
+            return fail(
+                error,
+                "--host: port 80 is plain HTTP, and a credential is only ever sent over TLS");
         g_autofree char *text = host_pattern_print(&pattern);
         json_array_append_new(list, json_string(text));
     }
@@ -38,11 +40,11 @@ bool store_entry_set_value(json_t *entry, const char *value, GError **error)
     bool is_brokered = json_member_is(entry, "class", CLASS_MODEL) ||
                        json_object_get(json_object_get(entry, "meta"), "hosts");
     if (strlen(kept) > SECRET_BYTES_MAX)
-        return fail(error, "a value may have %d bytes", SECRET_BYTES_MAX);
+        return fail(error, "a secret's value may have at most %d bytes", SECRET_BYTES_MAX);
     if (is_brokered && (strlen(g_strstrip(kept)) < SCRUB_SECRET_BYTES_MIN || has_control(kept)))
         return fail(error,
-                    "a value that is brokered must be one line of %d bytes or more, with no "
-                    "control character",
+                    "a model key or a secret with --host is sent in an HTTP header, so it must be "
+                    "one line of %d bytes or more, with no control character",
                     SCRUB_SECRET_BYTES_MIN);
     json_object_set_new(entry, "value", json_string(kept));
     return true;
@@ -68,7 +70,7 @@ static bool has_same(const json_t *a, const json_t *b, const char *key)
     return json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
-/* The edge knows a server by its URL. */
+/* The edge identifies an MCP server by its URL, so no two servers may share one. */
 char **store_entry_fit_server(json_t *entry, const json_t *others, GError **error)
 {
     json_t *meta = json_object_get(entry, "meta");
@@ -81,7 +83,10 @@ char **store_entry_fit_server(json_t *entry, const json_t *others, GError **erro
         json_object_set_new(names, json_get_string(other, "name"), json_true());
         if (!has_same(entry, other, "name") &&
             mcp_url_equal(json_get_string(meta, "url"), json_get_text(theirs, "url"))) {
-            error_set(error, "the server %s has that URL already", json_get_string(other, "name"));
+            error_set(
+                error,
+                "the MCP server %s has that URL already; remove that server first, or use its name",
+                json_get_string(other, "name"));
             return NULL;
         }
         for (const char *const *rule = (const char *const[]){"tools", "ask", "profiles", NULL};

@@ -1,25 +1,35 @@
-/* What may be put in a secret store, a person's or a server's. Pure.
+/* Builds and validates entries for a secret store, whether it is a user's local store or a
+ * server's. The command line and the server's API call it with input from users. It does no I/O and
+ * no encryption (see vault/client.h for those).
  *
- * An entry has a "class", a "scope", a "name", a "meta" that says where it may go, and a "value".
- */
+ * An entry is a JSON object. Its "class" is one of the kinds below, its "scope" says which runs get
+ * it, and those two and its "name" identify it. Its "meta" says where the secret may be sent, and
+ * its "value" is the secret itself. */
 #pragma once
 
 #include "base/json.h"
 
+/* The classes are an environment variable, an API key of a model provider, and an MCP server. */
 #define CLASS_VARIABLE "variable"
 #define CLASS_MODEL "model"
 #define CLASS_MCP "mcp"
 
-/* Makes a variable a brokered one. Each word may list several hosts, with commas. */
+/* Restricts a variable to the given hosts: a run then gets a placeholder, and the edge sends the
+ * real value only to those hosts. `words` is a NULL-terminated list, and each word may name several
+ * hosts with commas between them. */
 bool store_entry_set_hosts(json_t *entry, char **words, GError **error);
 
-/* After that. `value` is UTF-8. */
+/* Checks `value`, which is UTF-8, and sets it. Call store_entry_set_hosts() first, since a value
+ * that the edge sends has stricter rules. */
 bool store_entry_set_value(json_t *entry, const char *value, GError **error);
 
-/* `meta` is as in mcp.h, less the names of `headers`, which is a map of their values. */
+/* Returns a validated entry for an MCP server. `headers` maps HTTP header names to their values.
+ * `meta` is as mcp.h describes; this function adds its "headers" member. */
 json_t *store_entry_new_server(const char *scope, const char *name, json_t *meta, json_t *headers,
                                GError **error);
 
-/* Checks an MCP server against the entries that are there. To give one a new token does not lift
- * its rules: it returns the names of those that it has taken over. */
+/* Checks the MCP server `entry` against `others`, the entries that are in the store: fails if
+ * another server has its URL, or if there would be too many servers. If `entry` replaces a server,
+ * it inherits each rule ("tools", "ask", "profiles") that it does not set, so that changing a token
+ * does not lift the rules. Returns the names of the inherited rules. */
 char **store_entry_fit_server(json_t *entry, const json_t *others, GError **error);

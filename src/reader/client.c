@@ -52,5 +52,6 @@ bool reader_read(Registries *registries, const ReaderFile *files, size_t count, 
     if (cause)
         error_set(error, "%s", cause);
     return (answer && !cause && registries_import(registries, answer, error)) ||
-           fail_prefix(error, "cannot read the lockfiles (`--registries none` does without): ");
+           fail_prefix(error, "cannot read the lockfiles (to run without package registries, use "
+                              "`--registries none`): ");
 }

@@ -1,4 +1,5 @@
-/* Prints postern-reader's seccomp filter, at build time: memory, and its answer. */
+/* A build-time program that prints postern-reader's seccomp filter as C. The filter lets the helper
+ * manage its memory and write its answer to stdout, and little else. */
 #include "sandbox/confine/filter_compile.h"
 
 #include <errno.h>

@@ -1,4 +1,6 @@
-/* postern-reader: see protocol.h. */
+/* postern-reader, the helper that parses a repository's untrusted lockfiles for the supervisor. It
+ * maps its request, confines itself with resource limits and seccomp, and only then parses.
+ * protocol.h describes its input and output. */
 #include "base/fd.h"
 #include "reader/protocol.h"
 #include "sandbox/confine/filter.h"

@@ -6,7 +6,7 @@
 enum {
     SUMMARY_BYTES_MAX = 4000,
     COMMENT_BYTES_MAX = 4000,
-    /* Of GitHub's limit, the rest is for the summary, the tally and the mark. */
+    /* The rest of GitHub's limit is for the summary, the counts and the REVIEW_MARK line. */
     ENTRIES_BYTES_MAX = MARKDOWN_BODY_MAX - 10000,
     SHOWN_BYTES_MAX = 16000,
 };
@@ -17,7 +17,8 @@ static char *clean_path(const MarkdownRules *rules, const Finding *finding)
                         ' ');
 }
 
-/* It is sanitised whole, with our own words, so nothing in it depends on how the pieces join. */
+/* Returns a finding as Markdown. The text is sanitised after Postern's own words are added, so its
+ * safety does not depend on how the pieces join. */
 static char *describe(const MarkdownRules *rules, const Finding *finding, bool with_place,
                       size_t limit)
 {

@@ -22,8 +22,8 @@ static void append_path(GString *entries, Span path, char *const *hide)
     }
 }
 
-/* From "MODE TYPE ID SIZE\tPATH\0" to what update-index takes. A small pack can name a vast tree.
- */
+/* Converts ls-tree's "MODE TYPE ID SIZE\tPATH\0" to the input of update-index. It enforces the size
+ * limits, since a small pack can describe a vast tree. */
 static GString *list_entries(Span rest, const json_t *hide, GError **error)
 {
     g_auto(GStrv) names = json_to_strv(hide);
@@ -37,8 +37,8 @@ static GString *list_entries(Span rest, const json_t *hide, GError **error)
             continue;
         bytes += MIN(g_ascii_strtoull(size.data, NULL, 10), G_MAXINT64 >> 20);
         if (++files > REVIEW_TREE_FILES_MAX || bytes >> 20 >= REVIEW_TREE_MIB_MAX) {
-            error_set(error, "the commit has over %d files or %d MiB", REVIEW_TREE_FILES_MAX,
-                      REVIEW_TREE_MIB_MAX);
+            error_set(error, "the commit has over %d files or %d MiB, which is too large to review",
+                      REVIEW_TREE_FILES_MAX, REVIEW_TREE_MIB_MAX);
             return NULL;
         }
         g_string_append_printf(entries, "%s %.*s\t", span_is(mode, "100755") ? "100755" : "100644",

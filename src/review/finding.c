@@ -17,7 +17,7 @@ typedef struct {
     const Patch *patch;
     const MarkdownRules *rules;
     const char *root; /* of the checkout that a tool ran in, or NULL */
-    json_t *paths;    /* each name that a file of the diff has or had, to its row */
+    json_t *paths;    /* maps each old or new path in the diff to its member of "files" */
 } Reader;
 
 const char *finding_severity(const Finding *finding)
@@ -52,7 +52,8 @@ static json_t *parse(Span text, GError **error)
     /* Jansson's message ends by quoting the text, which may be a secret. */
     const char *quote = strstr(cause.text, " near '");
     if (json_error_code(&cause) == json_error_invalid_utf8)
-        error_set(error, "the findings: line %d is not UTF-8; save them as that", cause.line);
+        error_set(error, "the findings: line %d is not UTF-8; save the findings as UTF-8",
+                  cause.line);
     else
         error_set(error, "the findings are not valid JSON: line %d, column %d: %.*s", cause.line,
                   cause.column, quote ? (int)(quote - cause.text) : JSON_ERROR_TEXT_LENGTH,
@@ -60,7 +61,7 @@ static json_t *parse(Span text, GError **error)
     return NULL;
 }
 
-/* In any letter case, or a "Line" would be passed over without a word. */
+/* Looks up `key` in any letter case, since otherwise a "Line" would be silently ignored. */
 static const json_t *member_of(const json_t *object, const char *key)
 {
     const char *name;
@@ -85,8 +86,9 @@ static const char *find_object(const char *at, const char *end)
     return NULL;
 }
 
-/* An agent with no schema to keep to may put words or a fence around its answer. The words may
- * quote another answer from the change, and nothing tells which of the two is meant. */
+/* Finds the JSON answer in an agent's prose, which may put words or a code fence around it. The
+ * prose may also quote a forged answer from the change under review, so two answers that differ are
+ * an error. */
 static json_t *parse_from_prose(Span text, GError **error)
 {
     const char *end = text.data + text.len, *start = find_object(text.data, end);
@@ -99,7 +101,8 @@ static json_t *parse_from_prose(Span text, GError **error)
                        JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, &taken);
         bool is_answer = member_of(value, "findings") != NULL;
         if (is_answer && answer && !json_equal(value, answer)) {
-            error_set(error, "the agent gave two answers that differ");
+            error_set(error, "the agent's output has two answers that differ, so it is not clear "
+                             "which is its review");
             return NULL;
         }
         if (is_answer && !answer)
@@ -152,8 +155,8 @@ static json_t *index_paths(const json_t *files)
     return paths;
 }
 
-/* The name as it is given comes first, since a file may well be called "b/x" or "a\b". Returns the
- * key of `paths` that it stands for. */
+/* Returns the key of reader->paths that the reviewer's path `given` stands for, or NULL. The exact
+ * name is tried first, since a file may well be called "b/x" or "a\b". */
 static char *normalise(const Reader *reader, Span given)
 {
     const json_t *paths = reader->paths;
@@ -201,7 +204,7 @@ static char *clean(const Reader *reader, const json_t *given, const char *key)
     return g_string_free(markdown_clean(reader->rules, text_of(given, key)), FALSE);
 }
 
-/* It is committed with one click, so it is offered as it was written or not at all. */
+/* A suggestion is committed with one click, so it is dropped if cleaning would change it. */
 static char *read_suggestion(const Reader *reader, const json_t *given)
 {
     Span text = text_of(given, "suggestion");
@@ -228,7 +231,7 @@ static bool has_texts(const json_t *given)
 static const char *find_fault(const json_t *given, const char *name, Finding *finding)
 {
     if (!json_is_object(given) || !has_texts(given))
-        return "it is no object, or one of its texts is no string";
+        return "it is not a JSON object, or one of its text fields is not a string";
     if (!name)
         return text_of(given, "path").len ? "its path is not in the diff" : "it has no path";
     if (!read_severity(text_of(given, "severity"), &finding->severity))
@@ -236,7 +239,7 @@ static const char *find_fault(const json_t *given, const char *name, Finding *fi
     if (!read_line(given, "line", &finding->line) ||
         !read_line(given, "start_line", &finding->start_line) ||
         finding->start_line > finding->line)
-        return "its line or start_line is no line number, or they are in the wrong order";
+        return "its line or start_line is not a line number, or they are in the wrong order";
     return NULL;
 }
 
@@ -275,8 +278,9 @@ static int by_severity(const void *a, const void *b)
     return (int)(*(Finding *const *)b)->severity - (int)(*(Finding *const *)a)->severity;
 }
 
-/* It goes by the line's text and not its number. The same words on the same text further down the
- * file are counted apart. False if the very same was said of that line. */
+/* The fingerprint hashes the text of the line and not its number, so it survives edits elsewhere.
+ * The same finding on an identical line further down gets another fingerprint. Returns false if
+ * exactly this finding was given for this line already. */
 static bool set_fingerprint(const Reader *reader, Finding *finding, json_t *earlier)
 {
     g_autofree char *code =

@@ -1,5 +1,6 @@
-/* postern-review: confines itself, and only then reads the change or the findings. See protocol.h.
- */
+/* postern-review, the helper that handles everything untrusted in a code review: the change, and
+ * the reviewer's findings. It confines itself before it reads either. protocol.h describes its two
+ * operations. */
 #include "base/fd.h"
 #include "gate/confine.h"
 #include "gate/secrets/scanner.h"

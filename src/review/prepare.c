@@ -21,7 +21,7 @@ static void add_pathspec(GStrvBuilder *args, const char *start, const char *patt
     g_strv_builder_add(args, spec);
 }
 
-/* As a line of .gitignore. */
+/* Adds pathspecs that exclude what `line` would match in a .gitignore file. */
 static void add_ignored(GStrvBuilder *args, const char *line)
 {
     bool is_dir = g_str_has_suffix(line, "/");
@@ -51,8 +51,8 @@ static void add_literal(GStrvBuilder *args, Span path)
     g_strv_builder_add(args, spec);
 }
 
-/* All but the ignored files. GitHub shows one that was moved in from among those as a rename, so
- * its old name must be in the diff for the hunks to be the same. */
+/* Returns pathspecs for all but the ignored files. GitHub shows a file that was moved out of an
+ * ignored path as a rename, so its old name must be in the diff for the hunks to be the same. */
 static char **choose_paths(const Git *git, const json_t *request, const char *from, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new(), named = g_strv_builder_new();
@@ -188,7 +188,8 @@ json_t *review_prepare(const json_t *request, GError **error)
         error_set(error, "the request for a review is incomplete");
         return NULL;
     }
-    /* The sandbox may have an id of its own. The directories above are 0700. */
+    /* The sandbox may run under another user id, so the files must be readable by all. The
+     * directories above them have mode 0700. */
     umask(022);
     g_autoptr(Repo) repo =
         gate_confine(objects_dirs, shallow_file, dir, REVIEW_CPU_SECONDS * 1000L, error)

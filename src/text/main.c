@@ -1,4 +1,5 @@
-/* postern-text: confines itself, and only then reads what a run wrote for people. See client.h. */
+/* postern-text, the helper that searches text from a run for secrets and sanitises its Markdown. It
+ * confines itself before it reads the untrusted text. client.h describes its requests. */
 #include "base/secret.h"
 #include "gate/confine.h"
 #include "gate/secrets/scanner.h"
@@ -40,7 +41,7 @@ static bool check_one(Scanner *scanner, const MarkdownRules *rules, const char *
            check_secrets(scanner, name, safe, error) && check_secrets(scanner, name, seen, error);
 }
 
-/* Also as a chat would show it, without the marks of emphasis. */
+/* Searches the text as it is, and also without emphasis marks, as a chat program would show it. */
 static bool check_unparsed(Scanner *scanner, const char *text, GError **error)
 {
     if (!text)

@@ -116,7 +116,8 @@ char *markdown_to_plain(const char *text)
     return cmark_render_plaintext(document, CMARK_OPT_DEFAULT, 0);
 }
 
-/* Nothing in it may lead a browser out from under the prefix, or be a secret. */
+/* A link is kept only if it has an allowed prefix, has nothing that could lead a browser out from
+ * under that prefix, and holds no secret. */
 static bool is_allowed_link(const MarkdownRules *rules, const char *url)
 {
     g_autofree char *lower = g_ascii_strdown(url, -1);
@@ -135,7 +136,8 @@ static bool is_allowed_link(const MarkdownRules *rules, const char *url)
     return false;
 }
 
-/* GitHub acts on the others: it draws diagrams, or offers to commit. */
+/* Whether `info` can follow a code fence. GitHub acts on some words: it draws a diagram, or offers
+ * to commit the code. */
 static bool is_plain_info(const char *info)
 {
     static const char *const active[] = {"suggestion", "mermaid", "geojson", "topojson",
@@ -160,8 +162,8 @@ static bool has_oversized_table(const char *text)
     return cells > CELLS_MAX;
 }
 
-/* Each comes after all that is below it. NULL if the tree is too deep or too large to print in good
- * time. */
+/* Lists the nodes, each after all of its descendants. Returns NULL if the tree is too deep or too
+ * large to print in good time. */
 static GPtrArray *list_nodes(cmark_node *document)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
@@ -206,7 +208,7 @@ static cmark_node *put_before(const MarkdownRules *rules, cmark_node *node, cmar
     return added;
 }
 
-/* Its words stay, and its URL is shown as code. */
+/* Replaces a link or an image by its words, followed by its URL as code. */
 static void make_inert(const MarkdownRules *rules, cmark_node *link, bool is_image)
 {
     const char *url = cmark_node_get_url(link);
@@ -229,7 +231,8 @@ static void make_inert(const MarkdownRules *rules, cmark_node *link, bool is_ima
     cmark_node_free(link);
 }
 
-/* The printer would put an HTML comment there. */
+/* Puts an invisible paragraph between `node` and a list before it. Otherwise the printer would
+ * separate the two with an HTML comment. */
 static void separate_from_list(cmark_node *node)
 {
     cmark_node *previous = cmark_node_previous(node);
@@ -241,8 +244,8 @@ static void separate_from_list(cmark_node *node)
     cmark_node_insert_before(node, gap);
 }
 
-/* With a word after the fence, it is never printed as an indented block, whose meaning would depend
- * on what stands before it. */
+/* Gives a code block a harmless word after its fence. Without one it could be printed as an
+ * indented block, whose meaning would depend on what stands before it. */
 static void fix_code_block(cmark_node *node)
 {
     const char *given = cmark_node_get_fence_info(node) ?: "";
@@ -303,7 +306,8 @@ static bool is_harmless_node(const MarkdownRules *rules, cmark_node *node)
            type != CMARK_NODE_FOOTNOTE_DEFINITION;
 }
 
-/* What follows it must stay apart from it. */
+/* Parses `text` again to check it. A rule is appended first, to check that the text leaves no block
+ * open that would swallow what follows. */
 static bool is_harmless(const MarkdownRules *rules, const char *text)
 {
     g_autofree char *followed = g_strconcat(text, "\n\n---", NULL);
@@ -317,8 +321,8 @@ static bool is_harmless(const MarkdownRules *rules, const char *text)
            cmark_node_get_type(cmark_node_last_child(document)) == CMARK_NODE_THEMATIC_BREAK;
 }
 
-/* Emphasis can part a secret that a reader sees whole. Then the reader's view is shown, redacted.
- */
+/* Emphasis marks can split a secret that a reader still sees whole. In that case, returns the
+ * reader's view, redacted, as a block of code. */
 static char *redact_split_secret(const MarkdownRules *rules, const char *text)
 {
     g_autofree char *seen = rules->redact ? markdown_to_plain(text) : NULL;

@@ -1,44 +1,51 @@
-/* Makes untrusted text harmless where GitHub renders it. No I/O. Parsing crafted text takes time
- * that grows with the square of its length, so run this under a CPU cap.
+/* Sanitises untrusted Markdown so that it is harmless where GitHub renders it. postern-text and
+ * postern-review call it on text that an agent wrote. It does no I/O. Parsing crafted text takes
+ * time that grows with the square of its length, so call it only under a CPU limit.
  *
  * The text is parsed with GitHub's own parser, changed as a tree, printed, and parsed again to
- * check the result. What does not come out clean is shown whole as a block of code. */
+ * check the result. If the check keeps failing, the whole text is shown as a block of code. */
 #pragma once
 
 #include "base/span.h"
 
 enum {
-    MARKDOWN_BODY_MAX = 65536, /* GitHub's limit, in characters; we count bytes */
+    /* GitHub's limit in characters; Postern counts bytes */
+    MARKDOWN_BODY_MAX = 65536,
     MARKDOWN_TITLE_MAX = 256,
     MARKDOWN_LIMIT_MIN = 64,
 };
 
 typedef struct {
-    char *const *links; /* the starts of URLs that stay links; may be NULL */
-    /* Replaces the secrets in a piece of text; may be NULL. */
+    /* URL prefixes that may stay links; may be NULL */
+    char *const *links;
+    /* Returns `text` with its secrets replaced. It is given `data`, and may be NULL. */
     GString *(*redact)(void *data, Span text);
     void *data;
 } MarkdownRules;
 
-/* The result has no raw HTML, image, mention or other link, and at most `limit` bytes, which is
- * MARKDOWN_LIMIT_MIN or more. It is whole blocks, so it can stand beside others with a blank line
- * between. */
+/* Returns `text` with no raw HTML, image or @mention, and with no link that `rules` does not allow.
+ * The result has at most `limit` bytes, and `limit` must be at least MARKDOWN_LIMIT_MIN. Every
+ * block in it is closed, so it can be joined to other text with a blank line. */
 char *markdown_sanitise(const MarkdownRules *rules, Span text, size_t limit);
 
-/* For where Markdown is not rendered: one line of at most `limit` bytes, with mentions broken. */
+/* Returns `text` as one clean line of at most `limit` bytes, with its @mentions disabled. It is for
+ * places that do not render Markdown, such as a title. */
 char *markdown_line(const MarkdownRules *rules, Span text, size_t limit);
 
-/* The same with its mentions as they are, for a line that is yet to be sanitised. */
+/* Returns `text` as one clean line of at most `limit` bytes, but leaves its @mentions. It is for a
+ * line that will still pass through markdown_sanitise(). */
 char *markdown_clean_line(const MarkdownRules *rules, Span text, size_t limit);
 
-/* UTF-8 with LF, and with no control, bidirectional or tag character. Secrets are redacted. */
+/* Returns `text` "clean": valid UTF-8 with LF line ends, with secrets redacted, and with no other
+ * control character but tab, and no bidirectional or Unicode tag character. */
 GString *markdown_clean(const MarkdownRules *rules, Span text);
 
-/* `code`, which is clean, in a fence that nothing in it can close. */
+/* Returns `code`, which must be clean, in a fenced block that nothing in it can close. `info` is
+ * the word after the opening fence. */
 char *markdown_fence(const char *info, const char *code);
 
-/* `code`, which is clean and one line, as a code span. */
+/* Returns `code`, which must be clean and one line, as an inline code span. */
 char *markdown_span(const char *code);
 
-/* What a reader sees of it, with escapes and emphasis undone. */
+/* Returns what a reader sees of the Markdown `text`, with escapes and emphasis undone. */
 char *markdown_to_plain(const char *text);

@@ -50,8 +50,11 @@ static bool read_local(const Keys *keys, const char *name, SealKey *key, GError 
     GString *text = file_read(AT_FDCWD, path, SEAL_KEY_BYTES, error);
     g_autoptr(GBytes) bytes = text ? g_string_free_to_bytes(text) : NULL;
     if (!bytes)
-        return fail_prefix(error, "its key is missing; restore it, or set the value again: ");
-    return seal_key_from(key, bytes) || fail(error, "%s is no key", path);
+        return fail_prefix(
+            error,
+            "the encryption key is missing; restore the key's file, or set the value again: ");
+    return seal_key_from(key, bytes) ||
+           fail(error, "%s is not a valid key file; restore it, or set the value again", path);
 }
 
 static json_t *context_of(const json_t *entry)
@@ -61,7 +64,8 @@ static json_t *context_of(const json_t *entry)
                      json_object_get(entry, "scope"));
 }
 
-/* One spelling, however the file was formatted. */
+/* Returns the associated data that ties a ciphertext to its entry. It is canonical JSON, so it does
+ * not depend on how the file was formatted. */
 static char *binding_of(const json_t *entry)
 {
     g_autoptr(json_t) parts =
@@ -106,6 +110,7 @@ GBytes *keys_open(const Keys *keys, const json_t *entry, GError **error)
                         ? seal_open(&own, binding, json_get_string(entry, "sealed"))
                         : NULL;
     if (!value)
-        error_set(error, "it was changed, or moved from another name; set it again");
+        error_set(error, "the value cannot be decrypted, since its entry was changed, or moved "
+                         "from another name; set it again");
     return value;
 }

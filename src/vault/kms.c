@@ -56,14 +56,16 @@ static bool may_recover(const HttpsReply *reply)
            strstr(fault_of(reply), "ThrottlingException");
 }
 
-/* Takes `request`. Neither action changes anything, so each may be repeated. */
+/* Sends `action` to KMS, and returns the string `member` of the reply. Takes ownership of
+ * `request`. Neither Encrypt nor Decrypt changes anything, so each may be retried. */
 static char *call(const NetSettings *net, const char *arn, const char *action, json_t *request,
                   const char *member, GError **error)
 {
     g_autofree char *body = json_print(request, false);
     json_decref(request);
     if (!config_is_kms_arn(arn)) {
-        error_set(error, "the store names no key of KMS");
+        error_set(error, "the secret store is damaged: it names a key that is neither a local key "
+                         "nor the ARN of a KMS key");
         return NULL;
     }
     if (!*(g_getenv("AWS_ACCESS_KEY_ID") ?: "") || !*(g_getenv("AWS_SECRET_ACCESS_KEY") ?: "")) {
@@ -97,7 +99,8 @@ char *kms_wrap(const NetSettings *net, const char *arn, json_t *context, const S
                 "CiphertextBlob", error);
 }
 
-/* An alias may have been pointed at another key since. The ciphertext names its own. */
+/* An alias may point at another key by now, so it is not sent. KMS finds the key from the
+ * ciphertext. */
 bool kms_unwrap(const NetSettings *net, const char *arn, json_t *context, const char *wrapped,
                 SealKey *key, GError **error)
 {
@@ -109,5 +112,6 @@ bool kms_unwrap(const NetSettings *net, const char *arn, json_t *context, const 
     gsize len = 0;
     guchar *decoded = plain ? g_base64_decode(plain, &len) : NULL;
     g_autoptr(GBytes) bytes = g_bytes_new_take(decoded, len);
-    return plain && (seal_key_from(key, bytes) || fail(error, "KMS sent no key"));
+    return plain &&
+           (seal_key_from(key, bytes) || fail(error, "KMS answered, but did not send a valid key"));
 }

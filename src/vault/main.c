@@ -1,4 +1,7 @@
-/* postern-vault: one operation on the secret store, under its lock. See client.h. */
+/* postern-vault, the helper that performs one operation on the local secret store and exits. It is
+ * a separate program so that only it ever holds the store's master key. It locks the store for the
+ * whole operation. client.h describes the operations; a request with a "run" acts on that run's
+ * saved secrets (see run_values.h) and not on the store's entries. */
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/helper.h"
@@ -29,10 +32,10 @@ typedef struct {
     const char *kms_key; /* or NULL */
     Keys keys;
     json_t *store;
-    json_t *entries; /* the store's */
-    const json_t *asked;
-    json_t *access;  /* "key_dir" and "reach", as they were given */
-    const char *run; /* or NULL */
+    json_t *entries;     /* the store's */
+    const json_t *asked; /* the entries that the request names */
+    json_t *access;      /* "key_dir" and "reach", as they were given */
+    const char *run;     /* a run's id, or NULL */
 } VaultCall;
 
 static bool name_entry(const json_t *entry, GError **error)
@@ -53,8 +56,8 @@ static json_t *find(const VaultCall *call, const json_t *wanted, gssize *index, 
 
 static const char *choose_key(const VaultCall *call, bool fresh, GError **error)
 {
-    /* Only a rotation takes a store away from KMS, and not a config that happens to lack the key.
-     */
+    /* Only a rotation moves a store off KMS. A config that happens to lack `secrets.kms_key` does
+     * not. */
     if (call->kms_key)
         json_object_set_new(call->store, "kms_key", json_string(call->kms_key));
     else if (fresh)
@@ -142,9 +145,9 @@ static json_t *open_run(const VaultCall *call, GError **error)
                : NULL;
 }
 
-/* A new key is on disk before the store that needs it, and an old one goes only after the store
- * that needs it no more. That store lists the old ones, so a crash in between leaves them to the
- * next rotation. */
+/* The order survives a crash at any point. The new key is on disk before the store that needs it,
+ * and old keys are deleted only after that store is saved. The store lists them as "retired", so
+ * after a crash the next rotation deletes them. */
 static json_t *rotate(const VaultCall *call, GError **error)
 {
     json_t *retired = json_object_get(call->store, "retired");

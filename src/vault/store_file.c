@@ -11,7 +11,7 @@ static bool check(json_t *store, GError **error)
     if (!json_take(store, error, "{s:I}", "format", &format))
         return false;
     if (format > STORE_FORMAT)
-        return fail(error, "it is from a later Postern; upgrade to use it");
+        return fail(error, "the secret store is from a later Postern; upgrade Postern to use it");
     if (!json_take(store, error, "{s:[], s:[]}", "entries", "retired"))
         return false;
     const json_t *entries = json_object_get(store, "entries");
@@ -78,7 +78,7 @@ json_t *store_file_load_run(const char *state, const char *id, GError **error)
                            "sealed", &word, "access"))
         return g_steal_pointer(&entry);
     if (!text && cause->code == ENOENT)
-        error_set(error, "they were not kept");
+        error_set(error, "the run's secrets were not kept");
     else
         error_set(error, "cannot read %s: %s", path, cause->message);
     return NULL;

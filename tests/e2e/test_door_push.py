@@ -271,7 +271,7 @@ def test_a_forge_is_only_read_however_it_was_allowed(anyone, hub, project, clone
     "target", ["tls://github.com", "tcp://ssh.github.com:443", "tls://*.github.com"]
 )
 def test_a_forge_cannot_be_passed_through_unread(anyone, target):
-    assert "past the gate" in anyone.sh("true", "--allow", target, expect=125).stderr
+    assert "without the gate's checks" in anyone.sh("true", "--allow", target, expect=125).stderr
     anyone.sh("true", "--allow", target.replace("github.com", "example.test"))
 
 

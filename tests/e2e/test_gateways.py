@@ -130,7 +130,7 @@ def test_a_word_in_place_of_a_key_is_passed_to_a_local_server(anyone, elsewhere)
         env = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": "ollama"}
         said = anyone.sh(post(), *elsewhere, env=env).stderr
     assert gateway.requests[0].headers["authorization"] == "Bearer ollama"
-    assert "too short to be brokered" in said
+    assert "too short to be replaced by a placeholder" in said
 
 
 OWN_PROVIDER = f"""
@@ -347,7 +347,7 @@ def test_the_usual_url_is_no_gateway(anyone, url):
     assert bindings(anyone) == [("ANTHROPIC_API_KEY", "api.anthropic.com")]
 
 
-FOLLOW = "where Postern cannot follow"
+FOLLOW = "to a service that Postern cannot set up"
 REFUSED = {
     **{
         url: ("claude", {"ANTHROPIC_BASE_URL": url.replace("KEY", KEY)}, {}, words)
@@ -376,7 +376,7 @@ REFUSED = {
         "claude",
         {},
         {".claude/settings.json": '{"env":\n{"ANTHROPIC_BASE_URL"'},
-        "line 2: it is not a valid JSON",
+        "line 2: the text is not a valid JSON",
     ),
     "a short key": ("claude", CLAUDE | {"ANTHROPIC_AUTH_TOKEN": "sk-1234"}, {}, "use a longer key"),
     "a misspelt provider": ("codex", {}, {CODEX: 'model_provider = "litelm"'}, "there is no table"),
@@ -403,12 +403,12 @@ REFUSED = {
         {},
         "set openai_base_url",
     ),
-    "--oss": ("codex --oss", {}, {}, "does not change the command"),
+    "--oss": ("codex --oss", {}, {}, "does not rewrite the agent's command"),
     "-c to loopback": (
         "codex -c openai_base_url=http://localhost:4000",
         {},
         {},
-        "does not change the command",
+        "does not rewrite the agent's command",
     ),
     "Gemini on Vertex": ("gemini", {"GOOGLE_GENAI_USE_VERTEXAI": "true"}, {}, FOLLOW),
     "Vertex in the settings": (
@@ -602,7 +602,7 @@ def test_a_review_goes_through_the_gateway(anyone, elsewhere, place):
 def test_a_review_does_not_send_another_hosts_credential_to_the_provider(anyone, elsewhere):
     write(anyone, {CONFIG: "credentials: {ANTHROPIC_AUTH_TOKEN: gateway.test}"})
     done = review(anyone, *elsewhere, env={"ANTHROPIC_AUTH_TOKEN": KEY}, expect=None)
-    assert "cannot tell where $ANTHROPIC_AUTH_TOKEN is to go" in done.stderr
+    assert "cannot tell which host $ANTHROPIC_AUTH_TOKEN is for" in done.stderr
 
 
 def test_with_no_walls_the_agent_keeps_the_real_url(anyone):

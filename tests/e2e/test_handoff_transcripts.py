@@ -109,7 +109,7 @@ def test_a_transcript_may_be_untidy_but_not_damaged(anyone, clone, dry):
         assert dry().said == SAID
     for line, reason in [
         (b'{"type": "user", "PRIVATE', "line 3 is not JSON"),
-        (b'["PRIVATE"]', "line 3 is not a record"),
+        (b'["PRIVATE"]', "line 3 is not a transcript entry"),
         (b'{"type": "user", "uuid": "2", "parentUuid": "1"}', "line 3 has a message of an unknown"),
         (b"{" + bytes(64 << 20), "line 3 is over 64 MiB"),
     ]:

@@ -198,7 +198,7 @@ def test_scopes_and_profiles(anyone):
     add(anyone, "ours", URLS[1], "--scope=channel:ops", "--profile=research")
     for profile in ["coding", "review", "ship"]:
         said = add(anyone, "x", URLS[0], "--scope=user", "--profile", profile, expect=1).stderr
-        assert "only a server of the scope org" in said
+        assert "only MCP servers of the scope org" in said
     for profile in ["coding", "review"]:
         assert granted(anyone, "--channel=ops", "--profile", profile) == {"shared": "org"}
     assert granted(anyone, "--channel=ops", "--profile=general").keys() == {"shared", "mine"}

@@ -42,7 +42,7 @@ def test_words_after_the_command_belong_to_it(anyone):
     [
         (["--no-repo", "--bogus"], "--bogus"),
         (["--no-repo", "--timeout", "soon"], "not a duration"),
-        (["--no-repo", "--memory", "512"], "the least is 8M"),
+        (["--no-repo", "--memory", "512"], "give at least 8M"),
         (["--no-repo", "--cpus", "nan"], "--cpus"),
         (["--no-repo", "--pids", "0"], "--pids"),
         (["--no-repo", "--isolation", "chroot"], "is not one of"),

@@ -237,4 +237,4 @@ def test_only_the_agents_own_key_is_opened(anyone):
     put(anyone, "OPENAI_API_KEY", made_up_key(), "--model")
     shutil.rmtree(key_dir(anyone))
     anyone.sh("true", "--agent=claude")
-    assert "its key is missing" in anyone.sh("true", "--agent=codex", expect=125).stderr
+    assert "encryption key is missing" in anyone.sh("true", "--agent=codex", expect=125).stderr

@@ -310,7 +310,9 @@ def test_nobody_gives_what_they_do_not_have(site):
     assert member.refusal("POST", "/tokens", name="x", member="an-admin", grants={}).startswith(
         "403"
     )
-    assert "for an admin" in team.refusal("PATCH", "/members/a-member", grants={"actions": ["all"]})
+    assert "only an admin or an owner" in team.refusal(
+        "PATCH", "/members/a-member", grants={"actions": ["all"]}
+    )
     assert "cannot be granted" in team.refusal(
         "PATCH", "/members/a-member", grants={"actions": ["worker:run"]}
     )

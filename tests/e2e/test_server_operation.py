@@ -247,7 +247,7 @@ def test_backup_and_restore(site, project, request):
         user.call("pg_restore", "--no-owner", f"--dbname={site.database}", "backup")
     else:
         user.call("install", "-D", "-m600", "backup", path)
-    with pytest.raises(AssertionError, match="its key is missing"):
+    with pytest.raises(AssertionError, match="encryption key is missing"):
         site.serve()
     shutil.move(user.home / "keys", key_dir(user))
 

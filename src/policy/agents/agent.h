@@ -1,29 +1,40 @@
-/* The part of a Policy that describes the run's coding agent. */
+/* AgentGrant is the part of a run's Policy that describes its coding agent, such as Claude Code or
+ * Codex: the configuration files to put in the sandbox, and the requests that call a model.
+ * agent_grant.h fills it in from the agent's preset (see preset.h), and the supervisor reads it
+ * when it sets up the sandbox and the edge. This module does no I/O. */
 #pragma once
 
 #include "policy/egress/egress.h"
 
 typedef struct {
-    char *name;
-    char **commands;
-    char **excludes;    /* gitignore patterns */
-    json_t *spec;       /* of the preset */
-    json_t *files;      /* templates, by their path below the home */
-    json_t *values;     /* for those */
-    char **gateway_env; /* base URLs, as they are in a sandbox; NULL if there are none */
-    bool needs_home;    /* only `files` and `gateway_env` tell the agent of its gateway */
-    /* These two only say which requests are meant. They allow nothing. */
+    char *name;      /* the preset's name */
+    char **commands; /* the names of the agent's program */
+    char **excludes; /* gitignore patterns for the agent's own files */
+    json_t *spec;    /* the whole preset */
+    json_t *files;   /* templates (see template.h), by path relative to the sandbox's home */
+    json_t *values;  /* the values to fill into those templates */
+    /* NAME=URL for each variable that points the agent at a model gateway (see base_url.h), with
+     * the URL as the sandbox sees it. NULL if there are none. */
+    char **gateway_env;
+    /* A gateway is named only in Postern's config, so the agent learns of it only from `files` and
+     * `gateway_env`. A run that uses the user's real home would miss it. */
+    bool needs_home;
+    /* Matches the model requests, which count against the run's budget. It allows nothing. */
     Egress *metered;
+    /* Matches requests that the agent works without, such as telemetry. It allows nothing. */
     Egress *unneeded;
-    bool is_metered;    /* the first has any */
-    json_t *connection; /* or NULL */
-    json_t *login;      /* a brokered one's {"credential", "expires"}, or NULL */
+    bool is_metered;    /* `metered` has at least one rule */
+    json_t *connection; /* the subscription login in use (see login.h), or NULL */
+    /* If the edge holds the connection's access token: {"credential": the name of that Secret,
+     * "expires": seconds since the epoch}. Otherwise NULL. */
+    json_t *login;
 } AgentGrant;
 
 void agent_grant_free(AgentGrant *agent);
 
-/* Sets the record's "agent" and "connection". `agent` may be NULL. */
+/* Sets "agent" in a run's record, and "connection" if there is one. `agent` may be NULL. */
 void agent_grant_describe(const AgentGrant *agent, json_t *record);
 
-/* The text of each file to seed, by its path below the home. */
+/* Returns a JSON object that maps each path, relative to the sandbox's home, to the text of the
+ * file to create there. `home` and `workspace` are paths as the sandbox sees them. */
 json_t *agent_grant_files(const AgentGrant *agent, const char *home, const char *workspace);

@@ -13,7 +13,8 @@ static char **strings(const json_t *object, const char *key)
     return json_to_strv(json_object_get(object, key));
 }
 
-/* `part` is a preset, a provider or a login. `key` may be NULL. */
+/* Sets the variables in the "env" of `part`, which is a preset, a provider or a login, unless they
+ * are set already. `key` fills in {{key}}, and may be NULL. */
 static void set_variables(Policy *policy, const json_t *part, const char *key)
 {
     g_autoptr(json_t) values = json_pack("{s:o}", "key", json_text(key ?: ""));
@@ -73,16 +74,17 @@ static bool is_bound(const Egress *egress, const char *name, const char *host)
     return false;
 }
 
-/* One provider of the preset, on its way into the policy. */
+/* One model provider of the preset, while it is being added to the policy. */
 typedef struct {
     Policy *policy;
     const AgentSettings *settings;
     const char *name;
     const Gateway *gateway; /* or NULL */
-    const json_t *provider; /* at the gateway, if there is one */
+    const json_t *provider; /* with the gateway's host and routes, if there is one */
 } Candidate;
 
-/* Gives the run a key that the operator has said nothing about, unless it is to be left out. */
+/* Gives the run the key in $`name`, which no `env` or `credentials` setting mentions. For a
+ * gateway, gateway_judge_key() may leave the key out. */
 static bool take_key(const Candidate *candidate, const char *name, GError **error)
 {
     Policy *policy = candidate->policy;
@@ -96,15 +98,17 @@ static bool take_key(const Candidate *candidate, const char *name, GError **erro
                              error);
     if (verdict == GATEWAY_KEY_PASSED) {
         policy->env = g_environ_setenv(policy->env, name, g_environ_getenv(keys, name), TRUE);
-        g_ptr_array_add(
-            policy->warnings,
-            g_strdup_printf("$%s is too short to be brokered, so it is in the sandbox", name));
+        g_ptr_array_add(policy->warnings,
+                        g_strdup_printf("$%s is too short to be replaced by a placeholder, so its "
+                                        "real value is in the sandbox",
+                                        name));
     }
     return verdict != GATEWAY_KEY_REFUSED;
 }
 
-/* With no key of ours bound to it, a host would take anybody's, so it is left closed.
- * `settled` is the environment as the operator left it. */
+/* Opens a provider if the run has a key for it. Otherwise its host stays closed, since code in the
+ * sandbox could send data there with an attacker's key. `operator_env` is policy->env as it was
+ * before any provider was added. */
 static bool grant_provider(const Candidate *candidate, char **operator_env, GError **error)
 {
     Policy *policy = candidate->policy;
@@ -121,10 +125,10 @@ static bool grant_provider(const Candidate *candidate, char **operator_env, GErr
         } else if (!secret_list_find(policy->brokered, *name)) {
             g_ptr_array_add(policy->warnings,
                             g_strdup_printf("--env puts the real $%s in the sandbox; leave the "
-                                            "flag out and it is brokered",
+                                            "flag out, and the sandbox gets a placeholder instead",
                                             *name));
         } else if (!is_bound(policy->egress, *name, host)) {
-            /* The operator sends it to a gateway. */
+            /* A `credentials` setting binds this key to another host, such as a gateway. */
             add_env_and_files(policy, provider, g_environ_getenv(operator_env, *name));
             continue;
         }
@@ -179,7 +183,7 @@ static bool adopt_preset(Policy *policy, const Preset *preset, GError **error)
                           .values = json_object(),
                           .metered = egress_new(),
                           .unneeded = egress_new()};
-    /* First, so that the files of a provider or a login are laid over these. */
+    /* These come first, so that the files of a provider or a login override them. */
     preset_merge(agent->files, json_object_get(agent->spec, "files"));
     g_auto(GStrv) unneeded = strings(agent->spec, "unneeded_hosts");
     for (char **host = unneeded; *host; host++)
@@ -188,19 +192,20 @@ static bool adopt_preset(Policy *policy, const Preset *preset, GError **error)
     return true;
 }
 
-/* Once the key is known. */
+/* The last step, which needs the agent's key to be known. */
 static void finish(Policy *policy)
 {
     const AgentGrant *agent = policy->agent;
     if (agent)
         set_variables(policy, agent->spec, json_get_string(agent->values, "key"));
-    /* A run with no key at all, such as one of the tests, need not hear of it. */
+    /* A run with no key at all, such as one that only runs a test suite, needs no warning. */
     if ((config_get(policy->config, KEY_MAX_REQUESTS) ||
          config_get(policy->config, KEY_MAX_TOKENS)) &&
         policy->secrets->len > 0 && !(agent && agent->is_metered))
-        g_ptr_array_add(policy->warnings,
-                        g_strdup("the budget limits nothing: it counts an agent's model routes, "
-                                 "and this run has none; see --agent"));
+        g_ptr_array_add(
+            policy->warnings,
+            g_strdup("the budget limits nothing: it counts only a known agent's requests to its "
+                     "model, and this run has no such agent or no key for it; see --agent"));
 }
 
 static bool grant_keys(Policy *policy, const AgentSettings *settings, GError **error)
@@ -233,14 +238,14 @@ bool agent_grant(Policy *policy, const AgentSettings *settings, GError **error)
 bool agent_grant_connection(Policy *policy, json_t *connection, const AgentSettings *settings,
                             GError **error)
 {
-    /* One from the operator's file is a default for its own agent, and nothing to the others. */
+    /* A connection in the config file is a default for its own agent; other agents use API keys. */
     if (!is_set_by_flag(policy, KEY_CONNECTION) &&
         !g_str_equal(policy->agent->name, json_get_string(connection, "agent")))
         return grant_keys(policy, settings, error);
     if (settings->login_conflict)
         return fail(error,
                     "%s names a gateway, but the connection %s works only with its own provider; "
-                    "run with the gateway's key and no connection, or take the setting away",
+                    "run with the gateway's key and no connection, or remove that setting",
                     settings->login_conflict, json_get_string(connection, "name"));
     if (!policy->agent) {
         g_autoptr(Preset) preset =

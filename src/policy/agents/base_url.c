@@ -20,7 +20,8 @@ static bool read_authority(Span text, BaseUrl *url)
             return false;
         text.len = len;
     }
-    /* Servers print this address when they listen on all, and Linux takes it for loopback. */
+    /* Servers print this address when they listen on every interface, and Linux treats a connection
+     * to it as one to loopback. */
     if (span_is(text, "0.0.0.0"))
         text = span_of("127.0.0.1");
     if ((memchr(text.data, ':', text.len) && text.data[0] != '[') ||

@@ -3,7 +3,8 @@
 #include "base/scrub.h"
 #include "policy/mcp.h"
 
-/* `usual` is the start of the routes that a base URL takes the place of. */
+/* Returns `routes` with the path prefix `usual` replaced by the path of `url`. With
+ * `may_have_prefix`, a route that already lies below that path is kept as it is. */
 static json_t *move_routes(const json_t *routes, const char *usual, const BaseUrl *url,
                            bool may_have_prefix)
 {
@@ -22,7 +23,7 @@ static json_t *move_routes(const json_t *routes, const char *usual, const BaseUr
     return moved;
 }
 
-/* The URL has no byte that JSON or TOML would escape. */
+/* Plain text replacement is safe, since a base URL has no byte that JSON or TOML would escape. */
 static json_t *fill_files(const json_t *files, const char *url)
 {
     g_autofree char *printed = files ? json_print(files, false) : g_strdup("{}");
@@ -89,14 +90,15 @@ GatewayKey gateway_judge_key(const Policy *policy, const AgentSettings *settings
                   config_warrant(policy->config) ? "the worker's" : "Postern's");
         return GATEWAY_KEY_REFUSED;
     }
-    /* Local servers that check no key are given a word, which is too short to be scrubbed. */
+    /* A local server that checks no key is often given a dummy word, which is too short to be
+     * scrubbed from responses. */
     bool is_short = strlen(g_environ_getenv(settings->keys, name)) < SCRUB_SECRET_BYTES_MIN;
     if (is_short && gateway->url.has_alias && is_set(settings->own_keys, name))
         return GATEWAY_KEY_PASSED;
     if (is_short) {
         error_set(error,
-                  "$%s has under %d bytes, too few to be brokered; use a longer key, or put this "
-                  "one in the sandbox with --env %s",
+                  "$%s has under %d bytes, too few to be replaced by a placeholder; use a longer "
+                  "key, or put this one in the sandbox with --env %s",
                   name, SCRUB_SECRET_BYTES_MIN, name);
         return GATEWAY_KEY_REFUSED;
     }
@@ -149,9 +151,11 @@ bool gateway_open(Policy *policy, const AgentSettings *settings, const Gateway *
     g_auto(GStrv) headers = g_strv_builder_end(builder);
     g_autofree char *url = base_url_print(&gateway->url);
     if (gateway->is_for_api_keys_only && !gateway->is_from_postern_config)
-        g_ptr_array_add(policy->warnings,
-                        g_strdup_printf("the run follows %s, although %s does not read it outside",
-                                        gateway->origin, policy->agent->name));
+        g_ptr_array_add(
+            policy->warnings,
+            g_strdup_printf(
+                "the run follows %s, although %s ignores that setting when it runs without Postern",
+                gateway->origin, policy->agent->name));
     tell_agent(policy, settings, gateway, json_object_get(provider, "gateway"));
     return egress_add_gateway(policy->egress, url, headers, gateway->origin, error);
 }

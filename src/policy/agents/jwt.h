@@ -1,14 +1,18 @@
-/* JSON Web Tokens (RFC 7519), as far as brokering needs them. No signature is checked. Pure. */
+/* Reads JSON Web Tokens (RFC 7519), and makes placeholders that look like them. login.c uses it for
+ * agents that decode their own access token. No signature is checked, so a claim read here must not
+ * be used to authenticate anyone. This module does no I/O. */
 #pragma once
 
 #include "base/json.h"
 
-/* Base64url with no padding (RFC 7515 section 2). */
+/* Encodes `bytes` as base64url with no padding (RFC 7515 section 2). */
 char *jwt_base64(Span bytes);
 
-/* In seconds since the epoch; 0 if it is no JWT, or does not say. */
+/* Returns the token's "exp" claim in seconds since the epoch, or 0 if `token` is not a JWT or has
+ * no such claim. */
 gint64 jwt_expiry(const char *token);
 
-/* A random JWT that is far from expiring, with those claims of `token` whose names are listed in
- * `kept`. They may be at the top or one level down, and stay where they are. */
+/* Returns a JWT with a random signature that expires in about a year. It copies from the real
+ * `token` only the claims named in the array `kept`. Such a claim may be at the top level or inside
+ * one object, and keeps its position. */
 char *jwt_make_placeholder(const char *token, const json_t *kept);

@@ -19,7 +19,10 @@ json_t *login_token(const json_t *connection, const json_t *broker, const char *
     json_t *token = template_find(json_object_get(connection, "login"), path);
     if (login_could_be_token(json_string_value(token)))
         return token;
-    error_set(error, "it has no token at \"%s\", so it is not a subscription's login", path);
+    error_set(error,
+              "the login file has no token at \"%s\", so it is not a subscription's login; log in "
+              "with the agent first",
+              path);
     return NULL;
 }
 
@@ -31,7 +34,7 @@ char *login_refresh_request(const json_t *connection, const json_t *broker, GErr
     return grant ? json_print(grant, false) : NULL;
 }
 
-/* Whether the answer had one. */
+/* Returns whether `answer` had a new token of the kind `which`. */
 static bool replace_token(json_t *connection, const json_t *broker, const json_t *answer,
                           const char *which)
 {
@@ -45,15 +48,14 @@ bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *
 {
     json_int_t status = json_get_integer(answer, "status");
     if (status == 400 || status == 401) {
-        error_set_as(
-            ERROR_DENIED, error,
-            "its refresh token was refused; log in again, and then `postern connection add "
-            "%s --replace`",
-            json_get_string(connection, "name"));
+        error_set_as(ERROR_DENIED, error,
+                     "the provider refused the refresh token; log in again with the agent, and "
+                     "then run `postern connection add %s --replace`",
+                     json_get_string(connection, "name"));
         return false;
     }
     if (status != 200)
-        return status ? fail(error, "the server answered %lld", status)
+        return status ? fail(error, "the provider's token server answered %lld", status)
                       : fail(error, "%s", json_get_string(answer, "problem") ?: "no answer");
 
     /* RFC 6749 section 6: with no new refresh token, the old one stays good. */
@@ -62,7 +64,7 @@ bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *
     json_int_t expires = g_get_real_time() / G_USEC_PER_SEC + MIN(seconds, G_MAXINT32);
     json_object_set_new(connection, "expires", json_integer(seconds > 0 ? expires : 0));
     return replace_token(connection, broker, answer, "access_token") ||
-           fail(error, "the answer has no access token");
+           fail(error, "the provider's answer has no access token");
 }
 
 gint64 login_expiry(const json_t *connection, const char *access_token)
@@ -80,7 +82,8 @@ bool login_is_exposed(const json_t *connection)
     return g_strcmp0(json_get_string(connection, "mode"), "brokered") != 0;
 }
 
-/* Adds the secrets that the file has, and removes them from `rest`, a copy of it. */
+/* Moves each token that the preset's `login` lists from `rest`, a copy of the login file, to
+ * `secrets`. */
 static bool take_secrets(const json_t *login, json_t *rest, GPtrArray *secrets, GError **error)
 {
     g_auto(GStrv) paths = json_to_strv(json_object_get(login, "secrets"));
@@ -90,20 +93,23 @@ static bool take_secrets(const json_t *login, json_t *rest, GPtrArray *secrets, 
         if (json_string_length(found) == 0)
             continue;
         if (!login_could_be_token(json_string_value(found)))
-            return fail(error, "\"%s\" is not one word of %d to %d bytes", *path,
-                        SCRUB_SECRET_BYTES_MIN, LOGIN_TOKEN_BYTES_MAX);
+            return fail(error, "the login file's token at \"%s\" is not one word of %d to %d bytes",
+                        *path, SCRUB_SECRET_BYTES_MIN, LOGIN_TOKEN_BYTES_MAX);
         g_ptr_array_add(secrets, secret_new(*path, span_of(json_string_value(found))));
         json_string_set(found, "");
     }
-    return secrets->len > before ||
-           fail(error, "it has no token at \"%s\", so it is not a subscription's login", *paths);
+    return secrets->len > before || fail(error,
+                                         "the login file has no token at \"%s\", so it is not a "
+                                         "subscription's login; log in with the agent first",
+                                         *paths);
 }
 
 const json_t *login_spec(const char *agent, const json_t *spec, GError **error)
 {
     const json_t *login = json_object_get(spec, "login");
     if (!login)
-        error_set(error, "the preset of %s describes no login; use an API key", agent);
+        error_set(error, "the preset of %s describes no login to a subscription; use an API key",
+                  agent);
     return login;
 }
 
@@ -126,7 +132,8 @@ json_t *login_import(const Preset *preset, const char *name, json_t *file, GErro
 static bool expose(Policy *policy, const json_t *login, GError **error)
 {
     if (config_is_public(policy->config))
-        return fail(error, "it is exposed, which --tier public never allows");
+        return fail(error, "this login is exposed (its real tokens go into the sandbox), which "
+                           "--tier public never allows; use an API key");
     json_object_set_new(policy->agent->files, json_get_string(login, "file"),
                         json_deep_copy(json_object_get(policy->agent->connection, "login")));
     return true;
@@ -137,7 +144,9 @@ static bool broker_login(Policy *policy, const json_t *connection, const json_t 
 {
     const json_t *broker = json_object_get(login, "broker");
     if (!broker)
-        return fail(error, "it is brokered, and the preset no longer says how");
+        return fail(error,
+                    "the agent's preset no longer has the login.broker setting that this "
+                    "connection was added with; restore that setting, or add the connection again");
     const char *token = json_string_value(login_token(connection, broker, "access_token", error));
     if (!token)
         return false;

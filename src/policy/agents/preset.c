@@ -5,7 +5,7 @@
 
 extern const char data_agents[];
 
-/* The operator's config has a limit on its depth. */
+/* The recursion is bounded, since the parsers limit the depth of a config. */
 void preset_merge(json_t *base, const json_t *over) // NOLINT(misc-no-recursion)
 {
     const char *key;
@@ -54,7 +54,8 @@ json_t *preset_common_provider(const char *name)
     return json_incref(json_object_get(json_object_get(data, "providers"), name));
 }
 
-/* The agent has to be told of a host that is not the provider's usual one. */
+/* If the config gives a provider another host than its usual one, sets "base_url", so that the
+ * agent is told of that host. */
 static void derive_base_url(json_t *provider, const json_t *common)
 {
     const char *given = json_get_string(provider, "host");
@@ -69,7 +70,7 @@ static void derive_base_url(json_t *provider, const json_t *common)
                             json_sprintf("https://%s%s", host, json_get_text(form, "path")));
 }
 
-/* A provider that has the name of a common one starts as that one. */
+/* A provider with the name of a shared definition inherits the members of that definition. */
 static void fill_providers(json_t *spec, const json_t *common)
 {
     const char *name;
@@ -129,7 +130,7 @@ Preset *preset_named(const Config *config, const char *name, GError **error)
         *preset = (Preset){g_strdup(key), json_incref(spec)};
         return preset;
     }
-    error_set(error, "there is no agent \"%s\"; known: %s", name, known->str);
+    error_set(error, "there is no agent \"%s\"; the known agents are %s", name, known->str);
     return NULL;
 }
 
@@ -171,7 +172,7 @@ char *preset_detect(const Config *config, char **command)
     const char *found = NULL;
     const char *name;
     json_t *spec;
-    /* The operator's come last, and so win. */
+    /* The user's own presets come last, so they win. */
     json_object_foreach (json_object_get(data, "agents"), name, spec)
         if (json_has_string(json_object_get(spec, "commands"), package ?: program) ||
             (package && json_has_string(json_object_get(spec, "packages"), package)))

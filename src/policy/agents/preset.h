@@ -1,45 +1,57 @@
-/* What Postern knows about each coding agent: data/agents.json, and the operator's `agents`.
- * docs/agents.md has the schema. Pure. */
+/* A preset is what Postern knows about one coding agent: its command names, its model providers and
+ * their routes, and the variables and files that it needs in a sandbox. The built-in presets are in
+ * data/agents.json, and docs/agents.md has the schema. Any program that must recognise or set up an
+ * agent calls this module, which does no I/O.
+ *
+ * Each `config` parameter supplies the user's own presets, from the `agents` key, which a
+ * repository cannot set. A preset there with the name of a built-in one is merged over it by
+ * preset_merge(). */
 #pragma once
 
 #include "policy/config/config.h"
 
-/* Checked, so every member has the shape that the schema gives it. */
+/* A preset whose `spec` has been validated, so every member has the type that the schema gives
+ * it. */
 typedef struct {
     char *name;
     json_t *spec;
 } Preset;
 
-/* In each of these, `config` has the operator's own presets. One that has the name of a
- * built-in preset is laid over it: maps are merged, null removes, and anything else replaces. */
-
-/* An unknown name is an error. */
+/* Returns the preset called `name`, in any letter case. An unknown name is an error. */
 Preset *preset_named(const Config *config, const char *name, GError **error);
 
-/* The name of the preset whose program or package the command runs, or NULL. */
+/* Returns the name of the preset whose program `command` runs, directly or through a launcher such
+ * as npx. Returns NULL if there is none. */
 char *preset_detect(const Config *config, char **command);
 
-/* The name of a run's preset: by --agent, else by the command, else by the config. Or NULL. */
+/* Returns the name of the preset for a run: the one named by --agent, else the one detected from
+ * `command`, else the config's `agent`. Returns NULL if there is none. */
 char *preset_choose(const Config *config, char **command);
 
-/* A word such as "@openai/codex@latest", without the version. */
+/* Returns a package name without its version: "@openai/codex" for "@openai/codex@latest". */
 char *preset_package_of(const char *word);
 
-/* One of the providers that presets start from, such as "openai"; or NULL. */
+/* Returns a new reference to a provider definition that presets share, such as "openai", or NULL if
+ * there is none of that name. */
 json_t *preset_common_provider(const char *name);
 
-/* Whether any preset reads a model key from this variable. */
+/* Whether any preset reads a model provider's API key from the variable `name`. */
 bool preset_is_provider_key(const Config *config, const char *name);
+
+/* Whether `preset` reads a model provider's API key from the variable `name`. */
 bool preset_reads_key(const Preset *preset, const char *name);
 
-/* An error begins with the place in the operator's file. */
+/* Validates every preset that `config` defines or changes. An error begins with the file and
+ * line. */
 bool preset_check_own(const Config *config, GError **error);
 
 void preset_free(Preset *preset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preset, preset_free)
 
-/* Lays the members of `over`, which may be NULL, onto `base`, as above. */
+/* Merges the JSON object `over`, which may be NULL, into `base`. Objects are merged member by
+ * member, null removes a member, and any other value replaces it. */
 void preset_merge(json_t *base, const json_t *over);
 
-/* The same for the files of a preset, except that lines are added to lines. */
+/* Merges `more` into `files`, both of which map paths to templates. It works as preset_merge()
+ * does, except that a template that is a list of lines is appended to an existing list. */
 void preset_add_files(json_t *files, json_t *more);

@@ -68,7 +68,9 @@ static bool names_home_file(const char *path, GError **error)
     bool plain = parts[0] != NULL;
     for (char **part = parts; *part; part++)
         plain &= !g_strv_contains((const char *const[]){"", ".", "..", "~", NULL}, *part);
-    return plain || fail(error, ": expected a path below the home, such as .config/tool.json");
+    return plain ||
+           fail(error,
+                ": expected a path relative to the home directory, such as .config/tool.json");
 }
 
 static bool is_home_file(json_t *value, GError **error)
@@ -120,7 +122,7 @@ static bool check_keys(const Field *fields, json_t *map, GError **error)
         const char *nearest = text_nearest(key, known);
         g_autofree char *all = g_strjoinv(", ", (char **)known);
         return nearest ? fail(error, ": unknown key \"%s\"; did you mean \"%s\"?", key, nearest)
-                       : fail(error, ": unknown key \"%s\"; known: %s", key, all);
+                       : fail(error, ": unknown key \"%s\"; the keys here are %s", key, all);
     }
     return true;
 }
@@ -161,14 +163,15 @@ static bool is_gateway(json_t *value, GError **error)
     return check_map(fields, value, error);
 }
 
-/* One with no host of its own is used only where a base URL is set. */
+/* A provider needs a "host" or a "gateway". With only the latter, it is used only when the user
+ * sets a base URL. */
 static bool check_place(const json_t *provider, GError **error)
 {
     if (json_object_get(provider, "gateway"))
         return true;
     if (json_object_get(provider, "base_url"))
-        return fail(error,
-                    ": \"gateway\" is missing, which says how to tell the agent its base_url");
+        return fail(error, ": \"gateway\" is missing; with \"base_url\" it is needed, to say how "
+                           "the agent is told that URL");
     return json_object_get(provider, "host") || fail(error, ": \"host\" is missing");
 }
 

@@ -21,7 +21,8 @@ static const Setting *find_pair(const Config *config, ConfigKey key, const char 
     return NULL;
 }
 
-/* The value that the operator has Postern pass in, or NULL. */
+/* Returns the value that the `env` setting, or else the preset, gives the variable `name` in the
+ * sandbox, or NULL. */
 static const char *passed_value(const AgentSettings *settings, const char *name)
 {
     const Setting *setting = find_pair(settings->sources->whole, KEY_ENV, name);
@@ -50,11 +51,12 @@ static bool check_unsupported(AgentSettings *settings, GError **error)
             continue;
         g_autofree char *origin = reader_origin(settings, *name);
         if (!find_pair(settings->sources->config, KEY_ENV, *name))
-            return fail(error,
-                        "%s sends %s where Postern cannot follow, so the run does not start\n"
-                        "take the setting away, or set the way up yourself: --env %s, and "
-                        "--credential NAME=HOST for its key",
-                        origin, settings->preset->name, *name);
+            return fail(
+                error,
+                "%s sends %s to a service that Postern cannot set up, so the run does not start\n"
+                "remove that setting, or set up that service yourself: pass --env %s, and "
+                "--credential NAME=HOST for its key",
+                origin, settings->preset->name, *name);
         settings->is_set_up_by_hand = true;
     }
     return true;
@@ -77,8 +79,8 @@ static bool choose_base_url(AgentSettings *settings, const char *name, const jso
             continue;
         if (g_strcmp0(passed, gateway->text) != 0)
             return fail(error,
-                        "%s and the %s that Postern is told to pass in are different base URLs; "
-                        "take one away",
+                        "%s and the %s that --env or Postern's config passes in are different base "
+                        "URLs; remove one of them",
                         gateway->origin, *variable);
         gateway->is_named_by_operator = true;
     }
@@ -88,7 +90,8 @@ static bool choose_base_url(AgentSettings *settings, const char *name, const jso
     return true;
 }
 
-/* Where the provider is if nothing but Postern's config is set. False if it has no such place. */
+/* Finds the provider's URL according to the preset and Postern's config alone. Returns false if
+ * those give none. */
 static bool usual_url(const json_t *provider, BaseUrl *url)
 {
     g_autofree char *own =
@@ -112,12 +115,13 @@ static bool check_command_line(AgentSettings *settings, const Gateway *gateway, 
     settings->is_set_up_by_hand = true;
     return (url->is_loopback && has_host_port(settings->sources->config, url->port)) ||
            fail(error,
-                "%s: inside a run this gateway has another name, and Postern does not change the "
-                "command; name the gateway in the agent's own config instead",
+                "%s: a run cannot reach this gateway by that URL, and Postern does not rewrite the "
+                "agent's command line; name the gateway in the agent's own config instead",
                 gateway->origin);
 }
 
-/* An internal run gets no `credentials`, so it would not know that the key is for another host. */
+/* An internal run is not given the `credentials` setting. If that setting binds a provider's key to
+ * another host, the internal run would send the key to the wrong place, so it is refused. */
 static bool check_credentials(const AgentSettings *settings, char **names, GError **error)
 {
     const SettingsSources *sources = settings->sources;
@@ -125,14 +129,15 @@ static bool check_credentials(const AgentSettings *settings, char **names, GErro
         const Setting *binding = find_pair(sources->whole, KEY_CREDENTIALS, *name);
         if (binding && agent_settings_get(settings, *name))
             return fail(error,
-                        "%s: this run gets no credentials, and cannot tell where $%s is to go; set "
-                        "the provider's base_url in Postern's config",
+                        "%s: this run gets no credentials from that setting, so it cannot tell "
+                        "which host $%s is for; set the provider's base_url in Postern's config",
                         binding->origin, *name);
     }
     return true;
 }
 
-/* Whether a variable of this run's, and no file, gives the base URL that is in force. */
+/* Whether the base URL `text` comes from the environment or the `env` setting, and not only from
+ * one of the agent's files. */
 static bool is_set_by_variable(const AgentSettings *settings, const json_t *provider,
                                const char *text)
 {

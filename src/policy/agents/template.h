@@ -1,22 +1,29 @@
-/* The values and files of a preset, with {{name}} filled in. Pure.
+/* Fills in the templates of an agent's preset (see preset.h), to give the variables and
+ * configuration files that the agent gets in the sandbox. Templates come from the built-in presets
+ * and the user's config, and are trusted. This module does no I/O.
  *
- * A template is text, a list of lines, or a map, which is written as JSON. */
+ * A template is a JSON value: a string, an array of lines, or an object, which is written out as
+ * JSON. Each {{name}} in it is replaced by a value. */
 #pragma once
 
 #include "base/json.h"
 
 typedef enum {
-    TEMPLATE_VARIABLE,
-    TEMPLATE_FILE, /* what is filled in is escaped, as inside a JSON or TOML string */
+    TEMPLATE_VARIABLE, /* the value of an environment variable */
+    TEMPLATE_FILE,     /* a file; values are escaped as inside a JSON or TOML string */
 } TemplateKind;
 
+/* Checks that `template` uses only the names that its kind allows. */
 bool template_check(const json_t *template, TemplateKind kind, GError **error);
 
-/* A name that `values` lacks gives nothing. */
+/* Returns the text of `template`, with each {{name}} looked up in `values` by template_find(). A
+ * name that is not found is replaced by nothing. */
 char *template_fill(const json_t *template, TemplateKind kind, const json_t *values);
 
-/* The text at a path such as "tokens.access_token", or NULL. */
+/* Returns the JSON string at a dotted `path` in `values`, such as "tokens.access_token", borrowed.
+ * Returns NULL if there is no string there. */
 json_t *template_find(const json_t *values, const char *path);
 
-/* Adds the members of a map to a TOML file that a preset gives as lines. `table` may be NULL. */
+/* Appends each member of the object `map` to `lines`, the template of a TOML file, as a line with a
+ * dotted key. `table` is put in front of each key, and may be NULL. */
 void template_add_toml(json_t *lines, const char *table, json_t *map);

@@ -1,4 +1,7 @@
-/* From a YAML tree to settings, by the table of keys. */
+/* Implements config_add_file() of config.h. It walks the YAML tree of a config file, and adds a
+ * Setting for each value, as the key's row in config_keys.c directs. A repository's file is not
+ * trusted, and a key that a repository may never set is refused here. Every error begins with the
+ * file and the line. */
 #include "base/text.h"
 #include "base/yaml.h"
 #include "policy/config/config.h"
@@ -54,7 +57,8 @@ static bool add(const File *file, ConfigKey key, const YamlNode *node, const cha
     return true;
 }
 
-/* As in "key: a, b", or in lines with no dashes, which YAML joins with spaces. */
+/* Whether a value looks like a list that lacks YAML's list syntax: "key: a, b", or several lines
+ * with no dashes, which YAML joins with spaces. */
 static bool lacks_list_marks(const ConfigKeyInfo *info, const YamlNode *node)
 {
     return info->shape == SHAPE_LIST && node->key && !node->quoted &&
@@ -66,7 +70,8 @@ static bool add_text(const File *file, ConfigKey key, const YamlNode *node, GErr
     const ConfigKeyInfo *info = &config_keys[key];
     if (node->kind != NODE_TEXT)
         return wrong_kind(file, node, info->name, "a single value", error);
-    /* A list that YAML read as one value would protect, or ask about, nothing. */
+    /* A list of patterns that YAML read as one value would match nothing, and so protect
+     * nothing. */
     bool is_listed = info->shape == SHAPE_LIST || (info->shape == SHAPE_PAIRS && node->key);
     g_autofree char *text = g_strdup(node->text);
     if (is_listed && g_str_has_suffix(text, "\n"))
@@ -76,7 +81,8 @@ static bool add_text(const File *file, ConfigKey key, const YamlNode *node, GErr
     if (is_listed && (strchr(text, '\n') || lacks_list_marks(info, node)))
         return fail_at(file, node, error,
                        "%s: this is one value to YAML, and looks like several\n"
-                       "begin each with \"- \" on a line of its own; put a single one in quotes",
+                       "for a list, put each value on a line of its own after \"- \"; for a single "
+                       "value, put it in quotes",
                        info->name);
     return add(file, key, node, text, NULL, error);
 }
@@ -198,7 +204,8 @@ static char **keys_under(const char *prefix)
     return (char **)g_ptr_array_free(names, FALSE);
 }
 
-/* A key at the wrong level is a likelier slip than a misspelling of another. */
+/* Reports an unknown key. A real key at the wrong level is a likelier mistake than a misspelling,
+ * so that is suggested first. */
 static bool stray_key(const File *file, const YamlNode *node, const char *const *known,
                       GError **error)
 {

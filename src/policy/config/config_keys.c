@@ -1,4 +1,6 @@
-/* The table of keys, and how each kind of value is read and shown. */
+/* The table of config keys that config.h declares. Each row gives a key's name, its flag, its
+ * shape, what a repository may do with it, and the functions that parse and print its value. A
+ * parser's error is shown after the setting's origin and the key's name. */
 #include "base/units.h"
 #include "policy/config/config.h"
 #include "policy/config/isolation.h"
@@ -34,7 +36,7 @@ static bool parse_duration(Setting *setting, GError **error)
 static bool parse_deadline(Setting *setting, GError **error)
 {
     return parse_duration(setting, error) &&
-           (setting->number > 0 || fail(error, "it must be above zero"));
+           (setting->number > 0 || fail(error, "the duration must be above zero"));
 }
 
 static char *print_duration(uint64_t ms)
@@ -51,7 +53,8 @@ static bool parse_memory(Setting *setting, GError **error)
 {
     return parse_size(setting, error) &&
            (setting->number >= MEMORY_MIN_BYTES ||
-            fail(error, "nothing can start in %s; the least is 8M", setting->text));
+            fail(error, "%s is too little memory for a run to start; give at least 8M",
+                 setting->text));
 }
 
 static bool parse_whole(Setting *setting, uint64_t least, uint64_t most, GError **error)
@@ -150,14 +153,15 @@ static char *print_forge(uint64_t mode)
 static bool parse_one_host(Setting *setting, GError **error)
 {
     return parse_host(setting, error) &&
-           (setting->text[0] != '*' || fail(error, "it must be one host, with no wildcard"));
+           (setting->text[0] != '*' || fail(error, "expected one host, with no wildcard"));
 }
 
 static bool parse_app_id(Setting *setting, GError **error)
 {
     const char *id = setting->text;
     return !id[strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".")] ||
-           fail(error, "expected the App's id or client id, as its settings page shows them");
+           fail(error,
+                "expected the GitHub App's id or client id, as its settings page shows them");
 }
 
 static void lower(Setting *setting)
@@ -198,7 +202,10 @@ static bool parse_path_pattern(Setting *setting, GError **error)
     if (strlen(text) > PATTERN_BYTES_MAX)
         return fail(error, "a pattern can have at most %d bytes", PATTERN_BYTES_MAX);
     if (text[0] == '!')
-        return fail(error, "\"%s\": a pattern cannot be negated", text);
+        return fail(
+            error,
+            "\"%s\": a pattern cannot be negated with !; list only the paths that should match",
+            text);
     if (strchr(text, '\\'))
         return fail(error, "\"%s\": write a path with /, not \\", text);
     if (text[strspn(text, "./")] == '\0' || strstr(framed, "/../"))
@@ -206,7 +213,7 @@ static bool parse_path_pattern(Setting *setting, GError **error)
     return true;
 }
 
-/* It becomes an argument of the agent's. */
+/* The name becomes an argument of the agent, so it must not look like an option. */
 static bool parse_model(Setting *setting, GError **error)
 {
     return g_regex_match_simple("^[A-Za-z0-9][][A-Za-z0-9._:/@-]{0,200}$", setting->text,
@@ -245,7 +252,7 @@ static bool parse_channel(Setting *setting, GError **error)
 {
     lower(setting);
     return !setting->text[strspn(setting->text, G_CSET_a_2_z G_CSET_DIGITS "._-")] ||
-           fail(error, "a channel's name has letters, digits, '.', '_' and '-'");
+           fail(error, "a channel's name may have only letters, digits, '.', '_' and '-'");
 }
 
 bool config_check_variable(const char *name, GError **error)
@@ -266,7 +273,8 @@ bool config_is_kms_arn(const char *text)
 static bool parse_kms_key(Setting *setting, GError **error)
 {
     return config_is_kms_arn(setting->text) ||
-           fail(error, "expected an ARN, such as arn:aws:kms:REGION:ACCOUNT:key/ID");
+           fail(error,
+                "expected the ARN of an AWS KMS key, such as arn:aws:kms:REGION:ACCOUNT:key/ID");
 }
 
 static bool parse_asked_host(Setting *setting, GError **error)
@@ -274,7 +282,8 @@ static bool parse_asked_host(Setting *setting, GError **error)
     return host_rule_parse(setting, error) &&
            (json_object_size(setting->details) ==
                 (json_object_get(setting->details, "routes") != NULL) ||
-            fail(error, "what is passed through unread cannot wait for an approval"));
+            fail(error, "the edge does not read a tls:// or tcp:// connection, so its requests "
+                        "cannot wait for an approval; give the host without that prefix"));
 }
 
 const ConfigKeyInfo config_keys[KEY_COUNT] = {
@@ -292,7 +301,7 @@ const ConfigKeyInfo config_keys[KEY_COUNT] = {
     [KEY_GITHUB_LINKS] = {"github.links", NULL, SHAPE_LIST, REPOSITORY_NEVER, parse_link},
     [KEY_PROJECTS] = {"projects", NULL, SHAPE_NAMED, REPOSITORY_NEVER, parse_project},
 
-    /* These reach into the operator's machine, environment or keys. */
+    /* These keys reach into the user's machine, environment or credentials. */
     [KEY_HOST_PORTS] = {"host_ports", "--host-port", SHAPE_LIST, REPOSITORY_NEVER},
     [KEY_PUBLISH] = {"publish", "--publish", SHAPE_LIST, REPOSITORY_NEVER},
     [KEY_CONNECT_TO] = {"connect_to", "--connect-to", SHAPE_LIST, REPOSITORY_NEVER},
@@ -344,7 +353,7 @@ const ConfigKeyInfo config_keys[KEY_COUNT] = {
 
     [KEY_GATE_PROTECT] = {"gate.protect", NULL, SHAPE_LIST, REPOSITORY_TIGHTENS,
                           parse_path_pattern},
-    /* What the gate protects runs on the operator's machine, or with CI's secrets. */
+    /* The files that the gate protects are run on the user's machine, or with CI's secrets. */
     [KEY_GATE_UNPROTECT] = {"gate.unprotect", NULL, SHAPE_LIST, REPOSITORY_NEVER,
                             parse_path_pattern},
     [KEY_GATE_FILES] = {"gate.limits.files", NULL, SHAPE_ONE, REPOSITORY_LOWERS, parse_count,

@@ -30,7 +30,8 @@ bool rootfs_parse_name(Setting *setting, GError **error)
     if (!*name.path || (name.tag && !*name.tag))
         return fail(error, "expected PATH, PATH:TAG or PATH@" ROOTFS_HASH "DIGEST");
     if (name.digest && !rootfs_is_digest(name.digest))
-        return fail(error, "a digest has %d hexadecimal digits, in lower case", DIGEST_DIGITS);
+        return fail(error, "a digest must have %d hexadecimal digits, in lower case",
+                    DIGEST_DIGITS);
     return setting->source != FROM_REPOSITORY || g_path_is_absolute(name.path) ||
            fail(error, "expected a path on the host, which begins with / or ~/; Postern pulls no "
                        "image, and takes none from the repository");
@@ -53,7 +54,7 @@ static size_t length_without_slash(const char *path)
     return len - (len > 1 && path[len - 1] == '/');
 }
 
-/* Word for word, since ".." after a symlink is not what it seems. */
+/* Paths are compared as text, without resolving "..", whose meaning changes after a symlink. */
 bool rootfs_is_offered(const Config *config, const Setting *request)
 {
     g_auto(RootfsName) name = rootfs_name_split(request->text);

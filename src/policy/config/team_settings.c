@@ -5,7 +5,7 @@
 #define OF_REQUEST "the request"
 
 enum {
-    WAIT_MS_MAX = 8 * 60 * 60 * 1000 /* what waits holds a worker's slot */
+    WAIT_MS_MAX = 8 * 60 * 60 * 1000 /* a waiting run occupies a worker's slot */
 };
 
 static bool is_allowed(const Config *in_force, const Setting *setting, bool is_from_project)
@@ -24,7 +24,7 @@ static bool is_allowed(const Config *in_force, const Setting *setting, bool is_f
         return setting->number <= WAIT_MS_MAX;
     case KEY_ASK_PATHS:
         return is_from_project;
-    case KEY_REVIEW_AGENT: /* restrict.agents goes by the run's "agent" */
+    case KEY_REVIEW_AGENT: /* it would bypass restrict.agents, which checks only "agent" */
         return false;
     default:
         return trust_judge(in_force, NULL, setting) != TRUST_WAITS;
@@ -103,7 +103,8 @@ bool team_settings_check(const Policy *policy, GError **error)
             const Setting *each = settings->pdata[i];
             if (g_str_equal(each->origin, OF_REQUEST) && trust_credential_at(policy, each))
                 return fail(error,
-                            "%s: %s is where $%s goes, so only the project can have a rule for it",
+                            "%s: %s is where $%s goes, so only the project can have a rule for "
+                            "that host; remove the rule from the request",
                             config_keys[*key].name, each->text, trust_credential_at(policy, each));
         }
     }

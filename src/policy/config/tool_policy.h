@@ -1,11 +1,15 @@
-/* Configures an agent's own tools to match the run's profile. */
+/* The tool policy configures a coding agent's own tools to match what the run allows, so that the
+ * agent learns early that it cannot browse or push. It is a convenience and not a defence: the
+ * sandbox, the edge and the gate enforce the limits. The supervisor calls this module while it
+ * prepares a run. It does no I/O. */
 #pragma once
 
 #include "policy/grants.h"
 
-/* Lays the preset's "tools" files over the agent's, unless tool_policy is false. After
- * access_grant(). */
+/* Merges the configuration files under the preset's "tools" into the agent's files, if
+ * tool_policy_is_on(). Call it after access_grant(), which decides whether the run may push. */
 void profile_install_tools(Policy *policy);
 
-/* Whether the agent is to have the hook. */
+/* Whether the run's agent supports a tool policy and the `tool_policy` setting is not false. If so,
+ * postern-hook must be put in the sandbox. */
 bool profile_wants_tools(const Policy *policy);

@@ -38,7 +38,8 @@ static bool is_listed(const Config *config, ConfigKey key, const Setting *reques
     return false;
 }
 
-/* A list of hosts vouches for inspected requests to them, and for no other way of reaching them. */
+/* Whether `request` allows a host for HTTP requests that the edge reads. Only such a request can be
+ * covered by `ceiling` or `allow`; a tls:// or tcp:// tunnel cannot. */
 static bool is_plain_host(const Setting *request)
 {
     size_t narrowing = (json_object_get(request->details, "routes") != NULL) +
@@ -98,7 +99,7 @@ const char *trust_credential_at(const Policy *policy, const Setting *host)
     return binding ? binding->name : NULL;
 }
 
-/* Whether the operator's credentials leave no room for a requested host. */
+/* Whether to drop a requested host because one of the user's credentials is bound to it. */
 static bool yields_to_credential(Policy *policy, const Setting *request)
 {
     HostPattern host;
@@ -118,7 +119,7 @@ static bool yields_to_credential(Policy *policy, const Setting *request)
     return egress_is_whole(policy->egress, &host);
 }
 
-/* A flag is the user's word for this one run, so it wins, but not in silence. */
+/* A flag takes precedence, but the user is warned if it loosens a limit that the repository set. */
 static void note_override(Policy *policy, const Setting *request)
 {
     const Setting *flag = config_get(policy->config, request->key);
@@ -184,7 +185,7 @@ json_t *trust_grants(const Policy *policy)
         for (guint j = 0; j < lists[i]->len; j++) {
             const Setting *request = lists[i]->pdata[j];
             g_autofree char *words = trust_describe(request);
-            /* The words may round an amount. */
+            /* The exact number is stored too, since the words may round it. */
             json_object_set_new(grants, words, json_integer((json_int_t)request->number));
         }
     }

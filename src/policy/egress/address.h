@@ -1,4 +1,6 @@
-/* Which IP addresses are on the public Internet. Pure. */
+/* Parses IP addresses, and classifies them as public or not. The edge uses the class to refuse an
+ * allowed host name that resolves to a private, loopback or cloud metadata address, since DNS
+ * answers are not trusted. This module does no I/O. */
 #pragma once
 
 #include "http/host.h"
@@ -16,19 +18,21 @@ typedef enum {
     ADDRESS_RESERVED,
     ADDRESS_LOOPBACK,
     ADDRESS_PRIVATE,
-    ADDRESS_LINK_LOCAL, /* with the clouds' metadata services */
+    ADDRESS_LINK_LOCAL, /* includes the metadata services of cloud providers */
     ADDRESS_PUBLIC,
 } AddressClass;
 
-/* An IPv6 address that carries an IPv4 one (mapped, NAT64, 6to4) has the class of the latter. */
+/* Classifies `address`. An IPv6 address that embeds an IPv4 address (mapped, NAT64 or 6to4) has the
+ * class of the IPv4 address. */
 AddressClass address_class(const Address *address);
 
-/* "loopback", "private" and so on. */
+/* Returns a word for messages, such as "loopback" or "private". */
 const char *address_class_name(AddressClass class);
 
-/* Only the forms of inet_pton(3). The port is 0. */
+/* Parses an IPv4 or IPv6 address, in only the forms that inet_pton(3) accepts. The port is set to
+ * 0. */
 bool address_parse(const char *text, Address *address);
 
-/* A name or such an address, which may stand in brackets: what an operator may point the edge at.
- */
+/* Parses a destination that the user gives for a proxy, a gateway or --connect-to: a host name, or
+ * an IP address with optional brackets. `node` gets the text without the brackets. */
 bool address_parse_node(Span text, Host *node);

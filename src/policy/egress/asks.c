@@ -4,7 +4,8 @@
 #include "policy/config/profile.h"
 #include "policy/egress/host_rule.h"
 
-/* Unescaped, in lower case, with no empty segment and no ";parameter". */
+/* Returns `path` as a lenient server would read it: unescaped, in lower case, and with no empty
+ * segment or ";parameter". */
 static char *fold(Span path)
 {
     g_autoptr(GString) plain = g_string_new(NULL);
@@ -26,14 +27,16 @@ static bool add_one(Policy *policy, const Setting *setting, GError **error)
         return false;
     for (unsigned i = 0; egress_tunnel(policy->egress, i); i++)
         if (tunnel_overlaps(egress_tunnel(policy->egress, i), &place))
-            return fail(error, "%s is passed through unread, so no request to it can wait",
+            return fail(error,
+                        "%s is passed through unread (a tls:// or tcp:// rule), so its requests "
+                        "cannot wait for an approval; remove one of the two rules",
                         setting->text);
     const char *path = route ? strchr(route, ' ') + 1 : NULL;
     g_autofree char *folded = path ? fold(span_of(path)) : NULL;
     g_autofree char *folded_route =
         path ? g_strdup_printf("%.*s%s", (int)(path - route), route, folded) : NULL;
-    /* The twin may not be a route, as with an escape in it. Then the route itself is all there is.
-     */
+    /* The folded form may not be a valid route, as when it had an escape. That error is ignored,
+     * and then only the route as written applies. */
     if (folded_route)
         egress_allow(policy->asks, setting->text, (const char *const[]){folded_route, NULL},
                      setting->origin, NULL);
@@ -64,15 +67,15 @@ void asks_warn(Policy *policy)
                       egress_has_host(policy->asks, &remote->api_host);
     }
     if (names_door)
-        g_ptr_array_add(
-            policy->warnings,
-            g_strdup("ask.hosts does not hold git and gh in the run's own repositories; "
-                     "ask.forge holds their writes"));
+        g_ptr_array_add(policy->warnings,
+                        g_strdup("ask.hosts does not apply to git and gh in the run's own "
+                                 "repositories; to approve their writes, use ask.forge"));
     g_autofree char *files = policy->agent ? json_print(policy->agent->files, false) : NULL;
     if (config_get(policy->config, KEY_ASK_COMMANDS) && policy->agent &&
         !strstr(files ?: "", PROFILE_HOOK))
         g_ptr_array_add(policy->warnings,
-                        g_strdup("ask.commands has no effect, since this agent has no hook here"));
+                        g_strdup("ask.commands has no effect, since this agent does not support "
+                                 "Postern's hook on its tool calls, or tool_policy is off"));
 }
 
 bool asks_cover(const Egress *asks, const Host *host, uint16_t port, Span method, Span path)

@@ -1,14 +1,20 @@
-/* The requests that wait for an approval: `ask.hosts`. Pure. */
+/* Handles `ask.hosts` (--ask), which lists the HTTP requests that must wait for a person's
+ * approval. The supervisor turns the setting into rules, and the edge matches each request from the
+ * sandbox, which is not trusted, against them. This module does no I/O. */
 #pragma once
 
 #include "policy/grants.h"
 
-/* Fills policy->asks, and allows what it names, since an approved request must be able to go. After
- * all other rules of the operator's. */
+/* Fills policy->asks from the config. It also allows those requests in policy->egress, since a
+ * request must be able to go out once it is approved. With `ask.commands`, it does both for the
+ * host to which postern-hook sends commands. Call it after the user's other rules have been
+ * added. */
 bool asks_grant(Policy *policy, GError **error);
 
-/* Warns of what will not wait after all. Once the rest of the policy is made. */
+/* Adds a warning to `policy` for each `ask` setting that will have no effect. Call it once the
+ * policy is complete. */
 void asks_warn(Policy *policy);
 
-/* Whether this request waits. In doubt it does: a server may read several spellings as one path. */
+/* Whether a request must wait for an approval under the rules `asks`. A server may read several
+ * spellings as one path, so a path that could be read as a listed one also waits. */
 bool asks_cover(const Egress *asks, const Host *host, uint16_t port, Span method, Span path);

@@ -134,8 +134,10 @@ static bool refuse_overlap(const Tunnel *tunnel, const char *what, const char *w
                            GError **error)
 {
     g_autofree char *target = tunnel_print(tunnel);
-    return fail(error, "%s is passed through unread (%s), so it cannot also have %s (%s)", target,
-                tunnel->origin, what, whose);
+    return fail(error,
+                "%s is passed through unread (%s), so it cannot also have %s (%s), for which the "
+                "edge must read the requests; remove one of the two",
+                target, tunnel->origin, what, whose);
 }
 
 /* Routes and credentials need an edge that reads the requests. */
@@ -181,7 +183,10 @@ bool egress_allow_locked(Egress *egress, const char *target, const Layout *layou
                          const char *origin, GError **error)
 {
     if (!layout)
-        return fail(error, "%s is locked to no known layout", target);
+        return fail(
+            error,
+            "the network policy limits %s to locked packages, but names no known kind of registry",
+            target);
     if (!egress_allow_reading(egress, target, NULL, origin, error))
         return false;
     last_rule(egress)->locked = layout;

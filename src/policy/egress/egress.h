@@ -1,5 +1,16 @@
-/* Where a run may connect, and which credentials go there. Pure: the supervisor builds it, the
- * record shows it, and the edge decides by it. It holds placeholders, never real values. */
+/* An Egress is a run's network policy: where the run may connect, and which credentials are sent
+ * there. The supervisor builds it, saves it as JSON in the run's record, and passes it to the edge,
+ * which checks each untrusted request against it. It holds placeholders and never real credentials.
+ * This module does no I/O.
+ *
+ * It has five kinds of entry, and whatever no rule or tunnel allows is denied:
+ * - A rule allows HTTP requests to a host: all of them, some routes, or only downloads.
+ * - A tunnel allows connections that the edge forwards without reading them.
+ * - A binding tells the edge to replace a placeholder with a credential in requests to a host.
+ * - A mapping (--connect-to) changes the address to which the edge connects for a host.
+ * - A gateway is a model server that the user has named (see agents/base_url.h).
+ *
+ * Each `origin` parameter says where an entry came from, such as "--allow", for messages. */
 #pragma once
 
 #include "base/json.h"
@@ -18,126 +29,141 @@ enum {
 
 typedef struct Egress Egress;
 
-/* Denies everything. */
+/* Returns a policy that denies everything. */
 Egress *egress_new(void);
 void egress_free(Egress *egress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Egress, egress_free)
 
-/* Allows HOST[:PORT] or *.HOST[:PORT], as a person would write it; the default port is 443.
- * `routes` narrows it to entries such as "POST /v1/messages" or "GET /v1/models/{id}", and NULL
- * leaves it whole. `origin` says where the rule came from, such as "--allow". */
+/* Allows requests to `target`, which is HOST[:PORT] or *.HOST[:PORT]; the default port is 443.
+ * `routes` is a NULL-terminated list that limits the rule to requests such as "POST /v1/messages"
+ * (see route.h). With NULL, the rule allows every request. */
 bool egress_allow(Egress *egress, const char *target, const char *const *routes, const char *origin,
                   GError **error);
 
-/* As egress_allow(), but read-only: NULL `routes` stands for GET and HEAD of any path, only a route
- * that names another method takes a body, and no credential of the client's own goes out. It takes
- * nothing away from what egress_allow() grants on the same host. */
+/* Adds a read-only rule, with the parameters of egress_allow(). NULL `routes` stands for GET and
+ * HEAD of any path. A request may have a body only on a route that names another method, and no
+ * credential that the client supplies is forwarded. The rule takes nothing away from what
+ * egress_allow() grants on the same host. */
 bool egress_allow_reading(Egress *egress, const char *target, const char *const *routes,
                           const char *origin, GError **error);
 
-/* Read-only too, and only for the packages in egress_locked(). Any other rule outranks it. */
+/* Adds a read-only rule for a package registry, which allows only the packages in egress_locked().
+ * `layout` says how to find the package in a request's path. Any other rule for the host takes
+ * precedence. */
 bool egress_allow_locked(Egress *egress, const char *target, const Layout *layout,
                          const char *origin, GError **error);
 
+/* Returns the set of packages that those rules allow, borrowed. The caller may add to it. */
 Locked *egress_locked(const Egress *egress);
 
-/* Binds the credential `name` to a target, which must be allowed separately. May be repeated.
- * If any rule narrows the target, the credential goes to those routes alone, whatever else is
- * allowed there. */
+/* Has the edge replace `placeholder` with the credential called `name` in requests to `target`,
+ * which must be allowed separately. Call it once for each target. If any rule for the target has
+ * routes, the credential is sent only on those routes, whatever else is allowed there. */
 bool egress_bind(Egress *egress, const char *name, const char *placeholder, const char *target,
                  GError **error);
 
-/* HOST:PORT:ADDR:PORT, as in curl. It allows nothing by itself. */
+/* Adds a mapping of the form HOST:PORT:ADDRESS:PORT, as in curl's --connect-to. It allows nothing
+ * by itself. */
 bool egress_connect_to(Egress *egress, const char *mapping, GError **error);
 
 typedef struct {
     BaseUrl url;
-    char **headers; /* the names of those that the edge adds on the routes below the URL */
+    char **headers; /* names of the headers that the edge adds to requests below the URL */
     char *origin;
 } EgressGateway;
 
-/* Says where a model gateway is, which need not be a public address. It allows nothing by itself.
- */
+/* Records that a model gateway is at `url`, so the edge may connect there even if its address is
+ * not public. It allows no request by itself. `headers` is as in EgressGateway. */
 bool egress_add_gateway(Egress *egress, const char *url, char **headers, const char *origin,
                         GError **error);
 
-/* NULL past the last one. */
+/* Returns the gateway at `index`, or NULL past the last one. */
 const EgressGateway *egress_gateway(const Egress *egress, unsigned index);
 
-/* The gateway that a run reaches at this host and port, or NULL. */
+/* Returns the URL of the gateway that a run reaches at `host` and `port`, or NULL. */
 const BaseUrl *egress_gateway_at(const Egress *egress, const Host *host, uint16_t port);
 
-/* The name of the secret that has the value of a gateway's header. */
+/* Returns the name of the Secret in which the edge finds the value of a gateway's `header`. */
 char *egress_header_label(const BaseUrl *url, const char *header);
 
-/* A random stand-in with the shape of `value`: its public prefix, length and alphabet. */
+/* Returns a random placeholder for the credential `value`. It has the same length, alphabet and
+ * well-known prefix (such as "ghp_"), so that a client that checks the format accepts it. */
 char *egress_make_placeholder(Span value);
 
-/* Grants a tunnel; see tunnel_parse(). Since the edge cannot judge or change what passes, its
- * target can have no credential and no routes, whichever is added first. It outranks other rules.
- */
+/* Adds a tunnel; tunnel_parse() describes `text`. The edge cannot check or change what passes
+ * through a tunnel, so it is an error for its target to have a credential or routes, whichever is
+ * added first. A tunnel takes precedence over other rules for its target. */
 bool egress_add_tunnel(Egress *egress, TunnelKind kind, const char *text, const char *origin,
                        GError **error);
 
-/* Follows the proxy variables of `env`, and adds their logins to `logins`. Fails if a rule that is
- * already there needs a proxy that cannot be used. */
+/* Has the edge use the HTTP proxies that variables such as HTTPS_PROXY in `env` name. Each proxy's
+ * login is appended to `logins`, a list of Secret. Fails if an existing rule needs a proxy that
+ * cannot be used. */
 bool egress_use_proxies(Egress *egress, char **env, GPtrArray *logins, GError **error);
 
-/* NULL past the last one. */
+/* Returns the tunnel at `index`, or NULL past the last one. */
 const Tunnel *egress_tunnel(const Egress *egress, unsigned index);
 
-/* The ports on which HTTP or TLS is expected, in rising order; 0 past the last one. */
+/* Lists the ports on which the edge must accept HTTP or TLS, in rising order. Returns the port at
+ * `index`, or 0 past the last one. */
 uint16_t egress_web_port(const Egress *egress, unsigned index);
 
 json_t *egress_to_json(const Egress *egress);
 Egress *egress_from_json(json_t *json, GError **error);
+
+/* Adds the entries in `json`, a result of egress_to_json(), to an existing policy. */
 bool egress_add_json(Egress *egress, json_t *json, GError **error);
 
-/* What the edge asks. */
+/* The remaining functions are the queries with which the edge decides. */
 
-/* Whether any port of the host is allowed. */
+/* Whether a rule or a tunnel names `host`, on any port. */
 bool egress_has_host(const Egress *egress, const Host *host);
 
-/* The TLS tunnel for this host and port, or NULL. With no `host`, any one on the port. */
+/* Returns the TLS tunnel for `host` and `port`, or NULL. If `host` is NULL, any TLS tunnel on that
+ * port matches. */
 const Tunnel *egress_tls_tunnel(const Egress *egress, const Host *host, uint16_t port);
 
-/* What the rules for one host and port say of a request. All false: there is no such rule. */
+/* What the rules for one host and port say about a request. If every member is zero, there is no
+ * rule. The first three members describe only rules from egress_allow(). */
 typedef struct {
-    bool whole;           /* one allows every request */
-    bool narrowed;        /* one has routes */
-    bool on_route;        /* and the request is among them */
-    bool read_only;       /* one is read-only, and counts for none of the above */
-    bool readable;        /* and it covers the request */
-    const Layout *locked; /* of one that is locked, which counts for nothing else */
+    bool whole;           /* a rule allows every request */
+    bool narrowed;        /* a rule has routes */
+    bool on_route;        /* the request matches one of those routes */
+    bool read_only;       /* there is a rule from egress_allow_reading() */
+    bool readable;        /* such a rule covers the request */
+    const Layout *locked; /* the layout of a rule from egress_allow_locked(), or NULL */
 } EgressMatch;
 
-/* `path` is canonical. */
+/* Matches a request against the rules. `path` must be canonical (see http/target.h). */
 EgressMatch egress_match(const Egress *egress, const Host *host, uint16_t port, Span method,
                          Span path);
 
-/* Then a rule with routes would only narrow where the host's credential goes. */
+/* Whether every request to the single host `place` is allowed already. If so, adding a rule with
+ * routes would allow nothing more, and would only restrict where the host's credential is sent. */
 static inline bool egress_is_whole(const Egress *egress, const HostPattern *place)
 {
     return !place->subdomains &&
            egress_match(egress, &place->host, place->port, span_of("GET"), span_of("/")).whole;
 }
 
+/* One call of egress_bind(). */
 typedef struct {
     char *name;
     char *placeholder;
     HostPattern target;
 } EgressBinding;
 
-/* NULL past the last one. */
+/* Returns the binding at `index`, or NULL past the last one. */
 const EgressBinding *egress_binding(const Egress *egress, unsigned index);
 
-/* Where a connection really goes. */
+/* The server to which the edge really connects. */
 typedef struct {
-    const char *node; /* a name or an address; borrows from the policy or from the host */
+    const char *node; /* a name or an IP address; borrowed from the policy or from `host` */
     uint16_t port;
-    bool named_by_operator;    /* so it need not be public */
-    const ParentProxy *parent; /* if set, `node` and `port` are this proxy's */
+    bool named_by_operator;    /* the user chose this destination, so it need not be public */
+    const ParentProxy *parent; /* if not NULL, `node` and `port` are those of this proxy */
 } EgressNextHop;
 
-/* For a gateway with an alias, `host` and `port` are the alias. */
+/* Applies gateways, mappings and proxies to the `host` and `port` that the run asked for. For a
+ * gateway with an alias, pass the alias. */
 EgressNextHop egress_next_hop(const Egress *egress, Scheme scheme, const Host *host, uint16_t port);

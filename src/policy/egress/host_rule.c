@@ -10,7 +10,7 @@ static void set_detail(Setting *setting, const char *key, json_t *value)
     setting->details = details;
 }
 
-/* TUNNEL_KINDS if the edge reads the requests. */
+/* Returns TUNNEL_KINDS if the entry is not a tunnel, so that the edge reads its requests. */
 static TunnelKind tunnel_kind_of(const Setting *setting)
 {
     if (json_is_true(json_object_get(setting->details, "tcp")))
@@ -18,7 +18,7 @@ static TunnelKind tunnel_kind_of(const Setting *setting)
     return json_is_false(json_object_get(setting->details, "inspect")) ? TUNNEL_TLS : TUNNEL_KINDS;
 }
 
-/* Leaves the host in *text. */
+/* If *text is "METHODS HOST/PATH", moves the route to the details and leaves the host in *text. */
 static bool take_route(Setting *setting, char **text, GError **error)
 {
     char *space = strchr(*text, ' ');
@@ -30,7 +30,9 @@ static bool take_route(Setting *setting, char **text, GError **error)
     if (path == host)
         return fail(error, "put the method first, as in \"GET api.example.com/v1/**\"");
     if (json_object_get(setting->details, "routes"))
-        return fail(error, "beside \"routes\", give the host alone");
+        return fail(
+            error,
+            "an entry with \"routes\" must give only the host in \"host\", with no method or path");
     g_autofree char *route = g_strdup_printf("%.*s %s", (int)(space - *text), *text, path);
     if (!route_check(route, error))
         return false;
@@ -62,9 +64,11 @@ bool host_rule_parse(Setting *setting, GError **error)
     TunnelKind kind = tunnel_kind_of(setting);
     bool inspected = kind == TUNNEL_KINDS;
     if (!inspected && json_object_get(setting->details, "routes"))
-        return fail(error, "a host that is passed through unread cannot have routes");
+        return fail(error,
+                    "a host that is passed through unread (tls://, tcp://, inspect: false or tcp: "
+                    "true) cannot have routes, since the edge does not see its requests");
     if (kind == TUNNEL_TCP && json_is_true(json_object_get(setting->details, "inspect")))
-        return fail(error, "raw TCP cannot be inspected");
+        return fail(error, "raw TCP cannot be inspected; remove \"inspect: true\"");
     Tunnel tunnel;
     if (!(inspected ? host_pattern_parse(text, &tunnel.target, error)
                     : tunnel_parse(kind, text, &tunnel, error)))

@@ -50,7 +50,7 @@ static bool read_login(const char *text, ParentProxy *proxy, GPtrArray *logins)
     return true;
 }
 
-/* What is wrong with it, or NULL. */
+/* Returns NULL, or what is wrong with `value` as the end of a sentence about the variable. */
 static const char *read_url(const char *value, ParentProxy *proxy, GPtrArray *logins)
 {
     g_autofree char *copy = g_strstrip(g_strdup(value));
@@ -61,7 +61,7 @@ static const char *read_url(const char *value, ParentProxy *proxy, GPtrArray *lo
         rest += strlen("http://");
     else if (strstr(rest, "://"))
         return "is not an http:// proxy, the only kind that is supported (it carries https too)";
-    /* The last one, so that no part of a password is ever taken for the host. */
+    /* The last @ ends the login, so that no part of a password is ever taken for the host. */
     char *at = strrchr(rest, '@');
     if (at) {
         *at = '\0';
@@ -101,8 +101,8 @@ void parent_proxies_clear(ParentProxies *proxies)
     g_free(proxies->exceptions);
 }
 
-/* Addresses and ranges never match, since a run has only names. "*.name" and "name:port" mean
- * nothing to curl, but are as common as they are plain. */
+/* Whether one entry of NO_PROXY matches. Addresses and ranges never do, since a run has only names.
+ * curl ignores "*.name" and "name:port", but they are common and unambiguous. */
 static bool excepts(Span entry, const Host *host, uint16_t port)
 {
     if (span_is(entry, "*"))

@@ -1,3 +1,5 @@
+/* Implements egress_make_placeholder() of egress.h: the random stand-in that a sandbox gets for a
+ * credential. It reveals only the credential's length, alphabet, separators and public prefix. */
 #include "policy/egress/egress.h"
 
 #include <sys/random.h>

@@ -10,7 +10,7 @@ enum {
     PORT_DNS = 53
 };
 
-/* Raw TCP does not name its host, so the address has to. */
+/* A raw TCP connection does not name its host, so each such host gets an address of its own. */
 uint32_t ports_address_of(const Egress *egress, const Host *host)
 {
     const Tunnel *tunnel;
@@ -20,7 +20,7 @@ uint32_t ports_address_of(const Egress *egress, const Host *host)
     return egress_has_host(egress, host) ? WEB_IP : 0;
 }
 
-/* Of two for one socket, the first counts. */
+/* Adds `port`, unless the plan has an entry for the same socket already. */
 static void add(GArray *plan, PlannedPort port)
 {
     for (guint i = 0; i < plan->len; i++) {

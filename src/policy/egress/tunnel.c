@@ -61,11 +61,14 @@ bool tunnel_fits_beside(const Tunnel *tunnel, const Tunnel *other, GError **erro
         return true;
     bool same_inside = tunnel->target.port == other->target.port;
     if (tunnel->kind != other->kind && same_inside)
-        return fail(error, "port %u inside cannot both lead to the host and be published (%s)",
+        return fail(error,
+                    "the sandbox's port %u cannot be used by both --host-port and --publish (%s)",
                     tunnel->target.port, other->origin);
     if (tunnel->kind == other->kind && tunnel->host_port == other->host_port && !same_inside)
-        return fail(error, "port %u of the host already leads to port %u (%s)", other->host_port,
-                    other->target.port, other->origin);
+        return fail(
+            error,
+            "port %u of the host already leads to port %u in the sandbox (%s); choose another",
+            other->host_port, other->target.port, other->origin);
     return true;
 }
 

@@ -5,7 +5,8 @@
 
 #define ORIGIN "remote origin"
 
-/* The door cannot judge what it cannot read. */
+/* Refuses a tunnel to the forge, since the door cannot check requests that the edge does not
+ * read. */
 static bool check_tunnels(const Policy *policy, GError **error)
 {
     const Tunnel *tunnel;
@@ -16,8 +17,9 @@ static bool check_tunnels(const Policy *policy, GError **error)
             if (host_parse(span_of(*name), &host) == HOST_NAME &&
                 host_pattern_covers(&tunnel->target, &host))
                 return fail(error,
-                            "%s: %s cannot be passed through unread, since a run could push there "
-                            "past the gate\nto let it push: --push",
+                            "%s: %s cannot be passed through unread, since a run could then push "
+                            "there without the gate's checks\n"
+                            "remove the tls:// or tcp:// rule; to let the run push, use --push",
                             tunnel->origin, *name);
         }
     }
@@ -58,8 +60,8 @@ static bool give_to_gh(Policy *policy, const Remote *remote, const char *bearer,
     const char *name = remote->kind == REMOTE_GHES ? "GH_ENTERPRISE_TOKEN" : "GH_TOKEN";
     if (g_environ_getenv(policy->env, name))
         return fail(error,
-                    "$%s is the door's to set, with --push or --forge read; leave it out, or take "
-                    "it out of the secret store",
+                    "Postern sets $%s itself for a run with --push or --forge read; do not pass it "
+                    "with --env or --credential, or remove it from the secret store",
                     name);
     set(policy, name, bearer);
     if (!g_str_equal(remote->authority, REMOTE_DEFAULT_HOST))
@@ -76,13 +78,14 @@ static bool hand_over_bearer(Policy *policy, GError **error)
         egress_make_placeholder(span_of("0123456789abcdef0123456789abcdef0123456789abcdef"));
     g_autofree char *bearer = g_strconcat(ACCESS_BEARER_PREFIX, random, NULL);
     access->bearer_hash = access_hash(span_of(bearer));
-    /* So that it is starred out of the stored output, and stored nowhere. */
+    /* As a secret, the bearer is masked in the run's stored output. */
     g_ptr_array_add(policy->secrets, secret_new("the run's bearer", span_of(bearer)));
     g_autoptr(GHashTable) served = g_hash_table_new(g_str_hash, g_str_equal);
     bool gh_waits = access->api;
     for (guint i = 0; i < access->remotes->len; i++) {
         const Remote *remote = access->remotes->pdata[i];
-        /* Only GitHub has a token to be had for the bearer. Elsewhere it is for a push alone. */
+        /* Only on GitHub can the door exchange the bearer for a real token. On other hosts the
+         * bearer is needed only for a push. */
         if ((remote->kind == REMOTE_OTHER && !access->branch) ||
             !g_hash_table_add(served, remote->authority))
             continue;
@@ -108,8 +111,6 @@ static char **allowed_writes(const Config *config)
     return listed[0] ? g_steal_pointer(&listed) : writes_policy_names();
 }
 
-/* The remotes are the user's own word, or in their git config, which no commit can change. So they
- * need no trust. */
 bool access_grant(Policy *policy, const GPtrArray *remotes, const char *branch, GError **error)
 {
     const Config *config = policy->config;
@@ -122,7 +123,9 @@ bool access_grant(Policy *policy, const GPtrArray *remotes, const char *branch, 
     if (!check_tunnels(policy, error))
         return false;
     if (mode == CONFIG_FORGE_NONE && branch)
-        return fail(error, "a run that may push needs the forge, and %s turns it off",
+        return fail(error,
+                    "a run that may push needs access to the forge, but %s sets forge to none; "
+                    "change that setting, or do not push",
                     config_get(config, KEY_FORGE)->origin);
     if (mode == CONFIG_FORGE_NONE || remotes->len == 0)
         return true;

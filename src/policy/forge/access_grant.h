@@ -1,8 +1,13 @@
-/* Adds access to the forge to a run's policy. */
+/* Gives a run access, through the door, to its repositories on their forge (the git host, such as
+ * GitHub). The supervisor calls it while it builds the run's policy. access.h describes the result.
+ * This module does no I/O. */
 #pragma once
 
 #include "policy/grants.h"
 
-/* Sets policy->access, and adds the hosts and variables that git and gh need. `remotes` is
- * borrowed. `branch` grants the identity write. Call it after all other rules are in. */
+/* Sets policy->access, and adds the hosts and variables that git and gh need. `remotes` is an array
+ * of Remote, which is copied. It must come from the user's flags or git config, which no commit can
+ * change, because it is not checked against `postern trust`. If `branch` is not NULL, the run may
+ * push that branch. Call this after all other network rules have been added, since it refuses
+ * tunnels to the forge. */
 bool access_grant(Policy *policy, const GPtrArray *remotes, const char *branch, GError **error);

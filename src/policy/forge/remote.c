@@ -33,12 +33,12 @@ static bool fill_github(Remote *remote, GError **error)
     g_auto(GStrv) parts = g_strsplit(remote->path, "/", 3);
     if (g_strv_length(parts) != 2 || !is_github_name(parts[0]) || !is_github_name(parts[1]) ||
         g_str_equal(parts[1], ".") || g_str_equal(parts[1], ".."))
-        return fail(error, "a repository on %s is OWNER/NAME, and %.200s is not", remote->authority,
-                    remote->path);
+        return fail(error, "a repository on %s must be named OWNER/NAME, and %.200s is not",
+                    remote->authority, remote->path);
     bool is_server = remote->kind == REMOTE_GHES;
     g_autofree char *api_name = g_strconcat(is_server ? "" : "api.", remote->host.text, NULL);
     if (host_parse(span_of(api_name), &remote->api_host) != HOST_NAME)
-        return fail(error, "%s is no host name", api_name);
+        return fail(error, "the API's host, %s, is not a valid host name", api_name);
     g_autofree char *api = authority_of(&remote->api_host, remote->port);
     remote->owner = g_strdup(parts[0]);
     remote->name = g_strdup(parts[1]);
@@ -64,8 +64,8 @@ Remote *remote_parse(const char *text, const char *github_host, GError **error)
     github_host = github_host ?: REMOTE_DEFAULT_HOST;
     g_autofree char *url = url_of(text, github_host);
     if (!url) {
-        error_set(error, "a repository is OWNER/NAME, or a URL with a host name and a plain path, "
-                         "such as https://github.com/OWNER/NAME");
+        error_set(error, "a repository must be OWNER/NAME, or a URL with a host name and a plain "
+                         "path, such as https://github.com/OWNER/NAME");
         return NULL;
     }
     g_autoptr(Remote) remote = g_new0(Remote, 1);
@@ -150,7 +150,7 @@ static const char *branch_fault(Span name)
         return "see git-check-ref-format(1)";
     if (text[0] == '-' || text[0] == '+' || g_str_has_prefix(text, "refs/") ||
         span_is(name, "HEAD") || span_is(name, "@") || git_is_object_id(name))
-        return "git would take it for something else";
+        return "git would take it for an option, a full ref or a commit";
     return NULL;
 }
 

@@ -1,4 +1,6 @@
-/* A repository on another machine, and the names of its branches. Pure. */
+/* A Remote identifies a git repository on another machine and, if that is GitHub, the URLs of its
+ * API. Every part of Postern that names a repository parses it here, so that names compare alike.
+ * This module also validates branch names. It accepts untrusted input, and does no I/O. */
 #pragma once
 
 #include "base/error.h"
@@ -23,11 +25,12 @@ typedef struct {
     uint16_t port;   /* of HTTPS; never 0 */
     char *authority; /* HOST, or HOST:PORT if that is not 443 */
     char *path;      /* "OWNER/NAME", or for REMOTE_OTHER the whole path; no ".git" at its end */
-    char *owner;     /* these two are NULL for REMOTE_OTHER */
+    /* `owner` and `name` are NULL for REMOTE_OTHER */
+    char *owner;
     char *name;
     char *git_url; /* https://AUTHORITY/PATH, with ".git" if it is GitHub's or was written so */
 
-    /* Empty, 0 or NULL for REMOTE_OTHER. The API's port is `port`. */
+    /* The remaining members are empty or NULL for REMOTE_OTHER. The API's port is `port`. */
     Host api_host;
     const char *rest_prefix;  /* "" or "/api/v3" */
     const char *graphql_path; /* "/graphql" or "/api/graphql" */
@@ -35,28 +38,33 @@ typedef struct {
     char *graphql_url;
 } Remote;
 
-/* From OWNER/NAME, or any network form of a git URL (see origin.h). `github_host` is the setting
- * github.host, HOST[:PORT], or NULL for github.com. It says where OWNER/NAME is, and which host
- * besides github.com is GitHub. An error never repeats a URL, which may hold a password. */
+/* Parses OWNER/NAME, or any network form of a git URL (see origin.h). `github_host` is the setting
+ * github.host, as HOST[:PORT], or NULL for github.com. It is the host of OWNER/NAME, and the one
+ * host besides github.com that is treated as GitHub. An error never repeats a URL, which may hold a
+ * password. */
 Remote *remote_parse(const char *text, const char *github_host, GError **error);
 
 Remote *remote_copy(const Remote *remote);
 void remote_free(Remote *remote);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Remote, remote_free)
 
-/* An array of Remote that owns its members. */
+/* Returns an empty array of Remote that owns its members. */
 GPtrArray *remote_list_new(void);
 
-/* The member that is equal to `remote`, or NULL. */
+/* Returns the member of `remotes`, which may be NULL, that equals `remote`; or NULL. */
 const Remote *remote_list_find(const GPtrArray *remotes, const Remote *remote);
 
-/* GitHub ignores letter case in names; other hosts may not. */
+/* Whether both name one repository. Letter case is ignored only on GitHub, since other hosts may
+ * not ignore it. */
 bool remote_equal(const Remote *a, const Remote *b);
+
+/* Whether both have the same host and port. */
 bool remote_same_host(const Remote *a, const Remote *b);
 
-/* Whether it is GitHub's OWNER/NAME. The spans are untrusted. */
+/* Whether `remote` is the GitHub repository `owner`/`name`. The spans may be untrusted. */
 bool remote_is_named(const Remote *remote, Span owner, Span name);
 
-/* Whether `name` can follow "refs/heads/": git-check-ref-format(1) with --branch, in UTF-8, and
- * nothing that could be taken for an option, a full ref or an object's name. */
+/* Checks that `name` can safely follow "refs/heads/". It must be UTF-8, pass
+ * git-check-ref-format(1) with --branch, and not look like an option, a full ref or an object
+ * id. */
 bool remote_check_branch(Span name, GError **error);

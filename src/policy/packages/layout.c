@@ -11,7 +11,7 @@ enum {
 
 struct Layout {
     const char *name;
-    LayoutResult (*read)(Span path, Package *package); /* unescaped, without the first slash */
+    LayoutResult (*read)(Span path, Package *package); /* `path` is unescaped, with no first / */
 };
 
 static LayoutResult whole(Package *package, Ecosystem ecosystem, Span name)
@@ -25,7 +25,7 @@ static LayoutResult release(Package *package, Ecosystem ecosystem, Span name, Sp
                                                                              : LAYOUT_NOTHING;
 }
 
-/* Leaves VERSION of NAME-VERSION. */
+/* Removes "NAME-" from the front of *file, and returns whether it was there. */
 static bool cut_name(Span *file, Span name)
 {
     if (file->len <= name.len || !span_same((Span){file->data, name.len}, name))
@@ -88,7 +88,8 @@ static LayoutResult read_pypi_index(Span path, Package *package)
         cut_at(&path, "/", &version);
     else
         return LAYOUT_NOTHING;
-    /* Installers ask for the normal form. The others are many enough to spell a message. */
+    /* Installers ask for the normalised name. Other spellings are refused, since there are enough
+     * of them to encode a message to the outside. */
     return package_set(package, ECOSYSTEM_PYPI, path, version) && span_is(path, package->name)
                ? LAYOUT_PACKAGE
                : LAYOUT_NOTHING;
@@ -190,7 +191,7 @@ static const Layout layouts[] = {
     {"pypi-files", read_pypi_files},
     {"go-proxy", read_go_proxy},
     {"go-sums", read_go_sums},
-    {"redirects", NULL}, /* for a host that is only reached by being sent there */
+    {"redirects", NULL}, /* a host reached only by a registry's redirects */
 };
 
 const Layout *layout_named(const char *name)
@@ -215,7 +216,7 @@ LayoutResult layout_read(const Layout *layout, Span path, Package *package)
     while (path.len > 0) {
         bool escaped = path.data[0] == '%';
         char byte = target_take_byte(&path);
-        /* These are all that installers escape. */
+        /* Installers escape no other characters. */
         if (!byte || (escaped && !strchr("/@+!", byte)))
             return LAYOUT_NOTHING;
         plain[len++] = byte;

@@ -1,19 +1,23 @@
-/* How the public registries arrange their URLs: which package a path asks for. Input is untrusted.
- * Pure. */
+/* Works out which package a request to a public registry asks for, from the path of its URL. Each
+ * registry host arranges its URLs in its own way, its "layout". With `--registries locked`, the
+ * edge uses this to allow only the packages in the repository's lockfiles, and the lockfile scanner
+ * uses it on download URLs. Paths are not trusted. This module does no I/O. */
 #pragma once
 
 #include "policy/packages/package.h"
 
 typedef enum {
-    LAYOUT_NOTHING, /* no path that an installer needs */
-    LAYOUT_COMMON,  /* one that belongs to no package, such as Cargo's /config.json */
-    LAYOUT_PACKAGE,
+    LAYOUT_NOTHING, /* not a path that an installer needs */
+    LAYOUT_COMMON,  /* a path that belongs to no package, such as Cargo's /config.json */
+    LAYOUT_PACKAGE, /* the metadata or a file of one package */
 } LayoutResult;
 
 typedef struct Layout Layout;
 
-/* NULL if there is none. */
+/* Returns the layout that data/registries.json calls `name`, such as "npm", or NULL. */
 const Layout *layout_named(const char *name);
 const char *layout_name(const Layout *layout);
 
+/* Classifies `path`, which is percent-encoded and has no query. For LAYOUT_PACKAGE, it fills in
+ * `package`. */
 LayoutResult layout_read(const Layout *layout, Span path, Package *package);

@@ -19,7 +19,8 @@ struct Locked {
     unsigned next_redirect;
 };
 
-/* The text as a polynomial, at a random point: a lockfile cannot pick names that collide. */
+/* Hashes the text as a polynomial evaluated at a random point, so that a hostile lockfile cannot
+ * choose names that collide. */
 static Key key_of(const Locked *locked, Span text)
 {
     uint64_t hash = 0;
@@ -65,7 +66,7 @@ void locked_print(GString *lines, const Package *package)
     g_string_append_c(g_string_append(lines, package->version), '\n');
 }
 
-/* False if it was there. */
+/* Returns false if the set had the key already. */
 static bool add_key(Locked *locked, Span text)
 {
     Key *key = g_malloc(sizeof(Key) + text.len);
@@ -94,7 +95,7 @@ static bool add_line(Locked *locked, Span line, GError **error)
 
 bool locked_add_lines(Locked *locked, Span lines, GError **error)
 {
-    /* Not sooner: most runs lock nothing. */
+    /* The seed is chosen only now, since most runs lock nothing. */
     while (locked->seed == 0)
         locked->seed = ((uint64_t)g_random_int() << 32 | g_random_int()) & PRIME;
     for (Span line; span_take(&lines, '\n', &line);)

@@ -292,15 +292,15 @@ typedef struct {
 
 #define RESOLVED "{`packages`: {`node_modules/a`: {`resolved`: `https://corp.test/a.tgz`}"
 static const Damage damages[] = {
-    {"json-cut", "package-lock.json", RESOLVED, "line 1: it ends too early"},
+    {"json-cut", "package-lock.json", RESOLVED, "line 1: the file ends too early"},
     {"json-comma", "package-lock.json", RESOLVED "\n `b`: {}}}\n", "line 2: expected a comma"},
-    {"json-twice", "package-lock.json", RESOLVED "}}\n{}", "text after its end"},
+    {"json-twice", "package-lock.json", RESOLVED "}}\n{}", "text after the end"},
     {"json-open-comment", "deno.jsonc", "{\n/* `imports`: {}}\n", "line 2: expected a key"},
     {"ini-no-section", "setup.cfg", "install_requires = a\n", "line 1: expected a section"},
     {"ini-cut", "setup.cfg", "[options]\na = b\n[options.ex", "line 3: expected a section"},
     {"pdm-other", "pdm.lock", "[[package]]\nname = `a`\n", "incomplete"},
     {"pylock-other", "pylock.toml", "[[packages]]\nname = `a`\n", "incomplete"},
-    {"empty", "package-lock.json", "", "it ends too early"},
+    {"empty", "package-lock.json", "", "the file ends too early"},
     {"lfs-pointer", "bun.lockb", "version https://git-lfs.github.com/spec/v1\n", "does not begin"},
     {"conflict", "yarn.lock", "a@1:\n<<<<<<< HEAD\n  version `1`\n=======\n", "line 2: a merge"},
     {"yarn-cut", "yarn.lock", "a@1:\n  resolved `https://registry.yarnpkg.co", "line 2: a string"},
@@ -465,8 +465,9 @@ static void test_limits(void)
 
     g_autoptr(Registries) registries = registries_new(REGISTRIES_OPEN);
     registries_read(registries, "a\x1b/go.sum", (Span){NULL, REGISTRIES_FILE_BYTES_MAX + 1});
-    g_assert_cmpstr(registries_warnings(registries)->pdata[0], ==,
-                    "a\\x1b/go.sum allows no registry or package: it is over the limit of 32 MiB");
+    g_assert_cmpstr(
+        registries_warnings(registries)->pdata[0], ==,
+        "a\\x1b/go.sum allows no registry or package: the file is over the limit of 32 MiB");
 }
 
 static void test_damage_leaves_the_rest(void)

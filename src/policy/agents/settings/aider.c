@@ -1,5 +1,6 @@
-/* aider takes variables from ~/.env. Each of its options can also be a variable AIDER_NAME, or a
- * key of ~/.aider.conf.yml, and some options set the variables that its model library reads. */
+/* Reads aider's settings; see reader.h. aider takes variables from ~/.env. Each of its options can
+ * also be a variable AIDER_NAME or a key of ~/.aider.conf.yml, and some options set the variables
+ * that its model library reads. */
 #include "policy/agents/settings/reader.h"
 
 typedef struct {
@@ -14,7 +15,7 @@ static char *variable_for(const char *prefix, const char *name, const char *suff
     return g_strdelimit(g_ascii_strup(joined, -1), "-", '_');
 }
 
-/* Gives the variable of the option's name its value, if it has one. */
+/* If the option `name` is set, copies its value to the variable `prefix` + NAME. */
 static void take_option(const Options *options, const char *name, const char *prefix)
 {
     g_autofree char *own = variable_for("AIDER_", name, NULL);
@@ -25,7 +26,7 @@ static void take_option(const Options *options, const char *name, const char *pr
                origin ?: options->path);
 }
 
-/* For an option that is one NAME=VALUE, or a list of them. */
+/* Sets the variable NAME + `suffix` for each NAME=VALUE in an option, which holds one or a list. */
 static void take_pairs(const Options *options, const char *name, const char *suffix)
 {
     json_t *given = json_object_get(options->file, name);
@@ -57,7 +58,7 @@ bool settings_read_aider(AgentSettings *settings, GError **error)
     take_option(&options, "anthropic-api-key", "");
     take_option(&options, "model", "AIDER_");
 
-    /* With no model, it would take the first provider that has a key. */
+    /* Without a model, aider would pick the first provider that has a key. */
     g_autoptr(json_t) model =
         json_pack("{s:{s:s*}}", "env", "AIDER_MODEL", agent_settings_get(settings, "AIDER_MODEL"));
     preset_merge(settings->preset->spec, model);

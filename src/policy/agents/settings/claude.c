@@ -1,7 +1,9 @@
-/* Claude Code takes variables from the "env" of its settings, which outrank the environment. */
+/* Reads Claude Code's settings; see reader.h. Claude Code takes variables from the "env" member of
+ * its settings files, and those take precedence over the environment. */
 #include "policy/agents/settings/reader.h"
 
-/* Claude Code keeps its state in this file too, which can be large and is seldom worth parsing. */
+/* Parses ~/.claude.json only if it may name a gateway. Claude Code also keeps its state in that
+ * file, so it can be large. */
 static json_t *format_state(Span text, GError **error)
 {
     for (const char *const *word =

@@ -1,5 +1,6 @@
-/* Codex chooses one provider, by its config.toml, the profile that is laid over that file, and the
- * -c options. The chosen one takes the place of the preset's "openai". */
+/* Reads Codex's settings; see reader.h. Codex chooses one model provider, by its config.toml, then
+ * the profile that is merged over that file, then its -c options. The chosen provider takes the
+ * place of the preset's provider "openai". */
 #include "policy/agents/settings/reader.h"
 #include "policy/agents/template.h"
 
@@ -13,9 +14,9 @@ typedef struct {
     AgentSettings *settings;
     char *directory;
     char *path;          /* of the last file that was read, for messages */
-    json_t *config;      /* all layers */
-    json_t *overrides;   /* the command line's alone */
-    json_t *provider;    /* the preset's */
+    json_t *config;      /* all files and options, merged */
+    json_t *overrides;   /* only the -c options */
+    json_t *provider;    /* the preset's "openai" */
     const char *profile; /* as the command line names it, or NULL */
 } Codex;
 
@@ -81,7 +82,7 @@ static bool read_layers(Codex *codex, GError **error)
                         error);
 }
 
-/* Takes `values`. */
+/* Adds `values` to the config.toml that Codex gets in the sandbox. Takes ownership of them. */
 static void tell_codex(const Codex *codex, json_t *values)
 {
     g_autoptr(json_t) owned = values;
@@ -90,7 +91,7 @@ static void tell_codex(const Codex *codex, json_t *values)
     reader_add_file(codex->provider, CONFIG_INSIDE, lines);
 }
 
-/* A gateway has its own names for models. */
+/* A gateway has its own names for models, so the user's choice of model must go with it. */
 static void pass_model(const Codex *codex)
 {
     static const char *const keys[] = {"model", "model_reasoning_effort", "model_context_window",
@@ -100,7 +101,8 @@ static void pass_model(const Codex *codex)
 }
 
 /* A script or a thread's command may choose a profile that this run was not set up for. Codex
- * passes over a profile that is missing, but stops at a provider that is, and prints its name. */
+ * ignores a missing profile, but stops at a missing provider and prints its name. So each other
+ * profile that sets a provider gets a stub, in which the provider's name is a message. */
 static void block_other_profiles(const Codex *codex)
 {
     const SettingsSources *sources = codex->settings->sources;
@@ -134,8 +136,8 @@ static bool take_saved_key(const Codex *codex, GError **error)
     return true;
 }
 
-/* Codex has stopped reading $OPENAI_BASE_URL. The variable still says where $OPENAI_API_KEY is
- * meant to go, but nothing of $CODEX_API_KEY. */
+/* Current releases of Codex do not read $OPENAI_BASE_URL. The variable still says where
+ * $OPENAI_API_KEY is meant to go, but says nothing about $CODEX_API_KEY. */
 static bool check_variable(const Codex *codex, GError **error)
 {
     AgentSettings *settings = codex->settings;
@@ -182,7 +184,8 @@ static void take_headers(const Codex *codex, json_t *table, Gateway *gateway)
     }
 }
 
-/* Leaves in `table` the variable that has the placeholder, if there is one. */
+/* Finds the key of the provider that `table` defines. If there is one, the table's "env_key" is
+ * left naming the variable that will hold the placeholder. */
 static bool take_key(const Codex *codex, json_t *table, GError **error)
 {
     const char *token = json_get_string(table, "experimental_bearer_token");
@@ -238,14 +241,16 @@ static bool use_custom_provider(const Codex *codex, const char *id, json_t *tabl
     take_headers(codex, table, gateway);
     if (!take_key(codex, table, error))
         return false;
-    /* Its key may be OpenAI's, for which $OPENAI_BASE_URL says nothing. */
+    /* This provider has its own URL, so $OPENAI_BASE_URL does not apply, even if its key is
+     * OpenAI's. */
     json_object_del(json_object_get(codex->provider, "gateway"), "variables");
     tell_codex(codex, json_pack("{s:s, s:{s:o}}", "model_provider", id, "model_providers", id,
                                 table_for_inside(table, id)));
     return true;
 }
 
-/* The two built-in providers for a server on this machine, whose names cannot be defined anew. */
+/* Handles Codex's built-in providers for a local server, ollama and lmstudio. Their names cannot be
+ * redefined, so the sandbox gets a custom provider called "local". */
 static bool use_local(const Codex *codex, const char *id, GError **error)
 {
     AgentSettings *settings = codex->settings;

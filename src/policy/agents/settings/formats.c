@@ -21,7 +21,7 @@ static json_t *parse_commented(const char *text, int *line)
                                              : json_object();
 }
 
-/* Removing comments is slow, and the large files have none. */
+/* Strict JSON is tried first, since removing comments is slow and the large files have none. */
 json_t *format_json(Span text, GError **error)
 {
     Span body = span_without_bom(text);
@@ -30,7 +30,7 @@ json_t *format_json(Span text, GError **error)
     g_autoptr(json_t) value =
         json_parse_as_scripts_do(span_of(whole), &line) ?: parse_commented(whole, &line);
     if (!json_is_object(value)) {
-        error_set(error, "line %d: it is not a valid JSON object", line);
+        error_set(error, "line %d: the text is not a valid JSON object", line);
         return NULL;
     }
     return g_steal_pointer(&value);
@@ -68,7 +68,8 @@ static void do_nothing(Walk *walk G_GNUC_UNUSED)
 
 json_t *format_toml(Span text, GError **error)
 {
-    /* The scanner passes over long strings, so those that hold one word are made short ones. */
+    /* The scanner skips triple-quoted strings, so those that hold one word are first rewritten as
+     * ordinary strings. */
     g_autoptr(GRegex) regex =
         g_regex_new("=\\s*([\"'])\\1\\1\\s*([^\\s\"']+)\\s*\\1\\1\\1", G_REGEX_RAW, 0, NULL);
     g_autofree char *whole = span_dup(text);

@@ -1,5 +1,5 @@
-/* Gemini CLI takes the variables that it lacks from a .env file. Its settings choose the service.
- */
+/* Reads Gemini CLI's settings; see reader.h. Gemini CLI takes the variables that are not set
+ * already from a .env file, and its settings.json chooses the service. */
 #include "policy/agents/settings/reader.h"
 #include "policy/agents/template.h"
 
@@ -7,7 +7,7 @@
 
 static bool take_dotenv(AgentSettings *settings, const char *home, GError **error)
 {
-    /* It reads only the first that it finds. */
+    /* Gemini CLI reads only the first of these files that it finds. */
     for (const char *const *name = (const char *const[]){".gemini/.env", ".env", NULL}; *name;
          name++) {
         g_autoptr(json_t) file = json_object();

@@ -1,4 +1,5 @@
-/* opencode's config can give each provider a base URL, and can define further providers. */
+/* Reads opencode's settings; see reader.h. opencode's config can give each provider a base URL, and
+ * can define more providers. */
 #include "policy/agents/settings/reader.h"
 #include "policy/agents/template.h"
 
@@ -31,7 +32,8 @@ static gboolean fill_reference(const GMatchInfo *match, GString *out, void *data
     return FALSE;
 }
 
-/* The text with each {env:NAME} and {file:PATH} filled in; NULL if that leaves none. */
+/* Returns the string `value` with each {env:NAME} and {file:PATH} filled in, or NULL if the result
+ * is empty. */
 static char *resolve(const Opencode *opencode, const json_t *value)
 {
     if (!json_is_string(value))
@@ -47,7 +49,8 @@ static bool names_provider(const char *model, const char *id)
     return model && span_is((Span){model, strcspn(model, "/")}, id);
 }
 
-/* A provider for the preset, which speaks as the package does; NULL for an unknown package. */
+/* Returns a provider for the preset, with the API of the npm package that `entry` names, or NULL
+ * for an unknown package. */
 static json_t *define_provider(const json_t *entry)
 {
     static const char *const kinds[][2] = {{COMPATIBLE, "openai"},
@@ -68,7 +71,8 @@ static json_t *define_provider(const json_t *entry)
     return NULL;
 }
 
-/* The variable that holds the provider's own key from now on, or NULL if it has no such key. */
+/* Returns the name of the variable that holds the provider's key, and sets that variable if the key
+ * came from a file. Returns NULL if opencode has no key for this provider. */
 static char *take_key(const Opencode *opencode, const char *id, const json_t *options)
 {
     const char *given = json_get_text(options, "apiKey");
@@ -185,7 +189,8 @@ bool settings_read_opencode(AgentSettings *settings, GError **error)
     g_autofree char *usual = resolve(&opencode, json_object_get(config, "model"));
     opencode.model = reader_option(settings, "--model", "-m") ?: usual;
 
-    /* One that the config leaves out may have a base URL in a variable, and a saved key. */
+    /* A provider that the config leaves out may still have a base URL in a variable, and a saved
+     * key. */
     g_autoptr(json_t) entries = json_object();
     const char *id;
     json_t *entry;

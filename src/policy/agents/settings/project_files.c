@@ -2,7 +2,7 @@
 
 #include "policy/agents/template.h"
 
-/* Each of these gives what a file sets, as values by the name of a variable or of a provider. */
+/* Each of these parsers returns what a file sets, keyed by the name of a variable or a provider. */
 
 static json_t *claude_values(Span text, GError **error)
 {
@@ -27,7 +27,7 @@ static json_t *opencode_values(Span text, GError **error)
     return values;
 }
 
-/* In the order in which they outrank each other. Codex takes no provider from a project. */
+/* An earlier row takes precedence. Codex has no row, since it takes no provider from a project. */
 static const struct {
     const char *reader;
     const char *name;
@@ -49,27 +49,28 @@ typedef struct {
     AgentSettings *settings;
     const char *provider;
     const BaseUrl *in_force;
-    char **variables;   /* that can hold the provider's base URL */
-    bool found_setting; /* a file has named a place, so the files that it outranks do not count */
+    char **variables;   /* the variables that can hold the provider's base URL */
+    bool found_setting; /* a file has named a URL, so files of lower precedence do not count */
 } Search;
 
-/* How the user can name a place themselves. */
+/* Returns advice on how the user can choose the URL in their own settings. */
 static char *advice(const Search *search)
 {
     const char *agent = search->settings->preset->name;
     const Gateway *gateway = g_hash_table_lookup(search->settings->gateways, search->provider);
     g_autofree char *usual = base_url_print(search->in_force);
     if (gateway && !gateway->is_from_postern_config)
-        return g_strdup_printf("it differs from %s; make the two agree, or put this in Postern's "
-                               "config and export the URL: agents: {%s: {settings: null}}",
-                               gateway->origin, agent);
+        return g_strdup_printf(
+            "the project's setting differs from %s; make the two agree, or put this in Postern's "
+            "config and export the URL: agents: {%s: {settings: null}}",
+            gateway->origin, agent);
     if (!search->variables[0])
         return g_strdup_printf("name the same URL in your own config for %s", agent);
-    return g_strdup_printf("export %s yourself: the gateway's URL, or %s to go there as usual",
+    return g_strdup_printf("export %s yourself: the gateway's URL, or %s for the usual provider",
                            search->variables[0], usual);
 }
 
-/* Takes `fault`. */
+/* Records why the provider must not be opened. Takes ownership of `fault`. */
 static void block_provider(Search *search, const char *origin, char *fault)
 {
     g_autofree char *what = fault, *next = advice(search);
@@ -86,11 +87,10 @@ static void judge_values(Search *search, const json_t *values, const char *origi
     for (char **name = switches; *name; name++) {
         g_autofree char *value = reader_text(json_object_get(values, *name));
         if (reader_is_on(value)) {
-            block_provider(
-                search, origin,
-                g_strdup_printf("turns on %s, which Postern can follow only if you set the way "
-                                "up with --env %s=1 and --credential",
-                                *name, *name));
+            block_provider(search, origin,
+                           g_strdup_printf("turns on %s, which works in a run only if you set up "
+                                           "that service with --env %s=1 and --credential",
+                                           *name, *name));
             return;
         }
     }
@@ -140,7 +140,8 @@ static void search_project(Search *search)
 {
     const AgentSettings *settings = search->settings;
     const char *reader = json_get_text(settings->preset->spec, "settings");
-    /* Claude Code's flag has JSON or a path, which is often one of the project's. */
+    /* Claude Code's --settings takes JSON or a path, which is often that of a file in the
+     * project. */
     const char *given =
         g_str_equal(reader, "claude") ? reader_option(settings, "--settings", NULL) : NULL;
     if (given && given[strspn(given, " \t\n")] == '{') {
@@ -174,7 +175,8 @@ void project_files_check(AgentSettings *settings, const char *provider, const Ba
     search_project(&search);
     if (is_set_by_variable)
         json_object_del(settings->provider_errors, provider);
-    /* Inside, Claude Code would prefer the project's URL to the one that it is given. */
+    /* Without this variable, Claude Code in the sandbox would prefer the project's URL to the one
+     * that Postern gives it. */
     if (search.found_setting && json_member_is(settings->preset->spec, "settings", "claude")) {
         g_autoptr(json_t) more =
             json_pack("{s:{s:s}}", "env", "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1");

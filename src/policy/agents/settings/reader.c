@@ -162,8 +162,8 @@ bool reader_refuse(const AgentSettings *settings, const char *what, GError **err
 {
     const char *agent = settings->preset->name;
     return fail(error,
-                "%s sends %s where Postern cannot follow, so the run does not start\n"
-                "use a gateway that takes a key, or take the setting away; to have Postern ignore "
+                "%s sends %s to a service that Postern cannot set up, so the run does not start\n"
+                "use a gateway that takes a key, or remove that setting; to have Postern ignore "
                 "the agent's files, put this in its config: agents: {%s: {settings: null}}",
                 what, agent, agent);
 }

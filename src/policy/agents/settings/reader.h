@@ -1,4 +1,7 @@
-/* What the readers of each agent's settings are, and what they share. */
+/* Declares the function that reads each coding agent's own settings, and the helpers that those
+ * functions share. agents/settings.c calls the reader that the agent's preset names. A reader looks
+ * at the agent's files, variables and command line, all of which belong to the user and are
+ * trusted, and records variables and gateways in an AgentSettings (see types.h). */
 #pragma once
 
 #include "policy/agents/settings/formats.h"
@@ -15,59 +18,73 @@ bool settings_read_codex(AgentSettings *settings, GError **error);
 bool settings_read_gemini(AgentSettings *settings, GError **error);
 bool settings_read_opencode(AgentSettings *settings, GError **error);
 
-/* The directory in $`variable`, or else `usual` below the home. `variable` may be NULL. */
+/* Returns the value of `variable` if that is set, and otherwise the path `usual` in the user's
+ * home. `variable` may be NULL, and a NULL `usual` gives the home itself. */
 char *reader_directory(const AgentSettings *settings, const char *variable, const char *usual);
 
-/* False if no setting in the text can change where requests go, however it is to be parsed. */
+/* A quick test, without parsing. It returns false only if no setting in `text` can change where
+ * model requests go. */
 bool reader_may_name_gateway(Span text);
 
-/* Lays the file `name` in `directory` over `into`, if there is such a file. One that cannot be
- * parsed is an error only if it may name a gateway. */
+/* Parses the file `directory`/`name` with `format`, and merges it into `into`. With a NULL `name`,
+ * `directory` is the file's whole path. A missing file is ignored, and so is one that cannot be
+ * parsed, unless it may name a gateway. */
 bool reader_merge(const AgentSettings *settings, json_t *into, const char *directory,
                   const char *name, SettingsFormat format, GError **error);
 
-/* A JSON value as that of a variable; NULL for NULL. */
+/* Converts a JSON value to the text of an environment variable. Returns NULL for NULL. */
 char *reader_text(const json_t *value);
 
-/* Whether a variable with this value, which may be NULL, turns a switch on. */
+/* Whether a variable with this `value` turns a switch on. NULL, "", "0", "false", "no" and "off" do
+ * not. */
 bool reader_is_on(const char *value);
 
-/* Does nothing if `value` is NULL. */
+/* Sets `variable` in settings->variables, and remembers `origin`, the file that set it. Does
+ * nothing if `value` is NULL or the name is not valid. */
 void reader_set(AgentSettings *settings, const char *variable, const char *value,
                 const char *origin);
 
-/* Sets each member of an object. Without `replace`, a variable that is set stays. */
+/* Calls reader_set() for each member of the JSON object `variables`. Unless `replace` is true, a
+ * variable that is set already keeps its value. */
 void reader_set_all(AgentSettings *settings, const json_t *variables, bool replace,
                     const char *origin);
 
-/* "$NAME", or "NAME in FILE". */
+/* Says where `variable` was set, for a message: "$NAME", or "NAME in FILE". */
 char *reader_origin(const AgentSettings *settings, const char *variable);
 
-/* The words that follow the agent's own name in the command; none if it is not there. */
+/* Returns the words of the run's command that follow the agent's name, borrowed. The list is empty
+ * if the command does not name the agent. */
 char **reader_arguments(const AgentSettings *settings);
 
-/* Each value of an option on the agent's command line. `letter` is such as "-p", or NULL. */
+/* Returns every value that the agent's command line gives the option `name`, such as "--profile".
+ * `letter` is its short form, such as "-p", or NULL. */
 GPtrArray *reader_options(const AgentSettings *settings, const char *name, const char *letter);
 
-/* The last of those, or NULL. */
+/* Returns the last value that reader_options() would list, or NULL if the option is not given. */
 const char *reader_option(const AgentSettings *settings, const char *name, const char *letter);
 
-/* In the preset; NULL if it has no such provider. */
+/* Returns the preset's provider called `name`, or NULL if there is none. */
 json_t *reader_provider(const AgentSettings *settings, const char *name);
 
-/* The provider's, which is made if need be. With no `text`, it only has headers so far. */
+/* Returns the Gateway of `provider`, and creates it if need be. A new one has no `text`, and only
+ * collects headers until a URL is set. */
 Gateway *reader_gateway(AgentSettings *settings, const char *provider);
 
+/* Sets the base URL of `provider` to `text`, and returns its Gateway. `origin` names the setting,
+ * for messages. */
 Gateway *reader_set_url(AgentSettings *settings, const char *provider, const char *text,
                         const char *origin);
 
-/* Takes "Name: value" entries, between which `separator`, a regular expression, stands. */
+/* Adds the "Name: value" entries in `text`, which may be NULL, to the gateway's headers.
+ * `separator` is a regular expression that matches what stands between entries. */
 void reader_add_headers(Gateway *gateway, const char *text, const char *separator);
 
-/* Adds to the files that the agent gets if the provider has a gateway. Takes `content`. */
+/* Adds a template for the file `path` in the sandbox's home. The file is written only if `provider`
+ * turns out to have a gateway. Takes ownership of `content`. */
 void reader_add_file(json_t *provider, const char *path, json_t *content);
 
-/* Is false, with an error which says that the run cannot follow `what`, and what to do. */
+/* Returns false, with an error which says that the setting `what` sends the agent to an unsupported
+ * service, and what the user can do about it. */
 bool reader_refuse(const AgentSettings *settings, const char *what, GError **error);
 
 void gateway_free(Gateway *gateway);

@@ -1,4 +1,10 @@
-/* The structs that hold an agent's settings. */
+/* The input and the result of agent_settings_read() (see policy/agents/settings.h), which finds
+ * where the user's own settings send a coding agent's model requests. The readers in this folder
+ * fill in an AgentSettings, and agent_grant.c turns it into rules of a run's policy. It holds real
+ * API keys, so it stays in the supervisor. This module does no I/O.
+ *
+ * A provider is a model service listed in the agent's preset. A gateway is a server that the user
+ * has put in place of a provider's usual host. */
 #pragma once
 
 #include "policy/agents/base_url.h"
@@ -8,50 +14,62 @@ enum {
     SETTINGS_FILE_BYTES_MAX = 512 * 1024 * 1024
 };
 
-/* The base URL that is in force for one provider. */
+/* The gateway that is in force for one provider. */
 typedef struct {
-    char *text;
-    char *origin;              /* for messages, such as "$ANTHROPIC_BASE_URL" */
-    json_t *headers;           /* values by name */
-    bool is_on_command_line;   /* so the agent cannot be given an alias for it */
-    bool is_for_api_keys_only; /* the agent ignores it outside, so a subscription may too */
+    char *text;      /* the base URL as the user wrote it */
+    char *origin;    /* where it was set, for messages, such as "$ANTHROPIC_BASE_URL" */
+    json_t *headers; /* extra HTTP headers for the gateway: values by name */
+    /* The URL is in the agent's arguments, so it cannot be replaced by an alias (base_url.h). */
+    bool is_on_command_line;
+    /* The agent itself ignores this setting, so it does not conflict with a subscription login. */
+    bool is_for_api_keys_only;
 
-    /* What follows is known once all sources have been read. */
+    /* The remaining members are set once all sources have been read. */
     BaseUrl url;
-    bool is_at_preset_host;    /* at the host that Postern's config or the built-in preset names */
-    bool is_named_by_operator; /* that, or given with `env` */
-    bool is_from_postern_config; /* the agent would not use it outside */
+    /* The URL has the host that Postern's config or the built-in preset gives the provider. */
+    bool is_at_preset_host;
+    /* `is_at_preset_host` is true, or the URL was given with Postern's `env` setting. Only then may
+     * a provider's key from the secret store be sent there. */
+    bool is_named_by_operator;
+    /* Only Postern's config names the URL, so without Postern the agent would not use it. */
+    bool is_from_postern_config;
 } Gateway;
 
+/* Where settings are read from. */
 typedef struct {
-    const Config *config;
-    const Config *whole; /* has the `env` and `credentials` that an internal run is not given */
-    char **command;
-    char **env;
+    const Config *config; /* the run's config */
+    /* Usually equal to `config`. A run that Postern starts for its own purposes, such as a review,
+     * is not given the user's `env` and `credentials`; this config still has them. */
+    const Config *whole;
+    char **command; /* the run's command line */
+    char **env;     /* the user's environment */
     const char *cwd;
-    /* Gives NULL with no error if there is no such file. NULL itself on a worker, whose files and
-     * keys are nobody's. */
+    /* Reads a file, and returns NULL with no error if there is no such file. On a worker this
+     * member is NULL, since the files and keys of that machine do not belong to the run's user. */
     GString *(*read)(const char *path, GError **error);
-    char **(*list)(const char *directory); /* the names in it; set if `read` is */
+    /* Lists the names in a directory. It must be set if `read` is. */
+    char **(*list)(const char *directory);
 } SettingsSources;
 
 typedef struct {
-    Preset *preset;   /* with the providers that the user has defined; NULL if there is no agent */
-    char **variables; /* as the agent has them outside */
-    char **own_keys;  /* the same, or none on a worker */
-    char **keys;      /* those, to which the caller adds the stored ones */
-    GHashTable *gateways;   /* a Gateway by its provider's name */
-    char *login_conflict;   /* the setting that a subscription cannot follow, or NULL */
-    bool is_set_up_by_hand; /* the operator has arranged the way to a model, so no provider opens */
-    json_t *origins;        /* the file that set a variable, by its name */
-    json_t *provider_errors; /* by its name, why a provider must not be opened */
-    const char *key_advice;  /* for a user who has no key; or NULL */
-    json_t *project_files;
-    const SettingsSources *sources; /* only while reading */
+    Preset *preset;   /* with any providers that the user defined; NULL if there is no agent */
+    char **variables; /* the environment that the agent would have without Postern */
+    char **own_keys;  /* a copy of `variables` in which to look for keys; empty on a worker */
+    /* `own_keys`, to which the caller adds keys from the secret store */
+    char **keys;
+    GHashTable *gateways; /* maps a provider's name to its Gateway */
+    char *login_conflict; /* names a setting that rules out a subscription login, or NULL */
+    /* The user has arranged access to a model with flags, so no provider is opened. */
+    bool is_set_up_by_hand;
+    json_t *origins;         /* maps a variable's name to the file that set it */
+    json_t *provider_errors; /* maps a provider's name to the reason why it must not be opened */
+    const char *key_advice;  /* a hint to show if the user has no key, or NULL */
+    json_t *project_files;   /* a cache for project_files.c: parsed files by path */
+    const SettingsSources *sources; /* valid only during agent_settings_read() */
 } AgentSettings;
 
 void agent_settings_free(AgentSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AgentSettings, agent_settings_free)
 
-/* NULL if it is not set, or is empty. */
+/* Returns the value of `variable` in settings->variables, or NULL if it is unset or empty. */
 const char *agent_settings_get(const AgentSettings *settings, const char *variable);

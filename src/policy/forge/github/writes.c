@@ -107,11 +107,14 @@ static bool check(Write *write, const Access *access, json_t *input, GError **er
 {
     const char *policy = json_get_string(write->row, "policy");
     if (!policy)
-        return door_refuse(error, "unlisted_mutation", "a run may not use %.60s", write->name);
+        return door_refuse(error, "unlisted_mutation",
+                           "a run may not use the GraphQL mutation %.60s", write->name);
     if (access->identity != IDENTITY_WRITE)
         return door_refuse(error, "read_only", "this run may only read; start it with --push");
     if (!g_strv_contains((const char *const *)access->writes, policy))
-        return door_refuse(error, "github.writes", "%s is not among the operator's writes", policy);
+        return door_refuse(
+            error, "github.writes",
+            "%s is not among the writes that github.writes allows in Postern's config", policy);
     const char *field;
     json_t *value;
     json_object_foreach (input, field, value) {
@@ -121,8 +124,8 @@ static bool check(Write *write, const Access *access, json_t *input, GError **er
             return false;
         json_object_set(write->input, field, value);
     }
-    return write_subject(write) || door_refuse(error, "input_field", "%s needs its %s", write->name,
-                                               json_get_string(write->row, "subject"));
+    return write_subject(write) || door_refuse(error, "input_field", "%s needs the input field %s",
+                                               write->name, json_get_string(write->row, "subject"));
 }
 
 Write *write_new(const Access *access, const char *name, json_t *input, GError **error)

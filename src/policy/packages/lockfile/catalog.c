@@ -17,7 +17,8 @@ struct Catalog {
     json_t *json; /* all else borrows from it */
     char **skipped_folders;
     GPtrArray *registries; /* of KnownRegistry */
-    GPtrArray *redirects;  /* the same: each is named for a host, and lists what redirects there */
+    GPtrArray *redirects;  /* Of KnownRegistry. Each is named for a host, and lists the hosts that
+                              redirect to it */
     GPtrArray *kinds;      /* of FileKind */
     /* Of FileName, by the last byte, which rules out most paths of a commit at once. */
     GSList *names[256];
@@ -214,7 +215,8 @@ static bool serves(const KnownHost *known, const PackageSource *source)
         return false;
     if (!known->routes)
         return true;
-    /* Settings name the folder that holds a repository, and routes what lies in it. */
+    /* A settings file names a registry's folder, while a route describes the files in that
+     * folder. */
     g_autofree char *path = span_dup(source->path);
     g_autofree char *inside = g_strconcat(path, "/", NULL);
     for (char **route = known->routes; *route; route++)

@@ -1,9 +1,10 @@
-/* Ways to take a span apart, for the readers of lockfiles and of registries' paths. */
+/* Small functions that take a Span apart without copying it. The lockfile scanners and the parser
+ * of registry URLs use them on untrusted text; none reads outside its span. */
 #pragma once
 
 #include "base/span.h"
 
-/* Each removes the text if it is there, and says whether it was. */
+/* Removes `prefix` from the front of *span if it is there, and returns whether it was. */
 static inline bool cut_prefix(Span *span, const char *prefix)
 {
     bool found = span_starts_with(*span, prefix);
@@ -12,6 +13,7 @@ static inline bool cut_prefix(Span *span, const char *prefix)
     return found;
 }
 
+/* Removes `suffix` from the end of *span if it is there, and returns whether it was. */
 static inline bool cut_suffix(Span *span, const char *suffix)
 {
     size_t len = strlen(suffix);
@@ -21,7 +23,8 @@ static inline bool cut_suffix(Span *span, const char *suffix)
     return found;
 }
 
-/* Divides *span at the first `separator`: it keeps what is before. False if there is none. */
+/* Splits *span at the first `separator`. *span keeps what comes before it, and *after gets what
+ * follows it. Returns false, and changes nothing, if there is no separator. */
 static inline bool cut_at(Span *span, const char *separator, Span *after)
 {
     const char *at = span->len ? memmem(span->data, span->len, separator, strlen(separator)) : NULL;
@@ -32,7 +35,7 @@ static inline bool cut_at(Span *span, const char *separator, Span *after)
     return true;
 }
 
-/* The same at the last one. */
+/* Splits *span as cut_at() does, but at the last occurrence of the byte `separator`. */
 static inline bool cut_at_last(Span *span, char separator, Span *after)
 {
     const char *at = span->len ? memrchr(span->data, separator, span->len) : NULL;
@@ -43,7 +46,7 @@ static inline bool cut_at_last(Span *span, char separator, Span *after)
     return true;
 }
 
-/* Takes the letters, digits and bytes of `others` off the front of *span. */
+/* Removes the leading ASCII letters, digits and bytes of `others` from *span, and returns them. */
 static inline Span cut_word(Span *span, const char *others)
 {
     Span word = {span->data, 0};
@@ -55,12 +58,13 @@ static inline Span cut_word(Span *span, const char *others)
     return word;
 }
 
-/* Whether it is such a word and nothing else. */
+/* Whether `span` is not empty, and has only ASCII letters, digits and bytes of `others`. */
 static inline bool cut_is_word(Span span, const char *others)
 {
     return cut_word(&span, others).len > 0 && span.len == 0;
 }
 
+/* Returns `span` without the white space at either end. */
 static inline Span cut_spaces(Span span)
 {
     while (span.len > 0 && g_ascii_isspace(span.data[0]))
@@ -70,6 +74,7 @@ static inline Span cut_spaces(Span span)
     return span;
 }
 
+/* Returns `span` without the matching single or double quotes around it, if it has them. */
 static inline Span cut_quotes(Span span)
 {
     bool quoted = span.len >= 2 && (span.data[0] == '"' || span.data[0] == '\'') &&

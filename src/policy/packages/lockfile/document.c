@@ -13,10 +13,10 @@ static size_t line_at(Span text, const char *at)
 static bool check_text(Span text, GError **error)
 {
     if (memchr(text.data, '\0', text.len))
-        return fail(error, "it is not text");
+        return fail(error, "the file is not text");
     Span inner = cut_spaces(text);
     if (!memchr(inner.data, '\n', inner.len) && memchr(inner.data, '\r', inner.len))
-        return fail(error, "its lines end in CR alone; save it with LF or CRLF");
+        return fail(error, "the file's lines end in CR alone; save it with LF or CRLF");
     const char *marker =
         span_starts_with(text, "<<<<<<<") ? text.data : memmem(text.data, text.len, "\n<<<<<<<", 8);
     return !marker ||
@@ -29,12 +29,12 @@ bool document_walk(Span contents, WalkSyntax syntax, Walk *walk, void (*finish)(
     bool binary = syntax == walk_bun_binary;
     Span text = contents.len ? contents : span_of("");
     g_autofree char *converted = NULL;
-    /* What PowerShell makes of `pip freeze > requirements.txt`. */
+    /* PowerShell writes UTF-16 for `pip freeze > requirements.txt`. */
     if (span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff")) {
         converted =
             g_convert(text.data, (gssize)text.len, "UTF-8", "UTF-16", NULL, &text.len, NULL);
         if (!converted)
-            return fail(error, "it is not text");
+            return fail(error, "the file is not text");
         text.data = converted;
     }
     text = span_without_bom(text);

@@ -1,11 +1,15 @@
-/* One file of a repository, from its bytes to its values. Input is untrusted. No I/O. */
+/* Runs one of the scanners in walk.h over a whole file. It first decodes the text and rejects files
+ * that are plainly damaged, and it turns a scanner's failure into an error with a line number.
+ * scan.c calls it for a repository's files, which are not trusted, and the agents' settings use it
+ * for TOML. This module does no I/O. */
 #pragma once
 
 #include "base/error.h"
 #include "policy/packages/lockfile/walk.h"
 
-/* Walks `contents`, which is UTF-8 or has a byte order mark, unless the syntax is a binary one.
- * `finish` is called while the values are still valid. The error quotes nothing from the file,
- * which may hold credentials. */
+/* Scans `contents` with `syntax`, which calls walk->visit for each value; with a NULL `syntax`, the
+ * text is only checked. Unless the syntax is binary, `contents` is UTF-8, or UTF-16 with a byte
+ * order mark. On success `finish` is called, while the spans that were visited are still valid. An
+ * error quotes nothing from the file, which may hold credentials. */
 bool document_walk(Span contents, WalkSyntax syntax, Walk *walk, void (*finish)(Walk *walk),
                    GError **error);

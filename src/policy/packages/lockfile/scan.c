@@ -17,12 +17,14 @@ typedef struct {
     const FileKind *kind;
     const char *origin;
     Listing listing;
-    bool lists;
-    bool whole;
-    bool too_many;
-    const char *source_key; /* the last one that was read as a source */
-    const char *git_table;  /* the last one whose type is git */
-    GArray *repositories; /* of GitRepository: held back, as a host's routes cannot be taken back */
+    bool lists;             /* the file's packages are being listed */
+    bool whole;             /* a value that a complete file must have has been seen */
+    bool too_many;          /* the limit on hosts has been passed */
+    const char *source_key; /* the position of the last key that was read as a URL */
+    const char *git_table;  /* the position of the last table whose type is git */
+    /* Of GitRepository. Their routes are added only once the whole file has been read, since a
+     * route cannot be taken back after an error. */
+    GArray *repositories;
 } Reading;
 
 static void registry_free(void *data)
@@ -78,7 +80,7 @@ static void need_registry(const Reading *reading, const KnownRegistry *registry)
     g_ptr_array_add(needed, g_memdup2(&entry, sizeof entry));
 }
 
-/* NULL past the limit. */
+/* Returns the entry for `target`, which is added if need be, or NULL past the limit on hosts. */
 static RegistryHost *need_host(Reading *reading, const char *target)
 {
     GPtrArray *hosts = reading->scan->hosts;
@@ -177,7 +179,7 @@ static void need_github(Reading *reading, Span text)
     need_source(reading, span_of(url), true);
 }
 
-/* The occurrence of the table that a value stands in. */
+/* Identifies the table that holds the current value, by the position of its key in the file. */
 static const char *table_of(const Walk *walk)
 {
     return walk->depth >= 2 ? walk->keys[walk->depth - 2].data : NULL;
@@ -237,7 +239,7 @@ static void allow_fetching(const GitRepository *repository)
 static bool read_values(Reading *reading, Span contents, GError **error)
 {
     if (contents.len > REGISTRIES_FILE_BYTES_MAX)
-        return fail(error, "it is over the limit of %d MiB", REGISTRIES_FILE_BYTES_MAX >> 20);
+        return fail(error, "the file is over the limit of %d MiB", REGISTRIES_FILE_BYTES_MAX >> 20);
     for (char **name = reading->kind->registries; *name; name++)
         need_registry(reading, catalog_registry(reading->catalog, *name));
     bool locked = reading->scan->packages != NULL;
@@ -247,9 +249,10 @@ static bool read_values(Reading *reading, Span contents, GError **error)
     if (!document_walk(contents, reading->kind->syntax, &walk, finish, error))
         return false;
     if (reading->too_many)
-        return fail(error, "with it, the repository names more than %d hosts",
+        return fail(error, "with this file, the repository names more than %d hosts",
                     REGISTRIES_OTHER_HOSTS_MAX);
-    return reading->whole || fail(error, "it is incomplete, or not what its name says");
+    return reading->whole ||
+           fail(error, "the file is incomplete, or does not have the format that its name implies");
 }
 
 bool lockfile_scan_read(LockfileScan *scan, const Catalog *catalog, const FileKind *kind,

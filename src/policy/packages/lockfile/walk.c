@@ -1,6 +1,6 @@
 #include "policy/packages/lockfile/walk.h"
 
-#define ENDS_EARLY "it ends too early"
+#define ENDS_EARLY "the file ends too early"
 
 bool walk_is_at(const Walk *walk, const char *pattern)
 {
@@ -32,7 +32,7 @@ bool walk_fail(Walk *walk, const char *problem)
 bool walk_push(Walk *walk, Span key)
 {
     if (walk->depth == WALK_DEPTH_MAX)
-        return walk_fail(walk, "it is nested too deeply");
+        return walk_fail(walk, "the file is nested too deeply");
     walk->keys[walk->depth++] = key;
     return true;
 }

@@ -1,6 +1,10 @@
-/* Scanners for the syntaxes that lockfiles and registry settings are written in. Each reports the
- * values of a document with the keys that lead to them, in one pass, and builds no tree: they run
- * before every start. Input is untrusted. No I/O. */
+/* Scanners for the syntaxes in which lockfiles and registry settings are written. They are called
+ * through document_walk(), on a repository's files, which are not trusted. They do no I/O.
+ *
+ * A scanner makes one pass over walk->rest, and calls walk->visit for each value. During that call,
+ * walk->keys holds the keys that lead to the value: for {"a": {"b": 1}}, the value 1 has the keys a
+ * and b. No tree is built, because scanning delays the start of a run. A scanner returns false if
+ * the text is malformed. */
 #pragma once
 
 #include "base/span.h"
@@ -11,81 +15,90 @@ enum {
 
 typedef struct Walk Walk;
 struct Walk {
-    Span rest;
-    /* Keys and values borrow from the input, without their quotes and with their escapes. A member
-     * of a list has an empty key. Two keys are the same occurrence if their `data` is equal. */
+    Span rest; /* the input that has not been read yet */
+    /* Keys and values point into the input. Their quotes are removed, but their escapes are not
+     * undone. A member of a list has an empty key. Two keys with equal `data` are the same
+     * occurrence in the file. */
     Span keys[WALK_DEPTH_MAX];
-    unsigned depth;
+    unsigned depth; /* the number of keys in use */
     void (*visit)(Walk *walk, Span value);
-    void *data;
-    const char *problem; /* why a scanner returned false; `rest` is where */
+    void *data;          /* for the caller's use */
+    const char *problem; /* why a scanner returned false; `rest` is then at the fault */
 };
 
 typedef bool (*WalkSyntax)(Walk *walk);
 
-/* With comments and trailing commas, as Bun and Deno take it. */
+/* Scans JSON, and accepts comments and trailing commas as Bun and Deno do. */
 bool walk_json(Walk *walk);
 
 bool walk_toml(Walk *walk);
 
-/* Block and flow collections. Anchors, tags and scalars over several lines are passed over. */
+/* Scans YAML's block and flow collections. Anchors, tags and scalars that span lines are
+ * skipped. */
 bool walk_yaml(Walk *walk);
 
-/* yarn.lock, of Yarn 1 and of Berry. */
+/* Scans yarn.lock, of Yarn 1 and of later versions (Berry). */
 bool walk_yarn(Walk *walk);
 
-/* Gemfile.lock. A heading is also reported, with an empty value. */
+/* Scans Gemfile.lock. A heading is also reported, with an empty value. */
 bool walk_bundler(Walk *walk);
 
-/* The keys are the names of elements, and of an attribute. */
+/* Scans XML. The keys are the names of the open elements, and last that of an attribute, if the
+ * value is an attribute's. */
 bool walk_xml(Walk *walk);
 
-/* KEY=VALUE or KEY VALUE, as in .npmrc, .yarnrc and Java's properties. Colons divide a key. */
+/* Scans lines of KEY=VALUE or KEY VALUE, as in .npmrc, .yarnrc and Java's properties. A key with
+ * colons is reported as several keys. */
 bool walk_settings(Walk *walk);
 
-/* setup.cfg. The keys are the section and the name. Each line of a value is reported. */
+/* Scans setup.cfg. The keys are the section and the name. Each line of a value is reported
+ * separately. */
 bool walk_ini(Walk *walk);
 
-/* pip's format. The key is an option, such as "--index-url", or else "requirement". */
+/* Scans pip's requirements format. The key is an option, such as "--index-url", or else
+ * "requirement". */
 bool walk_requirements(Walk *walk);
 
-/* The key is the module, and the value its version with any "/go.mod". */
+/* Scans go.sum. The key is the module, and the value is its version with any "/go.mod". */
 bool walk_go_sum(Walk *walk);
 
-/* The string literals of a program. The keys are the last word before each open brace, and the
- * last word before the literal. */
+/* These two report the string literals of a Gradle script or a Ruby program. The keys are the last
+ * word before each open brace, and then the last word before the literal. */
 bool walk_gradle(Walk *walk);
 bool walk_ruby(Walk *walk);
 
-/* bun.lockb. The key is "tarball" or "git". */
+/* Scans the binary bun.lockb. The values are URLs, and the key is "tarball" or "git". */
 bool walk_bun_binary(Walk *walk);
 
-/* Whether the keys are those of `pattern`, such as "packages * resolved", in any letter case.
- * "*" stands for one key, and a leading "**" for any number. */
+/* Whether the current keys match `pattern`, such as "packages * resolved", in any letter case. "*"
+ * stands for one key, and a leading "**" for any number of keys. */
 bool walk_is_at(const Walk *walk, const char *pattern);
 
-/* For the scanners. */
+/* The remaining functions are for writing scanners. To "consume" is to remove from walk->rest. */
 
-/* Is false. */
+/* Sets walk->problem, and returns false. */
 bool walk_fail(Walk *walk, const char *problem);
 
+/* Adds `key` to the current keys. Fails past WALK_DEPTH_MAX. */
 bool walk_push(Walk *walk, Span key);
 
 /* Pushes the empty key of a list's member. */
 bool walk_push_member(Walk *walk);
 
-/* Reports a value under one more key. */
+/* Visits `value` with `key` added to the current keys for that call. */
 bool walk_report(Walk *walk, Span key, Span value);
 
-/* Takes a line, and gives it without the white space at its end. False if none is left. */
+/* Consumes a line, and sets *line to it without the white space at its end. Returns false if no
+ * input is left. */
 bool walk_line(Walk *walk, Span *line);
 
-/* The next byte, or NUL at the end. */
+/* Returns the next byte without consuming it, or NUL at the end. */
 static inline char walk_peek(const Walk *walk)
 {
     return walk->rest.len ? walk->rest.data[0] : '\0';
 }
 
+/* Consumes `count` bytes, which must be there, and returns them. */
 static inline Span walk_take(Walk *walk, size_t count)
 {
     Span taken = {walk->rest.data, count};
@@ -93,7 +106,7 @@ static inline Span walk_take(Walk *walk, size_t count)
     return taken;
 }
 
-/* Takes `byte`, which is not NUL, if it comes next. */
+/* Consumes `byte`, which is not NUL, if it comes next. Returns whether it did. */
 static inline bool walk_accept(Walk *walk, char byte)
 {
     bool found = walk_peek(walk) == byte;
@@ -101,17 +114,19 @@ static inline bool walk_accept(Walk *walk, char byte)
     return found;
 }
 
-/* Takes all before the first of the bytes in `stops`, or all that is left. */
+/* Consumes and returns everything before the first byte that is in `stops`, or all that is left. */
 Span walk_until(Walk *walk, const char *stops);
 
-/* Takes all up to and with `end`. *inside, unless NULL, is what came before it. */
+/* Consumes everything up to and including `end`, and fails if that is missing. Unless `inside` is
+ * NULL, it is set to what came before `end`. */
 bool walk_through(Walk *walk, const char *end, Span *inside);
 
-/* Takes a string on one line, whose quote comes next. Backslashes escape only within "...". */
+/* Consumes a one-line string whose opening quote comes next, and sets *text to its content. A
+ * backslash escapes only between double quotes. */
 bool walk_quoted(Walk *walk, Span *text);
 
-/* Takes spaces and tabs, and counts them. */
+/* Consumes spaces and tabs, and returns how many. */
 size_t walk_blanks(Walk *walk);
 
-/* Takes white space, and comments from `comment` to the end of the line. */
+/* Consumes white space, and comments that run from the marker `comment` to the end of the line. */
 void walk_space(Walk *walk, const char *comment);

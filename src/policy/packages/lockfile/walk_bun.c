@@ -1,5 +1,6 @@
-/* bun.lockb is a dump of Bun's own arrays, in little-endian order: a header, the packages column by
- * column, and six buffers that each begin with their start and end. The last holds the strings. */
+/* The scanner for bun.lockb; see walk.h. The file is a dump of Bun's own arrays, in little-endian
+ * order: a header, the packages column by column, and six buffers that each begin with their start
+ * and end offsets. The last buffer holds the strings. */
 #include "policy/packages/lockfile/walk.h"
 
 #include <stdint.h>
@@ -75,10 +76,11 @@ static bool read_packages(Walk *walk, size_t resolution_bytes)
 bool walk_bun_binary(Walk *walk)
 {
     if (walk->rest.len < HEADER_BYTES || !span_starts_with(walk->rest, MAGIC))
-        return walk_fail(walk, "it does not begin as Bun's lockfiles do");
+        return walk_fail(walk, "the file does not begin as Bun's lockfiles do");
     uint64_t version = number_at(walk->rest.data + AT_VERSION, 4);
     if (version != 2 && version != 3)
-        return walk_fail(walk, "its version is not known; Bun's text lockfile is");
+        return walk_fail(
+            walk, "this version of bun.lockb is not known; use Bun's text lockfile, bun.lock");
     return read_packages(walk, version == 2 ? 64 : 72) ||
-           walk_fail(walk, "its parts do not fit together");
+           walk_fail(walk, "the file is damaged: its parts do not fit together");
 }

@@ -1,4 +1,5 @@
-/* The syntaxes that nest by indentation. */
+/* The scanners for syntaxes that nest by indentation: YAML, yarn.lock and Gemfile.lock. See
+ * walk.h. */
 #include "policy/packages/lockfile/cut.h"
 #include "policy/packages/lockfile/walk.h"
 
@@ -7,7 +8,8 @@ typedef struct {
     size_t columns[WALK_DEPTH_MAX]; /* of each key */
 } Outline;
 
-/* Closes what `column` is not inside, and opens `key`. A list may stand level with its own key. */
+/* Pops the keys that a line at `column` is not indented under, and pushes `key`. A list's members
+ * may have the same indentation as the list's key. */
 static bool open_key(Outline *outline, size_t column, Span key)
 {
     Walk *walk = outline->walk;

@@ -1,3 +1,5 @@
+/* The scanner for JSON with comments and trailing commas; see walk.h. It descends recursively, to
+ * at most WALK_DEPTH_MAX levels. */
 #include "policy/packages/lockfile/cut.h"
 #include "policy/packages/lockfile/walk.h"
 
@@ -69,5 +71,5 @@ bool walk_json(Walk *walk)
     if (!take_members(walk, '}'))
         return false;
     take_space(walk);
-    return walk->rest.len == 0 || walk_fail(walk, "there is text after its end");
+    return walk->rest.len == 0 || walk_fail(walk, "there is text after the end of the JSON object");
 }

@@ -1,4 +1,5 @@
-/* The syntaxes with one statement a line. */
+/* The scanners for syntaxes with one statement a line: .npmrc and similar settings, setup.cfg,
+ * pip's requirements and go.sum. See walk.h. */
 #include "policy/packages/lockfile/cut.h"
 #include "policy/packages/lockfile/walk.h"
 

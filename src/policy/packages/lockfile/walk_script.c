@@ -1,5 +1,6 @@
-/* Build scripts are programs, and are not run. Only their literals are seen, and nothing counts as
- * damage, since a scanner this small would misjudge valid code. */
+/* The scanners for Gradle and Ruby build scripts; see walk.h. The scripts are never run: only their
+ * string literals are reported. No syntax error is reported either, since a scanner this small
+ * would misjudge valid code. */
 #include "policy/packages/lockfile/cut.h"
 #include "policy/packages/lockfile/walk.h"
 

@@ -1,3 +1,5 @@
+/* The scanner for TOML; see walk.h. Table headers and dotted keys both become keys of the walk.
+ * Triple-quoted strings are skipped. */
 #include "policy/packages/lockfile/cut.h"
 #include "policy/packages/lockfile/walk.h"
 

@@ -1,4 +1,5 @@
-/* GMarkup is not used: it refuses the entities and encodings that real POMs have. */
+/* The scanner for XML, such as Maven's pom.xml; see walk.h. GLib's GMarkup is not used, since it
+ * refuses the entities and encodings that real POMs have. */
 #include "policy/packages/lockfile/cut.h"
 #include "policy/packages/lockfile/walk.h"
 
