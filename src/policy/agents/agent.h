@@ -21,7 +21,8 @@ typedef struct {
     bool needs_home;
     /* Matches the model requests, which count against the run's budget. It allows nothing. */
     Egress *metered;
-    /* Matches requests that the agent works without, such as telemetry. It allows nothing. */
+    /* Matches requests that the agent works without, such as telemetry. They are refused like any
+     * other, but are left out of the run's summary. */
     Egress *unneeded;
     bool is_metered;    /* `metered` has at least one rule */
     json_t *connection; /* the subscription login in use (see login.h), or NULL */

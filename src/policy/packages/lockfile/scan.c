@@ -2,6 +2,7 @@
 
 #include "policy/egress/host_pattern.h"
 #include "policy/egress/route.h"
+#include "policy/packages/locked.h"
 #include "policy/packages/lockfile/cut.h"
 #include "policy/packages/lockfile/document.h"
 
