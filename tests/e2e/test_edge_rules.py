@@ -51,7 +51,7 @@ def test_routes_judge_the_target_that_is_sent(anyone, site, source):
         (["--host-port", "0"], "not a port"),
         (["--publish", "0.0.0.0:80:80"], "always loopback"),
         (["--publish", "8000:80", "--publish", "8000:81"], "already leads to port 80"),
-        (["--publish", "8000", "--host-port", "8000"], "cannot both"),
+        (["--publish", "8000", "--host-port", "8000"], "cannot be used by both"),
     ],
 )
 def test_bad_rule_says_the_mend(anyone, flags, message):

@@ -2,6 +2,7 @@
  * own, and that file's content. */
 #include "fuzz.h"
 #include "policy/agents/gateway.h"
+#include "policy/agents/settings.h"
 
 #define PROJECT "/h/p"
 

@@ -10,7 +10,7 @@ static void assert_inside(const Span *input, Span part)
 static void visit(Walk *walk, Span value)
 {
     assert_inside(walk->data, value);
-    Source source;
+    PackageSource source;
     if (source_parse(value, &source))
         assert_inside(&(Span){source.storage, sizeof source.storage}, source.path);
 }

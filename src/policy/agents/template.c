@@ -43,7 +43,7 @@ bool template_check(const json_t *template, TemplateKind kind, GError **error)
         if (!name)
             return true;
         if (kind == TEMPLATE_VARIABLE && !g_str_equal(name, "key"))
-            return fail(error, "the only {{name}} that a variable's value can use is {{key}}");
+            return fail(error, "a variable's value can use only {{key}}, and no other {{name}}");
         if (!g_strv_contains(names, name) && !g_str_has_prefix(name, "login."))
             return fail(error, "there is no {{%s}}; did you mean {{%s}}?", name,
                         text_nearest(name, names) ?: "key");

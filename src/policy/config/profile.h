@@ -18,7 +18,7 @@
 
 /* Returns a new reference to the profile called `name`, or NULL with an error. Its members are:
  * - "repository": "write", "read" or "none", what the run may do with the repository;
- * - "forge": the mode for the `forge` setting;
+ * - "forge": the default of the `forge` setting;
  * - "push" and "web": whether the run may push, and whether the agent may use its web tools;
  * - "any_mcp_scope": whether the run gets MCP servers of scopes other than "org". */
 json_t *profile_find(const char *name, GError **error);

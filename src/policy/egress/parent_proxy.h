@@ -1,6 +1,7 @@
 /* Reads the HTTP proxies that the user's environment names (HTTPS_PROXY, NO_PROXY and so on), by
- * curl's rules. The edge and Postern's own HTTP client make their outgoing connections through
- * these "parent" proxies. The environment is trusted. This module does no I/O. */
+ * curl's rules. egress.c keeps them in a run's network policy, and the edge makes its outgoing
+ * connections through these "parent" proxies. The environment is trusted. This module does no
+ * I/O. */
 #pragma once
 
 #include "base/json.h"
