@@ -1,42 +1,48 @@
-/* What postern-capture knows of a run before it looks at its results. See workspace/capture.h. */
+/* The state that all parts of postern-capture share: its arguments and inputs (described in
+ * workspace/capture.h), the git directory in which it makes commits, and the report that it is
+ * writing. What comes from the supervisor is trusted. What comes from the run's .git is not. */
 #pragma once
 
 #include "capture/run_repo.h"
 #include "workspace/capture.h"
 
 typedef struct {
-    const char *base;
-    const char *head; /* NULL if the repository had no commit */
-    const char *main_top;
-    const char *own_branch;
-    const char *message;
-    char *author; /* with the time */
-    char *checkout;
+    const char *base;       /* the id of `head` plus the user's uncommitted work */
+    const char *head;       /* the user's HEAD at the start; NULL if the repository had no commit */
+    const char *main_top;   /* the path at which the run saw its main work tree */
+    const char *own_branch; /* the origin's branch that the run pushes to, or "" */
+    const char *message;    /* for commits of what the run left uncommitted */
+    char *author;           /* of those commits: "Name <address> seconds zone" */
+    char *checkout;         /* the id of the commit whose files the run started with */
     bool sha256;
-    RunRepo run_repo;
-    IndexFile *checkout_index;
-    Entries *touched;  /* only its paths count */
-    Entries *included; /* the same */
-    GHashTable *given; /* the ids of the base and of the commits that the run was given */
+    RunRepo run_repo;          /* the run's .git */
+    IndexFile *checkout_index; /* git's index of the files that the run started with */
+    Entries *touched;          /* the paths that the run may have changed; the entries are empty */
+    Entries *included;         /* the paths to keep out of commits; the entries are empty */
+    /* The ids of the base and of the commits that the run's refs had at the start. */
+    GHashTable *given;
 
-    /* From context_begin() on. */
-    Git git;
-    bool reads_commits; /* the run's objects can be seen through `git` */
-    Entries *fetched;   /* the origin's branches as the run has them, where they are not given */
-    Entries *linked;    /* the paths of the linked work trees that lie in the main one */
+    /* context_begin() sets the following. */
+    Git git;            /* a git directory of capture's own */
+    bool reads_commits; /* `git` can read the objects that the run made */
+    Entries *fetched;   /* the run's remote-tracking refs whose commits are not in `given` */
+    Entries *linked;    /* the paths of the linked worktrees that lie inside the main one */
     GString *report;
 } Context;
 
-/* Takes the arguments that follow the program's name. */
+/* Reads the inputs. `args` are the arguments that follow the program's name. */
 bool context_read(Context *context, char **args, GError **error);
 
-/* Starts afresh, in a new git directory and with an empty report. */
+/* Starts an attempt, with a new git directory and an empty report. If `reads_commits` is false, the
+ * run's objects and commits are ignored, and only its files are taken. */
 bool context_begin(Context *context, bool reads_commits, GError **error);
 
-/* For git's --stdin: a line "^ID" for each commit that is given, or also for each that is fetched.
- * The run's own branch of the origin is not someone else's, and is left out. */
+/* Appends a line "^ID", for a git command's --stdin, for each commit that the run was given. */
 void context_exclude_given(const Context *context, GString *revisions);
+
+/* Appends a line "^ID" for each commit that the run was given or has fetched. The run's own branch
+ * at the origin is not excluded, since it holds the run's work. */
 void context_exclude_foreign(const Context *context, GString *revisions);
 
-/* Adds a line to a report. NULL stands for an empty field. */
+/* Appends a line to `report`. A NULL name or value gives an empty field. */
 void report_line(GString *report, CaptureLineType type, const char *name, const char *value);

@@ -1,10 +1,11 @@
-/* postern-capture: turns what a run left into commits and packs. It runs in a sandbox of its own,
+/* postern-capture turns what a run left into commits and packs. It runs in a sandbox of its own,
  * and nothing that it writes is trusted. workspace/capture.h says how it is called.
  *
- * The run's change is its main work tree, as it left it, on top of the commit that it ended on.
- * Every other place that holds work of its own is a further result. If the main work tree holds
- * none, and all of it is in one branch or linked work tree, then that is the change. If the run's
- * objects cannot be read, the files of the main work tree alone are taken. */
+ * The run's change is its main work tree, as the run left it, on top of the commit that the run
+ * ended on. Every other branch, stash or worktree that holds work of the run's is a further result.
+ * If the main work tree holds none, and all the work is in one branch or linked worktree, then that
+ * becomes the change. If the run's git objects cannot be read, a second attempt takes only the
+ * files of the main work tree. */
 #include "base/fd.h"
 #include "capture/fetched.h"
 #include "capture/other_refs.h"
@@ -27,8 +28,9 @@ static bool lists(Entries *entries, const char *path, const Entry *entry)
     return listed && entry_equal(listed, entry);
 }
 
-/* The user's drafts follow a run from commit to commit, and leave its work tree when it stashes or
- * commits them elsewhere. Neither is work of the run's. */
+/* Whether the result has edits that the run made. The user's uncommitted work follows a run from
+ * commit to commit, and leaves its work tree when the run stashes it or commits it elsewhere.
+ * Neither counts as an edit by the run. */
 static bool has_own_edits(const Context *context, const UserWork *user, const Result *result)
 {
     Entries *not_own =
@@ -49,7 +51,8 @@ static bool is_branch_at(const GPtrArray *results, const char *commit)
     return false;
 }
 
-/* A work tree with no edits is worth a line only for commits that nothing else names. */
+/* A worktree or stash with no edits of the run's is kept only for commits that nothing else
+ * reaches. */
 static bool is_worth_keeping(const Context *context, const UserWork *user, const Result *change,
                              const GPtrArray *results, const Result *result)
 {
@@ -63,7 +66,7 @@ static bool is_worth_keeping(const Context *context, const UserWork *user, const
                         NULL, NULL);
 }
 
-/* Leaves in `results` those that hold work, sealed. */
+/* Drops the results that hold no work or cannot be read, and gives each of the others its tip. */
 static void finish_others(const Context *context, const UserWork *user, const Result *change,
                           GPtrArray *results)
 {
@@ -82,6 +85,8 @@ static void finish_others(const Context *context, const UserWork *user, const Re
     }
 }
 
+/* If the main work tree has no work and one branch or worktree has all of it, returns that
+ * result. */
 static Result *find_only_work(const Context *context, const UserWork *user, const Result *change,
                               const GPtrArray *results)
 {

@@ -30,7 +30,7 @@ void result_free(Result *result)
     g_free(result);
 }
 
-/* What git prints of the result's own commits. */
+/* Runs the git command `args` over the commits that the run made for this result. */
 static GString *list_own(const Context *context, const Result *result, const char *const *args,
                          GError **error)
 {
@@ -109,7 +109,8 @@ static bool find_banned(const Context *context, Result *result, Entries *banned,
     return true;
 }
 
-/* Makes the edits start from `parent`, and adds the messages of the commits in between. */
+/* Changes the result's edits so that they apply to `parent`, without the `banned` paths. Appends
+ * the messages of the commits in between to `message`. */
 static bool squash(const Context *context, Result *result, const char *parent, Entries *banned,
                    GString *message, GError **error)
 {

@@ -5,7 +5,7 @@
 #include "workspace/git/work_tree.h"
 #include "workspace/store/store.h"
 
-/* The notes were written after the index. */
+/* Whether the run wrote its index. The supervisor wrote capture's notes after the first index. */
 static bool was_written(const Context *context)
 {
     struct stat index, note;

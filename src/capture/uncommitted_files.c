@@ -1,3 +1,9 @@
+/* The search has four steps:
+ *
+ *   1. Known paths: those that the checkout or the run's HEAD has, and that may have changed.
+ *   2. New paths: a walk below each touched path, which enters no ignored directory.
+ *   3. Files past the size limits are dropped, and git stores the rest as blobs.
+ *   4. Each blob is compared with the run's HEAD, and sorted into one of the sets of the result. */
 #include "capture/uncommitted_files.h"
 
 #include "base/tree.h"
@@ -9,8 +15,8 @@
 typedef struct {
     const Search *in;
     UncommittedFiles *found;
-    Entries *known;   /* the paths of the start and of HEAD where the work tree may differ */
-    Entries *to_read; /* with what git had there */
+    Entries *known;   /* the paths of step 1 */
+    Entries *to_read; /* the files for git to store, each with its earlier entry */
     guint64 bytes;    /* of `to_read` */
     size_t seen;
 } Walk;
@@ -41,7 +47,7 @@ static bool is_submodule(const Search *search, const char *path)
            in_base(search, path).mode == MODE_SUBMODULE;
 }
 
-/* A submodule's files that the run has committed as the repository's own are in none. */
+/* A submodule's file that the run has committed as one of the repository's own does not count. */
 static bool is_in_submodule(const Search *search, const char *path)
 {
     g_autofree char *parent = g_strdup(path);
@@ -65,7 +71,7 @@ static bool is_sparse(const Search *search, const char *path)
     return item && item->sparse;
 }
 
-/* Notes that the work tree has `now` at this path. */
+/* Notes that the work tree has `now` at `path`, if that differs from the run's HEAD. */
 static void note_edit(Walk *walk, const char *path, const Entry *now)
 {
     Entry head = in_head(walk->in, path);
@@ -180,7 +186,8 @@ static bool add_candidate(Walk *walk, Entries *level, const char *path, GError *
         return false;
     if (S_ISFIFO(status.st_mode) &&
         (g_str_has_suffix(path, ".gitignore") || g_str_has_suffix(path, ATTRIBUTES_NAME)))
-        return fail(error, "%s is a pipe, on which git would wait for ever", path);
+        return fail(error, "the run left a named pipe at %s, which git would wait on for ever",
+                    path);
     if (!status.st_mode || (!S_ISDIR(status.st_mode) && g_tree_lookup(walk->known, path)))
         return true;
     bool is_new_in_submodule =
@@ -190,7 +197,9 @@ static bool add_candidate(Walk *walk, Entries *level, const char *path, GError *
                 &(Entry){.mode = status.st_mode});
     walk->bytes += (guint64)status.st_size;
     if (++walk->seen > UNCOMMITTED_FILES_MAX)
-        return fail(error, "the run left more than %d files that are not ignored",
+        return fail(error,
+                    "the run left more than %d new files that git does not ignore, which is too "
+                    "many for a change",
                     UNCOMMITTED_FILES_MAX);
     return true;
 }
@@ -207,7 +216,8 @@ static Entries *descend(Walk *walk, Entries *level, GError **error)
             continue;
         }
         g_autoptr(DIR) dir = tree_open(walk->in->tree_fd, path);
-        if (!dir && (errno == ENOENT || errno == ENOTDIR)) /* in a live thread */
+        /* the run may still be alive, and may have removed it */
+        if (!dir && (errno == ENOENT || errno == ENOTDIR))
             continue;
         if (!dir) {
             error_set_errno(error, "cannot open %s", path);
@@ -222,7 +232,8 @@ static Entries *descend(Walk *walk, Entries *level, GError **error)
     return g_steal_pointer(&next);
 }
 
-/* Level by level, so that one git process judges each and no ignored directory is entered. */
+/* Walks level by level, so that one git process checks each level against the ignore rules, and no
+ * ignored directory is entered. */
 static bool choose_new(Walk *walk, GError **error)
 {
     g_autoptr(Entries) level = entries_new();

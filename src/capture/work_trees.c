@@ -27,7 +27,8 @@ static void report_paths(GString *report, CaptureLineType type, Entries *paths,
     }
 }
 
-/* `search` lacks only the work tree. */
+/* Adds the work tree's uncommitted files to `result`. The caller sets all of `search` but the
+ * tree. */
 static bool read_files(const Context *context, const TreeLocation *location, Search search,
                        Result *result, GError **error)
 {
@@ -121,7 +122,7 @@ Result *work_trees_read_main(const Context *context, GError **error)
                : NULL;
 }
 
-/* No survey says what the run touched there, so all of it is read. */
+/* There is no list of touched paths for a linked worktree, so all of it is read. */
 static bool read_linked_files(const Context *context, const TreeLocation *location, Result *result,
                               GError **error)
 {

@@ -1,10 +1,13 @@
-/* The results that lie in work trees: the run's main one, and those of `git worktree add`. */
+/* The part of postern-capture that reads a run's work trees: the main one, and the linked ones from
+ * `git worktree add`. Each becomes a Result (result.h), with its HEAD and its uncommitted edits.
+ * Files that belong in no commit, such as ignored ones, are added to the report. */
 #pragma once
 
 #include "capture/result.h"
 
-/* Both add the files that are no part of a result to the job's report. */
+/* Returns the Result for the main work tree, which is normally the run's change. */
 Result *work_trees_read_main(const Context *context, GError **error);
 
-/* Appends a Result for each linked work tree. One that cannot be read is reported as not kept. */
+/* Appends a Result to `results` for each linked worktree. One that cannot be read is reported as
+ * not kept. */
 void work_trees_read_linked(const Context *context, GPtrArray *results);

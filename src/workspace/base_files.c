@@ -52,7 +52,7 @@ GString *base_files_read(const Git *git, BaseFile *files, size_t count, size_t f
     g_autoptr(GString) batch = ask(git, "--batch", files, count, error);
     if (!batch)
         return NULL;
-    /* Each is a line of description, its bytes, and a newline. */
+    /* Git prints each object as a header line, its bytes, and a newline. */
     Span rest = span_of_string(batch), line;
     for (BaseFile *file = files; file < files + count; file++) {
         if (file->state != BASE_FILE_READ)

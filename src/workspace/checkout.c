@@ -54,8 +54,9 @@ const char *checkout_sparse_config(const Repository *repository)
                : "[core]\n\tsparseCheckout = true\n";
 }
 
-/* A label is "LAYOUT COMMIT VIEW". Only within one layout can a checkout be moved from one commit
- * to another. The view is for filling holes, so the label of a shared slot has none. */
+/* A label is "LAYOUT COMMIT VIEW". LAYOUT is a hash of the boot and the sparse patterns, and a
+ * checkout can be moved to another commit only while that stays the same. VIEW has the objects from
+ * which removed files are restored, so it is empty for a shared slot. */
 static char *make_label(const Repository *repository, const char *commit, const char *view)
 {
     g_autofree char *boot = store_boot_name();
@@ -65,7 +66,7 @@ static char *make_label(const Repository *repository, const char *commit, const 
     return g_strdup_printf("%.16s %s %s", hash, commit, view);
 }
 
-/* The parts of the slot's label, or NULL if the slot cannot be built on. */
+/* The parts of the slot's label, or NULL if the slot's files cannot be reused. */
 static char **split_label(const Checkout *checkout, const Repository *repository)
 {
     g_autofree char *empty = make_label(repository, "", "");
@@ -74,7 +75,8 @@ static char **split_label(const Checkout *checkout, const Repository *repository
     return usable ? g_steal_pointer(&parts) : NULL;
 }
 
-/* File times advance in ticks. A write in the tick of the checkout would leave ctime as it is. */
+/* File times advance in ticks. A run that wrote to a file in the same tick as the checkout would
+ * leave its ctime unchanged, so this waits for the next tick. */
 static bool wait_for_tick(const Checkout *checkout, const char *index_name, GError **error)
 {
     g_autofree char *index = g_build_filename(checkout->slot, "git", index_name, NULL);
@@ -87,7 +89,10 @@ static bool wait_for_tick(const Checkout *checkout, const char *index_name, GErr
             return true;
         g_usleep(TICK_WAIT_US);
     }
-    return fail(error, "file times do not advance in %s", checkout->slot);
+    return fail(error,
+                "file times do not advance in %s, so Postern could not tell what a run changes; "
+                "set POSTERN_HOME to a directory on another file system",
+                checkout->slot);
 }
 
 static bool run_in_sandbox(const Checkout *checkout, const char *view, const char *index_name,
@@ -131,7 +136,8 @@ static bool claim(Checkout *checkout, const Store *store, const char *wanted, GE
     return checkout->slot != NULL;
 }
 
-/* With every .gitattributes, which git takes from the index if it is not checked out. */
+/* Writes an index of the removed files. It also lists every .gitattributes, because git reads those
+ * from the index if they are not checked out. */
 static bool write_holes_index(const Checkout *checkout, const IndexFile *checkout_index, Span holes)
 {
     g_autoptr(Entries) entries = entries_new();
@@ -155,8 +161,8 @@ static bool write_holes_index(const Checkout *checkout, const IndexFile *checkou
     return fd >= 0 && fd_write_all(fd, span_of_string(bytes), NULL);
 }
 
-/* Git works on an index of the holes alone. Given the manifest, it would write all of it again,
- * and ext4 sends a file to the disk at once when it is renamed over another. */
+/* Checks out the removed files again, with an index of just those. Git would rewrite the whole of
+ * the main index, and ext4 flushes a file to disk at once when it is renamed over another. */
 static bool fill_holes(const Checkout *checkout, const char *view, int holes_fd)
 {
     g_autoptr(GString) holes = fd_read_all(holes_fd, GIT_OUTPUT_MAX, NULL);
@@ -183,7 +189,7 @@ bool checkout_claim_copy(Checkout *checkout, const Store *store, GError **error)
     AUTO_CLOSE int holes_fd = open(holes, O_RDONLY | O_CLOEXEC);
     if (holes_fd < 0 && errno == ENOENT)
         return true;
-    /* A copy that cannot be mended is made anew by checkout_move(). */
+    /* If the files cannot be restored, checkout_move() checks out everything again. */
     if (!label || holes_fd < 0 || !fill_holes(checkout, label[LABEL_VIEW], holes_fd))
         g_clear_pointer(&checkout->label, g_free);
     return remove_from_slot(checkout, "holes", error);
@@ -230,7 +236,7 @@ static bool recreate(const Checkout *checkout, const Repository *repository,
            read_tree(checkout, snapshot, error);
 }
 
-/* Names and ids of every .gitattributes; NULL if the manifest cannot be read. */
+/* The id and path of every .gitattributes, or NULL if the checkout's index cannot be read. */
 static char *list_attribute_files(const Checkout *checkout)
 {
     g_autoptr(IndexFile) checkout_index = checkout_read_index(checkout, NULL);
@@ -247,7 +253,8 @@ static char *list_attribute_files(const Checkout *checkout)
     return g_string_free(list, FALSE);
 }
 
-/* False also if attributes changed, since git leaves other files with their old line endings. */
+/* Rewrites the files that differ. Returns false on failure, and also if a .gitattributes changed,
+ * since git leaves the other files with their old line endings. */
 static bool move_in_place(const Checkout *checkout, const Snapshot *snapshot)
 {
     g_autofree char *before = list_attribute_files(checkout);

@@ -86,7 +86,8 @@ static bool copy(const Inclusion *inclusion, const Level *level, const char *pat
         return true;
 
     bool made = is_dir ? mkdirat(level->to_fd, name, 0755) == 0 : copy_leaf(level, name, &status);
-    /* What exists is the checkout's directory, or came with an earlier --include. */
+    /* A path that exists already is a directory of the checkout, or came with an earlier
+     * --include. */
     if (made ? fchownat(level->to_fd, name, inclusion->target->uid, inclusion->target->gid,
                         AT_SYMLINK_NOFOLLOW) < 0
              : errno != EEXIST)
@@ -96,21 +97,24 @@ static bool copy(const Inclusion *inclusion, const Level *level, const char *pat
     return !is_dir || copy_children(inclusion, level, path, name, listed || !has_tracked, error);
 }
 
-/* The path from the top of the repository. */
+/* Checks the user's path, and returns it relative to the top of the repository. */
 static char *resolve(const Inclusion *inclusion, const char *dir, const char *name, GError **error)
 {
     g_autofree char *full = g_canonicalize_filename(name, dir);
     g_autofree char *real = realpath(full, NULL);
     if (!path_is_within(full, inclusion->root))
-        error_set(error, "it is outside the repository");
+        error_set(error, "the path is outside the repository");
     else if (!real)
-        error_set_errno(error, "cannot find it");
+        error_set_errno(error, "cannot find the path");
     else if (!path_is_within(real, inclusion->root))
-        error_set(error, "a symlink leads it out of the repository; put a copy there instead");
+        error_set(
+            error,
+            "a symlink in the path leads out of the repository; replace the symlink with a copy");
     else if (!g_str_equal(real, full))
-        error_set(error, "it goes through a symlink; name %s instead", real);
+        error_set(error, "the path goes through a symlink; name %s instead", real);
     else if (g_str_equal(full, inclusion->root))
-        error_set(error, "that is the whole repository; name the ignored paths in it");
+        error_set(error, "the path is the whole repository; name the ignored files or directories "
+                         "that the run needs");
     else if (!work_tree_path_is_plain(full + strlen(inclusion->root) + 1))
         error_set(error, "a .git directory is never shown to a run");
     else
@@ -125,7 +129,10 @@ bool include_copy_path(const Inclusion *inclusion, const char *path, GError **er
         g_autofree char *above = g_strndup(path, (size_t)(end - path));
         const IndexItem *item = index_file_find(inclusion->checkout_index, above);
         if (item && item->mode != MODE_SUBMODULE)
-            return fail(error, "%s is not a directory in the commit", above);
+            return fail(error,
+                        "%s is a file or a symlink in the commit that the run starts from, so "
+                        "nothing can be copied below it",
+                        above);
     }
     if (!bare_make_dir(inclusion->target, parent, error))
         return false;

@@ -1,25 +1,31 @@
-/* Copies of files that the base commit does not have, which the user asked for by name. */
+/* Copies files that are in no commit into a new workspace: the paths that the user names with
+ * --include, and the files of a setup layer (layer.h). No symlink is followed, and no tracked file
+ * is replaced. Inside a directory, symlinks are copied as links, and special files and anything
+ * named .git are left out. */
 #pragma once
 
 #include "workspace/git/bare.h"
 #include "workspace/git/index_file.h"
 
+/* Where to copy from and to. */
 typedef struct {
-    const char *root; /* the user's work tree */
-    const BareDir *target;
-    const IndexFile *checkout_index;
-    GPtrArray *copied; /* gets the topmost path of each thing that was copied */
+    const char *root;                /* the top of the source tree, such as the user's work tree */
+    const BareDir *target;           /* the top of the destination, and the owner of the copies */
+    const IndexFile *checkout_index; /* lists the tracked files, which are skipped */
+    /* Gets the path of each copy, but not those inside a copied directory. */
+    GPtrArray *copied;
 } Inclusion;
 
-/* `name` is as the user typed it in `dir`. Within a directory, symlinks are copied as links, and
- * special files and anything called .git are left out. */
+/* Copies the file or directory `name`, as the user typed it in the directory `dir`. Fails if it
+ * lies outside `root`, or is or passes through a symlink. */
 bool include_copy(const Inclusion *inclusion, const char *dir, const char *name, GError **error);
 
-/* The same for a path from the top, which may be a symlink itself. */
+/* Copies the file, directory or symlink at `path`, which is relative to `root`. */
 bool include_copy_path(const Inclusion *inclusion, const char *path, GError **error);
 
-/* Appends the ignore rule that matches `path` alone. */
+/* Appends a gitignore rule that matches only `path`, which is relative to the top. */
 void include_append_rule(GString *rules, const char *path);
 
-/* Copies the rest of one file to another, sharing blocks where the file system can. */
+/* Copies the contents of one open file to another, sharing blocks where the file system can. Sets
+ * errno on failure. */
 bool include_copy_bytes(int from_fd, int to_fd);

@@ -22,10 +22,10 @@ typedef struct {
     char *top;         /* the work tree that has it, on the host */
     char *prefix;      /* what goes before its paths where they are kept */
     GPtrArray *files;  /* their paths from `top` */
-    GPtrArray *caches; /* the same, of directories that are left out */
+    GPtrArray *caches; /* the directories that is_cache() left out, from `top` */
     guint64 bytes;
     const char *why;
-    struct timespec since; /* only later files count */
+    struct timespec since; /* files that were last written before this are left out */
 } Item;
 
 static void item_free(void *data)
@@ -106,7 +106,7 @@ static Item *item_new(const Workspace *workspace, const CapturedLine *line)
     return item;
 }
 
-/* The state directory may lie on two file systems. */
+/* For when a hard link is impossible, because the state directory spans two file systems. */
 static bool copy_file(int from_dir, int to_dir, const char *name)
 {
     AUTO_CLOSE int from = open_beneath(from_dir, name, O_RDONLY | O_NONBLOCK, NULL);
@@ -116,7 +116,8 @@ static bool copy_file(int from_dir, int to_dir, const char *name)
            include_copy_bytes(from, to) && fchmod(to, status.st_mode & ACCESSPERMS) == 0;
 }
 
-/* Makes the directories above `path`, and opens the last. An earlier link may be in the way. */
+/* Makes the directories above `path`, and opens the innermost. A symlink that was kept earlier may
+ * be in the way, and is not followed. */
 static int make_parents(const char *dir, const char *path)
 {
     AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -59,7 +59,7 @@ bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GErro
         return false;
     for (Span path, fields; span_take(&inputs, '\0', &path) && span_take(&path, '\t', &fields);) {
         g_autofree char *full = g_build_filename(base, path.data, NULL);
-        /* A sparse checkout lacks some. */
+        /* A sparse checkout lacks some of the inputs. */
         if (!span_starts_with(fields, "160000") && lstat(full, &(struct stat){0}) == 0 &&
             !copy_path(base, tree, &checkout->identity, path.data, error))
             return false;
@@ -67,7 +67,7 @@ bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GErro
     return true;
 }
 
-/* The topmost things that the base commit does not have. */
+/* Adds to `layer` the topmost files and directories that the base commit does not have. */
 static bool find_new(const IndexFile *checkout_index, DIR *dir, const char *prefix, json_t *layer,
                      GError **error)
 {
@@ -85,8 +85,11 @@ static bool find_new(const IndexFile *checkout_index, DIR *dir, const char *pref
                 return false;
         } else if (json_array_append_new(child ? directories : files, json_string(path)) < 0 ||
                    json_array_size(directories) + json_array_size(files) > LAYER_PATHS_MAX) {
-            return fail(error, "it may make at most %d paths beside tracked ones, named in UTF-8",
-                        LAYER_PATHS_MAX);
+            return fail(
+                error,
+                "the command made more than %d new files and directories next to tracked ones, or "
+                "one whose name is not UTF-8; have it write into fewer directories",
+                LAYER_PATHS_MAX);
         }
     }
     return true;
@@ -110,7 +113,7 @@ char *layer_find_unignored(const json_t *layer, const Workspace *workspace)
                                                         "--no-index", "-z", "--stdin"),
                                                span_of_string(paths), &(int){0}, NULL)
                                      : NULL;
-    /* It prints those that are, in the same order. */
+    /* Git prints the paths that are ignored, in the order in which it was given them. */
     Span matches = ignored ? span_of_string(ignored) : span_of(""), match;
     for (Span rest = span_of_string(paths), path; span_take(&rest, '\0', &path);)
         if (!span_take(&matches, '\0', &match) || !span_is(match, path.data))
@@ -127,7 +130,7 @@ bool layer_check_clear(const json_t *layer, const Workspace *workspace, GError *
         if (!dir || tree_next(dir))
             return fail(error,
                         "the setup makes %s, which would hide what --include or the last run put "
-                        "there; to go without: --setup none",
+                        "there; to run without the setup, add --setup none",
                         *name);
     }
     return true;
@@ -212,7 +215,7 @@ bool layer_attach(const char *dir, json_t *layer, const Workspace *workspace, co
     for (char **path = files; *path; path++)
         if (!copy_path(tree, written, owner, *path, error))
             return false;
-    /* The last pair is for the caches. */
+    /* The last pair of overlay directories is for the package caches. */
     size_t count = g_strv_length(directories);
     for (size_t i = 0; i < count + json_is_true(json_object_get(layer, "cache")); i++) {
         g_autofree char *upper = own_path(own_dir, "upper", i),

@@ -1,10 +1,14 @@
-/* What a setup command left: built once, and then only ever an overlay's lower layer.
+/* A setup layer holds what a project's setup command, such as `npm ci`, made. The supervisor builds
+ * it once, caches it, and mounts it into later runs as the read-only lower layer of overlays. Its
+ * content is as untrusted as the command. In each function, `dir` is the layer's directory:
  *
- *   tree/        its inputs and what it made, as it saw them at the repository's place
- *   cache/       its package caches
- *   layer.json   {"directories", "files", "cache"}: what is new in tree/, and whether cache/ has
- *                anything. Written last: while it is there, the rest is whole
- *   claims/      as in pool.h */
+ *   tree/        the command's work tree: its input files, and all that it made there
+ *   cache/       its package managers' caches
+ *   layer.json   "directories" and "files" list what is new in tree/, and "cache" says whether
+ *                cache/ has anything. Written last, so that while it exists, the layer is complete
+ *   claims/      the runs that are using the layer (pool.h)
+ *
+ * A parameter `layer` is the parsed layer.json. */
 #pragma once
 
 #include "workspace/workspace.h"
@@ -13,35 +17,40 @@
 #define LAYER_CACHE "cache"
 
 enum {
-    LAYER_PATHS_MAX = 500
+    LAYER_PATHS_MAX = 500 /* of "directories" and "files" together */
 };
 
-/* The files of the checkout that match these lines of a .gitignore, as `git ls-files -s -z`
- * lists them. */
+/* Lists the files of the workspace's checkout that match `patterns`, which are lines of a
+ * .gitignore. The result has the format of `git ls-files -s -z`. */
 GString *layer_list_inputs(const Workspace *workspace, char *const *patterns, GError **error);
 
-/* Its layer.json, or NULL if it is not whole. */
+/* Returns the layer's layer.json, or NULL if the layer is absent or incomplete. */
 json_t *layer_read(const char *dir);
 
-/* Empties it, and copies those inputs in. */
+/* Prepares for the setup command: empties the layer, and copies in the files that `inputs`, from
+ * layer_list_inputs(), lists. */
 bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GError **error);
 
-/* Once the command has succeeded. Returns its layer.json, with the members of `more`. */
+/* Completes the layer after the setup command has succeeded. Writes layer.json, with the members of
+ * `more` added, and returns it. */
 json_t *layer_seal(const char *dir, const Workspace *workspace, json_t *more, GError **error);
 
-/* Copies its files into a new workspace, and keeps those and its directories out of the change.
- * `own_dir` is made, for what the run writes there. What the base tracks is taken out of `layer`.
- */
+/* Adds the layer to a new workspace: copies its "files" in, makes mount points for its
+ * "directories", and keeps both out of the run's change. Makes `own_dir`, which will hold what the
+ * run writes in those directories. Paths that the workspace's commit tracks are removed from
+ * `layer`. */
 bool layer_attach(const char *dir, json_t *layer, const Workspace *workspace, const char *own_dir,
                   GError **error);
 
-/* The first of its paths that the base's rules and the user's do not ignore, or NULL. */
+/* Returns the first of the layer's paths that neither the repository's ignore rules nor the user's
+ * match, or NULL. */
 char *layer_find_unignored(const json_t *layer, const Workspace *workspace);
 
-/* Once the workspace is furnished: whether nothing lies where its directories go. `layer` may be
- * NULL. */
+/* Fails if one of the layer's directories would be mounted over files in the workspace. Call it
+ * when all else has been added to the workspace. `layer` may be NULL. */
 bool layer_check_clear(const json_t *layer, const Workspace *workspace, GError **error);
 
-/* `cache` is where the caches go, or NULL. */
+/* Adds an overlay for each of the layer's directories. `own_dir` is as given to layer_attach().
+ * `cache` is where the sandbox should see the package caches, or NULL to leave them out. */
 void layer_add_mounts(const char *dir, const json_t *layer, const Workspace *workspace,
                       const char *own_dir, const char *cache, MountPlan *plan);

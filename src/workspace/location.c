@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* An inode's number is soon used again, and its time of birth is not. */
+/* An inode number alone is not enough, because it is soon used again. */
 char *location_identity(const char *root)
 {
     g_autofree char *path = g_build_filename(root, ".git", NULL);
@@ -49,8 +49,8 @@ char *location_current_top(void)
 char *location_find(const json_t *described, GError **error)
 {
     const char *path = json_get_text(described, "path");
-    /* A work tree with no .git in it has no identity, and nor has a record of an earlier release.
-     */
+    /* A record has no identity if the work tree had no .git, or if it is from an earlier
+     * release. */
     bool can_tell = json_get_string(described, "identity");
     g_autofree char *real = realpath(path, NULL);
     bool exists = real && has_git(real);
@@ -63,8 +63,8 @@ char *location_find(const json_t *described, GError **error)
         return g_steal_pointer(&real);
     error_set(error,
               "the run's repository is no longer at %s%s\n"
-              "if you moved it, run this command inside it",
-              path, exists ? ", which holds another one" : "");
+              "if you moved the repository, run this command from inside it",
+              path, exists ? ", where there is now a different repository" : "");
     return NULL;
 }
 

@@ -47,7 +47,7 @@ static bool remove_label(const char *slot, GError **error)
     return tree_remove(AT_FDCWD, path, error);
 }
 
-/* A symlink, because it is made whole in one step. */
+/* The label is the target of a symlink, because a symlink is written in one atomic step. */
 bool pool_set_label(const char *slot, const char *label, GError **error)
 {
     g_autofree char *path = g_build_filename(slot, "label", NULL);
@@ -99,7 +99,8 @@ char *pool_claim(const PoolRequest *request, char **label, GError **error)
         return NULL;
     g_autofree char *slot = choose(request);
     if (!slot) {
-        error_set(error, "all %d checkouts in %s are in use", POOL_SLOTS_MAX, request->dir);
+        error_set(error, "all %d checkouts in %s are in use by other runs; wait for one to end",
+                  POOL_SLOTS_MAX, request->dir);
         return NULL;
     }
     g_autofree char *found = read_label(slot);

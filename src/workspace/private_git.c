@@ -39,7 +39,7 @@ static void append_fetch_rule(GString *config, const char *remote)
     append_setting(config, "fetch", rule);
 }
 
-/* Only if the run has the ref that the branch follows. Of a remote, only the name is given. */
+/* Sets the branch's upstream, if the run has that ref. The remote's URL is not given. */
 static void append_upstream(GString *config, const PrivateGit *source, const char *branch)
 {
     g_auto(Upstream) upstream = {0};

@@ -50,7 +50,8 @@ static bool locate(Repository *repository, const Git *git, GError **error)
             git->cwd);
     g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
     if (g_strv_length(lines) != 5)
-        return fail(error, "the path of the repository has a line break in it; rename it");
+        return fail(error,
+                    "the path of the repository has a line break in it; rename that directory");
     repository->root = g_strdup(lines[0]);
     repository->git_dir = g_strdup(lines[1]);
     repository->common_dir = g_strdup(lines[2]);

@@ -79,7 +79,8 @@ static void list_touched(Scan *scan, const char *path, IndexRange range)
     g_ptr_array_add(scan->touched, g_strdup(path));
 }
 
-/* For any name but that of a checked-out file. */
+/* Handles a name that is not a checked-out file: queues it if the checkout has a directory there,
+ * and otherwise lists it as touched. */
 static void sort_other(Scan *scan, const char *path)
 {
     IndexRange range = index_file_within(scan->checkout_index, path);
@@ -234,12 +235,13 @@ static bool make_readable(int dir_fd, const char *name, int depth)
     struct stat status;
     if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return false;
-    /* Opening a socket fails at once. A mere gap would bring back an overlay's lower file. */
+    /* Opening a socket fails at once. Just removing the pipe would uncover an overlay's lower
+     * file. */
     if (S_ISFIFO(status.st_mode))
         return unlinkat(dir_fd, name, 0) == 0 && mknodat(dir_fd, name, S_IFSOCK, 0) == 0;
     if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
         return false;
-    /* A directory ends up with a mode that a later survey still finds altered. */
+    /* A directory gets a mode that a later scan still sees as changed. */
     mode_t needed = S_ISDIR(status.st_mode) ? S_IRUSR | S_IXUSR : S_IRUSR;
     bool changed = (status.st_mode & needed) != needed &&
                    fchmodat(dir_fd, name, (status.st_mode & S_IRWXU) | needed, 0) == 0;

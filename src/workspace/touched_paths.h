@@ -1,21 +1,25 @@
-/* Finds where a run touched its work tree, from the host. It reads names and
- * inodes but no content, and follows no symlink.
+/* Finds the paths that a run touched in its work tree, so that capture reads only those, and only
+ * those are cleaned for the next run. The supervisor does this on the host, in a tree that the run
+ * controls. So it reads names and inode data but no content, and follows no symlink.
  *
- * The manifest is the index that git wrote when it made the checkout, which no run can reach. The
- * result is a list of paths such that everything not at or under one of them is as checked out. */
+ * `checkout_index` is the index that git wrote when it checked the files out, which no run can
+ * reach. A result is an array of relative paths. Everything that is not at or under one of them is
+ * exactly as it was checked out. */
 #pragma once
 
 #include "workspace/git/index_file.h"
 
-/* For a private copy. Any change to a file, its mode, links or attributes moves its ctime, which
- * no run can set. *top_changed says that the top directory itself was altered. */
+/* Finds the touched paths in `tree`, a checkout that the run wrote in directly. Any change to a
+ * file's content, mode, links or attributes moves its ctime, which no run can set. Sets
+ * *top_changed if the mode, flags or attributes of `tree` itself were changed. */
 GPtrArray *touched_paths_of_copy(const char *tree, const IndexFile *checkout_index,
                                  bool *top_changed, GError **error);
 
-/* For an overlay, from its upper directory. */
+/* Finds the touched paths of a run that wrote to an overlay, whose upper directory is `upper`. */
 GPtrArray *touched_paths_of_overlay(const char *upper, const IndexFile *checkout_index,
                                     GError **error);
 
-/* Gives the owner back the right to read all at and under these paths, and puts a dead socket in
- * the place of each pipe. True if it changed anything. The run must be dead. */
+/* Gives the owner permission to read everything at and under `paths` in `tree`, and replaces each
+ * named pipe, on which git would block, with an unconnected socket. Returns whether it changed
+ * anything. The run must have no process left. */
 bool touched_paths_make_readable(const char *tree, const GPtrArray *paths);

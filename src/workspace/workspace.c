@@ -1,3 +1,5 @@
+/* The functions of workspace.h that need no sandbox. A workspace is made in workspace_create.c, and
+ * captured or restored in workspace_jobs.c. */
 #include "workspace/workspace.h"
 
 #include "base/fd.h"
@@ -21,8 +23,10 @@ bool workspace_make_dir(const Workspace *workspace, const char *relative, GError
     for (struct stat status; span_take(&rest, '/', &part);) {
         g_string_append_printf(path, "/%.*s", (int)part.len, part.data);
         if (lstat(path->str, &status) == 0 && !S_ISDIR(status.st_mode))
-            return fail(error, "%s/%s is not a directory in the commit", workspace->root,
-                        relative + (relative[0] == '/'));
+            return fail(error,
+                        "the run needs the directory %s/%s, but the commit that it starts from has "
+                        "a file or a symlink on that path",
+                        workspace->root, relative + (relative[0] == '/'));
     }
     return bare_make_dir(&(BareDir){workspace->written_dir, owner->uid, owner->gid}, relative,
                          error);

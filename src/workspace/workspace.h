@@ -1,4 +1,16 @@
-/* A run's private view of a repository: made from a base commit, and read back as a pack. */
+/* A workspace is a run's private replica of a git repository. The supervisor creates one before the
+ * sandbox starts, mounts it there, and afterwards captures the run's work from it as git packs. The
+ * user's repository is only read. Once a run has had the workspace, all that is in it is untrusted.
+ *
+ * A workspace has three parts:
+ *   - a view: a read-only git object directory with just the history that the run is given
+ *     (store/store.h);
+ *   - a checkout: a cached directory of files, which the run sees through an overlay if Postern is
+ *     root, and otherwise writes in directly (checkout.h);
+ *   - a .git that Postern writes for this run (private_git.h).
+ *
+ * The "base" is the commit that the run's edits are measured from: the user's HEAD, or a private
+ * commit on top of HEAD that holds the user's uncommitted work. */
 #pragma once
 
 #include "base/json.h"
@@ -11,103 +23,130 @@
 typedef struct Workspace Workspace;
 
 typedef struct {
-    const char *dir;             /* canonical; anywhere in the user's work tree */
-    const char *ref;             /* start from this commit alone; NULL for HEAD and the work tree */
-    const char *const *includes; /* ignored paths to bring in, relative to `dir`; may be NULL */
-    char *const *excludes;       /* gitignore patterns beyond the user's; may be NULL */
-    const char *place;           /* where the top is inside; NULL for its own path */
-    const char *branch;          /* a new branch to start on inside; may be NULL */
-    const char *state_dir;       /* canonical; never taken in, even if it lies in the work tree */
-    const char *cache_dir;       /* outlives runs: object stores and checkouts */
-    const char *scratch_dir;     /* this run's, empty; the caller removes it */
-    const Identity *identity;
-    const json_t *earlier; /* from workspace_describe(): start from that base again; or NULL */
-    bool is_mirror;        /* `dir` is a mirror, whose branches are the origin's */
-    /* For a public run or a review: HEAD's history and the work tree's files, and no further refs,
-     * staged versions, or content of submodules or Git LFS. */
+    const char *dir; /* the canonical start directory, anywhere in the user's work tree */
+    /* A commit to start from, without uncommitted work; NULL for HEAD and the work tree. */
+    const char *ref;
+    /* Ignored paths to copy in, relative to `dir`; may be NULL. */
+    const char *const *includes;
+    char *const *excludes; /* gitignore patterns to add to the user's; may be NULL */
+    /* Where the sandbox sees the top of the work tree; NULL for the same path as on the host. */
+    const char *place;
+    const char *branch; /* a new branch for the run to start on; may be NULL */
+    /* The canonical path of Postern's state, which is left out even if it lies in the work tree. */
+    const char *state_dir;
+    const char *cache_dir;    /* holds the views and checkouts, which outlive runs */
+    const char *scratch_dir;  /* an empty directory for this run; the caller removes it */
+    const Identity *identity; /* the host user that the run's processes have */
+    /* An earlier run's workspace_describe(), to start from that run's base again; or NULL. */
+    const json_t *earlier;
+    /* `dir` is Postern's mirror of a remote repository, so its branches are the origin's. */
+    bool is_mirror;
+    /* Set for a public run or a review. The run gets HEAD's history and the work tree's files, but
+     * no other refs, no staged versions of files, and no content of submodules or Git LFS. */
     bool is_minimal;
-    GPtrArray *warnings; /* gets a line of text for each thing that is not as it is outside */
+    /* Gets a message for each way in which the workspace differs from the user's repository. */
+    GPtrArray *warnings;
 } WorkspaceOptions;
 
-/* Writes nothing in the user's repository. */
+/* Makes a workspace for a new run. Writes nothing in the user's repository. */
 Workspace *workspace_create(const WorkspaceOptions *options, GError **error);
 
-/* Takes up the workspace of a thread, or of a run whose supervisor died. */
+/* Opens the workspace that workspace_create() left in `scratch_dir`. This serves a thread that
+ * resumes, and the recovery of a run whose supervisor died. */
 Workspace *workspace_reopen(const char *scratch_dir, const Identity *identity, GError **error);
 
-/* Lets go of it and leaves it whole, so that workspace_reopen() still works. */
+/* Frees the struct and leaves the files on disk, so that workspace_reopen() still works. */
 void workspace_free(Workspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)
 
-/* Gives the checkout back to the cache. Call it once the change set is safely kept. */
+/* Gives the checkout back to the cache, which discards what the run wrote in it. Call this only
+ * when the run's change set is safely stored. */
 bool workspace_release(Workspace *workspace, GError **error);
 
-/* The top of the work tree: on the host, and inside. */
+/* The top of the user's work tree on the host. */
 const char *workspace_root(const Workspace *workspace);
+
+/* The path at which the sandbox sees the top of the work tree. */
 const char *workspace_place(const Workspace *workspace);
 
-/* Where the command starts: `dir`, which exists inside even if it is ignored or empty. */
+/* The directory in the sandbox where the run's command starts. It corresponds to the option `dir`,
+ * and exists even if that directory is ignored or empty. */
 char *workspace_cwd(const Workspace *workspace);
 
-/* HEAD plus the user's uncommitted work. No ref inside names it. */
+/* The id of the base commit. If the base holds uncommitted work, no ref in the run names it. */
 const char *workspace_base(const Workspace *workspace);
 
-/* The commit whose files the checkout holds: the base, with submodules' files in place of gitlinks
- * and Git LFS content in place of pointers. */
+/* The id of the commit whose files are checked out. This is the base, with the files of submodules
+ * in place of gitlinks, and Git LFS content in place of pointers. */
 const char *workspace_checkout_commit(const Workspace *workspace);
 
-/* The user's common git directory, and their `origin` as an HTTPS URL or NULL. */
+/* The user's git directory, as `git rev-parse --git-common-dir` gives it. */
 const char *workspace_user_git_dir(const Workspace *workspace);
+
+/* The user's remote `origin` as an HTTPS URL, or NULL. */
 const char *workspace_origin(const Workspace *workspace);
 
 const Checkout *workspace_checkout(const Workspace *workspace);
 
-/* Every path of the checkout commit, checked out or not. No run can write it. */
+/* Reads the index that git wrote for the checkout. It lists every path of the checkout commit, even
+ * those that a sparse checkout leaves out. No run can write this index. */
 IndexFile *workspace_read_index(const Workspace *workspace, GError **error);
 
-/* Every path of the base. */
+/* Returns an index that lists every path of the base commit. */
 IndexFile *workspace_read_base_index(const Workspace *workspace, GError **error);
 
-/* Makes a git directory through which the base commit's objects can be read. */
+/* Makes a git directory through which the base commit can be read, and returns its path. */
 char *workspace_base_git_dir(const Workspace *workspace, GError **error);
 
-/* For GateRequest. The second is NULL unless the history is shallow. */
+/* The object directory that has the base and its history. The gate compares a change with it. */
 const char *workspace_objects_dir(const Workspace *workspace);
+
+/* The path of git's `shallow` file for that history, or NULL unless it is a shallow clone. */
 const char *workspace_shallow_file(const Workspace *workspace);
 
-/* The host directory that grows when the run writes to its work tree. */
+/* The host directory that receives what the run writes to its work tree: the overlay's upper
+ * directory, or else the checkout itself. */
 const char *workspace_written_dir(const Workspace *workspace);
 
-/* These four are for a workspace that no run has had yet. The first makes a directory, by its path
- * from the top. The second keeps such paths out of the change and out of `git status`. */
+/* Makes the directory `path`, relative to the top of the work tree, with its parents. Only for a
+ * workspace that no run has had yet. */
 bool workspace_make_dir(const Workspace *workspace, const char *path, GError **error);
+
+/* Keeps `paths`, relative to the top of the work tree, out of the run's change and out of its `git
+ * status`. Only for a workspace that no run has had yet. */
 bool workspace_exclude_paths(const Workspace *workspace, char *const *paths, GError **error);
 
-/* For a run that is shown other inode numbers or owners than the index has, where its git would
- * take every file for changed. Capture does not go by this. */
+/* Sets core.checkStat=minimal in the run's git config. A sandbox that shows other inode numbers or
+ * owners than the index has needs this, or its git would take every file for changed. Capture
+ * ignores the setting. Only for a workspace that no run has had yet. */
 bool workspace_relax_stat(const Workspace *workspace, GError **error);
 
-/* Checks out a change set of the same base. If its tip has this subject, that commit is undone and
- * its edits stay. */
+/* Checks out an earlier run's change set, so that a new run can continue it. The change set must
+ * have the same base; `pack_path` has its objects and `tip` is its last commit. If the subject of
+ * `tip` is `subject`, that commit holds what the earlier run left uncommitted, and it is turned
+ * back into uncommitted edits. Only for a workspace that no run has had yet. */
 bool workspace_restore(const Workspace *workspace, const char *pack_path, const char *tip,
                        const char *subject, GError **error);
 
+/* Adds the work tree and its read-only objects to a sandbox's mounts. */
 void workspace_add_mounts(const Workspace *workspace, MountPlan *plan, bool writable);
 
-/* The record's "repository" object: {"path", "head", "branch", "base", "checkout", "refs", "dirty",
- * "store", "mode"}. It is all that change/commits/change_set.h needs later. */
+/* Returns the "repository" object of the run's record: {"path", "head", "branch", "base",
+ * "checkout", "refs", "dirty", "store", "mode", "identity"}. That is enough to apply the run's
+ * change set after the workspace is gone (change/commits/change_set.h). */
 json_t *workspace_describe(const Workspace *workspace);
 
 typedef struct {
-    const Limits *limits;
-    const char *message; /* these two are for the commit of what the run left uncommitted */
-    gint64 time;
-    const char *own_branch; /* as in capture.h */
-    int pack_fd;
-    int others_fd;
-    bool is_live; /* the run's processes are not all dead */
+    const Limits *limits; /* for the sandbox in which capture runs */
+    /* The message of the commit that holds what the run left uncommitted. */
+    const char *message;
+    gint64 time;            /* the date of that commit, in seconds since the epoch */
+    const char *own_branch; /* the origin's branch that the run pushes to, or "" */
+    int pack_fd;            /* gets a pack of the run's change */
+    int others_fd;          /* gets a pack of its other branches, stashes and worktrees */
+    bool is_live;           /* the run still has processes, which may write during the capture */
 } CaptureRequest;
 
-/* In a fresh sandbox: writes the objects of the run's change to `pack_fd`, and those of its other
- * results to `others_fd`. All of it is untrusted. */
+/* Collects the run's work by running postern-capture (capture.h) in a fresh sandbox, and returns
+ * its report. The report and both packs are untrusted. */
 Captured *workspace_capture(Workspace *workspace, const CaptureRequest *request, GError **error);

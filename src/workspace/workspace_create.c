@@ -1,5 +1,6 @@
 /* Makes a workspace: takes a snapshot of the user's repository, checks it out, and adds what
- * belongs to this run alone, which is its .git, its included files and the notes for capture. */
+ * belongs to this run alone: its .git, the files of --include, and the notes for
+ * postern-capture. */
 #include "base/fd.h"
 #include "base/tree.h"
 #include "workspace/capture.h"
@@ -13,7 +14,7 @@ enum {
     GIT_UMASK = 022
 };
 
-/* *tags is the list of the user's tags. */
+/* Takes the snapshot and checks it out. Sets *tags to the list of the user's tags. */
 static bool check_out(Workspace *workspace, const Store *store, StatusProcess *status,
                       const WorkspaceOptions *options, char **tags, GError **error)
 {
@@ -81,8 +82,8 @@ static bool add_run_files(const Workspace *workspace, const Repository *reposito
         !workspace_make_dir(workspace, workspace->cwd + strlen(workspace->root), error) ||
         !bring_includes(workspace, options, &top, included, error))
         return false;
-    /* Python leaves these, and they are of no use elsewhere. First, so that any rule outranks them.
-     */
+    /* Python leaves these directories, and they are of no use elsewhere. They come first, so that
+     * any rule of the user's overrides them. */
     g_autoptr(GString) rules = g_string_new("__pycache__/\n.venv/\n");
     g_string_append(rules, user_rules);
     for (char *const *pattern = options->excludes; pattern && *pattern; pattern++)
@@ -114,14 +115,17 @@ static bool build(Workspace *workspace, const WorkspaceOptions *options, GError 
     if (!repository)
         return false;
     if (g_str_equal(repository->root, "/") || !path_is_within(options->dir, repository->root))
-        return fail(error, "cannot run in %s with the work tree %s", options->dir,
-                    repository->root);
+        return fail(error,
+                    "cannot run in %s: git says that the work tree is %s, which must contain that "
+                    "directory and must not be /; check core.worktree and GIT_WORK_TREE",
+                    options->dir, repository->root);
     if (g_str_equal(options->state_dir, repository->root))
         return fail(error, "Postern's state cannot be the work tree itself; set POSTERN_HOME to "
                            "another directory");
     if (options->earlier &&
         g_strcmp0(json_get_string(options->earlier, "path"), repository->root) != 0)
-        return fail(error, "the last run here was on another repository");
+        return fail(error,
+                    "the run to be continued was on another repository; start a new run instead");
     repository->is_mirror = options->is_mirror;
     workspace->root = g_strdup(repository->root);
     workspace->user_git_dir = g_strdup(repository->common_dir);
@@ -151,8 +155,8 @@ Workspace *workspace_create(const WorkspaceOptions *options, GError **error)
     workspace->checkout.identity = *options->identity;
     workspace->overlay = identity_is_privileged(options->identity);
 
-    /* A run with an id of its own must be able to read the store. The directories above are 0700.
-     */
+    /* A run under another user id must be able to read the objects. Other users cannot, because the
+     * directories above have the mode 0700. */
     mode_t mask = umask(GIT_UMASK);
     bool built = build(workspace, options, error);
     umask(mask);

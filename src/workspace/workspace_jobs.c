@@ -1,4 +1,6 @@
-/* A change goes into a workspace, and comes out of it, by way of a sandbox. */
+/* The two operations of workspace.h that handle a run's untrusted work, and so run in a sandbox of
+ * their own: restoring an earlier change set into a workspace, and capturing a run's work from
+ * one. */
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "sandbox/job.h"
@@ -13,17 +15,17 @@
 bool workspace_restore(const Workspace *workspace, const char *pack_path, const char *tip,
                        const char *subject, GError **error)
 {
-    /* The files are those of the base, $3, while HEAD is the user's, $4. The undone commit's edits
-     * must stay where capture finds them: in the work tree even outside a sparse checkout, staged
-     * if they are new and the ignore rules match them, and under no path that is withheld. No
-     * reflog is left to name the base. */
+    /* $1 is the tip, $2 the subject, $3 the base and $4 the user's HEAD. At the start, the files
+     * are those of the base. When the last commit is undone, its edits must stay where capture will
+     * find them: in the work tree even outside a sparse checkout, staged if they are new and an
+     * ignore rule matches them, and under no excluded path. No reflog is left to name the base. */
     static const char script[] =
         "git index-pack --stdin\n"
         "xargs -0r -a " CAPTURE_NOTES "/" CAPTURE_NOTE_INCLUDED
-        " git --literal-pathspecs diff-tree -r --name-only \"$3\" \"$1\" -- >/tmp/withheld\n"
-        "if read -r path </tmp/withheld; then\n"
-        "    printf 'this run would drop %s from it, since --include or the setup has that path; "
-        "go without, or apply the change first' \"$path\" >&2\n"
+        " git --literal-pathspecs diff-tree -r --name-only \"$3\" \"$1\" -- >/tmp/excluded\n"
+        "if read -r path </tmp/excluded; then\n"
+        "    printf 'this run would drop %s from the earlier change, because --include or the "
+        "setup uses that path; run without that, or apply the change first' \"$path\" >&2\n"
         "    exit 1\n"
         "fi\n"
         "trap 'rm -rf .git/logs .git/ORIG_HEAD' EXIT\n"
@@ -82,7 +84,7 @@ static bool run_capture(const Workspace *workspace, const CaptureRequest *reques
     if (in_fd < 0 || !identity_remake_dir(identity, scratch, error))
         return false;
 
-    /* Read-only, so that it stays as the survey found it. */
+    /* Read-only, so that the list of touched paths stays true. */
     g_autoptr(MountPlan) mounts = mount_plan_new();
     workspace_add_tree(workspace, mounts, CAPTURE_TREE, MOUNT_READ_ONLY);
     mount_plan_add(mounts, MOUNT_READ_ONLY, STORE_INSIDE, workspace->snapshot.view);
@@ -106,8 +108,8 @@ static bool run_capture(const Workspace *workspace, const CaptureRequest *reques
     return sandbox_job_run(&job, error);
 }
 
-/* A run may have left files that cannot be read. Looking for that costs a walk of all that it made,
- * ignored or not, so it waits until there is a failure to explain. */
+/* A run may leave files that their owner cannot read. Looking for those takes a walk of all that
+ * the run made, ignored or not, so it is done only after a capture has failed. */
 static bool capture_readably(const Workspace *workspace, const CaptureRequest *request,
                              int report_fd, GError **error)
 {

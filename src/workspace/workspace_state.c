@@ -47,7 +47,10 @@ bool workspace_save(const Workspace *workspace, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(saved_fields); i++) {
         const char *value = G_STRUCT_MEMBER(char *, workspace, saved_fields[i].offset);
         if (value && json_object_set_new(state, saved_fields[i].key, json_string(value)) < 0)
-            return fail(error, "%s is not UTF-8, which a run's record needs; rename it", value);
+            return fail(error,
+                        "the name %s is not UTF-8, so Postern cannot record it; rename that "
+                        "directory or branch",
+                        value);
     }
     g_autofree char *text = json_print(state, false),
                     *path = workspace_scratch_path(workspace, WORKSPACE_STATE_FILE);
@@ -64,7 +67,7 @@ bool workspace_load(Workspace *workspace, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(saved_fields); i++) {
         const char *value = json_get_string(state, saved_fields[i].key);
         if (!value && !saved_fields[i].optional)
-            return fail(error, "%s lacks \"%s\"", path, saved_fields[i].key);
+            return fail(error, "%s is damaged: it lacks \"%s\"", path, saved_fields[i].key);
         G_STRUCT_MEMBER(char *, workspace, saved_fields[i].offset) = g_strdup(value);
     }
     workspace->overlay = json_is_true(json_object_get(state, "overlay"));

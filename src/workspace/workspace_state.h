@@ -1,4 +1,12 @@
-/* What the files that implement workspace.h share. */
+/* The fields of a Workspace, and how they are saved and loaded. Only the files in this folder
+ * include this header; all other code uses workspace.h. A workspace keeps these in its scratch
+ * directory:
+ *
+ *   workspace.json   the fields. Written last and removed first, so that while it exists, the rest
+ *                    is complete
+ *   notes/           what postern-capture needs to know from before the run (capture.h)
+ *   upper/, work/    the overlay's directories, if there is an overlay
+ *   ticket/          keeps the run's claim on its checkout valid (pool.h) */
 #pragma once
 
 #include "sandbox/mounts/mount_plan.h"
@@ -8,42 +16,46 @@
 
 typedef struct Workspace {
     char *scratch_dir;
-    char *root;
-    char *cwd;
-    char *place; /* or NULL */
+    char *root;  /* the top of the user's work tree */
+    char *cwd;   /* the start directory, as a host path */
+    char *place; /* where the sandbox sees `root`; NULL for the same path */
     Snapshot snapshot;
     Checkout checkout;
-    bool overlay;
+    bool overlay; /* the run writes to an overlay, and not to the checkout itself */
 
-    char *written_dir;
-    char *shallow_file;
+    char *written_dir;  /* the host directory that receives the run's writes */
+    char *shallow_file; /* NULL unless the history is shallow */
     char *user_git_dir;
-    char *origin;
+    char *origin; /* an HTTPS URL, or NULL */
 
-    /* From the survey, which is made once and serves both capture and repair. */
+    /* Set by workspace_find_touched(), once, for both capture and the clean-up of the checkout. */
     IndexFile *checkout_index;
-    GPtrArray *touched;
-    bool top_changed;
+    GPtrArray *touched; /* of paths at or under which the run may have changed something */
+    bool top_changed;   /* the run changed the mode or attributes of the top directory */
 } Workspace;
 
+/* The path of `name` in the workspace's scratch directory. */
 char *workspace_scratch_path(const Workspace *workspace, const char *name);
 
 /* Sets `written_dir` and `shallow_file` from the other fields. */
 void workspace_derive_paths(Workspace *workspace);
 
-/* Writes what workspace_reopen() reads. */
+/* Writes the fields to workspace.json. */
 bool workspace_save(const Workspace *workspace, GError **error);
 
+/* Reads the fields from workspace.json. `scratch_dir` must be set. */
 bool workspace_load(Workspace *workspace, GError **error);
 
-/* Each of several repositories has its own. */
+/* The path at which the sandbox sees the workspace's git objects. In a run with several
+ * repositories, each gets a different path. */
 char *workspace_store_inside(const Workspace *workspace);
 
+/* Adds a mount of the work tree at `target`. `kind` says whether it is writable. */
 void workspace_add_tree(const Workspace *workspace, MountPlan *plan, const char *target,
                         MountKind kind);
 
-/* Sets the fields that come from the survey, unless they are set. */
+/* Finds the paths that the run touched (touched_paths.h), unless they are known already. */
 bool workspace_find_touched(Workspace *workspace, GError **error);
 
-/* Each path is ended by a NUL. */
+/* Joins `paths` into one string, with a NUL after each. */
 GString *workspace_join_paths(const GPtrArray *paths);

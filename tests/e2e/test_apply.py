@@ -303,7 +303,8 @@ def test_a_repository_is_found_after_a_move(anyone, move):
     host(anyone, anyone.home, MOVES[move])
     for place in [other, repo if repo.exists() else anyone.home]:
         assert (
-            "run this command inside it" in anyone.postern("apply", run, cwd=place, expect=2).stderr
+            "run this command from inside it"
+            in anyone.postern("apply", run, cwd=place, expect=2).stderr
         )
         assert not (place / "dir").exists()
 

@@ -192,7 +192,7 @@ def test_undo_leaves_a_branch_that_has_moved_on(anyone):
     anyone.sh(TWO_COMMITS, cwd=repo)
     anyone.postern("apply", "--commits", cwd=repo)
     for script, message in [
-        ("git switch -qc other", "check that out first"),
+        ("git switch -qc other", "check it out, then undo again"),
         ("git switch -q main; git commit -qm Later --allow-empty", "git revert"),
     ]:
         host(anyone, repo, script)

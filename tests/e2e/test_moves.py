@@ -146,7 +146,10 @@ def test_drafts_that_the_run_had_committed_are_named_when_left_out(anyone, clone
     anyone.git(clone, "add", "staged")
     anyone.sh("git commit -qm Feature; echo 1 >own", cwd=clone)
     for command in [["apply", "--branch", "out"], ["publish"]]:
-        assert "work in staged, and that is left out" in anyone.postern(*command, cwd=clone).stderr
+        assert (
+            "work in staged, and that work is left out"
+            in anyone.postern(*command, cwd=clone).stderr
+        )
 
 
 def test_publish_does_not_pass_what_the_run_was_refused_for(anyone, hub, project, clone):

@@ -134,7 +134,7 @@ def test_uncommitted_work_is_not_published(anyone, project, clone):
     branch = project.pulls[0]["headRefName"]
     assert project.git("ls-tree", "--name-only", branch).split() == ["hello.txt", "more"]
     said = anyone.sh("echo on >> draft.txt", "--pr", cwd=clone, expect=125).stderr
-    assert "cannot be parted" in said
+    assert "cannot be separated" in said
     assert draft not in project.objects()
     assert len(project.pulls) == 1
 
@@ -502,7 +502,7 @@ def test_a_rewind_that_the_remote_refuses_is_not_accepted(anyone, project, clone
 def test_uncommitted_work_does_not_leave_under_another_name(anyone, project, clone, script):
     anyone.write(clone / "draft.txt", "not ready\n" * 20)
     before = project.objects()
-    assert "cannot be parted" in anyone.sh(script, "--pr", cwd=clone, expect=125).stderr
+    assert "cannot be separated" in anyone.sh(script, "--pr", cwd=clone, expect=125).stderr
     assert project.objects() == before
 
 

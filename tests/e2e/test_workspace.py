@@ -302,8 +302,8 @@ def test_includes_come_in_and_never_go_out(user):
     ("name", "reason"),
     [
         ("../canary", "outside the repository"),
-        ("out", "a symlink leads it out"),
-        ("up/canary", "a symlink leads it out"),
+        ("out", "leads out of the repository"),
+        ("up/canary", "leads out of the repository"),
         ("alias/file", "through a symlink"),
         (".git/config", "never shown"),
         (".", "whole repository"),

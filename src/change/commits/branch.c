@@ -1,4 +1,4 @@
-/* A change set as commits: on a new branch, or ready to be published. */
+/* The functions of change_set.h: a change set as commits on a new branch, or ready to be pushed. */
 #include "change/commits/replay.h"
 #include "change/commits/signing.h"
 
@@ -34,8 +34,8 @@ static char *describe_left_out(Entries *left_out)
 {
     g_autofree char *names = merger_name_paths(left_out);
     return *names ? g_strdup_printf(
-                        "the run had committed your uncommitted work in %s, and that is "
-                        "left out\nfor its commits as it made them: postern apply --commits",
+                        "the run had committed your uncommitted work in %s, and that work is left "
+                        "out\nto get the commits as the run made them: postern apply --commits",
                         names)
                   : NULL;
 }

@@ -1,44 +1,56 @@
-/* A change set that came through the gate, and the ways it enters the user's repository.
- * The caller has checked the verdict. Four commits describe it:
+/* A change set is a run's work as git commits, in a pack that has been through the gate. This
+ * header describes one, and turns it into commits for a branch or a pull request.
+ * change/work_tree/apply.h merges one into the user's files. The caller must have checked the
+ * gate's verdict.
+ *
+ * Four commits describe a change set, and this folder uses their names throughout:
  *
  *   head   the user's HEAD when the run began
- *   base   `head` with the user's uncommitted work on top; `head` itself if there was none
+ *   base   `head` plus the user's uncommitted work; `head` itself if there was none
  *   tip    the files as the run left them, on top of the commit that the run ended on
- *   from   `base`, with all that changed because the run moved to someone else's commit
+ *   from   `base` plus whatever came with other people's commits that the run moved to, as by a
+ *          pull or a rebase; `base` itself if the run did not move
  *
  * The run's edits are the difference between `from` and `tip`. Its commits are those that `tip`
- * reaches and `from` does not. `base` and `from` are Postern's own, and enter no history. */
+ * reaches and `from` does not. Where `base` and `from` are commits that Postern made, they never
+ * enter the user's history. */
 #pragma once
 
 #include "base/json.h"
 
-/* How the message begins of the commit that holds what a run left uncommitted. */
+/* The start of the message of the "leftover" commit, which Postern makes from what a run left
+ * uncommitted. */
 #define CHANGE_SET_LEFTOVER_MESSAGE "Changes from run "
-/* That message ends with such a line for each file that the run's commits stopped tracking and that
- * is still on disk. The path follows, escaped as by g_strescape(). */
+/* The leftover commit's message ends with one such line for each file that the run's commits
+ * stopped tracking and that is still on disk. The path follows, escaped as by g_strescape(). */
 #define CHANGE_SET_UNTRACKED_LINE "\nNo longer tracked: "
 
 typedef struct {
-    json_t *repository; /* from workspace_describe() */
-    const char *from;   /* NULL if it is the base */
+    /* The "repository" object of the run's record, which names `head` and `base`. */
+    json_t *repository;
+    const char *from; /* NULL if it is the same as `base` */
     const char *tip;
-    const char *pack_path;   /* the gate's clean pack */
-    const char *scratch_dir; /* empty; the caller removes it */
-    const char *state_dir;   /* canonical; never written, even if it lies in the work tree */
+    const char *pack_path;   /* the pack that the gate wrote from the objects that it checked */
+    const char *scratch_dir; /* an empty directory, which the caller removes */
+    /* The canonical path of Postern's state, where a change may write nothing. */
+    const char *state_dir;
 } ChangeSet;
 
-/* Makes a new branch with the run's commits on top of the HEAD that it started from, without the
- * user's uncommitted edits. The work tree, the index and HEAD stay as they are. If the run had
- * committed some of those edits, *notice tells the user that they are left out. */
+/* Makes the branch `name` in the user's repository. It has the run's commits without the user's
+ * uncommitted work, on top of the commit that the run built on. The work tree, the index and HEAD
+ * stay as they are. If the run had committed some of the user's work, *notice is set to a message
+ * which says that it was left out; otherwise to NULL. */
 bool change_set_branch(const ChangeSet *changes, const char *name, char **notice, GError **error);
 
-/* The commits that such a branch would have, left in the scratch directory. */
+/* The run's commits without the user's uncommitted work, ready to be pushed. */
 typedef struct {
-    char *tip;
-    char *objects_dir;
-    char *notice; /* as above, or NULL */
+    char *tip;         /* the id of the last of them */
+    char *objects_dir; /* has their objects; it lies in the change set's scratch directory */
+    char *notice;      /* tells the user which of their work was left out; or NULL */
 } OnHead;
 
+/* Fills in `commits`, and writes nothing in the user's repository. Fails with ERROR_CONFLICT if the
+ * run's work cannot be separated from the user's, or if nothing else is left. */
 bool change_set_on_head(const ChangeSet *changes, OnHead *commits, GError **error);
 void on_head_clear(OnHead *commits);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OnHead, on_head_clear)

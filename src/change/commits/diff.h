@@ -1,14 +1,15 @@
-/* A change set as text. */
+/* Prints a run's edits as a diff, for `postern diff`. The output holds text that the run wrote, and
+ * is not made safe for a terminal here. */
 #pragma once
 
 #include "change/commits/change_set.h"
 
 typedef enum {
-    DIFF_READABLE,
-    DIFF_BINARY, /* a patch that `git apply` takes whole */
-    DIFF_STAT,
+    DIFF_READABLE, /* a patch that only names the binary files */
+    DIFF_BINARY,   /* a patch with the binary files too, for `git apply` */
+    DIFF_STAT,     /* as from `git diff --stat` */
 } DiffFormat;
 
-/* Writes from..tip, or the part of it in `selection` (see selection.h). */
+/* Writes the diff to `out_fd`. `selection` limits it to some paths (selection.h), or is NULL. */
 bool change_set_diff(const ChangeSet *changes, DiffFormat format, const char *const *selection,
                      int out_fd, GError **error);

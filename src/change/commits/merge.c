@@ -22,7 +22,8 @@ static bool take_record(Merger *merger, const ChangeSet *changes, const char **v
     if (!merger->root || !*view || !merger->base || !git_is_object_id(span_of(merger->base)) ||
         !git_is_object_id(span_of(merger->from)) || !git_is_object_id(span_of(merger->tip ?: "")) ||
         (merger->head && !git_is_object_id(span_of(merger->head))))
-        return fail(error, "the run's record does not name a change set");
+        return fail(error, "the run's record is damaged: it lacks the commits or the repository of "
+                           "the run's change");
     if (access(*view, F_OK) < 0)
         return fail_errno(error, "cannot find the commit that the run started from, in %s", *view);
     merger->view = *view;
@@ -91,7 +92,9 @@ Repository *merger_open_repository(const Merger *merger, GError **error)
     g_autoptr(Repository) repository = repository_open(merger->root, error);
     if (!repository || g_str_equal(repository->root, merger->root))
         return g_steal_pointer(&repository);
-    error_set(error, "%s is no longer the top of a repository", merger->root);
+    error_set(error,
+              "the run's repository was at %s, which is no longer the top of a git work tree",
+              merger->root);
     return NULL;
 }
 

@@ -1,5 +1,7 @@
-/* A change set opened in a git directory of Postern's own, and three-way merges in it. Merging is
- * git's built-in one for text: no driver, filter or attribute has a say. */
+/* A Merger is a change set (change_set.h) opened in a temporary git directory, where its commits
+ * can be read, merged and made again without touching the user's repository. Diff, apply and
+ * publish all start from one. Merges are three-way, with git's built-in text merge. No merge
+ * driver, filter or attribute applies, so a run's files cannot make git run a program. */
 #pragma once
 
 #include "change/commits/change_set.h"
@@ -8,46 +10,49 @@
 #include "workspace/repository.h"
 
 typedef struct {
-    const char *root;
-    const char *head; /* NULL if the repository had no commit */
-    const char *base;
+    const char *root; /* the top of the user's work tree */
+    /* The user's HEAD when the run began; NULL if the repository had no commit. */
+    const char *head;
+    const char *base; /* `head` plus the user's uncommitted work */
+    /* `base` plus what came with other people's commits that the run moved to. */
     const char *from;
-    const char *tip;
-    const char *view; /* the object directory that has the base */
+    const char *tip;  /* the run's last commit; its edits are the difference from `from` */
+    const char *view; /* the cached object directory that has `base` and its history */
     const char *scratch_dir;
     bool sha256;
     char *git_dir;
-    Git git;
+    Git git; /* runs in `git_dir`, the temporary git directory */
 } Merger;
 
-/* The result borrows from `changes`. */
+/* The result borrows from `changes`, which must outlive it. */
 Merger *merger_open(const ChangeSet *changes, GError **error);
 void merger_free(Merger *merger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merger, merger_free)
 
+/* Adds the objects of the pack file at `path` to the merger's git directory. */
 bool merger_add_pack(const Merger *merger, const char *path, GError **error);
 
-/* A pack of `revisions`, one a line as `git pack-objects --revs` takes them. */
+/* Writes a pack of `revisions`, one on each line as for `git pack-objects --revs`, to `out_fd`. */
 bool merger_write_pack(const Merger *merger, const char *revisions, int out_fd, GError **error);
 
-/* Copies those objects into the user's repository. */
+/* Copies the objects that `revisions`, one on each line, reach into the repository of `user`. */
 bool merger_send_objects(const Merger *merger, const Git *user, const char *revisions,
                          GError **error);
 
-/* `commit`, or the empty tree if that is NULL. */
+/* Returns `commit`, or the id of the empty tree if `commit` is NULL. */
 const char *merger_or_empty(const Merger *merger, const char *commit);
 
-/* The repository that the run started from, if it is still there. */
+/* Opens the user's repository. Fails if it is no longer at `root`. */
 Repository *merger_open_repository(const Merger *merger, GError **error);
 
-/* The commit that the run ended on: the tip, less the commit of what it left uncommitted. That may
- * be the base, if the run made no commit. */
+/* The id of the commit that the run ended on: the tip, or its parent if Postern made the tip from
+ * what the run left uncommitted. It may be the base, if the run made no commit. */
 char *merger_run_head(const Merger *merger, GError **error);
 
-/* An entry that is no file or symlink has no content. */
+/* The content of a file, or the target of a symlink. Any other entry gives an empty string. */
 GString *merger_read(const Merger *merger, const Entry *entry, GError **error);
 
-/* One file on three sides. */
+/* The three versions of one file. Here, `base` is the common ancestor of the other two. */
 typedef struct {
     const Entry *base;
     const Entry *ours;
@@ -55,36 +60,43 @@ typedef struct {
     MergeStyle style;
 } MergeFile;
 
-/* *clean is false for a conflict, which in any style a binary or a deleted file can be. */
+/* Merges one file into *result. A conflict is no error, and sets *clean to false. In every style, a
+ * binary file or a deletion can be a conflict. */
 bool merger_merge_file(const Merger *merger, const MergeFile *file, Entry *result, bool *clean,
                        GError **error);
 
-/* What happened to each path on three sides. `base` and `theirs` list the same paths. */
+/* The three sides of a merge. `base`, the common ancestor, and `theirs` list the paths that their
+ * side changed, and `ours` has our entries at those paths. */
 typedef struct {
     Entries *base;
     Entries *ours;
     Entries *theirs;
-    const char *base_commit; /* these two are for finding what their side renamed */
+    /* The commits of `base` and `theirs`, in which renames are looked for. */
+    const char *base_commit;
     const char *their_commit;
     MergeStyle style;
 } MergeSides;
 
-/* Returns the edits to make to our side, and adds the paths that cannot be merged to `conflicts`.
- */
+/* Returns the edits that bring their changes to our side. Adds the paths that cannot be merged to
+ * `conflicts`. */
 Entries *merger_merge(const Merger *merger, const MergeSides *sides, Entries *conflicts,
                       GError **error);
 
-/* The same for three commits or trees. */
+/* Merges three commits or trees, of which `base` is the common ancestor. Returns the edits to make
+ * to `ours`, and adds the paths that cannot be merged to `conflicts`. */
 Entries *merger_merge_commits(const Merger *merger, const char *base, const char *ours,
                               const char *theirs, MergeStyle style, Entries *conflicts,
                               GError **error);
 
-/* For each file that is renamed: a status, the old path and the new, each ended by a NUL. */
+/* Lists the files that were renamed between two commits. Each has git's status, the old path and
+ * the new path, with a NUL after each of the three. */
 GString *merger_list_renames(const Merger *merger, const char *from, const char *to,
                              GError **error);
 
-/* The first few paths, safe to show. */
+/* Returns text for a message: the first few of `paths`, safe to print, and how many more there
+ * are. */
 char *merger_name_paths(Entries *paths);
 
-/* Sets an error with the code ERROR_CONFLICT: `what`, then the first few paths. Always false. */
+/* Sets an ERROR_CONFLICT whose message is `what`, followed by the first few paths. Returns
+ * false. */
 bool merger_fail(Entries *conflicts, const char *what, GError **error);

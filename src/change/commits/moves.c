@@ -1,10 +1,10 @@
 /* `from` is built in three steps:
  *
- * 1. The ground: the trusted commits that the run's own sit on, merged.
- * 2. The user's commits that the ground lacks. A rebase or an amend takes them along, and a branch
- *    from elsewhere does not. If the run has made each of them again, all of their changes are
- *    added; if not, those of each file that the tip is nearer to with them than without.
- * 3. The user's uncommitted work, which git takes along unless the run puts it aside. */
+ *   1. Merge the boundary commits, which are the trusted commits that the run's own are built on.
+ *   2. Add the user's commits that those lack. A rebase or an amend takes them along, and a branch
+ *      from elsewhere does not. If the run has made each of them again, all of their changes are
+ *      added. If not, a file's changes are added only if they bring it nearer to the tip.
+ *   3. Add the user's uncommitted work, which git takes along unless the run stashes it. */
 #include "change/commits/moves.h"
 
 #include "change/commits/lines.h"
@@ -14,7 +14,7 @@
 /* Which of a side's changes are added. */
 typedef enum {
     TAKE_ALL,
-    TAKE_NEARER,    /* in each file that the tip is nearer to with them */
+    TAKE_NEARER,    /* only in files that they bring nearer to the tip */
     TAKE_REMAINING, /* also in each file where the tip has some of their lines */
 } Take;
 
@@ -28,7 +28,8 @@ static GString *list(const Merger *merger, const char *const *args, const Moves 
     return git_run(&merger->git, args, span_of_string(range), NULL, error);
 }
 
-/* The base counts as the user's HEAD, which comes first. No result contains another. */
+/* The boundary commits, of which none is an ancestor of another. The user's HEAD stands in for the
+ * base, and comes first. */
 static char **find_boundaries(const Merger *merger, const Moves *moves, GError **error)
 {
     g_autoptr(GString) lines = list(
@@ -195,7 +196,7 @@ static char *gather(const Merger *merger, const Moves *moves, char **boundaries,
     return g_steal_pointer(&commit);
 }
 
-/* Before the first commit there may be no ground, and then nothing has moved. */
+/* In a repository with no commit there may be no boundary, and then nothing has moved. */
 static Entries *find_edits_to_base(const Merger *merger, const Moves *moves, char **boundaries,
                                    GError **error)
 {

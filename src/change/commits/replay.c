@@ -1,9 +1,10 @@
-/* Each commit is made again from its difference to its first parent, with the user's drafts taken
- * out of every file in that difference (user_edits.h). Three git processes read and write all of
- * the commits, so the time is linear in their number. A commit that needs no change keeps its id.
+/* Each commit is made again from its difference to its first parent, with the user's uncommitted
+ * edits taken out of every file in that difference (user_edits.h). Four git processes list, read,
+ * compare and write all of the commits, so the time is linear in their number. A commit that needs
+ * no change keeps its id.
  *
- * A file that cannot be parted from a draft stays as it was until a later commit changes it. Only
- * if the tip still has such a file is that an error. */
+ * A file that cannot be separated from the user's edits stays as it was until a later commit
+ * changes it. That is an error only if the tip still has such a file. */
 #include "change/commits/replay.h"
 
 #include "change/commits/commit_list.h"
@@ -13,9 +14,9 @@ typedef struct {
     const Merger *merger;
     UserEdits *user_edits;
     GHashTable *replayed; /* a commit's id to its replacement: an id, ":MARK", or "" for none */
-    Entries *inseparable; /* the latest version of each file that could not be parted */
+    Entries *inseparable; /* the latest version of each file that could not be separated */
     Entries *written;     /* the latest version of each file that a new commit changes */
-    Entries *left_out;    /* the drafts that the run had committed; may be NULL */
+    Entries *left_out;    /* the user's files that the run had committed; may be NULL */
     GString *stream;      /* for entries_import() */
     unsigned marks;
 } Replay;
@@ -174,10 +175,11 @@ static bool check_separated(const Replay *replay, GError **error)
     user_edits_find_obstacles(replay->user_edits, replay->written, conflicts);
     g_autofree char *names = merger_name_paths(conflicts);
     return g_tree_nnodes(conflicts) == 0 ||
-           fail_as(ERROR_CONFLICT, error,
-                   "the change cannot be parted from the edits that you had not committed when the "
-                   "run began, in %s\nto take it together with those: postern apply",
-                   names);
+           fail_as(
+               ERROR_CONFLICT, error,
+               "the change cannot be separated from the edits that you had not committed when the "
+               "run began, in %s\nto take the change together with your edits: postern apply",
+               names);
 }
 
 /* Returns "" if that leaves no commit at all. */
@@ -219,9 +221,10 @@ char *replay_on_head(const Merger *merger, Entries *left_out, GError **error)
     g_autofree char *tip = replay_all(merger, left_out, error);
     if (!tip || is_own(merger, tip))
         return g_steal_pointer(&tip);
-    g_set_error_literal(error, POSTERN_ERROR, ERROR_CONFLICT,
-                        "the change is only to work that you had not committed, which is never "
-                        "published\nto take it, with any commits: postern apply --commits");
+    g_set_error_literal(
+        error, POSTERN_ERROR, ERROR_CONFLICT,
+        "the run made changes only to work that you had not committed, and such work is never "
+        "published\nto take the change, with any commits: postern apply --commits");
     return NULL;
 }
 
@@ -245,6 +248,8 @@ char *replay_for_branch(const Merger *merger, Entries *left_out, GError **error)
     g_tree_remove_all(left_out);
     g_autofree char *made = replay_as_made(merger, error);
     if (made && !*made)
-        error_set(error, "the run made nothing that a branch could hold");
+        error_set(error,
+                  "the run made no commit, and changed only work that you had not committed, so "
+                  "there is nothing to put on a branch\nto take its edits: postern apply");
     return made && *made ? g_steal_pointer(&made) : NULL;
 }

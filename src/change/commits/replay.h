@@ -1,19 +1,23 @@
-/* A run's commits, on the user's history: without the private commits of change_set.h. They sit on
- * commits of the user's or the origin's, which are those that `from` reaches. */
+/* Makes a run's commits fit for the user's history, for a branch, a pull request or `apply
+ * --commits`. The results are built on commits of the user's or the origin's, and never on the
+ * private commits in which Postern recorded the run's starting files (change_set.h). Each function
+ * returns the id of the last commit, and writes objects only in the merger's temporary git
+ * directory. */
 #pragma once
 
 #include "change/commits/merge.h"
 
-/* Without the work that the user had not committed, and with what the run left uncommitted as the
- * last commit, which it returns. A commit that had only the user's work is left out. It is an error
- * if that leaves none, or if the two kinds of work cannot be parted. `left_out` gets the files
- * whose drafts the run had committed. */
+/* Makes the run's commits again without the work that the user had not committed. What the run left
+ * uncommitted becomes the last commit, and a commit with only the user's work is dropped. Fails
+ * with ERROR_CONFLICT if no commit is left, or if the run's work cannot be separated from the
+ * user's. `left_out` gets the files in which the run had committed the user's work. */
 char *replay_on_head(const Merger *merger, Entries *left_out, GError **error);
 
-/* As the run made them, with any of the user's work that it committed, and without what it left
- * uncommitted. This is only for the user's own repository. Returns the last of them; if there is
- * none, the commit that the run ended on, or "" before the first commit. */
+/* Keeps the commits as the run made them: with any of the user's work that it committed, and
+ * without what it left uncommitted. So the result is only for the user's own repository. If the run
+ * made no commit, returns the one that it ended on, or "" in a repository with no commit. */
 char *replay_as_made(const Merger *merger, GError **error);
 
-/* replay_on_head(), unless that leaves nothing of a run that did commit: then replay_as_made(). */
+/* Does what replay_on_head() does. But if that would leave no commit, as when the run only
+ * committed what the user had staged, it does what replay_as_made() does. */
 char *replay_for_branch(const Merger *merger, Entries *left_out, GError **error);

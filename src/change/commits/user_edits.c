@@ -1,3 +1,8 @@
+/* The user's edit of a file is undone by a three-way merge: the user's version is the ancestor, and
+ * the two sides are the committed version and the run's. If that conflicts, the run changed lines
+ * at or beside the user's, and the file is inseparable, unless the run's version has none of the
+ * user's lines at all. A file that only the user had is inseparable wherever the run moved or
+ * copied it. */
 #include "change/commits/user_edits.h"
 
 #include "change/commits/fuzzy_renames.h"
@@ -12,12 +17,13 @@ typedef struct {
 struct UserEdits {
     const Merger *merger;
     const char *head;    /* the user's commit, or the empty tree */
-    Entries *committed;  /* what `head` has at each path where there is a draft */
-    Entries *on_disk;    /* the drafts in the work tree */
-    Entries *staged;     /* the drafts that only the index had */
-    GHashTable *blobs;   /* the ids of all drafts */
-    GHashTable *renamed; /* where the run moved a draft, to where it was */
+    Entries *committed;  /* what `head` has at each path that the user edited */
+    Entries *on_disk;    /* the user's versions in the work tree */
+    Entries *staged;     /* the user's versions that only the index had */
+    GHashTable *blobs;   /* the ids of all those versions */
+    GHashTable *renamed; /* the new path of each file that the run moved, to its old one */
     GHashTable *known;   /* of Separated, by memo_key() */
+    /* What differs between `from` and the tip; empty if the user had no edits. */
     Entries *in_tip;
 };
 
@@ -57,7 +63,7 @@ static bool read_staged(UserEdits *user_edits, GError **error)
     return true;
 }
 
-/* An empty file says nothing, and a mode is no content. */
+/* Notes the blobs that only the user had. An empty file or a mere change of mode does not count. */
 static void note_blobs(UserEdits *user_edits, Entries *versions)
 {
     ENTRIES_FOREACH (node, versions) {
@@ -80,8 +86,8 @@ static bool note_renames(UserEdits *user_edits, GError **error)
     return list != NULL;
 }
 
-/* A draft may have moved if the tip has anything else in its place. That is measured from the base,
- * since `from` may lack a draft that the tip lacks. */
+/* A file of the user's may have moved if the tip has anything else at its path. That is measured
+ * from the base, since `from` may lack a file that the tip lacks. */
 static bool note_fuzzy_renames(UserEdits *user_edits, GError **error)
 {
     const Merger *merger = user_edits->merger;
@@ -157,7 +163,7 @@ bool user_edits_except(UserEdits *user_edits, const char *commit, GError **error
     return true;
 }
 
-/* Whether the run wrote `later` without the draft, or threw all of the draft away. */
+/* Whether the run wrote its version without the user's edit, or threw all of that edit away. */
 static bool lacks_user_edit(const Merger *merger, const MergeFile *file, bool *lacks,
                             GError **error)
 {
@@ -174,7 +180,7 @@ static bool lacks_user_edit(const Merger *merger, const MergeFile *file, bool *l
     return true;
 }
 
-/* Undoes, in parted->entry, the edit that made `draft` of `committed`. */
+/* Undoes, in separated->entry, the edit that turned `committed` into `user_version`. */
 static bool take_out_one(const Merger *merger, const Entry *committed, const Entry *user_version,
                          Separated *separated, GError **error)
 {
@@ -207,7 +213,7 @@ static bool separate(const UserEdits *user_edits, const char *path, Separated *s
     else if (!take_out_one(user_edits->merger, committed, on_disk, separated, error) ||
              !take_out_one(user_edits->merger, committed, staged, separated, error))
         return false;
-    /* A draft that was copied whole. */
+    /* The run copied one of the user's files whole. */
     if (!entry_equal(&separated->entry, committed) &&
         g_hash_table_contains(user_edits->blobs, separated->entry.id))
         separated->is_separated = false;

@@ -22,7 +22,8 @@ char *applied_start(const Merger *merger, const Applied *applied, GError **error
         return g_strdup(merger->from);
     const char *earlier_from = applied->from ?: merger->base;
     if (!git_is_object_id(span_of(applied->tip)) || !git_is_object_id(span_of(earlier_from))) {
-        error_set(error, "the run's record does not name what was applied");
+        error_set(error, "the run's record is damaged: the commit id that it has for an earlier "
+                         "apply is not valid");
         return NULL;
     }
     if (!merger_add_pack(merger, applied->pack_path, error))

@@ -24,6 +24,8 @@ static char **carried_settings(const Repository *repository)
     return g_strv_builder_end(builder);
 }
 
+/* If there are any `paths`, fails with the message `what`, or with --force notes it in the
+ * outcome. */
 static bool refuse_unless_forced(const ApplyContext *context, Entries *paths, const char *what,
                                  GError **error)
 {
@@ -31,9 +33,10 @@ static bool refuse_unless_forced(const ApplyContext *context, Entries *paths, co
         return true;
     g_autofree char *names = merger_name_paths(paths);
     if (!context->request->force)
-        return fail_as(ERROR_CONFLICT, error,
-                       "%s %s\nread it first; `postern apply --force` takes it all the same", what,
-                       names);
+        return fail_as(
+            ERROR_CONFLICT, error,
+            "%s %s\nread the change with `postern diff`; to apply it anyway: postern apply --force",
+            what, names);
     g_string_append_printf(context->outcome->overridden, "%s %s\n", what, names);
     return true;
 }
@@ -131,7 +134,7 @@ static bool plan_and_write(const ApplyContext *context, GError **error)
         g_autofree char *names = merger_name_paths(outcome->held.paths[HELD_OVERWRITE]);
         return fail_as(ERROR_CONFLICT, error,
                        "the change would overwrite work that is in none of your commits: %s\n"
-                       "nothing was changed; to take it all the same: %s --commits --force",
+                       "nothing was changed; to apply the change anyway: %s --commits --force",
                        names, request->command);
     }
     outcome->file_count = g_tree_nnodes(edits);

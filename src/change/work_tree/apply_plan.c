@@ -63,9 +63,15 @@ static bool check_paths(const Plan *plan, GError **error)
         bool in_git_dir = path_is_within(full, repository->common_dir) &&
                           !path_is_within(repository->root, repository->common_dir);
         if (!work_tree_path_is_plain(path) || in_git_dir)
-            return fail(error, "%s lies outside the work tree or in a git directory", path);
+            return fail(error,
+                        "the change writes to %s, which is outside the work tree or in a git "
+                        "directory, so it cannot be applied",
+                        path);
         if (repository_relative(repository, state_dir) && path_is_within(full, state_dir))
-            return fail(error, "%s lies in Postern's own state, which no run may write", path);
+            return fail(error,
+                        "the change writes to %s, which is in Postern's own state directory, so it "
+                        "cannot be applied",
+                        path);
         if (entries_get(plan->base, path)->mode == MODE_SUBMODULE ||
             entries_get(plan->theirs, path)->mode == MODE_SUBMODULE)
             return fail(error,
@@ -165,7 +171,7 @@ static void fail_for_conflicts(const Plan *plan, Entries *conflicts, GError **er
             !entries_get(plan->ours, g_tree_node_key(node))->mode)
             absent =
                 "if the run edited a file that it pulled, or one outside your sparse checkout, "
-                "get that first\n";
+                "get that file into your work tree first\n";
     error_set_as(ERROR_CONFLICT, error,
                  "the change conflicts with your files: %s\n%s"
                  "nothing was changed; choose one of these:\n"

@@ -1,39 +1,47 @@
-/* x */
+/* The options and the outcome of change_set_apply() (apply.h), which merges a run's change into the
+ * user's work tree. The code that plans an apply and the code that carries it out share them. */
 #pragma once
 
 #include "change/work_tree/applied.h"
 #include "change/work_tree/held_back.h"
 
 typedef struct {
-    const char *const *selection; /* see change/commits/selection.h */
-    bool force;                   /* go past what held_back.h and side_effects.h find */
-    bool markers;                 /* a conflict does not stop the rest */
-    bool commits;                 /* put the run's commits on the current branch too */
-    Applied applied;
-    /* The run has other results, so what was applied and is no longer in its change may only have
-     * moved to one of them. It is then guarded like the user's own work. */
+    /* The paths to apply (change/commits/selection.h); NULL for all. */
+    const char *const *selection;
+    /* Apply even what would destroy the user's uncommitted work (held_back.h), or edit their hooks
+     * or git config, or stop git ignoring a file (side_effects.h). */
+    bool force;
+    /* Write conflict markers and apply the rest, where a conflict would stop it all. */
+    bool markers;
+    bool commits;    /* also put the run's commits on the current branch */
+    Applied applied; /* what earlier applies brought */
+    /* The run has other branches, stashes or worktrees. So work that was applied earlier and is no
+     * longer in its change may only have moved to one of them, and is protected like the user's
+     * own. */
     bool is_applied_set_aside;
     bool again; /* also bring what was applied before, where the user no longer has it */
 
-    /* Asked whether to take what would be held back. */
+    /* Asks the user whether to apply what would be held back, and returns true for yes. */
     bool (*confirm)(const void *data, const HeldBack *held);
-    const void *data;
+    const void *data; /* for `confirm` */
 
-    const char *command;        /* for messages: "postern apply RUN" */
-    const char *journal_path;   /* see journal.h */
-    json_t *journal_note;       /* is kept in the journal for the caller */
-    bool journal_always;        /* write one even if nothing changes */
-    const char *part_pack_path; /* where to write the pack of `part_tip`; NULL for none */
+    const char *command;      /* for messages: "postern apply RUN" */
+    const char *journal_path; /* where to save what undo needs (journal.h) */
+    json_t *journal_note;     /* is kept in the journal for the caller */
+    bool journal_always;      /* write a journal even if nothing changes */
+    /* Where to write the pack for the outcome's `part_tip`; NULL to make neither. */
+    const char *part_pack_path;
 } ApplyRequest;
 
-/* Starts zeroed. */
+/* What an apply did. The caller passes it zeroed. */
 typedef struct {
-    int file_count;   /* of the files written or deleted */
-    int commit_count; /* of the commits put on the branch */
-    int waiting;      /* how many paths with the run's own work are still to be applied */
-    HeldBack held;
+    int file_count;      /* of the files written or deleted */
+    int commit_count;    /* of the commits put on the branch */
+    int waiting;         /* how many paths with the run's own work are still to be applied */
+    HeldBack held;       /* what was not applied, to protect the user's uncommitted work */
     Entries *marked;     /* files that now have conflict markers */
     Entries *unmarkable; /* conflicts that markers cannot show; the user's side stays */
-    GString *overridden; /* a line for each hazard that was forced */
-    char *part_tip;      /* what is applied now, as applied.h has it; NULL if that is the tip */
+    GString *overridden; /* a line for each side effect that only `force` allowed */
+    /* A commit with what has been applied so far (applied.h); NULL if that is everything. */
+    char *part_tip;
 } ApplyOutcome;

@@ -137,7 +137,8 @@ static bool find_position(const BranchMove *move, const Repository *repository, 
         return false;
     if (!g_str_equal(now.ref, move->ref))
         return fail_as(ERROR_CONFLICT, error,
-                       "the run's commits were put on %s; check that out first",
+                       "the run's commits were put on %s, which is not checked out; check it out, "
+                       "then undo again",
                        g_str_equal(move->ref, "HEAD") ? move->new_id : move->ref);
     *is_moved = g_strcmp0(now.old_id, move->new_id) == 0;
     return *is_moved || g_strcmp0(now.old_id, move->old_id) == 0 ||

@@ -1,5 +1,5 @@
 /* A file is at risk if the user had not committed it when the run began. It has three versions: in
- * the user's HEAD, in the base (the user's draft), and as the run left it. Merging the draft and
+ * the user's HEAD, in the base (the user's version), and as the run left it. Merging the user's and
  * the run's version over HEAD's tells what the run did:
  *
  *   the result is the run's version   it kept the user's edits
@@ -131,8 +131,9 @@ static Entries *list_unmerged(const Git *user)
                ?: entries_new();
 }
 
-/* Leaves in `drafts` what the change touches, and the user has not committed since. A file that is
- * in conflict is git's work, and the run may have been asked to resolve it. */
+/* Fills `uncommitted` with the user's files that the change touches, and that the user has not
+ * committed since. A file that is in conflict is git's work, and the run may have been asked to
+ * resolve it. */
 static bool list_at_risk(Search *search, GError **error)
 {
     const Merger *merger = search->merger;
@@ -181,11 +182,11 @@ static bool assess_in_place(const Search *search, const char *path, GError **err
 {
     const Entry *base = entries_get(search->sides->base, path);
     Assessment assessment, earlier = {HARMLESS};
-    /* The change may start without the draft: the run put it aside, or an apply was forced. */
+    /* The change may start without the user's edit: the run stashed it, or an apply was forced. */
     if (!assess(search, path, entries_get(search->sides->theirs, path), &assessment, error) ||
         (assessment.kind != HARMLESS && !assess(search, path, base, &earlier, error)))
         return false;
-    /* `from` may also merely look overwritten, where the draft was merged with others' commits. */
+    /* `from` may also merely look overwritten, where the edit was merged with others' commits. */
     bool is_first = g_str_equal(search->sides->base_commit, search->merger->from);
     bool lacks_user_edit =
         earlier.kind != HARMLESS && !(is_first && earlier.kind == HELD_OVERWRITE);
@@ -195,12 +196,14 @@ static bool assess_in_place(const Search *search, const char *path, GError **err
     return true;
 }
 
+/* Whether the apply will write the run's file at `path`. */
 static bool arrives(const Search *search, const char *path)
 {
     return entries_get(search->sides->theirs, path)->mode &&
            !g_tree_lookup(search->held->instead, path);
 }
 
+/* Nothing is lost if the user's exact content arrives at another path. */
 static void release_copied(const Search *search)
 {
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);

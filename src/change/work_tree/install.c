@@ -1,8 +1,8 @@
-/* The new files are first written whole, in a staging directory at the top of the work tree. After
- * that each step is one rename or mkdir, and a failure takes the steps back in reverse. A file that
- * is replaced or deleted waits in the staging directory until all is done. It gets there by a hard
- * link where it can, so that whenever the process is killed, each path has its old or its new file.
- */
+/* The new files are first written whole, in a temporary directory at the top of the work tree.
+ * After that each step is one rename or mkdir, and a failure takes the steps back in reverse. A
+ * file that is replaced or deleted waits in the temporary directory until all is done. It gets
+ * there by a hard link where it can, so that whenever the process is killed, each path has its old
+ * or its new file. */
 #include "change/work_tree/install.h"
 
 #include "base/fd.h"
@@ -134,7 +134,8 @@ void install_rescue(const Install *install, const char *path)
     move(install->root_fd, kept, path, false);
 }
 
-/* With `linked`, a file may stay in its place too, and *linked says whether it does. */
+/* Moves the old file at `path` into the temporary directory. If `linked` is not NULL, a hard link
+ * is tried first, which leaves the file in place too and sets *linked. */
 static bool back_up(Install *install, const char *path, bool *linked, GError **error)
 {
     const struct stat *before = g_hash_table_lookup(install->observed, path);

@@ -1,6 +1,13 @@
-/* Makes a set of edits in the user's work tree: all of them, or none. The order of calls is
- * install_observe(), install_make_temp_dir(), writing the new files, install_place(), and then
- * install_remove_stage() or install_roll_back(). */
+/* Makes a set of edits to the files in the user's work tree, for apply and undo: all of them, or
+ * none. New files are first written in a temporary directory at the top of the work tree, and then
+ * renamed into place. The order of calls is:
+ *
+ *   1. install_open(), and install_observe() for each path;
+ *   2. install_make_temp_dir(), after which the caller writes each new file under `new_prefix`;
+ *   3. install_place();
+ *   4. install_remove_temp_dir() after a success, or install_roll_back() after a failure.
+ *
+ * All paths are relative to the top of the work tree. */
 #pragma once
 
 #include "workspace/git/work_tree.h"
@@ -10,45 +17,54 @@
 typedef struct {
     char *root;
     int root_fd;
-    char *temp_dir;    /* the name of the staging directory */
-    char *new_prefix;  /* ahead of a path, where its new file is staged */
-    Entries *old_dirs; /* the caller's, or NULL: directories to keep, or to make with this mode */
-    GHashTable *observed; /* path to struct stat */
-    GArray *steps;
-    sigset_t signals;
+    char *temp_dir;   /* the name of the temporary directory */
+    char *new_prefix; /* the new file for PATH is written at this prefix followed by PATH */
+    /* Directories that must not be pruned, and that get the mode of their entry if they have to be
+     * made. The caller sets and owns this; it may be NULL. */
+    Entries *old_dirs;
+    GHashTable *observed; /* maps each path to its struct stat, from install_observe() */
+    GArray *steps;        /* what has been done, for a rollback */
+    sigset_t signals;     /* the signal mask to restore */
 } Install;
 
-/* Waits for any other apply or undo in this work tree. The lock lasts as long as the result. */
+/* Locks the work tree at `root` until install_free(), after waiting for any other apply or undo
+ * there. `run_id` goes into the name of the temporary directory. */
 Install *install_open(const char *root, const char *run_id, GError **error);
 void install_free(Install *install);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Install, install_free)
 
-/* Fails if the work tree has a staging directory. */
+/* Fails if the work tree still has the temporary directory of an apply that was killed. */
 bool install_check_none_killed(const Install *install, GError **error);
 
-/* Notes what the path is like now. install_place() stops if it has changed since. */
+/* Notes the state of `path` now. install_place() fails if the path has changed since. */
 bool install_observe(Install *install, const char *path, GError **error);
 
-/* From here on, signals wait until install_free(). */
+/* Makes the temporary directory, and blocks signals until install_free(). */
 bool install_make_temp_dir(Install *install, GError **error);
 
-/* Of the staged file for `path`. */
+/* Sets the permissions of the new file for `path`, before it is moved into place. */
 bool install_set_permissions(const Install *install, const char *path, mode_t mode, GError **error);
 
+/* Whether `edits` delete `path`, which they do by giving it the empty entry. */
 bool install_deletes(Entries *edits, const char *path);
 
-/* Deletes each path whose entry is empty, and moves the staged file to each other path. */
+/* Deletes each path that `edits` delete, and moves the new file to each of the other paths. */
 bool install_place(Install *install, Entries *edits, GError **error);
 
+/* Makes the directory `path` and its parents, as a step that a rollback reverses. */
 bool install_make_dir(Install *install, const char *path, GError **error);
 
-/* After a failure, which `error` holds. False if a file could not be put back. */
+/* Reverses every step so far, after a failure that `error` already holds. If a file cannot be put
+ * back, adds that to `error` and returns false. */
 bool install_roll_back(Install *install, GError **error);
 
-/* As git does, removes the directories that a deletion emptied, except the current one. */
+/* Removes the directories above the path `deleted` that are now empty, as git does. The current
+ * directory stays. */
 void install_prune_dirs(const Install *install, const char *deleted);
 
-/* After a kill: puts the path's file back if it was moved aside and nothing took its place. */
+/* For recovery after a kill: if `path` is missing and its old file is in the temporary directory,
+ * puts that file back. */
 void install_rescue(const Install *install, const char *path);
 
+/* Removes the temporary directory, with the old files in it. */
 bool install_remove_stage(const Install *install, GError **error);

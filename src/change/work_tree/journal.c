@@ -184,7 +184,7 @@ static bool take_version(json_t *pair, GBytes *data, size_t *offset, FileVersion
     if (!json_take(pair, error, "[i, I]", &version->mode, &size))
         return false;
     if (size < 0 || (size_t)size > g_bytes_get_size(data) - *offset)
-        return fail(error, "its data is cut short");
+        return fail(error, "the saved copies of the files are cut short");
     version->content = g_bytes_new_from_bytes(data, *offset, (size_t)size);
     *offset += (size_t)size;
     return true;
@@ -227,7 +227,8 @@ Journal *journal_read(const char *path, GError **error)
     g_array_set_clear_func(journal->files, clear_file);
     if (whole &&
         (json_get_integer(whole, "format") == JOURNAL_FORMAT ||
-         fail(error, "it has the format of a later Postern")) &&
+         fail(error,
+              "the file was written by a later Postern; upgrade Postern to undo that apply")) &&
         take_files(path, json_object_get(whole, "files"), journal->files, error) &&
         (journal->dirs = decode_entries(json_object_get(whole, "directories"), error)) &&
         (journal->move.old_index = decode_entries(json_object_get(whole, "old_index"), error)) &&

@@ -1,18 +1,23 @@
-/* What one apply changes, kept so that it can be reversed. It is on disk before the apply's first
- * step, in two files: PATH, which is JSON, and PATH.data, which has each file's bytes before and
- * after, one after another. These are the bytes of the work tree, with no conversion by git. */
+/* The undo journal of one `postern apply`: every file that the apply changes, before and after, and
+ * any move of the branch. Apply writes it before it changes anything. restore.h reverses it, for
+ * `postern undo` or after an apply was killed.
+ *
+ * A journal is two files. PATH is JSON, and PATH.data has the contents, one after another. Those
+ * are the exact bytes in the work tree, with no conversion by git. */
 #pragma once
 
 #include "base/json.h"
 #include "change/work_tree/branch_move.h"
 #include "change/work_tree/install.h"
 
-/* A file, or a symlink with its target for content. All zero stands for anything else. */
+/* The mode and content of a file, or of a symlink, whose content is its target. A mode of 0 means
+ * that the path has neither. */
 typedef struct {
     mode_t mode;
     GBytes *content;
 } FileVersion;
 
+/* Reads what is at `path`, below `root_fd`, into `version`, which starts zeroed. */
 bool file_version_read(int root_fd, const char *path, FileVersion *version, GError **error);
 Span file_version_span(const FileVersion *version);
 void file_version_clear(FileVersion *version);
@@ -25,17 +30,18 @@ typedef struct {
 } JournalFile;
 
 typedef struct {
-    GArray *files; /* of JournalFile */
-    Entries *dirs; /* the modes of the directories that were above those paths, or at them */
-    BranchMove move;
-    json_t *note;
+    GArray *files;   /* of JournalFile */
+    Entries *dirs;   /* the modes of the directories that were above, at or under those paths */
+    BranchMove move; /* its `ref` is NULL if the branch did not move */
+    json_t *note;    /* the caller's own data, as given to journal_write() */
 } Journal;
 
-/* For `edits`, once they are staged. */
+/* Writes the journal for `edits` at `path`, and flushes it to disk. Call it when the new files are
+ * in the temporary directory of `install`, and before install_place(). */
 bool journal_write(const char *path, const Install *install, Entries *edits, const BranchMove *move,
                    json_t *note, GError **error);
 
-/* A missing one is an error with the code ENOENT. */
+/* If there is no journal at `path`, the error has the code ENOENT. */
 Journal *journal_read(const char *path, GError **error);
 void journal_free(Journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)

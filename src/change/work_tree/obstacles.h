@@ -1,8 +1,10 @@
-/* What stands where a set of edits would put a file. */
+/* Finds what is in the way of new files in the user's work tree. Apply and undo check this before
+ * they change anything. */
 #pragma once
 
 #include "workspace/git/entries.h"
 
-/* Adds to `conflicts` each path that cannot be made, because something that the edits do not
- * remove is in the way: a file or symlink above it, or a directory with files at it. */
+/* Adds to `conflicts` each path at which `edits` cannot write a file, because something that they
+ * do not delete is in the way: a file or symlink where a parent directory must be, or a special
+ * file or a directory with files at the path itself. `root_fd` is the top of the work tree. */
 bool obstacles_find(int root_fd, Entries *edits, Entries *conflicts, GError **error);

@@ -26,8 +26,8 @@ static bool borrow_objects(const Merger *merger, const Repository *repository, G
     return bare_write(BARE_DIR(merger->git_dir), name, after, error);
 }
 
-/* An earlier apply may have rebased or signed a commit, which keeps its author, date and message.
- */
+/* Removes from `own` the commits that an earlier apply put on the branch. That apply may have
+ * rebased or signed them, which keeps their author, date and message. */
 static bool drop_delivered(const Rebase *rebase, GPtrArray *own, GError **error)
 {
     const Merger *merger = rebase->merger;
@@ -66,8 +66,8 @@ static bool sit_on_branch(const Rebase *rebase, const GPtrArray *own)
     return true;
 }
 
-/* A file that took the place of a directory, or the other way round, removed more than was meant.
- */
+/* Adds to `conflicts` the paths that changed although `edits` do not list them. That happens when a
+ * file takes the place of a directory, or the other way round. */
 static bool find_displaced(const Merger *merger, const char *before, const char *after,
                            Entries *edits, Entries *conflicts, GError **error)
 {
@@ -78,7 +78,8 @@ static bool find_displaced(const Merger *merger, const char *before, const char 
     return true;
 }
 
-/* Moves *top on. As in git's rebase, a merge is left out, and so is a commit that becomes empty. */
+/* Cherry-picks `commit` onto *top, and advances *top. As in git's rebase, a merge is left out, and
+ * so is a commit that becomes empty. */
 static bool pick(const Rebase *rebase, const Commit *commit, char **top, int *count, GError **error)
 {
     const Merger *merger = rebase->merger;
@@ -169,7 +170,7 @@ static bool place_commits(const Rebase *rebase, const char *tip, char **top, int
             return false;
     return *count > 0 || own->len < all ||
            fail_as(ERROR_CONFLICT, error,
-                   "the run's commits only merge, or repeat what your branch has\n"
+                   "the run's commits are only merges, or changes that your branch already has\n"
                    "nothing was changed; to get them with their history: %s --branch NAME",
                    rebase->command);
 }

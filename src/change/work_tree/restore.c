@@ -114,7 +114,9 @@ static bool make_plan(const Plan *plan, GError **error)
                        names, restore->command);
     return obstacles_find(restore->install->root_fd, plan->edits, plan->conflicts, error) &&
            (g_tree_nnodes(plan->conflicts) == 0 ||
-            merger_fail(plan->conflicts, "nothing was changed; move away what is in the place of",
+            merger_fail(plan->conflicts,
+                        "nothing was changed, because other files are in the way of the undo; move "
+                        "away what is in the place of",
                         error));
 }
 
@@ -148,7 +150,7 @@ static bool write_new_files(const Plan *plan, GError **error)
     return true;
 }
 
-/* Those in whose place the apply put a file may have held no file at all. */
+/* Makes again the directories that the apply replaced with files. They may have been empty. */
 static bool make_replaced_dirs(const Restore *restore, GError **error)
 {
     const Journal *journal = restore->journal;

@@ -1,5 +1,6 @@
-/* Reverses what a journal lists, and keeps what the user has done since. A path that is as it was
- * before the apply is left alone, so this also serves for an apply or an undo that was killed. */
+/* The core of `postern undo`: reverses the apply that a journal (journal.h) describes, and keeps
+ * the edits that the user has made since. A path that is already as it was before the apply is left
+ * alone, so this also cleans up after an apply or an undo that was killed. */
 #pragma once
 
 #include "change/work_tree/journal.h"
@@ -8,13 +9,15 @@
 
 typedef struct {
     const Journal *journal;
-    Install *install;
+    Install *install; /* the locked work tree */
     const char *scratch_dir;
     const char *command; /* for messages: "postern undo RUN" */
-    bool force;          /* a file in conflict is restored, and the edited one is kept beside it */
-    bool only_check;     /* find conflicts, and change nothing */
-    Entries *edited;     /* gets the new name of each file that is kept so */
+    /* Where the user's later edits conflict, restore the file anyway, and keep the edited one
+     * beside it, with RESTORE_EDITED_SUFFIX added to its name. */
+    bool force;
+    bool only_check; /* find conflicts, and change nothing */
+    Entries *edited; /* gets the new path of each edited file that `force` keeps */
 } Restore;
 
-/* All of it or none. For a conflict the error has the code ERROR_CONFLICT. */
+/* Restores every file, or none. A conflict is an error with the code ERROR_CONFLICT. */
 bool restore_journal(const Restore *restore, GError **error);

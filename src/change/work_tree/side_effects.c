@@ -9,7 +9,8 @@ enum {
     LINKS_MAX = 40 /* as in the kernel */
 };
 
-/* Adds each symlink on the way, and where the way ends, even if nothing is there yet. */
+/* Resolves the path `name` from `dir`. Adds each symlink on the way to `places`, and the final path
+ * too, even if nothing is there yet. */
 static void add_place(GPtrArray *places, const char *dir, const char *name)
 {
     g_autofree char *path = repository_expand_path(dir, name);
@@ -66,7 +67,7 @@ static void add_hooks(GPtrArray *places, const Repository *repository)
     for (struct dirent *entry; hooks && (entry = tree_next(hooks));)
         if (entry->d_type != DT_DIR)
             add_place(places, dir, entry->d_name);
-    /* The top of the work tree is no place, so there a new hook is known by its name alone. */
+    /* If the hooks directory is the top of the work tree, a new hook is known only by its name. */
     for (const char *const *name = hook_names; named && *name; name++)
         add_place(places, dir, *name);
 }

@@ -35,7 +35,7 @@ IndexEdits *index_edits_parse(const char *text, GError **error)
         g_autofree char *copy = span_dup(line);
         g_auto(GStrv) fields = g_strsplit(copy, " ", 4);
         if (g_strv_length(fields) != 4) {
-            error_set(error, "the list of unstaged paths is damaged");
+            error_set(error, "the list of unstaged files in Postern's cache is damaged");
             return NULL;
         }
         g_autofree char *path = g_strcompress(fields[3]);
@@ -90,7 +90,7 @@ static void append_cached_trees(GString *out, const IndexFile *original, IndexEd
         g_string_truncate(out, start);
 }
 
-/* `old` is the manifest's item at the path, or NULL. */
+/* `old` is the original index's item at the path, or NULL. */
 static void append_edit(GString *out, const char *path, const IndexEdit *edit, const IndexItem *old,
                         bool sha256)
 {

@@ -1,23 +1,26 @@
-/* How the user's index differs from the index of a run's checkout. The checkout holds the files as
- * they are in the work tree, so these are the paths that are unstaged or untracked. */
+/* A list of changes to a git index, which can be stored as text and applied without running git. A
+ * run's files are checked out from a commit that has the user's whole work tree. Postern applies
+ * such edits to that checkout's index, so that files which were unstaged or untracked for the user
+ * are so in the run too. */
 #pragma once
 
 #include "workspace/git/index_file.h"
 
-/* Each is also its letter in the text form. */
+/* Each value is also the kind's letter in the text form. */
 typedef enum {
-    INDEX_EDIT_PLAIN = '=',
+    INDEX_EDIT_PLAIN = '=',  /* an ordinary entry */
     INDEX_EDIT_INTENT = 'N', /* from `git add -N` */
-    /* The entry is what a filter makes of the file, so the manifest's stat data holds for it. */
+    /* The entry is what a filter, such as Git LFS, makes of the checked-out file. So the stat data
+     * in the original index is still valid for it. */
     INDEX_EDIT_FILTERED = 'F',
 } IndexEditKind;
 
 typedef struct {
     IndexEditKind kind;
-    Entry entry; /* empty for a path that the user's index does not have */
+    Entry entry; /* the empty entry removes the path from the index */
 } IndexEdit;
 
-/* Path to IndexEdit, in the order of git's index. */
+/* Maps a path to an IndexEdit, in the order of git's index. */
 typedef GTree IndexEdits;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(IndexEdits, g_tree_unref)
 
@@ -28,6 +31,6 @@ void index_edits_set(IndexEdits *edits, const char *path, IndexEditKind kind, co
 char *index_edits_format(IndexEdits *edits);
 IndexEdits *index_edits_parse(const char *text, GError **error);
 
-/* The bytes of an index that is `manifest` with these edits. Every other path keeps its stat data,
- * so git need not read those files. */
+/* Returns the bytes of an index file that is `original` with `edits` made. Every other path keeps
+ * its stat data, so that git need not read those files. */
 GString *index_edits_apply(IndexEdits *edits, const IndexFile *original);

@@ -38,18 +38,18 @@ static bool parse(IndexFile *index, GError **error)
         return fail(error, "not a git index");
     guint32 version = index_word_at(rest.data + AT_VERSION);
     if (version != 2 && version != 3)
-        return fail(error, "a git index of version %u", version);
+        return fail(error, "the git index has version %u, and Postern reads only 2 and 3", version);
     index->count = index_word_at(rest.data + AT_COUNT);
     rest = span_skip(rest, INDEX_HEADER_SIZE);
     rest.len -= index_id_size(index->sha256);
     if (index->count > rest.len / AT_ID)
-        return fail(error, "a git index that is cut short");
+        return fail(error, "the git index is cut short");
     index->items = g_new(IndexItem, index->count);
     for (size_t i = 0; i < index->count; i++) {
         if (!take_item(&rest, index->sha256, &index->items[i]))
-            return fail(error, "a git index that is cut short");
+            return fail(error, "the git index is cut short");
         if (i > 0 && strcmp(index->items[i - 1].path, index->items[i].path) > 0)
-            return fail(error, "a git index that is out of order");
+            return fail(error, "the entries of the git index are out of order");
     }
     index->extensions = rest;
     return true;

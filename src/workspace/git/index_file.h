@@ -1,16 +1,18 @@
-/* Git's index file, versions 2 and 3 (gitformat-index(5)). Extensions are passed over. The parser
- * takes untrusted bytes. */
+/* Reads and writes git's index file, versions 2 and 3 (gitformat-index(5)), without running git.
+ * Extensions are not parsed. The parser is safe on untrusted bytes, because postern-capture gives
+ * it the index that a run left. */
 #pragma once
 
 #include "workspace/git/entries.h"
 
 #include <sys/stat.h>
 
+/* One entry of an index. Its pointers lead into the file's bytes. */
 typedef struct {
     const char *path;
-    const guchar *fields;
+    const guchar *fields; /* the start of the entry, as index_layout.h describes it */
     unsigned mode;
-    bool sparse; /* "skip-worktree": it is not checked out */
+    bool sparse; /* it has the skip-worktree flag, so it is not checked out */
 } IndexItem;
 
 typedef struct {
@@ -21,9 +23,10 @@ typedef struct {
     bool sha256;
 } IndexFile;
 
+/* The result keeps a reference to `bytes`. `sha256` says which hash the repository uses. */
 IndexFile *index_file_parse(GBytes *bytes, bool sha256, GError **error);
 
-/* Nothing may change the file while the result lives. */
+/* Maps the file into memory and parses it. The file must not change while the result is in use. */
 IndexFile *index_file_read(int dir_fd, const char *path, bool sha256, GError **error);
 
 void index_file_free(IndexFile *index);
@@ -35,7 +38,7 @@ typedef struct {
     size_t end;
 } IndexRange;
 
-/* NULL if there is none. */
+/* The item at exactly `path`, or NULL. */
 const IndexItem *index_file_find(const IndexFile *index, const char *path);
 
 /* The items under the directory `path`. */
@@ -44,16 +47,18 @@ IndexRange index_file_below(const IndexFile *index, const char *path);
 /* The item at `path`, or else those under it. */
 IndexRange index_file_within(const IndexFile *index, const char *path);
 
+/* The mode and object id of `item`. */
 Entry index_file_entry(const IndexFile *index, const IndexItem *item);
 
-/* Whether this is the very inode that git wrote, with both its times the same to the nanosecond. */
+/* Whether `status` describes the file that git wrote for `item`, unchanged: the same inode, type
+ * and size, the same mtime and ctime to the nanosecond, and no second link. */
 bool index_item_is_intact(const IndexItem *item, const struct stat *status);
 
-/* An index of the entries that are not empty, with no stat data. */
+/* Returns the bytes of an index file that lists `entries`, except empty ones, with no stat data. */
 GString *index_file_format(Entries *entries, bool sha256);
 
-/* Gives each of `paths`, which are ended by NULs, the times, inode and size that it has in `from`.
- * `index` was read from the file at `path`, which is changed in place: after a failure it is of no
- * further use. */
+/* Updates the index file at `path` in place: each of `paths`, where a NUL ends each, gets the stat
+ * data that it has in the index `from`. `index` must have been read from `path`. After a failure,
+ * the file must not be used. */
 bool index_file_copy_status(const char *path, const IndexFile *index, const IndexFile *from,
                             Span paths, GError **error);

@@ -1,4 +1,5 @@
-/* The bytes of git's index file, for the code that reads it and the code that writes it. */
+/* The byte layout of git's index file (gitformat-index(5)), shared by index_file.c and
+ * index_edits.c. Other code uses their headers. A "word" is a 32-bit big-endian number. */
 #pragma once
 
 #include "workspace/git/entries.h"
@@ -40,14 +41,17 @@ static inline void index_put_word(char *at, guint32 word)
     memcpy(at, &word, sizeof word);
 }
 
-/* One to eight NULs end the path and fill the entry to a multiple of eight bytes. */
+/* The size of an entry whose fields and path take `size` bytes. One to eight NULs end the path and
+ * fill the entry to a multiple of eight bytes. */
 static inline size_t index_padded(size_t size)
 {
     return (size + 8) & ~(size_t)7;
 }
 
-/* Appends an entry that has no stat data. */
+/* Appends an entry that has no stat data. `extended_flags` is 0, or has FLAG_SKIP_WORKTREE or
+ * FLAG_INTENT_TO_ADD. */
 void index_append_entry(GString *out, const char *path, const Entry *entry, guint8 extended_flags,
                         bool sha256);
 
+/* Appends the hash of all of `out`, with which an index file ends. */
 void index_append_checksum(GString *out, bool sha256);

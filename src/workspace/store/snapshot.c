@@ -54,7 +54,7 @@ static void warn_of_unmerged(const GPtrArray *paths, GPtrArray *warnings)
 bool snapshot_of_work_tree(Snapshot *snapshot, const SnapshotRequest *request,
                            StatusProcess *process, const char *excluded, GError **error)
 {
-    /* These go on while `git status` does. */
+    /* The refs and the external content are listed while `git status` is still running. */
     const Repository *repository = request->store->repository;
     g_autofree char *current = repository_symbolic_ref(repository, "HEAD");
     bool is_on_branch = current && g_str_has_prefix(current, REFS_HEADS);
@@ -125,7 +125,7 @@ bool snapshot_of_record(Snapshot *snapshot, const SnapshotRequest *request,
     const char *base = json_get_text(repository, "base");
     const char *view = json_get_string(repository, "store");
     const char *checkout = json_get_string(repository, "checkout") ?: base;
-    /* Today's tags, and the earlier run's refs. */
+    /* The run gets the user's current tags, but the earlier run's refs. */
     list_refs(snapshot, request, NULL);
     json_decref(snapshot->refs);
     *snapshot = (Snapshot){

@@ -42,7 +42,7 @@ static bool find_ancestor(const Git *git, const char *views, const char *commit,
     return pid > 0;
 }
 
-/* Adds what `revisions` reach and the draft lacks. */
+/* Adds the objects that `revisions` reach and that the new view still lacks. */
 static bool fill(const Store *store, const Git *source, const ViewBuilder *builder,
                  const char *revisions, GError **error)
 {
@@ -54,7 +54,7 @@ static bool fill(const Store *store, const Git *source, const ViewBuilder *build
     return input && view_builder_pack(store, source->git_dir, builder, input->str, !partial, error);
 }
 
-/* `parent` is the name of a view, or empty. */
+/* Makes the view `name` from the view named `parent`, which may be "", and `revisions`. */
 static bool build(const Store *store, const Git *source, const char *name, const char *parent,
                   const char *revisions, GError **error)
 {

@@ -1,12 +1,14 @@
-/* Postern's own copy of a repository's objects.
+/* The store is Postern's cached copy of a repository's git objects. A sandbox never sees the user's
+ * own object directory, which also has their stashes and other branches. It sees one view.
  *
- * The store is a set of views. A view is a git object directory that holds what a run is given and
- * nothing else, so a sandbox can be shown it whole. A view never changes, and needs no other: it
- * shares their files by hard links. They are built in three steps, each on the one before:
+ * A view is a git object directory that holds what one run is given and nothing else, so all of it
+ * can be mounted in the sandbox. A view never changes. It shares files with other views by hard
+ * links, so any other can be removed. A run's view is built in up to three steps, and each is kept
+ * as a view under one of these names:
  *
- *   COMMIT    what HEAD reaches: the packs of its nearest ancestor's view, and one more
- *   refs-*    that, and a pack from branch-* for each further ref that is not in HEAD's history
- *   work-*    that, and the uncommitted work (work_view.h), with staged versions from blobs-* */
+ *   COMMIT   the history of HEAD: the packs of the nearest ancestor that has a view, and one more
+ *   refs-*   adds the other refs that the run is given; branch-* keeps the pack for each
+ *   work-*   adds the user's uncommitted work (work_view.h); blobs-* keeps the staged versions */
 #pragma once
 
 #include "workspace/store/view_builder.h"
@@ -14,14 +16,16 @@
 /* Where a sandbox sees its view. */
 #define STORE_INSIDE "/.postern/objects"
 
-/* The path of the commit's view, which is made if there is none. */
+/* Returns the path of the view that has `commit` and its history, and makes it if there is none. */
 char *store_view(const Store *store, const char *commit, GError **error);
 
-/* The path of a view that has the view of `head`, and all that `tips` reach. `head` and its view
- * are NULL before the first commit. */
+/* Returns the path of a view that has all of `head_view`, the view of the commit `head`, and also
+ * the history of the commits `tips`. `head` and `head_view` are NULL in a repository with no
+ * commit. */
 char *store_view_with(const Store *store, const char *head, const char *head_view,
                       char *const *tips, GError **error);
 
-/* Adds these blobs of the user's repository to a draft. `ids` has one on each line. */
+/* Copies blobs from the user's repository into a view that is being built. `ids` has the id of one
+ * on each line. */
 bool store_add_blobs(const Store *store, const ViewBuilder *builder, const char *ids,
                      GError **error);

@@ -1,15 +1,20 @@
-/* The tags on the history that a run is given, from which `git describe` and many builds take their
- * version. */
+/* Chooses the user's tags that a run is given: those on commits in its history. `git describe` and
+ * many builds take their version number from them. private_git.c writes them into the run's
+ * .git. */
 #pragma once
 
 #include "workspace/repository.h"
 
 typedef struct {
-    char *packed_refs;
-    char *pack; /* the objects of annotated tags, without ".pack" or ".idx"; or NULL */
+    char *packed_refs; /* the tags as lines for git's packed-refs file, or NULL */
+    /* The path of a pack with the annotated tags' objects, without ".pack" or ".idx"; or NULL if
+     * there are none. */
+    char *pack;
 } Tags;
 
-/* Keeps those that name a commit in `view`. `list` is the `tags` of a RefList. */
+/* Fills in `tags`, which starts zeroed, with those in `list` that name a commit in the object
+ * directory `view`. `list` is the member `tags` of a RefList (refs.h). The pack is written in
+ * `scratch_dir`. */
 bool tags_choose(Tags *tags, const char *list, const Repository *repository, const char *view,
                  const char *scratch_dir, GError **error);
 

@@ -9,8 +9,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-/* Each builder holds a shared lock on the directory of drafts. Whoever can have it alone knows
- * that the drafts there are those of dead processes. */
+/* Each builder holds a shared lock on the directory of unfinished views. A process that gets the
+ * lock exclusively knows that all in there was left by dead processes, and removes it. */
 static int lock_unfinished(const char *path, GError **error)
 {
     if (!file_make_dirs(path, error))
@@ -30,7 +30,8 @@ bool view_builder_link_packs(const ViewBuilder *builder, const char *from, GErro
 {
     g_autoptr(GPtrArray) names = store_list_packs(from, "");
     if (names->len == 0)
-        return fail(error, "%s has no packs; remove it", from);
+        return fail(error, "the cache directory %s has lost its git packs; remove it and try again",
+                    from);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *old = g_build_filename(from, "pack", names->pdata[i], NULL);
         g_autofree char *new = g_build_filename(builder->path, "pack", names->pdata[i], NULL);

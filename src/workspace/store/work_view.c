@@ -103,7 +103,7 @@ static Plan make_plan(const Sources *sources)
     return plan;
 }
 
-/* `plain` is a git with none of the user's settings, which writes to the draft. */
+/* `plain` is a git with none of the user's settings, which writes to the new view. */
 static bool read_files(const Sources *sources, const ViewBuilder *builder, const Git *plain,
                        const char *objects_variable, GError **error)
 {
@@ -161,7 +161,7 @@ static bool build(const Plan *plan, const Sources *sources, const ViewBuilder *b
            view_builder_finish(builder, plan->view, error);
 }
 
-/* The plan's view, if it has one, exists. */
+/* Fills in `made`. If the plan has a view, that must exist by now. */
 static bool describe_view(const WorkViewRequest *request, const Plan *plan, WorkView *made,
                           GError **error)
 {

@@ -15,7 +15,7 @@ KEPT_COMMITS = {"branch", "tag", "stash", "worktree", "detached"}
 GATE_REFUSAL = "did not pass|gate refused"
 # Refusals that lose nothing, by what their messages say.
 FAIR_REFUSALS = {
-    "cannot be parted": "cannot be parted",
+    "cannot be separated": "cannot be separated",
     "only the user's work": "only work that you had not committed",
     "held back": "held back",
     "conflict": "conflict",
@@ -171,7 +171,7 @@ class Play:
         if missing and self.postern("apply", "--force", "--branch=delivered").returncode == 0:
             commits = self.read_commits(self.session.project, "delivered")
             missing -= markers("RUN", "\n".join(text for _, text in commits.values()))
-        # An earlier commit that cannot be parted from the user's work comes only as it was made.
+        # An earlier commit that cannot be separated from the user's work comes only as it was made.
         if missing and self.postern("apply", "--force", "--commits").returncode == 0:
             commits = self.read_commits(self.session.project, "HEAD")
             missing -= markers("RUN", "\n".join(text for _, text in commits.values()))
