@@ -6,8 +6,8 @@
 #include "edge/back/dial.h"
 #include "edge/back/resolver.h"
 #include "edge/confine.h"
+#include "edge/decision_log.h"
 #include "edge/front/listeners.h"
-#include "edge/journal.h"
 #include "edge/protocol.h"
 #include "edge/transport/tls.h"
 

@@ -41,14 +41,15 @@ ca_dep = declare_dependency(
 
 # All that carries traffic, which the stateful fuzzer drives too.
 edge_proxy_sources = files(
-  'exchange.c', 'journal.c', 'proxy.c',
+  'exchange.c', 'decision_log.c', 'proxy.c',
   'agent/agent_traffic.c', 'agent/gateway_request.c', 'agent/token_request.c',
-  'back/back_h1.c', 'back/back_h2.c', 'back/dial.c', 'back/resolver.c', 'back/upload.c',
+  'back/back_h1.c', 'back/back_h2.c', 'back/dial.c', 'back/inner_sockets.c', 'back/resolver.c',
+  'back/upload.c',
   'front/dns_server.c', 'front/front_h1.c', 'front/front_h2.c', 'front/inbound.c',
-  'front/inner_sockets.c', 'front/listeners.c', 'front/tunnel.c',
+  'front/listeners.c', 'front/tunnel.c',
   'intercept/approval_requests.c', 'intercept/door.c', 'intercept/door_call.c',
   'intercept/forge_requests.c', 'intercept/held_call.c', 'intercept/mcp_servers.c',
-  'transport/link_h1.c', 'transport/link_h2.c', 'transport/stream_h2.c',
+  'transport/conn_h1.c', 'transport/conn_h2.c', 'transport/stream_h2.c',
   'transport/system_roots.c', 'transport/tls.c', 'transport/wire.c',
 )
 edge_proxy_needs = [edge_pure_dep, ca_dep, socket_service_dep] + edge_libraries

@@ -3,10 +3,10 @@
 #include "edge/agent/agent_traffic.h"
 #include "edge/back/resolver.h"
 #include "edge/decide/broker.h"
+#include "edge/decision_log.h"
 #include "edge/intercept/approval_requests.h"
 #include "edge/intercept/door.h"
 #include "edge/intercept/mcp_servers.h"
-#include "edge/journal.h"
 #include "edge/protocol.h"
 #include "edge/transport/tls.h"
 

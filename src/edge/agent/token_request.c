@@ -2,9 +2,9 @@
 
 #include "base/channel.h"
 #include "edge/back/dial.h"
-#include "edge/journal.h"
+#include "edge/decision_log.h"
 #include "edge/protocol.h"
-#include "edge/transport/link_h1.h"
+#include "edge/transport/conn_h1.h"
 #include "policy/agents/login.h"
 
 enum {

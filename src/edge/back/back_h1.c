@@ -1,6 +1,6 @@
 #include "edge/back/back_h1.h"
 
-#include "edge/transport/link_h1.h"
+#include "edge/transport/conn_h1.h"
 
 typedef struct {
     LinkH1 link;

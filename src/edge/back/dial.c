@@ -1,9 +1,9 @@
 #include "edge/back/dial.h"
 
 #include "base/fd.h"
+#include "edge/back/inner_sockets.h"
 #include "edge/back/parent.h"
 #include "edge/back/resolver.h"
-#include "edge/front/inner_sockets.h"
 #include "edge/transport/tls.h"
 
 #include <netinet/tcp.h>

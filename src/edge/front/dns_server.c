@@ -1,6 +1,6 @@
 #include "edge/front/dns_server.h"
 
-#include "edge/journal.h"
+#include "edge/decision_log.h"
 #include "policy/egress/ports.h"
 
 enum {

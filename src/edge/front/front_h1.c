@@ -1,6 +1,6 @@
 #include "edge/front/front_h1.h"
 
-#include "edge/transport/link_h1.h"
+#include "edge/transport/conn_h1.h"
 
 enum {
     /* A client that has only half closed cannot be told from one that has left. */

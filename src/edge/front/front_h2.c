@@ -1,6 +1,6 @@
 #include "edge/front/front_h2.h"
 
-#include "edge/transport/link_h2.h"
+#include "edge/transport/conn_h2.h"
 
 typedef struct {
     LinkH2 link;

@@ -1,9 +1,9 @@
 #include "edge/front/inbound.h"
 
+#include "edge/decision_log.h"
 #include "edge/front/front_h1.h"
 #include "edge/front/front_h2.h"
 #include "edge/front/tunnel.h"
-#include "edge/journal.h"
 #include "edge/transport/client_hello.h"
 #include "edge/transport/tls.h"
 

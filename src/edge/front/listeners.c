@@ -1,9 +1,9 @@
 #include "edge/front/listeners.h"
 
 #include "base/fd.h"
+#include "edge/back/inner_sockets.h"
 #include "edge/front/dns_server.h"
 #include "edge/front/inbound.h"
-#include "edge/front/inner_sockets.h"
 #include "edge/front/tunnel.h"
 #include "policy/egress/ports.h"
 

@@ -1,8 +1,8 @@
 #include "edge/front/tunnel.h"
 
 #include "edge/back/dial.h"
+#include "edge/decision_log.h"
 #include "edge/exchange.h"
-#include "edge/journal.h"
 
 typedef struct {
     Proxy *proxy;

@@ -2,7 +2,7 @@
 
 #include "base/channel.h"
 #include "base/secret.h"
-#include "edge/journal.h"
+#include "edge/decision_log.h"
 #include "edge/protocol.h"
 
 struct ApprovalRequests {

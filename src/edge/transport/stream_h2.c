@@ -1,4 +1,4 @@
-#include "edge/transport/link_h2.h"
+#include "edge/transport/conn_h2.h"
 
 enum {
     /* The first window of 64 KiB is too small for a long path, and too many wide ones could fill.

@@ -4,8 +4,8 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/tree.h"
+#include "edge/decision_log.h"
 #include "edge/front/inbound.h"
-#include "edge/journal.h"
 #include "edge/protocol.h"
 #include "edge/transport/tls.h"
 

@@ -1,4 +1,4 @@
-#include "edge/transport/link_h1.h"
+#include "edge/transport/conn_h1.h"
 
 void link_h1_init(LinkH1 *link, const SideOps *ops, Wire *wire)
 {

@@ -1,4 +1,4 @@
-#include "edge/front/inner_sockets.h"
+#include "edge/back/inner_sockets.h"
 
 #include "sandbox/init/socket_service.h"
 

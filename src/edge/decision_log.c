@@ -1,4 +1,4 @@
-#include "edge/journal.h"
+#include "edge/decision_log.h"
 
 #include "base/channel.h"
 #include "base/fd.h"

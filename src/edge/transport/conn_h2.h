@@ -103,7 +103,7 @@ void stream_h2_end(Side *side, const HttpHead *trailers);
 bool stream_h2_is_full(const Side *side);
 void stream_h2_resume(Side *side);
 
-/* For link_h2.c. */
+/* For conn_h2.c. */
 void stream_h2_mark(StreamH2 *stream);
 void stream_h2_take_data(StreamH2 *stream, Span data);
 void stream_h2_write_data(StreamH2 *stream, size_t len);

@@ -1,4 +1,4 @@
-#include "edge/transport/link_h2.h"
+#include "edge/transport/conn_h2.h"
 
 /* The releases of nghttp2 that distributions ship differ in their guards, so these are our own. */
 enum {
