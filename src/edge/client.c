@@ -105,7 +105,7 @@ static json_t *run_task(const char *verb, const char *operand, const char *type,
     return answer;
 }
 
-static bool make_authority(const char *ca_dir, GError **error)
+static bool make_ca(const char *ca_dir, GError **error)
 {
     g_autoptr(json_t) answer = run_task(EDGE_MAKE_CA, ca_dir, "done", error);
     return answer || fail_prefix(error, "cannot make the sandbox's certificate authority: ");
@@ -120,7 +120,7 @@ char **edge_name_servers(GError **error)
 char *edge_authority(const char *ca_dir, GError **error)
 {
     g_autofree char *path = g_build_filename(ca_dir, EDGE_CA_CERTIFICATE, NULL);
-    if (access(path, F_OK) < 0 && !make_authority(ca_dir, error))
+    if (access(path, F_OK) < 0 && !make_ca(ca_dir, error))
         return NULL;
     GString *pem = file_read(AT_FDCWD, path, EDGE_PEM_BYTES_MAX, error);
     return pem ? g_string_free(pem, FALSE) : NULL;
@@ -133,9 +133,9 @@ static int write_settings(const EdgeOptions *options, GError **error)
         json_pack("{s:o, s:o, s:o}", "egress", egress_to_json(options->egress), "ca_dir",
                   json_text(options->ca_dir), "upstream_cas", cas);
     json_object_set_new(settings, "access", access_to_json(options->access));
-    json_object_update_new(settings,
-                           json_pack("{s:o, s:O, s:b}", "asks", egress_to_json(options->asks),
-                                     "mcp", options->mcp, "desk", options->approvals_fd >= 0));
+    json_object_update_new(settings, json_pack("{s:o, s:O, s:b}", "asks",
+                                               egress_to_json(options->asks), "mcp", options->mcp,
+                                               "has_approvals", options->approvals_fd >= 0));
     json_object_set(settings, "agent", options->agent);
     for (const char *const *path = options->upstream_cas; path && *path; path++) {
         g_autoptr(GString) pem = file_read(AT_FDCWD, *path, EDGE_PEM_BYTES_MAX, error);

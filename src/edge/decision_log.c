@@ -19,7 +19,7 @@ enum {
     PATH_BYTES_MAX = 256,
 };
 
-struct Journal {
+struct DecisionLog {
     Proxy *proxy;
     int log_fd;
     int channel;
@@ -30,43 +30,43 @@ struct Journal {
     size_t logged_bytes;
 };
 
-static void flush(Journal *journal)
+static void flush(DecisionLog *log)
 {
     GError *error = NULL;
-    if (!fd_write_all(journal->log_fd, span_of_string(journal->batch), &error)) {
+    if (!fd_write_all(log->log_fd, span_of_string(log->batch), &error)) {
         g_prefix_error(&error, "network log: ");
-        proxy_fail(journal->proxy, error);
+        proxy_fail(log->proxy, error);
     }
-    g_string_truncate(journal->batch, 0);
+    g_string_truncate(log->batch, 0);
 }
 
-static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *journal)
+static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *log)
 {
-    flush(journal);
+    flush(log);
 }
 
-Journal *journal_new(Proxy *proxy, int log_fd, int channel, const GPtrArray *secrets)
+DecisionLog *decision_log_new(Proxy *proxy, int log_fd, int channel, const GPtrArray *secrets)
 {
-    Journal *journal = g_new(Journal, 1);
-    *journal = (Journal){.proxy = proxy,
+    DecisionLog *log = g_new(DecisionLog, 1);
+    *log = (DecisionLog){.proxy = proxy,
                          .log_fd = log_fd,
                          .channel = channel,
                          .values = values_new(secrets, true),
                          .counts = network_counts_new(),
                          .batch = g_string_new(NULL),
-                         .timer = evtimer_new(proxy->base, on_timer, journal)};
+                         .timer = evtimer_new(proxy->base, on_timer, log)};
     off_t earlier = lseek(log_fd, 0, SEEK_END); /* of a thread, before it slept */
-    journal->logged_bytes = (size_t)MAX(earlier, 0);
-    return journal;
+    log->logged_bytes = (size_t)MAX(earlier, 0);
+    return log;
 }
 
 /* Hides before it cuts, so that no part of a secret is left. NULL for empty text. */
-static char *clean(const Journal *journal, Span text, size_t limit)
+static char *clean(const DecisionLog *log, Span text, size_t limit)
 {
     if (text.len == 0)
         return NULL;
     GString *copy = g_string_new_len(text.data, (gssize)text.len);
-    values_hide(journal->values, copy);
+    values_hide(log->values, copy);
     return g_string_free(g_string_truncate(copy, limit), FALSE);
 }
 
@@ -99,14 +99,15 @@ static void begin_line(GString *line, const char *decision)
     add_member(g_string_append(line, text), "decision", decision);
 }
 
-static void log_decision(Journal *journal, const JournalEntry *entry, const NetworkDecision *item)
+static void log_decision(DecisionLog *log, const DecisionLogEntry *entry,
+                         const NetworkDecision *item)
 {
-    g_autofree char *method = clean(journal, entry->method, METHOD_BYTES_MAX);
-    g_autofree char *path = clean(journal, target_path(entry->target), PATH_BYTES_MAX);
-    GString *line = journal->batch;
+    g_autofree char *method = clean(log, entry->method, METHOD_BYTES_MAX);
+    g_autofree char *path = clean(log, target_path(entry->target), PATH_BYTES_MAX);
+    GString *line = log->batch;
     size_t before = line->len;
     if (before == 0)
-        evtimer_add(journal->timer, &(struct timeval){.tv_usec = BATCH_DELAY_US});
+        evtimer_add(log->timer, &(struct timeval){.tv_usec = BATCH_DELAY_US});
     begin_line(line, network_decision_name(item));
     add_member(line, "host", item->host);
     if (item->port) {
@@ -123,9 +124,9 @@ static void log_decision(Journal *journal, const JournalEntry *entry, const Netw
     add_member(line, "allow", item->allow);
     g_string_append(line, "}\n");
 
-    bool had_room = journal->logged_bytes < EDGE_LOG_BYTES_MAX;
-    journal->logged_bytes += line->len - before;
-    if (had_room && journal->logged_bytes >= EDGE_LOG_BYTES_MAX) {
+    bool had_room = log->logged_bytes < EDGE_LOG_BYTES_MAX;
+    log->logged_bytes += line->len - before;
+    if (had_room && log->logged_bytes >= EDGE_LOG_BYTES_MAX) {
         begin_line(line, "truncated");
         add_member(line, "message", "from here on, only the first of each kind");
         g_string_append(line, "}\n");
@@ -133,61 +134,61 @@ static void log_decision(Journal *journal, const JournalEntry *entry, const Netw
 }
 
 /* A supervisor that is not listening must not stop the traffic; the tally has it all. */
-static void announce(const Journal *journal, json_t *entry)
+static void announce(const DecisionLog *log, json_t *entry)
 {
-    if (poll(&(struct pollfd){.fd = journal->channel, .events = POLLOUT}, 1, 0) == 1)
-        channel_send(journal->channel, json_pack("{s:s, s:O}", "type", "blocked", "entry", entry),
-                     -1, NULL);
+    if (poll(&(struct pollfd){.fd = log->channel, .events = POLLOUT}, 1, 0) == 1)
+        channel_send(log->channel, json_pack("{s:s, s:O}", "type", "blocked", "entry", entry), -1,
+                     NULL);
 }
 
-void journal_add(Journal *journal, const JournalEntry *entry)
+void decision_log_add(DecisionLog *log, const DecisionLogEntry *entry)
 {
     const Refusal *refusal = entry->refusal;
-    g_autofree char *host = clean(journal, span_of(entry->host), HOST_MAX);
+    g_autofree char *host = clean(log, span_of(entry->host), HOST_MAX);
     NetworkDecision item = {.host = host ? host : "(unnamed)", .port = entry->port};
     g_autofree char *message = NULL;
     if (refusal) {
         /* It may repeat a name that the run chose: a package's, a tool's or a field's. */
-        message = clean(journal, span_of(refusal->message), G_MAXSIZE);
+        message = clean(log, span_of(refusal->message), G_MAXSIZE);
         bool host_is_secret = host && !g_str_equal(host, entry->host);
         item.reason = refusal_reason(refusal->kind);
         item.message = host_is_secret ? "the host's name is withheld" : message;
         item.allow = host_is_secret ? NULL : refusal->allow;
     }
     bool denied = refusal && !refusal_is_failure(refusal);
-    if (denied && agent_traffic_is_unneeded(journal->proxy->agent, entry->host, entry->port,
+    if (denied && agent_traffic_is_unneeded(log->proxy->agent, entry->host, entry->port,
                                             entry->method, target_path(entry->target)))
         item = (NetworkDecision){item.host, item.port, NETWORK_NOT_NEEDED,
                                  "the agent does without it"};
-    json_t *first = network_counts_add(journal->counts, &item, 1);
-    if (first || journal->logged_bytes < EDGE_LOG_BYTES_MAX)
-        log_decision(journal, entry, &item);
+    json_t *first = network_counts_add(log->counts, &item, 1);
+    if (first || log->logged_bytes < EDGE_LOG_BYTES_MAX)
+        log_decision(log, entry, &item);
     /* So that even the log of a run that is killed names every host. */
-    if (first || journal->batch->len >= BATCH_BYTES)
-        flush(journal);
+    if (first || log->batch->len >= BATCH_BYTES)
+        flush(log);
     if (first && denied && !g_str_equal(item.reason, NETWORK_NOT_NEEDED))
-        announce(journal, first);
+        announce(log, first);
 }
 
-void journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_recorded)
+void decision_log_add_outcome(DecisionLog *log, const DecisionLogEntry *entry, bool *is_recorded)
 {
     if (!*is_recorded && (!entry->refusal || refusal_is_failure(entry->refusal))) {
-        JournalEntry allowed = *entry;
+        DecisionLogEntry allowed = *entry;
         allowed.refusal = NULL;
-        journal_add(journal, &allowed);
+        decision_log_add(log, &allowed);
     }
     *is_recorded = true;
     if (entry->refusal)
-        journal_add(journal, entry);
+        decision_log_add(log, entry);
 }
 
-json_t *journal_finish(Journal *journal)
+json_t *decision_log_finish(DecisionLog *log)
 {
-    flush(journal);
-    return network_counts_to_json(journal->counts);
+    flush(log);
+    return network_counts_to_json(log->counts);
 }
 
-void journal_hide(const Journal *journal, GString *text)
+void decision_log_hide(const DecisionLog *log, GString *text)
 {
-    values_hide(journal->values, text);
+    values_hide(log->values, text);
 }

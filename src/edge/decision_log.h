@@ -4,7 +4,7 @@
 #include "edge/decide/refusal.h"
 #include "edge/proxy.h"
 
-typedef struct Journal Journal;
+typedef struct DecisionLog DecisionLog;
 
 typedef struct {
     const char *host;       /* printable ASCII */
@@ -14,19 +14,19 @@ typedef struct {
     const char *credential; /* a name, or NULL */
     const Refusal *refusal; /* NULL if it went through */
     const char *tunnel;     /* its kind, if this is a connection whose bytes are not read */
-} JournalEntry;
+} DecisionLogEntry;
 
 /* No value in `secrets` is ever written. A log that cannot be written is fatal to `proxy`. */
-Journal *journal_new(Proxy *proxy, int log_fd, int channel, const GPtrArray *secrets);
+DecisionLog *decision_log_new(Proxy *proxy, int log_fd, int channel, const GPtrArray *secrets);
 
-void journal_add(Journal *journal, const JournalEntry *entry);
+void decision_log_add(DecisionLog *log, const DecisionLogEntry *entry);
 
 /* For a request or a tunnel, at each turn of its fate. It is recorded as allowed once at most, and
  * a failure always follows that record. *is_recorded starts false. */
-void journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_recorded);
+void decision_log_add_outcome(DecisionLog *log, const DecisionLogEntry *entry, bool *is_recorded);
 
 /* Writes out what is batched, and returns the tally. */
-json_t *journal_finish(Journal *journal);
+json_t *decision_log_finish(DecisionLog *log);
 
 /* Stars out the run's secrets. */
-void journal_hide(const Journal *journal, GString *text);
+void decision_log_hide(const DecisionLog *log, GString *text);

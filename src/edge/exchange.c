@@ -57,14 +57,15 @@ static void record(Exchange *exchange, const Refusal *refusal)
         return;
     const Decision *decision = &exchange->decision;
     exchange->has_failed = refusal != NULL;
-    journal_add_outcome(exchange->proxy->journal,
-                        &(JournalEntry){.host = decision->destination.host.text,
-                                        .port = decision->destination.port,
-                                        .method = exchange->request->method,
-                                        .target = span_of_string(decision->target),
-                                        .credential = refusal ? NULL : decision->credential,
-                                        .refusal = refusal},
-                        &exchange->recorded);
+    decision_log_add_outcome(
+        exchange->proxy->log,
+        &(DecisionLogEntry){.host = decision->destination.host.text,
+                            .port = decision->destination.port,
+                            .method = exchange->request->method,
+                            .target = span_of_string(decision->target),
+                            .credential = refusal ? NULL : decision->credential,
+                            .refusal = refusal},
+        &exchange->recorded);
 }
 
 static void drop_decoder(Exchange *exchange)
@@ -143,9 +144,9 @@ void exchange_refuse(Exchange *exchange, const Refusal *refusal)
 
 static void record_unread(Proxy *proxy, const Endpoint *arrival, const Refusal *refusal)
 {
-    journal_add(
-        proxy->journal,
-        &(JournalEntry){.host = arrival->host.text, .port = arrival->port, .refusal = refusal});
+    decision_log_add(
+        proxy->log,
+        &(DecisionLogEntry){.host = arrival->host.text, .port = arrival->port, .refusal = refusal});
 }
 
 /* An interceptor has not let the request go, so it must not be recorded as allowed. */
@@ -154,8 +155,8 @@ static bool is_held_back(const Exchange *exchange)
     return exchange->held && !exchange->dial;
 }
 
-void exchange_record_cut(Proxy *proxy, const Endpoint *arrival, Exchange *exchange,
-                         const char *problem)
+void exchange_record_cut_off(Proxy *proxy, const Endpoint *arrival, Exchange *exchange,
+                             const char *problem)
 {
     g_auto(Refusal) refusal = {0};
     refuse(&refusal, REFUSAL_CUT_OFF, "%s", problem);

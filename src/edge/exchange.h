@@ -56,8 +56,8 @@ void exchange_refuse(Exchange *exchange, const Refusal *refusal);
 
 /* Records that the front end is cutting its client off, and why. With no exchange, the request had
  * not been read. A client that leaves by itself is no failure, and is not recorded. */
-void exchange_record_cut(Proxy *proxy, const Endpoint *arrival, Exchange *exchange,
-                         const char *problem);
+void exchange_record_cut_off(Proxy *proxy, const Endpoint *arrival, Exchange *exchange,
+                             const char *problem);
 
 /* The front end is not full. */
 void exchange_front_has_room(Exchange *exchange);

@@ -23,14 +23,14 @@ enum {
 typedef struct {
     Proxy proxy;
     Listeners *listeners;
-} Server;
+} EdgeProcess;
 
-static bool say(const char *type, GError **error)
+static bool send_type(const char *type, GError **error)
 {
     return channel_send(EDGE_FD_CHANNEL, json_pack("{s:s}", "type", type), -1, error);
 }
 
-static bool obey(Server *server, GError **error)
+static bool handle_message(EdgeProcess *edge, GError **error)
 {
     AUTO_CLOSE int fd = -1;
     g_autoptr(json_t) message = channel_receive(EDGE_FD_CHANNEL, &fd, error);
@@ -38,23 +38,23 @@ static bool obey(Server *server, GError **error)
     if (!message)
         return false;
     if (channel_message_is(message, "stop"))
-        return event_base_loopbreak(server->proxy.base) == 0;
+        return event_base_loopbreak(edge->proxy.base) == 0;
     if (channel_message_is(message, "refresh"))
-        return token_request_start(&server->proxy, message, error);
+        return token_request_start(&edge->proxy, message, error);
     if (channel_message_is(message, "token"))
-        return agent_traffic_take_token(server->proxy.agent, message, error);
+        return agent_traffic_take_token(edge->proxy.agent, message, error);
     if (!channel_message_is(message, "listener"))
         return fail(error, "the supervisor sent an unknown message");
     return json_take(message, error, "{s:i}", "index", &index) &&
-           listeners_add(server->listeners, (unsigned)index, take_fd(&fd), error);
+           listeners_add(edge->listeners, (unsigned)index, take_fd(&fd), error);
 }
 
 static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
-    Server *server = data;
+    EdgeProcess *edge = data;
     GError *error = NULL;
-    if (!obey(server, &error))
-        proxy_fail(&server->proxy, error);
+    if (!handle_message(edge, &error))
+        proxy_fail(&edge->proxy, error);
 }
 
 static void tune_process(void)
@@ -71,25 +71,25 @@ static void tune_process(void)
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-static bool listen_to_supervisor(Server *server, GError **error)
+static bool listen_to_supervisor(EdgeProcess *edge, GError **error)
 {
     struct event *message =
-        event_new(server->proxy.base, EDGE_FD_CHANNEL, EV_READ | EV_PERSIST, on_message, server);
+        event_new(edge->proxy.base, EDGE_FD_CHANNEL, EV_READ | EV_PERSIST, on_message, edge);
     return event_add(message, NULL) == 0 || fail_errno(error, "cannot watch the channel");
 }
 
-static bool start(Server *server, GError **error)
+static bool start(EdgeProcess *edge, GError **error)
 {
-    Proxy *proxy = &server->proxy;
+    Proxy *proxy = &edge->proxy;
     g_autoptr(GString) text = fd_read_all(EDGE_FD_SETTINGS, EDGE_SETTINGS_BYTES_MAX, error);
     g_autoptr(json_t) settings = text ? json_parse(span_of_string(text), error) : NULL;
     GPtrArray *secrets = settings ? secret_list_from_fd(EDGE_FD_SECRETS, error) : NULL;
     close(EDGE_FD_SECRETS);
     tune_process();
-    if (!secrets || !proxy_open(proxy, settings, error) || !listen_to_supervisor(server, error) ||
+    if (!secrets || !proxy_open(proxy, settings, error) || !listen_to_supervisor(edge, error) ||
         !confine_process(error) || !proxy_configure(proxy, settings, secrets, error))
         return false;
-    server->listeners = listeners_new(proxy);
+    edge->listeners = listeners_new(proxy);
     return true;
 }
 
@@ -103,18 +103,18 @@ static bool report(const json_t *counts, GError **error)
 
 static bool serve(GError **error)
 {
-    Server server = {0};
-    if (!start(&server, error) || !say("ready", error))
+    EdgeProcess edge = {0};
+    if (!start(&edge, error) || !send_type("ready", error))
         return false;
-    if (event_base_dispatch(server.proxy.base) < 0)
+    if (event_base_dispatch(edge.proxy.base) < 0)
         return fail_errno(error, "the event loop failed");
-    dial_abandon_all(&server.proxy);
-    g_autoptr(json_t) counts = journal_finish(server.proxy.journal);
-    if (server.proxy.fatal) {
-        g_propagate_error(error, server.proxy.fatal);
+    dial_abandon_all(&edge.proxy);
+    g_autoptr(json_t) counts = decision_log_finish(edge.proxy.log);
+    if (edge.proxy.fatal) {
+        g_propagate_error(error, edge.proxy.fatal);
         return false;
     }
-    json_object_set_new(counts, "usage", agent_traffic_usage(server.proxy.agent));
+    json_object_set_new(counts, "usage", agent_traffic_usage(edge.proxy.agent));
     bool reported = report(counts, error);
     confine_check_leaks();
     return reported;
@@ -134,10 +134,10 @@ static bool report_name_servers(GError **error)
 
 int main(int argc, char **argv)
 {
-    bool makes_authority = argc == 3 && g_str_equal(argv[1], EDGE_MAKE_CA);
+    bool makes_ca = argc == 3 && g_str_equal(argv[1], EDGE_MAKE_CA);
     bool tries_resolver = argc == 2 && g_str_equal(argv[1], EDGE_TRY_RESOLVER);
     int type = 0;
-    if ((argc != 1 && !makes_authority && !tries_resolver) ||
+    if ((argc != 1 && !makes_ca && !tries_resolver) ||
         getsockopt(EDGE_FD_CHANNEL, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) < 0) {
         (void)fputs("postern-edge is a part of postern, and is not run by hand\n", stderr);
         return 2;
@@ -145,10 +145,10 @@ int main(int argc, char **argv)
     GError *error = NULL;
     tls_init_library();
     bool done = confine_memory(&error) &&
-                (makes_authority  ? ca_create(argv[2], &error)
+                (makes_ca         ? ca_create(argv[2], &error)
                  : tries_resolver ? report_name_servers(&error)
                                   : serve(&error)) &&
-                say("done", &error);
+                send_type("done", &error);
     if (!done)
         channel_send_error(EDGE_FD_CHANNEL, error);
     /* Connections are left to the kernel, since the supervisor is waiting. */

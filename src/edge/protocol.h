@@ -64,7 +64,7 @@ enum {
 #define EDGE_ROOTS_DIRS "SSL_CERT_DIR"
 
 /* `postern-edge make-authority DIR` makes these two, and answers "done" on the channel. */
-#define EDGE_MAKE_CA "make-authority"
+#define EDGE_MAKE_CA "make-ca"
 #define EDGE_CA_CERTIFICATE "ca.pem"
 #define EDGE_CA_KEY "ca.key"
 

@@ -29,11 +29,10 @@ static struct event_base *loop_new(void)
 bool proxy_open(Proxy *proxy, json_t *settings, GError **error)
 {
     const char *ca_dir;
-    Ca *authority = NULL;
-    if (!json_take(settings, error, "{s:s}", "ca_dir", &ca_dir) ||
-        !(authority = ca_open(ca_dir, error)))
+    Ca *ca = NULL;
+    if (!json_take(settings, error, "{s:s}", "ca_dir", &ca_dir) || !(ca = ca_open(ca_dir, error)))
         return false;
-    proxy->tls = tls_new(authority);
+    proxy->tls = tls_new(ca);
     return proxy_open_loop(proxy, error);
 }
 
@@ -68,9 +67,10 @@ bool proxy_configure(Proxy *proxy, json_t *settings, const GPtrArray *secrets, G
     if (!proxy->credentials || !door_init(proxy, json_object_get(settings, "access"), error) ||
         !agent_traffic_init(proxy, json_object_get(settings, "agent"), error))
         return false;
-    proxy->journal = journal_new(proxy, EDGE_FD_LOG, EDGE_FD_CHANNEL, secrets);
-    proxy->desk =
-        json_is_true(json_object_get(settings, "desk")) ? approval_requests_new(proxy) : NULL;
+    proxy->log = decision_log_new(proxy, EDGE_FD_LOG, EDGE_FD_CHANNEL, secrets);
+    proxy->approvals = json_is_true(json_object_get(settings, "has_approvals"))
+                           ? approval_requests_new(proxy)
+                           : NULL;
     return (proxy->asks = egress_from_json(json_object_get(settings, "asks"), error)) &&
            mcp_servers_init(proxy, json_object_get(settings, "mcp"), error) &&
            trust_upstream_cas(proxy->tls, upstream_cas, error);

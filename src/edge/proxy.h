@@ -17,10 +17,10 @@ typedef struct {
     struct Door *door;
     GPtrArray *mcp_servers; /* of McpServer */
     Egress *asks;
-    struct ApprovalRequests *desk; /* NULL if nothing waits for approvals */
-    size_t held_bytes;             /* by interceptors */
-    size_t copied_bytes;           /* by uploads */
-    struct Journal *journal;
+    struct ApprovalRequests *approvals; /* NULL if nothing waits for approvals */
+    size_t held_bytes;                  /* by interceptors */
+    size_t copied_bytes;                /* by uploads */
+    struct DecisionLog *log;
     struct Tls *tls;
     struct Resolver *resolver;
     struct Resolver *parent_resolver;   /* for a parent proxy's own name */

@@ -15,7 +15,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 
-static json_t *hand_out(const NetSettings *net, Token *token)
+static json_t *give_to_caller(const NetSettings *net, Token *token)
 {
     json_object_set_new(token->grant, "value", json_string(token->value));
     token->minted = false; /* it is now the caller's to revoke */
@@ -32,7 +32,7 @@ static json_t *give_token(const NetSettings *net, const json_t *request, GError 
 {
     g_autoptr(GPtrArray) remotes = remotes_of(net, request, error);
     g_autoptr(Token) token = remotes ? token_get(net, remotes, PURPOSE_READ, error) : NULL;
-    return token ? hand_out(net, token) : NULL;
+    return token ? give_to_caller(net, token) : NULL;
 }
 
 static json_t *give_status(const NetSettings *net, const json_t *request, GError **error)
@@ -56,7 +56,7 @@ static json_t *lend_token(const NetSettings *net, const json_t *request, GError 
     if (!login)
         return NULL;
     json_object_set_new(token->grant, "login", json_text(login));
-    return hand_out(net, token);
+    return give_to_caller(net, token);
 }
 
 static json_t *revoke_token(const NetSettings *net, const json_t *request, GError **error)

@@ -25,54 +25,54 @@ typedef struct {
     char *git_dir;
     char *user_dir;
     char **env;
-} Line;
+} GitSession;
 
-static void line_clear(Line *line)
+static void session_clear(GitSession *session)
 {
-    g_clear_pointer(&line->token, token_free);
-    remote_free(line->remote);
-    g_free(line->git_dir);
-    g_free(line->user_dir);
-    g_strfreev(line->env);
+    g_clear_pointer(&session->token, token_free);
+    remote_free(session->remote);
+    g_free(session->git_dir);
+    g_free(session->user_dir);
+    g_strfreev(session->env);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Line, line_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GitSession, session_clear)
 
-static void configure(Line *line, const char *key, const char *value)
+static void configure(GitSession *session, const char *key, const char *value)
 {
-    line->env = git_env_add_config(line->env, key, value);
+    session->env = git_env_add_config(session->env, key, value);
 }
 
-static void add_field(Line *line, const char *name, const char *value)
+static void add_field(GitSession *session, const char *name, const char *value)
 {
     g_autofree char *field = g_strconcat(name, ": ", value, NULL);
-    configure(line, "http.extraHeader", field);
+    configure(session, "http.extraHeader", field);
 }
 
-static void inherit(Line *line, const char *const *names)
+static void inherit(GitSession *session, const char *const *names)
 {
     for (; *names; names++)
         if (g_getenv(*names))
-            line->env = g_environ_setenv(line->env, *names, g_getenv(*names), TRUE);
+            session->env = g_environ_setenv(session->env, *names, g_getenv(*names), TRUE);
 }
 
 /* What the repository's own config says of reaching its remote, as a checkout in CI sets it. */
-static void borrow_settings(Line *line, const char *scope, const char *pattern)
+static void copy_user_settings(GitSession *session, const char *scope, const char *pattern)
 {
-    Git user = {.cwd = line->user_dir, .as_user = true};
+    Git user = {.cwd = session->user_dir, .as_user = true};
     g_autoptr(GString) found =
         git_run(&user, GIT_ARGS("config", scope, "--includes", "-z", "--get-regexp", pattern),
                 span_of(""), NULL, NULL);
     for (Span rest = found ? span_of_string(found) : span_of(""), value, key;
          span_take(&rest, '\0', &value) && span_take(&value, '\n', &key);) {
         g_autofree char *name = span_dup(key), *text = span_dup(value);
-        configure(line, name, text);
+        configure(session, name, text);
     }
 }
 
 /* Git has no --connect-to. The name stays for TLS and in Host; the address and the port change. */
-static char *map_url(Line *line, const Mapping *mapping, GError **error)
+static char *map_url(GitSession *session, const Mapping *mapping, GError **error)
 {
-    const Remote *remote = line->remote;
+    const Remote *remote = session->remote;
     const char *node = *mapping->to_node.text ? mapping->to_node.text : remote->host.text;
     struct addrinfo *found = NULL;
     char address[NI_MAXHOST];
@@ -90,75 +90,77 @@ static char *map_url(Line *line, const Mapping *mapping, GError **error)
         g_strdup_printf("%s:%u", remote->host.text, mapping->to_port ?: remote->port);
     g_autofree char *resolve =
         g_strdup_printf(strchr(address, ':') ? "%s:[%s]" : "%s:%s", place, address);
-    configure(line, "http.curloptResolve", resolve);
-    configure(line, "http.proxy", "");
-    add_field(line, "Host", remote->authority);
+    configure(session, "http.curloptResolve", resolve);
+    configure(session, "http.proxy", "");
+    add_field(session, "Host", remote->authority);
     return g_strconcat("https://", place, strchr(remote->git_url + strlen("https://"), '/'), NULL);
 }
 
-static bool find_token(Line *line, const NetSettings *net, Purpose purpose, GError **error)
+static bool find_token(GitSession *session, const NetSettings *net, Purpose purpose, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (line->remote && !(line->token = token_get_one(net, line->remote, purpose, &cause)) &&
+    if (session->remote &&
+        !(session->token = token_get_one(net, session->remote, purpose, &cause)) &&
         cause->code != ERROR_NO_CREDENTIAL) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
-    if (line->token) {
-        g_autofree char *pair = g_strconcat("x-access-token:", line->token->value, NULL);
+    if (session->token) {
+        g_autofree char *pair = g_strconcat("x-access-token:", session->token->value, NULL);
         g_autofree char *encoded = g_base64_encode((const guchar *)pair, strlen(pair));
         g_autofree char *basic = g_strconcat("Basic ", encoded, NULL);
         g_ptr_array_add(net->tokens, g_strdup(encoded));
-        inherit(line, GIT_ARGS("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy",
-                               "NO_PROXY"));
-        add_field(line, "Authorization", basic);
-        configure(line, "http.followRedirects", "false");
+        inherit(session, GIT_ARGS("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY",
+                                  "no_proxy", "NO_PROXY"));
+        add_field(session, "Authorization", basic);
+        configure(session, "http.followRedirects", "false");
         return true;
     }
-    line->env = g_get_environ();
-    if (line->user_dir) {
-        borrow_settings(line, "--null", "^core\\.sshcommand$");
-        borrow_settings(line, "--local", "^(credential|http)\\.");
+    session->env = g_get_environ();
+    if (session->user_dir) {
+        copy_user_settings(session, "--null", "^core\\.sshcommand$");
+        copy_user_settings(session, "--local", "^(credential|http)\\.");
     }
     return true;
 }
 
-static bool line_open(Line *line, const NetSettings *net, const json_t *request, Purpose purpose,
-                      GError **error)
+static bool session_open(GitSession *session, const NetSettings *net, const json_t *request,
+                         Purpose purpose, GError **error)
 {
     const char *url = json_get_string(request, "repository");
-    line->git_dir = helper_decode_path(json_object_get(request, "git_dir"));
-    line->user_dir = helper_decode_path(json_object_get(request, "user_dir"));
-    if (!url || !line->git_dir)
+    session->git_dir = helper_decode_path(json_object_get(request, "git_dir"));
+    session->user_dir = helper_decode_path(json_object_get(request, "user_dir"));
+    if (!url || !session->git_dir)
         return fail(error, "the request to the forge helper is incomplete");
-    line->remote = strchr(url, ':') ? remote_parse(url, net->host, NULL) : NULL;
-    if (!find_token(line, net, purpose, error))
+    session->remote = strchr(url, ':') ? remote_parse(url, net->host, NULL) : NULL;
+    if (!find_token(session, net, purpose, error))
         return false;
-    if (line->token)
-        url = line->remote->git_url;
+    if (session->token)
+        url = session->remote->git_url;
     const Mapping *mapping =
-        line->remote && g_str_has_prefix(url, "https://")
-            ? net_settings_mapping(net, &line->remote->host, line->remote->port)
+        session->remote && g_str_has_prefix(url, "https://")
+            ? net_settings_mapping(net, &session->remote->host, session->remote->port)
             : NULL;
-    g_autofree char *mapped = mapping ? map_url(line, mapping, error) : g_strdup(url);
+    g_autofree char *mapped = mapping ? map_url(session, mapping, error) : g_strdup(url);
     if (!mapped)
         return false;
-    configure(line, "remote." TARGET ".url", mapped);
+    configure(session, "remote." TARGET ".url", mapped);
     static const char *const fixed[][2] = {
         {"core.hooksPath", "/dev/null"}, {"gc.auto", "0"},
         {"maintenance.auto", "false"},   {"http.lowSpeedLimit", "1"},
         {"http.lowSpeedTime", "300"},    {"fetch.writeCommitGraph", "false"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
-        configure(line, fixed[i][0], fixed[i][1]);
-    line->env = git_env_avoid_http2(line->env);
+        configure(session, fixed[i][0], fixed[i][1]);
+    session->env = git_env_avoid_http2(session->env);
     if (net->ca_file)
-        line->env = g_environ_setenv(line->env, "GIT_SSL_CAINFO", net->ca_file, TRUE);
-    line->env = g_environ_setenv(line->env, "GIT_ALLOW_PROTOCOL", "https:http:ssh:file", TRUE);
-    line->env = g_environ_setenv(line->env, "GIT_TERMINAL_PROMPT", "0", TRUE);
-    line->env = g_environ_setenv(line->env, "LC_ALL", "C", TRUE);
-    line->git = (Git){line->user_dir ?: line->git_dir, line->git_dir,
-                      (const char *const *)line->env, .as_user = !line->token};
+        session->env = g_environ_setenv(session->env, "GIT_SSL_CAINFO", net->ca_file, TRUE);
+    session->env =
+        g_environ_setenv(session->env, "GIT_ALLOW_PROTOCOL", "https:http:ssh:file", TRUE);
+    session->env = g_environ_setenv(session->env, "GIT_TERMINAL_PROMPT", "0", TRUE);
+    session->env = g_environ_setenv(session->env, "LC_ALL", "C", TRUE);
+    session->git = (Git){session->user_dir ?: session->git_dir, session->git_dir,
+                         (const char *const *)session->env, .as_user = !session->token};
     return true;
 }
 
@@ -175,25 +177,27 @@ static void read_refs(Span rest, const char *prefix, json_t *survey)
     }
 }
 
-static bool read_fetched(const Line *line, const char *prefix, json_t *survey, GError **error)
+static bool read_fetched(const GitSession *session, const char *prefix, json_t *survey,
+                         GError **error)
 {
     g_autofree char *refs =
-        git_line(&(Git){.git_dir = line->git_dir},
+        git_line(&(Git){.git_dir = session->git_dir},
                  GIT_ARGS("for-each-ref", "--format=%(objectname)%09%(refname)", prefix), error);
     if (refs)
         read_refs(span_of(refs), prefix, survey);
     return refs != NULL;
 }
 
-static bool has_whole(const Line *line, const char *commit)
+static bool has_whole(const GitSession *session, const char *commit)
 {
-    return git_run_fds(&(Git){.git_dir = line->git_dir},
+    return git_run_fds(&(Git){.git_dir = session->git_dir},
                        GIT_ARGS("rev-list", "--quiet", "--objects", commit, "--not", "--all"), -1,
                        -1, NULL, NULL);
 }
 
 /* A branch may move between the listing and the fetch, so its id is read again from what came. */
-static bool fetch_branches(const Line *line, const json_t *wanted, json_t *survey, GError **error)
+static bool fetch_branches(const GitSession *session, const json_t *wanted, json_t *survey,
+                           GError **error)
 {
     json_t *heads = json_object_get(survey, "heads");
     g_autoptr(json_t) names = wanted ? json_copy((json_t *)wanted) : json_array();
@@ -203,7 +207,7 @@ static bool fetch_branches(const Line *line, const json_t *wanted, json_t *surve
     g_autoptr(GString) refspecs = g_string_new(NULL);
     for (char **name = branches; *name; name++) {
         const char *id = json_get_string(heads, *name);
-        if (!id || json_object_get(missing, *name) || has_whole(line, id))
+        if (!id || json_object_get(missing, *name) || has_whole(session, id))
             continue;
         json_object_set_new(missing, *name, json_true());
         g_string_append_printf(refspecs, "+" HEADS "%s:" TRACKING "%s\n", *name, *name);
@@ -211,11 +215,11 @@ static bool fetch_branches(const Line *line, const json_t *wanted, json_t *surve
     if (refspecs->len == 0)
         return true;
     g_autoptr(GString) said =
-        git_run(&line->git,
+        git_run(&session->git,
                 GIT_ARGS("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-prune",
                          "--update-shallow", "--stdin", TARGET),
                 span_of_string(refspecs), NULL, error);
-    if (!said || !read_fetched(line, TRACKING, after, error))
+    if (!said || !read_fetched(session, TRACKING, after, error))
         return false;
     for (char **name = branches; *name; name++)
         if (json_object_get(missing, *name))
@@ -223,12 +227,12 @@ static bool fetch_branches(const Line *line, const json_t *wanted, json_t *surve
     return true;
 }
 
-static bool fetch_mirror(const Line *line, const json_t *request, GError **error)
+static bool fetch_mirror(const GitSession *session, const json_t *request, GError **error)
 {
     const char *pull = json_get_string(request, "pull");
     g_autofree char *extra =
         g_strdup_printf("+refs/pull/%s/head:refs/pull/%s/head", pull ?: "", pull ?: "");
-    return git_run_fds(&line->git,
+    return git_run_fds(&session->git,
                        GIT_ARGS("fetch", "--quiet", "--prune", "--no-recurse-submodules",
                                 "--update-head-ok", TARGET, "+" HEADS "*:" HEADS "*",
                                 "+refs/tags/*:refs/tags/*", pull ? extra : NULL),
@@ -237,38 +241,39 @@ static bool fetch_mirror(const Line *line, const json_t *request, GError **error
 
 /* Git gives no status, so these are its words, and GitHub's, for a token that is not known,
  * or whose rights are not. */
-static bool awaits_token(const Line *line, const char *complaint)
+static bool awaits_token(const GitSession *session, const char *stderr_text)
 {
-    return line->token &&
+    return session->token &&
            g_regex_match_simple(
                "could not read Username|Authentication failed|Repository not found|error: 403",
-               complaint, G_REGEX_RAW, 0) &&
-           api_await_token(&line->token->api);
+               stderr_text, G_REGEX_RAW, 0) &&
+           api_await_token(&session->token->api);
 }
 
-static json_t *survey_once(const Line *line, const json_t *request, GError **error)
+static json_t *survey_once(const GitSession *session, const json_t *request, GError **error)
 {
     bool mirror = json_is_true(json_object_get(request, "mirror"));
     g_autofree char *listed = git_line(
-        &line->git, GIT_ARGS("ls-remote", "--symref", TARGET, "HEAD", mirror ? NULL : HEADS "*"),
+        &session->git, GIT_ARGS("ls-remote", "--symref", TARGET, "HEAD", mirror ? NULL : HEADS "*"),
         error);
     if (!listed)
         return NULL;
     g_autoptr(json_t) survey = json_pack("{s:{}}", "heads");
     read_refs(span_of(listed), HEADS, survey);
-    return (mirror ? fetch_mirror(line, request, error)
-                   : fetch_branches(line, json_object_get(request, "branches"), survey, error))
+    return (mirror ? fetch_mirror(session, request, error)
+                   : fetch_branches(session, json_object_get(request, "branches"), survey, error))
                ? g_steal_pointer(&survey)
                : NULL;
 }
 
 json_t *transport_survey(const NetSettings *net, const json_t *request, GError **error)
 {
-    g_auto(Line) line = {0};
-    if (!line_open(&line, net, request, PURPOSE_READ, error))
+    g_auto(GitSession) session = {0};
+    if (!session_open(&session, net, request, PURPOSE_READ, error))
         return NULL;
     json_t *survey;
-    while (!(survey = survey_once(&line, request, error)) && awaits_token(&line, (*error)->message))
+    while (!(survey = survey_once(&session, request, error)) &&
+           awaits_token(&session, (*error)->message))
         g_clear_error(error);
     return survey;
 }
@@ -296,30 +301,30 @@ static GString *read_back(int fd)
     return fd_read_all(fd, OUTPUT_BYTES_MAX, NULL) ?: g_string_new(NULL);
 }
 
-static json_t *push_once(const Line *line, const char *branch, const char *old_id,
+static json_t *push_once(const GitSession *session, const char *branch, const char *old_id,
                          const char *new_id, GError **error)
 {
     AUTO_CLOSE int out_fd = fd_from_bytes(span_of(""), error);
     AUTO_CLOSE int err_fd = out_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
     if (err_fd < 0)
         return NULL;
-    g_autofree char *lease =
+    g_autofree char *only_if_old =
         g_strdup_printf("--force-with-lease=" HEADS "%s:%s", branch, old_id ?: "");
     g_autofree char *refspec = g_strdup_printf("%s:" HEADS "%s", new_id, branch);
     pid_t pid =
-        git_start(&line->git,
+        git_start(&session->git,
                   GIT_ARGS("push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed",
-                           "--recurse-submodules=no", lease, TARGET, refspec),
+                           "--recurse-submodules=no", only_if_old, TARGET, refspec),
                   (int[]){-1, out_fd, err_fd}, error);
     if (pid < 0)
         return NULL;
     spawn_wait(pid);
-    g_autoptr(GString) out = read_back(out_fd), complaint = read_back(err_fd);
+    g_autoptr(GString) out = read_back(out_fd), stderr_text = read_back(err_fd);
     Span summary;
     const char *outcome = read_outcome(span_of_string(out), &summary);
     g_autofree char *reason =
         g_strdup_printf("%.*s\n%s", (int)MIN(summary.len, REASON_BYTES_MAX), summary.data,
-                        g_string_truncate(complaint, REASON_BYTES_MAX)->str);
+                        g_string_truncate(stderr_text, REASON_BYTES_MAX)->str);
     return json_pack("{s:s, s:o}", "outcome", outcome, "reason", json_text(g_strstrip(reason)));
 }
 
@@ -334,13 +339,13 @@ json_t *transport_push(const NetSettings *net, const json_t *request, GError **e
         error_set(error, "a push names its commits by their ids");
         return NULL;
     }
-    g_auto(Line) line = {0};
-    if (!line_open(&line, net, request, PURPOSE_PUSH, error))
+    g_auto(GitSession) session = {0};
+    if (!session_open(&session, net, request, PURPOSE_PUSH, error))
         return NULL;
     for (;;) {
-        g_autoptr(json_t) result = push_once(&line, branch, old_id, new_id, error);
+        g_autoptr(json_t) result = push_once(&session, branch, old_id, new_id, error);
         if (!json_member_is(result, "outcome", "unknown") ||
-            !awaits_token(&line, json_get_string(result, "reason")))
+            !awaits_token(&session, json_get_string(result, "reason")))
             return g_steal_pointer(&result);
     }
 }

@@ -11,7 +11,8 @@ fuzz_targets = {
   'edge': {
     'sources': files('edge/call.c', 'edge/peer.c', 'edge/peer_h1.c', 'edge/peer_h2.c', 'edge/rig.c'),
     'dependencies': [edge_proxy_dep, declare_dependency(
-      link_args: '-Wl,--wrap=connect,--wrap=setsockopt,--wrap=journal_add,--wrap=journal_add_outcome')],
+      link_args: ['-Wl,--wrap=connect,--wrap=setsockopt',
+        '-Wl,--wrap=decision_log_add,--wrap=decision_log_add_outcome'])],
   },
   'graphql': {'dependencies': door_dep},
   'h1': {'sources': h1_transcript, 'dependencies': http_dep},

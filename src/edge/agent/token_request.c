@@ -16,19 +16,20 @@ typedef struct {
     Endpoint to;
     json_t *message;
     Dial *dial;
-    LinkH1 link;
+    ConnH1 conn;
     GString *answer;
     struct event *timer;
 } TokenRequest;
 
 static void record(const TokenRequest *request, const Refusal *refusal)
 {
-    journal_add(request->proxy->journal,
-                &(JournalEntry){.host = request->to.host.text,
-                                .port = request->to.port,
-                                .method = span_of("POST"),
-                                .target = span_of(json_get_string(request->message, "path")),
-                                .refusal = refusal});
+    decision_log_add(
+        request->proxy->log,
+        &(DecisionLogEntry){.host = request->to.host.text,
+                            .port = request->to.port,
+                            .method = span_of("POST"),
+                            .target = span_of(json_get_string(request->message, "path")),
+                            .refusal = refusal});
 }
 
 /* Takes `outcome`, and frees the request. */
@@ -39,8 +40,8 @@ static void finish(TokenRequest *request, json_t *outcome)
     if (!channel_send(EDGE_FD_CHANNEL, outcome, -1, &error))
         proxy_fail(request->proxy, error);
     g_clear_pointer(&request->dial, dial_cancel);
-    if (request->link.wire)
-        link_h1_clear(&request->link);
+    if (request->conn.wire)
+        conn_h1_clear(&request->conn);
     event_free(request->timer);
     json_decref(request->message);
     explicit_bzero(request->answer->str, request->answer->len);
@@ -63,7 +64,7 @@ static const char *token_in(const json_t *answer, const char *key)
 static void conclude(TokenRequest *request)
 {
     g_autoptr(json_t) answer = json_parse(span_of_string(request->answer), NULL);
-    finish(request, json_pack("{s:i, s:s*, s:s*, s:I}", "status", (int)request->link.head.status,
+    finish(request, json_pack("{s:i, s:s*, s:s*, s:I}", "status", (int)request->conn.head.status,
                               "access_token", token_in(answer, "access_token"), "refresh_token",
                               token_in(answer, "refresh_token"), "expires_in",
                               json_get_integer(answer, "expires_in")));
@@ -72,12 +73,12 @@ static void conclude(TokenRequest *request)
 static void on_wire(void *owner)
 {
     TokenRequest *request = owner;
-    const HttpHead *head = &request->link.head;
-    wire_flush(request->link.wire);
+    const HttpHead *head = &request->conn.head;
+    wire_flush(request->conn.wire);
     H1Event event;
     do {
         Span data;
-        event = link_h1_read(&request->link, LINK_RESPONSE, &data);
+        event = conn_h1_read(&request->conn, EXPECT_RESPONSE, &data);
         if (event == H1_DATA)
             g_string_append_len(request->answer, data.data, (gssize)data.len);
         if (event == H1_HEAD && head->status >= 200 && !head->has_body)
@@ -87,7 +88,7 @@ static void on_wire(void *owner)
     if (event == H1_END)
         conclude(request);
     else if (event == H1_INVALID)
-        give_up(request, request->link.parser.problem);
+        give_up(request, request->conn.parser.problem);
     else if (event != H1_NEED_MORE)
         give_up(request, "the answer is too long");
 }
@@ -112,7 +113,7 @@ static void on_dialled(void *owner, Wire *wire, const Refusal *refusal)
     http_head_add(&head, span_of("Content-Type"), span_of("application/json"));
     http_head_add(&head, span_of("Accept-Encoding"), span_of("identity"));
     http_head_add(&head, span_of("User-Agent"), span_of("postern/" POSTERN_VERSION));
-    link_h1_init(&request->link, NULL, wire);
+    conn_h1_init(&request->conn, NULL, wire);
     h1_write_request(wire_output(wire), &head);
     wire_write(wire, body);
     wire_set_deadline(wire, 0);

@@ -3,7 +3,7 @@
 #include "edge/transport/conn_h2.h"
 
 typedef struct {
-    LinkH2 link;
+    ConnH2 conn;
     Endpoint destination;
     GList pool_link;
     bool is_idle;
@@ -34,15 +34,15 @@ static void take_head(StreamH2 *stream)
 /* nghttp2 also gives REFUSED_STREAM to the streams that a GOAWAY leaves out. */
 static void report_failure(StreamH2 *stream)
 {
-    const char *link_problem = stream->link->problem;
+    const char *conn_problem = stream->conn->problem;
     bool is_refused = stream->error_code == NGHTTP2_REFUSED_STREAM && !stream->has_head;
-    const char *problem = stream->fault ?: link_problem ?: "the server reset the stream";
+    const char *problem = stream->fault ?: conn_problem ?: "the server reset the stream";
     if (is_refused)
         problem = "the server turned the request away unprocessed";
     UpstreamFailure failure = UPSTREAM_BROKE;
     if (is_refused || !stream->head_is_sent)
         failure = UPSTREAM_UNPROCESSED;
-    else if (link_problem && stream->on_reused_link && !stream->has_head)
+    else if (conn_problem && stream->on_reused_conn && !stream->has_head)
         failure = UPSTREAM_WAS_STALE;
     exchange_upstream_failed(stream->exchange, problem, failure);
 }
@@ -88,7 +88,7 @@ static const RoleH2 role = {false, &ops, take_head, step};
 /* Streams whose exchanges have gone do not count: the server may never read their resets. */
 static bool has_exchange(const Back *back)
 {
-    for (const GList *at = back->link.streams.head; at; at = at->next)
+    for (const GList *at = back->conn.streams.head; at; at = at->next)
         if (((const StreamH2 *)at->data)->exchange)
             return true;
     return false;
@@ -97,30 +97,30 @@ static bool has_exchange(const Back *back)
 static void on_wire(void *owner)
 {
     Back *back = owner;
-    LinkH2 *link = &back->link;
-    GQueue *pool = &link->proxy->h2_upstreams;
-    if (wire_is_late(link->wire) || (back->is_idle && pool->length > POOL_SIZE_MAX))
-        link_h2_close(link, NGHTTP2_NO_ERROR, "the connection was idle");
-    link_h2_run(link);
-    if (link->problem && link->streams.length == 0) {
+    ConnH2 *conn = &back->conn;
+    GQueue *pool = &conn->proxy->h2_upstreams;
+    if (wire_timed_out(conn->wire) || (back->is_idle && pool->length > POOL_SIZE_MAX))
+        conn_h2_close(conn, NGHTTP2_NO_ERROR, "the connection was idle");
+    conn_h2_run(conn);
+    if (conn->problem && conn->streams.length == 0) {
         g_queue_unlink(pool, &back->pool_link);
-        link_h2_clear(link);
+        conn_h2_clear(conn);
         g_free(back);
     } else if (!back->is_idle && !has_exchange(back)) {
         back->is_idle = true;
-        wire_set_deadline(link->wire, POOL_IDLE_SECONDS);
+        wire_set_deadline(conn->wire, POOL_IDLE_SECONDS);
         if (pool->length > POOL_SIZE_MAX)
-            wire_wake(link->wire);
+            wire_wake(conn->wire);
     }
 }
 
 static Side *assign(Back *back, Exchange *exchange, bool reused)
 {
-    wire_set_deadline(back->link.wire, 0);
+    wire_set_deadline(back->conn.wire, 0);
     back->is_idle = false;
-    StreamH2 *stream = stream_h2_new(&back->link);
+    StreamH2 *stream = stream_h2_new(&back->conn);
     stream->exchange = exchange;
-    stream->on_reused_link = reused;
+    stream->on_reused_conn = reused;
     return &stream->side;
 }
 
@@ -128,25 +128,25 @@ Side *back_h2_new(Proxy *proxy, const Endpoint *destination, Wire *wire, Exchang
 {
     Back *back = g_new(Back, 1);
     *back = (Back){.destination = *destination, .pool_link = {.data = back}};
-    link_h2_init(&back->link, &role, proxy, wire);
+    conn_h2_init(&back->conn, &role, proxy, wire);
     g_queue_push_tail_link(&proxy->h2_upstreams, &back->pool_link);
     wire_set_owner(wire, on_wire, back);
     return assign(back, exchange, false);
 }
 
-static bool has_room(const LinkH2 *link)
+static bool has_room(const ConnH2 *conn)
 {
     uint32_t allowed =
-        nghttp2_session_get_remote_settings(link->session, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
-    return !link->problem && !wire_is_late(link->wire) &&
-           link->streams.length < MIN(allowed, H2_STREAMS_MAX) &&
-           nghttp2_session_check_request_allowed(link->session);
+        nghttp2_session_get_remote_settings(conn->session, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
+    return !conn->problem && !wire_timed_out(conn->wire) &&
+           conn->streams.length < MIN(allowed, H2_STREAMS_MAX) &&
+           nghttp2_session_check_request_allowed(conn->session);
 }
 
 /* What has come unread on an idle connection is most likely a GOAWAY. */
 static bool is_quiet(Wire *wire)
 {
-    wire_doubt(wire);
+    wire_assume_readable(wire);
     if (wire_input(wire).len == 0 && wire_fill(wire) == WIRE_WAIT)
         return true;
     wire_wake(wire);
@@ -157,8 +157,8 @@ Side *back_h2_reuse(Proxy *proxy, const Endpoint *destination, bool probe, Excha
 {
     for (GList *at = proxy->h2_upstreams.head; at; at = at->next) {
         Back *back = at->data;
-        if (endpoint_equal(&back->destination, destination) && has_room(&back->link) &&
-            (!probe || !back->is_idle || is_quiet(back->link.wire)))
+        if (endpoint_equal(&back->destination, destination) && has_room(&back->conn) &&
+            (!probe || !back->is_idle || is_quiet(back->conn.wire)))
             return assign(back, exchange, true);
     }
     return NULL;

@@ -63,13 +63,13 @@ static void note_failure(Dial *dial, const char *step, const char *problem)
 
 static const char *problem_of(const Wire *wire)
 {
-    return wire_is_late(wire) ? "timed out" : wire_problem(wire);
+    return wire_timed_out(wire) ? "timed out" : wire_problem(wire);
 }
 
 static void on_handshake(void *owner)
 {
     Dial *dial = owner;
-    WireResult result = wire_is_late(dial->wire) ? WIRE_FAILED : wire_handshake(dial->wire);
+    WireResult result = wire_timed_out(dial->wire) ? WIRE_FAILED : wire_handshake(dial->wire);
     if (result == WIRE_WAIT)
         return;
     if (result == WIRE_OK) {
@@ -126,7 +126,7 @@ static H1Event read_parent(Dial *dial)
         }
         if (event != H1_NEED_MORE)
             return event;
-        bool usable = !wire_is_late(dial->wire) && wire_flush(dial->wire) != WIRE_FAILED;
+        bool usable = !wire_timed_out(dial->wire) && wire_flush(dial->wire) != WIRE_FAILED;
         WireResult result = usable ? wire_fill(dial->wire) : WIRE_FAILED;
         if (result == WIRE_WAIT)
             return H1_NEED_MORE;
@@ -161,7 +161,7 @@ static void ask_parent(Dial *dial)
 static void on_connecting(void *owner)
 {
     Dial *dial = owner;
-    WireResult result = wire_is_late(dial->wire) ? WIRE_FAILED : wire_connected(dial->wire);
+    WireResult result = wire_timed_out(dial->wire) ? WIRE_FAILED : wire_connected(dial->wire);
     if (result == WIRE_FAILED) {
         note_failure(dial, "cannot connect", problem_of(dial->wire));
         g_clear_pointer(&dial->wire, wire_free);

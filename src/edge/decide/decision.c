@@ -10,7 +10,7 @@ typedef struct {
     const GPtrArray *credentials;
     EgressMatch match;
     Decision *decision;
-} Case;
+} Judgement;
 
 static bool read_host(const Endpoint *arrival, const HttpHead *request, Decision *decision)
 {
@@ -67,7 +67,7 @@ static bool read_upgrade(HttpHead *request, Decision *decision)
                   "a WebSocket opens with a GET and no body");
 }
 
-static bool check_rules(const Egress *egress, const Case *c)
+static bool check_rules(const Egress *egress, const Judgement *c)
 {
     Refusal *refusal = &c->decision->refusal;
     const Endpoint *to = &c->decision->destination;
@@ -89,13 +89,13 @@ static bool check_rules(const Egress *egress, const Case *c)
     return false;
 }
 
-static bool is_bound_to_host(const Case *c, const Credential *credential)
+static bool is_bound_to_host(const Judgement *c, const Credential *credential)
 {
     return host_pattern_covers(&credential->binding->target, &c->decision->destination.host);
 }
 
 /* Why this credential may not go with this request, or NULL if it may. */
-static const char *scope_problem(const Case *c, const Credential *credential)
+static const char *scope_problem(const Judgement *c, const Credential *credential)
 {
     if (!c->decision->destination.tls)
         return "is only ever sent over TLS";
@@ -106,14 +106,14 @@ static const char *scope_problem(const Case *c, const Credential *credential)
     return NULL;
 }
 
-static bool refuse_foreign(const Case *c, const char *where)
+static bool refuse_foreign(const Judgement *c, const char *where)
 {
     return refuse(&c->decision->refusal, REFUSAL_FOREIGN_CREDENTIAL,
                   "this host takes only the run's own credential, and the request has another %s",
                   where);
 }
 
-static bool broker_field(const Case *c, HttpField *field)
+static bool broker_field(const Judgement *c, HttpField *field)
 {
     Decision *decision = c->decision;
     if (span_is_caseless(field->name, "cookie"))
@@ -138,7 +138,7 @@ static bool broker_field(const Case *c, HttpField *field)
                   misplaced->binding->name, scope_problem(c, misplaced));
 }
 
-static bool is_placeholder(const Case *c, Span text)
+static bool is_placeholder(const Judgement *c, Span text)
 {
     for (guint i = 0; i < c->credentials->len; i++)
         if (span_is(text, ((const Credential *)c->credentials->pdata[i])->binding->placeholder))
@@ -147,7 +147,7 @@ static bool is_placeholder(const Case *c, Span text)
 }
 
 /* A placeholder in the query is left as it is, and opens nothing. */
-static bool check_query(const Case *c)
+static bool check_query(const Judgement *c)
 {
     Span query = target_query(span_of_string(c->decision->target));
     for (Span group; span_take(&query, '&', &group);)
@@ -173,7 +173,7 @@ void decision_ask_for_plain(HttpHead *request)
     http_head_add(request, span_of("Accept-Encoding"), span_of("identity"));
 }
 
-static bool broker_request(const Case *c, HttpHead *request)
+static bool broker_request(const Judgement *c, HttpHead *request)
 {
     Decision *decision = c->decision;
     for (guint i = 0; i < c->credentials->len; i++) {
@@ -204,7 +204,7 @@ static bool drops_all_but_credentials(Span name)
 }
 
 /* For a request that no rule allows but a read-only one. */
-static bool keep_to_reading(const Case *c, HttpHead *request)
+static bool keep_to_reading(const Judgement *c, HttpHead *request)
 {
     const Endpoint *to = &c->decision->destination;
     if (request->has_body &&
@@ -235,7 +235,7 @@ static bool keep_to_reading(const Case *c, HttpHead *request)
                   "this host is read-only, and the request has a credential in its query");
 }
 
-static bool restrict_request(const Egress *egress, const Case *c, HttpHead *request)
+static bool restrict_request(const Egress *egress, const Judgement *c, HttpHead *request)
 {
     Decision *decision = c->decision;
     if (c->match.readable)
@@ -260,7 +260,7 @@ static bool apply_rules(const Egress *egress, const GPtrArray *credentials, Http
                         Decision *decision)
 {
     const Endpoint *to = &decision->destination;
-    Case c = {
+    Judgement c = {
         credentials,
         egress_match(egress, &to->host, to->port, request->method, target_path(request->target)),
         decision};
@@ -282,13 +282,13 @@ static bool apply_rules(const Egress *egress, const GPtrArray *credentials, Http
 
 /* Without the bearer, a forge serves what other rules allow, and only to be read. */
 static bool decide_for_forge(const Egress *egress, const GPtrArray *credentials, HttpHead *request,
-                             Decision *decision, const GError *objection)
+                             Decision *decision, const GError *door_refusal)
 {
     DoorOperation operation = decision->route.operation;
     Refusal *refusal = &decision->refusal;
     g_autofree char *hash = door_request_take_bearer(request);
     if (operation == DOOR_REFUSED)
-        return refuse(refusal, REFUSAL_DOOR, "%s", objection->message);
+        return refuse(refusal, REFUSAL_DOOR, "%s", door_refusal->message);
     if (operation != DOOR_PUBLIC && hash && decision->destination.tls) {
         decision->bearer_hash = g_steal_pointer(&hash);
         return door_request_prepare(request, decision);
@@ -297,9 +297,9 @@ static bool decide_for_forge(const Egress *egress, const GPtrArray *credentials,
         return refuse(refusal, REFUSAL_DOOR, "the request lacks the run's bearer (rule bearer)");
     if (apply_rules(egress, credentials, request, decision))
         return true;
-    if (objection && (refusal->kind == REFUSAL_READ_ONLY || refusal->kind == REFUSAL_ROUTE)) {
+    if (door_refusal && (refusal->kind == REFUSAL_READ_ONLY || refusal->kind == REFUSAL_ROUTE)) {
         char *allow = g_steal_pointer(&refusal->allow);
-        refuse(refusal, REFUSAL_DOOR, "%s", objection->message);
+        refuse(refusal, REFUSAL_DOOR, "%s", door_refusal->message);
         refusal->allow = allow;
     }
     return false;
@@ -316,13 +316,13 @@ bool decide_request(const Egress *egress, const Access *access, const GPtrArray 
     request->target = span_of_string(decision->target);
 
     const Endpoint *to = &decision->destination;
-    g_autoptr(GError) objection = NULL;
+    g_autoptr(GError) door_refusal = NULL;
     decision->route = access ? door_route(access, &to->host, to->port, request->method,
-                                          request->target, &objection)
+                                          request->target, &door_refusal)
                              : (DoorRoute){DOOR_ELSEWHERE};
     return decision->route.operation == DOOR_ELSEWHERE
                ? apply_rules(egress, credentials, request, decision)
-               : decide_for_forge(egress, credentials, request, decision, objection);
+               : decide_for_forge(egress, credentials, request, decision, door_refusal);
 }
 
 void decide_request_trailers(const Decision *decision, HttpHead *trailers)

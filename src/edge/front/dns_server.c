@@ -25,12 +25,12 @@ static uint32_t look_up(Proxy *proxy, const char *name)
         refuse_host(&refusal, &host, PORT_HTTPS);
     else
         refuse(&refusal, REFUSAL_MALFORMED, "the name that was looked up is not a host name");
-    journal_add(proxy->journal,
-                &(JournalEntry){.host = valid ? host.text : name, .refusal = &refusal});
+    decision_log_add(proxy->log,
+                     &(DecisionLogEntry){.host = valid ? host.text : name, .refusal = &refusal});
     return 0;
 }
 
-size_t stub_answer(Proxy *proxy, Span message, char reply[DNS_REPLY_BYTES_MAX])
+size_t dns_server_answer(Proxy *proxy, Span message, char reply[DNS_REPLY_BYTES_MAX])
 {
     DnsQuery query;
     bool asks = dns_parse_query(message, &query) == DNS_QUESTION;
@@ -47,7 +47,7 @@ static bool answer_next(Stream *stream)
     if (in.len < LENGTH_BYTES + message.len)
         return false;
     char reply[LENGTH_BYTES + DNS_REPLY_BYTES_MAX];
-    size_t len = stub_answer(stream->proxy, message, reply + LENGTH_BYTES);
+    size_t len = dns_server_answer(stream->proxy, message, reply + LENGTH_BYTES);
     reply[0] = (char)(len >> 8);
     reply[1] = (char)len;
     if (len > 0)
@@ -60,7 +60,7 @@ static bool answer_next(Stream *stream)
 static void on_wire(void *owner)
 {
     Stream *stream = owner;
-    WireResult result = wire_is_late(stream->wire) ? WIRE_FAILED : WIRE_OK;
+    WireResult result = wire_timed_out(stream->wire) ? WIRE_FAILED : WIRE_OK;
     while (result == WIRE_OK && (result = wire_flush(stream->wire)) == WIRE_OK)
         if (!answer_next(stream))
             result = wire_fill(stream->wire);
@@ -70,7 +70,7 @@ static void on_wire(void *owner)
     g_free(stream);
 }
 
-void stub_serve(Proxy *proxy, Wire *wire)
+void dns_server_serve(Proxy *proxy, Wire *wire)
 {
     Stream *stream = g_new(Stream, 1);
     *stream = (Stream){proxy, wire};

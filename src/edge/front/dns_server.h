@@ -7,7 +7,7 @@
 #include "edge/transport/wire.h"
 
 /* The reply's length, or 0 if there is to be none. */
-size_t stub_answer(Proxy *proxy, Span message, char reply[DNS_REPLY_BYTES_MAX]);
+size_t dns_server_answer(Proxy *proxy, Span message, char reply[DNS_REPLY_BYTES_MAX]);
 
 /* DNS over TCP (RFC 7766). Takes `wire`. */
-void stub_serve(Proxy *proxy, Wire *wire);
+void dns_server_serve(Proxy *proxy, Wire *wire);

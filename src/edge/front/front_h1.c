@@ -19,7 +19,7 @@ typedef enum {
 } Phase;
 
 typedef struct {
-    LinkH1 link;
+    ConnH1 conn;
     Proxy *proxy;
     Endpoint arrival;
     Phase phase;
@@ -35,72 +35,72 @@ typedef struct {
 static void send_head(Side *side, const HttpHead *response)
 {
     Front *front = (Front *)side;
-    H1Parser *parser = &front->link.parser;
+    H1Parser *parser = &front->conn.parser;
     H1Framing framing = {0};
     if (response->status >= 200) {
         bool unsized = response->has_body && response->length == HTTP_LENGTH_UNKNOWN;
         front->ends_by_close = unsized && parser->is_old;
         front->is_last = !parser->keep_alive || !front->request_done || front->ends_by_close;
-        front->link.sends_chunks = framing.chunked = unsized && !parser->is_old;
+        front->conn.sends_chunks = framing.chunked = unsized && !parser->is_old;
         if (front->is_last || parser->is_old)
             framing.connection = front->is_last ? "close" : "keep-alive";
     } else if (response->status == 101) {
         h1_switch_protocols(parser);
         front->is_last = framing.upgrade = true;
-        front->request_done = front->link.sends_chunks = false;
+        front->request_done = front->conn.sends_chunks = false;
     } else if (parser->is_old) {
         return; /* RFC 9110 section 15.2 */
     }
-    h1_write_response(wire_output(front->link.wire), response, framing);
-    wire_wake(front->link.wire);
+    h1_write_response(wire_output(front->conn.wire), response, framing);
+    wire_wake(front->conn.wire);
 }
 
 static void send_end(Side *side, const HttpHead *trailers)
 {
     ((Front *)side)->response_done = true;
-    link_h1_end(side, trailers);
+    conn_h1_end(side, trailers);
 }
 
 static void abort_response(Side *side)
 {
     Front *front = (Front *)side;
     front->response_done = front->is_last = front->cut_off = true;
-    wire_wake(front->link.wire);
+    wire_wake(front->conn.wire);
 }
 
-static const SideOps ops = {send_head,       link_h1_data,   send_end,
-                            link_h1_is_full, link_h1_resume, abort_response};
+static const SideOps ops = {send_head,       conn_h1_data,   send_end,
+                            conn_h1_is_full, conn_h1_resume, abort_response};
 
 static void enter(Front *front, Phase phase, unsigned seconds)
 {
     front->phase = phase;
-    wire_set_deadline(front->link.wire, seconds);
+    wire_set_deadline(front->conn.wire, seconds);
 }
 
 static void explain(const Front *front, Refusal *refusal)
 {
-    const H1Parser *parser = &front->link.parser;
+    const H1Parser *parser = &front->conn.parser;
     refuse(refusal, parser->too_large ? REFUSAL_TOO_LARGE : REFUSAL_MALFORMED, "%s",
            parser->problem);
 }
 
 static void read_head(Front *front)
 {
-    LinkH1 *link = &front->link;
-    H1Event event = link_h1_read(link, LINK_REQUEST, NULL);
-    front->request_done = event == H1_HEAD && !link->head.has_body;
+    ConnH1 *conn = &front->conn;
+    H1Event event = conn_h1_read(conn, EXPECT_REQUEST, NULL);
+    front->request_done = event == H1_HEAD && !conn->head.has_body;
     front->response_done = false;
     if (event == H1_HEAD) {
         front->phase = FRONT_IN_EXCHANGE;
-        front->exchange = exchange_start(front->proxy, &front->arrival, &link->side, &link->head);
-    } else if (event == H1_INVALID && link->lost) {
+        front->exchange = exchange_start(front->proxy, &front->arrival, &conn->side, &conn->head);
+    } else if (event == H1_INVALID && conn->lost) {
         front->phase = FRONT_GONE;
     } else if (event == H1_INVALID) {
         g_auto(Refusal) refusal = {0};
         explain(front, &refusal);
-        exchange_refuse_unread(front->proxy, &front->arrival, &link->side, &refusal);
+        exchange_refuse_unread(front->proxy, &front->arrival, &conn->side, &refusal);
         enter(front, FRONT_CLOSING, FRONT_IDLE_SECONDS);
-    } else if (front->phase == FRONT_IDLE && link->heard) {
+    } else if (front->phase == FRONT_IDLE && conn->heard) {
         enter(front, FRONT_IN_HEAD, FRONT_HEAD_SECONDS);
     }
 }
@@ -111,13 +111,13 @@ static bool relay_body(Front *front)
     while (!front->request_done && !front->response_done &&
            !exchange_request_must_wait(front->exchange)) {
         Span data;
-        H1Event event = link_h1_read(&front->link, LINK_REQUEST, &data);
+        H1Event event = conn_h1_read(&front->conn, EXPECT_REQUEST, &data);
         if (event == H1_DATA) {
             exchange_request_data(front->exchange, data);
         } else if (event == H1_END) {
             front->request_done = true;
-            exchange_request_end(front->exchange, &front->link.trailers);
-        } else if (event == H1_INVALID && !front->link.lost) {
+            exchange_request_end(front->exchange, &front->conn.trailers);
+        } else if (event == H1_INVALID && !front->conn.lost) {
             g_auto(Refusal) refusal = {0};
             explain(front, &refusal);
             exchange_refuse(front->exchange, &refusal);
@@ -132,20 +132,20 @@ static bool relay_body(Front *front)
  * free again, even while what it has sent is not being read. */
 static WireResult watch_client(Front *front)
 {
-    Wire *wire = front->link.wire;
+    Wire *wire = front->conn.wire;
     return front->request_done && wire_input(wire).len == 0 ? wire_fill(wire)
                                                             : wire_peer_state(wire);
 }
 
 static void run_exchange(Front *front)
 {
-    Wire *wire = front->link.wire;
+    Wire *wire = front->conn.wire;
     if (!relay_body(front)) {
         front->phase = FRONT_GONE;
         return;
     }
     if (front->response_done) {
-        front->link.heard = false;
+        front->conn.heard = false;
         enter(front, front->is_last ? FRONT_CLOSING : FRONT_SENDING, FRONT_SILENCE_SECONDS);
         return;
     }
@@ -173,7 +173,7 @@ static void move_on_when_sent(Front *front, WireResult sent, Phase next, unsigne
 
 static void finish_sending(Front *front)
 {
-    move_on_when_sent(front, wire_flush(front->link.wire), FRONT_IDLE, FRONT_IDLE_SECONDS);
+    move_on_when_sent(front, wire_flush(front->conn.wire), FRONT_IDLE, FRONT_IDLE_SECONDS);
 }
 
 static void close_gently(Front *front)
@@ -181,7 +181,7 @@ static void close_gently(Front *front)
     if (front->cut_off && front->ends_by_close)
         front->phase = FRONT_GONE;
     else
-        move_on_when_sent(front, wire_shut(front->link.wire, !front->cut_off), FRONT_LINGERING,
+        move_on_when_sent(front, wire_shut(front->conn.wire, !front->cut_off), FRONT_LINGERING,
                           LINGER_SECONDS);
 }
 
@@ -189,7 +189,7 @@ static void close_gently(Front *front)
  * (RFC 9112 section 9.6). */
 static void linger(Front *front)
 {
-    Wire *wire = front->link.wire;
+    Wire *wire = front->conn.wire;
     WireResult result;
     do
         wire_consume(wire, wire_input(wire).len);
@@ -201,12 +201,12 @@ static void linger(Front *front)
 /* Why the edge is dropping a request that is under way; NULL if none is, or if the client left. */
 static const char *find_fault(const Front *front, Phase phase)
 {
-    const Wire *wire = front->link.wire;
-    if (phase == FRONT_IN_HEAD && wire_is_late(wire))
+    const Wire *wire = front->conn.wire;
+    if (phase == FRONT_IN_HEAD && wire_timed_out(wire))
         return SLOW_HEAD_PROBLEM;
     if (!front->exchange)
         return NULL;
-    if (wire_is_late(wire))
+    if (wire_timed_out(wire))
         return front->is_half_closed ? NULL : SILENCE_PROBLEM;
     return wire_tls_reason(wire) ? wire_problem(wire) : NULL;
 }
@@ -215,12 +215,12 @@ static void end(Front *front, Phase last_phase)
 {
     const char *fault = find_fault(front, last_phase);
     if (fault)
-        exchange_record_cut(front->proxy, &front->arrival, front->exchange, fault);
+        exchange_record_cut_off(front->proxy, &front->arrival, front->exchange, fault);
     /* An orderly close would pass for the end of the body. */
     if (front->exchange && front->ends_by_close)
-        wire_reset(front->link.wire);
+        wire_reset(front->conn.wire);
     exchange_free(front->exchange);
-    link_h1_clear(&front->link);
+    conn_h1_clear(&front->conn);
     g_free(front);
 }
 
@@ -233,7 +233,7 @@ static void on_wire(void *owner)
     };
     Front *front = owner;
     Phase before = front->phase;
-    if (wire_is_late(front->link.wire))
+    if (wire_timed_out(front->conn.wire))
         front->phase = FRONT_GONE;
     while (front->phase != FRONT_GONE) {
         before = front->phase;
@@ -248,7 +248,7 @@ void front_h1_serve(Proxy *proxy, const Endpoint *arrival, Wire *wire)
 {
     Front *front = g_new(Front, 1);
     *front = (Front){.proxy = proxy, .arrival = *arrival};
-    link_h1_init(&front->link, &ops, wire);
+    conn_h1_init(&front->conn, &ops, wire);
     /* The end of the handshake may still be unsent. */
     enter(front, FRONT_SENDING, FRONT_IDLE_SECONDS);
     wire_set_owner(wire, on_wire, front);

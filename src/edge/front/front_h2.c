@@ -3,9 +3,9 @@
 #include "edge/transport/conn_h2.h"
 
 typedef struct {
-    LinkH2 link;
+    ConnH2 conn;
     Endpoint arrival;
-    unsigned patience_seconds; /* of the deadline that is set; 0 once a request has renewed it */
+    unsigned deadline_seconds; /* of the deadline that is set; 0 once a request has renewed it */
     bool may_hold_response;    /* of a stream that is gone, among the wire's unsent output */
 } Front;
 
@@ -26,19 +26,19 @@ static void take_head(StreamH2 *stream)
 
 static void start(StreamH2 *stream)
 {
-    Front *front = (Front *)stream->link;
+    Front *front = (Front *)stream->conn;
     const H1Parser *checks = &stream->block.checks;
     stream->started = true;
-    front->patience_seconds = 0;
+    front->deadline_seconds = 0;
     if (!checks->problem) {
         stream->exchange =
-            exchange_start(front->link.proxy, &front->arrival, &stream->side, &stream->head);
+            exchange_start(front->conn.proxy, &front->arrival, &stream->side, &stream->head);
         return;
     }
     g_auto(Refusal) refusal = {0};
     refuse(&refusal, checks->too_large ? REFUSAL_TOO_LARGE : REFUSAL_MALFORMED, "%s",
            checks->problem);
-    exchange_refuse_unread(front->link.proxy, &front->arrival, &stream->side, &refusal);
+    exchange_refuse_unread(front->conn.proxy, &front->arrival, &stream->side, &refusal);
 }
 
 static void relay_body(StreamH2 *stream)
@@ -58,14 +58,14 @@ static void relay_body(StreamH2 *stream)
     }
 }
 
-static void record_cut(LinkH2 *link, Exchange *exchange, const char *problem)
+static void record_cut(ConnH2 *conn, Exchange *exchange, const char *problem)
 {
-    exchange_record_cut(link->proxy, &((Front *)link)->arrival, exchange, problem);
+    exchange_record_cut_off(conn->proxy, &((Front *)conn)->arrival, exchange, problem);
 }
 
-static void turn_away(LinkH2 *link)
+static void on_stream_refused(ConnH2 *conn)
 {
-    record_cut(link, NULL, "too many HTTP/2 requests were open at once");
+    record_cut(conn, NULL, "too many HTTP/2 requests were open at once");
 }
 
 static void step(StreamH2 *stream)
@@ -73,8 +73,8 @@ static void step(StreamH2 *stream)
     if (stream->closed) {
         /* One that was started and has no exchange is recorded as refused. */
         if (stream->fault && (stream->exchange || !stream->started))
-            record_cut(stream->link, stream->exchange, stream->fault);
-        ((Front *)stream->link)->may_hold_response |= !stream->fault;
+            record_cut(stream->conn, stream->exchange, stream->fault);
+        ((Front *)stream->conn)->may_hold_response |= !stream->fault;
         exchange_free(stream->exchange);
         stream_h2_free(stream);
         return;
@@ -92,36 +92,36 @@ static void step(StreamH2 *stream)
 
 static const SideOps ops = {stream_h2_head,    stream_h2_data,   stream_h2_end,
                             stream_h2_is_full, stream_h2_resume, abort_response};
-static const RoleH2 role = {true, &ops, take_head, step, turn_away};
+static const RoleH2 role = {true, &ops, take_head, step, on_stream_refused};
 
 /* Frames that belong to no request, such as PING, do not keep an idle connection open. */
-static void keep_time(Front *front)
+static void update_deadline(Front *front)
 {
-    const StreamH2 *newest = g_queue_peek_tail(&front->link.streams);
+    const StreamH2 *newest = g_queue_peek_tail(&front->conn.streams);
     unsigned seconds = !newest            ? FRONT_IDLE_SECONDS
                        : newest->has_head ? FRONT_SILENCE_SECONDS
                                           : FRONT_HEAD_SECONDS;
-    if (seconds != front->patience_seconds || seconds == FRONT_SILENCE_SECONDS)
-        wire_set_deadline(front->link.wire, seconds);
-    front->patience_seconds = seconds;
+    if (seconds != front->deadline_seconds || seconds == FRONT_SILENCE_SECONDS)
+        wire_set_deadline(front->conn.wire, seconds);
+    front->deadline_seconds = seconds;
 }
 
 static void on_wire(void *owner)
 {
     Front *front = owner;
-    if (wire_is_late(front->link.wire))
-        link_h2_close(&front->link, NGHTTP2_NO_ERROR,
-                      front->patience_seconds == FRONT_HEAD_SECONDS ? SLOW_HEAD_PROBLEM
+    if (wire_timed_out(front->conn.wire))
+        conn_h2_close(&front->conn, NGHTTP2_NO_ERROR,
+                      front->deadline_seconds == FRONT_HEAD_SECONDS ? SLOW_HEAD_PROBLEM
                                                                     : SILENCE_PROBLEM);
-    link_h2_run(&front->link);
-    front->may_hold_response &= wire_has_output(front->link.wire);
-    if (!front->link.problem) {
-        keep_time(front);
+    conn_h2_run(&front->conn);
+    front->may_hold_response &= wire_has_output(front->conn.wire);
+    if (!front->conn.problem) {
+        update_deadline(front);
         return;
     }
-    if (front->link.fault && front->may_hold_response)
-        record_cut(&front->link, NULL, front->link.fault);
-    link_h2_clear(&front->link);
+    if (front->conn.fault && front->may_hold_response)
+        record_cut(&front->conn, NULL, front->conn.fault);
+    conn_h2_clear(&front->conn);
     g_free(front);
 }
 
@@ -129,6 +129,6 @@ void front_h2_serve(Proxy *proxy, const Endpoint *arrival, Wire *wire)
 {
     Front *front = g_new(Front, 1);
     *front = (Front){.arrival = *arrival};
-    link_h2_init(&front->link, &role, proxy, wire);
+    conn_h2_init(&front->conn, &role, proxy, wire);
     wire_set_owner(wire, on_wire, front);
 }

@@ -28,9 +28,9 @@ static void note_distrust(const Inbound *inbound)
     g_auto(Refusal) refusal = {0};
     refuse(&refusal, REFUSAL_UNTRUSTED_BY_CLIENT,
            "the program does not trust the sandbox's CA; have it read $SSL_CERT_FILE");
-    journal_add(inbound->proxy->journal, &(JournalEntry){.host = inbound->arrival.host.text,
-                                                         .port = inbound->arrival.port,
-                                                         .refusal = &refusal});
+    decision_log_add(inbound->proxy->log, &(DecisionLogEntry){.host = inbound->arrival.host.text,
+                                                              .port = inbound->arrival.port,
+                                                              .refusal = &refusal});
 }
 
 /* The hello stays in the socket, for OpenSSL or for the server. */
@@ -51,8 +51,8 @@ static WireResult find_tunnel(Inbound *inbound)
     }
     g_auto(Refusal) refusal = {0};
     refuse(&refusal, REFUSAL_MALFORMED, "the TLS ClientHello is malformed, ambiguous or too large");
-    journal_add(inbound->proxy->journal,
-                &(JournalEntry){.host = "", .port = arrival->port, .refusal = &refusal});
+    decision_log_add(inbound->proxy->log,
+                     &(DecisionLogEntry){.host = "", .port = arrival->port, .refusal = &refusal});
     return WIRE_FAILED;
 }
 
@@ -92,11 +92,11 @@ static WireResult greet(Inbound *inbound)
 static void on_wire(void *owner)
 {
     Inbound *inbound = owner;
-    WireResult result = wire_is_late(inbound->wire) ? WIRE_FAILED : greet(inbound);
+    WireResult result = wire_timed_out(inbound->wire) ? WIRE_FAILED : greet(inbound);
     if (result == WIRE_WAIT)
         return;
     if (inbound->tunnel)
-        relay_serve(inbound->proxy, inbound->wire, inbound->tunnel, &inbound->arrival.host);
+        tunnel_serve(inbound->proxy, inbound->wire, inbound->tunnel, &inbound->arrival.host);
     else if (result == WIRE_OK && tls_chose_h2(wire_tls(inbound->wire)))
         front_h2_serve(inbound->proxy, &inbound->arrival, inbound->wire);
     else if (result == WIRE_OK)

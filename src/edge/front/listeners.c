@@ -74,9 +74,9 @@ static void on_connection(evutil_socket_t fd, short what G_GNUC_UNUSED, void *da
     set_paused(all, ++all->connections >= CONNECTIONS_MAX);
     const Tunnel *tunnel = listener->place.tunnel;
     if (listener->place.service == SERVE_DNS)
-        stub_serve(all->proxy, wire);
+        dns_server_serve(all->proxy, wire);
     else if (tunnel)
-        relay_serve(all->proxy, wire, tunnel, &tunnel->target.host);
+        tunnel_serve(all->proxy, wire, tunnel, &tunnel->target.host);
     else
         inbound_serve(all->proxy, wire, listener->place.port);
 }
@@ -91,7 +91,7 @@ static void on_datagram(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data
     ssize_t len = recvfrom(fd, query, sizeof query, 0, (struct sockaddr *)&from, &from_len);
     if (len < 0)
         return;
-    size_t reply_len = stub_answer(listener->all->proxy, (Span){query, (size_t)len}, reply);
+    size_t reply_len = dns_server_answer(listener->all->proxy, (Span){query, (size_t)len}, reply);
     if (reply_len > 0)
         sendto(fd, reply, reply_len, 0, (struct sockaddr *)&from, from_len);
 }

@@ -11,29 +11,29 @@ typedef struct {
     Wire *client;
     Wire *server;
     bool recorded;
-} Relay;
+} OpenTunnel;
 
-static void record(Relay *relay, const Refusal *refusal)
+static void record(OpenTunnel *self, const Refusal *refusal)
 {
-    journal_add_outcome(relay->proxy->journal,
-                        &(JournalEntry){.host = relay->host.text,
-                                        .port = relay->tunnel->target.port,
-                                        .tunnel = tunnel_kind_name(relay->tunnel->kind),
-                                        .refusal = refusal},
-                        &relay->recorded);
+    decision_log_add_outcome(self->proxy->log,
+                             &(DecisionLogEntry){.host = self->host.text,
+                                                 .port = self->tunnel->target.port,
+                                                 .tunnel = tunnel_kind_name(self->tunnel->kind),
+                                                 .refusal = refusal},
+                             &self->recorded);
 }
 
 /* Both ends learn of a failure by a reset, so that neither takes a part for the whole. */
-static void end(Relay *relay, bool clean)
+static void end(OpenTunnel *self, bool clean)
 {
     if (!clean) {
-        wire_reset(relay->client);
-        if (relay->server)
-            wire_reset(relay->server);
+        wire_reset(self->client);
+        if (self->server)
+            wire_reset(self->server);
     }
-    wire_free(relay->client);
-    wire_free(relay->server);
-    g_free(relay);
+    wire_free(self->client);
+    wire_free(self->server);
+    g_free(self);
 }
 
 /* One direction. WIRE_EOF once its end has been passed on. Nothing is read while some output waits,
@@ -59,44 +59,44 @@ static WireResult pump(Wire *from, Wire *to)
 
 static void on_wire(void *owner)
 {
-    Relay *relay = owner;
-    if (!relay->server)
+    OpenTunnel *self = owner;
+    if (!self->server)
         return;
-    WireResult up = pump(relay->client, relay->server);
-    WireResult down = pump(relay->server, relay->client);
-    bool failed = up == WIRE_FAILED || down == WIRE_FAILED || wire_is_late(relay->client) ||
-                  (up == WIRE_WAIT && wire_peer_state(relay->client) == WIRE_FAILED);
-    if (wire_is_late(relay->client)) {
+    WireResult up = pump(self->client, self->server);
+    WireResult down = pump(self->server, self->client);
+    bool failed = up == WIRE_FAILED || down == WIRE_FAILED || wire_timed_out(self->client) ||
+                  (up == WIRE_WAIT && wire_peer_state(self->client) == WIRE_FAILED);
+    if (wire_timed_out(self->client)) {
         g_auto(Refusal) refusal = {0};
         refuse(&refusal, REFUSAL_CUT_OFF, "%s", SILENCE_PROBLEM);
-        record(relay, &refusal);
+        record(self, &refusal);
     }
     if (failed || (up == WIRE_EOF && down == WIRE_EOF))
-        end(relay, !failed);
+        end(self, !failed);
     else
-        wire_set_deadline(relay->client, FRONT_SILENCE_SECONDS);
+        wire_set_deadline(self->client, FRONT_SILENCE_SECONDS);
 }
 
 static void on_dialled(void *owner, Wire *wire, const Refusal *refusal)
 {
-    Relay *relay = owner;
-    record(relay, wire ? NULL : refusal);
-    relay->server = wire;
+    OpenTunnel *self = owner;
+    record(self, wire ? NULL : refusal);
+    self->server = wire;
     if (!wire) {
-        end(relay, false);
+        end(self, false);
         return;
     }
     wire_set_deadline(wire, 0);
-    wire_set_owner(wire, on_wire, relay);
+    wire_set_owner(wire, on_wire, self);
 }
 
-void relay_serve(Proxy *proxy, Wire *wire, const Tunnel *tunnel, const Host *host)
+void tunnel_serve(Proxy *proxy, Wire *wire, const Tunnel *tunnel, const Host *host)
 {
-    Relay *relay = g_new(Relay, 1);
-    *relay = (Relay){proxy, tunnel, *host, wire};
+    OpenTunnel *self = g_new(OpenTunnel, 1);
+    *self = (OpenTunnel){proxy, tunnel, *host, wire};
     if (!tunnel_is_remote(tunnel))
-        relay->host = tunnel->kind == TUNNEL_PUBLISH ? (Host){"(published)"} : (Host){"localhost"};
+        self->host = tunnel->kind == TUNNEL_PUBLISH ? (Host){"(published)"} : (Host){"localhost"};
     wire_set_deadline(wire, 0);
-    wire_set_owner(wire, on_wire, relay);
-    dial_tunnel(proxy, tunnel, host, on_dialled, relay);
+    wire_set_owner(wire, on_wire, self);
+    dial_tunnel(proxy, tunnel, host, on_dialled, self);
 }

@@ -5,4 +5,4 @@
 #include "edge/transport/wire.h"
 
 /* Takes `wire`. `host` is the one to reach, if the tunnel is remote. */
-void relay_serve(Proxy *proxy, Wire *wire, const Tunnel *tunnel, const Host *host);
+void tunnel_serve(Proxy *proxy, Wire *wire, const Tunnel *tunnel, const Host *host);

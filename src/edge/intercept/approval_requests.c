@@ -7,26 +7,26 @@
 
 struct ApprovalRequests {
     Proxy *proxy;
-    GQueue waiting; /* of Question */
+    GQueue waiting; /* of ApprovalRequest */
     json_int_t serial;
 };
 
 static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
-    ApprovalRequests *line = data;
+    ApprovalRequests *approvals = data;
     GError *error = NULL;
     g_autoptr(json_t) message = channel_receive(EDGE_FD_APPROVALS, NULL, &error);
     if (!message) {
-        proxy_fail(line->proxy, error);
+        proxy_fail(approvals->proxy, error);
         return;
     }
-    for (GList *link = line->waiting.head; link; link = link->next) {
-        Question *question = link->data;
-        if (question->serial != json_get_integer(message, "serial"))
+    for (GList *link = approvals->waiting.head; link; link = link->next) {
+        ApprovalRequest *request = link->data;
+        if (request->serial != json_get_integer(message, "serial"))
             continue;
-        g_queue_unlink(&line->waiting, link);
+        g_queue_unlink(&approvals->waiting, link);
         link->data = NULL;
-        question->decided(question->owner, json_is_true(json_object_get(message, "approved"))
+        request->decided(request->owner, json_is_true(json_object_get(message, "approved"))
                                                ? NULL
                                                : json_get_string(message, "why") ?: "it was not approved");
         return;
@@ -35,20 +35,21 @@ static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSE
 
 ApprovalRequests *approval_requests_new(Proxy *proxy)
 {
-    ApprovalRequests *line = g_new(ApprovalRequests, 1);
-    *line = (ApprovalRequests){proxy};
-    event_add(event_new(proxy->base, EDGE_FD_APPROVALS, EV_READ | EV_PERSIST, on_message, line),
-              NULL);
-    return line;
+    ApprovalRequests *approvals = g_new(ApprovalRequests, 1);
+    *approvals = (ApprovalRequests){proxy};
+    event_add(
+        event_new(proxy->base, EDGE_FD_APPROVALS, EV_READ | EV_PERSIST, on_message, approvals),
+        NULL);
+    return approvals;
 }
 
 /* A person must be able to see all that they approve, so `what` is never cut. */
-void approval_requests_ask(ApprovalRequests *line, Question *question, const char *kind,
+void approval_requests_ask(ApprovalRequests *approvals, ApprovalRequest *request, const char *kind,
                            const char *what, Span input)
 {
-    if (line->waiting.length == EDGE_QUESTIONS_MAX || strlen(what) > EDGE_SHOWN_BYTES_MAX) {
-        question->decided(question->owner,
-                          "too many approvals wait already, or the URL is too long to show");
+    if (approvals->waiting.length == EDGE_QUESTIONS_MAX || strlen(what) > EDGE_SHOWN_BYTES_MAX) {
+        request->decided(request->owner,
+                         "too many approvals wait already, or the URL is too long to show");
         return;
     }
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -57,27 +58,27 @@ void approval_requests_ask(ApprovalRequests *line, Question *question, const cha
     /* Ahead of the cut, which could leave the start of a secret. An encoding may triple one. */
     g_autoptr(GString) start = g_string_new_len(
         input.data, (gssize)MIN(input.len, EDGE_SHOWN_BYTES_MAX + 3 * SECRET_BYTES_MAX));
-    journal_hide(line->proxy->journal, start);
+    decision_log_hide(approvals->proxy->log, start);
     g_autofree char *shown =
         g_utf8_make_valid(start->str, (gssize)MIN(start->len, EDGE_SHOWN_BYTES_MAX));
-    question->serial = ++line->serial;
-    question->waiting.data = question;
-    g_queue_push_tail_link(&line->waiting, &question->waiting);
+    request->serial = ++approvals->serial;
+    request->waiting.data = request;
+    g_queue_push_tail_link(&approvals->waiting, &request->waiting);
     GError *error = NULL;
     if (!channel_send(EDGE_FD_APPROVALS,
                       json_pack("{s:s, s:I, s:s, s:o, s:s, s:I, s:s}", "type", "ask", "serial",
-                                question->serial, "kind", kind, "what", json_text(what), "input",
+                                request->serial, "kind", kind, "what", json_text(what), "input",
                                 shown, "bytes", (json_int_t)input.len, "digest",
                                 g_checksum_get_string(sum)),
                       -1, &error))
-        proxy_fail(line->proxy, error);
+        proxy_fail(approvals->proxy, error);
 }
 
-void approval_requests_withdraw(ApprovalRequests *line, Question *question)
+void approval_requests_withdraw(ApprovalRequests *approvals, ApprovalRequest *request)
 {
-    if (!g_steal_pointer(&question->waiting.data))
+    if (!g_steal_pointer(&request->waiting.data))
         return;
-    g_queue_unlink(&line->waiting, &question->waiting);
+    g_queue_unlink(&approvals->waiting, &request->waiting);
     channel_send(EDGE_FD_APPROVALS,
-                 json_pack("{s:s, s:I}", "type", "withdraw", "serial", question->serial), -1, NULL);
+                 json_pack("{s:s, s:I}", "type", "withdraw", "serial", request->serial), -1, NULL);
 }

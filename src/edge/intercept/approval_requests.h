@@ -14,11 +14,11 @@ typedef struct {
     void *owner;
     json_int_t serial;
     GList waiting;
-} Question;
+} ApprovalRequest;
 
 /* The approval is for `what` and `input` together. `decided` may be called before this returns. */
-void approval_requests_ask(ApprovalRequests *line, Question *question, const char *kind,
+void approval_requests_ask(ApprovalRequests *approvals, ApprovalRequest *request, const char *kind,
                            const char *what, Span input);
 
 /* Nothing is called after this. */
-void approval_requests_withdraw(ApprovalRequests *line, Question *question);
+void approval_requests_withdraw(ApprovalRequests *approvals, ApprovalRequest *request);

@@ -55,7 +55,7 @@ bool door_init(Proxy *proxy, json_t *settings, GError **error)
                    .tokens = g_ptr_array_new(),
                    .covered = remote_list_new()};
     if (door->access && door->access->identity != IDENTITY_NONE)
-        door->errands = forge_requests_new(proxy, take_token, door);
+        door->forge_requests = forge_requests_new(proxy, take_token, door);
     return door->access != NULL;
 }
 
@@ -80,7 +80,7 @@ void door_await_token(Door *door, DoorWait *wait)
         return;
     }
     if (!door->asking)
-        forge_requests_ask_token(door->errands, door->rejected);
+        forge_requests_ask_token(door->forge_requests, door->rejected);
     door->asking = true;
     wait->waiting.data = wait;
     g_queue_push_tail_link(&door->waiting, &wait->waiting);

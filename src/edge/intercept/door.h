@@ -14,12 +14,12 @@ typedef struct {
 
 typedef struct Door {
     Access *access;
-    ForgeRequests *errands; /* NULL if the run has no identity */
-    const DoorToken *token; /* or NULL */
-    GPtrArray *tokens;      /* every token of the run, since a request may still use an older one */
-    GPtrArray *covered;     /* of Remote: those that it is for */
-    char *problem;          /* why there is none, or NULL */
-    gint64 stale_us;        /* from this time of day on, it is asked for again */
+    ForgeRequests *forge_requests; /* NULL if the run has no identity */
+    const DoorToken *token;        /* or NULL */
+    GPtrArray *tokens;  /* every token of the run, since a request may still use an older one */
+    GPtrArray *covered; /* of Remote: those that it is for */
+    char *problem;      /* why there is none, or NULL */
+    gint64 stale_us;    /* from this time of day on, it is asked for again */
     gint64 heeds_rejection_us;
     bool rejected;
     bool asking;

@@ -17,7 +17,7 @@ typedef struct {
     Decision *decision;
     Remote *remote;
     DoorWait wait;
-    ForgeRequest errand;
+    ForgeRequest forge_request;
     bool has_turn;
     const DoorToken *token; /* as it was sent */
 
@@ -48,9 +48,9 @@ static bool set_refusal(const DoorCall *call, const GError *cause)
                   cause->message);
 }
 
-static void turn_away(DoorCall *call, const GError *cause)
+static void refuse_call(DoorCall *call, const GError *cause)
 {
-    forge_request_cancel(call->door->errands, &call->errand);
+    forge_request_cancel(call->door->forge_requests, &call->forge_request);
     set_refusal(call, cause);
     exchange_refuse(call->exchange, &call->decision->refusal);
 }
@@ -101,16 +101,17 @@ static void relay_query(DoorCall *call)
     relay(call, call->printed);
 }
 
-static void spool_errand(DoorCall *call, const char *type, json_t *details)
+static void send_forge_request(DoorCall *call, const char *type, json_t *details)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *text = json_print(details, false);
     json_decref(details);
     if (forge_request_spool(span_of(text), &error))
-        forge_request_send(call->door->errands, json_pack("{s:s, s:s}", "type", type, "repository",
-                                                          call->remote->git_url));
+        forge_request_send(
+            call->door->forge_requests,
+            json_pack("{s:s, s:s}", "type", type, "repository", call->remote->git_url));
     else
-        turn_away(call, error);
+        refuse_call(call, error);
 }
 
 static void on_turn(void *owner)
@@ -120,18 +121,18 @@ static void on_turn(void *owner)
     if (operation(call) == DOOR_PUSH)
         exchange_back_has_room(call->exchange);
     else if (operation(call) == DOOR_REFS)
-        spool_errand(call, "refs", json_object());
+        send_forge_request(call, "refs", json_object());
     else if (call->query->write)
-        spool_errand(call, "write",
-                     json_pack("{s:s, s:O}", "mutation", call->query->write->name, "input",
-                               call->query->write->input));
+        send_forge_request(call, "write",
+                           json_pack("{s:s, s:O}", "mutation", call->query->write->name, "input",
+                                     call->query->write->input));
     else
-        spool_errand(call, "locate", json_pack("{s:O}", "nodes", call->query->nodes));
+        send_forge_request(call, "locate", json_pack("{s:O}", "nodes", call->query->nodes));
 }
 
 static void report_push(DoorCall *call, const GError *problem, const json_t *lines)
 {
-    forge_request_cancel(call->door->errands, &call->errand);
+    forge_request_cancel(call->door->forge_requests, &call->forge_request);
     if (problem)
         set_refusal(call, problem);
     g_autoptr(GString) report = push_report(&call->push, problem ? problem->message : NULL, lines);
@@ -147,7 +148,7 @@ static void on_answer(void *owner, const json_t *answer)
     if (operation(call) == DOOR_PUSH) {
         report_push(call, error, json_object_get(answer, "lines"));
     } else if (error) {
-        turn_away(call, error);
+        refuse_call(call, error);
     } else if (operation(call) == DOOR_REFS) {
         g_autoptr(GString) refs = push_advertise(answer);
         exchange_respond(call->exchange, "application/x-git-receive-pack-advertisement",
@@ -185,11 +186,11 @@ static void on_token(void *owner)
         door_set_refusal(&error, "other_repository", "this is no longer the run's repository");
 
     if (error)
-        turn_away(call, error);
+        refuse_call(call, error);
     else if (!call->query)
         relay(call, NULL);
     else if (call->query->write || json_object_size(call->query->nodes) > 0)
-        forge_request_queue(call->door->errands, &call->errand);
+        forge_request_queue(call->door->forge_requests, &call->forge_request);
     else
         relay_query(call);
 }
@@ -204,9 +205,9 @@ static void door_start(Interceptor *self)
         door_set_refusal(&error, "malformed", "the request has no body");
 
     if (error)
-        turn_away(call, error);
+        refuse_call(call, error);
     else if (operation(call) == DOOR_REFS || operation(call) == DOOR_PUSH)
-        forge_request_queue(call->door->errands, &call->errand);
+        forge_request_queue(call->door->forge_requests, &call->forge_request);
     else if (operation(call) != DOOR_GRAPHQL)
         door_await_token(call->door, &call->wait);
 }
@@ -215,7 +216,7 @@ static void door_free(Interceptor *self)
 {
     DoorCall *call = (DoorCall *)self;
     door_cancel_wait(call->door, &call->wait);
-    forge_request_cancel(call->door->errands, &call->errand);
+    forge_request_cancel(call->door->forge_requests, &call->forge_request);
     remote_free(call->remote);
     interceptor_release(call->proxy, call->body);
     if (call->printed)
@@ -248,7 +249,7 @@ static void refuse_malformed(DoorCall *call, const char *why)
 {
     g_autoptr(GError) error = NULL;
     door_set_refusal(&error, "malformed", "%s", why);
-    turn_away(call, error);
+    refuse_call(call, error);
 }
 
 static void door_data(Interceptor *self, Span data)
@@ -280,14 +281,14 @@ static void door_end(Interceptor *self)
         refuse_malformed(call, "the push ends within its commands");
     } else if (call->push.commands->len == 0) {
         /* Ahead of a large push, git tries its credentials with this. */
-        forge_request_cancel(call->door->errands, &call->errand);
+        forge_request_cancel(call->door->forge_requests, &call->forge_request);
         exchange_respond(call->exchange, "application/x-git-receive-pack-result", span_of(""),
                          NULL);
     } else if (call->push_problem) {
         report_push(call, call->push_problem, NULL);
     } else {
         const PushCommand *command = &g_array_index(call->push.commands, PushCommand, 0);
-        forge_request_send(call->door->errands,
+        forge_request_send(call->door->forge_requests,
                            json_pack("{s:s, s:s, s:s*, s:s}", "type", "push", "repository",
                                      call->remote->git_url, "old", command->old_id, "new",
                                      command->new_id));
@@ -359,7 +360,7 @@ Interceptor *door_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, 
                        .decision = decision,
                        .remote = remote_copy(g_steal_pointer(&decision->route.remote)),
                        .wait = {on_token, call},
-                       .errand = {on_turn, on_answer, call},
+                       .forge_request = {on_turn, on_answer, call},
                        .body = g_string_new(NULL),
                        .masked = g_string_new(NULL),
                        .links = g_ptr_array_new_with_free_func(g_free)};

@@ -13,27 +13,27 @@ struct ForgeRequests {
     bool sent;             /* the clerk has the spool */
 };
 
-static void next_turn(ForgeRequests *errands)
+static void next_turn(ForgeRequests *queue)
 {
-    if (errands->current || errands->sent || g_queue_is_empty(&errands->waiting))
+    if (queue->current || queue->sent || g_queue_is_empty(&queue->waiting))
         return;
     if (ftruncate(EDGE_FD_SPOOL, 0) < 0 || lseek(EDGE_FD_SPOOL, 0, SEEK_SET) < 0) {
         GError *error = NULL;
         error_set_errno(&error, "cannot empty the door's spool");
-        proxy_fail(errands->proxy, error);
+        proxy_fail(queue->proxy, error);
         return;
     }
-    errands->current = g_steal_pointer(&g_queue_pop_head_link(&errands->waiting)->data);
-    errands->current->has_turn(errands->current->owner);
+    queue->current = g_steal_pointer(&g_queue_pop_head_link(&queue->waiting)->data);
+    queue->current->has_turn(queue->current->owner);
 }
 
-static bool take_message(ForgeRequests *errands, GError **error)
+static bool take_message(ForgeRequests *queue, GError **error)
 {
     g_autoptr(json_t) message = channel_receive(EDGE_FD_FORGE_MONITOR, NULL, error);
     if (!message)
         return fail_prefix(error, "the door's clerk: ");
     if (channel_message_is(message, "token")) {
-        errands->on_token(errands->owner, message);
+        queue->on_token(queue->owner, message);
         return true;
     }
     lseek(EDGE_FD_SPOOL, 0, SEEK_SET);
@@ -41,50 +41,50 @@ static bool take_message(ForgeRequests *errands, GError **error)
     g_autoptr(json_t) answer = text ? json_parse(span_of_string(text), error) : NULL;
     if (!answer)
         return false;
-    const ForgeRequest *errand = g_steal_pointer(&errands->current);
-    errands->sent = false;
-    if (errand)
-        errand->answered(errand->owner, answer);
-    next_turn(errands);
+    const ForgeRequest *request = g_steal_pointer(&queue->current);
+    queue->sent = false;
+    if (request)
+        request->answered(request->owner, answer);
+    next_turn(queue);
     return true;
 }
 
 static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
-    ForgeRequests *errands = data;
+    ForgeRequests *queue = data;
     GError *error = NULL;
-    if (!take_message(errands, &error))
-        proxy_fail(errands->proxy, error);
+    if (!take_message(queue, &error))
+        proxy_fail(queue->proxy, error);
 }
 
 ForgeRequests *forge_requests_new(Proxy *proxy, void (*on_token)(void *owner, json_t *message),
                                   void *owner)
 {
-    ForgeRequests *errands = g_new(ForgeRequests, 1);
-    *errands = (ForgeRequests){proxy, on_token, owner};
+    ForgeRequests *queue = g_new(ForgeRequests, 1);
+    *queue = (ForgeRequests){proxy, on_token, owner};
     event_add(
-        event_new(proxy->base, EDGE_FD_FORGE_MONITOR, EV_READ | EV_PERSIST, on_message, errands),
+        event_new(proxy->base, EDGE_FD_FORGE_MONITOR, EV_READ | EV_PERSIST, on_message, queue),
         NULL);
-    return errands;
+    return queue;
 }
 
-static void send_or_fail(const ForgeRequests *errands, json_t *message)
+static void send_or_fail(const ForgeRequests *queue, json_t *message)
 {
     GError *error = NULL;
     if (!channel_send(EDGE_FD_FORGE_MONITOR, message, -1, &error))
-        proxy_fail(errands->proxy, error);
+        proxy_fail(queue->proxy, error);
 }
 
-void forge_requests_ask_token(ForgeRequests *errands, bool rejected)
+void forge_requests_ask_token(ForgeRequests *queue, bool rejected)
 {
-    send_or_fail(errands, json_pack("{s:s, s:b}", "type", "token", "rejected", rejected));
+    send_or_fail(queue, json_pack("{s:s, s:b}", "type", "token", "rejected", rejected));
 }
 
-void forge_request_queue(ForgeRequests *errands, ForgeRequest *errand)
+void forge_request_queue(ForgeRequests *queue, ForgeRequest *request)
 {
-    errand->waiting.data = errand;
-    g_queue_push_tail_link(&errands->waiting, &errand->waiting);
-    next_turn(errands);
+    request->waiting.data = request;
+    g_queue_push_tail_link(&queue->waiting, &request->waiting);
+    next_turn(queue);
 }
 
 bool forge_request_spool(Span bytes, GError **error)
@@ -92,18 +92,18 @@ bool forge_request_spool(Span bytes, GError **error)
     return fd_write_all(EDGE_FD_SPOOL, bytes, error);
 }
 
-void forge_request_send(ForgeRequests *errands, json_t *message)
+void forge_request_send(ForgeRequests *queue, json_t *message)
 {
-    errands->sent = true;
-    send_or_fail(errands, message);
+    queue->sent = true;
+    send_or_fail(queue, message);
 }
 
-void forge_request_cancel(ForgeRequests *errands, ForgeRequest *errand)
+void forge_request_cancel(ForgeRequests *queue, ForgeRequest *request)
 {
-    if (g_steal_pointer(&errand->waiting.data))
-        g_queue_unlink(&errands->waiting, &errand->waiting);
-    if (errands->current == errand) {
-        errands->current = NULL;
-        next_turn(errands);
+    if (g_steal_pointer(&request->waiting.data))
+        g_queue_unlink(&queue->waiting, &request->waiting);
+    if (queue->current == request) {
+        queue->current = NULL;
+        next_turn(queue);
     }
 }

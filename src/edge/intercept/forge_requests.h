@@ -18,16 +18,16 @@ typedef struct {
 ForgeRequests *forge_requests_new(Proxy *proxy, void (*on_token)(void *owner, json_t *message),
                                   void *owner);
 
-void forge_requests_ask_token(ForgeRequests *errands, bool rejected);
+void forge_requests_ask_token(ForgeRequests *queue, bool rejected);
 
 /* `has_turn` may be called before this returns. */
-void forge_request_queue(ForgeRequests *errands, ForgeRequest *errand);
+void forge_request_queue(ForgeRequests *queue, ForgeRequest *request);
 
 /* Only in its turn. */
 bool forge_request_spool(Span bytes, GError **error);
 
 /* Ends its turn to write. Takes `message`. */
-void forge_request_send(ForgeRequests *errands, json_t *message);
+void forge_request_send(ForgeRequests *queue, json_t *message);
 
 /* Nothing is called after this. What was sent is carried out all the same. */
-void forge_request_cancel(ForgeRequests *errands, ForgeRequest *errand);
+void forge_request_cancel(ForgeRequests *queue, ForgeRequest *request);

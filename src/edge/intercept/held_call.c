@@ -23,7 +23,7 @@ typedef struct {
     bool asks;         /* whatever its body */
     GString *body;
     McpPost post;
-    Question question;
+    ApprovalRequest approval;
     GList place;     /* among its server's calls */
     GString *stream; /* the start of an SSE stream, until it has named its endpoint */
 } HeldCall;
@@ -34,7 +34,7 @@ static bool is_for_approval_service(const HeldCall *call)
 }
 
 /* The older transport takes no answer from a POST, but reports its status. */
-static void turn_away(HeldCall *call, RefusalKind kind, const char *why)
+static void refuse_call(HeldCall *call, RefusalKind kind, const char *why)
 {
     Refusal *refusal = &call->decision->refusal;
     refuse(refusal, kind, "%s", why);
@@ -57,7 +57,7 @@ static void on_decided(void *owner, const char *why)
 {
     HeldCall *call = owner;
     if (why)
-        turn_away(call, REFUSAL_NOT_APPROVED, why);
+        refuse_call(call, REFUSAL_NOT_APPROVED, why);
     else if (is_for_approval_service(call))
         exchange_respond(call->exchange, "text/plain", span_of("approved\n"), NULL);
     else
@@ -65,7 +65,7 @@ static void on_decided(void *owner, const char *why)
 }
 
 /* A server may route by these and not read the body. */
-static bool mirrors_agree(const HeldCall *call)
+static bool fields_match_body(const HeldCall *call)
 {
     for (guint i = 0; i < call->request->fields->len; i++) {
         const HttpField *field = http_field(call->request, i);
@@ -91,7 +91,7 @@ static McpVerdict judge_mcp(HeldCall *call, GError **error)
                              ? mcp_judge(spec, span_of_string(call->body), &call->post, error)
                              : MCP_PASS;
     bool has_rules = json_object_get(spec, "tools") || json_object_get(spec, "ask");
-    if (verdict == MCP_REFUSED || !has_rules || mirrors_agree(call))
+    if (verdict == MCP_REFUSED || !has_rules || fields_match_body(call))
         return verdict;
     error_set(error, "the request's fields disagree with its body, or it is compressed");
     return MCP_REFUSED;
@@ -106,11 +106,11 @@ static void heed_cancellation(const HeldCall *notice)
         return;
     for (GList *link = notice->server->calls.head; link; link = link->next) {
         HeldCall *call = link->data;
-        if (call->question.waiting.data &&
+        if (call->approval.waiting.data &&
             json_equal(json_object_get(call->post.message, "id"), id)) {
-            approval_requests_withdraw(call->proxy->desk, &call->question);
-            turn_away(call, REFUSAL_NOT_APPROVED,
-                      "it was cancelled while it waited for an approval");
+            approval_requests_withdraw(call->proxy->approvals, &call->approval);
+            refuse_call(call, REFUSAL_NOT_APPROVED,
+                        "it was cancelled while it waited for an approval");
             return;
         }
     }
@@ -122,7 +122,7 @@ static void held_end(Interceptor *self)
     g_autoptr(GError) error = NULL;
     McpVerdict verdict = call->server ? judge_mcp(call, &error) : MCP_PASS;
     if (verdict == MCP_REFUSED) {
-        turn_away(call, REFUSAL_MCP, error->message);
+        refuse_call(call, REFUSAL_MCP, error->message);
         return;
     }
     if (call->server)
@@ -144,8 +144,8 @@ static void held_end(Interceptor *self)
                                call->request->method.data,
                                decision->destination.tls ? "https" : "http", decision->authority,
                                decision->target->str);
-    approval_requests_ask(call->proxy->desk, &call->question, verdict == MCP_ASK ? "tool" : kind,
-                          what, span_of_string(call->body));
+    approval_requests_ask(call->proxy->approvals, &call->approval,
+                          verdict == MCP_ASK ? "tool" : kind, what, span_of_string(call->body));
 }
 
 static void held_start(Interceptor *self)
@@ -163,8 +163,8 @@ static void held_data(Interceptor *self, Span data)
 {
     HeldCall *call = (HeldCall *)self;
     if (!interceptor_hold(call->proxy, call->body, data, BODY_BYTES_MAX))
-        turn_away(call, call->server ? REFUSAL_MCP : REFUSAL_NOT_APPROVED,
-                  "the body is over 16 MiB, or too many are held at once");
+        refuse_call(call, call->server ? REFUSAL_MCP : REFUSAL_NOT_APPROVED,
+                    "the body is over 16 MiB, or too many are held at once");
 }
 
 static bool held_response_head(Interceptor *self, HttpHead *response)
@@ -196,7 +196,7 @@ static bool held_response_data(Interceptor *self, Span *data)
 static void held_free(Interceptor *self)
 {
     HeldCall *call = (HeldCall *)self;
-    approval_requests_withdraw(call->proxy->desk, &call->question);
+    approval_requests_withdraw(call->proxy->approvals, &call->approval);
     if (call->server)
         g_queue_unlink(&call->server->calls, &call->place);
     interceptor_release(call->proxy, call->body);
@@ -216,7 +216,7 @@ static bool is_content_type(Span name)
 
 Interceptor *held_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, Decision *decision)
 {
-    if (!proxy->desk && proxy->mcp_servers->len == 0)
+    if (!proxy->approvals && proxy->mcp_servers->len == 0)
         return NULL;
     const Endpoint *to = &decision->destination;
     McpServer *server = mcp_servers_find(proxy, decision, request->method);
@@ -242,7 +242,7 @@ Interceptor *held_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, 
                        server,
                        asks,
                        g_string_new(NULL),
-                       .question = {on_decided, call},
+                       .approval = {on_decided, call},
                        .place = {call}};
     if (server)
         g_queue_push_tail_link(&server->calls, &call->place);

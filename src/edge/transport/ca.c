@@ -11,7 +11,7 @@
 #include <sys/file.h>
 
 enum {
-    AUTHORITY_DAYS = 30 * 365,
+    CA_DAYS = 30 * 365,
     LEAF_DAYS = 365,
     CLOCK_SLACK_DAYS = 2,
     LEAVES_MAX = 256,
@@ -101,7 +101,7 @@ bool ca_create(const char *dir, GError **error)
     };
     g_autoptr(EVP_PKEY) key = EVP_EC_gen("P-256");
     g_autoptr(X509) certificate =
-        issue(&(Subject){"Postern sandbox CA", key, AUTHORITY_DAYS, extensions}, NULL, key);
+        issue(&(Subject){"Postern sandbox CA", key, CA_DAYS, extensions}, NULL, key);
     g_autoptr(BIO) key_pem = BIO_new(BIO_s_secmem());
     g_autoptr(BIO) certificate_pem = BIO_new(BIO_s_mem());
     if (!certificate || !PEM_write_bio_PrivateKey(key_pem, key, NULL, NULL, 0, NULL, NULL) ||
@@ -140,47 +140,46 @@ Ca *ca_open(const char *dir, GError **error)
     GString *key = certificate ? read_pem(dir, EDGE_CA_KEY, error) : NULL;
     if (!key)
         return NULL;
-    Ca *authority = g_new(Ca, 1);
-    *authority = (Ca){
+    Ca *ca = g_new(Ca, 1);
+    *ca = (Ca){
         .dir = g_strdup(dir),
         .certificate_pem = g_steal_pointer(&certificate),
         .key_pem = key,
         .leaves = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)X509_free),
     };
-    return authority;
+    return ca;
 }
 
-void ca_free(Ca *authority)
+void ca_free(Ca *ca)
 {
-    g_hash_table_unref(authority->leaves);
-    EVP_PKEY_free(authority->leaf_key);
-    EVP_PKEY_free(authority->key);
-    X509_free(authority->certificate);
-    g_string_free(authority->key_pem, TRUE);
-    g_string_free(authority->certificate_pem, TRUE);
-    g_free(authority->dir);
-    g_free(authority);
+    g_hash_table_unref(ca->leaves);
+    EVP_PKEY_free(ca->leaf_key);
+    EVP_PKEY_free(ca->key);
+    X509_free(ca->certificate);
+    g_string_free(ca->key_pem, TRUE);
+    g_string_free(ca->certificate_pem, TRUE);
+    g_free(ca->dir);
+    g_free(ca);
 }
 
-bool ca_prepare(Ca *authority, GError **error)
+bool ca_prepare(Ca *ca, GError **error)
 {
-    if (authority->leaf_key)
+    if (ca->leaf_key)
         return true;
-    g_autoptr(BIO) certificate = BIO_new_mem_buf(authority->certificate_pem->str, -1);
-    g_autoptr(BIO) key = BIO_new_mem_buf(authority->key_pem->str, -1);
-    authority->certificate = PEM_read_bio_X509(certificate, NULL, NULL, NULL);
-    authority->key = PEM_read_bio_PrivateKey(key, NULL, NULL, "");
-    if (!authority->certificate || !authority->key ||
-        !X509_check_private_key(authority->certificate, authority->key))
-        return fail_damaged(authority->dir, error);
-    authority->leaf_key = EVP_EC_gen("P-256");
-    return authority->leaf_key || fail(error, "OpenSSL could not make a P-256 key");
+    g_autoptr(BIO) certificate = BIO_new_mem_buf(ca->certificate_pem->str, -1);
+    g_autoptr(BIO) key = BIO_new_mem_buf(ca->key_pem->str, -1);
+    ca->certificate = PEM_read_bio_X509(certificate, NULL, NULL, NULL);
+    ca->key = PEM_read_bio_PrivateKey(key, NULL, NULL, "");
+    if (!ca->certificate || !ca->key || !X509_check_private_key(ca->certificate, ca->key))
+        return fail_damaged(ca->dir, error);
+    ca->leaf_key = EVP_EC_gen("P-256");
+    return ca->leaf_key || fail(error, "OpenSSL could not make a P-256 key");
 }
 
-X509 *ca_certify(Ca *authority, const Host *host, EVP_PKEY **key)
+X509 *ca_certify(Ca *ca, const Host *host, EVP_PKEY **key)
 {
-    *key = authority->leaf_key;
-    X509 *leaf = g_hash_table_lookup(authority->leaves, host->text);
+    *key = ca->leaf_key;
+    X509 *leaf = g_hash_table_lookup(ca->leaves, host->text);
     if (leaf)
         return leaf;
 
@@ -195,11 +194,10 @@ X509 *ca_certify(Ca *authority, const Host *host, EVP_PKEY **key)
         {0},
     };
     const char *name = strlen(host->text) <= ub_common_name ? host->text : "Postern sandbox host";
-    leaf = issue(&(Subject){name, *key, LEAF_DAYS, extensions}, authority->certificate,
-                 authority->key);
-    if (g_hash_table_size(authority->leaves) == LEAVES_MAX)
-        g_hash_table_remove_all(authority->leaves);
+    leaf = issue(&(Subject){name, *key, LEAF_DAYS, extensions}, ca->certificate, ca->key);
+    if (g_hash_table_size(ca->leaves) == LEAVES_MAX)
+        g_hash_table_remove_all(ca->leaves);
     if (leaf)
-        g_hash_table_insert(authority->leaves, g_strdup(host->text), leaf);
+        g_hash_table_insert(ca->leaves, g_strdup(host->text), leaf);
     return leaf;
 }

@@ -17,10 +17,10 @@ typedef struct Ca Ca;
 
 /* Reads the files. They are parsed when the first certificate is asked for. */
 Ca *ca_open(const char *dir, GError **error);
-void ca_free(Ca *authority);
+void ca_free(Ca *ca);
 
 /* Parses them, if that has not been done. */
-bool ca_prepare(Ca *authority, GError **error);
+bool ca_prepare(Ca *ca, GError **error);
 
 /* After ca_prepare(): a server certificate and its key, both borrowed; NULL on failure. */
-X509 *ca_certify(Ca *authority, const Host *host, EVP_PKEY **key);
+X509 *ca_certify(Ca *ca, const Host *host, EVP_PKEY **key);

@@ -1,85 +1,86 @@
 #include "edge/transport/conn_h1.h"
 
-void link_h1_init(LinkH1 *link, const SideOps *ops, Wire *wire)
+void conn_h1_init(ConnH1 *conn, const SideOps *ops, Wire *wire)
 {
-    *link = (LinkH1){.side = {ops}, .wire = wire};
-    http_head_init(&link->head);
-    http_head_init(&link->trailers);
+    *conn = (ConnH1){.side = {ops}, .wire = wire};
+    http_head_init(&conn->head);
+    http_head_init(&conn->trailers);
 }
 
-void link_h1_clear(LinkH1 *link)
+void conn_h1_clear(ConnH1 *conn)
 {
-    wire_free(link->wire);
-    http_head_clear(&link->head);
-    http_head_clear(&link->trailers);
+    wire_free(conn->wire);
+    http_head_clear(&conn->head);
+    http_head_clear(&conn->trailers);
 }
 
-static H1Event parse(LinkH1 *link, LinkReads reads, Span *data)
+static H1Event parse(ConnH1 *conn, ConnH1Expects expects, Span *data)
 {
-    Span in = wire_input(link->wire);
+    Span in = wire_input(conn->wire);
     size_t before = in.len;
     H1Event event;
-    if (link->parser.place != H1_AT_HEAD)
-        event = h1_take_body(&link->parser, &in, data, &link->trailers);
-    else if (reads == LINK_REQUEST)
-        event = h1_take_request(&link->parser, &in, &link->head);
+    if (conn->parser.place != H1_AT_HEAD)
+        event = h1_take_body(&conn->parser, &in, data, &conn->trailers);
+    else if (expects == EXPECT_REQUEST)
+        event = h1_take_request(&conn->parser, &in, &conn->head);
     else
-        event = h1_take_response(&link->parser, &in, reads == LINK_RESPONSE_TO_HEAD, &link->head);
-    wire_consume(link->wire, before - in.len);
-    link->heard |= before > 0;
+        event =
+            h1_take_response(&conn->parser, &in, expects == EXPECT_RESPONSE_TO_HEAD, &conn->head);
+    wire_consume(conn->wire, before - in.len);
+    conn->heard |= before > 0;
     return event;
 }
 
-H1Event link_h1_read(LinkH1 *link, LinkReads reads, Span *data)
+H1Event conn_h1_read(ConnH1 *conn, ConnH1Expects expects, Span *data)
 {
     for (;;) {
-        H1Event event = parse(link, reads, data);
-        bool is_interim = reads != LINK_REQUEST && link->head.status < 200;
-        if (event == H1_END || (event == H1_HEAD && !link->head.has_body && !is_interim))
-            wire_rest(link->wire);
+        H1Event event = parse(conn, expects, data);
+        bool is_interim = expects != EXPECT_REQUEST && conn->head.status < 200;
+        if (event == H1_END || (event == H1_HEAD && !conn->head.has_body && !is_interim))
+            wire_assume_drained(conn->wire);
         if (event != H1_NEED_MORE)
             return event;
 
-        WireResult result = wire_fill(link->wire);
+        WireResult result = wire_fill(conn->wire);
         if (result == WIRE_WAIT)
             return H1_NEED_MORE;
-        if (result == WIRE_EOF && link->parser.place == H1_AT_OPEN_BODY) {
-            http_head_reset(&link->trailers);
+        if (result == WIRE_EOF && conn->parser.place == H1_AT_OPEN_BODY) {
+            http_head_reset(&conn->trailers);
             return H1_END;
         }
         if (result != WIRE_OK) {
-            link->lost = true;
-            link->parser.problem = wire_problem(link->wire);
+            conn->lost = true;
+            conn->parser.problem = wire_problem(conn->wire);
             return H1_INVALID;
         }
     }
 }
 
-void link_h1_data(Side *side, Span data)
+void conn_h1_data(Side *side, Span data)
 {
-    LinkH1 *link = (LinkH1 *)side;
-    if (link->sends_chunks)
-        h1_write_chunk_size(wire_output(link->wire), data.len);
-    wire_write(link->wire, data);
-    if (link->sends_chunks)
-        wire_write(link->wire, span_of("\r\n"));
-    wire_wake(link->wire);
+    ConnH1 *conn = (ConnH1 *)side;
+    if (conn->sends_chunks)
+        h1_write_chunk_size(wire_output(conn->wire), data.len);
+    wire_write(conn->wire, data);
+    if (conn->sends_chunks)
+        wire_write(conn->wire, span_of("\r\n"));
+    wire_wake(conn->wire);
 }
 
-void link_h1_end(Side *side, const HttpHead *trailers)
+void conn_h1_end(Side *side, const HttpHead *trailers)
 {
-    LinkH1 *link = (LinkH1 *)side;
-    if (link->sends_chunks)
-        h1_write_last_chunk(wire_output(link->wire), trailers);
-    wire_wake(link->wire);
+    ConnH1 *conn = (ConnH1 *)side;
+    if (conn->sends_chunks)
+        h1_write_last_chunk(wire_output(conn->wire), trailers);
+    wire_wake(conn->wire);
 }
 
-bool link_h1_is_full(const Side *side)
+bool conn_h1_is_full(const Side *side)
 {
-    return wire_is_full(((const LinkH1 *)side)->wire);
+    return wire_is_full(((const ConnH1 *)side)->wire);
 }
 
-void link_h1_resume(Side *side)
+void conn_h1_resume(Side *side)
 {
-    wire_wake(((LinkH1 *)side)->wire);
+    wire_wake(((ConnH1 *)side)->wire);
 }

@@ -15,24 +15,24 @@ typedef struct {
     bool lost;         /* H1_INVALID was for the connection's end, not for what came on it */
     bool heard;        /* some input has come since this was last cleared */
     bool sends_chunks; /* in the message being written */
-} LinkH1;
+} ConnH1;
 
 typedef enum {
-    LINK_REQUEST,
-    LINK_RESPONSE,
-    LINK_RESPONSE_TO_HEAD,
-} LinkReads;
+    EXPECT_REQUEST,
+    EXPECT_RESPONSE,
+    EXPECT_RESPONSE_TO_HEAD,
+} ConnH1Expects;
 
 /* Takes `wire`. */
-void link_h1_init(LinkH1 *link, const SideOps *ops, Wire *wire);
-void link_h1_clear(LinkH1 *link);
+void conn_h1_init(ConnH1 *conn, const SideOps *ops, Wire *wire);
+void conn_h1_clear(ConnH1 *conn);
 
 /* The next part of a message; H1_NEED_MORE means that the wire's handler will be called. *data is
  * valid until the next call. */
-H1Event link_h1_read(LinkH1 *link, LinkReads reads, Span *data);
+H1Event conn_h1_read(ConnH1 *conn, ConnH1Expects expects, Span *data);
 
 /* For SideOps. */
-void link_h1_data(Side *side, Span data);
-void link_h1_end(Side *side, const HttpHead *trailers);
-bool link_h1_is_full(const Side *side);
-void link_h1_resume(Side *side);
+void conn_h1_data(Side *side, Span data);
+void conn_h1_end(Side *side, const HttpHead *trailers);
+bool conn_h1_is_full(const Side *side);
+void conn_h1_resume(Side *side);

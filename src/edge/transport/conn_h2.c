@@ -19,26 +19,26 @@ static StreamH2 *stream_of(nghttp2_session *session, int32_t id)
     return nghttp2_session_get_stream_user_data(session, id);
 }
 
-static void earn(LinkH2 *link, gint64 credit_us)
+static void earn(ConnH2 *conn, gint64 credit_us)
 {
-    link->credit_us = MIN(link->credit_us + credit_us, CREDIT_US_MAX);
+    conn->credit_us = MIN(conn->credit_us + credit_us, CREDIT_US_MAX);
 }
 
-static int charge(LinkH2 *link)
+static int charge(ConnH2 *conn)
 {
     gint64 now_us = g_get_monotonic_time();
-    earn(link, now_us - link->credited_at_us);
-    link->credited_at_us = now_us;
-    link->credit_us -= IDLE_FRAME_US;
-    return link->role->is_server && link->credit_us < 0 ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
+    earn(conn, now_us - conn->credited_at_us);
+    conn->credited_at_us = now_us;
+    conn->credit_us -= IDLE_FRAME_US;
+    return conn->role->is_server && conn->credit_us < 0 ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
 }
 
 static int on_frame_start(nghttp2_session *session G_GNUC_UNUSED, const nghttp2_frame_hd *frame,
                           void *data)
 {
-    LinkH2 *link = data;
-    link->continuations = frame->type == NGHTTP2_CONTINUATION ? link->continuations + 1 : 0;
-    if (link->continuations > CONTINUATIONS_MAX)
+    ConnH2 *conn = data;
+    conn->continuations = frame->type == NGHTTP2_CONTINUATION ? conn->continuations + 1 : 0;
+    if (conn->continuations > CONTINUATIONS_MAX)
         return NGHTTP2_ERR_CALLBACK_FAILURE;
     switch (frame->type) {
     case NGHTTP2_HEADERS:
@@ -47,26 +47,26 @@ static int on_frame_start(nghttp2_session *session G_GNUC_UNUSED, const nghttp2_
         return 0;
     case NGHTTP2_DATA:
         if (frame->length == 0 && !(frame->flags & NGHTTP2_FLAG_END_STREAM))
-            return charge(link);
-        earn(link, IDLE_FRAME_US);
+            return charge(conn);
+        earn(conn, IDLE_FRAME_US);
         return 0;
     default:
-        return charge(link);
+        return charge(conn);
     }
 }
 
 static int on_block_start(nghttp2_session *session, const nghttp2_frame *frame, void *data)
 {
-    LinkH2 *link = data;
+    ConnH2 *conn = data;
     int32_t id = frame->hd.stream_id;
     StreamH2 *stream = stream_of(session, id);
     if (frame->hd.type == NGHTTP2_HEADERS && frame->headers.cat == NGHTTP2_HCAT_REQUEST) {
-        if (link->proxy->client_streams >= CLIENT_STREAMS_MAX) {
+        if (conn->proxy->client_streams >= CLIENT_STREAMS_MAX) {
             nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, id, NGHTTP2_REFUSED_STREAM);
-            link->role->turn_away(link);
+            conn->role->on_stream_refused(conn);
             return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
         }
-        stream = stream_h2_new(link);
+        stream = stream_h2_new(conn);
         stream->id = id;
         nghttp2_session_set_stream_user_data(session, id, stream);
     } else if (stream) {
@@ -100,15 +100,15 @@ static int on_data(nghttp2_session *session, uint8_t flags G_GNUC_UNUSED, int32_
 
 /* If the last frame of a stream is the client's own, curl 7.88 does not see that the stream has
  * closed until another frame comes. Servers that reset a stream after an early answer send one. */
-static void wake_client_if_answered(const LinkH2 *link, int32_t id)
+static void wake_client_if_answered(const ConnH2 *conn, int32_t id)
 {
-    if (link->role->is_server && nghttp2_session_get_stream_local_close(link->session, id) == 1)
-        nghttp2_submit_ping(link->session, NGHTTP2_FLAG_NONE, NULL);
+    if (conn->role->is_server && nghttp2_session_get_stream_local_close(conn->session, id) == 1)
+        nghttp2_submit_ping(conn->session, NGHTTP2_FLAG_NONE, NULL);
 }
 
 static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *data)
 {
-    LinkH2 *link = data;
+    ConnH2 *conn = data;
     bool is_block = frame->hd.type == NGHTTP2_HEADERS;
     StreamH2 *stream = stream_of(session, frame->hd.stream_id);
     if (!stream || (!is_block && frame->hd.type != NGHTTP2_DATA))
@@ -120,16 +120,16 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     }
     stream->input_ended = frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
     if (stream->input_ended)
-        wake_client_if_answered(link, stream->id);
+        wake_client_if_answered(conn, stream->id);
     if (is_block && !stream->has_head)
-        link->role->head(stream);
+        conn->role->head(stream);
     return 0;
 }
 
-static void blame_open_streams(LinkH2 *link, const char *fault)
+static void set_fault_on_open_streams(ConnH2 *conn, const char *fault)
 {
-    link->fault = fault;
-    for (GList *at = link->streams.head; at; at = at->next) {
+    conn->fault = fault;
+    for (GList *at = conn->streams.head; at; at = at->next) {
         StreamH2 *stream = at->data;
         if (!stream->closed && !stream->fault)
             stream->fault = fault;
@@ -138,30 +138,30 @@ static void blame_open_streams(LinkH2 *link, const char *fault)
 
 static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, void *data)
 {
-    LinkH2 *link = data;
+    ConnH2 *conn = data;
     /* nghttp2 answers bad frames by itself. The ends' own resets have been accounted for. */
-    const char *bad_frame = link->role->is_server ? "the client broke the rules of HTTP/2"
+    const char *bad_frame = conn->role->is_server ? "the client broke the rules of HTTP/2"
                                                   : "the server broke the rules of HTTP/2";
     StreamH2 *stream = stream_of(session, frame->hd.stream_id);
     if (frame->hd.type == NGHTTP2_GOAWAY)
-        blame_open_streams(link, bad_frame);
+        set_fault_on_open_streams(conn, bad_frame);
     if (stream && frame->hd.type == NGHTTP2_RST_STREAM)
         stream->fault = bad_frame;
     if (stream && frame->hd.type == NGHTTP2_HEADERS)
         stream->head_is_sent = true;
     if (frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA)
-        earn(link, IDLE_FRAME_US);
+        earn(conn, IDLE_FRAME_US);
     /* A client can have its streams reset for it, by sending bad ones. */
-    return frame->hd.type == NGHTTP2_RST_STREAM ? charge(link) : 0;
+    return frame->hd.type == NGHTTP2_RST_STREAM ? charge(conn) : 0;
 }
 
 static int write_data(nghttp2_session *session G_GNUC_UNUSED, nghttp2_frame *frame G_GNUC_UNUSED,
                       const uint8_t *header, size_t len, nghttp2_data_source *source, void *data)
 {
-    LinkH2 *link = data;
-    if (wire_is_full(link->wire))
+    ConnH2 *conn = data;
+    if (wire_is_full(conn->wire))
         return NGHTTP2_ERR_WOULDBLOCK;
-    g_string_append_len(wire_output(link->wire), (const char *)header, FRAME_HEADER_BYTES);
+    g_string_append_len(wire_output(conn->wire), (const char *)header, FRAME_HEADER_BYTES);
     stream_h2_write_data(source->ptr, len);
     return 0;
 }
@@ -178,7 +178,7 @@ static int on_stream_closed(nghttp2_session *session, int32_t id, uint32_t error
     return 0;
 }
 
-static int start_session(LinkH2 *link)
+static int start_session(ConnH2 *conn)
 {
     nghttp2_session_callbacks *callbacks;
     nghttp2_option *options;
@@ -197,17 +197,17 @@ static int start_session(LinkH2 *link)
     nghttp2_option_set_max_send_header_block_length(options, BLOCK_BYTES_MAX);
     /* Until the server has said how many it takes: a refused request may not be repeatable. */
     nghttp2_option_set_peer_max_concurrent_streams(options, 1);
-    int result = link->role->is_server
-                     ? nghttp2_session_server_new2(&link->session, callbacks, link, options)
-                     : nghttp2_session_client_new2(&link->session, callbacks, link, options);
+    int result = conn->role->is_server
+                     ? nghttp2_session_server_new2(&conn->session, callbacks, conn, options)
+                     : nghttp2_session_client_new2(&conn->session, callbacks, conn, options);
     nghttp2_option_del(options);
     nghttp2_session_callbacks_del(callbacks);
     return result;
 }
 
-void link_h2_init(LinkH2 *link, const RoleH2 *role, Proxy *proxy, Wire *wire)
+void conn_h2_init(ConnH2 *conn, const RoleH2 *role, Proxy *proxy, Wire *wire)
 {
-    *link = (LinkH2){.role = role,
+    *conn = (ConnH2){.role = role,
                      .proxy = proxy,
                      .wire = wire,
                      .credit_us = CREDIT_US_MAX,
@@ -216,76 +216,76 @@ void link_h2_init(LinkH2 *link, const RoleH2 *role, Proxy *proxy, Wire *wire)
         {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, H2_STREAMS_MAX},
         {NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
     };
-    if (start_session(link) < 0 ||
-        nghttp2_submit_settings(link->session, 0, settings, role->is_server ? 1 : 2) < 0 ||
-        nghttp2_session_set_local_window_size(link->session, 0, 0, CONNECTION_WINDOW_BYTES) < 0)
+    if (start_session(conn) < 0 ||
+        nghttp2_submit_settings(conn->session, 0, settings, role->is_server ? 1 : 2) < 0 ||
+        nghttp2_session_set_local_window_size(conn->session, 0, 0, CONNECTION_WINDOW_BYTES) < 0)
         g_error("out of memory");
 }
 
-void link_h2_clear(LinkH2 *link)
+void conn_h2_clear(ConnH2 *conn)
 {
-    nghttp2_session_del(link->session);
-    wire_shut(link->wire, true);
-    wire_free(link->wire);
+    nghttp2_session_del(conn->session);
+    wire_shut(conn->wire, true);
+    wire_free(conn->wire);
 }
 
 /* Written by hand, since nghttp2 must not be used after it has failed. */
-static void write_goaway(LinkH2 *link, uint32_t error_code)
+static void write_goaway(ConnH2 *conn, uint32_t error_code)
 {
-    uint32_t payload[] = {g_htonl((uint32_t)nghttp2_session_get_last_proc_stream_id(link->session)),
+    uint32_t payload[] = {g_htonl((uint32_t)nghttp2_session_get_last_proc_stream_id(conn->session)),
                           g_htonl(error_code)};
     const char header[FRAME_HEADER_BYTES] = {0, 0, sizeof payload, NGHTTP2_GOAWAY};
-    wire_write(link->wire, (Span){header, sizeof header});
-    wire_write(link->wire, (Span){(const char *)payload, sizeof payload});
+    wire_write(conn->wire, (Span){header, sizeof header});
+    wire_write(conn->wire, (Span){(const char *)payload, sizeof payload});
 }
 
-static void end_streams(LinkH2 *link, const char *problem)
+static void end_streams(ConnH2 *conn, const char *problem)
 {
-    link->problem = problem;
-    if (wire_tls_reason(link->wire))
-        blame_open_streams(link, problem);
-    for (GList *at = link->streams.head; at; at = at->next) {
+    conn->problem = problem;
+    if (wire_tls_reason(conn->wire))
+        set_fault_on_open_streams(conn, problem);
+    for (GList *at = conn->streams.head; at; at = at->next) {
         ((StreamH2 *)at->data)->closed = true;
         stream_h2_mark(at->data);
     }
 }
 
-void link_h2_close(LinkH2 *link, uint32_t error_code, const char *problem)
+void conn_h2_close(ConnH2 *conn, uint32_t error_code, const char *problem)
 {
-    if (link->problem)
+    if (conn->problem)
         return;
-    write_goaway(link, error_code);
-    blame_open_streams(link, problem);
-    end_streams(link, problem);
+    write_goaway(conn, error_code);
+    set_fault_on_open_streams(conn, problem);
+    end_streams(conn, problem);
 }
 
-static void step_marked(LinkH2 *link)
+static void step_marked(ConnH2 *conn)
 {
-    for (GList *at; (at = g_queue_pop_head_link(&link->marked));) {
+    for (GList *at; (at = g_queue_pop_head_link(&conn->marked));) {
         StreamH2 *stream = at->data;
         stream->marked = false;
-        link->role->step(stream);
+        conn->role->step(stream);
     }
 }
 
 /* True if it stopped only because the wire was full. */
-static bool write_frames(LinkH2 *link)
+static bool write_frames(ConnH2 *conn)
 {
-    while (!link->problem && !wire_is_full(link->wire)) {
+    while (!conn->problem && !wire_is_full(conn->wire)) {
         const uint8_t *bytes;
-        ssize_t len = nghttp2_session_mem_send(link->session, &bytes);
+        ssize_t len = nghttp2_session_mem_send(conn->session, &bytes);
         if (len < 0)
-            link_h2_close(link, NGHTTP2_ENHANCE_YOUR_CALM, "too many streams were reset");
+            conn_h2_close(conn, NGHTTP2_ENHANCE_YOUR_CALM, "too many streams were reset");
         if (len <= 0)
             break;
-        wire_write(link->wire, (Span){(const char *)bytes, (size_t)len});
+        wire_write(conn->wire, (Span){(const char *)bytes, (size_t)len});
     }
-    return !link->problem && wire_is_full(link->wire);
+    return !conn->problem && wire_is_full(conn->wire);
 }
 
-static bool awaits_input(const LinkH2 *link)
+static bool awaits_input(const ConnH2 *conn)
 {
-    for (const GList *at = link->streams.head; at; at = at->next) {
+    for (const GList *at = conn->streams.head; at; at = at->next) {
         const StreamH2 *stream = at->data;
         if (!stream->input_ended && !stream->closed)
             return true;
@@ -293,46 +293,46 @@ static bool awaits_input(const LinkH2 *link)
     return false;
 }
 
-static bool read_frames(LinkH2 *link)
+static bool read_frames(ConnH2 *conn)
 {
-    WireResult result = wire_input(link->wire).len > 0 ? WIRE_OK : wire_fill(link->wire);
+    WireResult result = wire_input(conn->wire).len > 0 ? WIRE_OK : wire_fill(conn->wire);
     if (result != WIRE_OK) {
         if (result != WIRE_WAIT)
-            end_streams(link, wire_problem(link->wire));
+            end_streams(conn, wire_problem(conn->wire));
         return false;
     }
-    Span in = wire_input(link->wire);
-    ssize_t taken = nghttp2_session_mem_recv(link->session, (const uint8_t *)in.data, in.len);
-    wire_consume(link->wire, in.len);
-    if (!awaits_input(link))
-        wire_rest(link->wire);
+    Span in = wire_input(conn->wire);
+    ssize_t taken = nghttp2_session_mem_recv(conn->session, (const uint8_t *)in.data, in.len);
+    wire_consume(conn->wire, in.len);
+    if (!awaits_input(conn))
+        wire_assume_drained(conn->wire);
     if (taken == NGHTTP2_ERR_BAD_CLIENT_MAGIC)
-        end_streams(link, "the peer does not speak HTTP/2");
+        end_streams(conn, "the peer does not speak HTTP/2");
     else if (taken < 0 ||
-             nghttp2_session_get_outbound_queue_size(link->session) > UNSENT_FRAMES_MAX)
-        link_h2_close(link, NGHTTP2_ENHANCE_YOUR_CALM, "the peer passed a limit of HTTP/2");
+             nghttp2_session_get_outbound_queue_size(conn->session) > UNSENT_FRAMES_MAX)
+        conn_h2_close(conn, NGHTTP2_ENHANCE_YOUR_CALM, "the peer passed a limit of HTTP/2");
     return true;
 }
 
-void link_h2_run(LinkH2 *link)
+void conn_h2_run(ConnH2 *conn)
 {
     /* Our SETTINGS must be the first frame, even before a GOAWAY. */
-    write_frames(link);
+    write_frames(conn);
     do
-        step_marked(link);
-    while (!link->problem && read_frames(link));
+        step_marked(conn);
+    while (!conn->problem && read_frames(conn));
 
-    bool has_more = write_frames(link);
-    WireResult sent = wire_flush(link->wire);
-    if (!link->problem && sent == WIRE_FAILED && link->role->is_server)
-        end_streams(link, wire_problem(link->wire));
-    if (!link->problem && sent == WIRE_OK && !nghttp2_session_want_read(link->session) &&
-        !nghttp2_session_want_write(link->session))
-        end_streams(link, "the HTTP/2 connection was ended");
+    bool has_more = write_frames(conn);
+    WireResult sent = wire_flush(conn->wire);
+    if (!conn->problem && sent == WIRE_FAILED && conn->role->is_server)
+        end_streams(conn, wire_problem(conn->wire));
+    if (!conn->problem && sent == WIRE_OK && !nghttp2_session_want_read(conn->session) &&
+        !nghttp2_session_want_write(conn->session))
+        end_streams(conn, "the HTTP/2 connection was ended");
     /* A step may have made frames, such as a window update. */
-    bool stepped = link->marked.length > 0;
-    step_marked(link);
-    if (!link->problem && !wire_is_full(link->wire) &&
-        (has_more || (stepped && nghttp2_session_want_write(link->session))))
-        wire_wake(link->wire);
+    bool stepped = conn->marked.length > 0;
+    step_marked(conn);
+    if (!conn->problem && !wire_is_full(conn->wire) &&
+        (has_more || (stepped && nghttp2_session_want_write(conn->session))))
+        wire_wake(conn->wire);
 }

@@ -15,13 +15,13 @@ enum {
     H2_STREAMS_MAX = 100 /* on one connection */
 };
 
-typedef struct LinkH2 LinkH2;
+typedef struct ConnH2 ConnH2;
 
 typedef struct {
     Side side;
-    LinkH2 *link;
+    ConnH2 *conn;
     int32_t id;
-    GList in_link;
+    GList in_conn;
     GList in_marked;
     Exchange *exchange;
 
@@ -45,7 +45,7 @@ typedef struct {
     bool relayed; /* all the input has been passed on */
     bool answers_head;
     bool head_is_sent;
-    bool on_reused_link;
+    bool on_reused_conn;
     bool closed; /* nghttp2 is done with it, so `step` may free it */
     uint32_t error_code;
     const char *fault; /* why this side ended the stream; NULL if it did not */
@@ -56,11 +56,11 @@ typedef struct {
     const SideOps *ops;
     void (*head)(StreamH2 *stream); /* a block that is not trailers is whole; must not free */
     void (*step)(StreamH2 *stream);
-    void (*turn_away)(LinkH2 *link); /* a server's: a new stream is over the limit */
+    void (*on_stream_refused)(ConnH2 *conn); /* a server's: a new stream is over the limit */
 } RoleH2;
 
 /* The first member of each end. */
-struct LinkH2 {
+struct ConnH2 {
     const RoleH2 *role;
     Proxy *proxy;
     Wire *wire;
@@ -75,18 +75,18 @@ struct LinkH2 {
 };
 
 /* Takes `wire`. */
-void link_h2_init(LinkH2 *link, const RoleH2 *role, Proxy *proxy, Wire *wire);
+void conn_h2_init(ConnH2 *conn, const RoleH2 *role, Proxy *proxy, Wire *wire);
 
 /* Reads, steps and sends all that it can. */
-void link_h2_run(LinkH2 *link);
+void conn_h2_run(ConnH2 *conn);
 
 /* Says GOAWAY, if the peer is still reading, and closes every stream. */
-void link_h2_close(LinkH2 *link, uint32_t error_code, const char *problem);
+void conn_h2_close(ConnH2 *conn, uint32_t error_code, const char *problem);
 
 /* Once it has no stream. */
-void link_h2_clear(LinkH2 *link);
+void conn_h2_clear(ConnH2 *conn);
 
-StreamH2 *stream_h2_new(LinkH2 *link);
+StreamH2 *stream_h2_new(ConnH2 *conn);
 void stream_h2_free(StreamH2 *stream);
 
 /* The next piece of input, no larger than what fills a Side; empty if there is none. */

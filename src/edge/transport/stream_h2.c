@@ -8,31 +8,31 @@ enum {
     WIDEN_FROM_BYTES = 16 * 1024,
 };
 
-StreamH2 *stream_h2_new(LinkH2 *link)
+StreamH2 *stream_h2_new(ConnH2 *conn)
 {
     StreamH2 *stream = g_new(StreamH2, 1);
-    *stream = (StreamH2){.side = {link->role->ops},
-                         .link = link,
-                         .in_link = {.data = stream},
+    *stream = (StreamH2){.side = {conn->role->ops},
+                         .conn = conn,
+                         .in_conn = {.data = stream},
                          .in_marked = {.data = stream},
                          .input = g_string_new(NULL),
                          .output = g_string_new(NULL)};
     http_head_init(&stream->head);
     http_head_init(&stream->trailers);
     http_head_init(&stream->output_trailers);
-    g_queue_push_tail_link(&link->streams, &stream->in_link);
-    link->proxy->client_streams += link->role->is_server;
+    g_queue_push_tail_link(&conn->streams, &stream->in_conn);
+    conn->proxy->client_streams += conn->role->is_server;
     return stream;
 }
 
 void stream_h2_free(StreamH2 *stream)
 {
-    LinkH2 *link = stream->link;
-    link->proxy->client_streams -= link->role->is_server;
-    link->proxy->wide_streams -= stream->is_wide;
-    g_queue_unlink(&link->streams, &stream->in_link);
+    ConnH2 *conn = stream->conn;
+    conn->proxy->client_streams -= conn->role->is_server;
+    conn->proxy->wide_streams -= stream->is_wide;
+    g_queue_unlink(&conn->streams, &stream->in_conn);
     if (stream->marked)
-        g_queue_unlink(&link->marked, &stream->in_marked);
+        g_queue_unlink(&conn->marked, &stream->in_marked);
     h2_block_clear(&stream->block);
     http_head_clear(&stream->head);
     http_head_clear(&stream->trailers);
@@ -45,7 +45,7 @@ void stream_h2_free(StreamH2 *stream)
 void stream_h2_mark(StreamH2 *stream)
 {
     if (!stream->marked)
-        g_queue_push_tail_link(&stream->link->marked, &stream->in_marked);
+        g_queue_push_tail_link(&stream->conn->marked, &stream->in_marked);
     stream->marked = true;
 }
 
@@ -53,7 +53,7 @@ void stream_h2_resume(Side *side)
 {
     StreamH2 *stream = (StreamH2 *)side;
     stream_h2_mark(stream);
-    wire_wake(stream->link->wire);
+    wire_wake(stream->conn->wire);
 }
 
 void stream_h2_take_data(StreamH2 *stream, Span data)
@@ -76,16 +76,16 @@ Span stream_h2_next_input(const StreamH2 *stream)
 
 void stream_h2_consume(StreamH2 *stream, size_t len)
 {
-    LinkH2 *link = stream->link;
+    ConnH2 *conn = stream->conn;
     stream->input_consumed += len;
     if (stream->closed)
         return;
-    nghttp2_session_consume_stream(link->session, stream->id, len);
-    if (!link->role->is_server && !stream->is_wide && !stream->input_ended &&
-        stream->input_total >= WIDEN_FROM_BYTES && link->proxy->wide_streams < WIDE_STREAMS_MAX) {
+    nghttp2_session_consume_stream(conn->session, stream->id, len);
+    if (!conn->role->is_server && !stream->is_wide && !stream->input_ended &&
+        stream->input_total >= WIDEN_FROM_BYTES && conn->proxy->wide_streams < WIDE_STREAMS_MAX) {
         stream->is_wide = true;
-        link->proxy->wide_streams++;
-        nghttp2_session_set_local_window_size(link->session, NGHTTP2_FLAG_NONE, stream->id,
+        conn->proxy->wide_streams++;
+        nghttp2_session_set_local_window_size(conn->session, NGHTTP2_FLAG_NONE, stream->id,
                                               WIDE_WINDOW_BYTES);
     }
 }
@@ -93,7 +93,7 @@ void stream_h2_consume(StreamH2 *stream, size_t len)
 void stream_h2_reset(StreamH2 *stream, uint32_t error_code)
 {
     if (!stream->closed)
-        nghttp2_submit_rst_stream(stream->link->session, NGHTTP2_FLAG_NONE, stream->id, error_code);
+        nghttp2_submit_rst_stream(stream->conn->session, NGHTTP2_FLAG_NONE, stream->id, error_code);
     stream_h2_resume(&stream->side);
 }
 
@@ -120,7 +120,7 @@ static const nghttp2_nv *add_fields(GArray *list, const HttpHead *head)
 
 static ssize_t offer_data(nghttp2_session *session, int32_t id, uint8_t *into G_GNUC_UNUSED,
                           size_t room, uint32_t *flags, nghttp2_data_source *source,
-                          void *link G_GNUC_UNUSED)
+                          void *conn G_GNUC_UNUSED)
 {
     StreamH2 *stream = source->ptr;
     size_t left = stream->output->len - stream->output_sent;
@@ -142,7 +142,7 @@ static ssize_t offer_data(nghttp2_session *session, int32_t id, uint8_t *into G_
 
 void stream_h2_write_data(StreamH2 *stream, size_t len)
 {
-    g_string_append_len(wire_output(stream->link->wire), stream->output->str + stream->output_sent,
+    g_string_append_len(wire_output(stream->conn->wire), stream->output->str + stream->output_sent,
                         (gssize)len);
     stream->output_sent += len;
     stream_h2_mark(stream);
@@ -151,10 +151,10 @@ void stream_h2_write_data(StreamH2 *stream, size_t len)
 static int32_t submit_head(StreamH2 *stream, const HttpHead *head, const nghttp2_nv *fields,
                            size_t count)
 {
-    nghttp2_session *session = stream->link->session;
+    nghttp2_session *session = stream->conn->session;
     nghttp2_data_provider provider = {{.ptr = stream}, offer_data};
     const nghttp2_data_provider *body = head->has_body ? &provider : NULL;
-    if (!stream->link->role->is_server)
+    if (!stream->conn->role->is_server)
         return stream->id = nghttp2_submit_request(session, NULL, fields, count, body, stream);
     if (head->status < 200)
         return nghttp2_submit_headers(session, 0, stream->id, NULL, fields, count, NULL);
@@ -168,7 +168,7 @@ void stream_h2_head(Side *side, const HttpHead *head)
         return;
     char status[8], length[24];
     g_autoptr(GArray) list = new_list(head);
-    if (stream->link->role->is_server) {
+    if (stream->conn->role->is_server) {
         g_snprintf(status, sizeof status, "%u", head->status);
         add_field(list, span_of(":status"), span_of(status));
     } else {
@@ -186,15 +186,15 @@ void stream_h2_head(Side *side, const HttpHead *head)
     }
     const nghttp2_nv *fields = add_fields(list, head);
     if (submit_head(stream, head, fields, list->len) < 0)
-        link_h2_close(stream->link, NGHTTP2_INTERNAL_ERROR, "a head could not be sent");
-    wire_wake(stream->link->wire);
+        conn_h2_close(stream->conn, NGHTTP2_INTERNAL_ERROR, "a head could not be sent");
+    wire_wake(stream->conn->wire);
 }
 
 static void have_more(StreamH2 *stream)
 {
     if (!stream->closed)
-        nghttp2_session_resume_data(stream->link->session, stream->id);
-    wire_wake(stream->link->wire);
+        nghttp2_session_resume_data(stream->conn->session, stream->id);
+    wire_wake(stream->conn->wire);
 }
 
 void stream_h2_data(Side *side, Span data)

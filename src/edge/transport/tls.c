@@ -18,7 +18,7 @@ enum {
 };
 
 struct Tls {
-    Ca *authority;
+    Ca *ca;
     GPtrArray *trusted; /* of X509 */
     SSL_CTX *inner;
     SSL_CTX *outer;
@@ -29,10 +29,10 @@ void tls_init_library(void)
     OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, NULL);
 }
 
-Tls *tls_new(Ca *authority)
+Tls *tls_new(Ca *ca)
 {
     Tls *tls = g_new(Tls, 1);
-    *tls = (Tls){authority, g_ptr_array_new()};
+    *tls = (Tls){ca, g_ptr_array_new()};
     return tls;
 }
 
@@ -80,14 +80,14 @@ void tls_server_name(const SSL *ssl, Host *host)
 }
 
 /* A name that is not allowed gets a certificate too, so that the refusal can be said in HTTP. */
-static int choose_certificate(SSL *ssl, void *authority)
+static int choose_certificate(SSL *ssl, void *ca)
 {
     Host host;
     tls_server_name(ssl, &host);
     if (!host.text[0])
         host = (Host){"unnamed.invalid"};
     EVP_PKEY *key = NULL;
-    X509 *leaf = ca_certify(authority, &host, &key);
+    X509 *leaf = ca_certify(ca, &host, &key);
     return leaf && SSL_use_cert_and_key(ssl, leaf, key, NULL, 1);
 }
 
@@ -100,7 +100,7 @@ static int choose_protocol(SSL *ssl G_GNUC_UNUSED, const unsigned char **chosen,
     return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
 }
 
-static SSL_CTX *inner_context_new(Ca *authority)
+static SSL_CTX *inner_context_new(Ca *ca)
 {
     SSL_CTX *context = context_new(TLS_server_method());
     /* The larger curves take ten times as long, to protect a connection that stays in the machine.
@@ -111,7 +111,7 @@ static SSL_CTX *inner_context_new(Ca *authority)
     }
     SSL_CTX_set_num_tickets(context, 0);
     SSL_CTX_set_mode(context, SSL_MODE_NO_AUTO_CHAIN);
-    SSL_CTX_set_cert_cb(context, choose_certificate, authority);
+    SSL_CTX_set_cert_cb(context, choose_certificate, ca);
     SSL_CTX_set_alpn_select_cb(context, choose_protocol, NULL);
     return context;
 }
@@ -156,10 +156,10 @@ static SSL *no_session(GError **error)
 
 SSL *tls_accept(Tls *tls, GError **error)
 {
-    if (!ca_prepare(tls->authority, error))
+    if (!ca_prepare(tls->ca, error))
         return NULL;
     if (!tls->inner)
-        tls->inner = inner_context_new(tls->authority);
+        tls->inner = inner_context_new(tls->ca);
     SSL *ssl = tls->inner ? SSL_new(tls->inner) : NULL;
     if (!ssl)
         return no_session(error);

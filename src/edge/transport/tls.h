@@ -12,7 +12,7 @@ typedef struct Tls Tls;
 void tls_init_library(void);
 
 /* Takes `authority`. */
-Tls *tls_new(Ca *authority);
+Tls *tls_new(Ca *ca);
 
 /* Trusts these certificates upstream, beside the system's. `path` is for messages. */
 bool tls_trust(Tls *tls, const char *path, const char *pem, GError **error);

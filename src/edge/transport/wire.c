@@ -161,7 +161,7 @@ void wire_wait_for_reader(Wire *wire, unsigned seconds)
     wire->reader_seconds = seconds;
 }
 
-bool wire_is_late(const Wire *wire)
+bool wire_timed_out(const Wire *wire)
 {
     return wire->late;
 }
@@ -364,13 +364,13 @@ void wire_consume(Wire *wire, size_t count)
     wire->input_start += count;
 }
 
-void wire_rest(Wire *wire)
+void wire_assume_drained(Wire *wire)
 {
     if (wire->drained && !wire->peer_closed && !wire->at_eof)
         wire->readable = false;
 }
 
-void wire_doubt(Wire *wire)
+void wire_assume_readable(Wire *wire)
 {
     wire->readable = true;
     wire->reads_left = READS_PER_TURN;
@@ -440,7 +440,8 @@ WireResult wire_flush(Wire *wire)
         } else {
             wire->write_failed = true;
             wire->was_reset = fd_write_took_reset(errno);
-            /* After wire_rest(), no event may be left to tell a reader that the peer has gone. */
+            /* After wire_assume_drained(), no event may be left to tell a reader that the peer has
+             * gone. */
             wire->readable = wire->peer_closed = true;
             wire_wake(wire);
         }

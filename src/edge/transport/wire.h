@@ -43,7 +43,7 @@ void wire_wake(Wire *wire);
 
 /* Replaces the earlier deadline; 0 is none. When it passes, the handler is called. */
 void wire_set_deadline(Wire *wire, unsigned seconds);
-bool wire_is_late(const Wire *wire);
+bool wire_timed_out(const Wire *wire);
 
 /* While the peer has not taken all the output, a deadline is put off, until `seconds` after it was
  * set. A reader that pauses before the last bytes of a response then still gets them. */
@@ -78,10 +78,10 @@ void wire_consume(Wire *wire, size_t count);
 /* A whole message has been read, so the peer is probably quiet: saves the read that would say so.
  * A reset that came with the message then goes unnoticed until the next write, so an owner that
  * waits for more must not call this. */
-void wire_rest(Wire *wire);
+void wire_assume_drained(Wire *wire);
 
 /* The opposite: the next wire_fill() asks the kernel, whatever the event loop has seen so far. */
-void wire_doubt(Wire *wire);
+void wire_assume_readable(Wire *wire);
 
 /* Small pieces are appended to wire_output(). For large ones, wire_write() saves a copy. Output of
  * any size is taken, so it is up to the owner to stop while wire_is_full(). */

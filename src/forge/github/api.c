@@ -198,8 +198,8 @@ json_t *api_call(const Api *api, const char *method, const char *path, json_t *b
                 path, body, details, error);
 }
 
-json_t *api_post_again(const Api *api, const char *path, json_t *body, ApiDetails *details,
-                       GError **error)
+json_t *api_post_repeatable(const Api *api, const char *path, json_t *body, ApiDetails *details,
+                            GError **error)
 {
     return call((Request){api, "POST", api->remote->rest_url, .repeatable = true}, path, body,
                 details, error);

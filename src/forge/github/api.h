@@ -39,8 +39,8 @@ json_t *api_call(const Api *api, const char *method, const char *path, json_t *b
                  ApiDetails *details, GError **error);
 
 /* The same, for a POST that does no harm if it is done twice. */
-json_t *api_post_again(const Api *api, const char *path, json_t *body, ApiDetails *details,
-                       GError **error);
+json_t *api_post_repeatable(const Api *api, const char *path, json_t *body, ApiDetails *details,
+                            GError **error);
 
 /* All the pages of a list, which is the reply itself or its `member`. */
 json_t *api_list(const Api *api, const char *path, const char *member, GError **error);

@@ -228,7 +228,7 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
         return false;
     g_autofree char *path = g_strdup_printf("/app/installations/%lld/access_tokens",
                                             json_get_integer(token->grant, "installation"));
-    g_autoptr(json_t) reply = api_post_again(
+    g_autoptr(json_t) reply = api_post_repeatable(
         &(Api){net, token->api.remote, jwt}, path,
         json_pack("{s:O, s:O}", "repositories", names, "permissions", asked), NULL, error);
     if (!reply || !adopt(token, json_get_string(reply, "token"), error))
@@ -249,7 +249,7 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
     return true;
 }
 
-static bool borrow(Token *token, Purpose purpose, GError **error)
+static bool ask_worker(Token *token, Purpose purpose, GError **error)
 {
     json_t *grant =
         channel_ask(token->api.net->issuer, WARRANT_SOCKET,
@@ -286,7 +286,7 @@ Token *token_get(const NetSettings *net, const GPtrArray *remotes, Purpose purpo
         return NULL;
     }
     if (net->issuer)
-        return borrow(token, purpose, error) ? g_steal_pointer(&token) : NULL;
+        return ask_worker(token, purpose, error) ? g_steal_pointer(&token) : NULL;
     bool has_app = net->app_id && g_str_equal(token->api.remote->authority, net->host);
     return (has_app ? mint(token, remotes, purpose, error) : find_personal(token, remotes, error))
                ? g_steal_pointer(&token)

@@ -7,6 +7,7 @@
 #include "edge/decision_log.h"
 #include "edge/front/inbound.h"
 #include "edge/protocol.h"
+#include "edge/proxy_setup.h"
 #include "edge/transport/tls.h"
 
 #include <fcntl.h>
@@ -22,16 +23,18 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int __wrap_connect(int fd, const struct sockaddr *address, socklen_t len);
 int __wrap_setsockopt(int fd, int level, int name, const void *value, socklen_t len);
 int __real_setsockopt(int fd, int level, int name, const void *value, socklen_t len);
-void __wrap_journal_add(Journal *journal, const JournalEntry *entry);
-void __real_journal_add(Journal *journal, const JournalEntry *entry);
-void __wrap_journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_recorded);
-void __real_journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_recorded);
+void __wrap_decision_log_add(DecisionLog *log, const DecisionLogEntry *entry);
+void __real_decision_log_add(DecisionLog *log, const DecisionLogEntry *entry);
+void __wrap_decision_log_add_outcome(DecisionLog *log, const DecisionLogEntry *entry,
+                                     bool *is_recorded);
+void __real_decision_log_add_outcome(DecisionLog *log, const DecisionLogEntry *entry,
+                                     bool *is_recorded);
 
 static Proxy proxy;
 static Rig rig;
-static Ca *server_authority;
+static Ca *server_ca;
 static SSL_CTX *client_context, *server_context;
-static int desk = -1;
+static int approvals = -1;
 static GQueue questions; /* the edge's "ask" messages */
 
 static const unsigned char h2_and_h1[] = "\x02h2\x08http/1.1";
@@ -76,9 +79,9 @@ static json_t *settings_new(const char *ca_dir, GError **error)
     json_t *access =
         json_pack("{s:s, s:b, s:s}", "identity", "none", "api", false, "github_host", "forge.test");
     return json_pack("{s:o, s:o, s:b, s:s, s:[{s:s, s:s}], s:o, s:o}", "egress",
-                     egress_settings(error), "asks", rule_for(SITE_ASKING, NULL, error), "desk",
-                     true, "ca_dir", ca_dir, "upstream_cas", "path", path, "pem", pem->str,
-                     "access", access, "agent", agent);
+                     egress_settings(error), "asks", rule_for(SITE_ASKING, NULL, error),
+                     "has_approvals", true, "ca_dir", ca_dir, "upstream_cas", "path", path, "pem",
+                     pem->str, "access", access, "agent", agent);
 }
 
 static int choose_protocol(SSL *tls, const unsigned char **chosen, unsigned char *len,
@@ -99,9 +102,9 @@ static void open_descriptors(GError **error)
     int nowhere = open("/dev/null", O_RDWR), edge_end = -1;
     for (int fd = EDGE_FD_CHANNEL; fd < EDGE_FD_COUNT; fd++)
         dup2(nowhere, fd);
-    channel_pair(&desk, &edge_end, error);
+    channel_pair(&approvals, &edge_end, error);
     dup2(edge_end, EDGE_FD_APPROVALS);
-    g_assert(fcntl(desk, F_SETFL, O_NONBLOCK) == 0);
+    g_assert(fcntl(approvals, F_SETFL, O_NONBLOCK) == 0);
 }
 
 int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED)
@@ -118,7 +121,7 @@ int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED)
     g_ptr_array_add(secrets, secret_new("KEY", span_of(SECRET)));
     if (error || !proxy_open(&proxy, settings, &error) ||
         !proxy_configure(&proxy, settings, secrets, &error) ||
-        !(server_authority = ca_open(ca_dir, &error)) || !ca_prepare(server_authority, &error) ||
+        !(server_ca = ca_open(ca_dir, &error)) || !ca_prepare(server_ca, &error) ||
         !tree_remove(AT_FDCWD, ca_dir, &error))
         g_assert_no_error(error);
     client_context = SSL_CTX_new(TLS_client_method());
@@ -148,7 +151,7 @@ static SSL *server_tls_new(Site site)
     Host host;
     host_parse(span_of(site_host(site)), &host);
     EVP_PKEY *key = NULL;
-    X509 *certificate = ca_certify(server_authority, &host, &key);
+    X509 *certificate = ca_certify(server_ca, &host, &key);
     SSL *tls = SSL_new(server_context);
     g_assert(SSL_use_cert_and_key(tls, certificate, key, NULL, 1));
     SSL_set_accept_state(tls);
@@ -196,7 +199,8 @@ static Call *call_named_by(Span text)
     return rig.calls->pdata[id];
 }
 
-void __wrap_journal_add_outcome(Journal *journal, const JournalEntry *entry, bool *is_recorded)
+void __wrap_decision_log_add_outcome(DecisionLog *log, const DecisionLogEntry *entry,
+                                     bool *is_recorded)
 {
     if (entry->target.len > 0) {
         Call *call = call_named_by(entry->target);
@@ -206,11 +210,11 @@ void __wrap_journal_add_outcome(Journal *journal, const JournalEntry *entry, boo
         if (entry->refusal && !call->logged_failure)
             call->logged_failure = g_strdup(entry->refusal->message);
     }
-    __real_journal_add_outcome(journal, entry, is_recorded);
+    __real_decision_log_add_outcome(log, entry, is_recorded);
 }
 
 /* An HTTP/2 response that was framed whole, and then never left, is logged by its host alone. */
-void __wrap_journal_add(Journal *journal, const JournalEntry *entry)
+void __wrap_decision_log_add(DecisionLog *log, const DecisionLogEntry *entry)
 {
     for (guint i = 0; i < rig.calls->len; i++) {
         Call *call = rig.calls->pdata[i];
@@ -219,7 +223,7 @@ void __wrap_journal_add(Journal *journal, const JournalEntry *entry)
             call->may_be_logged_by_host |=
                 entry->refusal && entry->refusal->kind == REFUSAL_CUT_OFF;
     }
-    __real_journal_add(journal, entry);
+    __real_decision_log_add(log, entry);
 }
 
 void rig_excuse(Site site)
@@ -239,7 +243,7 @@ bool rig_decide(bool approves)
     Call *call = call_named_by(span_of(json_get_string(question, "what")));
     call->is_approved = approves;
     call->is_excused |= !approves;
-    g_assert(channel_send(desk,
+    g_assert(channel_send(approvals,
                           json_pack("{s:s, s:O, s:b}", "type", "decided", "serial",
                                     json_object_get(question, "serial"), "approved", approves),
                           -1, NULL));
@@ -249,7 +253,7 @@ bool rig_decide(bool approves)
 static bool take_questions(void)
 {
     bool took = false;
-    for (json_t *message; (message = channel_receive(desk, NULL, NULL)); took = true) {
+    for (json_t *message; (message = channel_receive(approvals, NULL, NULL)); took = true) {
         if (channel_message_is(message, "ask"))
             g_queue_push_tail(&questions, message);
         else
