@@ -41,7 +41,7 @@ ca_dep = declare_dependency(
 
 # All that carries traffic, which the stateful fuzzer drives too.
 edge_proxy_sources = files(
-  'exchange.c', 'decision_log.c', 'proxy.c',
+  'exchange.c', 'decision_log.c', 'proxy_setup.c',
   'agent/agent_traffic.c', 'agent/gateway_request.c', 'agent/token_request.c',
   'back/back_h1.c', 'back/back_h2.c', 'back/dial.c', 'back/inner_sockets.c', 'back/resolver.c',
   'back/upload.c',
