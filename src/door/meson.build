@@ -1,7 +1,7 @@
 door_sources = files(
-  'pkt.c', 'push.c',
-  'github/graphql.c', 'github/graphql_print.c', 'github/mask.c', 'github/query.c',
-  'github/route.c', 'github/search.c',
+  'git_route.c', 'operation.c', 'pkt.c', 'push.c', 'route.c',
+  'github/api_route.c', 'github/graphql.c', 'github/graphql_print.c', 'github/mask.c',
+  'github/query.c', 'github/responses.c', 'github/search.c',
 )
 door_needs = [policy_dep]
 door_dep = declare_dependency(

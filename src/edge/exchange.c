@@ -1,15 +1,11 @@
 #include "edge/exchange.h"
 
 #include "edge/agent/agent_traffic.h"
-#include "edge/back/back_h1.h"
-#include "edge/back/back_h2.h"
 #include "edge/back/dial.h"
 #include "edge/back/upload.h"
 #include "edge/decide/reframe.h"
 #include "edge/decision_log.h"
 #include "edge/intercept/door.h"
-#include "edge/intercept/door_call.h"
-#include "edge/intercept/held_call.h"
 #include "edge/transport/tls.h"
 #include "http/coding.h"
 #include "http/target.h"
@@ -35,7 +31,7 @@ struct Exchange {
     HttpHead *request;
     Decision decision;
     AgentCall call;
-    Interceptor *held; /* or NULL */
+    Interceptor *interceptor; /* or NULL */
     Upload upload;
     unsigned resends;
     uint64_t response_bytes;
@@ -152,7 +148,7 @@ static void record_unread(Proxy *proxy, const Endpoint *arrival, const Refusal *
 /* An interceptor has not let the request go, so it must not be recorded as allowed. */
 static bool is_held_back(const Exchange *exchange)
 {
-    return exchange->held && !exchange->dial;
+    return exchange->interceptor && !exchange->dial;
 }
 
 void exchange_record_cut_off(Proxy *proxy, const Endpoint *arrival, Exchange *exchange,
@@ -190,13 +186,14 @@ static void on_dialled(void *owner, Wire *wire, const Refusal *refusal)
 {
     Exchange *exchange = owner;
     exchange->dial = NULL;
-    const Endpoint *to = &exchange->decision.destination;
-    if (!wire)
+    if (!wire) {
         exchange_refuse(exchange, refusal);
-    else if (tls_chose_h2(wire_tls(wire)))
-        attach(exchange, back_h2_new(exchange->proxy, to, wire, exchange), true);
-    else
-        attach(exchange, back_h1_new(exchange->proxy, to, wire, exchange), false);
+        return;
+    }
+    Proxy *proxy = exchange->proxy;
+    bool is_h2 = tls_chose_h2(wire_tls(wire));
+    const BackEnd *back_end = is_h2 ? &proxy->exchange_parts->h2 : &proxy->exchange_parts->h1;
+    attach(exchange, back_end->open(proxy, &exchange->decision.destination, wire, exchange), is_h2);
 }
 
 static void dial(Exchange *exchange)
@@ -221,8 +218,9 @@ static void find_upstream(void *owner, const Refusal *refusal)
     Endpoint *to = &exchange->decision.destination;
     to->offer_h2 = !exchange->decision.websocket;
     bool probe = !can_repeat(exchange->request);
-    Side *back_h2 = to->offer_h2 ? back_h2_reuse(exchange->proxy, to, probe, exchange) : NULL;
-    Side *back = back_h2 ?: back_h1_reuse(exchange->proxy, to, probe, exchange);
+    const ExchangeParts *parts = exchange->proxy->exchange_parts;
+    Side *back_h2 = to->offer_h2 ? parts->h2.reuse(exchange->proxy, to, probe, exchange) : NULL;
+    Side *back = back_h2 ?: parts->h1.reuse(exchange->proxy, to, probe, exchange);
     if (back)
         attach(exchange, back, back == back_h2);
     else
@@ -258,7 +256,7 @@ void exchange_respond(Exchange *exchange, const char *type, Span body, const Ref
 
 static bool holds_body(const Exchange *exchange)
 {
-    return exchange->held && exchange->held->takes_body;
+    return exchange->interceptor && exchange->interceptor->takes_body;
 }
 
 static bool is_expect(Span name)
@@ -290,12 +288,14 @@ Exchange *exchange_start(Proxy *proxy, const Endpoint *arrival, Side *front, Htt
         exchange_refuse(exchange, &decision->refusal);
         return exchange;
     }
-    exchange->held =
-        (decision->bearer_hash ? door_call_new : held_call_new)(proxy, exchange, request, decision);
+    const ExchangeParts *parts = proxy->exchange_parts;
+    InterceptorNew intercept =
+        decision->bearer_hash ? parts->intercept_at_door : parts->intercept_elsewhere;
+    exchange->interceptor = intercept(proxy, exchange, request, decision);
     if (holds_body(exchange))
         ask_for_body(exchange);
-    if (exchange->held)
-        exchange->held->ops->start(exchange->held);
+    if (exchange->interceptor)
+        exchange->interceptor->ops->start(exchange->interceptor);
     else
         exchange_forward(exchange, NULL);
     return exchange;
@@ -310,8 +310,8 @@ void exchange_free(Exchange *exchange)
         record(exchange, NULL);
     drop_upstream(exchange);
     upload_clear(&exchange->upload);
-    if (exchange->held)
-        exchange->held->ops->free(exchange->held);
+    if (exchange->interceptor)
+        exchange->interceptor->ops->free(exchange->interceptor);
     decision_clear(&exchange->decision);
     scrub_stream_clear(&exchange->scrubbing);
     if (exchange->websocket) {
@@ -327,7 +327,7 @@ bool exchange_request_must_wait(Exchange *exchange)
     Side *back = exchange->back;
     exchange->front_waits =
         holds_body(exchange)
-            ? exchange->held->ops->must_wait(exchange->held)
+            ? exchange->interceptor->ops->must_wait(exchange->interceptor)
             : !back || !upload_catch_up(&exchange->upload, back) || back->ops->is_full(back);
     return exchange->front_waits;
 }
@@ -362,7 +362,7 @@ void exchange_request_data(Exchange *exchange, Span data)
     if (exchange->websocket) {
         relay_client_frames(exchange, data);
     } else if (holds_body(exchange)) {
-        exchange->held->ops->data(exchange->held, data);
+        exchange->interceptor->ops->data(exchange->interceptor, data);
     } else {
         metering_sent(&exchange->call.metering, data.len);
         send_upstream(exchange, data);
@@ -372,7 +372,7 @@ void exchange_request_data(Exchange *exchange, Span data)
 void exchange_request_end(Exchange *exchange, HttpHead *trailers)
 {
     if (holds_body(exchange)) {
-        exchange->held->ops->end(exchange->held);
+        exchange->interceptor->ops->end(exchange->interceptor);
         return;
     }
     decide_request_trailers(&exchange->decision, trailers);
@@ -390,7 +390,8 @@ void exchange_back_has_room(Exchange *exchange)
 
 static void relay_body(Exchange *exchange, Span data)
 {
-    if (exchange->held && !exchange->held->ops->response_data(exchange->held, &data)) {
+    if (exchange->interceptor &&
+        !exchange->interceptor->ops->response_data(exchange->interceptor, &data)) {
         exchange_refuse(exchange, &exchange->decision.refusal);
         return;
     }
@@ -463,7 +464,8 @@ void exchange_response_head(Exchange *exchange, HttpHead *response)
         return;
     /* The coding is read first, since scrubbing may change any field. */
     if (!prepare_decoder(exchange, response) || !decide_response(&exchange->decision, response) ||
-        (exchange->held && !exchange->held->ops->response_head(exchange->held, response))) {
+        (exchange->interceptor &&
+         !exchange->interceptor->ops->response_head(exchange->interceptor, response))) {
         exchange_refuse(exchange, &exchange->decision.refusal);
         return;
     }

@@ -9,6 +9,7 @@
 #include "edge/decision_log.h"
 #include "edge/front/listeners.h"
 #include "edge/protocol.h"
+#include "edge/proxy_setup.h"
 #include "edge/transport/tls.h"
 
 #include <malloc.h>

@@ -1,8 +1,14 @@
-/* What all the connections of the edge share. The edge has one thread, and one run.
+/* The state that all connections of one edge process share. An edge serves one run, on one
+ * libevent loop with no other OS thread, so nothing here is locked. proxy_setup.h fills it in.
  *
- *   listener ─▶ inbound ─▶ front end ─▶ exchange ─▶ back end ◀─ dial ◀─ resolver
- *    sockets     TLS        HTTP/1.1, 2  decision    HTTP/1.1, 2   TCP, TLS
- */
+ * A request from the sandbox passes through these modules:
+ *
+ *   listeners ─▶ inbound ─▶ front end ─▶ exchange ─▶ back end ◀─ dial ◀─ resolver
+ *    sockets      TLS       HTTP/1.1, 2  decision    HTTP/1.1, 2  TCP, TLS  DNS
+ *
+ * The "front" faces the sandbox and the "back" faces an upstream, which is a server outside.
+ * Neither peer is trusted. The services are named here by their struct tags alone, so that each of
+ * them can include this header. */
 #pragma once
 
 #include "policy/egress/egress.h"
@@ -11,41 +17,40 @@
 
 typedef struct {
     struct event_base *base;
-    Egress *egress;
-    GPtrArray *credentials;     /* of Credential */
-    struct AgentTraffic *agent; /* or NULL */
+    GError *fatal; /* set by proxy_fail() when the edge cannot go on */
+
+    /* The run's policy. */
+    Egress *egress;           /* the network rules */
+    Egress *asks;             /* the requests that must wait for a person's approval */
+    const GPtrArray *secrets; /* of Secret: all of the run's, such as a parent proxy's login */
+    GPtrArray *credentials;   /* of Credential: the secrets that replace placeholders */
+    GPtrArray *mcp_servers;   /* of McpServer */
+
+    /* Services. */
+    const struct ExchangeParts *exchange_parts;
+    struct AgentTraffic *agent; /* NULL unless the run's command is a known coding agent */
     struct Door *door;
-    GPtrArray *mcp_servers; /* of McpServer */
-    Egress *asks;
-    struct ApprovalRequests *approvals; /* NULL if nothing waits for approvals */
-    size_t held_bytes;                  /* by interceptors */
-    size_t copied_bytes;                /* by uploads */
+    struct ApprovalRequests *approvals; /* NULL if no request of this run needs an approval */
     struct DecisionLog *log;
     struct Tls *tls;
     struct Resolver *resolver;
-    struct Resolver *parent_resolver;   /* for a parent proxy's own name */
-    struct InnerSockets *inner_sockets; /* NULL unless a port is published */
-    const GPtrArray *secrets;           /* of Secret: a parent proxy's login is among them */
-    GQueue idle_upstreams;              /* the most recently used first */
-    GQueue h2_upstreams;
-    GQueue dials;            /* those under way to other machines */
-    unsigned client_streams; /* of HTTP/2, as are the next */
-    unsigned wide_streams;
-    unsigned large_decoders;
-    GError *fatal; /* set, with the loop broken, when the edge cannot go on */
+    struct Resolver *parent_resolver;   /* looks up the name of a parent proxy, and no other */
+    struct InnerSockets *inner_sockets; /* NULL unless a port of the sandbox is published */
+
+    /* Upstream connections. */
+    GQueue idle_upstreams; /* HTTP/1.1 ones that can be reused, the most recently used first */
+    GQueue h2_upstreams;   /* all HTTP/2 ones, busy or idle */
+    GQueue dials;          /* of Dial: connections being made to other machines */
+
+    /* Totals over all connections. Each has a limit, which bounds the edge's memory. */
+    size_t held_bytes;       /* request bodies that interceptors hold */
+    size_t copied_bytes;     /* request bodies that are kept in case they must be sent again */
+    unsigned client_streams; /* HTTP/2 streams that the sandbox has open */
+    unsigned wide_streams;   /* upstream HTTP/2 streams whose receive window was enlarged */
+    unsigned large_decoders; /* brotli and zstd responses that are being decompressed */
 } Proxy;
 
-/* Starts from a zeroed Proxy, and does what must come before confinement: reads files, and makes
- * the event loop. protocol.h describes `settings`. */
-bool proxy_open(Proxy *proxy, json_t *settings, GError **error);
-
-/* The part of proxy_open() that needs no settings: the event loop and the resolvers. */
-bool proxy_open_loop(Proxy *proxy, GError **error);
-
-/* Takes in the run's policy. `secrets` must outlive the proxy. */
-bool proxy_configure(Proxy *proxy, json_t *settings, const GPtrArray *secrets, GError **error);
-
-/* Takes `error`. */
+/* Stops the event loop, after which the edge reports `error` and exits. Takes `error`. */
 static inline void proxy_fail(Proxy *proxy, GError *error)
 {
     g_clear_error(&proxy->fatal);

@@ -1,11 +1,15 @@
-#include "edge/proxy.h"
+#include "edge/proxy_setup.h"
 
 #include "edge/agent/agent_traffic.h"
+#include "edge/back/back_h1.h"
+#include "edge/back/back_h2.h"
 #include "edge/back/resolver.h"
 #include "edge/decide/broker.h"
 #include "edge/decision_log.h"
 #include "edge/intercept/approval_requests.h"
 #include "edge/intercept/door.h"
+#include "edge/intercept/door_call.h"
+#include "edge/intercept/held_call.h"
 #include "edge/intercept/mcp_servers.h"
 #include "edge/protocol.h"
 #include "edge/transport/tls.h"
@@ -13,6 +17,13 @@
 enum {
     /* Two busy ends wake each other without end; after this many turns, the sockets get theirs. */
     TURNS_PER_POLL = 128,
+};
+
+static const ExchangeParts exchange_parts = {
+    .h1 = {back_h1_new, back_h1_reuse},
+    .h2 = {back_h2_new, back_h2_reuse},
+    .intercept_at_door = door_call_new,
+    .intercept_elsewhere = held_call_new,
 };
 
 static struct event_base *loop_new(void)
@@ -61,6 +72,7 @@ bool proxy_configure(Proxy *proxy, json_t *settings, const GPtrArray *secrets, G
     json_t *egress, *upstream_cas;
     if (!json_take(settings, error, "{s:o, s:o}", "egress", &egress, "upstream_cas", &upstream_cas))
         return false;
+    proxy->exchange_parts = &exchange_parts;
     proxy->secrets = secrets;
     proxy->egress = egress_from_json(egress, error);
     proxy->credentials = proxy->egress ? broker_credentials(proxy->egress, secrets, error) : NULL;

@@ -8,7 +8,8 @@
  *   copy is kept until the response begins, so that the request can be sent again. */
 #pragma once
 
-#include "edge/exchange.h"
+#include "edge/proxy.h"
+#include "edge/transport/side.h"
 
 enum {
     UPLOAD_COPY_BYTES_MAX = 4 << 20,

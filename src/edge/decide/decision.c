@@ -291,7 +291,8 @@ static bool decide_for_forge(const Egress *egress, const GPtrArray *credentials,
         return refuse(refusal, REFUSAL_DOOR, "%s", door_refusal->message);
     if (operation != DOOR_PUBLIC && hash && decision->destination.tls) {
         decision->bearer_hash = g_steal_pointer(&hash);
-        return door_request_prepare(request, decision);
+        decision->read_only = true;
+        return door_request_prepare(request, operation, refusal);
     }
     if (operation != DOOR_PUBLIC && operation != DOOR_FETCH && operation != DOOR_REST)
         return refuse(refusal, REFUSAL_DOOR, "the request lacks the run's bearer (rule bearer)");

@@ -1,5 +1,6 @@
 #include "edge/decide/door_request.h"
 
+#include "edge/decide/broker.h"
 #include "http/target.h"
 
 static char *find_bearer(Span value)
@@ -51,10 +52,9 @@ static bool describes_body(Span name)
     return span_is_caseless(name, "content-encoding") || span_is_caseless(name, "content-type");
 }
 
-bool door_request_prepare(HttpHead *request, Decision *decision)
+bool door_request_prepare(HttpHead *request, DoorOperation operation, Refusal *refusal)
 {
-    Refusal *refusal = &decision->refusal;
-    if (decision->websocket || (request->has_body && !span_is(request->method, "POST")))
+    if (request->upgrade.len > 0 || (request->has_body && !span_is(request->method, "POST")))
         return refuse(refusal, REFUSAL_DOOR, "a read has no body and no upgrade (rule malformed)");
     Span query = target_query(request->target);
     for (Span value, name; span_take(&query, '&', &value);)
@@ -63,10 +63,9 @@ bool door_request_prepare(HttpHead *request, Decision *decision)
                           "the request has a credential in its query");
     http_head_remove(request, is_unneeded);
     http_head_add(request, span_of("Accept-Encoding"), span_of("identity"));
-    if (decision->route.operation == DOOR_GRAPHQL) {
+    if (operation == DOOR_GRAPHQL) {
         http_head_remove(request, describes_body);
         http_head_add(request, span_of("Content-Type"), span_of("application/json"));
     }
-    decision->read_only = true;
     return true;
 }

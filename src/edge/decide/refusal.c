@@ -1,5 +1,6 @@
 #include "edge/decide/refusal.h"
 
+#include "door/github/responses.h"
 #include "edge/network_counts.h"
 #include "policy/egress/host_pattern.h"
 
@@ -73,13 +74,9 @@ const char *refusal_reason(RefusalKind kind)
 static void put_in_json(const Refusal *refusal, bool is_graphql, HttpHead *response)
 {
     g_autofree char *text = g_strconcat("postern: ", refusal->message, NULL);
-    g_autofree char *status = g_strdup_printf("%u", response->status);
-    g_autoptr(json_t) error =
-        is_graphql ? json_pack("{s:[{s:s, s:o}]}", "errors", "type",
-                               refusal->kind == REFUSAL_UPSTREAM_FAILED ? "INTERNAL" : "FORBIDDEN",
-                               "message", json_text(text))
-                   : json_pack("{s:o, s:s}", "message", json_text(text), "status", status);
-    g_autofree char *body = json_print(error, false);
+    g_autofree char *body =
+        is_graphql ? github_graphql_error(text, refusal->kind == REFUSAL_UPSTREAM_FAILED)
+                   : github_rest_error(text, response->status);
     g_string_assign(response->storage, body);
     if (is_graphql) {
         response->status = 200;

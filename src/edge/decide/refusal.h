@@ -1,7 +1,7 @@
 /* Why a request does not go through. The same words reach the client, the log and the summary. */
 #pragma once
 
-#include "door/github/route.h"
+#include "door/route.h"
 #include "http/head.h"
 #include "http/host.h"
 

@@ -2,6 +2,7 @@
 
 #include "door/github/mask.h"
 #include "door/github/query.h"
+#include "door/github/responses.h"
 #include "door/push.h"
 #include "edge/intercept/door.h"
 #include "gate/bounds.h"
@@ -295,13 +296,9 @@ static void door_end(Interceptor *self)
     }
 }
 
-/* GitHub names the next page by the repository's number, which the door does not know. */
 static void rewrite_link(DoorCall *call, HttpField *field)
 {
-    g_autoptr(GRegex) numbered = g_regex_new("/repositories/[0-9]+", G_REGEX_RAW, 0, NULL);
-    g_autofree char *named = g_strconcat("/repos/", call->remote->path, NULL);
-    g_autofree char *before = span_dup(field->value);
-    char *after = g_regex_replace_literal(numbered, before, -1, 0, named, 0, NULL);
+    char *after = github_link_by_name(field->value, call->remote);
     g_ptr_array_add(call->links, after);
     field->value = span_of(after ?: "");
 }

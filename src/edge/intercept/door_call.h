@@ -5,7 +5,7 @@
  * in, and handed to the clerk. */
 #pragma once
 
-#include "edge/intercept/interceptor.h"
+#include "edge/exchange.h"
 
 /* For a decision that has `bearer_hash`. The arguments outlive the result. */
 Interceptor *door_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, Decision *decision);

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "edge/intercept/interceptor.h"
+#include "edge/exchange.h"
 
 /* NULL if an allowed request is of neither kind. The arguments outlive the result. */
 Interceptor *held_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, Decision *decision);

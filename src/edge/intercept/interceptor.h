@@ -2,7 +2,8 @@
  * for MCP. It ends its part by exchange_forward(), exchange_respond() or exchange_refuse(). */
 #pragma once
 
-#include "edge/exchange.h"
+#include "edge/proxy.h"
+#include "http/head.h"
 
 typedef struct Interceptor Interceptor;
 

@@ -1,7 +1,7 @@
 /* What the two HTTP/1.1 ends have in common: the codec on a wire. */
 #pragma once
 
-#include "edge/exchange.h"
+#include "edge/transport/side.h"
 #include "edge/transport/wire.h"
 #include "http/h1.h"
 

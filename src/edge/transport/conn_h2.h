@@ -5,7 +5,8 @@
  * holds back one sender without holding back the others. */
 #pragma once
 
-#include "edge/exchange.h"
+#include "edge/proxy.h"
+#include "edge/transport/side.h"
 #include "edge/transport/wire.h"
 #include "http/h2_head.h"
 
@@ -23,7 +24,7 @@ typedef struct {
     int32_t id;
     GList in_conn;
     GList in_marked;
-    Exchange *exchange;
+    struct Exchange *exchange;
 
     H2Block block;
     HttpHead head;

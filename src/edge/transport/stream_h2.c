@@ -1,3 +1,6 @@
+/* The streams of an HTTP/2 connection, declared in conn_h2.h: their input and output buffers, their
+ * flow control, and the SideOps functions that write a message to one. */
+#include "edge/decide/broker.h"
 #include "edge/transport/conn_h2.h"
 
 enum {

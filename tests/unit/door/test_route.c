@@ -1,6 +1,6 @@
 #include "../base/rows.h"
 #include "access.h"
-#include "door/github/route.h"
+#include "door/route.h"
 
 typedef struct {
     const char *name;
