@@ -23,6 +23,7 @@ typedef enum {
     ERROR_TRY_AGAIN,     /* the fault is this attempt's or this machine's, not the run's */
     ERROR_NO_CREDENTIAL, /* there is no token for the repository */
     ERROR_NO_ANSWER,     /* a service may or may not have done as it was asked */
+    ERROR_EXISTS,        /* a service answered that the thing to be made is there already */
     ERROR_DECLINED,      /* a service answered that it will not do as it was asked */
 } ErrorCode;
 

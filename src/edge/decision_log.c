@@ -156,8 +156,10 @@ void decision_log_add(DecisionLog *log, const DecisionLogEntry *entry)
         item.allow = host_is_secret ? NULL : refusal->allow;
     }
     bool denied = refusal && !refusal_is_failure(refusal);
-    if (denied && agent_traffic_is_unneeded(log->proxy->agent, entry->host, entry->port,
-                                            entry->method, target_path(entry->target)))
+    bool is_unneeded =
+        denied && agent_traffic_is_unneeded(log->proxy->agent, entry->host, entry->port,
+                                            entry->method, target_path(entry->target));
+    if (is_unneeded)
         item = (NetworkDecision){item.host, item.port, NETWORK_NOT_NEEDED,
                                  "the agent does without it"};
     json_t *first = network_counts_add(log->counts, &item, 1);
@@ -166,7 +168,7 @@ void decision_log_add(DecisionLog *log, const DecisionLogEntry *entry)
     /* So that even the log of a run that is killed names every host. */
     if (first || log->batch->len >= BATCH_BYTES)
         flush(log);
-    if (first && denied && !g_str_equal(item.reason, NETWORK_NOT_NEEDED))
+    if (first && denied && !is_unneeded)
         announce(log, first);
 }
 

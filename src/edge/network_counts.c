@@ -5,14 +5,31 @@ struct NetworkCounts {
     json_t *by_key; /* Jansson seeds its hash, and a run chooses these keys */
 };
 
-const char *network_decision_name(const NetworkDecision *item)
+typedef enum {
+    OUTCOME_DENIED,
+    OUTCOME_FAILED,
+    OUTCOME_ALLOWED,
+} Outcome;
+
+static const char *const outcome_names[] = {
+    [OUTCOME_DENIED] = "denied",
+    [OUTCOME_FAILED] = "failed",
+    [OUTCOME_ALLOWED] = "allowed",
+};
+
+static Outcome outcome_of(const NetworkDecision *item)
 {
     if (!item->reason)
-        return "allowed";
+        return OUTCOME_ALLOWED;
     return g_str_equal(item->reason, NETWORK_UPSTREAM_FAILED) ||
                    g_str_equal(item->reason, NETWORK_CUT_OFF)
-               ? "failed"
-               : "denied";
+               ? OUTCOME_FAILED
+               : OUTCOME_DENIED;
+}
+
+const char *network_decision_name(const NetworkDecision *item)
+{
+    return outcome_names[outcome_of(item)];
 }
 
 NetworkCounts *network_counts_new(void)
@@ -44,11 +61,11 @@ static json_t *find(const NetworkCounts *counts, const NetworkDecision *item, ch
 
 json_t *network_counts_add(NetworkCounts *counts, const NetworkDecision *item, json_int_t requests)
 {
-    const char *decision = network_decision_name(item);
-    const NetworkDecision others = {
-        "(others)", 0, g_str_equal(decision, "denied") ? "too_many_hosts" : item->reason,
-        "there were too many hosts to list them all"};
-    json_t *list = json_object_get(counts->lists, decision);
+    Outcome outcome = outcome_of(item);
+    const NetworkDecision others = {"(others)", 0,
+                                    outcome == OUTCOME_DENIED ? "too_many_hosts" : item->reason,
+                                    "there were too many hosts to list them all"};
+    json_t *list = json_object_get(counts->lists, outcome_names[outcome]);
     char key[KEY_MAX];
     json_t *entry = find(counts, item, key);
     if (!entry && json_array_size(list) >= NETWORK_COUNTS_MAX) {

@@ -14,10 +14,25 @@
 #define HEADS "refs/heads/"
 
 enum {
-    OUTPUT_BYTES_MAX = 1 << 20,
+    STDERR_BYTES_MAX = 2000,
     REASON_BYTES_MAX = 1000,
 };
 
+typedef enum {
+    PUSH_UNKNOWN, /* git gave no report, so the remote may or may not have taken the push */
+    PUSH_ACCEPTED,
+    PUSH_STALE,
+    PUSH_REJECTED,
+} PushOutcome;
+
+static const char *const outcome_names[] = {
+    [PUSH_UNKNOWN] = "unknown",
+    [PUSH_ACCEPTED] = "accepted",
+    [PUSH_STALE] = "stale",
+    [PUSH_REJECTED] = "rejected",
+};
+
+/* How git is run against one remote. */
 typedef struct {
     Git git;
     Remote *remote; /* NULL if the URL has no HTTPS form, as for a path */
@@ -25,7 +40,22 @@ typedef struct {
     char *git_dir;
     char *user_dir;
     char **env;
+    bool token_was_refused; /* by the remote, in the last command that talked to it */
 } GitSession;
+
+/* What one git command gave. */
+typedef struct {
+    int status;
+    GString *out; /* NULL if it could not be read */
+    char err[STDERR_BYTES_MAX + 1];
+} GitResult;
+
+static void result_clear(GitResult *result)
+{
+    if (result->out)
+        g_string_free(result->out, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GitResult, result_clear)
 
 static void session_clear(GitSession *session)
 {
@@ -164,6 +194,62 @@ static bool session_open(GitSession *session, const NetSettings *net, const json
     return true;
 }
 
+/* Git gives no HTTP status, so these are its words, and GitHub's, for a token that is not known, or
+ * whose permissions are not. */
+static bool says_token_refused(const char *output)
+{
+    return g_regex_match_simple(
+        "could not read Username|Authentication failed|Repository not found|error: 403", output,
+        G_REGEX_RAW, 0);
+}
+
+/* Runs a git command that talks to the remote. False only if git could not be started. */
+static bool run_remote(GitSession *session, const char *const *args, Span input, GitResult *result,
+                       GError **error)
+{
+    AUTO_CLOSE int in_fd = fd_from_bytes(input, error);
+    AUTO_CLOSE int out_fd = in_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
+    AUTO_CLOSE int err_fd = out_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
+    pid_t pid =
+        err_fd < 0 ? -1 : git_start(&session->git, args, (int[]){in_fd, out_fd, err_fd}, error);
+    if (pid < 0)
+        return false;
+    result->status = spawn_wait(pid);
+    ssize_t len = pread(err_fd, result->err, STDERR_BYTES_MAX, 0);
+    result->err[MAX(len, 0)] = '\0';
+    session->token_was_refused = result->status != 0 && says_token_refused(result->err);
+    lseek(out_fd, 0, SEEK_SET);
+    result->out = fd_read_all(out_fd, GIT_OUTPUT_MAX, NULL);
+    return true;
+}
+
+/* Runs a git command that reads from the remote, and returns its stdout; NULL if it failed. */
+static GString *read_remote(GitSession *session, const char *const *args, Span input,
+                            GError **error)
+{
+    g_auto(GitResult) result = {0};
+    if (!run_remote(session, args, input, &result, error))
+        return NULL;
+    if (result.status == 0 && result.out)
+        return g_steal_pointer(&result.out);
+    if (*g_strchomp(result.err))
+        error_set_as(error_code_of_stderr(result.err), error, "git %s: %s", args[0], result.err);
+    else if (result.status != 0)
+        error_set(error, "git %s ended with status %d", args[0], result.status);
+    else
+        error_set(error, "the output of git %s is too large to read", args[0]);
+    return NULL;
+}
+
+/* After a failed command: whether to run it again, because GitHub may not yet have known a new
+ * token. If so, waits a little first. */
+static bool awaits_token(GitSession *session)
+{
+    bool was_refused = session->token_was_refused;
+    session->token_was_refused = false;
+    return was_refused && session->token && api_await_token(&session->token->api);
+}
+
 /* Lines of "ID\tREF", and for HEAD "ref: REF\tHEAD". */
 static void read_refs(Span rest, const char *prefix, json_t *survey)
 {
@@ -196,7 +282,7 @@ static bool has_whole(const GitSession *session, const char *commit)
 }
 
 /* A branch may move between the listing and the fetch, so its id is read again from what came. */
-static bool fetch_branches(const GitSession *session, const json_t *wanted, json_t *survey,
+static bool fetch_branches(GitSession *session, const json_t *wanted, json_t *survey,
                            GError **error)
 {
     json_t *heads = json_object_get(survey, "heads");
@@ -215,10 +301,10 @@ static bool fetch_branches(const GitSession *session, const json_t *wanted, json
     if (refspecs->len == 0)
         return true;
     g_autoptr(GString) said =
-        git_run(&session->git,
-                GIT_ARGS("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-prune",
-                         "--update-shallow", "--stdin", TARGET),
-                span_of_string(refspecs), NULL, error);
+        read_remote(session,
+                    GIT_ARGS("fetch", "--quiet", "--no-tags", "--no-recurse-submodules",
+                             "--no-prune", "--update-shallow", "--stdin", TARGET),
+                    span_of_string(refspecs), error);
     if (!said || !read_fetched(session, TRACKING, after, error))
         return false;
     for (char **name = branches; *name; name++)
@@ -227,39 +313,29 @@ static bool fetch_branches(const GitSession *session, const json_t *wanted, json
     return true;
 }
 
-static bool fetch_mirror(const GitSession *session, const json_t *request, GError **error)
+static bool fetch_mirror(GitSession *session, const json_t *request, GError **error)
 {
     const char *pull = json_get_string(request, "pull");
     g_autofree char *extra =
         g_strdup_printf("+refs/pull/%s/head:refs/pull/%s/head", pull ?: "", pull ?: "");
-    return git_run_fds(&session->git,
-                       GIT_ARGS("fetch", "--quiet", "--prune", "--no-recurse-submodules",
-                                "--update-head-ok", TARGET, "+" HEADS "*:" HEADS "*",
-                                "+refs/tags/*:refs/tags/*", pull ? extra : NULL),
-                       -1, -1, NULL, error);
+    g_autoptr(GString) said = read_remote(
+        session,
+        GIT_ARGS("fetch", "--quiet", "--prune", "--no-recurse-submodules", "--update-head-ok",
+                 TARGET, "+" HEADS "*:" HEADS "*", "+refs/tags/*:refs/tags/*", pull ? extra : NULL),
+        span_of(""), error);
+    return said != NULL;
 }
 
-/* Git gives no status, so these are its words, and GitHub's, for a token that is not known,
- * or whose rights are not. */
-static bool awaits_token(const GitSession *session, const char *stderr_text)
-{
-    return session->token &&
-           g_regex_match_simple(
-               "could not read Username|Authentication failed|Repository not found|error: 403",
-               stderr_text, G_REGEX_RAW, 0) &&
-           api_await_token(&session->token->api);
-}
-
-static json_t *survey_once(const GitSession *session, const json_t *request, GError **error)
+static json_t *survey_once(GitSession *session, const json_t *request, GError **error)
 {
     bool mirror = json_is_true(json_object_get(request, "mirror"));
-    g_autofree char *listed = git_line(
-        &session->git, GIT_ARGS("ls-remote", "--symref", TARGET, "HEAD", mirror ? NULL : HEADS "*"),
-        error);
+    g_autoptr(GString) listed = read_remote(
+        session, GIT_ARGS("ls-remote", "--symref", TARGET, "HEAD", mirror ? NULL : HEADS "*"),
+        span_of(""), error);
     if (!listed)
         return NULL;
     g_autoptr(json_t) survey = json_pack("{s:{}}", "heads");
-    read_refs(span_of(listed), HEADS, survey);
+    read_refs(span_of_string(listed), HEADS, survey);
     return (mirror ? fetch_mirror(session, request, error)
                    : fetch_branches(session, json_object_get(request, "branches"), survey, error))
                ? g_steal_pointer(&survey)
@@ -272,60 +348,48 @@ json_t *transport_survey(const NetSettings *net, const json_t *request, GError *
     if (!session_open(&session, net, request, PURPOSE_READ, error))
         return NULL;
     json_t *survey;
-    while (!(survey = survey_once(&session, request, error)) &&
-           awaits_token(&session, (*error)->message))
+    while (!(survey = survey_once(&session, request, error)) && awaits_token(&session))
         g_clear_error(error);
     return survey;
 }
 
 /* "FLAG\tFROM:TO\tSUMMARY", in git-push(1) under OUTPUT. */
-static const char *read_outcome(Span rest, Span *summary)
+static PushOutcome read_outcome(Span rest, Span *summary)
 {
     for (Span flag, refs; span_take(&rest, '\n', summary);) {
         if (!span_take(summary, '\t', &flag) || flag.len != 1 || !span_take(summary, '\t', &refs))
             continue;
         if (strchr(" +*=", flag.data[0]))
-            return "accepted";
+            return PUSH_ACCEPTED;
         if (span_starts_with(*summary, "[rejected]"))
-            return "stale";
+            return PUSH_STALE;
         if (span_starts_with(*summary, "[remote rejected]"))
-            return "rejected";
+            return PUSH_REJECTED;
     }
     *summary = span_of("");
-    return "unknown";
+    return PUSH_UNKNOWN;
 }
 
-static GString *read_back(int fd)
+/* Sets *outcome, and returns the answer for the caller of the helper. */
+static json_t *push_once(GitSession *session, const char *branch, const char *old_id,
+                         const char *new_id, PushOutcome *outcome, GError **error)
 {
-    lseek(fd, 0, SEEK_SET);
-    return fd_read_all(fd, OUTPUT_BYTES_MAX, NULL) ?: g_string_new(NULL);
-}
-
-static json_t *push_once(const GitSession *session, const char *branch, const char *old_id,
-                         const char *new_id, GError **error)
-{
-    AUTO_CLOSE int out_fd = fd_from_bytes(span_of(""), error);
-    AUTO_CLOSE int err_fd = out_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
-    if (err_fd < 0)
-        return NULL;
     g_autofree char *only_if_old =
         g_strdup_printf("--force-with-lease=" HEADS "%s:%s", branch, old_id ?: "");
     g_autofree char *refspec = g_strdup_printf("%s:" HEADS "%s", new_id, branch);
-    pid_t pid =
-        git_start(&session->git,
-                  GIT_ARGS("push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed",
-                           "--recurse-submodules=no", only_if_old, TARGET, refspec),
-                  (int[]){-1, out_fd, err_fd}, error);
-    if (pid < 0)
+    g_auto(GitResult) result = {0};
+    if (!run_remote(session,
+                    GIT_ARGS("push", "--porcelain", "--no-verify", "--no-follow-tags",
+                             "--no-signed", "--recurse-submodules=no", only_if_old, TARGET,
+                             refspec),
+                    span_of(""), &result, error))
         return NULL;
-    spawn_wait(pid);
-    g_autoptr(GString) out = read_back(out_fd), stderr_text = read_back(err_fd);
     Span summary;
-    const char *outcome = read_outcome(span_of_string(out), &summary);
-    g_autofree char *reason =
-        g_strdup_printf("%.*s\n%s", (int)MIN(summary.len, REASON_BYTES_MAX), summary.data,
-                        g_string_truncate(stderr_text, REASON_BYTES_MAX)->str);
-    return json_pack("{s:s, s:o}", "outcome", outcome, "reason", json_text(g_strstrip(reason)));
+    *outcome = read_outcome(result.out ? span_of_string(result.out) : span_of(""), &summary);
+    g_autofree char *reason = g_strdup_printf("%.*s\n%.*s", (int)MIN(summary.len, REASON_BYTES_MAX),
+                                              summary.data, REASON_BYTES_MAX, result.err);
+    return json_pack("{s:s, s:o}", "outcome", outcome_names[*outcome], "reason",
+                     json_text(g_strstrip(reason)));
 }
 
 json_t *transport_push(const NetSettings *net, const json_t *request, GError **error)
@@ -343,9 +407,9 @@ json_t *transport_push(const NetSettings *net, const json_t *request, GError **e
     if (!session_open(&session, net, request, PURPOSE_PUSH, error))
         return NULL;
     for (;;) {
-        g_autoptr(json_t) result = push_once(&session, branch, old_id, new_id, error);
-        if (!json_member_is(result, "outcome", "unknown") ||
-            !awaits_token(&session, json_get_string(result, "reason")))
+        PushOutcome outcome = PUSH_UNKNOWN;
+        g_autoptr(json_t) result = push_once(&session, branch, old_id, new_id, &outcome, error);
+        if (!result || outcome != PUSH_UNKNOWN || !awaits_token(&session))
             return g_steal_pointer(&result);
     }
 }

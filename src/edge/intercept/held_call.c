@@ -39,8 +39,7 @@ static void refuse_call(HeldCall *call, RefusalKind kind, const char *why)
     Refusal *refusal = &call->decision->refusal;
     refuse(refusal, kind, "%s", why);
     json_t *id = json_object_get(call->post.message, "id");
-    if (!id || !call->server ||
-        g_strcmp0(json_get_string(call->server->spec, "transport"), "http") != 0) {
+    if (!id || !call->server || call->server->transport != MCP_OVER_HTTP) {
         exchange_refuse(call->exchange, refusal);
         return;
     }
@@ -171,7 +170,7 @@ static bool held_response_head(Interceptor *self, HttpHead *response)
 {
     HeldCall *call = (HeldCall *)self;
     if (call->server && response->status == 200 && span_is(call->request->method, "GET") &&
-        g_strcmp0(json_get_string(call->server->spec, "transport"), "sse") == 0)
+        call->server->transport == MCP_OVER_SSE)
         call->stream = g_string_new(NULL);
     return true;
 }

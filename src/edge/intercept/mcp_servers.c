@@ -1,10 +1,14 @@
 #include "edge/intercept/mcp_servers.h"
 
+#include "base/names.h"
 #include "http/target.h"
 
 enum {
     ENDPOINTS_MAX = 100 /* some servers have a path for each session */
 };
+
+static const char *const transport_words[] = {[MCP_OVER_HTTP] = "http", [MCP_OVER_SSE] = "sse"};
+static const Names transport_names = NAMES_OF(transport_words);
 
 static const Secret *header_value(const Proxy *proxy, const McpServer *server, const char *header)
 {
@@ -22,11 +26,19 @@ bool mcp_servers_init(Proxy *proxy, const json_t *specs, GError **error)
         g_ptr_array_add(proxy->mcp_servers, server);
         if (!mcp_url_parse(json_get_text(server->spec, "url"), &server->url, error))
             return false;
+        const char *name = json_get_text(server->spec, "name");
+        int transport = names_find(&transport_names, json_get_string(server->spec, "transport"));
+        if (transport < 0)
+            return fail(error, "the transport of the MCP server %s must be http or sse", name);
+        server->transport = (McpServerTransport)transport;
         g_auto(GStrv) headers = json_to_strv(json_object_get(server->spec, "headers"));
         for (char **header = headers; *header; header++) {
             const Secret *secret = header_value(proxy, server, *header);
             if (!secret)
-                return fail(error, "an MCP server's header has no value");
+                return fail(error,
+                            "no value is stored for the header %s of the MCP server %s; add the "
+                            "server again with `postern mcp add`",
+                            *header, name);
             Scrub *scrub = broker_scrub_for_field(secret);
             if (scrub)
                 g_ptr_array_add(server->scrubs, scrub);

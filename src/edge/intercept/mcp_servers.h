@@ -5,9 +5,15 @@
 #include "edge/proxy.h"
 #include "policy/mcp.h"
 
+typedef enum {
+    MCP_OVER_HTTP, /* "streamable HTTP": a POST is answered in its own response */
+    MCP_OVER_SSE,  /* the older transport: answers come on a stream that a GET has opened */
+} McpServerTransport;
+
 typedef struct {
     json_t *spec; /* as in the record */
     McpUrl url;
+    McpServerTransport transport;
     GPtrArray *endpoints; /* paths that its SSE streams have named */
     GPtrArray *scrubs;
     GQueue calls; /* those under way, for held_call.c */

@@ -55,6 +55,19 @@ static bool is_too_quick(const json_t *fault)
            g_str_has_suffix(json_get_text(fault, "message"), "was submitted too quickly");
 }
 
+/* GitHub has no code for this failed validation, so its words are read. */
+static bool is_duplicate_pull(const json_t *reply)
+{
+    const json_t *errors = json_object_get(reply, "errors");
+    for (size_t i = 0; i < json_array_size(errors); i++) {
+        const json_t *one = json_array_get(errors, i);
+        if (strstr(json_string_value(one) ?: json_get_text(one, "message"),
+                   "A pull request already exists"))
+            return true;
+    }
+    return false;
+}
+
 /* GraphQL answers 200 whatever went wrong. */
 static long status_of_graphql(const Request *request, const json_t *fault)
 {
@@ -122,6 +135,8 @@ static json_t *conclude(const Request *request, const HttpsReply *reply, ApiDeta
         return g_steal_pointer(&body);
     const char *host = request->api->remote->api_host.text;
     int code = reply->was_sent && status / 100 != 3 && status / 100 != 4 ? ERROR_NO_ANSWER : 0;
+    if (reply->status == 422 && is_duplicate_pull(body))
+        code = ERROR_EXISTS;
     g_autofree char *complaint = complaint_of(body);
     if (status == 0)
         g_set_error(error, POSTERN_ERROR, code, "no answer came from %s: %s", host, reply->problem);

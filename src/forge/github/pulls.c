@@ -97,8 +97,7 @@ static json_t *try_once(const Wanted *wanted, const char **action, bool *may_rep
              : json_pack("{s:s, s:s, s:s, s:s, s:b}", "head", wanted->branch, "base", wanted->base,
                          "title", wanted->title, "body", body, "draft", wanted->draft);
     g_autoptr(json_t) reply = api_call(api, pull ? "PATCH" : "POST", path, fields, NULL, error);
-    *may_repeat = !reply && ((*error)->code == ERROR_NO_ANSWER ||
-                             strstr((*error)->message, "A pull request already exists"));
+    *may_repeat = !reply && ((*error)->code == ERROR_NO_ANSWER || (*error)->code == ERROR_EXISTS);
     return reply ? describe(reply, *action) : NULL;
 }
 

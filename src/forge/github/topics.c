@@ -2,8 +2,6 @@
 
 #include "forge/github/token.h"
 
-#include <errno.h>
-
 /* "maintain" is given as "write" here, and "triage" as "read". A bot is no user, and gives 404. */
 static bool add_if_writer(const Api *api, const char *login, json_t *writers, GError **error)
 {
