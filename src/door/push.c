@@ -12,7 +12,7 @@
 enum {
     BAND_REPORT = 1,
     BAND_MESSAGES = 2,
-    /* Git repeats it for each ref. */
+    /* Git repeats the reason for each ref. */
     REASON_BYTES_MAX = 500,
 };
 
@@ -96,7 +96,7 @@ bool push_check(const PushHead *head, const char *branch, GError **error)
             return door_refuse(error, "no_tags", "a run cannot push a tag");
         if (i > 0 || !g_str_equal(command->ref, bound))
             return door_refuse(error, "bound_branch",
-                               "this run may push one branch alone: git push origin HEAD:%s",
+                               "this run may push only one branch; use: git push origin HEAD:%s",
                                bound);
     }
     return true;

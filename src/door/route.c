@@ -23,7 +23,8 @@ static DoorOperation judge_unrouted(const DoorTarget *request, bool is_own, GErr
         door_set_refusal(error, "unlisted_write",
                          "a run writes only by git push, gh pr create, gh pr comment and gh issue");
     else
-        door_set_refusal(error, "other_repository", "this is not in one of the run's repositories");
+        door_set_refusal(error, "other_repository",
+                         "the request is not for one of the run's repositories");
     bool fetches = git_route_is_upload_pack(request) && !api_route_may_write(request);
     return (door_target_is_read(request) || fetches) && !git_route_is_push(request) ? DOOR_PUBLIC
                                                                                     : DOOR_REFUSED;

@@ -38,7 +38,8 @@ static const char *const passed_variables[] = {
     NULL,
 };
 
-/* Fills in the standard descriptors and the channel of `fds`. */
+/* Starts postern-edge with up to two arguments, which may be NULL. Fills in stdin, stdout, stderr
+ * and the channel in `fds`; the caller has set the rest. *channel gets this process's end. */
 static pid_t start_helper(const char *verb, const char *operand, int fds[EDGE_FD_COUNT],
                           int *channel, GError **error)
 {
@@ -64,8 +65,8 @@ static pid_t start_helper(const char *verb, const char *operand, int fds[EDGE_FD
                        error);
 }
 
-/* Passes over messages of other types. A turn counts for a second at most, so that an answer is not
- * lost because this process was stopped. */
+/* Waits for a message of `type`, and drops those of other types. One pass of the loop counts as a
+ * second at most, so that the time does not run out while this process is suspended. */
 static json_t *await_message(int channel, const char *type, int timeout_ms,
                              const Meanwhile *meanwhile, GError **error)
 {
@@ -79,7 +80,7 @@ static json_t *await_message(int channel, const char *type, int timeout_ms,
         }
         left_us -= MIN(g_get_monotonic_time() - began_us, G_USEC_PER_SEC);
     }
-    error_set(error, "no answer in %d seconds", timeout_ms / 1000);
+    error_set(error, "postern-edge gave no answer in %d seconds", timeout_ms / 1000);
     return NULL;
 }
 
@@ -183,10 +184,10 @@ bool edge_add_listener(Edge *edge, unsigned index, int fd, GError **error)
     json_t *message = json_pack("{s:s, s:i}", "type", "listener", "index", (int)index);
     if (channel_send(edge->channel, message, fd, &cause))
         return true;
-    /* An edge that has gone has said why. */
+    /* If the edge has exited, its last message on the channel gives the reason. */
     if ((cause->code == EPIPE || cause->code == ECONNRESET) && !edge_wait_ready(edge, error))
         return false;
-    return fail(error, "the edge did not take a socket: %s", cause->message);
+    return fail(error, "cannot pass a listening socket to the edge: %s", cause->message);
 }
 
 bool edge_wait_ready(Edge *edge, GError **error)
@@ -255,7 +256,7 @@ json_t *edge_finish(Edge *edge)
 json_t *edge_summarise_log(int log_fd)
 {
     g_autoptr(NetworkCounts) counts = network_counts_new();
-    /* From the start, even if the descriptor is open for writing alone. */
+    /* Opened again, since `log_fd` may be write-only and is not at the start. */
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", log_fd);
     g_autoptr(GMappedFile) log = g_mapped_file_new(path, FALSE, NULL);
     Span rest = log && g_mapped_file_get_length(log) > 0

@@ -55,12 +55,13 @@ DecisionLog *decision_log_new(Proxy *proxy, int log_fd, int channel, const GPtrA
                          .counts = network_counts_new(),
                          .batch = g_string_new(NULL),
                          .timer = evtimer_new(proxy->base, on_timer, log)};
-    off_t earlier = lseek(log_fd, 0, SEEK_END); /* of a thread, before it slept */
+    off_t earlier = lseek(log_fd, 0, SEEK_END); /* a resumed thread continues its log */
     log->logged_bytes = (size_t)MAX(earlier, 0);
     return log;
 }
 
-/* Hides before it cuts, so that no part of a secret is left. NULL for empty text. */
+/* Returns a copy of `text` with secrets hidden, cut to `limit` bytes; NULL for empty text. Secrets
+ * are hidden first, so that the cut cannot leave a part of one. */
 static char *clean(const DecisionLog *log, Span text, size_t limit)
 {
     if (text.len == 0)
@@ -70,7 +71,7 @@ static char *clean(const DecisionLog *log, Span text, size_t limit)
     return g_string_free(g_string_truncate(copy, limit), FALSE);
 }
 
-/* Lines are put together by hand: as Jansson objects they took a tenth of a request's time. */
+/* Lines are put together by hand, since Jansson objects would cost a tenth of a request's time. */
 static void add_member(GString *line, const char *name, const char *text)
 {
     if (!text)
@@ -133,7 +134,8 @@ static void log_decision(DecisionLog *log, const DecisionLogEntry *entry,
     }
 }
 
-/* A supervisor that is not listening must not stop the traffic; the tally has it all. */
+/* Tells the supervisor of a refusal, unless that would block: a supervisor that is not reading must
+ * not stop the traffic. The final counts have every refusal anyway. */
 static void announce(const DecisionLog *log, json_t *entry)
 {
     if (poll(&(struct pollfd){.fd = log->channel, .events = POLLOUT}, 1, 0) == 1)
@@ -148,7 +150,7 @@ void decision_log_add(DecisionLog *log, const DecisionLogEntry *entry)
     NetworkDecision item = {.host = host ? host : "(unnamed)", .port = entry->port};
     g_autofree char *message = NULL;
     if (refusal) {
-        /* It may repeat a name that the run chose: a package's, a tool's or a field's. */
+        /* The message may repeat a name that the run chose: a package's, a tool's or a field's. */
         message = clean(log, span_of(refusal->message), G_MAXSIZE);
         bool host_is_secret = host && !g_str_equal(host, entry->host);
         item.reason = refusal_reason(refusal->kind);

@@ -1,4 +1,10 @@
-/* The decision log, its tally, and word to the supervisor of what was blocked. */
+/* The edge's record of what it allowed, refused and failed to deliver. Each decision becomes a line
+ * of JSON in the run's network log, and is counted for the record (network_counts.h). The first
+ * refusal of each kind is also sent to the supervisor, which shows it to the user at once. Every
+ * part of the edge that decides on a request, a tunnel or a DNS query calls this.
+ *
+ * Hosts and paths are chosen by the sandbox, so they are cut short and secrets in them are
+ * hidden. */
 #pragma once
 
 #include "edge/decide/refusal.h"
@@ -11,22 +17,26 @@ typedef struct {
     uint16_t port;          /* 0 for a name lookup */
     Span method;            /* empty if there was no request */
     Span target;            /* its query is never logged */
-    const char *credential; /* a name, or NULL */
-    const Refusal *refusal; /* NULL if it went through */
-    const char *tunnel;     /* its kind, if this is a connection whose bytes are not read */
+    const char *credential; /* the name of the credential that was added, or NULL */
+    const Refusal *refusal; /* NULL if the request was allowed */
+    const char *tunnel;     /* for a connection that is copied unread, the tunnel's kind */
 } DecisionLogEntry;
 
-/* No value in `secrets` is ever written. A log that cannot be written is fatal to `proxy`. */
+/* Appends lines to `log_fd`, and tells the supervisor of refusals on `channel`. No value in
+ * `secrets`, of Secret, is ever written. If the log cannot be written, the edge stops. */
 DecisionLog *decision_log_new(Proxy *proxy, int log_fd, int channel, const GPtrArray *secrets);
 
+/* Logs and counts one decision. */
 void decision_log_add(DecisionLog *log, const DecisionLogEntry *entry);
 
-/* For a request or a tunnel, at each turn of its fate. It is recorded as allowed once at most, and
- * a failure always follows that record. *is_recorded starts false. */
+/* Logs a request or tunnel whose outcome may be reported more than once, such as one that is
+ * allowed and later fails. It is logged as allowed at most once, and always before a failure.
+ * *is_recorded is the caller's state for that request, and starts false. */
 void decision_log_add_outcome(DecisionLog *log, const DecisionLogEntry *entry, bool *is_recorded);
 
-/* Writes out what is batched, and returns the tally. */
+/* Writes out the lines that are still buffered, and returns the counts, as network_counts_to_json()
+ * gives them. */
 json_t *decision_log_finish(DecisionLog *log);
 
-/* Stars out the run's secrets. */
+/* Overwrites each of the run's secrets in `text` with asterisks. */
 void decision_log_hide(const DecisionLog *log, GString *text);

@@ -39,14 +39,15 @@ struct Exchange {
     WebSocket *websocket; /* once the server has agreed */
     Decoder *decoder;     /* for a compressed body that has to be scrubbed */
     bool decoder_is_large;
-    bool recorded;
-    bool has_failed; /* a refusal or a failure is recorded, and one is enough */
+    bool recorded;   /* the state for decision_log_add_outcome() */
+    bool has_failed; /* a refusal or a failure has been logged, and no second one will be */
     bool response_begun;
-    bool front_waits;
-    bool back_waits;
+    bool front_waits; /* the front end has stopped reading, and must be resumed */
+    bool back_waits;  /* the back end has stopped reading, and must be resumed */
 };
 
-/* An allowed request is recorded once its address has been checked too, and before it is sent. */
+/* Logs the request as refused or failed, or as allowed if `refusal` is NULL. An allowed request is
+ * logged after the server's address has been checked too, and before the request is sent. */
 static void record(Exchange *exchange, const Refusal *refusal)
 {
     if (exchange->has_failed)
@@ -202,7 +203,8 @@ static void dial(Exchange *exchange)
         dial_start(exchange->proxy, &exchange->decision.destination, on_dialled, exchange);
 }
 
-/* Whether it is safe to send although the server may have acted on it (RFC 9112 section 9.3.1). */
+/* Whether the request is safe to send again although the server may have acted on it (RFC 9112
+ * section 9.3.1). */
 static bool can_repeat(const HttpHead *request)
 {
     return !request->has_body && http_method_is_idempotent(request->method);
@@ -264,7 +266,8 @@ static bool is_expect(Span name)
     return span_is_caseless(name, "expect");
 }
 
-/* No upstream will, since none is asked before the body is here. */
+/* Answers "Expect: 100-continue". No upstream will, since none is contacted until an interceptor
+ * has the whole body. */
 static void ask_for_body(Exchange *exchange)
 {
     guint before = exchange->request->fields->len;
@@ -305,7 +308,7 @@ void exchange_free(Exchange *exchange)
 {
     if (!exchange)
         return;
-    /* A client that left early has still caused a lookup. */
+    /* A client that left early has still caused a DNS lookup, so its request is logged. */
     if (!is_held_back(exchange))
         record(exchange, NULL);
     drop_upstream(exchange);
@@ -405,7 +408,7 @@ static bool has_undecoded(const Exchange *exchange)
     return exchange->decoder && decoder_has_more(exchange->decoder);
 }
 
-/* Only as fast as the client reads, since one piece can expand to gigabytes. */
+/* Decompresses only as fast as the client reads, since one piece can expand to gigabytes. */
 static void decode(Exchange *exchange)
 {
     while (has_undecoded(exchange) && !exchange->front->ops->is_full(exchange->front)) {
@@ -413,7 +416,8 @@ static void decode(Exchange *exchange)
         if (decoder_take(exchange->decoder, &plain))
             relay_body(exchange, plain);
         else
-            exchange_upstream_failed(exchange, "its compressed body is damaged", UPSTREAM_BROKE);
+            exchange_upstream_failed(exchange, "the server's compressed body is damaged",
+                                     UPSTREAM_BROKE);
     }
 }
 
@@ -434,7 +438,8 @@ bool exchange_response_must_wait(Exchange *exchange)
     return exchange->back_waits;
 }
 
-/* A brokered host is asked for no coding, but some send one all the same. */
+/* A response that must be scrubbed is asked for uncompressed, but some servers compress it all the
+ * same. False, with the decision's refusal set, if it cannot be decompressed. */
 static bool prepare_decoder(Exchange *exchange, HttpHead *response)
 {
     Coding coding =
@@ -448,7 +453,9 @@ static bool prepare_decoder(Exchange *exchange, HttpHead *response)
                       "be checked for the credential");
     if (coding >= CODING_BROTLI && exchange->proxy->large_decoders == LARGE_DECODERS_MAX)
         return refuse(refusal, REFUSAL_UNSCRUBBABLE,
-                      "%d responses in br or zstd are being decoded already", LARGE_DECODERS_MAX);
+                      "%d responses in br or zstd are being decoded already, which is the most at "
+                      "once; try again",
+                      LARGE_DECODERS_MAX);
     exchange->decoder_is_large = coding >= CODING_BROTLI;
     exchange->proxy->large_decoders += exchange->decoder_is_large;
     exchange->decoder = decoder_new(coding);
@@ -458,7 +465,8 @@ static bool prepare_decoder(Exchange *exchange, HttpHead *response)
 
 void exchange_response_head(Exchange *exchange, HttpHead *response)
 {
-    /* No window holds these back in HTTP/2, and a client can do without them. */
+    /* A full client loses 1xx responses: HTTP/2 has no flow control for them, and they are
+     * optional. */
     if (response->status != 101 && response->status < 200 &&
         exchange->front->ops->is_full(exchange->front))
         return;
@@ -515,7 +523,8 @@ void exchange_response_end(Exchange *exchange, HttpHead *trailers)
 {
     exchange->back = NULL;
     if (exchange->decoder && !decoder_is_whole(exchange->decoder)) {
-        exchange_upstream_failed(exchange, "its compressed body is cut short", UPSTREAM_BROKE);
+        exchange_upstream_failed(exchange, "the server's compressed body is cut short",
+                                 UPSTREAM_BROKE);
         return;
     }
     drop_decoder(exchange);
@@ -535,7 +544,7 @@ void exchange_upstream_failed(Exchange *exchange, const char *problem, UpstreamF
 {
     drop_upstream(exchange);
     if (can_resend(exchange, failure)) {
-        /* After one more try among the open connections, be the first request on a new one. */
+        /* The first resend may reuse an open connection. Later ones are alone on a new one. */
         if (++exchange->resends == 1 && failure == UPSTREAM_UNPROCESSED)
             find_upstream(exchange, NULL);
         else

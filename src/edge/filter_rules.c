@@ -1,4 +1,5 @@
-/* Prints the edge's seccomp filter, at build time. */
+/* A program that runs at build time. It prints the seccomp filter of postern-edge as C source,
+ * which confine.c loads. The list below is every system call that a confined edge may make. */
 #include "sandbox/confine/filter_compile.h"
 
 #include <err.h>
@@ -23,7 +24,7 @@ static void allow_socket(scmp_filter_ctx filter, unsigned family, unsigned type)
 
 int main(void)
 {
-    /* An error and not death: each release of a library tries a few calls that it can do without.
+    /* Other calls fail and do not kill the edge: libraries try a few that they can do without.
      */
     scmp_filter_ctx filter = filter_begin(SCMP_ACT_ERRNO(EPERM));
     filter_add(filter, SCMP_ACT_ALLOW,

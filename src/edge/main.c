@@ -1,4 +1,6 @@
-/* postern-edge: carries a run's traffic. The supervisor starts it; see protocol.h and proxy.h. */
+/* postern-edge: the process that carries all of one run's network traffic, and enforces the run's
+ * network policy. The supervisor starts it (client.h) and talks to it as protocol.h describes. This
+ * file starts the proxy (proxy.h), handles the supervisor's messages, and reports at the end. */
 #include "base/channel.h"
 #include "base/fd.h"
 #include "edge/agent/agent_traffic.h"
@@ -65,7 +67,7 @@ static void tune_process(void)
         files.rlim_cur = MIN(files.rlim_max, DESCRIPTORS_WANTED);
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    /* Or each connection's buffers would be fetched from the kernel and given back. */
+    /* Keeps freed memory, or each connection's buffers would cost system calls. */
     mallopt(M_TRIM_THRESHOLD, HEAP_SLACK_BYTES);
     mallopt(M_MMAP_THRESHOLD, HEAP_SLACK_BYTES);
     (void)signal(SIGPIPE, SIG_IGN);
@@ -76,7 +78,8 @@ static bool listen_to_supervisor(EdgeProcess *edge, GError **error)
 {
     struct event *message =
         event_new(edge->proxy.base, EDGE_FD_CHANNEL, EV_READ | EV_PERSIST, on_message, edge);
-    return event_add(message, NULL) == 0 || fail_errno(error, "cannot watch the channel");
+    return event_add(message, NULL) == 0 ||
+           fail_errno(error, "cannot watch for the supervisor's messages");
 }
 
 static bool start(EdgeProcess *edge, GError **error)
@@ -98,7 +101,7 @@ static bool report(const json_t *counts, GError **error)
 {
     g_autofree char *text = json_print(counts, false);
     if (ftruncate(EDGE_FD_SETTINGS, 0) < 0 || lseek(EDGE_FD_SETTINGS, 0, SEEK_SET) < 0)
-        return fail_errno(error, "cannot write the tally");
+        return fail_errno(error, "cannot write the counts of network requests");
     return fd_write_all(EDGE_FD_SETTINGS, span_of(text), error);
 }
 
@@ -152,6 +155,6 @@ int main(int argc, char **argv)
                 send_type("done", &error);
     if (!done)
         channel_send_error(EDGE_FD_CHANNEL, error);
-    /* Connections are left to the kernel, since the supervisor is waiting. */
+    /* The kernel closes the connections: freeing them would keep the supervisor waiting. */
     _exit(done ? 0 : 1);
 }

@@ -49,10 +49,10 @@ json_t *forge_ask(const Forge *forge, const char *operation, json_t *request, GE
         json_pack("{s:s, s:O, s:o, s:o}", "operation", operation, "settings", forge->settings,
                   "scratch_dir", helper_encode_path(forge->scratch_dir), "request", request);
     if (!whole) {
-        error_set(error, "a name for the forge is not UTF-8");
+        error_set(error, "the name of a repository or branch is not valid UTF-8");
         return NULL;
     }
-    /* It finds the user's token, proxy and SSH agent there. */
+    /* The helper finds the user's token, proxy and SSH agent there. */
     g_auto(GStrv) env = g_get_environ();
     return helper_call(&(HelperCall){.program = "postern-forge",
                                      .title = "the forge helper",

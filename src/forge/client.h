@@ -1,41 +1,52 @@
-/* Asks postern-forge for one operation. Each is a fresh process, which gets its own token, and
- * revokes it before it answers. Only "token" gives one out, and that one only reads; and "lend",
- * which is for a server. Links no HTTP library.
+/* Runs postern-forge, the helper program that talks to a forge (a git host, such as GitHub) for the
+ * supervisor, the commands and the server. Each operation is a fresh process, which gets its own
+ * token and revokes it before it answers. So callers never hold the GitHub App's key, and link no
+ * HTTP library. Only two operations give a token out: "token", and "lend", which is for a server.
  *
- *   operation      request                                     answer
- *   token          repositories                                a grant with "value"
- *   status         repositories                                a grant; see github/token.h
- *   lend           repository, purpose, perhaps login          the same, with "login"
- *   topic          repository, number, pull, logins            see github/topics.h
- *   revoke         repository, token                           {}
- *   survey         a place, branches or mirror                 default, heads {NAME: ID}
- *   push           a place, branch, old, new                   outcome, reason
- *   graphql        repository, query, variables, and
- *                  a read token or a purpose                   data
- *   pull_request   repository, branch, base, title, body,
- *                  draft, run                                  number, url, action
- *   pull           repository, number                          see github/reviews.h
- *   review         repository, number, head, marker, body,
- *                  comments, fallback                          outcome, url
+ * Requests and answers are JSON objects. A "repository" is a URL.
  *
- * A place is "repository", which is any URL of git's, "git_dir", which is Postern's own, and
- * perhaps "user_dir", the repository whose transport settings apply where there is no token. */
+ *   operation     what it does                     request                       answer: see
+ *   token         gets a token for reading         repositories                  github/token.h
+ *   status        describes the credential         repositories                  github/token.h
+ *   lend          gets an App token for a worker   repository, purpose, [login]  github/token.h
+ *   revoke        revokes a token                  repository, token             {}
+ *   survey        lists and fetches branches       PLACE, branches or mirror     transport.h
+ *   push          pushes one branch                PLACE, branch, old, new       transport.h
+ *   graphql       sends one GraphQL request        repository, query, variables, {data}
+ *                                                  token or purpose
+ *   topic         reads an issue or pull request   repository, number, pull,     github/topics.h
+ *                                                  logins
+ *   pull_request  opens or updates one             repository, branch, base,     github/pulls.h
+ *                                                  title, body, draft, run
+ *   pull          reads one, for a review          repository, number            github/reviews.h
+ *   review        posts a review                   repository, number, head,     github/reviews.h
+ *                                                  marker, body, comments,
+ *                                                  fallback
+ *
+ * The first three answer with a Token's `grant`. "token" and "lend" add the token as "value", and
+ * "status" and "lend" add the account's "login".
+ *
+ * PLACE stands for three members: "repository", here any URL that git takes; "git_dir", a git
+ * directory of Postern's own to work in; and optionally "user_dir", the user's repository, whose
+ * SSH and HTTP settings apply if there is no token. */
 #pragma once
 
 #include "policy/config/config.h"
 
-/* {"host", "app_id", "key_file", "connect_to", "upstream_cas", "links"}, or on a worker an
- * "issuer" in place of the App; it has no secret. Members
- * that `config` does not set are taken from `earlier`, which may be NULL. */
+/* Returns the settings that the helper needs, which hold no secret: {"host", "app_id", "key_file",
+ * "connect_to", "upstream_cas", "links"}. On a worker, "issuer" says where to ask for tokens, in
+ * place of the App's two members. Members that `config` does not set are taken from `earlier`, a
+ * previous result, which may be NULL. */
 json_t *forge_settings(const Config *config, const json_t *earlier);
 
 typedef struct {
-    json_t *settings;
-    const char *scratch_dir;
-    int stop_fd; /* as in HelperCall */
+    json_t *settings;        /* from forge_settings() */
+    const char *scratch_dir; /* where the helper may write temporary files */
+    int stop_fd;             /* lets the caller stop the helper early; see HelperCall */
 } Forge;
 
-/* Takes `request`. */
+/* Carries out one operation from the table above, waits for it, and returns its answer. Takes
+ * `request`. */
 json_t *forge_ask(const Forge *forge, const char *operation, json_t *request, GError **error);
 
 /* The setting github.host, or its default. */

@@ -1,4 +1,7 @@
-/* postern-forge: one operation with a forge, for the supervisor. client.h has the requests. */
+/* postern-forge: a helper program that carries out one operation with a forge (a git host),
+ * answers, and exits. client.h lists the operations. Its caller is trusted, and the forge's answers
+ * are not. Any token that it has held is removed from its answer, unless the operation is to give
+ * one out. */
 #include "base/fd.h"
 #include "base/git.h"
 #include "base/helper.h"
@@ -49,7 +52,10 @@ static json_t *lend_token(const NetSettings *net, const json_t *request, GError 
         remote
             ? token_get_one(net, remote, token_purpose(json_get_string(request, "purpose")), error)
             : NULL;
-    if (!token || (!token->minted && !fail(error, "only an App's token is ever lent")))
+    if (!token ||
+        (!token->minted &&
+         !fail(error,
+               "a worker can only be given a GitHub App's token; set up an App on the server")))
         return NULL;
     g_autofree char *login =
         g_strdup(json_get_string(request, "login")) ?: token_login(token, error);

@@ -113,7 +113,7 @@ static char *map_url(GitSession *session, const Mapping *mapping, GError **error
         freeaddrinfo(found);
     }
     if (problem != 0) {
-        error_set(error, "cannot find %s: %s", node, gai_strerror(problem));
+        error_set(error, "cannot look up the host %s: %s", node, gai_strerror(problem));
         return NULL;
     }
     g_autofree char *place =
@@ -400,7 +400,8 @@ json_t *transport_push(const NetSettings *net, const json_t *request, GError **e
         return NULL;
     if (!git_is_object_id(span_of(new_id ?: "")) ||
         (old_id && !git_is_object_id(span_of(old_id)))) {
-        error_set(error, "a push names its commits by their ids");
+        error_set(error,
+                  "the forge helper was asked to push something that is not a full commit id");
         return NULL;
     }
     g_auto(GitSession) session = {0};

@@ -1,11 +1,13 @@
-/* Undoes a content coding (RFC 9110 section 8.4.1), a piece at a time. Input is untrusted. No I/O.
- * However far the input expands, a decoder holds one piece of each and the coding's window. */
+/* Decompresses an HTTP body that has a content coding (RFC 9110 section 8.4.1), a piece at a time.
+ * The edge uses it to search a compressed response for credentials. Input is untrusted. No I/O.
+ * However far the input expands, a decoder holds only one piece of input, one piece of output, and
+ * the coding's window. */
 #pragma once
 
 #include "http/head.h"
 
 typedef enum {
-    CODING_UNKNOWN, /* or more than one */
+    CODING_UNKNOWN, /* an unsupported coding, or more than one */
     CODING_IDENTITY,
     CODING_GZIP,
     CODING_DEFLATE,
@@ -13,26 +15,28 @@ typedef enum {
     CODING_ZSTD,
 } Coding;
 
+/* The coding that the Content-Encoding fields of `head` name. */
 Coding coding_of(const HttpHead *head);
 
-/* Makes the head that of the decoded body. */
+/* Makes `head` describe the decompressed body: removes its Content-Encoding, digests and length. */
 void coding_remove(HttpHead *head);
 
 typedef struct Decoder Decoder;
 
-/* For any but the first two codings. */
+/* `coding` must not be CODING_UNKNOWN or CODING_IDENTITY. */
 Decoder *decoder_new(Coding coding);
 void decoder_free(Decoder *decoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_free)
 
-/* Copies `input`. */
+/* Adds a copy of `input` to what is waiting to be decompressed. */
 void decoder_feed(Decoder *decoder, Span input);
 
 /* Whether decoder_take() may have more to give for what was fed. */
 bool decoder_has_more(const Decoder *decoder);
 
-/* False if the input is damaged. *output may be empty, and is valid until the next call. */
+/* Decompresses the next piece into *output, which may be empty and is valid until the next call.
+ * False if the input is damaged. */
 bool decoder_take(Decoder *decoder, Span *output);
 
-/* Whether the input may end here. */
+/* Whether all that was fed has been decompressed, and forms a complete stream. */
 bool decoder_is_whole(const Decoder *decoder);

@@ -1,3 +1,6 @@
+/* The parsing half of h1.h. A head is copied into the HttpHead's storage once its empty line has
+ * come, and is only then checked. Fields that concern framing or one connection are read into the
+ * parser's state, and left out of the head. */
 #include "http/h1.h"
 
 /* Keeps every length far from overflow. */

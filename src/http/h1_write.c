@@ -1,3 +1,5 @@
+/* The writing half of h1.h. It checks nothing: a head comes from one of the parsers, or from
+ * Postern's own code. */
 #include "http/h1.h"
 
 static void put(GString *out, Span text)

@@ -1,4 +1,5 @@
-/* The one canonical form of a host name. Input is untrusted. No I/O, no allocation. */
+/* Parses host names into one canonical form, so that the policy and the edge can compare them byte
+ * for byte, and no other spelling gets past a rule. Input is untrusted. No I/O, no allocation. */
 #pragma once
 
 #include "base/span.h"
@@ -18,18 +19,18 @@ typedef enum {
     HOST_NAME,
 } HostKind;
 
-/* Lower-case labels of letters, digits, '-' and '_', with no final dot. */
+/* A canonical host name: lower-case labels of letters, digits, '-' and '_', with no final dot. */
 typedef struct {
     char text[HOST_MAX + 1];
 } Host;
 
-/* *host is empty unless the result is HOST_NAME. */
+/* Says what `text` is. *host gets the canonical name for HOST_NAME, and is otherwise empty. */
 HostKind host_parse(Span text, Host *host);
 
-/* HOST[:PORT]. *port is 0 if there is none. */
+/* Parses HOST[:PORT], and treats HOST as host_parse() does. *port is 0 if no port is given. */
 HostKind host_parse_with_port(Span text, Host *host, uint16_t *port);
 
-/* 1 to 65535, in decimal digits alone. */
+/* Parses a port. False unless `text` is a number from 1 to 65535, in decimal digits alone. */
 bool host_parse_port(Span text, uint16_t *port);
 
 static inline bool host_equal(const Host *a, const Host *b)

@@ -1,14 +1,17 @@
-/* The canonical form of a request target: what is judged is what is sent on. No I/O. */
+/* Puts the target of an HTTP request, which is its path and query, into a canonical form. The edge
+ * judges that form and sends the same form on, so the server sees the path that the rules allowed.
+ * Input is untrusted. No I/O. */
 #pragma once
 
 #include "base/span.h"
 
 /* Sets `out` to an origin-form target (RFC 9112 section 3.2.1) with its dot segments resolved,
  * however they were escaped, and its non-ASCII bytes escaped. Every other byte is kept, since
- * servers tell "%2f" from "/" and signatures cover the spelling. False if it is no such target. */
+ * servers tell "%2f" from "/" and signatures cover the spelling. False if `target` is not in origin
+ * form, or has a space, a control character or a fragment. */
 bool target_canonical(Span target, GString *out);
 
-/* The parts before and after the first '?'. */
+/* The parts of `target` before and after its first '?'. */
 Span target_path(Span target);
 Span target_query(Span target);
 

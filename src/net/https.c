@@ -50,7 +50,7 @@ static CurlList *set_route(const NetSettings *net, const HttpsRequest *request)
     return mappings;
 }
 
-/* The same. */
+/* Returns the header lines, which must outlive the request. */
 static CurlList *set_message(CURL *curl, const HttpsRequest *request)
 {
     CurlList *fields = NULL;

@@ -96,7 +96,7 @@ def test_server_must_still_prove_its_name(anyone, site, parent):
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        (OPEN + b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n", "data came before it"),
+        (OPEN + b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n", "sent data before the handshake"),
         (b"HTTP/1.1 403 No\r\n\r\n", "answered CONNECT with 403"),
         (b"HTTP/1.1 407 No\r\n\r\n", "wants a login"),
         (b"SSH-2.0-x\r\n\r\n", "did not answer in HTTP"),

@@ -116,7 +116,7 @@ GqlNode *graphql_find(const GPtrArray *nodes, const char *name)
     return NULL;
 }
 
-/* Servers differ over which of two would count. */
+/* Refuses a name that is given twice, since servers differ over which one would count. */
 static void add_unique(Parser *parser, GPtrArray *nodes, GqlNode *node)
 {
     enum {
@@ -135,7 +135,7 @@ static void descend(Parser *parser)
         give_up(parser, "it is nested too deeply");
 }
 
-/* Its escapes are JSON's. Only a tab may stand bare here and not there. */
+/* A GraphQL string has JSON's escapes. The one difference is that it may hold a bare tab. */
 static char *take_string(Parser *parser)
 {
     g_autoptr(GString) quoted = g_string_new("\"");

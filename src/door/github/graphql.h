@@ -1,5 +1,6 @@
-/* Executable GraphQL documents (the specification of October 2021, section 2). Input is untrusted.
- * No I/O. What is sent on is printed from the tree, so the server reads what was judged. */
+/* Parses and prints GraphQL queries and mutations (the specification of October 2021, section 2).
+ * query.c judges the parsed tree of a request from the sandbox. What goes on to GitHub is printed
+ * from that tree, so the server reads exactly what was judged. Input is untrusted. No I/O. */
 #pragma once
 
 #include "base/json.h"
@@ -11,7 +12,7 @@ enum {
     GRAPHQL_NAME_MAX = 128,
 };
 
-/* What each kind has, beyond its `name`, is beside it. */
+/* The kinds of node. Beside each are the members of GqlNode that it uses, apart from `name`. */
 typedef enum {
     GQL_DOCUMENT,    /* children: the operations; arguments: the fragments */
     GQL_OPERATION,   /* text: query, mutation or subscription; arguments: declarations; children */
@@ -29,7 +30,8 @@ typedef enum {
     GQL_OBJECT, /* arguments */
 } GqlKind;
 
-/* The three arrays are of GqlNode, and never NULL. No two arguments have one name. */
+/* A node of the tree. The three arrays are of GqlNode, and never NULL. No two members of
+ * `arguments` have the same name. */
 typedef struct GqlNode {
     GqlKind kind;
     char *name;
@@ -41,11 +43,13 @@ typedef struct GqlNode {
     bool skipped; /* a field that is printed with @skip(if: true) */
 } GqlNode;
 
+/* Returns a GQL_DOCUMENT, or NULL if `text` is invalid or over one of the limits above. */
 GqlNode *graphql_parse(Span text, GError **error);
 void graphql_free(GqlNode *node);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GqlNode, graphql_free)
 
-/* The member of this name, or NULL. */
+/* The member of `nodes`, of GqlNode, that has this name; or NULL. */
 GqlNode *graphql_find(const GPtrArray *nodes, const char *name);
 
+/* Returns `document` as GraphQL text. */
 char *graphql_print(const GqlNode *document);

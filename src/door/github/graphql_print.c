@@ -1,3 +1,4 @@
+/* graphql_print(), declared in graphql.h: writes a parsed document back out as compact text. */
 #include "door/github/graphql.h"
 
 static void print(GString *out, const GqlNode *node);

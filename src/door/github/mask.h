@@ -1,10 +1,11 @@
-/* GitHub's REST answers hold short-lived tokens of their own: "temp_clone_token", and the query of
- * a private file's "download_url". This stars them out of a stream of JSON. No I/O. */
+/* Hides the tokens that GitHub puts in its own REST responses, before those reach the sandbox. They
+ * are short-lived, but open private repositories: "temp_clone_token", and the query of a private
+ * file's "download_url". The door passes each JSON response through this as a stream. No I/O. */
 #pragma once
 
 #include "base/span.h"
 
-/* Starts zeroed. */
+/* The state for one response. Starts zeroed. */
 typedef struct {
     char word[24]; /* the start of the current string */
     size_t word_len;
@@ -17,5 +18,6 @@ typedef struct {
     } mode, next_mode;
 } Mask;
 
-/* In place; the length stays. */
+/* Overwrites such tokens with asterisks in `bytes`, the next piece of the response. A piece may end
+ * anywhere. */
 void mask_apply(Mask *mask, char *bytes, size_t len);

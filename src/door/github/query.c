@@ -57,7 +57,8 @@ static json_t *argument(const Query *query, const GqlNode *field, const char *na
 
 static bool refuse_outside(GError **error)
 {
-    return door_refuse(error, "other_repository", "this is not one of the run's repositories");
+    return door_refuse(error, "other_repository",
+                       "the query names something outside the run's repositories");
 }
 
 static bool guard_repository(const Walk *walk, const GqlNode *field, GError **error)
@@ -78,9 +79,10 @@ static bool guard_search(const Walk *walk, const GqlNode *field, GError **error)
     return (g_strv_contains((const char *const[]){"ISSUE", "ISSUE_ADVANCED", NULL},
                             json_string_value(type) ?: "") &&
             search_find_scope(json_string_value(text) ?: "", walk->remotes)) ||
-           door_refuse(error, "other_repository",
-                       "a search must be for issues, with one repo: of the run's, and with no "
-                       "org:, user: or bare OR");
+           door_refuse(
+               error, "other_repository",
+               "a search must be for issues or pull requests, have one repo: term that names one "
+               "of the run's repositories, and have no org:, user: or OR outside parentheses");
 }
 
 static bool guard_node(const Walk *walk, const GqlNode *field, GError **error)
@@ -94,7 +96,7 @@ static bool guard_node(const Walk *walk, const GqlNode *field, GError **error)
     return true;
 }
 
-/* Only the roots choose a repository. */
+/* Only the top-level fields of a query choose a repository, so only they are checked for it. */
 static bool guard_root(const Walk *walk, const GqlNode *field, GError **error)
 {
     if (g_str_equal(field->name, "repository"))
@@ -162,8 +164,9 @@ static bool judge_mutation(Query *query, const Access *access, GError **error)
     const GPtrArray *fields = operation_of(query)->children;
     const GqlNode *field = fields->pdata[0];
     if (fields->len > 1 || field->kind != GQL_FIELD || field->directives->len > 0)
-        return door_refuse(error, "unlisted_mutation",
-                           "a request may have one mutation, with no fragment or directive");
+        return door_refuse(
+            error, "unlisted_mutation",
+            "a GraphQL request may have only one mutation, with no fragment or directive");
     g_autoptr(json_t) input = argument(query, field, "input");
     if (!(query->write = write_new(access, field->name, input, error)))
         return false;
@@ -171,8 +174,9 @@ static bool judge_mutation(Query *query, const Access *access, GError **error)
     g_autofree char *text = g_strconcat("{", result, "}", NULL);
     g_autoptr(GqlNode) offered = graphql_parse(span_of(text), NULL);
     return is_within(field, offered->children->pdata[0]) ||
-           door_refuse(error, "unlisted_field", "%s answers with no more than %s", field->name,
-                       result);
+           door_refuse(error, "unlisted_field",
+                       "a run may ask the mutation %s for no other result fields than %s",
+                       field->name, result);
 }
 
 static bool read_request(Query *query, Span body, GError **error)
@@ -185,7 +189,7 @@ static bool read_request(Query *query, Span body, GError **error)
     if (!(query->document = graphql_parse(span_of(text), &cause)))
         return door_refuse(error, "malformed", "%s", cause->message);
     if (query->document->children->len > 1)
-        return door_refuse(error, "malformed", "a request may have one operation");
+        return door_refuse(error, "malformed", "a GraphQL request may have only one operation");
     const GPtrArray *declared = operation_of(query)->arguments;
     for (guint i = 0; i < declared->len; i++) {
         const GqlNode *declaration = declared->pdata[i];
@@ -205,7 +209,7 @@ static bool judge(Query *query, const Access *access, const GPtrArray *remotes, 
     if (g_str_equal(operation->text, "mutation"))
         return judge_mutation(query, access, error);
     if (!g_str_equal(operation->text, "query"))
-        return door_refuse(error, "unlisted_operation", "a run may not subscribe");
+        return door_refuse(error, "unlisted_operation", "a run may not use GraphQL subscriptions");
     g_autoptr(json_t) table = json_parse(span_of(data_github_reads), NULL);
     Walk walk = {query, remotes, json_object_get(table, "views")};
     return walk_selections(&walk, operation, (View){"Query"}, error);

@@ -1,7 +1,9 @@
-/* Whether a search for issues stays in one of the run's repositories. Pure. */
+/* Checks that a GitHub search for issues or pull requests can find results in only one repository,
+ * which is one of the run's. query.c calls it for the GraphQL field "search". No I/O. */
 #pragma once
 
 #include "policy/forge/remote.h"
 
-/* The one of `remotes` that `query`, which is untrusted, is confined to; or NULL. */
+/* Returns the member of `remotes`, of Remote, that the search text `query` is confined to, or NULL
+ * if the search could reach any other repository. `query` is untrusted. */
 const Remote *search_find_scope(const char *query, const GPtrArray *remotes);

@@ -22,13 +22,13 @@ struct AgentTraffic {
 
     const Credential *token; /* the login's newest, or NULL if there is no login */
     gint64 expires;
-    bool rejected; /* the server has answered it with 401 */
+    bool rejected; /* the server has answered that token with 401 */
     bool renewing;
     unsigned renewals;
-    gint64 heeds_rejection_us; /* from this time on */
-    gint64 may_renew_us;
-    Refusal failure; /* of the last renewal, if it has a message */
-    GQueue waiting;  /* of AgentCall */
+    gint64 heeds_rejection_us; /* before this time, a 401 starts no renewal */
+    gint64 may_renew_us;       /* before this time, a failed renewal is not tried again */
+    Refusal failure;           /* of the last renewal, if it has a message */
+    GQueue waiting;            /* of AgentCall */
 };
 
 bool agent_traffic_init(Proxy *proxy, json_t *settings, GError **error)
@@ -70,7 +70,7 @@ bool agent_traffic_is_unneeded(const AgentTraffic *agent, const char *host, uint
     return match.whole || match.on_route;
 }
 
-/* Whether a new token is on its way. */
+/* Asks the supervisor for a new token, if that is allowed now. True if one is on its way. */
 static bool renew(AgentTraffic *agent)
 {
     if (agent->renewing || g_get_monotonic_time() < agent->may_renew_us)
@@ -102,7 +102,7 @@ static void adopt(AgentTraffic *agent, const char *value)
     }
 }
 
-/* The request was decided before its token came. */
+/* Puts the newest token into a request that was given an older one before it waited. */
 static void reauthorise(const AgentCall *call)
 {
     const Credential *token = call->agent->token;

@@ -1,5 +1,8 @@
-/* What the edge does for an agent beyond the rules: it meters the model routes, and keeps a
- * brokered login's access token fresh. The settings come from agent_grant_for_edge(). */
+/* What the edge does for a coding agent, beyond applying the network rules. It counts the agent's
+ * requests to its model against the run's budget (meter.h). If the agent uses an OAuth login, whose
+ * access token the edge holds, it has the supervisor renew that token, and makes requests wait
+ * meanwhile. exchange.c calls it for each allowed request. The settings come from the supervisor's
+ * agent_grant_for_edge(), and are trusted. */
 #pragma once
 
 #include "edge/agent/meter.h"
@@ -8,25 +11,27 @@
 
 typedef struct AgentTraffic AgentTraffic;
 
-/* Sets proxy->agent, unless `settings` is NULL. Needs proxy->credentials. */
+/* Sets proxy->agent, unless `settings` is NULL. proxy->credentials must be set already. */
 bool agent_traffic_init(Proxy *proxy, json_t *settings, GError **error);
 
-/* Here and below, `agent` may be NULL. */
+/* In every function below, `agent` is NULL if the run has no agent. */
 
-/* The record's "usage", or NULL. */
+/* Returns the record's "usage" object, or NULL if there is no agent. */
 json_t *agent_traffic_usage(const AgentTraffic *agent);
 
-/* Whether the agent is known to try this and to do without it. `port` is 0 for a lookup. */
+/* Whether the agent is known to make this request and to work without it, so that its refusal need
+ * not be shown to the user. `port` is 0 for a DNS lookup. */
 bool agent_traffic_is_unneeded(const AgentTraffic *agent, const char *host, uint16_t port,
                                Span method, Span path);
 
-/* Serves the supervisor's "token" message; see edge/protocol.h. */
+/* Takes a renewed access token, or the reason why there is none, from the supervisor's "token"
+ * message (edge/protocol.h). The requests that waited for it then go on. */
 bool agent_traffic_take_token(AgentTraffic *agent, json_t *message, GError **error);
 
-/* `refusal` is NULL if the request may go. */
+/* Says that a request may be sent, if `refusal` is NULL, or else why it may not. */
 typedef void (*AgentCallReady)(void *owner, const Refusal *refusal);
 
-/* The agent's part of one exchange. Starts zeroed. */
+/* This module's state for one request. Starts zeroed. */
 typedef struct {
     Metering metering;
     AgentTraffic *agent;
@@ -34,16 +39,17 @@ typedef struct {
     Decision *decision;
     AgentCallReady ready;
     void *owner;
-    const Credential *token; /* the login's, as it was sent */
-    GList waiting;
+    const Credential *token; /* the login's access token that the request carries, or NULL */
+    GList waiting;           /* its place in the queue of requests that wait for a new token */
 } AgentCall;
 
-/* For a request that the rules allow, which it may rewrite. `ready` is called once: at once, or
- * when a new token has come. */
+/* Prepares a request that the network rules allow, and may rewrite it. `ready` is called once, with
+ * `owner`: before this returns, or later when a new access token has come. */
 void agent_call_start(AgentCall *call, AgentTraffic *agent, HttpHead *request, Decision *decision,
                       AgentCallReady ready, void *owner);
 
+/* Reports the status of the response. A 401 starts a renewal of the access token. */
 void agent_call_answered(AgentCall *call, unsigned status);
 
-/* `ready` is not called after this. */
+/* Stops the call from waiting for a token, so that its `ready` is never called. */
 void agent_call_cancel(AgentCall *call);

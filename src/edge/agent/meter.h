@@ -1,4 +1,5 @@
-/* Counts a run's model requests and tokens, and holds it to its budget. No I/O.
+/* Counts the requests that a run makes to its model, and the tokens that they use, and refuses
+ * further requests once the run's budget is spent. agent_traffic.c and exchange.c feed it. No I/O.
  *
  * A request is charged an estimate from its first byte until the provider's own count replaces it,
  * so one that is abandoned, or whose answer has no count, is still paid for. */
@@ -8,38 +9,41 @@
 #include "edge/agent/usage_scan.h"
 #include "edge/decide/refusal.h"
 
-/* Zero is no limit. */
+/* The limits of --max-requests and --max-tokens. Zero is no limit. */
 typedef struct {
     uint64_t requests;
     uint64_t tokens;
 } Budget;
 
-/* Starts zeroed, but for the budget. */
+/* The totals of one run. Starts zeroed, except for `budget`. */
 typedef struct {
     Budget budget;
     uint64_t requests;
-    uint64_t estimated; /* those of them that have no count from the provider */
+    uint64_t estimated; /* how many of those requests have no token count from the provider */
     Tokens tokens;
-    const char *reached; /* "requests" or "tokens", once something has been refused */
+    const char *reached; /* the limit that has refused a request: "requests", "tokens" or NULL */
 } Meter;
 
-/* One exchange on a model route. Starts zeroed, and does nothing while `meter` is NULL. */
+/* The state of one request to the model. Starts zeroed. While `meter` is NULL the request is not
+ * one to count, and the metering_*() functions do nothing. */
 typedef struct {
     Meter *meter;
-    bool is_socket; /* each message from the client is a request */
-    bool is_free;   /* the provider answered with an error */
+    bool is_socket; /* a WebSocket, on which each message from the client counts as a request */
+    bool is_free;   /* the provider answered with an error, so no estimate is charged */
     uint64_t sent_bytes;
     UsageScan scan;
-    Tokens charged;
+    Tokens charged; /* what this request has added to the meter so far */
     bool is_estimate;
 } Metering;
 
-/* False, with `refusal` set, if the budget is spent. Otherwise counts a request. */
+/* Counts a request. If the budget is spent, sets `refusal` and returns false instead. */
 bool metering_admit(Metering *metering, Refusal *refusal);
 
+/* Report the size of each piece of the request body, the status of the response, and each piece of
+ * the response body. Each call brings the meter up to date. */
 void metering_sent(Metering *metering, size_t bytes);
 void metering_status(Metering *metering, unsigned status);
 void metering_received(Metering *metering, Span data);
 
-/* The record's "usage". */
+/* Returns the record's "usage" object. */
 json_t *meter_to_json(const Meter *meter);

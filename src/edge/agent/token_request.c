@@ -90,7 +90,7 @@ static void on_wire(void *owner)
     else if (event == H1_INVALID)
         give_up(request, request->conn.parser.problem);
     else if (event != H1_NEED_MORE)
-        give_up(request, "the answer is too long");
+        give_up(request, "the token endpoint's answer is over 256 KiB");
 }
 
 static void on_dialled(void *owner, Wire *wire, const Refusal *refusal)

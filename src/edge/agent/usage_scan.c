@@ -11,7 +11,7 @@ enum {
     OUTPUT,
     THOUGHTS,
     TEXT,
-    /* These are also places. */
+    /* These also name the kinds of object that `places` holds. */
     TOP,
     OPENING,
     RESPONSE,

@@ -6,7 +6,7 @@ typedef struct {
     ConnH1 conn;
     Proxy *proxy;
     Endpoint destination;
-    Exchange *exchange; /* with none, it is in the pool or about to be freed */
+    Exchange *exchange; /* NULL while the connection is in the pool or about to be freed */
     GList pool_link;
     bool in_pool;
     bool was_idle;
@@ -50,7 +50,8 @@ static void retire(Side *side)
 static const SideOps ops = {send_head,       conn_h1_data,   send_end,
                             conn_h1_is_full, conn_h1_resume, retire};
 
-/* Bytes that nobody asked for would be taken for the next response. */
+/* Whether an idle connection is still open and has no input. Bytes that nobody asked for would be
+ * taken for the next response. */
 static bool is_quiet(Back *back)
 {
     return wire_input(back->conn.wire).len == 0 && wire_fill(back->conn.wire) == WIRE_WAIT;

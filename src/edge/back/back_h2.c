@@ -16,7 +16,7 @@ static void cancel(Side *side)
     stream_h2_reset(stream, NGHTTP2_CANCEL);
 }
 
-/* At once, since the block of a 1xx response is overwritten by the next. */
+/* Passes a response head on at once, since the next head would overwrite that of a 1xx response. */
 static void take_head(StreamH2 *stream)
 {
     HttpHead *response = &stream->head;

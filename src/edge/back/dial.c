@@ -119,9 +119,10 @@ static H1Event read_parent(Dial *dial)
         Span in = wire_input(dial->wire);
         H1Event event = parent_take_answer(dial->hop.parent, &dial->parser, &in, &dial->refusal);
         wire_consume(dial->wire, wire_input(dial->wire).len - in.len);
-        /* Later, these bytes would be taken for the verified server's. */
+        /* Bytes behind the proxy's answer would later pass for the verified server's. */
         if (event == H1_HEAD && in.len > 0 && dial->destination.tls) {
-            note_failure(dial, "the TLS handshake failed", "data came before it");
+            note_failure(dial, "the TLS handshake failed",
+                         "the proxy sent data before the handshake began");
             return H1_INVALID;
         }
         if (event != H1_NEED_MORE)
@@ -223,7 +224,7 @@ static const Address *next_usable(const Dial *dial, const GArray *found, int fam
     return NULL;
 }
 
-/* The families take turns, so that one that is broken costs one attempt (RFC 8305 section 4). */
+/* IPv4 and IPv6 take turns, so that a broken one costs one attempt (RFC 8305 section 4). */
 static void choose_addresses(Dial *dial, const GArray *found)
 {
     guint next[2] = {0, 0};
@@ -267,7 +268,7 @@ static Dial *dial_remote(Proxy *proxy, Scheme scheme, const Endpoint *destinatio
     if (gateway && gateway->has_alias) {
         dial->destination =
             (Endpoint){gateway->node, gateway->port, gateway->tls, destination->offer_h2};
-        /* No name server has a say in where a key goes without TLS. */
+        /* A key may go here without TLS, so no DNS answer may choose the address. */
         if (gateway->is_loopback && !gateway->is_address) {
             dial->lookup = resolver_look_up_loopback(proxy->resolver, on_resolved, dial);
             return dial;

@@ -12,7 +12,7 @@ typedef struct {
     void *owner;
 } Request;
 
-/* Only the first request is with init, so the channel never fills. */
+/* Only the first request in the queue has been sent to init, so the channel never fills. */
 struct InnerSockets {
     int channel;
     struct event *answered;

@@ -1,5 +1,7 @@
-/* Connections to what a run has published, made inside on request; see sandbox/init/exec_service.h.
- */
+/* Gets the edge a connection to a server inside the sandbox, for a port that the run has published
+ * to this machine. The edge is outside the sandbox's network namespace, so it asks the sandbox's
+ * init process to connect and to pass the socket out (sandbox/init/socket_service.h). dial.c calls
+ * this. */
 #pragma once
 
 #include <event2/event.h>
@@ -7,11 +9,13 @@
 
 typedef struct InnerSockets InnerSockets;
 
-/* Takes `fd`, which does not block; or is -1, with `cause` an errno value. */
+/* Reports the result. The callee takes `fd`, a non-blocking socket. If `fd` is -1, `cause` is the
+ * errno value of the failure. */
 typedef void (*InnerSocketDone)(void *owner, int fd, int cause);
 
-/* Takes `channel`. */
+/* Takes `channel`, the socket on which init serves these requests. */
 InnerSockets *inner_sockets_new(struct event_base *base, int channel);
 
-/* `done` is called once, later, from the event loop. */
+/* Asks for a connection to `port` on the sandbox's loopback. `done` is called once with `owner`,
+ * later, from the event loop. */
 void inner_sockets_ask(InnerSockets *sockets, uint16_t port, InnerSocketDone done, void *owner);

@@ -5,7 +5,7 @@
 #include "edge/decide/read_only.h"
 #include "http/target.h"
 
-/* Where the request is headed, as the rules see it. */
+/* One request while it is being judged. `match` says which network rules cover it. */
 typedef struct {
     const GPtrArray *credentials;
     EgressMatch match;
@@ -19,7 +19,8 @@ static bool read_host(const Endpoint *arrival, const HttpHead *request, Decision
     uint16_t port = 0;
     HostKind kind = host_parse_with_port(request->authority, host, &port);
     if (kind == HOST_ADDRESS)
-        return refuse(refusal, REFUSAL_ADDRESS_LITERAL, "a run reaches hosts by name only");
+        return refuse(refusal, REFUSAL_ADDRESS_LITERAL,
+                      "a run reaches hosts by name only, and not by IP address");
     if (kind != HOST_NAME)
         return refuse(refusal, REFUSAL_MALFORMED, "the Host field is not a host name");
     if (port && port != arrival->port)
@@ -44,7 +45,7 @@ static bool read_target(const HttpHead *request, Decision *decision)
                       "CONNECT and TRACE are not carried; no proxy setting is needed in a run");
     if (!target_canonical(request->target, decision->target))
         return refuse(&decision->refusal, REFUSAL_MALFORMED,
-                      "the target must be a path and a query, with no fragment");
+                      "the request's target must be a path and a query, with no fragment");
     return true;
 }
 
@@ -64,7 +65,7 @@ static bool read_upgrade(HttpHead *request, Decision *decision)
     http_head_remove(request, is_websocket_extension);
     return (span_is(request->method, "GET") && !request->has_body) ||
            refuse(&decision->refusal, REFUSAL_MALFORMED,
-                  "a WebSocket opens with a GET and no body");
+                  "a request to open a WebSocket must be a GET with no body");
 }
 
 static bool check_rules(const Egress *egress, const Judgement *c)
@@ -82,7 +83,8 @@ static bool check_rules(const Egress *egress, const Judgement *c)
     else if (c->match.read_only)
         refuse(refusal, REFUSAL_READ_ONLY, "this host is allowed only for certain downloads");
     else if (egress_tls_tunnel(egress, &to->host, to->port))
-        refuse(refusal, REFUSAL_PORT, "on port %u, only TLS is passed to this host", to->port);
+        refuse(refusal, REFUSAL_PORT, "on port %u, only TLS is passed to this host; use https",
+               to->port);
     else
         refuse(refusal, REFUSAL_PORT, "the host is allowed, but not on port %u", to->port);
     refusal_suggest(refusal, &to->host, to->port);
@@ -100,9 +102,9 @@ static const char *scope_problem(const Judgement *c, const Credential *credentia
     if (!c->decision->destination.tls)
         return "is only ever sent over TLS";
     if (credential->binding->target.port != c->decision->destination.port)
-        return "is bound to another port of this host";
+        return "is only sent to another port of this host";
     if (c->match.narrowed && !c->match.on_route)
-        return "only goes to the methods and paths that this host is narrowed to";
+        return "is only sent with the methods and paths that the run's rules list for this host";
     return NULL;
 }
 
@@ -203,7 +205,7 @@ static bool drops_all_but_credentials(Span name)
     return read_only_drops(name) && !broker_is_credential_field(name);
 }
 
-/* For a request that no rule allows but a read-only one. */
+/* Strips a request that may only download, or refuses it if it could send data. */
 static bool keep_to_reading(const Judgement *c, HttpHead *request)
 {
     const Endpoint *to = &c->decision->destination;
@@ -280,7 +282,8 @@ static bool apply_rules(const Egress *egress, const GPtrArray *credentials, Http
     return credentials_fit;
 }
 
-/* Without the bearer, a forge serves what other rules allow, and only to be read. */
+/* A request with the run's bearer token goes to the door. Without that token, a forge can only be
+ * read, and only where a network rule allows it. `door_refusal` is the error from door_route(). */
 static bool decide_for_forge(const Egress *egress, const GPtrArray *credentials, HttpHead *request,
                              Decision *decision, const GError *door_refusal)
 {
@@ -295,7 +298,9 @@ static bool decide_for_forge(const Egress *egress, const GPtrArray *credentials,
         return door_request_prepare(request, operation, refusal);
     }
     if (operation != DOOR_PUBLIC && operation != DOOR_FETCH && operation != DOOR_REST)
-        return refuse(refusal, REFUSAL_DOOR, "the request lacks the run's bearer (rule bearer)");
+        return refuse(refusal, REFUSAL_DOOR,
+                      "the request lacks the token that Postern gives git and gh in this run; use "
+                      "git or gh, and leave their credentials as they are (rule bearer)");
     if (apply_rules(egress, credentials, request, decision))
         return true;
     if (door_refusal && (refusal->kind == REFUSAL_READ_ONLY || refusal->kind == REFUSAL_ROUTE)) {
@@ -333,7 +338,8 @@ void decide_request_trailers(const Decision *decision, HttpHead *trailers)
         http_head_remove(trailers, broker_is_credential_field);
 }
 
-/* A session that the real credential opened is as good as the credential. */
+/* The response fields that the sandbox does not get from a host with a credential. A cookie that
+ * the real credential earned is as good as the credential, and ranges are not served. */
 static bool is_withheld(Span name)
 {
     return span_is_caseless(name, "set-cookie") || span_is_caseless(name, "accept-ranges");
@@ -346,7 +352,7 @@ static bool check_switch(Decision *decision, HttpHead *response)
         extended |= is_websocket_extension(http_field(response, i)->name);
     if (!decision->websocket || !span_is_caseless(response->upgrade, "websocket") || extended)
         return refuse(&decision->refusal, REFUSAL_UPSTREAM_FAILED,
-                      "the server switched protocols unasked");
+                      "the server switched protocols unasked, or turned on a WebSocket extension");
     response->upgrade = span_of("websocket");
     return true;
 }

@@ -46,7 +46,7 @@ static bool is_unneeded(Span name)
     return !http_name_in(name, kept);
 }
 
-/* The body that goes on is ours. */
+/* A GraphQL body is printed afresh, so what the client says of its own body does not apply. */
 static bool describes_body(Span name)
 {
     return span_is_caseless(name, "content-encoding") || span_is_caseless(name, "content-type");
@@ -55,12 +55,15 @@ static bool describes_body(Span name)
 bool door_request_prepare(HttpHead *request, DoorOperation operation, Refusal *refusal)
 {
     if (request->upgrade.len > 0 || (request->has_body && !span_is(request->method, "POST")))
-        return refuse(refusal, REFUSAL_DOOR, "a read has no body and no upgrade (rule malformed)");
+        return refuse(refusal, REFUSAL_DOOR,
+                      "a request to the repository's host cannot open a WebSocket, and only a POST "
+                      "can have a body (rule malformed)");
     Span query = target_query(request->target);
     for (Span value, name; span_take(&query, '&', &value);)
         if (span_take(&value, '=', &name) && broker_is_credential_parameter(name))
             return refuse(refusal, REFUSAL_FOREIGN_CREDENTIAL,
-                          "the request has a credential in its query");
+                          "the request has a credential in its query; remove it, since Postern "
+                          "adds the run's own");
     http_head_remove(request, is_unneeded);
     http_head_add(request, span_of("Accept-Encoding"), span_of("identity"));
     if (operation == DOOR_GRAPHQL) {

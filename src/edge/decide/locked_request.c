@@ -36,7 +36,8 @@ static bool check_target(const Locked *locked, const Layout *layout, const Host 
     g_autofree char *url = url_of(host, target);
     return locked_has_redirect(locked, url) ||
            refuse(refusal, REFUSAL_NOT_LOCKED,
-                  "registries are locked, and this is not the plain URL of a package");
+                  "registries are locked to the packages in the lockfiles, and this is not the "
+                  "plain URL of a package");
 }
 
 static bool mentions(const HttpHead *request, const char *name, const char *word)

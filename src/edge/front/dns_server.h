@@ -1,13 +1,15 @@
-/* The sandbox's name server. It answers from the policy alone and never forwards a query, so a name
- * that is not allowed does not leave the machine. */
+/* The DNS server that programs in the sandbox use. It answers an allowed name with a local address
+ * on which the edge listens, and logs any other name as refused. It never forwards a query, so a
+ * name that is not allowed does not leave the machine. listeners.c calls it. Queries are
+ * untrusted. */
 #pragma once
 
 #include "edge/front/dns.h"
 #include "edge/proxy.h"
 #include "edge/transport/wire.h"
 
-/* The reply's length, or 0 if there is to be none. */
+/* Writes the reply to the query in `message`. Returns its length, or 0 if none is to be sent. */
 size_t dns_server_answer(Proxy *proxy, Span message, char reply[DNS_REPLY_BYTES_MAX]);
 
-/* DNS over TCP (RFC 7766). Takes `wire`. */
+/* Serves DNS over TCP (RFC 7766) on a new connection. Takes `wire`. */
 void dns_server_serve(Proxy *proxy, Wire *wire);

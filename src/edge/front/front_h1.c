@@ -8,13 +8,15 @@ enum {
     LINGER_SECONDS = 10,
 };
 
+/* What a connection is doing. on_wire() runs the step for the phase, until the phase stays the
+ * same. */
 typedef enum {
     FRONT_IDLE,
     FRONT_IN_HEAD,
     FRONT_IN_EXCHANGE,
-    FRONT_SENDING, /* the end of a response, so a client that reads none gets no further */
-    FRONT_CLOSING,
-    FRONT_LINGERING,
+    FRONT_SENDING,   /* flushing a response; the next request is not read until that is done */
+    FRONT_CLOSING,   /* flushing the last response, and then shutting the connection */
+    FRONT_LINGERING, /* dropping input until the client closes too */
     FRONT_GONE,
 } Phase;
 

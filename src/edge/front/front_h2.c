@@ -6,7 +6,7 @@ typedef struct {
     ConnH2 conn;
     Endpoint arrival;
     unsigned deadline_seconds; /* of the deadline that is set; 0 once a request has renewed it */
-    bool may_hold_response;    /* of a stream that is gone, among the wire's unsent output */
+    bool may_hold_response;    /* the wire's unsent output may hold a closed stream's response */
 } Front;
 
 static void abort_response(Side *side)
@@ -71,7 +71,7 @@ static void on_stream_refused(ConnH2 *conn)
 static void step(StreamH2 *stream)
 {
     if (stream->closed) {
-        /* One that was started and has no exchange is recorded as refused. */
+        /* A stream that was started and has no exchange has been logged as refused already. */
         if (stream->fault && (stream->exchange || !stream->started))
             record_cut(stream->conn, stream->exchange, stream->fault);
         ((Front *)stream->conn)->may_hold_response |= !stream->fault;

@@ -1,8 +1,11 @@
-/* The HTTP/2 front end: one connection from the sandbox, with an exchange for each stream. */
+/* The HTTP/2 front end. It serves one connection from a client in the sandbox, and starts an
+ * exchange (edge/exchange.h) for each stream. inbound.c hands it the connection, after a TLS
+ * handshake that chose HTTP/2. The client is untrusted. */
 #pragma once
 
 #include "edge/exchange.h"
 #include "edge/transport/wire.h"
 
-/* Takes `wire`, and frees itself with it. */
+/* Takes `wire`, and frees it when the connection ends. `arrival` is the port and TLS server name
+ * that the client connected to. */
 void front_h2_serve(Proxy *proxy, const Endpoint *arrival, Wire *wire);

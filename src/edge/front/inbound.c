@@ -18,7 +18,7 @@ typedef struct {
     const Tunnel *tunnel;
 } Inbound;
 
-/* Clients that do this tend to retry in silence, so the summary has to say it. */
+/* Logs a client that rejected the edge's certificate. Such clients tend to retry in silence. */
 static void note_distrust(const Inbound *inbound)
 {
     int reason = wire_tls_reason(inbound->wire);

@@ -36,8 +36,8 @@ static void end(OpenTunnel *self, bool clean)
     g_free(self);
 }
 
-/* One direction. WIRE_EOF once its end has been passed on. Nothing is read while some output waits,
- * so a slow reader holds the sender back. */
+/* Copies one direction. Returns WIRE_EOF once the end of that direction has been passed on. Nothing
+ * is read while output waits, so a slow reader holds the sender back. */
 static WireResult pump(Wire *from, Wire *to)
 {
     for (;;) {
@@ -45,7 +45,8 @@ static WireResult pump(Wire *from, Wire *to)
         wire_write(to, data);
         wire_consume(from, data.len);
         WireResult result = wire_flush(to);
-        /* The peer has gone. The other direction finds that out, after the peer's last words. */
+        /* The peer has gone. The other direction finds that out, after it has read what the peer
+         * sent. */
         if (result == WIRE_FAILED)
             return WIRE_EOF;
         if (result == WIRE_OK)

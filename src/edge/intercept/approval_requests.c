@@ -28,7 +28,7 @@ static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSE
         link->data = NULL;
         request->decided(request->owner, json_is_true(json_object_get(message, "approved"))
                                                ? NULL
-                                               : json_get_string(message, "why") ?: "it was not approved");
+                                               : json_get_string(message, "why") ?: "the request was not approved");
         return;
     }
 }
@@ -48,14 +48,15 @@ void approval_requests_ask(ApprovalRequests *approvals, ApprovalRequest *request
                            const char *what, Span input)
 {
     if (approvals->waiting.length == EDGE_QUESTIONS_MAX || strlen(what) > EDGE_SHOWN_BYTES_MAX) {
-        request->decided(request->owner,
-                         "too many approvals wait already, or the URL is too long to show");
+        request->decided(request->owner, "the request needs an approval, but too many approvals "
+                                         "wait already, or its URL is too long to show");
         return;
     }
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(sum, (const guchar *)what, (gssize)strlen(what) + 1);
     g_checksum_update(sum, (const guchar *)input.data, (gssize)input.len);
-    /* Ahead of the cut, which could leave the start of a secret. An encoding may triple one. */
+    /* Secrets are hidden before the cut, which could split one. Encoded, one may be 3 times as
+     * long. */
     g_autoptr(GString) start = g_string_new_len(
         input.data, (gssize)MIN(input.len, EDGE_SHOWN_BYTES_MAX + 3 * SECRET_BYTES_MAX));
     decision_log_hide(approvals->proxy->log, start);

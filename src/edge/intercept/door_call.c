@@ -19,19 +19,20 @@ typedef struct {
     Remote *remote;
     DoorWait wait;
     ForgeRequest forge_request;
-    bool has_turn;
-    const DoorToken *token; /* as it was sent */
+    bool has_turn;          /* the spool is this call's to write */
+    const DoorToken *token; /* the read token that the request went out with, or NULL */
 
     GString *body; /* of a GraphQL request */
     Query *query;
-    GString *printed; /* what goes on in its place */
+    GString *printed; /* the query as it was judged, which is sent in place of `body` */
 
     PushHead push;
     bool in_pack;
     uint64_t pack_bytes;
-    GError *push_problem; /* then the rest is read and dropped, or git would not show the report */
+    /* If set, the rest of the pack is dropped; git reads no report until it is sent. */
+    GError *push_problem;
 
-    bool masks;
+    bool masks; /* the response is JSON, in which GitHub's own tokens are hidden */
     Mask mask;
     GString *masked;
     GPtrArray *links; /* the text of rewritten fields */
@@ -58,10 +59,11 @@ static void refuse_call(DoorCall *call, const GError *cause)
 
 static bool refuse_bearer(GError **error)
 {
-    return door_refuse(error, "bearer", "the bearer is not this run's, or has been revoked");
+    return door_refuse(error, "bearer",
+                       "the token that git or gh sent is not this run's, or has been revoked");
 }
 
-/* What the clerk says went wrong, if anything did. */
+/* Turns a "problem" in the forge monitor's answer into an error. */
 static bool check_answer(const json_t *answer, GError **error)
 {
     const char *problem = json_get_string(answer, "problem");
@@ -77,7 +79,8 @@ static bool is_authorization(Span name)
     return span_is_caseless(name, "authorization");
 }
 
-/* A repository that the token is not for is asked for as anyone might ask. */
+/* Sends the request to the forge. For a repository that the read token does not cover, it goes with
+ * no credential. */
 static void relay(DoorCall *call, const GString *body)
 {
     const Door *door = call->door;
@@ -178,7 +181,7 @@ static void on_token(void *owner)
 {
     DoorCall *call = owner;
     g_autoptr(GError) error = NULL;
-    /* Much may have changed during the wait. */
+    /* During the wait, the bearer may have been revoked or the repository withdrawn. */
     if (door_is_revoked())
         refuse_bearer(&error);
     else if (operation(call) == DOOR_GRAPHQL)
@@ -258,13 +261,14 @@ static void door_data(Interceptor *self, Span data)
     DoorCall *call = (DoorCall *)self;
     if (operation(call) == DOOR_GRAPHQL) {
         if (!interceptor_hold(call->proxy, call->body, data, QUERY_BYTES_MAX))
-            refuse_malformed(call, "the request is over 512 KiB, or too many are held at once");
+            refuse_malformed(call, "the GraphQL request is over 512 KiB, or too many requests are "
+                                   "in progress at once");
         return;
     }
     if (!call->in_pack) {
         PushEvent event = push_head_take(&call->push, data, &data);
         if (event == PUSH_INVALID)
-            refuse_malformed(call, "the push's commands cannot be read, or are too many");
+            refuse_malformed(call, "the push's list of refs is malformed or too long");
         if (event != PUSH_WHOLE)
             return;
         call->in_pack = true;
@@ -279,9 +283,9 @@ static void door_end(Interceptor *self)
     if (operation(call) == DOOR_GRAPHQL) {
         door_await_token(call->door, &call->wait);
     } else if (!call->in_pack) {
-        refuse_malformed(call, "the push ends within its commands");
+        refuse_malformed(call, "the push request ends before its list of refs is complete");
     } else if (call->push.commands->len == 0) {
-        /* Ahead of a large push, git tries its credentials with this. */
+        /* Before a large push, git tests its credentials with an empty one. */
         forge_request_cancel(call->door->forge_requests, &call->forge_request);
         exchange_respond(call->exchange, "application/x-git-receive-pack-result", span_of(""),
                          NULL);
@@ -310,10 +314,10 @@ static bool door_response_head(Interceptor *self, HttpHead *response)
         door_note_rejection(call->door, call->token);
         /* Passed on, it would make git ask for a password. */
         return refuse(&call->decision->refusal, REFUSAL_DOOR, "%s (rule no_credential)",
-                      call->token ? "the forge did not accept the run's token; try again, or see "
+                      call->token ? "the repository's host did not accept the run's token; try again, or see "
                                     "`postern credential status`"
                                   : call->door->problem
-                                        ?: "the forge wants a credential, and the run's token is "
+                                        ?: "the repository's host wants a credential, and the run's token is "
                                            "not for this repository");
     }
     for (guint i = 0; operation(call) == DOOR_REST && i < response->fields->len; i++) {

@@ -10,7 +10,7 @@ struct ForgeRequests {
     void *owner;
     GQueue waiting;        /* of ForgeRequest */
     ForgeRequest *current; /* whose turn it is, unless it was cancelled */
-    bool sent;             /* the clerk has the spool */
+    bool sent;             /* the forge monitor is using the spool */
 };
 
 static void next_turn(ForgeRequests *queue)
@@ -19,7 +19,7 @@ static void next_turn(ForgeRequests *queue)
         return;
     if (ftruncate(EDGE_FD_SPOOL, 0) < 0 || lseek(EDGE_FD_SPOOL, 0, SEEK_SET) < 0) {
         GError *error = NULL;
-        error_set_errno(&error, "cannot empty the door's spool");
+        error_set_errno(&error, "cannot empty the temporary file for git and gh requests");
         proxy_fail(queue->proxy, error);
         return;
     }
@@ -31,7 +31,7 @@ static bool take_message(ForgeRequests *queue, GError **error)
 {
     g_autoptr(json_t) message = channel_receive(EDGE_FD_FORGE_MONITOR, NULL, error);
     if (!message)
-        return fail_prefix(error, "the door's clerk: ");
+        return fail_prefix(error, "cannot read the supervisor's answer to a git or gh request: ");
     if (channel_message_is(message, "token")) {
         queue->on_token(queue->owner, message);
         return true;

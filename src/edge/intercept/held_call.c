@@ -20,7 +20,7 @@ typedef struct {
     HttpHead *request;
     Decision *decision;
     McpServer *server; /* or NULL */
-    bool asks;         /* whatever its body */
+    bool asks;         /* the request needs an approval, whatever its body is */
     GString *body;
     McpPost post;
     ApprovalRequest approval;
@@ -33,7 +33,8 @@ static bool is_for_approval_service(const HeldCall *call)
     return g_str_equal(call->decision->destination.host.text, PROFILE_APPROVAL_HOST);
 }
 
-/* The older transport takes no answer from a POST, but reports its status. */
+/* Answers with a JSON-RPC error where the client will read one, and otherwise with an HTTP error. A
+ * client of the SSE transport reads no answer to a POST, but does report its status. */
 static void refuse_call(HeldCall *call, RefusalKind kind, const char *why)
 {
     Refusal *refusal = &call->decision->refusal;
@@ -63,7 +64,8 @@ static void on_decided(void *owner, const char *why)
         exchange_forward(call->exchange, call->self.takes_body ? call->body : NULL);
 }
 
-/* A server may route by these and not read the body. */
+/* Whether the Mcp-Method and Mcp-Name fields agree with the body, and the body is not compressed. A
+ * server may route by those fields and not read the body. */
 static bool fields_match_body(const HeldCall *call)
 {
     for (guint i = 0; i < call->request->fields->len; i++) {
@@ -92,7 +94,8 @@ static McpVerdict judge_mcp(HeldCall *call, GError **error)
     bool has_rules = json_object_get(spec, "tools") || json_object_get(spec, "ask");
     if (verdict == MCP_REFUSED || !has_rules || fields_match_body(call))
         return verdict;
-    error_set(error, "the request's fields disagree with its body, or it is compressed");
+    error_set(error, "the request's Mcp-Method or Mcp-Name fields disagree with its body, or the "
+                     "body is compressed");
     return MCP_REFUSED;
 }
 
@@ -109,7 +112,7 @@ static void heed_cancellation(const HeldCall *notice)
             json_equal(json_object_get(call->post.message, "id"), id)) {
             approval_requests_withdraw(call->proxy->approvals, &call->approval);
             refuse_call(call, REFUSAL_NOT_APPROVED,
-                        "it was cancelled while it waited for an approval");
+                        "the client cancelled the tool call while it waited for an approval");
             return;
         }
     }
@@ -163,7 +166,8 @@ static void held_data(Interceptor *self, Span data)
     HeldCall *call = (HeldCall *)self;
     if (!interceptor_hold(call->proxy, call->body, data, BODY_BYTES_MAX))
         refuse_call(call, call->server ? REFUSAL_MCP : REFUSAL_NOT_APPROVED,
-                    "the body is over 16 MiB, or too many are held at once");
+                    "the request's body is over 16 MiB, or too many requests are waiting to be "
+                    "checked at once");
 }
 
 static bool held_response_head(Interceptor *self, HttpHead *response)

@@ -1,25 +1,30 @@
-/* What a client posts to an MCP server, and where the older transport says to post. Input is
- * untrusted. No I/O. */
+/* Reads messages of the Model Context Protocol (MCP) for held_call.c. It judges the JSON-RPC
+ * message that a client in the sandbox posts to an MCP server. For MCP's older transport, it also
+ * finds the URL that the server tells clients to post to. Input is untrusted. No I/O. */
 #pragma once
 
 #include "base/json.h"
 
 typedef enum {
     MCP_REFUSED,
-    MCP_ASK,
+    MCP_ASK, /* the tool call needs a person's approval */
     MCP_PASS,
 } McpVerdict;
 
 typedef struct {
-    json_t *message;    /* NULL if it is no JSON */
-    const char *method; /* these two borrow from it, and may be NULL */
+    json_t *message;    /* the parsed body; NULL if the body is not JSON */
+    const char *method; /* this and `tool` borrow from `message`, and may be NULL */
     const char *tool;
 } McpPost;
 
-/* `server` has the "tools" that may be called, if not all, and those that "ask". It goes by the
- * body, not by the fields that mirror it. The caller clears post->message. */
+/* Judges the POST body `body`, and fills in *post. `server` is the server's JSON entry: "tools" has
+ * patterns for the tools that may be called, or is absent if all may; "ask" has patterns for those
+ * that need an approval. Header fields that repeat the body are not looked at. *error is set for
+ * MCP_REFUSED. The caller releases post->message. */
 McpVerdict mcp_judge(const json_t *server, Span body, McpPost *post, GError **error);
 
-/* The path in the first event of an SSE stream, if that is a whole "endpoint" event for `origin`,
- * which is https://AUTHORITY. `base` is the stream's own path. */
+/* Returns the path that an "endpoint" event names, if `stream`, the start of a stream of
+ * server-sent events, begins with a whole one. `origin` is the server's https://HOST[:PORT], and
+ * `base` is the path of the stream itself. NULL if there is no such event, or if it leads to
+ * another origin. */
 char *mcp_find_endpoint(Span stream, const char *origin, const char *base);

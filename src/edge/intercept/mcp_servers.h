@@ -1,4 +1,6 @@
-/* The run's MCP servers, as the edge knows them. */
+/* The edge's list of the remote MCP (Model Context Protocol) servers that a run may use.
+ * held_call.c uses it to recognise a request to one of them, and to add that server's secret header
+ * fields, which the sandbox never has. The list comes from the supervisor, and is trusted. */
 #pragma once
 
 #include "edge/decide/decision.h"
@@ -11,23 +13,24 @@ typedef enum {
 } McpServerTransport;
 
 typedef struct {
-    json_t *spec; /* as in the record */
+    json_t *spec; /* the server's entry, as in the record: its name, URL, and rules for tools */
     McpUrl url;
     McpServerTransport transport;
-    GPtrArray *endpoints; /* paths that its SSE streams have named */
-    GPtrArray *scrubs;
-    GQueue calls; /* those under way, for held_call.c */
+    GPtrArray *endpoints; /* further paths to post to, which its SSE streams have named */
+    GPtrArray *scrubs;    /* of Scrub: hides its secret header values in responses */
+    GQueue calls;         /* the requests to it that are under way, for held_call.c */
 } McpServer;
 
-/* Sets proxy->mcp_servers. Needs proxy->secrets. */
+/* Sets proxy->mcp_servers from the JSON array `specs`. proxy->secrets must be set already. */
 bool mcp_servers_init(Proxy *proxy, const json_t *specs, GError **error);
 
 /* The server that an allowed request is for, or NULL. */
 McpServer *mcp_servers_find(const Proxy *proxy, const Decision *decision, Span method);
 
-/* Puts the real headers in place of any credential that the client sent. */
+/* Removes any credential that the client put in `request`, and adds the server's real header
+ * fields. Their values are added to what `decision` scrubs from the response. */
 void mcp_server_authorise(const Proxy *proxy, const McpServer *server, HttpHead *request,
                           Decision *decision);
 
-/* From now on, messages may be posted there. */
+/* Allows POSTs to `path` on the server from now on, and treats them as MCP messages. */
 void mcp_server_add_endpoint(const Proxy *proxy, McpServer *server, const char *path);

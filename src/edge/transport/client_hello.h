@@ -1,7 +1,9 @@
-/* The server name in a TLS ClientHello (RFC 8446 sections 4.1.2 and 5.1, RFC 6066 section 3).
- * Input is untrusted. No I/O, no allocation.
+/* Reads the server name (SNI) from a TLS ClientHello (RFC 8446 sections 4.1.2 and 5.1, RFC 6066
+ * section 3). front/inbound.c uses the name to decide whether a connection from the sandbox is
+ * passed to its server still encrypted. Input is untrusted. No I/O, no allocation.
  *
- * The server will read the same bytes, so whatever it could take for another name is refused. */
+ * That server will read the same bytes, so a hello in which it could find another name is
+ * invalid. */
 #pragma once
 
 #include "http/host.h"
@@ -17,5 +19,6 @@ typedef enum {
     HELLO_WHOLE,
 } HelloResult;
 
-/* `in` is all that the client has sent. *name is empty unless a whole hello has a host name. */
+/* Parses `in`, which is all that the client has sent so far. *name is set to the server name, and
+ * is empty unless the result is HELLO_WHOLE and the hello has a host name. */
 HelloResult client_hello_read(Span in, Host *name);

@@ -195,7 +195,8 @@ static int start_session(ConnH2 *conn)
     nghttp2_option_set_no_auto_window_update(options, 1);
     nghttp2_option_set_no_closed_streams(options, 1);
     nghttp2_option_set_max_send_header_block_length(options, BLOCK_BYTES_MAX);
-    /* Until the server has said how many it takes: a refused request may not be repeatable. */
+    /* One stream until the server has given its limit, since a refused one may not be repeatable.
+     */
     nghttp2_option_set_peer_max_concurrent_streams(options, 1);
     int result = conn->role->is_server
                      ? nghttp2_session_server_new2(&conn->session, callbacks, conn, options)
@@ -310,7 +311,8 @@ static bool read_frames(ConnH2 *conn)
         end_streams(conn, "the peer does not speak HTTP/2");
     else if (taken < 0 ||
              nghttp2_session_get_outbound_queue_size(conn->session) > UNSENT_FRAMES_MAX)
-        conn_h2_close(conn, NGHTTP2_ENHANCE_YOUR_CALM, "the peer passed a limit of HTTP/2");
+        conn_h2_close(conn, NGHTTP2_ENHANCE_YOUR_CALM,
+                      "the peer sent HTTP/2 frames that were too many, too large or invalid");
     return true;
 }
 

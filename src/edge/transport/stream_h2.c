@@ -4,7 +4,8 @@
 #include "edge/transport/conn_h2.h"
 
 enum {
-    /* The first window of 64 KiB is too small for a long path, and too many wide ones could fill.
+    /* The initial window of 64 KiB slows a download from a distant server, so it is widened. Only a
+     * few are, since each may fill with buffered data.
      */
     WIDE_WINDOW_BYTES = 2 * 1024 * 1024,
     WIDE_STREAMS_MAX = 16,

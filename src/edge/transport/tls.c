@@ -20,8 +20,8 @@ enum {
 struct Tls {
     Ca *ca;
     GPtrArray *trusted; /* of X509 */
-    SSL_CTX *inner;
-    SSL_CTX *outer;
+    SSL_CTX *inner;     /* towards the sandbox */
+    SSL_CTX *outer;     /* towards upstream servers */
 };
 
 void tls_init_library(void)

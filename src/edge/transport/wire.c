@@ -32,10 +32,10 @@ struct Wire {
     size_t input_start;
     size_t input_end;
     size_t input_size;
-    GString *unsealed;    /* under TLS, what is not yet in a record */
-    GString *queue;       /* for the socket */
+    GString *unsealed;    /* under TLS, output that has not been encrypted yet */
+    GString *queue;       /* bytes that are ready for the socket */
     size_t tls_own_bytes; /* what TLS has queued by itself since the queue was last empty */
-    bool sealing;         /* what TLS queues now is the owner's, who keeps it in bounds */
+    bool sealing;         /* the owner's output is being encrypted, so it is not TLS's own */
 
     unsigned reader_seconds; /* see wire_wait_for_reader() */
     unsigned waited_seconds; /* by when the timer fires, since the deadline was set */

@@ -235,7 +235,7 @@ json_t *api_list(const Api *api, const char *path, const char *member, GError **
         g_autoptr(json_t) page = call((Request){api, "GET", details.next, .repeatable = true}, "",
                                       NULL, &details, error);
         if (!page || (json_array_extend(all, member ? json_object_get(page, member) : page) < 0 &&
-                      !fail(error, "GitHub sent something other than a list")))
+                      !fail(error, "GitHub sent something other than a list for %s", path)))
             return NULL;
     }
     return g_steal_pointer(&all);

@@ -37,7 +37,8 @@ static bool is_open(const json_t *pull)
     return g_strcmp0(json_get_string(pull, "state"), "open") == 0;
 }
 
-/* The open one; else this run's that somebody has closed, which is not opened anew; else NULL. */
+/* Returns the branch's open pull request. Failing that, returns one of this run's that somebody has
+ * closed, so that it is not opened anew; or else NULL. */
 static const json_t *choose(const Wanted *wanted, const json_t *pulls)
 {
     const json_t *closed = NULL;

@@ -81,7 +81,8 @@ static char *ask_gh(const Remote *remote)
     return output ? g_string_free(output, FALSE) : NULL;
 }
 
-/* As gh has it, so a token for github.com never goes to a company's server, nor the reverse. */
+/* Reads the same variables as gh, so a token for github.com never goes to a company's server, nor
+ * the reverse. */
 static bool find_personal(Token *token, const GPtrArray *remotes, GError **error)
 {
     const Remote *first = token->api.remote;
@@ -158,8 +159,9 @@ static json_t *find_installation(Token *token, const char *jwt, const GPtrArray 
         g_autoptr(json_t) found = api_call(&api, "GET", path, NULL, &details, &cause);
         json_t *id = json_object_get(found, "id");
         if (!found && details.status != 404) {
-            g_propagate_prefixed_error(error, g_steal_pointer(&cause),
-                                       "the App, for %s: ", api.remote->path);
+            g_propagate_prefixed_error(
+                error, g_steal_pointer(&cause),
+                "cannot find the GitHub App's installation for %s: ", api.remote->path);
             return NULL;
         }
         if (json_is_integer(id) && json_array_size(names) == 0) {
@@ -237,7 +239,7 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
     api_note_new_token(&token->api);
     g_autoptr(GDateTime) expires =
         g_date_time_new_from_iso8601(json_get_text(reply, "expires_at"), NULL);
-    if ((!expires && !fail(error, "it has no end")) ||
+    if ((!expires && !fail(error, "it has no expiry time")) ||
         !check_permissions(asked, json_object_get(reply, "permissions"), error) ||
         !check_repositories(token, names, reply, error))
         return fail_prefix(error, "GitHub's token is not the one that was asked for, so it is "

@@ -1,9 +1,13 @@
-/* Tokens for GitHub: an App's, minted for one purpose, or else the user's own. */
+/* Gets the GitHub token for one operation of postern-forge. If a GitHub App is set up, a new
+ * installation token is made with only the repositories and permissions that the operation needs,
+ * and is revoked afterwards. On a worker, the server makes that token. Otherwise the user's
+ * personal token is used, from the environment or from `gh auth token`. */
 #pragma once
 
 #include "forge/github/api.h"
 
-/* These are all the permissions that can be asked for. None has `workflows` or `actions`. */
+/* What a token is for, which decides its permissions. No other permissions can be asked for, and no
+ * purpose has `workflows` or `actions`. */
 typedef enum {
     PURPOSE_READ,
     PURPOSE_PUSH,
@@ -12,32 +16,38 @@ typedef enum {
     PURPOSE_COUNT,
 } Purpose;
 
-/* PURPOSE_READ for a name that is not "push", "pulls" or "issues". */
+/* The purpose that is named "push", "pulls" or "issues". Any other name, or NULL, is
+ * PURPOSE_READ. */
 Purpose token_purpose(const char *name);
 
 typedef struct {
-    Api api; /* for the first repository that it covers */
+    Api api; /* for requests with this token, to the first repository that it covers */
     char *value;
-    bool minted; /* and so revoked when it is freed */
-    /* {"kind": "app" or "personal", "covered": [URL], "left_out": {URL: why}, "expires",
-     *  "installation", "permissions", "granted", "unavailable"}; the last five are an App's. */
+    bool minted; /* it is an App's token, which token_free() revokes */
+    /* Describes the token, without its value: {"kind": "app" or "personal", "covered": [URL],
+     * "left_out": {URL: why}}. An App's token also has "expires", "installation", its own
+     * "permissions", those "granted" to the installation, and those that are "unavailable". */
     json_t *grant;
 } Token;
 
-/* For those of `remotes` that share a host and an installation with the first that has one. Any
- * other purpose than reading takes one repository. The result borrows from the arguments. With no
- * credential, the error has the code ERROR_NO_CREDENTIAL. */
+/* Gets a token for `remotes`, of Remote. One token covers one host and one installation of the App:
+ * those of the first repository that has any. The grant lists the others as left out. A purpose
+ * other than PURPOSE_READ takes exactly one repository. The result borrows from the arguments. If
+ * there is no credential, the error has the code ERROR_NO_CREDENTIAL. */
 Token *token_get(const NetSettings *net, const GPtrArray *remotes, Purpose purpose, GError **error);
+
+/* Calls token_get() for a single repository. */
 Token *token_get_one(const NetSettings *net, const Remote *remote, Purpose purpose, GError **error);
 
 void token_free(Token *token);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Token, token_free)
 
+/* Revokes the App's token api->bearer: at GitHub, or on a worker by returning it to the server. */
 bool token_revoke(const Api *api, GError **error);
 
-/* The login that GitHub shows beside what this token writes. */
+/* The name of the account that GitHub shows beside what this token writes. */
 char *token_login(const Token *token, GError **error);
 
-/* Adds the "login" to the grant. For a personal token, also its owner's "roles" by repository, and
- * the "scopes" of a classic one. */
+/* Adds the account's "login" to token->grant. For a personal token, also adds "roles", which is its
+ * owner's access to each of `remotes`, and the "scopes" if it is a classic token. */
 bool token_describe(Token *token, const GPtrArray *remotes, GError **error);

@@ -1,6 +1,6 @@
 /* The edge under test, in this process, and all that is around it. The edge's own code runs as it
- * is. Its calls to connect(2) and to the journal are caught by the linker (see meson.build), so no
- * byte reaches a network. There is one edge, which serves one input after another. */
+ * is. Its calls to connect(2) and to the decision log are caught by the linker (see meson.build),
+ * so no byte reaches a network. There is one edge, which serves one input after another. */
 #pragma once
 
 #include "peer.h"

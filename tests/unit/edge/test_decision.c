@@ -233,12 +233,12 @@ static void test_held_tail(void)
 
 static void test_counts_are_bounded(void)
 {
-    g_autoptr(NetworkCounts) tally = network_counts_new();
+    g_autoptr(NetworkCounts) counts = network_counts_new();
     for (int i = 0; i < NETWORK_COUNTS_MAX + 50; i++) {
         g_autofree char *host = g_strdup_printf("h%d.test", i);
-        network_counts_add(tally, &(NetworkDecision){host, 0, "host_not_allowed", "no"}, 1);
+        network_counts_add(counts, &(NetworkDecision){host, 0, "host_not_allowed", "no"}, 1);
     }
-    g_autoptr(json_t) network = network_counts_to_json(tally);
+    g_autoptr(json_t) network = network_counts_to_json(counts);
     json_t *denied = json_object_get(network, "denied");
     g_assert_cmpuint(json_array_size(denied), ==, NETWORK_COUNTS_MAX + 1);
     json_t *others = json_array_get(denied, NETWORK_COUNTS_MAX);
@@ -253,6 +253,6 @@ int main(int argc, char **argv)
     g_test_add_func("/edge/unusable-values", test_unusable_values);
     g_test_add_func("/edge/scrub", test_scrub);
     g_test_add_func("/edge/held-tail", test_held_tail);
-    g_test_add_func("/edge/tally-is-bounded", test_counts_are_bounded);
+    g_test_add_func("/edge/counts-are-bounded", test_counts_are_bounded);
     return g_test_run();
 }
