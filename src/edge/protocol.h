@@ -56,8 +56,8 @@
  *    use, and "covered" are those of them that the token is valid for.
  *
  * 5. Approvals, on EDGE_FD_APPROVALS. A "serial" numbers each request. "what" describes the action,
- *    "input" is the start of its body, "bytes" is the body's size, and "digest" hashes "what" and
- * the body.
+ *    "input" is the start of its body, "bytes" is the body's size, and "digest" is a hash of
+ *    "what" and the body together.
  *
  *      from the edge   ask {serial, kind, what, input, bytes, digest}
  *      from the edge   withdraw {serial}   the client no longer waits

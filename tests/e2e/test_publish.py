@@ -156,6 +156,20 @@ def test_a_shallow_clone_publishes(anyone, hub, project):
     assert project.updates(project.pulls[0]["headRefName"]) == 2
 
 
+def test_a_pull_request_that_is_opened_meanwhile_is_updated(anyone, hub, project, clone):
+    def open_first(request, serve):
+        if request.method == "POST" and request.path.endswith("/pulls"):
+            project.open_pull("raced", body="Theirs")
+        return serve()
+
+    anyone.sh(EDIT, cwd=clone)
+    hub.meddle = open_first
+    anyone.postern("publish", "--branch", "raced", cwd=clone)
+    (pull,) = project.pulls
+    assert pull["body"].startswith("Theirs")
+    assert "Gate verdict: pass" in pull["body"]
+
+
 def test_a_branch_with_other_work_is_never_overwritten(anyone, hub, project, clone):
     theirs = project.commit("taken", {"theirs": "1\n"})
     anyone.sh(EDIT, cwd=clone)

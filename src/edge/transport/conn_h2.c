@@ -195,8 +195,7 @@ static int start_session(ConnH2 *conn)
     nghttp2_option_set_no_auto_window_update(options, 1);
     nghttp2_option_set_no_closed_streams(options, 1);
     nghttp2_option_set_max_send_header_block_length(options, BLOCK_BYTES_MAX);
-    /* One stream until the server has given its limit, since a refused one may not be repeatable.
-     */
+    /* One stream until the server gives its limit: a refused request may not be repeatable. */
     nghttp2_option_set_peer_max_concurrent_streams(options, 1);
     int result = conn->role->is_server
                      ? nghttp2_session_server_new2(&conn->session, callbacks, conn, options)

@@ -67,7 +67,7 @@ static json_t *rule_for(Site site, const char *const *routes, GError **error)
     return egress_to_json(egress);
 }
 
-/* The servers get their certificates from the edge's own authority, which it is told to trust. */
+/* The servers get their certificates from the edge's own CA, which it is told to trust. */
 static json_t *settings_new(const char *ca_dir, GError **error)
 {
     g_autofree char *path = g_build_filename(ca_dir, EDGE_CA_CERTIFICATE, NULL);
