@@ -261,7 +261,10 @@ def test_a_response_that_breaks_off_fails_for_the_client_and_is_in_log_and_summa
 @pytest.mark.parametrize(
     ("offence", "message"),
     [
-        ("frame(PING, payload=bytes(8)) * 900", "HTTP/2 frames that were too many"),
+        (
+            "frame(PING, payload=bytes(8)) * 900",
+            "the peer sent HTTP/2 frames that were too many, too large or invalid",
+        ),
         ("frame(WINDOW, 0, 1, bytes(4))", "the client broke the rules of HTTP/2"),
         ("frame(DATA, 0, 1, b'x')", "the client broke the rules of HTTP/2"),
         ("frame(RESET, 0, 1, bytes(4)) + peer.request()", None),

@@ -352,7 +352,7 @@ static bool check_switch(Decision *decision, HttpHead *response)
         extended |= is_websocket_extension(http_field(response, i)->name);
     if (!decision->websocket || !span_is_caseless(response->upgrade, "websocket") || extended)
         return refuse(&decision->refusal, REFUSAL_UPSTREAM_FAILED,
-                      "the server switched protocols unasked, or turned on a WebSocket extension");
+                      "the server switched protocols, or turned on a WebSocket extension, unasked");
     response->upgrade = span_of("websocket");
     return true;
 }
