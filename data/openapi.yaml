@@ -1661,6 +1661,7 @@ components:
         settings: {$ref: "#/components/schemas/Settings"}
         input: {type: string, maxLength: 200000}
         push: {type: boolean}
+        push_branch: {$ref: "#/components/schemas/Branch"}
         publish: {$ref: "#/components/schemas/Wanted"}
     NewThread:
       type: object
@@ -1701,8 +1702,128 @@ components:
         created: {type: integer}
         started: {type: integer}
         ended: {type: integer}
-        record: {type: object, description: As `postern show --json` prints it}
+        record: {$ref: "#/components/schemas/Record"}
+        summary: {type: array, items: {$ref: "#/components/schemas/SummaryLine"}}
         review: {$ref: "#/components/schemas/Object"}
+    Record:
+      type: object
+      description: All that is kept of one run, as `postern show --json` prints it. docs/commands.md explains each member
+      required: [format, id, status, started, gate]
+      properties:
+        format: {type: integer, description: "1. A later format is refused"}
+        id: {type: string}
+        status: {type: string, enum: [running, idle, finished, failed, interrupted]}
+        started: {type: string, description: "In UTC"}
+        command: {type: array, items: {type: string}}
+        purpose: {type: string, enum: [setup, review]}
+        thread: {type: object, properties: {idle_ms: {type: integer}}}
+        continues: {type: string}
+        parts: {type: array, items: {type: string}}
+        part_of: {type: string}
+        repository: {$ref: "#/components/schemas/RecordRepository"}
+        setup: {$ref: "#/components/schemas/Object"}
+        agent: {type: [string, "null"]}
+        connection: {$ref: "#/components/schemas/Object"}
+        variables: {type: array, items: {type: string}}
+        policy: {$ref: "#/components/schemas/Object"}
+        access: {type: [object, "null"]}
+        asks: {type: array, items: {$ref: "#/components/schemas/Object"}}
+        mcp: {type: array, items: {$ref: "#/components/schemas/Object"}}
+        isolation: {type: [object, "null"]}
+        rootfs: {type: [object, "null"]}
+        settings: {type: array, items: {$ref: "#/components/schemas/Object"}}
+        gate_settings: {$ref: "#/components/schemas/Object"}
+        trust: {$ref: "#/components/schemas/Object"}
+        warnings: {type: array, items: {type: string}}
+        forge: {$ref: "#/components/schemas/Object"}
+        limits: {$ref: "#/components/schemas/Object"}
+        exposed_secrets: {type: integer}
+        exposed_variables: {type: array, items: {type: string}}
+        exit_code: {type: [integer, "null"]}
+        command_exit_code: {type: integer}
+        duration_ms: {type: integer}
+        error: {type: string}
+        limit_reached: {type: [string, "null"]}
+        network: {$ref: "#/components/schemas/Object"}
+        usage: {type: [object, "null"]}
+        gate: {$ref: "#/components/schemas/Object"}
+        changes: {type: [object, "null"]}
+        tip: {type: [string, "null"]}
+        from: {type: string}
+        moved_to: {type: string}
+        tip_time: {type: integer}
+        upstreams: {type: array, items: {type: string}}
+        change_of: {$ref: "#/components/schemas/RecordResult"}
+        set_aside: {type: boolean}
+        secrets_unchecked: {type: boolean}
+        kept_files: {type: string}
+        kept: {type: array, items: {$ref: "#/components/schemas/RecordResult"}}
+        left_behind: {type: integer}
+        not_kept: {type: array, items: {$ref: "#/components/schemas/RecordOmission"}}
+        not_kept_omitted: {type: integer}
+        artifacts: {type: array, items: {$ref: "#/components/schemas/RecordArtifact"}}
+        artifacts_left_out: {type: array, items: {$ref: "#/components/schemas/RecordOmission"}}
+        applied: {type: string}
+        applied_tip: {type: string}
+        applied_from: {type: string}
+        held_back: {type: array, items: {$ref: "#/components/schemas/RecordOmission"}}
+        forced: {type: string}
+        branch: {type: string}
+        publication: {$ref: "#/components/schemas/Object"}
+        approvals: {type: array, items: {$ref: "#/components/schemas/Object"}}
+    RecordRepository:
+      type: object
+      properties:
+        path: {type: string}
+        mirror_of: {type: string}
+        identity: {type: string}
+        head: {type: [string, "null"]}
+        branch: {type: [string, "null"]}
+        base: {type: string}
+        checkout: {type: string}
+        refs: {$ref: "#/components/schemas/Object"}
+        dirty: {type: boolean}
+        store: {type: string}
+        mode: {type: string}
+    RecordResult:
+      type: object
+      required: [kind, name]
+      properties:
+        kind: {type: string}
+        name: {type: string}
+        tip: {type: string}
+        leftover: {type: boolean}
+        findings: {type: array, items: {$ref: "#/components/schemas/Object"}}
+    RecordOmission:
+      type: object
+      required: [reason]
+      properties:
+        name: {type: string}
+        path: {type: string}
+        reason: {type: string}
+    RecordArtifact:
+      type: object
+      required: [name, type, stamp]
+      properties:
+        name: {type: string}
+        type: {type: string}
+        bytes: {type: integer}
+        stamp: {type: string}
+    SummaryLine:
+      type: object
+      description: One line of what `postern show` says. Its wording is for people, and may change
+      required: [kind, topic, label, pieces]
+      properties:
+        kind: {type: string, enum: [fact, warning, next]}
+        topic: {type: string}
+        label: {type: string, description: "Empty if the line goes on from the one above"}
+        pieces: {type: array, items: {$ref: "#/components/schemas/SummaryPiece"}}
+    SummaryPiece:
+      type: object
+      required: [style, text]
+      properties:
+        style: {type: string, enum: [plain, bold, dim, good, warn, bad, command]}
+        text: {type: string, description: "It may quote the run, so show it as text"}
     Changes:
       type: object
       required: [gate]

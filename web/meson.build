@@ -34,6 +34,7 @@ web_files = files(
   'run_output.js',
   'run_previews.js',
   'run_review.js',
+  'run_summary.js',
   'runs.js',
   'session.js',
   'stream.js',

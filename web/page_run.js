@@ -11,6 +11,7 @@ import { networkPanel } from "./run_network.js";
 import { outputPanel } from "./run_output.js";
 import { previewsPanel } from "./run_previews.js";
 import { reviewPanel } from "./run_review.js";
+import { summaryList } from "./run_summary.js";
 import { isOver, lengthOf, statusOf, titleOf, verdictOf } from "./runs.js";
 import { mayManage, site } from "./session.js";
 import { follow } from "./stream.js";
@@ -31,14 +32,22 @@ const headOf = (run, refresh) => [
   ),
 ];
 
+// The reason is shown below, and the Changes tab has the verdict and the other results.
+const SHOWN_ELSEWHERE = ["error", "verdict", "results"];
+
 /** @param {Run} run */
-function noticesOf({ status, record, reason = record?.error }) {
+function noticesOf(run) {
+  const { status, record, reason = record?.error } = run;
+  const warnings = summaryList(
+    run,
+    ({ kind, topic }) => kind === "warning" && !SHOWN_ELSEWHERE.includes(topic),
+  );
   const isBad = status === "failed" || status === "rejected";
   return [
     record?.connection?.mode === "exposed" &&
       exposureWarning(`This run's subscription, “${record.connection.name}”,`),
     reason && callout(isBad ? "bad" : "", isBad ? "It could not be done" : "Reason", reason),
-    record?.limit_reached && callout("warn", "It reached a limit", record.limit_reached),
+    warnings && callout("warn", "Warnings", warnings),
   ];
 }
 

@@ -4,6 +4,7 @@ import { drawFile, ROWS_AT_ONCE, stat } from "./diff.js";
 import { fill, h, oneLine } from "./dom.js";
 import { plural, size } from "./format.js";
 import { readPatch } from "./patch.js";
+import { summaryList } from "./run_summary.js";
 import { isOver } from "./runs.js";
 import { site } from "./session.js";
 import { button, callout, download, empty, sentence } from "./widgets.js";
@@ -20,18 +21,9 @@ const noChanges = (run) =>
     : empty("No changes yet", "The gate judges the change when a command has ended.");
 
 /** What the run left beside its change. @param {Run} run */
-function drawRest({ record }) {
-  const item = (/** @type {string} */ name, /** @type {string} */ words) =>
-    h("li", "", h("code", "", oneLine(name)), " ", words);
-  const items = [
-    ...(record?.kept ?? []).map(({ name, kind, tip }) =>
-      item(name, `(${kind}) is kept; get it with postern ${tip ? "apply --ref" : "export"}`),
-    ),
-    ...(record?.not_kept ?? [])
-      .filter(({ reason }) => reason !== "cache")
-      .map(({ name }) => item(name, "is not kept")),
-  ];
-  return items.length ? callout("warn", "The run also left", h("ul", "", items)) : null;
+function drawRest(run) {
+  const list = summaryList(run, ({ topic }) => topic === "results");
+  return list && callout("warn", "The run also left", list);
 }
 
 /** @param {Gate} gate @param {Map<string, () => void>} reveals By path. */

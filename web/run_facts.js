@@ -2,6 +2,7 @@
 import { at } from "./api.js";
 import { h, oneLine, outLink } from "./dom.js";
 import { commandLine, count } from "./format.js";
+import { summaryList } from "./run_summary.js";
 import { isOver, lengthOf } from "./runs.js";
 import { badge, facts, when } from "./widgets.js";
 
@@ -73,8 +74,10 @@ const decision = ({ outcome, what, by }) =>
 export function factsOf(run) {
   const decided = run.record?.approvals?.filter((x) => x.outcome) ?? [];
   const title = decided.length > DECIDED_MAX ? `The last ${DECIDED_MAX} approvals` : "Approvals";
+  const next = summaryList(run, ({ kind }) => kind === "next");
   return [
     part("Details", details(run)),
+    next && part("Next, in a terminal", next),
     part("Token use", tokenUse(run)),
     decided.length > 0 && part(title, decided.slice(-DECIDED_MAX).map(decision)),
     run.command &&

@@ -55,20 +55,25 @@ interface Run {
   started?: number;
   ended?: number;
   record?: RunRecord;
+  summary?: SummaryLine[];
   review?: Review;
+}
+interface SummaryLine {
+  kind: "fact" | "warning" | "next";
+  topic: string;
+  label: string;
+  pieces: { style: string; text: string }[];
 }
 interface RunRecord {
   agent?: string;
   isolation?: { kind: string };
   tip?: string;
   error?: string;
-  limit_reached?: string | null;
   connection?: { name: string; mode: string } | null;
   repository?: { branch?: string; base?: string } | null;
   gate?: Gate;
   changes?: Totals;
   kept?: { kind: string; name: string; tip?: string }[];
-  not_kept?: { name: string; reason: string }[];
   usage?: Usage;
   approvals?: Asked[];
   publication?: { pushes: { branch: string; outcome: string }[] };

@@ -6,7 +6,7 @@
 #include "base/tree.h"
 #include "cache/warm_list.h"
 #include "sandbox/limits/disk_watch.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/state.h"
 #include "workspace/pool.h"
 
@@ -104,21 +104,18 @@ static GHashTable *list_needed(const char *state, GError **error)
     g_auto(GStrv) ids = state_list(state, "runs");
     for (char **id = ids; *id; id++) {
         g_autoptr(GError) cause = NULL;
-        g_autoptr(json_t) record = record_load(state, *id, &cause);
+        g_autoptr(Record) record = record_load(state, *id, &cause);
         if (cause && cause->code != ENOENT) {
             error_set(error, "%s\nto give that run up: postern rm %s", cause->message, *id);
             return NULL;
         }
-        const json_t *repository = json_object_get(record, "repository");
-        if (json_get_string(record, "tip") || json_get_string(record, "applied_tip") ||
-            json_get_string(record, "kept_files") ||
-            json_array_size(json_object_get(record, "kept")) > 0 ||
-            json_object_get(record, "publication") || record_status_is(record, STATUS_RUNNING) ||
-            record_status_is(record, STATUS_IDLE))
-            add_path(needed, json_get_string(repository, "store"));
-        const char *key = json_get_string(json_object_get(record, "rootfs"), "key");
-        if (key &&
-            (record_status_is(record, STATUS_RUNNING) || record_status_is(record, STATUS_IDLE)))
+        if (!record)
+            continue;
+        if (record->tip || record->applied_tip || record->unchecked_dir || record->kept->len > 0 ||
+            record->publication || !record_has_ended(record))
+            add_path(needed, record->repository.store);
+        const char *key = json_get_string(record->rootfs, "key");
+        if (key && !record_has_ended(record))
             g_hash_table_add(needed, cache_path(state, CACHE_ROOTS, key));
     }
     g_autoptr(json_t) warm = warm_list_load(state, error);
@@ -196,12 +193,12 @@ void cache_trim_if_due(const char *state, const Config *config, const Observer *
         return;
     stamp(state, time(NULL));
     g_autoptr(GError) error = NULL;
-    observer->busy(observer->data, "trimming the cache");
+    observer_busy(observer, "trimming the cache");
     json_decref(cache_trim(state, config_number(config, KEY_CACHE_SIZE) ?: CACHE_DEFAULT_BYTES,
                            false, &error));
-    observer->busy(observer->data, NULL);
+    observer_busy(observer, NULL);
     if (error && error->code == ERROR_BUSY)
         cache_note_growth(state);
     else if (error)
-        observer->notice(observer->data, error->message);
+        observer_say(observer, NOTICE_INFO, "%s", error->message);
 }

@@ -29,6 +29,7 @@ static const char script[] =
 
 typedef struct {
     const char *state;
+    const char *private_dir;
     const Config *config;
     const Observer *observer;
     Identity identity;
@@ -65,14 +66,14 @@ static bool unpack(const Store *store, const OciImage *image, const char *slot, 
                    GError **error)
 {
     g_autofree char *work = g_build_filename(slot, "work", NULL);
-    store->observer->busy(store->observer->data, "unpacking the image");
+    observer_busy(store->observer, "unpacking the image");
     bool done =
         tree_remove(AT_FDCWD, work, error) && file_make_dirs(work, error) &&
         run_umoci(store, image, work, error) &&
         ((syncfs(slot_fd) == 0 && renameat(slot_fd, "work/out/" TREE, slot_fd, TREE) == 0) ||
          fail_errno(error, "cannot keep it in %s", slot));
     tree_remove(AT_FDCWD, work, NULL);
-    store->observer->busy(store->observer->data, NULL);
+    observer_busy(store->observer, NULL);
     cache_note_growth(store->state);
     return done;
 }
@@ -102,9 +103,9 @@ static bool open_image(Store *store, int layout_fd, const RootfsName *name, Root
 /* A directory is shown whole. */
 static bool check_directory(const Store *store, const char *dir, GError **error)
 {
-    const Warrant *warrant = config_warrant(store->config);
+
     g_autofree char *key_dir = vault_key_dir(store->config);
-    const char *private[] = {g_get_home_dir(), warrant ? warrant->home : store->state, key_dir,
+    const char *private[] = {g_get_home_dir(), store->private_dir ?: store->state, key_dir,
                              config_text(store->config, KEY_GITHUB_KEY_FILE)};
     for (size_t i = 0; i < G_N_ELEMENTS(private); i++) {
         g_autofree char *real = realpath(private[i] ?: "", NULL);
@@ -146,10 +147,11 @@ static bool open_root(Store *store, const Setting *setting, Rootfs *root, GError
     return check_directory(store, root->dir, error);
 }
 
-bool root_store_open(const char *state, const Config *config, const Observer *observer,
-                     Rootfs *root, GError **error)
+bool root_store_open(const char *state, const char *private_dir, const Config *config,
+                     const Observer *observer, Rootfs *root, GError **error)
 {
     const Setting *setting = rootfs_wanted(config);
-    return !setting || open_root(&(Store){state, config, observer}, setting, root, error) ||
+    return !setting ||
+           open_root(&(Store){state, private_dir, config, observer}, setting, root, error) ||
            fail_prefix(error, "%s: %s: ", setting->origin, setting->text);
 }

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "change/commits/selection.h"
 #include "change/work_tree/apply.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/undo_log.h"
 
 #include <unistd.h>
@@ -21,42 +21,41 @@ static bool confirm(const void *data, const HeldBack *held)
     g_autofree char *list = held_back_describe(held);
     g_autofree char *question =
         g_strconcat("the change would destroy work that is in none of your commits:\n", list, NULL);
-    observer->busy(observer->data, NULL);
+    observer_busy(observer, NULL);
     return observer->confirm && observer->confirm(question, "Apply that too?");
 }
 
 /* What an earlier apply held back of other paths is still held back. */
-static void note_held_back(json_t *record, const ApplyRequest *request, const HeldBack *held)
+static void note_held_back(Record *record, const ApplyRequest *request, const HeldBack *held)
 {
     static const char *const reasons[] = {
         [HELD_DELETION] = "deletion", [HELD_REVERT] = "revert", [HELD_OVERWRITE] = "overwrite"};
-    g_autoptr(json_t) list = json_array();
-    const json_t *earlier = json_object_get(record, "held_back");
-    for (size_t i = 0; i < json_array_size(earlier); i++)
-        if (!selection_has(request->selection, json_get_text(json_array_get(earlier, i), "path")))
-            json_array_append(list, json_array_get(earlier, i));
-    for (HeldKind kind = 0; kind < HELD_KINDS; kind++)
-        if (held_back_count(held, kind) > 0)
-            ENTRIES_FOREACH (node, held->paths[kind])
-                json_array_append_new(list, json_pack("{s:o, s:s}", "path",
-                                                      json_text(g_tree_node_key(node)), "reason",
-                                                      reasons[kind]));
-    json_object_del(record, "held_back");
-    if (json_array_size(list) > 0)
-        json_object_set(record, "held_back", list);
+    GPtrArray *list = record->held_back;
+    for (guint i = list->len; i-- > 0;)
+        if (selection_has(request->selection, ((const Omission *)list->pdata[i])->path ?: ""))
+            codec_remove(&omission_codec, list, i, 1);
+    for (HeldKind kind = 0; kind < HELD_KINDS; kind++) {
+        if (held_back_count(held, kind) == 0)
+            continue;
+        ENTRIES_FOREACH (node, held->paths[kind]) {
+            Omission *each = codec_append(&omission_codec, list);
+            each->path = g_strdup(g_tree_node_key(node));
+            each->reason = g_strdup(reasons[kind]);
+        }
+    }
 }
 
 /* A thread, a follow-up or the next apply goes on from what is applied now. */
 static bool note_applied(const Deliverable *what, const ChangeSet *changes,
                          const ApplyRequest *request, const ApplyOutcome *outcome, GError **error)
 {
-    json_t *record = what->record;
-    if (outcome->waiting == 0 && (request->commits || !delivery_has_only_commits(record)))
-        record_set(record, "applied", record_now());
+    Record *record = what->record;
+    if (outcome->waiting == 0 && (request->commits || !record_has_only_commits(record)))
+        record_set_now(&record->applied);
     if (outcome->part_tip)
         return undo_log_set_applied(what->state, record, outcome->part_tip, changes->from,
                                     request->part_pack_path, error);
-    return (!request->applied.tip && !json_object_get(record, "thread")) ||
+    return (!request->applied.tip && !record_is_thread(record)) ||
            undo_log_set_applied(what->state, record, changes->tip, changes->from,
                                 changes->pack_path, error);
 }
@@ -64,11 +63,11 @@ static bool note_applied(const Deliverable *what, const ChangeSet *changes,
 static bool note_outcome(const Deliverable *what, const ChangeSet *changes,
                          const ApplyRequest *request, const ApplyOutcome *outcome, GError **error)
 {
-    json_t *record = what->record;
+    Record *record = what->record;
     note_held_back(record, request, &outcome->held);
-    if (outcome->overridden->len > 0 || delivery_can_force(what->judged))
-        record_set(record, "forced", record_now());
-    json_object_del(record, "error");
+    if (outcome->overridden->len > 0 || record_can_force(what->judged))
+        record_set_now(&record->forced);
+    codec_set_text(&record->error, NULL);
     return ((what->ref || note_applied(what, changes, request, outcome, error)) &&
             record_save(what->state, record, error)) ||
            fail_prefix(error, "the change is applied, but the run's record does not say so: ");
@@ -85,9 +84,9 @@ static void add_paths(GString *text, const char *before, Entries *paths, const c
 static bool tell(const Deliverable *what, const ApplyOutcome *outcome, const Observer *observer,
                  GError **error)
 {
-    observer->busy(observer->data, NULL);
+    observer_busy(observer, NULL);
     if (outcome->overridden->len > 0)
-        observer->notice(observer->data, g_strchomp(outcome->overridden->str));
+        observer_say(observer, NOTICE_INFO, "%s", g_strchomp(outcome->overridden->str));
     g_autofree char *apply = applying_command(what, "apply"),
                     *diff = applying_command(what, "diff");
     g_autofree char *held = held_back_describe(&outcome->held);
@@ -106,7 +105,7 @@ static bool tell(const Deliverable *what, const ApplyOutcome *outcome, const Obs
                                "to take that too: %s --force [-- PATH...]",
                                held, apply);
     if (held && is_complete)
-        observer_warn(observer, text->str);
+        observer_say(observer, NOTICE_WARNING, "%s", text->str);
     return is_complete || fail_as(ERROR_INCOMPLETE, error, "%s", g_strchomp(text->str));
 }
 
@@ -143,22 +142,21 @@ bool applying_perform(const Deliverable *what, const OpenChanges *opened,
     g_auto(GStrv) selection = NULL;
     if (options->paths && !(selection = selection_parse(delivered->root, options->paths, error)))
         return false;
-    const char *earlier = json_get_string(what->judged, "applied_tip");
+    const char *earlier = what->judged->applied_tip;
     g_autofree char *earlier_pack =
         earlier ? undo_log_pack_path(what->state, what->id, earlier) : NULL;
     g_autofree char *command = applying_command(what, "apply");
-    ApplyRequest request = {
-        .selection = (const char *const *)selection,
-        .force = options->force,
-        .markers = options->markers,
-        .commits = options->commits,
-        .applied = {earlier, json_get_string(what->judged, "applied_from"), earlier_pack},
-        .again = selection || json_get_string(what->judged, "applied"),
-        .is_applied_set_aside = json_get_integer(what->judged, "left_behind") > 0 ||
-                                json_object_get(what->judged, "change_of"),
-        .confirm = confirm,
-        .data = observer,
-        .command = command};
+    ApplyRequest request = {.selection = (const char *const *)selection,
+                            .force = options->force,
+                            .markers = options->markers,
+                            .commits = options->commits,
+                            .applied = {earlier, what->judged->applied_from, earlier_pack},
+                            .again = selection || what->judged->applied,
+                            .is_applied_set_aside =
+                                what->judged->left_behind > 0 || what->judged->change_of.name,
+                            .confirm = confirm,
+                            .data = observer,
+                            .command = command};
     g_auto(ApplyOutcome) outcome = {0};
     g_autoptr(Install) install = install_open(delivered->root, what->id, error);
     if (!install || !apply_and_note(what, opened, install, request, &outcome, error))

@@ -1,7 +1,8 @@
 /* One apply to the work tree: its journal, what it notes in the record, and what it tells. */
 #pragma once
 
-#include "change/delivery.h"
+#include "change/deliverable.h"
+#include "model/observer.h"
 
 /* As delivery_make() describes it. `delivered->root` is set. */
 bool applying_perform(const Deliverable *what, const OpenChanges *opened,

@@ -3,14 +3,14 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "change/commits/change_set.h"
+#include "change/judgement.h"
 #include "change/kept.h"
 #include "change/upstreams.h"
-#include "change/verdict.h"
 #include "credentials/run_secrets.h"
 #include "gate/client.h"
 #include "state/cleanup.h"
 #include "state/output_log.h"
-#include "state/record.h"
+#include "state/record_file.h"
 
 /* In the run's scratch directory. */
 /* Capture has its own limits: a tight one for the command must not lose the command's work. */
@@ -44,71 +44,69 @@ static Captured *capture_at(const Collection *collection, gint64 when, int pack_
 }
 
 /* A thread that has not changed since the last look has the very same tip. */
-static Captured *capture(const Collection *collection, json_t *record, int pack_fd, GError **error)
+static Captured *capture(const Collection *collection, Record *record, int pack_fd, GError **error)
 {
-    gint64 before = json_get_integer(record, "tip_time"), now = time(NULL);
+    gint64 before = record->tip_time, now = time(NULL);
     g_autoptr(Captured) first = before ? capture_at(collection, before, pack_fd, error) : NULL;
-    if (before &&
-        (!first || !first->change.tip || json_member_is(record, "tip", first->change.tip)))
+    if (before && (!first || !first->change.tip || g_strcmp0(record->tip, first->change.tip) == 0))
         return g_steal_pointer(&first);
-    if (json_object_get(record, "thread"))
-        record_set(record, "tip_time", json_integer(now));
+    if (record_is_thread(record))
+        record->tip_time = now;
     return capture_at(collection, now, pack_fd, error);
 }
 
 static void note_origin_of_change(const Collection *collection, const Captured *captured,
-                                  json_t *record)
+                                  Record *record)
 {
     g_autofree char *name = captured->change.name
                                 ? output_log_redact(collection->secrets, captured->change.name)
                                 : NULL;
-    json_object_del(record, "change_of");
-    if (name)
-        record_set(record, "change_of",
-                   json_pack("{s:s, s:o}", "kind", captured->change.kind, "name", json_text(name)));
+    codec_set_text(&record->change_of.kind, name ? captured->change.kind : NULL);
+    codec_set_text(&record->change_of.name, name);
     /* It stays, since work that was stashed is no edit when the stash is dropped. */
-    if (captured->is_set_aside)
-        record_set(record, "set_aside", json_true());
+    record->set_aside |= captured->is_set_aside;
     upstreams_confirm(collection->state, collection->scratch, captured->fetched,
                       collection->observer, record);
 }
 
-/* Returns what judgement_make() does. *has_work is false only if nothing is lost with the files. */
-static json_t *capture_and_judge(const Collection *collection, json_t *record, bool *has_work)
+static void capture_and_judge(const Collection *collection, Record *record)
 {
-    g_autoptr(GError) error = NULL;
+    GError *error = NULL;
     g_autofree char *others_pack = scratch_path(collection->scratch, SCRATCH_OTHERS_PACK);
     AUTO_CLOSE int pack_fd = create(collection, SCRATCH_CHANGE_PACK, &error);
     g_autoptr(Captured) captured =
         pack_fd < 0 ? NULL : capture(collection, record, pack_fd, &error);
-    *has_work = true;
     if (!captured || !kept_store(collection->state, collection->workspace, captured, others_pack,
-                                 collection->secrets, record, &error))
-        return judgement_of_error(error->message);
+                                 collection->secrets, record, &error)) {
+        judgement_fail(collection->state, error, record);
+        return;
+    }
     note_origin_of_change(collection, captured, record);
 
-    g_autoptr(json_t) result = kept_describe_result(&captured->change, collection->secrets);
+    g_autoptr(json_t) findings = kept_describe_flaws(&captured->change, collection->secrets);
+    RunResult result = {.tip = (char *)captured->change.tip,
+                        .leftover = captured->change.is_leftover,
+                        .findings = findings};
     g_autofree char *pack_path =
         state_run_path(collection->state, collection->scratch->id, RUN_PACK);
     g_autofree char *dir = scratch_path(collection->scratch, SCRATCH_GATE);
-    json_t *outcome =
-        judgement_make(&(Judgement){record, result, captured->change.has_moved, pack_fd, pack_path,
-                                    dir, collection->secrets, collection->approvals});
-    *has_work = !gate_changes_are_none(json_object_get(outcome, "changes"));
-    return outcome;
+    judgement_make(&(Judgement){collection->state, record, &result, captured->change.has_moved,
+                                pack_fd, pack_path, dir, collection->secrets,
+                                collection->approvals},
+                   record);
 }
 
 /* The findings stay, but a refusal could be forced, so that too becomes an error. */
 static void withhold_verdict(json_t *report, const char *id, const GError *missing)
 {
-    record_set(report, "verdict", json_string("error"));
+    json_object_set_new(report, "verdict", json_string(gate_verdict_name(GATE_ERROR)));
     g_autofree char *text = g_strdup_printf(
         "%s\nto take the work unchecked, read it and then: postern diff %s | git apply",
         missing->message, id);
-    record_set(report, "error", json_text(text));
+    json_object_set_new(report, "error", json_text(text));
 }
 
-void collect_run(const Collection *given, json_t *record)
+void collect_run(const Collection *given, Record *record)
 {
     g_autoptr(GPtrArray) loaded = NULL;
     g_autoptr(GError) missing = NULL;
@@ -116,24 +114,20 @@ void collect_run(const Collection *given, json_t *record)
     if (!given->secrets && run_secrets_load(given->state, record, &loaded, &missing))
         collection.secrets = loaded;
     const Observer *observer = collection.observer;
-    observer->busy(observer->data, "checking what changed");
-    bool has_work;
-    g_autoptr(json_t) outcome = capture_and_judge(&collection, record, &has_work);
-    observer->busy(observer->data, NULL);
+    observer_busy(observer, "checking what changed");
+    g_autofree char *tip_before = g_strdup(record->tip);
+    capture_and_judge(&collection, record);
+    observer_busy(observer, NULL);
 
-    const char *tip = json_get_string(outcome, "tip");
-    bool is_unchecked = missing && tip;
-    if (is_unchecked)
-        withhold_verdict(json_object_get(outcome, "gate"), collection.scratch->id, missing);
-    if (g_strcmp0(tip, json_get_string(record, "tip")) != 0)
-        for (const char *const *key = GIT_ARGS("applied", "branch"); *key; key++)
-            json_object_del(record, *key);
-    for (const char *const *key = GIT_ARGS("from", "moved_to", "kept_files"); *key; key++)
-        json_object_del(record, *key);
-    record_set(record, "changes", NULL);
-    record_set(record, "tip", NULL);
-    json_object_update(record, outcome);
-    record_set(record, "secrets_unchecked", json_boolean(is_unchecked));
-    if (has_work && (!tip || is_unchecked) && !collection.is_live)
-        record_set(record, "kept_files", json_text(workspace_written_dir(collection.workspace)));
+    record->secrets_unchecked = missing && record->tip;
+    if (record->secrets_unchecked)
+        withhold_verdict(record->gate, collection.scratch->id, missing);
+    if (g_strcmp0(record->tip, tip_before) != 0) {
+        codec_set_text(&record->applied, NULL);
+        codec_set_text(&record->branch, NULL);
+    }
+    bool keeps_files = !gate_changes_are_none(record->changes) &&
+                       (!record->tip || record->secrets_unchecked) && !collection.is_live;
+    codec_set_text(&record->unchecked_dir,
+                   keeps_files ? workspace_written_dir(collection.workspace) : NULL);
 }

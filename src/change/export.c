@@ -13,7 +13,7 @@
 #include "credentials/run_secrets.h"
 #include "gate/client.h"
 #include "gate/secrets/scan_client.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/state.h"
 
 #include <fcntl.h>
@@ -144,9 +144,9 @@ static bool check_contents(const Survey *survey, const char *files_dir, GError *
     const Observer *observer = survey->request->observer;
     ExportResult *result = survey->result;
     g_autoptr(GError) cause = NULL;
-    observer->busy(observer->data, "looking for secrets");
+    observer_busy(observer, "looking for secrets");
     g_auto(GateResult) judged = {.report = scan(survey, files_dir, &cause)};
-    observer->busy(observer->data, NULL);
+    observer_busy(observer, NULL);
     if (!judged.report)
         gate_result_error(&judged, cause->message);
     result->scan = json_incref(judged.report);
@@ -221,7 +221,7 @@ static char *choose_target(const char *path, const char *destination, GError **e
 
 bool export_files(const ExportRequest *request, ExportResult *result, GError **error)
 {
-    const char *id = json_get_string(request->record, "id");
+    const char *id = request->record->id;
     if (record_is_unsettled(request->record))
         return fail(error, "run %s is still going", id);
     g_autofree char *files_dir = state_run_path(request->state, id, RUN_KEPT_FILES);

@@ -3,12 +3,13 @@
 
 #include "base/json.h"
 #include "model/observer.h"
+#include "model/record.h"
 
 #define EXPORT_SCAN_BYTES_MAX (1ULL << 30) /* holes count, since the scanner reads them */
 
 typedef struct {
     const char *state;
-    const json_t *record;
+    const Record *record;
     const char *path;        /* as export_path_find() takes it */
     const char *destination; /* a directory gets the copy inside it */
     bool force;              /* past findings, the lack of a scan, and files that are in the way */

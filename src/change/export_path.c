@@ -11,13 +11,14 @@ enum {
 };
 
 /* The other results are commits. */
-static GPtrArray *list_kept_files(const json_t *record)
+static GPtrArray *list_kept_files(const Record *record)
 {
     GPtrArray *names = g_ptr_array_new();
-    const json_t *kept = json_object_get(record, "kept");
-    for (size_t i = 0; i < json_array_size(kept); i++)
-        if (!json_get_string(json_array_get(kept, i), "tip"))
-            g_ptr_array_add(names, (char *)json_get_text(json_array_get(kept, i), "name"));
+    for (guint i = 0; i < record->kept->len; i++) {
+        const RunResult *result = record->kept->pdata[i];
+        if (!result->tip)
+            g_ptr_array_add(names, result->name);
+    }
     return names;
 }
 
@@ -44,7 +45,7 @@ static char *from_top(const char *top, const char *dir, const char *typed)
     return g_strdup(*rest ? rest : ".");
 }
 
-static void refuse(const json_t *record, const GPtrArray *names, const char *typed, GError **error)
+static void refuse(const Record *record, const GPtrArray *names, const char *typed, GError **error)
 {
     g_autoptr(GString) list = g_string_new(names->len ? "; it kept:" : ", and no other file");
     for (guint i = 0; i < MIN(names->len, LISTED_MAX); i++)
@@ -52,13 +53,13 @@ static void refuse(const json_t *record, const GPtrArray *names, const char *typ
     if (names->len > LISTED_MAX)
         g_string_append_printf(list, "\n  and %u more, which `postern show --json` lists",
                                names->len - LISTED_MAX);
-    error_set(error, "run %s did not keep %s%s", json_get_string(record, "id"), typed, list->str);
+    error_set(error, "run %s did not keep %s%s", record->id, typed, list->str);
 }
 
-char *export_path_find(const json_t *record, int files_fd, const char *typed, GError **error)
+char *export_path_find(const Record *record, int files_fd, const char *typed, GError **error)
 {
     g_autoptr(GPtrArray) names = list_kept_files(record);
-    const char *top = json_get_string(json_object_get(record, "repository"), "path");
+    const char *top = record->repository.path;
     g_autofree char *cwd = realpath(".", NULL);
     const char *const starts[] = {top && cwd && path_is_within(cwd, top) ? cwd : top, top};
     for (size_t i = 0; top && *typed && i < G_N_ELEMENTS(starts); i++) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/record.h"
 #include "state/state.h"
 #include "workspace/workspace.h"
 
@@ -13,18 +14,19 @@
 #define RUN_KEPT_PACK "kept.pack"
 #define RUN_KEPT_FILES "files"
 
-/* The members that a Judgement needs of a result. No name in it has one of the `secrets`. */
-json_t *kept_describe_result(const CapturedResult *result, const GPtrArray *secrets);
+/* What capture could not pack of a result, as the gate's findings; NULL if it packed everything. No
+ * name in them has one of the `secrets`. */
+json_t *kept_describe_flaws(const CapturedResult *result, const GPtrArray *secrets);
 
 /* Stores all but the change, and sets those members of the record. `pack_path` is capture's pack of
  * the other results, and is moved. */
 bool kept_store(const char *state, const Workspace *workspace, const Captured *captured,
-                const char *pack_path, const GPtrArray *secrets, json_t *record, GError **error);
+                const char *pack_path, const GPtrArray *secrets, Record *record, GError **error);
 
 /* For a record that leaves this machine without the run's directory: lists it all as not kept. */
-void kept_give_up(json_t *record);
+void kept_give_up(Record *record);
 
-/* Gates the kept commits called `name`, and returns what judgement_make() does. *pack_path is in
- * `scratch`. */
-json_t *kept_judge(const char *state, const json_t *record, const char *name,
+/* Gates the kept commits called `name`, and returns a record of that result alone, as
+ * judgement_make() fills it in. *pack_path is in `scratch`. */
+Record *kept_judge(const char *state, const Record *record, const char *name,
                    const Scratch *scratch, char **pack_path, GError **error);

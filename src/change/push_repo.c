@@ -19,7 +19,7 @@ enum {
 struct PushRepo {
     const Forge *forge;
     const Destination *destination;
-    const json_t *record;
+    const Record *record;
     const char *start; /* the commit that the run started from, less uncommitted edits; or NULL */
     char *dir;
     char *git_dir;
@@ -28,13 +28,13 @@ struct PushRepo {
     json_t *survey;
 };
 
-bool destination_find(Destination *destination, const json_t *repository, const char *name,
+bool destination_find(Destination *destination, const RunRepository *repository, const char *name,
                       GError **error)
 {
-    const char *mirror_of = json_get_string(repository, "mirror_of");
+    const char *mirror_of = repository->mirror_of;
     if (mirror_of && !g_str_equal(name, "origin"))
         return fail(error, "the run was on a mirror, which has no remote but origin");
-    destination->user_dir = mirror_of ? NULL : g_strdup(json_get_string(repository, "path"));
+    destination->user_dir = mirror_of ? NULL : g_strdup(repository->path);
     Git user = repository_git(destination->user_dir);
     destination->url =
         mirror_of ? g_strdup(mirror_of)
@@ -59,7 +59,7 @@ void destination_clear(Destination *destination)
 
 static bool write_layout(const PushRepo *repo, const char *shallow, GError **error)
 {
-    const char *base = json_get_string(json_object_get(repo->record, "repository"), "base");
+    const char *base = repo->record->repository.base;
     g_autofree const char **borrowed = g_new0(const char *, repo->borrowed->len + 1);
     memcpy(borrowed, repo->borrowed->pdata, repo->borrowed->len * sizeof *borrowed);
     BareSpec spec = {.sha256 = strlen(base) == 64,
@@ -69,16 +69,16 @@ static bool write_layout(const PushRepo *repo, const char *shallow, GError **err
     return bare_create(BARE_DIR(repo->git_dir), &spec, error);
 }
 
-PushRepo *push_repo_new(const Forge *forge, const Destination *destination, const json_t *record,
+PushRepo *push_repo_new(const Forge *forge, const Destination *destination, const Record *record,
                         const char *dir, GError **error)
 {
-    const json_t *repository = json_object_get(record, "repository");
-    const char *view = json_get_string(repository, "store");
+    const RunRepository *repository = &record->repository;
+    const char *view = repository->store;
     g_autoptr(PushRepo) repo = g_new(PushRepo, 1);
     *repo = (PushRepo){forge,
                        destination,
                        record,
-                       json_get_string(repository, "head"),
+                       repository->head,
                        g_strdup(dir),
                        g_build_filename(dir, "stage.git", NULL),
                        g_ptr_array_new_with_free_func(g_free)};
@@ -223,7 +223,7 @@ static bool judge(const PushRepo *repo, const Candidate *candidate, GateResult *
                            .upstreams = (const char *const *)upstreams,
                            .from_merge_base = true,
                            .stop_fd = repo->forge->stop_fd};
-    g_autoptr(json_t) settings = json_deep_copy(json_object_get(repo->record, "gate_settings"));
+    g_autoptr(json_t) settings = json_deep_copy(repo->record->gate_settings);
     gate_settings_approve(settings, candidate->approved);
     gate_settings_judge_asking(settings, &request, candidate->approvals, result);
     if (!tree_remove(AT_FDCWD, gate_dir, error))

@@ -5,6 +5,7 @@
 #include "base/git.h"
 #include "forge/client.h"
 #include "gate/client.h"
+#include "model/record.h"
 #include "state/approval.h"
 
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
 } Destination;
 
 /* The push URL of the remote `name` of the record's "repository". */
-bool destination_find(Destination *destination, const json_t *repository, const char *name,
+bool destination_find(Destination *destination, const RunRepository *repository, const char *name,
                       GError **error);
 void destination_clear(Destination *destination);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_clear)
@@ -22,7 +23,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_clear)
 typedef struct PushRepo PushRepo;
 
 /* Borrows the first three. `dir` is made; the caller removes it. */
-PushRepo *push_repo_new(const Forge *forge, const Destination *destination, const json_t *record,
+PushRepo *push_repo_new(const Forge *forge, const Destination *destination, const Record *record,
                         const char *dir, GError **error);
 void push_repo_free(PushRepo *repo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PushRepo, push_repo_free)

@@ -13,7 +13,7 @@
 #include "sandbox/limits/cgroup.h"
 #include "state/cleanup.h"
 #include "state/full_disk.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/thread_files.h"
 
 #include <fcntl.h>
@@ -48,44 +48,36 @@ void recovery_set_aside(const Scratch *scratch)
         mark(scratch, SET_ASIDE);
 }
 
-static void end_record(const char *state, json_t *record)
+static void end_record(const char *state, Record *record)
 {
     if (!record_status_is(record, STATUS_RUNNING))
         return;
     record_add_network(state, record);
-    record_set(record, "status",
-               json_string(record_is_open_thread(record) ? STATUS_IDLE : STATUS_INTERRUPTED));
+    record_set_status(record, record_is_thread(record) ? STATUS_IDLE : STATUS_INTERRUPTED, NULL);
 }
 
-static bool has_repository(const json_t *record)
-{
-    return json_is_object(json_object_get(record, "repository"));
-}
-
-static void note_unchecked(const char *state, json_t *record, const char *cause)
+static void note_unchecked(const char *state, Record *record, const char *cause)
 {
     end_record(state, record);
-    if (!has_repository(record))
+    if (!record->repository.path)
         return;
     g_auto(GateResult) result = {0};
     gate_result_error(&result, cause);
-    record_set(record, "gate", json_incref(result.report));
-    g_autofree char *files =
-        state_scratch_path(state, json_get_string(record, "id"), SCRATCH_WORKSPACE);
-    record_set(record, "kept_files", json_text(files));
+    codec_set_json(&record->gate, json_incref(result.report));
+    g_autofree char *files = state_scratch_path(state, record->id, SCRATCH_WORKSPACE);
+    codec_set_text(&record->unchecked_dir, files);
 }
 
-void recovery_correct_record(const char *state, json_t *record)
+void recovery_correct_record(const char *state, Record *record)
 {
-    if (record_status_is(record, STATUS_RUNNING) &&
-        has_mark(state, json_get_string(record, "id"), SET_ASIDE))
+    if (record_status_is(record, STATUS_RUNNING) && has_mark(state, record->id, SET_ASIDE))
         note_unchecked(state, record, "its record could not be saved");
 }
 
 static void set_aside(const char *state, const Scratch *scratch, const char *cause)
 {
     recovery_set_aside(scratch);
-    g_autoptr(json_t) record = record_load(state, scratch->id, NULL);
+    g_autoptr(Record) record = record_load(state, scratch->id, NULL);
     if (!record_status_is(record, STATUS_RUNNING))
         return;
     note_unchecked(state, record, cause);
@@ -93,22 +85,22 @@ static void set_aside(const char *state, const Scratch *scratch, const char *cau
 }
 
 /* Saves the record with a new verdict, and removes what is needed no more. */
-static bool check(const char *state, const Scratch *scratch, json_t *record,
+static bool check(const char *state, const Scratch *scratch, Record *record,
                   const Observer *observer, GError **error)
 {
     g_autoptr(Workspace) workspace = NULL;
-    if (has_repository(record)) {
+    if (record->repository.path) {
         if (!(workspace = cleanup_reopen(scratch, error)))
             return false;
-        g_autofree char *disk_dir = state_scratch_path(
-            state, json_get_string(record, "part_of") ?: scratch->id, SCRATCH_DISK);
+        g_autofree char *disk_dir =
+            state_scratch_path(state, record->part_of ?: scratch->id, SCRATCH_DISK);
         worktree_rescue(&(WorktreeRescue){scratch, workspace, disk_dir});
     }
     cleanup_disk(scratch);
     end_record(state, record);
     if (workspace)
         collect_run(&(Collection){state, scratch, workspace, NULL, observer}, record);
-    full_disk_explain_record(state, record);
+
     cleanup_check(scratch);
     return record_save(state, record, error) && cleanup_scratch(scratch, workspace, record, error);
 }
@@ -121,7 +113,7 @@ static bool recover(const char *state, const Scratch *scratch, const Observer *o
         return false;
     AUTO_CLOSE int lock G_GNUC_UNUSED = thread_lock(state, scratch->id, NULL);
     GError *cause = NULL;
-    g_autoptr(json_t) record = record_load(state, scratch->id, &cause);
+    g_autoptr(Record) record = record_load(state, scratch->id, &cause);
     if (!record) {
         /* With no record, no command was started. */
         bool missing = cause->code == ENOENT;
@@ -132,7 +124,7 @@ static bool recover(const char *state, const Scratch *scratch, const Observer *o
     }
     bool is_unchecked =
         record_status_is(record, STATUS_RUNNING) ||
-        (json_get_string(record, "kept_files") && has_mark(state, scratch->id, SET_ASIDE));
+        (record && record->unchecked_dir && has_mark(state, scratch->id, SET_ASIDE));
     if (is_unchecked ? !check(state, scratch, record, observer, error)
                      : !cleanup_scratch(scratch, NULL, record, error))
         return false;
@@ -140,12 +132,10 @@ static bool recover(const char *state, const Scratch *scratch, const Observer *o
     unlinkat(scratch->lock, SET_ASIDE, 0);
     if (record_status_is(record, STATUS_IDLE))
         return thread_mark_idle(scratch, false, error);
-    if (is_unchecked && (json_get_string(record, "tip") || json_get_string(record, "kept_files") ||
-                         json_array_size(json_object_get(record, "kept")) > 0)) {
-        g_autofree char *text = g_strdup_printf(
-            "run %s was interrupted; its work is kept: postern show %s", scratch->id, scratch->id);
-        observer->notice(observer->data, text);
-    }
+    if (is_unchecked && (record->tip || record->unchecked_dir || record->kept->len > 0))
+        observer_say(observer, NOTICE_INFO,
+                     "run %s was interrupted; its work is kept: postern show %s", scratch->id,
+                     scratch->id);
     return true;
 }
 
@@ -166,7 +156,7 @@ static bool recover_briefly(const char *state, const Scratch *scratch, const Obs
         bool done = prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
                     recover(state, scratch, observer, &cause);
         if (cause)
-            (void)!write(says, cause->message, MIN(strlen(cause->message), PIPE_BUF));
+            dprintf(says, "%d %.*s", cause->code, PIPE_BUF - 16, cause->message);
         _exit(!done);
     }
     close_fd(&says);
@@ -176,8 +166,11 @@ static bool recover_briefly(const char *state, const Scratch *scratch, const Obs
     if (spawn_wait(child) == 0)
         return true;
     g_autoptr(GString) text = is_late ? NULL : fd_read_all(said, PIPE_BUF, NULL);
-    if (text && text->len > 0)
-        return fail(error, "%s", text->str);
+    if (text && text->len > 0) {
+        char *message = NULL;
+        int code = (int)strtol(text->str, &message, 10);
+        return fail_as(code, error, "%s", message + (*message == ' '));
+    }
     g_set_error_literal(error, POSTERN_ERROR, ERROR_INTERRUPTED,
                         is_late ? "that takes more than a few seconds" : CUT_OFF);
     return false;
@@ -188,10 +181,9 @@ static Scratch *adopt_if_needed(const char *state, const char *id)
 {
     g_autoptr(Scratch) scratch =
         thread_is_marked_idle(state, id) ? NULL : scratch_adopt(state, id, NULL);
-    g_autoptr(json_t) record = scratch ? record_load(state, id, NULL) : NULL;
-    bool is_at_rest = json_get_string(record, "kept_files") &&
-                      !record_status_is(record, STATUS_RUNNING) &&
-                      !record_status_is(record, STATUS_IDLE) && !has_mark(state, id, SET_ASIDE);
+    g_autoptr(Record) record = scratch ? record_load(state, id, NULL) : NULL;
+    bool is_at_rest = record && record->unchecked_dir && record_has_ended(record) &&
+                      !has_mark(state, id, SET_ASIDE);
     return is_at_rest ? NULL : g_steal_pointer(&scratch);
 }
 
@@ -213,7 +205,7 @@ static void give_up(const char *state, const Scratch *scratch, GError **error)
 static void attend(const char *state, const Scratch *scratch, const Observer *observer)
 {
     undo_recover(state, scratch, observer);
-    g_autoptr(json_t) record = record_load(state, scratch->id, NULL);
+    g_autoptr(Record) record = record_load(state, scratch->id, NULL);
     bool needs_check = record_status_is(record, STATUS_RUNNING);
     g_autoptr(GError) error = NULL;
     if (needs_check && has_mark(state, scratch->id, TRYING))
@@ -223,7 +215,7 @@ static void attend(const char *state, const Scratch *scratch, const Observer *ob
                    (error->code == ERROR_INTERRUPTED && !needs_check)))
         return;
     give_up(state, scratch, &error);
-    observer->warn(observer->data, error->message);
+    observer_say(observer, NOTICE_WARNING, "%s", error->message);
 }
 
 void recovery_sweep(const char *state, const Observer *observer)
@@ -255,12 +247,12 @@ bool recovery_finish(const char *state, const char *id, const Observer *observer
     return false;
 }
 
-bool recovery_retry(const char *state, json_t *record, const Observer *observer, GError **error)
+bool recovery_retry(const char *state, Record *record, const Observer *observer, GError **error)
 {
-    g_autofree char *id = g_strdup(json_get_string(record, "id"));
+    g_autofree char *id = g_strdup(record->id);
     if (record_status_is(record, STATUS_RUNNING))
         return fail(error, "run %s is still going", id);
-    if (!json_get_string(record, "kept_files"))
+    if (!record->unchecked_dir)
         return fail(error, "run %s has nothing left to recover", id);
     g_autoptr(Scratch) scratch = scratch_adopt(state, id, error);
     if (scratch && check(state, scratch, record, observer, error))

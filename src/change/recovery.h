@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "model/observer.h"
+#include "model/record.h"
 #include "state/state.h"
 
 /* In passing. The caller must have no other thread. */
@@ -18,11 +19,11 @@ bool recovery_finish(const char *state, const char *id, const Observer *observer
                      GError **error);
 
 /* Captures and judges a run's "kept_files" once more, and updates its record. */
-bool recovery_retry(const char *state, json_t *record, const Observer *observer, GError **error);
+bool recovery_retry(const char *state, Record *record, const Observer *observer, GError **error);
 
 /* For a supervisor that cannot save its record, and says so itself. */
 void recovery_set_aside(const Scratch *scratch);
 
 /* On a full disk, the stored record of a run that is set aside still says that it is running. This
  * corrects the one in memory. */
-void recovery_correct_record(const char *state, json_t *record);
+void recovery_correct_record(const char *state, Record *record);

@@ -25,6 +25,6 @@ typedef struct {
 } TreeCopy;
 
 /* `to_name` must not exist. After a failure, a part of the copy may be there. To go over a limit is
- * an error with the code ERROR_TOO_LARGE. */
+ * an error with the code EFBIG. */
 bool tree_copy(TreeCopy *copy, int from_dir, const char *from_name, int to_dir, const char *to_name,
                GError **error);

@@ -5,7 +5,7 @@
 #include "change/commits/merge.h"
 #include "change/work_tree/restore.h"
 #include "state/cleanup.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/thread_files.h"
 #include "state/undo_log.h"
 #include "workspace/location.h"
@@ -19,27 +19,18 @@ typedef struct {
     const Pending *killed; /* or NULL */
 } Undo;
 
-G_GNUC_PRINTF(2, 3) static void say(const Observer *observer, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    (observer->warn ?: observer->notice)(observer->data, text);
-}
-
 /* The runs that continue `record`, or continue one that does, and count its "applied_tip" as
  * applied. Their next apply would leave out what the undo takes away. */
-static json_t *list_heirs(const char *state, const json_t *record, GError **error)
+static GPtrArray *list_heirs(const char *state, const Record *record, GError **error)
 {
-    const char *id = json_get_string(record, "id"), *tip = json_get_string(record, "applied_tip");
-    g_autoptr(json_t) heirs = json_array();
+    const char *id = record->id, *tip = record->applied_tip;
+    g_autoptr(GPtrArray) heirs = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
     g_auto(GStrv) ids = tip ? state_list(state, "runs") : NULL;
     g_autoptr(json_t) line = json_pack("[s]", id);
     for (size_t i = ids ? g_strv_length(ids) : 0; i-- > 0;) {
         g_autofree char *pack = undo_log_pack_path(state, ids[i], tip);
-        g_autoptr(json_t) heir = access(pack, F_OK) == 0 ? record_load(state, ids[i], NULL) : NULL;
-        if (!json_has_string(line, json_get_text(heir, "continues")))
+        g_autoptr(Record) heir = access(pack, F_OK) == 0 ? record_load(state, ids[i], NULL) : NULL;
+        if (!heir || !json_has_string(line, heir->continues ?: ""))
             continue;
         if (record_is_unsettled(heir) || undo_log_count(state, ids[i]) > 0) {
             error_set_as(ERROR_CONFLICT, error,
@@ -50,19 +41,19 @@ static json_t *list_heirs(const char *state, const json_t *record, GError **erro
             return NULL;
         }
         json_array_append_new(line, json_string(ids[i]));
-        json_array_append(heirs, heir);
+        g_ptr_array_add(heirs, g_steal_pointer(&heir));
     }
     return g_steal_pointer(&heirs);
 }
 
-static bool put_records_back(const char *state, json_t *record, const json_t *note,
-                             const json_t *heirs, GError **error)
+static bool put_records_back(const char *state, Record *record, const Record *before,
+                             const GPtrArray *heirs, GError **error)
 {
-    g_autoptr(json_t) restored = json_copy(record);
-    undo_log_put_back(restored, note);
-    for (size_t i = 0; i < json_array_size(heirs); i++)
-        if (!undo_log_inherit(state, restored, json_array_get(heirs, i), error) ||
-            !record_save(state, json_array_get(heirs, i), error))
+    g_autoptr(Record) restored = record_copy(record);
+    undo_log_put_back(restored, before);
+    for (guint i = 0; i < heirs->len; i++)
+        if (!undo_log_inherit(state, restored, heirs->pdata[i], error) ||
+            !record_save(state, heirs->pdata[i], error))
             return false;
     return record_save(state, restored, error);
 }
@@ -74,32 +65,36 @@ static void tell(const Undo *undo, const char *id, unsigned number, const Restor
     guint count = restore->journal->files->len;
     g_autofree char *edited = merger_name_paths(restore->edited);
     if (!undo->killed)
-        say(observer, "undid the apply of run %s: %u file%s%s in %s", id, count, text_plural(count),
-            restore->journal->move.ref ? " and its commits" : "", root);
+        observer_say(observer, NOTICE_WARNING, "undid the apply of run %s: %u file%s%s in %s", id,
+                     count, text_plural(count),
+                     restore->journal->move.ref ? " and its commits" : "", root);
     else if (undo->killed->kind == PENDING_APPLY)
-        say(observer,
-            "an apply of run %s was killed halfway, and is now rolled back in %s\n"
-            "to try again: postern apply %s",
-            id, root, id);
+        observer_say(observer, NOTICE_WARNING,
+                     "an apply of run %s was killed halfway, and is now rolled back in %s\n"
+                     "to try again: postern apply %s",
+                     id, root, id);
     else
-        say(observer, "an undo of run %s was killed halfway, and is now finished in %s", id, root);
+        observer_say(observer, NOTICE_WARNING,
+                     "an undo of run %s was killed halfway, and is now finished in %s", id, root);
     if (*edited)
-        say(observer, "your edited files are kept as %s", edited);
+        observer_say(observer, NOTICE_WARNING, "your edited files are kept as %s", edited);
     if (number > 1 && !undo->killed)
-        say(observer, "to undo the apply before that one too: postern undo %s", id);
+        observer_say(observer, NOTICE_WARNING,
+                     "to undo the apply before that one too: postern undo %s", id);
 }
 
-static bool reverse(const Undo *undo, json_t *record, Install *install, unsigned number,
+static bool reverse(const Undo *undo, Record *record, Install *install, unsigned number,
                     GError **error)
 {
-    const char *id = json_get_string(record, "id");
+    const char *id = record->id;
     g_autofree char *path = undo_log_path(undo->state, id, number);
     g_autoptr(Journal) journal = journal_read(path, error);
-    if (!journal)
+    g_autoptr(Record) before = journal ? record_from_part(journal->note, error) : NULL;
+    if (!before)
         return false;
-    bool moves_tip = g_strcmp0(json_get_string(record, "applied_tip"),
-                               json_get_string(journal->note, "applied_tip")) != 0;
-    g_autoptr(json_t) heirs = moves_tip ? list_heirs(undo->state, record, error) : json_array();
+    bool moves_tip = g_strcmp0(record->applied_tip, before->applied_tip) != 0;
+    g_autoptr(GPtrArray) heirs =
+        moves_tip ? list_heirs(undo->state, record, error) : g_ptr_array_new();
     g_autofree char *command = g_strconcat("postern undo ", id, NULL);
     g_autoptr(Entries) edited = entries_new();
     Restore restore = {journal,          install, undo->scratch->path, command, undo->force,
@@ -109,7 +104,7 @@ static bool reverse(const Undo *undo, json_t *record, Install *install, unsigned
     PendingKind kind = undo->force ? PENDING_FORCED_UNDO : PENDING_UNDO;
     bool done = (undo->killed || undo_log_mark(undo->scratch, id, number, kind, error)) &&
                 restore_journal(&restore, error) &&
-                put_records_back(undo->state, record, journal->note, heirs, error) &&
+                put_records_back(undo->state, record, before, heirs, error) &&
                 journal_remove(path, error);
     undo_log_unmark(undo->scratch);
     if (done)
@@ -120,11 +115,10 @@ static bool reverse(const Undo *undo, json_t *record, Install *install, unsigned
 static bool undo_latest(const Undo *undo, const char *id, GError **error)
 {
     AUTO_CLOSE int lock G_GNUC_UNUSED = thread_lock(undo->state, id, NULL);
-    g_autoptr(json_t) record = record_load(undo->state, id, error);
+    g_autoptr(Record) record = record_load(undo->state, id, error);
     if (record && record_is_unsettled(record) && !undo->killed)
         return fail(error, "run %s is still going", id);
-    g_autofree char *root =
-        record ? location_find(json_object_get(record, "repository"), error) : NULL;
+    g_autofree char *root = record ? location_find(&record->repository, error) : NULL;
     g_autoptr(Install) install = root ? install_open(root, id, error) : NULL;
     if (!install)
         return false;
@@ -133,17 +127,18 @@ static bool undo_latest(const Undo *undo, const char *id, GError **error)
         return reverse(undo, record, install, number, error);
     /* With no journal, an apply had changed nothing yet, or an undo had changed everything. */
     if (undo->killed && undo->killed->kind == PENDING_APPLY)
-        say(undo->observer, "an apply of run %s was killed before it changed any file", id);
+        observer_say(undo->observer, NOTICE_WARNING,
+                     "an apply of run %s was killed before it changed any file", id);
     return install_remove_stage(install, error);
 }
 
 /* Those of the run and its further repositories that have an apply to undo. */
 static char **list_applied(const char *state, const char *id, GError **error)
 {
-    g_autoptr(json_t) record = record_load(state, id, error);
+    g_autoptr(Record) record = record_load(state, id, error);
     if (!record)
         return NULL;
-    g_auto(GStrv) parts = json_to_strv(json_object_get(record, "parts"));
+    char **parts = record->parts;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (size_t i = g_strv_length(parts); i-- > 0;)
         if (undo_log_count(state, parts[i]) > 0)
@@ -153,7 +148,7 @@ static char **list_applied(const char *state, const char *id, GError **error)
     g_auto(GStrv) ids = g_strv_builder_end(builder);
     if (ids[0])
         return g_steal_pointer(&ids);
-    if (json_get_string(record, "applied"))
+    if (record->applied)
         error_set(error, "run %s was applied by an earlier Postern, which kept nothing to undo",
                   id);
     else
@@ -188,10 +183,11 @@ void undo_recover(const char *state, const Scratch *scratch, const Observer *obs
         return;
     Undo undo = {state, scratch, observer, killed.kind == PENDING_FORCED_UNDO, .killed = &killed};
     if (!undo_latest(&undo, killed.id, &error))
-        say(observer,
-            "an %s of run %s was killed halfway, and its files are not all back yet: %s\n"
-            "to try again: postern undo %s",
-            killed.kind == PENDING_APPLY ? "apply" : "undo", killed.id, error->message, killed.id);
+        observer_say(observer, NOTICE_WARNING,
+                     "an %s of run %s was killed halfway, and its files are not all back yet: %s\n"
+                     "to try again: postern undo %s",
+                     killed.kind == PENDING_APPLY ? "apply" : "undo", killed.id, error->message,
+                     killed.id);
     undo_log_unmark(scratch);
 }
 
@@ -212,11 +208,11 @@ char *undo_find_last(const char *state, GError **error)
     gint64 found_ns = 0;
     for (char **id = ids; *id; id++) {
         gint64 time_ns = last_apply_ns(state, *id);
-        g_autoptr(json_t) record = time_ns > found_ns ? record_load(state, *id, NULL) : NULL;
-        if (!record || (top && !location_is_here(json_object_get(record, "repository"))))
+        g_autoptr(Record) record = time_ns > found_ns ? record_load(state, *id, NULL) : NULL;
+        if (!record || (top && !location_is_here(&record->repository)))
             continue;
         g_free(found);
-        found = g_strdup(json_get_string(record, "part_of") ?: *id);
+        found = g_strdup(record->part_of ?: *id);
         found_ns = time_ns;
     }
     if (!found)

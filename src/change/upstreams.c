@@ -21,19 +21,23 @@ char *upstreams_own_branch(const char *state, const char *id)
                         ?: json_get_text(json_object_get(ledger, "wanted"), "branch"));
 }
 
-static void add(json_t *record, const char *commit)
+static bool is_confirmed(const Record *record, const char *commit)
 {
-    if (!json_object_get(record, "upstreams"))
-        json_object_set_new(record, "upstreams", json_array());
-    json_t *upstreams = json_object_get(record, "upstreams");
-    if (!json_has_string(upstreams, commit))
-        json_array_append_new(upstreams, json_string(commit));
-    if (json_array_size(upstreams) > UPSTREAMS_MAX)
-        json_array_remove(upstreams, 0);
+    return g_strv_contains((const char *const *)record->upstreams, commit);
+}
+
+static void add(Record *record, const char *commit)
+{
+    if (!is_confirmed(record, commit))
+        codec_add_text(&record->upstreams, commit);
+    if (g_strv_length(record->upstreams) > UPSTREAMS_MAX) {
+        g_free(record->upstreams[0]);
+        memmove(record->upstreams, record->upstreams + 1, (UPSTREAMS_MAX + 1) * sizeof(char *));
+    }
 }
 
 /* What the run pushed itself is its own, but for what others had put on the branch before. */
-static bool settle_own_push(const json_t *ledger, const char *commit, json_t *record)
+static bool settle_own_push(const json_t *ledger, const char *commit, Record *record)
 {
     const json_t *pushes = json_object_get(ledger, "pushes");
     for (size_t i = 0; i < json_array_size(pushes); i++) {
@@ -47,18 +51,18 @@ static bool settle_own_push(const json_t *ledger, const char *commit, json_t *re
     return false;
 }
 
-static bool ask_origin(const Scratch *scratch, const GPtrArray *claims, json_t *record,
+static bool ask_origin(const Scratch *scratch, const GPtrArray *claims, Record *record,
                        GError **error)
 {
     g_autoptr(json_t) branches = json_array();
     for (guint i = 0; i < claims->len; i++)
         json_array_append_new(branches, json_text(((CapturedLine *)claims->pdata[i])->name));
     g_autofree char *dir = scratch_path(scratch, "origin");
-    Forge forge = {json_object_get(record, "forge"), scratch->path};
+    Forge forge = {record->forge, scratch->path};
     g_auto(Destination) origin = {0};
     g_autoptr(PushRepo) repo =
         tree_remove(AT_FDCWD, dir, error) &&
-                destination_find(&origin, json_object_get(record, "repository"), "origin", error)
+                destination_find(&origin, &record->repository, "origin", error)
             ? push_repo_new(&forge, &origin, record, dir, error)
             : NULL;
     if (!repo || !push_repo_survey(repo, branches, error))
@@ -70,29 +74,26 @@ static bool ask_origin(const Scratch *scratch, const GPtrArray *claims, json_t *
             add(record, claim->value);
     }
     for (guint i = 0; i < claims->len; i++)
-        if (!json_has_string(json_object_get(record, "upstreams"),
-                             ((CapturedLine *)claims->pdata[i])->value))
+        if (!is_confirmed(record, ((CapturedLine *)claims->pdata[i])->value))
             missing = ((CapturedLine *)claims->pdata[i])->value;
     return !missing || fail(error, "%s does not have the commit %.10s", origin.shown, missing);
 }
 
 void upstreams_confirm(const char *state, const Scratch *scratch, const GArray *claims,
-                       const Observer *observer, json_t *record)
+                       const Observer *observer, Record *record)
 {
     g_autoptr(json_t) ledger = claims->len ? ledger_load(state, scratch->id, NULL) : NULL;
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     for (guint i = 0; i < MIN(claims->len, (guint)CLAIMS_MAX); i++) {
         CapturedLine *claim = &g_array_index(claims, CapturedLine, i);
         if (remote_check_branch(span_of(claim->name), NULL) &&
-            !json_has_string(json_object_get(record, "upstreams"), claim->value) &&
-            !settle_own_push(ledger, claim->value, record))
+            !is_confirmed(record, claim->value) && !settle_own_push(ledger, claim->value, record))
             g_ptr_array_add(open, claim);
     }
     g_autoptr(GError) error = NULL;
     if (open->len == 0 || ask_origin(scratch, open, record, &error))
         return;
-    g_autofree char *text = g_strconcat(
-        "what the run fetched counts as its own work, since it could not be confirmed: ",
-        error->message, NULL);
-    observer->notice(observer->data, text);
+    observer_say(observer, NOTICE_INFO,
+                 "what the run fetched counts as its own work, since it could not be confirmed: %s",
+                 error->message);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/observer.h"
+#include "model/record.h"
 #include "state/state.h"
 #include "workspace/captured.h"
 
@@ -14,4 +15,4 @@ char *upstreams_own_branch(const char *state, const char *id);
 /* Adds to the record's "upstreams" those of the `claims`, which are the "fetched" of Captured, that
  * the origin has. If it cannot be read, they count as the run's own, and the user is told. */
 void upstreams_confirm(const char *state, const Scratch *scratch, const GArray *claims,
-                       const Observer *observer, json_t *record);
+                       const Observer *observer, Record *record);

@@ -6,10 +6,10 @@
 #include "sandbox/mounts/system_root.h"
 #include "sandbox/mounts/tmpfs_roots.h"
 #include "state/cleanup.h"
+#include "workspace/git/linked_worktree.h"
 
 #include <fcntl.h>
 
-#define RESCUED "worktrees"
 #define DRAFT "worktree.new"
 /* Has an empty file for each copy that was made of a live run. The run may have committed since,
  * and beside the newer HEAD such a copy would look like an undoing of those commits. */
@@ -49,9 +49,8 @@ static char *find_path(int list_fd, const char *name, const char *place)
 {
     g_autofree char *file = g_build_filename(name, "gitdir", NULL),
                     *text = read_line(list_fd, file);
-    g_autofree char *own_dir = g_build_filename(place, ".git/worktrees", name, NULL);
-    g_autofree char *dot_git = text ? g_canonicalize_filename(text, own_dir) : NULL;
-    return dot_git && !path_is_within(dot_git, place) ? g_path_get_dirname(dot_git) : NULL;
+    g_autofree char *path = text ? linked_worktree_path(place, name, text) : NULL;
+    return path && !path_is_within(path, place) ? g_steal_pointer(&path) : NULL;
 }
 
 /* A worktree inside another is moved out before that one is. */
@@ -93,7 +92,7 @@ static void drop_live_copies(const Job *job)
 {
     g_autoptr(DIR) marks = tree_open(job->home, LIVE_MARKS);
     for (const struct dirent *mark; marks && (mark = tree_next(marks));) {
-        g_autofree char *path = g_build_filename(RESCUED, mark->d_name, NULL);
+        g_autofree char *path = g_build_filename(LINKED_WORKTREES_SAVED_DIR, mark->d_name, NULL);
         if (tree_remove(job->home, path, NULL))
             unlinkat(dirfd(marks), mark->d_name, 0);
     }
@@ -107,7 +106,7 @@ static void take_from(Job *job, const Worktree *worktree, int root, const char *
         return;
     g_autofree char *below = g_strconcat(".", worktree->path + strlen(top), NULL);
     g_autofree char *parent = g_path_get_dirname(below), *base = g_path_get_basename(below);
-    g_autofree char *target = g_build_filename(RESCUED, worktree->name, NULL);
+    g_autofree char *target = g_build_filename(LINKED_WORKTREES_SAVED_DIR, worktree->name, NULL);
     AUTO_CLOSE int from = open_in_mount(root, parent, O_PATH | O_DIRECTORY, NULL);
     if (from < 0 || !points_back(root, below, worktree->name) ||
         !tree_remove(job->home, target, NULL) || !tree_remove(job->home, DRAFT, NULL))
@@ -139,11 +138,11 @@ static void take(Job *job, const Worktree *worktree)
 /* Most runs end at the first call. It may follow a link, and so decides nothing else. */
 static DIR *open_list(const char *written_dir)
 {
-    g_autofree char *path = g_build_filename(written_dir, ".git/worktrees", NULL);
+    g_autofree char *path = g_build_filename(written_dir, LINKED_WORKTREES_GIT_DIR, NULL);
     if (access(path, F_OK) < 0)
         return NULL;
     AUTO_CLOSE int top = open(written_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_CLOSE int list = open_beneath(top, ".git/worktrees", O_PATH | O_DIRECTORY, NULL);
+    AUTO_CLOSE int list = open_beneath(top, LINKED_WORKTREES_GIT_DIR, O_PATH | O_DIRECTORY, NULL);
     return list < 0 ? NULL : tree_open(list, ".");
 }
 
@@ -153,7 +152,7 @@ bool worktree_rescue(const WorktreeRescue *rescue)
     if (!list)
         return false;
     g_autofree char *home_path = scratch_path(rescue->scratch, SCRATCH_WORKSPACE);
-    g_autofree char *rescued = g_build_filename(home_path, RESCUED, NULL);
+    g_autofree char *rescued = g_build_filename(home_path, LINKED_WORKTREES_SAVED_DIR, NULL);
     AUTO_CLOSE int home = open(home_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int disk =
         rescue->disk_dir ? open(rescue->disk_dir, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;

@@ -3,7 +3,8 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "change/recovery.h"
-#include "state/record.h"
+#include "state/record_file.h"
+#include "state/run_lookup.h"
 #include "term/command.h"
 #include "term/print.h"
 #include "thread/thread.h"
@@ -23,26 +24,24 @@ static void take_paths(ChosenRun *run, char **argv)
         g_clear_pointer(argv, g_free);
 }
 
-static bool is_of_another_directory(const json_t *record)
+static bool is_of_another_directory(const Record *record)
 {
-    const json_t *described = json_object_get(record, "repository");
+    const RunRepository *described = &record->repository;
     g_autofree char *cwd = getcwd(NULL, 0);
-    return cwd && json_get_string(described, "path") && !json_get_string(described, "mirror_of") &&
-           !path_is_within(cwd, json_get_string(described, "path"));
+    return cwd && described->path && !described->mirror_of && !path_is_within(cwd, described->path);
 }
 
 /* No run names the current directory, but its repository may have had runs under another name. */
-static json_t *find_before_move(const char *state)
+static Record *find_before_move(const char *state)
 {
     g_auto(GStrv) ids = state_list(state, "runs");
     g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; ids[i] && i < MOVED_SEARCH_MAX; i++) {
-        g_autoptr(json_t) record = record_load(state, ids[i], NULL);
-        const json_t *described = json_object_get(record, "repository");
-        if (is_of_another_directory(record) && !json_member_is(record, "purpose", "setup") &&
-            g_hash_table_add(tried, g_strconcat(json_get_text(described, "path"), "\n",
-                                                json_get_text(described, "identity"), NULL)) &&
-            location_is_here(described))
+        g_autoptr(Record) record = record_load(state, ids[i], NULL);
+        if (record && is_of_another_directory(record) && record->purpose != PURPOSE_SETUP &&
+            g_hash_table_add(tried, g_strconcat(record->repository.path, "\n",
+                                                record->repository.identity, NULL)) &&
+            location_is_here(&record->repository))
             return g_steal_pointer(&record);
     }
     return NULL;
@@ -50,11 +49,12 @@ static json_t *find_before_move(const char *state)
 
 static char *resolve(const char *state, const char *word, GError **error)
 {
-    g_autofree char *id = record_resolve(state, word, error);
-    g_autoptr(json_t) record =
+    g_autofree char *id = run_lookup(state, word, error);
+    g_autoptr(Record) record =
         id && g_str_equal(word, "last") ? record_load(state, id, NULL) : NULL;
-    g_autoptr(json_t) moved = is_of_another_directory(record) ? find_before_move(state) : NULL;
-    return g_strdup(moved ? json_get_string(moved, "id") : id);
+    g_autoptr(Record) moved =
+        record && is_of_another_directory(record) ? find_before_move(state) : NULL;
+    return g_strdup(moved ? moved->id : id);
 }
 
 /* Ahead of the sweep, which would give it only a moment. What the run printed can be read even if
@@ -66,7 +66,7 @@ static bool recover(ChosenRun *run, const char *word)
     if (!id || recovery_finish(state, id, &run->progress.observer, &run->was_recovered, &error))
         return true;
     term_say("%s", error->message);
-    g_autoptr(json_t) record = record_load(state, id, NULL);
+    g_autoptr(Record) record = record_load(state, id, NULL);
     return record && !record_status_is(record, STATUS_RUNNING) && !run->as_stored;
 }
 
@@ -94,7 +94,7 @@ bool chosen_run_find(ChosenRun *run, const char *word)
     g_autofree char *id = resolve(run->state, word, &error);
     run->record = id ? record_load(run->state, id, &error) : NULL;
     if (record_is_open_thread(run->record) && !run->as_stored) {
-        json_decref(run->record);
+        record_free(run->record);
         run->record =
             thread_settle(run->state, id, NULL, &run->progress.observer, &run->lock, &error);
         run->is_locked = true;
@@ -103,7 +103,7 @@ bool chosen_run_find(ChosenRun *run, const char *word)
         term_say("%s", error->message);
         return false;
     }
-    run->id = json_get_string(run->record, "id");
+    run->id = run->record->id;
     return true;
 }
 
@@ -118,5 +118,5 @@ void chosen_run_clear(ChosenRun *run)
     chosen_run_unlock(run);
     g_strfreev(run->paths);
     g_free(run->state);
-    json_decref(run->record);
+    record_free(run->record);
 }

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "cli/progress.h"
+#include "model/record_facts.h"
 
 typedef struct {
     bool as_stored;     /* the caller's to set: a live thread's change is not looked at anew */
@@ -11,7 +12,7 @@ typedef struct {
     bool was_recovered; /* just now, after an interruption */
     Progress progress;
     char *state;
-    json_t *record;
+    Record *record;
     const char *id;
     bool is_locked; /* a thread is, for as long as this lasts */
     int lock;

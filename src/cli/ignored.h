@@ -1,11 +1,9 @@
-/* Advice for a run that went wrong over what git ignores, or does not. NULL if there is none. */
+/* Advice for a run that may have failed because it lacked files that git ignores. */
 #pragma once
 
-#include "run/run.h"
+#include "model/record.h"
+#include "model/run_spec.h"
 
-/* For a command that failed with no setup, if the user's work tree has its program or installed
- * dependencies and the run did not. */
-char *ignored_advise_including(const json_t *record, const RunOptions *options);
-
-/* For a change that is mostly new files in one directory. */
-char *ignored_advise_adding(const json_t *record);
+/* For a command that failed with no setup, while the user's work tree has its program or installed
+ * dependencies and the run did not. NULL in every other case. */
+char *ignored_advise_including(const Record *record, const RunSpec *spec);

@@ -48,25 +48,20 @@ static void busy(void *data, const char *activity)
     progress->ticker_fd = ends[1];
 }
 
-static void notice(void *data, const char *text)
+static void notice(void *data, NoticeKind kind, const char *text)
 {
     const Progress *progress = data;
-    if (!progress->quiet &&
-        poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
+    if (kind == NOTICE_WARNING ||
+        (!progress->quiet &&
+         poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0))
         term_say("%s", text);
-}
-
-static void warn(void *data G_GNUC_UNUSED, const char *text)
-{
-    term_say("%s", text);
 }
 
 void progress_init(Progress *progress, bool quiet)
 {
-    *progress =
-        (Progress){.observer = {busy, notice, progress, exposure_accept, warn, question_confirm},
-                   .quiet = quiet,
-                   .ticker_fd = -1};
+    *progress = (Progress){.observer = {busy, notice, progress, exposure_accept, question_confirm},
+                           .quiet = quiet,
+                           .ticker_fd = -1};
 }
 
 char *progress_open_state(Progress *progress)

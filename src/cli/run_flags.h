@@ -1,25 +1,8 @@
-/* The flags of `postern run`, which `postern policy` and `postern thread new` take too. */
+/* Parses the command line of `postern run`, `postern policy` and `postern thread new`. */
 #pragma once
 
-#include "run/run.h"
+#include "model/run_spec.h"
 
-typedef enum {
-    RUN_FORM_RUN,
-    RUN_FORM_POLICY, /* the command may be left out, and there is --json */
-    RUN_FORM_THREAD, /* there is no command, and nothing is done with the change */
-} RunForm;
-
-typedef struct {
-    RunForm form; /* the caller's to set */
-    gboolean continues;
-    gboolean json;
-    RunOptions options;
-    char *report;
-    gboolean quiet;
-} RunFlags;
-
-/* Says what is wrong if it fails. options.command borrows from *argv. */
-bool run_flags_parse(char ***argv, RunFlags *flags);
-
-void run_flags_clear(RunFlags *flags);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunFlags, run_flags_clear)
+/* `form` is FORM_RUN, FORM_POLICY or FORM_THREAD. Says what is wrong if it fails. `spec` starts
+ * zeroed, and is to be cleared even then. */
+bool run_flags_parse(char ***argv, RunForm form, RunSpec *spec);

@@ -7,7 +7,9 @@
 #include "base/spawn.h"
 #include "change/recovery.h"
 #include "cli/progress.h"
-#include "state/record.h"
+#include "credentials/local_source.h"
+#include "run/run.h"
+#include "state/record_file.h"
 #include "state/thread_files.h"
 #include "term/print.h"
 #include "thread/thread_exec.h"
@@ -39,34 +41,34 @@ static char **decode_arguments(const json_t *recipe)
     return argv;
 }
 
-bool thread_start_read_flags(const char *state, const char *id, char ***argv, RunFlags *flags)
+bool thread_start_read_flags(const char *state, const char *id, RunSpec *spec)
 {
     g_autoptr(json_t) recipe = thread_load_recipe(state, id, NULL);
-    *argv = decode_arguments(recipe);
-    flags->form = RUN_FORM_THREAD;
-    return run_flags_parse(argv, flags);
+    g_auto(GStrv) argv = decode_arguments(recipe);
+    return run_flags_parse(&argv, FORM_THREAD, spec);
 }
 
 static int supervise_thread(const char *state, const char *id, const json_t *recipe)
 {
     g_autofree char *cwd = helper_decode_path(json_object_get(recipe, "cwd"));
     g_auto(GStrv) argv = decode_arguments(recipe);
-    g_auto(RunFlags) flags = {.form = RUN_FORM_THREAD};
+    g_auto(RunSpec) spec = {0};
     if (!cwd || chdir(cwd) < 0) {
         term_say("the thread was made in %s, which is gone", cwd ?: "a directory");
         return EXIT_FAILED;
     }
-    if (!run_flags_parse(&argv, &flags))
+    if (!run_flags_parse(&argv, FORM_THREAD, &spec))
         return EXIT_FAILED;
-    flags.options.thread = &(ThreadStart){id, recipe, announce};
+    Launch launch = {id ? MODE_WAKE_THREAD : MODE_NEW_THREAD, spec, &local_credentials,
+                     .thread = {id, recipe, announce}};
     Progress progress;
-    progress_init(&progress, flags.quiet || id);
+    progress_init(&progress, spec.quiet || id);
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) record = run_execute(state, &flags.options, &progress.observer, &error);
+    g_autoptr(Record) record = run_execute(state, &launch, &progress.observer, &error);
     if (error && error->code == ERROR_BUSY)
         return EXIT_TAKEN;
-    if (error || json_get_string(record, "error"))
-        term_say("%s", error ? error->message : json_get_string(record, "error"));
+    if (error || record->error)
+        term_say("%s", error ? error->message : record->error);
     return EXIT_FAILED;
 }
 
@@ -127,13 +129,12 @@ static bool wake(const char *state, const char *id)
     Progress progress;
     progress_init(&progress, false);
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) record = recovery_finish(state, id, &progress.observer, NULL, &error)
+    g_autoptr(Record) record = recovery_finish(state, id, &progress.observer, NULL, &error)
                                    ? record_load(state, id, &error)
                                    : NULL;
     if (record && !record_is_open_thread(record))
         error_set(&error,
-                  json_object_get(record, "thread") ? "thread %s has been stopped"
-                                                    : "run %s is no thread",
+                  record_is_thread(record) ? "thread %s has been stopped" : "run %s is no thread",
                   id);
     bool is_idle = !error && thread_is_marked_idle(state, id);
     g_autoptr(json_t) recipe = is_idle ? thread_load_recipe(state, id, &error) : NULL;
@@ -150,8 +151,8 @@ static bool wake(const char *state, const char *id)
 
 static void warn_if_local(const char *state, const char *id)
 {
-    g_autoptr(json_t) record = record_load(state, id, NULL);
-    if (isolation_of_record(record) == ISOLATION_LOCAL)
+    g_autoptr(Record) record = record_load(state, id, NULL);
+    if (record && isolation_is_unconfined(isolation_from_json(record->isolation)))
         term_say(ISOLATION_LOCAL_WARNING);
 }
 

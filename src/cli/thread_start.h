@@ -7,8 +7,8 @@
  * takes commands; else NULL, and the supervisor has said why. */
 char *thread_start_new(const char *state, char **arguments);
 
-/* The flags that it was made with. options.command borrows from *argv. */
-bool thread_start_read_flags(const char *state, const char *id, char ***argv, RunFlags *flags);
+/* Reads the options that the thread was made with. Says what is wrong if it fails. */
+bool thread_start_read_flags(const char *state, const char *id, RunSpec *spec);
 
 /* Runs the command there, and returns the exit status. Says what goes wrong. */
 int thread_start_command(const char *state, const char *id, char *const *command);

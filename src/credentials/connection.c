@@ -58,12 +58,7 @@ static void pass_on(GError *cause, const char *name, GError **error)
 
 json_t *connection_load(const Vault *vault, const char *name, GError **error)
 {
-    const Warrant *warrant = config_warrant(vault->config);
-    if (warrant && !warrant->connection)
-        error_set(error,
-                  "a worker has no connections of its own; take `connection` out of its config");
-    if (warrant)
-        return json_incref(warrant->connection);
+
     g_autoptr(GError) cause = NULL;
     g_autoptr(json_t) wanted = json_pack("[o]", entry_of(name, &cause));
     g_autoptr(json_t) opened = wanted ? vault_open(vault, wanted, &cause) : NULL;

@@ -1,5 +1,6 @@
 credentials_sources = files(
-  'connection.c', 'read_token.c', 'renewal.c', 'run_secrets.c', 'stored_secrets.c',
+  'connection.c', 'local_source.c', 'read_token.c', 'renewal.c', 'run_secrets.c',
+  'server_source.c', 'stored_secrets.c',
 )
 credentials_needs = [state_dep, vault_client_dep]
 credentials_dep = declare_dependency(

@@ -3,17 +3,18 @@
  * run, sealed by postern-vault, and go when the run is removed. */
 #pragma once
 
+#include "model/record.h"
 #include "policy/config/config.h"
+#include "vault/client.h"
 
 /* Seals `secrets`, a list of Secret, in the directory of the run `id`. */
-bool run_secrets_keep(const char *state, const Config *config, const char *id,
-                      const GPtrArray *secrets, GError **error);
+bool run_secrets_keep(const Vault *vault, const char *id, const GPtrArray *secrets, GError **error);
 
 /* *secrets is a list of Secret for the caller to free, or NULL if the run could read none. It is
  * an error if the run could read some and they cannot be had. */
-bool run_secrets_load(const char *state, const json_t *record, GPtrArray **secrets, GError **error);
+bool run_secrets_load(const char *state, const Record *record, GPtrArray **secrets, GError **error);
 
 /* For a thread that wakes, or a follow-up. The files of `earlier` may hold a value that its
  * variable no longer has, so this appends such values to `secrets`, where they can be had. */
-bool run_secrets_add_earlier(const char *state, const json_t *earlier, GPtrArray *secrets,
+bool run_secrets_add_earlier(const char *state, const Record *earlier, GPtrArray *secrets,
                              GError **error);

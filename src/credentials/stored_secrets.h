@@ -3,6 +3,7 @@
  * A scope is "org", "channel:NAME", "user", "project:NAME" or "repo:" and an origin or a path. */
 #pragma once
 
+#include "credentials/source.h"
 #include "policy/policy.h"
 #include "vault/client.h"
 
@@ -10,15 +11,17 @@
 char *stored_repo_scope(const char *origin, const char *git_dir);
 
 /* Adds the stored keys that the agent lacks. */
-bool stored_add_model_keys(const Vault *vault, AgentSettings *agent, GError **error);
+bool stored_add_model_keys(const CredentialSource *source, const Vault *vault, AgentSettings *agent,
+                           GError **error);
 
 /* Project variables. `project` and `repo_scope`
  * may be NULL. The narrowest scope wins, and a flag or the config wins over all. */
-bool stored_grant_variables(const char *state, Policy *policy, const char *project,
-                            const char *repo_scope, GError **error);
+bool stored_grant_variables(const CredentialSource *source, const char *state, Policy *policy,
+                            const char *project, const char *repo_scope, GError **error);
 
 /* MCP servers. The widest scope wins, so nobody can put their own in place of the org's. */
-bool stored_grant_servers(const char *state, Policy *policy, GError **error);
+bool stored_grant_servers(const CredentialSource *source, const char *state, Policy *policy,
+                          GError **error);
 
 /* The same three choices among `all` entries, with nothing opened: for a server's store. */
 json_t *stored_choose_keys(const json_t *all, const Config *config, char **command, char **env);

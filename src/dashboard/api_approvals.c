@@ -28,11 +28,11 @@ static json_t *list_approvals(Call *call, GError **error)
 
 static json_t *find(Call *call, GError **error)
 {
-    const json_t *record = local_find_owner(call, "approval", error),
-                 *all = json_object_get(record, "approvals");
+    g_autoptr(Record) record = local_find_owner(call, "approval", error);
+    const json_t *all = record ? record->approvals : NULL;
     for (size_t i = 0; i < json_array_size(all); i++)
         if (json_member_is(json_array_get(all, i), "id", json_get_string(call->params, "approval")))
-            return present(json_array_get(all, i), json_get_string(record, "id"));
+            return present(json_array_get(all, i), record->id);
     return record ? refuse(error, 404, "there is no such approval") : NULL;
 }
 

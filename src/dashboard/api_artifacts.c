@@ -18,26 +18,25 @@ static char *path_of(const Local *local, const json_t *artifact)
     return g_build_filename(dir, json_get_string(artifact, "name"), NULL);
 }
 
-static json_t *present_all(const Local *local, const json_t *record)
+static json_t *present_all(const Local *local, const Record *record)
 {
-    const char *run = json_get_string(record, "id");
-    json_t *all = json_array(), *entry = NULL;
-    size_t i = 0;
-    json_array_foreach (json_object_get(record, "artifacts"), i, entry) {
-        g_autofree char *file =
-            g_build_filename(ARTIFACTS_DIR, json_get_string(entry, "name"), NULL);
-        json_t *shown = call_pick(entry, "name type bytes");
-        json_object_update_new(shown, json_pack("{s:o, s:s, s:I}", "id",
-                                                json_sprintf("%s-%03zu", run, i + 1), "run", run,
-                                                "created", local_written_ms(local, run, file)));
-        json_array_append_new(all, shown);
+    const char *run = record->id;
+    json_t *all = json_array();
+    for (guint i = 0; i < record->artifacts->len; i++) {
+        const RunArtifact *artifact = record->artifacts->pdata[i];
+        g_autofree char *file = g_build_filename(ARTIFACTS_DIR, artifact->name, NULL);
+        json_array_append_new(all, json_pack("{s:o, s:s, s:s, s:s, s:I, s:I}", "id",
+                                             json_sprintf("%s-%03u", run, i + 1), "run", run,
+                                             "name", artifact->name, "type", artifact->type,
+                                             "bytes", artifact->bytes, "created",
+                                             local_written_ms(local, run, file)));
     }
     return all;
 }
 
 static json_t *list_artifacts(Call *call, GError **error)
 {
-    const json_t *record = local_find_run(call, error);
+    g_autoptr(Record) record = local_find_run(call, error);
     return record ? page_of(call, db_keep(call->db, present_all(local_of(call), record)), error)
                   : NULL;
 }
@@ -70,7 +69,7 @@ static json_t *send_artifact(Call *call, const json_t *artifact, GError **error)
 
 static json_t *get_artifact(Call *call, GError **error)
 {
-    const json_t *record = local_find_owner(call, "artifact", error);
+    g_autoptr(Record) record = local_find_owner(call, "artifact", error);
     if (!record)
         return NULL;
     const json_t *all = db_keep(call->db, present_all(local_of(call), record));

@@ -6,7 +6,7 @@
 
 #include "base/fd.h"
 #include "dashboard/local.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/state.h"
 
 #include <fcntl.h>
@@ -57,7 +57,7 @@ static void tell_if_new(Flow *flow, GString *piece, const char *type, const char
     json_decref(value);
 }
 
-static void tell_status(Flow *flow, GString *piece, const json_t *record)
+static void tell_status(Flow *flow, GString *piece, const Record *record)
 {
     g_autoptr(json_t) run = local_present(flow->local, record);
     tell_if_new(flow, piece, "status", RUN_RECORD,
@@ -111,15 +111,15 @@ static bool is_signed_in(const Flow *flow)
 static StreamStep next_events(void *data, GString *piece)
 {
     Flow *flow = data;
-    g_autoptr(json_t) record = record_load(flow->local->state, flow->run, NULL);
+    g_autoptr(Record) record = record_load(flow->local->state, flow->run, NULL);
     if (!record || !is_signed_in(flow))
         return STREAM_BROKEN;
-    bool has_ended = local_has_ended(record);
+    bool has_ended = record_has_ended(record);
     if (!has_ended)
         tell_status(flow, piece, record);
     tell_output(flow, piece, has_ended);
     tell_network(flow, piece);
-    const json_t *approvals = json_object_get(record, "approvals");
+    const json_t *approvals = record->approvals;
     for (size_t i = 0; i < json_array_size(approvals); i++)
         tell_if_new(flow, piece, "approval", "approvals",
                     call_pick(json_array_get(approvals, i), "id outcome"));
@@ -135,7 +135,7 @@ static StreamStep next_events(void *data, GString *piece)
 static json_t *get_events(Call *call, GError **error)
 {
     gint64 after = 0;
-    const char *id = json_get_string(local_find_run(call, error), "id");
+    g_autofree char *id = local_find_id(call, error);
     if (!id || !sse_read_last_id(call, &after, error))
         return NULL;
     Flow *flow = g_new(Flow, 1);

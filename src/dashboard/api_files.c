@@ -44,7 +44,7 @@ static json_t *send_file(Call *call, const char *type, int fd)
 /* A run that never started has no logs. */
 static json_t *send_log(Call *call, const char *name, const char *type, GError **error)
 {
-    const char *id = json_get_string(local_find_run(call, error), "id");
+    g_autofree char *id = local_find_id(call, error);
     if (!id)
         return NULL;
     g_autofree char *path = state_run_path(local_of(call)->state, id, name);
@@ -67,7 +67,7 @@ static json_t *get_network(Call *call, GError **error)
 
 static json_t *get_patch(Call *call, GError **error)
 {
-    const char *id = json_get_string(local_find_run(call, error), "id");
+    g_autofree char *id = local_find_id(call, error);
     if (!id)
         return NULL;
     AUTO_CLOSE int fd = file_open_nameless(call->server->dir, error);

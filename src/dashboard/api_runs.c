@@ -2,10 +2,11 @@
 #include "base/fd.h"
 #include "dashboard/catalog.h"
 #include "dashboard/subcommand.h"
-#include "publish/publication.h"
+#include "model/run_options.h"
 #include "state/ledger.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/state.h"
+#include "summary/summary.h"
 
 static json_t *list_of_kind(Call *call, const char *kind, GError **error)
 {
@@ -29,19 +30,22 @@ static json_t *list_threads(Call *call, GError **error)
 
 static json_t *get_run(Call *call, GError **error)
 {
-    json_t *record = local_find_run(call, error);
+    g_autoptr(Record) record = local_find_run(call, error);
     if (!record)
         return NULL;
     if (record_status_is(record, STATUS_RUNNING))
         record_add_network(local_of(call)->state, record);
     json_t *shown = local_present(local_of(call), record);
-    json_object_set(shown, "record", record);
+    g_autoptr(Lines) summary =
+        summary_make(record, &(SummaryOptions){local_of(call)->state, .is_full = true});
+    json_object_update_new(shown, json_pack("{s:o, s:o}", "record", record_to_json(record),
+                                            "summary", lines_to_json(summary)));
     return shown;
 }
 
 static json_t *present_anew(Call *call, GError **error)
 {
-    const json_t *record = local_find_run(call, error);
+    g_autoptr(Record) record = local_find_run(call, error);
     return record ? local_present(local_of(call), record) : NULL;
 }
 
@@ -57,8 +61,8 @@ static bool terminate(const char *state, const char *id, GError **error)
 static json_t *stop(Call *call, GError **error)
 {
     Local *local = local_of(call);
-    const json_t *record = local_find_run(call, error);
-    const char *id = json_get_string(record, "id");
+    g_autoptr(Record) record = local_find_run(call, error);
+    const char *id = record ? record->id : NULL;
     if (!record || (record_is_open_thread(record) && !errand(local, error, "thread", "stop", id)) ||
         (record_is_unsettled(record) && !terminate(local->state, id, error)))
         return NULL;
@@ -68,52 +72,46 @@ static json_t *stop(Call *call, GError **error)
 /* `show` takes a live thread's workspace through the gate. */
 static json_t *get_changes(Call *call, GError **error)
 {
-    const json_t *record = local_find_run(call, error);
+    g_autoptr(Record) record = local_find_run(call, error);
     if (record_is_unsettled(record))
         return refuse(error, 409, "the run has no change set; it is running");
-    if (record_status_is(record, STATUS_RUNNING))
-        record = errand(local_of(call), error, "show", json_get_string(record, "id"))
-                     ? local_find_run(call, error)
-                     : NULL;
-    if (!record)
-        return NULL;
-    json_t *changes = call_pick(record, "gate changes tip");
-    json_object_update_new(changes, call_pick(json_object_get(record, "repository"), "base"));
-    return changes;
+    if (record_status_is(record, STATUS_RUNNING)) {
+        bool is_settled = errand(local_of(call), error, "show", record->id);
+        record_free(record);
+        record = is_settled ? local_find_run(call, error) : NULL;
+    }
+    return record ? record_changes_to_json(record) : NULL;
 }
 
 static json_t *get_publication(Call *call, GError **error)
 {
-    const char *id = json_get_string(local_find_run(call, error), "id");
+    g_autofree char *id = local_find_id(call, error);
     return id ? ledger_load(local_of(call)->state, id, error) ?: refuse_as(error, 409) : NULL;
 }
 
 /* A value is in one word with its flag, so that it cannot pass for another. */
-static char **publish_words(const char *id, const json_t *wanted)
+static char **publish_words(const char *id, json_t *wanted)
 {
-    static const char *const flags[][2] = {
-        {"branch", "--branch="}, {"base", "--pr-base="}, {"title", "--title="}};
+    g_autoptr(json_t) request = json_pack("{s:O}", SECTION_PUBLISH, wanted);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "publish", id, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        const char *value = json_get_string(wanted, flags[i][0]);
-        g_autofree char *word = g_strconcat(flags[i][1], value, NULL);
+    for (const RunOption *option = run_options; option < run_options + run_option_count; option++) {
+        const json_t *value =
+            option->forms & FORM_REMOTE_PUBLISH ? run_option_get(option, request) : NULL;
+        g_autofree char *word = g_strconcat(
+            "--", run_option_flag(option), option->type == OPTION_SWITCH ? NULL : "=",
+            option->type == OPTION_FILE ? "/dev/stdin" : json_string_value(value), NULL);
         if (value)
             g_strv_builder_add(words, word);
     }
-    const json_t *pull = json_object_get(wanted, "pull_request");
-    if (pull)
-        g_strv_builder_add(words, json_is_true(pull) ? "--pr" : "--no-pr");
-    if (json_is_true(json_object_get(wanted, "draft")))
-        g_strv_builder_add(words, "--draft");
-    if (json_get_string(wanted, "body"))
-        g_strv_builder_add(words, "--body-file=/dev/stdin");
+    if (json_is_false(json_object_get(wanted, "pull_request")))
+        g_strv_builder_add(words, "--no-pr");
     return g_strv_builder_end(words);
 }
 
 static json_t *publish(Call *call, GError **error)
 {
-    const char *id = json_get_string(local_find_run(call, error), "id");
+    g_autofree char *id = local_find_id(call, error);
     if (!id)
         return NULL;
     g_auto(GStrv) words = publish_words(id, call->body);
@@ -121,8 +119,8 @@ static json_t *publish(Call *call, GError **error)
     if (body_fd < 0 ||
         !subcommand_run(local_of(call), (const char *const *)words, body_fd, -1, error))
         return NULL;
-    const json_t *record = local_find_run(call, error);
-    if (record && !publication_has_work(record))
+    g_autoptr(Record) record = local_find_run(call, error);
+    if (record && !record_can_publish(record))
         return refuse(error, 409, "the run has no change");
     return record ? local_present(local_of(call), record) : NULL;
 }

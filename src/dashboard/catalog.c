@@ -1,6 +1,6 @@
 #include "dashboard/catalog.h"
 
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/state.h"
 
 enum {
@@ -60,7 +60,7 @@ static json_t *look_at(const Local *local, const char *id, const Filter *filter)
                written_ms = local_written_ms(local, id, RUN_RECORD);
     if (rules_out(local->catalog, id, written_ms, filter))
         return NULL;
-    g_autoptr(json_t) record = record_load(local->state, id, NULL);
+    g_autoptr(Record) record = record_load(local->state, id, NULL);
     if (!record)
         return NULL;
     g_autoptr(json_t) run = local_present(local, record);
@@ -75,8 +75,8 @@ static json_t *look_at(const Local *local, const char *id, const Filter *filter)
 
 void catalog_search(const Local *local, const Filter *filter, Page *page)
 {
-    bool is_live = g_strcmp0(filter->status, STATUS_RUNNING) == 0 ||
-                   g_strcmp0(filter->status, STATUS_IDLE) == 0;
+    int status = names_find(&run_status_names, filter->status);
+    bool is_live = status == STATUS_RUNNING || status == STATUS_IDLE;
     g_auto(GStrv) ids = state_list(local->state, is_live ? "scratch" : "runs");
     for (char **id = ids; *id && !server_is_stopping(&local->server); id++)
         if (page_wants(page, *id))

@@ -1,7 +1,7 @@
 #include "dashboard/sweeper.h"
 
 #include "dashboard/subcommand.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/state.h"
 
 #include <poll.h>
@@ -15,7 +15,7 @@ static bool finds_abandoned(const char *state)
 {
     g_auto(GStrv) ids = state_list(state, "scratch");
     for (char **id = ids; *id; id++) {
-        g_autoptr(json_t) record = record_load(state, *id, NULL);
+        g_autoptr(Record) record = record_load(state, *id, NULL);
         g_autoptr(Scratch) scratch =
             record_status_is(record, STATUS_RUNNING) ? scratch_adopt(state, *id, NULL) : NULL;
         if (scratch)

@@ -35,11 +35,7 @@ json_t *forge_settings(const Config *config, const json_t *earlier)
     add_list(settings, "upstream_cas", config, KEY_UPSTREAM_CAS);
     add_list(settings, "links", config, KEY_GITHUB_LINKS);
     json_object_update_missing(settings, (json_t *)earlier);
-    if (config_warrant(config)) {
-        json_object_del(settings, "app_id");
-        json_object_del(settings, "key_file");
-        json_object_set_new(settings, "issuer", helper_encode_path(config_warrant(config)->issuer));
-    }
+
     return settings;
 }
 

@@ -39,6 +39,10 @@
  * previous result, which may be NULL. */
 json_t *forge_settings(const Config *config, const json_t *earlier);
 
+/* On a worker, the socket in the issuer's directory through which a job asks the server for tokens.
+ * It takes the messages "token", "return" and "login"; see worker/report.h. */
+#define FORGE_ISSUER_SOCKET "issuer"
+
 typedef struct {
     json_t *settings;        /* from forge_settings() */
     const char *scratch_dir; /* where the helper may write temporary files */

@@ -385,11 +385,14 @@ static json_t *push_once(GitSession *session, const char *branch, const char *ol
                     span_of(""), &result, error))
         return NULL;
     Span summary;
+
     *outcome = read_outcome(result.out ? span_of_string(result.out) : span_of(""), &summary);
     g_autofree char *reason = g_strdup_printf("%.*s\n%.*s", (int)MIN(summary.len, REASON_BYTES_MAX),
                                               summary.data, REASON_BYTES_MAX, result.err);
-    return json_pack("{s:s, s:o}", "outcome", outcome_names[*outcome], "reason",
-                     json_text(g_strstrip(reason)));
+    /* Git reports a 4xx status, which another try would not change, only in these words. */
+    bool is_final = strstr(result.err, "error: 4") != NULL;
+    return json_pack("{s:s, s:o, s:b}", "outcome", outcome_names[*outcome], "reason",
+                     json_text(g_strstrip(reason)), "final", is_final);
 }
 
 json_t *transport_push(const NetSettings *net, const json_t *request, GError **error)

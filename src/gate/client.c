@@ -67,6 +67,7 @@ void gate_judge(const GateRequest *request, GateResult *result)
             (GateResult){gate_report_verdict(report), json_incref(report), json_incref(changes)};
     else
         gate_result_error(result, error->message);
+    result->error_code = error ? error->code : (int)json_get_integer(answer, "code");
 
     /* Half a pack must not be taken for a change set. */
     if (result->verdict == GATE_ERROR && request->clean_pack_fd >= 0)
@@ -90,20 +91,6 @@ void gate_result_error(GateResult *result, const char *message)
         .report = json_pack("{s:s, s:[], s:o}", "verdict", gate_verdict_name(GATE_ERROR),
                             "findings", "error", json_text(message)),
     };
-}
-
-bool gate_changes_are_none(const json_t *changes)
-{
-    return json_is_object(changes) && json_get_integer(changes, "commits") == 0 &&
-           json_get_integer(changes, "file_count") == 0;
-}
-
-GateVerdict gate_report_verdict(const json_t *report)
-{
-    for (GateVerdict verdict = GATE_REFUSE; verdict <= GATE_PASS; verdict++)
-        if (g_strcmp0(json_get_string(report, "verdict"), gate_verdict_name(verdict)) == 0)
-            return verdict;
-    return GATE_ERROR;
 }
 
 void gate_result_clear(GateResult *result)

@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "gate/bounds.h"
-#include "gate/verdict.h"
+#include "model/verdict.h"
 
 typedef struct {
     const char *objects_dir;  /* a trusted git object directory, with all that `base` reaches */
@@ -51,6 +51,7 @@ typedef struct {
      * "insertions", "deletions"}]} with a bounded list; NULL if the objects could not be read.
      * "status" is added, modified, deleted or renamed. */
     json_t *changes;
+    int error_code; /* for GATE_ERROR: the code of the GError that caused it, or 0 */
 } GateResult;
 
 /* Runs the gate and waits for it. Always fills in `result`: any failure is the verdict
@@ -62,12 +63,6 @@ void gate_result_empty(GateResult *result);
 
 /* Fills in the result for a failure that kept the gate from running. */
 void gate_result_error(GateResult *result, const char *message);
-
-/* Whether the `changes` of a result has no commit and no file. False if `changes` is NULL. */
-bool gate_changes_are_none(const json_t *changes);
-
-/* The verdict of a stored report. Anything unknown is GATE_ERROR. */
-GateVerdict gate_report_verdict(const json_t *report);
 
 void gate_result_clear(GateResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GateResult, gate_result_clear)

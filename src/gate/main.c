@@ -11,8 +11,8 @@
 #include "gate/judge.h"
 #include "gate/leaks.h"
 #include "gate/pack.h"
-#include "gate/verdict.h"
 #include "gate/wire.h"
+#include "model/verdict.h"
 
 #include <signal.h>
 
@@ -137,7 +137,8 @@ static json_t *answer_request(GError **error)
         report_add_error(report, (Place){0}, cause);
     judge_text(scanner, report);
     bool changed = get_integer(changes, "commits") > 0 || get_integer(changes, "file_count") > 0;
-    return json_pack("{s:o, s:o*}", "report", report_to_json(report, changed), "changes", changes);
+    return json_pack("{s:o, s:o*, s:i}", "report", report_to_json(report, changed), "changes",
+                     changes, "code", cause && cause->domain == POSTERN_ERROR ? cause->code : 0);
 }
 
 int main(void)
@@ -146,8 +147,8 @@ int main(void)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) answer = answer_request(&error);
     if (!answer)
-        answer =
-            json_pack("{s:{s:s, s:[], s:o}}", "report", "verdict", gate_verdict_name(GATE_ERROR),
-                      "findings", "error", json_text(error->message));
+        answer = json_pack("{s:{s:s, s:[], s:o}, s:i}", "report", "verdict",
+                           gate_verdict_name(GATE_ERROR), "findings", "error",
+                           json_text(error->message), "code", error->code);
     return helper_answer(answer);
 }

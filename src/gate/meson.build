@@ -1,6 +1,7 @@
 gate_client_dep = declare_dependency(
-  link_with: static_library('gate-client', 'client.c', 'secrets/scan_client.c', dependencies: base_dep),
-  dependencies: base_dep)
+  link_with: static_library('gate-client', 'client.c', 'secrets/scan_client.c',
+    dependencies: model_dep),
+  dependencies: model_dep)
 
 pcre2 = dependency('libpcre2-8', include_type: 'system')
 vectorscan = dependency('libhs', include_type: 'system')
@@ -21,7 +22,7 @@ gate_filter = custom_target('gate-filter', output: 'gate_filter.c',
 # A database loads only in the very version of the library that compiled it. So the run time is
 # linked in, or else the scanner must be able to compile the database again.
 hs_runtime = cc.find_library('hs_runtime', static: true, required: false)
-gate_needs = [confine_dep, pcre2, dependency('zlib'), cc.find_library('m')]
+gate_needs = [confine_dep, model_dep, pcre2, dependency('zlib'), cc.find_library('m')]
 if hs_runtime.found()
   gate_needs += [hs_runtime, vectorscan.partial_dependency(compile_args: true, includes: true)]
 else

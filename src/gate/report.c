@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "gate/bounds.h"
-#include "gate/verdict.h"
+#include "model/verdict.h"
 
 struct Report {
     Scanner *scanner;

@@ -50,11 +50,11 @@ static bool check_same(const Code *code, const Destination *destination, GError 
 static bool read_remote(Code *code, const char *view, GError **error)
 {
     const char *root = code->repository->root;
-    g_autoptr(json_t) repository = json_pack("{s:s}", "path", root);
+
     g_auto(Destination) destination = {0};
-    if (!repository)
+    if (!g_utf8_validate(root, -1, NULL))
         return fail(error, "the path of the repository is not UTF-8; rename it");
-    if (!destination_find(&destination, repository, "origin", error) ||
+    if (!destination_find(&destination, &(RunRepository){.path = (char *)root}, "origin", error) ||
         !check_same(code, &destination, error))
         return false;
     code->survey =
@@ -126,17 +126,21 @@ bool code_survey(Code *code, GError **error)
 }
 
 /* As much of a run's record as a publisher reads. */
-static json_t *make_record(const Code *code, const char *objects_dir, GError **error)
+static Record *make_record(const Code *code, const char *objects_dir, GError **error)
 {
     bool held_back = false;
     g_autoptr(Config) config =
         run_policy_for_gate(code->config_path, code->head, &held_back, error);
-    return config ? json_pack("{s:s, s:o, s:{s:s, s:o, s:s, s:s, s:o*}}", "id", code->scratch->id,
-                              "gate_settings", gate_settings_describe(config), "repository", "path",
-                              code->repository->root, "store", json_text(objects_dir), "base",
-                              code->head, "head", code->head, "branch",
-                              code->current ? json_text(code->current) : NULL)
-                  : NULL;
+    if (!config)
+        return NULL;
+    Record *record = record_new(code->scratch->id);
+    record->gate_settings = gate_settings_describe(config);
+    record->repository = (RunRepository){.path = g_strdup(code->repository->root),
+                                         .store = g_strdup(objects_dir),
+                                         .base = g_strdup(code->head),
+                                         .head = g_strdup(code->head),
+                                         .branch = g_strdup(code->current)};
+    return record;
 }
 
 static bool hold_back(void *has_passed, GError **error)
@@ -152,7 +156,7 @@ bool code_push(Code *code, bool is_rehearsal, GError **error)
                     *index = scratch_path(scratch, "index"), *dir = scratch_path(scratch, "stage"),
                     *ledger_dir = state_run_path(scratch->path, scratch->id, NULL);
     code->tip = uncommitted_commit(code->repository, code->head, objects_dir, index, error);
-    g_autoptr(json_t) record = code->tip && file_make_dirs(ledger_dir, error)
+    g_autoptr(Record) record = code->tip && file_make_dirs(ledger_dir, error)
                                    ? make_record(code, objects_dir, error)
                                    : NULL;
     bool has_passed = false;

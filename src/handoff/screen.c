@@ -8,7 +8,6 @@
 /* Separates messages. No encoding that the scanner decodes, such as base64, can continue across
  * it. */
 #define BETWEEN "\n;\n"
-#define HOLDS "the file holds "
 
 enum {
     TOKEN_BYTES_MIN = 8,
@@ -43,8 +42,7 @@ static void leak_clear(void *leak)
 
 static void add_leak(GArray *leaks, guint message, size_t line, const char *what)
 {
-    Leak leak = {message, line,
-                 g_strdup(what + (g_str_has_prefix(what, HOLDS) ? strlen(HOLDS) : 0))};
+    Leak leak = {message, line, g_strdup(what)};
     g_array_append_val(leaks, leak);
 }
 
@@ -72,7 +70,7 @@ GArray *screen_conversation(const GPtrArray *conversation, const char *token, GE
             if (line > end && i + 1 < conversation->len)
                 break;
             add_leak(leaks, i, MAX(line, before + 1) - before,
-                     json_get_string(finding, "message") ?: "a secret");
+                     json_get_string(finding, "what") ?: "a secret");
         }
         const char *own =
             token && strlen(token) >= TOKEN_BYTES_MIN ? strstr(text->str, token) : NULL;

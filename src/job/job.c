@@ -26,8 +26,12 @@ static void busy(void *data G_GNUC_UNUSED, const char *activity G_GNUC_UNUSED)
 {
 }
 
-static void notice(void *data G_GNUC_UNUSED, const char *text)
+/* A blocked request and a waiting approval reach the server as events of their own, from which the
+ * worker takes out the address of an MCP server. Their notices could name that address. */
+static void notice(void *data G_GNUC_UNUSED, NoticeKind kind, const char *text)
 {
+    if (kind == NOTICE_BLOCKED || kind == NOTICE_APPROVAL)
+        return;
     g_autofree char *packet =
         g_strdup_printf("%c%.*s", JOB_FEED_NOTICE, OUTPUT_FEED_BYTES_MAX, text);
     send(JOB_FD_FEED, packet, strlen(packet), MSG_DONTWAIT);
@@ -42,23 +46,16 @@ bool job_open(Job *job, GError **error)
 {
     g_autoptr(GString) text = fd_read_all(JOB_FD_ORDER, JOB_MESSAGE_BYTES_MAX, error);
     close(JOB_FD_ORDER);
-    json_t *order = text ? json_parse(span_of_string(text), error) : NULL;
-    *job = (Job){order,
-                 json_object_get(order, "request"),
-                 json_get_string(order, "id"),
-                 helper_decode_path(json_object_get(order, "state")),
-                 helper_decode_path(json_object_get(order, "home")),
-                 helper_decode_path(json_object_get(order, "dir")),
-                 helper_decode_path(json_object_get(order, "config")),
-                 {busy, notice, NULL, accept_exposure, notice}};
-    return order != NULL;
+    g_autoptr(json_t) document = text ? json_parse(span_of_string(text), error) : NULL;
+    *job = (Job){document ? order_from_json(document, error) : NULL,
+                 {busy, notice, NULL, accept_exposure}};
+    return job->order != NULL;
 }
 
 static bool check_walled(const Job *job, GError **error)
 {
     const Setting *kind = config_get(job->config, KEY_ISOLATION);
-    return kind->number != ISOLATION_LOCAL ||
-           !json_is_true(json_object_get(job->order, "shared")) ||
+    return !isolation_is_unconfined((IsolationKind)kind->number) || !job->order->shared ||
            fail(error,
                 "a server with more than one member refuses isolation local\n"
                 "take it out of the worker's %s",
@@ -67,56 +64,52 @@ static bool check_walled(const Job *job, GError **error)
 
 bool job_configure(Job *job, GError **error)
 {
-    json_t *order = job->order;
-    json_object_update_missing_new(
-        order, json_pack("{s:[], s:o*}", "entries", "history",
-                         json_pack("{s:O, s:O}", "url", json_object_get(order, "server"), "scope",
-                                   json_object_get(order, "scope"))));
-    job->warrant = (Warrant){job->id,
-                             job->dir,
-                             job->home,
-                             json_object_get(order, "entries"),
-                             json_object_get(order, "connection"),
-                             json_object_get(order, "history"),
-                             JOB_FD_FEED};
-    job->settings = config_new();
-    config_set_warrant(job->settings, &job->warrant);
-    config_add_default(job->settings, KEY_LIMITS_REQUIRED, true);
-    bool is_review = json_member_is(order, "kind", "review");
-    if (!(job->config = operator_config_load(job->config_path, job->settings, error)) ||
-        !team_settings_apply(job->config, job->settings, json_object_get(order, "project_settings"),
-                             job->request, error) ||
-        !team_settings_fix(job->settings, KEY_GITHUB_HOST, json_get_string(order, "github_host"),
-                           error) ||
-        !team_settings_fix(job->settings, KEY_REVIEW_AGENT,
-                           is_review ? json_get_string(job->request, "agent") : NULL, error) ||
-        !team_settings_fix(job->settings, KEY_FORGE,
-                           json_is_true(json_object_get(job->request, "push")) ? "read" : NULL,
-                           error))
+    const Order *order = job->order;
+    job->credentials = server_credentials(order);
+    job->assignment = (Assignment){order->id, JOB_FD_FEED, order->server, order->scope};
+    if (!run_spec_read(&job->spec, order->request, FORM_API, error))
         return false;
-    isolation_demand(job->settings, isolation_named(json_get_string(order, "isolation")),
-                     "the server");
-    isolation_add_project(job->settings, job->config, json_get_string(order, "project"));
+    Config *settings = job->spec.settings;
+    config_add_default(settings, KEY_LIMITS_REQUIRED, true);
+    const char *reviewer =
+        order->kind == KIND_REVIEW ? json_get_string(order->request, "agent") : NULL;
+    if (!(job->config = operator_config_load(order->config, settings, error)) ||
+        !team_settings_apply(job->config, settings, order->project_settings, order->request,
+                             error) ||
+        !team_settings_fix(settings, KEY_GITHUB_HOST, order->github_host, error) ||
+        !team_settings_fix(settings, KEY_REVIEW_AGENT, reviewer, error))
+        return false;
+    isolation_demand(settings, isolation_named(order->isolation), "the server");
+    isolation_add_project(settings, job->config, order->project);
     config_free(job->config);
-    job->config = operator_config_load(job->config_path, job->settings, error);
+    job->config = operator_config_load(order->config, settings, error);
     if (!job->config || !check_walled(job, error))
         return false;
-    job->forge_settings = forge_settings(job->config, NULL);
-    if (json_get_string(order, "repository"))
-        job->url = g_strdup_printf("https://%s/%s.git", json_get_string(order, "github_host"),
-                                   json_get_string(order, "repository"));
+    job->forge_settings =
+        job->credentials.source.forge_settings(&job->credentials.source, job->config);
+    if (order->repository) {
+        job->url = g_strdup_printf("https://%s/%s.git", order->github_host, order->repository);
+        job->spec.repos = g_strdupv((char *[]){job->url, NULL});
+    }
+    job->spec.config_path = order->config;
     return true;
+}
+
+Launch job_launch(Job *job, RunMode mode)
+{
+    Launch launch = {mode, job->spec, &job->credentials.source, &job->assignment};
+    /* The worker publishes in a step of its own, once the change is stored on the server. */
+    launch.spec.publish = NULL;
+    return launch;
 }
 
 void job_clear(Job *job)
 {
-    char *texts[] = {job->state, job->home, job->dir, job->config_path, job->url};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    config_free(job->settings);
+    g_free(job->url);
+    run_spec_clear(&job->spec);
     config_free(job->config);
     json_decref(job->forge_settings);
-    json_decref(job->order);
+    order_free(job->order);
 }
 
 void *job_try_again(GError **error)
@@ -131,17 +124,17 @@ static bool is_current(const Job *job, const Git *git)
 {
     g_autofree char *path = g_build_filename(git->git_dir, "HEAD", NULL);
     struct stat info;
-    if (!json_get_string(job->order, "head") || stat(path, &info) < 0 ||
+    if (!job->order->head || stat(path, &info) < 0 ||
         labs(time(NULL) - info.st_mtime) > FRESH_SECONDS)
         return false;
     g_autofree char *head = git_line(git, GIT_ARGS("rev-parse", "--verify", "HEAD"), NULL);
-    return json_member_is(job->order, "head", head);
+    return g_strcmp0(job->order->head, head) == 0;
 }
 
 char *job_fetch(const Job *job, const char *base, GError **error)
 {
-    Forge forge = {job->forge_settings, job->dir};
-    g_autofree char *path = mirror_path(job->state, forge_host(&forge), job->url);
+    Forge forge = {job->forge_settings, job->order->dir};
+    g_autofree char *path = mirror_path(job->order->state, forge_host(&forge), job->url);
     g_autofree char *git_dir = g_build_filename(path, ".git", NULL);
     Git git = {.git_dir = git_dir};
     if (base && !git_is_object_id(span_of(base))) {
@@ -153,7 +146,7 @@ char *job_fetch(const Job *job, const char *base, GError **error)
                            -1, NULL, NULL)
              : is_current(job, &git))
         return g_steal_pointer(&path);
-    return mirror_update(job->state, &forge, job->url, 0, error) ?: job_try_again(error);
+    return mirror_update(job->order->state, &forge, job->url, 0, error) ?: job_try_again(error);
 }
 
 static void add_strings(GPtrArray *secrets, const json_t *value)
@@ -170,11 +163,12 @@ static void add_strings(GPtrArray *secrets, const json_t *value)
 static bool hide_secrets(const Job *job, const char *path, GError **error)
 {
     g_autoptr(GPtrArray) secrets = secret_list_new();
-    const json_t *entries = json_object_get(job->order, "entries");
+    const json_t *entries = job->order->entries;
     for (size_t i = 0; i < json_array_size(entries); i++)
         add_strings(secrets, json_object_get(json_array_get(entries, i), "value"));
-    add_strings(secrets, json_object_get(job->order, "scope"));
-    add_strings(secrets, json_object_get(json_object_get(job->order, "connection"), "login"));
+    if (job->order->scope)
+        g_ptr_array_add(secrets, secret_new("", span_of(job->order->scope)));
+    add_strings(secrets, json_object_get(job->order->connection, "login"));
     g_autoptr(Values) values = values_new(secrets, true);
     g_autoptr(GString) patch = file_read(AT_FDCWD, path, WORKER_FILE_BYTES_MAX, error);
     if (patch)
@@ -182,36 +176,35 @@ static bool hide_secrets(const Job *job, const char *path, GError **error)
     return patch && file_replace(path, span_of_string(patch), false, error);
 }
 
-json_t *job_export(const Job *job, json_t *record, GError **error)
+json_t *job_export(const Job *job, Record *record, GError **error)
 {
-    g_autofree char *pack = g_build_filename(job->dir, "pack", NULL),
-                    *patch = g_build_filename(job->dir, "patch", NULL);
-    g_autofree char *source = state_run_path(job->state, job->id, RUN_PACK);
+    g_autofree char *pack = g_build_filename(job->order->dir, "pack", NULL),
+                    *patch = g_build_filename(job->order->dir, "patch", NULL);
+    g_autofree char *source = state_run_path(job->order->state, job->order->id, RUN_PACK);
     unlink(pack);
     unlink(patch);
-    const char *tip = json_get_string(record, "tip");
-    if (tip && !json_member_is(job->order, "stored_tip", tip)) {
-        Deliverable change = delivery_main_change(job->state, record);
+    const char *tip = record->tip;
+    if (tip && g_strcmp0(job->order->stored_tip, tip) != 0) {
+        Deliverable change = delivery_main_change(job->order->state, record);
         AUTO_CLOSE int fd = open(patch, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (!((fd >= 0 && link(source, pack) == 0) ||
-              fail_errno(error, "cannot write in %s", job->dir)) ||
+              fail_errno(error, "cannot write in %s", job->order->dir)) ||
             !delivery_diff(&change, DIFF_BINARY, NULL, fd, error))
             return job_try_again(error);
-        if (!json_member_is(json_object_get(record, "gate"), "verdict", "pass") &&
-            !hide_secrets(job, patch, error))
+        if (record_verdict(record) != GATE_PASS && !hide_secrets(job, patch, error))
             return NULL;
         /* A pack is kept only to be published, or to wake a thread from. */
-        if (!publication_has_work(record) && !json_object_get(record, "thread"))
+        if (!record_can_publish(record) && !record_is_thread(record))
             unlink(pack);
     }
     kept_give_up(record);
-    return json_pack("{s:O}", "record", record);
+    return json_pack("{s:o}", "record", record_to_json(record));
 }
 
 bool job_import(const Job *job, const char *state, GError **error)
 {
-    g_autofree char *pack = g_build_filename(job->dir, "pack", NULL);
-    const char *id = json_get_text(json_object_get(job->order, "record"), "id");
+    g_autofree char *pack = g_build_filename(job->order->dir, "pack", NULL);
+    const char *id = job->order->record->id;
     g_autofree char *dir = state_run_path(state, id, NULL),
                     *target = state_run_path(state, id, RUN_PACK);
     return (state_is_id(id) || fail(error, "the checkpoint names no run")) &&

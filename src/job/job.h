@@ -1,21 +1,17 @@
 /* One step's view of its order. */
 #pragma once
 
+#include "credentials/server_source.h"
 #include "run/run.h"
 #include "worker/job_protocol.h"
 
 typedef struct {
-    json_t *order;
-    const json_t *request;
-    const char *id;
-    char *state;
-    char *home;
-    char *dir;
-    char *config_path;
+    Order *order;
     Observer observer;
     /* Set by job_configure(). */
-    Warrant warrant;
-    Config *settings; /* in place of flags */
+    ServerCredentials credentials;
+    Assignment assignment;
+    RunSpec spec; /* its `settings` are those that the project and the request may set */
     Config *config;
     json_t *forge_settings;
     char *url; /* of the repository; or NULL */
@@ -26,12 +22,15 @@ bool job_configure(Job *job, GError **error);
 void job_clear(Job *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
+/* For a run of the order's request. Call job_configure() first. */
+Launch job_launch(Job *job, RunMode mode);
+
 /* Brings the mirror up to date, unless it has the commit `base`, which may be NULL. Returns its
  * path. The caller holds the cache. */
 char *job_fetch(const Job *job, const char *base, GError **error);
 
 /* Leaves the record's change set in the job's directory, and returns the step's result. */
-json_t *job_export(const Job *job, json_t *record, GError **error);
+json_t *job_export(const Job *job, Record *record, GError **error);
 
 /* Makes the checkpoint's pack that of the run in `state`. */
 bool job_import(const Job *job, const char *state, GError **error);

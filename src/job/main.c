@@ -13,11 +13,11 @@
 static json_t *step_sweep(Job *job, GError **error G_GNUC_UNUSED)
 {
     for (const char *const *kind = GIT_ARGS("scratch", "runs"); *kind; kind++) {
-        g_auto(GStrv) ids = state_list(job->state, *kind);
+        g_auto(GStrv) ids = state_list(job->order->state, *kind);
         for (char **id = ids; *id; id++) {
-            g_autofree char *dir = g_build_filename(job->state, JOB_DIRS, *id, NULL);
+            g_autofree char *dir = g_build_filename(job->order->state, JOB_DIRS, *id, NULL);
             if (access(dir, F_OK) < 0)
-                cleanup_run(job->state, *id, NULL);
+                cleanup_run(job->order->state, *id, NULL);
         }
     }
     return json_object();

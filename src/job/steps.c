@@ -6,27 +6,18 @@
 #include "publish/publication.h"
 #include "reviewer/review.h"
 #include "state/ledger.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/state.h"
 
 json_t *step_run(Job *job, GError **error)
 {
-    AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->state, error) : -1;
+    AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->order->state, error) : -1;
     g_autofree char *mirror = hold >= 0 && job->url ? job_fetch(job, NULL, error) : NULL;
     if (hold < 0 || (job->url && !mirror))
         return NULL;
     close_fd(&hold);
-    g_auto(GStrv) command = json_to_strv(json_object_get(job->request, "command"));
-    RunOptions options = {
-        .command = command,
-        .repos = job->url ? (char *[]){job->url, NULL} : NULL,
-        .ref = (char *)json_get_string(job->request, "ref"),
-        .config_path = job->config_path,
-        .settings = job->settings,
-        .accepts_exposure = json_is_true(json_object_get(job->request, "accept_exposure")),
-        .push = json_is_true(json_object_get(job->request, "push")),
-        .push_branch = (char *)json_get_string(json_object_get(job->request, "publish"), "branch")};
-    g_autoptr(json_t) record = run_execute(job->state, &options, &job->observer, error);
+    Launch launch = job_launch(job, MODE_COMMAND);
+    g_autoptr(Record) record = run_execute(job->order->state, &launch, &job->observer, error);
     return record ? job_export(job, record, error) : NULL;
 }
 
@@ -35,25 +26,29 @@ json_t *step_review(Job *job, GError **error)
     if (!job_configure(job, error))
         return NULL;
     ReviewOptions options = {.repo = job->url,
-                             .pull = (unsigned)json_get_integer(job->order, "number"),
+                             .pull = (unsigned)job->order->number,
                              .command = (char *[]){NULL},
-                             .config_path = job->config_path,
-                             .settings = job->settings};
-    g_autoptr(json_t) review = review_execute(job->state, &options, &job->observer, error);
+                             .config_path = job->order->config,
+                             .settings = job->spec.settings,
+                             .credentials = &job->credentials.source,
+                             .assignment = &job->assignment};
+    g_autoptr(json_t) review = review_execute(job->order->state, &options, &job->observer, error);
     if (!review)
         return job_try_again(error);
     for (const char *const *key = (const char *const[]){"body", "comments", "fallback", NULL}; *key;
          key++)
         json_object_del(review, *key);
+    g_autoptr(Record) record = record_load(job->order->state, job->order->id, NULL);
     return json_pack("{s:O, s:o*}", "review", review, "record",
-                     record_load(job->state, job->id, NULL));
+                     record ? record_to_json(record) : NULL);
 }
 
 static json_t *make_wanted(const Job *job)
 {
-    json_t *wanted = json_copy(json_object_get(job->request, "publish"));
-    const char *lead = json_get_string(wanted, "lead"),
-               *answer = json_get_string(job->order, "answer");
+    json_t *wanted = json_copy(job->spec.publish);
+    if (job->spec.push_branch)
+        json_object_set_new(wanted, "branch", json_string(job->spec.push_branch));
+    const char *lead = json_get_string(wanted, "lead"), *answer = job->order->answer;
     if (lead && !json_object_get(wanted, "body"))
         json_object_set_new(wanted, "body", json_sprintf("%s\n\n%s", lead, answer ?: ""));
     json_object_del(wanted, "lead");
@@ -64,7 +59,7 @@ static json_t *make_wanted(const Job *job)
 static GPtrArray *variables_of(const Job *job)
 {
     GPtrArray *secrets = secret_list_new();
-    const json_t *entries = json_object_get(job->order, "entries");
+    const json_t *entries = job->order->entries;
     for (size_t i = 0; i < json_array_size(entries) && secrets->len < SECRET_COUNT_MAX; i++) {
         const json_t *entry = json_array_get(entries, i);
         if (json_member_is(entry, "class", CLASS_VARIABLE))
@@ -78,21 +73,22 @@ static GPtrArray *variables_of(const Job *job)
  * state directory of its own, and none of its record's paths is used. */
 json_t *step_publish(Job *job, GError **error)
 {
-    json_t *record = json_object_get(job->order, "record"),
-           *repository = json_object_get(record, "repository");
-    const json_t *ledger = json_object_get(job->order, "publication");
-    json_object_set(record, "publication", (json_t *)ledger);
-    if (!publication_has_work(record))
+    Record *record = job->order->record;
+    RunRepository *repository = &record->repository;
+    json_t *ledger = job->order->publication;
+    codec_set_json(&record->publication, json_incref(ledger));
+    if (!record_can_publish(record))
         return json_object();
-    g_autofree char *state = g_build_filename(job->dir, JOB_PUBLISHING, NULL);
-    AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->state, error) : -1;
-    g_autofree char *mirror =
-        hold >= 0 ? job_fetch(job, json_get_text(repository, "base"), error) : NULL;
+    g_autofree char *state = g_build_filename(job->order->dir, JOB_PUBLISHING, NULL);
+    AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->order->state, error) : -1;
+    g_autofree char *mirror = hold >= 0 ? job_fetch(job, repository->base ?: "", error) : NULL;
     if (!mirror || !job_import(job, state, error))
         return NULL;
-    json_object_update_new(repository, json_pack("{s:s, s:s+, s:s}", "path", mirror, "store",
-                                                 mirror, "/.git/objects", "mirror_of", job->url));
-    const char *id = json_get_string(record, "id");
+    g_autofree char *store = g_build_filename(mirror, ".git/objects", NULL);
+    codec_set_text(&repository->path, mirror);
+    codec_set_text(&repository->store, store);
+    codec_set_text(&repository->mirror_of, job->url);
+    const char *id = record->id;
     g_autoptr(Scratch) live = scratch_create_as(state, id, error);
     g_autoptr(json_t) wanted = make_wanted(job);
     g_autoptr(GPtrArray) secrets = variables_of(job);

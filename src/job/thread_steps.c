@@ -6,7 +6,7 @@
 #include "policy/agents/preset.h"
 #include "policy/config/team_settings.h"
 #include "run/plan/continuation.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "thread/thread_exec.h"
 #include "worker/protocol.h"
 
@@ -26,35 +26,30 @@ static void announce(const char *id G_GNUC_UNUSED)
 
 json_t *step_thread(Job *job, GError **error)
 {
-    json_t *earlier = json_object_get(job->order, "record");
-    json_object_del(json_object_get(earlier, "repository"), "store");
-    AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->state, error) : -1;
+    Record *earlier = job->order->record;
+    if (earlier)
+        codec_set_text(&earlier->repository.store, NULL);
+    const RunRepository *carried = continuation_repository(earlier);
+    AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->order->state, error) : -1;
     g_autofree char *mirror =
-        hold >= 0 && job->url
-            ? job_fetch(job, json_get_string(continuation_repository(earlier), "base"), error)
-            : NULL;
+        hold >= 0 && job->url ? job_fetch(job, carried ? carried->base : NULL, error) : NULL;
     /* The worker says when it is idle, since the history must be read while the sandbox is up. */
-    if (hold < 0 || (job->url && !mirror) || (earlier && !job_import(job, job->state, error)) ||
-        !team_settings_fix(job->settings, KEY_THREAD_IDLE, "8000h", error))
+    if (hold < 0 || (job->url && !mirror) ||
+        (earlier && !job_import(job, job->order->state, error)) ||
+        !team_settings_fix(job->spec.settings, KEY_THREAD_IDLE, "8000h", error))
         return NULL;
     close_fd(&hold);
-    if (mirror)
-        json_object_set_new(json_object_get(earlier, "repository"), "path", json_text(mirror));
+    if (mirror && earlier)
+        codec_set_text(&earlier->repository.path, mirror);
     g_autoptr(json_t) recipe = json_object();
-    RunOptions options = {.command = (char *[]){NULL},
-                          .repos = job->url ? (char *[]){job->url, NULL} : NULL,
-                          .ref = (char *)json_get_string(job->request, "ref"),
-                          .config_path = job->config_path,
-                          .settings = job->settings,
-                          .accepts_exposure =
-                              json_is_true(json_object_get(job->request, "accept_exposure")),
-                          .thread = &(ThreadStart){NULL, recipe, announce},
-                          .earlier = earlier};
-    g_autoptr(json_t) record = run_execute(job->state, &options, &job->observer, error);
-    const char *limit = json_get_string(record, "limit_reached");
+    Launch launch = job_launch(job, MODE_NEW_THREAD);
+    launch.thread = (ThreadStart){.recipe = recipe, .ready = announce};
+    launch.earlier = earlier;
+    g_autoptr(Record) record = run_execute(job->order->state, &launch, &job->observer, error);
+    const char *limit = record ? record->limit_reached : NULL;
     if (record)
         error_set(error, "%s%s",
-                  json_get_string(record, "error")
+                  record->error
                       ?: limit ? "it reached the limit of "
                                : "its sandbox ended",
                   limit ?: "");
@@ -64,7 +59,7 @@ json_t *step_thread(Job *job, GError **error)
 static json_t *execute(const Job *job, const char *const *command, bool is_fed, GError **error)
 {
     g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
-    if (!thread_call(&line, job->state, job->id, "exec")) {
+    if (!thread_call(&line, job->order->state, job->order->id, "exec")) {
         error_set(error, "the thread's sandbox has ended");
         return NULL;
     }
@@ -72,21 +67,21 @@ static json_t *execute(const Job *job, const char *const *command, bool is_fed, 
         output_log_new(open("/dev/null", O_WRONLY | O_CLOEXEC), line.secrets);
     if (is_fed)
         output_log_feed(log, JOB_FD_FEED);
-    int status = thread_exec(&line, job->id, (char *const *)command, log, error);
+    int status = thread_exec(&line, job->order->id, (char *const *)command, log, error);
     return status < 0 ? NULL : json_pack("{s:i}", "exit_code", status);
 }
 
 json_t *step_exec(Job *job, GError **error)
 {
-    g_auto(GStrv) command = json_to_strv(json_object_get(job->order, "command"));
+
     alarm(COMMAND_SECONDS);
-    return execute(job, (const char *const *)command, true, error);
+    return execute(job, (const char *const *)job->order->command, true, error);
 }
 
 /* Tar runs inside, both ways, so no host reads what the run wrote. */
 static json_t *run_tar(Job *job, const char *script, GError **error)
 {
-    const char *agent = json_get_string(job->request, "agent");
+    const char *agent = json_get_string(job->order->request, "agent");
     g_autoptr(Preset) preset =
         agent && job_configure(job, error) ? preset_named(job->config, agent, error) : NULL;
     g_auto(GStrv) dirs = json_to_strv(preset ? json_object_get(preset->spec, "history") : NULL);
@@ -119,13 +114,14 @@ json_t *step_save_history(Job *job, GError **error)
 json_t *step_settle(Job *job, GError **error)
 {
     AUTO_CLOSE int lock = -1;
-    g_autoptr(json_t) record =
-        thread_settle(job->state, job->id, NULL, &job->observer, &lock, error);
+    g_autoptr(Record) record =
+        thread_settle(job->order->state, job->order->id, NULL, &job->observer, &lock, error);
     return record ? job_export(job, record, error) : NULL;
 }
 
 json_t *step_stop(Job *job, GError **error)
 {
-    g_autoptr(json_t) record = thread_stop(job->state, job->id, &job->observer, error);
+    g_autoptr(Record) record =
+        thread_stop(job->order->state, job->order->id, &job->observer, error);
     return record ? job_export(job, record, error) : NULL;
 }

@@ -1,5 +1,7 @@
 model_sources = files(
-  'attempt_outcome.c', 'command_status.c', 'queue_status.c', 'run_kind.c',
+  'attempt_outcome.c', 'codec.c', 'command_status.c', 'effect.c', 'observer.c', 'order.c',
+  'queue_status.c', 'record.c', 'record_facts.c', 'run_kind.c', 'run_options.c', 'run_spec.c',
+  'run_status.c', 'verdict.c',
 )
 model_needs = [policy_dep]
 model_dep = declare_dependency(

@@ -1,25 +1,32 @@
-/* How a run tells its owner what is going on. */
+/* How the code that does a run's work talks to whoever started it: the command line, which prints,
+ * or a worker's job, which sends events to the server. */
 #pragma once
 
 #include "base/error.h"
 
+/* An observer decides what to do with a notice by its kind, never by its text. */
+typedef enum {
+    NOTICE_INFO,     /* may be dropped, as with --quiet */
+    NOTICE_WARNING,  /* must reach the user, even with --quiet */
+    NOTICE_BLOCKED,  /* the edge refused a request; the text names the host */
+    NOTICE_APPROVAL, /* an operation waits for an approval; the text describes it */
+} NoticeKind;
+
 typedef struct {
-    /* What may take a while, such as "preparing the workspace"; NULL when that is over. */
+    /* Work that may take a while has begun, such as "preparing the workspace". NULL ends it. */
     void (*busy)(void *data, const char *activity);
-    /* Must not block: the run's limits wait for it. The text may come from the run. */
-    void (*notice)(void *data, const char *text);
+    /* `text` may quote the run. Only a warning may block: the run's limits wait for the others. */
+    void (*notice)(void *data, NoticeKind kind, const char *text);
     void *data;
-    /* Warns that a login will be inside the sandbox. False unless that is accepted. */
+    /* Warns that a login will be readable inside the sandbox, and fails unless the user accepts
+     * that. `flagged` says that they did so in advance, with --accept-exposure. */
     bool (*accept_exposure)(bool flagged, GError **error);
-    /* As notice, for what is said however quiet the run was asked to be. */
-    void (*warn)(void *data, const char *text);
-    /* Says `text` and asks the user, if there is one to ask. May be NULL. */
+    /* Shows `text` and asks the user a yes-or-no question. NULL if there is never anyone to ask. */
     bool (*confirm)(const char *text, const char *question);
 } Observer;
 
-/* Says what must not be missed, even in the middle of a step. */
-static inline void observer_warn(const Observer *observer, const char *text)
-{
-    observer->busy(observer->data, NULL);
-    (observer->warn ?: observer->notice)(observer->data, text);
-}
+void observer_busy(const Observer *observer, const char *activity);
+
+/* A warning first ends the activity at hand, so that it is not printed into a line of progress. */
+void observer_say(const Observer *observer, NoticeKind kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);

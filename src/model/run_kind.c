@@ -1,13 +1,11 @@
 #include "model/run_kind.h"
 
-#include "base/names.h"
-
 static const char *const words[] = {
     [KIND_NONE] = "",           [KIND_RUN] = "run",   [KIND_THREAD] = "thread",
     [KIND_REVIEW] = "review",   [KIND_SHIP] = "ship", [KIND_COMMENT] = "comment",
     [KIND_PUBLISH] = "publish",
 };
-static const Names names = NAMES_OF(words);
+const Names run_kind_names = NAMES_OF(words);
 
 const char *run_kind_name(RunKind kind)
 {
@@ -16,6 +14,6 @@ const char *run_kind_name(RunKind kind)
 
 RunKind run_kind_of(const json_t *run)
 {
-    int found = names_find(&names, json_get_string(run, "kind"));
+    int found = names_find(&run_kind_names, json_get_string(run, "kind"));
     return found < 0 ? KIND_NONE : (RunKind)found;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/names.h"
 
 typedef enum {
     KIND_NONE,    /* a name that is not known */
@@ -13,6 +14,8 @@ typedef enum {
     KIND_COMMENT, /* an agent does what a comment on a pull request asks, on that branch */
     KIND_PUBLISH, /* pushes the change set of an earlier run */
 } RunKind;
+
+extern const Names run_kind_names;
 
 const char *run_kind_name(RunKind kind);
 

@@ -6,15 +6,12 @@
  * 80, so this name's port 80 is mapped to the real place. TLS needs a host name too. */
 #define PLAIN_HOST "history.postern.invalid"
 
-bool recall_grant(Policy *policy, GError **error)
+bool recall_grant(Policy *policy, const char *server_url, const char *scope, GError **error)
 {
-    const Warrant *warrant = config_warrant(policy->config);
-    if (!warrant || !warrant->history)
-        return true;
-    g_autoptr(GUri) server = g_uri_parse(json_get_string(warrant->history, "url"), 0, error);
+    g_autoptr(GUri) server = g_uri_parse(server_url, 0, error);
     if (!server)
         return false;
-    const char *host = g_uri_get_host(server), *scope = json_get_string(warrant->history, "scope");
+    const char *host = g_uri_get_host(server);
     bool is_tls = g_str_equal(g_uri_get_scheme(server), "https");
     if (is_tls && (g_hostname_is_ip_address(host) || g_str_equal(host, "localhost"))) {
         g_ptr_array_add(policy->warnings,

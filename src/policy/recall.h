@@ -11,4 +11,4 @@
 /* Does nothing unless the server has offered this run the history. Otherwise it allows the server's
  * history routes and no others, sets POSTERN_HISTORY_URL and POSTERN_HISTORY_TOKEN in the sandbox,
  * and adds the history to the agent's configuration as an MCP server. */
-bool recall_grant(Policy *policy, GError **error);
+bool recall_grant(Policy *policy, const char *server_url, const char *scope, GError **error);

@@ -7,7 +7,7 @@
 #include "policy/forge/remote.h"
 #include "publish/pull_text.h"
 #include "state/ledger.h"
-#include "state/record.h"
+#include "state/record_file.h"
 
 bool publication_want(const char *state, const char *id, json_t *wanted, GError **error)
 {
@@ -63,7 +63,7 @@ bool publication_check_ready(const PublisherOptions *options, GError **error)
 /* By the run's own settings. `postern publish` is a person's word already, and never asks. */
 static bool must_ask(const PublisherOptions *options, const char *write)
 {
-    const json_t *settings = json_object_get(options->record, "settings");
+    const json_t *settings = options->record->settings;
     for (size_t i = 0; options->approvals && i < json_array_size(settings); i++)
         if (g_strcmp0(json_get_string(json_array_get(settings, i), "key"), "ask.forge") == 0 &&
             g_strcmp0(json_get_string(json_array_get(settings, i), "value"), write) == 0)
@@ -89,27 +89,27 @@ static bool open_pull_request(Publisher *publisher, const Remote *remote, const 
 {
     json_t *entry = json_pack("{s:s, s:s, s:o}", "branch", publisher->options.branch, "base",
                               publisher->base, "time", record_now());
-    ledger_conclude(entry, OUTCOME_UNKNOWN, NULL);
+    effect_conclude(entry, OUTCOME_UNKNOWN, NULL);
     json_object_set_new(publisher->ledger, "pull_request", entry);
     if (!publisher_save(publisher, error))
         return false;
-    g_autofree char *body = pull_text_sign(json_get_string(text, "body"),
-                                           json_get_string(publisher->options.record, "id"),
-                                           publisher_last_accepted(publisher));
+    g_autofree char *body =
+        pull_text_sign(json_get_string(text, "body"), publisher->options.record->id,
+                       publisher_last_accepted(publisher));
     g_autoptr(GError) cause = NULL;
     g_autoptr(json_t) answer =
         forge_ask(publisher->options.forge, "pull_request",
-                  json_pack("{s:s, s:s, s:s, s:O, s:s, s:b, s:O}", "repository", remote->git_url,
+                  json_pack("{s:s, s:s, s:s, s:O, s:s, s:b, s:s}", "repository", remote->git_url,
                             "branch", publisher->options.branch, "base", publisher->base, "title",
                             json_object_get(text, "title"), "body", body, "draft",
                             json_is_true(json_object_get(wanted, "draft")), "run",
-                            json_object_get(publisher->options.record, "id")),
+                            publisher->options.record->id),
                   &cause);
     json_object_update(entry, answer);
     if (answer)
-        ledger_conclude(entry, OUTCOME_ACCEPTED, NULL);
+        effect_conclude(entry, OUTCOME_ACCEPTED, NULL);
     else
-        ledger_conclude(entry, cause->code == ERROR_NO_ANSWER ? OUTCOME_UNKNOWN : OUTCOME_REJECTED,
+        effect_conclude(entry, cause->code == ERROR_NO_ANSWER ? OUTCOME_UNKNOWN : OUTCOME_REJECTED,
                         cause->message);
     return publisher_save(publisher, error) &&
            (answer ||
@@ -126,7 +126,7 @@ static char *choose_tip(Publisher *publisher, const ChangeSet *changes, const Ob
         !publisher_survey(publisher, error))
         return NULL;
     if (commits.notice)
-        observer_warn(observer, commits.notice);
+        observer_say(observer, NOTICE_WARNING, "%s", commits.notice);
     const char *tip = commits.tip ?: json_get_string(publisher_last_accepted(publisher), "new");
     if (!tip)
         error_set(error, "the run has no change, and pushed nothing to that branch");
@@ -172,44 +172,19 @@ static bool publish(PublisherOptions *options, const ChangeSet *changes, const j
                            open_pull_request(publisher, remote, text, wanted, error)));
 }
 
-/* Whether it is refused only for paths, and its settings let someone approve some. */
-static bool may_be_approved(const json_t *record)
+static bool open_changes(const char *state, Record *record, OpenChanges *opened, GError **error)
 {
-    const json_t *gate = json_object_get(record, "gate");
-    const json_t *findings = json_object_get(gate, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        if (!json_member_is(json_array_get(findings, i), "code", "gate_protected_path") &&
-            !json_member_is(json_array_get(findings, i), "code", "gate_github_write"))
-            return false;
-    return json_object_get(json_object_get(record, "gate_settings"), "ask") &&
-           delivery_can_force(record) && !json_object_get(gate, "omitted");
-}
-
-bool publication_has_work(const json_t *record)
-{
-    const json_t *gate = json_object_get(record, "gate");
-    const json_t *pushes = json_object_get(json_object_get(record, "publication"), "pushes");
-    GateVerdict verdict = gate_report_verdict(gate);
-    if (verdict == GATE_EMPTY)
-        for (size_t i = 0; i < json_array_size(pushes); i++)
-            if (json_is_true(json_object_get(json_array_get(pushes, i), "sent")))
-                return true;
-    return verdict == GATE_PASS || may_be_approved(record);
-}
-
-static bool open_changes(const char *state, json_t *record, OpenChanges *opened, GError **error)
-{
-    bool has_work = publication_has_work(record);
-    if (has_work && !json_get_string(record, "tip"))
+    bool has_work = record_can_publish(record);
+    if (has_work && !record->tip)
         return (opened->scratch = scratch_create(state, error));
     return (has_work || delivery_check_passed(record, error)) &&
            delivery_open(state, record, opened, error);
 }
 
-static bool check_was_judged_with_secrets(const json_t *record, GError **error)
+static bool check_was_judged_with_secrets(const Record *record, GError **error)
 {
-    const char *id = json_get_string(record, "id");
-    if (!json_is_true(json_object_get(record, "secrets_unchecked")))
+    const char *id = record->id;
+    if (!record->secrets_unchecked)
         return true;
     error_set_as(ERROR_REFUSED, error,
                  "run %s was not checked for the secrets that it could read, so it cannot be "
@@ -219,7 +194,7 @@ static bool check_was_judged_with_secrets(const json_t *record, GError **error)
 }
 
 /* The commits were searched for the run's secrets when it was judged. New text was not. */
-bool publication_load_secrets(const char *state, const json_t *record, const json_t *wanted,
+bool publication_load_secrets(const char *state, const Record *record, const json_t *wanted,
                               GPtrArray **secrets, GError **error)
 {
     bool has_text = json_get_string(wanted, "title") || json_get_string(wanted, "body");
@@ -238,10 +213,10 @@ static bool store_wanted(const char *state, const char *id, json_t *wanted,
     return text && (!wanted || publication_want(state, id, wanted, error));
 }
 
-bool publication_make(const char *state, json_t *record, json_t *wanted, json_t *settings,
+bool publication_make(const char *state, Record *record, json_t *wanted, json_t *settings,
                       const Approvals *approvals, const Observer *observer, GError **error)
 {
-    const char *id = json_get_string(record, "id");
+    const char *id = record->id;
     g_auto(OpenChanges) opened = {0};
     const GPtrArray *given = approvals ? approvals->secrets : NULL;
     g_autoptr(GPtrArray) loaded = NULL;
@@ -269,9 +244,9 @@ bool publication_make(const char *state, json_t *record, json_t *wanted, json_t 
                                 .dir = dir,
                                 .approvals = approvals};
     options.asks = must_ask(&options, "push");
-    observer->busy(observer->data, "publishing");
+    observer_busy(observer, "publishing");
     bool done = publish(&options, &opened.changes, wanted, observer, error);
-    observer->busy(observer->data, NULL);
+    observer_busy(observer, NULL);
     record_add_outside(state, record);
     return done;
 }

@@ -14,17 +14,13 @@ char *publication_default_branch(const char *id);
 /* Ahead of a run: whether a pull request could be opened afterwards. */
 bool publication_check_ready(const PublisherOptions *options, GError **error);
 
-/* Whether it has a change that passed the gate or that an approval could let pass, or has none and
- * has pushed. */
-bool publication_has_work(const json_t *record);
-
 /* As run_secrets_load(), but secrets that cannot be had are an error only if `wanted`, which may be
  * NULL, has text that must be searched for them. */
-bool publication_load_secrets(const char *state, const json_t *record, const json_t *wanted,
+bool publication_load_secrets(const char *state, const Record *record, const json_t *wanted,
                               GPtrArray **secrets, GError **error);
 
 /* Sets the record's "publication". The error has the code ERROR_REFUSED if the gate refused, and
  * ERROR_CONFLICT if the remote or the lease did. `wanted`, and `approvals` with its secrets, may be
  * NULL; the secrets are then those that were kept with the run. */
-bool publication_make(const char *state, json_t *record, json_t *wanted, json_t *settings,
+bool publication_make(const char *state, Record *record, json_t *wanted, json_t *settings,
                       const Approvals *approvals, const Observer *observer, GError **error);

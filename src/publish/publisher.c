@@ -14,7 +14,7 @@ enum {
 
 static const char *run_id(const Publisher *publisher)
 {
-    return json_get_string(publisher->options.record, "id");
+    return publisher->options.record->id;
 }
 
 Publisher *publisher_new(const PublisherOptions *options, GError **error)
@@ -23,9 +23,8 @@ Publisher *publisher_new(const PublisherOptions *options, GError **error)
     *publisher = (Publisher){*options};
     return remote_check_branch(span_of(options->branch), error) &&
                    (!options->base || remote_check_branch(span_of(options->base), error)) &&
-                   destination_find(&publisher->destination,
-                                    json_object_get(options->record, "repository"), options->remote,
-                                    error) &&
+                   destination_find(&publisher->destination, &options->record->repository,
+                                    options->remote, error) &&
                    (publisher->repo = push_repo_new(options->forge, &publisher->destination,
                                                     options->record, options->dir, error))
                ? g_steal_pointer(&publisher)
@@ -90,16 +89,16 @@ static bool settle(const Publisher *publisher, GError **error)
         json_t *entry = sent_entry(publisher, back);
         if (!entry)
             continue;
-        bool is_unknown = ledger_outcome_is(entry, OUTCOME_UNKNOWN);
-        if (!is_unknown && !ledger_outcome_is(entry, OUTCOME_NOT_FORWARDED))
+        bool is_unknown = effect_outcome(entry) == OUTCOME_UNKNOWN;
+        if (!is_unknown && effect_outcome(entry) != OUTCOME_NOT_FORWARDED)
             return true;
         g_autofree char *reason = g_strdup(json_get_string(entry, "reason"));
         if (has_landed(publisher, entry))
-            ledger_conclude(entry, OUTCOME_ACCEPTED, NULL);
+            effect_conclude(entry, OUTCOME_ACCEPTED, NULL);
         else if (is_unknown && g_strcmp0(head, json_get_string(entry, "old")) == 0)
-            ledger_conclude(entry, OUTCOME_NOT_FORWARDED, reason);
+            effect_conclude(entry, OUTCOME_NOT_FORWARDED, reason);
         else if (is_unknown)
-            ledger_conclude(entry, OUTCOME_REJECTED, MOVED);
+            effect_conclude(entry, OUTCOME_REJECTED, MOVED);
         return publisher_save(publisher, error);
     }
     return true;
@@ -130,8 +129,7 @@ static bool choose_base(Publisher *publisher, const char *started_on, GError **e
 
 static bool read_remote(Publisher *publisher, GError **error)
 {
-    const char *started_on =
-        json_get_string(json_object_get(publisher->options.record, "repository"), "branch");
+    const char *started_on = publisher->options.record->repository.branch;
     g_autoptr(json_t) branches = json_pack("[s, s*, s*, s, s]", publisher->options.branch,
                                            publisher->options.base, started_on, "main", "master");
     return push_repo_survey(publisher->repo, branches, error) && settle(publisher, error) &&
@@ -165,7 +163,7 @@ static bool catch_up(Publisher *publisher, const Push *push, GError **error)
 const json_t *publisher_last_accepted(const Publisher *publisher)
 {
     for (size_t back = 0; back < entry_count(publisher); back++)
-        if (ledger_outcome_is(sent_entry(publisher, back), OUTCOME_ACCEPTED))
+        if (effect_outcome(sent_entry(publisher, back)) == OUTCOME_ACCEPTED)
             return sent_entry(publisher, back);
     return NULL;
 }
@@ -180,11 +178,11 @@ static const char *find_floor(const Publisher *publisher)
                : head;
 }
 
-static bool give_up(const Publisher *publisher, json_t *entry, const char *outcome, int code,
+static bool give_up(const Publisher *publisher, json_t *entry, EffectOutcome outcome, int code,
                     const char *reason, GError **error)
 {
     g_autofree char *kept = g_strdup(reason);
-    ledger_conclude(entry, outcome, kept);
+    effect_conclude(entry, outcome, kept);
     if (publisher_save(publisher, error))
         g_set_error_literal(error, POSTERN_ERROR, code, kept);
     return false;
@@ -211,13 +209,13 @@ static bool ask(const Publisher *publisher, const json_t *entry, const json_t *c
 static bool sign(const Publisher *publisher, const Push *push, json_t *entry, GError **error)
 {
     const PushRepo *repo = publisher->repo;
-    const json_t *repository = json_object_get(publisher->options.record, "repository");
-    Signing signing = {.user_dir = publisher->destination.user_dir,
-                       .git = push_repo_git(repo),
-                       .tip = push->tip,
-                       .stops = GIT_ARGS(push->from ?: json_get_string(repository, "base"),
-                                         push_repo_head(repo, publisher->base)),
-                       .delivered = branch_head(publisher)};
+    const RunRepository *repository = &publisher->options.record->repository;
+    Signing signing = {
+        .user_dir = publisher->destination.user_dir,
+        .git = push_repo_git(repo),
+        .tip = push->tip,
+        .stops = GIT_ARGS(push->from ?: repository->base, push_repo_head(repo, publisher->base)),
+        .delivered = branch_head(publisher)};
     g_autoptr(GError) cause = NULL;
     g_autofree char *tip = signing_sign(&signing, &cause);
     if (!tip)
@@ -238,9 +236,7 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
         &(Candidate){
             push_repo_head(publisher->repo, publisher->base), publisher->options.branch, floor,
             push->tip, push->pack_fd, publisher->options.secrets, publisher->options.approvals,
-            push->from_door
-                ? NULL
-                : json_object_get(json_object_get(publisher->options.record, "gate"), "approved")},
+            push->from_door ? NULL : json_object_get(publisher->options.record->gate, "approved")},
         &result);
     json_object_set(entry, "gate", result.report);
     for (const char *const *key = GIT_ARGS("commits", "file_count", "insertions", "deletions");
@@ -258,7 +254,7 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
         return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_REFUSED, reason, error);
     }
     /* Beside the remote's branch a change may look harmless. Only an approval lifts a refusal. */
-    const json_t *verdict = json_object_get(publisher->options.record, "gate");
+    const json_t *verdict = publisher->options.record->gate;
     if (!push->from_door && gate_report_verdict(verdict) == GATE_REFUSE &&
         !json_object_get(result.report, "approved"))
         return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_REFUSED,
@@ -288,7 +284,7 @@ static bool admit(const Publisher *publisher, const Push *push, json_t *entry, G
 }
 
 /* Leaves the entry unknown only if the remote cannot be read afterwards. */
-static bool send_once(Publisher *publisher, json_t *entry, GError **error)
+static bool send_once(Publisher *publisher, json_t *entry, bool *may_repeat, GError **error)
 {
     const PublisherOptions *options = &publisher->options;
     g_autoptr(GError) cause = NULL;
@@ -296,34 +292,30 @@ static bool send_once(Publisher *publisher, json_t *entry, GError **error)
         return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_DENIED, cause->message,
                        error);
     json_object_set_new(entry, "sent", json_true());
-    ledger_conclude(entry, OUTCOME_UNKNOWN, NULL);
+    effect_conclude(entry, OUTCOME_UNKNOWN, NULL);
     if (!publisher_save(publisher, error))
         return false;
     g_autoptr(json_t) answer =
         push_repo_push(publisher->repo, options->branch, json_get_string(entry, "old"),
                        json_get_string(entry, "new"), &cause);
     const char *reason = answer ? json_get_string(answer, "reason") : cause->message;
-    if (ledger_outcome_is(answer, OUTCOME_ACCEPTED)) {
-        ledger_conclude(entry, OUTCOME_ACCEPTED, NULL);
+    if (effect_outcome(answer) == OUTCOME_ACCEPTED) {
+        effect_conclude(entry, OUTCOME_ACCEPTED, NULL);
+        *may_repeat = false;
         return publisher_save(publisher, error);
     }
     /* Even a rejection is checked: it may be an earlier attempt of ours that got there first. */
-    ledger_conclude(entry, OUTCOME_UNKNOWN, reason);
+    effect_conclude(entry, OUTCOME_UNKNOWN, reason);
     if (!publisher_save(publisher, error))
         return false;
     if (!read_remote(publisher, error))
         return fail_prefix(error, "it is not known whether the push arrived; ");
-    if (ledger_outcome_is(answer, OUTCOME_REJECTED) &&
-        ledger_outcome_is(entry, OUTCOME_NOT_FORWARDED))
+    if (effect_outcome(answer) == OUTCOME_REJECTED &&
+        effect_outcome(entry) == OUTCOME_NOT_FORWARDED)
         return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT, reason, error);
+    *may_repeat = effect_outcome(entry) == OUTCOME_NOT_FORWARDED &&
+                  !json_is_true(json_object_get(answer, "final"));
     return true;
-}
-
-/* Git's words for an HTTP status that another try would not change, or for a rate limit. */
-static bool is_worth_repeating(const json_t *entry)
-{
-    return ledger_outcome_is(entry, OUTCOME_NOT_FORWARDED) &&
-           !strstr(json_get_text(entry, "reason"), "error: 4");
 }
 
 /* A signed tip has another id each time, so the change set that it was made from counts too. */
@@ -355,13 +347,13 @@ bool publisher_push(Publisher *publisher, const Push *push, const json_t **repor
     *report = json_object_get(entry, "gate");
     if (!admitted)
         return false;
-    for (unsigned attempt = 0; attempt == 0 || (attempt < ATTEMPTS && is_worth_repeating(entry));
-         attempt++)
-        if (!send_once(publisher, entry, error))
+    bool may_repeat = true;
+    for (unsigned attempt = 0; attempt < ATTEMPTS && may_repeat; attempt++)
+        if (!send_once(publisher, entry, &may_repeat, error))
             return false;
-    if (ledger_outcome_is(entry, OUTCOME_ACCEPTED))
+    if (effect_outcome(entry) == OUTCOME_ACCEPTED)
         return true;
-    bool rejected = ledger_outcome_is(entry, OUTCOME_REJECTED);
+    bool rejected = effect_outcome(entry) == OUTCOME_REJECTED;
     g_set_error(error, POSTERN_ERROR, rejected ? ERROR_CONFLICT : 0, "%s%s",
                 rejected ? "" : "the push did not arrive: ", json_get_text(entry, "reason"));
     return false;

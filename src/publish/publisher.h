@@ -7,10 +7,11 @@
 #pragma once
 
 #include "change/push_repo.h"
+#include "model/record.h"
 
 typedef struct {
     const char *state;
-    const json_t *record;
+    const Record *record;
     const Forge *forge;
     const GPtrArray *secrets; /* or NULL */
     const char *remote;       /* its name in the user's repository */

@@ -51,12 +51,11 @@ static void summarise(char *const *messages, char **title, GString *body)
     }
 }
 
-json_t *pull_text_make(const json_t *record, const json_t *wanted, char *const *messages,
+json_t *pull_text_make(const Record *record, const json_t *wanted, char *const *messages,
                        const TextContext *context, GError **error)
 {
     g_autofree char *subject = NULL;
-    g_autofree char *plain =
-        g_strconcat(CHANGE_SET_LEFTOVER_MESSAGE, json_get_string(record, "id"), NULL);
+    g_autofree char *plain = g_strconcat(CHANGE_SET_LEFTOVER_MESSAGE, record->id, NULL);
     g_autoptr(GString) summary = g_string_new(NULL);
     summarise(messages, &subject, summary);
     g_autoptr(json_t) text = pull_text_check(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/record.h"
 #include "policy/forge/remote.h"
 
 typedef struct {
@@ -19,7 +20,7 @@ json_t *pull_text_check(const TextContext *context, const char *title, const cha
                         GError **error);
 
 /* {"title", "body"}: those of `wanted`, or else made from the commits' `messages`. */
-json_t *pull_text_make(const json_t *record, const json_t *wanted, char *const *messages,
+json_t *pull_text_make(const Record *record, const json_t *wanted, char *const *messages,
                        const TextContext *context, GError **error);
 
 /* With the run's id below, and the verdict on `push`, an entry of the ledger. */

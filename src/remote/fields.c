@@ -1,5 +1,6 @@
 #include "remote/remote.h"
 #include "term/command.h"
+#include "term/option_flags.h"
 #include "term/print.h"
 
 enum {
@@ -43,11 +44,10 @@ static bool take_flag(Session *session, const Given *given)
         term_say("--%s takes a number", field->flag);
         return false;
     }
-    bool is_setting = strstr(field->member, "settings/") != NULL; /* a route may hold a comma */
+
     put(session, field->member,
         field->kind == FIELD_NUMBER ? json_integer(number)
         : field->kind == FIELD_TEXT ? json_text(last)
-        : is_setting                ? json_from_strv((const char *const *)given->words)
                                     : list_of(given->words));
     return true;
 }
@@ -81,6 +81,19 @@ static bool check_encoding(char **words)
     return true;
 }
 
+static bool take_run_options(Session *session, const OptionFlags *options)
+{
+    g_autoptr(GError) error = NULL;
+    if (!option_flags_read(options, NULL, &session->spec, &error)) {
+        term_say("%s", error->message);
+        return false;
+    }
+    json_object_update_new(session->body, session->verb->form == FORM_REMOTE_PUBLISH
+                                              ? json_incref(session->spec.publish)
+                                              : run_spec_for_server(&session->spec));
+    return true;
+}
+
 bool fields_parse(Session *session, char ***argv)
 {
     Given all[FIELDS_MAX] = {0};
@@ -108,7 +121,10 @@ bool fields_parse(Session *session, char ***argv)
     }
     g_autofree char *about =
         g_strjoin("\n\n", session->verb->summary, session->verb->details, NULL);
-    bool is_good = check_encoding(*argv) && command_parse(argv, usage->str, about, entries);
+    g_autoptr(OptionFlags) options = option_flags_new(session->verb->form, entries);
+    bool is_good = check_encoding(*argv) &&
+                   command_parse(argv, usage->str, about, option_flags_entries(options)) &&
+                   (!session->verb->form || take_run_options(session, options));
     if (is_good && !(is_good = take_operands(session, all, *argv + 1)))
         term_say("usage: postern --server URL %s [OPTION...] %s", session->verb->name, usage->str);
     for (size_t i = 0; i < count; i++) {

@@ -1,7 +1,9 @@
 /* A run's events, as if it ran here. */
 #include "base/fd.h"
 #include "base/text.h"
+#include "model/command_status.h"
 #include "model/exit_codes.h"
+#include "model/queue_status.h"
 #include "remote/remote.h"
 #include "term/print.h"
 
@@ -63,8 +65,7 @@ static void take_event(Follower *follower, const char *type, json_t *data)
 {
     bool is_ours = !follower->command || json_get_integer(data, "command") == follower->command;
     const json_t *decisions = json_object_get(data, "decisions");
-    follower->has_started |=
-        !json_member_is(data, "status", "queued") && !g_str_equal(type, "message");
+    follower->has_started |= queue_status_of(data) != QUEUE_QUEUED && !g_str_equal(type, "message");
     if (g_str_has_prefix(type, "std") && is_ours)
         follower->is_unread |= !print_output(follower, type, data);
     else if (g_str_equal(type, "notice"))
@@ -73,15 +74,15 @@ static void take_event(Follower *follower, const char *type, json_t *data)
         term_say("the run waits for an approval; to see it: postern --server %s approve",
                  client_url(follower->session->client));
     else if (g_str_equal(type, "status") && json_get_string(data, "reason") &&
-             (json_member_is(data, "status", "queued") || follower->command))
+             (queue_status_of(data) == QUEUE_QUEUED || follower->command))
         term_say("%s: %s",
-                 json_member_is(data, "status", "queued") ? "it will be tried again"
-                                                          : "the thread has ended for now",
+                 queue_status_of(data) == QUEUE_QUEUED ? "it will be tried again"
+                                                       : "the thread has ended for now",
                  json_get_string(data, "reason"));
     else if (g_str_equal(type, "command") && follower->command &&
              json_get_integer(data, "number") == follower->command &&
-             !json_member_is(data, "status", "running") &&
-             !json_member_is(data, "status", "cancelling"))
+             command_status_of(data) != COMMAND_RUNNING &&
+             command_status_of(data) != COMMAND_CANCELLING)
         follower->end = follower->end ?: json_incref(data);
     for (size_t i = 0; i < json_array_size(decisions); i++) {
         const json_t *each = json_array_get(decisions, i);
@@ -180,12 +181,12 @@ static int conclude_run(Session *session, const char *id, GError **error)
     g_autoptr(json_t) ended = session_call(session, "GET", path, NULL, error);
     if (!ended)
         return -1;
-    show_summary(stderr, ended);
+    show_summary(session, stderr, ended, false);
     if (session->json)
         term_print_json(ended);
-    return json_member_is(ended, "status", "finished") ? (int)json_get_integer(ended, "exit_code")
-           : json_member_is(ended, "status", "cancelled") ? 128 + SIGKILL
-                                                          : EXIT_FAILED;
+    return queue_status_of(ended) == QUEUE_FINISHED    ? (int)json_get_integer(ended, "exit_code")
+           : queue_status_of(ended) == QUEUE_CANCELLED ? 128 + SIGKILL
+                                                       : EXIT_FAILED;
 }
 
 int follow_run(Session *session, json_t *run, GError **error)
@@ -219,7 +220,7 @@ int follow_command(Session *session, json_t *command, GError **error)
     /* A handoff has printed its thread, and stdout takes one value. */
     if (end && session->json && session->verb->finish == follow_command)
         term_print_json(end);
-    if (json_member_is(end, "status", "finished"))
+    if (command_status_of(end) == COMMAND_FINISHED)
         return (int)json_get_integer(end, "exit_code");
     if (has_ended)
         error_set(error, "the command was %s", json_get_string(end, "status") ?: "lost");

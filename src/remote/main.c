@@ -1,5 +1,6 @@
 /* postern-remote, which is `postern --server URL ...`. It gets the URL, and then the rest. */
 #include "model/exit_codes.h"
+#include "model/run_kind.h"
 #include "remote/remote.h"
 #include "term/command.h"
 #include "term/print.h"
@@ -20,6 +21,7 @@ static void session_clear(Session *session)
     json_decref(session->body);
     json_decref(session->own);
     g_free(session->path);
+    run_spec_clear(&session->spec);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
@@ -83,7 +85,7 @@ static bool find_last(Session *session, GError **error)
     for (size_t i = 0; i < json_array_size(items); i++) {
         json_t *run = json_array_get(items, i);
         if (json_member_is(run, "creator", json_get_string(me, "member")) &&
-            !json_member_is(run, "kind", "publish"))
+            run_kind_of(run) != KIND_PUBLISH)
             return json_object_set(session->own, "run", json_object_get(run, "id")) == 0;
     }
     return page && fail(error, "none of the newest runs is yours; name one");

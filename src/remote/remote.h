@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/client.h"
+#include "model/run_spec.h"
 
 typedef enum {
     FIELD_TEXT,
@@ -39,6 +40,7 @@ typedef struct {
     /* In place of all that, for a verb of several requests. It returns as `finish` does. */
     int (*perform)(Session *session, GError **error);
     const char *details; /* for --help, after the summary; or NULL */
+    RunForm form;        /* the verb also takes these options of model/run_options.h; or 0 */
 } Verb;
 
 struct Session {
@@ -50,6 +52,7 @@ struct Session {
     const char *method;
     gboolean json;
     const char *url; /* may be empty */
+    RunSpec spec;    /* for a verb with a `form`; its options are in `body` too */
 };
 
 extern const Verb verbs[];
@@ -81,7 +84,8 @@ int follow_log(Session *session, json_t *run, GError **error);
 
 int handoff_perform(Session *session, GError **error);
 
-void show_summary(FILE *stream, const json_t *run);
+/* `run` is the API's Run. With `is_full`, as `postern show` has it. */
+void show_summary(const Session *session, FILE *stream, const json_t *run, bool is_full);
 
 /* As JSON if that was asked for; else its `columns`, which may be NULL for none. */
 void show_reply(const Session *session, const json_t *reply, const char *columns);

@@ -3,6 +3,7 @@
 #include "remote/remote.h"
 #include "term/approvals.h"
 #include "term/findings.h"
+#include "term/page.h"
 #include "term/print.h"
 
 #include <unistd.h>
@@ -55,41 +56,33 @@ void show_reply(const Session *session, const json_t *reply, const char *columns
         show_table(reply, columns);
 }
 
-static void show_row(FILE *stream, const char *label, const char *text)
+/* The headline has the run's place in the queue, which its record does not know. */
+void show_summary(const Session *session, FILE *stream, const json_t *run, bool is_full)
 {
-    g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
-    for (char **line = lines; *line; line++) {
-        term_print(stream, STYLE_DIM, "  %-9s", line == lines ? label : "");
-        term_print(stream, STYLE_PLAIN, "%s", *line);
-        term_end_line(stream);
-    }
-}
-
-void show_summary(FILE *stream, const json_t *run)
-{
-    term_print(stream, STYLE_BOLD, "postern: %s %s ", json_get_string(run, "kind"),
-               json_get_string(run, "id"));
-    term_print(stream, STYLE_PLAIN, "is %s", json_get_string(run, "status"));
+    g_autoptr(Record) record = record_from_json(json_object_get(run, "record"), NULL);
+    const char *reason = json_get_string(run, "reason");
+    g_autoptr(Lines) head = lines_new(SIZE_MAX);
+    lines_begin(head, NULL);
+    lines_add(head, STYLE_BOLD, "%s %s ", json_get_text(run, "kind"), json_get_text(run, "id"));
+    lines_add(head, STYLE_PLAIN, "is %s", json_get_text(run, "status"));
     if (json_get_integer(run, "exit_code"))
-        term_print(stream, STYLE_BAD, ", with status %lld", json_get_integer(run, "exit_code"));
-    term_end_line(stream);
-    const json_t *record = json_object_get(run, "record"),
-                 *changes = json_object_get(record, "changes");
-    json_int_t files = json_get_integer(changes, "file_count");
-    g_autofree char *size =
-        files ? g_strdup_printf("%lld file%s, +%lld -%lld", files, text_plural(files),
-                                json_get_integer(changes, "insertions"),
-                                json_get_integer(changes, "deletions"))
-              : NULL;
-    show_row(stream, "reason", json_get_string(run, "reason"));
-    show_row(stream, "in", json_get_string(run, "repository"));
-    show_row(stream, "limit", json_get_string(record, "limit_reached"));
-    show_row(stream, "changed", size);
-    show_row(stream, "gate",
-             json_member_is(run, "verdict", "empty") ? NULL : json_get_string(run, "verdict"));
-    findings_print(stream, json_object_get(record, "gate"), 11);
-    show_row(stream, "review", json_get_string(json_object_get(run, "review"), "tally"));
-    show_row(stream, "at", json_get_string(run, "url"));
+        lines_add(head, STYLE_BAD, ", with status %lld", json_get_integer(run, "exit_code"));
+    if (!record || g_strcmp0(reason, record->error) != 0)
+        lines_add_text(head, "reason", STYLE_PLAIN, reason);
+    if (!record || !is_full)
+        lines_add_text(head, "in", STYLE_PLAIN, json_get_string(run, "repository"));
+    page_print(stream, head, 0, PAGE_INDENT);
+
+    SummaryOptions options = {.server = client_url(session->client), .is_full = is_full};
+    g_autoptr(Lines) body = record ? summary_make(record, &options) : NULL;
+    if (body)
+        page_print(stream, body, 1, PAGE_INDENT);
+
+    g_autoptr(Lines) result = lines_new(SIZE_MAX);
+    lines_add_text(result, "review", STYLE_PLAIN,
+                   json_get_string(json_object_get(run, "review"), "tally"));
+    lines_add_text(result, "at", STYLE_PLAIN, json_get_string(run, "url"));
+    page_print(stream, result, 0, PAGE_INDENT);
 }
 
 int show_json(Session *session G_GNUC_UNUSED, json_t *reply, GError **error G_GNUC_UNUSED)
@@ -102,7 +95,7 @@ int show_run(Session *session, json_t *run, GError **error)
 {
     if (session->json)
         return show_json(session, run, error);
-    show_summary(stdout, run);
+    show_summary(session, stdout, run, true);
     return 0;
 }
 

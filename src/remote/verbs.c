@@ -37,46 +37,9 @@
         "scope", FIELD_TEXT, "scope",                                         \
             "org, channel:NAME, user:MEMBER, project:NAME or repo:OWNER/NAME" \
     }
-#define SETTING(flag, key, help)                \
-    {                                           \
-        flag, FIELD_LIST, "settings/" key, help \
-    }
-#define IDLE SETTING("idle", "threads.idle", "End the sandbox when it is unused this long")
-/* clang-format off */
-#define START                                                                \
-    REPO,                                                                    \
-    {"no-repo", FIELD_SWITCH, ".no_repo", "Start in an empty home"},         \
-    {"ref", FIELD_TEXT, "ref", "Start from this, not the default branch"},   \
-    {"project", FIELD_TEXT, "project", "For a run with no repository"},      \
-    {"agent", FIELD_TEXT, "agent", "The agent, if the command does not name it"}
-/* clang-format on */
 
 enum {
     INPUT_BYTES_MAX = 200000
-};
-
-static const Field sandbox[] = {
-    {"profile", FIELD_TEXT, "profile", "Default: coding"},
-    {"channel", FIELD_TEXT, "channel", "Use this channel's secrets and MCP servers too"},
-    {"tier", FIELD_TEXT, "tier", "private or public"},
-    {"connection", FIELD_TEXT, "connection", "Use this subscription of yours"},
-    {"accept-exposure", FIELD_SWITCH, "accept_exposure",
-     "Accept that the run can read an exposed connection"},
-    SETTING("allow", "allow", "A host within the operator's ceiling"),
-    SETTING("ask", "ask.hosts", "Each request to this host or route waits for an approval"),
-    SETTING("registries", "registries", "open, locked or none"),
-    SETTING("forge", "forge", "none or fetch"),
-    SETTING("setup", "setup.run", "Run this once, and keep what it installs"),
-    SETTING("isolation", "isolation.minimum", "At least namespace, gvisor or vm"),
-    SETTING("rootfs", "rootfs", "A root within the operator's ceiling"),
-    SETTING("timeout", "limits.timeout", "Such as 30m"),
-    SETTING("memory", "limits.memory", "Such as 2G"),
-    SETTING("pids", "limits.pids", "Processes and threads"),
-    SETTING("cpus", "limits.cpus", "CPUs"),
-    SETTING("disk", "limits.disk", "What the run may write to disk"),
-    SETTING("max-requests", "budget.requests", "Requests to the agent's model"),
-    SETTING("max-tokens", "budget.tokens", "The model's tokens, in and out together"),
-    {NULL},
 };
 
 static const Field grants[] = {
@@ -90,7 +53,7 @@ static bool find_repository(Session *session, GError **error)
 {
     const char *named = json_get_string(session->body, "repository"),
                *profile = json_get_text(session->body, "profile");
-    if (!named && (json_object_get(session->own, "no_repo") || g_str_equal(profile, "general") ||
+    if (!named && (session->spec.no_repo || g_str_equal(profile, "general") ||
                    g_str_equal(profile, "research")))
         return true;
     g_autoptr(Repository) here = named ? NULL : repository_open(".", NULL);
@@ -120,19 +83,7 @@ static bool read_input(Session *session, GError **error)
 
 static bool prepare_run(Session *session, GError **error)
 {
-    if (!read_input(session, error))
-        return false;
-    const json_t *wanted = json_object_get(session->body, "publish");
-    if (wanted && !json_object_get(wanted, "pull_request"))
-        return fail(error, "--title, --draft, --pr-base and --push-branch go with --pr");
-    return find_repository(session, error);
-}
-
-static bool prepare_publish(Session *session, GError **error G_GNUC_UNUSED)
-{
-    if (json_object_get(session->own, "no_pr"))
-        json_object_set_new(session->body, "pull_request", json_false());
-    return true;
+    return read_input(session, error) && find_repository(session, error);
 }
 
 static bool read_secret(Session *session, GError **error)
@@ -233,16 +184,9 @@ static bool prepare_any(Session *session, GError **error)
 /* clang-format off */
 const Verb verbs[] = {
     {"run", "Runs a command or a prompt on the server's copy of the repository", "POST", "/runs",
-     FIELDS(START, {"prompt", FIELD_TEXT, "prompt", "Give this to the agent, in place of a command"},
-            {"push", FIELD_SWITCH, "push", "Let the run push one branch, and write with gh"},
-            {"pr", FIELD_SWITCH, "publish/pull_request", "Open a pull request for a change that passes"},
-            {"title", FIELD_TEXT, "publish/title", "Its title"},
-            {"draft", FIELD_SWITCH, "publish/draft", "As a draft"},
-            {"pr-base", FIELD_TEXT, "publish/base", "The branch to merge it into"},
-            {"push-branch", FIELD_TEXT, "publish/branch", "Its branch; default: postern/RUN"},
-            {"stdin", FIELD_SWITCH, ".stdin", "Read its input first"},
+     FIELDS({"stdin", FIELD_SWITCH, ".stdin", "Read its input first"},
             DETACH, {"-- COMMAND...", FIELD_REST, "command"}),
-     sandbox, prepare_run, follow_run},
+     .prepare = prepare_run, follow_run, .form = FORM_REMOTE_RUN},
     {"ship", "Has the coding agent resolve an issue, and opens a pull request", "POST",
      "/repositories/{repository}/issues/{number}/ship",
      FIELDS({"ISSUE", FIELD_OPERAND, ".number"}, REPO, DETACH,
@@ -261,16 +205,11 @@ const Verb verbs[] = {
     {"artifacts", "Lists the files that a run kept", "GET", "/runs/{run}/artifacts?limit=200", FIELDS(RUN_OR_LAST),
      .columns = "id name type bytes"},
     {"publish", "Pushes a run's change, and opens its pull request", "POST", "/runs/{run}/publication",
-     FIELDS(RUN_OR_LAST, DETACH, {"branch", FIELD_TEXT, "branch", "Default: postern/RUN"},
-            {"no-pr", FIELD_SWITCH, ".no_pr", "Publish the branch alone"},
-            {"title", FIELD_TEXT, "title", "The pull request's title"},
-            {"draft", FIELD_SWITCH, "draft", "As a draft"},
-            {"pr-base", FIELD_TEXT, "base", "The branch to merge it into"}),
-     .prepare = prepare_publish, follow_run},
+     FIELDS(RUN_OR_LAST, DETACH), .finish = follow_run, .form = FORM_REMOTE_PUBLISH},
     {"cancel", "Kills a run", "POST", "/runs/{run}/cancel", FIELDS({"RUN", FIELD_OPERAND, ".run"})},
     {"rm", "Removes a run that has ended", "DELETE", "/runs/{run}", FIELDS({"RUN", FIELD_OPERAND, ".run"})},
     {"thread new", "Starts a thread, and prints its id", "POST", "/threads",
-     FIELDS(START, IDLE), sandbox, find_repository, .columns = "id"},
+     .prepare = find_repository, .columns = "id", .form = FORM_REMOTE_THREAD},
     {"thread exec", "Runs a command in a thread", "POST", "/threads/{run}/exec",
      FIELDS({"stdin", FIELD_SWITCH, ".stdin", "Read its input first"}, THREAD,
             {"-- COMMAND...", FIELD_REST, "command"}),
@@ -291,8 +230,8 @@ const Verb verbs[] = {
             {"continue-with", FIELD_TEXT, "agent", "The thread's agent, if not the conversation's"},
             {"config", FIELD_TEXT, ".config", "Read this, not your config.yaml"},
             {"detach", FIELD_SWITCH, ".detach", "Do not wait for the answer to MESSAGE"},
-            IDLE, {"MESSAGE", FIELD_OPTIONAL, ".prompt"}),
-     sandbox, .perform = handoff_perform,
+            {"MESSAGE", FIELD_OPTIONAL, ".prompt"}),
+     .form = FORM_HANDOFF, .perform = handoff_perform,
      .details = "Only what you and the assistant said is sent, after a search for secrets. The thread\n"
                 "starts from origin, which must have your code."},
     {"approve", "Lists the operations that wait, or lets one go ahead", "POST", "/approvals/{id}",

@@ -94,10 +94,12 @@ static bool open_review(Review *review, GError **error)
         !(review->scratch = scratch_create(review->state, error)))
         return false;
     review->dir = scratch_path(review->scratch, "review");
-    review->forge = (Forge){forge_settings(review->config, NULL), review->scratch->path};
-    review->observer->busy(review->observer->data, "reading the change");
+    review->forge =
+        (Forge){options->credentials->forge_settings(options->credentials, review->config),
+                review->scratch->path};
+    observer_busy(review->observer, "reading the change");
     bool opened = subject_open(&review->subject, review->state, options, &review->forge, error);
-    review->observer->busy(review->observer->data, NULL);
+    observer_busy(review->observer, NULL);
     if (opened && !review->subject.base)
         return true;
     if (!opened || !add_base_settings(review, error) || !file_make_dirs(review->dir, error) ||
@@ -220,9 +222,10 @@ json_t *review_execute(const char *state, const ReviewOptions *options, const Ob
         return g_steal_pointer(&prepared);
 
     g_autofree char *run_id = NULL;
-    AUTO_CLOSE int result_fd = review.given ? fd_from_bytes(span_of_string(review.given), error)
-                                            : reviewer_run(&review.reviewer, state, review.config,
-                                                           review.dir, observer, &run_id, error);
+    AUTO_CLOSE int result_fd = review.given
+                                   ? fd_from_bytes(span_of_string(review.given), error)
+                                   : reviewer_run(&review.reviewer, options, state, review.config,
+                                                  review.dir, observer, &run_id, error);
     g_autoptr(json_t) result =
         result_fd < 0 ? NULL : check(&review, json_object_get(prepared, "files"), result_fd, error);
     if (!result && run_id)

@@ -3,8 +3,9 @@
 #include "base/fd.h"
 #include "review/protocol.h"
 #include "run/internal_run.h"
+#include "run/run.h"
 #include "sandbox/identity.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "workspace/git/bare.h"
 
 #include <fcntl.h>
@@ -95,7 +96,7 @@ static int open_output(const char *output_dir, const char *name, GError **error)
     return -1;
 }
 
-static bool check_end(const json_t *record, const char *output_dir, GError **error)
+static bool check_end(const Record *record, const char *output_dir, GError **error)
 {
     g_autoptr(GString) said = g_string_new(NULL);
     for (const char *const *name = GIT_ARGS("stderr", SPOKEN); *name; name++) {
@@ -105,8 +106,9 @@ static bool check_end(const json_t *record, const char *output_dir, GError **err
     return internal_run_check_end(record, "the agent", said->str, error);
 }
 
-int reviewer_run(const Reviewer *reviewer, const char *state, const Config *config, const char *dir,
-                 const Observer *observer, char **run_id, GError **error)
+int reviewer_run(const Reviewer *reviewer, const ReviewOptions *options, const char *state,
+                 const Config *config, const char *dir, const Observer *observer, char **run_id,
+                 GError **error)
 {
     g_autofree char *repo_dir = g_build_filename(dir, REVIEW_REPO, NULL);
     g_autofree char *input_dir = g_build_filename(dir, REVIEW_INPUT, NULL);
@@ -126,11 +128,14 @@ int reviewer_run(const Reviewer *reviewer, const char *state, const Config *conf
     g_auto(GStrv) command = g_strv_builder_end(builder);
     g_autoptr(Config) narrowed = narrow(reviewer, config);
     /* It starts outside /repo, where an agent would look for its settings, hooks and plugins. */
-    InternalRun internal = {
-        PURPOSE, narrowed, mounts, "/output", output_dir, reviewer->command[0], .whole = config};
-    g_autoptr(json_t) record = run_execute(
-        state, &(RunOptions){.command = command, .internal = &internal}, observer, error);
-    *run_id = g_strdup(json_get_string(record, "id"));
+    Launch launch = {MODE_REVIEW,
+                     {.command = command},
+                     options->credentials,
+                     options->assignment,
+                     .internal = {narrowed, mounts, "/output", output_dir, reviewer->command[0],
+                                  .whole = config}};
+    g_autoptr(Record) record = run_execute(state, &launch, observer, error);
+    *run_id = record ? g_strdup(record->id) : NULL;
     return record && check_end(record, output_dir, error)
                ? open_output(output_dir, reviewer->result, error)
                : -1;

@@ -2,7 +2,7 @@
  * read-only and may reach its model and nothing else. */
 #pragma once
 
-#include "reviewer/review.h"
+#include "reviewer/review_options.h"
 
 /* Starts zeroed. */
 typedef struct {
@@ -19,5 +19,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reviewer, reviewer_clear)
 
 /* `dir` is what "prepare" has filled. Returns the descriptor of the result, or -1. *run_id is set
  * if there was a run. */
-int reviewer_run(const Reviewer *reviewer, const char *state, const Config *config, const char *dir,
-                 const Observer *observer, char **run_id, GError **error);
+int reviewer_run(const Reviewer *reviewer, const ReviewOptions *options, const char *state,
+                 const Config *config, const char *dir, const Observer *observer, char **run_id,
+                 GError **error);

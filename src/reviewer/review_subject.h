@@ -2,7 +2,7 @@
 #pragma once
 
 #include "forge/client.h"
-#include "reviewer/review.h"
+#include "reviewer/review_options.h"
 
 /* Starts zeroed. */
 /* A closed pull request has no `base`. */

@@ -15,9 +15,8 @@
 
 bool assembly_was_exposed(const Run *run, const char *name)
 {
-    g_auto(GStrv) names =
-        json_to_strv(json_object_get(run->options->earlier ?: run->record, "exposed_variables"));
-    return g_strv_contains((const char *const *)names, name);
+    const Record *before = run->launch->earlier ?: run->record;
+    return g_strv_contains((const char *const *)before->exposed_variables, name);
 }
 
 GPtrArray *assembly_exposed_secrets(const Run *run)
@@ -27,8 +26,8 @@ GPtrArray *assembly_exposed_secrets(const Run *run)
     GPtrArray *exposed = g_ptr_array_new();
     for (guint i = 0; i < policy->secrets->len; i++) {
         const char *name = secret_name(policy->secrets->pdata[i]);
-        bool is_held =
-            secret_list_find(policy->brokered, name) && policy->isolation.kind != ISOLATION_LOCAL;
+        bool is_held = secret_list_find(policy->brokered, name) &&
+                       !isolation_is_unconfined(policy->isolation.kind);
         /* One that is in no variable, and that the edge does not hold, is a login's. */
         bool is_given =
             g_environ_getenv(policy->env, name) || (connection && login_is_exposed(connection));
@@ -49,10 +48,14 @@ int assembly_open_log(const Run *run, const char *name, GError **error)
 
 static bool make_forge_monitor(Run *run, GError **error)
 {
-    ForgeMonitorOptions options = {
-        run->state,          run->policy,           run->parts,
-        run->forge.settings, run->options->project, run->options->config_path,
-        run->observer,       &run->approvals};
+    ForgeMonitorOptions options = {run->state,
+                                   run->policy,
+                                   run->parts,
+                                   run->forge.settings,
+                                   run->launch->spec.project,
+                                   run->launch->spec.config_path,
+                                   run->observer,
+                                   &run->approvals};
     return run->policy->access->identity == IDENTITY_NONE ||
            (run->monitor = forge_monitor_new(&options, error));
 }
@@ -76,7 +79,7 @@ static bool start_edge(Run *run, GError **error)
     AUTO_CLOSE int log_fd = assembly_open_log(run, RUN_DECISIONS, error);
     g_auto(GStrv) upstream_cas = config_texts(run->policy->config, KEY_UPSTREAM_CAS);
     g_autoptr(json_t) agent = agent_grant_for_edge(run->policy);
-    run->renewal = renewal_new(run->state, run->policy);
+    run->renewal = renewal_new(run->launch->credentials, run->state, run->policy);
     /* A run could put those that it can read in a path, and so in the edge's log. */
     g_autoptr(GPtrArray) secrets = assembly_exposed_secrets(run);
     g_ptr_array_extend(secrets, run->policy->brokered, NULL, NULL);
@@ -107,14 +110,14 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
     g_autofree char *disk_dir = scratch_path(run->scratch, SCRATCH_DISK);
     g_auto(GStrv) exposed = config_texts(run->policy->config, KEY_MOUNTS);
     g_autofree const Workspace **workspaces = g_new0(const Workspace *, run->parts->len + 1);
-    const InternalRun *internal =
-        run->options->internal ?: &(InternalRun){.program = run->options->command[0]};
+    bool is_internal = launch_is_internal(run->launch), is_thread = launch_is_thread(run->launch);
+    const InternalRun *internal = &run->launch->internal;
     g_autofree char *own_history = state_run_path(run->state, run->scratch->id, RUN_HISTORY);
-    g_autofree char *history_dir = state_run_path(
-        run->state, json_get_string(run->options->earlier ?: run->record, "id"), RUN_HISTORY);
+    g_autofree char *history_dir =
+        state_run_path(run->state, (run->launch->earlier ?: run->record)->id, RUN_HISTORY);
     g_autoptr(json_t) history =
-        internal->purpose ? json_object()
-                          : history_prepare(history_dir, run->policy, &run->identity, error);
+        is_internal ? json_object()
+                    : history_prepare(history_dir, run->policy, &run->identity, error);
     g_autoptr(GStrvBuilder) growing = g_strv_builder_new();
     g_strv_builder_add_many(growing, disk_dir, own_history, internal->written_dir, NULL);
     g_autoptr(MountPlan) layers = mount_plan_new();
@@ -129,15 +132,16 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
     g_auto(GStrv) written = g_strv_builder_end(growing);
     ContentsOptions wanted = {.policy = run->policy,
                               .workspaces = workspaces,
-                              .command = internal->program,
+                              .command =
+                                  is_internal ? internal->program : run->launch->spec.command[0],
                               .history = history,
                               .mounts = internal->mounts ?: layers,
                               .cwd = internal->cwd,
                               .exposed = exposed,
-                              .state = run->state,
+                              .state = run->launch->credentials->private_dir ?: run->state,
                               .disk_dir = disk_dir,
                               .authority = run->authority,
-                              .nested = run->options->nested};
+                              .nested = run->launch->spec.nested};
     g_auto(Contents) contents = {0};
     g_autofree char *artifacts_dir = g_build_filename(disk_dir, ARTIFACTS_DIR, NULL);
     if (!history || !identity_make_dir(&run->identity, disk_dir, error) ||
@@ -145,7 +149,7 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
         !contents_plan(&wanted, &contents, error))
         return NULL;
 
-    if (run->options->thread)
+    if (is_thread)
         contents.env = g_environ_setenv(contents.env, "PWD", contents.cwd, TRUE);
     g_autoptr(GArray) ports = sockets_inner_ports(run->policy->egress);
     g_autofree char *journal = scratch_path(run->scratch, SCRATCH_CGROUPS);
@@ -156,10 +160,10 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
                         .mounts = contents.mounts,
                         .ports = &g_array_index(ports, LoopbackPort, 0),
                         .port_count = ports->len,
-                        .filtering = run->options->nested ? FILTER_NESTED : FILTER_STRICT,
-                        .argv = (const char *const *)run->options->command,
+                        .filtering = run->launch->spec.nested ? FILTER_NESTED : FILTER_STRICT,
+                        .argv = (const char *const *)run->launch->spec.command,
                         .env = (const char *const *)contents.env,
-                        .cwd = run->options->thread ? "/" : contents.cwd,
+                        .cwd = is_thread ? "/" : contents.cwd,
                         .fds = streams_sandbox_fds(streams),
                         .fd_count = 3,
                         .tmpfs_top = workspaces[0] ? "" : NULL};
@@ -169,7 +173,7 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
                                run->observer, run->record, error))
         return NULL;
     /* Only now, so that a follow-up that does not start leaves it where it was. */
-    if (run->options->earlier)
+    if (run->launch->earlier)
         (void)rename(history_dir, own_history);
     return g_steal_pointer(&sandbox);
 }

@@ -7,14 +7,14 @@
 
 typedef struct {
     const char *state;
-    const RunOptions *options;
+    const Launch *launch;
     const Observer *observer;
     Identity identity;
     Policy *policy;
     Limits limits;
     GPtrArray *parts;
     Scratch *scratch; /* these two are the first part's */
-    json_t *record;
+    Record *record;
     Forge forge;
     char *branch; /* the one on the remote */
     Approvals approvals;

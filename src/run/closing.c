@@ -4,7 +4,7 @@
 #include "change/worktree_rescue.h"
 #include "state/cleanup.h"
 #include "state/full_disk.h"
-#include "state/record.h"
+#include "state/record_file.h"
 
 static bool rescue_worktrees(const Run *run, const char *disk_dir, const GArray *tmpfs)
 {
@@ -36,18 +36,17 @@ void closing_clean_up(const Run *run)
         const Part *part = part_at(run, i);
         g_autoptr(GError) leftover = NULL;
         if (part->workspace)
-            observer->busy(observer->data, "cleaning up");
+            observer_busy(observer, "cleaning up");
         cleanup_scratch(part->scratch, part->workspace, part->record, &leftover);
-        observer->busy(observer->data, NULL);
+        observer_busy(observer, NULL);
         if (leftover)
-            observer->notice(observer->data, leftover->message);
+            observer_say(observer, NOTICE_INFO, "%s", leftover->message);
     }
 }
 
 bool closing_save(const Run *run, GError **error)
 {
-    for (guint i = 0; i < run->parts->len; i++)
-        full_disk_explain_record(run->state, part_at(run, i)->record);
+
     if (parts_save(run->state, run->parts, NULL))
         return true;
     for (guint i = 0; i < run->parts->len; i++)

@@ -44,7 +44,7 @@ Config *internal_run_config(const Config *config, const ConfigKey *more, const c
     Config *narrowed = config_new();
     copy_keys(narrowed, config, common);
     copy_keys(narrowed, config, more);
-    config_set_warrant(narrowed, config_warrant(config));
+
     internal_run_fix(narrowed, KEY_FORGE, "none", purpose);
     /* A login that the run could read, it could put in what it leaves. */
     internal_run_fix(narrowed, KEY_TIER, "public", purpose);
@@ -63,13 +63,12 @@ void internal_run_quote(GString *text, int fd)
         text_append_safe(g_string_append(text, "\n| "), line, TEXT_ONE_LINE);
 }
 
-bool internal_run_check_end(const json_t *record, const char *who, const char *said, GError **error)
+bool internal_run_check_end(const Record *record, const char *who, const char *said, GError **error)
 {
-    json_int_t status = json_get_integer(record, "exit_code");
-    if (json_get_string(record, "error"))
-        return fail(error, "%s", json_get_string(record, "error"));
-    if (json_get_string(record, "limit_reached"))
-        return status == 0 || fail(error, "%s reached the %s limit", who,
-                                   json_get_string(record, "limit_reached"));
+    json_int_t status = record->exit_code;
+    if (record->error)
+        return fail(error, "%s", record->error);
+    if (record->limit_reached)
+        return status == 0 || fail(error, "%s reached the %s limit", who, record->limit_reached);
     return status == 0 || fail(error, "%s exited with %lld%s", who, status, said);
 }

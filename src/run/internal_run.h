@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/record.h"
 #include "policy/config/config.h"
 
 /* The limits, the way to the network, and the keys `more`, which ends with KEY_COUNT. No
@@ -15,5 +16,5 @@ void internal_run_quote(GString *text, int fd);
 
 /* False unless the command succeeded. `who` is such as "the agent", and `said` follows its status.
  */
-bool internal_run_check_end(const json_t *record, const char *who, const char *said,
+bool internal_run_check_end(const Record *record, const char *who, const char *said,
                             GError **error);

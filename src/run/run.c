@@ -23,7 +23,7 @@
 #include "run/post_run.h"
 #include "state/artifacts.h"
 #include "state/full_disk.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/thread_files.h"
 #include "state/undo_log.h"
 #include "workspace/layer.h"
@@ -34,9 +34,9 @@ enum {
     THREAD_IDLE_MS = 30 * 60 * 1000,
 };
 
-#define RUN_OF(state, options, observer, setup)                                              \
-    {                                                                                        \
-        state, options, observer, .cache_hold = -1, .thread_lock = -1, .with_setup = (setup) \
+#define RUN_OF(state, launch, observer, setup)                                              \
+    {                                                                                       \
+        state, launch, observer, .cache_hold = -1, .thread_lock = -1, .with_setup = (setup) \
     }
 
 static void run_clear(Run *run)
@@ -55,18 +55,6 @@ static void run_clear(Run *run)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
-static void notice(const Run *run, const char *text)
-{
-    run->observer->notice(run->observer->data, text);
-}
-
-/* A setup is a run of its own, beside the one that the server asked for. */
-static const Warrant *own_warrant(const Run *run)
-{
-    const InternalRun *internal = run->options->internal;
-    return internal && internal->registries ? NULL : config_warrant(run->policy->config);
-}
-
 static uint64_t idle_ms(const Run *run)
 {
     return config_number(run->policy->config, KEY_THREAD_IDLE) ?: THREAD_IDLE_MS;
@@ -74,52 +62,52 @@ static uint64_t idle_ms(const Run *run)
 
 static void describe_request(Run *run)
 {
-    json_t *command = json_array();
-    for (char **word = run->options->command; *word; word++) {
+    Record *record = run->record;
+    const Launch *launch = run->launch;
+    for (char **word = launch->spec.command; *word; word++) {
         g_autofree char *clean = output_log_redact(run->policy->secrets, *word);
-        json_array_append_new(command, json_text(clean));
+        codec_add_text(&record->command, clean);
     }
-    record_set(run->record, "command", command);
     g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run);
-    record_set(run->record, "exposed_secrets", json_integer(exposed->len));
-    json_t *names = json_array();
+    record->exposed_secrets = exposed->len;
     for (guint i = 0; i < exposed->len; i++) {
         const char *name = secret_name(exposed->pdata[i]);
         if ((g_environ_getenv(run->policy->env, name) || assembly_was_exposed(run, name)) &&
-            !json_has_string(names, name))
-            json_array_append_new(names, json_string(name));
+            !g_strv_contains((const char *const *)record->exposed_variables, name))
+            codec_add_text(&record->exposed_variables, name);
     }
-    const RunOptions *options = run->options;
-    json_object_update_new(
-        run->record,
-        json_pack("{s:o, s:s*, s:O*, s:o*}", "exposed_variables", names, "purpose",
-                  options->internal ? options->internal->purpose : NULL, "continues",
-                  json_object_get(options->earlier, "id"), "thread",
-                  options->thread ? json_pack("{s:I}", "idle_ms", (json_int_t)idle_ms(run))
-                                  : NULL));
-    run_policy_describe(run->policy, run->record);
-    record_set(run->record, "forge", json_incref(run->forge.settings));
+    if (launch_is_internal(launch))
+        record->purpose = launch->mode == MODE_SETUP ? PURPOSE_SETUP : PURPOSE_REVIEW;
+    if (launch->earlier)
+        codec_set_text(&record->continues, launch->earlier->id);
+    if (launch_is_thread(launch))
+        record->thread.idle_ms = (json_int_t)idle_ms(run);
+    run_policy_describe(run->policy, record);
+    codec_set_json(&record->forge, json_incref(run->forge.settings));
     parts_describe(run->parts);
 }
 
 static bool grant_stored(const Run *run, GError **error)
 {
-    const InternalRun *internal = run->options->internal;
+    const Launch *launch = run->launch;
+    const Assignment *assignment = launch->assignment;
     Policy *policy = run->policy;
     g_autofree char *scope =
         policy->git_dir ? stored_repo_scope(policy->origin, policy->git_dir) : NULL;
-    return internal ||
-           (stored_grant_variables(run->state, policy, run->options->project, scope, error) &&
-            stored_grant_servers(run->state, policy, error) && recall_grant(policy, error) &&
+    return launch_is_internal(launch) ||
+           (stored_grant_variables(launch->credentials, run->state, policy,
+                                   run->launch->spec.project, scope, error) &&
+            stored_grant_servers(launch->credentials, run->state, policy, error) &&
+            (!assignment || !assignment->scope ||
+             recall_grant(policy, assignment->server, assignment->scope, error)) &&
             team_settings_check(policy, error));
 }
 
 static bool settle_isolation(Run *run, GError **error)
 {
-    const InternalRun *internal = run->options->internal;
-    if (!internal || !internal->isolation)
+    if (run->launch->mode != MODE_SETUP)
         return isolation_settle(run->policy->config, &run->policy->isolation, error);
-    run->policy->isolation = *internal->isolation;
+    run->policy->isolation = *run->launch->internal.isolation;
     return true;
 }
 
@@ -129,26 +117,28 @@ static bool open_root(Run *run, GError **error)
     const Setting *wanted = rootfs_wanted(policy->config);
     if (!wanted)
         return true;
-    if (policy->isolation.kind == ISOLATION_LOCAL)
+    if (isolation_is_unconfined(policy->isolation.kind))
         return fail(error,
                     "%s: with isolation local, a run has the host's root\n"
                     "choose another isolation, or add --rootfs " ROOTFS_NONE,
                     wanted->origin);
     return (run->cache_hold >= 0 || (run->cache_hold = cache_hold(run->state, error)) >= 0) &&
-           root_store_open(run->state, policy->config, run->with_setup ? run->observer : NULL,
-                           &policy->root, error);
+           root_store_open(run->state, run->launch->credentials->private_dir, policy->config,
+                           run->with_setup ? run->observer : NULL, &policy->root, error);
 }
 
 static bool complete_policy(Run *run, GError **error)
 {
     const char *pushed =
-        run->options->push || profile_has(run->policy->config, "push") ? run->branch : NULL;
-    PartsSetting setting = {run->state,     run->options, run->policy,   &run->forge,
-                            &run->identity, pushed,       run->observer, run->with_setup};
-    isolation_add_project(run->policy->config, run->policy->config, run->options->project);
-    isolation_inherit(run->policy->config, run->options->earlier ?: run->record);
+        run->launch->spec.push || profile_has(run->policy->config, "push") ? run->branch : NULL;
+    PartsSetting setting = {
+        run->state,     run->launch, run->policy,   &run->forge,
+        &run->identity, pushed,      run->observer, run->with_setup ? run_execute : NULL};
+    isolation_add_project(run->policy->config, run->policy->config, run->launch->spec.project);
+    const Record *before = run->launch->earlier ?: run->record;
+    isolation_inherit(run->policy->config, before->id, before->isolation);
     if (!remote_check_branch(span_of(run->branch), error) ||
-        ((run->options->repos || run->options->project) &&
+        ((run->launch->spec.repos || run->launch->spec.project) &&
          (run->cache_hold = cache_hold(run->state, error)) < 0) ||
         !identity_choose(&run->identity, error) || !parts_open(run->parts, &setting, error) ||
         !settle_isolation(run, error) || !open_root(run, error))
@@ -166,7 +156,7 @@ static bool complete_policy(Run *run, GError **error)
 
 static PostRun post_run_of(const Run *run)
 {
-    return (PostRun){run->state,    run->options,
+    return (PostRun){run->state,    &run->launch->spec,
                      run->parts,    &run->forge,
                      run->branch,   &run->approvals,
                      run->observer, run->policy->access && run->policy->access->branch};
@@ -175,48 +165,48 @@ static PostRun post_run_of(const Run *run)
 static bool furnish(const Run *run, GError **error)
 {
     const Isolation *isolation = &run->policy->isolation;
-    bool stat_differs = isolation->kind == ISOLATION_GVISOR || isolation->root_in_vm;
+    bool stat_differs = isolation_changes_file_stat(isolation);
     for (guint i = 0; stat_differs && i < run->parts->len; i++) {
         const Workspace *workspace = part_at(run, i)->workspace;
         if (workspace && !workspace_relax_stat(workspace, error))
             return false;
     }
-    const json_t *earlier = run->options->earlier;
-    if (earlier && !continuation_take_over(run->state, earlier, run->record, run->policy,
+    const Record *earlier = run->launch->earlier;
+    if (earlier && !continuation_take_over(run->state, run->launch, run->record, run->policy,
                                            part_at(run, 0)->workspace, error))
         return false;
     for (guint i = 0; i < run->parts->len; i++)
-        if (!layer_check_clear(json_object_get(part_at(run, i)->record, "setup"),
-                               part_at(run, i)->workspace, error))
+        if (!layer_check_clear(part_at(run, i)->record->setup, part_at(run, i)->workspace, error))
             return false;
     return true;
 }
 
-/* A worker has no key, and its server repeats a run that was cut off. Elsewhere a run goes on
- * without the sealed copy, since its own check has the values; only a later check then fails. */
+/* A run goes on even if its secrets cannot be kept, since its own check has the values in memory.
+ * Only a later check then fails. */
 static void keep_secrets(const Run *run)
 {
     g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run);
-    const Config *config = run->policy->config;
-    for (guint i = 0; exposed->len > 0 && !config_warrant(config) && i < run->parts->len; i++) {
+    Vault vault = {run->state, run->policy->config};
+    for (guint i = 0; exposed->len > 0 && i < run->parts->len; i++) {
         const Part *part = part_at(run, i);
         g_autoptr(GError) error = NULL;
         if (!part->workspace ||
-            run_secrets_keep(run->state, config, part->scratch->id, exposed, &error))
+            run->launch->credentials->keep_run_secrets(&vault, part->scratch->id, exposed, &error))
             continue;
         g_prefix_error(&error, "if this run is interrupted, its work cannot be checked, because "
                                "its secrets cannot be kept: ");
-        run->observer->warn(run->observer->data, error->message);
+        observer_say(run->observer, NOTICE_WARNING, "%s", error->message);
         return;
     }
 }
 
 static bool prepare(Run *run, GError **error)
 {
-    bool wakes = run->options->thread && run->options->thread->id;
-    const json_t *earlier = wakes ? run->record : run->options->earlier;
+    bool wakes = run->launch->mode == MODE_WAKE_THREAD;
+    const Record *earlier = wakes ? run->record : run->launch->earlier;
     bool complete = complete_policy(run, error) &&
-                    (wakes ? continuation_check_waking(run->record, run->policy, error)
+                    (wakes ? continuation_check_waking(run->record, run->policy,
+                                                       run->launch->credentials, error)
                            : furnish(run, error)) &&
                     run_secrets_add_earlier(run->state, earlier, run->policy->secrets, error);
     if (complete || !wakes)
@@ -226,13 +216,13 @@ static bool prepare(Run *run, GError **error)
         return false;
     keep_secrets(run);
     run->limits = run_policy_limits(run->policy);
-    if (run->policy->isolation.kind == ISOLATION_LOCAL)
-        run->observer->warn(run->observer->data, ISOLATION_LOCAL_WARNING);
+    if (isolation_is_unconfined(run->policy->isolation.kind))
+        observer_say(run->observer, NOTICE_WARNING, "%s", ISOLATION_LOCAL_WARNING);
     for (guint i = 0; i < run->policy->warnings->len; i++)
-        notice(run, run->policy->warnings->pdata[i]);
+        observer_say(run->observer, NOTICE_INFO, "%s", (char *)run->policy->warnings->pdata[i]);
     g_autofree char *waiting = trust_notice(run->policy);
     if (waiting)
-        notice(run, waiting);
+        observer_say(run->observer, NOTICE_INFO, "%s", waiting);
     return true;
 }
 
@@ -244,19 +234,21 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     /* A server's members watch the log as it grows, and what it holds back would tell them a
      * brokered value byte by byte (base/values.h). The run cannot print those anyway. */
     g_autoptr(GPtrArray) exposed = assembly_exposed_secrets(run);
+    const Launch *launch = run->launch;
     g_autoptr(OutputLog) log =
-        output_log_new(output_fd, own_warrant(run) ? exposed : run->policy->secrets);
-    if (own_warrant(run))
-        output_log_feed(log, own_warrant(run)->feed);
-    const ThreadStart *thread = run->options->thread;
-    g_autoptr(Streams) streams =
-        streams_new(&run->identity, !run->options->internal && !thread, error);
+        output_log_new(output_fd, launch->assignment ? exposed : run->policy->secrets);
+    if (launch->assignment)
+        output_log_feed(log, launch->assignment->feed);
+    bool is_thread = launch_is_thread(launch);
+    g_autoptr(Streams) streams = streams_new(&run->identity, launch->mode == MODE_COMMAND, error);
     g_autoptr(Sandbox) sandbox = streams ? assembly_make_sandbox(run, streams, error) : NULL;
     g_autoptr(ThreadService) host =
-        sandbox && thread && (thread->id || thread_save_recipe(run->scratch, thread->recipe, error))
+        sandbox && is_thread &&
+                (launch->mode == MODE_WAKE_THREAD ||
+                 thread_save_recipe(run->scratch, launch->thread.recipe, error))
             ? thread_service_new(run->scratch, sandbox, exposed, idle_ms(run), error)
             : NULL;
-    if (!sandbox || (thread && !host))
+    if (!sandbox || (is_thread && !host))
         return false;
     /* From here on, a crash leaves a run that the next command recovers. */
     if (!parts_save(run->state, run->parts, error) ||
@@ -267,8 +259,8 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     run->tmpfs = sandbox_tmpfs(sandbox) ? g_array_ref(sandbox_tmpfs(sandbox)) : NULL;
     close_fd(&run->cache_hold);
     close_fd(&run->thread_lock);
-    if (thread)
-        thread->ready(run->scratch->id);
+    if (is_thread)
+        launch->thread.ready(run->scratch->id);
     Outcome outcome = {0};
     const Task tasks[TASKS_MAX] = {run->desk ? approval_service_task(run->desk) : (Task){0},
                                    host ? thread_service_task(host) : (Task){0}};
@@ -277,11 +269,11 @@ static bool run_command(Run *run, int *exit_code, GError **error)
         return false;
     run->was_asked_to_sleep = host && thread_service_was_asked(host);
     const char *reached = reached_limit_name(outcome.ended_by ?: sandbox_kernel_limit(sandbox));
-    record_set(run->record, "command_exit_code", json_integer(outcome.status));
-    record_set(run->record, "limit_reached", reached ? json_string(reached) : NULL);
+    run->record->command_exit_code = outcome.status;
+    codec_set_text(&run->record->limit_reached, reached);
     /* What a setup or a reviewer leaves when it is told to end is not its whole work. */
     if (outcome.interrupted && outcome.status == 0 && outcome.ended_by == REACHED_NONE &&
-        run->options->internal)
+        launch_is_internal(launch))
         *exit_code = 128 + SIGINT;
     else if (outcome.ended_by == REACHED_NONE)
         *exit_code = outcome.status;
@@ -294,23 +286,20 @@ static bool run_command(Run *run, int *exit_code, GError **error)
 static void catch_up_with_thread(Run *run)
 {
     run->thread_lock = thread_lock(run->state, run->scratch->id, NULL);
-    g_autoptr(json_t) stored = record_load(run->state, run->scratch->id, NULL);
-    for (const char *const *key =
-             GIT_ARGS("tip", "tip_time", "branch", "artifacts", UNDO_LOG_MEMBERS);
-         stored && *key; key++)
-        if (json_object_set(run->record, *key, json_object_get(stored, *key)) < 0)
-            json_object_del(run->record, *key);
+    g_autoptr(Record) stored = record_load(run->state, run->scratch->id, NULL);
+    if (stored)
+        record_copy_part(run->record, stored, RECORD_LIVE | RECORD_APPLY | RECORD_TIP);
     record_add_network(run->state, run->record);
 }
 
-static void add_usage(json_t *record, json_t *usage)
+static void add_usage(Record *record, json_t *usage)
 {
-    const json_t *before = json_object_get(record, "usage");
+    const json_t *before = record->usage;
     json_t *sum = json_deep_copy(usage ?: before), *value;
     const char *name;
     json_object_foreach (usage ? sum : NULL, name, value)
         json_integer_set(value, json_integer_value(value) + json_get_integer(before, name));
-    record_set(record, "usage", sum);
+    codec_set_json(&record->usage, sum);
 }
 
 static int perform(Run *run)
@@ -319,22 +308,24 @@ static int perform(Run *run)
     g_autoptr(GError) error = NULL;
     bool ran = prepare(run, &error) && assembly_start_helpers(run, &error) &&
                run_command(run, &exit_code, &error);
-    if (!ran)
-        record_set(run->record, "error", json_text(error->message));
+    if (!ran) {
+        full_disk_explain(run->state, NULL, &error);
+        codec_set_text(&run->record->error, error->message);
+    }
     if (run->started) {
-        record_set(run->record, "network", edge_finish(run->edge));
+        codec_set_json(&run->record->network, edge_finish(run->edge));
         add_usage(run->record, edge_usage(run->edge));
     }
     g_clear_pointer(&run->monitor, forge_monitor_free);
     g_clear_pointer(&run->desk, approval_service_free);
-    const RunOptions *options = run->options;
-    bool rests = options->thread && (run->started || options->thread->id);
+    bool rests = run->launch->mode == MODE_WAKE_THREAD ||
+                 (run->launch->mode == MODE_NEW_THREAD && run->started);
     if (rests && run->started)
         catch_up_with_thread(run);
     if (run->started)
         artifacts_collect(run->state, run->scratch, run->policy->secrets, run->record);
     closing_clear_temporary_files(run);
-    bool delivers = exit_code == 0 && (options->apply || options->branch || options->pull_request);
+    bool delivers = exit_code == 0 && run_spec_delivers(&run->launch->spec);
     for (guint i = 0; run->started && i < run->parts->len; i++) {
         const Part *part = part_at(run, i);
         if (part->workspace)
@@ -344,10 +335,11 @@ static int perform(Run *run)
                         part->record);
         record_add_outside(run->state, part->record);
     }
-    record_set(run->record, "status",
-               json_string(rests ? STATUS_IDLE
-                           : ran ? STATUS_FINISHED
-                                 : STATUS_FAILED));
+    record_set_status(run->record,
+                      rests ? STATUS_IDLE
+                      : ran ? STATUS_FINISHED
+                            : STATUS_FAILED,
+                      NULL);
     PostRun outlet = post_run_of(run);
     return exit_code == 0 ? post_run_deliver(&outlet) : exit_code;
 }
@@ -357,24 +349,28 @@ static bool check_exposure(const Run *run, GError **error)
     const json_t *connection = run->policy->agent ? run->policy->agent->connection : NULL;
     const Observer *observer = run->observer;
     return !connection || !login_is_exposed(connection) ||
-           observer->accept_exposure(run->options->accepts_exposure, error);
+           observer->accept_exposure(run->launch->spec.accepts_exposure, error);
 }
 
 static bool begin(Run *run, GError **error)
 {
-    const ThreadStart *thread = run->options->thread;
-    run->parts = thread && thread->id
-                     ? parts_resume(run->state, thread->id, &run->thread_lock, error)
-                     : parts_new(run->state, own_warrant(run) ? own_warrant(run)->id : NULL, error);
+    const Launch *launch = run->launch;
+    run->parts =
+        launch->mode == MODE_WAKE_THREAD
+            ? parts_resume(run->state, launch->thread.id, &run->thread_lock, error)
+            : parts_new(run->state, launch->assignment ? launch->assignment->id : NULL, error);
     if (!run->parts)
         return false;
     run->scratch = part_at(run, 0)->scratch;
     run->record = part_at(run, 0)->record;
-    run->forge = (Forge){forge_settings(run->policy->config, NULL), run->scratch->path};
+    run->forge =
+        (Forge){launch->credentials->forge_settings(launch->credentials, run->policy->config),
+                run->scratch->path};
     run->approvals = approvals_for(run->state, run->scratch->id, run->policy->config,
                                    run->policy->secrets, run->observer);
-    run->branch = g_strdup(run->options->push_branch ?: continuation_branch(run->options->earlier))
-                      ?: publication_default_branch(run->scratch->id);
+    run->branch =
+        g_strdup(run->launch->spec.push_branch ?: continuation_branch(run->launch->earlier))
+            ?: publication_default_branch(run->scratch->id);
     return true;
 }
 
@@ -384,22 +380,21 @@ static bool make_run_dir(const Run *run, GError **error)
     return file_make_dirs(run_dir, error);
 }
 
-json_t *run_execute(const char *state, const RunOptions *options, const Observer *observer,
+Record *run_execute(const char *state, const Launch *launch, const Observer *observer,
                     GError **error)
 {
     gint64 began_us = g_get_monotonic_time();
-    g_auto(Run) run = RUN_OF(state, options, observer, true);
-    if (!(run.policy = run_policy_new(state, options, error)) || !check_exposure(&run, error))
+    g_auto(Run) run = RUN_OF(state, launch, observer, true);
+    if (!(run.policy = run_policy_new(state, launch, error)) || !check_exposure(&run, error))
         return NULL;
     if (!begin(&run, error) || !make_run_dir(&run, error)) {
         full_disk_explain(state, NULL, error);
         return NULL;
     }
 
-    record_set(run.record, "exit_code", json_integer(perform(&run)));
-    json_int_t before_ms = json_get_integer(run.record, "duration_ms");
-    record_set(run.record, "duration_ms",
-               json_integer(before_ms + (g_get_monotonic_time() - began_us) / 1000));
+    run.record->exit_code = perform(&run);
+    json_int_t before_ms = MAX(run.record->duration_ms, 0);
+    run.record->duration_ms = before_ms + (g_get_monotonic_time() - began_us) / 1000;
     if (!closing_save(&run, error))
         return NULL;
 
@@ -407,30 +402,29 @@ json_t *run_execute(const char *state, const RunOptions *options, const Observer
     close_fd(&run.cache_hold);
     if (record_status_is(run.record, STATUS_IDLE))
         thread_mark_idle(run.scratch, run.started && !run.was_asked_to_sleep, NULL);
-    else if (part_at(&run, 0)->workspace || (run.policy->root.key && !options->internal))
+    else if (part_at(&run, 0)->workspace || (run.policy->root.key && !launch_is_internal(launch)))
         cache_trim_if_due(state, run.policy->config, observer);
-    return json_incref(run.record);
+    return g_steal_pointer(&part_at(&run, 0)->record);
 }
 
 static bool rehearse(Run *run, GError **error)
 {
-    if (!(run->policy = run_policy_new(run->state, run->options, error)) || !begin(run, error))
+    if (!(run->policy = run_policy_new(run->state, run->launch, error)) || !begin(run, error))
         return false;
     bool complete = complete_policy(run, error);
     closing_clean_up(run);
     return complete;
 }
 
-Policy *run_rehearse(const char *state, const RunOptions *options, const Observer *observer,
+Policy *run_rehearse(const char *state, const Launch *launch, const Observer *observer,
                      GError **error)
 {
-    g_auto(Run) run = RUN_OF(state, options, observer, false);
+    g_auto(Run) run = RUN_OF(state, launch, observer, false);
     return rehearse(&run, error) ? g_steal_pointer(&run.policy) : NULL;
 }
 
-json_t *run_warm(const char *state, const RunOptions *options, const Observer *observer,
-                 GError **error)
+Record *run_warm(const char *state, const Launch *launch, const Observer *observer, GError **error)
 {
-    g_auto(Run) run = RUN_OF(state, options, observer, true);
-    return rehearse(&run, error) ? json_incref(run.record) : NULL;
+    g_auto(Run) run = RUN_OF(state, launch, observer, true);
+    return rehearse(&run, error) ? g_steal_pointer(&part_at(&run, 0)->record) : NULL;
 }

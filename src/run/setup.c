@@ -7,10 +7,10 @@
 #include "cache/root_store.h"
 #include "run/inside/contents.h"
 #include "run/internal_run.h"
+#include "run/launch.h"
 #include "run/plan/base_policy.h"
-#include "run/run.h"
 #include "state/cleanup.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "workspace/layer.h"
 
 #include <fcntl.h>
@@ -71,7 +71,7 @@ static char *make_key(const SetupRequest *request, const char *command, const Ro
                     (int)config_number(request->policy->config, KEY_REGISTRIES));
     Isolation isolation;
     if (isolation_settle(request->policy->config, &isolation, NULL) &&
-        isolation.kind == ISOLATION_LOCAL)
+        isolation_is_unconfined(isolation.kind))
         g_string_append(all, " local");
     g_auto(GStrv) mounts = config_texts(request->policy->config, KEY_MOUNTS);
     for (char **path = mounts; *path; path++)
@@ -104,23 +104,18 @@ static char *run_command(const SetupRequest *request, const char *dir, const cha
     Isolation isolation;
     if (!isolation_settle(request->policy->config, &isolation, error))
         return NULL;
-    InternalRun internal = {PURPOSE,
-                            config,
-                            mounts,
-                            place,
-                            dir,
-                            strchr(program, '/') ? "sh" : program,
-                            request->workspace,
-                            &isolation};
-    RunOptions options = {.command = (char **)GIT_ARGS("/bin/sh", "-ec", command),
-                          .internal = &internal};
+    Launch launch = {MODE_SETUP,
+                     {.command = (char **)GIT_ARGS("/bin/sh", "-ec", command)},
+                     request->credentials,
+                     .internal = {config, mounts, place, dir, strchr(program, '/') ? "sh" : program,
+                                  request->workspace, &isolation}};
     const Observer *observer = request->observer;
-    observer->busy(observer->data, "running the setup");
-    g_autoptr(json_t) record = run_execute(request->state, &options, observer, error);
-    observer->busy(observer->data, NULL);
+    observer_busy(observer, "running the setup");
+    g_autoptr(Record) record = request->execute(request->state, &launch, observer, error);
+    observer_busy(observer, NULL);
     if (!record)
         return NULL;
-    const char *id = json_get_string(record, "id");
+    const char *id = record->id;
     g_autofree char *log_path = state_run_path(request->state, id, RUN_OUTPUT);
     AUTO_CLOSE int log_fd = open(log_path, O_RDONLY | O_CLOEXEC);
     g_autoptr(GString) said = g_string_new(NULL);
@@ -143,7 +138,7 @@ static json_t *build(const SetupRequest *request, const char *dir, const char *c
     return id ? layer_seal(dir, request->workspace, more, error) : NULL;
 }
 
-bool setup_provide(const SetupRequest *request, json_t *record, GError **error)
+bool setup_provide(const SetupRequest *request, Record *record, GError **error)
 {
     g_autoptr(GPtrArray) commands = own_settings(request, KEY_SETUP_RUN, request->earlier_commands);
     const char *command = commands->len > 0 ? commands->pdata[commands->len - 1] : "none";
@@ -153,7 +148,8 @@ bool setup_provide(const SetupRequest *request, json_t *record, GError **error)
     g_autoptr(BasePolicy) base = base_policy_open(request->state, request->workspace, error);
     g_autoptr(GString) inputs = base ? base_policy_setup_inputs(base, patterns, error) : NULL;
     g_auto(Rootfs) root = {0};
-    if (!inputs || !root_store_open(request->state, request->policy->config, NULL, &root, error))
+    if (!inputs || !root_store_open(request->state, request->credentials->private_dir,
+                                    request->policy->config, NULL, &root, error))
         return fail_prefix(error, "setup: ");
     g_autofree char *key = make_key(request, command, &root, span_of_string(inputs));
     g_autofree char *dir = cache_path(request->state, CACHE_LAYERS, key);
@@ -179,14 +175,14 @@ bool setup_provide(const SetupRequest *request, json_t *record, GError **error)
     json_object_del(layer, "unignored");
     json_object_update_new(layer,
                            json_pack("{s:s, s:o}", "key", key, "command", json_text(command)));
-    record_set(record, "setup", g_steal_pointer(&layer));
+    codec_set_json(&record->setup, g_steal_pointer(&layer));
     return true;
 }
 
 void setup_add_mounts(const char *state, const Scratch *scratch, const Workspace *workspace,
-                      const json_t *record, const char *cache, MountPlan *plan)
+                      const Record *record, const char *cache, MountPlan *plan)
 {
-    const json_t *layer = json_object_get(record, "setup");
+    const json_t *layer = record->setup;
     if (!layer)
         return;
     g_autofree char *dir = cache_path(state, CACHE_LAYERS, json_get_string(layer, "key"));

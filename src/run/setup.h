@@ -4,6 +4,7 @@
 
 #include "model/observer.h"
 #include "policy/policy.h"
+#include "run/launch.h"
 #include "state/state.h"
 #include "workspace/workspace.h"
 
@@ -13,6 +14,8 @@ typedef struct {
     const Scratch *scratch;
     const Workspace *workspace;
     const Observer *observer;
+    const CredentialSource *credentials;
+    RunExecutor execute;
     /* The repository settings from here on in each key's list are its own. The operator's count for
      * the first repository alone. */
     guint earlier_commands;
@@ -21,8 +24,8 @@ typedef struct {
 } SetupRequest;
 
 /* Builds the layer unless it is there, attaches it, and sets the record's "setup". */
-bool setup_provide(const SetupRequest *request, json_t *record, GError **error);
+bool setup_provide(const SetupRequest *request, Record *record, GError **error);
 
 /* For a record that may have a "setup". `cache` is as in layer_add_mounts(). */
 void setup_add_mounts(const char *state, const Scratch *scratch, const Workspace *workspace,
-                      const json_t *record, const char *cache, MountPlan *plan);
+                      const Record *record, const char *cache, MountPlan *plan);

@@ -1,8 +1,8 @@
 subdir('preview')
 subdir('slack')
 
-server_needs = [credentials_dep, github_api_dep, model_dep, preview_fields_dep, publish_dep,
-  slack_pure_dep, vault_keys_dep,
+server_needs = [credentials_dep, github_api_dep, model_dep, preview_fields_dep, slack_pure_dep, summary_dep,
+  text_client_dep, vault_keys_dep,
   dependency('libmicrohttpd', version: '>=0.9.75', include_type: 'system'),
   dependency('libpq', include_type: 'system'),
   dependency('sqlite3', version: '>=3.35', include_type: 'system')]

@@ -2,8 +2,9 @@
 
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/names.h"
+#include "model/record.h"
 #include "state/output_log.h"
-#include "state/record.h"
 #include "state/state.h"
 
 #include <fcntl.h>
@@ -14,6 +15,21 @@ enum {
     FILE_BYTES_MAX = 4 << 20, /* twice the longest input, the files of a push, escaped */
     DEFAULT_TIMEOUT_MS = 10 * 60 * 1000,
 };
+
+/* How a request ended. The first of these to be stored is final. */
+typedef enum {
+    APPROVAL_WAITING,
+    APPROVAL_APPROVED,
+    APPROVAL_DENIED,
+    APPROVAL_EXPIRED,
+    APPROVAL_WITHDRAWN, /* the operation no longer waits, as when the run has ended */
+} ApprovalOutcome;
+
+static const char *const outcomes[] = {[APPROVAL_APPROVED] = "approved",
+                                       [APPROVAL_DENIED] = "denied",
+                                       [APPROVAL_EXPIRED] = "expired",
+                                       [APPROVAL_WITHDRAWN] = "withdrawn"};
+static const Names outcome_names = NAMES_OF(outcomes);
 
 struct Approval {
     char *stem; /* the path of both files, less the suffix */
@@ -88,12 +104,12 @@ Approval *approval_open(const Approvals *approvals, const json_t *request, GErro
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }
-        g_autofree char *notice =
-            g_strdup_printf("the run waits to %s%.200s\nto see it: postern approve; then: postern "
-                            "approve %s-%" G_GUINT64_FORMAT,
-                            g_ascii_isupper(what[0]) ? "send " : "",
-                            json_get_string(stored, "what"), approvals->run, number);
-        approvals->observer->notice(approvals->observer->data, notice);
+        observer_say(approvals->observer, NOTICE_APPROVAL,
+                     "the run waits to %s%.200s\nto see it: postern approve; then: postern "
+                     "approve %s-%" G_GUINT64_FORMAT,
+                     g_ascii_isupper(what[0]) ? "send " : "", json_get_string(stored, "what"),
+                     approvals->run, number);
+
         Approval *approval = g_new(Approval, 1);
         *approval = (Approval){g_steal_pointer(&stem), g_steal_pointer(&digest),
                                g_get_monotonic_time() + (gint64)approvals->timeout_ms * 1000};
@@ -103,34 +119,34 @@ Approval *approval_open(const Approvals *approvals, const json_t *request, GErro
     return NULL;
 }
 
-static void close_as(const Approval *approval, const char *outcome)
+static void close_as(const Approval *approval, ApprovalOutcome outcome)
 {
     write_once(approval->stem, ".decision",
-               json_pack("{s:s, s:o}", "outcome", outcome, "decided", record_now()), NULL);
+               json_pack("{s:s, s:o}", "outcome", outcomes[outcome], "decided", record_now()),
+               NULL);
 }
 
 bool approval_is_decided(Approval *approval, GError **error)
 {
     bool is_late = g_get_monotonic_time() >= approval->deadline_us;
     if (is_late)
-        close_as(approval, "expired");
+        close_as(approval, APPROVAL_EXPIRED);
     g_autoptr(json_t) decision = read_part(approval->stem, ".decision");
-    const char *outcome = json_get_string(decision, "outcome") ?: "expired";
     if (!decision && !is_late)
         return false;
-    if (g_str_equal(outcome, "approved") &&
-        g_strcmp0(json_get_string(decision, "digest"), approval->digest) == 0)
+    int found = names_find(&outcome_names, json_get_string(decision, "outcome"));
+    ApprovalOutcome outcome = found < 0 ? APPROVAL_EXPIRED : (ApprovalOutcome)found;
+    if (outcome == APPROVAL_APPROVED && json_member_is(decision, "digest", approval->digest))
         return true;
-    if (g_str_equal(outcome, "approved"))
-        outcome = "for another input";
     error_set_as(ERROR_DENIED, error, "it needs an approval, which %s%s (rule ask)",
-                 g_str_equal(outcome, "expired") ? "has " : "was ", outcome);
+                 outcome == APPROVAL_EXPIRED ? "has " : "was ",
+                 outcome == APPROVAL_APPROVED ? "for another input" : outcomes[outcome]);
     return true;
 }
 
 void approval_free(Approval *approval)
 {
-    close_as(approval, "withdrawn");
+    close_as(approval, APPROVAL_WITHDRAWN);
     g_free(approval->stem);
     g_free(approval->digest);
     g_free(approval);
@@ -180,7 +196,7 @@ json_t *approval_decide(const char *state, const char *id, bool approved, const 
     g_autofree char *run =
         g_strv_length(parts) == 2 &&
                 g_ascii_string_to_unsigned(parts[1], 10, 1, APPROVALS_MAX, &number, NULL)
-            ? record_resolve(state, parts[0], NULL)
+            ? state_complete_id(state, parts[0], NULL)
             : NULL;
     g_autoptr(json_t) request = run ? read_whole(state, run, number) : NULL;
     if (!request) {
@@ -192,17 +208,17 @@ json_t *approval_decide(const char *state, const char *id, bool approved, const 
     const char *over = json_get_string(request, "outcome");
     g_autofree char *live = state_scratch_path(state, run, NULL);
     if (!over && (access(live, F_OK) < 0 || !expires || g_date_time_to_unix(expires) <= time(NULL)))
-        over = "expired";
+        over = outcomes[APPROVAL_EXPIRED];
     const struct passwd *account = getpwuid(getuid());
     g_autofree char *by = g_strdup_printf("%s (uid %u)", account ? account->pw_name : "unnamed",
                                           getuid()),
                     *stem = stem_of(state, run, number);
-    if (!over &&
-        write_once(stem, ".decision",
-                   json_pack("{s:s, s:O?, s:o, s:o}", "outcome", approved ? "approved" : "denied",
-                             "digest", json_object_get(request, "digest"), "by",
-                             json_text(who ?: by), "decided", record_now()),
-                   NULL))
+    if (!over && write_once(stem, ".decision",
+                            json_pack("{s:s, s:O?, s:o, s:o}", "outcome",
+                                      outcomes[approved ? APPROVAL_APPROVED : APPROVAL_DENIED],
+                                      "digest", json_object_get(request, "digest"), "by",
+                                      json_text(who ?: by), "decided", record_now()),
+                            NULL))
         return read_whole(state, run, number);
     error_set(error, "the request %s waits no more: it is %s", id, over ?: "decided");
     return NULL;

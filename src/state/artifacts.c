@@ -7,7 +7,7 @@
 #include "policy/artifact.h"
 #include "state/cleanup.h"
 #include "state/output_log.h"
-#include "state/record.h"
+#include "state/record_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -21,22 +21,27 @@ enum {
 typedef struct {
     const char *target;
     const GPtrArray *secrets;
-    json_t *kept; /* by name */
+    Record *record;
     json_t *seen; /* the names of this pass */
-    json_t *left_out;
     unsigned entries;
 } Walk;
 
-static bool has_room(const Walk *walk, const char *name, size_t bytes)
+static RunArtifact *find_kept(const Walk *walk, const char *name)
 {
-    size_t count = 1;
-    const char *other;
-    json_t *entry;
-    json_object_foreach (walk->kept, other, entry) {
-        count += !g_str_equal(other, name);
-        bytes += g_str_equal(other, name) ? 0 : (size_t)json_get_integer(entry, "bytes");
-    }
-    return count <= ARTIFACTS_MAX && bytes <= ARTIFACTS_BYTES_MAX;
+    const GPtrArray *kept = walk->record->artifacts;
+    for (guint i = 0; i < kept->len; i++)
+        if (g_str_equal(((RunArtifact *)kept->pdata[i])->name, name))
+            return kept->pdata[i];
+    return NULL;
+}
+
+/* `replaced` may be NULL. */
+static bool has_room(const Walk *walk, const RunArtifact *replaced, size_t bytes)
+{
+    const GPtrArray *kept = walk->record->artifacts;
+    for (guint i = 0; i < kept->len; i++)
+        bytes += kept->pdata[i] == replaced ? 0 : (size_t)((RunArtifact *)kept->pdata[i])->bytes;
+    return kept->len + !replaced <= ARTIFACTS_MAX && bytes <= ARTIFACTS_BYTES_MAX;
 }
 
 static bool keep(Walk *walk, int fd, const struct stat *info, const char *name, GError **error)
@@ -47,7 +52,8 @@ static bool keep(Walk *walk, int fd, const struct stat *info, const char *name, 
     json_object_set_new(walk->seen, name, json_true());
     g_autofree char *stamp = g_strdup_printf("%jd.%ld %jd", (intmax_t)info->st_ctim.tv_sec,
                                              info->st_ctim.tv_nsec, (intmax_t)info->st_size);
-    if (json_member_is(json_object_get(walk->kept, name), "stamp", stamp))
+    RunArtifact *artifact = find_kept(walk, name);
+    if (artifact && g_str_equal(artifact->stamp, stamp))
         return true;
     char start[16];
     ssize_t len = pread(fd, start, sizeof start, 0);
@@ -56,7 +62,7 @@ static bool keep(Walk *walk, int fd, const struct stat *info, const char *name, 
         return fail(error, "it is no PNG, JPEG, GIF, WebP, AVIF, MP4 or WebM");
     if (info->st_size > ARTIFACT_BYTES_MAX)
         return fail(error, "it is over %d MiB", ARTIFACT_BYTES_MAX >> 20);
-    if (!has_room(walk, name, (size_t)info->st_size))
+    if (!has_room(walk, artifact, (size_t)info->st_size))
         return fail(error, "a run keeps %d artifacts, of %d MiB together", ARTIFACTS_MAX,
                     ARTIFACTS_BYTES_MAX >> 20);
     g_autoptr(GString) bytes = fd_read_all(fd, (size_t)info->st_size, NULL);
@@ -66,9 +72,11 @@ static bool keep(Walk *walk, int fd, const struct stat *info, const char *name, 
     if (!file_make_dirs(walk->target, error) ||
         !file_replace(path, span_of_string(bytes), true, error))
         return false;
-    json_object_set_new(walk->kept, name,
-                        json_pack("{s:s, s:s, s:I, s:s}", "name", name, "type", type, "bytes",
-                                  (json_int_t)bytes->len, "stamp", stamp));
+    artifact = artifact ?: codec_append(&run_artifact_codec, walk->record->artifacts);
+    codec_set_text(&artifact->name, name);
+    codec_set_text(&artifact->type, type);
+    codec_set_text(&artifact->stamp, stamp);
+    artifact->bytes = (json_int_t)bytes->len;
     return true;
 }
 
@@ -106,32 +114,18 @@ static void walk_dir(Walk *walk, int parent_fd, const char *dir_name, const char
                       ENTRIES_MAX);
         else
             take(walk, dirfd(dir), entry->d_name, name, depth, &error);
-        if (error &&
-            (json_array_size(walk->left_out) < LEFT_OUT_MAX || walk->entries > ENTRIES_MAX))
-            json_array_append_new(walk->left_out, json_pack("{s:s, s:o}", "name", name, "reason",
-                                                            json_text(error->message)));
+        GPtrArray *left_out = walk->record->artifacts_left_out;
+        if (error && (left_out->len < LEFT_OUT_MAX || walk->entries > ENTRIES_MAX))
+            omissions_add(left_out, name, error->message);
     }
 }
 
 void artifacts_collect(const char *state, const Scratch *scratch, const GPtrArray *secrets,
-                       json_t *record)
+                       Record *record)
 {
     g_autofree char *source = scratch_path(scratch, SCRATCH_DISK "/" ARTIFACTS_DIR),
                     *target = state_run_path(state, scratch->id, ARTIFACTS_DIR);
-    g_autoptr(json_t) kept = json_object(), seen = json_object(), left_out = json_array(),
-                      list = json_array();
-    const json_t *earlier = json_object_get(record, "artifacts");
-    for (size_t i = 0; i < json_array_size(earlier); i++)
-        json_object_set(kept, json_get_string(json_array_get(earlier, i), "name"),
-                        json_array_get(earlier, i));
-    walk_dir(&(Walk){target, secrets, kept, seen, left_out}, AT_FDCWD, source, "", 0);
-    const char *name;
-    json_t *entry;
-    json_object_foreach (kept, name, entry)
-        json_array_append(list, entry);
-    json_object_del(record, "artifacts_left_out");
-    if (json_array_size(list) > 0)
-        json_object_set(record, "artifacts", list);
-    if (json_array_size(left_out) > 0)
-        json_object_set(record, "artifacts_left_out", left_out);
+    g_autoptr(json_t) seen = json_object();
+    codec_remove(&omission_codec, record->artifacts_left_out, 0, G_MAXUINT);
+    walk_dir(&(Walk){target, secrets, record, seen}, AT_FDCWD, source, "", 0);
 }

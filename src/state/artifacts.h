@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/record.h"
 #include "state/state.h"
 
 #define ARTIFACTS_DIR "artifacts" /* in the run's disk, and in what it leaves */
@@ -11,4 +12,4 @@
  * changes with it. Sets "artifacts_left_out", each with its "name" and "reason". `secrets` may be
  * NULL. */
 void artifacts_collect(const char *state, const Scratch *scratch, const GPtrArray *secrets,
-                       json_t *record);
+                       Record *record);

@@ -4,7 +4,7 @@
 #include "base/git.h"
 #include "base/tree.h"
 #include "sandbox/limits/cgroup.h"
-#include "state/record.h"
+#include "state/record_file.h"
 
 #include <fcntl.h>
 
@@ -27,10 +27,10 @@ void cleanup_check(const Scratch *scratch)
         remove_from(scratch, *name, NULL);
 }
 
-bool cleanup_scratch(const Scratch *scratch, Workspace *workspace, const json_t *record,
+bool cleanup_scratch(const Scratch *scratch, Workspace *workspace, const Record *record,
                      GError **error)
 {
-    if (json_get_string(record, "kept_files") || record_status_is(record, STATUS_IDLE))
+    if ((record && record->unchecked_dir) || record_status_is(record, STATUS_IDLE))
         return remove_from(scratch, SCRATCH_DISK, error);
     return (!workspace || workspace_release(workspace, error)) &&
            tree_remove(AT_FDCWD, scratch->path, error);

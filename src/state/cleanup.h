@@ -1,6 +1,7 @@
 /* Removing what a run needed while it lasted, also after its supervisor was killed. */
 #pragma once
 
+#include "model/record.h"
 #include "state/state.h"
 #include "workspace/workspace.h"
 
@@ -22,7 +23,7 @@ void cleanup_check(const Scratch *scratch);
 
 /* Once the record is saved. It spares the workspace of a record that has "kept_files" or is idle.
  * `workspace` and `record` may be NULL. */
-bool cleanup_scratch(const Scratch *scratch, Workspace *workspace, const json_t *record,
+bool cleanup_scratch(const Scratch *scratch, Workspace *workspace, const Record *record,
                      GError **error);
 
 Workspace *cleanup_reopen(const Scratch *scratch, GError **error);

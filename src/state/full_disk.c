@@ -1,7 +1,6 @@
 #include "state/full_disk.h"
 
 #include "sandbox/limits/disk_watch.h"
-#include "state/record.h"
 
 #include <errno.h>
 #include <sys/statvfs.h>
@@ -11,16 +10,16 @@ enum {
     NO_ROOM_BYTES = 64 << 10
 };
 
-/* A helper's error arrives as text, and its clean-up may have freed some room by then. */
-static bool is_cause(const char *state, const char *cause)
+/* The clean-up after the failure may have freed some room already. */
+static bool is_cause(const char *state, int code)
 {
     struct statvfs info;
-    if (!cause || statvfs(state, &info) < 0)
+    if (statvfs(state, &info) < 0)
         return false;
     uint64_t free_bytes = (uint64_t)(geteuid() == 0 ? info.f_bfree : info.f_bavail) * info.f_frsize;
     return (info.f_blocks > 0 && free_bytes < NO_ROOM_BYTES) ||
-           (info.f_files > 0 && info.f_favail == 0) || strstr(cause, g_strerror(EDQUOT)) ||
-           (free_bytes < DISK_FLOOR_BYTES && strstr(cause, g_strerror(ENOSPC)));
+           (info.f_files > 0 && info.f_favail == 0) || code == EDQUOT ||
+           (free_bytes < DISK_FLOOR_BYTES && code == ENOSPC);
 }
 
 static char *describe(const char *state, const char *cause, const char *next)
@@ -31,7 +30,7 @@ static char *describe(const char *state, const char *cause, const char *next)
 
 bool full_disk_explain(const char *state, const char *id, GError **error)
 {
-    if (!error || !*error || !is_cause(state, (*error)->message))
+    if (!error || !*error || !is_cause(state, (*error)->code))
         return false;
     g_autofree char *next =
         id ? g_strconcat("then get the run's work, which is kept: postern recover ", id, NULL)
@@ -39,19 +38,4 @@ bool full_disk_explain(const char *state, const char *id, GError **error)
     g_autofree char *cause = (*error)->message;
     (*error)->message = describe(state, cause, next);
     return true;
-}
-
-static void explain_member(const char *state, json_t *holder)
-{
-    const char *cause = json_get_string(holder, "error");
-    g_autofree char *text = is_cause(state, cause) ? describe(state, cause, "try again") : NULL;
-    if (text)
-        record_set(holder, "error", json_text(text));
-}
-
-void full_disk_explain_record(const char *state, json_t *record)
-{
-    if (record_status_is(record, STATUS_FAILED))
-        explain_member(state, record);
-    explain_member(state, json_object_get(record, "gate"));
 }

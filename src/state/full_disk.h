@@ -1,11 +1,9 @@
-/* A full disk makes any step fail, each in its own words. These calls name the real cause. */
+/* A full disk makes any step fail, each in its own words. This names the real cause. */
 #pragma once
 
-#include "base/json.h"
+#include "base/error.h"
 
-/* If the disk of `state` is why *error happened, says so, and what to do. `id` is the run whose
- * work waits for room; or NULL if nothing has been done yet. Returns whether it did. */
+/* If *error happened because the disk of the state directory is full, rewrites its message to say
+ * so and what to do. `id` is the run whose work waits for room, or NULL if nothing has been done
+ * yet. Returns whether it rewrote the message. */
 bool full_disk_explain(const char *state, const char *id, GError **error);
-
-/* Does so for the record's "error", and for that of its "gate", which comes with its own advice. */
-void full_disk_explain_record(const char *state, json_t *record);

@@ -1,7 +1,7 @@
 #include "state/ledger.h"
 
 #include "base/file.h"
-#include "state/record.h"
+#include "model/record.h"
 #include "state/state.h"
 
 #include <errno.h>
@@ -41,23 +41,9 @@ json_t *ledger_add(json_t *ledger, const char *list, json_t *entry, GError **err
         return NULL;
     }
     json_object_set_new(entry, "time", record_now());
-    ledger_conclude(entry, OUTCOME_UNKNOWN, NULL);
+    effect_conclude(entry, OUTCOME_UNKNOWN, NULL);
     json_array_append_new(entries, entry);
     return entry;
-}
-
-void ledger_conclude(json_t *entry, const char *outcome, const char *reason)
-{
-    json_object_set_new(entry, "outcome", json_string(outcome));
-    if (reason)
-        json_object_set_new(entry, "reason", json_text(reason));
-    else
-        json_object_del(entry, "reason");
-}
-
-bool ledger_outcome_is(const json_t *entry, const char *outcome)
-{
-    return g_strcmp0(json_get_string(entry, "outcome"), outcome) == 0;
 }
 
 int ledger_lock(const char *state, const char *id, GError **error)

@@ -5,11 +5,7 @@
 #pragma once
 
 #include "base/json.h"
-
-#define OUTCOME_ACCEPTED "accepted"
-#define OUTCOME_REJECTED "rejected"
-#define OUTCOME_NOT_FORWARDED "not_forwarded"
-#define OUTCOME_UNKNOWN "unknown"
+#include "model/effect.h"
 
 enum {
     LEDGER_ENTRIES_MAX = 200 /* pushes, and as many writes, for one run */
@@ -25,7 +21,3 @@ int ledger_lock(const char *state, const char *id, GError **error);
 /* Appends `entry`, which it takes, with the time and the outcome unknown. Returns it, borrowed. A
  * full list is an error. */
 json_t *ledger_add(json_t *ledger, const char *list, json_t *entry, GError **error);
-
-/* `reason` may be NULL. */
-void ledger_conclude(json_t *entry, const char *outcome, const char *reason);
-bool ledger_outcome_is(const json_t *entry, const char *outcome);

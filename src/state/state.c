@@ -81,6 +81,24 @@ char **state_list(const char *state, const char *kind)
     return (char **)g_ptr_array_free(ids, FALSE);
 }
 
+char *state_complete_id(const char *state, const char *word, GError **error)
+{
+    g_auto(GStrv) ids = state_list(state, "runs");
+    const char *found = NULL;
+    for (char **id = ids; *id && *word; id++) {
+        if (g_ascii_strncasecmp(*id, word, strlen(word)) != 0)
+            continue;
+        if (found) {
+            error_set(error, "\"%s\" could be run %s or %s", word, found, *id);
+            return NULL;
+        }
+        found = *id;
+    }
+    if (!found)
+        error_set(error, "there is no run \"%s\"; `postern ls` lists them", word);
+    return g_strdup(found);
+}
+
 static Scratch *lock_scratch(const char *parent, const char *id, GError **error)
 {
     g_autoptr(Scratch) scratch = g_new(Scratch, 1);

@@ -30,6 +30,9 @@ bool state_is_id(const char *word);
 /* The ids in "runs" or "scratch", newest first. */
 char **state_list(const char *state, const char *kind);
 
+/* The id of the one run whose id begins with `word`. It is an error if none does, or several do. */
+char *state_complete_id(const char *state, const char *word, GError **error);
+
 typedef struct {
     char *id; /* sorts by time */
     char *path;

@@ -34,51 +34,35 @@ char *undo_log_pack_path(const char *state, const char *id, const char *tip)
     return state_run_path(state, id, name);
 }
 
-/* Takes `value`; NULL removes the member. */
-static void set_member(json_t *record, const char *key, json_t *value)
-{
-    if (value)
-        json_object_set_new(record, key, value);
-    else
-        json_object_del(record, key);
-}
-
-bool undo_log_set_applied(const char *state, json_t *record, const char *tip, const char *from,
+bool undo_log_set_applied(const char *state, Record *record, const char *tip, const char *from,
                           const char *pack_path, GError **error)
 {
-    g_autofree char *path =
-        tip ? undo_log_pack_path(state, json_get_string(record, "id"), tip) : NULL;
+    g_autofree char *path = tip ? undo_log_pack_path(state, record->id, tip) : NULL;
     if (path && link(pack_path, path) < 0 && errno != EEXIST)
         return fail_errno(error, "cannot write %s", path);
-    set_member(record, "applied_tip", json_string(tip));
-    set_member(record, "applied_from", json_string(from));
+    codec_set_text(&record->applied_tip, tip);
+    codec_set_text(&record->applied_from, from);
     return true;
 }
 
-bool undo_log_inherit(const char *state, const json_t *earlier, json_t *record, GError **error)
+bool undo_log_inherit(const char *state, const Record *earlier, Record *record, GError **error)
 {
-    const char *tip = json_get_string(earlier, "applied_tip");
-    g_autofree char *path =
-        tip ? undo_log_pack_path(state, json_get_string(earlier, "id"), tip) : NULL;
-    return undo_log_set_applied(state, record, tip, json_get_string(earlier, "applied_from"), path,
-                                error);
+    const char *tip = earlier->applied_tip;
+    g_autofree char *path = tip ? undo_log_pack_path(state, earlier->id, tip) : NULL;
+    return undo_log_set_applied(state, record, tip, earlier->applied_from, path, error);
 }
 
-json_t *undo_log_remember(const json_t *record)
+json_t *undo_log_remember(const Record *record)
 {
-    json_t *note = json_object();
-    for (const char *const *key = GIT_ARGS("tip", UNDO_LOG_MEMBERS); *key; key++)
-        set_member(note, *key, json_incref(json_object_get(record, *key)));
-    return note;
+    return record_part_to_json(record, RECORD_APPLY | RECORD_TIP);
 }
 
-void undo_log_put_back(json_t *record, const json_t *note)
+void undo_log_put_back(Record *record, const Record *before)
 {
-    for (const char *const *key = GIT_ARGS(UNDO_LOG_MEMBERS); *key; key++)
-        set_member(record, *key, json_incref(json_object_get(note, *key)));
+    record_copy_part(record, before, RECORD_APPLY);
     /* A thread may have gone on since. */
-    if (g_strcmp0(json_get_string(note, "tip"), json_get_string(record, "tip")) != 0)
-        json_object_del(record, "applied");
+    if (g_strcmp0(before->tip, record->tip) != 0)
+        codec_set_text(&record->applied, NULL);
 }
 
 bool undo_log_mark(const Scratch *scratch, const char *id, unsigned number, PendingKind kind,

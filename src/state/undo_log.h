@@ -8,10 +8,8 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/record.h"
 #include "state/state.h"
-
-/* The members of a record that an apply sets and an undo puts back. */
-#define UNDO_LOG_MEMBERS "applied", "applied_tip", "applied_from", "held_back", "forced"
 
 unsigned undo_log_count(const char *state, const char *id);
 char *undo_log_path(const char *state, const char *id, unsigned number);
@@ -19,15 +17,17 @@ char *undo_log_path(const char *state, const char *id, unsigned number);
 char *undo_log_pack_path(const char *state, const char *id, const char *tip);
 
 /* Sets "applied_tip" and "applied_from", and keeps the pack. `tip` and `from` may be NULL. */
-bool undo_log_set_applied(const char *state, json_t *record, const char *tip, const char *from,
+bool undo_log_set_applied(const char *state, Record *record, const char *tip, const char *from,
                           const char *pack_path, GError **error);
 
 /* Tells a follow-up what has been applied of the change that it goes on with. */
-bool undo_log_inherit(const char *state, const json_t *earlier, json_t *record, GError **error);
+bool undo_log_inherit(const char *state, const Record *earlier, Record *record, GError **error);
 
 /* For a journal's note: the record's members before an apply. */
-json_t *undo_log_remember(const json_t *record);
-void undo_log_put_back(json_t *record, const json_t *note);
+json_t *undo_log_remember(const Record *record);
+
+/* `before` is such a note, read by record_from_part(). */
+void undo_log_put_back(Record *record, const Record *before);
 
 typedef enum {
     PENDING_APPLY,

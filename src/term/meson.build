@@ -1,8 +1,8 @@
 term_sources = files(
-  'approvals.c', 'command.c', 'findings.c', 'page.c', 'print.c', 'question.c', 'sarif.c',
-  'switches.c', 'value_input.c',
+  'approvals.c', 'command.c', 'findings.c', 'option_flags.c', 'page.c', 'print.c', 'question.c',
+  'sarif.c', 'switches.c', 'value_input.c',
 )
-term_needs = [gate_client_dep]
+term_needs = [summary_dep]
 term_dep = declare_dependency(
   link_with: static_library('term', term_sources,
     embed.process(data_dir / 'examples.txt'),

@@ -1,32 +1,32 @@
 #include "term/page.h"
 
-void page_label(const Page *page, const char *name)
-{
-    term_print(page->stream, STYLE_DIM, "  %-*s", PAGE_INDENT - 2, name);
-}
+#include "term/print.h"
 
-void page_row(const Page *page, const char *name, Style style, const char *words)
+void page_print(FILE *stream, const Lines *lines, guint first, int indent)
 {
-    g_auto(GStrv) lines = g_strsplit(words, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        page_label(page, line == lines ? name : "");
-        term_print(page->stream, style, "%s", *line);
-        term_end_line(page->stream);
+    for (guint i = first; i < lines->all->len; i++) {
+        const Line *line = &g_array_index(lines->all, Line, i);
+        if (!line->label)
+            term_print(stream, STYLE_BOLD, "postern: ");
+        else
+            term_print(stream, *line->label ? STYLE_DIM : STYLE_PLAIN, "  %-*s", indent - 2,
+                       line->label);
+        for (guint k = 0; k < line->pieces->len; k++) {
+            const Piece *piece = &g_array_index(line->pieces, Piece, k);
+            term_print(stream, piece->style, "%s", piece->text);
+        }
+        term_end_line(stream);
     }
 }
 
-void page_remainder(const Page *page, json_int_t total, size_t shown)
+void page_print_record(const Record *record)
 {
-    if (total <= (json_int_t)shown)
-        return;
-    g_autofree char *more = g_strdup_printf("and %lld more", total - (json_int_t)shown);
-    page_row(page, "", STYLE_DIM, more);
+    g_autoptr(json_t) document = record_to_json(record);
+    term_print_json(document);
 }
 
-void page_suggest(const Page *page, const char *name, const char *command, const char *purpose)
+void page_print_run(FILE *stream, const char *state, const Record *record, bool is_full)
 {
-    page_label(page, name);
-    term_print(page->stream, STYLE_COMMAND, "%s", command);
-    term_print(page->stream, STYLE_DIM, "  %s", purpose);
-    term_end_line(page->stream);
+    g_autoptr(Lines) lines = summary_make(record, &(SummaryOptions){state, .is_full = is_full});
+    page_print(stream, lines, 0, PAGE_INDENT);
 }

@@ -1,26 +1,20 @@
-/* The layout of a run's summary: a short label, and beside it one or more lines. */
+/* Prints the lines of summary/lines.h in a terminal: a column of labels, and the text beside it. */
 #pragma once
 
-#include "term/print.h"
+#include "summary/summary.h"
 
+#include <stdio.h>
+
+/* The column at which the text of a run's summary starts. */
 enum {
     PAGE_INDENT = 11
 };
 
-typedef struct {
-    FILE *stream;
-    const json_t *record;
-    const char *id;
-    size_t rows_max; /* of one list */
-} Page;
+/* Prints the lines from the `first` on, with their text `indent` columns in. */
+void page_print(FILE *stream, const Lines *lines, guint first, int indent);
 
-/* Begins a line. */
-void page_label(const Page *page, const char *name);
+/* Prints the record as JSON, on stdout. */
+void page_print_record(const Record *record);
 
-/* Prints nothing for empty `words`. */
-void page_row(const Page *page, const char *name, Style style, const char *words);
-
-/* Ends a list of which only the first were shown. */
-void page_remainder(const Page *page, json_int_t total, size_t shown);
-
-void page_suggest(const Page *page, const char *name, const char *command, const char *purpose);
+/* Prints the summary of a run whose state directory is `state`. */
+void page_print_run(FILE *stream, const char *state, const Record *record, bool is_full);

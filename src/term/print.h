@@ -2,18 +2,9 @@
 #pragma once
 
 #include "base/json.h"
+#include "summary/lines.h"
 
 #include <stdio.h>
-
-typedef enum {
-    STYLE_PLAIN,
-    STYLE_BOLD,
-    STYLE_DIM,
-    STYLE_GOOD,
-    STYLE_WARN,
-    STYLE_BAD,
-    STYLE_COMMAND,
-} Style;
 
 /* Part of a line. A newline in the text is shown as an escape; end a line with term_end_line(). */
 void term_print(FILE *stream, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -10,7 +10,7 @@
 #include "state/artifacts.h"
 #include "state/cleanup.h"
 #include "state/full_disk.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/thread_files.h"
 
 #include <sys/socket.h>
@@ -30,16 +30,16 @@ static void copy_worktrees(const ThreadLine *line, const Scratch *scratch,
     worktree_rescue(&(WorktreeRescue){scratch, workspace, disk_dir, tmpfs, .is_live = true});
 }
 
-static bool check_live(const char *state, json_t *record, const ThreadLine *line,
+static bool check_live(const char *state, Record *record, const ThreadLine *line,
                        const Approvals *approvals, const Observer *observer, GError **error)
 {
-    g_autofree char *id = g_strdup(json_get_string(record, "id"));
+    g_autofree char *id = g_strdup(record->id);
     g_autofree char *path = state_scratch_path(state, id, NULL);
     Scratch scratch = {id, path, -1};
     const GPtrArray *secrets = line->secrets;
     record_add_network(state, record);
     artifacts_collect(state, &scratch, secrets, record);
-    if (!json_is_object(json_object_get(record, "repository")))
+    if (!record->repository.path)
         return record_save(state, record, error);
     g_autoptr(Workspace) workspace = cleanup_reopen(&scratch, error);
     if (!workspace)
@@ -50,7 +50,7 @@ static bool check_live(const char *state, json_t *record, const ThreadLine *line
     collect_run(&(Collection){state, &scratch, workspace, secrets, observer,
                               approvals ? &asking : NULL, .is_live = true},
                 record);
-    full_disk_explain_record(state, record);
+
     return record_save(state, record, error);
 }
 
@@ -65,12 +65,12 @@ static bool wait_a_little(const char *state, const char *id, const Observer *obs
            fail(error, "thread %s does not answer", id);
 }
 
-json_t *thread_settle(const char *state, const char *id, const Approvals *approvals,
+Record *thread_settle(const char *state, const char *id, const Approvals *approvals,
                       const Observer *observer, int *lock, GError **error)
 {
     for (unsigned waited_ms = 0;;) {
         *lock = thread_lock(state, id, NULL);
-        g_autoptr(json_t) record = record_load(state, id, error);
+        g_autoptr(Record) record = record_load(state, id, error);
         if (!record_status_is(record, STATUS_RUNNING))
             return g_steal_pointer(&record);
         g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
@@ -86,15 +86,15 @@ json_t *thread_settle(const char *state, const char *id, const Approvals *approv
     }
 }
 
-static bool finish(const char *state, const Scratch *scratch, json_t *record, GError **error)
+static bool finish(const char *state, const Scratch *scratch, Record *record, GError **error)
 {
-    record_set(record, "status", json_string(STATUS_FINISHED));
+
     g_autoptr(Workspace) workspace = cleanup_reopen(scratch, NULL);
-    return record_save(state, record, error) && thread_tidy(scratch, error) &&
-           cleanup_scratch(scratch, workspace, record, error);
+    return record_set_status(record, STATUS_FINISHED, error) && record_save(state, record, error) &&
+           thread_tidy(scratch, error) && cleanup_scratch(scratch, workspace, record, error);
 }
 
-json_t *thread_stop(const char *state, const char *id, const Observer *observer, GError **error)
+Record *thread_stop(const char *state, const char *id, const Observer *observer, GError **error)
 {
     for (unsigned waited_ms = 0;;) {
         g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
@@ -102,7 +102,7 @@ json_t *thread_stop(const char *state, const char *id, const Observer *observer,
         g_autoptr(Scratch) scratch =
             thread_is_marked_idle(state, id) ? scratch_adopt(state, id, NULL) : NULL;
         AUTO_CLOSE int lock = thread_lock(state, id, NULL);
-        g_autoptr(json_t) record = record_load(state, id, error);
+        g_autoptr(Record) record = record_load(state, id, error);
         bool is_idle = record_status_is(record, STATUS_IDLE);
         if (!is_idle && !record_status_is(record, STATUS_RUNNING))
             return g_steal_pointer(&record);

@@ -6,29 +6,30 @@
 #include "base/helper.h"
 #include "base/log.h"
 #include "base/tree.h"
-#include "policy/config/warrant.h"
 #include "worker/job_protocol.h"
-#include "worker/report.h"
-#include "worker/watch.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 
-Attempt *attempt_new(Worker *worker, json_t *order, gint64 asked_us)
+Attempt *attempt_new(Worker *worker, Order *order, gint64 asked_us)
 {
-    Client *client = client_new(worker->url, json_get_string(order, "lease"), NULL);
-    if (!client)
+    /* The steps never see the lease. */
+    g_autofree char *lease = g_steal_pointer(&order->lease);
+    Client *client = client_new(worker->url, lease, NULL);
+    if (!client) {
+        order_free(order);
         return NULL;
+    }
     Attempt *attempt = g_new(Attempt, 1);
-    const char *id = json_get_string(order, "id");
+    const char *id = order->id;
     *attempt = (Attempt){worker,
-                         json_incref(order),
+                         order,
                          id,
                          g_build_filename(worker->state, JOB_DIRS, id, NULL),
                          client,
                          g_get_monotonic_time(),
-                         json_get_integer(order, "lease_ms") * 1000,
+                         order->lease_ms * 1000,
                          eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK),
                          -1,
                          g_get_monotonic_time(),
@@ -40,22 +41,21 @@ Attempt *attempt_new(Worker *worker, json_t *order, gint64 asked_us)
                          .run = g_strdup(id),
                          .approvals_seen = json_object(),
                          .answer = g_string_new(NULL),
-                         .conduits = conduits_new(worker, id, json_get_string(order, "lease"))};
+                         .conduits = conduits_new(worker, id, lease)};
     attempt->may_be_stale = attempt->began_us - asked_us > attempt->lease_us / 10;
-    json_object_del(order, "lease");
-    json_object_update_new(order, worker_describe(worker));
-    json_object_update_new(order, json_pack("{s:o, s:s}", "dir", helper_encode_path(attempt->dir),
-                                            "server", client_url(client)));
+    codec_set_text(&order->dir, attempt->dir);
+    codec_set_text(&order->server, client_url(client));
     return attempt;
 }
 
 void attempt_free(Attempt *attempt)
 {
     conduits_free(attempt->conduits);
-    json_t *values[] = {attempt->order, attempt->pending, attempt->news, attempt->approvals_seen,
+    json_t *values[] = {attempt->pending, attempt->news, attempt->approvals_seen,
                         attempt->artifacts_sent};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         json_decref(values[i]);
+    order_free(attempt->order);
     g_free(attempt->dir);
     g_free(attempt->state);
     g_free(attempt->run);
@@ -115,66 +115,8 @@ bool attempt_start(Attempt *attempt, Step *step, const char *name, int in_fd, in
     return is_going;
 }
 
-json_t *attempt_step(Attempt *attempt, const char *name, int in_fd, int out_fd, GError **error)
+json_t *attempt_end(AttemptOutcome outcome, const char *reason)
 {
-    if (!attempt_start(attempt, &attempt->step, name, in_fd, out_fd, error))
-        return NULL;
-    while (attempt->step.feed >= 0)
-        watch_once(attempt);
-    return step_result(&attempt->step, error);
-}
-
-/* A partition can hold an order back until another worker has the run. */
-static bool confirm_lease(Attempt *attempt, GError **error)
-{
-    return !attempt->may_be_stale || report_send(attempt) || fail(error, "its lease has ended");
-}
-
-static json_t *conduct(Attempt *attempt, GError **error)
-{
-    if (!file_make_dirs(attempt->dir, error) ||
-        (attempt->issuer = channel_open_socket(attempt->dir, WARRANT_SOCKET, true, error)) < 0 ||
-        !confirm_lease(attempt, error) || !report_fetch_checkpoint(attempt, error)) {
-        (*error)->code = ERROR_TRY_AGAIN;
-        return NULL;
-    }
-    if (json_member_is(attempt->order, "kind", "thread"))
-        return conduct_thread(attempt, error);
-    return (json_member_is(attempt->order, "kind", "review") ? conduct_review
-                                                             : conduct_run)(attempt, error);
-}
-
-static json_t *end_for(Attempt *attempt, const GError *error)
-{
-    Killed killed = attempt_killed(attempt);
-    if (attempt->refusal)
-        return json_pack("{s:s, s:s+}", "outcome", "failed", "reason",
-                         "the server would not take its report: ", attempt->refusal);
-    if (killed == KILLED_QUITTING)
-        return json_pack("{s:s, s:s}", "outcome", "released", "reason", "its worker was shut down");
-    if (killed)
-        return json_pack("{s:s, s:s}", "outcome", "retry", "reason",
-                         "its worker lost touch with the server");
-    return json_pack("{s:s, s:o}", "outcome", error->code == ERROR_TRY_AGAIN ? "retry" : "failed",
-                     "reason", json_text(error->message));
-}
-
-void attempt_perform(Attempt *attempt)
-{
-    g_autoptr(GError) error = NULL;
-    json_t *end = conduct(attempt, &error) ?: end_for(attempt, error);
-    g_mutex_lock(&attempt->worker->lock);
-    attempt_kill(attempt, KILLED_STOPPED);
-    g_mutex_unlock(&attempt->worker->lock);
-    while (attempt->host.feed >= 0)
-        watch_once(attempt);
-    log_event("attempt_ended", "{s:s, s:O, s:b}", "run", attempt->id, "outcome",
-              json_object_get(end, "outcome"), "lease_lost",
-              attempt_killed(attempt) == KILLED_LOST);
-    json_object_set_new(attempt->pending, "end", end);
-    report_send(attempt);
-    g_mutex_lock(&attempt->worker->lock);
-    attempt->killed = KILLED_LOST;
-    g_mutex_unlock(&attempt->worker->lock);
-    tree_remove(AT_FDCWD, attempt->dir, NULL);
+    return json_pack("{s:s, s:o*}", "outcome", attempt_outcome_name(outcome), "reason",
+                     reason ? json_text(reason) : NULL);
 }

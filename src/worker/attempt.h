@@ -1,6 +1,7 @@
 /* One attempt at one run, for as long as its lease lasts. */
 #pragma once
 
+#include "model/attempt_outcome.h"
 #include "worker/preview_tunnels.h"
 #include "worker/step.h"
 
@@ -15,7 +16,7 @@ typedef enum {
 
 typedef struct Attempt {
     Worker *worker;
-    json_t *order; /* for its steps */
+    Order *order; /* for its steps */
     const char *id;
     char *dir;
     Client *client; /* with the lease */
@@ -48,9 +49,8 @@ typedef struct Attempt {
     Conduits *conduits;
 } Attempt;
 
-/* `asked_us` is when the claim was sent. */
-Attempt *attempt_new(Worker *worker, json_t *order, gint64 asked_us);
-void attempt_perform(Attempt *attempt);
+/* Takes `order`. `asked_us` is when the claim was sent. */
+Attempt *attempt_new(Worker *worker, Order *order, gint64 asked_us);
 void attempt_free(Attempt *attempt);
 
 /* These three are for any thread that has the worker's lock. */
@@ -64,10 +64,5 @@ Killed attempt_killed(Attempt *attempt);
 bool attempt_start(Attempt *attempt, Step *step, const char *name, int in_fd, int out_fd,
                    GError **error);
 
-/* Starts a step, attends to it, and returns its result. */
-json_t *attempt_step(Attempt *attempt, const char *name, int in_fd, int out_fd, GError **error);
-
-/* The conduct of each kind of run. Each returns the report's "end", or NULL with an error. */
-json_t *conduct_run(Attempt *attempt, GError **error);
-json_t *conduct_review(Attempt *attempt, GError **error);
-json_t *conduct_thread(Attempt *attempt, GError **error);
+/* The "end" of a last report. `reason` may be NULL. */
+json_t *attempt_end(AttemptOutcome outcome, const char *reason);

@@ -1,7 +1,11 @@
 /* A thread: awake until it has been idle for a while, with a checkpoint after each command. */
+#include "worker/attempt_thread.h"
+
 #include "base/fd.h"
 #include "base/git.h"
+#include "model/command_status.h"
 #include "model/exit_codes.h"
+#include "model/record_facts.h"
 #include "worker/report.h"
 #include "worker/watch.h"
 
@@ -18,8 +22,7 @@ static void tell(Attempt *attempt, const char *what, const GError *cause)
 static void move_history(Attempt *attempt, bool saves)
 {
     g_autofree char *path = g_build_filename(attempt->dir, "history", NULL);
-    bool is_wanted = attempt->host.feed >= 0 &&
-                     json_object_get(json_object_get(attempt->order, "request"), "agent");
+    bool is_wanted = attempt->host.feed >= 0 && json_object_get(attempt->order->request, "agent");
     AUTO_CLOSE int fd =
         is_wanted ? open(path, (saves ? O_WRONLY | O_CREAT | O_TRUNC : O_RDONLY) | O_CLOEXEC, 0600)
                   : -1;
@@ -41,32 +44,33 @@ static void make_checkpoint(Attempt *attempt, const char *step)
 {
     move_history(attempt, true);
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) result = attempt_step(attempt, step, -1, -1, &error);
-    json_t *record = json_object_get(result, "record");
-    if (record && !json_get_string(record, "tip") &&
-        !json_member_is(json_object_get(record, "gate"), "verdict", "empty"))
+    g_autoptr(Record) record = attempt_step_for_record(attempt, step, -1, &error);
+    if (record && !record->tip && record_verdict(record) != GATE_EMPTY)
         error_set(&error, "%s",
-                  json_get_string(json_object_get(record, "gate"), "error")
-                      ?: "the gate could not finish");
+                  json_get_string(record->gate, "error") ?: "the gate could not finish");
     else if (record &&
              report_checkpoint(attempt, record, GIT_ARGS("pack", "patch", "history"), &error))
-        json_object_set_new(attempt->order, "stored_tip",
-                            json_string(json_get_text(record, "tip")));
+        codec_set_text(&attempt->order->stored_tip, record->tip);
     if (error)
         tell(attempt, "the thread's change could not be kept, and an earlier one stands", error);
 }
 
-static bool is_next(const Attempt *attempt, json_int_t number, const char *status)
+static bool is_next(const Attempt *attempt, json_int_t number, CommandStatus status)
 {
     const json_t *command = json_object_get(attempt->news, "command");
-    return json_get_integer(command, "number") == number &&
-           json_member_is(command, "status", status);
+    return json_get_integer(command, "number") == number && command_status_of(command) == status;
+}
+
+static json_t *describe_command(json_int_t number, CommandStatus status)
+{
+    return json_pack("{s:I, s:s}", "number", number, "status", command_status_name(status));
 }
 
 static json_t *attend(Attempt *attempt, const json_t *command)
 {
     json_int_t number = json_get_integer(command, "number");
-    json_object_set(attempt->order, "command", json_object_get(command, "command"));
+    g_strfreev(attempt->order->command);
+    attempt->order->command = json_to_strv(json_object_get(command, "command"));
     AUTO_CLOSE int in_fd = fd_from_bytes(span_of(json_get_text(command, "input")), NULL);
     bool is_cancelled = false;
     g_autoptr(GError) error = NULL;
@@ -74,17 +78,18 @@ static json_t *attend(Attempt *attempt, const json_t *command)
     g_string_truncate(attempt->answer, 0);
     for (attempt_start(attempt, &attempt->step, "exec", in_fd, -1, &error); attempt->step.feed >= 0;
          watch_once(attempt))
-        if ((is_cancelled |=
-             is_next(attempt, number, "cancelling") || json_get_string(attempt->news, "stop")))
+        if ((is_cancelled |= is_next(attempt, number, COMMAND_CANCELLING) ||
+                             json_get_string(attempt->news, "stop")))
             watch_kill_step(attempt);
     attempt->command = 0;
     g_autoptr(json_t) result = error ? NULL : step_result(&attempt->step, &error);
     if (result || attempt->step.status == 128 + SIGALRM)
-        return json_pack("{s:I, s:s, s:I}", "number", number, "status", "finished", "exit_code",
+        return json_pack("{s:I, s:s, s:I}", "number", number, "status",
+                         command_status_name(COMMAND_FINISHED), "exit_code",
                          result ? json_get_integer(result, "exit_code") : EXIT_TIMED_OUT);
     if (!is_cancelled)
         tell(attempt, "the command was lost", error);
-    return json_pack("{s:I, s:s}", "number", number, "status", is_cancelled ? "cancelled" : "lost");
+    return describe_command(number, is_cancelled ? COMMAND_CANCELLED : COMMAND_LOST);
 }
 
 /* It is said to have ended only once its work is stored, so that the change that is read next has
@@ -93,14 +98,13 @@ static void run_next(Attempt *attempt)
 {
     g_autoptr(json_t) command = json_incref(json_object_get(attempt->news, "command"));
     json_int_t number = json_get_integer(command, "number");
-    json_object_set_new(attempt->pending, "command",
-                        json_pack("{s:I, s:s}", "number", number, "status", "running"));
-    if (!report_send(attempt) ||
-        !(is_next(attempt, number, "running") || is_next(attempt, number, "cancelling")))
+    json_object_set_new(attempt->pending, "command", describe_command(number, COMMAND_RUNNING));
+    if (!report_send(attempt) || !(is_next(attempt, number, COMMAND_RUNNING) ||
+                                   is_next(attempt, number, COMMAND_CANCELLING)))
         return;
     json_t *end = attend(attempt, command);
     /* Whoever cancels it does not wait for that. */
-    bool has_finished = json_member_is(end, "status", "finished");
+    bool has_finished = command_status_of(end) == COMMAND_FINISHED;
     if (!has_finished) {
         json_object_set(attempt->pending, "command", end);
         report_send(attempt);
@@ -122,15 +126,14 @@ json_t *conduct_thread(Attempt *attempt, GError **error)
     if (!host->is_ready)
         return step_result(host, error);
     move_history(attempt, false);
-    if (json_object_get(attempt->order, "record"))
+    if (attempt->order->record)
         report_add_event(attempt, "notice",
                          span_of("the thread has woken with its change, and without its processes "
                                  "and ignored files"));
-    gint64 idle_us = json_get_integer(attempt->order, "idle_ms") * 1000,
-           used_us = g_get_monotonic_time();
+    gint64 idle_us = attempt->order->idle_ms * 1000, used_us = g_get_monotonic_time();
     while (host->feed >= 0 && !attempt_killed(attempt) && !json_get_string(attempt->news, "stop") &&
            !g_atomic_int_get(&attempt->worker->draining)) {
-        if (json_member_is(json_object_get(attempt->news, "command"), "status", "queued")) {
+        if (command_status_of(json_object_get(attempt->news, "command")) == COMMAND_QUEUED) {
             run_next(attempt);
             used_us = g_get_monotonic_time();
         } else if (g_get_monotonic_time() - MAX(used_us, conduits_used_us(attempt->conduits)) <
@@ -149,6 +152,5 @@ json_t *conduct_thread(Attempt *attempt, GError **error)
         error_set(error, "it was stopped");
         return NULL;
     }
-    return json_pack("{s:s, s:o*}", "outcome", why ? "retry" : "idle", "reason",
-                     why ? json_text(why->message) : NULL);
+    return attempt_end(why ? ATTEMPT_RETRY : ATTEMPT_IDLE, why ? why->message : NULL);
 }

@@ -12,6 +12,7 @@
 #include "state/state.h"
 #include "term/command.h"
 #include "term/print.h"
+#include "worker/claims.h"
 #include "worker/job_protocol.h"
 #include "worker/probe.h"
 #include "worker/protocol.h"
@@ -24,6 +25,7 @@
 
 enum {
     SLOTS_MAX = 4096,
+    PROBES = 3, /* those that make_selftest() names */
     TICK_NS = 100 * 1000 * 1000,
 };
 
@@ -91,14 +93,14 @@ static char *find_postern(GError **error)
 static char **make_selftest(const char *postern, const Isolation *isolation)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, postern, "selftest", NULL);
-    if (isolation->kind > ISOLATION_NAMESPACE)
+    g_strv_builder_add_many(words, postern, "selftest", "--json", NULL);
+    if (isolation_has_own_kernel(isolation->kind))
         g_strv_builder_add_many(words, "--isolation", isolation_name(isolation->kind), NULL);
-    if (isolation->kind == ISOLATION_VM && isolation->emulate)
+    if (isolation_is_vm(isolation->kind) && isolation->emulate)
         g_strv_builder_add(words, "--emulate");
     g_autofree char *kernel =
         isolation->kernel ? g_canonicalize_filename(isolation->kernel, NULL) : NULL;
-    if (isolation->kind == ISOLATION_VM && kernel)
+    if (isolation_is_vm(isolation->kind) && kernel)
         g_strv_builder_add_many(words, "--vm-kernel", kernel, NULL);
     g_strv_builder_add_many(words, "allowed-host", "unlisted-name", "ssh-key", NULL);
     return g_strv_builder_end(words);
@@ -112,9 +114,9 @@ static bool check_walls(Worker *worker, const Config *config, GError **error)
         isolation_settle(config, &isolation, error) ? find_postern(error) : NULL;
     if (!postern)
         return false;
-    if (isolation.kind > ISOLATION_NAMESPACE)
+    if (isolation_has_own_kernel(isolation.kind))
         worker->isolation = isolation_name(isolation.kind);
-    if (isolation.kind == ISOLATION_LOCAL)
+    if (isolation_is_unconfined(isolation.kind))
         term_say(ISOLATION_LOCAL_WARNING);
     AUTO_CLOSE int out_fd = fd_from_bytes(span_of(""), error);
     g_auto(GStrv) words = make_selftest(postern, &isolation);
@@ -128,11 +130,12 @@ static bool check_walls(Worker *worker, const Config *config, GError **error)
     int status = spawn_wait(pid);
     lseek(out_fd, 0, SEEK_SET);
     g_autoptr(GString) said = fd_read_all(out_fd, 1 << 20, NULL);
+    g_autoptr(json_t) report = said ? json_parse(span_of_string(said), NULL) : NULL;
     /* A probe that was skipped has shown nothing. */
-    return (status == 0 && said && strstr(said->str, "3 probes: 3 ok")) ||
+    return (status == 0 && json_get_integer(json_object_get(report, "totals"), "ok") == PROBES) ||
            fail(error,
-                "the walls did not pass their check here, so no run is taken; see `postern "
-                "doctor`\n%s",
+                "the sandbox did not pass its check here, so no run is taken; see `postern doctor` "
+                "and `postern selftest`\n%s",
                 said ? g_strstrip(said->str) : "");
 }
 

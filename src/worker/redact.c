@@ -29,27 +29,21 @@ static void hide_host(json_t *value, const char *host, const char *label)
         hide_host(json_array_get(value, i), host, label);
 }
 
-static void hide_operator(json_t *record)
+static void hide_operator(Record *record)
 {
-    json_object_del(record, "forge");
-    json_object_del(json_object_get(record, "policy"), "connect_to");
-    json_object_del(json_object_get(record, "policy"), "proxies");
-    json_t *settings = json_object_get(record, "settings");
+    codec_set_json(&record->forge, NULL);
+    json_object_del(record->policy, "connect_to");
+    json_object_del(record->policy, "proxies");
+    json_t *settings = record->settings;
     for (size_t i = json_array_size(settings); i-- > 0;)
         if (g_regex_match_simple("^(connect_to|upstream_cas|projects|github\\.key_file|secrets\\.)",
                                  json_get_text(json_array_get(settings, i), "key"), 0, 0))
             json_array_remove(settings, i);
 }
 
-void redact(const json_t *order, json_t *value)
+void redact_hosts(const Order *order, json_t *value)
 {
-    hide_operator(value);
-    const json_t *entries = json_object_get(order, "entries");
-    json_t *servers = json_object_get(value, "mcp");
-    for (size_t i = 0; i < json_array_size(servers); i++)
-        json_array_set_new(
-            servers, i,
-            json_pack("{s:O?}", "name", json_object_get(json_array_get(servers, i), "name")));
+    const json_t *entries = order->entries;
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
         McpUrl url;
@@ -60,4 +54,18 @@ void redact(const json_t *order, json_t *value)
         hide_host(value, url.place.host.text, label);
         g_free(url.path);
     }
+}
+
+json_t *redact_record(const Order *order, const Record *record)
+{
+    g_autoptr(Record) copy = record_copy(record);
+    hide_operator(copy);
+    codec_set_json(&copy->publication, NULL);
+    for (size_t i = 0; i < json_array_size(copy->mcp); i++)
+        json_array_set_new(
+            copy->mcp, i,
+            json_pack("{s:O?}", "name", json_object_get(json_array_get(copy->mcp, i), "name")));
+    json_t *document = record_to_json(copy);
+    redact_hosts(order, document);
+    return document;
 }

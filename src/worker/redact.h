@@ -3,6 +3,11 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/order.h"
 
-/* Takes those out of a record or a network decision. Of a server, the name is left. */
-void redact(const json_t *order, json_t *value);
+/* Returns the record as JSON, without those and without its publication, which is sent apart. Of an
+ * MCP server, only the name is left. */
+json_t *redact_record(const Order *order, const Record *record);
+
+/* Replaces the address of each of the order's MCP servers with its name, anywhere in `value`. */
+void redact_hosts(const Order *order, json_t *value);

@@ -3,6 +3,7 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "forge/client.h"
+#include "model/queue_status.h"
 #include "state/artifacts.h"
 #include "state/control.h"
 #include "worker/protocol.h"
@@ -115,7 +116,8 @@ bool report_send(Attempt *attempt)
     conduits_open(attempt->conduits, json_object_get(news, "summons"));
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&attempt->worker->lock);
     attempt->renewed_us = MAX(attempt->renewed_us, sent_us);
-    if (json_get_string(news, "stop") && !json_member_is(news, "stop", "finished"))
+    if (json_get_string(news, "stop") &&
+        queue_status_named(json_get_string(news, "stop")) != QUEUE_FINISHED)
         attempt_kill(attempt, KILLED_STOPPED);
     return true;
 }
@@ -138,26 +140,26 @@ static bool upload(Attempt *attempt, const char *kind, json_t *about, const char
     return len == 0;
 }
 
-static bool upload_artifacts(Attempt *attempt, const json_t *record)
+static bool upload_artifacts(Attempt *attempt, const Record *record)
 {
-    const json_t *artifacts = json_object_get(record, "artifacts");
+
     g_autofree char *dir = state_run_path(attempt->worker->state, attempt->id, ARTIFACTS_DIR);
-    for (size_t i = 0; i < json_array_size(artifacts); i++) {
-        const json_t *each = json_array_get(artifacts, i);
-        const char *name = json_get_string(each, "name");
-        if (json_member_is(attempt->artifacts_sent, name, json_get_string(each, "stamp")))
+    for (size_t i = 0; i < record->artifacts->len; i++) {
+        const RunArtifact *each = record->artifacts->pdata[i];
+        const char *name = each->name;
+        if (json_member_is(attempt->artifacts_sent, name, each->stamp))
             continue;
         g_autofree char *path = g_build_filename(dir, name, NULL);
         if (!upload(attempt, "artifact",
-                    json_pack("{s:s, s:O}", "name", name, "bytes", json_object_get(each, "bytes")),
-                    path))
+                    json_pack("{s:s, s:I}", "name", name, "bytes", each->bytes), path))
             return false;
-        json_object_set(attempt->artifacts_sent, name, json_object_get(each, "stamp"));
+        json_object_set_new(attempt->artifacts_sent, name, json_string(each->stamp));
     }
     return true;
 }
 
-bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *names, GError **error)
+bool report_checkpoint(Attempt *attempt, const Record *record, const char *const *names,
+                       GError **error)
 {
     g_autoptr(json_t) listed = json_array();
     for (const char *const *name = names; *name; name++) {
@@ -179,11 +181,11 @@ bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *name
     }
     if (!upload_artifacts(attempt, record))
         return fail(error, "its artifacts could not be stored");
-    redact(attempt->order, record);
-    json_object_del(record, "publication");
+
     json_object_update(attempt->pending, along);
     json_object_update_new(attempt->pending,
-                           json_pack("{s:O, s:O}", "record", record, "checkpoint", listed));
+                           json_pack("{s:o, s:O}", "record", redact_record(attempt->order, record),
+                                     "checkpoint", listed));
     return report_send(attempt) || fail(error, "its change could not be stored");
 }
 
@@ -197,10 +199,10 @@ static bool write_piece(void *fd, Span piece)
 
 bool report_fetch_checkpoint(Attempt *attempt, GError **error)
 {
-    g_auto(GStrv) names = json_to_strv(json_object_get(attempt->order, "files"));
+
     AUTO_CLOSE int dir_fd = open(attempt->dir, O_PATH | O_CLOEXEC);
     client_watch(attempt->client, (Meanwhile){is_heard, attempt});
-    for (char **name = names; *name; name++) {
+    for (char **name = attempt->order->files; *name; name++) {
         if (g_str_equal(*name, "patch"))
             continue;
         g_autofree char *path = g_strconcat("/leases/", attempt->id, "/files/", *name, NULL);

@@ -13,7 +13,8 @@ bool report_send(Attempt *attempt);
 
 /* Uploads those of the `names` that are in the attempt's directory, and with the record and what is
  * pending makes them the run's checkpoint. The record's new artifacts go first. */
-bool report_checkpoint(Attempt *attempt, json_t *record, const char *const *names, GError **error);
+bool report_checkpoint(Attempt *attempt, const Record *record, const char *const *names,
+                       GError **error);
 
 /* The reverse, for the files that the order lists. */
 bool report_fetch_checkpoint(Attempt *attempt, GError **error);

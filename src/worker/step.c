@@ -7,11 +7,15 @@
 
 #include <fcntl.h>
 
-bool step_start(Step *step, const Worker *worker, const char *name, const json_t *order, int in_fd,
+bool step_start(Step *step, const Worker *worker, const char *name, Order *order, int in_fd,
                 int out_fd, GError **error)
 {
+    codec_set_text(&order->home, worker->home);
+    codec_set_text(&order->state, worker->state);
+    codec_set_text(&order->config, worker->config_path);
+    g_autoptr(json_t) document = order_to_json(order);
     g_autofree char *program = spawn_helper_path("postern-job", error),
-                    *text = json_print(order, false);
+                    *text = json_print(document, false);
     AUTO_CLOSE int order_fd = program ? fd_from_bytes(span_of(text), error) : -1;
     AUTO_CLOSE int feed = -1;
     if (order_fd < 0 || (step->result = fd_from_bytes(span_of(""), error)) < 0 ||

@@ -1,6 +1,7 @@
 /* One postern-job, as worker/job_protocol.h has it. It dies with the thread that started it. */
 #pragma once
 
+#include "model/order.h"
 #include "worker/worker.h"
 
 typedef struct {
@@ -16,8 +17,8 @@ typedef struct {
         0, -1, -1 \
     }
 
-/* The two descriptors are its stdin and stdout, or -1. */
-bool step_start(Step *step, const Worker *worker, const char *name, const json_t *order, int in_fd,
+/* The two descriptors are its stdin and stdout, or -1. Adds the worker's paths to `order`. */
+bool step_start(Step *step, const Worker *worker, const char *name, Order *order, int in_fd,
                 int out_fd, GError **error);
 
 /* Once it has been reaped. One that left none has crashed, which is worth another attempt. */

@@ -6,7 +6,7 @@
 #include "state/control.h"
 #include "state/ledger.h"
 #include "state/output_log.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "worker/job_protocol.h"
 #include "worker/protocol.h"
 #include "worker/redact.h"
@@ -54,9 +54,7 @@ static void take_packet(Attempt *attempt, Step *step, char kind, Span data)
         g_string_append_len(attempt->answer, data.data, (gssize)data.len)->len >
             2 * WORKER_ANSWER_BYTES_MAX)
         g_string_erase(attempt->answer, 0, WORKER_ANSWER_BYTES_MAX);
-    /* Those two have events of their own, which keep an MCP server's address out. */
-    if (kind == JOB_FEED_NOTICE && !span_starts_with(data, "blocked ") &&
-        !span_starts_with(data, "the run waits "))
+    if (kind == JOB_FEED_NOTICE)
         report_add_event(attempt, "notice", data);
 }
 
@@ -93,7 +91,7 @@ static bool read_decisions(Attempt *attempt)
     g_autoptr(GString) lines = g_string_new(NULL);
     for (Span rest = {bytes, (size_t)(end - bytes)}, line; span_take(&rest, '\n', &line);) {
         g_autoptr(json_t) decision = json_parse(line, NULL);
-        redact(attempt->order, decision);
+        redact_hosts(attempt->order, decision);
         g_autofree char *text = decision ? json_print(decision, false) : NULL;
         if (text)
             g_string_append_printf(lines, "%s\n", text);
@@ -132,16 +130,14 @@ static void read_files(Attempt *attempt)
         continue;
     read_approvals(attempt);
     g_autoptr(json_t) ledger = ledger_load(attempt->state, attempt->run, NULL);
-    if (json_object_get(ledger, "wanted") &&
-        !json_equal(ledger, json_object_get(attempt->order, "publication"))) {
-        json_object_set(attempt->order, "publication", ledger);
+    if (json_object_get(ledger, "wanted") && !json_equal(ledger, attempt->order->publication)) {
+        codec_set_json(&attempt->order->publication, json_incref(ledger));
         json_object_set(attempt->pending, "publication", ledger);
     }
-    json_t *record =
+    g_autoptr(Record) record =
         attempt->has_sent_record ? NULL : record_load(attempt->worker->state, attempt->id, NULL);
     if (record) {
-        redact(attempt->order, record);
-        json_object_set_new(attempt->pending, "record", record);
+        json_object_set_new(attempt->pending, "record", redact_record(attempt->order, record));
         attempt->has_sent_record = true;
     }
 }
@@ -162,9 +158,8 @@ static void heed_news(Attempt *attempt)
     const char *state = attempt->worker->state;
     if (json_get_integer(attempt->news, "revoked") && !control_is_revoked(state, attempt->id))
         control_revoke_bearer(state, attempt->id, NULL);
-    if (json_get_integer(attempt->news, "rotations") >
-        json_get_integer(attempt->order, "rotations")) {
-        json_object_set(attempt->order, "rotations", json_object_get(attempt->news, "rotations"));
+    if (json_get_integer(attempt->news, "rotations") > attempt->order->rotations) {
+        attempt->order->rotations = json_get_integer(attempt->news, "rotations");
         control_prompt_replacement(state, attempt->id);
     }
 }
@@ -189,4 +184,19 @@ void watch_once(Attempt *attempt)
     if (events[1].revents)
         report_relay(attempt);
     heed_news(attempt);
+}
+
+json_t *attempt_step(Attempt *attempt, const char *name, int in_fd, int out_fd, GError **error)
+{
+    if (!attempt_start(attempt, &attempt->step, name, in_fd, out_fd, error))
+        return NULL;
+    while (attempt->step.feed >= 0)
+        watch_once(attempt);
+    return step_result(&attempt->step, error);
+}
+
+Record *attempt_step_for_record(Attempt *attempt, const char *name, int in_fd, GError **error)
+{
+    g_autoptr(json_t) result = attempt_step(attempt, name, in_fd, -1, error);
+    return result ? record_from_json(json_object_get(result, "record"), error) : NULL;
 }

@@ -1,4 +1,5 @@
-/* A worker: one thread claims runs, one renews their leases, and each attempt has its own. */
+/* What the threads of a worker share. One thread claims runs, one renews their leases (claims.h),
+ * and each attempt at a run has its own (attempt.h). */
 #pragma once
 
 #include "client/client.h"
@@ -21,17 +22,3 @@ typedef struct Worker {
     GCond changed;
     GHashTable *attempts; /* by id */
 } Worker;
-
-/* Each is a thread's function, which returns once the worker has no more use for it. */
-void *worker_claim(void *data);
-void *worker_renew(void *data);
-
-/* Kills the runs whose leases may have run out, or with `quitting` all. Returns how many attempts
- * are left. */
-unsigned worker_fence(Worker *worker);
-
-/* The members of an order that are the worker's own. */
-json_t *worker_describe(const Worker *worker);
-
-/* Removes what runs that have ended, or crashed, left on the disk. */
-void worker_sweep(const Worker *worker);

@@ -25,12 +25,12 @@ static bool has_git(const char *dir)
     return access(path, F_OK) == 0;
 }
 
-static bool is_same(const json_t *described, const char *root)
+static bool is_same(const RunRepository *described, const char *root)
 {
     g_autofree char *identity = location_identity(root);
-    if (identity && json_member_is(described, "identity", identity))
+    if (identity && g_strcmp0(described->identity, identity) == 0)
         return true;
-    const char *head = json_get_text(described, "head");
+    const char *head = described->head ?: "";
     Git git = repository_git(root);
     return git_is_object_id(span_of(head)) &&
            git_run_fds(&git, GIT_ARGS("cat-file", "-e", head), -1, -1, NULL, NULL);
@@ -46,12 +46,12 @@ char *location_current_top(void)
     return at;
 }
 
-char *location_find(const json_t *described, GError **error)
+char *location_find(const RunRepository *described, GError **error)
 {
-    const char *path = json_get_text(described, "path");
+    const char *path = described->path ?: "";
     /* A record has no identity if the work tree had no .git, or if it is from an earlier
      * release. */
-    bool can_tell = json_get_string(described, "identity");
+    bool can_tell = described->identity;
     g_autofree char *real = realpath(path, NULL);
     bool exists = real && has_git(real);
     if (exists && (!can_tell || is_same(described, real)))
@@ -59,7 +59,7 @@ char *location_find(const json_t *described, GError **error)
     g_autofree char *here = location_current_top();
     if (here && g_strcmp0(here, real) != 0 && is_same(described, here))
         return g_steal_pointer(&here);
-    if (real && (!can_tell || (exists && !json_get_string(described, "head"))))
+    if (real && (!can_tell || (exists && !described->head)))
         return g_steal_pointer(&real);
     error_set(error,
               "the run's repository is no longer at %s%s\n"
@@ -68,7 +68,7 @@ char *location_find(const json_t *described, GError **error)
     return NULL;
 }
 
-bool location_is_here(const json_t *described)
+bool location_is_here(const RunRepository *described)
 {
     g_autofree char *cwd = getcwd(NULL, 0), *root = location_find(described, NULL);
     return cwd && root && path_is_within(cwd, root);

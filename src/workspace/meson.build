@@ -16,7 +16,7 @@ workspace_sources = files(
   'store/snapshot.c', 'store/status.c', 'store/store.c', 'store/store_dir.c', 'store/tags.c',
   'store/view_builder.c', 'store/work_view.c',
 )
-workspace_needs = [plumbing_dep, policy_dep, sandbox_dep]
+workspace_needs = [plumbing_dep, model_dep, sandbox_dep]
 workspace_dep = declare_dependency(
   link_with: static_library('workspace', workspace_sources,
     embed.process(data_dir / 'lfs-filter.sh'),

@@ -189,13 +189,17 @@ bool workspace_relax_stat(const Workspace *workspace, GError **error)
     return append_to(workspace->written_dir, ".git/config", config, error);
 }
 
-json_t *workspace_describe(const Workspace *workspace)
+void workspace_describe(const Workspace *workspace, RunRepository *repository)
 {
     const Snapshot *snapshot = &workspace->snapshot;
-    g_autofree char *identity = location_identity(workspace->root);
-    return json_pack("{ss ss? ss? ss ss sO sb ss ss ss*}", "path", workspace->root, "head",
-                     snapshot->head, "branch", snapshot->branch, "base", snapshot->base, "checkout",
-                     snapshot->checkout, "refs", snapshot->refs, "dirty", snapshot->is_dirty,
-                     "store", snapshot->view, "mode", workspace->overlay ? "overlay" : "copy",
-                     "identity", identity);
+    repository->path = g_strdup(workspace->root);
+    repository->identity = location_identity(workspace->root);
+    repository->head = g_strdup(snapshot->head);
+    repository->branch = g_strdup(snapshot->branch);
+    repository->base = g_strdup(snapshot->base);
+    repository->checkout = g_strdup(snapshot->checkout);
+    repository->refs = json_incref(snapshot->refs);
+    repository->dirty = snapshot->is_dirty;
+    repository->store = g_strdup(snapshot->view);
+    repository->mode = g_strdup(workspace->overlay ? "overlay" : "copy");
 }

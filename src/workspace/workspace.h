@@ -14,6 +14,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/record.h"
 #include "sandbox/identity.h"
 #include "sandbox/limits/resources.h"
 #include "sandbox/mounts/mount_plan.h"
@@ -38,7 +39,7 @@ typedef struct {
     const char *scratch_dir;  /* an empty directory for this run; the caller removes it */
     const Identity *identity; /* the host user that the run's processes have */
     /* An earlier run's workspace_describe(), to start from that run's base again; or NULL. */
-    const json_t *earlier;
+    const RunRepository *earlier;
     /* `dir` is Postern's mirror of a remote repository, so its branches are the origin's. */
     bool is_mirror;
     /* Set for a public run or a review. The run gets HEAD's history and the work tree's files, but
@@ -131,10 +132,8 @@ bool workspace_restore(const Workspace *workspace, const char *pack_path, const 
 /* Adds the work tree and its read-only objects to a sandbox's mounts. */
 void workspace_add_mounts(const Workspace *workspace, MountPlan *plan, bool writable);
 
-/* Returns the "repository" object of the run's record: {"path", "head", "branch", "base",
- * "checkout", "refs", "dirty", "store", "mode", "identity"}. That is enough to apply the run's
- * change set after the workspace is gone (change/commits/change_set.h). */
-json_t *workspace_describe(const Workspace *workspace);
+/* Fills in the record's description of the repository, which must be empty so far. */
+void workspace_describe(const Workspace *workspace, RunRepository *repository);
 
 typedef struct {
     const Limits *limits; /* for the sandbox in which capture runs */

@@ -122,8 +122,7 @@ static bool build(Workspace *workspace, const WorkspaceOptions *options, GError 
     if (g_str_equal(options->state_dir, repository->root))
         return fail(error, "Postern's state cannot be the work tree itself; set POSTERN_HOME to "
                            "another directory");
-    if (options->earlier &&
-        g_strcmp0(json_get_string(options->earlier, "path"), repository->root) != 0)
+    if (options->earlier && g_strcmp0(options->earlier->path, repository->root) != 0)
         return fail(error,
                     "the run to be continued was on another repository; start a new run instead");
     repository->is_mirror = options->is_mirror;

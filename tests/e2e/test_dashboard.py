@@ -508,7 +508,12 @@ def test_markup_from_a_worker_stays_text(site, browser):
 
     decision = marked("decision host method path credential message", time="2026-01-01T00:00:00Z")
     asked = marked("kind what input")
-    record = marked("agent limit_reached", approvals=[asked | marked("outcome by")]) | {
+    record = marked("agent", approvals=[asked | marked("outcome by")]) | {
+        "format": 1,
+        "id": run["id"],
+        "status": "running",
+        "started": "2026-01-01T00:00:00Z",
+        "artifacts_left_out": [{"name": "a", "reason": markup("left_out")}],
         "gate": {"verdict": "refuse", "findings": [marked("code message path")]},
         "connection": marked("name", mode="exposed"),
         "repository": marked("branch base"),
@@ -539,7 +544,7 @@ def test_markup_from_a_worker_stays_text(site, browser):
     browser.press("4")
     stays_text(browser, "figure", "name")
     lease.post(report, serial=2, end=marked("reason", outcome="failed"))
-    stays_text(browser, ".notices", "reason", "name", "limit_reached")
+    stays_text(browser, ".notices", "reason", "name", "left_out")
     browser.find(".run-facts", "javascript:x()")
     assert not browser.all("a[href^=javascript]")
 

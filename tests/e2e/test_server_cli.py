@@ -29,7 +29,7 @@ def test_runs(remote, anyone, hub, project, team):
     script += "curl -s https://other.test; exit 3"
     done = remote("run", "--timeout=5m", "--", "sh", "-c", script, cwd=clone, expect=3, text=False)
     assert done.stdout == b"out\33[31m\377"
-    assert all(x in done.stderr for x in [b"err\n", b"blocked other.test", b"1 file, +1 -0"])
+    assert all(x in done.stderr for x in [b"err\n", b"blocked other.test", b"1 file +1"])
     assert "\33" not in remote("log").stdout and "\33" in remote("log", "--raw").stdout
     assert "other.test" in remote("log", "--network").stdout
     decisions = json.loads(remote("log", "--network", "--json").stdout)["network"]
@@ -64,6 +64,69 @@ def test_runs(remote, anyone, hub, project, team):
     assert "no such run" in remote("show", "absent", expect=2).stderr
     assert "POSTERN_TOKEN" in remote("ls", env={"POSTERN_TOKEN": ""}, expect=2).stderr
     assert "the commands are" in remote("apply", expect=2).stderr
+
+
+def test_options_mean_on_a_worker_what_they_mean_here(remote, anyone, project):
+    there = f"--repo={project.name}"
+    push = "echo 1 >one; git add one; git commit -qm One; git push -q origin HEAD"
+    remote("run", there, "--push", "--push-branch=chosen", "--", "sh", "-ec", push)
+    (sent,) = json.loads(remote("show", "--json").stdout)["record"]["publication"]["pushes"]
+    assert (sent["branch"], sent["outcome"], project.pulls) == ("chosen", "accepted", [])
+
+    body = anyone.write(anyone.home / "body.md", "The text, from a file.")
+    remote("run", there, "--pr", "--push-branch=other", f"--body-file={body}", "--", "touch", "two")
+    remote("run", there, "--", "touch", "three")
+    remote("publish", "--branch=later", f"--body-file={body}")
+    assert [x["headRefName"] for x in project.pulls] == ["other", "later"]
+    assert [x["body"].count("The text, from a file.") for x in project.pulls] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--no-repo", "--repo=acme/project"], "--no-repo cannot go with --repo"),
+        (["--no-repo", "--push"], "--no-repo cannot go with --push"),
+        (["--push-branch=x"], "--push-branch goes with --push or --pr"),
+        (["--title=x"], "--title goes with --pr"),
+        (["--pr", "--body-file=missing.md"], "missing.md"),
+        (["--pr", "--pr-base=a..b"], "a..b"),
+    ],
+)
+def test_options_are_refused_in_the_same_words_here_and_there(anyone, flags, cause):
+    here = anyone.postern("run", *flags, "--", "true", expect=125).stderr
+    there = anyone.postern("--server=http://127.0.0.1:1", "run", *flags, "--", "true", expect=125)
+    assert cause in here
+    assert there.stderr == here
+
+
+def test_a_local_option_is_named_as_such(anyone):
+    argv = ["--server=http://127.0.0.1:1", "run", "--mount=/opt", "--", "true"]
+    said = anyone.postern(*argv, expect=125).stderr
+    assert "--mount works only for a run on this machine" in said
+
+
+def test_the_api_checks_options_by_the_same_table(team, project):
+    asked = {"repository": project.name, "command": ["true"], "push_branch": "x"}
+    for more, cause in [
+        ({}, "push_branch goes with push or publish"),
+        ({"publish": {"branch": "y"}}, "name different branches"),
+        ({"push": True, "push_branch": "a..b"}, "a..b"),
+    ]:
+        reply = team.send("POST", "/runs", asked | more)
+        assert reply.status == 400 and cause in json.dumps(reply.body)
+
+
+def test_a_run_is_presented_alike_by_the_client_and_the_api(remote, team, project):
+    script = "echo 1 >one; echo text >$POSTERN_ARTIFACTS/notes.txt; git tag v1"
+    remote("run", f"--repo={project.name}", "--", "sh", "-ec", script)
+    shown = remote("show").stdout
+    summary = json.loads(remote("show", "--json").stdout)["summary"]
+    warnings = ["".join(x["text"] for x in y["pieces"]) for y in summary if y["kind"] == "warning"]
+    assert [x.split(":")[0] for x in warnings] == ["v1", "the artifact notes.txt"]
+    assert all(x in shown for x in warnings)
+    steps = [y["pieces"][0]["text"].split()[-2] for y in summary if y["kind"] == "next"]
+    assert steps == ["diff", "publish"]
+    assert f"postern --server {remote.url} publish" in shown and "postern apply" not in shown
 
 
 def test_ctrl_c_cancels_and_approvals_are_decided(remote, anyone, team):

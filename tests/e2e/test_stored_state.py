@@ -106,6 +106,21 @@ def test_a_laptops_runs_secrets_and_trust(anyone, release):
     assert anyone.call("cat", "project/hello.txt", "project/new.txt").stdout == "edited\nnew\n"
 
 
+@pytest.mark.parametrize("release", RELEASES[:-1])
+@pytest.mark.parametrize("name", ["laptop", "uncommitted"])
+def test_a_record_is_written_back_as_it_was_read(anyone, release, name):
+    notes, postern = unpack(anyone, archive(release, name)), Laptop(anyone)
+    for run in notes["runs"]:
+        path = anyone.state / "runs" / run / "record.json"
+        stored = json.loads(path.read_text())
+        assert json.loads(postern("show", run, "--json")) == stored
+
+    stored["of_a_later_release"] = stored["repository"]["of_a_later_release"] = [1, None]
+    anyone.write(path, json.dumps(stored))
+    postern("apply", run, "--branch=again")
+    assert json.loads(path.read_text()) == stored | {"branch": "again"}
+
+
 COMMITS_AND_LEFTOVERS = """
     sed -i 1s/.*/first/ lines.txt; git commit -qm One lines.txt
     git mv old.txt moved.txt; git commit -qm Two

@@ -186,6 +186,17 @@ def test_a_refused_change_is_readable_and_stays_here(anyone, project, clone, ui)
     assert not project.pulls
 
 
+def test_the_summary_is_that_of_the_command_line(anyone, ui):
+    repo = anyone.repo({".gitignore": "*.log\n"})
+    anyone.postern("run", "--", "sh", "-c", "echo 1 >one; echo 2 >two.log", cwd=repo)
+    run = json.loads(anyone.postern("show", "--json").stdout)["id"]
+    summary = ui.get(f"/runs/{run}")["summary"]
+    lines = [f"{y['label']} {''.join(x['text'] for x in y['pieces'])}".split() for y in summary]
+    shown = anyone.postern("show").stdout.removeprefix("postern: ")
+    assert lines == [line.split() for line in shown.splitlines()]
+    assert {"results", "next"} <= {line["topic"] for line in summary}
+
+
 def test_publication(anyone, project, clone, ui):
     anyone.sh("true", cwd=clone)
     assert "has no change" in ui.refusal("POST", f"/runs/{ui.newest()['id']}/publication")

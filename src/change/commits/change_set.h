@@ -17,6 +17,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/record.h"
 
 /* The start of the message of the "leftover" commit, which Postern makes from what a run left
  * uncommitted. */
@@ -27,7 +28,7 @@
 
 typedef struct {
     /* The "repository" object of the run's record, which names `head` and `base`. */
-    json_t *repository;
+    const RunRepository *repository;
     const char *from; /* NULL if it is the same as `base` */
     const char *tip;
     const char *pack_path;   /* the pack that the gate wrote from the objects that it checked */

@@ -13,12 +13,12 @@ enum {
 
 static bool take_record(Merger *merger, const ChangeSet *changes, const char **view, GError **error)
 {
-    merger->root = json_get_string(changes->repository, "path");
-    merger->head = json_get_string(changes->repository, "head");
-    merger->base = json_get_string(changes->repository, "base");
+    merger->root = changes->repository->path;
+    merger->head = changes->repository->head;
+    merger->base = changes->repository->base;
     merger->from = changes->from ?: merger->base;
     merger->tip = changes->tip;
-    *view = json_get_string(changes->repository, "store");
+    *view = changes->repository->store;
     if (!merger->root || !*view || !merger->base || !git_is_object_id(span_of(merger->base)) ||
         !git_is_object_id(span_of(merger->from)) || !git_is_object_id(span_of(merger->tip ?: "")) ||
         (merger->head && !git_is_object_id(span_of(merger->head))))

@@ -6,10 +6,12 @@
 #include "change/delivery.h"
 #include "cli/chosen_run.h"
 #include "cli/commands.h"
-#include "cli/summary.h"
 #include "gate/client.h"
-#include "state/record.h"
+#include "state/record_file.h"
+#include "summary/change.h"
+#include "summary/summary.h"
 #include "term/findings.h"
+#include "term/page.h"
 #include "term/print.h"
 
 /* clang-format off */
@@ -71,8 +73,8 @@ static bool print_diff(ChosenRun *run, const Deliverable *what, bool as_stat, bo
         /* By its length: what git takes for text may hold a NUL. */
         g_autofree char *text = g_utf8_make_valid(patch->str, (gssize)patch->len);
         g_autoptr(json_t) result =
-            json_pack("{s:s, s:O?, s:s}", "id", run->id, "changes",
-                      json_object_get(what->judged, "changes"), as_stat ? "stat" : "patch", text);
+            json_pack("{s:s, s:O?, s:s}", "id", run->id, "changes", what->judged->changes,
+                      as_stat ? "stat" : "patch", text);
         term_print_json(result);
     } else {
         show_patch(span_of_string(patch));
@@ -98,7 +100,7 @@ int command_diff(char ***argv)
     if (!choose_result(&run, ref, &what))
         return EXIT_USAGE;
     /* No summary has shown the verdict on a kept result. */
-    const json_t *gate = json_object_get(what.judged, "gate");
+    const json_t *gate = what.judged->gate;
     if (ref && gate_report_verdict(gate) < GATE_EMPTY) {
         term_say("the gate did not pass %s of run %s", ref, run.id);
         findings_print(stderr, gate, 9);
@@ -136,10 +138,10 @@ static void tell_delivered(const Deliverable *what, const DeliveryOptions *optio
              delivered->file_count, text_plural(delivered->file_count), delivered->root);
     if (options->paths && delivered->waiting)
         term_say("to apply the rest: %s", apply);
-    if (!options->commits && delivery_has_only_commits(what->judged))
+    if (!options->commits && record_has_only_commits(what->judged))
         term_say("the run changed no file; to take its commits: %s %s", apply,
-                 json_object_get(what->judged, "moved_to") ? "--branch NAME" : "--commits");
-    if (json_get_integer(what->judged, "left_behind") > 0)
+                 what->judged->moved_to ? "--branch NAME" : "--commits");
+    if (what->judged->left_behind > 0)
         term_say("the run has more work, which is not applied: postern show %s", what->id);
 }
 
@@ -147,19 +149,20 @@ static void tell_delivered(const Deliverable *what, const DeliveryOptions *optio
 static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOptions *options,
                    bool as_json)
 {
-    const json_t *gate = json_object_get(what->judged, "gate");
-    bool is_refused = delivery_can_force(what->judged);
+    const json_t *gate = what->judged->gate;
+    bool is_refused = record_can_force(what->judged);
     if (options->force && is_refused) {
         term_say("forcing run %s past these findings", run->id);
         findings_print(stderr, gate, 9);
     }
     g_autoptr(GError) error = NULL;
     g_auto(Delivered) delivered = {0};
-    if (gate_report_verdict(gate) == GATE_EMPTY && !json_get_string(what->judged, "tip") &&
-        !record_is_unsettled(run->record) && !delivery_undoes(what->judged) && !options->paths) {
+    if (gate_report_verdict(gate) == GATE_EMPTY && !what->judged->tip &&
+        !record_is_unsettled(run->record) && !record_undoes_apply(what->judged) &&
+        !options->paths) {
         g_autofree char *words =
             what->ref ? g_strdup_printf("%s of run %s changes no file", what->ref, run->id)
-                      : record_explain_no_change(run->record);
+                      : summary_of_no_change(run->record);
         term_say("%s", words);
     } else if (delivery_make(what, options, &run->progress.observer, &delivered, &error) ||
                error->code == ERROR_INCOMPLETE) {
@@ -176,11 +179,10 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
                      ref ? " --ref " : "", ref ?: "");
         return error_is_refusal(error) ? 1 : EXIT_USAGE;
     }
-    if (gate_report_verdict(gate) == GATE_PASS &&
-        json_is_true(json_object_get(what->judged, "secrets_unchecked")))
+    if (gate_report_verdict(gate) == GATE_PASS && what->judged->secrets_unchecked)
         term_say(SUMMARY_SECRETS_UNCHECKED);
     if (as_json)
-        term_print_json(run->record);
+        page_print_record(run->record);
     return error ? 1 : 0;
 }
 

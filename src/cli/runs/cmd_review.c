@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/setting_flags.h"
+#include "credentials/local_source.h"
 #include "reviewer/review.h"
 #include "term/findings.h"
 #include "term/print.h"
@@ -116,7 +117,7 @@ static void tell_outcome(const json_t *result)
 
 int command_review(char ***argv)
 {
-    g_auto(Options) options = {0};
+    g_auto(Options) options = {.review.credentials = &local_credentials};
     ReviewOptions *review = &options.review;
     SettingWords *words = &options.settings;
     const GOptionArg one = G_OPTION_ARG_FILENAME;

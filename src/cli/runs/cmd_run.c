@@ -3,12 +3,15 @@
 #include "cli/follow_up.h"
 #include "cli/ignored.h"
 #include "cli/progress.h"
-#include "cli/results.h"
 #include "cli/run_flags.h"
-#include "cli/summary.h"
+#include "credentials/local_source.h"
 #include "gate/client.h"
 #include "run/plan/continuation.h"
-#include "state/record.h"
+#include "run/run.h"
+#include "state/record_file.h"
+#include "summary/results.h"
+#include "summary/summary.h"
+#include "term/page.h"
 #include "term/print.h"
 
 #include <fcntl.h>
@@ -42,7 +45,7 @@ static bool find_report_place(const char *path, ReportPlace *place, GError **err
 }
 
 /* Written in place, so that it may be a pipe or /dev/stdout. */
-static bool write_report(const char *path, const ReportPlace *place, const json_t *record,
+static bool write_report(const char *path, const ReportPlace *place, const Record *record,
                          GError **error)
 {
     int flags = place->is_stream ? O_APPEND : O_CREAT | O_TRUNC | O_NOFOLLOW;
@@ -53,73 +56,69 @@ static bool write_report(const char *path, const ReportPlace *place, const json_
                     "the report is not written, because %s is now a symlink; `postern show --json` "
                     "prints it",
                     path);
-    g_autofree char *text = json_print(record, true);
+    g_autoptr(json_t) document = record_to_json(record);
+    g_autofree char *text = json_print(document, true);
     if (fd < 0 || !fd_write_all(fd, span_of(text), NULL))
         return fail_errno(error, "cannot write the report to %s", path);
     return true;
 }
 
-static void tell(const char *state, const json_t *record, const RunFlags *flags)
+static void tell(const char *state, const Record *record, const RunSpec *spec)
 {
-    const char *cause = json_get_string(record, "error");
-    if (record_status_is(record, STATUS_FAILED) && !json_object_get(record, "limits")) {
+    const char *cause = record->error;
+    if (record_status_is(record, STATUS_FAILED) && !record->limits) {
         term_say("%s", cause);
         return;
     }
-    GateVerdict verdict = gate_report_verdict(json_object_get(record, "gate"));
+    GateVerdict verdict = record_verdict(record);
     bool held_back =
-        (flags->options.apply || flags->options.branch || flags->options.pull_request) &&
-        verdict == GATE_PASS && !cause && json_get_integer(record, "exit_code") != 0;
-    if (!flags->quiet || cause || json_get_string(record, "limit_reached") ||
-        results_matter(record) || verdict == GATE_REFUSE || verdict == GATE_ERROR)
-        summary_print(stderr, record, false);
-    g_auto(GStrv) parts = json_to_strv(json_object_get(record, "parts"));
-    for (char **id = parts; *id; id++) {
-        g_autoptr(json_t) part = record_load(state, *id, NULL);
-        if (part && (!flags->quiet || json_get_integer(record, "exit_code") != 0))
-            summary_print(stderr, part, false);
+        run_spec_delivers(spec) && verdict == GATE_PASS && !cause && record->exit_code != 0;
+    if (!spec->quiet || cause || record->limit_reached || summary_has_other_work(record) ||
+        verdict == GATE_REFUSE || verdict == GATE_ERROR)
+        page_print_run(stderr, state, record, false);
+    for (char **id = record->parts; *id; id++) {
+        g_autoptr(Record) part = record_load(state, *id, NULL);
+        if (part && (!spec->quiet || record->exit_code != 0))
+            page_print_run(stderr, state, part, false);
     }
-    if (held_back && (json_get_integer(record, "command_exit_code") != 0 ||
-                      json_get_string(record, "limit_reached")))
+    if (held_back && (record->command_exit_code > 0 || record->limit_reached))
         term_say("the change is kept and not %s, because the command failed",
-                 flags->options.pull_request ? "published" : "applied");
-    g_autofree char *advice =
-        flags->quiet ? NULL : ignored_advise_including(record, &flags->options);
+                 spec->publish ? "published" : "applied");
+    g_autofree char *advice = spec->quiet ? NULL : ignored_advise_including(record, spec);
     if (advice)
         term_say("%s", advice);
 }
 
 int command_run(char ***argv)
 {
-    g_auto(RunFlags) flags = {0};
-    if (!run_flags_parse(argv, &flags))
+    g_auto(RunSpec) spec = {0};
+    if (!run_flags_parse(argv, FORM_RUN, &spec))
         return EXIT_FAILED;
     Progress progress;
-    progress_init(&progress, flags.quiet);
+    progress_init(&progress, spec.quiet);
     g_autofree char *state = progress_open_state(&progress);
     if (!state)
         return EXIT_FAILED;
 
     g_autoptr(GError) error = NULL;
     g_auto(ReportPlace) place = {.dir_fd = -1};
-    if (flags.report && !find_report_place(flags.report, &place, &error)) {
+    if (spec.report && !find_report_place(spec.report, &place, &error)) {
         term_say("%s", error->message);
         return EXIT_FAILED;
     }
-    g_autoptr(json_t) earlier =
-        flags.continues ? continuation_find(state, &flags.options, &error) : NULL;
-    g_autoptr(json_t) record = NULL;
-    flags.options.earlier = earlier;
+    g_autoptr(Record) earlier = spec.continues ? continuation_find(state, &spec, &error) : NULL;
+    g_autoptr(Record) record = NULL;
+    Launch launch = {MODE_COMMAND, spec, &local_credentials, .earlier = earlier};
     if (record_is_open_thread(earlier))
-        record = follow_up(state, earlier, &flags, &progress.observer);
+        record = follow_up(state, earlier, &spec, &progress.observer);
     else if (!error)
-        record = run_execute(state, &flags.options, &progress.observer, &error);
+        record = run_execute(state, &launch, &progress.observer, &error);
     if (record)
-        tell(state, record, &flags);
-    if (!record || (place.name && !write_report(flags.report, &place, record, &error))) {
+        tell(state, record, &spec);
+    if (!record || (place.name && !write_report(spec.report, &place, record, &error))) {
         if (error)
             term_say("%s", error->message);
         return EXIT_FAILED;
     }
-    return (int)json_get_integer(record, "exit_code");
+    return (int)record->exit_code;
 }

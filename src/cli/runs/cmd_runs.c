@@ -2,10 +2,12 @@
 #include "change/recovery.h"
 #include "cli/chosen_run.h"
 #include "cli/commands.h"
-#include "cli/published.h"
-#include "cli/summary.h"
 #include "state/cleanup.h"
-#include "state/record.h"
+#include "state/record_file.h"
+#include "state/run_lookup.h"
+#include "summary/published.h"
+#include "summary/summary.h"
+#include "term/page.h"
 #include "term/print.h"
 
 #include <errno.h>
@@ -14,53 +16,23 @@ enum {
     COMMAND_COLUMNS = 40
 };
 
-static const char *outcome(const json_t *record, Style *style)
+static void print_row(const Record *record)
 {
-    const char *verdict = json_get_string(json_object_get(record, "gate"), "verdict");
-    *style = STYLE_GOOD;
-    if (json_get_string(record, "applied"))
-        return "applied";
-    if (published_is_whole(record))
-        return "published";
-    if (json_get_string(record, "branch"))
-        return "on branch";
-    if (json_is_true(json_object_get(record, "secrets_unchecked"))) {
-        *style = STYLE_BAD;
-        return "unchecked";
-    }
-    if (g_str_equal(verdict, "pass"))
-        return "passed";
-    if (g_str_equal(verdict, "empty") && json_array_size(json_object_get(record, "kept")) > 0)
-        return "kept";
-    if (g_str_equal(verdict, "empty") && json_array_size(json_object_get(record, "not_kept")) > 0) {
-        *style = STYLE_WARN;
-        return "not kept";
-    }
-    *style = g_str_equal(verdict, "empty") ? STYLE_DIM : STYLE_BAD;
-    if (g_str_equal(verdict, "empty"))
-        return "-";
-    return g_str_equal(verdict, "refuse") ? "refused" : "error";
-}
-
-static void print_row(const json_t *record)
-{
-    g_autoptr(GDateTime) utc =
-        g_date_time_new_from_iso8601(json_get_string(record, "started"), NULL);
+    g_autoptr(GDateTime) utc = g_date_time_new_from_iso8601(record->started, NULL);
     g_autoptr(GDateTime) local = utc ? g_date_time_to_local(utc) : NULL;
     g_autofree char *started = local ? g_date_time_format(local, "%F %R") : g_strdup("?");
-    g_autofree char *status =
-        record_status_is(record, STATUS_FINISHED)
-            ? g_strdup_printf("exit %lld", json_get_integer(record, "exit_code"))
-            : g_strdup(json_get_string(record, "status"));
-    g_autofree char *repository = g_path_get_basename(summary_repository(record) ?: "-");
+    g_autofree char *status = record_status_is(record, STATUS_FINISHED)
+                                  ? g_strdup_printf("exit %lld", MAX(record->exit_code, 0))
+                                  : g_strdup(run_status_name(record->status));
+    g_autofree char *repository = g_path_get_basename(record_repository_name(record) ?: "-");
     g_autofree char *command = summary_command(record);
     bool is_long = g_utf8_strlen(command, -1) > COMMAND_COLUMNS;
     if (is_long)
         *g_utf8_offset_to_pointer(command, COMMAND_COLUMNS - 3) = '\0';
     Style style = STYLE_PLAIN;
-    const char *change = outcome(record, &style);
+    const char *change = summary_outcome(record, &style);
 
-    term_print(stdout, STYLE_BOLD, "%-13s", json_get_string(record, "id"));
+    term_print(stdout, STYLE_BOLD, "%-13s", record->id);
     term_print(stdout, STYLE_PLAIN, "%-18s%-13s", started, status);
     term_print(stdout, style, "%-11s", change);
     term_print(stdout, STYLE_PLAIN, "%-15s %s%s", repository, command, is_long ? "..." : "");
@@ -93,13 +65,13 @@ int command_ls(char ***argv)
     }
     for (char **id = ids; *id; id++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(json_t) record = record_load(state, *id, &error);
+        g_autoptr(Record) record = record_load(state, *id, &error);
         recovery_correct_record(state, record);
         /* A run that is just starting has no record yet. */
         if (!record && error->code != ENOENT)
             term_say("%s", error->message);
         else if (record && as_json)
-            json_array_append(records, record);
+            json_array_append_new(records, record_to_json(record));
         else if (record)
             print_row(record);
     }
@@ -120,9 +92,9 @@ int command_show(char ***argv)
         return EXIT_USAGE;
     chosen_run_unlock(&run);
     if (as_json)
-        term_print_json(run.record);
+        page_print_record(run.record);
     else
-        summary_print(stdout, run.record, true);
+        page_print_run(stdout, run.state, run.record, true);
     return 0;
 }
 
@@ -141,8 +113,8 @@ int command_recover(char ***argv)
         term_say("%s", error->message);
         return EXIT_USAGE;
     }
-    summary_print(stderr, run.record, false);
-    return json_get_string(run.record, "kept_files") ? EXIT_USAGE : 0;
+    page_print_run(stderr, run.state, run.record, false);
+    return run.record->unchecked_dir ? EXIT_USAGE : 0;
 }
 
 int command_rm(char ***argv)
@@ -171,7 +143,7 @@ int command_rm(char ***argv)
     g_autoptr(json_t) result = json_pack("{s:[]}", "removed");
     for (char **word = *argv + 1; *word; word++) {
         g_autoptr(GError) error = NULL;
-        g_autofree char *id = record_resolve(state, *word, &error);
+        g_autofree char *id = run_lookup(state, *word, &error);
         if (!id || !cleanup_run(state, id, &error)) {
             term_say("%s", error->message);
             status = EXIT_USAGE;

@@ -1,21 +1,24 @@
 /* postern thread: a sandbox that stays up for one command after another. */
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "cli/summary.h"
 #include "cli/thread_start.h"
-#include "state/record.h"
+#include "model/exit_codes.h"
+#include "state/record_file.h"
+#include "state/run_lookup.h"
 #include "state/state.h"
+#include "summary/summary.h"
+#include "term/page.h"
 #include "term/print.h"
 #include "thread/thread.h"
 
 static int make(char ***argv)
 {
     g_auto(GStrv) arguments = g_strdupv(*argv);
-    g_auto(RunFlags) flags = {.form = RUN_FORM_THREAD};
-    if (!run_flags_parse(argv, &flags))
+    g_auto(RunSpec) spec = {0};
+    if (!run_flags_parse(argv, FORM_THREAD, &spec))
         return EXIT_FAILED;
     Progress progress;
-    progress_init(&progress, flags.quiet);
+    progress_init(&progress, spec.quiet);
     g_autofree char *state = progress_open_state(&progress);
     g_autofree char *id = state ? thread_start_new(state, arguments) : NULL;
     return id && puts(id) >= 0 ? 0 : EXIT_FAILED;
@@ -23,7 +26,7 @@ static int make(char ***argv)
 
 static bool is_open(const char *state, const char *id)
 {
-    g_autoptr(json_t) record = record_load(state, id, NULL);
+    g_autoptr(Record) record = record_load(state, id, NULL);
     return record_is_open_thread(record);
 }
 
@@ -40,7 +43,7 @@ static char *find(const char *state, const char *word)
     for (char **id = ids; g_str_equal(word, "last") && *id; id++)
         if (is_open(state, *id))
             return g_strdup(*id);
-    char *id = record_resolve(state, word, &error);
+    char *id = run_lookup(state, word, &error);
     if (error)
         term_say("%s", error->message);
     return id;
@@ -80,15 +83,15 @@ static int list(char ***argv)
     g_auto(GStrv) ids = state_list(state, "scratch");
     g_autoptr(json_t) records = json_array();
     for (char **id = ids; *id; id++) {
-        g_autoptr(json_t) record = record_load(state, *id, NULL);
+        g_autoptr(Record) record = record_load(state, *id, NULL);
         if (!record_is_open_thread(record))
             continue;
-        json_array_append(records, record);
+        json_array_append_new(records, record_to_json(record));
         if (as_json)
             continue;
         term_print(stdout, STYLE_BOLD, "%-13s", *id);
-        term_print(stdout, STYLE_PLAIN, "%-9s%-22s%s", json_get_string(record, "status"),
-                   json_get_string(record, "started"), summary_repository(record) ?: "-");
+        term_print(stdout, STYLE_PLAIN, "%-9s%-22s%s", run_status_name(record->status),
+                   record->started, record_repository_name(record) ?: "-");
         term_end_line(stdout);
     }
     if (as_json)
@@ -115,17 +118,17 @@ static int stop(char ***argv)
     g_autofree char *state = progress_open_state(&progress);
     g_autofree char *id = state ? find(state, (*argv)[1]) : NULL;
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) before = id ? record_load(state, id, &error) : NULL;
-    if (before && !json_object_get(before, "thread"))
+    g_autoptr(Record) before = id ? record_load(state, id, &error) : NULL;
+    if (before && !record_is_thread(before))
         error_set(&error, "run %s is no thread", id);
-    g_autoptr(json_t) record =
+    g_autoptr(Record) record =
         before && !error ? thread_stop(state, id, &progress.observer, &error) : NULL;
     if (error)
         term_say("%s", error->message);
     else if (record && as_json)
-        term_print_json(record);
+        page_print_record(record);
     else if (record)
-        summary_print(stderr, record, false);
+        page_print_run(stderr, state, record, false);
     return record ? 0 : EXIT_USAGE;
 }
 

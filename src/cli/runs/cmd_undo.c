@@ -1,7 +1,9 @@
 #include "change/undo.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "state/record.h"
+#include "state/record_file.h"
+#include "state/run_lookup.h"
+#include "term/page.h"
 #include "term/print.h"
 
 int command_undo(char ***argv)
@@ -28,12 +30,12 @@ int command_undo(char ***argv)
 
     g_autoptr(GError) error = NULL;
     const char *word = (*argv)[1] ?: "last";
-    g_autofree char *id = g_str_equal(word, "last") ? undo_find_last(state, &error)
-                                                    : record_resolve(state, word, &error);
+    g_autofree char *id =
+        g_str_equal(word, "last") ? undo_find_last(state, &error) : run_lookup(state, word, &error);
     bool done = id && undo_run(state, id, force, &progress.observer, &error);
-    g_autoptr(json_t) record = done && as_json ? record_load(state, id, &error) : NULL;
+    g_autoptr(Record) record = done && as_json ? record_load(state, id, &error) : NULL;
     if (record)
-        term_print_json(record);
+        page_print_record(record);
     if (!error)
         return 0;
     term_say("%s", error->message);

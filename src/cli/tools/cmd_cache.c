@@ -6,8 +6,10 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/setting_flags.h"
+#include "credentials/local_source.h"
 #include "run/plan/run_policy.h"
-#include "state/record.h"
+#include "run/run.h"
+#include "state/record_file.h"
 #include "term/print.h"
 
 typedef struct {
@@ -53,24 +55,27 @@ static bool job_open(Job *job)
 static bool warm(const Job *job, const char *word)
 {
     g_autoptr(GError) error = NULL;
-    RunOptions options = {.command = (char *[]){NULL},
-                          .repos = (char *[]){(char *)word, NULL},
-                          .config_path = job->config_path,
-                          .settings = job->flags};
-    g_autoptr(json_t) record = run_warm(job->state, &options, &job->progress.observer, &error);
-    const json_t *repository = json_object_get(record, "repository");
-    const char *path = json_get_string(repository, "path");
-    const char *name = json_get_string(repository, "mirror_of") ?: path;
-    g_autoptr(json_t) entry = json_pack("{s:s?, s:s?, s:s?, s:s?, s:o}", "repository", name, "path",
-                                        path, "head", json_get_string(repository, "head"), "layer",
-                                        json_get_string(json_object_get(record, "setup"), "key"),
-                                        "updated", record_now());
-    if (record && !path)
+    Launch launch = {MODE_COMMAND,
+                     {.command = (char *[]){NULL},
+                      .repos = (char *[]){(char *)word, NULL},
+                      .config_path = job->config_path,
+                      .settings = job->flags},
+                     &local_credentials};
+    g_autoptr(Record) record = run_warm(job->state, &launch, &job->progress.observer, &error);
+    if (!record)
+        return fail_prefix(&error, "%s: ", word) || complain(&error);
+    const RunRepository *repository = &record->repository;
+    const char *path = repository->path;
+    const char *name = repository->mirror_of ?: path;
+    g_autoptr(json_t) entry = json_pack(
+        "{s:s?, s:s?, s:s?, s:s?, s:o}", "repository", name, "path", path, "head", repository->head,
+        "layer", json_get_string(record->setup, "key"), "updated", record_now());
+    if (!path)
         error_set(&error, "a run of your profile has no repository");
     if (error || !warm_list_change(job->state, path, entry, &error))
         return fail_prefix(&error, "%s: ", word) || complain(&error);
-    term_say("%s is warm at %.10s%s", name, json_get_string(repository, "head") ?: "its start",
-             json_object_get(record, "setup") ? ", with its setup" : "");
+    term_say("%s is warm at %.10s%s", name, repository->head ?: "its start",
+             record->setup ? ", with its setup" : "");
     cache_trim_if_due(job->state, job->config, &job->progress.observer);
     return true;
 }

@@ -7,7 +7,8 @@
 #include "run/plan/run_policy.h"
 #include "state/cleanup.h"
 #include "state/control.h"
-#include "state/record.h"
+#include "state/record_file.h"
+#include "state/run_lookup.h"
 #include "state/thread_files.h"
 #include "term/print.h"
 #include "workspace/repository.h"
@@ -35,8 +36,8 @@ static json_t *list_live(const char *state, const char *only)
     json_t *runs = json_array();
     g_auto(GStrv) ids = state_list(state, "scratch");
     for (char **id = ids; *id; id++) {
-        g_autoptr(json_t) record = record_load(state, *id, NULL);
-        const json_t *access = json_object_get(record, "access");
+        g_autoptr(Record) record = record_load(state, *id, NULL);
+        const json_t *access = record ? record->access : NULL;
         const char *identity = json_get_string(access, "identity") ?: "none";
         if ((record_status_is(record, STATUS_RUNNING) || record_is_open_thread(record)) &&
             !g_str_equal(identity, "none") && (!only || g_str_equal(only, *id)))
@@ -173,7 +174,7 @@ static bool change_one(const char *state, json_t *run, bool revoke)
 static int change(const char *state, const char *word, bool revoke, bool as_json)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *only = word ? record_resolve(state, word, &error) : NULL;
+    g_autofree char *only = word ? run_lookup(state, word, &error) : NULL;
     g_autoptr(json_t) runs = error ? NULL : list_live(state, only);
     if (only && json_array_size(runs) == 0)
         error_set(&error, "run %s is not live, or has no access to a forge", only);

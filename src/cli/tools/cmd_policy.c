@@ -2,7 +2,9 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/run_flags.h"
+#include "credentials/local_source.h"
 #include "run/plan/run_policy.h"
+#include "run/run.h"
 #include "term/print.h"
 
 static void print_heading(const char *heading)
@@ -99,6 +101,14 @@ static void print_section(const char *heading, const json_t *list, void (*print)
         print(json_array_get(list, i));
 }
 
+static void print_texts(const char *heading, char **texts)
+{
+    if (*texts)
+        print_heading(heading);
+    for (; *texts; texts++)
+        print_row(*texts, NULL);
+}
+
 static void print_door(const json_t *access)
 {
     if (json_array_size(json_object_get(access, "repositories")) == 0)
@@ -126,10 +136,10 @@ static void print_root(const json_t *root)
     print_row(json_get_string(root, "path"), json_get_string(root, "digest") ?: "a directory");
 }
 
-static void print_policy(const json_t *described)
+static void print_policy(const Record *record)
 {
-    const json_t *network = json_object_get(described, "policy");
-    const json_t *trust = json_object_get(described, "trust");
+    const json_t *network = record->policy;
+    const json_t *trust = record->trust;
     const json_t *tunnels = json_object_get(network, "tunnels");
     if (json_array_size(json_object_get(network, "allow")) + json_array_size(tunnels) == 0)
         print_heading("No host is allowed");
@@ -137,41 +147,42 @@ static void print_policy(const json_t *described)
     print_section("Model gateways", json_object_get(network, "gateways"), print_gateway);
     print_section("Passed through unread", tunnels, print_tunnel);
     print_proxies(json_object_get(network, "proxies"));
-    print_section("Requests that wait for an approval", json_object_get(described, "asks"),
-                  print_rule);
-    print_door(json_object_get(described, "access"));
+    print_section("Requests that wait for an approval", record->asks, print_rule);
+    print_door(record->access);
     print_section("Brokered credentials", json_object_get(network, "credentials"), print_binding);
-    print_section("Variables", json_object_get(described, "variables"), print_text);
-    print_isolation(json_object_get(described, "isolation"));
-    print_root(json_object_get(described, "rootfs"));
-    print_section("Settings", json_object_get(described, "settings"), print_setting);
+    print_texts("Variables", record->variables);
+    print_isolation(record->isolation);
+    print_root(record->rootfs);
+    print_section("Settings", record->settings, print_setting);
     print_section("Granted by `postern trust`", json_object_get(trust, "granted"), print_request);
     print_section("Waiting for `postern trust`", json_object_get(trust, "waiting"), print_request);
-    print_section("Warnings", json_object_get(described, "warnings"), print_text);
+    print_texts("Warnings", record->warnings);
 }
 
 int command_policy(char ***argv)
 {
-    g_auto(RunFlags) flags = {.form = RUN_FORM_POLICY};
-    if (!run_flags_parse(argv, &flags))
+    g_auto(RunSpec) spec = {0};
+    if (!run_flags_parse(argv, FORM_POLICY, &spec))
         return EXIT_FAILED;
     Progress progress;
-    progress_init(&progress, flags.quiet);
+    progress_init(&progress, spec.quiet);
     g_autofree char *state = progress_open_state(&progress);
     if (!state)
         return EXIT_FAILED;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Policy) policy = run_rehearse(state, &flags.options, &progress.observer, &error);
+    g_autoptr(Policy) policy = run_rehearse(
+        state, &(Launch){MODE_COMMAND, spec, &local_credentials}, &progress.observer, &error);
     if (!policy) {
         term_say("%s", error->message);
         return EXIT_FAILED;
     }
-    g_autoptr(json_t) described = json_pack("{s:i}", "format", 1);
-    run_policy_describe(policy, described);
-    if (flags.json)
+    g_autoptr(Record) record = record_new("");
+    run_policy_describe(policy, record);
+    g_autoptr(json_t) described = record_part_to_json(record, RECORD_POLICY);
+    if (spec.json)
         term_print_json(described);
     else
-        print_policy(described);
+        print_policy(record);
     return 0;
 }

@@ -11,15 +11,15 @@ static char *choose_walls(const SettingWords *settings, GError **error)
     if (!config || !isolation_settle(config, &isolation, error) ||
         !backend_check(&isolation, error))
         return NULL;
-    if (isolation.kind == ISOLATION_LOCAL) {
+    if (isolation_is_unconfined(isolation.kind)) {
         error_set(error, "isolation local has no walls to test; --control shows what that means");
         return NULL;
     }
     GString *flags = g_string_new(NULL);
-    if (isolation.kind != ISOLATION_NAMESPACE)
+    if (isolation_has_own_kernel(isolation.kind))
         g_string_printf(flags, "--isolation=%s%s", isolation_name(isolation.kind),
                         isolation.emulate ? "\n--emulate" : "");
-    if (isolation.kind == ISOLATION_VM && isolation.kernel) {
+    if (isolation_is_vm(isolation.kind) && isolation.kernel) {
         g_autofree char *kernel = g_canonicalize_filename(isolation.kernel, NULL);
         g_string_append_printf(flags, "\n--vm-kernel=%s", kernel);
     }

@@ -2,8 +2,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "cli/run_flags.h"
+#include "credentials/local_source.h"
 #include "policy/config/trust.h"
+#include "run/run.h"
 #include "state/trusted_grants.h"
 #include "term/print.h"
 #include "workspace/repository.h"
@@ -12,8 +13,9 @@
 #include <unistd.h>
 
 typedef struct {
-    RunFlags run;
     char *repo;
+    char *ref;
+    char *config_path;
     gboolean yes;
     gboolean list;
     gboolean revoke;
@@ -22,7 +24,8 @@ typedef struct {
 
 static void options_clear(Options *options)
 {
-    run_flags_clear(&options->run);
+    g_free(options->ref);
+    g_free(options->config_path);
     g_free(options->repo);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -108,9 +111,12 @@ static bool is_confirmed(void)
 
 static bool grant(const char *state, Options *options, const Observer *observer, GError **error)
 {
-    RunOptions *run = &options->run.options;
-    run->repos = g_strdupv((char *[]){options->repo, NULL});
-    g_autoptr(Policy) policy = run_rehearse(state, run, observer, error);
+    RunSpec spec = {.command = (char *[]){NULL},
+                    .repos = (char *[]){options->repo, NULL},
+                    .ref = options->ref,
+                    .config_path = options->config_path};
+    g_autoptr(Policy) policy =
+        run_rehearse(state, &(Launch){MODE_COMMAND, spec, &local_credentials}, observer, error);
     if (!policy)
         return false;
     g_autofree char *name = shown_name(policy->git_dir);
@@ -135,12 +141,12 @@ static bool grant(const char *state, Options *options, const Observer *observer,
 int command_trust(char ***argv)
 {
     g_auto(Options) options = {0};
-    RunOptions *run = &options.run.options;
+
     const GOptionArg one = G_OPTION_ARG_FILENAME, none = G_OPTION_ARG_NONE;
     const GOptionEntry entries[] = {
         {"repo", 0, 0, one, &options.repo, "The repository, if not the current one", "PATH"},
-        {"ref", 0, 0, one, &run->ref, "Read this commit, not the work tree", "REF"},
-        {"config", 0, 0, one, &run->config_path, "Read this, not your config.yaml", "FILE"},
+        {"ref", 0, 0, one, &options.ref, "Read this commit, not the work tree", "REF"},
+        {"config", 0, 0, one, &options.config_path, "Read this, not your config.yaml", "FILE"},
         {"yes", 'y', 0, none, &options.yes, "Do not ask, even on a terminal", NULL},
         {"list", 0, 0, none, &options.list, "List what every repository has been granted", NULL},
         {"json", 0, 0, none, &options.json, "Print that list as JSON", NULL},
@@ -156,7 +162,7 @@ int command_trust(char ***argv)
         term_say("usage: postern trust [--repo PATH] [--revoke], or postern trust --list [--json]");
         return EXIT_USAGE;
     }
-    run->command = *argv + 1;
+
     if (!options.repo)
         options.repo = g_strdup(".");
     Progress progress;

@@ -254,7 +254,7 @@ static bool mint(Token *token, const GPtrArray *remotes, Purpose purpose, GError
 static bool ask_worker(Token *token, Purpose purpose, GError **error)
 {
     json_t *grant =
-        channel_ask(token->api.net->issuer, WARRANT_SOCKET,
+        channel_ask(token->api.net->issuer, FORGE_ISSUER_SOCKET,
                     json_pack("{s:s, s:s, s:s}", "type", "token", "repository",
                               token->api.remote->path, "purpose", purposes[purpose].name),
                     NULL, error);
@@ -307,7 +307,7 @@ bool token_revoke(const Api *api, GError **error)
     if (!api->net->issuer)
         return api_revoke(api, error);
     g_autoptr(json_t) done =
-        channel_ask(api->net->issuer, WARRANT_SOCKET,
+        channel_ask(api->net->issuer, FORGE_ISSUER_SOCKET,
                     json_pack("{s:s, s:s}", "type", "return", "token", api->bearer), NULL, error);
     return done != NULL;
 }

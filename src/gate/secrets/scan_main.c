@@ -4,7 +4,7 @@
 #include "gate/confine.h"
 #include "gate/secrets/scan_client.h"
 #include "gate/secrets/sweep.h"
-#include "gate/verdict.h"
+#include "model/verdict.h"
 
 int main(int argc, char **argv)
 {

@@ -6,7 +6,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "gate/secrets/scanner.h"
-#include "gate/verdict.h"
+#include "model/verdict.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -276,10 +276,11 @@ static json_t *make_report(Sweep *sweep, const ScanThread *total)
     json_t *findings = json_array();
     for (guint i = 0; i < sweep->findings->len; i++) {
         const Finding *finding = &g_array_index(sweep->findings, Finding, i);
-        json_array_append_new(findings, json_pack("{s:s, s:o, s:I, s:s+}", "code", "gate_secret",
-                                                  "path", shown(total->scanner, finding->path),
-                                                  "line", (json_int_t)finding->line, "message",
-                                                  "the file holds ", finding->what));
+        json_array_append_new(findings,
+                              json_pack("{s:s, s:o, s:I, s:s+, s:s}", "code", "gate_secret", "path",
+                                        shown(total->scanner, finding->path), "line",
+                                        (json_int_t)finding->line, "message", "the file holds ",
+                                        finding->what, "what", finding->what));
     }
     g_autofree char *error =
         sweep->error_count > 1

@@ -20,16 +20,6 @@ void agent_grant_free(AgentGrant *agent)
     g_free(agent);
 }
 
-void agent_grant_describe(const AgentGrant *agent, json_t *record)
-{
-    const json_t *connection = agent ? agent->connection : NULL;
-    json_object_set_new(record, "agent", agent ? json_text(agent->name) : json_null());
-    if (connection)
-        json_object_set_new(record, "connection",
-                            json_pack("{s:s, s:s}", "name", json_get_string(connection, "name"),
-                                      "mode", json_get_string(connection, "mode")));
-}
-
 json_t *agent_grant_files(const AgentGrant *agent, const char *home, const char *workspace)
 {
     g_autoptr(GDateTime) time = g_date_time_new_now_utc();

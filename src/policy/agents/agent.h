@@ -33,9 +33,6 @@ typedef struct {
 
 void agent_grant_free(AgentGrant *agent);
 
-/* Sets "agent" in a run's record, and "connection" if there is one. `agent` may be NULL. */
-void agent_grant_describe(const AgentGrant *agent, json_t *record);
-
 /* Returns a JSON object that maps each path, relative to the sandbox's home, to the text of the
  * file to create there. `home` and `workspace` are paths as the sandbox sees them. */
 json_t *agent_grant_files(const AgentGrant *agent, const char *home, const char *workspace);

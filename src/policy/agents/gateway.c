@@ -85,9 +85,9 @@ GatewayKey gateway_judge_key(const Policy *policy, const AgentSettings *settings
             return GATEWAY_KEY_LEFT_OUT;
         error_set(error,
                   "%s names a gateway, and the stored key %s was not stored for it\n"
-                  "to send that key there, set the provider's base_url in %s config",
-                  gateway->origin, name,
-                  config_warrant(policy->config) ? "the worker's" : "Postern's");
+                  "to send that key there, set the provider's base_url in Postern's config (on a "
+                  "server, the worker's)",
+                  gateway->origin, name);
         return GATEWAY_KEY_REFUSED;
     }
     /* A local server that checks no key is often given a dummy word, which is too short to be

@@ -2,7 +2,6 @@
 
 struct Config {
     GPtrArray *settings[KEY_COUNT];
-    const Warrant *warrant;
 };
 
 Setting *setting_new(ConfigKey key, ConfigSource source, const char *origin, const char *text,
@@ -79,17 +78,6 @@ void config_add_all(Config *config, const Config *more)
     for (ConfigKey key = 0; key < KEY_COUNT; key++)
         for (guint i = 0; i < more->settings[key]->len; i++)
             config_add(config, more->settings[key]->pdata[i]);
-    config->warrant = more->warrant ?: config->warrant;
-}
-
-void config_set_warrant(Config *config, const Warrant *warrant)
-{
-    config->warrant = warrant;
-}
-
-const Warrant *config_warrant(const Config *config)
-{
-    return config->warrant;
 }
 
 void config_add_default(Config *config, ConfigKey key, uint64_t number)

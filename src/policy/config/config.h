@@ -1,10 +1,10 @@
 /* Settings, from flags and files, each with where it came from. Pure.
  *
- * To add one: a ConfigKey here, its row in config_keys.c, its flag in cli/run_flags.c, and a line
- * in docs/configuration.md. `postern policy` and `postern trust` go by the row. */
+ * To add one: a ConfigKey here, its row in config_keys.c, its flag in model/run_options.c, and a
+ * line in docs/configuration.md. `postern policy` and `postern trust` go by the row. */
 #pragma once
 
-#include "policy/config/warrant.h"
+#include "base/json.h"
 
 #include <stdint.h>
 
@@ -179,8 +179,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 /* Adds a copy. */
 void config_add(Config *config, const Setting *setting);
 void config_add_all(Config *config, const Config *more);
-void config_set_warrant(Config *config, const Warrant *warrant);
-const Warrant *config_warrant(const Config *config); /* NULL but on a worker */
+
 void config_add_default(Config *config, ConfigKey key, uint64_t number);
 
 /* `words` are the values that the key's flag was given; NULL for none. */

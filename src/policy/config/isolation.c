@@ -184,20 +184,18 @@ void isolation_add_project(Config *to, const Config *from, const char *project)
         isolation_demand(to, kind_of(demand), demand->origin);
 }
 
-IsolationKind isolation_of_record(const json_t *record)
+IsolationKind isolation_from_json(const json_t *isolation)
 {
-    return isolation_named(json_get_string(json_object_get(record, "isolation"), "kind"))
-               ?: ISOLATION_NAMESPACE;
+    return isolation_named(json_get_string(isolation, "kind")) ?: ISOLATION_NAMESPACE;
 }
 
-void isolation_inherit(Config *config, const json_t *record)
+void isolation_inherit(Config *config, const char *run_id, const json_t *isolation)
 {
-    g_autofree char *origin = g_strconcat("run ", json_get_string(record, "id"), NULL);
-    IsolationKind least =
-        isolation_named(json_get_string(json_object_get(record, "isolation"), "minimum"));
+    g_autofree char *origin = g_strconcat("run ", run_id, NULL);
+    IsolationKind least = isolation_named(json_get_string(isolation, "minimum"));
     isolation_demand(config, least, origin);
-    if (isolation_is_stronger(isolation_of_record(record), ISOLATION_NAMESPACE))
-        add(config, KEY_ISOLATION, FROM_DEFAULT, origin, isolation_of_record(record));
+    if (isolation_is_stronger(isolation_from_json(isolation), ISOLATION_NAMESPACE))
+        add(config, KEY_ISOLATION, FROM_DEFAULT, origin, isolation_from_json(isolation));
 }
 
 static const char *tier_name(const Config *config)

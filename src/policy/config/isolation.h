@@ -78,10 +78,10 @@ void isolation_demand(Config *config, IsolationKind kind, const char *origin);
  * `project` may be NULL. */
 void isolation_add_project(Config *to, const Config *from, const char *project);
 
-/* Carries the isolation of an earlier run's `record` over to a run that continues it. The earlier
+/* Carries the isolation of the earlier run `run_id` over to a run that continues it. The earlier
  * minimum still holds, and an earlier back end that is stronger than namespaces becomes the
- * default. `record` may be NULL, or lack "isolation". */
-void isolation_inherit(Config *config, const json_t *record);
+ * default. `isolation` is from isolation_to_json(), or NULL. */
+void isolation_inherit(Config *config, const char *run_id, const json_t *isolation);
 
 /* The strongest minimum that applies, or NULL. Only its `number` and `origin` are valid. */
 const Setting *isolation_minimum(const Config *config);
@@ -93,5 +93,5 @@ bool isolation_settle(const Config *config, Isolation *isolation, GError **error
 /* The "isolation" of a record: {"kind", "origin", "root"}, and "minimum" if there is one. */
 json_t *isolation_to_json(const Isolation *isolation);
 
-/* The back end that a record names. A record that names none means namespaces. */
-IsolationKind isolation_of_record(const json_t *record);
+/* The back end that such an object names. NULL means namespaces. */
+IsolationKind isolation_from_json(const json_t *isolation);

@@ -229,7 +229,7 @@ static bool plan_without_walls(const ContentsOptions *options, Contents *content
 
 bool contents_plan(const ContentsOptions *options, Contents *contents, GError **error)
 {
-    if (options->policy->isolation.kind == ISOLATION_LOCAL)
+    if (isolation_is_unconfined(options->policy->isolation.kind))
         return plan_without_walls(options, contents, error);
     const Rootfs *root = &options->policy->root;
     g_autofree char *home = choose_home(
@@ -256,8 +256,8 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
     g_autofree char *search =
         g_strconcat(g_environ_getenv(contents->env, "PATH"), ":" INSTALLED "/bin", NULL);
     contents->env = g_environ_setenv(contents->env, "PATH", search, TRUE);
-    const Warrant *warrant = config_warrant(options->policy->config);
-    mount_plan_hide(plan, warrant ? warrant->home : options->state);
+
+    mount_plan_hide(plan, options->state);
     g_autofree char *key_dir = vault_key_dir(options->policy->config);
     hide(plan, key_dir);
     hide(plan, config_text(options->policy->config, KEY_GITHUB_KEY_FILE));

@@ -50,7 +50,7 @@ bool sockets_connect(const Policy *policy, Sandbox *sandbox, Edge *edge, GError 
     size_t inner = 0;
     for (guint i = 0; i < plan->len; i++) {
         const PlannedPort *port = &g_array_index(plan, PlannedPort, i);
-        if (policy->isolation.kind == ISOLATION_LOCAL && is_there_without_walls(port))
+        if (isolation_is_unconfined(policy->isolation.kind) && is_there_without_walls(port))
             continue;
         AUTO_CLOSE int fd = -1;
         if (is_inside(port))

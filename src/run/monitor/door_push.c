@@ -10,7 +10,7 @@ enum {
 
 typedef struct {
     Remote *remote;
-    json_t *record;
+    Record *record;
     char *dir;
     Publisher *publisher; /* from the first errand on */
 } Target;
@@ -26,7 +26,7 @@ static void target_clear(void *data)
     Target *target = data;
     publisher_free(target->publisher);
     remote_free(target->remote);
-    json_decref(target->record);
+    record_free(target->record);
     g_free(target->dir);
 }
 
@@ -40,7 +40,7 @@ DoorPushes *door_pushes_new(const PublisherOptions *shared, const Access *access
         const Part *part = parts->pdata[i];
         if (!part->remote)
             continue;
-        Target target = {remote_copy(part->remote), json_deep_copy(part->record),
+        Target target = {remote_copy(part->remote), record_copy(part->record),
                          scratch_path(part->scratch, "door")};
         g_array_append_val(pushes->targets, target);
     }
@@ -85,7 +85,7 @@ static Publisher *find_publisher(const DoorPushes *pushes, const char *url, GErr
 /* What git is told that we have, it leaves out of its pack. */
 static json_t *list_refs(const Publisher *publisher)
 {
-    const json_t *repository = json_object_get(publisher->options.record, "repository");
+    const RunRepository *repository = &publisher->options.record->repository;
     const char *names[] = {publisher->options.branch, publisher->base,
                            push_repo_default_branch(publisher->repo)};
     json_t *heads = json_object();
@@ -93,9 +93,8 @@ static json_t *list_refs(const Publisher *publisher)
         if (push_repo_head(publisher->repo, names[i]))
             json_object_set_new(heads, names[i],
                                 json_string(push_repo_head(publisher->repo, names[i])));
-    return json_pack("{s:o, s:[s*], s:b}", "heads", heads, "haves",
-                     json_get_string(repository, "head"), "sha256",
-                     strlen(json_get_string(repository, "base")) == 64);
+    return json_pack("{s:o, s:[s*], s:b}", "heads", heads, "haves", repository->head, "sha256",
+                     strlen(repository->base) == 64);
 }
 
 static json_t *explain(const json_t *report)

@@ -43,7 +43,7 @@ struct ForgeMonitor {
 
 static void notice(const ForgeMonitor *monitor, const char *text)
 {
-    monitor->options.observer->notice(monitor->options.observer->data, text);
+    observer_say(monitor->options.observer, NOTICE_INFO, "%s", text);
 }
 
 static bool check_bearer(void *data, GError **error)

@@ -1,9 +1,9 @@
 #include "run/monitor/limit_report.h"
 
-#include "state/record.h"
+#include "state/record_file.h"
 
 bool limit_report_describe(const Config *config, const Limits *limits, LimitEnforcement holds,
-                           const Observer *observer, json_t *record, GError **error)
+                           const Observer *observer, Record *record, GError **error)
 {
     const struct {
         const char *name;
@@ -27,11 +27,10 @@ bool limit_report_describe(const Config *config, const Limits *limits, LimitEnfo
         json_object_set_new(described, rows[i].name,
                             json_pack("{s:s, s:I, s:s}", "state", enforcement_name(rows[i].hold),
                                       "value", (json_int_t)rows[i].value, "unit", units[i]));
-    record_set(record, "limits", described);
+    codec_set_json(&record->limits, described);
     if (holds.cpus == LIMIT_NONE)
-        observer->notice(
-            observer->data,
-            "the CPU limit is none: without a cgroup, only whole CPUs can be withheld\n"
-            "`postern doctor` has the mend");
+        observer_say(observer, NOTICE_INFO,
+                     "the CPU limit is none: without a cgroup, only whole CPUs can be withheld\n"
+                     "`postern doctor` has the mend");
     return true;
 }

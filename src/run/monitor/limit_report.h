@@ -3,9 +3,10 @@
 
 #include "base/json.h"
 #include "model/observer.h"
+#include "model/record.h"
 #include "policy/config/config.h"
 #include "sandbox/limits/resources.h"
 
 /* Sets "limits". Fails if a limit that is required cannot be held. */
 bool limit_report_describe(const Config *config, const Limits *limits, LimitEnforcement holds,
-                           const Observer *observer, json_t *record, GError **error);
+                           const Observer *observer, Record *record, GError **error);

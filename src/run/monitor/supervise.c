@@ -109,9 +109,9 @@ static bool take_edge_message(Watch *watch, GError **error)
     /* A line of ours would wreck a full-screen program's display. The summary has them all. */
     if (!blocked || streams_are_interactive(watch->streams) || watch->notices++ >= NOTICES_MAX)
         return true;
-    g_autofree char *text = g_strdup_printf("blocked %s: %s", json_get_string(blocked, "host"),
-                                            json_get_string(blocked, "message"));
-    watch->observer->notice(watch->observer->data, text);
+    observer_say(watch->observer, NOTICE_BLOCKED, "blocked %s: %s",
+                 json_get_string(blocked, "host"), json_get_string(blocked, "message"));
+
     return true;
 }
 

@@ -10,7 +10,7 @@
 #include "run/plan/run_policy.h"
 #include "run/setup.h"
 #include "state/cleanup.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/thread_files.h"
 #include "workspace/repository.h"
 
@@ -22,7 +22,7 @@ static void part_free(void *data)
     Part *part = data;
     g_clear_pointer(&part->workspace, workspace_free);
     scratch_free(part->scratch);
-    json_decref(part->record);
+    record_free(part->record);
     remote_free(part->remote);
     g_free(part);
 }
@@ -53,32 +53,29 @@ GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **e
         (*lock = thread_lock(state, id, error)) < 0 ||
         !(part->record = record_load(state, id, error)))
         return NULL;
-    if (!record_status_is(part->record, STATUS_IDLE)) {
-        error_set_as(ERROR_BUSY, error, "thread %s is not idle", id);
+    if (!record_set_status(part->record, STATUS_RUNNING, error))
         return NULL;
-    }
-    json_object_del(part->record, "error");
-    record_set(part->record, "status", json_string(STATUS_RUNNING));
+    codec_set_text(&part->record->error, NULL);
     return thread_tidy(part->scratch, error) ? g_steal_pointer(&parts) : NULL;
 }
 
 static char **list_words(const PartsSetting *setting, GError **error)
 {
-    const RunOptions *options = setting->options;
+    const RunSpec *spec = &setting->launch->spec;
     if (profile_repository_is(setting->policy->config, "none")) {
-        if ((!options->repos || options->repo_is_implied) && !options->project && !options->ref &&
-            !options->includes && !options->apply && !options->branch && !options->pull_request)
+        if ((!spec->repos || spec->repo_is_implied) && !spec->project && !spec->ref &&
+            !spec->includes && !run_spec_delivers(spec))
             return g_new0(char *, 1);
         error_set(error, "a run of the profile %s has no repository",
                   profile_name(setting->policy->config));
         return NULL;
     }
-    if (!options->project)
-        return options->repos ? g_strdupv(options->repos) : g_new0(char *, 1);
+    if (!spec->project)
+        return spec->repos ? g_strdupv(spec->repos) : g_new0(char *, 1);
     g_autoptr(GPtrArray) remotes =
-        project_find(setting->policy->config, options->project, forge_host(setting->forge), error);
+        project_find(setting->policy->config, spec->project, forge_host(setting->forge), error);
     if (!remotes || (remotes->len == 0 &&
-                     !fail(error, "the project %s has no active repository", options->project)))
+                     !fail(error, "the project %s has no active repository", spec->project)))
         return NULL;
     g_autoptr(json_t) urls = access_remotes_to_json(remotes);
     return json_to_strv(urls);
@@ -91,12 +88,12 @@ static char *find_directory(const PartsSetting *setting, const char *word, char 
     char *dir = NULL;
     if (!mirror_locate(word, forge_host(setting->forge), &dir, url, error) || dir)
         return dir;
-    /* A worker has seen to it. */
-    if (config_warrant(setting->policy->config))
+    /* A worker has fetched the repository already. */
+    if (setting->launch->assignment)
         return mirror_path(setting->state, forge_host(setting->forge), *url);
-    setting->observer->busy(setting->observer->data, "fetching the repository");
+    observer_busy(setting->observer, "fetching the repository");
     dir = mirror_update(setting->state, setting->forge, *url, 0, error);
-    setting->observer->busy(setting->observer->data, NULL);
+    observer_busy(setting->observer, NULL);
     return dir;
 }
 
@@ -161,7 +158,7 @@ static guint count_requests(const Config *config, ConfigKey key)
 static bool open_part(GPtrArray *parts, Part *part, const PartsSetting *setting, const char *word,
                       bool is_alone, GError **error)
 {
-    const RunOptions *run = setting->options;
+    const RunSpec *run = &setting->launch->spec;
     Policy *policy = setting->policy;
     bool is_first = part == parts->pdata[0];
     g_autofree char *url = NULL, *dir = find_directory(setting, word, &url, error);
@@ -179,7 +176,7 @@ static bool open_part(GPtrArray *parts, Part *part, const PartsSetting *setting,
                                 .cache_dir = cache_dir,
                                 .scratch_dir = scratch_dir,
                                 .identity = setting->identity,
-                                .earlier = continuation_repository(run->earlier),
+                                .earlier = continuation_repository(setting->launch->earlier),
                                 .is_mirror = url != NULL,
                                 .is_minimal = profile_is_public_or_review(policy->config),
                                 .warnings = policy->warnings};
@@ -187,45 +184,46 @@ static bool open_part(GPtrArray *parts, Part *part, const PartsSetting *setting,
         return false;
     if (setting->branch && !url && !ref && !options.earlier)
         note_left_out(policy, dir);
-    setting->observer->busy(setting->observer->data, "preparing the workspace");
+    observer_busy(setting->observer, "preparing the workspace");
     part->workspace = workspace_create(&options, error);
-    setting->observer->busy(setting->observer->data, NULL);
+    observer_busy(setting->observer, NULL);
     if (!part->workspace)
         return false;
-    json_t *repository = workspace_describe(part->workspace);
-    json_object_update_new(repository, json_pack("{s:s*}", "mirror_of", url));
-    record_set(part->record, "repository", repository);
+    workspace_describe(part->workspace, record_add_repository(part->record));
+    codec_set_text(&part->record->repository.mirror_of, url);
     SetupRequest setup = {setting->state,
                           policy,
                           part->scratch,
                           part->workspace,
                           setting->observer,
+                          setting->launch->credentials,
+                          setting->execute,
                           count_requests(policy->config, KEY_SETUP_RUN),
                           count_requests(policy->config, KEY_SETUP_INPUTS),
                           is_first};
     return admit_part(part, setting, !options.ref && !options.earlier, error) &&
-           (!setting->with_setup || setup_provide(&setup, part->record, error));
+           (!setting->execute || setup_provide(&setup, part->record, error));
 }
 
 static bool reopen_part(Part *part, const PartsSetting *setting, GError **error)
 {
-    return !json_is_object(json_object_get(part->record, "repository")) ||
+    return !part->record->repository.path ||
            ((part->workspace = cleanup_reopen(part->scratch, error)) &&
             admit_part(part, setting, false, error));
 }
 
 bool parts_open(GPtrArray *parts, const PartsSetting *setting, GError **error)
 {
-    const RunOptions *options = setting->options;
-    if (options->thread && options->thread->id)
+    const Launch *launch = setting->launch;
+    if (launch->mode == MODE_WAKE_THREAD)
         return reopen_part(parts->pdata[0], setting, error);
-    if (options->internal && options->internal->registries)
+    if (launch->mode == MODE_SETUP)
         return run_policy_add_registries(setting->policy, setting->state,
-                                         options->internal->registries, error);
+                                         launch->internal.registries, error);
     g_auto(GStrv) words = list_words(setting, error);
     if (!words || !words[0])
         return words != NULL;
-    if (words[1] && (options->thread || options->earlier))
+    if (words[1] && (launch_is_thread(launch) || launch->earlier))
         return fail(error, "a thread or a follow-up has one repository");
     if (g_strv_length(words) > PROJECT_REPOSITORIES_MAX)
         return fail(error, "a run can have at most %d repositories", PROJECT_REPOSITORIES_MAX);
@@ -257,20 +255,14 @@ GPtrArray *parts_remotes(const GPtrArray *parts)
 
 void parts_describe(const GPtrArray *parts)
 {
-    static const char *const shared[] = {
-        "command",           "gate_settings", "forge",     "exposed_secrets", "status",
-        "command_exit_code", "duration_ms",   "exit_code", "isolation",       "rootfs"};
-    json_t *first = ((Part *)parts->pdata[0])->record;
-    g_autoptr(json_t) ids = json_array();
+    Record *first = ((Part *)parts->pdata[0])->record;
     for (guint i = 1; i < parts->len; i++) {
-        json_t *record = ((Part *)parts->pdata[i])->record;
-        json_array_append(ids, json_object_get(record, "id"));
-        json_object_set(record, "part_of", json_object_get(first, "id"));
-        for (size_t k = 0; k < G_N_ELEMENTS(shared); k++)
-            json_object_set(record, shared[k], json_object_get(first, shared[k]));
+        Record *record = ((Part *)parts->pdata[i])->record;
+        if (!record->part_of)
+            codec_add_text(&first->parts, record->id);
+        codec_set_text(&record->part_of, first->id);
+        record_copy_part(record, first, RECORD_SHARED);
     }
-    if (parts->len > 1)
-        json_object_set(first, "parts", ids);
 }
 
 bool parts_save(const char *state, const GPtrArray *parts, GError **error)

@@ -4,13 +4,13 @@
 #pragma once
 
 #include "forge/client.h"
-#include "run/run.h"
+#include "run/launch.h"
 #include "state/state.h"
 #include "workspace/workspace.h"
 
 typedef struct {
     Scratch *scratch;
-    json_t *record;
+    Record *record;
     Workspace *workspace; /* or NULL */
     Remote *remote;       /* its origin, or NULL */
 } Part;
@@ -24,13 +24,13 @@ GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **e
 
 typedef struct {
     const char *state;
-    const RunOptions *options;
+    const Launch *launch;
     Policy *policy;
     const Forge *forge;
     const Identity *identity;
     const char *branch; /* that may be pushed, or NULL */
     const Observer *observer;
-    bool with_setup;
+    RunExecutor execute; /* runs each repository's setup; NULL to leave the setups out */
 } PartsSetting;
 
 /* Makes a workspace for each repository of the options, and adds what they ask for to the policy.

@@ -10,7 +10,7 @@
 #include "policy/config/trust.h"
 #include "run/plan/base_policy.h"
 #include "state/gate_settings.h"
-#include "state/record.h"
+#include "state/record_file.h"
 #include "state/state.h"
 #include "state/trusted_grants.h"
 #include "workspace/repository.h"
@@ -18,26 +18,33 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-static bool add_connection(const char *state, Policy *policy, const AgentSettings *agent,
-                           GError **error)
+static bool add_connection(const CredentialSource *source, const char *state, Policy *policy,
+                           const AgentSettings *agent, GError **error)
 {
     const char *name = agent_grant_wanted_connection(policy);
     g_autoptr(json_t) connection =
-        name ? connection_load(&(Vault){state, policy->config}, name, error) : NULL;
+        name ? source->load_connection(source, &(Vault){state, policy->config}, name, error) : NULL;
     return !name || (connection && agent_grant_connection(policy, connection, agent, error));
 }
 
-static Config *gather_config(const RunOptions *options, GError **error)
+static Config *gather_config(const Launch *launch, GError **error)
 {
-    Config *config = options->internal
+    const RunSpec *spec = &launch->spec;
+    Config *config = launch_is_internal(launch)
                          ? config_new()
-                         : operator_config_load(options->config_path, options->settings, error);
-    if (options->internal)
-        config_add_all(config, options->internal->config);
-    if (config && (options->attended || options->thread))
+                         : operator_config_load(spec->config_path, spec->settings, error);
+    if (!config)
+        return NULL;
+    if (launch_is_internal(launch))
+        config_add_all(config, launch->internal.config);
+    if (spec->attended || launch_is_thread(launch))
         config_add_default(config, KEY_TIMEOUT, 0);
+    g_autoptr(Setting) reads =
+        spec->push ? setting_new(KEY_FORGE, FROM_FLAG, "--push", "read", NULL) : NULL;
+    if (reads)
+        config_add(config, reads);
     g_autoptr(json_t) profile =
-        config && config_get(config, KEY_PROFILE) ? profile_find(profile_name(config), NULL) : NULL;
+        config_get(config, KEY_PROFILE) ? profile_find(profile_name(config), NULL) : NULL;
     g_autoptr(Setting) forge = profile ? setting_new(KEY_FORGE, FROM_DEFAULT, "profile",
                                                      json_get_string(profile, "forge"), NULL)
                                        : NULL;
@@ -63,32 +70,34 @@ static char **list_agent_files(const char *directory)
     return g_strv_builder_end(names);
 }
 
-static AgentSettings *read_agent_settings(const Config *config, const RunOptions *options,
+static AgentSettings *read_agent_settings(const Config *config, const Launch *launch,
                                           GError **error)
 {
     g_autofree char *cwd = g_get_current_dir();
     /* A worker serves many, so its own keys and files are nobody's. */
     SettingsSources sources = {.config = config,
-                               .whole =
-                                   (options->internal ? options->internal->whole : NULL) ?: config,
-                               .command = options->command,
+                               .whole = launch->internal.whole ?: config,
+                               .command = launch->spec.command,
                                .env = environ,
                                .cwd = cwd,
-                               .read = config_warrant(config) ? NULL : read_agent_file,
+                               .read = launch->credentials->is_personal ? read_agent_file : NULL,
                                .list = list_agent_files};
     return agent_settings_read(&sources, error);
 }
 
-Policy *run_policy_new(const char *state, const RunOptions *options, GError **error)
+Policy *run_policy_new(const char *state, const Launch *launch, GError **error)
 {
-    g_autoptr(Config) config = gather_config(options, error);
+    g_autoptr(Config) config = gather_config(launch, error);
     if (!config)
         return NULL;
-    g_autoptr(AgentSettings) agent = read_agent_settings(config, options, error);
-    if (!agent || !stored_add_model_keys(&(Vault){state, config}, agent, error))
+    g_autoptr(AgentSettings) agent = read_agent_settings(config, launch, error);
+    if (!agent ||
+        !stored_add_model_keys(launch->credentials, &(Vault){state, config}, agent, error))
         return NULL;
     g_autoptr(Policy) policy = policy_new(g_steal_pointer(&config), environ, agent, error);
-    return policy && add_connection(state, policy, agent, error) ? g_steal_pointer(&policy) : NULL;
+    return policy && add_connection(launch->credentials, state, policy, agent, error)
+               ? g_steal_pointer(&policy)
+               : NULL;
 }
 
 static bool admit_requests(Policy *policy, const BasePolicy *base, bool from_work_tree,
@@ -250,29 +259,34 @@ static json_t *describe_settings(const Config *config)
     return list;
 }
 
-void run_policy_describe(const Policy *policy, json_t *record)
+void run_policy_describe(const Policy *policy, Record *record)
 {
-    json_t *names = json_array(), *warnings = json_array();
-    for (char **entry = policy->env; *entry; entry++)
-        json_array_append_new(names, json_stringn(*entry, strcspn(*entry, "=")));
+    g_strfreev(record->variables);
+    record->variables = g_new0(char *, g_strv_length(policy->env) + 1);
+    for (size_t i = 0; policy->env[i]; i++)
+        record->variables[i] = g_strndup(policy->env[i], strcspn(policy->env[i], "="));
+    g_strfreev(record->warnings);
+    record->warnings = g_new0(char *, policy->warnings->len + 1);
     for (guint i = 0; i < policy->warnings->len; i++)
-        json_array_append_new(warnings, json_text(policy->warnings->pdata[i]));
-    /* The list can be megabytes long, and the base commit has it. */
-    json_t *network = egress_to_json(policy->egress);
-    json_object_del(network, "locked_packages");
+        record->warnings[i] = g_strdup(policy->warnings->pdata[i]);
 
-    agent_grant_describe(policy->agent, record);
-    record_set(record, "variables", names);
-    record_set(record, "policy", network);
-    record_set(record, "access", policy->access ? access_to_json(policy->access) : NULL);
+    const json_t *connection = policy->agent ? policy->agent->connection : NULL;
+    codec_set_text(&record->agent, policy->agent ? policy->agent->name : NULL);
+    if (connection)
+        codec_set_json(&record->connection,
+                       json_pack("{s:s, s:s}", "name", json_get_string(connection, "name"), "mode",
+                                 json_get_string(connection, "mode")));
+    codec_set_json(&record->policy, egress_to_json(policy->egress));
+    /* The list can be megabytes long, and the base commit has it. */
+    json_object_del(record->policy, "locked_packages");
+    codec_set_json(&record->access, policy->access ? access_to_json(policy->access) : NULL);
     g_autoptr(json_t) asks = egress_to_json(policy->asks);
-    record_set(record, "asks", json_incref(json_object_get(asks, "allow")));
-    record_set(record, "mcp", json_incref(policy->mcp));
-    record_set(record, "isolation",
-               policy->isolation.kind ? isolation_to_json(&policy->isolation) : NULL);
-    record_set(record, "rootfs", rootfs_to_json(&policy->root));
-    record_set(record, "settings", describe_settings(policy->config));
-    record_set(record, "gate_settings", gate_settings_describe(policy->config));
-    record_set(record, "trust", trust_to_json(policy));
-    record_set(record, "warnings", warnings);
+    codec_set_json(&record->asks, json_incref(json_object_get(asks, "allow")));
+    codec_set_json(&record->mcp, json_incref(policy->mcp));
+    codec_set_json(&record->isolation,
+                   policy->isolation.kind ? isolation_to_json(&policy->isolation) : NULL);
+    codec_set_json(&record->rootfs, rootfs_to_json(&policy->root));
+    codec_set_json(&record->settings, describe_settings(policy->config));
+    codec_set_json(&record->gate_settings, gate_settings_describe(policy->config));
+    codec_set_json(&record->trust, trust_to_json(policy));
 }

@@ -2,12 +2,12 @@
  * theirs here. */
 #pragma once
 
-#include "run/run.h"
+#include "run/launch.h"
 #include "state/operator_config.h"
 #include "workspace/workspace.h"
 
 /* All that does not depend on the repository. */
-Policy *run_policy_new(const char *state, const RunOptions *options, GError **error);
+Policy *run_policy_new(const char *state, const Launch *launch, GError **error);
 
 /* Adds one repository's .postern.yaml and registries, as far as they are trusted. */
 bool run_policy_add_repository(Policy *policy, const char *state, const Workspace *workspace,
@@ -24,6 +24,5 @@ Config *run_policy_for_gate(const char *config_path, const char *base, bool *hel
 
 Limits run_policy_limits(const Policy *policy);
 
-/* Sets "agent", "connection", "variables", "policy", "access", "asks", "mcp", "isolation",
- * "rootfs", "settings", "gate_settings", "trust" and "warnings", as the record has them. */
-void run_policy_describe(const Policy *policy, json_t *record);
+/* Sets the fields of the record that say what the run is allowed: those of RECORD_POLICY. */
+void run_policy_describe(const Policy *policy, Record *record);

@@ -3,6 +3,7 @@
  * repeated serial number is ignored. The reply carries the server's news for that run.
  * worker/protocol.h describes both. */
 #include "model/attempt_outcome.h"
+#include "model/record_facts.h"
 #include "server/http/router.h"
 #include "server/runs/artifacts.h"
 #include "server/runs/events.h"
@@ -55,19 +56,18 @@ static void take_file(Db *db, const json_t *run, const json_t *file)
 
 /* Makes the uploaded files, which have version 0, the current ones. Files that were not sent
  * again are kept, unless the run no longer has a change. */
-static void take_checkpoint(Db *db, json_t *run, const json_t *names, const json_t *record)
+static void take_checkpoint(Db *db, json_t *run, const json_t *names, const Record *record)
 {
     json_object_update(run,
                        db_row(db,
                               "UPDATE runs SET checkpoint = checkpoint + 1, verdict = $2 WHERE id "
                               "= $1 RETURNING checkpoint",
-                              FIELD(run, "id"),
-                              TEXT(json_get_string(json_object_get(record, "gate"), "verdict"))));
+                              FIELD(run, "id"), TEXT(gate_verdict_name(record_verdict(record)))));
     db_rows(db,
             "DELETE FROM files WHERE run = $1 AND version > 0 AND CASE name WHEN 'history' THEN $2 "
             "ELSE $3 END = 1",
             FIELD(run, "id"), NUMBER(json_has_string(names, "history")),
-            NUMBER(json_has_string(names, "pack") || !json_get_string(record, "tip")));
+            NUMBER(json_has_string(names, "pack") || !record->tip));
     db_rows(db, "UPDATE files SET version = $2 WHERE run = $1 AND version = 0", FIELD(run, "id"),
             FIELD(run, "checkpoint"));
 }
@@ -123,11 +123,11 @@ static void take_end(Call *call, json_t *run, const json_t *end)
     queue_end(call->db, run, outcome == ATTEMPT_FINISHED ? QUEUE_FINISHED : QUEUE_FAILED, reason);
 }
 
-static void take_report(Call *call, json_t *run)
+/* `record` is the report's, or NULL. */
+static void take_report(Call *call, json_t *run, const Record *record)
 {
     Db *db = call->db;
-    const json_t *body = call->body, *record = json_object_get(body, "record"),
-                 *checkpoint = json_object_get(body, "checkpoint");
+    const json_t *body = call->body, *checkpoint = json_object_get(body, "checkpoint");
     db_rows(db, "UPDATE runs SET reports = $2, lease_until = now_ms() + $3 WHERE id = $1",
             FIELD(run, "id"), FIELD(body, "serial"), NUMBER(call->server->limits.lease_ms));
     if (json_get_integer(run, "reports") == 0)
@@ -143,7 +143,7 @@ static void take_report(Call *call, json_t *run)
         artifacts_take_part(call->server, db, run, artifact, span_of_bytes(part));
     if (record && (checkpoint || !json_get_integer(run, "checkpoint")))
         db_rows(db, "UPDATE records SET record_json = $2 WHERE run = $1", FIELD(run, "id"),
-                JSON(record));
+                JSON(json_object_get(body, "record")));
     if (record && checkpoint)
         take_checkpoint(db, run, checkpoint, record);
     if (json_object_get(body, "publication"))
@@ -164,8 +164,12 @@ static json_t *report(Call *call, GError **error)
         return refuse(
             error, 401,
             "the worker's lease on this run has ended, so the server accepts nothing more for it");
+    const json_t *sent = json_object_get(call->body, "record");
+    g_autoptr(Record) record = sent ? record_from_json(sent, error) : NULL;
+    if (sent && !record)
+        return NULL;
     if (json_get_integer(call->body, "serial") > json_get_integer(run, "reports"))
-        take_report(call, run);
+        take_report(call, run, record);
     json_t *news = call_pick(run, "stop yields revoked rotations");
     json_object_set(
         news, "decisions",

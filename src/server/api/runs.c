@@ -1,9 +1,9 @@
 /* The API's handlers that start, read, stop, publish and delete runs of every kind. */
-#include "publish/publication.h"
 #include "server/github/admission.h"
 #include "server/http/router.h"
 #include "server/runs/messages.h"
 #include "server/runs/queue.h"
+#include "summary/summary.h"
 
 static json_t *present(const json_t *run)
 {
@@ -115,24 +115,37 @@ static json_t *records_of(const Call *call)
     return db_row(call->db, "SELECT * FROM records WHERE run = $1", FIELD(call->run, "id"));
 }
 
+/* NULL if no worker has sent one. */
+static Record *record_of(const json_t *records)
+{
+    return record_from_json(json_object_get(records, "record"), NULL);
+}
+
+/* The stored record is as a worker last sent it, and the queue knows what has happened since. */
+static RunStatus status_now(const json_t *run, RunStatus stored)
+{
+    bool is_running = queue_status_of(run) == QUEUE_RUNNING;
+    if (run_kind_of(run) == KIND_THREAD)
+        return json_object_get(run, "ended") ? STATUS_FINISHED
+               : is_running                  ? STATUS_RUNNING
+                                             : STATUS_IDLE;
+    return stored == STATUS_RUNNING && !is_running ? STATUS_INTERRUPTED : stored;
+}
+
 static json_t *get_run(Call *call, GError **error G_GNUC_UNUSED)
 {
     const json_t *records = records_of(call);
-    json_object_set(json_object_get(records, "record"), "publication",
-                    json_object_get(records, "publication"));
-    /* The stored record is as a worker last sent it, so its status may be out of date. */
-    json_t *record = json_object_get(records, "record");
-    bool has_ended = json_object_get(call->run, "ended");
-    if (run_kind_of(call->run) == KIND_THREAD)
-        json_object_set_new(record, "status",
-                            json_string(has_ended                                     ? "finished"
-                                        : queue_status_of(call->run) == QUEUE_RUNNING ? "running"
-                                                                                      : "idle"));
-    else if (json_member_is(record, "status", "running") &&
-             queue_status_of(call->run) != QUEUE_RUNNING)
-        json_object_set_new(record, "status", json_string("interrupted"));
     json_t *shown = present(call->run);
-    json_object_update_new(shown, call_pick(records, "record review"));
+    json_object_update_new(shown, call_pick(records, "review"));
+    g_autoptr(Record) record = record_of(records);
+    if (!record)
+        return shown;
+    record->status = status_now(call->run, record->status);
+    codec_set_json(&record->publication, json_incref(json_object_get(records, "publication")));
+    SummaryOptions options = {.server = call->server->site.origin ?: "URL", .is_full = true};
+    g_autoptr(Lines) summary = summary_make(record, &options);
+    json_object_update_new(shown, json_pack("{s:o, s:o}", "record", record_to_json(record),
+                                            "summary", lines_to_json(summary)));
     return shown;
 }
 
@@ -198,13 +211,11 @@ static json_t *change_credential(Call *call, GError **error)
 
 static json_t *get_changes(Call *call, GError **error)
 {
-    const json_t *record = json_object_get(records_of(call), "record");
-    if (!json_get_integer(call->run, "checkpoint"))
+    g_autoptr(Record) record = record_of(records_of(call));
+    if (!record || !json_get_integer(call->run, "checkpoint"))
         return refuse(error, 409, "the run has no change set; its status is %s",
                       json_get_string(call->run, "status"));
-    json_t *changes = call_pick(record, "gate changes tip");
-    json_object_update_new(changes, call_pick(json_object_get(record, "repository"), "base"));
-    return changes;
+    return record_changes_to_json(record);
 }
 
 static json_t *get_publication(Call *call, GError **error G_GNUC_UNUSED)
@@ -215,13 +226,13 @@ static json_t *get_publication(Call *call, GError **error G_GNUC_UNUSED)
 
 static bool check_publishable(const Call *call, const json_t *run, GError **error)
 {
-    const json_t *record = json_object_get(records_of(call), "record");
+    g_autoptr(Record) record = record_of(records_of(call));
     if (!json_get_integer(run, "checkpoint") || run_kind_of(run) == KIND_PUBLISH ||
         !(json_object_get(run, "ended") || run_kind_of(run) == KIND_THREAD))
         return refuse(error, 409,
                       "the run has no change set of its own to publish; if it is still going, wait "
                       "for it to end");
-    return (json_get_string(record, "tip") && publication_has_work(record)) ||
+    return (record && record->tip && record_can_publish(record)) ||
            refuse(error, 409,
                   json_member_is(run, "verdict", "empty")
                       ? "the run has no change to publish"
@@ -244,6 +255,8 @@ static json_t *publish(Call *call, GError **error)
                         call_pick(json_object_get(earlier, "settings"), "ask.timeout"));
     json_object_set(request, "publish", call->body);
     json_object_update_missing(call->body, json_object_get(earlier, "publish"));
+    json_object_update_missing_new(
+        call->body, json_pack("{s:s*}", "branch", json_get_string(earlier, "push_branch")));
     g_autofree char *key = g_strconcat("publish ", json_get_string(run, "id"), NULL);
     Submission submission = {KIND_PUBLISH, &call->actor, .request = request,
                              .target = json_get_string(run, "id"), .dedupe = key};

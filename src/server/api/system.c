@@ -35,13 +35,15 @@ static void print_counters(Server *server, GString *text, const char *family)
 static void print_slots_wanted(Call *call, GString *text)
 {
     g_string_append(text, "# TYPE postern_slots_wanted gauge\n");
-    for (IsolationKind kind = ISOLATION_NAMESPACE; kind <= ISOLATION_VM; kind++) {
+    for (IsolationKind kind = ISOLATION_KIND_FIRST; kind < ISOLATION_KIND_END; kind++) {
+        if (isolation_is_unconfined(kind))
+            continue;
         const json_t *row = db_row(
             call->db,
             "SELECT CAST(sum(CASE WHEN n < $1 THEN n ELSE $1 END) AS BIGINT) AS slots FROM "
             "(SELECT count(*) AS n FROM runs WHERE isolation = $2 AND (status = 'running' OR "
             "(status = 'queued' AND due <= now_ms())) GROUP BY lane) AS lanes",
-            NUMBER(call->server->limits.concurrency), NUMBER(kind));
+            NUMBER(call->server->limits.concurrency), NUMBER(isolation_rank(kind)));
         g_string_append_printf(text, "postern_slots_wanted{isolation=\"%s\"} %lld\n",
                                isolation_name(kind), json_get_integer(row, "slots"));
     }

@@ -17,10 +17,10 @@ enum {
 static json_t *hand_over(Call *call, json_t *run, const char *lease)
 {
     g_autoptr(GError) cause = NULL;
-    json_t *order = order_make(call->server, call->db, run, &cause);
+    g_autoptr(Order) order = order_make(call->server, call->db, run, &cause);
     if (order) {
-        json_object_set_new(order, "lease", json_string(lease));
-        return order;
+        order->lease = g_strdup(lease);
+        return order_to_json(order);
     }
     json_t *now = queue_lock(call->db, json_get_string(run, "id"));
     if (json_member_is(now, "lease", json_get_string(run, "lease")))

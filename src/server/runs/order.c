@@ -62,62 +62,65 @@ static json_t *open_entries(Server *server, Db *db, const json_t *run, const Con
 }
 
 static bool add_credentials(Server *server, Db *db, const json_t *run, const json_t *project,
-                            json_t *order, GError **error)
+                            Order *order, GError **error)
 {
-    const json_t *request = json_object_get(run, "request");
+    const json_t *request = order->request;
     g_autoptr(Config) config = expected_config_new(server, project, request, error);
-    if (!config ||
-        json_object_set_new(order, "entries", open_entries(server, db, run, config, error)) < 0 ||
+    if (!config || !(order->entries = open_entries(server, db, run, config, error)) ||
         (json_object_get(request, "connection") &&
-         json_object_set_new(order, "connection", logins_for_run(server, db, run, error)) < 0))
+         !(order->connection = logins_for_run(server, db, run, error))))
         return false;
-    json_object_set_new(
-        order, "idle_ms",
-        json_integer((json_int_t)config_number(config, KEY_THREAD_IDLE) ?: THREAD_IDLE_MS));
+    order->idle_ms = (json_int_t)config_number(config, KEY_THREAD_IDLE) ?: THREAD_IDLE_MS;
     placement_describe(db, run, order);
-    g_autofree char *scope = guard_sign_scope(server, run);
+
     if (!json_member_is(request, "tier", "public") && run_kind_of(run) != KIND_REVIEW)
-        json_object_set_new(order, "scope", json_string(scope));
+        order->scope = guard_sign_scope(server, run);
     return true;
 }
 
-static void add_checkpoint(Db *db, const json_t *run, json_t *order)
+static bool add_checkpoint(Db *db, const json_t *run, Order *order, GError **error)
 {
     const json_t *files = db_rows(
         db, "SELECT name FROM files WHERE run = $1 AND version > 0 AND part = 0", FIELD(run, "id"));
-    json_t *names = json_array();
     for (size_t i = 0; i < json_array_size(files); i++)
-        json_array_append(names, json_object_get(json_array_get(files, i), "name"));
-    json_object_set_new(order, "files", names);
-    json_object_update(order,
-                       db_row(db,
-                              "SELECT record_json, (SELECT publication_json FROM records WHERE run "
-                              "= $2) AS publication_json, "
-                              "(SELECT text FROM messages WHERE run = $1 AND role = 'assistant' "
-                              "ORDER BY number DESC LIMIT 1) "
-                              "AS answer FROM records WHERE run = $1",
-                              FIELD(run, "id"),
-                              TEXT(json_get_string(run, "target") ?: json_get_string(run, "id"))));
+        codec_add_text(&order->files, json_get_text(json_array_get(files, i), "name"));
+    const json_t *stored = db_row(
+        db,
+        "SELECT record_json, (SELECT publication_json FROM records WHERE run "
+        "= $2) AS publication_json, "
+        "(SELECT text FROM messages WHERE run = $1 AND role = 'assistant' "
+        "ORDER BY number DESC LIMIT 1) "
+        "AS answer FROM records WHERE run = $1",
+        FIELD(run, "id"), TEXT(json_get_string(run, "target") ?: json_get_string(run, "id")));
+    codec_set_json(&order->publication, json_incref(json_object_get(stored, "publication")));
+    order->answer = g_strdup(json_get_string(stored, "answer"));
+    return (order->record = record_from_json(json_object_get(stored, "record"), error));
 }
 
-json_t *order_make(Server *server, Db *db, const json_t *run, GError **error)
+Order *order_make(Server *server, Db *db, const json_t *run, GError **error)
 {
-    g_autoptr(json_t) order = call_pick(run, "id kind repository number request revoked rotations");
-    json_object_update_new(order,
-                           json_pack("{s:I, s:s}", "lease_ms", (json_int_t)server->limits.lease_ms,
-                                     "github_host", forge_host(&server->forge)));
-    if (json_object_get(json_object_get(run, "request"), "delivered") &&
-        run_kind_of(run) == KIND_SHIP)
-        json_object_update(
-            order, db_row(db, "SELECT head FROM repositories WHERE workspace = $1 AND name = $2",
-                          FIELD(run, "workspace"), FIELD(run, "repository")));
+    g_autoptr(Order) order = order_new();
+    order->id = g_strdup(json_get_string(run, "id"));
+    order->kind = run_kind_of(run);
+    order->request = json_incref(json_object_get(run, "request"));
+    order->lease_ms = (json_int_t)server->limits.lease_ms;
+    order->github_host = g_strdup(forge_host(&server->forge));
+    order->repository = g_strdup(json_get_string(run, "repository"));
+    order->number = json_get_integer(run, "number");
+    order->revoked = json_get_integer(run, "revoked");
+    order->rotations = json_get_integer(run, "rotations");
+    if (json_object_get(order->request, "delivered") && order->kind == KIND_SHIP)
+        order->head = g_strdup(json_get_string(
+            db_row(db, "SELECT head FROM repositories WHERE workspace = $1 AND name = $2",
+                   FIELD(run, "workspace"), FIELD(run, "repository")),
+            "head"));
     const json_t *project = db_row(db, "SELECT * FROM projects WHERE workspace = $1 AND name = $2",
                                    FIELD(run, "workspace"), FIELD(run, "project"));
-    json_object_set(order, "project_settings",
-                    json_object_get(json_object_get(project, "options"), "settings"));
+    codec_set_json(&order->project_settings,
+                   json_incref(json_object_get(json_object_get(project, "options"), "settings")));
     bool resumes = json_get_integer(run, "checkpoint") > 0;
-    if (resumes)
-        add_checkpoint(db, run, order);
+    if (resumes && !add_checkpoint(db, run, order, error))
+        return NULL;
     /* A run that has stored its change set, and has only to publish it, needs no secrets. */
     return (resumes && run_kind_of(run) != KIND_THREAD) ||
                    add_credentials(server, db, run, project, order, error)

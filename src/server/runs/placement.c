@@ -5,20 +5,18 @@
 #include "server/runs/events.h"
 #include "server/runs/expected_config.h"
 
-G_STATIC_ASSERT(ISOLATION_NAMESPACE == 2 && ISOLATION_GVISOR == 3 && ISOLATION_VM == 4);
-
 static IsolationKind demand_of(const json_t *run)
 {
-    return (IsolationKind)CLAMP(json_get_integer(run, "isolation"), ISOLATION_NAMESPACE,
-                                ISOLATION_VM);
+    return isolation_of_rank(json_get_integer(run, "isolation"));
 }
 
 static bool raise_to(Db *db, json_t *run, IsolationKind kind)
 {
-    if (kind <= demand_of(run))
+    if (!isolation_is_stronger(kind, demand_of(run)))
         return false;
-    json_object_set_new(run, "isolation", json_integer(kind));
-    db_rows(db, "UPDATE runs SET isolation = $2 WHERE id = $1", FIELD(run, "id"), NUMBER(kind));
+    json_object_set_new(run, "isolation", json_integer(isolation_rank(kind)));
+    db_rows(db, "UPDATE runs SET isolation = $2 WHERE id = $1", FIELD(run, "id"),
+            NUMBER(isolation_rank(kind)));
     return true;
 }
 
@@ -51,15 +49,15 @@ bool placement_confirm(const Server *server, Db *db, json_t *run, IsolationKind 
     /* A thread never resumes with weaker isolation than it has had. */
     if (run_kind_of(run) == KIND_THREAD)
         raise_to(db, run, offered);
-    return demand_of(run) <= offered;
+    return !isolation_is_stronger(demand_of(run), offered);
 }
 
-void placement_describe(Db *db, const json_t *run, json_t *order)
+void placement_describe(Db *db, const json_t *run, Order *order)
 {
-    if (demand_of(run) > ISOLATION_NAMESPACE)
-        json_object_set_new(order, "isolation", json_string(isolation_name(demand_of(run))));
-    json_object_set(order, "project", json_object_get(run, "project"));
+    if (isolation_is_stronger(demand_of(run), ISOLATION_NAMESPACE))
+        order->isolation = g_strdup(isolation_name(demand_of(run)));
+    order->project = g_strdup(json_get_string(run, "project"));
     /* If the query fails, the server counts as shared, which is the safer answer. */
     const json_t *members = db_row(db, "SELECT count(*) AS count FROM members");
-    json_object_set_new(order, "shared", json_boolean(json_get_integer(members, "count") != 1));
+    order->shared = json_get_integer(members, "count") != 1;
 }

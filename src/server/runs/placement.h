@@ -6,6 +6,7 @@
  * the worker must provide that or refuse the run. */
 #pragma once
 
+#include "model/order.h"
 #include "policy/config/isolation.h"
 #include "server/server.h"
 
@@ -20,4 +21,4 @@ bool placement_confirm(const Server *server, Db *db, json_t *run, IsolationKind 
 
 /* Sets three members of `order`: the "isolation" required, the "project", and "shared", which
  * says whether the server has more than one member. */
-void placement_describe(Db *db, const json_t *run, json_t *order);
+void placement_describe(Db *db, const json_t *run, Order *order);

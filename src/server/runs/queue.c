@@ -46,7 +46,7 @@ static const char *find_next(const Server *server, Db *db, IsolationKind offered
             "(SELECT lane FROM runs WHERE status = 'running' GROUP BY lane HAVING count(*) >= $1) "
             "AND NOT EXISTS (SELECT 1 FROM loans WHERE run = r.id AND writes = 1) "
             "AND isolation <= $2 ORDER BY id LIMIT 1",
-            NUMBER(server->limits.concurrency), NUMBER(offered)),
+            NUMBER(server->limits.concurrency), NUMBER(isolation_rank(offered))),
         "id");
 }
 

@@ -1,8 +1,8 @@
 #include "server/runs/submit.h"
 
+#include "model/run_spec.h"
 #include "policy/agents/preset.h"
 #include "policy/config/profile.h"
-#include "policy/forge/remote.h"
 #include "server/http/call.h"
 #include "server/runs/events.h"
 #include "server/runs/expected_config.h"
@@ -12,12 +12,13 @@
 
 static bool check_shape(const Submission *submission, const Config *config, GError **error)
 {
-    const json_t *request = submission->request, *wanted = json_object_get(request, "publish");
-    bool pushes = json_is_true(json_object_get(request, "push")) || profile_has(config, "push");
-    if (submission->kind == KIND_RUN &&
-        !json_object_get(request, "command") == !json_object_get(request, "prompt"))
+    g_auto(RunSpec) spec = {0};
+    if (!run_spec_read(&spec, submission->request, FORM_API, error))
+        return false;
+    bool pushes = spec.push || profile_has(config, "push");
+    if (submission->kind == KIND_RUN && !spec.command[0] == !spec.prompt)
         return fail(error, "give either a command or a prompt");
-    if (!submission->repository && (wanted || pushes || json_object_get(request, "ref")))
+    if (!submission->repository && (spec.publish || pushes || spec.ref))
         return fail(
             error,
             "the options ref, push and publish need a repository; name one, or leave them out");
@@ -34,11 +35,7 @@ static bool check_shape(const Submission *submission, const Config *config, GErr
                     forge->text);
     if (pushes && submission->kind == KIND_THREAD)
         return fail(error, "a thread on a server cannot push; publish its change instead");
-    for (const char *const *key = (const char *const[]){"branch", "base", NULL}; *key; key++)
-        if (json_get_string(wanted, *key) &&
-            !remote_check_branch(span_of(json_get_string(wanted, *key)), error))
-            return false;
-    if (!wanted && !pushes && submission->kind != KIND_REVIEW)
+    if (!spec.publish && !pushes && submission->kind != KIND_REVIEW)
         return true;
     if (!json_get_string(submission->repository, "installation"))
         return refuse(error, 409,

@@ -1,6 +1,7 @@
 #include "server/slack/follow.h"
 
 #include "base/log.h"
+#include "model/record.h"
 #include "server/auth/guard.h"
 #include "server/http/call.h"
 #include "server/runs/expected_config.h"
@@ -26,9 +27,9 @@
 typedef struct {
     Server *server;
     Db *db;
-    json_t *thread;    /* its row of slack_threads; what has been posted is noted here */
-    const json_t *run; /* locked */
-    const json_t *record;
+    json_t *thread;       /* its row of slack_threads; what has been posted is noted here */
+    const json_t *run;    /* locked */
+    const Record *record; /* NULL until a worker has sent one */
     const Actor *creator;
 } Follow;
 
@@ -131,7 +132,7 @@ static void withdraw_offers(const Follow *follow)
 static void offer(const Follow *follow, const char *kind, const json_t *id, json_t *content)
 {
     const char *digest =
-        json_get_string(follow->record, "tip") ? json_get_string(follow->thread, "digest") : NULL;
+        follow->record && follow->record->tip ? json_get_string(follow->thread, "digest") : NULL;
     if (digest)
         slack_add_button(content, SLACK_PUBLISH, digest);
     put(follow, kind, id, digest ? OFFER : NULL, content);
@@ -207,7 +208,8 @@ static bool asks_about_paths(const Follow *follow)
  * may read the run. */
 static void post_refusal(const Follow *follow, const json_t *id)
 {
-    const json_t *findings = json_object_get(json_object_get(follow->record, "gate"), "findings");
+    const json_t *findings =
+        json_object_get(follow->record ? follow->record->gate : NULL, "findings");
     json_t *codes = db_keep(follow->db, json_array());
     for (size_t i = 0; i < json_array_size(findings); i++) {
         json_t *code = json_object_get(json_array_get(findings, i), "code");
@@ -255,9 +257,12 @@ static void post_change(const Follow *follow, const json_t *command)
 static void post_news(Follow *follow)
 {
     const json_t *work = count_work(follow);
-    follow->record = json_object_get(
-        db_row(follow->db, "SELECT * FROM records WHERE run = $1", FIELD(follow->run, "id")),
-        "record");
+    g_autoptr(Record) record =
+        record_from_json(json_object_get(db_row(follow->db, "SELECT * FROM records WHERE run = $1",
+                                                FIELD(follow->run, "id")),
+                                         "record"),
+                         NULL);
+    follow->record = record;
     /* The status is the thread's first message, and what follows may change it. */
     if (json_get_integer(follow->thread, "events") == 0)
         post_status(follow);

@@ -120,21 +120,21 @@ static char *narrow_view(const Store *store, const char *view, const char *base,
 }
 
 bool snapshot_of_record(Snapshot *snapshot, const SnapshotRequest *request,
-                        const json_t *repository, GError **error)
+                        const RunRepository *repository, GError **error)
 {
-    const char *base = json_get_text(repository, "base");
-    const char *view = json_get_string(repository, "store");
-    const char *checkout = json_get_string(repository, "checkout") ?: base;
+    const char *base = repository->base ?: "";
+    const char *view = repository->store;
+    const char *checkout = repository->checkout ?: base;
     /* The run gets the user's current tags, but the earlier run's refs. */
     list_refs(snapshot, request, NULL);
     json_decref(snapshot->refs);
     *snapshot = (Snapshot){
-        .head = g_strdup(json_get_string(repository, "head")),
-        .branch = g_strdup(json_get_string(repository, "branch")),
+        .head = g_strdup(repository->head),
+        .branch = g_strdup(repository->branch),
         .base = g_strdup(base),
         .checkout = g_strdup(view && !request->is_minimal ? checkout : base),
-        .is_dirty = json_is_true(json_object_get(repository, "dirty")),
-        .refs = refs_from_json(request->is_minimal ? NULL : json_object_get(repository, "refs")),
+        .is_dirty = repository->dirty,
+        .refs = refs_from_json(request->is_minimal ? NULL : repository->refs),
     };
     if (!view)
         return start_from(snapshot, request, base, error);

@@ -4,6 +4,7 @@
  * repository. */
 #pragma once
 
+#include "model/record.h"
 #include "workspace/store/refs.h"
 #include "workspace/store/status.h"
 #include "workspace/store/store.h"
@@ -39,7 +40,7 @@ bool snapshot_of_ref(Snapshot *snapshot, const SnapshotRequest *request, const c
 
 /* Takes the snapshot of an earlier run again, from the "repository" object of its record. */
 bool snapshot_of_record(Snapshot *snapshot, const SnapshotRequest *request,
-                        const json_t *repository, GError **error);
+                        const RunRepository *repository, GError **error);
 
 /* Returns the ids of HEAD and of the commits that the refs name, one on each line. */
 char *snapshot_list_given(const Snapshot *snapshot);

@@ -136,8 +136,10 @@ static void check_beneath(const void *data)
 }
 
 static const Opening reads[] = {
-    {"at-the-limit", "full", 0},     {"over-the-limit", "over", ERROR_TOO_LARGE},
-    {"endless", "/dev/zero", EFBIG}, {"missing", "none", ENOENT},
+    {"at-the-limit", "full", 0},
+    {"over-the-limit", "over", ERROR_TOO_LARGE},
+    {"endless", "/dev/zero", ERROR_TOO_LARGE},
+    {"missing", "none", ENOENT},
     {"directory", "dir", EISDIR},
 };
 
@@ -175,7 +177,7 @@ static void test_replace_that_fails(void)
     bool replaced = file_replace("f", span_of("too long"), false, &error);
     g_assert_no_errno(setrlimit(RLIMIT_FSIZE, &usual));
     g_assert_false(replaced);
-    g_assert_error(error, POSTERN_ERROR, ERROR_TOO_LARGE);
+    g_assert_error(error, POSTERN_ERROR, EFBIG);
     shell("test $(cat f),$(ls) = old,f");
 }
 

@@ -125,14 +125,14 @@ static json_t *send_write(const ApiContext *context, const Remote *remote, const
                             purpose, "query", document, "variables", "input", write->input),
                   &cause);
     if (answer) {
-        ledger_conclude(entry, OUTCOME_ACCEPTED, NULL);
+        effect_conclude(entry, OUTCOME_ACCEPTED, NULL);
         json_object_update_new(entry, json_pack("{s:s*}", "url", find_url(answer)));
     } else if (cause->code == ERROR_DENIED) {
-        ledger_conclude(entry, OUTCOME_NOT_FORWARDED, cause->message);
+        effect_conclude(entry, OUTCOME_NOT_FORWARDED, cause->message);
         door_set_refusal(error, "app_permission", "%s", cause->message);
     } else {
         bool unknown = cause->code == ERROR_NO_ANSWER;
-        ledger_conclude(entry, unknown ? OUTCOME_UNKNOWN : OUTCOME_REJECTED, cause->message);
+        effect_conclude(entry, unknown ? OUTCOME_UNKNOWN : OUTCOME_REJECTED, cause->message);
         error_set(error, "%s%s", cause->message,
                   unknown ? "; it may have been done, so look before you try again" : "");
     }

@@ -1,4 +1,4 @@
-#include "worker/worker.h"
+#include "worker/claims.h"
 
 #include "base/fd.h"
 #include "base/helper.h"
@@ -7,22 +7,16 @@
 #include "state/state.h"
 #include "term/print.h"
 #include "worker/attempt.h"
+#include "worker/perform.h"
 #include "worker/protocol.h"
 
 enum {
     RETRY_US = 250 * 1000
 };
 
-json_t *worker_describe(const Worker *worker)
-{
-    return json_pack("{s:o, s:o, s:o*}", "state", helper_encode_path(worker->state), "home",
-                     helper_encode_path(worker->home), "config",
-                     helper_encode_path(worker->config_path));
-}
-
 void worker_sweep(const Worker *worker)
 {
-    g_autoptr(json_t) order = worker_describe(worker);
+    g_autoptr(Order) order = order_new();
     g_auto(Step) step = STEP_NONE;
     if (step_start(&step, worker, "sweep", order, -1, -1, NULL))
         spawn_wait(step.pid);
@@ -73,9 +67,14 @@ static void *work(void *data)
 }
 
 /* An earlier attempt at the same run has lost its lease, whether or not it knows. */
-static void adopt(Worker *worker, json_t *order, gint64 asked_us)
+static void adopt(Worker *worker, const json_t *claimed, gint64 asked_us)
 {
-    Attempt *attempt = attempt_new(worker, order, asked_us);
+    g_autoptr(GError) error = NULL;
+    Order *order = order_from_json(claimed, &error);
+    if (!order)
+        log_event("order_unreadable", "{s:s, s:o}", "run", json_get_text(claimed, "id"), "error",
+                  json_text(error->message));
+    Attempt *attempt = order ? attempt_new(worker, order, asked_us) : NULL;
     if (!attempt)
         return;
     g_mutex_lock(&worker->lock);
@@ -95,13 +94,13 @@ void *worker_claim(void *data)
     client_watch(client, (Meanwhile){is_claiming, worker});
     for (bool was_failing = false; wait_for_slot(worker);) {
         gint64 asked_us = g_get_monotonic_time();
-        g_autoptr(json_t) order =
+        g_autoptr(json_t) claimed =
             ask(worker, client, "/worker/claim",
                 json_pack("{s:s, s:i, s:s*}", "worker", worker->name, "protocol", WORKER_PROTOCOL,
                           "isolation", worker->isolation),
                 &was_failing);
-        if (state_is_id(json_get_text(order, "id")))
-            adopt(worker, order, asked_us);
+        if (state_is_id(json_get_text(claimed, "id")))
+            adopt(worker, claimed, asked_us);
     }
     return NULL;
 }

@@ -1,12 +1,13 @@
 /* The gate judges the difference between `from` and the tip (change_set.h). To work out `from`, git
  * must read the run's objects, and only the gate may see those before they are cleaned. So if the
  * run may have moved, the gate goes first to clean them, and a second time to judge. */
-#include "change/verdict.h"
+#include "change/judgement.h"
 
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/tree.h"
 #include "change/commits/moves.h"
+#include "state/full_disk.h"
 #include "state/gate_settings.h"
 
 #include <fcntl.h>
@@ -14,7 +15,7 @@
 
 typedef struct {
     const Judgement *in;
-    const json_t *repository;
+    const RunRepository *repository;
     const char *tip;
     char **trusted;
     GateResult result;
@@ -38,10 +39,10 @@ static char **list_trusted(const Judgement *judgement)
     g_autoptr(json_t) ids = json_array();
     const char *name;
     json_t *id;
-    json_object_foreach (json_object_get(json_object_get(judgement->record, "repository"), "refs"),
-                         name, id)
+    json_object_foreach (judgement->record->repository.refs, name, id)
         json_array_append(ids, id);
-    json_array_extend(ids, json_object_get(judgement->record, "upstreams"));
+    for (char **upstream = judgement->record->upstreams; *upstream; upstream++)
+        json_array_append_new(ids, json_string(*upstream));
     if (judgement->applied_tip)
         json_array_append_new(ids, json_string(judgement->applied_tip));
     return json_to_strv(ids);
@@ -58,7 +59,7 @@ static bool ask_gate(Trial *trial, GateRequest request, const char *name, bool i
                      GError **error)
 {
     const Judgement *judgement = trial->in;
-    const char *view = json_get_text(trial->repository, "store");
+    const char *view = trial->repository->store;
     g_autofree char *shallow = g_build_filename(view, "shallow", NULL);
     g_autofree char *dir = make_dir(trial, name, error);
     if (!dir)
@@ -66,12 +67,12 @@ static bool ask_gate(Trial *trial, GateRequest request, const char *name, bool i
     request.objects_dir = view;
     request.shallow_file = access(shallow, F_OK) == 0 ? shallow : NULL;
     request.tip = trial->tip;
-    request.tip_is_leftover = json_is_true(json_object_get(judgement->result, "leftover"));
+    request.tip_is_leftover = judgement->result->leftover;
     request.scratch_dir = dir;
     request.secrets = judgement->secrets;
-    bool asks = is_last && json_array_size(json_object_get(judgement->result, "findings")) == 0;
+    bool asks = is_last && !judgement->result->findings;
     gate_result_clear(&trial->result);
-    gate_settings_judge_asking(json_object_get(judgement->record, "gate_settings"), &request,
+    gate_settings_judge_asking(judgement->record->gate_settings, &request,
                                asks ? judgement->approvals : NULL, &trial->result);
     return true;
 }
@@ -81,7 +82,7 @@ static bool judge_from_base(Trial *trial, bool is_last, GError **error)
     const Judgement *judgement = trial->in;
     AUTO_CLOSE int clean_fd = file_create_anew(judgement->pack_path, error);
     lseek(judgement->pack_fd, 0, SEEK_SET);
-    GateRequest request = {.base = json_get_text(trial->repository, "base"),
+    GateRequest request = {.base = trial->repository->base,
                            .pack_fd = judgement->pack_fd,
                            .clean_pack_fd = clean_fd,
                            .upstreams = is_last ? NULL : (const char *const *)trial->trusted};
@@ -107,13 +108,12 @@ static bool judge_after_moves(Trial *trial, GError **error)
 {
     const Judgement *judgement = trial->in;
     g_autofree char *dir = make_dir(trial, "moves", error);
-    ChangeSet changes = {.repository = (json_t *)trial->repository,
+    ChangeSet changes = {.repository = trial->repository,
                          .tip = trial->tip,
                          .pack_path = judgement->pack_path,
                          .scratch_dir = dir};
     g_autoptr(Merger) merger = dir ? merger_open(&changes, error) : NULL;
-    Moves moves = {(const char *const *)trial->trusted,
-                   json_is_true(json_object_get(judgement->record, "set_aside"))};
+    Moves moves = {(const char *const *)trial->trusted, judgement->record->set_aside};
     if (!merger ||
         (judgement->applied_tip && !merger_add_pack(merger, judgement->applied_pack_path, error)) ||
         !moves_find_from(merger, &moves, &trial->from, &trial->moved_to, error) ||
@@ -130,48 +130,64 @@ static bool judge_after_moves(Trial *trial, GError **error)
 static bool judge(Trial *trial, GError **error)
 {
     const Judgement *judgement = trial->in;
-    const json_t *record = judgement->record;
-    bool may_have_moved = judgement->may_have_moved ||
-                          json_array_size(json_object_get(record, "upstreams")) > 0 ||
-                          (json_is_true(json_object_get(record, "set_aside")) &&
-                           json_is_true(json_object_get(trial->repository, "dirty")));
+    const Record *record = judgement->record;
+    bool may_have_moved = judgement->may_have_moved || record->upstreams[0] ||
+                          (record->set_aside && trial->repository->dirty);
     if (!tree_remove(AT_FDCWD, judgement->dir, error) ||
         !judge_from_base(trial, !may_have_moved, error))
         return false;
     return !may_have_moved || !trial->has_pack || judge_after_moves(trial, error);
 }
 
-static json_t *describe(const GateResult *result)
+static void store(const GateResult *result, Record *into)
 {
-    return json_pack("{s:O, s:O*}", "gate", result->report, "changes", result->changes);
+    codec_set_json(&into->gate, json_incref(result->report));
+    codec_set_json(&into->changes, json_incref(result->changes));
+    codec_set_text(&into->tip, NULL);
+    codec_set_text(&into->from, NULL);
+    codec_set_text(&into->moved_to, NULL);
 }
 
-json_t *judgement_of_error(const char *message)
+/* Takes `cause`. */
+static char *explain(const char *state, GError *cause)
 {
+    g_autoptr(GError) owned = cause;
+    full_disk_explain(state, NULL, &owned);
+    return g_strdup(owned->message);
+}
+
+void judgement_fail(const char *state, GError *cause, Record *into)
+{
+    g_autofree char *message = explain(state, cause);
     g_auto(GateResult) result = {0};
     gate_result_error(&result, message);
-    return describe(&result);
+    store(&result, into);
 }
 
-json_t *judgement_make(const Judgement *judgement)
+void judgement_make(const Judgement *judgement, Record *into)
 {
-    g_auto(Trial) trial = {judgement, json_object_get(judgement->record, "repository"),
-                           json_get_string(judgement->result, "tip"), list_trusted(judgement)};
-    g_autoptr(GError) error = NULL;
-    if (!trial.tip)
+    g_auto(Trial) trial = {judgement, &judgement->record->repository, judgement->result->tip,
+                           list_trusted(judgement)};
+    GError *error = NULL;
+    if (!trial.tip) {
         gate_result_empty(&trial.result);
-    else if (!judge(&trial, &error))
-        return judgement_of_error(error->message);
-
-    json_t *outcome = describe(&trial.result);
-    if (trial.has_pack && trial.result.verdict != GATE_EMPTY)
-        json_object_update_new(outcome,
-                               json_pack("{s:s, s:s*}", "tip", trial.tip, "from", trial.from));
-    if (trial.moved_to)
-        json_object_set_new(outcome, "moved_to", json_string(trial.moved_to));
-    json_t *findings = json_object_get(judgement->result, "findings");
-    json_array_extend(json_object_get(trial.result.report, "findings"), findings);
-    if (json_array_size(findings) > 0 && trial.result.verdict != GATE_ERROR)
-        json_object_set_new(trial.result.report, "verdict", json_string("refuse"));
-    return outcome;
+    } else if (!judge(&trial, &error)) {
+        judgement_fail(judgement->state, error, into);
+        return;
+    }
+    store(&trial.result, into);
+    if (trial.has_pack && trial.result.verdict != GATE_EMPTY) {
+        codec_set_text(&into->tip, trial.tip);
+        codec_set_text(&into->from, trial.from);
+    }
+    codec_set_text(&into->moved_to, trial.moved_to);
+    json_array_extend(json_object_get(into->gate, "findings"), judgement->result->findings);
+    if (trial.result.verdict == GATE_ERROR) {
+        g_autofree char *message =
+            explain(judgement->state, g_error_new_literal(POSTERN_ERROR, trial.result.error_code,
+                                                          json_get_text(into->gate, "error")));
+        json_object_set_new(into->gate, "error", json_text(message));
+    } else if (judgement->result->findings) {
+        json_object_set_new(into->gate, "verdict", json_string(gate_verdict_name(GATE_REFUSE)));
+    }
 }

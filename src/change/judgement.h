@@ -1,12 +1,13 @@
 /* The gate's one verdict on a result of a run, which every later command goes by. */
 #pragma once
 
+#include "model/record.h"
 #include "state/approval.h"
 
 typedef struct {
-    const json_t *record; /* for the repository, the upstreams and the gate's settings */
-    /* {"tip", "leftover", "findings"}; "findings" are capture's. No tip is no change. */
-    const json_t *result;
+    const char *state;
+    const Record *record;    /* for the repository, the upstreams and the gate's settings */
+    const RunResult *result; /* with no tip, there is no change */
     bool may_have_moved;
     int pack_fd;           /* untrusted */
     const char *pack_path; /* gets the objects of the change set, and is on disk on return */
@@ -19,9 +20,10 @@ typedef struct {
     const char *applied_pack_path;
 } Judgement;
 
-/* {"gate", "changes", "tip", "from", "moved_to"}, as in a record. It has a "tip" only if there is a
- * change set at `pack_path`. Whatever goes wrong is the verdict "error". */
-json_t *judgement_make(const Judgement *judgement);
+/* Sets `gate`, `changes`, `tip`, `from` and `moved_to` of `into`, which may be the judgement's own
+ * record. There is a `tip` only if there is a change set at `pack_path`. Whatever goes wrong gives
+ * the verdict "error". */
+void judgement_make(const Judgement *judgement, Record *into);
 
-/* The same for a failure ahead of the gate. */
-json_t *judgement_of_error(const char *message);
+/* Sets those fields for a failure that came before the gate could be asked. Takes `cause`. */
+void judgement_fail(const char *state, GError *cause, Record *into);

@@ -1,0 +1,63 @@
+#include "state/record_file.h"
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/tree.h"
+#include "edge/client.h"
+#include "state/approval.h"
+#include "state/ledger.h"
+#include "state/state.h"
+
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    RECORD_BYTES_MAX = 64 << 20
+};
+
+void record_add_network(const char *state, Record *record)
+{
+    g_autofree char *path = state_run_path(state, record->id, RUN_DECISIONS);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        codec_set_json(&record->network, edge_summarise_log(fd));
+}
+
+bool record_save(const char *state, const Record *record, GError **error)
+{
+    g_autofree char *path = state_run_path(state, record->id, RUN_RECORD);
+    g_autoptr(json_t) document = record_to_json(record);
+    g_autofree char *text = json_print(document, true);
+    return file_replace(path, span_of(text), record->tip || record->left_behind > 0, error);
+}
+
+void record_add_outside(const char *state, Record *record)
+{
+    const char *id = record->id;
+    g_autofree char *path = state_run_path(state, id, RUN_LEDGER);
+    if (access(path, F_OK) == 0)
+        codec_set_json(&record->publication, ledger_load(state, id, NULL));
+    g_autoptr(json_t) approvals = approval_list(state, id);
+    if (json_array_size(approvals) > 0)
+        codec_set_json(&record->approvals, json_incref(approvals));
+}
+
+Record *record_load(const char *state, const char *id, GError **error)
+{
+    g_autofree char *path = state_run_path(state, id, RUN_RECORD);
+    g_autoptr(GString) text = file_read(AT_FDCWD, path, RECORD_BYTES_MAX, error);
+    if (!text)
+        return NULL;
+    g_autoptr(json_t) document = json_parse(span_of_string(text), error);
+    if (!document)
+        g_prefix_error(error, "the record is damaged: ");
+    g_autoptr(Record) record = document ? record_from_json(document, error) : NULL;
+    if (!record || (!g_str_equal(record->id, id) &&
+                    !fail(error, "the record is damaged: it names another run"))) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    record_add_outside(state, record);
+    return g_steal_pointer(&record);
+}

@@ -1,0 +1,136 @@
+#include "term/option_flags.h"
+
+#include "base/file.h"
+#include "text/client.h"
+
+#include <fcntl.h>
+
+/* What was typed for one row of the table. */
+typedef struct {
+    char **words;
+    gboolean is_on;
+} Typed;
+
+struct OptionFlags {
+    RunForm form;
+    GArray *entries; /* of GOptionEntry */
+    Typed *typed;    /* one for each row */
+};
+
+static bool has_entry(const OptionFlags *flags, const char *name)
+{
+    for (guint i = 0; i < flags->entries->len; i++)
+        if (g_str_equal(g_array_index(flags->entries, GOptionEntry, i).long_name, name))
+            return true;
+    return false;
+}
+
+static void add_entry(OptionFlags *flags, size_t row, GOptionFlags hidden)
+{
+    const RunOption *option = &run_options[row];
+    bool is_switch = option->type == OPTION_SWITCH;
+    /* FILENAME is GLib's word for bytes that are taken as they are. */
+    GOptionEntry entry = {run_option_flag(option),
+                          option->short_flag,
+                          hidden,
+                          is_switch ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
+                          is_switch ? (void *)&flags->typed[row].is_on
+                                    : (void *)&flags->typed[row].words,
+                          (flags->form & FORMS_LOCAL ? NULL : option->remote_help) ?: option->help,
+                          option->operand};
+    g_array_append_val(flags->entries, entry);
+}
+
+OptionFlags *option_flags_new(RunForm form, const GOptionEntry *own)
+{
+    OptionFlags *flags = g_new(OptionFlags, 1);
+    *flags = (OptionFlags){form, g_array_new(TRUE, TRUE, sizeof(GOptionEntry)),
+                           g_new0(Typed, run_option_count)};
+    for (size_t row = 0; row < run_option_count; row++)
+        if (run_options[row].forms & form)
+            add_entry(flags, row, G_OPTION_FLAG_NONE);
+    for (; own && own->long_name; own++)
+        g_array_append_val(flags->entries, *own);
+    /* People try the flags of `postern run` here, and should hear why one does not work. */
+    bool resembles_run = form & (FORM_THREAD | FORM_REMOTE_RUN | FORM_REMOTE_THREAD);
+    for (size_t row = 0; resembles_run && row < run_option_count; row++)
+        if (run_options[row].forms & FORM_RUN &&
+            !has_entry(flags, run_option_flag(&run_options[row])))
+            add_entry(flags, row, G_OPTION_FLAG_HIDDEN);
+    return flags;
+}
+
+void option_flags_free(OptionFlags *flags)
+{
+    for (size_t row = 0; row < run_option_count; row++)
+        g_strfreev(flags->typed[row].words);
+    g_free(flags->typed);
+    g_array_unref(flags->entries);
+    g_free(flags);
+}
+
+const GOptionEntry *option_flags_entries(const OptionFlags *flags)
+{
+    return &g_array_index(flags->entries, GOptionEntry, 0);
+}
+
+static json_t *read_file(const char *path, GError **error)
+{
+    g_autoptr(GString) text = file_read(AT_FDCWD, path, TEXT_BODY_BYTES_MAX, error);
+    if (text && !g_utf8_validate_len(text->str, text->len, NULL)) {
+        error_set(error, "%s is not text in UTF-8", path);
+        return NULL;
+    }
+    return text ? json_string(text->str) : NULL;
+}
+
+/* A local path or command need not be UTF-8, and a request that holds one is never printed. */
+static json_t *list_of(char **words)
+{
+    json_t *list = json_array();
+    for (; *words; words++)
+        json_array_append_new(list, json_string_nocheck(*words));
+    return list;
+}
+
+static json_t *value_of(const RunOption *option, const Typed *typed, GError **error)
+{
+    if (option->type == OPTION_SWITCH)
+        return json_true();
+    if (option->type == OPTION_LIST)
+        return list_of(typed->words);
+    const char *last = typed->words[g_strv_length(typed->words) - 1];
+    if (option->type == OPTION_FILE)
+        return read_file(last, error);
+    bool is_stored = option->type == OPTION_TEXT && option->section;
+    return is_stored ? json_text(last) : json_string_nocheck(last);
+}
+
+static bool refuse_option(const RunOption *option, RunForm form, GError **error)
+{
+    const char *flag = run_option_flag(option);
+    if (form != FORM_THREAD && !(option->forms & FORM_REMOTE_RUN))
+        return fail(error, "--%s works only for a run on this machine, and not with --server",
+                    flag);
+    return fail(error,
+                "a thread takes no --%s\nwith its change, use `postern apply`, `publish` or `show` "
+                "at any time",
+                flag);
+}
+
+bool option_flags_read(const OptionFlags *flags, char **command, RunSpec *spec, GError **error)
+{
+    g_autoptr(json_t) request = json_pack("{s:o*}", "command", command ? list_of(command) : NULL);
+    for (size_t row = 0; row < run_option_count; row++) {
+        const RunOption *option = &run_options[row];
+        if (!flags->typed[row].is_on && !flags->typed[row].words)
+            continue;
+        if (!(option->forms & flags->form))
+            return refuse_option(option, flags->form, error);
+        json_t *value = value_of(option, &flags->typed[row], error);
+        if (!value)
+            return false;
+        run_option_set(option, request, value);
+    }
+    return run_spec_read(spec, request, flags->form, error);
+}
