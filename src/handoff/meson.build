@@ -4,6 +4,6 @@ transcript_dep = declare_dependency(
   dependencies: base_dep)
 
 handoff_dep = declare_dependency(
-  link_with: static_library('handoff', 'code.c', 'screen.c', 'sessions.c', 'uncommitted.c',
+  link_with: static_library('handoff', 'code.c', 'secret_scan.c', 'sessions.c', 'uncommitted.c',
     dependencies: [run_dep, transcript_dep]),
   dependencies: [run_dep, transcript_dep])

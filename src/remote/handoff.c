@@ -2,7 +2,7 @@
  * until every check that can be made has passed. */
 #include "base/text.h"
 #include "handoff/code.h"
-#include "handoff/screen.h"
+#include "handoff/secret_scan.h"
 #include "handoff/sessions.h"
 #include "policy/forge/remote.h"
 #include "remote/remote.h"

@@ -1,6 +1,6 @@
-#include "policy/packages/layout.h"
 #include "fuzz.h"
 #include "policy/packages/locked.h"
+#include "policy/packages/url_layout.h"
 
 /* A package that a path asks for is safe to show, and is found once it is locked. */
 void fuzz_one(Span input)

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "edge/decide/refusal.h"
-#include "policy/packages/layout.h"
 #include "policy/packages/locked.h"
+#include "policy/packages/url_layout.h"
 
 /* Allows `request`, whose target is canonical, if it downloads a package in `locked`. `layout` says
  * how the registry at `host` names packages in its URLs. The header fields of an allowed request

@@ -5,7 +5,7 @@
 #include "edge/intercept/mcp_servers.h"
 #include "http/target.h"
 #include "policy/config/profile.h"
-#include "policy/egress/asks.h"
+#include "policy/egress/approval_rules.h"
 
 enum {
     BODY_BYTES_MAX = 16 << 20,

@@ -18,8 +18,8 @@
 #include "policy/egress/host_pattern.h"
 #include "policy/egress/parent_proxy.h"
 #include "policy/egress/tunnel.h"
-#include "policy/packages/layout.h"
 #include "policy/packages/locked.h"
+#include "policy/packages/url_layout.h"
 
 enum {
     EGRESS_ENTRIES_MAX = 4096, /* of each kind: rules, bindings and mappings */

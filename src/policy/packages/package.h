@@ -1,5 +1,5 @@
 /* A Package names a package of a public registry in a normalised form, so that an entry in a
- * lockfile can be compared with a request that the edge sees. The lockfile scanner and layout.c
+ * lockfile can be compared with a request that the edge sees. The lockfile scanner and url_layout.c
  * create packages from untrusted input. This module does no I/O. */
 #pragma once
 

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "base/json.h"
-#include "policy/packages/layout.h"
 #include "policy/packages/lockfile/listing.h"
 #include "policy/packages/lockfile/source.h"
+#include "policy/packages/url_layout.h"
 
 typedef struct {
     const char *name;

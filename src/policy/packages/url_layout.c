@@ -1,4 +1,4 @@
-#include "policy/packages/layout.h"
+#include "policy/packages/url_layout.h"
 
 #include "http/target.h"
 #include "policy/packages/lockfile/cut.h"

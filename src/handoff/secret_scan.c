@@ -1,4 +1,4 @@
-#include "handoff/screen.h"
+#include "handoff/secret_scan.h"
 
 #include "base/fd.h"
 #include "base/git.h"

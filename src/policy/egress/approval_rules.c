@@ -1,4 +1,4 @@
-#include "policy/egress/asks.h"
+#include "policy/egress/approval_rules.h"
 
 #include "http/target.h"
 #include "policy/config/profile.h"

@@ -1,4 +1,4 @@
-#include "policy/recall.h"
+#include "policy/project_history.h"
 
 #include "policy/mcp.h"
 
