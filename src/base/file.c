@@ -29,7 +29,7 @@ char *file_read_value(const char *path, size_t limit, GError **error)
     return NULL;
 }
 
-bool file_poke(int dir_fd, const char *path, const char *text, GError **error)
+bool file_write_control(int dir_fd, const char *path, const char *text, GError **error)
 {
     AUTO_CLOSE int fd = openat(dir_fd, path, O_WRONLY | O_CLOEXEC);
     if (fd < 0 || write(fd, text, strlen(text)) < 0)

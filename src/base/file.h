@@ -18,7 +18,7 @@ GString *file_read(int dir_fd, const char *path, size_t limit, GError **error);
 char *file_read_value(const char *path, size_t limit, GError **error);
 
 /* Writes `text` to an existing file in a single write(2), as files in /proc and /sys require. */
-bool file_poke(int dir_fd, const char *path, const char *text, GError **error);
+bool file_write_control(int dir_fd, const char *path, const char *text, GError **error);
 
 /* Creates or replaces the file atomically, with mode 0600. With `durable`, it is on disk on
  * return. */

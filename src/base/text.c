@@ -4,7 +4,7 @@ enum {
     NEAREST_WORD_MAX = 64
 };
 
-bool text_is_obeyed(gunichar c)
+bool text_is_control(gunichar c)
 {
     return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) ||
            c == 0x200e || c == 0x200f || c == 0x061c;
@@ -16,7 +16,7 @@ void text_append_safe(GString *out, Span bytes, TextShape shape)
         gunichar c = g_utf8_get_char_validated(bytes.data, (gssize)MIN(bytes.len, 4));
         bool valid = g_unichar_validate(c);
         size_t len = valid ? (size_t)g_unichar_to_utf8(c, NULL) : 1;
-        if ((valid && !text_is_obeyed(c)) || (shape == TEXT_LINES && (c == '\n' || c == '\t')))
+        if ((valid && !text_is_control(c)) || (shape == TEXT_LINES && (c == '\n' || c == '\t')))
             g_string_append_len(out, bytes.data, (gssize)len);
         else
             for (size_t i = 0; i < len; i++)

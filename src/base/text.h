@@ -11,7 +11,7 @@ typedef enum {
 
 /* Whether a terminal would act on `c` and not just show it: whether it is a control character, or
  * changes the direction of text. */
-bool text_is_obeyed(gunichar c);
+bool text_is_control(gunichar c);
 
 /* Appends `bytes` with each control character, bidirectional override and invalid UTF-8 byte
  * written as \xNN, so that a terminal shows it and does not obey it. */

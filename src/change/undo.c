@@ -129,7 +129,7 @@ static bool undo_latest(const Undo *undo, const char *id, GError **error)
     if (undo->killed && undo->killed->kind == PENDING_APPLY)
         observer_say(undo->observer, NOTICE_WARNING,
                      "an apply of run %s was killed before it changed any file", id);
-    return install_remove_stage(install, error);
+    return install_remove_temp_dir(install, error);
 }
 
 /* Those of the run and its further repositories that have an apply to undo. */

@@ -163,7 +163,7 @@ bool worktree_rescue(const WorktreeRescue *rescue)
         return true;
     drop_live_copies(&job);
     identity_make_dir(&job.identity, rescued, NULL); /* an earlier call may have made it */
-    g_autoptr(GArray) worktrees = list_outside(list, workspace_place(rescue->workspace));
+    g_autoptr(GArray) worktrees = list_outside(list, workspace_root_in_sandbox(rescue->workspace));
     for (guint i = 0; i < worktrees->len; i++)
         take(&job, &g_array_index(worktrees, Worktree, i));
     return true;

@@ -243,8 +243,8 @@ static bool read_switch(const PumpEnd *end)
 }
 
 /* libcurl makes the connection, but has no way to switch to a protocol that it does not know. */
-bool client_conduit(Client *client, const char *path, const char *protocol, PumpEnd other,
-                    GError **error)
+bool client_open_tunnel(Client *client, const char *path, const char *protocol, PumpEnd other,
+                        GError **error)
 {
     char problem[CURL_ERROR_SIZE] = "";
     CURL *curl = prepare(client, client->url, problem);
@@ -270,7 +270,7 @@ bool client_conduit(Client *client, const char *path, const char *protocol, Pump
     return is_switched;
 }
 
-bool client_is_passing(const GError *error)
+bool client_is_transient(const GError *error)
 {
     return error->domain == CLIENT_ERROR &&
            (error->code == 0 || error->code == 429 || error->code >= 500);

@@ -43,9 +43,9 @@ bool client_read(Client *client, const char *path, bool (*take)(void *data, Span
 /* Opens a new connection, and upgrades it to `protocol` with a GET of `path`. Then copies bytes
  * both ways between that connection and `other` until either ends. Returns false if the upgrade
  * fails. */
-bool client_conduit(Client *client, const char *path, const char *protocol, PumpEnd other,
-                    GError **error);
+bool client_open_tunnel(Client *client, const char *path, const char *protocol, PumpEnd other,
+                        GError **error);
 
 /* Whether a request that failed with `error` may succeed if it is repeated later: there was no
  * reply, or the status was 429 or 5xx. */
-bool client_is_passing(const GError *error);
+bool client_is_transient(const GError *error);

@@ -147,7 +147,7 @@ bool stored_grant_variables(const CredentialSource *source, const char *state, P
 
 static bool is_wanted_server(const json_t *entry, const void *profile)
 {
-    return mcp_reaches(entry, profile);
+    return mcp_is_for_profile(entry, profile);
 }
 
 static json_t *choose_servers(Offer offer, const Config *config)

@@ -48,12 +48,12 @@ static bool parse(char ***argv, Options *options)
 static char *open_database(Server *server, GError **error)
 {
     g_autofree char *path = g_build_filename(server->dir, "sessions.db", NULL);
-    if (!(server->pool = db_pool_open(path, server->bell, error)))
+    if (!(server->pool = db_pool_open(path, server->notifier, error)))
         return NULL;
     seal_key_make(&server->seal_key);
     seal_key_make(&server->mac_key);
     g_autoptr(Db) db = db_new(server->pool);
-    const char *token = founding_operator(server, db, false);
+    const char *token = accounts_operator_token(server, db, false);
     return db_commit(db) || fail(error, "the database: %s", db_failure(db)->message)
                ? g_strdup(token)
                : NULL;

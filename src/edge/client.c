@@ -118,7 +118,7 @@ char **edge_name_servers(GError **error)
     return answer ? json_to_strv(json_object_get(answer, "addresses")) : NULL;
 }
 
-char *edge_authority(const char *ca_dir, GError **error)
+char *edge_ca_certificate(const char *ca_dir, GError **error)
 {
     g_autofree char *path = g_build_filename(ca_dir, EDGE_CA_CERTIFICATE, NULL);
     if (access(path, F_OK) < 0 && !make_ca(ca_dir, error))

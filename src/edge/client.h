@@ -40,7 +40,7 @@ typedef struct {
 
 /* Returns, in PEM, the certificate of the CA that sandboxes trust and that the edge signs with. The
  * CA is made in `ca_dir` on first use. */
-char *edge_authority(const char *ca_dir, GError **error);
+char *edge_ca_certificate(const char *ca_dir, GError **error);
 
 /* Returns the addresses of the DNS servers that a confined edge would ask, for `postern doctor`. No
  * query is sent. */

@@ -46,7 +46,7 @@ static void add_leak(GArray *leaks, guint message, size_t line, const char *what
     g_array_append_val(leaks, leak);
 }
 
-GArray *screen_conversation(const GPtrArray *conversation, const char *token, GError **error)
+GArray *conversation_find_secrets(const GPtrArray *conversation, const char *token, GError **error)
 {
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint i = 0; i < conversation->len; i++)

@@ -14,4 +14,4 @@ typedef struct {
 /* Returns an array of Leak, ordered by message. `token` is the user's API token for the server,
  * which is searched for as well, or NULL. It is an error if the scan cannot finish, or finds too
  * many secrets to list. */
-GArray *screen_conversation(const GPtrArray *conversation, const char *token, GError **error);
+GArray *conversation_find_secrets(const GPtrArray *conversation, const char *token, GError **error);

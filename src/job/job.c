@@ -76,8 +76,8 @@ bool job_configure(Job *job, GError **error)
     if (!(job->config = operator_config_load(order->config, settings, error)) ||
         !team_settings_apply(job->config, settings, order->project_settings, order->request,
                              error) ||
-        !team_settings_fix(settings, KEY_GITHUB_HOST, order->github_host, error) ||
-        !team_settings_fix(settings, KEY_REVIEW_AGENT, reviewer, error))
+        !team_settings_force(settings, KEY_GITHUB_HOST, order->github_host, error) ||
+        !team_settings_force(settings, KEY_REVIEW_AGENT, reviewer, error))
         return false;
     isolation_demand(settings, isolation_named(order->isolation), "the server");
     isolation_add_project(settings, job->config, order->project);

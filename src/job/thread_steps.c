@@ -36,7 +36,7 @@ json_t *step_thread(Job *job, GError **error)
     /* The worker says when it is idle, since the history must be read while the sandbox is up. */
     if (hold < 0 || (job->url && !mirror) ||
         (earlier && !job_import(job, job->order->state, error)) ||
-        !team_settings_fix(job->spec.settings, KEY_THREAD_IDLE, "8000h", error))
+        !team_settings_force(job->spec.settings, KEY_THREAD_IDLE, "8000h", error))
         return NULL;
     close_fd(&hold);
     if (mirror && earlier)

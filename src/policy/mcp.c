@@ -114,7 +114,7 @@ bool mcp_check_entry(const json_t *entry, GError **error)
         g_autoptr(json_t) profile = profile_find(*each, error);
         if (!profile)
             return false;
-        if (!mcp_reaches(entry, *each))
+        if (!mcp_is_for_profile(entry, *each))
             return fail(error,
                         "runs with the profile %s can use only MCP servers of the scope org; save "
                         "the server in that scope, or leave the profile out",
@@ -129,7 +129,7 @@ bool mcp_check_entry(const json_t *entry, GError **error)
            fail(error, "an MCP server may have at most %d headers", MCP_HEADERS_MAX);
 }
 
-bool mcp_reaches(const json_t *entry, const char *profile)
+bool mcp_is_for_profile(const json_t *entry, const char *profile)
 {
     const json_t *named = json_object_get(json_object_get(entry, "meta"), "profiles");
     g_autoptr(json_t) row = profile_find(profile, NULL);

@@ -40,7 +40,7 @@ bool mcp_allow(Egress *egress, const HostPattern *place, const char *route, cons
 bool mcp_check_entry(const json_t *entry, GError **error);
 
 /* Whether a run with the named profile (see config/profile.h) gets the server in `entry`. */
-bool mcp_reaches(const json_t *entry, const char *profile);
+bool mcp_is_for_profile(const json_t *entry, const char *profile);
 
 /* Gives a run the server in `entry`: allows its URL, keeps its header values for the edge, and
  * writes the server into the agent's configuration with placeholders for those values. */

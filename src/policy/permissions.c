@@ -14,16 +14,26 @@ static const struct {
     ActionKind kind;
     Role role;
 } actions[] = {
-    {"project:read", BASELINE, ROLE_MEMBER},   {"run:read", BASELINE, ROLE_GUEST},
-    {"run:write", BASELINE, ROLE_GUEST},       {"run:publish", BASELINE, ROLE_GUEST},
-    {"approval:write", BASELINE, ROLE_MEMBER}, {"member:read", BASELINE, ROLE_MEMBER},
-    {"token:write", BASELINE, ROLE_MEMBER},    {"run:manage", BASELINE, ROLE_ADMIN},
-    {"project:write", BASELINE, ROLE_ADMIN},   {"secret:read", BASELINE, ROLE_ADMIN},
-    {"secret:write", BASELINE, ROLE_ADMIN},    {"mcp:read", BASELINE, ROLE_ADMIN},
-    {"mcp:write", BASELINE, ROLE_ADMIN},       {"credential:read", BASELINE, ROLE_ADMIN},
-    {"member:write", BASELINE, ROLE_ADMIN},    {"audit:read", BASELINE, ROLE_ADMIN},
-    {"workspace:write", BASELINE, ROLE_OWNER}, {"repo:write", EXPLICIT},
-    {"server:admin", OPERATOR_ONLY},           {"metrics:read", OPERATOR_ONLY},
+    {"project:read", BASELINE, ROLE_MEMBER},
+    {"run:read", BASELINE, ROLE_COLLABORATOR},
+    {"run:write", BASELINE, ROLE_COLLABORATOR},
+    {"run:publish", BASELINE, ROLE_COLLABORATOR},
+    {"approval:write", BASELINE, ROLE_MEMBER},
+    {"member:read", BASELINE, ROLE_MEMBER},
+    {"token:write", BASELINE, ROLE_MEMBER},
+    {"run:manage", BASELINE, ROLE_ADMIN},
+    {"project:write", BASELINE, ROLE_ADMIN},
+    {"secret:read", BASELINE, ROLE_ADMIN},
+    {"secret:write", BASELINE, ROLE_ADMIN},
+    {"mcp:read", BASELINE, ROLE_ADMIN},
+    {"mcp:write", BASELINE, ROLE_ADMIN},
+    {"credential:read", BASELINE, ROLE_ADMIN},
+    {"member:write", BASELINE, ROLE_ADMIN},
+    {"audit:read", BASELINE, ROLE_ADMIN},
+    {"workspace:write", BASELINE, ROLE_OWNER},
+    {"repo:write", EXPLICIT},
+    {"server:admin", OPERATOR_ONLY},
+    {"metrics:read", OPERATOR_ONLY},
     {"worker:run", OPERATOR_TOKEN_ONLY},
 };
 
@@ -106,7 +116,7 @@ static json_t *select_from(json_t *into, const Permissions *who, const json_t *g
     return into;
 }
 
-json_t *permissions_sight(const Permissions *who)
+json_t *permissions_visibility(const Permissions *who)
 {
     json_t *sight = json_pack(
         "{s:o}", "hidden",
@@ -187,7 +197,7 @@ bool permissions_covers(const Permissions *who, const Permissions *other)
     return covers;
 }
 
-bool permissions_lists_all_of(const json_t *token, const json_t *other)
+bool permissions_token_covers(const json_t *token, const json_t *other)
 {
     g_autoptr(json_t) all = json_pack("{s:[s], s:[s], s:[s]}", "actions", GRANT_ALL, "repos",
                                       GRANT_ALL, "channels", GRANT_ALL);

@@ -17,7 +17,7 @@
 /* Each role has the actions of the roles before it. */
 typedef enum {
     ROLE_NONE,
-    ROLE_GUEST, /* has write access on GitHub, but is not a member */
+    ROLE_COLLABORATOR, /* has write access on GitHub, but is not a member */
     ROLE_MEMBER,
     ROLE_ADMIN,
     ROLE_OWNER,
@@ -48,7 +48,7 @@ bool permissions_has_channel(const Permissions *who, const char *channel);
 /* Returns what `who` may see, as lists for a database query. "hidden" lists the repositories to
  * leave out. "repos" and "channels" list the only ones that are visible, and each is absent if
  * there is no such limit. */
-json_t *permissions_sight(const Permissions *who);
+json_t *permissions_visibility(const Permissions *who);
 
 /* Returns a JSON array of the actions that `who` may take, apart from those that begin with
  * GRANT_AGENT. */
@@ -64,4 +64,4 @@ bool permissions_covers(const Permissions *who, const Permissions *other);
 
 /* Whether the grants of the token `token` include all those of the token `other`, whatever
  * permissions their member has now or gets later. */
-bool permissions_lists_all_of(const json_t *token, const json_t *other);
+bool permissions_token_covers(const json_t *token, const json_t *other);

@@ -6,7 +6,8 @@
  * 80, so this name's port 80 is mapped to the real place. TLS needs a host name too. */
 #define PLAIN_HOST "history.postern.invalid"
 
-bool recall_grant(Policy *policy, const char *server_url, const char *scope, GError **error)
+bool project_history_grant(Policy *policy, const char *server_url, const char *scope,
+                           GError **error)
 {
     g_autoptr(GUri) server = g_uri_parse(server_url, 0, error);
     if (!server)
@@ -26,9 +27,10 @@ bool recall_grant(Policy *policy, const char *server_url, const char *scope, GEr
     g_autofree char *real = g_strdup_printf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port);
     const char *target = is_tls ? real : PLAIN_HOST ":80";
     g_autofree char *mapping = g_strconcat(target, ":", real, NULL);
-    g_autofree char *url = is_tls ? g_strconcat("https://", real, RECALL_PATH, NULL)
-                                  : g_strdup("http://" PLAIN_HOST RECALL_PATH);
-    const char *const routes[] = {"GET " RECALL_PATH "/**", "POST " RECALL_PATH "/mcp", NULL};
+    g_autofree char *url = is_tls ? g_strconcat("https://", real, PROJECT_HISTORY_PATH, NULL)
+                                  : g_strdup("http://" PLAIN_HOST PROJECT_HISTORY_PATH);
+    const char *const routes[] = {"GET " PROJECT_HISTORY_PATH "/**",
+                                  "POST " PROJECT_HISTORY_PATH "/mcp", NULL};
     if (!egress_allow(policy->egress, target, routes, "project history", error) ||
         !egress_connect_to(policy->egress, mapping, error))
         return false;

@@ -6,9 +6,10 @@
 #include "policy/policy.h"
 
 /* The path on the server below which the history is served. */
-#define RECALL_PATH "/history/v1"
+#define PROJECT_HISTORY_PATH "/history/v1"
 
 /* Does nothing unless the server has offered this run the history. Otherwise it allows the server's
  * history routes and no others, sets POSTERN_HISTORY_URL and POSTERN_HISTORY_TOKEN in the sandbox,
  * and adds the history to the agent's configuration as an MCP server. */
-bool recall_grant(Policy *policy, const char *server_url, const char *scope, GError **error);
+bool project_history_grant(Policy *policy, const char *server_url, const char *scope,
+                           GError **error);

@@ -71,7 +71,7 @@ static bool has_same(const json_t *a, const json_t *b, const char *key)
 }
 
 /* The edge identifies an MCP server by its URL, so no two servers may share one. */
-char **store_entry_fit_server(json_t *entry, const json_t *others, GError **error)
+char **store_entry_merge_server(json_t *entry, const json_t *others, GError **error)
 {
     json_t *meta = json_object_get(entry, "meta");
     g_autoptr(json_t) names = json_pack("{s:b}", json_get_string(entry, "name"), true);

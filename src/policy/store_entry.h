@@ -32,4 +32,4 @@ json_t *store_entry_new_server(const char *scope, const char *name, json_t *meta
  * another server has its URL, or if there would be too many servers. If `entry` replaces a server,
  * it inherits each rule ("tools", "ask", "profiles") that it does not set, so that changing a token
  * does not lift the rules. Returns the names of the inherited rules. */
-char **store_entry_fit_server(json_t *entry, const json_t *others, GError **error);
+char **store_entry_merge_server(json_t *entry, const json_t *others, GError **error);

@@ -162,7 +162,7 @@ static bool follow(Follower *follower, GError **error)
             follower->seen > before || g_get_monotonic_time() - began_us > 60L * G_USEC_PER_SEC
                 ? 0
                 : failures + 1;
-        if (!client_is_passing(cause) || failures == RETRIES)
+        if (!client_is_transient(cause) || failures == RETRIES)
             return fail(error, "run %s goes on, unwatched: %s", follower->run, cause->message);
         if (is_uninterrupted(follower))
             g_usleep(RETRY_US);

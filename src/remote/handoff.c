@@ -51,7 +51,7 @@ static void say_taken(const LocalSession *local)
 static GArray *find_leaks(const GPtrArray *conversation, GError **error)
 {
     g_autofree char *token = g_strstrip(g_strdup(g_getenv("POSTERN_TOKEN") ?: ""));
-    return screen_conversation(conversation, token, error);
+    return conversation_find_secrets(conversation, token, error);
 }
 
 static bool check_prompt(Handoff *handoff, GError **error)

@@ -39,7 +39,7 @@ json_t *session_call(Session *session, const char *method, const char *path, con
     for (unsigned tries = 1;; g_usleep((gulong)RETRY_US << tries++)) {
         g_autoptr(GError) cause = NULL;
         json_t *reply = client_call(session->client, method, path, body, key, &cause);
-        if (cause && (tries == TRIES || !client_is_passing(cause) || cause->code == 502))
+        if (cause && (tries == TRIES || !client_is_transient(cause) || cause->code == 502))
             g_propagate_error(error, g_steal_pointer(&cause));
         if (!cause)
             return reply;

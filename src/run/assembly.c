@@ -74,7 +74,7 @@ static bool make_approval_service(Run *run, GError **error)
 static bool start_edge(Run *run, GError **error)
 {
     g_autofree char *ca_dir = g_build_filename(run->state, "ca", NULL);
-    if (!(run->authority = edge_authority(ca_dir, error)))
+    if (!(run->authority = edge_ca_certificate(ca_dir, error)))
         return false;
     AUTO_CLOSE int log_fd = assembly_open_log(run, RUN_DECISIONS, error);
     g_auto(GStrv) upstream_cas = config_texts(run->policy->config, KEY_UPSTREAM_CAS);

@@ -99,7 +99,7 @@ static bool grant_stored(const Run *run, GError **error)
                                    run->launch->spec.project, scope, error) &&
             stored_grant_servers(launch->credentials, run->state, policy, error) &&
             (!assignment || !assignment->scope ||
-             recall_grant(policy, assignment->server, assignment->scope, error)) &&
+             project_history_grant(policy, assignment->server, assignment->scope, error)) &&
             team_settings_check(policy, error));
 }
 
@@ -146,11 +146,11 @@ static bool complete_policy(Run *run, GError **error)
     g_autoptr(GPtrArray) remotes = parts_remotes(run->parts);
     if (pushed && remotes->len == 0)
         return fail(error, "--push needs a remote named origin, with a host name in its URL");
-    if (!grant_stored(run, error) || !asks_grant(run->policy, error) ||
+    if (!grant_stored(run, error) || !approval_rules_grant(run->policy, error) ||
         !access_grant(run->policy, remotes, pushed, error))
         return false;
-    profile_install_tools(run->policy);
-    asks_warn(run->policy);
+    tool_policy_install(run->policy);
+    approval_rules_warn(run->policy);
     return true;
 }
 

@@ -77,7 +77,7 @@ static char *make_key(const SetupRequest *request, const char *command, const Ro
     for (char **path = mounts; *path; path++)
         g_string_append_printf(all, " %zu:%s", strlen(*path), *path);
     for (const char *const *part = GIT_ARGS(workspace_user_git_dir(workspace),
-                                            workspace_place(workspace), root->digest ?: root->path ?: program ?: "", command);
+                                            workspace_root_in_sandbox(workspace), root->digest ?: root->path ?: program ?: "", command);
          *part; part++)
         g_string_append_len(all, *part, (gssize)strlen(*part) + 1);
     g_string_append_len(all, inputs.data, (gssize)inputs.len);
@@ -94,7 +94,7 @@ static char *run_command(const SetupRequest *request, const char *dir, const cha
                                      KEY_MOUNTS, KEY_ASK_HOSTS,      KEY_ASK_TIMEOUT,
                                      KEY_ROOTFS, KEY_ROOTFS_CEILING, KEY_COUNT};
     g_autoptr(Config) config = internal_run_config(request->policy->config, kept, PURPOSE);
-    const char *place = workspace_place(request->workspace);
+    const char *place = workspace_root_in_sandbox(request->workspace);
     g_autofree char *tree = g_build_filename(dir, LAYER_TREE, NULL);
     g_autofree char *cache = g_build_filename(dir, LAYER_CACHE, NULL);
     g_autofree char *program = g_strndup(command, strcspn(command, " \t\n"));
@@ -135,7 +135,7 @@ static json_t *build(const SetupRequest *request, const char *dir, const char *c
                               : NULL;
     g_autoptr(json_t) more = json_pack("{s:s*}", "run", id);
     cache_note_growth(request->state);
-    return id ? layer_seal(dir, request->workspace, more, error) : NULL;
+    return id ? layer_finish(dir, request->workspace, more, error) : NULL;
 }
 
 bool setup_provide(const SetupRequest *request, Record *record, GError **error)

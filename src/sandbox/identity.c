@@ -103,8 +103,9 @@ static bool map(const Identity *identity, const char *path, uid_t uid, gid_t gid
         return fail_errno(error, "cannot open %s", path);
     /* Root's child still has to drop root's groups; and gVisor has no such file. */
     bool denies = identity->kind == IDENTITY_ROOTLESS && faccessat(dir, "setgroups", F_OK, 0) == 0;
-    if ((denies && !file_poke(dir, "setgroups", "deny", error)) ||
-        !file_poke(dir, "uid_map", users, error) || !file_poke(dir, "gid_map", groups, error))
+    if ((denies && !file_write_control(dir, "setgroups", "deny", error)) ||
+        !file_write_control(dir, "uid_map", users, error) ||
+        !file_write_control(dir, "gid_map", groups, error))
         return fail_prefix(error, "cannot set up the user namespace: ");
     return true;
 }

@@ -23,9 +23,10 @@ static bool map_ids(int proc_fd, const Identity *identity)
 {
     g_autofree char *users = same_ids(geteuid(), identity->uid);
     g_autofree char *groups = same_ids(getegid(), identity->gid);
-    return (identity->kind != IDENTITY_ROOTLESS || file_poke(proc_fd, "setgroups", "deny", NULL)) &&
-           file_poke(proc_fd, "uid_map", users, NULL) &&
-           file_poke(proc_fd, "gid_map", groups, NULL);
+    return (identity->kind != IDENTITY_ROOTLESS ||
+            file_write_control(proc_fd, "setgroups", "deny", NULL)) &&
+           file_write_control(proc_fd, "uid_map", users, NULL) &&
+           file_write_control(proc_fd, "gid_map", groups, NULL);
 }
 
 /* A child that stays outside writes the maps: from inside, root could map only one id. */

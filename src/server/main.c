@@ -117,12 +117,12 @@ static bool open_database(Server *server, const Options *options, GError **error
     g_autofree char *usual = g_build_filename(server->dir, "postern.db", NULL);
     if (options->database && strstr(options->database, "://") && !db_is_postgres(options->database))
         return fail(error, "--database takes a postgres:// URL, or the path of a file");
-    if (!(server->pool = db_pool_open(options->database ?: usual, server->bell, error)))
+    if (!(server->pool = db_pool_open(options->database ?: usual, server->notifier, error)))
         return false;
     g_autoptr(Db) db = db_new(server->pool);
     if (!keyring_open(server, db, error))
         return false;
-    const char *token = founding_operator(server, db, options->new_token);
+    const char *token = accounts_operator_token(server, db, options->new_token);
     if (token &&
         (printf(options->new_token ? "%s\n" : "The admin token, which is shown this once: %s\n",
                 token) < 0 ||

@@ -153,7 +153,7 @@ static const struct Task {
 static void *work(void *data)
 {
     TaskThread *self = data;
-    g_autoptr(Listener) listener = notifier_listen(self->server->bell, self->task->topic);
+    g_autoptr(Listener) listener = notifier_listen(self->server->notifier, self->task->topic);
     g_autoptr(Db) db = db_new(self->server->pool);
     for (bool had_failed = false;; db_reset(db)) {
         bool is_last = server_is_stopping(self->server);

@@ -38,7 +38,7 @@ bool server_init(Server *server, sigset_t *signals)
     pthread_sigmask(SIG_BLOCK, signals, NULL);
     json_object_seed(0);
     *server = (Server){.forge.stop_fd = eventfd(0, EFD_CLOEXEC),
-                       .bell = notifier_new(),
+                       .notifier = notifier_new(),
                        .by_id = throttle_new(),
                        .by_address = throttle_new(),
                        .streams = json_object(),
@@ -50,7 +50,7 @@ void server_clear(Server *server)
 {
     g_clear_pointer(&server->pool, db_pool_free);
     g_clear_pointer(&server->router, router_free);
-    notifier_free(server->bell);
+    notifier_free(server->notifier);
     config_free(server->config);
     json_decref(server->forge.settings);
     json_decref(server->counters);
@@ -67,7 +67,7 @@ void server_stop(Server *server)
 {
     g_atomic_int_set(&server->stopping, true);
     eventfd_write(server->forge.stop_fd, 1);
-    notifier_notify(server->bell, NULL);
+    notifier_notify(server->notifier, NULL);
 }
 
 bool server_is_stopping(const Server *server)

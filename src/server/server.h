@@ -31,7 +31,7 @@ typedef struct Server {
     ServerLimits limits;
     Throttle *by_id;      /* rate limits by token or run; see server/http/rates.h */
     Throttle *by_address; /* rate limits by the client's IP address */
-    Notifier *bell;
+    Notifier *notifier;
     DbPool *pool;
     Router *router;
     SealKey seal_key;           /* for keyring_seal() */

@@ -24,7 +24,7 @@ json_t *text_check(const char *title, const char *body, const json_t *links,
     return ask(request, secrets, 2 * TEXT_CPU_SECONDS, error);
 }
 
-bool text_screen(const char *text, int seconds, GError **error)
+bool text_check_secrets(const char *text, int seconds, GError **error)
 {
     g_autoptr(json_t) request = json_pack("{s:o}", "text", json_text(text)),
                       answer = ask(request, NULL, seconds, error);

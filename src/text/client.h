@@ -23,4 +23,4 @@ json_t *text_check(const char *title, const char *body, const json_t *links,
 /* Checks `text` that is not for GitHub, such as a Slack message, for known secret formats. A
  * finding is an error with the code ERROR_REFUSED. `seconds` is the time limit. The text is not
  * parsed as Markdown, so crafted text takes no more memory than any other. */
-bool text_screen(const char *text, int seconds, GError **error);
+bool text_check_secrets(const char *text, int seconds, GError **error);

@@ -27,7 +27,7 @@ static void append_clean(GString *out, const char *valid)
             c == 0xfeff || c == 0xfffe || c == 0xffff || (c >= 0xe0000 && c <= 0xe007f);
         if (c == '\r' && at[1] != '\n')
             g_string_append_c(out, '\n');
-        else if (c == '\n' || c == '\t' || !(text_is_obeyed(c) || is_hidden))
+        else if (c == '\n' || c == '\t' || !(text_is_control(c) || is_hidden))
             g_string_append_unichar(out, c);
     }
 }
@@ -295,7 +295,7 @@ static bool is_harmless_node(const MarkdownRules *rules, cmark_node *node)
         if (!g_str_has_prefix(at + 1, ZERO_WIDTH_SPACE))
             return false;
     for (const char *at = literal; *at; at = g_utf8_next_char(at))
-        if (*at != '\n' && *at != '\t' && text_is_obeyed(g_utf8_get_char(at)))
+        if (*at != '\n' && *at != '\t' && text_is_control(g_utf8_get_char(at)))
             return false;
     if (type == CMARK_NODE_LINK)
         return is_allowed_link(rules, cmark_node_get_url(node));

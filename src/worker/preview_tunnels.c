@@ -79,9 +79,9 @@ static void serve(void *given, void *data)
     g_autoptr(Client) client = relay > 0 ? client_new(url, conduits->lease, &error) : NULL;
     if (client) {
         client_watch(client, (Meanwhile){is_open, conduits});
-        client_conduit(client, path, FRAME_PROTOCOL,
-                       (PumpEnd){fd, .send = send_to_relay, .data = &(RelayEnd){conduits, fd}},
-                       &error);
+        client_open_tunnel(client, path, FRAME_PROTOCOL,
+                           (PumpEnd){fd, .send = send_to_relay, .data = &(RelayEnd){conduits, fd}},
+                           &error);
     }
     if (error)
         log_event("conduit_failed", "{s:s, s:o}", "run", conduits->id, "error",

@@ -80,7 +80,7 @@ static json_t *post(Attempt *attempt, const char *what, const json_t *body, unsi
         if (cause->code == 401 || !is_heard(attempt))
             kill_as(attempt, KILLED_LOST);
         /* With 502 the server has tried GitHub, and has tried again itself. */
-        if (!is_heard(attempt) || !client_is_passing(cause) ||
+        if (!is_heard(attempt) || !client_is_transient(cause) ||
             (cause->code >= 500 && g_get_monotonic_time() > until_us) ||
             (tries && (cause->code == 502 || --tries == 0))) {
             g_propagate_error(error, g_steal_pointer(&cause));

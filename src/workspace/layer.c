@@ -148,7 +148,7 @@ static bool list_paths(const IndexFile *checkout_index, DIR *tree, const Workspa
     return true;
 }
 
-json_t *layer_seal(const char *dir, const Workspace *workspace, json_t *more, GError **error)
+json_t *layer_finish(const char *dir, const Workspace *workspace, json_t *more, GError **error)
 {
     g_autoptr(IndexFile) checkout_index = workspace_read_index(workspace, error);
     g_autoptr(DIR) top = tree_open(AT_FDCWD, dir);
@@ -238,8 +238,8 @@ void layer_add_mounts(const char *dir, const json_t *layer, const Workspace *wor
                         *work = own_path(own_dir, "work", i);
         g_autofree char *lower =
             g_build_filename(dir, i < count ? LAYER_TREE : LAYER_CACHE, directories[i], NULL);
-        g_autofree char *target =
-            g_build_filename(i < count ? workspace_place(workspace) : cache, directories[i], NULL);
+        g_autofree char *target = g_build_filename(
+            i < count ? workspace_root_in_sandbox(workspace) : cache, directories[i], NULL);
         mount_plan_add_overlay(plan, target, lower, upper, work);
     }
 }

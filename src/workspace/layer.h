@@ -33,7 +33,7 @@ bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GErro
 
 /* Completes the layer after the setup command has succeeded. Writes layer.json, with the members of
  * `more` added, and returns it. */
-json_t *layer_seal(const char *dir, const Workspace *workspace, json_t *more, GError **error);
+json_t *layer_finish(const char *dir, const Workspace *workspace, json_t *more, GError **error);
 
 /* Adds the layer to a new workspace: copies its "files" in, makes mount points for its
  * "directories", and keeps both out of the run's change. Makes `own_dir`, which will hold what the

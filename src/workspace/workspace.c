@@ -79,14 +79,15 @@ const char *workspace_root(const Workspace *workspace)
     return workspace->root;
 }
 
-const char *workspace_place(const Workspace *workspace)
+const char *workspace_root_in_sandbox(const Workspace *workspace)
 {
     return workspace->place ?: workspace->root;
 }
 
 char *workspace_cwd(const Workspace *workspace)
 {
-    return g_strconcat(workspace_place(workspace), workspace->cwd + strlen(workspace->root), NULL);
+    return g_strconcat(workspace_root_in_sandbox(workspace),
+                       workspace->cwd + strlen(workspace->root), NULL);
 }
 
 const char *workspace_base(const Workspace *workspace)
@@ -158,7 +159,7 @@ const char *workspace_written_dir(const Workspace *workspace)
 void workspace_add_mounts(const Workspace *workspace, MountPlan *plan, bool writable)
 {
     g_autofree char *store = workspace_store_inside(workspace);
-    workspace_add_tree(workspace, plan, workspace_place(workspace),
+    workspace_add_tree(workspace, plan, workspace_root_in_sandbox(workspace),
                        writable ? MOUNT_WRITABLE : MOUNT_READ_ONLY);
     mount_plan_add(plan, MOUNT_READ_ONLY, store, workspace->snapshot.view);
 }

@@ -68,7 +68,7 @@ bool workspace_release(Workspace *workspace, GError **error);
 const char *workspace_root(const Workspace *workspace);
 
 /* The path at which the sandbox sees the top of the work tree. */
-const char *workspace_place(const Workspace *workspace);
+const char *workspace_root_in_sandbox(const Workspace *workspace);
 
 /* The directory in the sandbox where the run's command starts. It corresponds to the option `dir`,
  * and exists even if that directory is ignored or empty. */

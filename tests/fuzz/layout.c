@@ -9,7 +9,7 @@ void fuzz_one(Span input)
                                         "pypi-files", "go-proxy",    "go-sums"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         Package package;
-        if (layout_read(layout_named(names[i]), input, &package) != LAYOUT_PACKAGE)
+        if (url_layout_read(url_layout_named(names[i]), input, &package) != URL_LAYOUT_PACKAGE)
             continue;
         g_autoptr(GString) line = g_string_new(NULL);
         locked_print(line, &package);

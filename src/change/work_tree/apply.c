@@ -118,7 +118,7 @@ static bool write_edits(const ApplyContext *context, Entries *edits, Entries *un
     ENTRIES_FOREACH (node, edits)
         if (install_deletes(edits, g_tree_node_key(node)))
             install_prune_dirs(install, g_tree_node_key(node));
-    return install_remove_stage(install, error);
+    return install_remove_temp_dir(install, error);
 }
 
 static bool plan_and_write(const ApplyContext *context, GError **error)

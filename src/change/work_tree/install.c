@@ -260,7 +260,7 @@ bool install_roll_back(Install *install, GError **error)
     if (!whole)
         return fail_prefix(
             error, "some of your files could not be put back, and are in %s: ", install->temp_dir);
-    install_remove_stage(install, NULL);
+    install_remove_temp_dir(install, NULL);
     return true;
 }
 
@@ -278,7 +278,7 @@ void install_prune_dirs(const Install *install, const char *deleted)
     }
 }
 
-bool install_remove_stage(const Install *install, GError **error)
+bool install_remove_temp_dir(const Install *install, GError **error)
 {
     return tree_remove(install->root_fd, install->temp_dir, error);
 }

@@ -67,4 +67,4 @@ void install_prune_dirs(const Install *install, const char *deleted);
 void install_rescue(const Install *install, const char *path);
 
 /* Removes the temporary directory, with the old files in it. */
-bool install_remove_stage(const Install *install, GError **error);
+bool install_remove_temp_dir(const Install *install, GError **error);

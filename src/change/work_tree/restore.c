@@ -183,7 +183,7 @@ static bool carry_out(const Plan *plan, const Repository *repository, GError **e
         if (!file->before.mode)
             install_prune_dirs(install, file->path);
     }
-    return install_remove_stage(install, error);
+    return install_remove_temp_dir(install, error);
 }
 
 static bool clear_killed_temp_dir(const Restore *restore, GError **error)
@@ -194,7 +194,7 @@ static bool clear_killed_temp_dir(const Restore *restore, GError **error)
         if (file->before.mode && file->after.mode)
             install_rescue(restore->install, file->path);
     }
-    return install_remove_stage(restore->install, error);
+    return install_remove_temp_dir(restore->install, error);
 }
 
 bool restore_journal(const Restore *restore, GError **error)

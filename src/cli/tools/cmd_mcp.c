@@ -73,7 +73,7 @@ static bool save(const Options *options, json_t *entries, GError **error)
     g_autoptr(json_t) others = vault_list(&options->store.vault, error);
     for (size_t i = 0; others && i < json_array_size(entries); i++) {
         json_t *entry = json_array_get(entries, i);
-        g_auto(GStrv) kept = store_entry_fit_server(entry, others, error);
+        g_auto(GStrv) kept = store_entry_merge_server(entry, others, error);
         if (!kept)
             return false;
         for (char **rule = kept; *rule; rule++)

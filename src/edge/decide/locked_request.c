@@ -24,15 +24,15 @@ static bool check_package(const Locked *locked, Package *package, Refusal *refus
                   package->version);
 }
 
-static bool check_target(const Locked *locked, const Layout *layout, const Host *host, Span target,
-                         Refusal *refusal)
+static bool check_target(const Locked *locked, const UrlLayout *layout, const Host *host,
+                         Span target, Refusal *refusal)
 {
     Package package;
-    LayoutResult result = memchr(target.data, '?', target.len)
-                              ? LAYOUT_NOTHING
-                              : layout_read(layout, target, &package);
-    if (result != LAYOUT_NOTHING)
-        return result == LAYOUT_COMMON || check_package(locked, &package, refusal);
+    UrlLayoutResult result = memchr(target.data, '?', target.len)
+                                 ? URL_LAYOUT_UNKNOWN
+                                 : url_layout_read(layout, target, &package);
+    if (result != URL_LAYOUT_UNKNOWN)
+        return result == URL_LAYOUT_COMMON || check_package(locked, &package, refusal);
     g_autofree char *url = url_of(host, target);
     return locked_has_redirect(locked, url) ||
            refuse(refusal, REFUSAL_NOT_LOCKED,
@@ -66,7 +66,7 @@ static void fix_fields(HttpHead *request)
     http_head_add(request, span_of("Accept-Encoding"), span_of(encoding));
 }
 
-bool locked_request_admit(const Locked *locked, const Layout *layout, const Host *host,
+bool locked_request_admit(const Locked *locked, const UrlLayout *layout, const Host *host,
                           HttpHead *request, Refusal *refusal)
 {
     if (request->has_body || !(span_is(request->method, "GET") || span_is(request->method, "HEAD")))

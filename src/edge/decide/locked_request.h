@@ -11,7 +11,7 @@
  * how the registry at `host` names packages in its URLs. The header fields of an allowed request
  * are replaced with fixed ones, so that the sandbox chooses no text that goes out. Otherwise
  * returns false with `refusal` set. */
-bool locked_request_admit(const Locked *locked, const Layout *layout, const Host *host,
+bool locked_request_admit(const Locked *locked, const UrlLayout *layout, const Host *host,
                           HttpHead *request, Refusal *refusal);
 
 /* Call this with the response to an admitted request. If it redirects, as to the registry's

@@ -223,8 +223,8 @@ Interceptor *held_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, 
         return NULL;
     const Endpoint *to = &decision->destination;
     McpServer *server = mcp_servers_find(proxy, decision, request->method);
-    bool asks =
-        asks_cover(proxy->asks, &to->host, to->port, request->method, target_path(request->target));
+    bool asks = approval_rules_match(proxy->asks, &to->host, to->port, request->method,
+                                     target_path(request->target));
     if (server || egress_has_host(proxy->asks, &to->host))
         http_head_remove(request, decision_overrides_route);
     if (!server && !asks)

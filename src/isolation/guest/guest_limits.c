@@ -13,7 +13,7 @@
 static bool set_number(int cgroup, const char *name, uint64_t number, GError **error)
 {
     g_autofree char *text = g_strdup_printf("%" PRIu64, number);
-    return file_poke(cgroup, name, text, error);
+    return file_write_control(cgroup, name, text, error);
 }
 
 /* gVisor has the first version of cgroups, and counts no memory. */
@@ -29,7 +29,7 @@ int guest_limits_make(const Limits *limits, bool is_vm, GError **error)
         error_set_errno(error, "cannot make a cgroup in the guest");
         return -1;
     }
-    return (!is_vm || (file_poke(top, "cgroup.subtree_control", "+memory +pids", error) &&
+    return (!is_vm || (file_write_control(top, "cgroup.subtree_control", "+memory +pids", error) &&
                        set_number(cgroup, "memory.max", limits->memory_bytes, error))) &&
                    set_number(cgroup, "pids.max", limits->pids, error)
                ? take_fd(&cgroup)
@@ -38,7 +38,7 @@ int guest_limits_make(const Limits *limits, bool is_vm, GError **error)
 
 bool guest_limits_join(int cgroup, GError **error)
 {
-    return file_poke(cgroup, "cgroup.procs", "0", error);
+    return file_write_control(cgroup, "cgroup.procs", "0", error);
 }
 
 static bool has_counted(int cgroup, const char *name, const char *line)

@@ -18,7 +18,7 @@ typedef struct {
     char **gateway_env;
     /* A gateway is named only in Postern's config, so the agent learns of it only from `files` and
      * `gateway_env`. A run that uses the user's real home would miss it. */
-    bool needs_home;
+    bool needs_sandbox_home;
     /* Matches the model requests, which count against the run's budget. It allows nothing. */
     Egress *metered;
     /* Matches requests that the agent works without, such as telemetry. They are refused like any

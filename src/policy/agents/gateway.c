@@ -139,7 +139,7 @@ static void tell_agent(Policy *policy, const AgentSettings *settings, const Gate
                 g_environ_setenv(policy->env, *name, agent_settings_get(settings, *name), FALSE);
     g_autoptr(json_t) files = fill_files(json_object_get(form, "files"), url);
     preset_add_files(agent->files, files);
-    agent->needs_home |= gateway->is_from_postern_config;
+    agent->needs_sandbox_home |= gateway->is_from_postern_config;
 }
 
 bool gateway_open(Policy *policy, const AgentSettings *settings, const Gateway *gateway,

@@ -70,7 +70,7 @@ static bool add_all(Config *in_force, Config *added, const json_t *settings, boo
     return true;
 }
 
-bool team_settings_fix(Config *config, ConfigKey key, const char *text, GError **error)
+bool team_settings_force(Config *config, ConfigKey key, const char *text, GError **error)
 {
     g_autoptr(Setting) setting =
         text ? setting_new(key, FROM_FLAG, config_keys[key].name, text, error) : NULL;
@@ -87,11 +87,11 @@ bool team_settings_apply(Config *in_force, Config *added, const json_t *project,
         !add_all(in_force, added, json_object_get(request, "settings"), false, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(named); i++)
-        if (!team_settings_fix(added, named[i],
-                               json_get_string(request, config_keys[named[i]].name), error))
+        if (!team_settings_force(added, named[i],
+                                 json_get_string(request, config_keys[named[i]].name), error))
             return false;
     return !json_member_is(request, "tier", "public") ||
-           team_settings_fix(added, KEY_TIER, "public", error);
+           team_settings_force(added, KEY_TIER, "public", error);
 }
 
 bool team_settings_check(const Policy *policy, GError **error)

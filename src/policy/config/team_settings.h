@@ -22,7 +22,7 @@ bool team_settings_apply(Config *in_force, Config *added, const json_t *project,
 
 /* Sets `key` with the precedence of a flag, so that it overrides every file. Does nothing if `text`
  * is NULL. */
-bool team_settings_fix(Config *config, ConfigKey key, const char *text, GError **error);
+bool team_settings_force(Config *config, ConfigKey key, const char *text, GError **error);
 
 /* Fails if the request added a rule for a host that receives a credential. A host's rules decide
  * which routes the credential is sent to, and a member may not change that. Call it once the policy

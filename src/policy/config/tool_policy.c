@@ -3,16 +3,16 @@
 #include "policy/agents/preset.h"
 #include "policy/config/profile.h"
 
-bool profile_wants_tools(const Policy *policy)
+bool tool_policy_is_on(const Policy *policy)
 {
     const Setting *setting = config_get(policy->config, KEY_TOOL_POLICY);
     return policy->agent && json_object_get(policy->agent->spec, "tools") &&
            (!setting || setting->number);
 }
 
-void profile_install_tools(Policy *policy)
+void tool_policy_install(Policy *policy)
 {
-    if (!profile_wants_tools(policy))
+    if (!tool_policy_is_on(policy))
         return;
     const json_t *tools = json_object_get(policy->agent->spec, "tools");
     preset_add_files(policy->agent->files, json_object_get(tools, "always"));

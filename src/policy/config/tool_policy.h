@@ -8,8 +8,8 @@
 
 /* Merges the configuration files under the preset's "tools" into the agent's files, if
  * tool_policy_is_on(). Call it after access_grant(), which decides whether the run may push. */
-void profile_install_tools(Policy *policy);
+void tool_policy_install(Policy *policy);
 
 /* Whether the run's agent supports a tool policy and the `tool_policy` setting is not false. If so,
  * postern-hook must be put in the sandbox. */
-bool profile_wants_tools(const Policy *policy);
+bool tool_policy_is_on(const Policy *policy);

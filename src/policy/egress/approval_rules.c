@@ -45,7 +45,7 @@ static bool add_one(Policy *policy, const Setting *setting, GError **error)
             host_rule_grant(policy->egress, setting, error));
 }
 
-bool asks_grant(Policy *policy, GError **error)
+bool approval_rules_grant(Policy *policy, GError **error)
 {
     const GPtrArray *settings = config_all(policy->config, KEY_ASK_HOSTS);
     for (guint i = 0; i < settings->len; i++)
@@ -57,7 +57,7 @@ bool asks_grant(Policy *policy, GError **error)
            egress_allow(policy->asks, PROFILE_APPROVAL_HOST ":80", NULL, "ask.commands", error);
 }
 
-void asks_warn(Policy *policy)
+void approval_rules_warn(Policy *policy)
 {
     const GPtrArray *remotes = policy->access->remotes;
     bool names_door = false;
@@ -78,7 +78,8 @@ void asks_warn(Policy *policy)
                                  "Postern's hook on its tool calls, or tool_policy is off"));
 }
 
-bool asks_cover(const Egress *asks, const Host *host, uint16_t port, Span method, Span path)
+bool approval_rules_match(const Egress *asks, const Host *host, uint16_t port, Span method,
+                          Span path)
 {
     EgressMatch match = egress_match(asks, host, port, method, path);
     if (match.whole || match.on_route || !match.narrowed)

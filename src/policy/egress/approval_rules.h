@@ -9,12 +9,13 @@
  * request must be able to go out once it is approved. With `ask.commands`, it does both for the
  * host to which postern-hook sends commands. Call it after the user's other rules have been
  * added. */
-bool asks_grant(Policy *policy, GError **error);
+bool approval_rules_grant(Policy *policy, GError **error);
 
 /* Adds a warning to `policy` for each `ask` setting that will have no effect. Call it once the
  * policy is complete. */
-void asks_warn(Policy *policy);
+void approval_rules_warn(Policy *policy);
 
 /* Whether a request must wait for an approval under the rules `asks`. A server may read several
  * spellings as one path, so a path that could be read as a listed one also waits. */
-bool asks_cover(const Egress *asks, const Host *host, uint16_t port, Span method, Span path);
+bool approval_rules_match(const Egress *asks, const Host *host, uint16_t port, Span method,
+                          Span path);

@@ -8,7 +8,7 @@ typedef struct {
     char **routes; /* NULL for the whole host */
     char *origin;
     bool read_only;
-    const Layout *locked;
+    const UrlLayout *locked;
 } Rule;
 
 struct Egress {
@@ -179,7 +179,7 @@ bool egress_allow_reading(Egress *egress, const char *target, const char *const 
     return true;
 }
 
-bool egress_allow_locked(Egress *egress, const char *target, const Layout *layout,
+bool egress_allow_locked(Egress *egress, const char *target, const UrlLayout *layout,
                          const char *origin, GError **error)
 {
     if (!layout)
@@ -428,7 +428,7 @@ json_t *egress_to_json(const Egress *egress)
             json_object_set_new(json_array_get(rules, i), "read_only", json_true());
         if (rule->locked)
             json_object_set_new(json_array_get(rules, i), "locked",
-                                json_string(layout_name(rule->locked)));
+                                json_string(url_layout_name(rule->locked)));
     }
     const EgressBinding *binding;
     for (unsigned i = 0; (binding = egress_binding(egress, i)); i++)
@@ -459,7 +459,7 @@ static bool rule_from_json(Egress *egress, json_t *json, GError **error)
                    "origin", &origin, "read_only", &read_only, "locked", &locked))
         return false;
     if (locked)
-        return egress_allow_locked(egress, target, layout_named(locked), origin, error);
+        return egress_allow_locked(egress, target, url_layout_named(locked), origin, error);
     g_auto(GStrv) routes = listed ? json_to_strv(listed) : NULL;
     return (read_only ? egress_allow_reading
                       : egress_allow)(egress, target, (const char *const *)routes, origin, error);

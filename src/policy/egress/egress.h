@@ -50,7 +50,7 @@ bool egress_allow_reading(Egress *egress, const char *target, const char *const 
 /* Adds a read-only rule for a package registry, which allows only the packages in egress_locked().
  * `layout` says how to find the package in a request's path. Any other rule for the host takes
  * precedence. */
-bool egress_allow_locked(Egress *egress, const char *target, const Layout *layout,
+bool egress_allow_locked(Egress *egress, const char *target, const UrlLayout *layout,
                          const char *origin, GError **error);
 
 /* Returns the set of packages that those rules allow, borrowed. The caller may add to it. */
@@ -126,12 +126,12 @@ const Tunnel *egress_tls_tunnel(const Egress *egress, const Host *host, uint16_t
 /* What the rules for one host and port say about a request. If every member is zero, there is no
  * rule. The first three members describe only rules from egress_allow(). */
 typedef struct {
-    bool whole;           /* a rule allows every request */
-    bool narrowed;        /* a rule has routes */
-    bool on_route;        /* the request matches one of those routes */
-    bool read_only;       /* there is a rule from egress_allow_reading() */
-    bool readable;        /* such a rule covers the request */
-    const Layout *locked; /* the layout of a rule from egress_allow_locked(), or NULL */
+    bool whole;              /* a rule allows every request */
+    bool narrowed;           /* a rule has routes */
+    bool on_route;           /* the request matches one of those routes */
+    bool read_only;          /* there is a rule from egress_allow_reading() */
+    bool readable;           /* such a rule covers the request */
+    const UrlLayout *locked; /* the layout of a rule from egress_allow_locked(), or NULL */
 } EgressMatch;
 
 /* Matches a request against the rules. `path` must be canonical (see http/target.h). */

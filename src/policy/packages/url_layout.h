@@ -7,17 +7,17 @@
 #include "policy/packages/package.h"
 
 typedef enum {
-    LAYOUT_NOTHING, /* not a path that an installer needs */
-    LAYOUT_COMMON,  /* a path that belongs to no package, such as Cargo's /config.json */
-    LAYOUT_PACKAGE, /* the metadata or a file of one package */
-} LayoutResult;
+    URL_LAYOUT_UNKNOWN, /* not a path that an installer needs */
+    URL_LAYOUT_COMMON,  /* a path that belongs to no package, such as Cargo's /config.json */
+    URL_LAYOUT_PACKAGE, /* the metadata or a file of one package */
+} UrlLayoutResult;
 
-typedef struct Layout Layout;
+typedef struct UrlLayout UrlLayout;
 
 /* Returns the layout that data/registries.json calls `name`, such as "npm", or NULL. */
-const Layout *layout_named(const char *name);
-const char *layout_name(const Layout *layout);
+const UrlLayout *url_layout_named(const char *name);
+const char *url_layout_name(const UrlLayout *layout);
 
-/* Classifies `path`, which is percent-encoded and has no query. For LAYOUT_PACKAGE, it fills in
+/* Classifies `path`, which is percent-encoded and has no query. For URL_LAYOUT_PACKAGE, it fills in
  * `package`. */
-LayoutResult layout_read(const Layout *layout, Span path, Package *package);
+UrlLayoutResult url_layout_read(const UrlLayout *layout, Span path, Package *package);

@@ -109,7 +109,7 @@ static void seed_composer(MountPlan *plan, const Egress *egress, const char *hom
 
 static void seed_home(MountPlan *plan, const ContentsOptions *options, const char *home)
 {
-    const char *workspace = options->workspaces[0] ? workspace_place(options->workspaces[0]) : options->cwd ?: home;
+    const char *workspace = options->workspaces[0] ? workspace_root_in_sandbox(options->workspaces[0]) : options->cwd ?: home;
     g_autoptr(json_t) files = agent_grant_files(options->policy->agent, home, workspace);
     const char *name;
     json_t *text;
@@ -134,7 +134,7 @@ static bool add_hook(MountPlan *plan, const ContentsOptions *options, const char
         return false;
     json_t *workspaces = json_array();
     for (const Workspace *const *each = options->workspaces; *each; each++)
-        json_array_append_new(workspaces, json_text(workspace_place(*each)));
+        json_array_append_new(workspaces, json_text(workspace_root_in_sandbox(*each)));
     /* Agents keep plans and notes in their own directory. */
     g_autofree char *own = options->workspaces[0]
                                ? g_strconcat(home, "/.", policy->agent->name, NULL)
@@ -190,7 +190,7 @@ static void show_programs(const ContentsOptions *options, Contents *contents)
     const char *own = agent ? agent->commands[0] : NULL;
     if (options->policy->root.dir) {
         if (own)
-            toolchains_lend_program(contents->mounts, own, LENT_AGENT, &contents->env);
+            toolchains_mount_program_at(contents->mounts, own, LENT_AGENT, &contents->env);
         return;
     }
     if (options->command)
@@ -205,7 +205,7 @@ static bool plan_without_walls(const ContentsOptions *options, Contents *content
     const Policy *policy = options->policy;
     if (policy->root.dir)
         return fail(error, "isolation local has the host's own files, and cannot go with a rootfs");
-    if (policy->agent && policy->agent->needs_home)
+    if (policy->agent && policy->agent->needs_sandbox_home)
         return fail(error,
                     "with isolation local, the agent goes by its own settings and would miss "
                     "the gateway in Postern's config; name the gateway in those settings");
@@ -223,7 +223,7 @@ static bool plan_without_walls(const ContentsOptions *options, Contents *content
     }
     contents->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
                                            : g_strdup(options->cwd ?: INSIDE_DISK);
-    return !policy->agent || !profile_wants_tools(policy) ||
+    return !policy->agent || !tool_policy_is_on(policy) ||
            add_hook(contents->mounts, options, g_get_home_dir(), error);
 }
 
@@ -233,9 +233,9 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
         return plan_without_walls(options, contents, error);
     const Rootfs *root = &options->policy->root;
     g_autofree char *home = choose_home(
-        options->workspaces[0] ? workspace_place(options->workspaces[0]) : options->cwd);
+        options->workspaces[0] ? workspace_root_in_sandbox(options->workspaces[0]) : options->cwd);
     MountPlan *plan = contents->mounts =
-        root->dir ? system_root_frame(home) : system_root_plan(home);
+        root->dir ? system_root_bare_plan(home) : system_root_plan(home);
     contents->env = base_env(home, root);
     contents->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
                                            : g_strdup(options->cwd ?: home);
@@ -261,7 +261,7 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
     g_autofree char *key_dir = vault_key_dir(options->policy->config);
     hide(plan, key_dir);
     hide(plan, config_text(options->policy->config, KEY_GITHUB_KEY_FILE));
-    if (profile_wants_tools(options->policy) && !add_hook(plan, options, home, error))
+    if (tool_policy_is_on(options->policy) && !add_hook(plan, options, home, error))
         return false;
     if (!ca_trust_plan(options->policy, options->authority, plan, &contents->env, error))
         return false;

@@ -110,7 +110,7 @@ static char *choose_place(const GPtrArray *parts, const char *source)
         bool taken = false;
         for (guint i = 0; i < parts->len; i++) {
             const Workspace *other = ((const Part *)parts->pdata[i])->workspace;
-            taken |= other && g_str_equal(workspace_place(other), place);
+            taken |= other && g_str_equal(workspace_root_in_sandbox(other), place);
         }
         if (!taken)
             return g_steal_pointer(&place);

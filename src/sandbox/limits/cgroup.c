@@ -43,7 +43,7 @@ static bool set_control(const char *dir, const char *file, uint64_t value, GErro
 {
     g_autofree char *path = g_build_filename(dir, file, NULL);
     g_autofree char *text = g_strdup_printf("%" PRIu64, value);
-    return file_poke(AT_FDCWD, path, text, error);
+    return file_write_control(AT_FDCWD, path, text, error);
 }
 
 static bool lists(const char *list, const char *word)

@@ -71,7 +71,7 @@ static void add_host_paths(MountPlan *plan)
         mount_plan_hide(plan, json_string_value(item));
 }
 
-MountPlan *system_root_frame(const char *home)
+MountPlan *system_root_bare_plan(const char *home)
 {
     MountPlan *plan = mount_plan_new();
     mount_plan_add(plan, MOUNT_PROC, "/proc", NULL);
@@ -85,7 +85,7 @@ MountPlan *system_root_frame(const char *home)
 
 MountPlan *system_root_plan(const char *home)
 {
-    MountPlan *plan = system_root_frame(home);
+    MountPlan *plan = system_root_bare_plan(home);
     add_host_paths(plan);
     return plan;
 }

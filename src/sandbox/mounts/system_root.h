@@ -15,9 +15,9 @@
 
 /* A new plan with /proc, /dev, /tmp, and an /etc whose one real user has the home directory `home`.
  * It has no programs, so it suits a run that brings its own root file system. */
-MountPlan *system_root_frame(const char *home);
+MountPlan *system_root_bare_plan(const char *home);
 
-/* A new plan with all of system_root_frame(), and the host's programs and libraries, read-only.
+/* A new plan with all of system_root_bare_plan(), and the host's programs and libraries, read-only.
  * data/system-paths.json lists those. */
 MountPlan *system_root_plan(const char *home);
 

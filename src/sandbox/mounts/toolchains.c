@@ -191,7 +191,7 @@ void toolchains_expose_program(MountPlan *plan, const char *name)
     json_decref(search.layouts);
 }
 
-void toolchains_lend_program(MountPlan *plan, const char *name, const char *place, char ***env)
+void toolchains_mount_program_at(MountPlan *plan, const char *name, const char *place, char ***env)
 {
     /* The host's symlinks on the way to it must not take the place of the root's own. */
     g_autoptr(MountPlan) trial = mount_plan_new();

@@ -17,4 +17,4 @@ void toolchains_expose_program(MountPlan *plan, const char *name);
 
 /* Adds the host's program `name` to a sandbox that has its own root file system. The program is
  * mounted below the directory `place`, and `place`/bin is appended to the PATH in *env. */
-void toolchains_lend_program(MountPlan *plan, const char *name, const char *place, char ***env);
+void toolchains_mount_program_at(MountPlan *plan, const char *name, const char *place, char ***env);

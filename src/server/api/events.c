@@ -121,7 +121,7 @@ static json_t *get_events(Call *call, GError **error)
         return NULL;
     Flow *flow = flow_start(call, "text/event-stream", next_events, call->bearer_hash);
     flow->at = after;
-    flow->listener = notifier_listen(call->server->bell, flow->run);
+    flow->listener = notifier_listen(call->server->notifier, flow->run);
     return json_object();
 }
 

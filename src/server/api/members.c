@@ -273,7 +273,7 @@ static json_t *create_token(Call *call, GError **error)
     if (!member || (life && !units_parse_duration(life, &life_ms, error)) ||
         !permissions_check_grants(grants, ROLE_NONE, error) ||
         !check_covers(call, member, grants, error) ||
-        (!permissions_lists_all_of(call->actor.permissions.token, grants) &&
+        (!permissions_token_covers(call->actor.permissions.token, grants) &&
          !refuse(error, 403,
                  "you cannot create a token that lists more grants than the token you are using")))
         return NULL;

@@ -142,7 +142,7 @@ static json_t *set_mcp(Call *call, GError **error)
                                                    error))
               : NULL;
     g_auto(GStrv) kept =
-        entry ? store_entry_fit_server(
+        entry ? store_entry_merge_server(
                     entry,
                     db_rows(db, "SELECT * FROM secrets WHERE workspace = $1 AND class = 'mcp'",
                             TEXT(call->actor.team)),

@@ -25,7 +25,7 @@ static json_t *lock_to_continue(Call *call, GError **error)
     json_t *run = queue_lock(call->db, json_get_string(call->run, "id"));
     if (!run || json_object_get(run, "ended") || json_get_string(run, "stop"))
         return refuse(error, 409, "the thread has been stopped; start a new one");
-    if (!permissions_lists_all_of(call->actor.permissions.token, json_object_get(run, "token")))
+    if (!permissions_token_covers(call->actor.permissions.token, json_object_get(run, "token")))
         return refuse(error, 403,
                       "the thread was started with a token that has more grants than this one; "
                       "continue it with a token that has those grants");

@@ -37,7 +37,7 @@ static json_t *claim(Call *call, GError **error)
                       WORKER_PROTOCOL);
     IsolationKind offered =
         isolation_named(json_get_string(call->body, "isolation")) ?: ISOLATION_NAMESPACE;
-    g_autoptr(Listener) listener = notifier_listen(call->server->bell, TOPIC_QUEUE);
+    g_autoptr(Listener) listener = notifier_listen(call->server->notifier, TOPIC_QUEUE);
     g_autofree char *lease = keyring_new_token("psl_"), *hash = keyring_hash(lease);
     gint64 until_us = g_get_monotonic_time() + WORKER_WAIT_MS_MAX * 1000L;
     while (g_get_monotonic_time() < until_us && !server_is_stopping(call->server) &&
@@ -100,7 +100,7 @@ static json_t *heartbeat(Call *call, GError **error G_GNUC_UNUSED)
 {
     Server *server = call->server;
     g_autoptr(Listener) listener =
-        notifier_listen(server->bell, json_get_string(call->body, "worker"));
+        notifier_listen(server->notifier, json_get_string(call->body, "worker"));
     if (json_array_size(json_object_get(call->body, "runs")) > 0)
         db_rows(call->db,
                 "UPDATE runs SET lease_until = now_ms() + $3 WHERE id IN (SELECT id FROM runs "

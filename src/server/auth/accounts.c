@@ -45,7 +45,7 @@ json_t *accounts_create_team(Server *server, Db *db, const char *name, bool of_o
     return team;
 }
 
-const char *founding_operator(Server *server, Db *db, bool always)
+const char *accounts_operator_token(Server *server, Db *db, bool always)
 {
     db_lock(db, "founding");
     const char *member =

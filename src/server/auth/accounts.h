@@ -19,7 +19,7 @@ json_t *accounts_create_team(Server *server, Db *db, const char *name, bool of_o
 /* Returns a new token for the server's operator. On an empty database this first creates the
  * team workspace "default". If the operator already exists, a token is made only with `always`,
  * and otherwise the result is NULL. */
-const char *founding_operator(Server *server, Db *db, bool always);
+const char *accounts_operator_token(Server *server, Db *db, bool always);
 
 /* Returns grants that allow all actions, repositories and channels. */
 json_t *accounts_all_grants(Db *db);

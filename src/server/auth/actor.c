@@ -22,8 +22,8 @@ static void adopt(Actor *actor, json_t *row)
                 json_get_string(row, "name"), json_get_string(row, "token_id")};
     actor->permissions = actor_permissions_of(actor, row, json_object_get(row, "token"));
     if (row && !actor->member)
-        actor->permissions.role = ROLE_GUEST;
-    json_object_update_new(row, permissions_sight(&actor->permissions));
+        actor->permissions.role = ROLE_COLLABORATOR;
+    json_object_update_new(row, permissions_visibility(&actor->permissions));
 }
 
 bool actor_of_token(Actor *actor, Db *db, const char *hash)

@@ -24,7 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Actor, actor_clear)
 bool actor_of_token(Actor *actor, Db *db, const char *hash);
 
 /* Loads the member of `team` who has this GitHub account. If there is none, the actor is a
- * non-member with ROLE_GUEST. `user` is GitHub's {"id", "login"}. */
+ * non-member with ROLE_COLLABORATOR. `user` is GitHub's {"id", "login"}. */
 void actor_of_github(Actor *actor, Db *db, const char *team, const json_t *user);
 
 /* Loads the member of `team` whose Slack id is `user`. Returns false if there is none, since

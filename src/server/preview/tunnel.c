@@ -57,7 +57,7 @@ void preview_tunnel_release(PreviewTunnel *tunnel)
     g_mutex_lock(&server->lock);
     g_queue_push_head(&server->spare_tunnels, tunnel);
     g_mutex_unlock(&server->lock);
-    notifier_notify(server->bell, topic);
+    notifier_notify(server->notifier, topic);
 }
 
 static void on_upgrade(void *data, Upgraded *upgraded, Span early)
@@ -119,7 +119,7 @@ static bool request_tunnel(Call *call, const json_t *run)
 PreviewTunnel *preview_tunnel_take(Call *call, const json_t *run, GError **error)
 {
     const char *lease = json_get_string(run, "lease");
-    g_autoptr(Listener) listener = notifier_listen(call->server->bell, lease);
+    g_autoptr(Listener) listener = notifier_listen(call->server->notifier, lease);
     gint64 began_us = g_get_monotonic_time();
     for (gint64 polls = 0, due = 0;
          polls < WAIT_POLLS && !server_is_stopping(call->server) && !call_is_abandoned(call);

@@ -32,8 +32,8 @@ void placement_update(const Server *server, Db *db, json_t *run)
         return;
     isolation_add_project(config, config, json_get_string(run, "project"));
     if (run_kind_of(run) == KIND_REVIEW) {
-        team_settings_fix(config, KEY_PROFILE, "review", NULL);
-        team_settings_fix(config, KEY_TIER, "public", NULL);
+        team_settings_force(config, KEY_PROFILE, "review", NULL);
+        team_settings_force(config, KEY_TIER, "public", NULL);
     }
     const Setting *least = isolation_minimum(config);
     if (!least || !raise_to(db, run, (IsolationKind)least->number))

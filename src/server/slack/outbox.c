@@ -72,7 +72,7 @@ static json_t *screened_content(const json_t *message)
     const json_t *content = json_object_get(message, "content");
     const char *quoted = json_get_string(content, SLACK_QUOTED);
     g_autoptr(GError) cause = NULL;
-    if (!quoted || text_screen(quoted, SCREEN_SECONDS, &cause))
+    if (!quoted || text_check_secrets(quoted, SCREEN_SECONDS, &cause))
         return call_pick(content, "text blocks");
     return withhold(message,
                     g_error_matches(cause, POSTERN_ERROR, ERROR_REFUSED)

@@ -117,7 +117,7 @@ static KnownRegistry *registry_new(const char *name, const json_t *hosts)
         const json_t *routes = json_object_get(entry, "routes");
         KnownHost host = {registry, json_get_string(entry, "host"),
                           routes ? json_to_strv(routes) : NULL,
-                          layout_named(json_get_text(entry, "locked"))};
+                          url_layout_named(json_get_text(entry, "locked"))};
         g_array_append_val(registry->hosts, host);
     }
     return registry;

@@ -17,8 +17,9 @@ typedef struct {
 typedef struct {
     const KnownRegistry *registry;
     const char *host;
-    char **routes;        /* what may be requested; NULL for GET and HEAD of any path */
-    const Layout *layout; /* for `--registries locked`; NULL if the host is closed in that mode */
+    char **routes; /* what may be requested; NULL for GET and HEAD of any path */
+    const UrlLayout
+        *layout; /* for `--registries locked`; NULL if the host is closed in that mode */
 } KnownHost;
 
 /* How to read one kind of file. A "pattern" is a path of keys, as walk_is_at() takes it. Each list

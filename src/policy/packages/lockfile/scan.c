@@ -133,7 +133,8 @@ static void need_known(Reading *reading, const KnownHost *known, const PackageSo
     need_registry(reading, known->registry);
     Package package;
     if (reading->lists && known->layout &&
-        layout_read(known->layout, source->path, &package) == LAYOUT_PACKAGE && *package.version)
+        url_layout_read(known->layout, source->path, &package) == URL_LAYOUT_PACKAGE &&
+        *package.version)
         locked_print(reading->listing.lines, &package);
 }
 
