@@ -39,7 +39,8 @@ static void notice(void *data G_GNUC_UNUSED, NoticeKind kind, const char *text)
 
 static bool accept_exposure(bool flagged, GError **error)
 {
-    return flagged || fail(error, "the connection is exposed, and that was not accepted");
+    return flagged || fail(error, "this subscription's login would be readable inside the sandbox; "
+                                  "to allow that, start the run with --accept-exposure");
 }
 
 bool job_open(Job *job, GError **error)
@@ -52,13 +53,13 @@ bool job_open(Job *job, GError **error)
     return job->order != NULL;
 }
 
-static bool check_walled(const Job *job, GError **error)
+static bool check_confined(const Job *job, GError **error)
 {
     const Setting *kind = config_get(job->config, KEY_ISOLATION);
     return !isolation_is_unconfined((IsolationKind)kind->number) || !job->order->shared ||
            fail(error,
-                "a server with more than one member refuses isolation local\n"
-                "take it out of the worker's %s",
+                "a server with more than one member refuses isolation local, which has no sandbox\n"
+                "remove that setting from the worker's %s",
                 kind->origin);
 }
 
@@ -83,7 +84,7 @@ bool job_configure(Job *job, GError **error)
     isolation_add_project(settings, job->config, order->project);
     config_free(job->config);
     job->config = operator_config_load(order->config, settings, error);
-    if (!job->config || !check_walled(job, error))
+    if (!job->config || !check_confined(job, error))
         return false;
     job->forge_settings =
         job->credentials.source.forge_settings(&job->credentials.source, job->config);
@@ -119,8 +120,9 @@ void *job_try_again(GError **error)
     return NULL;
 }
 
-/* A push whose delivery was lost would leave the head stale, so that is not believed for long. */
-static bool is_current(const Job *job, const Git *git)
+/* The server learns the order's `head` from GitHub's webhooks, and a lost webhook leaves it stale.
+ * So a mirror that matches it counts as current only for FRESH_SECONDS after its last fetch. */
+static bool is_mirror_current(const Job *job, const Git *git)
 {
     g_autofree char *path = g_build_filename(git->git_dir, "HEAD", NULL);
     struct stat info;
@@ -138,13 +140,13 @@ char *job_fetch(const Job *job, const char *base, GError **error)
     g_autofree char *git_dir = g_build_filename(path, ".git", NULL);
     Git git = {.git_dir = git_dir};
     if (base && !git_is_object_id(span_of(base))) {
-        error_set(error, "the checkpoint names no base");
+        error_set(error, "the run's stored record is damaged: it has no valid base commit");
         return NULL;
     }
     if (base ? git_run_fds(&git,
                            GIT_ARGS("rev-list", "--quiet", "--objects", base, "--not", "--all"), -1,
                            -1, NULL, NULL)
-             : is_current(job, &git))
+             : is_mirror_current(job, &git))
         return g_steal_pointer(&path);
     return mirror_update(job->order->state, &forge, job->url, 0, error) ?: job_try_again(error);
 }
@@ -159,7 +161,8 @@ static void add_strings(GPtrArray *secrets, const json_t *value)
         add_strings(secrets, member);
 }
 
-/* Every member may read a refused patch, and the run's secrets may be why it was refused. */
+/* Stars out the run's secrets in the patch at `path`. Every member may read a patch that the gate
+ * refused, and a secret in it may be the reason for the refusal. */
 static bool hide_secrets(const Job *job, const char *path, GError **error)
 {
     g_autoptr(GPtrArray) secrets = secret_list_new();
@@ -193,7 +196,7 @@ json_t *job_export(const Job *job, Record *record, GError **error)
             return job_try_again(error);
         if (record_verdict(record) != GATE_PASS && !hide_secrets(job, patch, error))
             return NULL;
-        /* A pack is kept only to be published, or to wake a thread from. */
+        /* A pack is kept only to be published, or to resume a thread from. */
         if (!record_can_publish(record) && !record_is_thread(record))
             unlink(pack);
     }
@@ -207,7 +210,8 @@ bool job_import(const Job *job, const char *state, GError **error)
     const char *id = job->order->record->id;
     g_autofree char *dir = state_run_path(state, id, NULL),
                     *target = state_run_path(state, id, RUN_PACK);
-    return (state_is_id(id) || fail(error, "the checkpoint names no run")) &&
+    return (state_is_id(id) ||
+            fail(error, "the run's stored record is damaged: it has no valid id")) &&
            file_make_dirs(dir, error) &&
            (link(pack, target) == 0 || errno == ENOENT ||
             fail_errno(error, "cannot write %s", target));

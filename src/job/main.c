@@ -1,5 +1,5 @@
-/* postern-job: one step of a server's run, for a worker. See worker/job_protocol.h. It is a process
- * of its own because a supervisor must have one thread, and it takes the command line's path. */
+/* postern-job does one step of a server's run, for a worker; see worker/job_protocol.h. It is a
+ * separate process because a supervisor must have only one POSIX thread, and a worker has many. */
 #include "base/fd.h"
 #include "base/git.h"
 #include "base/helper.h"
@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-/* What is still going is locked, and stays. */
+/* A run that is still going is locked, so cleanup_run() leaves it alone. */
 static json_t *step_sweep(Job *job, GError **error G_GNUC_UNUSED)
 {
     for (const char *const *kind = GIT_ARGS("scratch", "runs"); *kind; kind++) {
@@ -25,23 +25,24 @@ static json_t *step_sweep(Job *job, GError **error G_GNUC_UNUSED)
 
 static json_t *perform(Job *job, const char *name, GError **error)
 {
-    static const struct {
-        const char *name;
-        json_t *(*perform)(Job *job, GError **error);
-    } steps[] = {{"run", step_run},
-                 {"review", step_review},
-                 {"publish", step_publish},
-                 {"thread", step_thread},
-                 {"exec", step_exec},
-                 {"load_history", step_load_history},
-                 {"save_history", step_save_history},
-                 {"settle", step_settle},
-                 {"stop", step_stop},
-                 {"sweep", step_sweep}};
-    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
-        if (g_str_equal(name, steps[i].name))
-            return steps[i].perform(job, error);
-    error_set(error, "postern-job has no such step");
+    static json_t *(*const steps[JOB_STEP_COUNT])(Job *, GError **) = {
+        [JOB_RUN] = step_run,
+        [JOB_REVIEW] = step_review,
+        [JOB_PUBLISH] = step_publish,
+        [JOB_THREAD] = step_thread,
+        [JOB_EXEC] = step_exec,
+        [JOB_LOAD_HISTORY] = step_load_history,
+        [JOB_SAVE_HISTORY] = step_save_history,
+        [JOB_SETTLE] = step_settle,
+        [JOB_STOP] = step_stop,
+        [JOB_SWEEP] = step_sweep,
+    };
+    int step = names_find(job_step_names(), name);
+    if (step >= 0)
+        return steps[step](job, error);
+    error_set(error,
+              "postern-job has no step \"%s\"; check that it is of the same release as the worker",
+              name);
     return NULL;
 }
 
@@ -50,7 +51,9 @@ int main(int argc, char **argv)
     (void)signal(SIGPIPE, SIG_IGN);
     if (argc != 2 || fcntl(JOB_FD_FEED, F_SETFD, FD_CLOEXEC) < 0 ||
         fcntl(JOB_FD_RESULT, F_SETFD, FD_CLOEXEC) < 0) {
-        (void)fputs("postern: this is a part of `postern worker`\n", stderr);
+        (void)fputs(
+            "postern: postern-job is started by `postern worker`, and cannot be run by hand\n",
+            stderr);
         return 2;
     }
     g_auto(Job) job = {0};

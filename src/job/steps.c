@@ -1,4 +1,5 @@
-/* A run, a review and a publication, as their commands would make them. */
+/* The steps of postern-job that run a command, review a pull request, and publish a change. They
+ * call the same code as `postern run`, `postern review` and `postern publish`. */
 #include "base/fd.h"
 #include "cache/cache.h"
 #include "job/job.h"
@@ -43,7 +44,9 @@ json_t *step_review(Job *job, GError **error)
                      record ? record_to_json(record) : NULL);
 }
 
-static json_t *make_wanted(const Job *job)
+/* If the request has a "lead" and no "body", the pull request's body is that lead followed by the
+ * agent's answer. */
+static json_t *make_publish_options(const Job *job)
 {
     json_t *wanted = json_copy(job->spec.publish);
     if (job->spec.push_branch)
@@ -55,7 +58,8 @@ static json_t *make_wanted(const Job *job)
     return wanted;
 }
 
-/* The order has them if the run was made in this attempt. */
+/* Returns the run's secret variables, whose values are to be kept out of approval requests. The
+ * order has them only if the command was run in this attempt. */
 static GPtrArray *variables_of(const Job *job)
 {
     GPtrArray *secrets = secret_list_new();
@@ -69,8 +73,9 @@ static GPtrArray *variables_of(const Job *job)
     return secrets;
 }
 
-/* The run may be live on this worker, or may never have been here. So it is laid out anew, in a
- * state directory of its own, and none of its record's paths is used. */
+/* The run to publish may be a live thread on this worker, or may have run on another worker. So the
+ * run is rebuilt from its checkpoint in a separate state directory, and the paths in its record are
+ * replaced with this worker's. */
 json_t *step_publish(Job *job, GError **error)
 {
     Record *record = job->order->record;
@@ -90,7 +95,7 @@ json_t *step_publish(Job *job, GError **error)
     codec_set_text(&repository->mirror_of, job->url);
     const char *id = record->id;
     g_autoptr(Scratch) live = scratch_create_as(state, id, error);
-    g_autoptr(json_t) wanted = make_wanted(job);
+    g_autoptr(json_t) wanted = make_publish_options(job);
     g_autoptr(GPtrArray) secrets = variables_of(job);
     Approvals approvals = approvals_for(state, id, job->config, secrets, &job->observer);
     if (live && (!ledger || ledger_save(state, id, ledger, error)) &&

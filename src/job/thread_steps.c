@@ -1,4 +1,6 @@
-/* A thread. It always starts from its checkpoint, so that any worker can wake it. */
+/* The steps of postern-job for a thread. step_thread() is the thread's supervisor, and the other
+ * steps reach its sandbox as `postern thread` would. A thread always resumes from its checkpoint,
+ * and never from files on this worker, so that any worker can resume it. */
 #include "base/fd.h"
 #include "base/git.h"
 #include "cache/cache.h"
@@ -19,7 +21,7 @@ enum {
     HISTORY_SECONDS = 60,
 };
 
-static void announce(const char *id G_GNUC_UNUSED)
+static void announce_ready(const char *id G_GNUC_UNUSED)
 {
     (void)!write(JOB_FD_FEED, &(char){JOB_FEED_READY}, 1);
 }
@@ -33,7 +35,8 @@ json_t *step_thread(Job *job, GError **error)
     AUTO_CLOSE int hold = job_configure(job, error) ? cache_hold(job->order->state, error) : -1;
     g_autofree char *mirror =
         hold >= 0 && job->url ? job_fetch(job, carried ? carried->base : NULL, error) : NULL;
-    /* The worker says when it is idle, since the history must be read while the sandbox is up. */
+    /* The supervisor's own idle timer is set out of reach. The worker ends an idle thread itself,
+     * because it must first save the agent's history, which needs a running sandbox. */
     if (hold < 0 || (job->url && !mirror) ||
         (earlier && !job_import(job, job->order->state, error)) ||
         !team_settings_force(job->spec.settings, KEY_THREAD_IDLE, "8000h", error))
@@ -43,20 +46,20 @@ json_t *step_thread(Job *job, GError **error)
         codec_set_text(&earlier->repository.path, mirror);
     g_autoptr(json_t) recipe = json_object();
     Launch launch = job_launch(job, MODE_NEW_THREAD);
-    launch.thread = (ThreadStart){.recipe = recipe, .ready = announce};
+    launch.thread = (ThreadStart){.recipe = recipe, .ready = announce_ready};
     launch.earlier = earlier;
     g_autoptr(Record) record = run_execute(job->order->state, &launch, &job->observer, error);
-    const char *limit = record ? record->limit_reached : NULL;
-    if (record)
-        error_set(error, "%s%s",
-                  record->error
-                      ?: limit ? "it reached the limit of "
-                               : "its sandbox ended",
-                  limit ?: "");
+    if (record && record->error)
+        error_set(error, "%s", record->error);
+    else if (record && record->limit_reached)
+        error_set(error, "the thread reached the limit of %s", record->limit_reached);
+    else if (record)
+        error_set(error, "the thread's sandbox has ended");
     return NULL;
 }
 
-static json_t *execute(const Job *job, const char *const *command, bool is_fed, GError **error)
+static json_t *execute(const Job *job, const char *const *command, bool sends_output,
+                       GError **error)
 {
     g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
     if (!thread_call(&line, job->order->state, job->order->id, "exec")) {
@@ -65,7 +68,7 @@ static json_t *execute(const Job *job, const char *const *command, bool is_fed, 
     }
     g_autoptr(OutputLog) log =
         output_log_new(open("/dev/null", O_WRONLY | O_CLOEXEC), line.secrets);
-    if (is_fed)
+    if (sends_output)
         output_log_feed(log, JOB_FD_FEED);
     int status = thread_exec(&line, job->order->id, (char *const *)command, log, error);
     return status < 0 ? NULL : json_pack("{s:i}", "exit_code", status);
@@ -73,12 +76,12 @@ static json_t *execute(const Job *job, const char *const *command, bool is_fed, 
 
 json_t *step_exec(Job *job, GError **error)
 {
-
     alarm(COMMAND_SECONDS);
     return execute(job, (const char *const *)job->order->command, true, error);
 }
 
-/* Tar runs inside, both ways, so no host reads what the run wrote. */
+/* Tar runs inside the sandbox, both to pack and to unpack, so nothing outside parses an archive
+ * that the run could have written. */
 static json_t *run_tar(Job *job, const char *script, GError **error)
 {
     const char *agent = json_get_string(job->order->request, "agent");
@@ -95,8 +98,9 @@ static json_t *run_tar(Job *job, const char *script, GError **error)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){WORKER_FILE_BYTES_MAX, WORKER_FILE_BYTES_MAX});
     alarm(HISTORY_SECONDS);
     g_autoptr(json_t) result = execute(job, (const char *const *)command, false, error);
-    /* With 1, a file changed while it was read. */
-    return result && (json_get_integer(result, "exit_code") <= 1 || fail(error, "tar failed"))
+    /* Tar exits with 1 if a file changed while it was being read, which is harmless here. */
+    return result && (json_get_integer(result, "exit_code") <= 1 ||
+                      fail(error, "/bin/tar failed inside the sandbox"))
                ? json_object()
                : NULL;
 }

@@ -1,5 +1,12 @@
-/* A run's events, as if it ran here. */
+/* Prints the output and notices of a run on a server as they happen, as if the run were local.
+ *
+ * The server sends the run's events as a stream of server-sent events, each with a number. If the
+ * connection breaks, the stream is opened again after the last number seen, so nothing is lost or
+ * printed twice. The server ends the stream when the run ends; for a thread's command, reading
+ * stops at the event that ends that command. SIGINT and SIGTERM are blocked and polled, so that the
+ * first one can cancel the run on the server. */
 #include "base/fd.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "model/command_status.h"
 #include "model/exit_codes.h"
@@ -18,24 +25,42 @@ enum {
     HELD_BYTES_MAX = 64 * 1024,
 };
 
+/* The types of event that are told apart here. Network decisions are found by their member. */
+typedef enum {
+    EVENT_STDOUT,
+    EVENT_STDERR,
+    EVENT_NOTICE,
+    EVENT_APPROVAL,
+    EVENT_STATUS,
+    EVENT_COMMAND,
+    EVENT_MESSAGE,
+} EventType;
+
+static const char *const event_words[] = {
+    [EVENT_STDOUT] = "stdout",     [EVENT_STDERR] = "stderr", [EVENT_NOTICE] = "notice",
+    [EVENT_APPROVAL] = "approval", [EVENT_STATUS] = "status", [EVENT_COMMAND] = "command",
+    [EVENT_MESSAGE] = "message",
+};
+static const Names event_names = NAMES_OF(event_words);
+
 typedef struct {
-    Session *session;
+    Invocation *invocation;
     const char *run;
-    json_int_t command; /* 0 for the whole run */
-    json_int_t seen;
-    GString *unread;
-    /* For a log, by descriptor: the line that has not ended. NULL if output passes as it is. */
+    json_int_t command; /* the number of the thread's command to follow; 0 for the whole run */
+    json_int_t seen;    /* the number of the last event */
+    GString *unread;    /* received bytes that are not a whole event yet */
+    /* By descriptor, the unfinished last line of output. NULL if output is passed on unchanged. */
     GString *held[STDERR_FILENO + 1];
-    json_t *end; /* of the command */
-    unsigned blocked;
+    json_t *end;      /* the event that ended the command, or NULL */
+    unsigned blocked; /* how many of the run's requests were blocked or failed */
     sigset_t interrupts;
     bool is_interrupted;
-    bool is_unread; /* as after `| head` */
+    bool is_output_closed; /* writing the output failed, as after `| head` */
     bool has_started;
     gint64 began_us;
 } Follower;
 
-/* By whole lines, since a piece may end inside a character or a colour's code. */
+/* Prints whole lines only, since a piece may end inside a character or an escape sequence. */
 static bool print_safely(int fd, GString *held, Span bytes, bool is_last)
 {
     g_string_append_len(held, bytes.data, (gssize)bytes.len);
@@ -50,10 +75,9 @@ static bool print_safely(int fd, GString *held, Span bytes, bool is_last)
     return fd_write_all(fd, span_of_string(safe), NULL);
 }
 
-static bool print_output(const Follower *follower, const char *type, const json_t *data)
+static bool print_output(const Follower *follower, EventType type, const json_t *data)
 {
-    int fd =
-        g_str_equal(type, "stdout") && !follower->session->json ? STDOUT_FILENO : STDERR_FILENO;
+    int fd = type == EVENT_STDOUT && !follower->invocation->json ? STDOUT_FILENO : STDERR_FILENO;
     gsize len = 0;
     g_autofree guchar *decoded = g_base64_decode(json_get_text(data, "base64"), &len);
     Span bytes = len ? (Span){(char *)decoded, len} : span_of(json_get_text(data, "text"));
@@ -61,25 +85,26 @@ static bool print_output(const Follower *follower, const char *type, const json_
                               : fd_write_all(fd, bytes, NULL);
 }
 
-static void take_event(Follower *follower, const char *type, json_t *data)
+static void take_event(Follower *follower, const char *name, json_t *data)
 {
+    int type = names_find(&event_names, name);
     bool is_ours = !follower->command || json_get_integer(data, "command") == follower->command;
     const json_t *decisions = json_object_get(data, "decisions");
-    follower->has_started |= queue_status_of(data) != QUEUE_QUEUED && !g_str_equal(type, "message");
-    if (g_str_has_prefix(type, "std") && is_ours)
-        follower->is_unread |= !print_output(follower, type, data);
-    else if (g_str_equal(type, "notice"))
+    follower->has_started |= queue_status_of(data) != QUEUE_QUEUED && type != EVENT_MESSAGE;
+    if ((type == EVENT_STDOUT || type == EVENT_STDERR) && is_ours)
+        follower->is_output_closed |= !print_output(follower, type, data);
+    else if (type == EVENT_NOTICE)
         term_say("%s", json_get_text(data, "text"));
-    else if (g_str_equal(type, "approval") && !json_get_string(data, "outcome"))
+    else if (type == EVENT_APPROVAL && !json_get_string(data, "outcome"))
         term_say("the run waits for an approval; to see it: postern --server %s approve",
-                 client_url(follower->session->client));
-    else if (g_str_equal(type, "status") && json_get_string(data, "reason") &&
+                 client_url(follower->invocation->client));
+    else if (type == EVENT_STATUS && json_get_string(data, "reason") &&
              (queue_status_of(data) == QUEUE_QUEUED || follower->command))
         term_say("%s: %s",
-                 queue_status_of(data) == QUEUE_QUEUED ? "it will be tried again"
-                                                       : "the thread has ended for now",
+                 queue_status_of(data) == QUEUE_QUEUED ? "the run will be tried again"
+                                                       : "the thread's sandbox has stopped",
                  json_get_string(data, "reason"));
-    else if (g_str_equal(type, "command") && follower->command &&
+    else if (type == EVENT_COMMAND && follower->command &&
              json_get_integer(data, "number") == follower->command &&
              command_status_of(data) != COMMAND_RUNNING &&
              command_status_of(data) != COMMAND_CANCELLING)
@@ -119,25 +144,26 @@ static bool is_uninterrupted(void *state)
     Follower *follower = state;
     if (!follower->has_started && g_get_monotonic_time() - follower->began_us > QUIET_US) {
         follower->has_started = true;
-        term_say("%s waits for its turn, or for a worker", follower->run);
+        term_say("run %s is queued, and waits for its turn or for a free worker", follower->run);
     }
     follower->is_interrupted |=
-        follower->is_unread || sigtimedwait(&follower->interrupts, NULL, &(struct timespec){0}) > 0;
+        follower->is_output_closed ||
+        sigtimedwait(&follower->interrupts, NULL, &(struct timespec){0}) > 0;
     return !follower->is_interrupted;
 }
 
 static bool cancel(Follower *follower, GError **error)
 {
-    client_watch(follower->session->client, (Meanwhile){0});
+    client_watch(follower->invocation->client, (Meanwhile){0});
     sigprocmask(SIG_UNBLOCK, &follower->interrupts, NULL);
     follower->is_interrupted = false;
-    /* Whoever only watches leaves it running. */
-    if (g_str_equal(follower->session->method, "GET"))
-        return fail(error, "run %s goes on", follower->run);
+    /* After a GET, this invocation only watches the run and did not start it. */
+    if (g_str_equal(follower->invocation->method, "GET"))
+        return fail(error, "stopped following run %s, which goes on", follower->run);
     g_autofree char *path = follower->command ? g_strdup_printf("/threads/%s/exec/%lld/cancel",
                                                                 follower->run, follower->command)
                                               : g_strdup_printf("/runs/%s/cancel", follower->run);
-    g_autoptr(json_t) reply = session_call(follower->session, "POST", path, NULL, error);
+    g_autoptr(json_t) reply = invocation_call(follower->invocation, "POST", path, NULL, error);
     return reply != NULL;
 }
 
@@ -149,80 +175,82 @@ static bool follow(Follower *follower, GError **error)
     sigaddset(&follower->interrupts, SIGINT);
     sigaddset(&follower->interrupts, SIGTERM);
     sigprocmask(SIG_BLOCK, &follower->interrupts, NULL);
-    client_watch(follower->session->client, (Meanwhile){is_uninterrupted, follower});
+    client_watch(follower->invocation->client, (Meanwhile){is_uninterrupted, follower});
     for (unsigned failures = 0;; g_string_truncate(unread, 0)) {
         json_int_t before = follower->seen;
         gint64 began_us = g_get_monotonic_time();
         g_autofree char *path =
             g_strdup_printf("/runs/%s/events?after=%lld", follower->run, before);
         g_autoptr(GError) cause = NULL;
-        if (client_read(follower->session->client, path, take_piece, follower, &cause))
+        if (client_read(follower->invocation->client, path, take_piece, follower, &cause))
             break;
         failures =
             follower->seen > before || g_get_monotonic_time() - began_us > 60L * G_USEC_PER_SEC
                 ? 0
                 : failures + 1;
         if (!client_is_transient(cause) || failures == RETRIES)
-            return fail(error, "run %s goes on, unwatched: %s", follower->run, cause->message);
+            return fail(error, "cannot follow run %s any longer, but it goes on: %s", follower->run,
+                        cause->message);
         if (is_uninterrupted(follower))
             g_usleep(RETRY_US);
         else if (!cancel(follower, error))
             return false;
     }
-    client_watch(follower->session->client, (Meanwhile){0});
+    client_watch(follower->invocation->client, (Meanwhile){0});
     return unread->len <= EVENT_BYTES_MAX ||
-           fail(error, "run %s goes on, unwatched: an event is over %d MiB", follower->run,
-                EVENT_BYTES_MAX >> 20);
+           fail(error, "cannot follow run %s any longer, but it goes on: an event is over %d MiB",
+                follower->run, EVENT_BYTES_MAX >> 20);
 }
 
-static int conclude_run(Session *session, const char *id, GError **error)
+static int conclude_run(Invocation *invocation, const char *id, GError **error)
 {
     g_autofree char *path = g_strconcat("/runs/", id, NULL);
-    g_autoptr(json_t) ended = session_call(session, "GET", path, NULL, error);
+    g_autoptr(json_t) ended = invocation_call(invocation, "GET", path, NULL, error);
     if (!ended)
         return -1;
-    show_summary(session, stderr, ended, false);
-    if (session->json)
+    show_summary(invocation, stderr, ended, false);
+    if (invocation->json)
         term_print_json(ended);
     return queue_status_of(ended) == QUEUE_FINISHED    ? (int)json_get_integer(ended, "exit_code")
            : queue_status_of(ended) == QUEUE_CANCELLED ? 128 + SIGKILL
                                                        : EXIT_FAILED;
 }
 
-int follow_run(Session *session, json_t *run, GError **error)
+int follow_run(Invocation *invocation, json_t *run, GError **error)
 {
-    if (json_object_get(session->own, "detach")) {
-        show_reply(session, run, "id");
+    if (json_object_get(invocation->local_args, "detach")) {
+        show_reply(invocation, run, "id");
         return 0;
     }
     const char *id = json_get_text(run, "id");
-    return follow(&(Follower){session, id}, error) ? conclude_run(session, id, error) : -1;
+    return follow(&(Follower){invocation, id}, error) ? conclude_run(invocation, id, error) : -1;
 }
 
-int follow_log(Session *session, json_t *run, GError **error)
+int follow_log(Invocation *invocation, json_t *run, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL), err = g_string_new(NULL);
-    Follower follower = {session, json_get_text(run, "id"),
+    Follower follower = {invocation, json_get_text(run, "id"),
                          .held = {[STDOUT_FILENO] = out, [STDERR_FILENO] = err}};
     bool has_ended = follow(&follower, error);
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
         print_safely(fd, follower.held[fd], span_of(""), true);
-    return has_ended ? conclude_run(session, follower.run, error) : -1;
+    return has_ended ? conclude_run(invocation, follower.run, error) : -1;
 }
 
-int follow_command(Session *session, json_t *command, GError **error)
+int follow_command(Invocation *invocation, json_t *command, GError **error)
 {
-    Follower follower = {session, json_get_string(session->own, "run"),
+    Follower follower = {invocation, json_get_string(invocation->local_args, "run"),
                          json_get_integer(command, "number"),
                          json_get_integer(command, "after_event")};
     bool has_ended = follow(&follower, error);
     g_autoptr(json_t) end = follower.end;
-    /* A handoff has printed its thread, and stdout takes one value. */
-    if (end && session->json && session->verb->finish == follow_command)
+    /* A handoff has already printed its thread, and --json prints only one value. */
+    if (end && invocation->json && invocation->verb->finish == follow_command)
         term_print_json(end);
     if (command_status_of(end) == COMMAND_FINISHED)
         return (int)json_get_integer(end, "exit_code");
     if (has_ended)
-        error_set(error, "the command was %s", json_get_string(end, "status") ?: "lost");
+        error_set(error, "the command was %s, so it has no exit status",
+                  json_get_string(end, "status") ?: "lost");
     return -1;
 }

@@ -1,4 +1,6 @@
-/* postern-remote, which is `postern --server URL ...`. It gets the URL, and then the rest. */
+/* postern-remote, the program behind `postern --server URL ...`. `postern` executes it with the URL
+ * as the first argument, followed by the command and its arguments. This file finds the command's
+ * Verb and sends its request; remote.h has the overview. */
 #include "model/exit_codes.h"
 #include "model/run_kind.h"
 #include "remote/remote.h"
@@ -15,30 +17,30 @@ enum {
     RETRY_US = G_USEC_PER_SEC / 4,
 };
 
-static void session_clear(Session *session)
+static void invocation_clear(Invocation *invocation)
 {
-    g_clear_pointer(&session->client, client_free);
-    json_decref(session->body);
-    json_decref(session->own);
-    g_free(session->path);
-    run_spec_clear(&session->spec);
+    g_clear_pointer(&invocation->client, client_free);
+    json_decref(invocation->body);
+    json_decref(invocation->local_args);
+    g_free(invocation->path);
+    run_spec_clear(&invocation->spec);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
-bool session_connect(Session *session, GError **error)
+bool invocation_connect(Invocation *invocation, GError **error)
 {
     curl_global_init(CURL_GLOBAL_DEFAULT);
-    session->client = client_new(session->url, g_getenv("POSTERN_TOKEN"), error);
-    return session->client != NULL;
+    invocation->client = client_new(invocation->url, g_getenv("POSTERN_TOKEN"), error);
+    return invocation->client != NULL;
 }
 
-json_t *session_call(Session *session, const char *method, const char *path, const json_t *body,
-                     GError **error)
+json_t *invocation_call(Invocation *invocation, const char *method, const char *path,
+                        const json_t *body, GError **error)
 {
     g_autofree char *key = g_uuid_string_random();
     for (unsigned tries = 1;; g_usleep((gulong)RETRY_US << tries++)) {
         g_autoptr(GError) cause = NULL;
-        json_t *reply = client_call(session->client, method, path, body, key, &cause);
+        json_t *reply = client_call(invocation->client, method, path, body, key, &cause);
         if (cause && (tries == TRIES || !client_is_transient(cause) || cause->code == 502))
             g_propagate_error(error, g_steal_pointer(&cause));
         if (!cause)
@@ -46,18 +48,19 @@ json_t *session_call(Session *session, const char *method, const char *path, con
     }
 }
 
-json_t *session_list(Session *session, const char *path, GError **error)
+json_t *invocation_list(Invocation *invocation, const char *path, GError **error)
 {
     g_autoptr(json_t) items = json_array();
     unsigned pages = 0;
     for (g_autofree char *after = g_strdup("~"); after;) {
         if (++pages > PAGES_MAX) {
-            error_set(error, "the list has over %d pages", PAGES_MAX);
+            error_set(error, "the server's list is too long to read: it has over %d pages",
+                      PAGES_MAX);
             return NULL;
         }
         g_autofree char *paged =
             g_strconcat(path, strchr(path, '?') ? "&" : "?", "after=", after, NULL);
-        g_autoptr(json_t) page = session_call(session, "GET", paged, NULL, error);
+        g_autoptr(json_t) page = invocation_call(invocation, "GET", paged, NULL, error);
         if (!page)
             return NULL;
         json_array_extend(items, json_object_get(page, "items"));
@@ -69,70 +72,76 @@ json_t *session_list(Session *session, const char *path, GError **error)
     return g_steal_pointer(&items);
 }
 
-static bool find_last(Session *session, GError **error)
+/* If the user named no run, or "last", looks up the id of that user's newest run. */
+static bool find_last(Invocation *invocation, GError **error)
 {
-    const char *given = json_get_string(session->own, "run") ?: "last";
+    const char *given = json_get_string(invocation->local_args, "run") ?: "last";
     if (!g_str_equal(given, "last"))
         return true;
-    g_autoptr(json_t) me = session_call(session, "GET", "/me", NULL, error);
+    g_autoptr(json_t) me = invocation_call(invocation, "GET", "/me", NULL, error);
     g_autoptr(json_t) page =
-        me ? session_call(session, "GET",
-                          g_str_has_prefix(session->verb->path, "/threads") ? "/threads?limit=200"
-                                                                            : "/runs?limit=200",
-                          NULL, error)
+        me ? invocation_call(invocation, "GET",
+                             g_str_has_prefix(invocation->verb->path, "/threads")
+                                 ? "/threads?limit=200"
+                                 : "/runs?limit=200",
+                             NULL, error)
            : NULL;
     const json_t *items = json_object_get(page, "items");
     for (size_t i = 0; i < json_array_size(items); i++) {
         json_t *run = json_array_get(items, i);
         if (json_member_is(run, "creator", json_get_string(me, "member")) &&
             run_kind_of(run) != KIND_PUBLISH)
-            return json_object_set(session->own, "run", json_object_get(run, "id")) == 0;
+            return json_object_set(invocation->local_args, "run", json_object_get(run, "id")) == 0;
     }
-    return page && fail(error, "none of the newest runs is yours; name one");
+    return page && fail(error, "none of the server's newest runs is yours; give the id of a run");
 }
 
-static bool fill_path(Session *session, GError **error)
+static bool fill_path(Invocation *invocation, GError **error)
 {
     g_autoptr(GString) path = g_string_new(NULL);
-    g_auto(GStrv) pieces = g_strsplit_set(session->verb->path, "{}", -1);
+    g_auto(GStrv) pieces = g_strsplit_set(invocation->verb->path, "{}", -1);
     for (size_t i = 0; pieces[i]; i++) {
-        if (i % 2 && g_str_equal(pieces[i], "run") && !find_last(session, error))
+        if (i % 2 && g_str_equal(pieces[i], "run") && !find_last(invocation, error))
             return false;
-        const char *text = i % 2 ? json_get_string(session->own, pieces[i])
-                                       ?: json_get_string(session->body, pieces[i])
+        const char *text = i % 2 ? json_get_string(invocation->local_args, pieces[i])
+                                       ?: json_get_string(invocation->body, pieces[i])
                                  : pieces[i];
         if (!text)
-            return fail(error, "--%s is missing", pieces[i]);
-        /* libcurl would take a segment of dots for a step up. */
+            return fail(error, "this command needs --%s", pieces[i]);
+        /* libcurl would resolve a path segment of "." or "..", and so request another path. */
         if (i % 2 && !text[strspn(text, ".")])
-            return fail(error, "\"%s\" names nothing", text);
+            return fail(error, "\"%s\" is not a valid name or id", text);
         g_string_append_uri_escaped(
             path, text, i % 2 && !g_str_equal(pieces[i], "repository") ? "" : "/?=", FALSE);
         if (i % 2)
-            json_object_del(session->body, pieces[i]);
+            json_object_del(invocation->body, pieces[i]);
     }
-    session->path = g_strdup(path->str);
+    invocation->path = g_strdup(path->str);
     return true;
 }
 
-/* A list with a limit in its path is read to its end, and any other is the newest page. */
-static int perform(Session *session, GError **error)
+/* Carries out a verb that is one request. A list with "?limit=" in its path is read to its last
+ * page; of any other list, only the first page is read, which has the newest items. */
+static int perform(Invocation *invocation, GError **error)
 {
-    const Verb *verb = session->verb;
-    if (!session_connect(session, error) || (verb->prepare && !verb->prepare(session, error)) ||
-        (!session->path && !fill_path(session, error)))
+    const Verb *verb = invocation->verb;
+    if (!invocation_connect(invocation, error) ||
+        (verb->prepare && !verb->prepare(invocation, error)) ||
+        (!invocation->path && !fill_path(invocation, error)))
         return -1;
-    bool has_body = !g_str_equal(session->method, "GET") && !g_str_equal(session->method, "DELETE");
-    g_autoptr(json_t) reply = verb->path && strstr(session->path, "?limit=")
-                                  ? session_list(session, session->path, error)
-                                  : session_call(session, session->method, session->path,
-                                                 has_body ? session->body : NULL, error);
+    bool has_body =
+        !g_str_equal(invocation->method, "GET") && !g_str_equal(invocation->method, "DELETE");
+    g_autoptr(json_t) reply =
+        verb->path && strstr(invocation->path, "?limit=")
+            ? invocation_list(invocation, invocation->path, error)
+            : invocation_call(invocation, invocation->method, invocation->path,
+                              has_body ? invocation->body : NULL, error);
     json_t *shown = (verb->path ? json_object_get(reply, "items") : NULL) ?: reply;
     if (!reply)
         return -1;
     if (verb->finish)
-        return verb->finish(session, shown, error);
-    show_reply(session, shown, verb->columns);
+        return verb->finish(invocation, shown, error);
+    show_reply(invocation, shown, verb->columns);
     return 0;
 }
 
@@ -150,7 +159,7 @@ static int print_usage(char **words)
     bool is_asked = g_strv_contains((const char *const *)words, "--help");
     FILE *stream = is_asked ? stdout : stderr;
     if (!is_asked && *words)
-        term_say("a server has no such command");
+        term_say("that command is not available with --server");
     (void)fputs("Usage: postern --server URL COMMAND [OPTION...]\n\nThe token is in "
                 "$POSTERN_TOKEN. With a server, the commands are:\n\n",
                 stream);
@@ -168,17 +177,18 @@ int main(int argc, char **given)
     const Verb *verb = find_verb(words);
     if (!verb)
         return print_usage(words);
-    /* Where the status may be a command's, ours is as in a run here. */
+    /* A verb that exits with the status of the user's command reports its own failure as a local
+     * run does, so that the two can be told apart. */
     int failure =
         verb->finish == follow_run || verb->finish == follow_command ? EXIT_FAILED : EXIT_USAGE;
     g_autofree char *name = g_strconcat(*given[1] ? "--server URL " : "", verb->name, NULL);
     g_auto(GStrv) argv = command_arguments(name, words + 1 + (strchr(verb->name, ' ') != NULL));
-    g_auto(Session) session = {
+    g_auto(Invocation) invocation = {
         NULL, verb, json_object(), json_object(), .method = verb->method, .url = given[1]};
-    if (!fields_parse(&session, &argv))
+    if (!fields_parse(&invocation, &argv))
         return failure;
     g_autoptr(GError) error = NULL;
-    int status = (verb->perform ?: perform)(&session, &error);
+    int status = (verb->perform ?: perform)(&invocation, &error);
     if (error)
         term_say("%s", error->message);
     g_clear_error(&error);

@@ -1,4 +1,4 @@
-/* A server's replies, for a person. */
+/* Prints a server's replies: as tables, summaries, logs and patches, or with --json as JSON. */
 #include "base/text.h"
 #include "remote/remote.h"
 #include "term/approvals.h"
@@ -18,7 +18,7 @@ static char *cell(const json_t *item, const char *column)
     return !value ? g_strdup("-") : g_strdup(json_string_value(value)) ?: json_print(value, false);
 }
 
-/* One object gives its values alone, for a script. */
+/* An array is printed under a heading. A single object has none, so that a script can read it. */
 static void show_table(const json_t *items, const char *columns)
 {
     g_auto(GStrv) names = g_strsplit(columns, " ", -1);
@@ -48,16 +48,16 @@ static void show_table(const json_t *items, const char *columns)
     }
 }
 
-void show_reply(const Session *session, const json_t *reply, const char *columns)
+void show_reply(const Invocation *invocation, const json_t *reply, const char *columns)
 {
-    if (session->json)
+    if (invocation->json)
         term_print_json(reply);
     else if (columns)
         show_table(reply, columns);
 }
 
-/* The headline has the run's place in the queue, which its record does not know. */
-void show_summary(const Session *session, FILE *stream, const json_t *run, bool is_full)
+/* The first line has the run's status in the server's queue, which is not in the record. */
+void show_summary(const Invocation *invocation, FILE *stream, const json_t *run, bool is_full)
 {
     g_autoptr(Record) record = record_from_json(json_object_get(run, "record"), NULL);
     const char *reason = json_get_string(run, "reason");
@@ -73,7 +73,7 @@ void show_summary(const Session *session, FILE *stream, const json_t *run, bool 
         lines_add_text(head, "in", STYLE_PLAIN, json_get_string(run, "repository"));
     page_print(stream, head, 0, PAGE_INDENT);
 
-    SummaryOptions options = {.server = client_url(session->client), .is_full = is_full};
+    SummaryOptions options = {.server = client_url(invocation->client), .is_full = is_full};
     g_autoptr(Lines) body = record ? summary_make(record, &options) : NULL;
     if (body)
         page_print(stream, body, 1, PAGE_INDENT);
@@ -85,17 +85,17 @@ void show_summary(const Session *session, FILE *stream, const json_t *run, bool 
     page_print(stream, result, 0, PAGE_INDENT);
 }
 
-int show_json(Session *session G_GNUC_UNUSED, json_t *reply, GError **error G_GNUC_UNUSED)
+int show_json(Invocation *invocation G_GNUC_UNUSED, json_t *reply, GError **error G_GNUC_UNUSED)
 {
     term_print_json(reply);
     return 0;
 }
 
-int show_run(Session *session, json_t *run, GError **error)
+int show_run(Invocation *invocation, json_t *run, GError **error)
 {
-    if (session->json)
-        return show_json(session, run, error);
-    show_summary(session, stdout, run, true);
+    if (invocation->json)
+        return show_json(invocation, run, error);
+    show_summary(invocation, stdout, run, true);
     return 0;
 }
 
@@ -104,50 +104,62 @@ static bool gather(void *text, Span piece)
     return g_string_append_len(text, piece.data, (gssize)piece.len)->len <= TEXT_BYTES_MAX;
 }
 
-static int show_text(Session *session, const json_t *run, const char *what, bool is_exact,
+typedef enum {
+    DOWNLOAD_LOG,
+    DOWNLOAD_NETWORK,
+    DOWNLOAD_PATCH,
+} Download;
+
+/* Downloads one of the run's texts and prints it. `is_exact` leaves in the control characters. */
+static int show_text(Invocation *invocation, const json_t *run, Download kind, bool is_exact,
                      GError **error)
 {
+    static const char *const names[] = {
+        [DOWNLOAD_LOG] = "log", [DOWNLOAD_NETWORK] = "network", [DOWNLOAD_PATCH] = "patch"};
+    const char *what = names[kind];
     g_autofree char *path = g_strconcat("/runs/", json_get_string(run, "id"), "/", what, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!client_read(session->client, path, gather, text, error) ||
-        (text->len > TEXT_BYTES_MAX && !fail(error, "it is over %d MiB", TEXT_BYTES_MAX >> 20)))
+    if (!client_read(invocation->client, path, gather, text, error) ||
+        (text->len > TEXT_BYTES_MAX &&
+         !fail(error, "the server's reply is over %d MiB, which is too large to print",
+               TEXT_BYTES_MAX >> 20)))
         return -1;
-    if (session->json) {
+    if (invocation->json) {
         g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
         g_autoptr(json_t) whole = json_pack(
-            "{s:O, s:o}", "id", json_object_get(run, "id"),
-            g_str_equal(what, "log") ? "output" : what,
-            g_str_equal(what, "network") ? json_parse_lines(span_of(valid)) : json_string(valid));
-        return show_json(session, whole, error);
+            "{s:O, s:o}", "id", json_object_get(run, "id"), kind == DOWNLOAD_LOG ? "output" : what,
+            kind == DOWNLOAD_NETWORK ? json_parse_lines(span_of(valid)) : json_string(valid));
+        return show_json(invocation, whole, error);
     }
     if (is_exact) {
         (void)fwrite(text->str, 1, text->len, stdout);
         return 0;
     }
-    if (g_str_equal(what, "log"))
+    if (kind == DOWNLOAD_LOG)
         text_drop_formatting(text);
     term_print_bytes(stdout, STYLE_PLAIN, span_of_string(text));
     return 0;
 }
 
-int show_log(Session *session, json_t *run, GError **error)
+int show_log(Invocation *invocation, json_t *run, GError **error)
 {
-    bool is_network = json_object_get(session->own, "network"),
-         is_raw = json_object_get(session->own, "raw");
-    if (!json_object_get(session->own, "follow"))
-        return show_text(session, run, is_network ? "network" : "log", is_raw, error);
+    bool is_network = json_object_get(invocation->local_args, "network"),
+         is_raw = json_object_get(invocation->local_args, "raw");
+    if (!json_object_get(invocation->local_args, "follow"))
+        return show_text(invocation, run, is_network ? DOWNLOAD_NETWORK : DOWNLOAD_LOG, is_raw,
+                         error);
     if (!is_network)
-        return (is_raw ? follow_run : follow_log)(session, run, error);
+        return (is_raw ? follow_run : follow_log)(invocation, run, error);
     error_set(error, "choose one of --follow and --network");
     return -1;
 }
 
-int show_diff(Session *session, json_t *run, GError **error)
+int show_diff(Invocation *invocation, json_t *run, GError **error)
 {
-    return show_text(session, run, "patch", !isatty(STDOUT_FILENO), error);
+    return show_text(invocation, run, DOWNLOAD_PATCH, !isatty(STDOUT_FILENO), error);
 }
 
-int show_approvals(Session *session, json_t *reply, GError **error)
+int show_approvals(Invocation *invocation, json_t *reply, GError **error)
 {
     g_autoptr(json_t) items = json_is_array(reply) ? json_incref(reply) : json_pack("[O]", reply),
                       requests = json_array();
@@ -158,8 +170,8 @@ int show_approvals(Session *session, json_t *reply, GError **error)
         json_object_update(request, item);
         json_array_append_new(requests, request);
     }
-    if (session->json)
-        return show_json(session, requests, error);
+    if (invocation->json)
+        return show_json(invocation, requests, error);
     approvals_print(requests);
     return 0;
 }

@@ -1,3 +1,6 @@
+/* The table of the commands that work with --server, and the `prepare` functions that complete
+ * their requests. remote.h explains the columns. A command that is one request needs only a row
+ * here. */
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/secret.h"
@@ -49,134 +52,145 @@ static const Field grants[] = {
     {NULL},
 };
 
-static bool find_repository(Session *session, GError **error)
+static bool find_repository(Invocation *invocation, GError **error)
 {
-    const char *named = json_get_string(session->body, "repository"),
-               *profile = json_get_text(session->body, "profile");
-    if (!named && (session->spec.no_repo || g_str_equal(profile, "general") ||
+    const char *named = json_get_string(invocation->body, "repository"),
+               *profile = json_get_text(invocation->body, "profile");
+    if (!named && (invocation->spec.no_repo || g_str_equal(profile, "general") ||
                    g_str_equal(profile, "research")))
         return true;
     g_autoptr(Repository) here = named ? NULL : repository_open(".", NULL);
     if (!named && !(here && here->origin))
-        return fail(error,
-                    "this is no repository with an origin; give --repo OWNER/NAME, or --no-repo");
+        return fail(error, "the current directory is not in a git repository with an origin; give "
+                           "--repo OWNER/NAME, or --no-repo");
     g_autoptr(Remote) remote = remote_parse(named ?: here->origin, NULL, error);
     return remote &&
-           json_object_set_new(session->body, "repository", json_string(remote->path)) == 0;
+           json_object_set_new(invocation->body, "repository", json_string(remote->path)) == 0;
 }
 
-static bool read_input(Session *session, GError **error)
+static bool read_input(Invocation *invocation, GError **error)
 {
-    if (!json_object_get(session->body, "command") && !json_object_get(session->body, "prompt"))
-        return fail(error, "there is no command to run");
+    if (!json_object_get(invocation->body, "command") &&
+        !json_object_get(invocation->body, "prompt"))
+        return fail(error, "there is no command to run; put one after --");
     int waiting = 0;
-    if (!json_object_get(session->own, "stdin")) {
+    if (!json_object_get(invocation->local_args, "stdin")) {
         if (!isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0)
-            term_say("the input is not sent; for that: --stdin");
+            term_say("stdin has input, which is not sent to the server; add --stdin to send it");
         return true;
     }
     g_autoptr(GString) text = fd_read_all(STDIN_FILENO, INPUT_BYTES_MAX, error);
-    return text &&
-           (json_object_set_new(session->body, "input", json_stringn(text->str, text->len)) == 0 ||
-            fail(error, "the input must be UTF-8"));
+    return text && (json_object_set_new(invocation->body, "input",
+                                        json_stringn(text->str, text->len)) == 0 ||
+                    fail(error, "the input on stdin must be UTF-8 to be sent to a server"));
 }
 
-static bool prepare_run(Session *session, GError **error)
+static bool prepare_run(Invocation *invocation, GError **error)
 {
-    return read_input(session, error) && find_repository(session, error);
+    return read_input(invocation, error) && find_repository(invocation, error);
 }
 
-static bool read_secret(Session *session, GError **error)
+static bool read_secret(Invocation *invocation, GError **error)
 {
     g_autofree char *value = value_input_read("the value", SECRET_BYTES_MAX, error);
-    return value && json_object_set_new(session->body, "value", json_string(value)) == 0;
+    return value && json_object_set_new(invocation->body, "value", json_string(value)) == 0;
 }
 
-static bool read_header(Session *session, GError **error)
+static bool read_header(Invocation *invocation, GError **error)
 {
-    const char *header = json_get_string(session->own, "header");
-    bool is_bearer = json_object_get(session->own, "bearer");
+    const char *header = json_get_string(invocation->local_args, "header");
+    bool is_bearer = json_object_get(invocation->local_args, "bearer");
     g_autofree char *value =
         header || is_bearer ? value_input_read("the credential", MCP_VALUE_BYTES_MAX, error) : NULL;
     if (value)
-        json_object_set_new(session->body, "headers",
+        json_object_set_new(invocation->body, "headers",
                             json_pack("{s:s+}", header ?: "Authorization",
                                       is_bearer ? "Bearer " : "", g_strstrip(value)));
     return value || !(header || is_bearer);
 }
 
-/* The parser's own message would quote the file. */
-static bool read_login(Session *session, GError **error)
+/* The JSON parser's own message is not shown, since it would quote the file, which is a secret. */
+static bool read_login(Invocation *invocation, GError **error)
 {
-    const char *path = json_get_string(session->own, "from");
+    const char *path = json_get_string(invocation->local_args, "from");
     g_autoptr(GString) text = path ? file_read(AT_FDCWD, path, INPUT_BYTES_MAX, error) : NULL;
     if (!text)
-        return !path ? fail(error, "name the agent's login with --from FILE") : false;
+        return !path ? fail(error,
+                            "add --from FILE, with the file in which the agent stores its login")
+                     : false;
     Span bytes = span_without_bom(span_of_string(text));
-    return json_object_set_new(session->body, "login", json_parse(bytes, NULL)) == 0 ||
+    return json_object_set_new(invocation->body, "login", json_parse(bytes, NULL)) == 0 ||
            fail(error, "%s is not JSON", path);
 }
 
-/* By its id, or by a name that only one has. */
-static bool find_by_name(Session *session, GError **error)
+/* Looks up the id of the item that the user named, by its id or by a name that is unique. */
+static bool find_by_name(Invocation *invocation, GError **error)
 {
-    g_autofree char *list = g_path_get_dirname(session->verb->path);
-    g_autoptr(json_t) items = session_list(session, list, error);
-    const char *name = json_get_string(session->body, "name"),
-               *scope = json_get_string(session->body, "scope");
+    g_autofree char *list = g_path_get_dirname(invocation->verb->path);
+    g_autoptr(json_t) items = invocation_list(invocation, list, error);
+    const char *name = json_get_string(invocation->body, "name"),
+               *scope = json_get_string(invocation->body, "scope");
     for (size_t i = 0; i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i);
         if (!json_member_is(item, "id", name) &&
             !(json_member_is(item, "name", name) &&
               (!scope || span_is_caseless(span_of(scope), json_get_text(item, "scope")))))
             continue;
-        if (json_object_get(session->own, "id"))
-            return fail(error, "several have that name; give its id");
-        json_object_set(session->own, "id", json_object_get(item, "id"));
+        if (json_object_get(invocation->local_args, "id"))
+            return fail(error,
+                        "several items on the server are named \"%s\"; give the id of one, which "
+                        "the matching `ls` command shows",
+                        name);
+        json_object_set(invocation->local_args, "id", json_object_get(item, "id"));
     }
     return items &&
-           (json_object_get(session->own, "id") || fail(error, "there is none of that name"));
+           (json_object_get(invocation->local_args, "id") ||
+            fail(error, "the server has no item named \"%s\"; the matching `ls` command lists them",
+                 name));
 }
 
-static bool decide(Session *session, GError **error G_GNUC_UNUSED)
+/* For `approve` and `deny`. With no operand, they list the approvals that wait. */
+static bool prepare_decision(Invocation *invocation, GError **error G_GNUC_UNUSED)
 {
-    json_object_set_new(session->body, "approved",
-                        json_boolean(g_str_equal(session->verb->name, "approve")));
-    if (!json_object_get(session->own, "id")) {
-        session->method = "GET";
-        session->path = g_strdup("/approvals?limit=200");
+    json_object_set_new(invocation->body, "approved",
+                        json_boolean(g_str_equal(invocation->verb->name, "approve")));
+    if (!json_object_get(invocation->local_args, "id")) {
+        invocation->method = "GET";
+        invocation->path = g_strdup("/approvals?limit=200");
     }
     return true;
 }
 
-static bool check_grants(Session *session, GError **error)
+static bool check_grants(Invocation *invocation, GError **error)
 {
-    return json_object_get(session->body, "grants") ||
-           fail(error, "a token has only what you list, as with --action all --repo all");
+    return json_object_get(invocation->body, "grants") ||
+           fail(error, "a new token has only the grants that you list; give some, such as --action "
+                       "all --repo all");
 }
 
-static bool name_action(Session *session, GError **error G_GNUC_UNUSED)
+static bool set_action_from_verb(Invocation *invocation, GError **error G_GNUC_UNUSED)
 {
-    return json_object_set_new(session->body, "action",
-                               json_string(strchr(session->verb->name, ' ') + 1)) == 0;
+    return json_object_set_new(invocation->body, "action",
+                               json_string(strchr(invocation->verb->name, ' ') + 1)) == 0;
 }
 
-static bool prepare_any(Session *session, GError **error)
+static bool prepare_api_call(Invocation *invocation, GError **error)
 {
-    const char *text = json_get_string(session->own, "body"),
-               *path = json_get_string(session->own, "path");
-    g_autofree char *method = g_ascii_strup(json_get_string(session->own, "method"), -1);
+    const char *text = json_get_string(invocation->local_args, "body"),
+               *path = json_get_string(invocation->local_args, "path");
+    g_autofree char *method = g_ascii_strup(json_get_string(invocation->local_args, "method"), -1);
     if (!g_strv_contains((const char *const[]){"GET", "POST", "PUT", "PATCH", "DELETE", NULL},
                          method) ||
         *path != '/')
         return fail(error, "expected a method and a path, as in: api GET /me");
     g_autoptr(GString) input = g_strcmp0(text, "-") == 0 ? fd_read_all(STDIN_FILENO, 1 << 20, error)
                                                          : g_string_new(text ?: "{}");
-    session->method = g_intern_string(method);
-    session->path = g_strdup(path + (g_str_has_prefix(path, "/api/v1/") ? strlen("/api/v1") : 0));
-    return input &&
-           (json_object_update_new(session->body, json_parse(span_of_string(input), NULL)) == 0 ||
-            fail(error, "the body must be a JSON object"));
+    invocation->method = g_intern_string(method);
+    invocation->path =
+        g_strdup(path + (g_str_has_prefix(path, "/api/v1/") ? strlen("/api/v1") : 0));
+    return input && (json_object_update_new(invocation->body,
+                                            json_parse(span_of_string(input), NULL)) == 0 ||
+                     fail(error, "the body must be a JSON object"));
 }
 
 #define RUN_COLUMNS "id kind status exit_code verdict creator repository"
@@ -235,9 +249,9 @@ const Verb verbs[] = {
      .details = "Only what you and the assistant said is sent, after a search for secrets. The thread\n"
                 "starts from origin, which must have your code."},
     {"approve", "Lists the operations that wait, or lets one go ahead", "POST", "/approvals/{id}",
-     FIELDS({"REQUEST", FIELD_OPTIONAL, ".id"}), .prepare = decide, show_approvals},
+     FIELDS({"REQUEST", FIELD_OPTIONAL, ".id"}), .prepare = prepare_decision, show_approvals},
     {"deny", "Refuses an operation that waits", "POST", "/approvals/{id}",
-     FIELDS({"REQUEST", FIELD_OPTIONAL, ".id"}), .prepare = decide, show_approvals},
+     FIELDS({"REQUEST", FIELD_OPTIONAL, ".id"}), .prepare = prepare_decision, show_approvals},
     {"secret set", "Stores a secret, whose value is on stdin", "POST", "/secrets",
      FIELDS(NAME, SCOPE, {"host", FIELD_LIST, "hosts", "Broker it to this host, and keep it outside"},
             {"model", FIELD_SWITCH, "model", "It is an agent's key to its model"}),
@@ -268,9 +282,9 @@ const Verb verbs[] = {
     {"credential status", "Shows what GitHub grants for a repository", "GET",
      "/repositories/{repository}/credential", FIELDS(REPO), .prepare = find_repository, show_json},
     {"credential rotate", "Gives a run a new token", "POST", "/runs/{run}/credential",
-     FIELDS({"RUN", FIELD_OPERAND, ".run"}), .prepare = name_action},
+     FIELDS({"RUN", FIELD_OPERAND, ".run"}), .prepare = set_action_from_verb},
     {"credential revoke", "Cuts a run off from GitHub", "POST", "/runs/{run}/credential",
-     FIELDS({"RUN", FIELD_OPERAND, ".run"}), .prepare = name_action},
+     FIELDS({"RUN", FIELD_OPERAND, ".run"}), .prepare = set_action_from_verb},
     {"repo add", "Onboards a repository", "POST", "/repositories",
      FIELDS({"OWNER/NAME", FIELD_OPERAND, "name"}, {"project", FIELD_TEXT, "project", "Default: default"})},
     {"repo ls", "Lists the repositories", "GET", "/repositories?limit=200", .columns = "name project status"},
@@ -298,7 +312,7 @@ const Verb verbs[] = {
     {"token rm", "Ends a token", "DELETE", "/tokens/{id}", FIELDS(NAME), .prepare = find_by_name},
     {"api", "Sends any request; a body of - is on stdin", NULL, NULL,
      FIELDS({"METHOD", FIELD_OPERAND, ".method"}, {"PATH", FIELD_OPERAND, ".path"}, {"JSON", FIELD_OPTIONAL, ".body"}),
-     .prepare = prepare_any, show_json},
+     .prepare = prepare_api_call, show_json},
     {NULL},
 };
 /* clang-format on */

@@ -1,14 +1,8 @@
 #include "worker/attempt.h"
 
-#include "base/channel.h"
 #include "base/fd.h"
-#include "base/file.h"
-#include "base/helper.h"
-#include "base/log.h"
-#include "base/tree.h"
 #include "worker/job_protocol.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 
@@ -34,14 +28,14 @@ Attempt *attempt_new(Worker *worker, Order *order, gint64 asked_us)
                          -1,
                          g_get_monotonic_time(),
                          .step = STEP_NONE,
-                         .host = STEP_NONE,
+                         .supervisor = STEP_NONE,
                          .pending = json_object(),
                          .artifacts_sent = json_object(),
                          .state = g_strdup(worker->state),
                          .run = g_strdup(id),
                          .approvals_seen = json_object(),
                          .answer = g_string_new(NULL),
-                         .conduits = conduits_new(worker, id, lease)};
+                         .tunnels = preview_tunnels_new(worker, id, lease)};
     attempt->may_be_stale = attempt->began_us - asked_us > attempt->lease_us / 10;
     codec_set_text(&order->dir, attempt->dir);
     codec_set_text(&order->server, client_url(client));
@@ -50,8 +44,8 @@ Attempt *attempt_new(Worker *worker, Order *order, gint64 asked_us)
 
 void attempt_free(Attempt *attempt)
 {
-    conduits_free(attempt->conduits);
-    json_t *values[] = {attempt->pending, attempt->news, attempt->approvals_seen,
+    preview_tunnels_free(attempt->tunnels);
+    json_t *values[] = {attempt->pending, attempt->last_reply, attempt->approvals_seen,
                         attempt->artifacts_sent};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         json_decref(values[i]);
@@ -62,49 +56,49 @@ void attempt_free(Attempt *attempt)
     g_free(attempt->refusal);
     g_string_free(attempt->answer, TRUE);
     client_free(attempt->client);
-    close_fd(&attempt->poked);
-    close_fd(&attempt->issuer);
+    close_fd(&attempt->wake_fd);
+    close_fd(&attempt->issuer_fd);
     step_clear(&attempt->step);
-    step_clear(&attempt->host);
+    step_clear(&attempt->supervisor);
     g_free(attempt);
 }
 
-void attempt_poke(const Attempt *attempt)
+void attempt_wake(const Attempt *attempt)
 {
-    eventfd_write(attempt->poked, 1);
+    eventfd_write(attempt->wake_fd, 1);
 }
 
-/* All of a run dies with its supervisor. */
-void attempt_kill(Attempt *attempt, Killed why)
+/* Killing the jobs is enough, since every process of a run dies with its supervisor. */
+void attempt_kill(Attempt *attempt, KillReason why)
 {
     if (why > attempt->killed)
-        attempt_poke(attempt);
+        attempt_wake(attempt);
     attempt->killed = MAX(attempt->killed, why);
     if (attempt->step.pid)
         kill(attempt->step.pid, SIGKILL);
-    if (attempt->host.pid)
-        kill(attempt->host.pid, SIGKILL);
+    if (attempt->supervisor.pid)
+        kill(attempt->supervisor.pid, SIGKILL);
 }
 
-/* A little early, so that it is dead before another worker has the run. */
+/* True a tenth of the lease early, so that the run is dead before another worker can claim it. */
 bool attempt_is_overdue(const Attempt *attempt)
 {
     return g_get_monotonic_time() - attempt->renewed_us > attempt->lease_us * 9 / 10;
 }
 
-Killed attempt_killed(Attempt *attempt)
+KillReason attempt_killed(Attempt *attempt)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&attempt->worker->lock);
     return attempt->killed;
 }
 
-bool attempt_start(Attempt *attempt, Step *step, const char *name, int in_fd, int out_fd,
-                   GError **error)
+bool attempt_start_step(Attempt *attempt, Step *step, JobStep kind, int in_fd, int out_fd,
+                        GError **error)
 {
     Step started = STEP_NONE;
     bool is_going =
-        (!attempt_killed(attempt) || fail(error, "it was stopped")) &&
-        step_start(&started, attempt->worker, name, attempt->order, in_fd, out_fd, error);
+        (!attempt_killed(attempt) || fail(error, "the run was stopped")) &&
+        step_start(&started, attempt->worker, kind, attempt->order, in_fd, out_fd, error);
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&attempt->worker->lock);
     step_clear(step);
     *step = started;
@@ -115,7 +109,7 @@ bool attempt_start(Attempt *attempt, Step *step, const char *name, int in_fd, in
     return is_going;
 }
 
-json_t *attempt_end(AttemptOutcome outcome, const char *reason)
+json_t *attempt_end_new(AttemptOutcome outcome, const char *reason)
 {
     return json_pack("{s:s, s:o*}", "outcome", attempt_outcome_name(outcome), "reason",
                      reason ? json_text(reason) : NULL);

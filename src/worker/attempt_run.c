@@ -1,11 +1,9 @@
-/* A run and a review. A change is stored on the server before it is published, and an attempt that
- * finds one there only publishes it. So however often that is tried, it is the same commits. */
 #include "worker/attempt_run.h"
 
 #include "base/fd.h"
 #include "base/git.h"
 #include "model/exit_codes.h"
-#include "state/record_file.h"
+#include "model/record_facts.h"
 #include "worker/job_protocol.h"
 #include "worker/redact.h"
 #include "worker/report.h"
@@ -13,7 +11,7 @@
 
 static json_t *finished(json_int_t exit_code, const char *reason)
 {
-    json_t *end = attempt_end(ATTEMPT_FINISHED, reason);
+    json_t *end = attempt_end_new(ATTEMPT_FINISHED, reason);
     json_object_set_new(end, "exit_code", json_integer(exit_code));
     return end;
 }
@@ -23,10 +21,12 @@ static bool run_command(Attempt *attempt, GError **error)
     const char *prompt = json_get_string(attempt->order->request, "prompt");
     const char *input = prompt ?: json_get_string(attempt->order->request, "input");
     AUTO_CLOSE int in_fd = input ? fd_from_bytes(span_of(input), NULL) : -1;
-    Record *record = attempt->order->record = attempt_step_for_record(attempt, "run", in_fd, error);
+    Record *record = attempt->order->record =
+        watch_run_step_for_record(attempt, JOB_RUN, in_fd, error);
     if (!record)
         return false;
-    /* What failed before the walls stood is in the request or the repository, and would again. */
+    /* `limits` is set once the sandbox is built. A failure before that comes from the request or
+     * the repository, so another attempt would fail too. */
     if (record_status_is(record, STATUS_FAILED)) {
         g_set_error_literal(error, POSTERN_ERROR, record->limits ? ERROR_TRY_AGAIN : 0,
                             record->error ?: "");
@@ -37,13 +37,13 @@ static bool run_command(Attempt *attempt, GError **error)
     return report_checkpoint(attempt, record, GIT_ARGS("pack", "patch"), error);
 }
 
-json_t *conduct_run(Attempt *attempt, GError **error)
+json_t *attempt_perform_run(Attempt *attempt, GError **error)
 {
     if (!attempt->order->record && !run_command(attempt, error))
         return NULL;
     const Record *record = attempt->order->record;
-    bool is_asked = attempt->order->kind == KIND_PUBLISH;
-    json_int_t exit_code = is_asked ? 0 : record->exit_code;
+    /* A member who asks to publish an earlier run wants that whatever its exit code was. */
+    json_int_t exit_code = attempt->order->kind == KIND_PUBLISH ? 0 : record->exit_code;
     bool has_succeeded =
         exit_code == 0 || (exit_code == EXIT_REFUSED && record->command_exit_code == 0);
     if (!json_object_get(attempt->order->request, "publish"))
@@ -55,22 +55,22 @@ json_t *conduct_run(Attempt *attempt, GError **error)
     attempt->state = g_build_filename(attempt->dir, JOB_PUBLISHING, NULL);
     attempt->run = g_strdup(record->id);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(json_t) result = attempt_step(attempt, "publish", -1, -1, &cause);
+    g_autoptr(json_t) result = watch_run_step(attempt, JOB_PUBLISH, -1, -1, &cause);
     if (result)
         return json_object_get(result, "published")
                    ? finished(0, NULL)
                    : finished(exit_code, exit_code
                                              ? "the gate refused the change, so it is not published"
-                                             : "it has no change, so nothing is published");
+                                             : "the run made no change, so nothing is published");
     if (cause->code == ERROR_REFUSED)
         return finished(EXIT_REFUSED, cause->message);
     g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;
 }
 
-json_t *conduct_review(Attempt *attempt, GError **error)
+json_t *attempt_perform_review(Attempt *attempt, GError **error)
 {
-    g_autoptr(json_t) result = attempt_step(attempt, "review", -1, -1, error);
+    g_autoptr(json_t) result = watch_run_step(attempt, JOB_REVIEW, -1, -1, error);
     json_t *review = json_object_get(result, "review");
     if (!review)
         return NULL;
@@ -79,9 +79,11 @@ json_t *conduct_review(Attempt *attempt, GError **error)
                                    : NULL;
     if (record)
         json_object_set_new(attempt->pending, "record", redact_record(attempt->order, record));
-    json_t *end = finished(0, json_member_is(review, "outcome", "head_moved")
-                                  ? "the pull request's head has moved"
-                                  : json_get_string(review, "skipped"));
+    json_t *end = finished(
+        0,
+        json_member_is(review, "outcome", "head_moved")
+            ? "the pull request's head has moved to another commit, so this review was not posted"
+            : json_get_string(review, "skipped"));
     json_object_set(end, "review", review);
     return end;
 }

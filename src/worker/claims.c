@@ -1,7 +1,6 @@
 #include "worker/claims.h"
 
 #include "base/fd.h"
-#include "base/helper.h"
 #include "base/log.h"
 #include "base/spawn.h"
 #include "state/state.h"
@@ -18,13 +17,15 @@ void worker_sweep(const Worker *worker)
 {
     g_autoptr(Order) order = order_new();
     g_auto(Step) step = STEP_NONE;
-    if (step_start(&step, worker, "sweep", order, -1, -1, NULL))
+    if (step_start(&step, worker, JOB_SWEEP, order, -1, -1, NULL))
         spawn_wait(step.pid);
 }
 
-/* Of a series of failures, the first is logged. A token that is refused will not get better. */
-static json_t *ask(Worker *worker, Client *client, const char *path, json_t *body,
-                   bool *was_failing)
+/* POSTs `body`, which is consumed, and pauses after a failure. Only the first of a series of
+ * failures is logged. With 401, 403 or 409 the server has refused the worker's token or protocol
+ * version, which no retry will fix. */
+static json_t *post_or_pause(Worker *worker, Client *client, const char *path, json_t *body,
+                             bool *was_failing)
 {
     g_autoptr(json_t) owned = body;
     g_autoptr(GError) error = NULL;
@@ -32,7 +33,7 @@ static json_t *ask(Worker *worker, Client *client, const char *path, json_t *bod
     if (error && !*was_failing && !g_atomic_int_get(&worker->draining))
         log_event("server_failed", "{s:s, s:o}", "path", path, "error", json_text(error->message));
     if (error && (error->code == 401 || error->code == 403 || error->code == 409) &&
-        g_atomic_int_compare_and_exchange(&worker->unfit, false, true))
+        g_atomic_int_compare_and_exchange(&worker->is_rejected, false, true))
         term_say("the server refuses this worker: %s", error->message);
     if ((*was_failing = error != NULL))
         g_usleep(RETRY_US);
@@ -52,7 +53,7 @@ static bool wait_for_slot(Worker *worker)
     return is_claiming(worker);
 }
 
-static void *work(void *data)
+static void *attempt_main(void *data)
 {
     Attempt *attempt = data;
     Worker *worker = attempt->worker;
@@ -66,8 +67,9 @@ static void *work(void *data)
     return NULL;
 }
 
-/* An earlier attempt at the same run has lost its lease, whether or not it knows. */
-static void adopt(Worker *worker, const json_t *claimed, gint64 asked_us)
+/* If this worker still has an earlier attempt at the same run, that attempt has lost its lease. It
+ * is killed, and must end before the new one starts. */
+static void start_attempt(Worker *worker, const json_t *claimed, gint64 asked_us)
 {
     g_autoptr(GError) error = NULL;
     Order *order = order_from_json(claimed, &error);
@@ -84,7 +86,7 @@ static void adopt(Worker *worker, const json_t *claimed, gint64 asked_us)
     }
     g_hash_table_insert(worker->attempts, (char *)attempt->id, attempt);
     g_mutex_unlock(&worker->lock);
-    g_thread_unref(g_thread_new("attempt", work, attempt));
+    g_thread_unref(g_thread_new("attempt", attempt_main, attempt));
 }
 
 void *worker_claim(void *data)
@@ -95,12 +97,12 @@ void *worker_claim(void *data)
     for (bool was_failing = false; wait_for_slot(worker);) {
         gint64 asked_us = g_get_monotonic_time();
         g_autoptr(json_t) claimed =
-            ask(worker, client, "/worker/claim",
-                json_pack("{s:s, s:i, s:s*}", "worker", worker->name, "protocol", WORKER_PROTOCOL,
-                          "isolation", worker->isolation),
-                &was_failing);
+            post_or_pause(worker, client, "/worker/claim",
+                          json_pack("{s:s, s:i, s:s*}", "worker", worker->name, "protocol",
+                                    WORKER_PROTOCOL, "isolation", worker->isolation),
+                          &was_failing);
         if (state_is_id(json_get_text(claimed, "id")))
-            adopt(worker, claimed, asked_us);
+            start_attempt(worker, claimed, asked_us);
     }
     return NULL;
 }
@@ -112,18 +114,20 @@ static bool is_renewing(void *data)
     return is_claiming(worker) || g_hash_table_size(worker->attempts) > 0;
 }
 
-/* `news` is NULL if the answer was lost, and with it whatever it had. */
-static void pass_on(Attempt *attempt, const json_t *news, const json_t *listed, gint64 sent_us)
+/* `listed` holds the ids that the heartbeat named, and `sent_us` is when it was sent. `reply` is
+ * NULL if none came. The lost reply may have asked for a report, so the attempt is woken. */
+static void apply_heartbeat(Attempt *attempt, const json_t *reply, const json_t *listed,
+                            gint64 sent_us)
 {
     bool was_listed = json_has_string(listed, attempt->id) && attempt->began_us < sent_us;
-    if (was_listed && json_has_string(json_object_get(news, "lost"), attempt->id))
+    if (was_listed && json_has_string(json_object_get(reply, "lost"), attempt->id))
         attempt_kill(attempt, KILLED_LOST);
-    else if (was_listed && news)
+    else if (was_listed && reply)
         attempt->renewed_us = MAX(attempt->renewed_us, sent_us);
-    if (json_has_string(json_object_get(news, "killed"), attempt->id))
+    if (json_has_string(json_object_get(reply, "killed"), attempt->id))
         attempt_kill(attempt, KILLED_STOPPED);
-    if (!news || json_has_string(json_object_get(news, "poked"), attempt->id))
-        attempt_poke(attempt);
+    if (!reply || json_has_string(json_object_get(reply, "poked"), attempt->id))
+        attempt_wake(attempt);
 }
 
 void *worker_renew(void *data)
@@ -143,20 +147,20 @@ void *worker_renew(void *data)
                 json_array_append_new(listed, json_string(attempt->id));
         gint64 sent_us = g_get_monotonic_time();
         g_mutex_unlock(&worker->lock);
-        g_autoptr(json_t) news =
-            ask(worker, client, "/worker/heartbeat",
-                json_pack("{s:s, s:O}", "worker", worker->name, "runs", listed), &was_failing);
-        g_atomic_int_set(&worker->is_heard, news != NULL);
+        g_autoptr(json_t) reply = post_or_pause(
+            worker, client, "/worker/heartbeat",
+            json_pack("{s:s, s:O}", "worker", worker->name, "runs", listed), &was_failing);
+        g_atomic_int_set(&worker->is_connected, reply != NULL);
         g_mutex_lock(&worker->lock);
         for (g_hash_table_iter_init(&each, worker->attempts);
              g_hash_table_iter_next(&each, NULL, (void **)&attempt);)
-            pass_on(attempt, news, listed, sent_us);
+            apply_heartbeat(attempt, reply, listed, sent_us);
         g_mutex_unlock(&worker->lock);
     }
     return NULL;
 }
 
-unsigned worker_fence(Worker *worker)
+unsigned worker_kill_overdue(Worker *worker)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&worker->lock);
     GHashTableIter each;

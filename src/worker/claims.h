@@ -1,15 +1,20 @@
-/* A worker's dealings with the queue: it claims runs, and keeps their leases. */
+/* Claims runs from the server's queue, starts an attempt for each, and keeps their leases alive
+ * with heartbeats (protocol.h). The worker's main.c calls these functions. */
 #pragma once
 
 #include "worker/worker.h"
 
-/* Each is a thread's function, which returns once the worker has no more use for it. */
+/* The body of a POSIX thread; `data` is the Worker. Claims a run whenever a slot is free, and
+ * returns when the worker starts draining. */
 void *worker_claim(void *data);
+
+/* The body of a POSIX thread; `data` is the Worker. Sends heartbeats, and returns when the worker
+ * is draining and its last attempt has ended. */
 void *worker_renew(void *data);
 
-/* Kills the runs whose leases may have run out, or with `quitting` all. Returns how many attempts
- * are left. */
-unsigned worker_fence(Worker *worker);
+/* Kills each attempt whose lease may have expired, or every attempt if the worker is `quitting`.
+ * Returns the number of attempts that have not ended yet. */
+unsigned worker_kill_overdue(Worker *worker);
 
-/* Removes what runs that have ended, or crashed, left on the disk. */
+/* Removes from the worker's state directory what was left by runs that have ended or crashed. */
 void worker_sweep(const Worker *worker);

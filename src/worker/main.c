@@ -1,4 +1,7 @@
-/* postern-worker, which is `postern worker`. */
+/* postern-worker, the program behind `postern worker`. It reads its options, takes a state
+ * directory of its own, and checks that sandboxes work on this machine. It then starts the POSIX
+ * threads that claim runs and renew leases, and handles signals and health probes until it is told
+ * to stop. worker.h has the overview. */
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/git.h"
@@ -25,7 +28,8 @@
 
 enum {
     SLOTS_MAX = 4096,
-    PROBES = 3, /* those that make_selftest() names */
+    SELFTEST_PROBES = 3, /* how many make_selftest() names */
+    SELFTEST_BYTES_MAX = 1 << 20,
     TICK_NS = 100 * 1000 * 1000,
 };
 
@@ -54,7 +58,8 @@ static void worker_clear(Worker *worker)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Worker, worker_clear)
 
-/* The built-in worker starts with the server's environment. */
+/* Leaves out the variables that may hold credentials. A server's built-in worker inherits the
+ * server's environment, with its database password and keys. */
 static char **environment_for_jobs(void)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
@@ -64,7 +69,8 @@ static char **environment_for_jobs(void)
     return g_strv_builder_end(kept);
 }
 
-/* The first that no other worker has. Its lock lasts as long as this process. */
+/* Locks the first numbered directory under workers/ that no other worker holds, and removes the
+ * attempts that were left there. The lock lasts as long as this process. */
 static bool take_directory(Worker *worker, GError **error)
 {
     for (unsigned number = 1; !worker->state; number++) {
@@ -106,8 +112,46 @@ static char **make_selftest(const char *postern, const Isolation *isolation)
     return g_strv_builder_end(words);
 }
 
-/* It offers the server those walls that it has checked. */
-static bool check_walls(Worker *worker, const Config *config, GError **error)
+static GString *read_from_start(int fd)
+{
+    lseek(fd, 0, SEEK_SET);
+    return fd_read_all(fd, SELFTEST_BYTES_MAX, NULL) ?: g_string_new(NULL);
+}
+
+/* Appends each probe of the selftest's JSON report that did not pass, with its detail. */
+static void describe_failed_probes(GString *text, const json_t *report)
+{
+    const json_t *probes = json_object_get(report, "probes");
+    for (size_t i = 0; i < json_array_size(probes); i++) {
+        const json_t *probe = json_array_get(probes, i);
+        const char *detail = json_get_string(probe, "detail");
+        if (!json_member_is(probe, "result", "ok"))
+            g_string_append_printf(text, "probe %s (%s): %s%s%s\n", json_get_text(probe, "name"),
+                                   json_get_text(probe, "tries"), json_get_text(probe, "result"),
+                                   detail ? ": " : "", detail ?: "");
+    }
+}
+
+/* `status` is the selftest's exit status, and the two files hold its stdout and stderr. */
+static bool judge_selftest(int status, int out_fd, int err_fd, GError **error)
+{
+    g_autoptr(GString) output = read_from_start(out_fd), errors = read_from_start(err_fd);
+    g_autoptr(json_t) report = json_parse(span_of_string(output), NULL);
+    /* The status alone is not enough: a skipped probe leaves it at 0, and has shown nothing. */
+    if (status == 0 && json_get_integer(json_object_get(report, "totals"), "ok") == SELFTEST_PROBES)
+        return true;
+    if (report)
+        describe_failed_probes(g_string_truncate(output, 0), report);
+    g_string_append(output, errors->str);
+    return fail(error,
+                "the sandbox did not pass its check on this machine, so the worker takes no runs; "
+                "run `postern doctor` and `postern selftest` to see why\n%s",
+                g_strstrip(output->str));
+}
+
+/* Runs a few probes of `postern selftest` under the configured isolation, so that the worker offers
+ * the server only an isolation that has been seen to work here. */
+static bool check_sandbox(Worker *worker, const Config *config, GError **error)
 {
     Isolation isolation;
     g_autofree char *postern =
@@ -119,24 +163,14 @@ static bool check_walls(Worker *worker, const Config *config, GError **error)
     if (isolation_is_unconfined(isolation.kind))
         term_say(ISOLATION_LOCAL_WARNING);
     AUTO_CLOSE int out_fd = fd_from_bytes(span_of(""), error);
+    AUTO_CLOSE int err_fd = out_fd < 0 ? -1 : fd_from_bytes(span_of(""), error);
     g_auto(GStrv) words = make_selftest(postern, &isolation);
     const char *const *argv = (const char *const *)words;
-    pid_t pid = out_fd < 0 ? -1
+    pid_t pid = err_fd < 0 ? -1
                            : spawn_start(&(Spawn){argv, (const char *const *)worker->env, "/",
-                                                  (int[]){-1, out_fd, out_fd}, 3, true},
+                                                  (int[]){-1, out_fd, err_fd}, 3, true},
                                          error);
-    if (pid < 0)
-        return false;
-    int status = spawn_wait(pid);
-    lseek(out_fd, 0, SEEK_SET);
-    g_autoptr(GString) said = fd_read_all(out_fd, 1 << 20, NULL);
-    g_autoptr(json_t) report = said ? json_parse(span_of_string(said), NULL) : NULL;
-    /* A probe that was skipped has shown nothing. */
-    return (status == 0 && json_get_integer(json_object_get(report, "totals"), "ok") == PROBES) ||
-           fail(error,
-                "the sandbox did not pass its check here, so no run is taken; see `postern doctor` "
-                "and `postern selftest`\n%s",
-                said ? g_strstrip(said->str) : "");
+    return pid >= 0 && judge_selftest(spawn_wait(pid), out_fd, err_fd, error);
 }
 
 static bool open_worker(Worker *worker, Options *options, GError **error)
@@ -145,7 +179,8 @@ static bool open_worker(Worker *worker, Options *options, GError **error)
         return false;
     worker->token = g_strdup(g_getenv("POSTERN_TOKEN"));
     if (!options->server)
-        return fail(error, "name the server: postern worker --server URL");
+        return fail(error,
+                    "a worker needs a server to take runs from: postern worker --server URL");
     if (options->slots < 1 || options->slots > SLOTS_MAX)
         return fail(error, "--slots takes a number from 1 to %d", SLOTS_MAX);
     if (!units_parse_duration(options->drain ?: "10m", &options->drain_ms, error))
@@ -160,20 +195,21 @@ static bool open_worker(Worker *worker, Options *options, GError **error)
     worker->slots = (unsigned)options->slots;
     worker->env = environment_for_jobs();
     return config && (worker->home = state_dir(error)) && take_directory(worker, error) &&
-           check_walls(worker, config, error);
+           check_sandbox(worker, config, error);
 }
 
-/* The first signal lets its runs finish, and a second gives them back. */
-static void attend(Worker *worker, const Options *options, const sigset_t *signals, int probes)
+/* After the first signal the worker claims no more runs, and lets those that it has finish. After a
+ * second signal, or when --drain has passed, it kills them and gives them back to the queue. */
+static void main_loop(Worker *worker, const Options *options, const sigset_t *signals, int probes)
 {
     GThread *claimer = g_thread_new("claim", worker_claim, worker),
             *renewer = g_thread_new("renew", worker_renew, worker);
-    for (gint64 quit_us = G_MAXINT64; worker_fence(worker) > 0 || claimer;) {
+    for (gint64 quit_us = G_MAXINT64; worker_kill_overdue(worker) > 0 || claimer;) {
         bool is_signalled = sigtimedwait(signals, NULL, &(struct timespec){0, TICK_NS}) > 0;
         probe_answer(worker, probes);
-        if (claimer && (is_signalled || g_atomic_int_get(&worker->unfit))) {
+        if (claimer && (is_signalled || g_atomic_int_get(&worker->is_rejected))) {
             g_atomic_int_set(&worker->draining, true);
-            log_event("worker_draining", "{s:i}", "runs", (int)worker_fence(worker));
+            log_event("worker_draining", "{s:i}", "runs", (int)worker_kill_overdue(worker));
             g_thread_join(g_steal_pointer(&claimer));
             quit_us = g_get_monotonic_time() + (gint64)options->drain_ms * 1000;
         } else if (is_signalled || g_get_monotonic_time() >= quit_us) {
@@ -183,7 +219,7 @@ static void attend(Worker *worker, const Options *options, const sigset_t *signa
     g_thread_join(renewer);
 }
 
-static int ask(const char *question)
+static int run_probe(const char *question)
 {
     g_autoptr(GError) error = NULL;
     if (!probe_ask(question, &error))
@@ -200,11 +236,11 @@ int main(int argc G_GNUC_UNUSED, char **given)
     g_auto(GStrv) argv = command_arguments("worker", given + 1);
     g_auto(Options) options = {.slots = 8};
     const GOptionEntry entries[] = {
-        {"server", 0, 0, G_OPTION_ARG_FILENAME, &options.server, "Its token is in $POSTERN_TOKEN",
-         "URL"},
-        {"slots", 0, 0, G_OPTION_ARG_INT, &options.slots, "Runs at once", "8"},
+        {"server", 0, 0, G_OPTION_ARG_FILENAME, &options.server,
+         "Take runs from this server, with the token in $POSTERN_TOKEN", "URL"},
+        {"slots", 0, 0, G_OPTION_ARG_INT, &options.slots, "The most runs at once", "8"},
         {"drain", 0, 0, G_OPTION_ARG_FILENAME, &options.drain,
-         "How long its runs may go on at a shutdown", "10m"},
+         "How long runs may go on after a shutdown begins", "10m"},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &options.config, "Read this, not your config.yaml",
          "FILE"},
         {"probe", 0, 0, G_OPTION_ARG_FILENAME, &options.probe,
@@ -213,7 +249,7 @@ int main(int argc G_GNUC_UNUSED, char **given)
     if (!command_parse(&argv, "", "Takes runs from a server, and runs them here.", entries))
         return EXIT_USAGE;
     if (options.probe)
-        return ask(options.probe);
+        return run_probe(options.probe);
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
@@ -232,7 +268,6 @@ int main(int argc G_GNUC_UNUSED, char **given)
     }
     worker_sweep(&worker);
     log_event("worker_ready", "{s:s, s:i}", "worker", worker.name, "slots", options.slots);
-    attend(&worker, &options, &signals, probes);
-
-    return worker.unfit ? WORKER_EXIT_UNFIT : 0;
+    main_loop(&worker, &options, &signals, probes);
+    return worker.is_rejected ? WORKER_EXIT_UNFIT : 0;
 }

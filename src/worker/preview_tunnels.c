@@ -10,51 +10,52 @@
 #include <sys/socket.h>
 
 enum {
-    CONDUITS_MAX = 64
+    TUNNELS_MAX = 64
 };
 
-struct Conduits {
+struct PreviewTunnels {
     const Worker *worker;
     char *id;
     char *lease;
-    GThreadPool *threads; /* or NULL */
-    gint count;
+    GThreadPool *threads; /* NULL until the first tunnel */
+    /* Read and written atomically. */
+    gint count; /* of open tunnels */
     gint closing;
-    gint used_s;
+    gint used_s; /* for preview_tunnels_used_us(), in seconds, rounded up */
 };
 
-Conduits *conduits_new(const Worker *worker, const char *id, const char *lease)
+PreviewTunnels *preview_tunnels_new(const Worker *worker, const char *id, const char *lease)
 {
-    Conduits *conduits = g_new(Conduits, 1);
-    *conduits = (Conduits){worker, g_strdup(id), g_strdup(lease)};
-    return conduits;
+    PreviewTunnels *tunnels = g_new(PreviewTunnels, 1);
+    *tunnels = (PreviewTunnels){worker, g_strdup(id), g_strdup(lease)};
+    return tunnels;
 }
 
-static bool is_open(void *conduits)
+static bool is_open(void *tunnels)
 {
-    return !g_atomic_int_get(&((Conduits *)conduits)->closing);
+    return !g_atomic_int_get(&((PreviewTunnels *)tunnels)->closing);
 }
 
 typedef struct {
-    Conduits *conduits;
+    PreviewTunnels *tunnels;
     int fd;
 } RelayEnd;
 
 static ssize_t send_to_relay(void *data, const char *bytes, size_t len)
 {
     RelayEnd *end = data;
-    g_atomic_int_set(&end->conduits->used_s, (gint)(g_get_monotonic_time() / G_USEC_PER_SEC + 1));
+    g_atomic_int_set(&end->tunnels->used_s, (gint)(g_get_monotonic_time() / G_USEC_PER_SEC + 1));
     return send(end->fd, bytes, len, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static pid_t start_relay(const Conduits *conduits, int *ours, GError **error)
+static pid_t start_relay(const PreviewTunnels *tunnels, int *ours, GError **error)
 {
     g_autofree char *program = spawn_helper_path("postern-relay", error);
     g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
     int pair[2] = {-1, -1};
     if (!program ||
-        !(thread_call(&line, conduits->worker->state, conduits->id, "exec") ||
-          fail(error, "the sandbox is not up")) ||
+        !(thread_call(&line, tunnels->worker->state, tunnels->id, "exec") ||
+          fail(error, "the thread's sandbox is not running")) ||
         !(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0 ||
           fail_errno(error, "cannot make a socket")))
         return -1;
@@ -71,53 +72,52 @@ static pid_t start_relay(const Conduits *conduits, int *ours, GError **error)
 static void serve(void *given, void *data)
 {
     g_autofree char *url = given;
-    Conduits *conduits = data;
-    g_autofree char *path = g_strconcat("/leases/", conduits->id, "/conduit", NULL);
+    PreviewTunnels *tunnels = data;
+    g_autofree char *path = g_strconcat("/leases/", tunnels->id, "/conduit", NULL);
     g_autoptr(GError) error = NULL;
     AUTO_CLOSE int fd = -1;
-    pid_t relay = start_relay(conduits, &fd, &error);
-    g_autoptr(Client) client = relay > 0 ? client_new(url, conduits->lease, &error) : NULL;
+    pid_t relay = start_relay(tunnels, &fd, &error);
+    g_autoptr(Client) client = relay > 0 ? client_new(url, tunnels->lease, &error) : NULL;
     if (client) {
-        client_watch(client, (Meanwhile){is_open, conduits});
+        client_watch(client, (Meanwhile){is_open, tunnels});
         client_open_tunnel(client, path, FRAME_PROTOCOL,
-                           (PumpEnd){fd, .send = send_to_relay, .data = &(RelayEnd){conduits, fd}},
+                           (PumpEnd){fd, .send = send_to_relay, .data = &(RelayEnd){tunnels, fd}},
                            &error);
     }
     if (error)
-        log_event("conduit_failed", "{s:s, s:o}", "run", conduits->id, "error",
+        log_event("conduit_failed", "{s:s, s:o}", "run", tunnels->id, "error",
                   json_text(error->message));
     if (relay > 0) {
         kill(relay, SIGKILL);
         spawn_wait(relay);
     }
-    g_atomic_int_add(&conduits->count, -1);
+    g_atomic_int_add(&tunnels->count, -1);
 }
 
-void conduits_open(Conduits *conduits, const json_t *summons)
+void preview_tunnels_open(PreviewTunnels *tunnels, const json_t *requests)
 {
     for (size_t i = 0;
-         i < json_array_size(summons) && g_atomic_int_get(&conduits->count) < CONDUITS_MAX; i++) {
-        conduits->threads =
-            conduits->threads ?: g_thread_pool_new(serve, conduits, -1, FALSE, NULL);
-        g_atomic_int_inc(&conduits->count);
+         i < json_array_size(requests) && g_atomic_int_get(&tunnels->count) < TUNNELS_MAX; i++) {
+        tunnels->threads = tunnels->threads ?: g_thread_pool_new(serve, tunnels, -1, FALSE, NULL);
+        g_atomic_int_inc(&tunnels->count);
         g_thread_pool_push(
-            conduits->threads,
-            g_strdup(json_get_string(json_array_get(summons, i), "url") ?: conduits->worker->url),
+            tunnels->threads,
+            g_strdup(json_get_string(json_array_get(requests, i), "url") ?: tunnels->worker->url),
             NULL);
     }
 }
 
-gint64 conduits_used_us(Conduits *conduits)
+gint64 preview_tunnels_used_us(PreviewTunnels *tunnels)
 {
-    return (gint64)g_atomic_int_get(&conduits->used_s) * G_USEC_PER_SEC;
+    return (gint64)g_atomic_int_get(&tunnels->used_s) * G_USEC_PER_SEC;
 }
 
-void conduits_free(Conduits *conduits)
+void preview_tunnels_free(PreviewTunnels *tunnels)
 {
-    g_atomic_int_set(&conduits->closing, true);
-    if (conduits->threads)
-        g_thread_pool_free(conduits->threads, FALSE, TRUE);
-    g_free(conduits->id);
-    g_free(conduits->lease);
-    g_free(conduits);
+    g_atomic_int_set(&tunnels->closing, true);
+    if (tunnels->threads)
+        g_thread_pool_free(tunnels->threads, FALSE, TRUE);
+    g_free(tunnels->id);
+    g_free(tunnels->lease);
+    g_free(tunnels);
 }

@@ -10,7 +10,7 @@
 #define SOCKET "probe"
 
 enum {
-    PATIENCE_MS = 5000
+    ANSWER_TIMEOUT_MS = 5000
 };
 
 int probe_listen(const Worker *worker, GError **error)
@@ -22,21 +22,23 @@ int probe_listen(const Worker *worker, GError **error)
 
 void probe_answer(const Worker *worker, int listener)
 {
-    const char *hindrance = g_atomic_int_get(&worker->draining)    ? "it is draining"
-                            : !g_atomic_int_get(&worker->is_heard) ? "no server has answered it"
-                                                                   : NULL;
+    const char *why_not_ready = g_atomic_int_get(&worker->draining) ? "it is draining, to shut down"
+                                : !g_atomic_int_get(&worker->is_connected)
+                                    ? "no server has answered its last heartbeat"
+                                    : NULL;
     for (int peer; (peer = control_accept(listener)) >= 0; close(peer))
-        channel_send(peer, json_pack("{s:s, s:s*}", "type", "health", "hindrance", hindrance), -1,
+        channel_send(peer,
+                     json_pack("{s:s, s:s*}", "type", "health", "why_not_ready", why_not_ready), -1,
                      NULL);
 }
 
-static bool hear(int fd, bool wants_ready, GError **error)
+static bool read_health(int fd, bool wants_ready, GError **error)
 {
-    if (poll(&(struct pollfd){fd, POLLIN}, 1, PATIENCE_MS) < 1)
-        return fail(error, "it does not answer");
+    if (poll(&(struct pollfd){fd, POLLIN}, 1, ANSWER_TIMEOUT_MS) < 1)
+        return fail(error, "it does not answer within %d seconds", ANSWER_TIMEOUT_MS / 1000);
     g_autoptr(json_t) health = channel_receive(fd, NULL, error);
-    const char *hindrance = json_get_string(health, "hindrance");
-    return health && (!wants_ready || !hindrance || fail(error, "%s", hindrance));
+    const char *why_not_ready = json_get_string(health, "why_not_ready");
+    return health && (!wants_ready || !why_not_ready || fail(error, "%s", why_not_ready));
 }
 
 bool probe_ask(const char *question, GError **error)
@@ -52,9 +54,9 @@ bool probe_ask(const char *question, GError **error)
         g_autofree char *dir = g_strdup_printf("%s/workers/%u", home, number);
         if (access(dir, F_OK) < 0)
             return has_found || fail(error, "no worker runs in %s", home);
-        /* A worker that has ended leaves a socket that refuses. */
+        /* A worker that has ended leaves a socket that refuses connections. */
         AUTO_CLOSE int fd = channel_open_socket(dir, SOCKET, false, NULL);
-        if (fd >= 0 && !hear(fd, wants_ready, error))
+        if (fd >= 0 && !read_health(fd, wants_ready, error))
             return fail_prefix(error, "worker %u is not %s: ", number, question);
         has_found |= fd >= 0;
     }

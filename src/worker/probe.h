@@ -1,15 +1,18 @@
-/* How a scheduler learns of a worker's health. A worker listens on no port, so it is asked through
- * a socket in its own directory, and only its main loop answers: one that is stuck says nothing. */
+/* Health probes, with which a service manager such as Kubernetes checks a worker by running
+ * `postern worker --probe`. A worker listens on no port, so the probe connects to a Unix socket in
+ * the worker's state directory. Only the worker's main loop answers, so a worker whose main loop is
+ * stuck fails the probe. */
 #pragma once
 
 #include "worker/worker.h"
 
-/* The listening socket, or -1. */
+/* Creates the worker's probe socket, and returns it; or -1. */
 int probe_listen(const Worker *worker, GError **error);
 
-/* Answers those that wait, and does not block. */
+/* Sends the worker's health to each probe that is waiting on `listener`. Does not block. */
 void probe_answer(const Worker *worker, int listener);
 
-/* Whether this state directory has a worker, and each that it has is "alive", or "ready": it takes
- * runs, and a server has answered its last heartbeat. The error says why not. */
+/* Probes every worker in the user's state directory. `question` is "alive", which asks only for an
+ * answer, or "ready", which also asks that the worker takes runs and that the server answered its
+ * last heartbeat. Fails, with the reason, if any worker does not pass or if none is running. */
 bool probe_ask(const char *question, GError **error);

@@ -29,7 +29,7 @@ static void hide_host(json_t *value, const char *host, const char *label)
         hide_host(json_array_get(value, i), host, label);
 }
 
-static void hide_operator(Record *record)
+static void hide_operator_settings(Record *record)
 {
     codec_set_json(&record->forge, NULL);
     json_object_del(record->policy, "connect_to");
@@ -59,7 +59,7 @@ void redact_hosts(const Order *order, json_t *value)
 json_t *redact_record(const Order *order, const Record *record)
 {
     g_autoptr(Record) copy = record_copy(record);
-    hide_operator(copy);
+    hide_operator_settings(copy);
     codec_set_json(&copy->publication, NULL);
     for (size_t i = 0; i < json_array_size(copy->mcp); i++)
         json_array_set_new(

@@ -1,13 +1,15 @@
-/* Every member may read a run. Only some may read the config of MCP servers, and none the
- * operator's network and keys. Pure. */
+/* Removes private configuration from what a worker reports to the server. Every member of a team
+ * may read its runs, but only some may see how its MCP servers are configured, and none may see the
+ * network settings or key paths of the operator who runs the worker. No I/O. */
 #pragma once
 
 #include "base/json.h"
 #include "model/order.h"
 
-/* Returns the record as JSON, without those and without its publication, which is sent apart. Of an
- * MCP server, only the name is left. */
+/* Returns `record` as JSON without the operator's settings, and with only the name of each MCP
+ * server. The record's `publication` is left out too, because a report carries it separately. */
 json_t *redact_record(const Order *order, const Record *record);
 
-/* Replaces the address of each of the order's MCP servers with its name, anywhere in `value`. */
+/* Finds each object, at any depth in `value`, whose "host" or "target" is one of the order's MCP
+ * servers. Replaces that address with "mcp:NAME", and removes the members that could reveal it. */
 void redact_hosts(const Order *order, json_t *value);

@@ -1,24 +1,42 @@
-/* An attempt's talk with the server. A request is sent until it is answered or the lease has ended,
- * and the run waits meanwhile if it prints more. */
+/* Every request that an attempt makes to the server under its lease, except for preview tunnels:
+ * reports, checkpoints, and requests for tokens. protocol.h describes the messages. Only the
+ * attempt's own POSIX thread calls these functions.
+ *
+ * A report is sent again and again until the server answers or the lease ends. Meanwhile the run's
+ * output is not read, so a run that prints more has to wait. */
 #pragma once
 
 #include "worker/attempt.h"
 
-/* These add to the attempt's `pending`. */
-void report_add_event(Attempt *attempt, const char *type, Span data);
-void report_add(Attempt *attempt, const char *list, json_t *member); /* takes it */
+/* The kinds of event that a worker adds to a run's log on the server. */
+typedef enum {
+    REPORT_STDOUT,
+    REPORT_STDERR,
+    REPORT_NOTICE,  /* one message from Postern for the user */
+    REPORT_NETWORK, /* the edge's decisions, as lines of JSON */
+} ReportEvent;
 
-/* Sends that, and sets `news`. False if the server has not taken it. */
+/* Adds an event to the next report. `data` is copied, and may be any bytes. */
+void report_add_event(Attempt *attempt, ReportEvent kind, Span data);
+
+/* Appends `member` to the array named `list` in the next report. Takes ownership of `member`. */
+void report_add(Attempt *attempt, const char *list, json_t *member);
+
+/* Sends the attempt's `pending` as a report, and keeps the server's reply in `last_reply`. If the
+ * server does not accept the report, kills the attempt and returns false. */
 bool report_send(Attempt *attempt);
 
-/* Uploads those of the `names` that are in the attempt's directory, and with the record and what is
- * pending makes them the run's checkpoint. The record's new artifacts go first. */
+/* Stores a checkpoint on the server: `record`, and each file in the NULL-terminated `names` that is
+ * in the attempt's directory and not empty. The record's new artifacts are uploaded as well.
+ * Whatever was pending is sent in the report that completes the checkpoint. */
 bool report_checkpoint(Attempt *attempt, const Record *record, const char *const *names,
                        GError **error);
 
-/* The reverse, for the files that the order lists. */
+/* Downloads the files of the order's checkpoint into the attempt's directory. The patch is left
+ * out, since no step reads it. */
 bool report_fetch_checkpoint(Attempt *attempt, GError **error);
 
-/* Passes on one request from the attempt's issuer socket, which is an ForgeRequest of openapi.yaml.
- * So a job never has the lease itself. */
-void report_relay(Attempt *attempt);
+/* Accepts one request for a credential on the attempt's `issuer_fd`, forwards it to the server, and
+ * passes the reply back. This way a job gets tokens without ever holding the lease. The request's
+ * schema is the body of /leases/{lease}/issuer in data/openapi.yaml. */
+void report_relay_issuer_request(Attempt *attempt);

@@ -7,8 +7,8 @@
 
 #include <fcntl.h>
 
-bool step_start(Step *step, const Worker *worker, const char *name, Order *order, int in_fd,
-                int out_fd, GError **error)
+bool step_start(Step *step, const Worker *worker, JobStep kind, Order *order, int in_fd, int out_fd,
+                GError **error)
 {
     codec_set_text(&order->home, worker->home);
     codec_set_text(&order->state, worker->state);
@@ -21,10 +21,12 @@ bool step_start(Step *step, const Worker *worker, const char *name, Order *order
     if (order_fd < 0 || (step->result = fd_from_bytes(span_of(""), error)) < 0 ||
         !channel_pair(&step->feed, &feed, error))
         return false;
-    /* The command's own streams are not redacted, so they go nowhere: to two different nowheres,
-     * since streams that lead to one file are merged. */
+    /* The job's stdout and stderr carry the command's output with secrets not hidden, so both are
+     * discarded. Stderr goes to /dev/zero rather than /dev/null, because a supervisor merges two
+     * streams that lead to the same file. */
     AUTO_CLOSE int err_fd = open("/dev/zero", O_WRONLY | O_CLOEXEC);
     const int fds[JOB_FD_COUNT] = {in_fd, out_fd, err_fd, order_fd, feed, step->result};
+    const char *name = job_step_names()->words[kind];
     pid_t pid = spawn_start(&(Spawn){.argv = (const char *const[]){program, name, NULL},
                                      .env = (const char *const *)worker->env,
                                      .cwd = "/",
@@ -45,7 +47,9 @@ json_t *step_result(const Step *step, GError **error)
     g_autoptr(json_t) result =
         text && step->status == 0 ? json_parse(span_of_string(text), NULL) : NULL;
     if (!result)
-        error_set_as(ERROR_TRY_AGAIN, error, "its supervisor ended with status %d", step->status);
+        error_set_as(ERROR_TRY_AGAIN, error,
+                     "the run's supervisor on the worker ended unexpectedly, with status %d",
+                     step->status);
     else if (json_get_string(result, "error"))
         g_set_error_literal(error, POSTERN_ERROR, (int)json_get_integer(result, "code"),
                             json_get_string(result, "error"));

@@ -20,8 +20,8 @@
 
 enum {
     TICK_MS = 100,
-    GATHER_US = 50 * 1000, /* between two reports of output */
-    REPORT_BYTES = 256 * 1024,
+    REPORT_INTERVAL_US = 50 * 1000, /* the least time between two reports of output */
+    REPORT_BYTES = 256 * 1024,      /* this much pending output is sent at once */
     DECISIONS_BYTES = 128 * 1024,
 };
 
@@ -31,16 +31,16 @@ void watch_kill_step(Attempt *attempt)
         kill(attempt->step.pid, SIGKILL);
 }
 
-/* An agent ends with its conclusion, so the end is what is kept. */
+/* An agent prints its conclusion last, so a long answer is cut at the start. */
 json_t *watch_take_answer(Attempt *attempt)
 {
-    GString *said = attempt->answer;
-    g_autofree char *text = g_utf8_make_valid(said->str, (gssize)said->len);
+    GString *output = attempt->answer;
+    g_autofree char *text = g_utf8_make_valid(output->str, (gssize)output->len);
     size_t len = strlen(text);
     char *kept = len > WORKER_ANSWER_BYTES_MAX
                      ? g_utf8_find_next_char(text + len - WORKER_ANSWER_BYTES_MAX - 1, NULL)
                      : text;
-    g_string_truncate(said, 0);
+    g_string_truncate(output, 0);
     json_object_set_new(attempt->pending, "answer", json_string(g_strstrip(kept)));
     return json_object_get(attempt->pending, "answer");
 }
@@ -49,16 +49,16 @@ static void take_packet(Attempt *attempt, Step *step, char kind, Span data)
 {
     step->is_ready |= kind == JOB_FEED_READY;
     if (kind == OUTPUT_FEED_STDOUT || kind == OUTPUT_FEED_STDERR)
-        report_add_event(attempt, kind == OUTPUT_FEED_STDOUT ? "stdout" : "stderr", data);
+        report_add_event(attempt, kind == OUTPUT_FEED_STDOUT ? REPORT_STDOUT : REPORT_STDERR, data);
     if (kind == OUTPUT_FEED_STDOUT &&
         g_string_append_len(attempt->answer, data.data, (gssize)data.len)->len >
             2 * WORKER_ANSWER_BYTES_MAX)
         g_string_erase(attempt->answer, 0, WORKER_ANSWER_BYTES_MAX);
     if (kind == JOB_FEED_NOTICE)
-        report_add_event(attempt, "notice", data);
+        report_add_event(attempt, REPORT_NOTICE, data);
 }
 
-/* True if it has ended. */
+/* Reads the packets that are waiting. If the step has ended, reaps it and returns true. */
 static bool read_feed(Attempt *attempt, Step *step)
 {
     char packet[1 + OUTPUT_FEED_BYTES_MAX];
@@ -77,7 +77,7 @@ static bool read_feed(Attempt *attempt, Step *step)
     return true;
 }
 
-/* True if there may be more. */
+/* Adds the new lines of the run's network log to the next report. True if more may be waiting. */
 static bool read_decisions(Attempt *attempt)
 {
     g_autofree char *path = state_run_path(attempt->worker->state, attempt->id, RUN_DECISIONS),
@@ -96,11 +96,12 @@ static bool read_decisions(Attempt *attempt)
         if (text)
             g_string_append_printf(lines, "%s\n", text);
     }
-    report_add_event(attempt, "network", span_of_string(lines));
+    report_add_event(attempt, REPORT_NETWORK, span_of_string(lines));
     return len == DECISIONS_BYTES;
 }
 
-/* A publication numbers its requests anew. */
+/* The prefix of an approval's key on the server, its "place". The run and its publication each
+ * number their approvals from the start, so the id alone would not be unique. */
 static const char *phase_of(const Attempt *attempt)
 {
     return g_str_equal(attempt->state, attempt->worker->state) ? "run " : "publish ";
@@ -142,10 +143,11 @@ static void read_files(Attempt *attempt)
     }
 }
 
-/* The door is shut from the server's side already; this also cuts what is under way. */
-static void heed_news(Attempt *attempt)
+/* Acts on the server's last reply. After a revocation the server already issues no more tokens for
+ * the run; revoking here as well cuts off the requests that are under way at the door. */
+static void apply_reply(Attempt *attempt)
 {
-    const json_t *decisions = json_object_get(attempt->news, "decisions");
+    const json_t *decisions = json_object_get(attempt->last_reply, "decisions");
     for (size_t i = 0; i < json_array_size(decisions); i++) {
         const json_t *each = json_array_get(decisions, i);
         const char *place = json_get_text(each, "place");
@@ -154,49 +156,50 @@ static void heed_news(Attempt *attempt)
                                         json_member_is(each, "outcome", "approved"),
                                         json_get_string(each, "decided_by"), NULL));
     }
-    json_object_del(attempt->news, "decisions");
+    json_object_del(attempt->last_reply, "decisions");
     const char *state = attempt->worker->state;
-    if (json_get_integer(attempt->news, "revoked") && !control_is_revoked(state, attempt->id))
+    if (json_get_integer(attempt->last_reply, "revoked") && !control_is_revoked(state, attempt->id))
         control_revoke_bearer(state, attempt->id, NULL);
-    if (json_get_integer(attempt->news, "rotations") > attempt->order->rotations) {
-        attempt->order->rotations = json_get_integer(attempt->news, "rotations");
+    if (json_get_integer(attempt->last_reply, "rotations") > attempt->order->rotations) {
+        attempt->order->rotations = json_get_integer(attempt->last_reply, "rotations");
         control_prompt_replacement(state, attempt->id);
     }
 }
 
 void watch_once(Attempt *attempt)
 {
-    struct pollfd events[] = {{attempt->poked, POLLIN},
-                              {attempt->issuer, POLLIN},
+    struct pollfd events[] = {{attempt->wake_fd, POLLIN},
+                              {attempt->issuer_fd, POLLIN},
                               {attempt->step.feed, POLLIN},
-                              {attempt->host.feed, POLLIN}};
-    bool is_quiet = poll(events, G_N_ELEMENTS(events),
-                         json_object_size(attempt->pending) ? GATHER_US / 1000 : TICK_MS) < 1;
-    bool is_poked = events[0].revents && eventfd_read(attempt->poked, &(eventfd_t){0}) == 0;
+                              {attempt->supervisor.feed, POLLIN}};
+    bool is_quiet =
+        poll(events, G_N_ELEMENTS(events),
+             json_object_size(attempt->pending) ? REPORT_INTERVAL_US / 1000 : TICK_MS) < 1;
+    bool is_woken = events[0].revents && eventfd_read(attempt->wake_fd, &(eventfd_t){0}) == 0;
     bool has_ended = events[2].revents && read_feed(attempt, &attempt->step);
-    has_ended |= events[3].revents && read_feed(attempt, &attempt->host);
-    bool is_due = g_get_monotonic_time() - attempt->reported_us >= GATHER_US ||
-                  attempt->pending_bytes >= REPORT_BYTES;
-    if (is_quiet || is_due || has_ended || events[1].revents)
+    has_ended |= events[3].revents && read_feed(attempt, &attempt->supervisor);
+    bool is_report_due = g_get_monotonic_time() - attempt->reported_us >= REPORT_INTERVAL_US ||
+                         attempt->pending_bytes >= REPORT_BYTES;
+    if (is_quiet || is_report_due || has_ended || events[1].revents)
         read_files(attempt);
-    if (is_poked || (is_due && json_object_size(attempt->pending) > 0))
+    if (is_woken || (is_report_due && json_object_size(attempt->pending) > 0))
         report_send(attempt);
     if (events[1].revents)
-        report_relay(attempt);
-    heed_news(attempt);
+        report_relay_issuer_request(attempt);
+    apply_reply(attempt);
 }
 
-json_t *attempt_step(Attempt *attempt, const char *name, int in_fd, int out_fd, GError **error)
+json_t *watch_run_step(Attempt *attempt, JobStep kind, int in_fd, int out_fd, GError **error)
 {
-    if (!attempt_start(attempt, &attempt->step, name, in_fd, out_fd, error))
+    if (!attempt_start_step(attempt, &attempt->step, kind, in_fd, out_fd, error))
         return NULL;
     while (attempt->step.feed >= 0)
         watch_once(attempt);
     return step_result(&attempt->step, error);
 }
 
-Record *attempt_step_for_record(Attempt *attempt, const char *name, int in_fd, GError **error)
+Record *watch_run_step_for_record(Attempt *attempt, JobStep kind, int in_fd, GError **error)
 {
-    g_autoptr(json_t) result = attempt_step(attempt, name, in_fd, -1, error);
+    g_autoptr(json_t) result = watch_run_step(attempt, kind, in_fd, -1, error);
     return result ? record_from_json(json_object_get(result, "record"), error) : NULL;
 }

@@ -88,7 +88,7 @@ def test_the_newest_conversation_of_this_work_tree_is_taken(anyone, clone, dry):
     assert dry().said == ["user: Newer"]
     assert dry("--agent=claude").said == SAID
     named = dry(f"--session={paths[2].stem}")
-    assert named.said == ["user: Elsewhere"] and "it was held in" in named.stderr
+    assert named.said == ["user: Elsewhere"] and "the conversation was held in" in named.stderr
     os.mkfifo(pipe := anyone.home / "pipe")
     for flag, reason in [
         (f"--transcript={paths[3]}", "sub-agent's"),

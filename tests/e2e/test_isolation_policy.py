@@ -200,5 +200,5 @@ def test_a_worker_fails_what_it_cannot_give(site, project):
     run = team.ended(team.start("echo ran", repository=project.name))
     assert run["status"] == "failed" and "ran" not in team.log(run)
     site.configure(NO_VM + "isolation: vm\n")
-    with pytest.raises(AssertionError, match="the walls did not pass their check"):
+    with pytest.raises(AssertionError, match="the sandbox did not pass its check"):
         site.work(team)

@@ -284,16 +284,20 @@ def test_a_shutdown_lets_runs_finish_and_then_gives_them_back(site):
     ] * 2
 
 
-def test_a_worker_starts_only_behind_walls_and_with_its_token(site, anyone):
+def test_a_worker_starts_only_with_a_sandbox_and_with_its_token(site, anyone):
     server = site.serve()
     token = server.admin.worker_token()
     run = server.admin.start("true")
     argv = ["postern", "worker", "--server", server.url]
-    walled_off = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns", *argv]
-    assert (
-        "walls did not pass"
-        in anyone.call(*walled_off, env={"POSTERN_TOKEN": token}, expect=3).stderr
-    )
+    confined = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns", *argv]
+    said = anyone.call(*confined, env={"POSTERN_TOKEN": token}, expect=3).stderr
+    assert "the sandbox did not pass its check" in said
+    assert "cannot make a user namespace" in said
+    edge = anyone.prefix / "libexec/postern/postern-edge"
+    no_edge = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", "/bin/false", edge, *argv]
+    said = anyone.call(*no_edge, env={"POSTERN_TOKEN": token}, expect=3).stderr
+    assert "probe allowed-host (reach an allowed host): error: " in said
+    assert '"totals"' not in said
     assert "worker:run" in anyone.call(*argv, env={"POSTERN_TOKEN": site.token}, expect=3).stderr
     assert server.admin.state(run)["status"] == "queued"
     said = anyone.call(

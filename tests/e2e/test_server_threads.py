@@ -169,7 +169,9 @@ def test_a_capture_that_fails_leaves_the_last_checkpoint(team):
     team.execute(thread, "echo one >a.txt")
     team.execute(thread, "echo x >locked; chmod 000 locked")
     assert b"+one" in team.get(f"/runs/{thread['id']}/patch")
-    assert any("an earlier one stands" in x.get("text", "") for _, x in team.events(thread))
+    assert any(
+        "the server keeps the previous one" in x.get("text", "") for _, x in team.events(thread)
+    )
     team.execute(thread, "rm locked")
     assert b"+one" in team.get(f"/runs/{thread['id']}/patch")
     team.execute(thread, "rm a.txt")
