@@ -24,7 +24,7 @@ typedef struct {
 
 static char *shown_text(const GPtrArray *secrets, const char *name)
 {
-    /* Cut afterwards: the first part of a secret would no longer be recognised. */
+    /* Secrets are hidden before the name is cut, since a part of one would not be recognised. */
     g_autofree char *clean = output_log_redact(secrets, name);
     g_autofree char *bounded = g_strndup(clean, GATE_SHOWN_BYTES);
     return g_utf8_make_valid(bounded, -1);
@@ -41,7 +41,7 @@ static json_t *describe_flaw(const CapturedLine *flaw, const GPtrArray *secrets)
     static const char form[] = "{s:s, s:o?, s:n, s:o}";
     if (flaw->code == CAPTURE_LINE_HALFWAY) {
         g_autofree char *text = g_strdup_printf("the run stopped halfway through a git %.11s, so "
-                                                "its files may be in any state between",
+                                                "its files may be only partly updated",
                                                 flaw->name);
         return json_pack(form, "code", "unsupported_change", "path", NULL, "line", "message",
                          shown(secrets, text));
@@ -78,7 +78,7 @@ static const RunResult *find_commits(const GPtrArray *kept, const char *name)
     return NULL;
 }
 
-/* A branch and a work tree often have one name. */
+/* A branch and a worktree often have the same name. The second is then listed as KIND/NAME. */
 static void list_result(Lists *lists, const CapturedResult *captured)
 {
     g_autofree char *name = shown_text(lists->secrets, captured->name);
@@ -115,26 +115,37 @@ static bool store_pack(const char *from, const char *to, bool is_wanted, GError 
            fail_errno(error, "cannot write %s", to);
 }
 
+static void swap_lists(GPtrArray **a, GPtrArray **b)
+{
+    GPtrArray *first = *a;
+    *a = *b;
+    *b = first;
+}
+
 bool kept_store(const char *state, const Workspace *workspace, const Captured *captured,
                 const char *pack_path, const GPtrArray *secrets, Record *record, GError **error)
 {
     const char *id = record->id;
-    codec_remove(&run_result_codec, record->kept, 0, G_MAXUINT);
-    codec_remove(&omission_codec, record->not_kept, 0, G_MAXUINT);
-    record->not_kept_omitted = 0;
-    Lists lists = {secrets, record};
+    g_autoptr(Record) listed = record_new(id);
+    Lists lists = {secrets, listed};
     for (guint i = 0; i < captured->others->len; i++)
         if (g_array_index(captured->others, CapturedResult, i).tip)
             list_result(&lists, &g_array_index(captured->others, CapturedResult, i));
-    record->left_behind = record->kept->len;
+    listed->left_behind = listed->kept->len;
     for (guint i = 0; i < captured->not_kept->len; i++) {
         const CapturedLine *line = &g_array_index(captured->not_kept, CapturedLine, i);
         list_file(&lists, NULL, line->name, line->value);
     }
     g_autofree char *pack = state_run_path(state, id, RUN_KEPT_PACK);
     g_autofree char *files = state_run_path(state, id, RUN_KEPT_FILES);
-    return store_pack(pack_path, pack, record->left_behind > 0, error) &&
-           kept_files_store(workspace, captured->files, files, list_file, &lists, error);
+    if (!store_pack(pack_path, pack, listed->left_behind > 0, error) ||
+        !kept_files_store(workspace, captured->files, files, list_file, &lists, error))
+        return false;
+    swap_lists(&record->kept, &listed->kept);
+    swap_lists(&record->not_kept, &listed->not_kept);
+    record->left_behind = listed->left_behind;
+    record->not_kept_omitted = listed->not_kept_omitted;
+    return true;
 }
 
 void kept_give_up(Record *record)
@@ -142,7 +153,7 @@ void kept_give_up(Record *record)
     for (guint i = 0; i < record->kept->len; i++) {
         omissions_add(record->not_kept, ((RunResult *)record->kept->pdata[i])->name,
                       KEPT_WHY_SERVER);
-        /* These come first, since they matter more than a cache. */
+        /* These go ahead of the older entries, which are mostly caches and matter less. */
         g_ptr_array_insert(record->not_kept, (gint)i,
                            g_ptr_array_steal_index(record->not_kept, record->not_kept->len - 1));
     }

@@ -1,8 +1,9 @@
-/* The results of a run beside its change. They are stored as the run left them, and gated only when
- * one is asked for. The record lists them:
+/* A run may leave more than its main change: other branches, stashes and worktrees, and files that
+ * git ignores. These "kept results" are stored in the run's directory just as the run left them, so
+ * they are untrusted. The gate judges one only when the user asks for it with --ref.
  *
- *   "kept"       {"kind", "name"}; one that is commits also has the "result" of verdict.h
- *   "not_kept"   {"name", "reason"}; "not_kept_omitted" counts those past the end of that list */
+ * The record lists them in `kept`. `not_kept` lists what could not be stored and why, and
+ * `not_kept_omitted` counts what did not fit in that list. */
 #pragma once
 
 #include "base/json.h"
@@ -10,23 +11,28 @@
 #include "state/state.h"
 #include "workspace/workspace.h"
 
-/* In a run's directory. */
+/* Names in runs/ID: the pack of the results that are commits, and the directory of those that are
+ * files. */
 #define RUN_KEPT_PACK "kept.pack"
 #define RUN_KEPT_FILES "files"
 
-/* What capture could not pack of a result, as the gate's findings; NULL if it packed everything. No
- * name in them has one of the `secrets`. */
+/* Returns what could not be packed of `result`, such as a file that is too large, as an array of
+ * findings in the gate's form; NULL if everything was packed. The values of `secrets` are hidden in
+ * it. */
 json_t *kept_describe_flaws(const CapturedResult *result, const GPtrArray *secrets);
 
-/* Stores all but the change, and sets those members of the record. `pack_path` is capture's pack of
- * the other results, and is moved. */
+/* Stores every result in `captured` but the main change, and replaces the record's lists.
+ * `pack_path` is the pack of those results, and is moved into the run's directory. After a failure
+ * the record is unchanged. */
 bool kept_store(const char *state, const Workspace *workspace, const Captured *captured,
                 const char *pack_path, const GPtrArray *secrets, Record *record, GError **error);
 
-/* For a record that leaves this machine without the run's directory: lists it all as not kept. */
+/* Moves every result in the record's `kept` to `not_kept`. A worker does this because it sends the
+ * server the record, and not the stored results. */
 void kept_give_up(Record *record);
 
-/* Gates the kept commits called `name`, and returns a record of that result alone, as
- * judgement_make() fills it in. *pack_path is in `scratch`. */
+/* Has the gate judge the kept branch, stash or worktree called `name`. Returns a new record with
+ * only the fields that judgement_make() sets. Sets *pack_path to the pack of its change set, which
+ * is in `scratch`. */
 Record *kept_judge(const char *state, const Record *record, const char *name,
                    const Scratch *scratch, char **pack_path, GError **error);

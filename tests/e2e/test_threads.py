@@ -411,3 +411,18 @@ def test_neither_a_slow_reader_nor_a_busy_build_stands_in_the_way(anyone):
     )
     assert {anyone.record(thread.id)["gate"]["verdict"] for _ in range(10)} == {"pass"}
     build.kill()
+
+
+@pytest.mark.parametrize("is_blocked", [False, True])
+def test_a_branch_is_listed_as_kept_only_if_it_was_stored(anyone, is_blocked):
+    thread = Thread(anyone, cwd=anyone.repo())
+    thread.sh(
+        "git switch -qc side; git -c user.name=a -c user.email=a@a.test commit -qm s --allow-empty;"
+        " git switch -q -; echo new >new.txt"
+    )
+    if is_blocked:
+        (anyone.state / "runs" / thread.id / "kept.pack" / "in-the-way").mkdir(parents=True)
+    record = json.loads(anyone.postern("show", thread.id, "--json").stdout)
+    anyone.postern("thread", "stop", thread.id, expect=None)
+    assert record["gate"]["verdict"] == ("error" if is_blocked else "pass")
+    assert [x["name"] for x in record.get("kept", [])] == ([] if is_blocked else ["side"])
