@@ -18,7 +18,7 @@ enum {
     TRIM_SECONDS = 60 * 60
 };
 
-/* Each is removed whole. Its directory's time is that of its last use. */
+/* The items of the cache. Each is removed whole, and its modification time is its last use. */
 static const struct {
     const char *kind;
     const char *pattern;
@@ -97,7 +97,8 @@ static void add_path(GHashTable *paths, const char *path)
         g_hash_table_add(paths, g_strdup(path));
 }
 
-/* A record that cannot be read may need anything. */
+/* Returns the set of paths that must stay. Fails if a record cannot be read, since that run could
+ * need anything. */
 static GHashTable *list_needed(const char *state, GError **error)
 {
     g_autoptr(GHashTable) needed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -106,7 +107,10 @@ static GHashTable *list_needed(const char *state, GError **error)
         g_autoptr(GError) cause = NULL;
         g_autoptr(Record) record = record_load(state, *id, &cause);
         if (cause && cause->code != ENOENT) {
-            error_set(error, "%s\nto give that run up: postern rm %s", cause->message, *id);
+            error_set(error,
+                      "%s\nthe cache cannot be trimmed while that record is unreadable; to delete "
+                      "the run: postern rm %s",
+                      cause->message, *id);
             return NULL;
         }
         if (!record)
@@ -135,9 +139,10 @@ static bool is_unwanted(const Item *item, uint64_t total, uint64_t bytes_max)
            time(NULL) - item->used_ns / 1000000000L > CACHE_UNUSED_DAYS * 24L * 60 * 60;
 }
 
-/* By a rename, so that nothing is ever seen half removed. */
-static bool set_aside(const char *state, const GArray *items, uint64_t bytes_max, uint64_t *total,
-                      const Scratch *bin, json_t *removed, GError **error)
+/* Moves the unwanted items into `bin`, for the caller to delete. A rename is atomic, so no run ever
+ * sees an item half removed. */
+static bool move_to_bin(const char *state, const GArray *items, uint64_t bytes_max, uint64_t *total,
+                        const Scratch *bin, json_t *removed, GError **error)
 {
     g_autoptr(GHashTable) needed = list_needed(state, error);
     for (guint i = 0; needed && i < items->len; i++) {
@@ -164,7 +169,7 @@ json_t *cache_trim(const char *state, uint64_t bytes_max, bool waits, GError **e
         g_autoptr(Scratch) bin = scratch_create(state, error);
         AUTO_CLOSE int lock =
             bin ? lock_cache(state, waits ? LOCK_EX : LOCK_EX | LOCK_NB, error) : -1;
-        bool done = lock >= 0 && set_aside(state, items, bytes_max, &after, bin, removed, error);
+        bool done = lock >= 0 && move_to_bin(state, items, bytes_max, &after, bin, removed, error);
         close_fd(&lock);
         if (!bin || !tree_remove(AT_FDCWD, bin->path, done ? error : NULL) || !done)
             return NULL;

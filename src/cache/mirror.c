@@ -76,7 +76,7 @@ char *mirror_update(const char *state, const Forge *forge, const char *url, unsi
     if (lock < 0)
         return NULL;
     futimens(lock, NULL);
-    g_autoptr(json_t) survey =
+    g_autoptr(json_t) fetched =
         lay_out(git_dir, remote, error)
             ? forge_ask(forge, "survey",
                         json_pack("{s:s, s:o, s:b, s:o*}", "repository", url, "git_dir",
@@ -84,12 +84,12 @@ char *mirror_update(const char *state, const Forge *forge, const char *url, unsi
                                   pull ? json_sprintf("%u", pull) : NULL),
                         error)
             : NULL;
-    if (!survey) {
+    if (!fetched) {
         g_prefix_error(error, "cannot fetch %s: ", remote ? remote->git_url : url);
         return NULL;
     }
     g_autofree char *head_path = g_build_filename(git_dir, "HEAD", NULL);
     g_autofree char *head =
-        g_strdup_printf("ref: refs/heads/%s\n", json_get_string(survey, "default") ?: "main");
+        g_strdup_printf("ref: refs/heads/%s\n", json_get_string(fetched, "default") ?: "main");
     return file_replace(head_path, span_of(head), false, error) ? g_steal_pointer(&path) : NULL;
 }

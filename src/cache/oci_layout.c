@@ -42,7 +42,7 @@ static char *blob_path(const char *digest, GError **error)
 {
     if (rootfs_is_digest(digest))
         return g_strconcat(BLOBS "/", digest + strlen(ROOTFS_HASH), NULL);
-    error_set(error, "\"%.80s\" is no SHA-256 digest", digest ?: "");
+    error_set(error, "\"%.80s\" is not a SHA-256 digest", digest ?: "");
     return NULL;
 }
 
@@ -51,10 +51,10 @@ static bool check_digest(const GString *text, const char *digest, GError **error
     g_autofree char *found =
         g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)text->str, text->len);
     return g_str_equal(found, digest + strlen(ROOTFS_HASH)) ||
-           fail(error, "its content does not match its digest");
+           fail(error, "the file's content does not match its digest");
 }
 
-/* With no digest, the layout's own index. */
+/* Reads the blob with this digest, or the layout's own index if `digest` is NULL. */
 static json_t *read_json(int layout_fd, const char *digest, GError **error)
 {
     g_autofree char *path = digest ? blob_path(digest, error) : g_strdup(INDEX);
@@ -91,7 +91,7 @@ static void append_tags(GString *text, const json_t *listed)
     unsigned shown = 0;
     for (size_t i = 0; i < json_array_size(listed) && shown < TAGS_SHOWN_MAX; i++)
         if (tag_of(json_array_get(listed, i)))
-            g_string_append_printf(text, "%s%.80s", shown++ ? ", " : "\nits tags: ",
+            g_string_append_printf(text, "%s%.80s", shown++ ? ", " : "\navailable tags: ",
                                    tag_of(json_array_get(listed, i)));
 }
 
@@ -112,8 +112,8 @@ static char *choose(const json_t *index, const char *tag, GError **error)
     if (chosen && !is_ambiguous)
         return g_strdup(chosen);
     g_autoptr(GString) text = g_string_new(
-        chosen ? "it has several images; name one as PATH:TAG or PATH@" ROOTFS_HASH "DIGEST"
-               : "it has no such image for linux/" ARCHITECTURE);
+        chosen ? "the layout has several images; name one as PATH:TAG or PATH@" ROOTFS_HASH "DIGEST"
+               : "the layout has no such image for linux/" ARCHITECTURE);
     append_tags(text, listed);
     error_set(error, "%s", text->str);
     return NULL;
@@ -126,7 +126,7 @@ static bool read_config(OciImage *image, GError **error)
     if (!config)
         return false;
     if (!suits_machine(config))
-        return fail(error, "the image is for %.20s/%.20s, and this is linux/" ARCHITECTURE,
+        return fail(error, "the image is for %.20s/%.20s, and this machine is linux/" ARCHITECTURE,
                     json_get_string(config, "os") ?: "linux",
                     json_get_string(config, "architecture") ?: ARCHITECTURE);
     image->env = json_to_strv(json_object_get(json_object_get(config, "config"), "Env"));
@@ -148,7 +148,7 @@ bool oci_image_find(OciImage *image, int layout_fd, const RootfsName *name, GErr
          image->manifest && (!image->digest || json_object_get(image->manifest, "manifests"));
          depth++) {
         if (depth == INDEX_DEPTH_MAX)
-            return fail(error, "its indexes are nested over %d deep", INDEX_DEPTH_MAX);
+            return fail(error, "the layout's indexes are nested over %d deep", INDEX_DEPTH_MAX);
         g_free(image->digest);
         if (!(image->digest = choose(image->manifest, depth == 0 ? name->tag : NULL, error)))
             return false;
@@ -180,7 +180,7 @@ static bool write_json(const Copy *copy, const char *path, json_t *value, GError
     return fd >= 0 && fd_write_all(fd, span_of(text), error);
 }
 
-/* Returns its size, or -1. */
+/* Returns the blob's size, or -1. */
 static off_t copy_blob(Copy *copy, const char *digest, GError **error)
 {
     struct stat info;

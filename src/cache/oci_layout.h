@@ -1,11 +1,13 @@
-/* One image of an OCI image layout. The layout is untrusted: no symlink in it is followed, and only
- * its bounded JSON is parsed here, each blob after its digest has been checked. */
+/* Finds one container image in an OCI image layout (a directory such as `skopeo copy` writes), and
+ * copies it out for root_store.c to unpack. The layout is untrusted: no symlink in it is followed,
+ * and only its JSON is parsed here, within a size limit and after the blob's digest has been
+ * checked. */
 #pragma once
 
 #include "policy/config/rootfs.h"
 #include "sandbox/identity.h"
 
-/* That of the image in a copy. */
+/* The tag that the image has in a layout that oci_image_copy() made. */
 #define OCI_COPY_TAG "image"
 
 enum {
@@ -15,19 +17,22 @@ enum {
 };
 
 typedef struct {
-    int layout_fd; /* borrowed */
-    char *digest;  /* of the manifest, which names all the rest */
+    int layout_fd; /* the layout's directory; borrowed */
+    char *digest;  /* of the manifest, which in turn has the digests of the config and the layers */
     json_t *manifest;
-    char **env;
+    char **env; /* the image's variables, as NAME=VALUE */
 } OciImage;
 
+/* Whether the directory has the file that marks an OCI image layout. */
 bool oci_is_layout(int dir_fd);
 
-/* The one for this machine among those that `name` means. None, or several, is an error. */
+/* Fills in `image` with the image that has the tag or digest in `name`, if it gives one, and is for
+ * this machine's architecture. Fails if there is no such image, or more than one. The caller clears
+ * `image` in either case. */
 bool oci_image_find(OciImage *image, int layout_fd, const RootfsName *name, GError **error);
 
-/* Makes a layout at `dir` that has this image alone, and that the run's user can read. Its layers
- * are not checked. */
+/* Creates a layout at `dir` that has only this image, and that belongs to `identity`. Fails if that
+ * takes over `bytes_max`. The digests of the layers are not checked. */
 bool oci_image_copy(const OciImage *image, const char *dir, const Identity *identity,
                     uint64_t bytes_max, GError **error);
 

@@ -20,7 +20,8 @@ enum {
     UNPACK_MS = 30 * 60 * 1000
 };
 
-/* A pipe can be written to through a read-only mount, and would join all runs of the image. */
+/* Special files are deleted: a FIFO can be written to even through a read-only mount, and would let
+ * all the runs that share the image talk to each other. */
 static const char script[] =
     UNPACKER " --log=error raw unpack --rootless --image /image:" OCI_COPY_TAG " /out/" TREE "\n"
              "test ! -L /out/" TREE "\n"
@@ -39,7 +40,8 @@ static bool run_umoci(const Store *store, const OciImage *image, const char *wor
 {
     g_autofree char *umoci = g_find_program_in_path("umoci");
     if (!umoci)
-        return fail(error, "it takes umoci to unpack an image\ninstall it: apt install umoci");
+        return fail(error,
+                    "unpacking an image needs the program umoci\ninstall it: apt install umoci");
     g_autofree char *in = g_build_filename(work, "image", NULL);
     g_autofree char *out = g_build_filename(work, "out", NULL);
     Limits limits = limits_default();
@@ -56,12 +58,13 @@ static bool run_umoci(const Store *store, const OciImage *image, const char *wor
                       .written_dirs = GIT_ARGS(out)};
     return oci_image_copy(image, in, &store->identity, limits.disk_bytes, error) &&
            identity_make_dir(&store->identity, out, error) &&
-           (sandbox_job_run(&job, error) || fail_prefix(error, "cannot unpack it: ")) &&
+           (sandbox_job_run(&job, error) || fail_prefix(error, "cannot unpack the image: ")) &&
            (disk_watch_measure(out) <= limits.disk_bytes ||
-            fail(error, "cannot unpack it: it is over the disk limit"));
+            fail(error, "the unpacked image is over the disk limit; see --disk"));
 }
 
-/* The tree gets its name only once it is whole, and on the disk. */
+/* Unpacks the image in `slot`, its directory in the cache. The tree gets its final name only once
+ * it is complete and on disk. */
 static bool unpack(const Store *store, const OciImage *image, const char *slot, int slot_fd,
                    GError **error)
 {
@@ -71,7 +74,7 @@ static bool unpack(const Store *store, const OciImage *image, const char *slot, 
         tree_remove(AT_FDCWD, work, error) && file_make_dirs(work, error) &&
         run_umoci(store, image, work, error) &&
         ((syncfs(slot_fd) == 0 && renameat(slot_fd, "work/out/" TREE, slot_fd, TREE) == 0) ||
-         fail_errno(error, "cannot keep it in %s", slot));
+         fail_errno(error, "cannot store the unpacked image in %s", slot));
     tree_remove(AT_FDCWD, work, NULL);
     observer_busy(store->observer, NULL);
     cache_note_growth(store->state);
@@ -92,7 +95,7 @@ static bool open_image(Store *store, int layout_fd, const RootfsName *name, Root
         return true;
     g_autofree char *slot = cache_path(store->state, CACHE_ROOTS, root->key);
     root->dir = g_build_filename(slot, TREE, NULL);
-    /* Of several runs that need it, one unpacks it and the others wait. */
+    /* Of several runs that need the image, one unpacks it and the others wait. */
     AUTO_CLOSE int lock = file_make_dirs(slot, error) ? file_lock(slot, LOCK_EX, error) : -1;
     if (lock < 0 || (access(root->dir, F_OK) < 0 && !unpack(store, &image, slot, lock, error)))
         return false;
@@ -100,30 +103,32 @@ static bool open_image(Store *store, int layout_fd, const RootfsName *name, Root
     return true;
 }
 
-/* A directory is shown whole. */
+/* A run sees all of a directory that is its root, so the directory must hold nothing private. */
 static bool check_directory(const Store *store, const char *dir, GError **error)
 {
-
     g_autofree char *key_dir = vault_key_dir(store->config);
     const char *private[] = {g_get_home_dir(), store->private_dir ?: store->state, key_dir,
                              config_text(store->config, KEY_GITHUB_KEY_FILE)};
     for (size_t i = 0; i < G_N_ELEMENTS(private); i++) {
         g_autofree char *real = realpath(private[i] ?: "", NULL);
         if (real && path_is_within(real, dir))
-            return fail(error, "it holds %s, which a run must not see", real);
+            return fail(error, "the directory holds %s, which a run must not see", real);
     }
     g_autofree char *usr = g_build_filename(dir, "usr", NULL);
     g_autofree char *bin = g_build_filename(dir, "bin", NULL);
     return g_file_test(usr, G_FILE_TEST_IS_DIR) || g_file_test(bin, G_FILE_TEST_IS_DIR) ||
-           fail(error, "it is no root, which has usr or bin, and no OCI image layout");
+           fail(error, "the directory is neither a root file system (it has no usr or bin) nor an "
+                       "OCI image layout");
 }
 
-/* Trust is for one place. A link, which may be in the work tree, could be turned to another. */
+/* The user trusted a repository's setting for one directory. A symlink in the path, which may lie
+ * in the work tree, could later be pointed at another. */
 static bool check_is_direct(const char *path, const char *real, GError **error)
 {
     g_autofree char *plain = g_canonicalize_filename(path, NULL);
     return g_str_equal(plain, real) ||
-           fail(error, "a repository must name it by a path with no symlink");
+           fail(error,
+                "a repository's config must name the root file system by a path with no symlink");
 }
 
 static bool open_root(Store *store, const Setting *setting, Rootfs *root, GError **error)
@@ -135,7 +140,7 @@ static bool open_root(Store *store, const Setting *setting, Rootfs *root, GError
         return fail(error, "there is no such directory\nto fetch an image into one: skopeo copy "
                            "docker://IMAGE oci:DIRECTORY");
     if (dir_fd < 0)
-        return fail_errno(error, "cannot open it");
+        return fail_errno(error, "cannot open the directory");
     if (setting->source == FROM_REPOSITORY && !rootfs_is_offered(store->config, setting) &&
         !check_is_direct(name.path, root->path, error))
         return false;

@@ -25,7 +25,8 @@ static bool confirm(const void *data, const HeldBack *held)
     return observer->confirm && observer->confirm(question, "Apply that too?");
 }
 
-/* What an earlier apply held back of other paths is still held back. */
+/* Updates the record's `held_back` for the paths that this apply covered. What an earlier apply
+ * held back of other paths stays in the list. */
 static void note_held_back(Record *record, const ApplyRequest *request, const HeldBack *held)
 {
     static const char *const reasons[] = {
@@ -45,7 +46,8 @@ static void note_held_back(Record *record, const ApplyRequest *request, const He
     }
 }
 
-/* A thread, a follow-up or the next apply goes on from what is applied now. */
+/* Records how much of the change is applied, so that the next apply of this run, or of one that
+ * continues it, starts from there. */
 static bool note_applied(const Deliverable *what, const ChangeSet *changes,
                          const ApplyRequest *request, const ApplyOutcome *outcome, GError **error)
 {
@@ -80,7 +82,8 @@ static void add_paths(GString *text, const char *before, Entries *paths, const c
         g_string_append_printf(text, "%s%s\n%s\n", before, names, after);
 }
 
-/* Fails if the user has more to do before they have all of the run's work that they asked for. */
+/* Reports conflicts and held-back paths. Fails with ERROR_INCOMPLETE if the user has more to do
+ * before they have all of the run's work that they asked for. */
 static bool tell(const Deliverable *what, const ApplyOutcome *outcome, const Observer *observer,
                  GError **error)
 {
@@ -109,7 +112,7 @@ static bool tell(const Deliverable *what, const ApplyOutcome *outcome, const Obs
     return is_complete || fail_as(ERROR_INCOMPLETE, error, "%s", g_strchomp(text->str));
 }
 
-/* The work tree is locked. */
+/* `install` holds the lock on the work tree. */
 static bool apply_and_note(const Deliverable *what, const OpenChanges *opened, Install *install,
                            ApplyRequest request, ApplyOutcome *outcome, GError **error)
 {

@@ -12,11 +12,10 @@
 #include "state/output_log.h"
 #include "state/record_file.h"
 
-/* In the run's scratch directory. */
 /* Capture has its own limits: a tight one for the command must not lose the command's work. */
 enum {
     CAPTURE_TIMEOUT_MS = 10 * 60 * 1000,
-    LIVE_TRIES = 3, /* files may go while they are read */
+    LIVE_TRIES = 3, /* a live run may delete files while they are being read */
 };
 
 static int create(const Collection *collection, const char *name, GError **error)
@@ -43,7 +42,8 @@ static Captured *capture_at(const Collection *collection, gint64 when, int pack_
     return captured ?: workspace_capture(collection->workspace, &request, error);
 }
 
-/* A thread that has not changed since the last look has the very same tip. */
+/* Captures a thread with the commit date of its last capture first, so that a thread that has not
+ * changed since gets the very same tip. */
 static Captured *capture(const Collection *collection, Record *record, int pack_fd, GError **error)
 {
     gint64 before = record->tip_time, now = time(NULL);
@@ -63,7 +63,8 @@ static void note_origin_of_change(const Collection *collection, const Captured *
                                 : NULL;
     codec_set_text(&record->change_of.kind, name ? captured->change.kind : NULL);
     codec_set_text(&record->change_of.name, name);
-    /* It stays, since work that was stashed is no edit when the stash is dropped. */
+    /* Once set, the flag stays. If the run stashes the user's work and later drops the stash, the
+     * absence of that work is still no edit of the run's. */
     record->set_aside |= captured->is_set_aside;
     upstreams_confirm(collection->state, collection->scratch, captured->fetched,
                       collection->observer, record);
@@ -96,7 +97,8 @@ static void capture_and_judge(const Collection *collection, Record *record)
                    record);
 }
 
-/* The findings stay, but a refusal could be forced, so that too becomes an error. */
+/* Makes the verdict "error", because the run's secrets were `missing`. A refusal is replaced too,
+ * since a refusal could be forced. The findings stay. */
 static void withhold_verdict(json_t *report, const char *id, const GError *missing)
 {
     json_object_set_new(report, "verdict", json_string(gate_verdict_name(GATE_ERROR)));

@@ -1,4 +1,7 @@
-/* From a workspace to a change set on disk and a verdict in the record. */
+/* Turns what a run left in its workspace into a stored change set, with the gate's verdict in the
+ * record. The supervisor calls this when the run ends; so do recovery, and the commands that look
+ * at a thread. The workspace is untrusted: a helper packs it in a sandbox (workspace_capture()),
+ * and the gate is the first to read that pack. */
 #pragma once
 
 #include "model/record.h"
@@ -8,15 +11,20 @@
 
 typedef struct {
     const char *state;
-    const Scratch *scratch;
+    const Scratch *scratch; /* the run's scratch directory */
     Workspace *workspace;
-    const GPtrArray *secrets; /* or NULL, for those that were kept with the run */
+    /* of Secret: values to look for; NULL to load those stored with the run */
+    const GPtrArray *secrets;
     const Observer *observer;
-    const Approvals *approvals; /* or NULL, if nobody is to be asked */
-    bool is_live;               /* it is a thread's, whose sandbox is up */
+    const Approvals *approvals; /* NULL if nobody is to be asked to approve a protected path */
+    bool is_live;               /* the run is a thread whose sandbox is still up */
 } Collection;
 
-/* Sets the members of verdict.h and kept.h. If the work could not be made into a change set, it
- * sets "kept_files" to where the files are, and the workspace must be kept. So it does if the run's
- * secrets cannot be had; the verdict is then an error, and the change set can only be read. */
+/* Sets the record's fields that judgement.h and kept.h describe, and does not save it. Any failure
+ * becomes the verdict "error".
+ *
+ * If the work could not be made into a change set, this sets the record's `unchecked_dir` to where
+ * the files are, and the caller must keep the workspace. That also happens if the run's secrets
+ * cannot be loaded; the verdict is then "error", and the change set can be read but not applied or
+ * published. */
 void collect_run(const Collection *given, Record *record);

@@ -29,7 +29,7 @@ bool delivery_choose_kept(Deliverable *what, const char *ref, const Observer *ob
     return what->judged != NULL;
 }
 
-/* What cannot be removed now goes with the next command. */
+/* If the directory cannot be removed now, the next command's recovery removes it. */
 static void remove_scratch(Scratch *scratch)
 {
     if (scratch)
@@ -47,7 +47,6 @@ void deliverable_clear(Deliverable *what)
 void delivery_close(OpenChanges *opened)
 {
     remove_scratch(opened->scratch);
-
     g_free(opened->pack_path);
 }
 
@@ -93,7 +92,8 @@ bool delivery_open(const char *state, Record *record, OpenChanges *opened, GErro
     return open_result(&what, opened, error);
 }
 
-/* Its change is the base itself. Any pack will do for that. */
+/* For a run that has taken back all of a change that was applied: opens a change set whose tip is
+ * the base. That needs no objects, so any pack will do. */
 static bool open_undoing(const Deliverable *what, OpenChanges *opened, GError **error)
 {
     opened->pack_path = undo_log_pack_path(what->state, what->id, what->record->applied_tip);
@@ -124,7 +124,7 @@ static bool check_forceable(const Deliverable *what, GError **error)
     else if (gate_changes_are_none(what->judged->changes))
         why = "it has no change; `postern show` lists what else it left";
     else if (json_is_false(json_object_get(what->judged->gate, "forceable")))
-        why = "it leads into .git or out of the work tree";
+        why = "its change leads into .git or out of the work tree";
     return fail_as(ERROR_REFUSED, error, "run %s cannot be forced: %s", what->id, why);
 }
 
@@ -134,7 +134,8 @@ static bool open_for_delivery(const Deliverable *what, const DeliveryOptions *op
     RunRepository *described = &what->record->repository;
     if (described->mirror_of)
         return fail(error,
-                    "run %s was on a mirror, so there is no work tree to take its change\n"
+                    "run %s was on a mirror of a remote repository, so there is no work tree to "
+                    "apply its change to\n"
                     "to publish it: postern publish %s; for a patch: postern diff %s",
                     what->id, what->id, what->id);
     bool undoes = !options->branch && !what->judged->tip && record_undoes_apply(what->judged);

@@ -1,6 +1,7 @@
-/* An export has three steps. A survey walks the files without reading them, and learns their size,
- * what must be left out and what is in the way. The scanner then reads them. Only then are they
- * copied, into a new directory beside the target, from which they are renamed into place. */
+/* An export has three steps. A first walk takes an inventory without reading the files: their size,
+ * what must be left out, and what is in the way at the target. The scanner then reads them. Only
+ * then are they copied, into a new directory beside the target, from which they are renamed into
+ * place. */
 #include "change/export.h"
 
 #include "base/fd.h"
@@ -18,23 +19,23 @@
 
 #include <fcntl.h>
 
-#define STAGED "copy"
+#define COPY_NAME "copy"
 
 typedef struct {
     const ExportRequest *request;
     ExportResult *result;
     uint64_t bytes;
-    GString *names; /* the paths and the links' texts, which could hold a secret too */
-    bool has_top;
-    GError *conflict; /* the first */
-} Survey;
+    GString *names;   /* the paths and the links' texts, which could hold a secret too */
+    bool has_top;     /* the file or directory that was asked for is not itself left out */
+    GError *conflict; /* about the first file that is in the way */
+} Inventory;
 
-static void survey_clear(Survey *survey)
+static void inventory_clear(Inventory *inventory)
 {
-    g_string_free(survey->names, TRUE);
-    g_clear_error(&survey->conflict);
+    g_string_free(inventory->names, TRUE);
+    g_clear_error(&inventory->conflict);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inventory, inventory_clear)
 
 static bool has_dot_git(const char *path)
 {
@@ -65,10 +66,11 @@ static bool link_stays_inside(const char *path, const char *link)
 static const char *why_left_out(const char *path, const struct stat *info, const char *link)
 {
     if (has_dot_git(path))
-        return "it is called .git";
+        return "the name .git is never exported";
     if (link)
-        return link_stays_inside(path, link) ? NULL : "it is a link that leads out of the export";
-    return S_ISDIR(info->st_mode) || S_ISREG(info->st_mode) ? NULL : "it is a special file";
+        return link_stays_inside(path, link) ? NULL : "the symlink leads out of the export";
+    return S_ISDIR(info->st_mode) || S_ISREG(info->st_mode) ? NULL
+                                                            : "a special file is never exported";
 }
 
 static bool is_exportable(void *data G_GNUC_UNUSED, const char *path, const struct stat *info,
@@ -77,56 +79,58 @@ static bool is_exportable(void *data G_GNUC_UNUSED, const char *path, const stru
     return !why_left_out(path, info, link);
 }
 
-/* A directory is merged into one that is there, and is never replaced. */
-static void note_conflict(Survey *survey, const char *path, bool is_directory)
+/* Notes whether something is in the way of `path`. An exported directory is merged into an existing
+ * one, and an existing directory is never replaced. */
+static void note_conflict(Inventory *inventory, const char *path, bool is_directory)
 {
-    g_autofree char *target = g_build_filename(survey->result->target, path, NULL);
+    g_autofree char *target = g_build_filename(inventory->result->target, path, NULL);
     struct stat there;
-    if (survey->conflict || lstat(target, &there) < 0)
+    if (inventory->conflict || lstat(target, &there) < 0)
         return;
     if (S_ISDIR(there.st_mode) && !is_directory)
-        error_set_as(ERROR_CONFLICT, &survey->conflict,
-                     "%s is a directory, and the run's is not; move it, or export to another place",
+        error_set_as(ERROR_CONFLICT, &inventory->conflict,
+                     "%s is a directory, and the run has a file of that name; move the directory, "
+                     "or export to another place",
                      target);
-    else if (!S_ISDIR(there.st_mode) && !survey->request->force)
-        error_set_as(ERROR_CONFLICT, &survey->conflict,
+    else if (!S_ISDIR(there.st_mode) && !inventory->request->force)
+        error_set_as(ERROR_CONFLICT, &inventory->conflict,
                      "%s exists; export to another place, or overwrite it with --force", target);
 }
 
 static bool note_entry(void *data, const char *path, const struct stat *info, const char *link)
 {
-    Survey *survey = data;
+    Inventory *inventory = data;
     const char *reason = why_left_out(path, info, link);
-    g_autofree char *whole = g_build_filename(survey->result->path, path, NULL);
+    g_autofree char *whole = g_build_filename(inventory->result->path, path, NULL);
     if (reason) {
-        json_array_append_new(survey->result->left_out,
+        json_array_append_new(inventory->result->left_out,
                               json_pack("{s:o, s:s}", "path", json_text(whole), "reason", reason));
         return false;
     }
-    survey->has_top = true;
-    survey->result->files += !S_ISDIR(info->st_mode);
+    inventory->has_top = true;
+    inventory->result->files += !S_ISDIR(info->st_mode);
     if (S_ISREG(info->st_mode))
-        survey->bytes += MIN((uint64_t)info->st_size, EXPORT_SCAN_BYTES_MAX + 1);
-    g_string_append_printf(survey->names, "%s %s\n", whole, link ?: "");
-    note_conflict(survey, path, S_ISDIR(info->st_mode));
+        inventory->bytes += MIN((uint64_t)info->st_size, EXPORT_SCAN_BYTES_MAX + 1);
+    g_string_append_printf(inventory->names, "%s %s\n", whole, link ?: "");
+    note_conflict(inventory, path, S_ISDIR(info->st_mode));
     return true;
 }
 
-static json_t *scan(const Survey *survey, const char *files_dir, GError **error)
+static json_t *scan(const Inventory *inventory, const char *files_dir, GError **error)
 {
-    const ExportRequest *request = survey->request;
-    if (survey->bytes > EXPORT_SCAN_BYTES_MAX) {
+    const ExportRequest *request = inventory->request;
+    if (inventory->bytes > EXPORT_SCAN_BYTES_MAX) {
         g_autofree char *limit = units_format_size(EXPORT_SCAN_BYTES_MAX);
-        error_set(error, "it is over %s, which is too large to scan", limit);
+        error_set(error, "the export is over %s, which is too large to scan for secrets", limit);
         return NULL;
     }
     g_autoptr(GPtrArray) secrets = NULL;
     AUTO_CLOSE int names_fd = run_secrets_load(request->state, request->record, &secrets, error)
-                                  ? fd_from_bytes(span_of_string(survey->names), error)
+                                  ? fd_from_bytes(span_of_string(inventory->names), error)
                                   : -1;
     if (names_fd < 0)
         return NULL;
-    const char *path = survey->result->path;
+    const char *path = inventory->result->path;
     g_autofree char *word = g_strconcat(g_str_equal(path, "-") ? "./" : "", path, NULL);
     json_t *report = scan_ask(
         &(ScanRequest){(const char *[]){word, "-", NULL}, names_fd, files_dir, secrets}, error);
@@ -139,19 +143,19 @@ static json_t *scan(const Survey *survey, const char *files_dir, GError **error)
     return report;
 }
 
-static bool check_contents(const Survey *survey, const char *files_dir, GError **error)
+static bool check_contents(const Inventory *inventory, const char *files_dir, GError **error)
 {
-    const Observer *observer = survey->request->observer;
-    ExportResult *result = survey->result;
+    const Observer *observer = inventory->request->observer;
+    ExportResult *result = inventory->result;
     g_autoptr(GError) cause = NULL;
     observer_busy(observer, "looking for secrets");
-    g_auto(GateResult) judged = {.report = scan(survey, files_dir, &cause)};
+    g_auto(GateResult) judged = {.report = scan(inventory, files_dir, &cause)};
     observer_busy(observer, NULL);
     if (!judged.report)
         gate_result_error(&judged, cause->message);
     result->scan = json_incref(judged.report);
     GateVerdict verdict = gate_report_verdict(result->scan);
-    return verdict == GATE_PASS || survey->request->force ||
+    return verdict == GATE_PASS || inventory->request->force ||
            fail_as(ERROR_REFUSED, error, "%s %s, so nothing is exported", result->path,
                    verdict == GATE_REFUSE ? "holds a secret" : "could not be scanned");
 }
@@ -177,24 +181,25 @@ static bool write_out(int files_fd, const ExportResult *result, GError **error)
     bool is_there = lstat(result->target, &info) == 0 && S_ISDIR(info.st_mode);
     g_autofree char *beside =
         is_there ? g_strdup(result->target) : g_path_get_dirname(result->target);
-    g_autofree char *stage = g_build_filename(beside, ".postern-export-XXXXXX", NULL);
-    if (!mkdtemp(stage))
+    g_autofree char *temp_dir = g_build_filename(beside, ".postern-export-XXXXXX", NULL);
+    if (!mkdtemp(temp_dir))
         return fail_errno(error, "cannot write in %s", beside);
-    AUTO_CLOSE int stage_fd = open(stage, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int temp_fd = open(temp_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
     TreeCopy copy = {NULL, UINT64_MAX, UINT64_MAX, is_exportable};
-    bool done = tree_copy(&copy, files_fd, result->path, stage_fd, STAGED, error) &&
-                (move_into_place(stage_fd, STAGED, AT_FDCWD, result->target) ||
+    bool done = tree_copy(&copy, files_fd, result->path, temp_fd, COPY_NAME, error) &&
+                (move_into_place(temp_fd, COPY_NAME, AT_FDCWD, result->target) ||
                  fail_errno(error, "cannot write %s", result->target));
-    return tree_remove(AT_FDCWD, stage, done ? error : NULL) && done;
+    return tree_remove(AT_FDCWD, temp_dir, done ? error : NULL) && done;
 }
 
-/* A live thread's kept files are hard links to its own, so it could change them after the scan. */
-static bool export_snapshot(const Survey *survey, int files_fd, GError **error)
+/* A live thread's kept files are hard links to its own files, so the thread could change them after
+ * the scan. This scans and exports a private copy. */
+static bool export_snapshot(const Inventory *inventory, int files_fd, GError **error)
 {
-    g_autoptr(Scratch) scratch = scratch_create(survey->request->state, error);
+    g_autoptr(Scratch) scratch = scratch_create(inventory->request->state, error);
     if (!scratch)
         return false;
-    const char *path = survey->result->path;
+    const char *path = inventory->result->path;
     g_autofree char *top = scratch_path(scratch, RUN_KEPT_FILES);
     g_autofree char *target = g_canonicalize_filename(path, top),
                     *parent = g_path_get_dirname(target);
@@ -202,8 +207,8 @@ static bool export_snapshot(const Survey *survey, int files_fd, GError **error)
     bool copied =
         file_make_dirs(parent, error) && tree_copy(&copy, files_fd, path, AT_FDCWD, target, error);
     AUTO_CLOSE int top_fd = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    bool done =
-        copied && check_contents(survey, top, error) && write_out(top_fd, survey->result, error);
+    bool done = copied && check_contents(inventory, top, error) &&
+                write_out(top_fd, inventory->result, error);
     tree_remove(AT_FDCWD, scratch->path, NULL);
     return done;
 }
@@ -234,20 +239,21 @@ bool export_files(const ExportRequest *request, ExportResult *result, GError **e
 
     bool is_live = record_status_is(request->record, STATUS_RUNNING);
     result->left_out = json_array();
-    g_auto(Survey) survey = {request, result, .names = g_string_new(NULL)};
-    TreeCopy walk = {NULL, UINT64_MAX, UINT64_MAX, note_entry, &survey, .makes_readable = !is_live};
+    g_auto(Inventory) inventory = {request, result, .names = g_string_new(NULL)};
+    TreeCopy walk = {NULL,       UINT64_MAX, UINT64_MAX,
+                     note_entry, &inventory, .makes_readable = !is_live};
     if (!tree_copy(&walk, files_fd, result->path, TREE_COPY_NOWHERE, NULL, error))
         return false;
-    if (!survey.has_top)
+    if (!inventory.has_top)
         return fail_as(ERROR_REFUSED, error, "%s is not exported: %s", result->path,
                        json_get_text(json_array_get(result->left_out, 0), "reason"));
-    if (survey.conflict) {
-        g_propagate_error(error, g_steal_pointer(&survey.conflict));
+    if (inventory.conflict) {
+        g_propagate_error(error, g_steal_pointer(&inventory.conflict));
         return false;
     }
-    if (is_live && survey.bytes <= EXPORT_SCAN_BYTES_MAX)
-        return export_snapshot(&survey, files_fd, error);
-    return check_contents(&survey, files_dir, error) && write_out(files_fd, result, error);
+    if (is_live && inventory.bytes <= EXPORT_SCAN_BYTES_MAX)
+        return export_snapshot(&inventory, files_fd, error);
+    return check_contents(&inventory, files_dir, error) && write_out(files_fd, result, error);
 }
 
 void export_result_clear(ExportResult *result)

@@ -10,7 +10,7 @@ enum {
     LISTED_MAX = 20
 };
 
-/* The other results are commits. */
+/* Returns the names of the kept results that are files or directories, and not commits. */
 static GPtrArray *list_kept_files(const Record *record)
 {
     GPtrArray *names = g_ptr_array_new();

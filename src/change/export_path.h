@@ -1,10 +1,13 @@
-/* Which of a run's kept files a person means. */
+/* Works out which of a run's kept files (kept.h) a person means by the path that they gave to
+ * `postern export`. */
 #pragma once
 
 #include "base/json.h"
 #include "model/record.h"
 
-/* The path from the top of the repository for `typed`, or "." for the top. It is at or below a kept
- * name, or above one, and is in `files_fd` with no link on the way. In a subdirectory of the
- * repository, a path from there is tried first. The error lists what is kept. */
+/* Returns `typed` as a path from the top of the repository, or "." for the top itself. The path
+ * must be a name in the record's `kept`, or lie inside one, or contain one. It must also exist in
+ * `files_fd`, the directory of the run's kept files, with no symlink on the way. If the current
+ * directory is inside the repository, `typed` is first tried relative to that. The error lists the
+ * files that were kept. */
 char *export_path_find(const Record *record, int files_fd, const char *typed, GError **error);

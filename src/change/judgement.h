@@ -1,4 +1,7 @@
-/* The gate's one verdict on a result of a run, which every later command goes by. */
+/* Gets the gate's verdict on one result of a run, and stores the result as a change set. Later
+ * commands, such as apply and publish, go by this verdict. collect.c calls this module for the
+ * run's main change, and kept.c for its other branches, stashes and worktrees. commits/change_set.h
+ * explains `base`, `tip` and `from`. */
 #pragma once
 
 #include "model/record.h"
@@ -6,24 +9,25 @@
 
 typedef struct {
     const char *state;
-    const Record *record;    /* for the repository, the upstreams and the gate's settings */
-    const RunResult *result; /* with no tip, there is no change */
-    bool may_have_moved;
-    int pack_fd;           /* untrusted */
-    const char *pack_path; /* gets the objects of the change set, and is on disk on return */
-    const char *dir;       /* for scratch; it is made afresh */
-    const GPtrArray *secrets;
-    const Approvals *approvals; /* or NULL */
-    /* A change of the same run that passed and is applied, and its pack; or NULL. What the result
-     * shares with that is not delivered again. */
+    const Record *record;     /* for the repository, the upstreams and the gate's settings */
+    const RunResult *result;  /* what to judge; if it has no `tip`, there is no change */
+    bool may_have_moved;      /* the run may have checked out, pulled or reset to others' commits */
+    int pack_fd;              /* the untrusted git pack with the result's objects */
+    const char *pack_path;    /* where to write the change set's pack, which is synced to disk */
+    const char *dir;          /* for temporary files; whatever is there is removed first */
+    const GPtrArray *secrets; /* of Secret: values to look for; may be NULL */
+    const Approvals *approvals; /* NULL if nobody is to be asked to approve a protected path */
+    /* The tip and the pack of another result of the same run, which passed the gate and is applied;
+     * or NULL. What this result shares with that one is left out of its change set. */
     const char *applied_tip;
     const char *applied_pack_path;
 } Judgement;
 
-/* Sets `gate`, `changes`, `tip`, `from` and `moved_to` of `into`, which may be the judgement's own
- * record. There is a `tip` only if there is a change set at `pack_path`. Whatever goes wrong gives
- * the verdict "error". */
+/* Sets `gate`, `changes`, `tip`, `from` and `moved_to` in the record `into`, which may be
+ * `judgement->record`. `tip` is set only if a change set was written to `pack_path`. Any failure
+ * becomes the verdict "error". */
 void judgement_make(const Judgement *judgement, Record *into);
 
-/* Sets those fields for a failure that came before the gate could be asked. Takes `cause`. */
+/* Gives `into` the verdict "error" and no change set, for a failure that came before the gate could
+ * be asked. Takes `cause`. */
 void judgement_fail(const char *state, GError *cause, Record *into);

@@ -25,7 +25,7 @@ struct PushRepo {
     char *git_dir;
     GPtrArray *borrowed;
     Git git;
-    json_t *survey;
+    json_t *remote_refs; /* the answer to the last "survey" operation of postern-forge */
 };
 
 bool destination_find(Destination *destination, const RunRepository *repository, const char *name,
@@ -33,7 +33,8 @@ bool destination_find(Destination *destination, const RunRepository *repository,
 {
     const char *mirror_of = repository->mirror_of;
     if (mirror_of && !g_str_equal(name, "origin"))
-        return fail(error, "the run was on a mirror, which has no remote but origin");
+        return fail(error, "the run was on a mirror of a remote repository, so it can be published "
+                           "only to origin");
     destination->user_dir = mirror_of ? NULL : g_strdup(repository->path);
     Git user = repository_git(destination->user_dir);
     destination->url =
@@ -86,7 +87,7 @@ PushRepo *push_repo_new(const Forge *forge, const Destination *destination, cons
     g_ptr_array_add(repo->borrowed, g_strdup(view));
     g_autofree char *shallow = NULL;
     g_autofree char *start = repo->start ? g_strconcat(repo->start, "\n", NULL) : NULL;
-    /* With that ref, a fetch brings only what is new since. */
+    /* With refs/start, a fetch brings only what is newer than the run's starting commit. */
     return file_make_dirs(dir, error) && bare_read(view, "shallow", &shallow, error) &&
                    write_layout(repo, shallow, error) &&
                    bare_write(BARE_DIR(repo->git_dir), "refs/start", start, error)
@@ -99,7 +100,7 @@ void push_repo_free(PushRepo *repo)
     g_free(repo->dir);
     g_free(repo->git_dir);
     g_ptr_array_unref(repo->borrowed);
-    json_decref(repo->survey);
+    json_decref(repo->remote_refs);
     g_free(repo);
 }
 
@@ -116,6 +117,7 @@ bool push_repo_borrow(PushRepo *repo, const char *objects_dir, GError **error)
            write_layout(repo, shallow, error);
 }
 
+/* Returns the members that forge/client.h calls PLACE. */
 static json_t *place(const PushRepo *repo)
 {
     return json_pack("{s:o, s:o, s:o*}", "repository", json_text(repo->destination->url), "git_dir",
@@ -123,23 +125,23 @@ static json_t *place(const PushRepo *repo)
                      helper_encode_path(repo->destination->user_dir));
 }
 
-bool push_repo_survey(PushRepo *repo, json_t *branches, GError **error)
+bool push_repo_read_remote(PushRepo *repo, json_t *branches, GError **error)
 {
     json_t *request = place(repo);
     json_object_set(request, "branches", branches);
-    json_decref(repo->survey);
-    repo->survey = forge_ask(repo->forge, "survey", request, error);
-    return repo->survey || fail_prefix(error, "cannot read %s: ", repo->destination->shown);
+    json_decref(repo->remote_refs);
+    repo->remote_refs = forge_ask(repo->forge, "survey", request, error);
+    return repo->remote_refs || fail_prefix(error, "cannot read %s: ", repo->destination->shown);
 }
 
 const char *push_repo_head(const PushRepo *repo, const char *branch)
 {
-    return branch ? json_get_string(json_object_get(repo->survey, "heads"), branch) : NULL;
+    return branch ? json_get_string(json_object_get(repo->remote_refs, "heads"), branch) : NULL;
 }
 
 const char *push_repo_default_branch(const PushRepo *repo)
 {
-    return json_get_string(repo->survey, "default");
+    return json_get_string(repo->remote_refs, "default");
 }
 
 bool push_repo_contains(const PushRepo *repo, const char *tip, const char *commit)
@@ -170,7 +172,7 @@ static bool find_shared(const PushRepo *repo, const char *branch, GPtrArray *ups
     g_autoptr(GString) range = g_string_new(repo->start);
     const char *name;
     json_t *id;
-    json_object_foreach (json_object_get(repo->survey, "heads"), name, id)
+    json_object_foreach (json_object_get(repo->remote_refs, "heads"), name, id)
         if (!g_str_equal(name, branch))
             g_string_append_printf(range, "\n^%s", json_string_value(id));
     g_string_append_c(range, '\n');

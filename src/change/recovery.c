@@ -1,6 +1,18 @@
-/* Two empty files in the run's scratch directory keep the state, since a full disk may have no room
- * for more. TRYING is there during an attempt, so one that is found under a free lock was cut off.
- * It is renamed to SET_ASIDE when the user is told. */
+/* A supervisor locks its scratch directory, so one whose lock can be taken is abandoned, unless it
+ * is marked as an idle thread's. Recovery takes the lock, removes the run's cgroups, and then goes
+ * by the record. With no record, no command was started and everything is removed. If the record
+ * says "running", the work is collected and judged. Otherwise only the clean-up was left.
+ *
+ * A run could leave files that make this slow, or make it crash, and that must not hinder every
+ * later command. So the sweep does the work in a child process with a time limit, and tries only
+ * once. Two empty files in the scratch directory keep that state, since a full disk may have no
+ * room for more:
+ *
+ *     TRYING     exists during an attempt, so one that is found under a free lock was cut off
+ *     DEFERRED   TRYING is renamed to this when the user is told of a failure; the sweep skips
+ *                the run from then on
+ *
+ * Every step can be repeated, and the workspace is removed only after the record is saved. */
 #include "change/recovery.h"
 
 #include "base/fd.h"
@@ -22,12 +34,12 @@
 #include <sys/prctl.h>
 
 #define TRYING "recovering"
-#define SET_ASIDE "set-aside"
+#define DEFERRED "set-aside"
 
 #define CUT_OFF "the last attempt was cut off"
 
 enum {
-    ATTEMPT_MS = 3000, /* for one run, in passing */
+    ATTEMPT_MS = 3000, /* the sweep's limit for one run */
     SWEEP_MS = 1000,   /* after this, the other runs are left to the next command */
 };
 
@@ -44,8 +56,8 @@ static void mark(const Scratch *scratch, const char *name)
 
 void recovery_set_aside(const Scratch *scratch)
 {
-    if (renameat(scratch->lock, TRYING, scratch->lock, SET_ASIDE) < 0)
-        mark(scratch, SET_ASIDE);
+    if (renameat(scratch->lock, TRYING, scratch->lock, DEFERRED) < 0)
+        mark(scratch, DEFERRED);
 }
 
 static void end_record(const char *state, Record *record)
@@ -56,6 +68,7 @@ static void end_record(const char *state, Record *record)
     record_set_status(record, record_is_thread(record) ? STATUS_IDLE : STATUS_INTERRUPTED, NULL);
 }
 
+/* Ends the record with the verdict "error", and notes where the run's files still are. */
 static void note_unchecked(const char *state, Record *record, const char *cause)
 {
     end_record(state, record);
@@ -70,11 +83,11 @@ static void note_unchecked(const char *state, Record *record, const char *cause)
 
 void recovery_correct_record(const char *state, Record *record)
 {
-    if (record_status_is(record, STATUS_RUNNING) && has_mark(state, record->id, SET_ASIDE))
+    if (record_status_is(record, STATUS_RUNNING) && has_mark(state, record->id, DEFERRED))
         note_unchecked(state, record, "its record could not be saved");
 }
 
-static void set_aside(const char *state, const Scratch *scratch, const char *cause)
+static void defer(const char *state, const Scratch *scratch, const char *cause)
 {
     recovery_set_aside(scratch);
     g_autoptr(Record) record = record_load(state, scratch->id, NULL);
@@ -84,9 +97,9 @@ static void set_aside(const char *state, const Scratch *scratch, const char *cau
     record_save(state, record, NULL);
 }
 
-/* Saves the record with a new verdict, and removes what is needed no more. */
-static bool check(const char *state, const Scratch *scratch, Record *record,
-                  const Observer *observer, GError **error)
+/* Collects and judges the run's work, saves the record, and removes what is no longer needed. */
+static bool collect_and_save(const char *state, const Scratch *scratch, Record *record,
+                             const Observer *observer, GError **error)
 {
     g_autoptr(Workspace) workspace = NULL;
     if (record->repository.path) {
@@ -122,14 +135,13 @@ static bool recover(const char *state, const Scratch *scratch, const Observer *o
         if (!missing || !tree_remove(AT_FDCWD, run_dir, error))
             return false;
     }
-    bool is_unchecked =
-        record_status_is(record, STATUS_RUNNING) ||
-        (record && record->unchecked_dir && has_mark(state, scratch->id, SET_ASIDE));
-    if (is_unchecked ? !check(state, scratch, record, observer, error)
+    bool is_unchecked = record_status_is(record, STATUS_RUNNING) ||
+                        (record && record->unchecked_dir && has_mark(state, scratch->id, DEFERRED));
+    if (is_unchecked ? !collect_and_save(state, scratch, record, observer, error)
                      : !cleanup_scratch(scratch, NULL, record, error))
         return false;
     unlinkat(scratch->lock, TRYING, 0);
-    unlinkat(scratch->lock, SET_ASIDE, 0);
+    unlinkat(scratch->lock, DEFERRED, 0);
     if (record_status_is(record, STATUS_IDLE))
         return thread_mark_idle(scratch, false, error);
     if (is_unchecked && (record->tip || record->unchecked_dir || record->kept->len > 0))
@@ -139,15 +151,15 @@ static bool recover(const char *state, const Scratch *scratch, const Observer *o
     return true;
 }
 
-/* The child can be killed at any step, as a supervisor can, and all that it started dies with it.
- */
+/* Calls recover() in a child process, which is killed after ATTEMPT_MS. That is safe at any step,
+ * as it is for a supervisor, and all that the child started dies with it. */
 static bool recover_briefly(const char *state, const Scratch *scratch, const Observer *observer,
                             GError **error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot make a pipe");
-    AUTO_CLOSE int said = ends[0], says = ends[1];
+    AUTO_CLOSE int read_end = ends[0], write_end = ends[1];
     pid_t parent = getpid(), child = fork();
     if (child < 0)
         return fail_errno(error, "cannot start a process");
@@ -156,53 +168,57 @@ static bool recover_briefly(const char *state, const Scratch *scratch, const Obs
         bool done = prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
                     recover(state, scratch, observer, &cause);
         if (cause)
-            dprintf(says, "%d %.*s", cause->code, PIPE_BUF - 16, cause->message);
+            dprintf(write_end, "%d %.*s", cause->code, PIPE_BUF - 16, cause->message);
         _exit(!done);
     }
-    close_fd(&says);
-    bool is_late = TEMP_FAILURE_RETRY(poll(&(struct pollfd){said, POLLIN}, 1, ATTEMPT_MS)) != 1;
+    close_fd(&write_end);
+    bool is_late = TEMP_FAILURE_RETRY(poll(&(struct pollfd){read_end, POLLIN}, 1, ATTEMPT_MS)) != 1;
     if (is_late)
         kill(child, SIGKILL);
     if (spawn_wait(child) == 0)
         return true;
-    g_autoptr(GString) text = is_late ? NULL : fd_read_all(said, PIPE_BUF, NULL);
+    g_autoptr(GString) text = is_late ? NULL : fd_read_all(read_end, PIPE_BUF, NULL);
     if (text && text->len > 0) {
         char *message = NULL;
         int code = (int)strtol(text->str, &message, 10);
         return fail_as(code, error, "%s", message + (*message == ' '));
     }
     g_set_error_literal(error, POSTERN_ERROR, ERROR_INTERRUPTED,
-                        is_late ? "that takes more than a few seconds" : CUT_OFF);
+                        is_late ? "recovery takes more than a few seconds" : CUT_OFF);
     return false;
 }
 
-/* NULL if the run is in use, or is at rest as it should be. */
+/* Locks the scratch directory. Returns NULL if it is in use, or is meant to stay: that of an idle
+ * thread, or of an ended run whose unchecked files are kept for the user. */
 static Scratch *adopt_if_needed(const char *state, const char *id)
 {
     g_autoptr(Scratch) scratch =
         thread_is_marked_idle(state, id) ? NULL : scratch_adopt(state, id, NULL);
     g_autoptr(Record) record = scratch ? record_load(state, id, NULL) : NULL;
-    bool is_at_rest = record && record->unchecked_dir && record_has_ended(record) &&
-                      !has_mark(state, id, SET_ASIDE);
-    return is_at_rest ? NULL : g_steal_pointer(&scratch);
+    bool is_meant_to_stay = record && record->unchecked_dir && record_has_ended(record) &&
+                            !has_mark(state, id, DEFERRED);
+    return is_meant_to_stay ? NULL : g_steal_pointer(&scratch);
 }
 
-static void give_up(const char *state, const Scratch *scratch, GError **error)
+/* Defers the recovery, and rewrites *error, the cause, into a message that tells the user what to
+ * do. */
+static void defer_and_explain(const char *state, const Scratch *scratch, GError **error)
 {
     const char *id = scratch->id;
-    set_aside(state, scratch, (*error)->message);
+    defer(state, scratch, (*error)->message);
     if (full_disk_explain(state, id, error))
         return;
     g_autoptr(GError) cause = g_steal_pointer(error);
     error_set(error,
               "run %s was interrupted and is not recovered: %s\n"
-              "to try again: postern recover %s; to give it up: postern rm %s",
+              "to try again: postern recover %s; to delete the run and its work: postern rm %s",
               id, cause->message, id, id);
 }
 
-/* A check starts anew each time. A removal of files goes on from where it was cut off, so if that
- * is all that is left, the next command does some more. */
-static void attend(const char *state, const Scratch *scratch, const Observer *observer)
+/* The sweep's one attempt on a run. Collecting starts from the beginning each time, so it is
+ * deferred if it runs out of time. Removing files goes on from where it was cut off, so if only
+ * that is left, the next command does some more. */
+static void sweep_one(const char *state, const Scratch *scratch, const Observer *observer)
 {
     undo_recover(state, scratch, observer);
     g_autoptr(Record) record = record_load(state, scratch->id, NULL);
@@ -214,7 +230,7 @@ static void attend(const char *state, const Scratch *scratch, const Observer *ob
     if (!error && (recover_briefly(state, scratch, observer, &error) ||
                    (error->code == ERROR_INTERRUPTED && !needs_check)))
         return;
-    give_up(state, scratch, &error);
+    defer_and_explain(state, scratch, &error);
     observer_say(observer, NOTICE_WARNING, "%s", error->message);
 }
 
@@ -224,9 +240,9 @@ void recovery_sweep(const char *state, const Observer *observer)
     g_auto(GStrv) ids = state_list(state, "scratch");
     for (char **id = ids; *id && g_get_monotonic_time() < end_us; id++) {
         g_autoptr(Scratch) scratch =
-            has_mark(state, *id, SET_ASIDE) ? NULL : adopt_if_needed(state, *id);
+            has_mark(state, *id, DEFERRED) ? NULL : adopt_if_needed(state, *id);
         if (scratch)
-            attend(state, scratch, observer);
+            sweep_one(state, scratch, observer);
     }
 }
 
@@ -242,7 +258,7 @@ bool recovery_finish(const char *state, const char *id, const Observer *observer
     GError *cause = NULL;
     if (recover(state, scratch, observer, &cause))
         return true;
-    give_up(state, scratch, &cause);
+    defer_and_explain(state, scratch, &cause);
     g_propagate_error(error, cause);
     return false;
 }
@@ -255,7 +271,7 @@ bool recovery_retry(const char *state, Record *record, const Observer *observer,
     if (!record->unchecked_dir)
         return fail(error, "run %s has nothing left to recover", id);
     g_autoptr(Scratch) scratch = scratch_adopt(state, id, error);
-    if (scratch && check(state, scratch, record, observer, error))
+    if (scratch && collect_and_save(state, scratch, record, observer, error))
         return true;
     full_disk_explain(state, id, error);
     return false;

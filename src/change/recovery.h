@@ -1,8 +1,9 @@
-/* Keeping the work of a run whose supervisor is gone.
+/* Saves the work of a run whose supervisor died: collects the change from its workspace, has the
+ * gate judge it, and completes the record.
  *
- * Every command recovers such runs in passing, but gives each only a moment. A run whose recovery
- * takes longer, fails or is cut off is set aside: that is said once, its files stay, and from then
- * on only a command that names the run tries again. */
+ * Every command recovers such runs before it does its own job, but gives each only a few seconds.
+ * If a recovery takes longer, fails or is itself killed, it is "deferred": the user is told once,
+ * the run's files stay, and from then on only a command that names the run tries again. */
 #pragma once
 
 #include "base/json.h"
@@ -10,20 +11,24 @@
 #include "model/record.h"
 #include "state/state.h"
 
-/* In passing. The caller must have no other thread. */
+/* Recovers the abandoned runs that are not deferred, within a time limit, and reports to
+ * `observer`. This forks, so the process must have only one POSIX thread. */
 void recovery_sweep(const char *state, const Observer *observer);
 
-/* Recovers one run, however long that takes, if it needs that and nobody is using it. *was_needed,
- * which may be NULL, says whether it did. */
+/* Recovers run `id` with no time limit, even if it was deferred. Does nothing if the run needs no
+ * recovery, or another process is using it. Unless `was_needed` is NULL, it is set to whether
+ * recovery was attempted. */
 bool recovery_finish(const char *state, const char *id, const Observer *observer, bool *was_needed,
                      GError **error);
 
-/* Captures and judges a run's "kept_files" once more, and updates its record. */
+/* For a run that ended with its work unchecked, so that its record has an `unchecked_dir`: collects
+ * and judges the work once more, and saves the updated record. */
 bool recovery_retry(const char *state, Record *record, const Observer *observer, GError **error);
 
-/* For a supervisor that cannot save its record, and says so itself. */
+/* Marks the run's recovery as deferred, and tells nobody. This is for a supervisor that cannot save
+ * its record, and reports that itself. */
 void recovery_set_aside(const Scratch *scratch);
 
-/* On a full disk, the stored record of a run that is set aside still says that it is running. This
- * corrects the one in memory. */
+/* If the disk was full, the stored record of a deferred run still says that it is running. This
+ * corrects `record` in memory, so that the run is shown as interrupted. */
 void recovery_correct_record(const char *state, Record *record);

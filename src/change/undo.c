@@ -1,3 +1,16 @@
+/* Before an apply changes any file, it writes a journal with the files' earlier content and the
+ * record's earlier fields (state/undo_log.h). An undo takes the latest journal and, under the lock
+ * on the work tree:
+ *
+ *   1. puts a mark that names the journal in its own scratch directory;
+ *   2. restores the files (work_tree/restore.h);
+ *   3. restores the record, and the records of the runs that continue this one;
+ *   4. removes the journal, and then the mark.
+ *
+ * Each step can be repeated, and step 2 leaves alone a file that is already as it was before. So
+ * the same code finishes a killed undo and rolls back a killed apply, once recovery finds the mark.
+ *
+ * For a run on several repositories, conflicts are looked for in all before any is changed. */
 #include "change/undo.h"
 
 #include "base/fd.h"
@@ -15,45 +28,49 @@ typedef struct {
     const Scratch *scratch;
     const Observer *observer;
     bool force;
-    bool only_check;
-    const Pending *killed; /* or NULL */
+    bool only_check; /* look for conflicts, and change nothing */
+    /* the mark of the killed command that is being cleaned up after; or NULL */
+    const Pending *killed;
 } Undo;
 
-/* The runs that continue `record`, or continue one that does, and count its "applied_tip" as
- * applied. Their next apply would leave out what the undo takes away. */
-static GPtrArray *list_heirs(const char *state, const Record *record, GError **error)
+/* Returns the records of the runs that continue `record`, directly or not, and count its
+ * `applied_tip` as applied. They must be updated too, or their next apply would leave out what the
+ * undo takes away. Fails if one is still going, or has been applied itself. */
+static GPtrArray *list_continuations(const char *state, const Record *record, GError **error)
 {
     const char *id = record->id, *tip = record->applied_tip;
-    g_autoptr(GPtrArray) heirs = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
+    g_autoptr(GPtrArray) continuations =
+        g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
     g_auto(GStrv) ids = tip ? state_list(state, "runs") : NULL;
-    g_autoptr(json_t) line = json_pack("[s]", id);
+    g_autoptr(json_t) chain = json_pack("[s]", id);
     for (size_t i = ids ? g_strv_length(ids) : 0; i-- > 0;) {
         g_autofree char *pack = undo_log_pack_path(state, ids[i], tip);
-        g_autoptr(Record) heir = access(pack, F_OK) == 0 ? record_load(state, ids[i], NULL) : NULL;
-        if (!heir || !json_has_string(line, heir->continues ?: ""))
+        g_autoptr(Record) later = access(pack, F_OK) == 0 ? record_load(state, ids[i], NULL) : NULL;
+        if (!later || !json_has_string(chain, later->continues ?: ""))
             continue;
-        if (record_is_unsettled(heir) || undo_log_count(state, ids[i]) > 0) {
+        if (record_is_unsettled(later) || undo_log_count(state, ids[i]) > 0) {
             error_set_as(ERROR_CONFLICT, error,
-                         record_is_unsettled(heir)
-                             ? "run %s continues this one, and is still going; wait for run %s"
-                             : "run %s continues this one, and was applied; first: postern undo %s",
-                         ids[i], ids[i]);
+                         record_is_unsettled(later)
+                             ? "run %s continues run %s, and is still going; wait for run %s to end"
+                             : "run %s continues run %s, and was applied too; undo it first: "
+                               "postern undo %s",
+                         ids[i], id, ids[i]);
             return NULL;
         }
-        json_array_append_new(line, json_string(ids[i]));
-        g_ptr_array_add(heirs, g_steal_pointer(&heir));
+        json_array_append_new(chain, json_string(ids[i]));
+        g_ptr_array_add(continuations, g_steal_pointer(&later));
     }
-    return g_steal_pointer(&heirs);
+    return g_steal_pointer(&continuations);
 }
 
 static bool put_records_back(const char *state, Record *record, const Record *before,
-                             const GPtrArray *heirs, GError **error)
+                             const GPtrArray *continuations, GError **error)
 {
     g_autoptr(Record) restored = record_copy(record);
     undo_log_put_back(restored, before);
-    for (guint i = 0; i < heirs->len; i++)
-        if (!undo_log_inherit(state, restored, heirs->pdata[i], error) ||
-            !record_save(state, heirs->pdata[i], error))
+    for (guint i = 0; i < continuations->len; i++)
+        if (!undo_log_inherit(state, restored, continuations->pdata[i], error) ||
+            !record_save(state, continuations->pdata[i], error))
             return false;
     return record_save(state, restored, error);
 }
@@ -93,18 +110,18 @@ static bool reverse(const Undo *undo, Record *record, Install *install, unsigned
     if (!before)
         return false;
     bool moves_tip = g_strcmp0(record->applied_tip, before->applied_tip) != 0;
-    g_autoptr(GPtrArray) heirs =
-        moves_tip ? list_heirs(undo->state, record, error) : g_ptr_array_new();
+    g_autoptr(GPtrArray) continuations =
+        moves_tip ? list_continuations(undo->state, record, error) : g_ptr_array_new();
     g_autofree char *command = g_strconcat("postern undo ", id, NULL);
     g_autoptr(Entries) edited = entries_new();
     Restore restore = {journal,          install, undo->scratch->path, command, undo->force,
                        undo->only_check, edited};
-    if (!heirs || undo->only_check)
-        return heirs && restore_journal(&restore, error);
+    if (!continuations || undo->only_check)
+        return continuations && restore_journal(&restore, error);
     PendingKind kind = undo->force ? PENDING_FORCED_UNDO : PENDING_UNDO;
     bool done = (undo->killed || undo_log_mark(undo->scratch, id, number, kind, error)) &&
                 restore_journal(&restore, error) &&
-                put_records_back(undo->state, record, before, heirs, error) &&
+                put_records_back(undo->state, record, before, continuations, error) &&
                 journal_remove(path, error);
     undo_log_unmark(undo->scratch);
     if (done)
@@ -132,7 +149,8 @@ static bool undo_latest(const Undo *undo, const char *id, GError **error)
     return install_remove_temp_dir(install, error);
 }
 
-/* Those of the run and its further repositories that have an apply to undo. */
+/* Returns the ids of the records that have an apply to undo, among the run's own and those of its
+ * further repositories, in the reverse of the order in which they are applied. */
 static char **list_applied(const char *state, const char *id, GError **error)
 {
     g_autoptr(Record) record = record_load(state, id, error);
@@ -165,12 +183,13 @@ bool undo_run(const char *state, const char *id, bool force, const Observer *obs
         return false;
     Undo undo = {state, scratch, observer, force, .only_check = true};
     bool done = true;
+    /* The first needs no separate check: if it conflicts, nothing has been changed yet. */
     for (char **each = ids + 1; done && *each; each++)
         done = undo_latest(&undo, *each, error);
     undo.only_check = false;
     for (char **each = ids; done && *each; each++)
         done = undo_latest(&undo, *each, error);
-    /* What cannot be removed now goes with the next command. */
+    /* If the directory cannot be removed now, the next command's recovery removes it. */
     cleanup_scratch(scratch, NULL, NULL, NULL);
     return done;
 }
@@ -191,7 +210,7 @@ void undo_recover(const char *state, const Scratch *scratch, const Observer *obs
     undo_log_unmark(scratch);
 }
 
-/* 0 if it has none. */
+/* Returns the time of the run's latest apply that can be undone, or 0 if there is none. */
 static gint64 last_apply_ns(const char *state, const char *id)
 {
     g_autofree char *path = undo_log_path(state, id, undo_log_count(state, id));

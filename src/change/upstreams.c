@@ -10,7 +10,7 @@
 
 enum {
     CLAIMS_MAX = CAPTURE_FETCHED_MAX * 8,
-    UPSTREAMS_MAX = 256, /* a long thread may pull many times; the oldest give way */
+    UPSTREAMS_MAX = 256, /* a long thread may pull many times; the oldest are dropped */
 };
 
 char *upstreams_own_branch(const char *state, const char *id)
@@ -36,8 +36,9 @@ static void add(Record *record, const char *commit)
     }
 }
 
-/* What the run pushed itself is its own, but for what others had put on the branch before. */
-static bool settle_own_push(const json_t *ledger, const char *commit, Record *record)
+/* Returns whether the run pushed `commit` itself, which makes it no upstream. In that case this
+ * adds the push's "floor" instead: the newest commit that others had put on the branch. */
+static bool note_own_push(const json_t *ledger, const char *commit, Record *record)
 {
     const json_t *pushes = json_object_get(ledger, "pushes");
     for (size_t i = 0; i < json_array_size(pushes); i++) {
@@ -65,7 +66,7 @@ static bool ask_origin(const Scratch *scratch, const GPtrArray *claims, Record *
                 destination_find(&origin, &record->repository, "origin", error)
             ? push_repo_new(&forge, &origin, record, dir, error)
             : NULL;
-    if (!repo || !push_repo_survey(repo, branches, error))
+    if (!repo || !push_repo_read_remote(repo, branches, error))
         return false;
     const char *missing = NULL;
     for (guint i = 0; i < claims->len; i++) {
@@ -87,7 +88,7 @@ void upstreams_confirm(const char *state, const Scratch *scratch, const GArray *
     for (guint i = 0; i < MIN(claims->len, (guint)CLAIMS_MAX); i++) {
         CapturedLine *claim = &g_array_index(claims, CapturedLine, i);
         if (remote_check_branch(span_of(claim->name), NULL) &&
-            !is_confirmed(record, claim->value) && !settle_own_push(ledger, claim->value, record))
+            !is_confirmed(record, claim->value) && !note_own_push(ledger, claim->value, record))
             g_ptr_array_add(open, claim);
     }
     g_autoptr(GError) error = NULL;

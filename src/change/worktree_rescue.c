@@ -10,9 +10,9 @@
 
 #include <fcntl.h>
 
-#define DRAFT "worktree.new"
-/* Has an empty file for each copy that was made of a live run. The run may have committed since,
- * and beside the newer HEAD such a copy would look like an undoing of those commits. */
+#define PARTIAL_COPY "worktree.new"
+/* A directory with an empty file for each copy that was made of a live run. Such a copy must not be
+ * used twice: if the run has committed since, the copy would seem to revert those commits. */
 #define LIVE_MARKS "worktrees.live"
 
 typedef struct {
@@ -109,7 +109,7 @@ static void take_from(Job *job, const Worktree *worktree, int root, const char *
     g_autofree char *target = g_build_filename(LINKED_WORKTREES_SAVED_DIR, worktree->name, NULL);
     AUTO_CLOSE int from = open_in_mount(root, parent, O_PATH | O_DIRECTORY, NULL);
     if (from < 0 || !points_back(root, below, worktree->name) ||
-        !tree_remove(job->home, target, NULL) || !tree_remove(job->home, DRAFT, NULL))
+        !tree_remove(job->home, target, NULL) || !tree_remove(job->home, PARTIAL_COPY, NULL))
         return;
     bool is_live = job->rescue->is_live;
     if (is_live && !mark_live(job, worktree->name))
@@ -119,9 +119,9 @@ static void take_from(Job *job, const Worktree *worktree, int root, const char *
         tree_copy(&walk, job->home, target, TREE_COPY_NOWHERE, NULL, NULL);
         return;
     }
-    if (!tree_copy(&job->copy, from, base, job->home, DRAFT, NULL) ||
-        renameat(job->home, DRAFT, job->home, target) < 0)
-        tree_remove(job->home, DRAFT, NULL);
+    if (!tree_copy(&job->copy, from, base, job->home, PARTIAL_COPY, NULL) ||
+        renameat(job->home, PARTIAL_COPY, job->home, target) < 0)
+        tree_remove(job->home, PARTIAL_COPY, NULL);
 }
 
 static void take(Job *job, const Worktree *worktree)
@@ -135,7 +135,8 @@ static void take(Job *job, const Worktree *worktree)
     }
 }
 
-/* Most runs end at the first call. It may follow a link, and so decides nothing else. */
+/* Opens the run's .git/worktrees. Most runs have none, and end at the access() call. That call may
+ * follow a symlink, so nothing else depends on its answer. */
 static DIR *open_list(const char *written_dir)
 {
     g_autofree char *path = g_build_filename(written_dir, LINKED_WORKTREES_GIT_DIR, NULL);

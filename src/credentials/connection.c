@@ -20,7 +20,9 @@ static json_t *entry_of(const char *name, GError **error)
     size_t len = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.");
     if (g_ascii_isalnum(*name) && !name[len] && len <= NAME_BYTES_MAX)
         return json_pack("{s:s, s:s, s:s}", "class", CLASS_MODEL, "scope", SCOPE, "name", name);
-    error_set(error, "a connection's name has up to %d letters, digits, '-', '_' and '.'",
+    error_set(error,
+              "a connection's name must start with a letter or digit, and have at most %d letters, "
+              "digits, '-', '_' and '.'",
               NAME_BYTES_MAX);
     return NULL;
 }
@@ -58,7 +60,6 @@ static void pass_on(GError *cause, const char *name, GError **error)
 
 json_t *connection_load(const Vault *vault, const char *name, GError **error)
 {
-
     g_autoptr(GError) cause = NULL;
     g_autoptr(json_t) wanted = json_pack("[o]", entry_of(name, &cause));
     g_autoptr(json_t) opened = wanted ? vault_open(vault, wanted, &cause) : NULL;

@@ -1,6 +1,7 @@
-/* Subscription connections, which are entries of the secret store. policy/agents/login.h has the
- * format.
- */
+/* A connection is a user's stored login to an agent's subscription, as `postern connection add`
+ * makes it. This module keeps connections as entries of the encrypted secret store, which `vault`
+ * names. A connection is a JSON object that holds real tokens; policy/agents/login.h has its
+ * format. */
 #pragma once
 
 #include "base/meanwhile.h"
@@ -10,17 +11,19 @@ enum {
     CONNECTION_BYTES_MAX = 256 * 1024
 };
 
-/* Every change is made under this lock, which is held until the descriptor is closed. It is waited
- * for, up to a minute, or until `meanwhile` objects. -1 on failure. */
+/* Takes the lock under which every change to a connection must be made. Waits for up to a minute,
+ * or until the callback `meanwhile`, which may be NULL, returns false. Returns a descriptor, which
+ * the caller closes to unlock, or -1. */
 int connection_lock(const char *state, const Meanwhile *meanwhile, GError **error);
 
-/* A missing one is an error with the code ERROR_NOT_FOUND. */
+/* Returns the connection called `name`. If there is none, the error has the code
+ * ERROR_NOT_FOUND. */
 json_t *connection_load(const Vault *vault, const char *name, GError **error);
 
-/* In one step, and on disk on return. */
+/* Adds or replaces the connection in one step. It is on disk on return. */
 bool connection_save(const Vault *vault, const json_t *connection, GError **error);
 
 bool connection_remove(const Vault *vault, const char *name, GError **error);
 
-/* [{"name", "agent", "mode"}] */
+/* Returns an array with the "name", "agent" and "mode" of each connection, and no tokens. */
 json_t *connection_list(const Vault *vault, GError **error);

@@ -61,7 +61,8 @@ static json_t *renew_login(const CredentialSource *source G_GNUC_UNUSED, const V
     /* After `connection add --replace`, the tokens could be meant for other hosts than this run's.
      */
     if (!g_str_equal(json_get_string(connection, "agent"), login->agent)) {
-        error_set(error, "it is now for %s", json_get_string(connection, "agent"));
+        error_set(error, "the connection was replaced during the run, and is now for %s",
+                  json_get_string(connection, "agent"));
         return NULL;
     }
     const char *stored = access_token(login, connection, error);

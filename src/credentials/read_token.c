@@ -46,14 +46,16 @@ bool read_token_revoke_retired(ReadToken *token, const Forge *forge, GError **er
     g_autoptr(json_t) grant = g_steal_pointer(&token->retired);
     if (g_strcmp0(json_get_string(grant, "kind"), "app") != 0)
         return true;
-    /* The end of the run must not interrupt this. */
+    /* This Forge has no `stop_fd`, so that the end of the run does not interrupt the revocation. */
     g_autoptr(json_t) done = forge_ask(
         &(Forge){forge->settings, forge->scratch_dir}, "revoke",
         json_pack("{s:O, s:O}", "repository", json_array_get(json_object_get(grant, "covered"), 0),
                   "token", json_object_get(grant, "value")),
         error);
-    return done || fail_prefix(error, "the run's token, which ends within the hour, could not be "
-                                      "revoked: ");
+    return done ||
+           fail_prefix(
+               error,
+               "the run's GitHub token, which expires within an hour, could not be revoked: ");
 }
 
 json_t *read_token_message(const ReadToken *token, const GPtrArray *remotes)

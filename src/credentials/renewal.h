@@ -1,5 +1,6 @@
-/* Gets a run's edge a new access token for its brokered connection, from the run's
- * credential source. */
+/* Keeps a subscription login working during a run. With a brokered connection (connection.h), the
+ * sandbox has only a placeholder and the edge has the real access token. When that token expires,
+ * the edge asks the supervisor, and this module gets a new one from the run's CredentialSource. */
 #pragma once
 
 #include "credentials/source.h"
@@ -8,10 +9,13 @@
 
 typedef struct Renewal Renewal;
 
-/* NULL unless the run has a brokered connection. Borrows its arguments. */
+/* Returns NULL if the run has no brokered connection. Borrows its arguments. */
 Renewal *renewal_new(const CredentialSource *source, const char *state, const Policy *policy);
 
-/* For EdgeOptions; `data` is the Renewal. */
+/* The callback for EdgeOptions; `data` is the Renewal. Returns the "token" message of
+ * edge/protocol.h, with either the new token or a "problem". "final" is true there if another
+ * attempt would fail too. */
 json_t *renewal_serve(void *data, Edge *edge, const Meanwhile *meanwhile);
 
+/* `renewal` may be NULL. */
 void renewal_free(Renewal *renewal);

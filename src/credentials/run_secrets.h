@@ -1,20 +1,22 @@
-/* The secret values that a run could read. The gate looks for them whenever it judges the run's
- * work, which may be long after the process that knew them has gone. So they are kept with the
- * run, sealed by postern-vault, and go when the run is removed. */
+/* Stores the secret values that a run could read. The gate looks for them whenever it judges the
+ * run's work, which may be long after the supervisor has gone. So they are kept in the run's
+ * directory, encrypted by postern-vault, and are deleted with the run. */
 #pragma once
 
 #include "model/record.h"
 #include "policy/config/config.h"
 #include "vault/client.h"
 
-/* Seals `secrets`, a list of Secret, in the directory of the run `id`. */
+/* Encrypts and stores `secrets`, a list of Secret, for the run `id`. */
 bool run_secrets_keep(const Vault *vault, const char *id, const GPtrArray *secrets, GError **error);
 
-/* *secrets is a list of Secret for the caller to free, or NULL if the run could read none. It is
- * an error if the run could read some and they cannot be had. */
+/* Sets *secrets to a list of Secret for the caller to free, or to NULL if the run could read none.
+ * Fails if the run could read some and they cannot be decrypted or are missing. */
 bool run_secrets_load(const char *state, const Record *record, GPtrArray **secrets, GError **error);
 
-/* For a thread that wakes, or a follow-up. The files of `earlier` may hold a value that its
- * variable no longer has, so this appends such values to `secrets`, where they can be had. */
+/* For a thread that resumes, or a run that continues another: appends to `secrets` the values that
+ * the run `earlier` had in its variables. Its files may still hold such a value, although the
+ * variable has changed since. Adds nothing if `earlier` is NULL or its values cannot be loaded.
+ * Fails only if the list grows too long. */
 bool run_secrets_add_earlier(const char *state, const Record *earlier, GPtrArray *secrets,
                              GError **error);

@@ -15,7 +15,7 @@ static json_t *list_entries(const CredentialSource *source, const Vault *vault G
     return json_incref(order_of(source)->entries) ?: json_array();
 }
 
-/* The server has opened them. */
+/* The entries of an order have their values already. */
 static json_t *open_entries(const CredentialSource *source G_GNUC_UNUSED,
                             const Vault *vault G_GNUC_UNUSED, json_t *entries,
                             GError **error G_GNUC_UNUSED)
@@ -51,7 +51,8 @@ static json_t *issuer_settings(const CredentialSource *source, const Config *con
     return settings;
 }
 
-/* A worker has no key to seal them with, and the server repeats a run that was cut off. */
+/* A worker has no key to encrypt the secrets with. Nor does it recover a run that was cut off,
+ * since the server repeats such a run. */
 static bool keep_nothing(const Vault *vault G_GNUC_UNUSED, const char *id G_GNUC_UNUSED,
                          const GPtrArray *secrets G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {

@@ -1,14 +1,15 @@
-/* The credentials of a run on a worker: the secrets in its order, and tokens that the server issues
- * on request. */
+/* The CredentialSource (source.h) of a run on a worker. Its secrets are those in the order, which
+ * is the server's description of the run. It asks the server for each forge token and each renewed
+ * login, through the worker. */
 #pragma once
 
 #include "credentials/source.h"
 #include "model/order.h"
 
 typedef struct {
-    CredentialSource source;
+    CredentialSource source; /* first, so that its functions can find `order` */
     const Order *order;
 } ServerCredentials;
 
-/* Borrows `order`. */
+/* Returns a source that borrows `order`. Pass on the address of its `source`. */
 ServerCredentials server_credentials(const Order *order);

@@ -16,7 +16,7 @@ typedef struct {
     const json_t *broker; /* that preset's rules for refreshing a login */
     const Secret *held;   /* the access token that the edge has */
     Edge *edge;
-    const Meanwhile *meanwhile;
+    const Meanwhile *meanwhile; /* to be called while waiting */
 } StaleLogin;
 
 typedef struct CredentialSource CredentialSource;
@@ -25,9 +25,10 @@ typedef struct CredentialSource CredentialSource;
 struct CredentialSource {
     /* The secret store's entries that the run may choose from. They may lack their values. */
     json_t *(*list_entries)(const CredentialSource *source, const Vault *vault, GError **error);
-    /* Some of those entries, with their values. */
+    /* Returns `entries`, a borrowed selection from list_entries(), with their values. */
     json_t *(*open_entries)(const CredentialSource *source, const Vault *vault, json_t *entries,
                             GError **error);
+    /* Returns the subscription login called `name`; see connection.h. */
     json_t *(*load_connection)(const CredentialSource *source, const Vault *vault, const char *name,
                                GError **error);
     /* Gets a fresh access token, and returns the "token" message of edge/protocol.h. */
@@ -40,8 +41,9 @@ struct CredentialSource {
                              GError **error);
 
     /* Whether this process's environment and home belong to the person whose run it is. If so, the
-     * agent's own settings files count, and the run chooses among the scopes of the entries. */
+     * agent's own settings files there are read, and the entries must still be filtered by scope
+     * (stored_secrets.h). If not, the server has filtered them. */
     bool is_personal;
-    /* The directory that no run may see, if that is more than the state directory; else NULL. */
+    /* A directory around the state directory that no run may see either; or NULL. */
     const char *private_dir;
 };

@@ -22,7 +22,8 @@ typedef struct {
 
 typedef bool (*Wanted)(const json_t *entry, const void *data);
 
-/* For each name, the entry of the first of `scopes` that has it. A scope may be empty.  */
+/* For each name, takes the entry of this class from the first of `scopes` that has one, and returns
+ * those that are `wanted`. An empty string in `scopes` matches nothing. */
 static json_t *choose(Offer offer, const char *class, const char *const *scopes, Wanted wanted,
                       const void *data)
 {

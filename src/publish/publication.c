@@ -25,7 +25,7 @@ char *publication_default_branch(const char *id)
     return g_strconcat("postern/", id, NULL);
 }
 
-/* NULL unless it is on GitHub. */
+/* Returns the destination as a Remote, or NULL if it is not on GitHub. */
 static Remote *on_github(const Forge *forge, const Destination *destination)
 {
     g_autoptr(Remote) remote = strchr(destination->url, ':')
@@ -60,7 +60,8 @@ bool publication_check_ready(const PublisherOptions *options, GError **error)
     return grant && publisher_survey(publisher, error);
 }
 
-/* By the run's own settings. `postern publish` is a person's word already, and never asks. */
+/* Whether the run's own settings require an approval for this kind of write. `postern publish`
+ * passes no `approvals`, since the person who types it has decided already. */
 static bool must_ask(const PublisherOptions *options, const char *write)
 {
     const json_t *settings = options->record->settings;
@@ -94,8 +95,8 @@ static bool open_pull_request(Publisher *publisher, const Remote *remote, const 
     if (!publisher_save(publisher, error))
         return false;
     g_autofree char *body =
-        pull_text_sign(json_get_string(text, "body"), publisher->options.record->id,
-                       publisher_last_accepted(publisher));
+        pull_text_add_footer(json_get_string(text, "body"), publisher->options.record->id,
+                             publisher_last_accepted(publisher));
     g_autoptr(GError) cause = NULL;
     g_autoptr(json_t) answer =
         forge_ask(publisher->options.forge, "pull_request",
@@ -116,7 +117,8 @@ static bool open_pull_request(Publisher *publisher, const Remote *remote, const 
             fail(error, "the branch is published, but not its pull request: %s", cause->message));
 }
 
-/* With no change set, it is what the run has pushed. */
+/* Returns the commit to publish. For a run with no change set, that is the last commit that it
+ * pushed itself. */
 static char *choose_tip(Publisher *publisher, const ChangeSet *changes, const Observer *observer,
                         GError **error)
 {
@@ -131,8 +133,8 @@ static char *choose_tip(Publisher *publisher, const ChangeSet *changes, const Ob
     if (!tip)
         error_set(error, "the run has no change, and pushed nothing to that branch");
     else if (!commits.tip && json_get_string(publisher_last_accepted(publisher), "change_set"))
-        error_set(error, "the run has no change now, and its branch still has the one that was "
-                         "published; close that yourself");
+        error_set(error, "the run has no change now, but its branch still has the change that was "
+                         "published earlier; close the pull request or delete the branch yourself");
     else
         return g_strdup(tip);
     return NULL;
@@ -156,7 +158,7 @@ static bool publish(PublisherOptions *options, const ChangeSet *changes, const j
             : NULL;
     if (!messages)
         return false;
-    /* First, so that a refusal of the text leaves nothing half done. */
+    /* The text is checked before the push, so that a refusal of it leaves nothing half done. */
     g_autoptr(json_t) text =
         with_pull
             ? pull_text_make(options->record, wanted, messages,
@@ -202,7 +204,7 @@ bool publication_load_secrets(const char *state, const Record *record, const jso
            fail_prefix(error, "publish without --title and --body-file, which cannot be checked: ");
 }
 
-/* A title that has a secret is not to be stored. */
+/* Checks the title and the body first, so that text with a secret in it is never stored. */
 static bool store_wanted(const char *state, const char *id, json_t *wanted,
                          const GPtrArray *secrets, GError **error)
 {

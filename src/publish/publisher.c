@@ -1,3 +1,18 @@
+/* A push must take effect at most once and must never lose another person's commits, although
+ * Postern can be killed and the network can fail at any point. Each push is an entry in the ledger,
+ * with the branch's "old" and "new" commits and an outcome (model/effect.h). The steps are:
+ *
+ *   1. Read the remote. If the last push that was sent has no final outcome, work it out from
+ *      where the branch is now.
+ *   2. Admit the push: the gate, signing, the check that no commit is lost, and any approval.
+ *   3. Save the entry as sent, with the outcome unknown. Then push, on condition that the branch
+ *      is still at "old", so that a push by someone else since step 1 is never overwritten.
+ *   4. Unless the remote says that it accepted, read it again as in step 1. Send once more only
+ *      if the push is seen not to have arrived.
+ *
+ * The "floor" is the newest commit on the branch that this run did not put there. The run may
+ * rewrite what is above the floor, and every tip must contain the floor. Each entry stores it,
+ * since it cannot be told from the branch once the run's own commits are on top. */
 #include "publish/publisher.h"
 
 #include "base/git.h"
@@ -8,7 +23,7 @@
 #define MOVED "someone else has moved the branch"
 
 enum {
-    SURVEY_LIFE_US = 60 * G_USEC_PER_SEC,
+    FRESH_US = 60 * G_USEC_PER_SEC,
     ATTEMPTS = 2, /* a second follows only once the remote is seen not to have the first */
 };
 
@@ -69,7 +84,8 @@ static const char *branch_head(const Publisher *publisher)
     return push_repo_head(publisher->repo, publisher->options.branch);
 }
 
-/* A branch that is still where it was also contains the tip of a push that would rewind it. */
+/* Whether the entry's push reached the branch. That the branch contains the pushed commit is not
+ * enough: if the push was to rewind the branch, the unmoved branch contains that commit too. */
 static bool has_landed(const Publisher *publisher, const json_t *entry)
 {
     const PushRepo *repo = publisher->repo;
@@ -80,9 +96,9 @@ static bool has_landed(const Publisher *publisher, const json_t *entry)
             !(old && push_repo_contains(repo, head, old) && push_repo_contains(repo, old, sent)));
 }
 
-/* A push that seemed lost may still land, so the newest is looked at again even if it is settled.
- */
-static bool settle(const Publisher *publisher, GError **error)
+/* Gives the last push that was sent its outcome, from where the branch is now. A push that seemed
+ * lost may still have arrived later, so one that is marked as not forwarded is looked at again. */
+static bool resolve_last_push(const Publisher *publisher, GError **error)
 {
     const char *head = branch_head(publisher);
     for (size_t back = 0; back < entry_count(publisher); back++) {
@@ -104,7 +120,9 @@ static bool settle(const Publisher *publisher, GError **error)
     return true;
 }
 
-/* A bare repository that was made by hand may name a default branch that it lacks. */
+/* Refuses to write the default branch, and chooses the branch to merge into: the first that exists
+ * of several, since a bare repository that was made by hand may name a default branch that it
+ * lacks. */
 static bool choose_base(Publisher *publisher, const char *started_on, GError **error)
 {
     const PushRepo *repo = publisher->repo;
@@ -132,11 +150,11 @@ static bool read_remote(Publisher *publisher, GError **error)
     const char *started_on = publisher->options.record->repository.branch;
     g_autoptr(json_t) branches = json_pack("[s, s*, s*, s, s]", publisher->options.branch,
                                            publisher->options.base, started_on, "main", "master");
-    return push_repo_survey(publisher->repo, branches, error) && settle(publisher, error) &&
-           choose_base(publisher, started_on, error);
+    return push_repo_read_remote(publisher->repo, branches, error) &&
+           resolve_last_push(publisher, error) && choose_base(publisher, started_on, error);
 }
 
-/* The clerk writes to the same ledger between pushes. */
+/* Loads the ledger afresh, since the forge monitor also writes to it between pushes. */
 static bool load_ledger(Publisher *publisher, GError **error)
 {
     json_decref(publisher->ledger);
@@ -147,12 +165,13 @@ static bool load_ledger(Publisher *publisher, GError **error)
 bool publisher_survey(Publisher *publisher, GError **error)
 {
     bool read = load_ledger(publisher, error) && read_remote(publisher, error);
-    publisher->fresh_until_us = read ? g_get_monotonic_time() + SURVEY_LIFE_US : 0;
+    publisher->fresh_until_us = read ? g_get_monotonic_time() + FRESH_US : 0;
     return read;
 }
 
-/* Git asks for the refs just before it pushes, and the lease covers what happens in between. */
-static bool catch_up(Publisher *publisher, const Push *push, GError **error)
+/* Step 1. Git asks for the refs just before it pushes, so the remote has often been read a moment
+ * ago. That reading will do, since the push fails if the branch has moved since. */
+static bool read_remote_if_stale(Publisher *publisher, const Push *push, GError **error)
 {
     bool is_fresh = g_get_monotonic_time() < publisher->fresh_until_us &&
                     (!push->from_door || g_strcmp0(push->old_id, branch_head(publisher)) == 0);
@@ -168,7 +187,7 @@ const json_t *publisher_last_accepted(const Publisher *publisher)
     return NULL;
 }
 
-/* The newest commit on the branch that this run did not put there. A tip must keep it. */
+/* Returns the floor, or NULL if the branch has no commits but this run's. */
 static const char *find_floor(const Publisher *publisher)
 {
     const json_t *last = publisher_last_accepted(publisher);
@@ -178,8 +197,10 @@ static const char *find_floor(const Publisher *publisher)
                : head;
 }
 
-static bool give_up(const Publisher *publisher, json_t *entry, EffectOutcome outcome, int code,
-                    const char *reason, GError **error)
+/* Saves the entry with this outcome and reason, sets the error to `code` and `reason`, and returns
+ * false. */
+static bool fail_push(const Publisher *publisher, json_t *entry, EffectOutcome outcome, int code,
+                      const char *reason, GError **error)
 {
     g_autofree char *kept = g_strdup(reason);
     effect_conclude(entry, outcome, kept);
@@ -188,8 +209,8 @@ static bool give_up(const Publisher *publisher, json_t *entry, EffectOutcome out
     return false;
 }
 
-static bool ask(const Publisher *publisher, const json_t *entry, const json_t *changes,
-                GError **error)
+static bool ask_to_push(const Publisher *publisher, const json_t *entry, const json_t *changes,
+                        GError **error)
 {
     g_autofree char *what =
         g_strdup_printf("push %s to %s of %s", json_get_string(entry, "new"),
@@ -205,7 +226,8 @@ static bool ask(const Publisher *publisher, const json_t *entry, const json_t *c
                           publisher->options.forge->stop_fd, error);
 }
 
-/* Makes the signed tip the one to push. What the branch has already stays as it is. */
+/* Signs the run's commits, and makes the signed tip the one to push. Commits that the branch has
+ * already are left as they are. */
 static bool sign(const Publisher *publisher, const Push *push, json_t *entry, GError **error)
 {
     const PushRepo *repo = publisher->repo;
@@ -219,78 +241,101 @@ static bool sign(const Publisher *publisher, const Push *push, json_t *entry, GE
     g_autoptr(GError) cause = NULL;
     g_autofree char *tip = signing_sign(&signing, &cause);
     if (!tip)
-        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, 0, cause->message, error);
+        return fail_push(publisher, entry, OUTCOME_NOT_FORWARDED, 0, cause->message, error);
     json_object_set_new(entry, "new", json_string(tip));
     return true;
 }
 
+/* Runs the gate on what the push would add to the remote, and puts its report in the entry. */
+static bool check_gate(const Publisher *publisher, const Push *push, const char *floor,
+                       json_t *entry, GateResult *result, GError **error)
+{
+    const PublisherOptions *options = &publisher->options;
+    const json_t *run_report = options->record->gate;
+    Candidate candidate = {.base = push_repo_head(publisher->repo, publisher->base),
+                           .branch = options->branch,
+                           .floor = floor,
+                           .tip = push->tip,
+                           .pack_fd = push->pack_fd,
+                           .secrets = options->secrets,
+                           .approvals = options->approvals,
+                           .approved =
+                               push->from_door ? NULL : json_object_get(run_report, "approved")};
+    push_repo_judge(publisher->repo, &candidate, result);
+    json_object_set(entry, "gate", result->report);
+    for (const char *const *key = GIT_ARGS("commits", "file_count", "insertions", "deletions");
+         *key; key++)
+        json_object_set(entry, *key, json_object_get(result->changes, *key));
+    if (result->verdict == GATE_ERROR) {
+        g_autofree char *reason = g_strconcat(
+            "the gate could not finish: ", json_get_string(result->report, "error"), NULL);
+        return fail_push(publisher, entry, OUTCOME_NOT_FORWARDED, 0, reason, error);
+    }
+    if (result->verdict == GATE_REFUSE) {
+        const json_t *first = json_array_get(json_object_get(result->report, "findings"), 0);
+        g_autofree char *reason =
+            g_strconcat("the gate refused the push: ", json_get_string(first, "code"), NULL);
+        return fail_push(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_REFUSED, reason, error);
+    }
+    /* A change that was refused when the run ended may look harmless when it is measured from the
+     * remote's branch. Only an approval lifts that refusal. */
+    if (!push->from_door && gate_report_verdict(run_report) == GATE_REFUSE &&
+        !json_object_get(result->report, "approved"))
+        return fail_push(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_REFUSED,
+                         "the gate refused the change when the run ended", error);
+    return true;
+}
+
+/* A run may rewrite its own commits on the branch, but nobody else's. Nor may publishing its change
+ * set drop commits that the run chose to push through the door. */
+static bool check_nothing_is_lost(const Publisher *publisher, const Push *push, const char *floor,
+                                  json_t *entry, GError **error)
+{
+    const char *tip = json_get_string(entry, "new");
+    if (floor && !push_repo_contains(publisher->repo, tip, floor))
+        return fail_push(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT,
+                         "the branch has commits that are not this run's, and they would be lost "
+                         "(rule no_rewrite)",
+                         error);
+    const json_t *last = publisher_last_accepted(publisher);
+    if (!push->from_door && json_member_is(last, "via", "door") && branch_head(publisher) &&
+        !push_repo_contains(publisher->repo, tip, json_get_string(last, "new")))
+        return fail_push(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT,
+                         "the run pushed commits that it did not end on, and they would be lost "
+                         "(rule no_rewrite); publish to another branch",
+                         error);
+    return true;
+}
+
+/* Step 2. A check that fails has saved its outcome and reason in the entry. */
 static bool admit(const Publisher *publisher, const Push *push, json_t *entry, GError **error)
 {
     const char *floor = find_floor(publisher);
     if (push->from_door && g_strcmp0(push->old_id, branch_head(publisher)) != 0)
-        return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT, MOVED "; fetch it first",
-                       error);
+        return fail_push(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT,
+                         MOVED "; fetch it first", error);
     g_auto(GateResult) result = {0};
-    push_repo_judge(
-        publisher->repo,
-        &(Candidate){
-            push_repo_head(publisher->repo, publisher->base), publisher->options.branch, floor,
-            push->tip, push->pack_fd, publisher->options.secrets, publisher->options.approvals,
-            push->from_door ? NULL : json_object_get(publisher->options.record->gate, "approved")},
-        &result);
-    json_object_set(entry, "gate", result.report);
-    for (const char *const *key = GIT_ARGS("commits", "file_count", "insertions", "deletions");
-         *key; key++)
-        json_object_set(entry, *key, json_object_get(result.changes, *key));
-    if (result.verdict == GATE_ERROR) {
-        g_autofree char *reason = g_strconcat(
-            "the gate could not finish: ", json_get_string(result.report, "error"), NULL);
-        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, 0, reason, error);
-    }
-    if (result.verdict == GATE_REFUSE) {
-        const json_t *first = json_array_get(json_object_get(result.report, "findings"), 0);
-        g_autofree char *reason =
-            g_strconcat("the gate refused it: ", json_get_string(first, "code"), NULL);
-        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_REFUSED, reason, error);
-    }
-    /* Beside the remote's branch a change may look harmless. Only an approval lifts a refusal. */
-    const json_t *verdict = publisher->options.record->gate;
-    if (!push->from_door && gate_report_verdict(verdict) == GATE_REFUSE &&
-        !json_object_get(result.report, "approved"))
-        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_REFUSED,
-                       "the gate refused it when the run ended", error);
-    if (!push->from_door && !sign(publisher, push, entry, error))
+    if (!check_gate(publisher, push, floor, entry, &result, error) ||
+        (!push->from_door && !sign(publisher, push, entry, error)) ||
+        !check_nothing_is_lost(publisher, push, floor, entry, error))
         return false;
-    const char *tip = json_get_string(entry, "new");
-    if (floor && !push_repo_contains(publisher->repo, tip, floor))
-        return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT,
-                       "the branch has commits that are not this run's, and they would be lost "
-                       "(rule no_rewrite)",
-                       error);
-    const json_t *last = publisher_last_accepted(publisher);
-    if (!push->from_door && g_strcmp0(json_get_string(last, "via"), "door") == 0 &&
-        branch_head(publisher) &&
-        !push_repo_contains(publisher->repo, tip, json_get_string(last, "new")))
-        return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT,
-                       "the run pushed commits that it did not end on, and they would be lost "
-                       "(rule no_rewrite); publish to another branch",
-                       error);
     g_autoptr(GError) denial = NULL;
-    if (publisher->options.asks && !ask(publisher, entry, result.changes, &denial))
-        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_DENIED, denial->message,
-                       error);
+    if (publisher->options.asks && !ask_to_push(publisher, entry, result.changes, &denial))
+        return fail_push(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_DENIED, denial->message,
+                         error);
     json_object_set_new(entry, "floor", floor ? json_string(floor) : json_null());
     return true;
 }
 
-/* Leaves the entry unknown only if the remote cannot be read afterwards. */
+/* Steps 3 and 4. The outcome stays unknown only if the remote cannot be read afterwards. Sets
+ * *may_repeat to whether another attempt is safe and could succeed. */
 static bool send_once(Publisher *publisher, json_t *entry, bool *may_repeat, GError **error)
 {
     const PublisherOptions *options = &publisher->options;
     g_autoptr(GError) cause = NULL;
     if (options->is_allowed && !options->is_allowed(options->data, &cause))
-        return give_up(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_DENIED, cause->message,
-                       error);
+        return fail_push(publisher, entry, OUTCOME_NOT_FORWARDED, ERROR_DENIED, cause->message,
+                         error);
     json_object_set_new(entry, "sent", json_true());
     effect_conclude(entry, OUTCOME_UNKNOWN, NULL);
     if (!publisher_save(publisher, error))
@@ -312,13 +357,14 @@ static bool send_once(Publisher *publisher, json_t *entry, bool *may_repeat, GEr
         return fail_prefix(error, "it is not known whether the push arrived; ");
     if (effect_outcome(answer) == OUTCOME_REJECTED &&
         effect_outcome(entry) == OUTCOME_NOT_FORWARDED)
-        return give_up(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT, reason, error);
+        return fail_push(publisher, entry, OUTCOME_REJECTED, ERROR_CONFLICT, reason, error);
     *may_repeat = effect_outcome(entry) == OUTCOME_NOT_FORWARDED &&
                   !json_is_true(json_object_get(answer, "final"));
     return true;
 }
 
-/* A signed tip has another id each time, so the change set that it was made from counts too. */
+/* Whether the last accepted push was this same one. Signing gives the tip another id each time, so
+ * the change set that the tip was made from is compared too. */
 static bool was_accepted(const Publisher *publisher, const Push *push)
 {
     const json_t *last = publisher_last_accepted(publisher);
@@ -329,9 +375,9 @@ static bool was_accepted(const Publisher *publisher, const Push *push)
 
 bool publisher_push(Publisher *publisher, const Push *push, const json_t **report, GError **error)
 {
-    if (!catch_up(publisher, push, error))
+    if (!read_remote_if_stale(publisher, push, error))
         return false;
-    /* What others have done with the branch since is theirs to have done. */
+    /* If others have moved or deleted the branch since it was published, that is left as it is. */
     if (!push->from_door && was_accepted(publisher, push))
         return true;
     json_t *entry =

@@ -21,7 +21,7 @@ json_t *pull_text_check(const TextContext *context, const char *title, const cha
     return text_check(title, body, links, context->secrets, error);
 }
 
-char *pull_text_sign(const char *body, const char *id, const json_t *push)
+char *pull_text_add_footer(const char *body, const char *id, const json_t *push)
 {
     json_int_t files = json_get_integer(push, "file_count");
     return g_strdup_printf(
@@ -32,7 +32,8 @@ char *pull_text_sign(const char *body, const char *id, const json_t *push)
         json_get_integer(push, "insertions"), json_get_integer(push, "deletions"));
 }
 
-/* One commit speaks for itself. Several are listed by their subjects. */
+/* The title is the first commit's subject. The body is the rest of the message if there is one
+ * commit, and a list of the subjects if there are several. */
 static void summarise(char *const *messages, char **title, GString *body)
 {
     g_autoptr(GPtrArray) own = g_ptr_array_new();
@@ -58,11 +59,12 @@ json_t *pull_text_make(const Record *record, const json_t *wanted, char *const *
     g_autofree char *plain = g_strconcat(CHANGE_SET_LEFTOVER_MESSAGE, record->id, NULL);
     g_autoptr(GString) summary = g_string_new(NULL);
     summarise(messages, &subject, summary);
+    g_string_truncate(summary, TEXT_BODY_BYTES_MAX);
     g_autoptr(json_t) text = pull_text_check(
         context, json_get_string(wanted, "title") ?: subject ?: plain,
-        json_get_string(wanted, "body") ?: g_string_truncate(summary, TEXT_BODY_BYTES_MAX)->str, error);
+        json_get_string(wanted, "body") ?: summary->str, error);
     if (!text) {
-        g_prefix_error(error, "the pull request: ");
+        g_prefix_error(error, "the pull request's text: ");
         return NULL;
     }
     const char *title = json_get_text(text, "title"), *body = json_get_text(text, "body");

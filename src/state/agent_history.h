@@ -1,11 +1,14 @@
-/* An agent's own record of its conversation: the directories of its home that its preset names.
- * They are kept in runs/ID/history, which Postern moves and removes, and never reads. */
+/* A coding agent saves its conversations in some directories of its home, which its preset
+ * (Postern's built-in description of that agent) lists. The supervisor mounts directories from
+ * runs/ID/history there, so that a later run can continue the conversation. The run writes their
+ * content, so Postern only moves and removes it, and never reads it. */
 #pragma once
 
 #include "policy/policy.h"
 #include "sandbox/identity.h"
 
-/* Makes what is missing in `dir`. Returns a map from each directory, as it is below the home, to
- * its place on the host. */
+/* Creates in `dir`, owned by `identity`, each of the agent's history directories that is missing.
+ * Returns a JSON object that maps each one's path relative to the sandbox's home to its path on the
+ * host. The object is empty if the policy has no agent. */
 json_t *history_prepare(const char *dir, const Policy *policy, const Identity *identity,
                         GError **error);

@@ -57,16 +57,16 @@ static json_t *read_part(const char *stem, const char *suffix)
     return text ? json_parse(span_of_string(text), NULL) : NULL;
 }
 
-/* Whole or not at all, and never over another. Takes `value`. The code is EEXIST if there is one.
- */
+/* Writes `value` to the file `stem` + `suffix`, whole or not at all. Takes `value`. If the file
+ * exists, it is left alone and the error has the code EEXIST. */
 static bool write_once(const char *stem, const char *suffix, json_t *value, GError **error)
 {
     g_autofree char *text = json_print(value, true), *path = g_strconcat(stem, suffix, NULL);
-    g_autofree char *random = g_uuid_string_random(), *draft = g_strconcat(stem, ".", random, NULL);
+    g_autofree char *random = g_uuid_string_random(), *temp = g_strconcat(stem, ".", random, NULL);
     json_decref(value);
-    bool written = file_replace(draft, span_of(text), false, error) &&
-                   (link(draft, path) == 0 || fail_errno(error, "cannot write %s", path));
-    unlink(draft);
+    bool written = file_replace(temp, span_of(text), false, error) &&
+                   (link(temp, path) == 0 || fail_errno(error, "cannot write %s", path));
+    unlink(temp);
     return written;
 }
 
@@ -138,7 +138,7 @@ bool approval_is_decided(Approval *approval, GError **error)
     ApprovalOutcome outcome = found < 0 ? APPROVAL_EXPIRED : (ApprovalOutcome)found;
     if (outcome == APPROVAL_APPROVED && json_member_is(decision, "digest", approval->digest))
         return true;
-    error_set_as(ERROR_DENIED, error, "it needs an approval, which %s%s (rule ask)",
+    error_set_as(ERROR_DENIED, error, "the operation needs an approval, which %s%s (rule ask)",
                  outcome == APPROVAL_EXPIRED ? "has " : "was ",
                  outcome == APPROVAL_APPROVED ? "for another input" : outcomes[outcome]);
     return true;
@@ -167,6 +167,7 @@ bool approval_await(const Approvals *approvals, const char *kind, const char *wh
     return approval && !denial;
 }
 
+/* Returns one request merged with its decision, or NULL if there is no request of that number. */
 static json_t *read_whole(const char *state, const char *run, guint64 number)
 {
     g_autofree char *stem = stem_of(state, run, number);
@@ -220,6 +221,7 @@ json_t *approval_decide(const char *state, const char *id, bool approved, const 
                                       json_text(who ?: by), "decided", record_now()),
                             NULL))
         return read_whole(state, run, number);
-    error_set(error, "the request %s waits no more: it is %s", id, over ?: "decided");
+    error_set(error, "the request %s can no longer be decided: it is already %s", id,
+              over ?: "decided");
     return NULL;
 }

@@ -22,7 +22,7 @@ typedef struct {
     const char *target;
     const GPtrArray *secrets;
     Record *record;
-    json_t *seen; /* the names of this pass */
+    json_t *seen; /* the set of names that this walk has met */
     unsigned entries;
 } Walk;
 
@@ -35,7 +35,8 @@ static RunArtifact *find_kept(const Walk *walk, const char *name)
     return NULL;
 }
 
-/* `replaced` may be NULL. */
+/* Whether a file of this size fits within the run's limits. `replaced` is the earlier version that
+ * the file would replace, or NULL. */
 static bool has_room(const Walk *walk, const RunArtifact *replaced, size_t bytes)
 {
     const GPtrArray *kept = walk->record->artifacts;
@@ -47,7 +48,7 @@ static bool has_room(const Walk *walk, const RunArtifact *replaced, size_t bytes
 static bool keep(Walk *walk, int fd, const struct stat *info, const char *name, GError **error)
 {
     if (strlen(name) > ARTIFACT_NAME_BYTES_MAX || json_object_get(walk->seen, name))
-        return fail(error, "its name is over %d bytes, or is another's too",
+        return fail(error, "the name is over %d bytes long, or another artifact has the same name",
                     ARTIFACT_NAME_BYTES_MAX);
     json_object_set_new(walk->seen, name, json_true());
     g_autofree char *stamp = g_strdup_printf("%jd.%ld %jd", (intmax_t)info->st_ctim.tv_sec,
@@ -59,15 +60,15 @@ static bool keep(Walk *walk, int fd, const struct stat *info, const char *name, 
     ssize_t len = pread(fd, start, sizeof start, 0);
     const char *type = artifact_type((Span){start, (size_t)MAX(len, 0)});
     if (!type)
-        return fail(error, "it is no PNG, JPEG, GIF, WebP, AVIF, MP4 or WebM");
+        return fail(error, "the file is not a PNG, JPEG, GIF, WebP, AVIF, MP4 or WebM");
     if (info->st_size > ARTIFACT_BYTES_MAX)
-        return fail(error, "it is over %d MiB", ARTIFACT_BYTES_MAX >> 20);
+        return fail(error, "the file is over %d MiB", ARTIFACT_BYTES_MAX >> 20);
     if (!has_room(walk, artifact, (size_t)info->st_size))
-        return fail(error, "a run keeps %d artifacts, of %d MiB together", ARTIFACTS_MAX,
+        return fail(error, "a run keeps at most %d artifacts, of %d MiB in total", ARTIFACTS_MAX,
                     ARTIFACTS_BYTES_MAX >> 20);
     g_autoptr(GString) bytes = fd_read_all(fd, (size_t)info->st_size, NULL);
     if (!bytes || artifact_type(span_of_string(bytes)) != type)
-        return fail(error, "it was being written");
+        return fail(error, "the file changed while Postern was copying it");
     g_autofree char *path = g_build_filename(walk->target, name, NULL);
     if (!file_make_dirs(walk->target, error) ||
         !file_replace(path, span_of_string(bytes), true, error))
@@ -89,11 +90,11 @@ static bool take(Walk *walk, int dir_fd, const char *entry, const char *name, un
     AUTO_CLOSE int fd = open_beneath(dir_fd, entry, O_RDONLY | O_NONBLOCK | O_NOCTTY, NULL);
     struct stat info;
     if (fd < 0 || fstat(fd, &info) < 0 || !(S_ISREG(info.st_mode) || S_ISDIR(info.st_mode)))
-        return fail(error, "it is no plain file, or cannot be read");
+        return fail(error, "the entry is not a regular file or a directory, or cannot be read");
     if (S_ISREG(info.st_mode))
         return keep(walk, fd, &info, name, error);
     if (depth == DEPTH_MAX)
-        return fail(error, "it is over %d directories deep", DEPTH_MAX);
+        return fail(error, "the directory is nested more than %d deep", DEPTH_MAX);
     g_autofree char *prefix = g_strconcat(name, "_", NULL);
     walk_dir(walk, fd, ".", prefix, depth + 1);
     return true;

@@ -1,15 +1,17 @@
-/* Copies the images and videos of a run's artifact folder to runs/ID/artifacts. The folder is the
- * run's own, and may be changing. */
+/* Artifacts are the images and videos that a run puts in its artifact folder for people to look at.
+ * This module copies them to runs/ID/artifacts, where they outlast the sandbox. The folder is
+ * untrusted, and the run may still be writing to it. */
 #pragma once
 
 #include "base/json.h"
 #include "model/record.h"
 #include "state/state.h"
 
-#define ARTIFACTS_DIR "artifacts" /* in the run's disk, and in what it leaves */
+/* The name of both the run's folder, under SCRATCH_DISK, and the directory in runs/ID. */
+#define ARTIFACTS_DIR "artifacts"
 
-/* Adds to the record's "artifacts", each with its "name", "type", "bytes" and a "stamp" that
- * changes with it. Sets "artifacts_left_out", each with its "name" and "reason". `secrets` may be
- * NULL. */
+/* Copies each artifact that is new or has changed since the last call, and lists it in the record's
+ * `artifacts`. Replaces the record's `artifacts_left_out` with the files that were not copied, and
+ * why. The values of `secrets`, a list of Secret or NULL, are hidden in file names. */
 void artifacts_collect(const char *state, const Scratch *scratch, const GPtrArray *secrets,
                        Record *record);

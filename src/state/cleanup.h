@@ -1,4 +1,5 @@
-/* Removing what a run needed while it lasted, also after its supervisor was killed. */
+/* Removes a run's temporary files, which are in its scratch directory (state.h). The supervisor
+ * calls these functions as the run ends. If the supervisor was killed, a later command does. */
 #pragma once
 
 #include "model/record.h"
@@ -6,27 +7,31 @@
 #include "workspace/workspace.h"
 
 /* Names in a run's scratch directory. */
-#define SCRATCH_CGROUPS "cgroups"
-#define SCRATCH_DISK "disk"
-#define SCRATCH_LAYER "layer"
-#define SCRATCH_WORKSPACE "workspace"
-#define SCRATCH_CHANGE_PACK "untrusted.pack"
-#define SCRATCH_OTHERS_PACK "others.pack"
-#define SCRATCH_GATE "gate"
+#define SCRATCH_CGROUPS "cgroups"            /* a file that lists the cgroups to remove */
+#define SCRATCH_DISK "disk"                  /* what the run writes to disk outside its workspace */
+#define SCRATCH_LAYER "layer"                /* the run's view of what a setup command built */
+#define SCRATCH_WORKSPACE "workspace"        /* the run's private replica of the repository */
+#define SCRATCH_CHANGE_PACK "untrusted.pack" /* the run's change, before the gate has seen it */
+#define SCRATCH_OTHERS_PACK "others.pack"    /* its other branches, stashes and worktrees */
+#define SCRATCH_GATE "gate"                  /* the gate's working files */
 
-/* As soon as the command is dead: if it filled the disk, this makes room for its work and record.
- */
+/* Removes SCRATCH_DISK. Call this as soon as the run's command is dead: if the command filled the
+ * disk, that makes room to store its change set and record. */
 void cleanup_disk(const Scratch *scratch);
 
-/* Removes the working files of capture and the gate, which makes room for the record. */
+/* Removes the files that were needed to collect and judge the run's change, which makes room for
+ * the record. */
 void cleanup_check(const Scratch *scratch);
 
-/* Once the record is saved. It spares the workspace of a record that has "kept_files" or is idle.
- * `workspace` and `record` may be NULL. */
+/* Releases `workspace` and removes the scratch directory. Call this once the record is saved. If
+ * the workspace is still needed, because the record has an `unchecked_dir` or is that of an idle
+ * thread, only SCRATCH_DISK is removed. `workspace` and `record` may be NULL. */
 bool cleanup_scratch(const Scratch *scratch, Workspace *workspace, const Record *record,
                      GError **error);
 
+/* Opens the workspace that an earlier process left in the scratch directory. */
 Workspace *cleanup_reopen(const Scratch *scratch, GError **error);
 
-/* Removes a run altogether. One that is still going is an error. */
+/* Removes everything that is stored of the run, its record included. Fails if the run is still
+ * going. */
 bool cleanup_run(const char *state, const char *id, GError **error);

@@ -10,6 +10,7 @@
 
 #define BEARER "bearer"
 #define REVOKED "revoked"
+/* A live thread of an earlier release listens under this name, so it must not change. */
 #define SOCKET "clerk"
 
 enum {
@@ -67,6 +68,7 @@ bool control_revoke_bearer(const char *state, const char *id, GError **error)
 bool control_revoke_for_good(const char *state, const char *id, GError **error)
 {
     g_autofree char *path = state_run_path(state, id, REVOKED);
+    /* The second revocation catches a thread that resumed before the mark was on disk. */
     return control_revoke_bearer(state, id, error) &&
            file_replace(path, span_of(""), true, error) && control_revoke_bearer(state, id, error);
 }
@@ -83,14 +85,14 @@ json_t *control_replace_token(const char *state, const char *id, GError **error)
     AUTO_CLOSE int fd = channel_open_socket(dir, SOCKET, false, error);
     if (fd < 0)
         return NULL;
-    struct timeval patience = {ANSWER_SECONDS};
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    struct timeval timeout = {ANSWER_SECONDS};
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     g_autoptr(GError) cause = NULL;
     json_t *answer = channel_receive(fd, NULL, &cause);
     if (!answer)
         error_set(error, "%s",
                   cause->code == EAGAIN
-                      ? "it is busy or stopped, and will see to its token when it can"
+                      ? "the run is busy or suspended; it will deal with its token when it next can"
                       : cause->message);
     return answer;
 }

@@ -10,7 +10,8 @@ enum {
     NO_ROOM_BYTES = 64 << 10
 };
 
-/* The clean-up after the failure may have freed some room already. */
+/* Whether a full disk explains a failure with this error code. The clean-up after the failure may
+ * have freed some room already, so the code counts as well as the free space. */
 static bool is_cause(const char *state, int code)
 {
     struct statvfs info;

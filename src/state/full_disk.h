@@ -1,4 +1,6 @@
-/* A full disk makes any step fail, each in its own words. This names the real cause. */
+/* When the disk is full, any step of a run can fail, with a message that may not mention the disk.
+ * The supervisor and the commands pass such errors through this module, so that the user is told
+ * the real cause. */
 #pragma once
 
 #include "base/error.h"

@@ -67,17 +67,18 @@ void gate_settings_judge_asking(const json_t *settings, const GateRequest *reque
 {
     gate_settings_judge(settings, request, result);
     json_t *ask = json_object_get(settings, "ask");
-    /* Nobody is asked to approve what they are not shown. */
+    /* If the report omits findings, the person could not be shown all that they would approve. */
     if (!approvals || !ask || result->verdict != GATE_REFUSE ||
         json_object_get(result->report, "omitted"))
         return;
+    /* A second verdict, with the "ask" paths exempt, shows whether they are the only objection. */
     g_autoptr(json_t) lifted = json_deep_copy(settings), paths = paths_of(result->report);
     json_array_extend(json_object_get(lifted, "unprotect"), ask);
     json_object_del(lifted, "ask");
     g_autofree char *dir = g_build_filename(request->scratch_dir, "again", NULL);
     GateRequest again = *request;
     again.scratch_dir = dir;
-    again.clean_pack_fd = -1; /* the first has written it */
+    again.clean_pack_fd = -1; /* the first check has written the pack */
     g_auto(GateResult) second = {0};
     if (g_mkdir_with_parents(dir, 0700) == 0)
         gate_settings_judge(lifted, &again, &second);

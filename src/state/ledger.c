@@ -52,7 +52,7 @@ int ledger_lock(const char *state, const char *id, GError **error)
     g_autoptr(GError) cause = NULL;
     int fd = file_lock(path, LOCK_EX | LOCK_NB, &cause);
     if (cause && cause->code == ERROR_BUSY)
-        error_set(error, "run %s is being published already", id);
+        error_set(error, "run %s is being published already; wait for that to finish", id);
     else if (cause)
         g_propagate_error(error, g_steal_pointer(&cause));
     return fd;

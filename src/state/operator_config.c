@@ -48,8 +48,9 @@ static bool add_operator_file(Config *config, const char *named, GError **error)
     g_autofree char *path = operator_config_path(named);
     if (!named && is_absent(path)) {
         g_autofree char *dir = g_path_get_dirname(path);
-        g_autofree char *slip = g_build_filename(dir, "config.yml", NULL);
-        return is_absent(slip) || fail(error, "%s is not read; rename it to config.yaml", slip);
+        g_autofree char *misnamed = g_build_filename(dir, "config.yml", NULL);
+        return is_absent(misnamed) ||
+               fail(error, "%s is not read; rename it to config.yaml", misnamed);
     }
     g_autoptr(GString) text = file_read(AT_FDCWD, path, YAML_BYTES_MAX, error);
     return text && config_add_file(config, FROM_OPERATOR, path, span_of_string(text), error);

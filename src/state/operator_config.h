@@ -1,11 +1,13 @@
-/* Reads the config file of whoever runs Postern, the operator. */
+/* Reads the config file of the operator, who is the person or service that runs Postern. Unlike a
+ * repository's .postern.yaml, this file is trusted. */
 #pragma once
 
 #include "policy/config/config.h"
 
-/* The defaults, the operator's file and `flags`, which may be NULL. `path` is NULL for
+/* Returns a config made of the defaults, the operator's file and then `flags`, the settings from
+ * the command line, which may be NULL. If `path` is NULL, the file is
  * $XDG_CONFIG_HOME/postern/config.yaml, which need not exist. */
 Config *operator_config_load(const char *path, const Config *flags, GError **error);
 
-/* The operator's file: `named`, or the usual one. */
+/* Returns a copy of `named`, or the default path of the operator's file if `named` is NULL. */
 char *operator_config_path(const char *named);

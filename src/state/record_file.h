@@ -3,15 +3,15 @@
 
 #include "model/record_facts.h"
 
-/* Replaces the file in one step. If the record names any commit of the run, it is on disk on
- * return. */
+/* Replaces the file in one step. If the record names any commit that the run made, the file is also
+ * synced to disk before this returns. */
 bool record_save(const char *state, const Record *record, GError **error);
 
-/* The error has the code ENOENT if the run has no record. */
+/* Reads the record of run `id`. The error has the code ENOENT if the run has no record. */
 Record *record_load(const char *state, const char *id, GError **error);
 
-/* Sets `publication` and `approvals` from the files that hold them, if the run has those files.
- * record_load() has done so already. */
+/* Sets the record's `publication` and `approvals` from the run's ledger (ledger.h) and approval
+ * files (approval.h), if it has any. record_load() does this itself. */
 void record_add_outside(const char *state, Record *record);
 
 /* Sets `network` from the edge's log of decisions, for a run whose edge has not reported. */

@@ -9,7 +9,8 @@ enum {
     LAST_SEARCH_MAX = 200
 };
 
-/* A run on a mirror belongs to no directory, like one with no repository. */
+/* Returns the id that "last" means, among `ids`, which are newest first. A run on a mirror belongs
+ * to no directory, like one with no repository, so it counts wherever the user is. */
 static const char *find_last(const char *state, char **ids)
 {
     g_autofree char *cwd = realpath(".", NULL);

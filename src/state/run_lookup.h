@@ -1,4 +1,4 @@
-/* Finds the run that a person means by what they typed. */
+/* Finds the run that a person means by the RUN argument of a command. */
 #pragma once
 
 #include "base/error.h"

@@ -89,7 +89,7 @@ char *state_complete_id(const char *state, const char *word, GError **error)
         if (g_ascii_strncasecmp(*id, word, strlen(word)) != 0)
             continue;
         if (found) {
-            error_set(error, "\"%s\" could be run %s or %s", word, found, *id);
+            error_set(error, "\"%s\" could be run %s or %s; type more of the id", word, found, *id);
             return NULL;
         }
         found = *id;
@@ -108,8 +108,9 @@ static Scratch *lock_scratch(const char *parent, const char *id, GError **error)
     return scratch->lock < 0 ? NULL : g_steal_pointer(&scratch);
 }
 
-/* A record lock, unlike flock(2), names its process and passes to no child. Takes `made`. */
-static Scratch *sign_as_maker(Scratch *made, GError **error)
+/* Takes a POSIX record lock on a file in the directory. Unlike a lock from flock(2), such a lock
+ * tells others the pid of its holder, and no child inherits it. Takes `made`, which may be NULL. */
+static Scratch *lock_as_maker(Scratch *made, GError **error)
 {
     g_autoptr(Scratch) scratch = made;
     if (!scratch)
@@ -132,7 +133,7 @@ Scratch *scratch_create_as(const char *state, const char *given, GError **error)
     for (gint64 time_us = g_get_real_time();; time_us++) {
         g_autofree char *id = g_strdup(given) ?: state_id_at(time_us);
         if (mkdirat(guard, id, 0700) == 0)
-            return sign_as_maker(lock_scratch(parent, id, error), error);
+            return lock_as_maker(lock_scratch(parent, id, error), error);
         if (errno != EEXIST || given) {
             error_set_errno(error, "cannot make a directory in %s", parent);
             return NULL;
@@ -152,14 +153,16 @@ Scratch *scratch_adopt(const char *state, const char *id, GError **error)
     return guard < 0 ? NULL : lock_scratch(parent, id, error);
 }
 
-/* 0 if there is none, or it is outside our PID namespace. */
+/* Returns the pid that holds the record lock on `fd`; 0 if there is none, or if that process is
+ * outside our PID namespace. */
 static pid_t find_maker(int fd)
 {
     struct flock held = {.l_type = F_WRLCK};
     return fcntl(fd, F_GETLK, &held) == 0 && held.l_type != F_UNLCK ? MAX(held.l_pid, 0) : 0;
 }
 
-/* If the lock is still held once the pidfd is open, the pid was not free in between. */
+/* If the same pid still holds the lock once the pidfd is open, the pid was not reused in
+ * between. */
 bool scratch_signal_maker(const char *state, const char *id, int number, GError **error)
 {
     g_autofree char *path = state_scratch_path(state, id, SCRATCH_MAKER);

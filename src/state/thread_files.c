@@ -7,29 +7,30 @@
 
 #include <fcntl.h>
 
-#define RECIPE "thread.json"
+#define COMMAND_LINE "thread.json"
 #define IDLE "idle"
 
 enum {
-    RECIPE_BYTES_MAX = 16 << 20
+    COMMAND_LINE_BYTES_MAX = 16 << 20
 };
 
-bool thread_save_recipe(const Scratch *scratch, const json_t *recipe, GError **error)
+bool thread_save_recipe(const Scratch *scratch, const json_t *command_line, GError **error)
 {
-    g_autofree char *path = scratch_path(scratch, RECIPE), *text = json_print(recipe, false);
+    g_autofree char *path = scratch_path(scratch, COMMAND_LINE),
+                    *text = json_print(command_line, false);
     return file_replace(path, span_of(text), true, error);
 }
 
 json_t *thread_load_recipe(const char *state, const char *id, GError **error)
 {
-    g_autofree char *path = state_scratch_path(state, id, RECIPE);
-    g_autoptr(GString) text = file_read(AT_FDCWD, path, RECIPE_BYTES_MAX, error);
+    g_autofree char *path = state_scratch_path(state, id, COMMAND_LINE);
+    g_autoptr(GString) text = file_read(AT_FDCWD, path, COMMAND_LINE_BYTES_MAX, error);
     return text ? json_parse(span_of_string(text), error) : NULL;
 }
 
 int thread_lock(const char *state, const char *id, GError **error)
 {
-    g_autofree char *path = state_scratch_path(state, id, RECIPE);
+    g_autofree char *path = state_scratch_path(state, id, COMMAND_LINE);
     return file_lock(path, LOCK_EX, error);
 }
 
@@ -49,7 +50,7 @@ bool thread_is_marked_idle(const char *state, const char *id)
 
 bool thread_tidy(const Scratch *scratch, GError **error)
 {
-    static const char *const kept[] = {RECIPE, SCRATCH_WORKSPACE, SCRATCH_LAYER, NULL};
+    static const char *const kept[] = {COMMAND_LINE, SCRATCH_WORKSPACE, SCRATCH_LAYER, NULL};
     g_autoptr(DIR) dir = tree_open(AT_FDCWD, scratch->path);
     if (!dir)
         return fail_errno(error, "cannot open %s", scratch->path);

@@ -1,22 +1,28 @@
-/* What a thread keeps. It is a run whose scratch directory outlasts its sandbox, and its record is
- * "running" while a supervisor has that directory, "idle" between two, and "finished" once stopped.
+/* The files that a thread keeps in its scratch directory, which outlasts each of its sandboxes. A
+ * thread's record is "running" while a supervisor has that directory, "idle" from the end of one
+ * supervisor to the start of the next, and "finished" once the thread is stopped.
  *
- * Whoever captures a thread's change or writes its record holds the thread's lock meanwhile. */
+ * Any process that collects a thread's change or writes its record must hold thread_lock(). */
 #pragma once
 
 #include "base/json.h"
 #include "state/state.h"
 
-/* How to start it again: {"arguments", "cwd"}, with escapes as in C. */
-bool thread_save_recipe(const Scratch *scratch, const json_t *recipe, GError **error);
+/* These two store and load the command line that started the thread, so that a later command can
+ * start its sandbox again. The object has "arguments" and "cwd", with strings escaped as in C. */
+bool thread_save_recipe(const Scratch *scratch, const json_t *command_line, GError **error);
 json_t *thread_load_recipe(const char *state, const char *id, GError **error);
 
-/* Waits for it. The error has the code ENOENT if the thread has been stopped. */
+/* Waits for the thread's lock. Returns a descriptor, which the caller closes to unlock, or -1. The
+ * error has the code ENOENT if the thread has been stopped, or the run is no thread. */
 int thread_lock(const char *state, const char *id, GError **error);
 
-/* Once its record is saved as idle. With `durable`, its files are on the disk first. */
+/* Marks the scratch directory as an idle thread's, so that it is not taken for that of a dead
+ * supervisor. Call this once the record is saved as idle. With `durable`, the thread's files are
+ * synced to disk first. */
 bool thread_mark_idle(const Scratch *scratch, bool durable, GError **error);
 bool thread_is_marked_idle(const char *state, const char *id);
 
-/* Removes that mark, and all that the last supervisor left beside the workspace. */
+/* Removes the idle mark and all else that the last supervisor left in the scratch directory. Only
+ * the workspace, the setup layer and the stored command line stay. */
 bool thread_tidy(const Scratch *scratch, GError **error);

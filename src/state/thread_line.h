@@ -1,16 +1,18 @@
-/* A connection to a live thread's supervisor. */
+/* Connects to the supervisor of a live thread, through a socket in the thread's scratch directory.
+ * The commands and the worker use it to run a command in the thread's sandbox, to learn its
+ * secrets, or to end the sandbox. run/monitor/thread_service.h is the other side, and has the
+ * messages. */
 #pragma once
 
 #include "base/secret.h"
 
 #define THREAD_SOCKET "thread"
 
-/* Its answer to one of the messages of run/monitor/thread_service.h. Starts as THREAD_LINE_CLOSED.
- */
+/* An open connection, with the supervisor's answer. Initialise it to THREAD_LINE_CLOSED. */
 typedef struct {
-    int connection;
-    GPtrArray *secrets; /* those that the sandbox can read */
-    int session;        /* for "exec" */
+    int connection;     /* the socket; after "exec", the thread is in use until this is closed */
+    GPtrArray *secrets; /* of Secret: the values that the sandbox can read */
+    int session; /* after "exec", a channel to the sandbox's init, which starts the command */
 } ThreadLine;
 
 #define THREAD_LINE_CLOSED \
@@ -18,7 +20,9 @@ typedef struct {
         -1, NULL, -1       \
     }
 
-/* False if no supervisor answers. */
+/* Closes any earlier connection in `line`, connects to thread `id` and sends the message `type`:
+ * "exec", "secrets" or "sleep". Returns false if no supervisor answers, as is always so for
+ * "sleep". */
 bool thread_call(ThreadLine *line, const char *state, const char *id, const char *type);
 
 void thread_line_clear(ThreadLine *line);

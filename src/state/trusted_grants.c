@@ -61,7 +61,7 @@ bool trusted_grants_revoke(const char *state, const char *git_dir, GError **erro
     g_autofree char *dir = g_path_get_dirname(path);
     if (unlink(path) < 0)
         return fail_errno(error, "cannot remove %s", path);
-    /* Or a crash could bring it back. */
+    /* Without the sync, a crash could bring the file back, and with it the trust. */
     AUTO_CLOSE int dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return (dir_fd >= 0 && fsync(dir_fd) == 0) || fail_errno(error, "cannot sync %s", dir);
 }

@@ -60,7 +60,7 @@ json_t *undo_log_remember(const Record *record)
 void undo_log_put_back(Record *record, const Record *before)
 {
     record_copy_part(record, before, RECORD_APPLY);
-    /* A thread may have gone on since. */
+    /* If a thread has changed more since, its present change has never been applied whole. */
     if (g_strcmp0(before->tip, record->tip) != 0)
         codec_set_text(&record->applied, NULL);
 }

@@ -32,7 +32,7 @@ def test_an_approval_is_for_one_request_and_is_used_once(anyone, api):
     request, result = decide(anyone, run, POST % "one", "approve")
     assert (request["what"], request["input"]) == (f"POST https://{HOST}/release", "one")
     assert result == (0, "done\n")
-    assert "waits no more" in anyone.postern("approve", request["id"], expect=1).stderr
+    assert "can no longer be decided" in anyone.postern("approve", request["id"], expect=1).stderr
     assert "was denied" in decide(anyone, run, POST % "one", "deny")[1][1]
     decide(anyone, run, f"curl -s -d two https://{HOST}//%52elease/", "deny")
     run.finish()

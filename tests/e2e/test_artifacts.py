@@ -43,14 +43,14 @@ def test_only_images_and_videos_are_kept_and_no_link_is_followed(user, backend):
     assert list(listed.values()) == ["image/png"] * 4 and "page.html" in listed
     assert secret not in str(listed) and "\033" not in "".join(listed)
     for names, reason in [
-        ("drawing.svg script.png empty.png", "is no PNG"),
-        ("link.png linked", "no plain file"),
-        ("" if backend == "gvisor" else "pipe.png", "no plain file"),  # its FIFOs stay inside
+        ("drawing.svg script.png empty.png", "is not a PNG"),
+        ("link.png linked", "not a regular file"),
+        ("" if backend == "gvisor" else "pipe.png", "not a regular"),  # its FIFOs stay inside
         ("big.png", "over 32 MiB"),
         ("1_2_3_4_5", "deep"),
     ]:
         assert all(reason in left_out[name] for name in names.split())
-    assert "7 artifacts in" in said and "drawing.svg: it is no PNG" in said
+    assert "7 artifacts in" in said and "drawing.svg: the file is not a PNG" in said
 
 
 def test_a_folder_that_became_a_link_gives_nothing(anyone):
@@ -65,7 +65,7 @@ def test_a_run_keeps_only_so_many_and_so_much(anyone):
     assert (len(listed), len(left_out)) == (100, 1)
     anyone.sh(START + "for n in 1 2 3 4 5; do png >$n; truncate -s 32M $n; done", "--no-repo")
     listed, left_out = kept(anyone)
-    assert len(listed) == 4 and "128 MiB together" in str(left_out)
+    assert len(listed) == 4 and "128 MiB in total" in str(left_out)
     anyone.sh(START + "touch $(seq 1001)", "--no-repo")
     assert "over 1000 entries" in str(kept(anyone)[1])
 

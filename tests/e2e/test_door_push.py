@@ -154,7 +154,10 @@ def test_git_prints_the_gates_reason_and_the_run_can_mend_it(hub, project, run, 
     before, content = project.objects(), text()
     said = run.fails(f"{commit(path, repr(content))} && git push")
     assert f"remote: postern: {code} {path}" in said
-    assert f"[remote rejected] {BRANCH} -> {BRANCH} (postern: the gate refused it: {code})" in said
+    assert (
+        f"[remote rejected] {BRANCH} -> {BRANCH} (postern: the gate refused the push: {code})"
+        in said
+    )
     assert content not in said or code != "gate_secret"
     assert code in run.fails(f"git rm -q {path} && git commit -qm Undo && git push")
     assert project.objects() == before

@@ -110,7 +110,7 @@ def test_nothing_leaves_after_a_refusal(handoff, anyone, clone, project, team):
     assert "key.txt" in refusal()
     anyone.commit(clone, {})
     anyone.commit(clone, {"key.txt": "none"})
-    assert "the gate refused it: gate_secret" in refusal()
+    assert "the gate refused the push: gate_secret" in refusal()
     anyone.git(clone, "reset", "-q", "HEAD~2")
     workflow = anyone.write(clone / ".github/workflows/ci.yml", "on: push\n")
     assert "gate_github_write" in refusal()

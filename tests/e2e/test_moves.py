@@ -159,7 +159,10 @@ def test_publish_does_not_pass_what_the_run_was_refused_for(anyone, hub, project
     hub.configure(anyone, more="ask: {paths: [deploy/]}")
     anyone.sh(script, cwd=clone, expect=123)
     before = project.objects()
-    assert "refused it when the run ended" in anyone.postern("publish", cwd=clone, expect=1).stderr
+    assert (
+        "refused the change when the run ended"
+        in anyone.postern("publish", cwd=clone, expect=1).stderr
+    )
     assert project.objects() == before
 
 

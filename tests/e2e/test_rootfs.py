@@ -92,8 +92,8 @@ def test_a_tag_a_digest_or_the_platform_chooses_the_image(anyone):
     assert anyone.record()["rootfs"]["digest"] == several[1]["digest"]
     assert version(anyone, f"{layout.path}@{first['digest']}") == "1"
     for ending, words in [
-        ("", "it has several images"),
-        (":3", "its tags: example.test/tools:1, 2"),
+        ("", "the layout has several images"),
+        (":3", "available tags: example.test/tools:1, 2"),
         (f"@{several[0]['digest']}", "the image is for linux/s390x"),
         ("@sha256:12", "64 hexadecimal digits"),
     ]:
@@ -149,7 +149,11 @@ def test_nothing_is_cached_under_a_digest_that_it_does_not_have(anyone):
         (config, b"{}", "does not match its digest"),
         (layout.file(image), b"{}", "does not match its digest"),
         (layout.path / "index.json", b" " * (1 << 20) + b"{}", "index.json"),
-        (layout.path / "index.json", b'{"manifests": [{"digest": "sha256:../x"}]}', "no SHA-256"),
+        (
+            layout.path / "index.json",
+            b'{"manifests": [{"digest": "sha256:../x"}]}',
+            "not a SHA-256",
+        ),
     ]:
         honest = path.read_bytes()
         path.write_bytes(forged)
@@ -181,9 +185,9 @@ def test_what_is_no_root_is_refused(anyone):
     root = directory(anyone, {})
     for path, flags, words in [
         ("debian:12", [], "no such directory"),
-        (root / "usr/bin", [], "it is no root"),
+        (root / "usr/bin", [], "neither a root file system"),
         (f"{root}:1", [], "only an OCI image layout has tags"),
-        (anyone.top, [], f"it holds {anyone.home}"),
+        (anyone.top, [], f"the directory holds {anyone.home}"),
         (root, ["--isolation=local"], "with isolation local, a run has the host's root"),
     ]:
         assert words in refusal(anyone, path, *flags)

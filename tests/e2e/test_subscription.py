@@ -191,7 +191,7 @@ def test_a_connection_that_has_become_another_agents_is_not_refreshed(anyone):
         anyone.write(anyone.home / ".gemini/oauth_creds.json", '{"refresh_token": "made-up-token"}')
         flags = ["--agent=gemini", "--replace", "--accept-exposure"]
         anyone.postern("connection", "add", "codex", *flags)
-        assert "it is now for gemini" in run.communicate("\n", 60)[0]
+        assert "and is now for gemini" in run.communicate("\n", 60)[0]
     assert api.requests == []
 
 

@@ -124,7 +124,7 @@ def test_a_follow_up_has_what_was_undone(anyone):
     anyone.postern("undo", cwd=repo)
     anyone.postern("apply", "--", "a", cwd=repo)
     anyone.sh("test -e b; touch c", "--continue", "--apply", cwd=repo)
-    assert "and was applied; first" in anyone.postern("undo", first, expect=1).stderr
+    assert "and was applied too; undo it first" in anyone.postern("undo", first, expect=1).stderr
     for _ in range(2):
         anyone.postern("undo", cwd=repo)
     assert anyone.git(repo, "status", "-s") == ""
