@@ -2,7 +2,6 @@
 
 #include "base/fd.h"
 #include "isolation/backend.h"
-#include "policy/agents/login.h"
 #include "run/inside/contents.h"
 #include "run/inside/sockets.h"
 #include "run/monitor/limit_report.h"
@@ -10,41 +9,6 @@
 #include "state/agent_history.h"
 #include "state/artifacts.h"
 #include "state/cleanup.h"
-
-#include <fcntl.h>
-
-bool assembly_was_exposed(const Run *run, const char *name)
-{
-    const Record *before = run->launch->earlier ?: run->record;
-    return g_strv_contains((const char *const *)before->exposed_variables, name);
-}
-
-GPtrArray *assembly_exposed_secrets(const Run *run)
-{
-    const Policy *policy = run->policy;
-    const json_t *connection = policy->agent ? policy->agent->connection : NULL;
-    GPtrArray *exposed = g_ptr_array_new();
-    for (guint i = 0; i < policy->secrets->len; i++) {
-        const char *name = secret_name(policy->secrets->pdata[i]);
-        bool is_held = secret_list_find(policy->brokered, name) &&
-                       !isolation_is_unconfined(policy->isolation.kind);
-        /* One that is in no variable, and that the edge does not hold, is a login's. */
-        bool is_given =
-            g_environ_getenv(policy->env, name) || (connection && login_is_exposed(connection));
-        if ((is_given && !is_held) || assembly_was_exposed(run, name))
-            g_ptr_array_add(exposed, policy->secrets->pdata[i]);
-    }
-    return exposed;
-}
-
-int assembly_open_log(const Run *run, const char *name, GError **error)
-{
-    g_autofree char *path = state_run_path(run->state, run->scratch->id, name);
-    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0)
-        error_set_errno(error, "cannot write %s", path);
-    return fd;
-}
 
 static bool make_forge_monitor(Run *run, GError **error)
 {
@@ -67,27 +31,29 @@ static bool make_approval_service(Run *run, GError **error)
         config_get(policy->config, KEY_ASK_HOSTS) || config_get(policy->config, KEY_ASK_COMMANDS);
     for (size_t i = 0; i < json_array_size(policy->mcp); i++)
         asks |= json_object_get(json_array_get(policy->mcp, i), "ask") != NULL;
-    return !asks || (run->desk = approval_service_new(&run->approvals, error));
+    return !asks || (run->approval_service = approval_service_new(&run->approvals, error));
 }
 
 /* Ahead of the sandbox, so that it loads while the rest is being built. */
 static bool start_edge(Run *run, GError **error)
 {
     g_autofree char *ca_dir = g_build_filename(run->state, "ca", NULL);
-    if (!(run->authority = edge_ca_certificate(ca_dir, error)))
+    if (!(run->ca_pem = edge_ca_certificate(ca_dir, error)))
         return false;
-    AUTO_CLOSE int log_fd = assembly_open_log(run, RUN_DECISIONS, error);
+    AUTO_CLOSE int log_fd = context_open_log(run, RUN_DECISIONS, error);
     g_auto(GStrv) upstream_cas = config_texts(run->policy->config, KEY_UPSTREAM_CAS);
     g_autoptr(json_t) agent = agent_grant_for_edge(run->policy);
     run->renewal = renewal_new(run->launch->credentials, run->state, run->policy);
     /* A run could put those that it can read in a path, and so in the edge's log. */
-    g_autoptr(GPtrArray) secrets = assembly_exposed_secrets(run);
+    g_autoptr(GPtrArray) secrets = context_exposed_secrets(run);
     g_ptr_array_extend(secrets, run->policy->brokered, NULL, NULL);
     EdgeOptions options = {.egress = run->policy->egress,
                            .access = run->policy->access,
                            .asks = run->policy->asks,
                            .mcp = run->policy->mcp,
-                           .approvals_fd = run->desk ? approval_service_edge_fd(run->desk) : -1,
+                           .approvals_fd = run->approval_service
+                                               ? approval_service_edge_fd(run->approval_service)
+                                               : -1,
                            .door = run->monitor ? forge_monitor_door(run->monitor) : NULL,
                            .secrets = secrets,
                            .ca_dir = ca_dir,
@@ -140,7 +106,7 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
                               .exposed = exposed,
                               .state = run->launch->credentials->private_dir ?: run->state,
                               .disk_dir = disk_dir,
-                              .authority = run->authority,
+                              .ca_pem = run->ca_pem,
                               .nested = run->launch->spec.nested};
     g_auto(Contents) contents = {0};
     g_autofree char *artifacts_dir = g_build_filename(disk_dir, ARTIFACTS_DIR, NULL);

@@ -1,7 +1,7 @@
 /* The steps that end a run without losing its work. For run.c alone. */
 #pragma once
 
-#include "run/assembly.h"
+#include "run/context.h"
 
 /* Once the command is dead: rescues its worktrees, and removes its other temporary files. */
 void closing_clear_temporary_files(Run *run);

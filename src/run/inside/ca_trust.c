@@ -154,12 +154,12 @@ static void plan_java_of_root(MountPlan *plan, const GPtrArray *certificates, co
     }
 }
 
-bool ca_trust_plan(const Policy *policy, const char *authority, MountPlan *plan, char ***env,
+bool ca_trust_plan(const Policy *policy, const char *ca_pem, MountPlan *plan, char ***env,
                    GError **error)
 {
     g_autoptr(GPtrArray) certificates =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    add_certificates(certificates, authority);
+    add_certificates(certificates, ca_pem);
     if (!add_outer_roots(certificates, policy, error))
         return false;
     plan_bundle(plan, certificates);

@@ -5,5 +5,5 @@
 #include "sandbox/mounts/mount_plan.h"
 
 /* `authority` is PEM. Call it once the plan shows the toolchains, since a JDK has its own store. */
-bool ca_trust_plan(const Policy *policy, const char *authority, MountPlan *plan, char ***env,
+bool ca_trust_plan(const Policy *policy, const char *ca_pem, MountPlan *plan, char ***env,
                    GError **error);

@@ -263,7 +263,7 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
     hide(plan, config_text(options->policy->config, KEY_GITHUB_KEY_FILE));
     if (tool_policy_is_on(options->policy) && !add_hook(plan, options, home, error))
         return false;
-    if (!ca_trust_plan(options->policy, options->authority, plan, &contents->env, error))
+    if (!ca_trust_plan(options->policy, options->ca_pem, plan, &contents->env, error))
         return false;
     if (options->policy->agent)
         seed_home(plan, options, home);

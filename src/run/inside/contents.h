@@ -16,8 +16,8 @@ typedef struct {
     const char *cwd;                    /* with no workspace; NULL for the home */
     char **exposed;                     /* host paths to show read-only, or NULL */
     const char *state;                  /* stays hidden, wherever it is */
-    const char *disk_dir;  /* the run's own, on the host: for temporary files and caches */
-    const char *authority; /* PEM */
+    const char *disk_dir; /* the run's own, on the host: for temporary files and caches */
+    const char *ca_pem;   /* PEM */
     bool nested;
 } ContentsOptions;
 

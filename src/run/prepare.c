@@ -1,0 +1,194 @@
+#include "run/prepare.h"
+
+#include "cache/cache.h"
+#include "cache/root_store.h"
+#include "credentials/run_secrets.h"
+#include "credentials/stored_secrets.h"
+#include "policy/config/profile.h"
+#include "policy/config/team_settings.h"
+#include "policy/config/trust.h"
+#include "policy/egress/approval_rules.h"
+#include "policy/project_history.h"
+#include "publish/publication.h"
+#include "run/plan/continuation.h"
+#include "run/plan/run_policy.h"
+#include "workspace/layer.h"
+
+bool prepare_directory(Run *run, GError **error)
+{
+    const Launch *launch = run->launch;
+    run->parts =
+        launch->mode == MODE_WAKE_THREAD
+            ? parts_resume(run->state, launch->thread.id, &run->thread_lock, error)
+            : parts_new(run->state, launch->assignment ? launch->assignment->id : NULL, error);
+    if (!run->parts)
+        return false;
+    run->scratch = part_at(run, 0)->scratch;
+    run->record = part_at(run, 0)->record;
+    run->forge =
+        (Forge){launch->credentials->forge_settings(launch->credentials, run->policy->config),
+                run->scratch->path};
+    run->approvals = approvals_for(run->state, run->scratch->id, run->policy->config,
+                                   run->policy->secrets, run->observer);
+    run->branch =
+        g_strdup(run->launch->spec.push_branch ?: continuation_branch(run->launch->earlier))
+            ?: publication_default_branch(run->scratch->id);
+    return true;
+}
+
+static void describe_request(Run *run)
+{
+    Record *record = run->record;
+    const Launch *launch = run->launch;
+    for (char **word = launch->spec.command; *word; word++) {
+        g_autofree char *clean = output_log_redact(run->policy->secrets, *word);
+        codec_add_text(&record->command, clean);
+    }
+    g_autoptr(GPtrArray) exposed = context_exposed_secrets(run);
+    record->exposed_secrets = exposed->len;
+    for (guint i = 0; i < exposed->len; i++) {
+        const char *name = secret_name(exposed->pdata[i]);
+        if ((g_environ_getenv(run->policy->env, name) || context_was_exposed(run, name)) &&
+            !g_strv_contains((const char *const *)record->exposed_variables, name))
+            codec_add_text(&record->exposed_variables, name);
+    }
+    if (launch_is_internal(launch))
+        record->purpose = launch->mode == MODE_SETUP ? PURPOSE_SETUP : PURPOSE_REVIEW;
+    if (launch->earlier)
+        codec_set_text(&record->continues, launch->earlier->id);
+    if (launch_is_thread(launch))
+        record->thread.idle_ms = (json_int_t)context_idle_ms(run);
+    run_policy_describe(run->policy, record);
+    codec_set_json(&record->forge, json_incref(run->forge.settings));
+    parts_describe(run->parts);
+}
+
+static bool grant_stored(const Run *run, GError **error)
+{
+    const Launch *launch = run->launch;
+    const Assignment *assignment = launch->assignment;
+    Policy *policy = run->policy;
+    g_autofree char *scope =
+        policy->git_dir ? stored_repo_scope(policy->origin, policy->git_dir) : NULL;
+    return launch_is_internal(launch) ||
+           (stored_grant_variables(launch->credentials, run->state, policy,
+                                   run->launch->spec.project, scope, error) &&
+            stored_grant_servers(launch->credentials, run->state, policy, error) &&
+            (!assignment || !assignment->scope ||
+             project_history_grant(policy, assignment->server, assignment->scope, error)) &&
+            team_settings_check(policy, error));
+}
+
+static bool settle_isolation(Run *run, GError **error)
+{
+    if (run->launch->mode != MODE_SETUP)
+        return isolation_settle(run->policy->config, &run->policy->isolation, error);
+    run->policy->isolation = *run->launch->internal.isolation;
+    return true;
+}
+
+static bool open_root(Run *run, GError **error)
+{
+    Policy *policy = run->policy;
+    const Setting *wanted = rootfs_wanted(policy->config);
+    if (!wanted)
+        return true;
+    if (isolation_is_unconfined(policy->isolation.kind))
+        return fail(error,
+                    "%s: with isolation local, a run has the host's root\n"
+                    "choose another isolation, or add --rootfs " ROOTFS_NONE,
+                    wanted->origin);
+    return (run->cache_hold >= 0 || (run->cache_hold = cache_hold(run->state, error)) >= 0) &&
+           root_store_open(run->state, run->launch->credentials->private_dir, policy->config,
+                           run->execute_setup ? run->observer : NULL, &policy->root, error);
+}
+
+bool prepare_policy(Run *run, GError **error)
+{
+    const char *pushed =
+        run->launch->spec.push || profile_has(run->policy->config, "push") ? run->branch : NULL;
+    PartsSetting setting = {run->state,     run->launch, run->policy,   &run->forge,
+                            &run->identity, pushed,      run->observer, run->execute_setup};
+    isolation_add_project(run->policy->config, run->policy->config, run->launch->spec.project);
+    const Record *before = run->launch->earlier ?: run->record;
+    isolation_inherit(run->policy->config, before->id, before->isolation);
+    if (!remote_check_branch(span_of(run->branch), error) ||
+        ((run->launch->spec.repos || run->launch->spec.project) &&
+         (run->cache_hold = cache_hold(run->state, error)) < 0) ||
+        !identity_choose(&run->identity, error) || !parts_open(run->parts, &setting, error) ||
+        !settle_isolation(run, error) || !open_root(run, error))
+        return false;
+    g_autoptr(GPtrArray) remotes = parts_remotes(run->parts);
+    if (pushed && remotes->len == 0)
+        return fail(error, "--push needs a remote named origin, with a host name in its URL");
+    if (!grant_stored(run, error) || !approval_rules_grant(run->policy, error) ||
+        !access_grant(run->policy, remotes, pushed, error))
+        return false;
+    tool_policy_install(run->policy);
+    approval_rules_warn(run->policy);
+    return true;
+}
+
+static bool furnish(const Run *run, GError **error)
+{
+    const Isolation *isolation = &run->policy->isolation;
+    bool stat_differs = isolation_changes_file_stat(isolation);
+    for (guint i = 0; stat_differs && i < run->parts->len; i++) {
+        const Workspace *workspace = part_at(run, i)->workspace;
+        if (workspace && !workspace_relax_stat(workspace, error))
+            return false;
+    }
+    const Record *earlier = run->launch->earlier;
+    if (earlier && !continuation_take_over(run->state, run->launch, run->record, run->policy,
+                                           part_at(run, 0)->workspace, error))
+        return false;
+    for (guint i = 0; i < run->parts->len; i++)
+        if (!layer_check_clear(part_at(run, i)->record->setup, part_at(run, i)->workspace, error))
+            return false;
+    return true;
+}
+
+/* A run goes on even if its secrets cannot be kept, since its own check has the values in memory.
+ * Only a later check then fails. */
+static void keep_secrets(const Run *run)
+{
+    g_autoptr(GPtrArray) exposed = context_exposed_secrets(run);
+    Vault vault = {run->state, run->policy->config};
+    for (guint i = 0; exposed->len > 0 && i < run->parts->len; i++) {
+        const Part *part = part_at(run, i);
+        g_autoptr(GError) error = NULL;
+        if (!part->workspace ||
+            run->launch->credentials->keep_run_secrets(&vault, part->scratch->id, exposed, &error))
+            continue;
+        g_prefix_error(&error, "if this run is interrupted, its work cannot be checked, because "
+                               "its secrets cannot be kept: ");
+        observer_say(run->observer, NOTICE_WARNING, "%s", error->message);
+        return;
+    }
+}
+
+bool prepare_run(Run *run, GError **error)
+{
+    bool wakes = run->launch->mode == MODE_WAKE_THREAD;
+    const Record *earlier = wakes ? run->record : run->launch->earlier;
+    bool complete = prepare_policy(run, error) &&
+                    (wakes ? continuation_check_waking(run->record, run->policy,
+                                                       run->launch->credentials, error)
+                           : furnish(run, error)) &&
+                    run_secrets_add_earlier(run->state, earlier, run->policy->secrets, error);
+    if (complete || !wakes)
+        describe_request(run);
+    PostRun post = context_post_run(run);
+    if (!complete || !post_run_prepare(&post, error))
+        return false;
+    keep_secrets(run);
+    run->limits = run_policy_limits(run->policy);
+    if (isolation_is_unconfined(run->policy->isolation.kind))
+        observer_say(run->observer, NOTICE_WARNING, "%s", ISOLATION_LOCAL_WARNING);
+    for (guint i = 0; i < run->policy->warnings->len; i++)
+        observer_say(run->observer, NOTICE_INFO, "%s", (char *)run->policy->warnings->pdata[i]);
+    g_autofree char *waiting = trust_notice(run->policy);
+    if (waiting)
+        observer_say(run->observer, NOTICE_INFO, "%s", waiting);
+    return true;
+}
