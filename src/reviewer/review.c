@@ -29,10 +29,10 @@ typedef struct {
     Scratch *scratch;
     char *dir;
     Forge forge;
-    Subject subject;
+    ReviewSubject subject;
     Reviewer reviewer;
     GString *given; /* the findings of --findings */
-    char *key;      /* names this review among those of a pull request; or NULL */
+    char *key;      /* identifies this review among a pull request's reviews; or NULL */
 } Review;
 
 static void review_clear(Review *review)
@@ -43,7 +43,7 @@ static void review_clear(Review *review)
     config_free(review->config);
     g_free(review->dir);
     json_decref(review->forge.settings);
-    subject_clear(&review->subject);
+    review_subject_clear(&review->subject);
     reviewer_clear(&review->reviewer);
     if (review->given)
         g_string_free(review->given, TRUE);
@@ -51,7 +51,8 @@ static void review_clear(Review *review)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
 
-/* Of the base commit's file, `review` counts, and whatever tightens the agent's limits. */
+/* Adds the settings of the base commit's .postern.yaml that need no trust: the `review` section,
+ * and whatever tightens the agent's limits. */
 static bool add_base_settings(const Review *review, GError **error)
 {
     Git git = repository_git(review->subject.dir);
@@ -65,7 +66,7 @@ static bool add_base_settings(const Review *review, GError **error)
     return requests != NULL;
 }
 
-static bool read_given(Review *review, GError **error)
+static bool read_findings_file(Review *review, GError **error)
 {
     const char *path = review->options->findings;
     review->given = g_str_equal(path, "-")
@@ -74,7 +75,8 @@ static bool read_given(Review *review, GError **error)
     return review->given || fail_prefix(error, "--findings: ");
 }
 
-/* One review for each head and reviewer. Another tool's findings are another review. */
+/* A pull request gets one review for each head commit and reviewer. With --findings, each different
+ * set of findings counts as another reviewer. */
 static char *make_key(const Review *review)
 {
     g_autofree char *command = review->given ? NULL : g_strjoinv("\n", review->reviewer.command);
@@ -89,7 +91,7 @@ static char *make_key(const Review *review)
 static bool open_review(Review *review, GError **error)
 {
     const ReviewOptions *options = review->options;
-    if ((options->findings && !read_given(review, error)) ||
+    if ((options->findings && !read_findings_file(review, error)) ||
         !(review->config = operator_config_load(options->config_path, options->settings, error)) ||
         !(review->scratch = scratch_create(review->state, error)))
         return false;
@@ -98,7 +100,8 @@ static bool open_review(Review *review, GError **error)
         (Forge){options->credentials->forge_settings(options->credentials, review->config),
                 review->scratch->path};
     observer_busy(review->observer, "reading the change");
-    bool opened = subject_open(&review->subject, review->state, options, &review->forge, error);
+    bool opened =
+        review_subject_open(&review->subject, review->state, options, &review->forge, error);
     observer_busy(review->observer, NULL);
     if (opened && !review->subject.base)
         return true;
@@ -110,17 +113,19 @@ static bool open_review(Review *review, GError **error)
     return true;
 }
 
-/* A repository may go past the default, but not past what the operator has set. */
-static json_int_t limit_of(const Review *review, ConfigKey key, json_int_t usual)
+/* Returns the lowest value that is set for `key`, or `fallback` if none is. So a repository may go
+ * past the default, but not past what the user's config sets. */
+static json_int_t limit_of(const Review *review, ConfigKey key, json_int_t fallback)
 {
     const GPtrArray *settings = config_all(review->config, key);
-    uint64_t least = settings->len > 0 ? G_MAXINT64 : (uint64_t)usual;
+    uint64_t least = settings->len > 0 ? G_MAXINT64 : (uint64_t)fallback;
     for (guint i = 0; i < settings->len; i++)
         least = MIN(least, ((const Setting *)settings->pdata[i])->number);
     return (json_int_t)least;
 }
 
-static const char *find_excuse(const Review *review)
+/* Returns why no review is to be made, or NULL to go ahead. */
+static const char *find_skip_reason(const Review *review)
 {
     const json_t *pull = review->subject.pull, *marks = json_object_get(pull, "marks");
     if (!limit_of(review, KEY_REVIEW_ENABLED, true))
@@ -139,7 +144,7 @@ static const char *find_excuse(const Review *review)
     return NULL;
 }
 
-static json_t *ask(json_t *request, const int *fds, size_t fd_count, GError **error)
+static json_t *call_helper(json_t *request, const int *fds, size_t fd_count, GError **error)
 {
     g_autoptr(json_t) owned = request;
     return helper_call(&(HelperCall){.program = "postern-review",
@@ -153,7 +158,7 @@ static json_t *ask(json_t *request, const int *fds, size_t fd_count, GError **er
 
 static json_t *prepare(const Review *review, GError **error)
 {
-    const Subject *subject = &review->subject;
+    const ReviewSubject *subject = &review->subject;
     g_auto(GStrv) ignored = config_texts(review->config, KEY_REVIEW_IGNORE);
     json_t *agent = review->given ? NULL
                                   : json_pack("{s:O*, s:s*, s:O*, s:O*}", "hide",
@@ -161,15 +166,15 @@ static json_t *prepare(const Review *review, GError **error)
                                               config_text(review->config, KEY_REVIEW_INSTRUCTIONS),
                                               "title", json_object_get(subject->pull, "title"),
                                               "body", json_object_get(subject->pull, "body"));
-    return ask(json_pack("{s:s, s:o, s:o, s:o*, s:s, s:s, s:o, s:I, s:I, s:o*}", "operation",
-                         "prepare", "dir", helper_encode_path(review->dir), "objects_dir",
-                         helper_encode_path(subject->objects_dir), "shallow_file",
-                         helper_encode_path(subject->shallow_file), "base", subject->base, "head",
-                         subject->head, "ignore", json_from_strv((const char *const *)ignored),
-                         "max_files", limit_of(review, KEY_REVIEW_FILES, DEFAULT_FILES),
-                         "max_lines", limit_of(review, KEY_REVIEW_LINES, DEFAULT_LINES), "agent",
-                         agent),
-               NULL, 0, error);
+    return call_helper(json_pack("{s:s, s:o, s:o, s:o*, s:s, s:s, s:o, s:I, s:I, s:o*}",
+                                 "operation", "prepare", "dir", helper_encode_path(review->dir),
+                                 "objects_dir", helper_encode_path(subject->objects_dir),
+                                 "shallow_file", helper_encode_path(subject->shallow_file), "base",
+                                 subject->base, "head", subject->head, "ignore",
+                                 json_from_strv((const char *const *)ignored), "max_files",
+                                 limit_of(review, KEY_REVIEW_FILES, DEFAULT_FILES), "max_lines",
+                                 limit_of(review, KEY_REVIEW_LINES, DEFAULT_LINES), "agent", agent),
+                       NULL, 0, error);
 }
 
 static json_t *check(const Review *review, const json_t *files, int result_fd, GError **error)
@@ -180,7 +185,7 @@ static json_t *check(const Review *review, const json_t *files, int result_fd, G
         error_set_errno(error, "cannot open %s", diff_path);
         return NULL;
     }
-    return ask(
+    return call_helper(
         json_pack("{s:s, s:o*, s:O, s:s*, s:o, s:s, s:I, s:I, s:s*, s:O*}", "operation", "check",
                   "root", review->subject.root ? json_text(review->subject.root) : NULL, "files",
                   files, "member", review->reviewer.member, "links",
@@ -214,8 +219,8 @@ json_t *review_execute(const char *state, const ReviewOptions *options, const Ob
     AUTO_CLOSE int hold = cache_hold(state, error);
     if (hold < 0 || !open_review(&review, error))
         return NULL;
-    if (find_excuse(&review))
-        return json_pack("{s:s}", "skipped", find_excuse(&review));
+    if (find_skip_reason(&review))
+        return json_pack("{s:s}", "skipped", find_skip_reason(&review));
     g_autoptr(json_t) prepared = prepare(&review, error);
     close_fd(&hold);
     if (!prepared || json_get_string(prepared, "skipped"))

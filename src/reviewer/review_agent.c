@@ -13,10 +13,10 @@
 
 #define DEFAULT_AGENT "claude"
 #define PURPOSE "review"
-#define RESULT "findings.json"
-#define SPOKEN "stdout"
+#define FINDINGS_FILE "findings.json"
+#define STDOUT_FILE "stdout"
 /* The agent has no terminal and no stream of the user's. */
-#define REDIRECT "exec \"$@\" </" REVIEW_PROMPT " >/output/" SPOKEN " 2>/output/stderr"
+#define REDIRECT "exec \"$@\" </" REVIEW_PROMPT " >/output/" STDOUT_FILE " 2>/output/stderr"
 
 extern const char data_review_schema[];
 
@@ -46,7 +46,7 @@ bool reviewer_choose(Reviewer *reviewer, const Config *config, char **command, G
     reviewer->hide = json_object_get(review, "hide");
     if (command[0]) {
         reviewer->command = g_strdupv(command);
-        reviewer->result = RESULT;
+        reviewer->result = FINDINGS_FILE;
         return true;
     }
     if (!review)
@@ -55,7 +55,7 @@ bool reviewer_choose(Reviewer *reviewer, const Config *config, char **command, G
                     "another with --agent",
                     name);
     reviewer->command = preset_command(review, config_text(config, KEY_REVIEW_MODEL));
-    reviewer->result = json_get_string(review, "file") ?: SPOKEN;
+    reviewer->result = json_get_string(review, "file") ?: STDOUT_FILE;
     reviewer->member = json_get_text(review, "member");
     return true;
 }
@@ -66,7 +66,7 @@ void reviewer_clear(Reviewer *reviewer)
     g_strfreev(reviewer->command);
 }
 
-static Config *narrow(const Reviewer *reviewer, const Config *config)
+static Config *narrow_config(const Reviewer *reviewer, const Config *config)
 {
     static const ConfigKey kept[] = {
         KEY_AGENTS,     KEY_CONNECTION,        KEY_MAX_REQUESTS,    KEY_MAX_TOKENS,
@@ -78,13 +78,13 @@ static Config *narrow(const Reviewer *reviewer, const Config *config)
     for (guint i = 0; i < mounts->len; i++)
         if (((const Setting *)mounts->pdata[i])->source == FROM_FLAG)
             config_add(narrowed, mounts->pdata[i]);
-    internal_run_fix(narrowed, KEY_PROFILE, "review", PURPOSE);
+    internal_run_set(narrowed, KEY_PROFILE, "review", PURPOSE);
     if (reviewer->preset)
-        internal_run_fix(narrowed, KEY_AGENT, reviewer->preset->name, PURPOSE);
+        internal_run_set(narrowed, KEY_AGENT, reviewer->preset->name, PURPOSE);
     return narrowed;
 }
 
-/* The run may have left a link or a pipe under that name. */
+/* The run may have left a symlink or a FIFO under that name, so only a regular file is accepted. */
 static int open_output(const char *output_dir, const char *name, GError **error)
 {
     AUTO_CLOSE int dir_fd = open(output_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -92,18 +92,20 @@ static int open_output(const char *output_dir, const char *name, GError **error)
     struct stat info;
     if (fd >= 0 && fstat(fd, &info) == 0 && S_ISREG(info.st_mode))
         return take_fd(&fd);
-    error_set(error, "the agent left no plain file /output/%s", name);
+    error_set(error,
+              "the agent did not write its findings: /output/%s is missing, or is not a plain file",
+              name);
     return -1;
 }
 
-static bool check_end(const Record *record, const char *output_dir, GError **error)
+static bool check_success(const Record *record, const char *output_dir, GError **error)
 {
-    g_autoptr(GString) said = g_string_new(NULL);
-    for (const char *const *name = GIT_ARGS("stderr", SPOKEN); *name; name++) {
+    g_autoptr(GString) output = g_string_new(NULL);
+    for (const char *const *name = GIT_ARGS("stderr", STDOUT_FILE); *name; name++) {
         AUTO_CLOSE int fd = open_output(output_dir, *name, NULL);
-        internal_run_quote(said, fd);
+        internal_run_quote_tail(output, fd);
     }
-    return internal_run_check_end(record, "the agent", said->str, error);
+    return internal_run_check_success(record, "the agent", output->str, error);
 }
 
 int reviewer_run(const Reviewer *reviewer, const ReviewOptions *options, const char *state,
@@ -126,17 +128,18 @@ int reviewer_run(const Reviewer *reviewer, const ReviewOptions *options, const c
     g_strv_builder_add_many(builder, "/bin/sh", "-c", REDIRECT, "review", NULL);
     g_strv_builder_addv(builder, (const char **)reviewer->command);
     g_auto(GStrv) command = g_strv_builder_end(builder);
-    g_autoptr(Config) narrowed = narrow(reviewer, config);
-    /* It starts outside /repo, where an agent would look for its settings, hooks and plugins. */
+    g_autoptr(Config) narrowed = narrow_config(reviewer, config);
+    /* The agent starts outside /repo, so that it does not load settings, hooks or plugins from the
+     * code under review. */
     Launch launch = {MODE_REVIEW,
                      {.command = command},
                      options->credentials,
                      options->assignment,
                      .internal = {narrowed, mounts, "/output", output_dir, reviewer->command[0],
-                                  .whole = config}};
+                                  .full_config = config}};
     g_autoptr(Record) record = run_execute(state, &launch, observer, error);
     *run_id = record ? g_strdup(record->id) : NULL;
-    return record && check_end(record, output_dir, error)
+    return record && check_success(record, output_dir, error)
                ? open_output(output_dir, reviewer->result, error)
                : -1;
 }

@@ -3,7 +3,7 @@
 #include "cache/mirror.h"
 #include "workspace/repository.h"
 
-static char *resolve(const Subject *subject, const char *revision, GError **error)
+static char *resolve(const ReviewSubject *subject, const char *revision, GError **error)
 {
     Git git = repository_git(subject->dir);
     g_autofree char *peeled = g_strconcat(revision, "^{commit}", NULL);
@@ -15,7 +15,7 @@ static char *resolve(const Subject *subject, const char *revision, GError **erro
     return NULL;
 }
 
-static bool open_objects(Subject *subject, const Forge *forge, GError **error)
+static bool open_objects(ReviewSubject *subject, const Forge *forge, GError **error)
 {
     g_autoptr(Repository) repository = repository_check_discovery(subject->dir, error)
                                            ? repository_open(subject->dir, error)
@@ -32,7 +32,7 @@ static bool open_objects(Subject *subject, const Forge *forge, GError **error)
 }
 
 /* A pull request is fetched into a mirror, so the user's repository gets none of it. */
-static bool open_pull(Subject *subject, const char *state, const ReviewOptions *options,
+static bool open_pull(ReviewSubject *subject, const char *state, const ReviewOptions *options,
                       const Forge *forge, GError **error)
 {
     if (!subject->remote)
@@ -45,7 +45,7 @@ static bool open_pull(Subject *subject, const char *state, const ReviewOptions *
     g_clear_pointer(&subject->dir, g_free);
     g_clear_pointer(&subject->objects_dir, g_free);
     g_clear_pointer(&subject->shallow_file, g_free);
-    /* The base branch of a closed one may be gone. */
+    /* A closed pull request is not fetched, since its base branch may be gone. */
     if (subject->pull && g_strcmp0(json_get_string(subject->pull, "state"), "open") != 0)
         return true;
     if (!subject->pull || !(subject->dir = mirror_update(state, forge, subject->remote->git_url,
@@ -61,8 +61,8 @@ static bool open_pull(Subject *subject, const char *state, const ReviewOptions *
     return true;
 }
 
-bool subject_open(Subject *subject, const char *state, const ReviewOptions *options,
-                  const Forge *forge, GError **error)
+bool review_subject_open(ReviewSubject *subject, const char *state, const ReviewOptions *options,
+                         const Forge *forge, GError **error)
 {
     g_autofree char *url = NULL;
     if (!mirror_locate(options->repo ?: ".", forge_host(forge), &subject->dir, &url, error))
@@ -79,7 +79,7 @@ bool subject_open(Subject *subject, const char *state, const ReviewOptions *opti
            (subject->head = resolve(subject, options->head ?: "HEAD", error));
 }
 
-void subject_clear(Subject *subject)
+void review_subject_clear(ReviewSubject *subject)
 {
     char *texts[] = {subject->root,         subject->dir,  subject->objects_dir,
                      subject->shallow_file, subject->base, subject->head};

@@ -34,7 +34,7 @@ static bool make_approval_service(Run *run, GError **error)
     return !asks || (run->approval_service = approval_service_new(&run->approvals, error));
 }
 
-/* Ahead of the sandbox, so that it loads while the rest is being built. */
+/* The edge starts before the sandbox, so that it loads while the sandbox is being built. */
 static bool start_edge(Run *run, GError **error)
 {
     g_autofree char *ca_dir = g_build_filename(run->state, "ca", NULL);
@@ -44,7 +44,8 @@ static bool start_edge(Run *run, GError **error)
     g_auto(GStrv) upstream_cas = config_texts(run->policy->config, KEY_UPSTREAM_CAS);
     g_autoptr(json_t) agent = agent_grant_for_edge(run->policy);
     run->renewal = renewal_new(run->launch->credentials, run->state, run->policy);
-    /* A run could put those that it can read in a path, and so in the edge's log. */
+    /* The edge also gets the secrets that the run can read, to keep them out of its log: the run
+     * could put one in a URL. */
     g_autoptr(GPtrArray) secrets = context_exposed_secrets(run);
     g_ptr_array_extend(secrets, run->policy->brokered, NULL, NULL);
     EdgeOptions options = {.egress = run->policy->egress,
@@ -84,18 +85,19 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
     g_autoptr(json_t) history =
         is_internal ? json_object()
                     : history_prepare(history_dir, run->policy, &run->identity, error);
-    g_autoptr(GStrvBuilder) growing = g_strv_builder_new();
-    g_strv_builder_add_many(growing, disk_dir, own_history, internal->written_dir, NULL);
+    g_autoptr(GStrvBuilder) written_dirs = g_strv_builder_new();
+    g_strv_builder_add_many(written_dirs, disk_dir, own_history, internal->written_dir, NULL);
     g_autoptr(MountPlan) layers = mount_plan_new();
     for (guint i = 0; i < run->parts->len && part_at(run, i)->workspace; i++) {
         const Part *part = part_at(run, i);
         g_autofree char *over_layer = scratch_path(part->scratch, SCRATCH_LAYER);
         workspaces[i] = part->workspace;
-        g_strv_builder_add_many(growing, workspace_written_dir(part->workspace), over_layer, NULL);
+        g_strv_builder_add_many(written_dirs, workspace_written_dir(part->workspace), over_layer,
+                                NULL);
         setup_add_mounts(run->state, part->scratch, part->workspace, part->record,
                          i == 0 ? INSIDE_CACHE : NULL, layers);
     }
-    g_auto(GStrv) written = g_strv_builder_end(growing);
+    g_auto(GStrv) written = g_strv_builder_end(written_dirs);
     ContentsOptions wanted = {.policy = run->policy,
                               .workspaces = workspaces,
                               .command =
@@ -138,7 +140,8 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
         !limit_report_describe(run->policy->config, &run->limits, sandbox_enforcement(sandbox),
                                run->observer, run->record, error))
         return NULL;
-    /* Only now, so that a follow-up that does not start leaves it where it was. */
+    /* The agent's history moves last, so that it stays with the earlier run if this one fails to
+     * start. */
     if (run->launch->earlier)
         (void)rename(history_dir, own_history);
     return g_steal_pointer(&sandbox);

@@ -18,7 +18,8 @@ static bool rescue_worktrees(const Run *run, const char *disk_dir, const GArray 
     return has_any;
 }
 
-/* The disk directory goes first, which makes room for what has to be copied out of memory. */
+/* The files on disk are removed first, which makes room for the worktrees that have to be copied
+ * out of the sandbox's tmpfs mounts. */
 void closing_clear_temporary_files(Run *run)
 {
     g_autofree char *disk_dir = scratch_path(run->scratch, SCRATCH_DISK);
@@ -46,9 +47,9 @@ void closing_clean_up(const Run *run)
 
 bool closing_save(const Run *run, GError **error)
 {
-
     if (parts_save(run->state, run->parts, NULL))
         return true;
+    /* The disk may be full, so make room and try once more. */
     for (guint i = 0; i < run->parts->len; i++)
         cleanup_check(part_at(run, i)->scratch);
     if (parts_save(run->state, run->parts, error))

@@ -1,14 +1,18 @@
-/* The steps that end a run without losing its work. For run.c alone. */
+/* The last steps of a run: saving its records and removing its files, in an order that cannot lose
+ * its work. Only run.c calls these functions. */
 #pragma once
 
 #include "run/context.h"
 
-/* Once the command is dead: rescues its worktrees, and removes its other temporary files. */
+/* Removes the run's temporary files, after rescuing any git worktree that the run made among them
+ * (change/worktree_rescue.h). Call this when the sandbox is dead, before the change is
+ * collected. */
 void closing_clear_temporary_files(Run *run);
 
-/* Saves the records. If that fails, a run that had started keeps its files for a later recovery,
- * and one that had not is removed. */
+/* Saves the record of each of the run's repositories. If that fails, a run that had started keeps
+ * its files for `postern recover`, and a run that had not is removed. */
 bool closing_save(const Run *run, GError **error);
 
-/* Once the records are saved. */
+/* Removes the scratch directories, except for what a record says is still needed. Call this only
+ * after the records are saved. A failure is shown as a notice. */
 void closing_clean_up(const Run *run);

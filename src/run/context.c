@@ -43,12 +43,13 @@ GPtrArray *context_exposed_secrets(const Run *run)
     GPtrArray *exposed = g_ptr_array_new();
     for (guint i = 0; i < policy->secrets->len; i++) {
         const char *name = secret_name(policy->secrets->pdata[i]);
-        bool is_held = secret_list_find(policy->brokered, name) &&
-                       !isolation_is_unconfined(policy->isolation.kind);
-        /* One that is in no variable, and that the edge does not hold, is a login's. */
-        bool is_given =
+        bool edge_holds_it = secret_list_find(policy->brokered, name) &&
+                             !isolation_is_unconfined(policy->isolation.kind);
+        /* A secret that is in no variable belongs to the agent's login, which may be inside as a
+         * file. */
+        bool is_passed_in =
             g_environ_getenv(policy->env, name) || (connection && login_is_exposed(connection));
-        if ((is_given && !is_held) || context_was_exposed(run, name))
+        if ((is_passed_in && !edge_holds_it) || context_was_exposed(run, name))
             g_ptr_array_add(exposed, policy->secrets->pdata[i]);
     }
     return exposed;

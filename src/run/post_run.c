@@ -7,7 +7,8 @@
 #include "state/output_log.h"
 #include "state/record_file.h"
 
-static bool store_wanted(const PostRun *post, const Part *part, GError **error)
+/* Secret values are starred out of the pull request's texts before they are stored. */
+static bool store_publish_options(const PostRun *post, const Part *part, GError **error)
 {
     json_t *asked = post->spec->publish;
     g_autoptr(json_t) wanted = json_pack("{s:s}", "branch", post->branch);
@@ -32,25 +33,27 @@ bool post_run_prepare(const PostRun *post, GError **error)
         const char *mirror_of = part->record->repository.mirror_of;
         if (mirror_of && (spec->apply || spec->branch))
             return fail(error,
-                        "--apply and --branch need a work tree, and %s is a mirror; use --pr",
+                        "--apply and --branch need a local checkout, but the repository was given "
+                        "as %s; use --pr, or run in a clone of it",
                         mirror_of);
         g_autofree char *dir = scratch_path(part->scratch, "rehearsal");
-        PublisherOptions rehearsal = {.state = post->state,
-                                      .record = part->record,
-                                      .forge = post->forge,
-                                      .remote = "origin",
-                                      .branch = post->branch,
-                                      .base = json_get_string(spec->publish, "base"),
-                                      .dir = dir};
-        if (spec->publish && !publication_check_ready(&rehearsal, error))
+        PublisherOptions trial = {.state = post->state,
+                                  .record = part->record,
+                                  .forge = post->forge,
+                                  .remote = "origin",
+                                  .branch = post->branch,
+                                  .base = json_get_string(spec->publish, "base"),
+                                  .dir = dir};
+        if (spec->publish && !publication_check_ready(&trial, error))
             return fail_prefix(error, "--pr: ");
-        if ((spec->publish || post->pushes) && !store_wanted(post, part, error))
+        if ((spec->publish || post->pushes) && !store_publish_options(post, part, error))
             return false;
     }
     return true;
 }
 
-/* *may_go_on is whether the other parts are still to be delivered. */
+/* Returns an exit code. A failure clears *may_go_on, unless the other parts can still be
+ * delivered. */
 static int deliver_part(const PostRun *post, const Part *part, bool *may_go_on)
 {
     const RunSpec *spec = post->spec;
@@ -78,12 +81,12 @@ int post_run_deliver(const PostRun *post)
     if (!run_spec_delivers(spec))
         return 0;
 
-    /* This is what the records say if the process is killed from here on. */
+    /* If this process is killed while it publishes, the saved records must show a failure. */
     Record *first = ((const Part *)parts->pdata[0])->record;
     g_autoptr(GError) error = NULL;
     if (!record_is_open_thread(first))
         first->exit_code = EXIT_FAILED;
-    parts_describe(parts);
+    parts_link_records(parts);
     if (spec->publish && !parts_save(post->state, parts, &error)) {
         codec_set_text(&first->error, error->message);
         return EXIT_FAILED;
@@ -113,7 +116,7 @@ int post_run_deliver_record(const char *state, Record *record, const RunSpec *sp
     PostRun post = {
         state, spec, parts, &(Forge){record->forge}, branch, approvals, approvals->observer};
     g_autoptr(GError) error = NULL;
-    if (!spec->publish || store_wanted(&post, &part, &error))
+    if (!spec->publish || store_publish_options(&post, &part, &error))
         return post_run_deliver(&post);
     codec_set_text(&record->error, error->message);
     return EXIT_FAILED;

@@ -1,4 +1,6 @@
-/* What the options ask to be done with a run's change: --apply, --branch or --pr. */
+/* Post-run actions: what --apply, --branch or --pr asks to be done with a run's change once the
+ * gate has passed it. The supervisor calls this at the end of a run, and the command line calls it
+ * after a follow-up command in a thread. */
 #pragma once
 
 #include "model/exit_codes.h"
@@ -6,23 +8,27 @@
 #include "state/approval.h"
 
 typedef struct {
-    const char *state;
-    const RunSpec *spec;
-    const GPtrArray *parts;
+    const char *state;      /* the path of Postern's state directory */
+    const RunSpec *spec;    /* says which action is wanted, if any */
+    const GPtrArray *parts; /* of Part: the run's repositories, each with its record */
     const Forge *forge;
-    const char *branch; /* on the remote */
+    const char *branch; /* the remote branch to push to */
     const Approvals *approvals;
     const Observer *observer;
-    bool pushes;
+    bool pushes; /* the run may itself push to `branch`, through the door */
 } PostRun;
 
-/* Ahead of the command: fails if it could not be done, and stores what is wanted. */
+/* Call this before the command starts. Fails if it is already clear that the action cannot work.
+ * Stores the branch and the pull request's options, so that a later `postern publish` has them. */
 bool post_run_prepare(const PostRun *post, GError **error);
 
-/* For a command that succeeded. Nothing is done unless every part has passed. Returns the exit
- * code, and sets a record's "error". */
+/* Carries out the action, after a command that succeeded. Does nothing if the gate refused, or
+ * could not judge, the change in any of the repositories. Returns Postern's exit code: 0,
+ * EXIT_REFUSED or EXIT_FAILED. If an action fails, its message goes in the `error` of that
+ * repository's record. */
 int post_run_deliver(const PostRun *post);
 
-/* The same for a thread whose record is settled. */
+/* Calls post_run_deliver() for a thread. `record` is from thread_collect_change(), and the caller
+ * still holds the thread's lock. */
 int post_run_deliver_record(const char *state, Record *record, const RunSpec *spec,
                             const Approvals *approvals);

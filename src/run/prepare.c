@@ -36,6 +36,7 @@ bool prepare_directory(Run *run, GError **error)
     return true;
 }
 
+/* Fills in the part of the record that says what was asked for and what the run is allowed. */
 static void describe_request(Run *run)
 {
     Record *record = run->record;
@@ -60,10 +61,10 @@ static void describe_request(Run *run)
         record->thread.idle_ms = (json_int_t)context_idle_ms(run);
     run_policy_describe(run->policy, record);
     codec_set_json(&record->forge, json_incref(run->forge.settings));
-    parts_describe(run->parts);
+    parts_link_records(run->parts);
 }
 
-static bool grant_stored(const Run *run, GError **error)
+static bool grant_stored_secrets(const Run *run, GError **error)
 {
     const Launch *launch = run->launch;
     const Assignment *assignment = launch->assignment;
@@ -79,7 +80,7 @@ static bool grant_stored(const Run *run, GError **error)
             team_settings_check(policy, error));
 }
 
-static bool settle_isolation(Run *run, GError **error)
+static bool choose_isolation(Run *run, GError **error)
 {
     if (run->launch->mode != MODE_SETUP)
         return isolation_settle(run->policy->config, &run->policy->isolation, error);
@@ -87,6 +88,7 @@ static bool settle_isolation(Run *run, GError **error)
     return true;
 }
 
+/* Opens the root file system that --rootfs or the config names, if there is one. */
 static bool open_root(Run *run, GError **error)
 {
     Policy *policy = run->policy;
@@ -95,7 +97,8 @@ static bool open_root(Run *run, GError **error)
         return true;
     if (isolation_is_unconfined(policy->isolation.kind))
         return fail(error,
-                    "%s: with isolation local, a run has the host's root\n"
+                    "%s: with isolation local, a run has the host's root file system and cannot be "
+                    "given another\n"
                     "choose another isolation, or add --rootfs " ROOTFS_NONE,
                     wanted->origin);
     return (run->cache_hold >= 0 || (run->cache_hold = cache_hold(run->state, error)) >= 0) &&
@@ -107,7 +110,7 @@ bool prepare_policy(Run *run, GError **error)
 {
     const char *pushed =
         run->launch->spec.push || profile_has(run->policy->config, "push") ? run->branch : NULL;
-    PartsSetting setting = {run->state,     run->launch, run->policy,   &run->forge,
+    PartsOptions options = {run->state,     run->launch, run->policy,   &run->forge,
                             &run->identity, pushed,      run->observer, run->execute_setup};
     isolation_add_project(run->policy->config, run->policy->config, run->launch->spec.project);
     const Record *before = run->launch->earlier ?: run->record;
@@ -115,13 +118,13 @@ bool prepare_policy(Run *run, GError **error)
     if (!remote_check_branch(span_of(run->branch), error) ||
         ((run->launch->spec.repos || run->launch->spec.project) &&
          (run->cache_hold = cache_hold(run->state, error)) < 0) ||
-        !identity_choose(&run->identity, error) || !parts_open(run->parts, &setting, error) ||
-        !settle_isolation(run, error) || !open_root(run, error))
+        !identity_choose(&run->identity, error) || !parts_open(run->parts, &options, error) ||
+        !choose_isolation(run, error) || !open_root(run, error))
         return false;
     g_autoptr(GPtrArray) remotes = parts_remotes(run->parts);
     if (pushed && remotes->len == 0)
         return fail(error, "--push needs a remote named origin, with a host name in its URL");
-    if (!grant_stored(run, error) || !approval_rules_grant(run->policy, error) ||
+    if (!grant_stored_secrets(run, error) || !approval_rules_grant(run->policy, error) ||
         !access_grant(run->policy, remotes, pushed, error))
         return false;
     tool_policy_install(run->policy);
@@ -129,7 +132,8 @@ bool prepare_policy(Run *run, GError **error)
     return true;
 }
 
-static bool furnish(const Run *run, GError **error)
+/* Makes the last changes to new workspaces, which depend on the complete policy. */
+static bool finish_workspaces(const Run *run, GError **error)
 {
     const Isolation *isolation = &run->policy->isolation;
     bool stat_differs = isolation_changes_file_stat(isolation);
@@ -148,8 +152,8 @@ static bool furnish(const Run *run, GError **error)
     return true;
 }
 
-/* A run goes on even if its secrets cannot be kept, since its own check has the values in memory.
- * Only a later check then fails. */
+/* Stores the secret values that the run can read, so that the gate can still look for them if this
+ * process dies. A failure is only a warning, because this process has the values in memory. */
 static void keep_secrets(const Run *run)
 {
     g_autoptr(GPtrArray) exposed = context_exposed_secrets(run);
@@ -169,14 +173,15 @@ static void keep_secrets(const Run *run)
 
 bool prepare_run(Run *run, GError **error)
 {
-    bool wakes = run->launch->mode == MODE_WAKE_THREAD;
-    const Record *earlier = wakes ? run->record : run->launch->earlier;
+    bool is_waking = run->launch->mode == MODE_WAKE_THREAD;
+    const Record *earlier = is_waking ? run->record : run->launch->earlier;
     bool complete = prepare_policy(run, error) &&
-                    (wakes ? continuation_check_waking(run->record, run->policy,
-                                                       run->launch->credentials, error)
-                           : furnish(run, error)) &&
+                    (is_waking ? continuation_check_waking(run->record, run->policy,
+                                                           run->launch->credentials, error)
+                               : finish_workspaces(run, error)) &&
                     run_secrets_add_earlier(run->state, earlier, run->policy->secrets, error);
-    if (complete || !wakes)
+    /* A thread that cannot be resumed keeps the description that it had. */
+    if (complete || !is_waking)
         describe_request(run);
     PostRun post = context_post_run(run);
     if (!complete || !post_run_prepare(&post, error))

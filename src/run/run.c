@@ -1,3 +1,18 @@
+/* The life of a run. run_execute() takes these steps in order:
+ *
+ *  1. Work out the policy from the flags and the user's config (plan/run_policy.h).
+ *  2. Lock a scratch directory, make a workspace for each repository, add the settings that the
+ *     repository is trusted to make, and run its setup command (prepare.h).
+ *  3. Start the edge and build the sandbox (assembly.h), then save the record as "running".
+ *  4. Start the command, and supervise it until its last process is dead (monitor/supervise.h).
+ *  5. Stop the edge, collect each workspace's change, and have the gate judge it.
+ *  6. If the command succeeded and the gate passed, apply or publish as asked (post_run.h).
+ *  7. Save the record, and only then remove the scratch directory (closing.h).
+ *
+ * A failure in steps 2 and 3 gives a failed record, and the command never starts. If this process
+ * dies after step 3, the next Postern command finds the scratch directory unlocked and does step 5
+ * (change/recovery.h). A thread has no command of its own: in step 4 it serves `thread exec` until
+ * it goes idle, and its scratch directory stays. A setup command is a run within step 2. */
 #include "run/run.h"
 
 #include "base/fd.h"
@@ -18,13 +33,17 @@
 
 #include <signal.h>
 
+/* Builds the sandbox and supervises it to its end. Sets *exit_code to the command's status, or to
+ * the code for the limit that ended the command. */
 static bool run_command(Run *run, int *exit_code, GError **error)
 {
     int output_fd = context_open_log(run, RUN_OUTPUT, error);
     if (output_fd < 0)
         return false;
-    /* A server's members watch the log as it grows, and what it holds back would tell them a
-     * brokered value byte by byte (base/values.h). The run cannot print those anyway. */
+    /* The log holds back text that may be the start of a secret, so a server's members, who watch
+     * the log grow, could guess a secret byte by byte (base/values.h). On a worker the log
+     * therefore looks only for the secrets that the run can read. The run cannot print the others
+     * anyway. */
     g_autoptr(GPtrArray) exposed = context_exposed_secrets(run);
     const Launch *launch = run->launch;
     g_autoptr(OutputLog) log =
@@ -34,13 +53,13 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     bool is_thread = launch_is_thread(launch);
     g_autoptr(Streams) streams = streams_new(&run->identity, launch->mode == MODE_COMMAND, error);
     g_autoptr(Sandbox) sandbox = streams ? assembly_make_sandbox(run, streams, error) : NULL;
-    g_autoptr(ThreadService) host =
+    g_autoptr(ThreadService) thread_service =
         sandbox && is_thread &&
                 (launch->mode == MODE_WAKE_THREAD ||
                  thread_save_recipe(run->scratch, launch->thread.recipe, error))
             ? thread_service_new(run->scratch, sandbox, exposed, context_idle_ms(run), error)
             : NULL;
-    if (!sandbox || (is_thread && !host))
+    if (!sandbox || (is_thread && !thread_service))
         return false;
     /* From here on, a crash leaves a run that the next command recovers. */
     if (!parts_save(run->state, run->parts, error) ||
@@ -53,18 +72,18 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     close_fd(&run->thread_lock);
     if (is_thread)
         launch->thread.ready(run->scratch->id);
-    Outcome outcome = {0};
+    CommandOutcome outcome = {0};
     const Task tasks[TASKS_MAX] = {
         run->approval_service ? approval_service_task(run->approval_service) : (Task){0},
-        host ? thread_service_task(host) : (Task){0}};
+        thread_service ? thread_service_task(thread_service) : (Task){0}};
     if (!supervise(sandbox, run->edge, g_steal_pointer(&streams), log, run->observer, tasks,
                    &outcome, error))
         return false;
-    run->was_asked_to_sleep = host && thread_service_was_asked(host);
+    run->was_asked_to_sleep = thread_service && thread_service_was_asked(thread_service);
     const char *reached = reached_limit_name(outcome.ended_by ?: sandbox_kernel_limit(sandbox));
     run->record->command_exit_code = outcome.status;
     codec_set_text(&run->record->limit_reached, reached);
-    /* What a setup or a reviewer leaves when it is told to end is not its whole work. */
+    /* A setup or a reviewer that was interrupted has not finished its work, even if it exits 0. */
     if (outcome.interrupted && outcome.status == 0 && outcome.ended_by == REACHED_NONE &&
         launch_is_internal(launch))
         *exit_code = 128 + SIGINT;
@@ -75,8 +94,9 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     return true;
 }
 
-/* Others may have applied its change while it was up. */
-static void catch_up_with_thread(Run *run)
+/* While a thread was up, other processes may have collected or applied its change and saved its
+ * record. Takes the thread's lock, and copies what they wrote. */
+static void merge_stored_record(Run *run)
 {
     run->thread_lock = thread_lock(run->state, run->scratch->id, NULL);
     g_autoptr(Record) stored = record_load(run->state, run->scratch->id, NULL);
@@ -85,6 +105,8 @@ static void catch_up_with_thread(Run *run)
     record_add_network(run->state, run->record);
 }
 
+/* Adds the edge's counts of model requests and tokens to the record. A resumed thread has earlier
+ * counts. `usage` may be NULL. */
 static void add_usage(Record *record, json_t *usage)
 {
     const json_t *before = record->usage;
@@ -95,7 +117,9 @@ static void add_usage(Record *record, json_t *usage)
     codec_set_json(&record->usage, sum);
 }
 
-static int perform(Run *run)
+/* Steps 2 to 6, once the scratch directory is locked. Returns Postern's exit code; a failure's
+ * message goes in the record. */
+static int run_and_deliver(Run *run)
 {
     int exit_code = EXIT_FAILED;
     g_autoptr(GError) error = NULL;
@@ -111,10 +135,10 @@ static int perform(Run *run)
     }
     g_clear_pointer(&run->monitor, forge_monitor_free);
     g_clear_pointer(&run->approval_service, approval_service_free);
-    bool rests = run->launch->mode == MODE_WAKE_THREAD ||
-                 (run->launch->mode == MODE_NEW_THREAD && run->started);
-    if (rests && run->started)
-        catch_up_with_thread(run);
+    bool goes_idle = run->launch->mode == MODE_WAKE_THREAD ||
+                     (run->launch->mode == MODE_NEW_THREAD && run->started);
+    if (goes_idle && run->started)
+        merge_stored_record(run);
     if (run->started)
         artifacts_collect(run->state, run->scratch, run->policy->secrets, run->record);
     closing_clear_temporary_files(run);
@@ -129,14 +153,15 @@ static int perform(Run *run)
         record_add_outside(run->state, part->record);
     }
     record_set_status(run->record,
-                      rests ? STATUS_IDLE
-                      : ran ? STATUS_FINISHED
-                            : STATUS_FAILED,
+                      goes_idle ? STATUS_IDLE
+                      : ran     ? STATUS_FINISHED
+                                : STATUS_FAILED,
                       NULL);
     PostRun post = context_post_run(run);
     return exit_code == 0 ? post_run_deliver(&post) : exit_code;
 }
 
+/* If the agent's login has to go inside the sandbox, the user must agree to that first. */
 static bool check_exposure(const Run *run, GError **error)
 {
     const json_t *connection = run->policy->agent ? run->policy->agent->connection : NULL;
@@ -163,7 +188,7 @@ Record *run_execute(const char *state, const Launch *launch, const Observer *obs
         return NULL;
     }
 
-    run.record->exit_code = perform(&run);
+    run.record->exit_code = run_and_deliver(&run);
     json_int_t before_ms = MAX(run.record->duration_ms, 0);
     run.record->duration_ms = before_ms + (g_get_monotonic_time() - began_us) / 1000;
     if (!closing_save(&run, error))
@@ -178,7 +203,8 @@ Record *run_execute(const char *state, const Launch *launch, const Observer *obs
     return g_steal_pointer(&part_at(&run, 0)->record);
 }
 
-static bool rehearse(Run *run, GError **error)
+/* Steps 1 and 2 alone. The scratch directory is then removed. */
+static bool prepare_and_discard(Run *run, GError **error)
 {
     if (!(run->policy = run_policy_new(run->state, run->launch, error)) ||
         !prepare_directory(run, error))
@@ -192,11 +218,11 @@ Policy *run_rehearse(const char *state, const Launch *launch, const Observer *ob
                      GError **error)
 {
     g_auto(Run) run = context_new(state, launch, observer, NULL);
-    return rehearse(&run, error) ? g_steal_pointer(&run.policy) : NULL;
+    return prepare_and_discard(&run, error) ? g_steal_pointer(&run.policy) : NULL;
 }
 
 Record *run_warm(const char *state, const Launch *launch, const Observer *observer, GError **error)
 {
     g_auto(Run) run = context_new(state, launch, observer, run_execute);
-    return rehearse(&run, error) ? g_steal_pointer(&part_at(&run, 0)->record) : NULL;
+    return prepare_and_discard(&run, error) ? g_steal_pointer(&part_at(&run, 0)->record) : NULL;
 }

@@ -1,4 +1,9 @@
-/* One run, from its policy to its record. */
+/* The supervisor's entry point: carries out one run, from working out its policy to saving its
+ * record. The command line and a worker's job call it, and so does a review for its agent. The top
+ * of run.c describes the steps.
+ *
+ * In each function, `state` is the path of Postern's state directory, and `observer` shows progress
+ * and notices to the user. */
 #pragma once
 
 #include "model/exit_codes.h"
@@ -7,16 +12,22 @@
 #include "run/launch.h"
 #include "workspace/workspace.h"
 
-/* Returns the record, which is saved and has the "exit_code". If a wall could not be built, its
- * status is "failed" and the command has not started. NULL if not even that could be kept, or if a
- * thread could not be woken: with the code ERROR_BUSY if another process has it. */
+/* Carries out the run, and returns its saved record, in which `exit_code` is the code for Postern
+ * to exit with. For a thread, returns when the thread's sandbox has shut down.
+ *
+ * If the run could not be prepared or its sandbox could not be built, the command has not started,
+ * and the record has an `error` and the status "failed" (a thread that could not be resumed stays
+ * "idle"). Returns NULL if no record could be made or saved. The error's code is then ERROR_BUSY if
+ * the thread to resume is in use by another process. */
 Record *run_execute(const char *state, const Launch *launch, const Observer *observer,
                     GError **error);
 
-/* Goes only as far as the policy that such a run would have, and leaves no record. The command may
- * be empty. */
+/* Returns the policy that the run would have, for `postern policy` and `postern trust`. Runs
+ * neither the command, which may be empty, nor the setup, and saves no record. */
 Policy *run_rehearse(const char *state, const Launch *launch, const Observer *observer,
                      GError **error);
 
-/* The same, but it runs the setup, and returns the record that it has by then. */
+/* Fills the caches for `postern cache warm`: fetches the repository, checks it out and runs its
+ * setup, but not the command. Returns an unsaved record that describes the repository and its
+ * setup. */
 Record *run_warm(const char *state, const Launch *launch, const Observer *observer, GError **error);

@@ -19,7 +19,8 @@
 
 extern const char data_setup_inputs[];
 
-/* In rising order of precedence. */
+/* Returns the values of `key` that apply to this repository, with the one that takes precedence
+ * last. `earlier` is the number of values that came from earlier repositories. */
 static GPtrArray *own_settings(const SetupRequest *request, ConfigKey key, guint earlier)
 {
     GPtrArray *texts = g_ptr_array_new();
@@ -33,20 +34,21 @@ static GPtrArray *own_settings(const SetupRequest *request, ConfigKey key, guint
     return texts;
 }
 
-/* The usual ones, any path that the command names, and those of the config. */
+/* Returns gitignore patterns for the setup's inputs: the default ones, any path that the command
+ * names, and those of `setup.inputs`. */
 static char **list_patterns(const SetupRequest *request, const char *command)
 {
-    /* What follows these is where to install, and not what. */
-    static const char *const places[] = {"cd",    "pushd", "-C",          "--prefix",  "--cwd",
-                                         "--dir", "-w",    "--directory", "--project", NULL};
+    /* The word after one of these is a directory to work in, and not an input. */
+    static const char *const dir_flags[] = {"cd",    "pushd", "-C",          "--prefix",  "--cwd",
+                                            "--dir", "-w",    "--directory", "--project", NULL};
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_auto(GStrv) usual = g_strsplit(data_setup_inputs, "\n", -1);
+    g_auto(GStrv) defaults = g_strsplit(data_setup_inputs, "\n", -1);
     g_auto(GStrv) words = g_strsplit_set(command, " \t\n;&|<>()'\"=", -1);
-    g_strv_builder_addv(builder, (const char **)usual);
+    g_strv_builder_addv(builder, (const char **)defaults);
     for (char **word = words; *word; word++) {
         const char *path = *word + (g_str_has_prefix(*word, "./") ? 2 : 0);
         g_autofree char *anchored = g_strconcat("/", path, NULL);
-        if (*path && *path != '/' && !(word > words && g_strv_contains(places, word[-1])))
+        if (*path && *path != '/' && !(word > words && g_strv_contains(dir_flags, word[-1])))
             g_strv_builder_add(builder, anchored);
     }
     g_autoptr(GPtrArray) given = own_settings(request, KEY_SETUP_INPUTS, request->earlier_inputs);
@@ -57,8 +59,10 @@ static char **list_patterns(const SetupRequest *request, const char *command)
     return g_strv_builder_end(builder);
 }
 
-/* With the program or the root, since what one version of it builds may not suit another. With its
- * walls and mounts, since what it saw through them is for no run that may see less. */
+/* Returns the layer's name in the cache. The hash covers the program or the root image, since what
+ * one version builds may not suit another. It also covers the mounts and whether the setup is
+ * unconfined, since a layer may hold what the setup saw, and must not reach a run that may see
+ * less. */
 static char *make_key(const SetupRequest *request, const char *command, const Rootfs *root,
                       Span inputs)
 {
@@ -86,7 +90,8 @@ static char *make_key(const SetupRequest *request, const char *command, const Ro
     return key;
 }
 
-/* Returns the id of the run. */
+/* Runs the setup command on the layer in `dir`. Returns the id of that run, or NULL if it
+ * failed. */
 static char *run_command(const SetupRequest *request, const char *dir, const char *command,
                          GError **error)
 {
@@ -118,13 +123,17 @@ static char *run_command(const SetupRequest *request, const char *dir, const cha
     const char *id = record->id;
     g_autofree char *log_path = state_run_path(request->state, id, RUN_OUTPUT);
     AUTO_CLOSE int log_fd = open(log_path, O_RDONLY | O_CLOEXEC);
-    g_autoptr(GString) said = g_string_new(NULL);
-    internal_run_quote(said, log_fd);
-    g_string_append_printf(said,
-                           "\nit sees only manifests, lockfiles and `setup.inputs`; for the rest: "
-                           "postern log %s, postern show %s\nto run without it: --setup none",
-                           id, id);
-    return internal_run_check_end(record, "the command", said->str, error) ? g_strdup(id) : NULL;
+    g_autoptr(GString) details = g_string_new(NULL);
+    internal_run_quote_tail(details, log_fd);
+    g_string_append_printf(
+        details,
+        "\n"
+        "the setup sees only manifests, lockfiles and the files that `setup.inputs` lists\n"
+        "for details: postern log %s, postern show %s\n"
+        "to run without the setup: --setup none",
+        id, id);
+    return internal_run_check_success(record, "the command", details->str, error) ? g_strdup(id)
+                                                                                  : NULL;
 }
 
 static json_t *build(const SetupRequest *request, const char *dir, const char *command, Span inputs,
@@ -154,7 +163,7 @@ bool setup_provide(const SetupRequest *request, Record *record, GError **error)
     g_autofree char *key = make_key(request, command, &root, span_of_string(inputs));
     g_autofree char *dir = cache_path(request->state, CACHE_LAYERS, key);
     g_autofree char *own_dir = scratch_path(request->scratch, SCRATCH_LAYER);
-    /* Of several runs that need it, one builds it and the others wait. */
+    /* If several runs need the layer, one builds it and the others wait. */
     AUTO_CLOSE int lock = file_make_dirs(dir, error) ? file_lock(dir, LOCK_EX, error) : -1;
     g_autoptr(json_t) layer =
         lock < 0 ? NULL
@@ -162,15 +171,16 @@ bool setup_provide(const SetupRequest *request, Record *record, GError **error)
     if (!layer || !layer_attach(dir, layer, request->workspace, own_dir, error))
         return fail_prefix(error, "setup: ");
     futimens(lock, NULL);
-    /* A .gitignore is no input, so this is asked again for as long as there is cause. */
+    /* A .gitignore is not an input, so the user may have fixed it since the layer was built. Check
+     * again before warning. */
     g_autofree char *unignored = json_get_string(layer, "unignored")
                                      ? layer_find_unignored(layer, request->workspace)
                                      : NULL;
     if (unignored)
         g_ptr_array_add(
             request->policy->warnings,
-            g_strdup_printf("the setup makes %s, which git does not ignore; what the run "
-                            "writes there is dropped",
+            g_strdup_printf("the setup makes %s, which git does not ignore; what the run writes "
+                            "there is left out of its change, so add it to .gitignore",
                             unignored));
     json_object_del(layer, "unignored");
     json_object_update_new(layer,

@@ -15,6 +15,8 @@
 
 #include <sys/socket.h>
 
+/* Receives the sandbox's tmpfs directories from the supervisor, and copies out the git worktrees
+ * that the thread has made in its temporary directories. */
 static void copy_worktrees(const ThreadLine *line, const Scratch *scratch,
                            const Workspace *workspace)
 {
@@ -30,8 +32,9 @@ static void copy_worktrees(const ThreadLine *line, const Scratch *scratch,
     worktree_rescue(&(WorktreeRescue){scratch, workspace, disk_dir, tmpfs, .is_live = true});
 }
 
-static bool check_live(const char *state, Record *record, const ThreadLine *line,
-                       const Approvals *approvals, const Observer *observer, GError **error)
+static bool collect_live_change(const char *state, Record *record, const ThreadLine *line,
+                                const Approvals *approvals, const Observer *observer,
+                                GError **error)
 {
     g_autofree char *id = g_strdup(record->id);
     g_autofree char *path = state_scratch_path(state, id, NULL);
@@ -54,15 +57,19 @@ static bool check_live(const char *state, Record *record, const ThreadLine *line
     return record_save(state, record, error);
 }
 
-/* A supervisor that is on its way up or down does not answer, and nor does one that was killed. */
-static bool wait_a_little(const char *state, const char *id, const Observer *observer,
-                          unsigned *waited_ms, GError **error)
+/* A supervisor does not answer while it starts or shuts down. Nor does one that was killed, and its
+ * thread is then recovered here. */
+static bool wait_before_retry(const char *state, const char *id, const Observer *observer,
+                              unsigned *waited_ms, GError **error)
 {
     g_usleep(THREAD_RETRY_MS * 1000L);
     if (!recovery_finish(state, id, observer, NULL, error))
         return false;
     return (*waited_ms += THREAD_RETRY_MS) < THREAD_PATIENCE_MS ||
-           fail(error, "thread %s does not answer", id);
+           fail(error,
+                "the process that supervises thread %s does not answer; try again, or see `postern "
+                "show %s`",
+                id, id);
 }
 
 Record *thread_settle(const char *state, const char *id, const Approvals *approvals,
@@ -75,20 +82,19 @@ Record *thread_settle(const char *state, const char *id, const Approvals *approv
             return g_steal_pointer(&record);
         g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
         if (*lock >= 0 && thread_call(&line, state, id, "secrets")) {
-            if (check_live(state, record, &line, approvals, observer, error))
+            if (collect_live_change(state, record, &line, approvals, observer, error))
                 return g_steal_pointer(&record);
             full_disk_explain(state, NULL, error);
             return NULL;
         }
         close_fd(lock);
-        if (!wait_a_little(state, id, observer, &waited_ms, error))
+        if (!wait_before_retry(state, id, observer, &waited_ms, error))
             return NULL;
     }
 }
 
 static bool finish(const char *state, const Scratch *scratch, Record *record, GError **error)
 {
-
     g_autoptr(Workspace) workspace = cleanup_reopen(scratch, NULL);
     return record_set_status(record, STATUS_FINISHED, error) && record_save(state, record, error) &&
            thread_tidy(scratch, error) && cleanup_scratch(scratch, workspace, record, error);
@@ -114,7 +120,7 @@ Record *thread_stop(const char *state, const char *id, const Observer *observer,
         }
         close_fd(&lock);
         g_clear_pointer(&scratch, scratch_free);
-        if (!wait_a_little(state, id, observer, &waited_ms, error))
+        if (!wait_before_retry(state, id, observer, &waited_ms, error))
             return NULL;
     }
 }

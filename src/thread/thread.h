@@ -1,4 +1,7 @@
-/* What other processes do with a thread. run_execute() is its supervisor. */
+/* Operations on a thread from outside its supervisor: collecting its change while it is up, and
+ * stopping it. The command line and a worker's job call them. The supervisor itself is
+ * run_execute() in run/run.h, and state/thread_files.h describes a thread's statuses and its lock.
+ * `state` is the path of Postern's state directory, and `id` is the thread's. */
 #pragma once
 
 #include "model/record.h"
@@ -6,15 +9,17 @@
 #include "state/thread_line.h"
 
 enum {
-    THREAD_RETRY_MS = 20,
-    THREAD_PATIENCE_MS = 60 * 1000, /* for a supervisor that neither answers nor works */
+    THREAD_RETRY_MS = 20,           /* between attempts to reach a thread's supervisor */
+    THREAD_PATIENCE_MS = 60 * 1000, /* when to give up those attempts */
 };
 
-/* Takes a live thread's change through the gate as it is now, and returns the record. *lock is the
- * thread's, to be held while the record is used; or -1 if the thread has been stopped. `approvals`
- * may be NULL. */
+/* Returns the thread's up-to-date record. If its sandbox is up, first collects the change as it is
+ * at this moment, has the gate judge it, and saves the record. Sets *lock to the descriptor of the
+ * thread's lock, which the caller holds while it uses the record; or to -1 if the thread has been
+ * stopped. `approvals` lets a person approve a change that needs it, and may be NULL. */
 Record *thread_settle(const char *state, const char *id, const Approvals *approvals,
                       const Observer *observer, int *lock, GError **error);
 
-/* Ends it for good, and returns the record, which has its change set. */
+/* Ends the thread for good: shuts its sandbox down and removes its workspace. Returns the final
+ * record; the change set stays stored. Stopping a thread that has already ended is no error. */
 Record *thread_stop(const char *state, const char *id, const Observer *observer, GError **error);

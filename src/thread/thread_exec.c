@@ -11,8 +11,6 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
-#define LOST "the thread's sandbox ended or is out of processes; see `postern show %s`"
-
 OutputLog *thread_exec_open_log(const ThreadLine *line, const char *state, const char *id,
                                 char *const *command, GError **error)
 {
@@ -74,8 +72,8 @@ static void take_signal(int signals, int session, Streams *streams)
         suspend(session, streams);
 }
 
-/* The status, or -1. */
-static int attend(int session, int signals, Streams *streams)
+/* Forwards signals until the command ends. Returns its exit status, or -1 if the channel closes. */
+static int wait_for_exit(int session, int signals, Streams *streams)
 {
     for (;;) {
         struct pollfd events[] = {{session, POLLIN}, {signals, POLLIN}};
@@ -103,7 +101,7 @@ int thread_exec(const ThreadLine *line, const char *id, char *const *command, Ou
     sigset_t before;
     int signals = supervise_take_signals(&before);
     int status = signals >= 0 && start(line->session, streams, log, command)
-                     ? attend(line->session, signals, streams)
+                     ? wait_for_exit(line->session, signals, streams)
                      : -1;
     supervise_return_signals(signals, &before);
     if (!streams_finish(streams, error))
@@ -112,6 +110,9 @@ int thread_exec(const ThreadLine *line, const char *id, char *const *command, Ou
         if (streams_unfinished(streams, source) >= 0)
             socket_service_send(line->session, EXEC_DRAIN, streams_unfinished(streams, source));
     if (status < 0)
-        error_set(error, LOST, id);
+        error_set(error,
+                  "the command did not finish, because the thread's sandbox ended or is out of "
+                  "processes; see `postern show %s`",
+                  id);
     return status;
 }

@@ -1,13 +1,18 @@
-/* Runs one command in a live thread, on this process's streams. See sandbox/init/exec_service.h. */
+/* Runs one command in a thread whose sandbox is up, for `postern thread exec` and for a worker's
+ * job. This process relays the command's stdin, stdout, stderr and signals itself, over a channel
+ * to the sandbox's init (sandbox/init/exec_service.h). In both functions, `line` is a connection on
+ * which the thread's supervisor has answered an "exec" message, and `id` is the thread's. */
 #pragma once
 
 #include "state/output_log.h"
 #include "thread/thread.h"
 
-/* The thread's own log, with the command noted in it. */
+/* Opens the thread's output log for appending, and writes `command` there as a shell would show it,
+ * with secret values starred out. */
 OutputLog *thread_exec_open_log(const ThreadLine *line, const char *state, const char *id,
                                 char *const *command, GError **error);
 
-/* `line` has answered an "exec". Returns the command's status, or -1. */
+/* Runs `command` to its end, and copies its output to `log`. Returns its exit status, or -1 with
+ * the error set if the sandbox was lost or the output could not be written. */
 int thread_exec(const ThreadLine *line, const char *id, char *const *command, OutputLog *log,
                 GError **error);

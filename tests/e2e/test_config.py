@@ -152,7 +152,7 @@ def test_required_refuses_a_limit_that_cannot_be_held(anyone):
 
     result = anyone.sh("echo started", "--cpus", "0.5", expect=125)
 
-    assert "cannot hold the cpus limit" in result.stderr
+    assert "cannot enforce the cpus limit" in result.stderr
     assert result.stdout == ""
     anyone.sh("true", "--cpus", "1", "--timeout", "0")
 

@@ -613,7 +613,7 @@ def test_with_no_walls_the_agent_keeps_the_real_url(anyone):
     )
     write(anyone, {CONFIG: "agents: {claude: {providers: {anthropic: {host: gateway.test}}}}"})
     said = anyone.sh("true", *flags, env={"ANTHROPIC_API_KEY": KEY}, expect=125).stderr
-    assert "would miss the gateway" in said
+    assert "would not use the gateway" in said
 
 
 def test_a_servers_run_goes_to_the_gateway_of_the_workers_config(site):

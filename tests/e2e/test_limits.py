@@ -90,7 +90,7 @@ def test_one_cpu(user, backend):
 
 def test_a_limit_that_cannot_be_held_is_said_aloud(user):
     run = user.sh("true", "--cpus", "0.5")
-    assert ("CPU limit is none" in run.stderr) == (
+    assert ("CPU limit is not enforced" in run.stderr) == (
         user.record()["limits"]["cpus"]["state"] == "none"
     )
 

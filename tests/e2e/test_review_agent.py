@@ -181,9 +181,9 @@ def test_untrusted_text_stands_inside_a_fresh_delimiter(anyone):
 @pytest.mark.parametrize(
     ("script", "why"),
     [
-        ("ln -s {canary} findings.json", "no plain file"),
-        ("mkfifo findings.json", "no plain file"),
-        ("true", "no plain file"),
+        ("ln -s {canary} findings.json", "is missing, or is not a plain file"),
+        ("mkfifo findings.json", "is missing, or is not a plain file"),
+        ("true", "is missing, or is not a plain file"),
         ("head -c 3M /dev/zero > findings.json", "the findings: "),
         ("printf 'a\\033[2J\\033cb' >&2; exit 3", "exited with 3\n         | a\\x1bcb"),
     ],

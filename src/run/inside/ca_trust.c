@@ -23,7 +23,7 @@ static const char *const variables[] = {
     "DENO_CERT",
 };
 
-/* Debian's, Fedora's, openSUSE's and Alpine's. */
+/* Where Debian, Fedora, openSUSE and Alpine keep their root certificates. */
 static const char *const bundles[] = {BUNDLE, "/etc/pki/tls/certs/ca-bundle.crt",
                                       "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
 
@@ -48,8 +48,8 @@ static bool add_file(GPtrArray *certificates, const char *path, GError **error)
     return pem != NULL;
 }
 
-/* Through a tunnel, a program sees the server's own certificate. */
-static bool add_outer_roots(GPtrArray *certificates, const Policy *policy, GError **error)
+/* Through a tunnel, a program sees the server's own certificate, and so needs the usual roots. */
+static bool add_host_roots(GPtrArray *certificates, const Policy *policy, GError **error)
 {
     bool wanted = false;
     const Tunnel *tunnel;
@@ -104,7 +104,8 @@ static void plan_chromium(MountPlan *plan, const GPtrArray *certificates)
     mount_plan_add(plan, MOUNT_SYMLINK, "/etc/opt/chrome_for_testing", "/etc/chromium");
 }
 
-/* A mount, because a JVM announces JAVA_TOOL_OPTIONS on every start. */
+/* Mounts the keystore over the JDK's own. Naming it in JAVA_TOOL_OPTIONS would make the JVM print a
+ * notice on every start. */
 static void plan_jdk(MountPlan *plan, const char *home, GBytes *keystore)
 {
     static const char *const places[] = {"lib/security", "jre/lib/security"};
@@ -138,7 +139,8 @@ static void plan_java(MountPlan *plan, const GPtrArray *certificates, char **env
         plan_jdk(plan, home, keystore);
 }
 
-/* A distribution's JDK has a link to one of the first two. */
+/* For a run with its own root file system, in `dir`. A distribution's JDK links to one of the two
+ * paths in /etc. */
 static void plan_java_of_root(MountPlan *plan, const GPtrArray *certificates, const char *dir,
                               char **env)
 {
@@ -160,7 +162,7 @@ bool ca_trust_plan(const Policy *policy, const char *ca_pem, MountPlan *plan, ch
     g_autoptr(GPtrArray) certificates =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     add_certificates(certificates, ca_pem);
-    if (!add_outer_roots(certificates, policy, error))
+    if (!add_host_roots(certificates, policy, error))
         return false;
     plan_bundle(plan, certificates);
     plan_chromium(plan, certificates);

@@ -12,7 +12,7 @@
 #include "vault/client.h"
 
 #define SPARE_HOME "/home/" SYSTEM_USER
-#define LENT_AGENT "/.postern/agent"
+#define AGENT_MOUNT "/.postern/agent"
 #define INSTALLED INSIDE_CACHE "/installed"
 
 /* Inherited because they describe the terminal and the language, and are never secret. */
@@ -45,8 +45,9 @@ static const char *const fixed[][2] = {
     {"GOBIN", INSTALLED "/bin"},
 };
 
-/* The path of the real home, since toolchains under it have that path built in; unless a tmpfs
- * there would be in the way. */
+/* The sandbox's home is a tmpfs at the path of the user's real home, since toolchains there have
+ * that path built in. SPARE_HOME is used if such a tmpfs would cover something that the run needs,
+ * or would lie in `place`, the run's work tree. */
 static char *choose_home(const char *place)
 {
     static const char *const needed[] = {"/tmp", "/usr/bin", "/usr/sbin",
@@ -87,7 +88,7 @@ static void add_mounts(MountPlan *plan, const ContentsOptions *options, const ch
     g_free(mount_plan_follow(plan, g_getenv("HOME") ?: "/"));
 }
 
-static void seed_file(MountPlan *plan, const char *home, const char *name, const char *text)
+static void add_home_file(MountPlan *plan, const char *home, const char *name, const char *text)
 {
     g_autofree char *path = g_build_filename(home, name, NULL);
     const Mount *cover = mount_plan_cover(plan, path);
@@ -98,23 +99,23 @@ static void seed_file(MountPlan *plan, const char *home, const char *name, const
 
 /* Composer posts a report of each install to Packagist, which is read-only. No variable turns the
  * report off. */
-static void seed_composer(MountPlan *plan, const Egress *egress, const char *home)
+static void add_composer_config(MountPlan *plan, const Egress *egress, const char *home)
 {
     Host packagist;
     host_parse(span_of("packagist.org"), &packagist);
     if (egress_has_host(egress, &packagist))
-        seed_file(plan, home, ".config/composer/config.json",
-                  "{\"config\": {\"notify-on-install\": false}}\n");
+        add_home_file(plan, home, ".config/composer/config.json",
+                      "{\"config\": {\"notify-on-install\": false}}\n");
 }
 
-static void seed_home(MountPlan *plan, const ContentsOptions *options, const char *home)
+static void add_agent_files(MountPlan *plan, const ContentsOptions *options, const char *home)
 {
     const char *workspace = options->workspaces[0] ? workspace_root_in_sandbox(options->workspaces[0]) : options->cwd ?: home;
     g_autoptr(json_t) files = agent_grant_files(options->policy->agent, home, workspace);
     const char *name;
     json_t *text;
     json_object_foreach (files, name, text)
-        seed_file(plan, home, name, json_string_value(text));
+        add_home_file(plan, home, name, json_string_value(text));
 }
 
 static bool may_write_github(const Config *config)
@@ -166,7 +167,8 @@ static void set_entry(char ***env, const char *entry)
     *env = g_environ_setenv(*env, parts[0], parts[1], TRUE);
 }
 
-/* An image's variables give way to those that say where a run can write. */
+/* A root image's variables come first, so that Postern's, which name the writable directories,
+ * override them. */
 static char **base_env(const char *home, const Rootfs *root)
 {
     char **env = NULL;
@@ -184,13 +186,13 @@ static char **base_env(const char *home, const Rootfs *root)
     return g_environ_setenv(env, "SHELL", has_bash ? "/bin/bash" : "/bin/sh", TRUE);
 }
 
-static void show_programs(const ContentsOptions *options, Contents *contents)
+static void expose_programs(const ContentsOptions *options, Contents *contents)
 {
     const AgentGrant *agent = options->policy->agent;
     const char *own = agent ? agent->commands[0] : NULL;
     if (options->policy->root.dir) {
         if (own)
-            toolchains_mount_program_at(contents->mounts, own, LENT_AGENT, &contents->env);
+            toolchains_mount_program_at(contents->mounts, own, AGENT_MOUNT, &contents->env);
         return;
     }
     if (options->command)
@@ -199,16 +201,18 @@ static void show_programs(const ContentsOptions *options, Contents *contents)
         toolchains_expose_program(contents->mounts, own);
 }
 
-/* With no edge to put the real value in a placeholder's stead, the run has the real value. */
-static bool plan_without_walls(const ContentsOptions *options, Contents *contents, GError **error)
+/* For isolation local. No edge replaces placeholders there, so the run gets the real values. */
+static bool plan_unconfined(const ContentsOptions *options, Contents *contents, GError **error)
 {
     const Policy *policy = options->policy;
     if (policy->root.dir)
-        return fail(error, "isolation local has the host's own files, and cannot go with a rootfs");
+        return fail(
+            error,
+            "isolation local uses the host's own files, so it cannot be combined with a rootfs");
     if (policy->agent && policy->agent->needs_sandbox_home)
-        return fail(error,
-                    "with isolation local, the agent goes by its own settings and would miss "
-                    "the gateway in Postern's config; name the gateway in those settings");
+        return fail(error, "with isolation local, the agent reads its own settings files and would "
+                           "not use the gateway in Postern's config; name the gateway in the "
+                           "agent's settings, or choose another isolation");
     contents->mounts = mount_plan_new();
     add_own_mounts(contents->mounts, options);
     contents->env = g_environ_setenv(g_get_environ(), "POSTERN", "1", TRUE);
@@ -230,7 +234,7 @@ static bool plan_without_walls(const ContentsOptions *options, Contents *content
 bool contents_plan(const ContentsOptions *options, Contents *contents, GError **error)
 {
     if (isolation_is_unconfined(options->policy->isolation.kind))
-        return plan_without_walls(options, contents, error);
+        return plan_unconfined(options, contents, error);
     const Rootfs *root = &options->policy->root;
     g_autofree char *home = choose_home(
         options->workspaces[0] ? workspace_root_in_sandbox(options->workspaces[0]) : options->cwd);
@@ -241,16 +245,17 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
                                            : g_strdup(options->cwd ?: home);
     add_mounts(plan, options, home);
 
-    show_programs(options, contents);
+    expose_programs(options, contents);
     for (char **path = options->exposed; path && *path; path++) {
         g_autofree char *absolute = g_canonicalize_filename(*path, NULL);
         if (!mount_plan_expose(plan, absolute))
             return fail(error,
-                        "--mount %s: it must be a file or directory that exists, outside the "
-                        "repository, and not the whole home or /tmp",
+                        "--mount %s: the path must be a file or directory that exists, is outside "
+                        "the repository, and is not your whole home directory or /tmp",
                         *path);
     }
-    /* Last, so that PATH keeps each directory in which something is shown. */
+    /* This comes after the other mounts, so that PATH keeps every directory that they make
+     * visible. */
     if (!root->dir)
         toolchains_expose(plan, &contents->env);
     g_autofree char *search =
@@ -266,8 +271,8 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
     if (!ca_trust_plan(options->policy, options->ca_pem, plan, &contents->env, error))
         return false;
     if (options->policy->agent)
-        seed_home(plan, options, home);
-    seed_composer(plan, options->policy->egress, home);
+        add_agent_files(plan, options, home);
+    add_composer_config(plan, options->policy->egress, home);
 
     for (char **entry = options->policy->env; *entry; entry++)
         set_entry(&contents->env, *entry);

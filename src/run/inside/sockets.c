@@ -9,8 +9,9 @@ static bool is_inside(const PlannedPort *port)
            !(port->tunnel && port->tunnel->kind == TUNNEL_PUBLISH);
 }
 
-/* Such a run has the host's network, so only a port that is published as another needs the edge. */
-static bool is_there_without_walls(const PlannedPort *port)
+/* An unconfined run has the host's network, so it needs the edge only for a port that is published
+ * under another number. */
+static bool is_needless_unconfined(const PlannedPort *port)
 {
     return is_inside(port) || (port->tunnel && port->port == port->tunnel->target.port);
 }
@@ -39,7 +40,7 @@ static bool publish(const PlannedPort *port, int *fd, GError **error)
     return loopback_listen(&place, fd, &cause) ||
            fail(error,
                 "%s: cannot publish on port %u of this machine: %s\n"
-                "to use another: --publish HOST_PORT:%u",
+                "to use another port: --publish HOST_PORT:%u",
                 port->tunnel->origin, port->port, g_strerror(cause->code),
                 port->tunnel->target.port);
 }
@@ -50,7 +51,7 @@ bool sockets_connect(const Policy *policy, Sandbox *sandbox, Edge *edge, GError 
     size_t inner = 0;
     for (guint i = 0; i < plan->len; i++) {
         const PlannedPort *port = &g_array_index(plan, PlannedPort, i);
-        if (isolation_is_unconfined(policy->isolation.kind) && is_there_without_walls(port))
+        if (isolation_is_unconfined(policy->isolation.kind) && is_needless_unconfined(port))
             continue;
         AUTO_CLOSE int fd = -1;
         if (is_inside(port))

@@ -12,7 +12,7 @@ typedef struct {
     Remote *remote;
     Record *record;
     char *dir;
-    Publisher *publisher; /* from the first errand on */
+    Publisher *publisher; /* NULL until the first request for this repository */
 } Target;
 
 struct DoorPushes {
@@ -78,11 +78,11 @@ static Publisher *find_publisher(const DoorPushes *pushes, const char *url, GErr
         return NULL;
     }
     door_set_refusal(error, "other_repository",
-                     "a run pushes only to a repository that it started with");
+                     "a run can push only to a repository that it started with");
     return NULL;
 }
 
-/* What git is told that we have, it leaves out of its pack. */
+/* The run's git leaves out of its pack whatever these heads and "haves" reach. */
 static json_t *list_refs(const Publisher *publisher)
 {
     const RunRepository *repository = &publisher->options.record->repository;
@@ -97,7 +97,7 @@ static json_t *list_refs(const Publisher *publisher)
                      strlen(repository->base) == 64);
 }
 
-static json_t *explain(const json_t *report)
+static json_t *describe_findings(const json_t *report)
 {
     const json_t *findings = json_object_get(report, "findings");
     json_t *lines = json_array();
@@ -116,9 +116,11 @@ static json_t *explain(const json_t *report)
         json_array_append_new(lines, json_text(line->str));
     }
     if (json_array_size(findings) > 0)
-        json_array_append_new(lines,
-                              json_string("postern: every commit is judged, so amend or rebase; "
-                                          "a later commit that undoes it is not enough"));
+        json_array_append_new(
+            lines,
+            json_string(
+                "postern: the gate checks every commit, so amend or rebase to fix the commits "
+                "named above; a later commit that undoes the problem is not enough"));
     return lines;
 }
 
@@ -126,17 +128,18 @@ static json_t *push(Publisher *publisher, const json_t *message, int pack_fd, GE
 {
     const char *tip = json_get_string(message, "new");
     if (!git_is_object_id(span_of(tip ?: ""))) {
-        door_set_refusal(error, "malformed", "a push names a commit");
+        door_set_refusal(error, "malformed", "the push does not name a valid commit id");
         return NULL;
     }
     const json_t *report = NULL;
     publisher_push(publisher, &(Push){tip, pack_fd, true, json_get_string(message, "old")}, &report,
                    error);
-    json_t *lines = explain(report);
-    /* Git shows one line as the reason. A hook of the remote's may have said more. */
-    g_auto(GStrv) said = g_strsplit(*error ? (*error)->message : "", "\n", FINDINGS_SHOWN_MAX);
-    for (guint i = 1; i < g_strv_length(said); i++)
-        json_array_append_new(lines, json_text(said[i]));
+    json_t *lines = describe_findings(report);
+    /* Git shows only the first line as the reason, and a hook on the remote may have written
+     * more. */
+    g_auto(GStrv) reason = g_strsplit(*error ? (*error)->message : "", "\n", FINDINGS_SHOWN_MAX);
+    for (guint i = 1; i < g_strv_length(reason); i++)
+        json_array_append_new(lines, json_text(reason[i]));
     return json_pack("{s:o}", "lines", lines);
 }
 

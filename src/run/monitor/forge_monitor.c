@@ -27,15 +27,15 @@ enum {
 struct ForgeMonitor {
     ForgeMonitorOptions options;
     const Scratch *scratch;
-    Access *access; /* its own copy, since a project may change */
+    Access *access; /* a copy, since a project's repositories may change */
     Forge forge;
-    char **asked; /* ask.forge */
-    int ended;    /* tells the thread to end */
+    char **asked; /* the writes that need an approval: the setting ask.forge */
+    int ended;    /* an eventfd that tells the monitor's thread to end */
     ReadToken token;
     DoorPushes *pushes;
-    EdgeDoor door; /* the edge's ends; the spool and the bearer are ours as well */
-    int channel;
-    int control;
+    EdgeDoor door; /* the edge's descriptors; the monitor uses the spool and bearer too */
+    int channel;   /* to the edge */
+    int control;   /* listens for `postern credential` */
     struct timespec config_changed;
     pthread_t thread;
     bool started;
@@ -50,7 +50,7 @@ static bool check_bearer(void *data, GError **error)
 {
     const ForgeMonitor *monitor = data;
     return !control_is_revoked(monitor->options.state, monitor->scratch->id) ||
-           door_refuse(error, "bearer", "the run's bearer has been revoked");
+           door_refuse(error, "bearer", "this run's access to the forge has been revoked");
 }
 
 static bool revoke_retired(ForgeMonitor *monitor, GError **error)
@@ -63,8 +63,9 @@ static bool revoke_retired(ForgeMonitor *monitor, GError **error)
     return false;
 }
 
-/* The edge is told even if it has not asked. */
-static bool hand_over_token(ForgeMonitor *monitor, bool renew, GError **error)
+/* Sends the edge the read token, or the reason why there is none, whether or not the edge has
+ * asked. With `renew`, gets a new token first. */
+static bool send_token(ForgeMonitor *monitor, bool renew, GError **error)
 {
     g_autoptr(GError) revoked = NULL;
     if (!check_bearer(monitor, &revoked))
@@ -76,7 +77,8 @@ static bool hand_over_token(ForgeMonitor *monitor, bool renew, GError **error)
     return revoke_retired(monitor, error);
 }
 
-/* A file that cannot be read may be half saved, so the repositories stay as they were. */
+/* Updates the run's repositories if the config file has changed. A file that cannot be read may be
+ * half saved, so the repositories then stay as they were. */
 static void follow_project(ForgeMonitor *monitor)
 {
     g_autofree char *path = operator_config_path(monitor->options.config_path);
@@ -101,21 +103,21 @@ static void follow_project(ForgeMonitor *monitor)
         return;
     g_ptr_array_unref(monitor->access->remotes);
     monitor->access->remotes = g_steal_pointer(&remotes);
-    hand_over_token(monitor, true, NULL);
+    send_token(monitor, true, NULL);
 }
 
 static json_t *run_api_request(ForgeMonitor *monitor, const json_t *message, GError **error)
 {
     lseek(monitor->door.spool, 0, SEEK_SET);
     g_autoptr(GString) text = fd_read_all(monitor->door.spool, EDGE_FORGE_REQUEST_BYTES_MAX, error);
-    g_autoptr(json_t) errand = text ? json_parse(span_of_string(text), error) : NULL;
-    if (!errand)
+    g_autoptr(json_t) request = text ? json_parse(span_of_string(text), error) : NULL;
+    if (!request)
         return NULL;
     if (read_token_is_stale(&monitor->token))
-        hand_over_token(monitor, true, NULL);
+        send_token(monitor, true, NULL);
     if (!monitor->token.grant || !monitor->access->api) {
         door_set_refusal(error, "no_credential", "%s",
-                         monitor->token.problem ?: "there is no API here");
+                         monitor->token.problem ?: "this run has no access to the forge's API");
         return NULL;
     }
     ApiContext context = {monitor->options.state,
@@ -127,9 +129,9 @@ static json_t *run_api_request(ForgeMonitor *monitor, const json_t *message, GEr
                           monitor->options.approvals,
                           monitor->asked};
     if (channel_message_is(message, "write"))
-        return api_write(&context, errand, error);
-    return api_check_nodes(&context, json_object_get(errand, "nodes"), error) ? json_object()
-                                                                              : NULL;
+        return api_write(&context, request, error);
+    return api_check_nodes(&context, json_object_get(request, "nodes"), error) ? json_object()
+                                                                               : NULL;
 }
 
 static json_t *run_request(ForgeMonitor *monitor, const json_t *message, GError **error)
@@ -150,10 +152,10 @@ static bool serve_edge(ForgeMonitor *monitor)
     if (!message)
         return false;
     if (channel_message_is(message, "token")) {
-        hand_over_token(monitor,
-                        read_token_is_stale(&monitor->token) ||
-                            json_is_true(json_object_get(message, "rejected")),
-                        NULL);
+        send_token(monitor,
+                   read_token_is_stale(&monitor->token) ||
+                       json_is_true(json_object_get(message, "rejected")),
+                   NULL);
         return true;
     }
     g_autoptr(GError) error = NULL;
@@ -168,15 +170,15 @@ static bool serve_edge(ForgeMonitor *monitor)
            channel_send(monitor->channel, json_pack("{s:s}", "type", "answer"), -1, NULL);
 }
 
-/* To rotate and to revoke are one thing here: a revoked run gets no new token. */
+/* Serves `postern credential`. Rotating and revoking both replace the token; a run whose bearer is
+ * revoked gets no new one. */
 static void serve_control(ForgeMonitor *monitor)
 {
     AUTO_CLOSE int peer = control_accept(monitor->control);
     g_autoptr(GError) error = NULL;
     if (peer < 0)
         return;
-    if (hand_over_token(monitor, true, &error) && !monitor->token.grant &&
-        check_bearer(monitor, NULL))
+    if (send_token(monitor, true, &error) && !monitor->token.grant && check_bearer(monitor, NULL))
         error_set(&error, "%s", monitor->token.problem);
     if (error)
         channel_send_error(peer, error);
@@ -187,8 +189,8 @@ static void serve_control(ForgeMonitor *monitor)
                      -1, NULL);
 }
 
-/* If it ends early, so does the edge, and with that the run. */
-static void *work(void *data)
+/* If this thread ends early it closes the channel, which ends the edge, and with it the run. */
+static void *serve_until_ended(void *data)
 {
     ForgeMonitor *monitor = data;
     for (bool going = true; going;) {
@@ -253,12 +255,14 @@ const EdgeDoor *forge_monitor_door(const ForgeMonitor *monitor)
 bool forge_monitor_start(ForgeMonitor *monitor, GError **error)
 {
     close_fd(&monitor->door.monitor);
-    /* Signals are the supervisor's, which reads them from a descriptor. */
+    /* The new thread blocks every signal, because the supervisor reads them from a signalfd. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&monitor->thread, NULL, work, monitor);
-    monitor->started = errno == 0 || fail_errno(error, "cannot start the door's clerk");
+    errno = pthread_create(&monitor->thread, NULL, serve_until_ended, monitor);
+    monitor->started =
+        errno == 0 ||
+        fail_errno(error, "cannot start a thread to serve the run's pushes and API requests");
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return monitor->started;
 }

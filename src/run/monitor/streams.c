@@ -14,29 +14,29 @@
 
 enum {
     CHUNK_BYTES = 64 * 1024,
-    BUFFERED_BYTES_MAX = 1 << 20, /* in a terminal */
+    BUFFERED_BYTES_MAX = 1 << 20, /* the most that a pseudo-terminal is taken to buffer */
     BACKGROUND_PAUSE_MS = 200
 };
 
 typedef struct {
     int from; /* owned */
-    int to;   /* -1 for the log alone */
+    int to;   /* -1 if the output goes only to the log */
     const Streams *streams;
     OutputSource source;
     OutputLog *log;
     GThread *thread;
-    int write_errno; /* unless the reader merely went away */
-} Outflow;
+    int write_errno; /* why a write failed; 0 if the reader just closed its end */
+} OutputRelay;
 
 struct Streams {
-    int inside[3];
-    int input;  /* our end of the command's stdin; closed by its thread */
-    int stop;   /* tells the threads to end */
-    int ending; /* the same; atomic */
+    int inside[3]; /* see streams_sandbox_fds() */
+    int input;     /* our end of the command's stdin; closed by its thread */
+    int stop;      /* an eventfd that tells the threads to end */
+    int ending;    /* an atomic flag that is set along with `stop` */
     GThread *input_thread;
-    Outflow outflows[OUTPUT_SOURCE_COUNT];
+    OutputRelay relays[OUTPUT_SOURCE_COUNT];
     int user_terminal; /* 0, 1 or 2; or -1 */
-    int terminal;
+    int terminal;      /* the master side of the sandbox's pseudo-terminal, or -1 */
     bool interactive;
     bool raw;
     struct termios saved;
@@ -73,7 +73,7 @@ static bool plan_stream(Streams *streams, int fd, bool connected, const Identity
     if (fd == STDIN_FILENO)
         streams->input = ends[1];
     else
-        streams->outflows[fd - 1] = (Outflow){.from = ends[0], .to = connected ? fd : -1};
+        streams->relays[fd - 1] = (OutputRelay){.from = ends[0], .to = connected ? fd : -1};
     return identity_give(identity, ends[0], error);
 }
 
@@ -83,7 +83,7 @@ Streams *streams_new(const Identity *identity, bool connected, GError **error)
     *streams = (Streams){.inside = {-1, -1, -1},
                          .input = -1,
                          .stop = eventfd(0, EFD_CLOEXEC),
-                         .outflows = {{.from = -1}, {.from = -1}, {.from = -1}},
+                         .relays = {{.from = -1}, {.from = -1}, {.from = -1}},
                          .user_terminal = -1,
                          .terminal = -1};
     if (streams->stop < 0) {
@@ -111,48 +111,49 @@ bool streams_are_interactive(const Streams *streams)
     return streams->interactive;
 }
 
-static void *carry_out(void *data)
+static void *relay_output(void *data)
 {
-    Outflow *flow = data;
+    OutputRelay *relay = data;
     g_autofree char *chunk = g_malloc(CHUNK_BYTES);
-    /* Once the command has ended, what is still to come is what the kernel holds. Anything more is
-     * from a process that it left behind. */
+    /* Once the command has ended, read no more than the kernel can have buffered. Anything beyond
+     * that comes from a process that the command left running. */
     for (ssize_t taken = 0;;) {
-        bool is_ending = g_atomic_int_get(&flow->streams->ending);
-        ssize_t len = read(flow->from, chunk, CHUNK_BYTES);
+        bool is_ending = g_atomic_int_get(&relay->streams->ending);
+        ssize_t len = read(relay->from, chunk, CHUNK_BYTES);
         if (len < 0 && (errno == EAGAIN || errno == EINTR)) {
             if (is_ending)
                 return NULL;
-            poll((struct pollfd[]){{flow->from, POLLIN}, {flow->streams->stop, POLLIN}}, 2, -1);
+            poll((struct pollfd[]){{relay->from, POLLIN}, {relay->streams->stop, POLLIN}}, 2, -1);
             continue;
         }
         if (len <= 0)
             break;
         Span bytes = {chunk, (size_t)len};
-        output_log_append(flow->log, flow->source, bytes);
+        output_log_append(relay->log, relay->source, bytes);
         /* If the reader has gone, closing the pipe gives the command its SIGPIPE. */
         g_autoptr(GError) error = NULL;
-        if (flow->to >= 0 && !fd_write_all(flow->to, bytes, &error) &&
-            flow->source != OUTPUT_TERMINAL) {
+        if (relay->to >= 0 && !fd_write_all(relay->to, bytes, &error) &&
+            relay->source != OUTPUT_TERMINAL) {
             if (error->code != EPIPE && error->code != ECONNRESET)
-                flow->write_errno = error->code;
+                relay->write_errno = error->code;
             break;
         }
-        if (is_ending && (taken += len) > MAX(fcntl(flow->from, F_GETPIPE_SZ), BUFFERED_BYTES_MAX))
+        if (is_ending && (taken += len) > MAX(fcntl(relay->from, F_GETPIPE_SZ), BUFFERED_BYTES_MAX))
             return NULL;
     }
-    close_fd(&flow->from);
+    close_fd(&relay->from);
     return NULL;
 }
 
-/* False once the thread is to end. */
+/* Waits for `events` on `fd`, or for the timeout. Returns false if the thread has been told to
+ * end. */
 static bool await(const Streams *streams, int fd, short events, int timeout_ms)
 {
     struct pollfd waits[] = {{.fd = streams->stop, .events = POLLIN}, {.fd = fd, .events = events}};
     return TEMP_FAILURE_RETRY(poll(waits, 2, timeout_ms)) >= 0 && !waits[0].revents;
 }
 
-static bool feed(const Streams *streams, Span bytes)
+static bool write_input(const Streams *streams, Span bytes)
 {
     while (bytes.len > 0) {
         ssize_t len = terminal_type(streams->input, bytes);
@@ -164,7 +165,7 @@ static bool feed(const Streams *streams, Span bytes)
     return true;
 }
 
-static void *carry_in(void *data)
+static void *relay_input(void *data)
 {
     Streams *streams = data;
     bool is_terminal = streams->inside[0] == SANDBOX_TERMINAL;
@@ -176,8 +177,8 @@ static void *carry_in(void *data)
             await(streams, -1, 0, BACKGROUND_PAUSE_MS))
             continue;
         if (len == 0 && is_terminal)
-            feed(streams, (Span){(char *)&streams->saved.c_cc[VEOF], 1});
-        if (len <= 0 || !feed(streams, (Span){chunk, (size_t)len}))
+            write_input(streams, (Span){(char *)&streams->saved.c_cc[VEOF], 1});
+        if (len <= 0 || !write_input(streams, (Span){chunk, (size_t)len}))
             break;
     }
     close_fd(&streams->input);
@@ -196,8 +197,8 @@ static void adopt_terminal(Streams *streams, int terminal)
         inner.c_oflag &= ~(tcflag_t)OPOST;
     }
     terminal_set_modes(terminal, &inner);
-    streams->outflows[OUTPUT_TERMINAL] =
-        (Outflow){.from = fcntl(terminal, F_DUPFD_CLOEXEC, 0), .to = streams->user_terminal};
+    streams->relays[OUTPUT_TERMINAL] =
+        (OutputRelay){.from = fcntl(terminal, F_DUPFD_CLOEXEC, 0), .to = streams->user_terminal};
     if (streams->inside[0] == SANDBOX_TERMINAL)
         streams->input = fcntl(terminal, F_DUPFD_CLOEXEC, 0);
     streams_resume(streams);
@@ -216,16 +217,16 @@ void streams_start(Streams *streams, int terminal, OutputLog *log)
     if (terminal >= 0)
         adopt_terminal(streams, terminal);
     for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++) {
-        Outflow *flow = &streams->outflows[source];
-        flow->source = source;
-        flow->log = log;
-        flow->streams = streams;
-        if (flow->from >= 0 && fcntl(flow->from, F_SETFL, O_NONBLOCK) == 0)
-            flow->thread = g_thread_new("output", carry_out, flow);
+        OutputRelay *relay = &streams->relays[source];
+        relay->source = source;
+        relay->log = log;
+        relay->streams = streams;
+        if (relay->from >= 0 && fcntl(relay->from, F_SETFL, O_NONBLOCK) == 0)
+            relay->thread = g_thread_new("output", relay_output, relay);
     }
     if (streams->input >= 0) {
         fcntl(streams->input, F_SETFL, O_NONBLOCK);
-        streams->input_thread = g_thread_new("input", carry_in, streams);
+        streams->input_thread = g_thread_new("input", relay_input, streams);
     }
 }
 
@@ -262,10 +263,10 @@ bool streams_finish(Streams *streams, GError **error)
         g_thread_join(g_steal_pointer(&streams->input_thread));
     int cause = 0;
     for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++) {
-        Outflow *flow = &streams->outflows[source];
-        if (flow->thread)
-            g_thread_join(g_steal_pointer(&flow->thread));
-        cause = cause ?: flow->write_errno;
+        OutputRelay *relay = &streams->relays[source];
+        if (relay->thread)
+            g_thread_join(g_steal_pointer(&relay->thread));
+        cause = cause ?: relay->write_errno;
     }
     errno = cause;
     return cause == 0 || fail_errno(error, "cannot pass on the command's output");
@@ -273,7 +274,7 @@ bool streams_finish(Streams *streams, GError **error)
 
 int streams_unfinished(const Streams *streams, OutputSource source)
 {
-    return streams->outflows[source].from;
+    return streams->relays[source].from;
 }
 
 void streams_free(Streams *streams)
@@ -283,7 +284,7 @@ void streams_free(Streams *streams)
     streams_finish(streams, NULL);
     streams_suspend(streams);
     for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++)
-        close_fd(&streams->outflows[source].from);
+        close_fd(&streams->relays[source].from);
     close_fd(&streams->input);
     close_fd(&streams->stop);
     close_fd(&streams->terminal);

@@ -1,7 +1,10 @@
-/* Carries stdin, stdout and stderr between the user and a sandbox, which never gets the user's own
- * descriptors: it could reopen a file through /proc, or type into a terminal.
+/* Relays stdin, stdout and stderr between the user and a command in a sandbox, and copies the
+ * output to the run's log. The supervisor and `postern thread exec` use it. The sandbox never gets
+ * the user's own descriptors, because it could reopen a file through /proc, or inject keystrokes
+ * into a terminal.
  *
- * A stream that is a terminal is the sandbox's terminal inside, and any other is a pipe. */
+ * If one of the user's streams is a terminal, the command gets the sandbox's pseudo-terminal for
+ * it. For any other stream the command gets a pipe. */
 #pragma once
 
 #include "sandbox/identity.h"
@@ -9,32 +12,40 @@
 
 typedef struct Streams Streams;
 
-/* Unless `connected`, there is no input, and the output goes to the log alone. */
+/* Creates the pipes, owned by `identity`, the host user that the command has. If `connected` is
+ * false, the command gets no input, and its output goes only to the log. */
 Streams *streams_new(const Identity *identity, bool connected, GError **error);
 
-/* Three, for SandboxSpec. */
+/* Returns the command's stdin, stdout and stderr, for SandboxSpec. Each is a descriptor,
+ * SANDBOX_TERMINAL, or -1 for no input. */
 const int *streams_sandbox_fds(const Streams *streams);
 
 /* Whether the sandbox gets each key as it is typed, Ctrl-C and Ctrl-Z included. */
 bool streams_are_interactive(const Streams *streams);
 
-/* Once the sandbox is made. Takes `terminal`, which may be -1. Starts a thread for each direction,
- * so that a slow reader never holds up the supervisor. */
+/* Starts relaying, once the sandbox is made. Takes ownership of `terminal`, the master side of the
+ * sandbox's pseudo-terminal, which may be -1. Each stream gets a POSIX thread, so that a slow
+ * reader never blocks the supervisor. */
 void streams_start(Streams *streams, int terminal, OutputLog *log);
 
+/* Copies the size of the user's terminal to the sandbox's. */
 void streams_resize(const Streams *streams);
 
-/* Give the user's terminal back, and take it again. */
+/* For job control: streams_suspend() restores the modes of the user's terminal, and
+ * streams_resume() makes it raw again if the streams are interactive. */
 void streams_suspend(Streams *streams);
 void streams_resume(Streams *streams);
 
-/* Once the command has ended: delivers the rest of its output, and restores the terminal. */
+/* Call this once the command has ended. Delivers the rest of its output, and restores the
+ * terminal. */
 void streams_free(Streams *streams);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Streams, streams_free)
 
-/* Waits for the last output. The command wrote to a pipe and could not see a full disk behind it,
- * so that is an error here. */
+/* Call this once the command has ended, to wait for the rest of its output. Fails if output could
+ * not be written, to a full disk for example, since the command wrote to a pipe and saw no
+ * error. */
 bool streams_finish(Streams *streams, GError **error);
 
-/* After that: our end of a stream that something inside still holds open, borrowed; or -1. */
+/* After streams_finish(): if a process in the sandbox still has the output stream `source` open,
+ * returns the reading end, borrowed. Otherwise returns -1. */
 int streams_unfinished(const Streams *streams, OutputSource source);

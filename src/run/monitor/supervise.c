@@ -7,10 +7,9 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
-/* The time between asking the command to end and killing it. */
 enum {
-    GRACE_US = 3 * G_USEC_PER_SEC,
-    NOTICES_MAX = 5
+    GRACE_US = 3 * G_USEC_PER_SEC, /* between asking the command to end and killing it */
+    NOTICES_MAX = 5                /* blocked requests to report while the command runs */
 };
 
 typedef struct {
@@ -22,16 +21,16 @@ typedef struct {
     int signals;
     unsigned interrupts;
     unsigned notices;
-    bool must_suspend; /* put off while a login is renewed, which holds a lock */
+    bool must_suspend; /* on SIGTSTP; it waits while a login's renewal holds a lock */
     gint64 next_check_us;
     gint64 kill_at_us; /* or 0 */
     ReachedLimit ended_by;
-} Watch;
+} Supervision;
 
-static void start_grace(Watch *watch)
+static void start_grace(Supervision *supervision)
 {
-    if (!watch->kill_at_us)
-        watch->kill_at_us = g_get_monotonic_time() + GRACE_US;
+    if (!supervision->kill_at_us)
+        supervision->kill_at_us = g_get_monotonic_time() + GRACE_US;
 }
 
 void supervise_suspend(Streams *streams)
@@ -46,109 +45,113 @@ void supervise_suspend(Streams *streams)
     streams_resume(streams);
 }
 
-static void suspend(const Watch *watch)
+static void suspend(const Supervision *supervision)
 {
-    sandbox_signal(watch->sandbox, SIGTSTP);
-    supervise_suspend(watch->streams);
-    sandbox_signal(watch->sandbox, SIGCONT);
+    sandbox_signal(supervision->sandbox, SIGTSTP);
+    supervise_suspend(supervision->streams);
+    sandbox_signal(supervision->sandbox, SIGCONT);
 }
 
-static void take_signal(Watch *watch)
+static void take_signal(Supervision *supervision)
 {
     struct signalfd_siginfo info;
-    if (read(watch->signals, &info, sizeof info) != sizeof info)
+    if (read(supervision->signals, &info, sizeof info) != sizeof info)
         return;
     int number = (int)info.ssi_signo;
     if (number == SIGWINCH) {
-        streams_resize(watch->streams);
+        streams_resize(supervision->streams);
     } else if (number == SIGCONT) {
-        watch->must_suspend = false;
-        streams_resume(watch->streams);
+        supervision->must_suspend = false;
+        streams_resume(supervision->streams);
     } else if (number == SIGTSTP) {
-        watch->must_suspend = true;
+        supervision->must_suspend = true;
     } else if (number != SIGTTIN) {
-        sandbox_signal(watch->sandbox, number);
-        if (number != SIGINT || ++watch->interrupts > 1)
-            start_grace(watch);
+        sandbox_signal(supervision->sandbox, number);
+        if (number != SIGINT || ++supervision->interrupts > 1)
+            start_grace(supervision);
     }
 }
 
-static void check_limits(Watch *watch)
+static void check_limits(Supervision *supervision)
 {
     gint64 now_us = g_get_monotonic_time();
-    if (now_us < watch->next_check_us)
+    if (now_us < supervision->next_check_us)
         return;
-    ReachedLimit reached = sandbox_check(watch->sandbox);
-    watch->next_check_us = g_get_monotonic_time() + SANDBOX_CHECK_MS * 1000L;
-    if (reached == REACHED_TIME && watch->ended_by == REACHED_NONE) {
-        sandbox_signal(watch->sandbox, SIGTERM);
-        start_grace(watch);
+    ReachedLimit reached = sandbox_check(supervision->sandbox);
+    supervision->next_check_us = g_get_monotonic_time() + SANDBOX_CHECK_MS * 1000L;
+    if (reached == REACHED_TIME && supervision->ended_by == REACHED_NONE) {
+        sandbox_signal(supervision->sandbox, SIGTERM);
+        start_grace(supervision);
     }
-    if (watch->ended_by == REACHED_NONE)
-        watch->ended_by = reached;
+    if (supervision->ended_by == REACHED_NONE)
+        supervision->ended_by = reached;
     if ((reached != REACHED_NONE && reached != REACHED_TIME) ||
-        (watch->kill_at_us && now_us >= watch->kill_at_us))
-        sandbox_signal(watch->sandbox, SIGKILL);
+        (supervision->kill_at_us && now_us >= supervision->kill_at_us))
+        sandbox_signal(supervision->sandbox, SIGKILL);
 }
 
-/* While a login is renewed. False once attend() has something to do that cannot be done here. */
-static bool keep_watch(void *data)
+/* Keeps signals and limits working while a login is being renewed. Returns false once there is
+ * something that only event_loop() can handle. */
+static bool poll_during_renewal(void *data)
 {
-    Watch *watch = data;
-    take_signal(watch);
-    check_limits(watch);
-    struct pollfd sandbox = {.fd = sandbox_fd(watch->sandbox), .events = POLLIN};
-    return !watch->must_suspend && poll(&sandbox, 1, 0) != 1;
+    Supervision *supervision = data;
+    take_signal(supervision);
+    check_limits(supervision);
+    struct pollfd sandbox = {.fd = sandbox_fd(supervision->sandbox), .events = POLLIN};
+    return !supervision->must_suspend && poll(&sandbox, 1, 0) != 1;
 }
 
-static bool take_edge_message(Watch *watch, GError **error)
+static bool take_edge_message(Supervision *supervision, GError **error)
 {
     const json_t *blocked = NULL;
-    if (!edge_read(watch->edge, &(Meanwhile){keep_watch, watch}, &blocked, error))
+    if (!edge_read(supervision->edge, &(Meanwhile){poll_during_renewal, supervision}, &blocked,
+                   error))
         return false;
-    /* A line of ours would wreck a full-screen program's display. The summary has them all. */
-    if (!blocked || streams_are_interactive(watch->streams) || watch->notices++ >= NOTICES_MAX)
+    /* A notice would corrupt a full-screen program's display. The closing summary lists every
+     * block. */
+    if (!blocked || streams_are_interactive(supervision->streams) ||
+        supervision->notices++ >= NOTICES_MAX)
         return true;
-    observer_say(watch->observer, NOTICE_BLOCKED, "blocked %s: %s",
+    observer_say(supervision->observer, NOTICE_BLOCKED, "blocked %s: %s",
                  json_get_string(blocked, "host"), json_get_string(blocked, "message"));
-
     return true;
 }
 
-static bool attend(Watch *watch, GError **error)
+static bool event_loop(Supervision *supervision, GError **error)
 {
-    watch->next_check_us = g_get_monotonic_time() + SANDBOX_CHECK_MS * 1000L;
+    supervision->next_check_us = g_get_monotonic_time() + SANDBOX_CHECK_MS * 1000L;
     for (;;) {
         struct pollfd events[3 + TASKS_MAX] = {
-            {.fd = watch->signals, .events = POLLIN},
-            {.fd = edge_fd(watch->edge), .events = POLLIN},
-            {.fd = sandbox_fd(watch->sandbox), .events = POLLIN}};
+            {.fd = supervision->signals, .events = POLLIN},
+            {.fd = edge_fd(supervision->edge), .events = POLLIN},
+            {.fd = sandbox_fd(supervision->sandbox), .events = POLLIN}};
         for (size_t i = 0; i < TASKS_MAX; i++)
-            events[3 + i] =
-                (struct pollfd){watch->tasks[i].serve ? watch->tasks[i].fd : -1, POLLIN};
-        gint64 wait_ms = (watch->next_check_us - g_get_monotonic_time()) / 1000 + 1;
+            events[3 + i] = (struct pollfd){
+                supervision->tasks[i].serve ? supervision->tasks[i].fd : -1, POLLIN};
+        gint64 wait_ms = (supervision->next_check_us - g_get_monotonic_time()) / 1000 + 1;
         if (poll(events, G_N_ELEMENTS(events), (int)MAX(wait_ms, 0)) < 0 && errno != EINTR)
             return fail_errno(error, "cannot wait for the sandbox");
         if (events[0].revents)
-            take_signal(watch);
-        if (events[1].revents && !take_edge_message(watch, error))
+            take_signal(supervision);
+        if (events[1].revents && !take_edge_message(supervision, error))
             return false;
-        if (watch->must_suspend)
-            suspend(watch);
-        watch->must_suspend = false;
+        if (supervision->must_suspend)
+            suspend(supervision);
+        supervision->must_suspend = false;
         if (events[2].revents) {
-            SandboxEvent event = sandbox_next_event(watch->sandbox, error);
+            SandboxEvent event = sandbox_next_event(supervision->sandbox, error);
             if (event == SANDBOX_ENDED || event == SANDBOX_FAILED)
                 return event == SANDBOX_ENDED;
-            /* Otherwise nobody is there to continue us, and the run could escape its limits. */
-            if (event == SANDBOX_STOPPED && streams_are_interactive(watch->streams) &&
+            /* Stop along with the command only in the foreground of a terminal. Elsewhere nobody
+             * would continue this process, and the run could escape its limits. */
+            if (event == SANDBOX_STOPPED && streams_are_interactive(supervision->streams) &&
                 tcgetpgrp(STDIN_FILENO) == getpgrp())
-                suspend(watch);
+                suspend(supervision);
         }
-        check_limits(watch);
+        check_limits(supervision);
         for (size_t i = 0; i < TASKS_MAX; i++)
-            if (watch->tasks[i].serve)
-                watch->tasks[i].serve(watch->tasks[i].data);
+            if (supervision->tasks[i].serve)
+                supervision->tasks[i].serve(supervision->tasks[i].data);
     }
 }
 
@@ -159,7 +162,7 @@ int supervise_take_signals(sigset_t *before)
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        /* Under nohup, say. */
+        /* A signal that is ignored, as under nohup, stays ignored. */
         struct sigaction action;
         if (sigaction(numbers[i], NULL, &action) < 0 || action.sa_handler != SIG_IGN)
             sigaddset(&set, numbers[i]);
@@ -177,25 +180,25 @@ void supervise_return_signals(int signals, const sigset_t *before)
 }
 
 bool supervise(Sandbox *sandbox, Edge *edge, Streams *streams, OutputLog *log,
-               const Observer *observer, const Task tasks[TASKS_MAX], Outcome *outcome,
+               const Observer *observer, const Task tasks[TASKS_MAX], CommandOutcome *outcome,
                GError **error)
 {
     sigset_t before;
     int signals = supervise_take_signals(&before);
-    Watch watch = {sandbox, edge, streams, observer, tasks, signals};
+    Supervision supervision = {sandbox, edge, streams, observer, tasks, signals};
 
     streams_start(streams, sandbox_take_terminal(sandbox), log);
-    bool attended = (signals >= 0 || fail_errno(error, "cannot watch signals")) &&
-                    sandbox_start(sandbox, error) && attend(&watch, error);
-    if (!attended)
+    bool ok = (signals >= 0 || fail_errno(error, "cannot watch signals")) &&
+              sandbox_start(sandbox, error) && event_loop(&supervision, error);
+    if (!ok)
         sandbox_signal(sandbox, SIGKILL);
     outcome->status = sandbox_wait(sandbox);
-    outcome->interrupted = watch.interrupts > 0 || watch.kill_at_us;
-    /* A run that was quick enough to finish between two checks is judged all the same. */
-    outcome->ended_by = watch.ended_by ?: sandbox_check(sandbox);
+    outcome->interrupted = supervision.interrupts > 0 || supervision.kill_at_us;
+    /* Check the limits once more, for a run that went over one after the last check. */
+    outcome->ended_by = supervision.ended_by ?: sandbox_check(sandbox);
 
     supervise_return_signals(signals, &before);
-    attended = attended && streams_finish(streams, error);
+    ok = ok && streams_finish(streams, error);
     streams_free(streams);
-    return attended;
+    return ok;
 }

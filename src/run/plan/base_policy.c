@@ -9,53 +9,55 @@
 #include <fcntl.h>
 
 enum {
-    MEMO_BYTES_MAX = 64 << 20
+    CACHED_BYTES_MAX = 64 << 20
 };
 
 struct BasePolicy {
     const Workspace *workspace;
-    IndexFile *manifest; /* cut down to the files that can matter here */
-    char *memo_dir;
-    char *program; /* names this build, which holds the list of those files and of the registries */
+    IndexFile *manifest; /* the base commit's config files, lockfiles and package manifests */
+    char *cache_dir;
+    /* Identifies this build of Postern in cache keys, since the lists of such files and of the
+     * well-known registries are compiled in. */
+    char *program;
 };
 
-/* A memo holds one value, after a line that seals it to its key. One that is stale, or that a crash
- * has cut short, does not match its seal. */
-static char *seal(const char *key, Span value)
+/* A cache file holds one value, after a line with a checksum of the value and its key. A file that
+ * was written for another key, or that a crash cut short, does not match its checksum. */
+static char *checksum(const char *key, Span value)
 {
     return g_compute_hmac_for_data(G_CHECKSUM_SHA256, (const guchar *)key, strlen(key),
                                    (const guchar *)value.data, value.len);
 }
 
-static GString *recall(const BasePolicy *base, const char *name, const char *key)
+static GString *cache_read(const BasePolicy *base, const char *name, const char *key)
 {
-    g_autofree char *path = g_build_filename(base->memo_dir, name, NULL);
-    g_autoptr(GString) memo = file_read(AT_FDCWD, path, MEMO_BYTES_MAX, NULL);
-    Span value = memo ? span_of_string(memo) : span_of(""), line;
+    g_autofree char *path = g_build_filename(base->cache_dir, name, NULL);
+    g_autoptr(GString) cached = file_read(AT_FDCWD, path, CACHED_BYTES_MAX, NULL);
+    Span value = cached ? span_of_string(cached) : span_of(""), line;
     if (!span_take(&value, '\n', &line))
         return NULL;
-    g_autofree char *expected = seal(key, value);
+    g_autofree char *expected = checksum(key, value);
     return span_is(line, expected) ? g_string_new_len(value.data, (gssize)value.len) : NULL;
 }
 
-/* If this fails, the next start is slower. */
-static void remember(const BasePolicy *base, const char *name, const char *key, Span value)
+/* A failure is ignored: it only makes the next start slower. */
+static void cache_write(const BasePolicy *base, const char *name, const char *key, Span value)
 {
-    g_autofree char *path = g_build_filename(base->memo_dir, name, NULL);
-    g_autofree char *line = seal(key, value);
-    g_autoptr(GString) memo = g_string_append_c(g_string_new(line), '\n');
-    g_string_append_len(memo, value.data, (gssize)value.len);
-    if (file_make_dirs(base->memo_dir, NULL))
-        file_replace(path, span_of_string(memo), false, NULL);
+    g_autofree char *path = g_build_filename(base->cache_dir, name, NULL);
+    g_autofree char *line = checksum(key, value);
+    g_autoptr(GString) cached = g_string_append_c(g_string_new(line), '\n');
+    g_string_append_len(cached, value.data, (gssize)value.len);
+    if (file_make_dirs(base->cache_dir, NULL))
+        file_replace(path, span_of_string(cached), false, NULL);
 }
 
-/* .postern.yaml, or a slip for it. */
+/* Whether `name` is .postern.yaml, or a likely misspelling of it. */
 static bool looks_like_config(Span name)
 {
     return span_is_caseless(name, CONFIG_REPOSITORY_FILE) || span_is_caseless(name, ".postern.yml");
 }
 
-static GString *cut_down_manifest(const Workspace *workspace, GError **error)
+static GString *filter_manifest(const Workspace *workspace, GError **error)
 {
     g_autoptr(IndexFile) whole = workspace_read_base_index(workspace, error);
     if (!whole)
@@ -76,11 +78,11 @@ static IndexFile *load_manifest(const BasePolicy *base, GError **error)
 {
     const char *commit = workspace_base(base->workspace);
     g_autofree char *key = g_strconcat(base->program, " ", commit, NULL);
-    GString *index = recall(base, "files", key);
+    GString *index = cache_read(base, "files", key);
     if (!index) {
-        if (!(index = cut_down_manifest(base->workspace, error)))
+        if (!(index = filter_manifest(base->workspace, error)))
             return NULL;
-        remember(base, "files", key, span_of_string(index));
+        cache_write(base, "files", key, span_of_string(index));
     }
     g_autoptr(GBytes) bytes = g_string_free_to_bytes(index);
     return index_file_parse(bytes, strlen(commit) == ID_TEXT_SIZE - 1, error);
@@ -94,7 +96,7 @@ BasePolicy *base_policy_open(const char *state, const Workspace *workspace, GErr
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, workspace_root(workspace), -1);
     g_autoptr(BasePolicy) base = g_new0(BasePolicy, 1);
     base->workspace = workspace;
-    base->memo_dir = g_strdup_printf("%s/cache/policy/%.16s", state, hash);
+    base->cache_dir = g_strdup_printf("%s/cache/policy/%.16s", state, hash);
     base->program = g_strdup_printf("%s %jd.%ld", POSTERN_VERSION, (intmax_t)program.st_ctim.tv_sec,
                                     program.st_ctim.tv_nsec);
     base->manifest = load_manifest(base, error);
@@ -104,7 +106,7 @@ BasePolicy *base_policy_open(const char *state, const Workspace *workspace, GErr
 void base_policy_free(BasePolicy *base)
 {
     g_clear_pointer(&base->manifest, index_file_free);
-    g_free(base->memo_dir);
+    g_free(base->cache_dir);
     g_free(base->program);
     g_free(base);
 }
@@ -114,9 +116,9 @@ GString *base_policy_setup_inputs(const BasePolicy *base, char **patterns, GErro
     g_autofree char *lines = g_strjoinv("\n", patterns);
     g_autofree char *key =
         g_strconcat(workspace_checkout_commit(base->workspace), "\n", lines, NULL);
-    GString *inputs = recall(base, "inputs", key);
+    GString *inputs = cache_read(base, "inputs", key);
     if (!inputs && (inputs = layer_list_inputs(base->workspace, patterns, error)))
-        remember(base, "inputs", key, span_of_string(inputs));
+        cache_write(base, "inputs", key, span_of_string(inputs));
     return inputs;
 }
 
@@ -131,10 +133,11 @@ static GString *read_blobs(const BasePolicy *base, BaseFile *files, size_t count
 static Config *parse_requests(const BaseFile *file, GError **error)
 {
     if (file->state == BASE_FILE_NOT_PLAIN || file->state == BASE_FILE_UNFETCHED) {
-        error_set(error, "%s: %s", file->path,
-                  file->state == BASE_FILE_NOT_PLAIN
-                      ? "it must be a plain file, and not a symlink or a directory"
-                      : "this partial clone has not fetched it; check it out");
+        error_set(
+            error, "%s: %s", file->path,
+            file->state == BASE_FILE_NOT_PLAIN
+                ? "it must be a plain file, and not a symlink or a directory"
+                : "this partial clone has not fetched the file; check it out so that git does");
         return NULL;
     }
     g_autoptr(Config) requests = config_new();
@@ -143,7 +146,7 @@ static Config *parse_requests(const BaseFile *file, GError **error)
                : NULL;
 }
 
-/* Its author believes that it holds, so it cannot just be passed over. */
+/* A misspelt file is an error, because its author believes that its restrictions apply. */
 static bool check_spelling(Span name, GError **error)
 {
     return !looks_like_config(name) ||
@@ -156,12 +159,14 @@ static Config *no_requests(const BasePolicy *base, bool from_work_tree, GError *
     for (size_t i = 0; i < base->manifest->count; i++)
         if (!check_spelling(span_of(base->manifest->items[i].path), error))
             return NULL;
-    /* Or a run could switch off an untracked one, with a line in .gitignore. */
+    /* An ignored file is an error. Otherwise a run could switch off an untracked .postern.yaml by
+     * adding a line to .gitignore. */
     g_autofree char *path =
         g_build_filename(workspace_root(base->workspace), CONFIG_REPOSITORY_FILE, NULL);
     if (!from_work_tree || !g_file_test(path, G_FILE_TEST_EXISTS))
         return config_new();
-    error_set(error, "git ignores " CONFIG_REPOSITORY_FILE ", so it would not hold; remove it, or "
+    error_set(error, "git ignores " CONFIG_REPOSITORY_FILE
+                     ", so its settings would not apply; remove it, or "
                      "track it with `git add -f " CONFIG_REPOSITORY_FILE "`");
     return NULL;
 }
@@ -190,13 +195,13 @@ Config *base_policy_requests(const BasePolicy *base, bool from_work_tree, GError
         file.entry = index_file_entry(base->manifest, item);
 
     g_autofree char *key = g_strdup_printf("%o %s", file.entry.mode, file.entry.id);
-    g_autoptr(GString) bytes = recall(base, "config", key);
+    g_autoptr(GString) bytes = cache_read(base, "config", key);
     if (bytes)
         file.contents = span_of_string(bytes);
     else if (!(bytes = read_blobs(base, &file, 1, YAML_BYTES_MAX, error)))
         return NULL;
     else if (file.state == BASE_FILE_READ)
-        remember(base, "config", key, file.contents);
+        cache_write(base, "config", key, file.contents);
     return parse_requests(&file, error);
 }
 
@@ -234,7 +239,7 @@ static GArray *select_files(const IndexFile *manifest, const Registries *registr
     return files;
 }
 
-/* All that the result depends on. */
+/* The cache key names everything that the list of registries depends on. */
 static char *registries_key(const BasePolicy *base, const GArray *files, RegistriesMode mode)
 {
     GString *key = g_string_new(base->program);
@@ -255,16 +260,17 @@ static json_t *describe_registries(Registries *registries, guint unread, GError 
     json_t *warnings = registries_describe_warnings(registries);
     if (unread > 0)
         json_array_append_new(
-            warnings, json_sprintf("%u of the deepest lockfiles and manifests allow no "
-                                   "registry: at most %d files and %d MiB are read",
-                                   unread, BASE_REGISTRY_FILES_MAX, BASE_FILES_BYTES_MAX >> 20));
+            warnings,
+            json_sprintf("%u of the deepest lockfiles and manifests were not read, so their "
+                         "registries are not allowed: at most %d files and %d MiB are read",
+                         unread, BASE_REGISTRY_FILES_MAX, BASE_FILES_BYTES_MAX >> 20));
     return json_pack("{s:o, s:o, s:o}", "egress", egress_to_json(egress), "others",
                      registries_describe_hosts(registries), "warnings", warnings);
 }
 
-/* *lasting is false if the same files could give more later. */
-static json_t *derive(const BasePolicy *base, Registries *registries, GArray *selected,
-                      bool *lasting, GError **error)
+/* Clears *cacheable if a partial clone lacks one of the files, since a later run may have it. */
+static json_t *derive_registries(const BasePolicy *base, Registries *registries, GArray *selected,
+                                 bool *cacheable, GError **error)
 {
     g_array_sort(selected, shallower_first);
     BaseFile *files = &g_array_index(selected, BaseFile, 0);
@@ -278,7 +284,7 @@ static json_t *derive(const BasePolicy *base, Registries *registries, GArray *se
         if (file->state == BASE_FILE_READ || file->state == BASE_FILE_TOO_LARGE)
             readable[readable_count++] = (ReaderFile){file->path, file->contents};
         unread += file->state == BASE_FILE_NO_ROOM;
-        *lasting &= file->state != BASE_FILE_UNFETCHED;
+        *cacheable &= file->state != BASE_FILE_UNFETCHED;
     }
     return reader_read(registries, readable, readable_count, error)
                ? describe_registries(registries, unread, error)
@@ -292,15 +298,15 @@ json_t *base_policy_registries(const BasePolicy *base, RegistriesMode mode, GErr
     if (files->len == 0)
         return describe_registries(registries, 0, error);
     g_autofree char *key = registries_key(base, files, mode);
-    g_autoptr(GString) memo = recall(base, "registries", key);
-    if (memo)
-        return json_parse(span_of_string(memo), error);
+    g_autoptr(GString) cached = cache_read(base, "registries", key);
+    if (cached)
+        return json_parse(span_of_string(cached), error);
 
-    bool lasting = true;
-    json_t *derived = derive(base, registries, files, &lasting, error);
-    if (derived && lasting) {
+    bool cacheable = true;
+    json_t *derived = derive_registries(base, registries, files, &cacheable, error);
+    if (derived && cacheable) {
         g_autofree char *text = json_print(derived, false);
-        remember(base, "registries", key, span_of(text));
+        cache_write(base, "registries", key, span_of(text));
     }
     return derived;
 }

@@ -10,24 +10,28 @@
 #include "state/record_file.h"
 #include "state/undo_log.h"
 
-static bool is_there(const Record *record, const char *dir)
+/* Whether `record` is of a user's run whose sandbox was built, in the repository that contains
+ * `dir`. A NULL `dir` matches a run with no repository. */
+static bool started_in(const Record *record, const char *dir)
 {
     const char *path = record->repository.path;
     return record->limits && record->purpose == PURPOSE_USERS &&
            (dir && path ? path_is_within(dir, path) : !dir && !path);
 }
 
-static bool check_is_fit(const Record *record, GError **error)
+static bool check_can_continue(const Record *record, GError **error)
 {
     const char *id = record->id;
     if (record_is_open_thread(record))
         return true;
     if (record_status_is(record, STATUS_RUNNING))
-        return fail(error, "run %s is still going", id);
+        return fail(error, "run %s is still going; wait for it to end before you continue it", id);
     if (record->parts[0])
         return fail(error, "run %s had several repositories, so it cannot be continued", id);
-    return !record->unchecked_dir ||
-           fail(error, "the work of run %s is unchecked; first: postern recover %s", id, id);
+    return !record->unchecked_dir || fail(error,
+                                          "cannot continue run %s, because the gate has not "
+                                          "checked its work; first run: postern recover %s",
+                                          id, id);
 }
 
 Record *continuation_find(const char *state, const RunSpec *spec, GError **error)
@@ -44,10 +48,10 @@ Record *continuation_find(const char *state, const RunSpec *spec, GError **error
     g_auto(GStrv) ids = state_list(state, "runs");
     for (char **id = ids; *id; id++) {
         g_autoptr(Record) record = record_load(state, *id, NULL);
-        if (record && is_there(record, dir))
-            return check_is_fit(record, error) ? g_steal_pointer(&record) : NULL;
+        if (record && started_in(record, dir))
+            return check_can_continue(record, error) ? g_steal_pointer(&record) : NULL;
     }
-    error_set(error, "there is no run here to continue");
+    error_set(error, "there is no run here to continue; leave out --continue to start a new one");
     return NULL;
 }
 
@@ -56,7 +60,7 @@ const RunRepository *continuation_repository(const Record *earlier)
     return earlier && earlier->tip && !earlier->applied ? &earlier->repository : NULL;
 }
 
-static json_t *last_accepted(const Record *earlier)
+static json_t *last_accepted_push(const Record *earlier)
 {
     const json_t *pushes = json_object_get(earlier->publication, "pushes");
     for (size_t i = json_array_size(pushes); i-- > 0;)
@@ -67,33 +71,37 @@ static json_t *last_accepted(const Record *earlier)
 
 const char *continuation_branch(const Record *earlier)
 {
-    return continuation_repository(earlier) ? json_get_string(last_accepted(earlier), "branch")
+    return continuation_repository(earlier) ? json_get_string(last_accepted_push(earlier), "branch")
                                             : NULL;
 }
 
-/* Its change and history may hold the secrets that it could read, and the gate looks only for those
- * of the policy. */
+/* The earlier run's change and the agent's history may hold the secrets that it could read, and the
+ * gate looks only for the secrets of the current policy. */
 static bool check_variables(const Record *earlier, const Policy *policy,
                             const CredentialSource *credentials, GError **error)
 {
     for (char **name = earlier->exposed_variables; *name; name++)
         if (!secret_list_find(policy->secrets, *name))
-            return fail(error, "run %s could read $%s, which the gate must go on looking for; %s",
+            return fail(error,
+                        "run %s could read the secret $%s, so the gate needs its value to check "
+                        "the run's work; %s",
                         earlier->id, *name,
                         !credentials->is_personal
-                            ? "store it again, or publish the thread and stop it"
-                            : "set it, and pass it again");
+                            ? "store that secret again, or publish the thread and stop it"
+                            : "set that variable, and pass it again");
     return true;
 }
 
 static bool check_pushing(const Record *earlier, const Policy *policy, GError **error)
 {
     return !policy->access->branch || !earlier->repository.dirty ||
-           fail(error, "run %s had your uncommitted work, so what continues it cannot push",
+           fail(error,
+                "run %s started with your uncommitted work, which must not be pushed; continue it "
+                "without permission to push, or start a new run",
                 earlier->id);
 }
 
-/* The shell that wakes a thread may lack the variables of the one that made it. */
+/* The shell that resumes a thread may lack the variables of the shell that created it. */
 static bool check_gateways(const Record *record, const Policy *policy, GError **error)
 {
     const json_t *before = json_object_get(record->policy, "gateways");
@@ -102,7 +110,9 @@ static bool check_gateways(const Record *record, const Policy *policy, GError **
         BaseUrl url;
         if (base_url_parse(json_get_text(gateway, "url"), &url, NULL) &&
             !egress_gateway_at(policy->egress, &url.inside.host, url.inside.port))
-            return fail(error, "thread %s used the gateway %s, from %s; set that and its key again",
+            return fail(error,
+                        "thread %s used the gateway %s, which came from %s and is no longer set; "
+                        "set that URL and its API key again",
                         record->id, json_get_text(gateway, "url"),
                         json_get_text(gateway, "origin"));
     }
@@ -135,7 +145,7 @@ bool continuation_take_over(const char *state, const Launch *launch, Record *rec
     for (char **commit = earlier->upstreams; *commit; commit++)
         codec_add_text(&record->upstreams, *commit);
     record->set_aside = earlier->set_aside;
-    json_t *pushed = last_accepted(earlier);
+    json_t *pushed = last_accepted_push(earlier);
     g_autofree char *dir = state_run_path(state, id, NULL);
     g_autoptr(json_t) ledger =
         pushed ? json_pack("{s:{s:O}, s:[O], s:[]}", "wanted", "branch",

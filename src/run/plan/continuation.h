@@ -1,24 +1,32 @@
-/* A run that goes on from an earlier one: with its change, its branch and the agent's history. */
+/* Lets a run carry on where an earlier one stopped. A follow-up (`postern run --continue`) is a new
+ * run that takes over the earlier run's change and its remote branch. A resumed thread keeps its
+ * own workspace, and needs only the check here. `earlier` is always the earlier run's record. */
 #pragma once
 
 #include "policy/policy.h"
 #include "run/launch.h"
 #include "workspace/workspace.h"
 
-/* The newest run that started, on the repository that the options name. */
+/* Finds the run to follow up: the user's newest run that got as far as having a sandbox, on the
+ * repository that `spec` names. Fails if there is none, or if that run cannot be continued. */
 Record *continuation_find(const char *state, const RunSpec *spec, GError **error);
 
-/* Its "repository", if its change is to be carried on; else NULL. `earlier` may be NULL. */
+/* Returns the earlier run's repository, from whose base the follow-up must start, if that run has a
+ * change that is not yet applied. Returns NULL otherwise, and if `earlier` is NULL. */
 const RunRepository *continuation_repository(const Record *earlier);
 
-/* The branch that it was published to; or NULL. */
+/* Returns the remote branch to which the earlier run's change was last pushed. Returns NULL if it
+ * was never pushed, or if continuation_repository() is NULL. */
 const char *continuation_branch(const Record *earlier);
 
-/* A thread wakes under today's policy, which must not let out what an earlier one let in. */
+/* A resumed thread uses the current `policy`, which may differ from the one in its `record`. Fails
+ * if the gate would no longer look for a secret that the thread could read, if the thread could
+ * push the user's uncommitted work, or if a model gateway that it used is no longer configured. */
 bool continuation_check_waking(const Record *record, const Policy *policy,
                                const CredentialSource *credentials, GError **error);
 
-/* Puts the change in a workspace that was made from continuation_repository(), and what is known of
- * the branch and of what was applied with the new `record`. */
+/* Restores the change of `launch->earlier` into `workspace`, which was made from
+ * continuation_repository(). Also passes on to the new run's `record` what was pushed and applied
+ * so far. First checks secrets and pushing, as continuation_check_waking() does. */
 bool continuation_take_over(const char *state, const Launch *launch, Record *record,
                             const Policy *policy, const Workspace *workspace, GError **error);

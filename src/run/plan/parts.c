@@ -14,8 +14,8 @@
 #include "state/thread_files.h"
 #include "workspace/repository.h"
 
-/* Where a mirror, or each of several repositories, is inside. */
-#define SIDE_BY_SIDE "/workspace/"
+/* Where the sandbox sees a repository that was given by URL, or each of several repositories. */
+#define WORKSPACES_DIR "/workspace/"
 
 static void part_free(void *data)
 {
@@ -59,45 +59,52 @@ GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **e
     return thread_tidy(part->scratch, error) ? g_steal_pointer(&parts) : NULL;
 }
 
-static char **list_words(const PartsSetting *setting, GError **error)
+/* Returns the run's repositories, each as a path, a URL or OWNER/NAME. The list may be empty. */
+static char **list_repositories(const PartsOptions *options, GError **error)
 {
-    const RunSpec *spec = &setting->launch->spec;
-    if (profile_repository_is(setting->policy->config, "none")) {
+    const RunSpec *spec = &options->launch->spec;
+    if (profile_repository_is(options->policy->config, "none")) {
         if ((!spec->repos || spec->repo_is_implied) && !spec->project && !spec->ref &&
             !spec->includes && !run_spec_delivers(spec))
             return g_new0(char *, 1);
-        error_set(error, "a run of the profile %s has no repository",
-                  profile_name(setting->policy->config));
+        error_set(error,
+                  "a run with the profile %s has no repository; leave out the options that need "
+                  "one, or choose another profile",
+                  profile_name(options->policy->config));
         return NULL;
     }
     if (!spec->project)
         return spec->repos ? g_strdupv(spec->repos) : g_new0(char *, 1);
     g_autoptr(GPtrArray) remotes =
-        project_find(setting->policy->config, spec->project, forge_host(setting->forge), error);
-    if (!remotes || (remotes->len == 0 &&
-                     !fail(error, "the project %s has no active repository", spec->project)))
+        project_find(options->policy->config, spec->project, forge_host(options->forge), error);
+    if (!remotes ||
+        (remotes->len == 0 &&
+         !fail(error,
+               "the project %s has no active repository; add one to the project in your config",
+               spec->project)))
         return NULL;
     g_autoptr(json_t) urls = access_remotes_to_json(remotes);
     return json_to_strv(urls);
 }
 
-/* *url stays NULL unless it is a mirror's. */
-static char *find_directory(const PartsSetting *setting, const char *word, char **url,
+/* Returns the local directory for `source`. For a remote repository that is Postern's mirror, which
+ * is fetched first, and *url is set. */
+static char *find_directory(const PartsOptions *options, const char *source, char **url,
                             GError **error)
 {
     char *dir = NULL;
-    if (!mirror_locate(word, forge_host(setting->forge), &dir, url, error) || dir)
+    if (!mirror_locate(source, forge_host(options->forge), &dir, url, error) || dir)
         return dir;
     /* A worker has fetched the repository already. */
-    if (setting->launch->assignment)
-        return mirror_path(setting->state, forge_host(setting->forge), *url);
-    observer_busy(setting->observer, "fetching the repository");
-    dir = mirror_update(setting->state, setting->forge, *url, 0, error);
-    observer_busy(setting->observer, NULL);
+    if (options->launch->assignment)
+        return mirror_path(options->state, forge_host(options->forge), *url);
+    observer_busy(options->observer, "fetching the repository");
+    dir = mirror_update(options->state, options->forge, *url, 0, error);
+    observer_busy(options->observer, NULL);
     return dir;
 }
 
-static char *choose_place(const GPtrArray *parts, const char *source)
+static char *choose_mount_point(const GPtrArray *parts, const char *source)
 {
     g_autofree char *base = g_path_get_basename(source);
     if (g_str_has_suffix(base, ".git"))
@@ -105,8 +112,9 @@ static char *choose_place(const GPtrArray *parts, const char *source)
     g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-._", '-');
     const char *name = base[strspn(base, ".")] ? base : "repository";
     for (unsigned number = 1;; number++) {
-        g_autofree char *place = number == 1 ? g_strconcat(SIDE_BY_SIDE, name, NULL)
-                                             : g_strdup_printf(SIDE_BY_SIDE "%s-%u", name, number);
+        g_autofree char *place = number == 1
+                                     ? g_strconcat(WORKSPACES_DIR, name, NULL)
+                                     : g_strdup_printf(WORKSPACES_DIR "%s-%u", name, number);
         bool taken = false;
         for (guint i = 0; i < parts->len; i++) {
             const Workspace *other = ((const Part *)parts->pdata[i])->workspace;
@@ -117,8 +125,9 @@ static char *choose_place(const GPtrArray *parts, const char *source)
     }
 }
 
-/* Whatever a run can see, it can commit and push. So a run that may push does not see those. */
-static void note_left_out(Policy *policy, const char *dir)
+/* A run can commit and push whatever it can see, so a run that may push is not given the user's
+ * uncommitted work. */
+static void warn_of_uncommitted_work(Policy *policy, const char *dir)
 {
     Git user = repository_git(dir);
     g_autofree char *changed = git_line(&user, GIT_ARGS("status", "--porcelain"), NULL);
@@ -128,21 +137,25 @@ static void note_left_out(Policy *policy, const char *dir)
                                  "work; commit what it needs"));
 }
 
-static bool check_key_is_outside(const PartsSetting *setting, const Workspace *workspace,
+static bool check_key_is_outside(const PartsOptions *options, const Workspace *workspace,
                                  GError **error)
 {
     g_autofree char *key =
-        realpath(config_text(setting->policy->config, KEY_GITHUB_KEY_FILE) ?: "", NULL);
+        realpath(config_text(options->policy->config, KEY_GITHUB_KEY_FILE) ?: "", NULL);
     return !key || !path_is_within(key, workspace_root(workspace)) ||
-           fail(error, "the GitHub App's key, %s, is in the repository; move it out", key);
+           fail(error,
+                "the GitHub App's key, %s, is in the repository, where the run could read it; move "
+                "it out",
+                key);
 }
 
-static bool admit_part(Part *part, const PartsSetting *setting, bool from_work_tree, GError **error)
+static bool add_to_policy(Part *part, const PartsOptions *options, bool from_work_tree,
+                          GError **error)
 {
     const char *origin = workspace_origin(part->workspace);
-    part->remote = origin ? remote_parse(origin, forge_host(setting->forge), NULL) : NULL;
-    return check_key_is_outside(setting, part->workspace, error) &&
-           run_policy_add_repository(setting->policy, setting->state, part->workspace,
+    part->remote = origin ? remote_parse(origin, forge_host(options->forge), NULL) : NULL;
+    return check_key_is_outside(options, part->workspace, error) &&
+           run_policy_add_repository(options->policy, options->state, part->workspace,
                                      from_work_tree, error);
 }
 
@@ -155,87 +168,90 @@ static guint count_requests(const Config *config, ConfigKey key)
     return count;
 }
 
-static bool open_part(GPtrArray *parts, Part *part, const PartsSetting *setting, const char *word,
+static bool open_part(GPtrArray *parts, Part *part, const PartsOptions *options, const char *source,
                       bool is_alone, GError **error)
 {
-    const RunSpec *run = &setting->launch->spec;
-    Policy *policy = setting->policy;
+    const RunSpec *run = &options->launch->spec;
+    Policy *policy = options->policy;
     bool is_first = part == parts->pdata[0];
-    g_autofree char *url = NULL, *dir = find_directory(setting, word, &url, error);
-    g_autofree char *place = dir && (url || !is_alone) ? choose_place(parts, url ?: dir) : NULL;
-    g_autofree char *cache_dir = g_build_filename(setting->state, "cache", NULL);
+    g_autofree char *url = NULL, *dir = find_directory(options, source, &url, error);
+    g_autofree char *place =
+        dir && (url || !is_alone) ? choose_mount_point(parts, url ?: dir) : NULL;
+    g_autofree char *cache_dir = g_build_filename(options->state, "cache", NULL);
     g_autofree char *scratch_dir = scratch_path(part->scratch, SCRATCH_WORKSPACE);
     const char *ref = is_first ? run->ref : NULL;
-    WorkspaceOptions options = {.dir = dir,
-                                .ref = ref ?: (url || setting->branch ? "HEAD" : NULL),
-                                .includes = is_first ? (const char *const *)run->includes : NULL,
-                                .excludes = policy->agent ? policy->agent->excludes : NULL,
-                                .place = place,
-                                .branch = setting->branch,
-                                .state_dir = setting->state,
-                                .cache_dir = cache_dir,
-                                .scratch_dir = scratch_dir,
-                                .identity = setting->identity,
-                                .earlier = continuation_repository(setting->launch->earlier),
-                                .is_mirror = url != NULL,
-                                .is_minimal = profile_is_public_or_review(policy->config),
-                                .warnings = policy->warnings};
+    WorkspaceOptions for_workspace = {.dir = dir,
+                                      .ref = ref ?: (url || options->branch ? "HEAD" : NULL),
+                                      .includes =
+                                          is_first ? (const char *const *)run->includes : NULL,
+                                      .excludes = policy->agent ? policy->agent->excludes : NULL,
+                                      .place = place,
+                                      .branch = options->branch,
+                                      .state_dir = options->state,
+                                      .cache_dir = cache_dir,
+                                      .scratch_dir = scratch_dir,
+                                      .identity = options->identity,
+                                      .earlier = continuation_repository(options->launch->earlier),
+                                      .is_mirror = url != NULL,
+                                      .is_minimal = profile_is_public_or_review(policy->config),
+                                      .warnings = policy->warnings};
     if (!dir || !file_make_dirs(cache_dir, error) || !file_make_dirs(scratch_dir, error))
         return false;
-    if (setting->branch && !url && !ref && !options.earlier)
-        note_left_out(policy, dir);
-    observer_busy(setting->observer, "preparing the workspace");
-    part->workspace = workspace_create(&options, error);
-    observer_busy(setting->observer, NULL);
+    if (options->branch && !url && !ref && !for_workspace.earlier)
+        warn_of_uncommitted_work(policy, dir);
+    observer_busy(options->observer, "preparing the workspace");
+    part->workspace = workspace_create(&for_workspace, error);
+    observer_busy(options->observer, NULL);
     if (!part->workspace)
         return false;
     workspace_describe(part->workspace, record_add_repository(part->record));
     codec_set_text(&part->record->repository.mirror_of, url);
-    SetupRequest setup = {setting->state,
+    SetupRequest setup = {options->state,
                           policy,
                           part->scratch,
                           part->workspace,
-                          setting->observer,
-                          setting->launch->credentials,
-                          setting->execute,
+                          options->observer,
+                          options->launch->credentials,
+                          options->execute,
                           count_requests(policy->config, KEY_SETUP_RUN),
                           count_requests(policy->config, KEY_SETUP_INPUTS),
                           is_first};
-    return admit_part(part, setting, !options.ref && !options.earlier, error) &&
-           (!setting->execute || setup_provide(&setup, part->record, error));
+    return add_to_policy(part, options, !for_workspace.ref && !for_workspace.earlier, error) &&
+           (!options->execute || setup_provide(&setup, part->record, error));
 }
 
-static bool reopen_part(Part *part, const PartsSetting *setting, GError **error)
+static bool reopen_part(Part *part, const PartsOptions *options, GError **error)
 {
     return !part->record->repository.path ||
            ((part->workspace = cleanup_reopen(part->scratch, error)) &&
-            admit_part(part, setting, false, error));
+            add_to_policy(part, options, false, error));
 }
 
-bool parts_open(GPtrArray *parts, const PartsSetting *setting, GError **error)
+bool parts_open(GPtrArray *parts, const PartsOptions *options, GError **error)
 {
-    const Launch *launch = setting->launch;
+    const Launch *launch = options->launch;
     if (launch->mode == MODE_WAKE_THREAD)
-        return reopen_part(parts->pdata[0], setting, error);
+        return reopen_part(parts->pdata[0], options, error);
     if (launch->mode == MODE_SETUP)
-        return run_policy_add_registries(setting->policy, setting->state,
+        return run_policy_add_registries(options->policy, options->state,
                                          launch->internal.registries, error);
-    g_auto(GStrv) words = list_words(setting, error);
-    if (!words || !words[0])
-        return words != NULL;
-    if (words[1] && (launch_is_thread(launch) || launch->earlier))
-        return fail(error, "a thread or a follow-up has one repository");
-    if (g_strv_length(words) > PROJECT_REPOSITORIES_MAX)
+    g_auto(GStrv) names = list_repositories(options, error);
+    if (!names || !names[0])
+        return names != NULL;
+    if (names[1] && (launch_is_thread(launch) || launch->earlier))
+        return fail(error, "a thread or a run with --continue can have only one repository");
+    if (g_strv_length(names) > PROJECT_REPOSITORIES_MAX)
         return fail(error, "a run can have at most %d repositories", PROJECT_REPOSITORIES_MAX);
-    /* Better to learn now that the work could never come out. */
+    /* Without the gate's program no change could be collected, so fail before any work is done. */
     g_autofree char *gate = spawn_helper_path("postern-gate", error);
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
-    for (char **word = words; gate && *word; word++) {
-        Part *part = word == words ? parts->pdata[0] : add_part(parts, setting->state, NULL, error);
-        if (!part || !open_part(parts, part, setting, *word, !words[1], error))
+    for (char **source = names; gate && *source; source++) {
+        Part *part =
+            source == names ? parts->pdata[0] : add_part(parts, options->state, NULL, error);
+        if (!part || !open_part(parts, part, options, *source, !names[1], error))
             return false;
         if (part->remote && remote_list_find(seen, part->remote))
-            return fail(error, "%s is given twice", part->remote->git_url);
+            return fail(error, "the repository %s is given twice", part->remote->git_url);
         if (part->remote)
             g_ptr_array_add(seen, part->remote);
     }
@@ -253,7 +269,7 @@ GPtrArray *parts_remotes(const GPtrArray *parts)
     return remotes;
 }
 
-void parts_describe(const GPtrArray *parts)
+void parts_link_records(const GPtrArray *parts)
 {
     Record *first = ((Part *)parts->pdata[0])->record;
     for (guint i = 1; i < parts->len; i++) {
@@ -267,7 +283,7 @@ void parts_describe(const GPtrArray *parts)
 
 bool parts_save(const char *state, const GPtrArray *parts, GError **error)
 {
-    parts_describe(parts);
+    parts_link_records(parts);
     for (guint i = 0; i < parts->len; i++) {
         const Part *part = parts->pdata[i];
         g_autofree char *dir = state_run_path(state, part->scratch->id, NULL);

@@ -1,6 +1,7 @@
-/* The repositories of a run. Each is a part, with a workspace, a change set and a record of its
- * own, so that all that can be done with a run can be done with a part. The first part is the run
- * itself, and is there even if the run has no repository. */
+/* The repositories of a run. Each repository is a "part", with its own workspace, change set, id
+ * and record, so every command that takes a run's id also takes a part's. The first part is the run
+ * itself, and exists even if the run has no repository. The supervisor keeps the parts in a
+ * GPtrArray that owns them. `state` is always the path of Postern's state directory. */
 #pragma once
 
 #include "forge/client.h"
@@ -9,17 +10,19 @@
 #include "workspace/workspace.h"
 
 typedef struct {
-    Scratch *scratch;
+    Scratch *scratch; /* the part's id and its locked temporary directory */
     Record *record;
-    Workspace *workspace; /* or NULL */
-    Remote *remote;       /* its origin, or NULL */
+    Workspace *workspace; /* NULL if the run has no repository, and until parts_open() */
+    Remote *remote;       /* the repository's `origin`, or NULL */
 } Part;
 
-/* A list with the first part in it. `id` is NULL for a new one. */
+/* Returns a list with just the first part of a new run. `id` is the run's id, or NULL to choose
+ * one. */
 GPtrArray *parts_new(const char *state, const char *id, GError **error);
 
-/* The same for a thread that is idle. The error has the code ERROR_BUSY if it is not. *lock is the
- * thread's. */
+/* Returns a list with the one part of the idle thread `id`, and marks its record, in memory, as
+ * running. Fails with ERROR_BUSY if the thread is not idle. Sets *lock to the descriptor of the
+ * thread's lock, which the caller closes. */
 GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **error);
 
 typedef struct {
@@ -27,20 +30,23 @@ typedef struct {
     const Launch *launch;
     Policy *policy;
     const Forge *forge;
-    const Identity *identity;
-    const char *branch; /* that may be pushed, or NULL */
+    const Identity *identity; /* the host user that the run's processes have */
+    const char *branch;       /* the remote branch that the run may push to, or NULL */
     const Observer *observer;
     RunExecutor execute; /* runs each repository's setup; NULL to leave the setups out */
-} PartsSetting;
+} PartsOptions;
 
-/* Makes a workspace for each repository of the options, and adds what they ask for to the policy.
- */
-bool parts_open(GPtrArray *parts, const PartsSetting *setting, GError **error);
+/* For each repository that the launch names: adds a part if it is not the first, makes the
+ * workspace, adds the repository's trusted settings to the policy, and provides its setup. A
+ * resumed thread reopens its existing workspace instead. */
+bool parts_open(GPtrArray *parts, const PartsOptions *options, GError **error);
 
-/* Their origins, each once, as a list of Remote. */
+/* Returns a new list of Remote, with the origin of each part that has one. */
 GPtrArray *parts_remotes(const GPtrArray *parts);
 
-/* Links the records, and gives the later ones what they need of the first. */
-void parts_describe(const GPtrArray *parts);
+/* Makes the first record and the others refer to each other, and copies the fields that they share
+ * (RECORD_SHARED) from the first. */
+void parts_link_records(const GPtrArray *parts);
 
+/* Calls parts_link_records(), and saves every part's record. */
 bool parts_save(const char *state, const GPtrArray *parts, GError **error);

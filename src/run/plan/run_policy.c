@@ -53,7 +53,7 @@ static Config *gather_config(const Launch *launch, GError **error)
     return config;
 }
 
-/* A project's file could be a pipe, which must not be opened. */
+/* An agent's settings file in a repository could be a FIFO, and opening that would block. */
 static GString *read_agent_file(const char *path, GError **error)
 {
     return g_file_test(path, G_FILE_TEST_IS_REGULAR)
@@ -74,9 +74,9 @@ static AgentSettings *read_agent_settings(const Config *config, const Launch *la
                                           GError **error)
 {
     g_autofree char *cwd = g_get_current_dir();
-    /* A worker serves many, so its own keys and files are nobody's. */
+    /* A worker runs many people's jobs, so the agent settings in its own home are not read. */
     SettingsSources sources = {.config = config,
-                               .whole = launch->internal.whole ?: config,
+                               .whole = launch->internal.full_config ?: config,
                                .command = launch->spec.command,
                                .env = environ,
                                .cwd = cwd,
@@ -127,8 +127,9 @@ static bool admit_registry(Policy *policy, json_t *host, const json_t *grants, G
     return trust_admit(policy, grants, request, error);
 }
 
-/* Any other rule outranks a lock, and whoever relies on the lock should hear of it. */
-static void note_lifted_locks(Policy *policy, const json_t *rules)
+/* Any other network rule for a registry's host overrides `registries: locked`, so warn the user who
+ * relies on the lock. */
+static void warn_of_weakened_locks(Policy *policy, const json_t *rules)
 {
     for (size_t i = 0; i < json_array_size(rules); i++) {
         const char *target = json_get_string(json_array_get(rules, i), "target");
@@ -164,7 +165,8 @@ static bool add_registries(Policy *policy, const BasePolicy *base, const json_t 
         if (!admit_registry(policy, json_array_get(others, i), grants, error))
             return false;
     if (mode == CONFIG_REGISTRIES_LOCKED)
-        note_lifted_locks(policy, json_object_get(json_object_get(derived, "egress"), "allow"));
+        warn_of_weakened_locks(policy,
+                               json_object_get(json_object_get(derived, "egress"), "allow"));
     return true;
 }
 
@@ -194,7 +196,8 @@ bool run_policy_add_registries(Policy *policy, const char *state, const Workspac
            add_registries(policy, base, grants, error);
 }
 
-/* A hook may have no work tree and no state directory, and then nothing is trusted. */
+/* Returns what the user has trusted in the current repository. A git hook may have no work tree and
+ * no state directory, and then nothing is trusted. */
 static json_t *grants_here(void)
 {
     g_autoptr(Repository) repository = repository_open(".", NULL);

@@ -28,8 +28,8 @@ static bool has_type(const json_t *node, const char *types)
     return g_strv_contains((const char *const *)names, json_get_text(node, "__typename"));
 }
 
-/* What GitHub says of each, by id. One that does not exist gets the same refusal as one elsewhere.
- */
+/* Returns a map from each node id to what GitHub says of the node. A node that does not exist gets
+ * the same refusal as one in another repository, so that a run cannot probe for ids. */
 static json_t *locate(const ApiContext *context, const json_t *nodes, GError **error)
 {
     json_t *ids = json_array(), *types;
@@ -54,9 +54,10 @@ static json_t *locate(const ApiContext *context, const json_t *nodes, GError **e
     json_object_foreach ((json_t *)nodes, id, types) {
         json_t *node = json_array_get(list, index++);
         if (!remote_of(context, node) || !has_type(node, json_string_value(types))) {
-            door_set_refusal(error, "unknown_node",
-                             "an id names no %.40s in the run's repositories",
-                             json_string_value(types) ?: "node");
+            door_set_refusal(
+                error, "unknown_node",
+                "the request has a node id that names no %.40s in the run's repositories",
+                json_string_value(types) ?: "node");
             return NULL;
         }
         json_object_set(found, id, node);
@@ -70,7 +71,8 @@ bool api_check_nodes(const ApiContext *context, const json_t *nodes, GError **er
     return found != NULL;
 }
 
-/* The table calls every text "title" or "body". */
+/* Checks and sanitises the texts to be posted. Every allowed mutation calls them "title" or
+ * "body". */
 static bool check_texts(const ApiContext *context, const Remote *remote, const Write *write,
                         GError **error)
 {
@@ -134,14 +136,17 @@ static json_t *send_write(const ApiContext *context, const Remote *remote, const
         bool unknown = cause->code == ERROR_NO_ANSWER;
         effect_conclude(entry, unknown ? OUTCOME_UNKNOWN : OUTCOME_REJECTED, cause->message);
         error_set(error, "%s%s", cause->message,
-                  unknown ? "; it may have been done, so look before you try again" : "");
+                  unknown
+                      ? "; the write may have been done, so check on GitHub before you try again"
+                      : "");
     }
-    /* If this fails, the entry stays unknown, which is not wrong. */
+    /* If this save fails, the stored entry still says that the outcome is unknown, which is
+     * safe. */
     ledger_save(context->state, context->id, ledger, NULL);
     return g_steal_pointer(&answer);
 }
 
-/* What is shown is what would be sent: it is checked and sanitised by now. */
+/* The approver sees exactly what would be sent, since the input is already sanitised. */
 static bool await_approval(const ApiContext *context, const Remote *remote, const Write *write,
                            GError **error)
 {
@@ -157,10 +162,10 @@ static bool await_approval(const ApiContext *context, const Remote *remote, cons
     return approved;
 }
 
-json_t *api_write(const ApiContext *context, const json_t *errand, GError **error)
+json_t *api_write(const ApiContext *context, const json_t *request, GError **error)
 {
-    g_autoptr(Write) write = write_new(context->access, json_get_text(errand, "mutation"),
-                                       json_object_get(errand, "input"), error);
+    g_autoptr(Write) write = write_new(context->access, json_get_text(request, "mutation"),
+                                       json_object_get(request, "input"), error);
     g_autoptr(json_t) found = write ? locate(context, write->nodes, error) : NULL;
     if (!found)
         return NULL;
@@ -170,7 +175,8 @@ json_t *api_write(const ApiContext *context, const json_t *errand, GError **erro
     json_t *node;
     json_object_foreach (found, id, node) {
         if (remote_of(context, node) != remote) {
-            door_set_refusal(error, "unknown_node", "the ids must all be of one repository");
+            door_set_refusal(error, "unknown_node",
+                             "the node ids in one request must all belong to the same repository");
             return NULL;
         }
     }
