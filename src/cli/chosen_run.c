@@ -32,7 +32,7 @@ static bool is_of_another_directory(const Record *record)
 }
 
 /* No run names the current directory, but its repository may have had runs under another name. */
-static Record *find_before_move(const char *state)
+static Record *find_run_of_moved_repository(const char *state)
 {
     g_auto(GStrv) ids = state_list(state, "runs");
     g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -53,20 +53,19 @@ static char *resolve(const char *state, const char *word, GError **error)
     g_autoptr(Record) record =
         id && g_str_equal(word, "last") ? record_load(state, id, NULL) : NULL;
     g_autoptr(Record) moved =
-        record && is_of_another_directory(record) ? find_before_move(state) : NULL;
+        record && is_of_another_directory(record) ? find_run_of_moved_repository(state) : NULL;
     return g_strdup(moved ? moved->id : id);
 }
 
 /* Ahead of the sweep, which would give it only a moment. What the run printed can be read even if
  * this fails, so a failure ends the command only if the record still says "running". */
-static bool recover(ChosenRun *run, const char *word)
+static bool recover(ChosenRun *run, const char *id)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *state = state_dir(NULL), *id = state ? resolve(state, word, NULL) : NULL;
-    if (!id || recovery_finish(state, id, &run->progress.observer, &run->was_recovered, &error))
+    if (recovery_finish(run->state, id, &run->progress.observer, &run->was_recovered, &error))
         return true;
     term_say("%s", error->message);
-    g_autoptr(Record) record = record_load(state, id, NULL);
+    g_autoptr(Record) record = record_load(run->state, id, NULL);
     return record && !record_status_is(record, STATUS_RUNNING) && !run->as_stored;
 }
 
@@ -88,11 +87,23 @@ bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary, const GO
 bool chosen_run_find(ChosenRun *run, const char *word)
 {
     progress_init(&run->progress, false);
-    if (!recover(run, word) || !(run->state = progress_open_state(&run->progress)))
-        return false;
     g_autoptr(GError) error = NULL;
-    g_autofree char *id = resolve(run->state, word, &error);
-    run->record = id ? record_load(run->state, id, &error) : NULL;
+    if (!(run->state = state_dir(&error))) {
+        term_say("%s", error->message);
+        return false;
+    }
+    g_autofree char *id = resolve(run->state, word, NULL);
+    if (id && !recover(run, id))
+        return false;
+    recovery_sweep(run->state, &run->progress.observer);
+    run->record = id ? record_load(run->state, id, NULL) : NULL;
+    if (!run->record) {
+        /* Recovery removes runs that died before they had a record, so `word` may now mean another
+         * run. If it does not, this attempt gives the error. */
+        g_free(id);
+        id = resolve(run->state, word, &error);
+        run->record = id ? record_load(run->state, id, &error) : NULL;
+    }
     if (record_is_open_thread(run->record) && !run->as_stored) {
         record_free(run->record);
         run->record =

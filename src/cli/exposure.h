@@ -4,4 +4,4 @@
 #include "base/error.h"
 
 /* Shows the warning. Unless `flagged`, asks if there is a terminal, and otherwise fails. */
-bool exposure_accept(bool flagged, GError **error);
+bool exposure_accept(bool has_flag, GError **error);

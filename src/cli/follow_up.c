@@ -10,8 +10,8 @@
 #include "term/print.h"
 #include "thread/thread.h"
 
-static bool check_fits(const Record *thread, const RunSpec *given, const RunSpec *made,
-                       GError **error)
+static bool check_flags_match(const Record *thread, const RunSpec *given, const RunSpec *made,
+                              GError **error)
 {
     const char *id = thread->id;
     g_autofree char *flag = run_spec_find_new_flag(given, made);
@@ -34,7 +34,7 @@ Record *follow_up(const char *state, const Record *thread, const RunSpec *spec,
         return NULL;
     gint64 began_us = g_get_monotonic_time();
     g_autoptr(Config) config = operator_config_load(made.config_path, NULL, &error);
-    int status = config && check_fits(thread, spec, &made, &error)
+    int status = config && check_flags_match(thread, spec, &made, &error)
                      ? thread_start_command(state, id, spec->command)
                      : -1;
     AUTO_CLOSE int lock = -1;

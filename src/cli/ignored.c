@@ -13,7 +13,7 @@ static bool is_ignored_here(const char *path)
     return found != NULL;
 }
 
-char *ignored_advise_including(const Record *record, const RunSpec *spec)
+char *ignored_files_advice(const Record *record, const RunSpec *spec)
 {
     if (record->command_exit_code <= 0 || !spec->repo_is_implied || spec->includes ||
         spec->continues || record->setup || record->limit_reached)

@@ -6,4 +6,4 @@
 
 /* For a command that failed with no setup, while the user's work tree has its program or installed
  * dependencies and the run did not. NULL in every other case. */
-char *ignored_advise_including(const Record *record, const RunSpec *spec);
+char *ignored_files_advice(const Record *record, const RunSpec *spec);

@@ -110,7 +110,7 @@ static int find_server_flag(char **argv)
     return -1;
 }
 
-static int act_on_server(char **argv, int flag)
+static int exec_remote_client(char **argv, int flag)
 {
     const char *joined = strchr(argv[flag], '=');
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -125,7 +125,7 @@ static int act_on_server(char **argv, int flag)
 static int dispatch(char **argv)
 {
     if (find_server_flag(argv) >= 0)
-        return act_on_server(argv, find_server_flag(argv));
+        return exec_remote_client(argv, find_server_flag(argv));
     if (!argv[0]) {
         print_usage(stderr);
         return EXIT_USAGE;

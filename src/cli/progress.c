@@ -21,9 +21,9 @@ G_GNUC_NORETURN static void tick(int fd, const char *activity)
     while (poll(&(struct pollfd){.fd = STDIN_FILENO}, 1, 1000) == 0) {
         seconds++;
         if (redraw)
-            dprintf(STDERR_FILENO, "\rpostern: %s... %ds", activity, seconds);
+            dprintf(STDERR_FILENO, "\r" TERM_PREFIX "%s... %ds", activity, seconds);
         else if (seconds == 1)
-            dprintf(STDERR_FILENO, "postern: %s...\n", activity);
+            dprintf(STDERR_FILENO, TERM_PREFIX "%s...\n", activity);
     }
     if (redraw && seconds > 0)
         dprintf(STDERR_FILENO, "\r%*s\r", (int)strlen(activity) + 20, "");
@@ -39,7 +39,8 @@ static void busy(void *data, const char *activity)
     progress->ticker = 0;
 
     int ends[2];
-    if (!activity || progress->quiet || pipe2(ends, O_CLOEXEC) < 0)
+    if (!activity || progress->quiet || g_getenv(TERM_NO_PROGRESS_VARIABLE) ||
+        pipe2(ends, O_CLOEXEC) < 0)
         return;
     progress->ticker = fork();
     if (progress->ticker == 0)

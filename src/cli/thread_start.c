@@ -19,7 +19,7 @@
 #include <sys/prctl.h>
 
 enum {
-    EXIT_TAKEN = 3, /* another process has the thread just now */
+    EXIT_BUSY = 3, /* another process has the thread just now */
     ID_BYTES_MAX = 64,
 };
 
@@ -66,18 +66,18 @@ static int supervise_thread(const char *state, const char *id, const json_t *rec
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) record = run_execute(state, &launch, &progress.observer, &error);
     if (error && error->code == ERROR_BUSY)
-        return EXIT_TAKEN;
+        return EXIT_BUSY;
     if (error || record->error)
         term_say("%s", error ? error->message : record->error);
     return EXIT_FAILED;
 }
 
 G_GNUC_NORETURN static void become_supervisor(const char *state, const char *id,
-                                              const json_t *recipe, int said)
+                                              const json_t *recipe, int stderr_pipe)
 {
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
-        dup2(nothing, STDOUT_FILENO) < 0 || dup2(said, STDERR_FILENO) < 0)
+        dup2(nothing, STDOUT_FILENO) < 0 || dup2(stderr_pipe, STDERR_FILENO) < 0)
         _exit(EXIT_FAILED);
     close_range(3, ~0U, 0);
     (void)signal(SIGTERM, SIG_DFL);
@@ -99,13 +99,14 @@ static char *start(const char *state, const char *id, const json_t *recipe, int 
     if (pid == 0)
         become_supervisor(state, id, recipe, ends[1]);
     close(ends[1]);
-    FILE *said = fdopen(ends[0], "r");
+    FILE *stderr_pipe = fdopen(ends[0], "r");
     int byte = EOF;
-    while (said && (byte = getc(said)) > 0)
+    while (stderr_pipe && (byte = getc(stderr_pipe)) > 0)
         (void)putc(byte, stderr);
     char line[ID_BYTES_MAX];
-    char *started = byte == 0 && fgets(line, sizeof line, said) ? g_strchomp(g_strdup(line)) : NULL;
-    (void)(said ? fclose(said) : close(ends[0]));
+    char *started =
+        byte == 0 && fgets(line, sizeof line, stderr_pipe) ? g_strchomp(g_strdup(line)) : NULL;
+    (void)(stderr_pipe ? fclose(stderr_pipe) : close(ends[0]));
     if (!started)
         *status = spawn_wait(pid);
     return started;
@@ -142,11 +143,11 @@ static bool wake(const char *state, const char *id)
         term_say("%s", error->message);
         return false;
     }
-    int status = EXIT_TAKEN;
+    int status = EXIT_BUSY;
     g_autofree char *started = recipe ? start(state, id, recipe, &status) : NULL;
     if (!started)
         g_usleep(THREAD_RETRY_MS * 1000L);
-    return started || status == EXIT_TAKEN;
+    return started || status == EXIT_BUSY;
 }
 
 static void warn_if_local(const char *state, const char *id)

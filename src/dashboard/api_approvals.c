@@ -40,7 +40,8 @@ static json_t *decide(Call *call, GError **error)
 {
     g_autoptr(json_t) approval = find(call, error);
     const char *verb = json_is_true(json_object_get(call->body, "approved")) ? "approve" : "deny";
-    return approval && errand(local_of(call), error, verb, json_get_string(approval, "id"))
+    return approval && subcommand_run_words(local_of(call), error, verb,
+                                            json_get_string(approval, "id"))
                ? find(call, error)
                : NULL;
 }

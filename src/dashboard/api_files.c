@@ -14,30 +14,30 @@ typedef struct {
     int fd;
     off_t at;
     off_t end;
-} Flow;
+} FileStream;
 
 static StreamStep next_piece(void *data, GString *piece)
 {
-    Flow *flow = data;
-    g_string_set_size(piece, (size_t)MIN(flow->end - flow->at, PIECE_BYTES));
-    if (pread(flow->fd, piece->str, piece->len, flow->at) != (ssize_t)piece->len)
+    FileStream *file = data;
+    g_string_set_size(piece, (size_t)MIN(file->end - file->at, PIECE_BYTES));
+    if (pread(file->fd, piece->str, piece->len, file->at) != (ssize_t)piece->len)
         return STREAM_BROKEN;
-    flow->at += (off_t)piece->len;
-    return flow->at < flow->end ? STREAM_MORE : STREAM_END;
+    file->at += (off_t)piece->len;
+    return file->at < file->end ? STREAM_MORE : STREAM_END;
 }
 
-static void flow_free(void *data)
+static void file_stream_free(void *data)
 {
-    close(((Flow *)data)->fd);
+    close(((FileStream *)data)->fd);
     g_free(data);
 }
 
 /* As long as it is now. Takes `fd`. */
 static json_t *send_file(Call *call, const char *type, int fd)
 {
-    Flow *flow = g_new(Flow, 1);
-    *flow = (Flow){fd, 0, MAX(lseek(fd, 0, SEEK_END), 0)};
-    call->stream = (Stream){type, next_piece, flow_free, flow, (uint64_t)flow->end};
+    FileStream *file = g_new(FileStream, 1);
+    *file = (FileStream){fd, 0, MAX(lseek(fd, 0, SEEK_END), 0)};
+    call->stream = (Stream){type, next_piece, file_stream_free, file, (uint64_t)file->end};
     return json_object();
 }
 

@@ -43,7 +43,7 @@ static json_t *get_run(Call *call, GError **error)
     return shown;
 }
 
-static json_t *present_anew(Call *call, GError **error)
+static json_t *reload_and_present(Call *call, GError **error)
 {
     g_autoptr(Record) record = local_find_run(call, error);
     return record ? local_present(local_of(call), record) : NULL;
@@ -63,10 +63,12 @@ static json_t *stop(Call *call, GError **error)
     Local *local = local_of(call);
     g_autoptr(Record) record = local_find_run(call, error);
     const char *id = record ? record->id : NULL;
-    if (!record || (record_is_open_thread(record) && !errand(local, error, "thread", "stop", id)) ||
+    if (!record ||
+        (record_is_open_thread(record) &&
+         !subcommand_run_words(local, error, "thread", "stop", id)) ||
         (record_is_unsettled(record) && !terminate(local->state, id, error)))
         return NULL;
-    return present_anew(call, error);
+    return reload_and_present(call, error);
 }
 
 /* `show` takes a live thread's workspace through the gate. */
@@ -74,11 +76,12 @@ static json_t *get_changes(Call *call, GError **error)
 {
     g_autoptr(Record) record = local_find_run(call, error);
     if (record_is_unsettled(record))
-        return refuse(error, 409, "the run has no change set; it is running");
+        return refuse(error, 409, "the run has no change set; its status is %s",
+                      run_status_name(record->status));
     if (record_status_is(record, STATUS_RUNNING)) {
-        bool is_settled = errand(local_of(call), error, "show", record->id);
+        bool is_judged = subcommand_run_words(local_of(call), error, "show", record->id);
         record_free(record);
-        record = is_settled ? local_find_run(call, error) : NULL;
+        record = is_judged ? local_find_run(call, error) : NULL;
     }
     return record ? record_changes_to_json(record) : NULL;
 }
@@ -121,7 +124,7 @@ static json_t *publish(Call *call, GError **error)
         return NULL;
     g_autoptr(Record) record = local_find_run(call, error);
     if (record && !record_can_publish(record))
-        return refuse(error, 409, "the run has no change");
+        return refuse(error, 409, "the run has no change to publish");
     return record ? local_present(local_of(call), record) : NULL;
 }
 

@@ -31,7 +31,7 @@ void catalog_free(Catalog *catalog)
     g_free(catalog);
 }
 
-static bool fits(const Filter *filter, const Filter *facts)
+static bool matches(const Filter *filter, const Filter *facts)
 {
     return (!filter->kind || g_strcmp0(filter->kind, facts->kind) == 0) &&
            (!filter->status || g_strcmp0(filter->status, facts->status) == 0) &&
@@ -42,7 +42,7 @@ static bool rules_out(Catalog *catalog, const char *id, json_int_t written_ms, c
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&catalog->lock);
     const Entry *entry = g_hash_table_lookup(catalog->entries, id);
-    return entry && entry->written_ms == written_ms && !fits(filter, &entry->facts);
+    return entry && entry->written_ms == written_ms && !matches(filter, &entry->facts);
 }
 
 static void remember(Catalog *catalog, const char *id, const Entry *entry)
@@ -54,7 +54,7 @@ static void remember(Catalog *catalog, const char *id, const Entry *entry)
 }
 
 /* NULL unless it fits. */
-static json_t *look_at(const Local *local, const char *id, const Filter *filter)
+static json_t *present_if_matching(const Local *local, const char *id, const Filter *filter)
 {
     json_int_t now_ms = g_get_real_time() / 1000,
                written_ms = local_written_ms(local, id, RUN_RECORD);
@@ -70,7 +70,7 @@ static json_t *look_at(const Local *local, const char *id, const Filter *filter)
                     g_intern_string(json_get_string(run, "repository"))}};
     if (now_ms - written_ms > SETTLED_MS)
         remember(local->catalog, id, &entry);
-    return fits(filter, &entry.facts) ? g_steal_pointer(&run) : NULL;
+    return matches(filter, &entry.facts) ? g_steal_pointer(&run) : NULL;
 }
 
 void catalog_search(const Local *local, const Filter *filter, Page *page)
@@ -80,5 +80,5 @@ void catalog_search(const Local *local, const Filter *filter, Page *page)
     g_auto(GStrv) ids = state_list(local->state, is_live ? "scratch" : "runs");
     for (char **id = ids; *id && !server_is_stopping(&local->server); id++)
         if (page_wants(page, *id))
-            json_array_append_new(page->items, look_at(local, *id, filter));
+            json_array_append_new(page->items, present_if_matching(local, *id, filter));
 }

@@ -10,7 +10,7 @@ typedef struct {
     char *state;
     char *program; /* `postern` */
     struct Catalog *catalog;
-    gint errands; /* under way */
+    gint running_commands; /* under way */
 } Local;
 
 static inline Local *local_of(const Call *call)

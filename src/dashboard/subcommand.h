@@ -11,5 +11,5 @@ char *subcommand_find_program(GError **error);
  * command's own words. The command is killed when the server stops. */
 bool subcommand_run(Local *local, const char *const *words, int in_fd, int out_fd, GError **error);
 
-#define errand(local, error, ...) \
+#define subcommand_run_words(local, error, ...) \
     subcommand_run(local, (const char *const[]){__VA_ARGS__, NULL}, -1, -1, error)

@@ -7,11 +7,11 @@
 #include <poll.h>
 
 enum {
-    LOOK_MS = 500,
+    POLL_INTERVAL_MS = 500,
     RETRY_MS = 30 * 1000, /* after a sweep that did not help */
 };
 
-static bool finds_abandoned(const char *state)
+static bool has_abandoned_run(const char *state)
 {
     g_auto(GStrv) ids = state_list(state, "scratch");
     for (char **id = ids; *id; id++) {
@@ -29,11 +29,12 @@ static void *sweep(void *data)
     Local *local = data;
     struct pollfd stop = {local->server.forge.stop_fd, POLLIN};
     for (bool is_first = true; !stop.revents; is_first = false) {
-        bool is_due = is_first || finds_abandoned(local->state);
+        bool is_due = is_first || has_abandoned_run(local->state);
         /* Each command begins by cleaning up, and this one does little else. */
         if (is_due)
-            errand(local, NULL, "thread", "ls");
-        poll(&stop, 1, is_due && !is_first && finds_abandoned(local->state) ? RETRY_MS : LOOK_MS);
+            subcommand_run_words(local, NULL, "thread", "ls");
+        poll(&stop, 1,
+             is_due && !is_first && has_abandoned_run(local->state) ? RETRY_MS : POLL_INTERVAL_MS);
     }
     return NULL;
 }

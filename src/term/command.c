@@ -81,6 +81,15 @@ int command_run_verb(char ***argv, const CommandVerb *verbs, const char *usage, 
     return EXIT_USAGE;
 }
 
+int command_match_verb(char **argv, const VerbSyntax *verbs)
+{
+    for (int i = 0; verbs[i].name; i++)
+        if (g_strcmp0(argv[1], verbs[i].name) == 0 &&
+            g_strv_length(argv + 2) == verbs[i].operand_count)
+            return i;
+    return -1;
+}
+
 int command_become(const char *helper, char **words)
 {
     g_autoptr(GError) error = NULL;

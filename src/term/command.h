@@ -25,6 +25,16 @@ typedef struct {
 int command_run_verb(char ***argv, const CommandVerb *verbs, const char *usage,
                      const char *summary);
 
+/* A verb of a command whose verbs all share one set of options, as in `postern secret set NAME`. */
+typedef struct {
+    const char *name;
+    guint operand_count; /* how many words must follow the verb */
+} VerbSyntax;
+
+/* Call this after command_parse(). Returns the index in `verbs` of the verb in argv[1], or -1 if
+ * there is no such verb or the wrong number of words follows it. `verbs` ends with a NULL name. */
+int command_match_verb(char **argv, const VerbSyntax *verbs);
+
 /* For a subcommand that is a program of its own: `name`, and then `words`. */
 char **command_arguments(const char *name, char **words);
 

@@ -7,7 +7,7 @@ void page_print(FILE *stream, const Lines *lines, guint first, int indent)
     for (guint i = first; i < lines->all->len; i++) {
         const Line *line = &g_array_index(lines->all, Line, i);
         if (!line->label)
-            term_print(stream, STYLE_BOLD, "postern: ");
+            term_print(stream, STYLE_BOLD, TERM_PREFIX);
         else
             term_print(stream, *line->label ? STYLE_DIM : STYLE_PLAIN, "  %-*s", indent - 2,
                        line->label);

@@ -62,7 +62,7 @@ void term_say(const char *format, ...)
     va_end(args);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
-        term_print(stderr, STYLE_BOLD, "%-9s", line == lines ? "postern:" : "");
+        term_print(stderr, STYLE_BOLD, "%-*s", TERM_INDENT, line == lines ? TERM_PREFIX : "");
         term_print(stderr, STYLE_PLAIN, "%s", *line);
         term_end_line(stderr);
     }

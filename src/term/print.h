@@ -6,6 +6,18 @@
 
 #include <stdio.h>
 
+/* What each message on stderr starts with. */
+#define TERM_PREFIX "postern: "
+
+/* The column at which a message's text starts, for lines that should line up under it. */
+enum {
+    TERM_INDENT = sizeof TERM_PREFIX - 1
+};
+
+/* The name of a private environment variable. If it is set, `postern` prints no lines of progress.
+ * A program that shows postern's stderr as the reason for a failure sets it. */
+#define TERM_NO_PROGRESS_VARIABLE "POSTERN_NO_PROGRESS"
+
 /* Part of a line. A newline in the text is shown as an escape; end a line with term_end_line(). */
 void term_print(FILE *stream, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void term_end_line(FILE *stream);

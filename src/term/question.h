@@ -1,8 +1,18 @@
-/* A question for the person at the terminal. */
+/* Asks the user yes-or-no questions. A question goes to stderr, and its answer is one line of
+ * stdin, in any letter case. End of input and a failure to read both count as no. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Says `text`, asks `question`, and is true for "y" or "yes". With no terminal, or in the
- * background, it says nothing and is false. */
+/* Asks `question`, and returns true if the answer is "y" or "yes". The caller must have checked
+ * that stdin is a terminal. The question is asked even if stderr is redirected. */
+bool question_ask(const char *question);
+
+/* As question_ask(), for a risk that must not be accepted by habit: `prompt` is printed unchanged,
+ * and only the whole word "yes" counts. */
+bool question_ask_for_yes(const char *prompt);
+
+/* For a question that may go unasked: prints `text` as a message, and then calls question_ask().
+ * Anything that was typed earlier is discarded. Prints nothing and returns false if stdin or stderr
+ * is not a terminal, or if this process is in the background. */
 bool question_confirm(const char *text, const char *question);

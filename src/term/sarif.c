@@ -1,5 +1,7 @@
 #include "term/sarif.h"
 
+#include "term/severity.h"
+
 static const struct {
     const char *id;
     const char *text;
@@ -90,9 +92,9 @@ json_t *sarif_from_report(const json_t *report)
 static json_t *review_result(const json_t *finding)
 {
     const char *severity = json_get_text(finding, "severity"), *level = "note";
-    if (g_str_equal(severity, "medium"))
+    if (severity_named(severity) == SEVERITY_MEDIUM)
         level = "warning";
-    else if (g_str_equal(severity, "high") || g_str_equal(severity, "critical"))
+    else if (severity_named(severity) >= SEVERITY_HIGH)
         level = "error";
     g_autofree char *text = g_strjoin("\n\n", json_get_string(finding, "title"),
                                       json_get_string(finding, "body"), NULL);

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import socket
+import time
 from pathlib import Path
 
 import pytest
@@ -211,6 +212,20 @@ def test_publication(anyone, project, clone, ui):
     assert (pull["title"], pull["headRefName"], pull["isDraft"]) == ("--no-pr", "fix", True)
     assert "Some words" in pull["body"]
     assert ui.get(path)["pull_request"]["url"] == pull["url"]
+
+
+def test_the_reason_for_a_slow_failure_has_no_line_of_progress(anyone, hub, clone, ui):
+    def fail_slowly(request, serve):
+        if not request.path.endswith("access_tokens"):
+            return serve()
+        time.sleep(1.5)  # Progress is printed after a second.
+        return Response(403, {}, '{"message": "Not today"}')
+
+    anyone.sh(EDIT, cwd=clone)
+    hub.meddle = fail_slowly
+    reason = ui.refusal("POST", f"/runs/{ui.newest()['id']}/publication")
+    assert "Not today" in reason and "publishing..." not in reason and "postern: " not in reason
+    assert "postern: publishing..." in anyone.postern("publish", cwd=clone, expect=1).stderr
 
 
 def test_a_thread_is_read_while_it_lives_and_stopped(anyone, ui):

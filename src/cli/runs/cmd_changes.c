@@ -103,7 +103,7 @@ int command_diff(char ***argv)
     const json_t *gate = what.judged->gate;
     if (ref && gate_report_verdict(gate) < GATE_EMPTY) {
         term_say("the gate did not pass %s of run %s", ref, run.id);
-        findings_print(stderr, gate, 9);
+        findings_print(stderr, gate, TERM_INDENT);
     }
     if (!print_diff(&run, &what, as_stat, as_json, &error) && !term_reader_is_gone())
         term_say("%s", error->message);
@@ -122,8 +122,8 @@ static bool check_options(const DeliveryOptions *options)
     return false;
 }
 
-static void tell_delivered(const Deliverable *what, const DeliveryOptions *options,
-                           const Delivered *delivered)
+static void print_delivered(const Deliverable *what, const DeliveryOptions *options,
+                            const Delivered *delivered)
 {
     g_autofree char *apply = applying_command(what, "apply");
     if (options->branch) {
@@ -153,7 +153,7 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
     bool is_refused = record_can_force(what->judged);
     if (options->force && is_refused) {
         term_say("forcing run %s past these findings", run->id);
-        findings_print(stderr, gate, 9);
+        findings_print(stderr, gate, TERM_INDENT);
     }
     g_autoptr(GError) error = NULL;
     g_auto(Delivered) delivered = {0};
@@ -166,14 +166,14 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
         term_say("%s", words);
     } else if (delivery_make(what, options, &run->progress.observer, &delivered, &error) ||
                error->code == ERROR_INCOMPLETE) {
-        tell_delivered(what, options, &delivered);
+        print_delivered(what, options, &delivered);
     }
     if (error)
         term_say("%s", error->message);
     if (error && error->code != ERROR_INCOMPLETE) {
         g_autofree char *ref = what->ref ? text_shell_word(what->ref) : NULL;
         if (!options->force || !is_refused)
-            findings_print(stderr, gate, 9);
+            findings_print(stderr, gate, TERM_INDENT);
         if (!options->force && is_refused)
             term_say("to apply it all the same: postern apply --force %s%s%s", run->id,
                      ref ? " --ref " : "", ref ?: "");

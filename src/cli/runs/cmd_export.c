@@ -9,7 +9,6 @@
 
 enum {
     LEFT_OUT_SHOWN = 10,
-    INDENT = 9,
 };
 
 static void print_left_out(const json_t *left_out)
@@ -17,12 +16,12 @@ static void print_left_out(const json_t *left_out)
     size_t count = json_array_size(left_out);
     for (size_t i = 0; i < MIN(count, LEFT_OUT_SHOWN); i++) {
         const json_t *each = json_array_get(left_out, i);
-        term_print(stderr, STYLE_WARN, "%*sleft out %s: %s", INDENT, "",
+        term_print(stderr, STYLE_WARN, "%*sleft out %s: %s", TERM_INDENT, "",
                    json_get_text(each, "path"), json_get_text(each, "reason"));
         term_end_line(stderr);
     }
     if (count > LEFT_OUT_SHOWN) {
-        term_print(stderr, STYLE_WARN, "%*sand %zu more", INDENT, "", count - LEFT_OUT_SHOWN);
+        term_print(stderr, STYLE_WARN, "%*sand %zu more", TERM_INDENT, "", count - LEFT_OUT_SHOWN);
         term_end_line(stderr);
     }
 }
@@ -59,14 +58,14 @@ int command_export(char ***argv)
     bool is_flagged = result.scan && gate_report_verdict(result.scan) != GATE_PASS;
     if (!done) {
         term_say("%s", error->message);
-        findings_print(stderr, result.scan, INDENT);
+        findings_print(stderr, result.scan, TERM_INDENT);
         if (is_flagged && !force)
             term_say("to export it all the same, add --force");
         return error_is_refusal(error) ? 1 : EXIT_USAGE;
     }
     term_say("exported %lld file%s of run %s to %s%s", result.files, text_plural(result.files),
              run.id, result.target, is_flagged ? ", although the scan did not pass" : "");
-    findings_print(stderr, result.scan, INDENT);
+    findings_print(stderr, result.scan, TERM_INDENT);
     print_left_out(result.left_out);
     if (as_json) {
         g_autoptr(json_t) answer =

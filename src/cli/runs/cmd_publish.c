@@ -1,7 +1,6 @@
 /* postern publish: a run's change to a branch on the remote, and its pull request. */
 #include "cli/chosen_run.h"
 #include "cli/commands.h"
-#include "gate/client.h"
 #include "publish/publication.h"
 #include "run/plan/run_policy.h"
 #include "state/record_file.h"
@@ -32,14 +31,13 @@ int command_publish(char ***argv)
                          "Publishes a change that passed the gate. It is safe to run again.",
                          option_flags_entries(flags)))
         return EXIT_USAGE;
-    const json_t *gate = run.record->gate;
     g_autoptr(GError) error = NULL;
     g_auto(RunSpec) spec = {0};
     if (!option_flags_read(flags, NULL, &spec, &error)) {
         term_say("%s", error->message);
         return EXIT_USAGE;
     }
-    if (gate_report_verdict(gate) == GATE_EMPTY && !record_can_publish(run.record) &&
+    if (record_verdict(run.record) == GATE_EMPTY && !record_can_publish(run.record) &&
         !record_is_unsettled(run.record)) {
         g_autofree char *words = summary_of_no_change(run.record);
         term_say("%s", words);
@@ -48,11 +46,11 @@ int command_publish(char ***argv)
     } else {
         term_say("%s", error->message);
         if (!record_can_publish(run.record))
-            findings_print(stderr, gate, 9);
+            findings_print(stderr, run.record->gate, TERM_INDENT);
     }
     g_autoptr(Lines) published = lines_new(1);
     summary_add_publication(published, run.record->publication);
-    page_print(stderr, published, 0, 9);
+    page_print(stderr, published, 0, TERM_INDENT);
     if (spec.json) {
         page_print_record(run.record);
     } else if (!error && record_pull_url(run.record)) {

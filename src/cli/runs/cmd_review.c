@@ -7,6 +7,7 @@
 #include "term/findings.h"
 #include "term/print.h"
 #include "term/sarif.h"
+#include "term/severity.h"
 
 typedef struct {
     ReviewOptions review;
@@ -27,7 +28,7 @@ static void options_clear(Options *options)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-static bool settle(Options *options, GError **error)
+static bool check_options(Options *options, GError **error)
 {
     ReviewOptions *review = &options->review;
     guint64 number = 0;
@@ -48,8 +49,8 @@ static void print_finding(const json_t *finding)
     const char *severity = json_get_text(finding, "severity");
     json_int_t line = json_get_integer(finding, "line");
     json_int_t start = json_get_integer(finding, "start_line");
-    bool is_grave = g_str_equal(severity, "high") || g_str_equal(severity, "critical");
-    term_print(stdout, is_grave ? STYLE_BAD : STYLE_WARN, "%s", severity);
+    bool is_serious = severity_named(severity) >= SEVERITY_HIGH;
+    term_print(stdout, is_serious ? STYLE_BAD : STYLE_WARN, "%s", severity);
     term_print(stdout, STYLE_BOLD, "  %s", json_get_text(finding, "path"));
     if (start > 0)
         term_print(stdout, STYLE_BOLD, ":%lld-%lld", start, line);
@@ -93,7 +94,7 @@ static void print_result(const json_t *result, ReportFormat format)
         print_review(result);
 }
 
-static void tell_outcome(const json_t *result)
+static void print_outcome(const json_t *result)
 {
     static const char *const outcomes[][2] = {
         {"posted", "the review is posted: "},
@@ -155,7 +156,8 @@ int command_review(char ***argv)
     Progress progress;
     progress_init(&progress, false);
     g_autoptr(GError) error = NULL;
-    g_autofree char *state = settle(&options, &error) ? progress_open_state(&progress) : NULL;
+    g_autofree char *state =
+        check_options(&options, &error) ? progress_open_state(&progress) : NULL;
     g_autoptr(json_t) result =
         state ? review_execute(state, review, &progress.observer, &error) : NULL;
     if (error)
@@ -164,6 +166,6 @@ int command_review(char ***argv)
         return EXIT_USAGE;
     print_result(result, options.format);
     (void)fflush(stdout);
-    tell_outcome(result);
+    print_outcome(result);
     return 0;
 }

@@ -21,16 +21,16 @@ typedef struct {
     int dir_fd;
     char *name;
     bool is_stream; /* one of our descriptors, behind which there may be a file with output in it */
-} ReportPlace;
+} ReportFile;
 
-static void report_place_clear(ReportPlace *place)
+static void report_file_clear(ReportFile *place)
 {
     close_fd(&place->dir_fd);
     g_free(place->name);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportPlace, report_place_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportFile, report_file_clear)
 
-static bool find_report_place(const char *path, ReportPlace *place, GError **error)
+static bool locate_report_file(const char *path, ReportFile *place, GError **error)
 {
     /* The kernel's links for descriptors have to be followed, and no change can touch them. */
     place->is_stream =
@@ -45,7 +45,7 @@ static bool find_report_place(const char *path, ReportPlace *place, GError **err
 }
 
 /* Written in place, so that it may be a pipe or /dev/stdout. */
-static bool write_report(const char *path, const ReportPlace *place, const Record *record,
+static bool write_report(const char *path, const ReportFile *place, const Record *record,
                          GError **error)
 {
     int flags = place->is_stream ? O_APPEND : O_CREAT | O_TRUNC | O_NOFOLLOW;
@@ -63,7 +63,7 @@ static bool write_report(const char *path, const ReportPlace *place, const Recor
     return true;
 }
 
-static void tell(const char *state, const Record *record, const RunSpec *spec)
+static void print_summary(const char *state, const Record *record, const RunSpec *spec)
 {
     const char *cause = record->error;
     if (record_status_is(record, STATUS_FAILED) && !record->limits) {
@@ -84,7 +84,7 @@ static void tell(const char *state, const Record *record, const RunSpec *spec)
     if (held_back && (record->command_exit_code > 0 || record->limit_reached))
         term_say("the change is kept and not %s, because the command failed",
                  spec->publish ? "published" : "applied");
-    g_autofree char *advice = spec->quiet ? NULL : ignored_advise_including(record, spec);
+    g_autofree char *advice = spec->quiet ? NULL : ignored_files_advice(record, spec);
     if (advice)
         term_say("%s", advice);
 }
@@ -101,8 +101,8 @@ int command_run(char ***argv)
         return EXIT_FAILED;
 
     g_autoptr(GError) error = NULL;
-    g_auto(ReportPlace) place = {.dir_fd = -1};
-    if (spec.report && !find_report_place(spec.report, &place, &error)) {
+    g_auto(ReportFile) place = {.dir_fd = -1};
+    if (spec.report && !locate_report_file(spec.report, &place, &error)) {
         term_say("%s", error->message);
         return EXIT_FAILED;
     }
@@ -114,7 +114,7 @@ int command_run(char ***argv)
     else if (!error)
         record = run_execute(state, &launch, &progress.observer, &error);
     if (record)
-        tell(state, record, &spec);
+        print_summary(state, record, &spec);
     if (!record || (place.name && !write_report(spec.report, &place, record, &error))) {
         if (error)
             term_say("%s", error->message);

@@ -12,6 +12,21 @@
 #include "state/record_file.h"
 #include "term/print.h"
 
+typedef enum {
+    VERB_ADD,
+    VERB_UPDATE,
+    VERB_LS,
+    VERB_RM,
+} Verb;
+
+static const VerbSyntax verbs[] = {
+    [VERB_ADD] = {"add", 1},
+    [VERB_UPDATE] = {"update", 0},
+    [VERB_LS] = {"ls", 0},
+    [VERB_RM] = {"rm", 1},
+    {NULL},
+};
+
 typedef struct {
     SettingWords words;
     char *config_path;
@@ -22,48 +37,49 @@ typedef struct {
     char *state;
     Config *flags;
     Config *config;
-} Job;
+} CacheCommand;
 
-static void job_clear(Job *job)
+static void cache_command_clear(CacheCommand *cache)
 {
-    setting_words_clear(&job->words);
-    g_free(job->config_path);
-    g_free(job->every);
-    g_free(job->state);
-    config_free(job->flags);
-    config_free(job->config);
+    setting_words_clear(&cache->words);
+    g_free(cache->config_path);
+    g_free(cache->every);
+    g_free(cache->state);
+    config_free(cache->flags);
+    config_free(cache->config);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CacheCommand, cache_command_clear)
 
-static bool complain(GError **error)
+static bool print_error(GError **error)
 {
     term_say("%s", (*error)->message);
     g_clear_error(error);
     return false;
 }
 
-static bool job_open(Job *job)
+static bool cache_command_open(CacheCommand *cache)
 {
     g_autoptr(GError) error = NULL;
-    progress_init(&job->progress, false);
-    job->flags = setting_words_read(&job->words, &error);
-    job->config = job->flags ? operator_config_load(job->config_path, job->flags, &error) : NULL;
-    return job->config ? (job->state = progress_open_state(&job->progress)) != NULL
-                       : complain(&error);
+    progress_init(&cache->progress, false);
+    cache->flags = setting_words_read(&cache->words, &error);
+    cache->config =
+        cache->flags ? operator_config_load(cache->config_path, cache->flags, &error) : NULL;
+    return cache->config ? (cache->state = progress_open_state(&cache->progress)) != NULL
+                         : print_error(&error);
 }
 
-static bool warm(const Job *job, const char *word)
+static bool warm(const CacheCommand *cache, const char *word)
 {
     g_autoptr(GError) error = NULL;
     Launch launch = {MODE_COMMAND,
                      {.command = (char *[]){NULL},
                       .repos = (char *[]){(char *)word, NULL},
-                      .config_path = job->config_path,
-                      .settings = job->flags},
+                      .config_path = cache->config_path,
+                      .settings = cache->flags},
                      &local_credentials};
-    g_autoptr(Record) record = run_warm(job->state, &launch, &job->progress.observer, &error);
+    g_autoptr(Record) record = run_warm(cache->state, &launch, &cache->progress.observer, &error);
     if (!record)
-        return fail_prefix(&error, "%s: ", word) || complain(&error);
+        return fail_prefix(&error, "%s: ", word) || print_error(&error);
     const RunRepository *repository = &record->repository;
     const char *path = repository->path;
     const char *name = repository->mirror_of ?: path;
@@ -72,33 +88,33 @@ static bool warm(const Job *job, const char *word)
         "layer", json_get_string(record->setup, "key"), "updated", record_now());
     if (!path)
         error_set(&error, "a run of your profile has no repository");
-    if (error || !warm_list_change(job->state, path, entry, &error))
-        return fail_prefix(&error, "%s: ", word) || complain(&error);
+    if (error || !warm_list_change(cache->state, path, entry, &error))
+        return fail_prefix(&error, "%s: ", word) || print_error(&error);
     term_say("%s is warm at %.10s%s", name, repository->head ?: "its start",
              record->setup ? ", with its setup" : "");
-    cache_trim_if_due(job->state, job->config, &job->progress.observer);
+    cache_trim_if_due(cache->state, cache->config, &cache->progress.observer);
     return true;
 }
 
-static bool forget(const Job *job, const char *word)
+static bool forget(const CacheCommand *cache, const char *word)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) settings = forge_settings(job->config, NULL);
+    g_autoptr(json_t) settings = forge_settings(cache->config, NULL);
     const char *host = forge_host(&(Forge){settings});
     g_autofree char *dir = NULL, *url = NULL;
     mirror_locate(word, host, &dir, &url, NULL);
     g_autoptr(Repository) repository = dir ? repository_open(dir, NULL) : NULL;
-    g_autofree char *path = url ? mirror_path(job->state, host, url) : g_strdup(repository ? repository->root : dir ?: word);
-    return warm_list_change(job->state, path, NULL, &error) || complain(&error);
+    g_autofree char *path = url ? mirror_path(cache->state, host, url) : g_strdup(repository ? repository->root : dir ?: word);
+    return warm_list_change(cache->state, path, NULL, &error) || print_error(&error);
 }
 
-static bool list(const Job *job)
+static bool list(const CacheCommand *cache)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) all = warm_list_load(job->state, &error);
-    if (all && job->json)
+    g_autoptr(json_t) all = warm_list_load(cache->state, &error);
+    if (all && cache->json)
         term_print_json(all);
-    for (size_t i = 0; !job->json && i < json_array_size(all); i++) {
+    for (size_t i = 0; !cache->json && i < json_array_size(all); i++) {
         const json_t *each = json_array_get(all, i);
         term_print(stdout, STYLE_BOLD, "%s", json_get_string(each, "repository"));
         term_print(stdout, STYLE_DIM, "  %.10s  %s%s", json_get_string(each, "head") ?: "-",
@@ -106,20 +122,20 @@ static bool list(const Job *job)
                    json_get_string(each, "layer") ? "  with its setup" : "");
         term_end_line(stdout);
     }
-    return all || complain(&error);
+    return all || print_error(&error);
 }
 
-static bool update(const Job *job)
+static bool update(const CacheCommand *cache)
 {
     g_autoptr(GError) error = NULL;
     uint64_t pause_ms = 0;
-    if (job->every && !units_parse_duration(job->every, &pause_ms, &error))
-        return fail_prefix(&error, "--every: ") || complain(&error);
+    if (cache->every && !units_parse_duration(cache->every, &pause_ms, &error))
+        return fail_prefix(&error, "--every: ") || print_error(&error);
     for (;; g_usleep(pause_ms * 1000)) {
-        g_autoptr(json_t) all = warm_list_load(job->state, &error);
-        bool done = all || complain(&error);
+        g_autoptr(json_t) all = warm_list_load(cache->state, &error);
+        bool done = all || print_error(&error);
         for (size_t i = 0; i < json_array_size(all); i++)
-            done &= warm(job, json_get_string(json_array_get(all, i), "repository"));
+            done &= warm(cache, json_get_string(json_array_get(all, i), "repository"));
         if (!pause_ms)
             return done;
     }
@@ -127,60 +143,58 @@ static bool update(const Job *job)
 
 int command_repo(char ***argv)
 {
-    g_auto(Job) job = {0};
+    g_auto(CacheCommand) cache = {0};
     const GOptionArg one = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
-        {"every", 0, 0, one, &job.every, "For update: go on, with this pause", "5m"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &job.json, "For ls: print an array", NULL},
-        {"config", 0, 0, one, &job.config_path, "Read this, not your config.yaml", "FILE"},
-        FORGE_FLAGS(&job.words),
+        {"every", 0, 0, one, &cache.every, "For update: go on, with this pause", "5m"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &cache.json, "For ls: print an array", NULL},
+        {"config", 0, 0, one, &cache.config_path, "Read this, not your config.yaml", "FILE"},
+        FORGE_FLAGS(&cache.words),
         {NULL}};
     if (!command_parse(argv, "add PATH|URL|OWNER/NAME | update | ls | rm REPOSITORY",
                        "Keeps repositories fetched, checked out and set up, ahead of their runs.",
                        entries))
         return EXIT_USAGE;
-    const char *verb = (*argv)[1] ?: "";
-    bool takes_name = g_str_equal(verb, "add") || g_str_equal(verb, "rm");
-    if ((!takes_name && !g_str_equal(verb, "ls") && !g_str_equal(verb, "update")) ||
-        g_strv_length(*argv) != 2U + takes_name) {
+    int verb = command_match_verb(*argv, verbs);
+    if (verb < 0) {
         term_say("usage: postern repo add REPOSITORY, update, ls or rm REPOSITORY");
         return EXIT_USAGE;
     }
-    if (!job_open(&job))
+    if (!cache_command_open(&cache))
         return EXIT_USAGE;
-    if (takes_name)
-        return !(g_str_equal(verb, "add") ? warm : forget)(&job, (*argv)[2]);
-    return !(g_str_equal(verb, "ls") ? list : update)(&job);
+    if (verb == VERB_ADD || verb == VERB_RM)
+        return !(verb == VERB_ADD ? warm : forget)(&cache, (*argv)[2]);
+    return !(verb == VERB_LS ? list : update)(&cache);
 }
 
 int command_gc(char ***argv)
 {
-    g_auto(Job) job = {0};
+    g_auto(CacheCommand) cache = {0};
     const GOptionEntry entries[] = {
-        {"all", 0, 0, G_OPTION_ARG_NONE, &job.all, "Remove all that nothing needs", NULL},
-        setting_flag(&job.words, KEY_CACHE_SIZE, "Keep no more than this", "20G"),
-        {"json", 0, 0, G_OPTION_ARG_NONE, &job.json, "Print what was removed", NULL},
-        {"config", 0, 0, G_OPTION_ARG_FILENAME, &job.config_path, "Read this, not your config.yaml",
-         "FILE"},
+        {"all", 0, 0, G_OPTION_ARG_NONE, &cache.all, "Remove all that nothing needs", NULL},
+        setting_flag(&cache.words, KEY_CACHE_SIZE, "Keep no more than this", "20G"),
+        {"json", 0, 0, G_OPTION_ARG_NONE, &cache.json, "Print what was removed", NULL},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &cache.config_path,
+         "Read this, not your config.yaml", "FILE"},
         {NULL}};
     if (!command_parse(argv, "", "Trims the cache of mirrors, checkouts and layers.", entries) ||
-        !job_open(&job))
+        !cache_command_open(&cache))
         return EXIT_USAGE;
     if ((*argv)[1]) {
         term_say("`postern gc` takes no operand; to remove a run: postern rm");
         return EXIT_USAGE;
     }
-    uint64_t most = job.all ? 0 : config_number(job.config, KEY_CACHE_SIZE) ?: CACHE_DEFAULT_BYTES;
+    uint64_t most = cache.all ? 0 : config_number(cache.config, KEY_CACHE_SIZE) ?: CACHE_DEFAULT_BYTES;
     g_autoptr(GError) error = NULL;
-    job.progress.observer.busy(&job.progress, "trimming the cache");
-    g_autoptr(json_t) result = cache_trim(job.state, most, true, &error);
-    job.progress.observer.busy(&job.progress, NULL);
+    cache.progress.observer.busy(&cache.progress, "trimming the cache");
+    g_autoptr(json_t) result = cache_trim(cache.state, most, true, &error);
+    cache.progress.observer.busy(&cache.progress, NULL);
     if (!result)
-        return !complain(&error);
+        return !print_error(&error);
     uint64_t before = (uint64_t)json_get_integer(result, "before"),
              after = (uint64_t)json_get_integer(result, "after");
     g_autofree char *freed = units_format_size(before - after), *left = units_format_size(after);
-    if (job.json)
+    if (cache.json)
         term_print_json(result);
     else
         term_say("removed %s, and the cache has %s%s", freed, left,

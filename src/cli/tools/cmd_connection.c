@@ -18,17 +18,17 @@ typedef struct {
     char *config;
     gboolean replace;
     gboolean accepts;
-} Addition;
+} AddOptions;
 
-static void addition_clear(Addition *addition)
+static void add_options_clear(AddOptions *options)
 {
-    g_free(addition->agent);
-    g_free(addition->from);
-    g_free(addition->config);
+    g_free(options->agent);
+    g_free(options->from);
+    g_free(options->config);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Addition, addition_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AddOptions, add_options_clear)
 
-static int complain(const GError *error)
+static int print_error(const GError *error)
 {
     term_say("%s", error->message);
     return EXIT_USAGE;
@@ -52,12 +52,12 @@ static json_t *read_login(const char *path, GError **error)
     return g_steal_pointer(&file);
 }
 
-static json_t *import(Addition *addition, GError **error)
+static json_t *import(AddOptions *options, GError **error)
 {
-    g_autoptr(Config) config = operator_config_load(addition->config, NULL, error);
+    g_autoptr(Config) config = operator_config_load(options->config, NULL, error);
     if (!config || !preset_check_own(config, error))
         return NULL;
-    g_autoptr(Preset) preset = preset_named(config, addition->agent ?: addition->name, error);
+    g_autoptr(Preset) preset = preset_named(config, options->agent ?: options->name, error);
     if (!preset) {
         g_prefix_error(error, "--agent: ");
         return NULL;
@@ -65,42 +65,41 @@ static json_t *import(Addition *addition, GError **error)
     const json_t *login = login_spec(preset->name, preset->spec, error);
     if (!login)
         return NULL;
-    if (!addition->from)
-        addition->from = g_build_filename(g_get_home_dir(), json_get_string(login, "file"), NULL);
-    g_autoptr(json_t) file = read_login(addition->from, error);
-    json_t *connection = file ? login_import(preset, addition->name, file, error) : NULL;
+    if (!options->from)
+        options->from = g_build_filename(g_get_home_dir(), json_get_string(login, "file"), NULL);
+    g_autoptr(json_t) file = read_login(options->from, error);
+    json_t *connection = file ? login_import(preset, options->name, file, error) : NULL;
     if (file && !connection)
-        g_prefix_error(error, "%s: ", addition->from);
+        g_prefix_error(error, "%s: ", options->from);
     return connection;
 }
 
 /* To go back to the agent's own file would lose the only refresh token that still works. */
-static bool store(const Addition *addition, const json_t *connection, GError **error)
+static bool store(const AddOptions *options, const json_t *connection, GError **error)
 {
     g_autofree char *state = state_dir(error);
     AUTO_CLOSE int lock = state ? connection_lock(state, NULL, error) : -1;
-    g_autoptr(Config) config =
-        lock < 0 ? NULL : operator_config_load(addition->config, NULL, error);
+    g_autoptr(Config) config = lock < 0 ? NULL : operator_config_load(options->config, NULL, error);
     Vault vault = {state, config};
     g_autoptr(json_t) rows = config ? connection_list(&vault, error) : NULL;
-    for (size_t i = 0; !addition->replace && i < json_array_size(rows); i++)
-        if (g_str_equal(json_get_string(json_array_get(rows, i), "name"), addition->name))
+    for (size_t i = 0; !options->replace && i < json_array_size(rows); i++)
+        if (g_str_equal(json_get_string(json_array_get(rows, i), "name"), options->name))
             return fail(error, "there is already a connection \"%s\"; after a new login: --replace",
-                        addition->name);
+                        options->name);
     return rows && connection_save(&vault, connection, error);
 }
 
 static int add(char ***argv)
 {
-    g_auto(Addition) addition = {0};
+    g_auto(AddOptions) options = {0};
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionArg none = G_OPTION_ARG_NONE;
     const GOptionEntry entries[] = {
-        {"agent", 0, 0, text, &addition.agent, "Whose login it is, if not NAME's", "AGENT"},
-        {"from", 0, 0, text, &addition.from, "The login, if not in its usual place", "FILE"},
-        {"config", 0, 0, text, &addition.config, "The operator's config, for its presets", "FILE"},
-        {"replace", 0, 0, none, &addition.replace, "Replace a connection of that name", NULL},
-        {"accept-exposure", 0, 0, none, &addition.accepts,
+        {"agent", 0, 0, text, &options.agent, "Whose login it is, if not NAME's", "AGENT"},
+        {"from", 0, 0, text, &options.from, "The login, if not in its usual place", "FILE"},
+        {"config", 0, 0, text, &options.config, "The operator's config, for its presets", "FILE"},
+        {"replace", 0, 0, none, &options.replace, "Replace a connection of that name", NULL},
+        {"accept-exposure", 0, 0, none, &options.accepts,
          "Accept that runs can read a login that cannot be brokered", NULL},
         {NULL},
     };
@@ -110,19 +109,19 @@ static int add(char ***argv)
         term_say("expected one name\nfor example: postern connection add codex");
         return EXIT_USAGE;
     }
-    addition.name = (*argv)[1];
+    options.name = (*argv)[1];
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) connection = import(&addition, &error);
+    g_autoptr(json_t) connection = import(&options, &error);
     if (!connection ||
-        (login_is_exposed(connection) && !exposure_accept(addition.accepts, &error)) ||
-        !store(&addition, connection, &error))
-        return complain(error);
-    term_say("added %s, %s; to use it: postern run --connection %s ...", addition.name,
-             json_get_string(connection, "mode"), addition.name);
+        (login_is_exposed(connection) && !exposure_accept(options.accepts, &error)) ||
+        !store(&options, connection, &error))
+        return print_error(error);
+    term_say("added %s, %s; to use it: postern run --connection %s ...", options.name,
+             json_get_string(connection, "mode"), options.name);
     if (!login_is_exposed(connection))
         term_say("its refresh token works once, and is now Postern's: stop using %s\n"
                  "to run %s outside Postern as well, log in again there",
-                 addition.from, json_get_string(connection, "agent"));
+                 options.from, json_get_string(connection, "agent"));
     return 0;
 }
 
@@ -137,7 +136,7 @@ static int list(char ***argv)
     g_autofree char *state = state_dir(&error);
     g_autoptr(json_t) rows = state ? connection_list(&(Vault){state}, &error) : NULL;
     if (!rows)
-        return complain(error);
+        return print_error(error);
     for (size_t i = 0; !as_json && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         term_print(stdout, STYLE_PLAIN, "%-15s %-11s %s", json_get_string(row, "name"),
@@ -164,7 +163,7 @@ static int forget(char ***argv)
     g_autoptr(Config) config = config_new();
     return lock >= 0 && connection_remove(&(Vault){state, config}, (*argv)[1], &error)
                ? 0
-               : complain(error);
+               : print_error(error);
 }
 
 int command_connection(char ***argv)

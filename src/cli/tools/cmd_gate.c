@@ -30,7 +30,7 @@ typedef struct {
     Span text;
     const char *temp_dir;
     int signal_fd;
-} Session;
+} Shared;
 
 static void options_clear(Options *options)
 {
@@ -79,7 +79,7 @@ static GString *read_text(const char *path, GError **error)
                                   : file_read(AT_FDCWD, path, GATE_TEXT_BYTES_MAX, error);
 }
 
-static bool judge(Options *options, const Session *session, GateResult *result, GError **error)
+static bool judge(Options *options, const Shared *shared, GateResult *result, GError **error)
 {
     g_autofree char *objects_dir = git_path("objects", error);
     g_autofree char *shallow_file = objects_dir ? git_path("shallow", error) : NULL;
@@ -98,7 +98,7 @@ static bool judge(Options *options, const Session *session, GateResult *result, 
                  " asks for wider limits, which are not granted\n"
                  "run `postern trust`, or put them in a file for --config");
     g_autoptr(json_t) settings = gate_settings_describe(config);
-    g_autofree char *scratch_dir = g_build_filename(session->temp_dir, "gate", NULL);
+    g_autofree char *scratch_dir = g_build_filename(shared->temp_dir, "gate", NULL);
     if (!tree_remove(AT_FDCWD, scratch_dir, error) || !file_make_dirs(scratch_dir, error))
         return false;
 
@@ -115,17 +115,17 @@ static bool judge(Options *options, const Session *session, GateResult *result, 
         .pack_fd = -1,
         .clean_pack_fd = -1,
         .scratch_dir = scratch_dir,
-        .text = session->text,
-        .stop_fd = session->signal_fd,
+        .text = shared->text,
+        .stop_fd = shared->signal_fd,
     };
     gate_settings_judge(settings, &request, result);
     return true;
 }
 
 /* A first push is measured from an empty commit, which is lent to the repository, not put in it. */
-static char *make_empty_base(const Session *session, GError **error)
+static char *make_empty_base(const Shared *shared, GError **error)
 {
-    g_autofree char *dir = g_build_filename(session->temp_dir, "objects", NULL);
+    g_autofree char *dir = g_build_filename(shared->temp_dir, "objects", NULL);
     g_autofree char *entry = g_strconcat("GIT_OBJECT_DIRECTORY=", dir, NULL);
     Git git = {.as_user = true, .env = GIT_ARGS(entry)};
     g_autofree char *tree =
@@ -144,7 +144,7 @@ static char *make_empty_base(const Session *session, GError **error)
 }
 
 /* Git sends all the refs or none, so the first that does not pass decides. */
-static bool judge_push(Options *options, const Session *session, Span lines, GateResult *result,
+static bool judge_push(Options *options, const Shared *shared, Span lines, GateResult *result,
                        GError **error)
 {
     g_autoptr(GPtrArray) refs = pre_push_read(&user_git, options->remote, lines, error);
@@ -158,8 +158,8 @@ static bool judge_push(Options *options, const Session *session, Span lines, Gat
         g_strfreev(options->upstreams);
         options->head = g_steal_pointer(&ref->tip);
         options->upstreams = g_steal_pointer(&ref->upstreams);
-        options->base = g_steal_pointer(&ref->base) ?: make_empty_base(session, error);
-        Session with_tags = {span_of_string(ref->tags), session->temp_dir, session->signal_fd};
+        options->base = g_steal_pointer(&ref->base) ?: make_empty_base(shared, error);
+        Shared with_tags = {span_of_string(ref->tags), shared->temp_dir, shared->signal_fd};
         g_auto(GateResult) one = {0};
         if (!options->base || !judge(options, &with_tags, &one, error))
             return false;
@@ -196,10 +196,10 @@ static bool judge_in_temp_dir(Options *options, GateResult *result, GError **err
     sigprocmask(SIG_BLOCK, &held, NULL);
 
     g_autofree char *temp_dir = g_dir_make_tmp("postern-gate-XXXXXX", error);
-    Session session = {span_of_string(text), temp_dir, signal_fd};
-    bool done = temp_dir && (options->remote ? judge_push(options, &session, span_of_string(lines),
+    Shared shared = {span_of_string(text), temp_dir, signal_fd};
+    bool done = temp_dir && (options->remote ? judge_push(options, &shared, span_of_string(lines),
                                                           result, error)
-                                             : judge(options, &session, result, error));
+                                             : judge(options, &shared, result, error));
     if (temp_dir)
         tree_remove(AT_FDCWD, temp_dir, NULL);
     sigprocmask(SIG_UNBLOCK, &held, NULL);
@@ -210,7 +210,7 @@ static void print_result(const GateResult *result)
 {
     if (result->verdict == GATE_ERROR) {
         term_say("the gate could not finish, so nothing has passed");
-        findings_print(stderr, result->report, 9);
+        findings_print(stderr, result->report, TERM_INDENT);
         return;
     }
     if (result->verdict == GATE_REFUSE)

@@ -12,6 +12,21 @@ enum {
     IMPORT_BYTES_MAX = 1 << 20
 };
 
+typedef enum {
+    VERB_ADD,
+    VERB_IMPORT,
+    VERB_LS,
+    VERB_RM,
+} Verb;
+
+static const VerbSyntax verbs[] = {
+    [VERB_ADD] = {"add", 2},
+    [VERB_IMPORT] = {"import", 1},
+    [VERB_LS] = {"ls", 0},
+    [VERB_RM] = {"rm", 1},
+    {NULL},
+};
+
 typedef struct {
     StoreFlags store;
     char *transport;
@@ -182,17 +197,17 @@ static bool import(const Options *options, const char *path, GError **error)
                                         : fail(error, "%s has no remote server", path);
 }
 
-static bool perform(const Options *options, char **words, GError **error)
+static bool perform(const Options *options, Verb verb, char **operands, GError **error)
 {
-    if (g_str_equal(words[0], "add"))
-        return add(options, words[1], words[2], error);
-    if (g_str_equal(words[0], "import"))
-        return import(options, words[1], error);
-    if (g_str_equal(words[0], "ls"))
+    if (verb == VERB_ADD)
+        return add(options, operands[0], operands[1], error);
+    if (verb == VERB_IMPORT)
+        return import(options, operands[0], error);
+    if (verb == VERB_LS)
         return store_flags_list(&options->store, CLASS_MCP, error);
     g_autofree char *scope = store_flags_scope(&options->store, "org", false, error);
     g_autoptr(json_t) entry = scope ? json_pack("{s:s, s:s, s:o}", "class", CLASS_MCP, "scope",
-                                                scope, "name", json_text(words[1]))
+                                                scope, "name", json_text(operands[0]))
                                     : NULL;
     return entry && vault_remove(&options->store.vault, entry, error);
 }
@@ -216,19 +231,14 @@ int command_mcp(char ***argv)
     if (!command_parse(argv, "add NAME URL | import FILE | ls | rm NAME",
                        "Keeps the remote MCP servers that runs may use.", entries))
         return EXIT_USAGE;
-    static const struct {
-        const char *verb;
-        guint words;
-    } forms[] = {{"add", 4}, {"import", 3}, {"ls", 2}, {"rm", 3}};
-    bool fits = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
-        fits |= g_strcmp0((*argv)[1], forms[i].verb) == 0 && g_strv_length(*argv) == forms[i].words;
-    if (!fits) {
+    int verb = command_match_verb(*argv, verbs);
+    if (verb < 0) {
         term_say("usage: postern mcp add NAME URL, import FILE, ls or rm NAME");
         return EXIT_USAGE;
     }
     g_autoptr(GError) error = NULL;
-    if (store_flags_open(&options.store, &error) && perform(&options, *argv + 1, &error))
+    if (store_flags_open(&options.store, &error) &&
+        perform(&options, (Verb)verb, *argv + 2, &error))
         return 0;
     term_say("%s", error->message);
     return 1;

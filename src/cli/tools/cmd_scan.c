@@ -13,7 +13,7 @@ static void print_report(const json_t *report)
 {
     if (gate_report_verdict(report) == GATE_ERROR) {
         term_say("the scan could not finish, so nothing has passed");
-        findings_print(stderr, report, 9);
+        findings_print(stderr, report, TERM_INDENT);
         return;
     }
     json_int_t count = (json_int_t)json_array_size(json_object_get(report, "findings")) +

@@ -7,6 +7,21 @@
 #include "term/print.h"
 #include "term/value_input.h"
 
+typedef enum {
+    VERB_SET,
+    VERB_LS,
+    VERB_RM,
+    VERB_ROTATE,
+} Verb;
+
+static const VerbSyntax verbs[] = {
+    [VERB_SET] = {"set", 1},
+    [VERB_LS] = {"ls", 0},
+    [VERB_RM] = {"rm", 1},
+    [VERB_ROTATE] = {"rotate", 0},
+    {NULL},
+};
+
 typedef struct {
     StoreFlags store;
     char **hosts;
@@ -81,14 +96,15 @@ static bool rotate(const Options *options, GError **error)
     return answer != NULL;
 }
 
-static bool perform(const Options *options, const char *verb, const char *name, GError **error)
+static bool perform(const Options *options, Verb verb, const char *name, GError **error)
 {
-    if (!name)
-        return g_str_equal(verb, "ls") ? store_flags_list(&options->store, NULL, error)
-                                       : rotate(options, error);
+    if (verb == VERB_LS)
+        return store_flags_list(&options->store, NULL, error);
+    if (verb == VERB_ROTATE)
+        return rotate(options, error);
     g_autoptr(json_t) entry = name_entry(options, name, error);
-    return entry && (g_str_equal(verb, "set") ? set(options, entry, error)
-                                              : vault_remove(&options->store.vault, entry, error));
+    return entry && (verb == VERB_SET ? set(options, entry, error)
+                                      : vault_remove(&options->store.vault, entry, error));
 }
 
 int command_secret(char ***argv)
@@ -107,15 +123,14 @@ int command_secret(char ***argv)
                        "Keeps secrets for runs. A value is read from stdin, and is never shown.",
                        entries))
         return EXIT_USAGE;
-    const char *verb = (*argv)[1] ?: "";
-    bool takes_name = g_str_equal(verb, "set") || g_str_equal(verb, "rm");
-    if ((!takes_name && !g_str_equal(verb, "ls") && !g_str_equal(verb, "rotate")) ||
-        g_strv_length(*argv) != 2U + takes_name) {
+    int verb = command_match_verb(*argv, verbs);
+    if (verb < 0) {
         term_say("usage: postern secret set NAME (the value goes on stdin), ls, rm NAME or rotate");
         return EXIT_USAGE;
     }
     g_autoptr(GError) error = NULL;
-    if (store_flags_open(&options.store, &error) && perform(&options, verb, (*argv)[2], &error))
+    if (store_flags_open(&options.store, &error) &&
+        perform(&options, (Verb)verb, (*argv)[2], &error))
         return 0;
     term_say("%s", error->message);
     return 1;

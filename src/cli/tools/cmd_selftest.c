@@ -1,10 +1,11 @@
 #include "cli/commands.h"
 #include "cli/setting_flags.h"
 #include "isolation/backend.h"
+#include "term/isolation_flags.h"
 #include "term/print.h"
 
 /* The flags for each run, a line each; none for namespaces. */
-static char *choose_walls(const SettingWords *settings, GError **error)
+static char *choose_isolation_flags(const SettingWords *settings, GError **error)
 {
     g_autoptr(Config) config = setting_words_read(settings, error);
     Isolation isolation;
@@ -15,15 +16,10 @@ static char *choose_walls(const SettingWords *settings, GError **error)
         error_set(error, "isolation local has no walls to test; --control shows what that means");
         return NULL;
     }
-    GString *flags = g_string_new(NULL);
-    if (isolation_has_own_kernel(isolation.kind))
-        g_string_printf(flags, "--isolation=%s%s", isolation_name(isolation.kind),
-                        isolation.emulate ? "\n--emulate" : "");
-    if (isolation_is_vm(isolation.kind) && isolation.kernel) {
-        g_autofree char *kernel = g_canonicalize_filename(isolation.kernel, NULL);
-        g_string_append_printf(flags, "\n--vm-kernel=%s", kernel);
-    }
-    return g_string_free(flags, FALSE);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    isolation_flags_add(builder, &isolation);
+    g_auto(GStrv) flags = g_strv_builder_end(builder);
+    return g_strjoinv("\n", flags);
 }
 
 int command_selftest(char ***argv)
@@ -45,7 +41,7 @@ int command_selftest(char ***argv)
             entries))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    g_autofree char *flags = choose_walls(&settings, &error);
+    g_autofree char *flags = choose_isolation_flags(&settings, &error);
     g_autofree char *self = flags ? g_file_read_link("/proc/self/exe", &error) : NULL;
     if (!self) {
         term_say("%s", error->message);

@@ -1,5 +1,4 @@
 /* postern trust: grants what a repository asks for beyond the operator's ceiling. */
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "credentials/local_source.h"
@@ -7,6 +6,7 @@
 #include "run/run.h"
 #include "state/trusted_grants.h"
 #include "term/print.h"
+#include "term/question.h"
 #include "workspace/repository.h"
 
 #include <errno.h>
@@ -98,18 +98,8 @@ static void print_requests(const char *heading, const GPtrArray *requests)
     }
 }
 
-static bool is_confirmed(void)
-{
-    (void)fputs("A run can send whatever it can read to a host that it is allowed.\n"
-                "Grant this? [y/N] ",
-                stderr);
-    (void)fflush(stderr);
-    char line[16] = "";
-    Span answer = span_of(fgets(line, sizeof line, stdin) ? g_strstrip(line) : "");
-    return span_is_caseless(answer, "y") || span_is_caseless(answer, "yes");
-}
-
-static bool grant(const char *state, Options *options, const Observer *observer, GError **error)
+static bool grant(const char *state, const Options *options, const Observer *observer,
+                  GError **error)
 {
     RunSpec spec = {.command = (char *[]){NULL},
                     .repos = (char *[]){options->repo, NULL},
@@ -128,7 +118,9 @@ static bool grant(const char *state, Options *options, const Observer *observer,
     print_requests("The repository asks for", policy->waiting);
     if (fflush(stdout) != 0 || ferror(stdout))
         return fail(error, "nothing was granted, since the requests could not be shown");
-    if (!options->yes && isatty(STDIN_FILENO) && !is_confirmed())
+    if (!options->yes && isatty(STDIN_FILENO) &&
+        !question_ask("A run can send anything that it can read to any host that it may reach.\n"
+                      "Grant these requests?"))
         return fail(error, "nothing was granted");
     /* What was shown is what is saved, whatever the files say by now. */
     g_autoptr(json_t) grants = trust_grants(policy);

@@ -17,24 +17,25 @@ bool store_flags_open(StoreFlags *flags, GError **error)
     return flags->state != NULL;
 }
 
-char *store_flags_scope(const StoreFlags *flags, const char *usual, bool narrow, GError **error)
+char *store_flags_scope(const StoreFlags *flags, const char *default_scope, bool allows_repository,
+                        GError **error)
 {
-    const char *given = flags->scope ?: usual;
+    const char *given = flags->scope ?: default_scope;
     g_autofree char *scope = g_ascii_strdown(given, -1);
-    if (narrow && g_str_equal(scope, "repo")) {
+    if (allows_repository && g_str_equal(scope, "repo")) {
         g_autoptr(Repository) repository = repository_open(".", NULL);
         if (!repository)
             error_set(error, "this is no repository; for every run of yours, add --scope user");
         return repository ? stored_repo_scope(repository->origin, repository->common_dir) : NULL;
     }
-    if (narrow && g_str_has_prefix(given, "repo:") && g_utf8_validate(given, -1, NULL))
+    if (allows_repository && g_str_has_prefix(given, "repo:") && g_utf8_validate(given, -1, NULL))
         return g_strdup(given[strlen("repo:")] == '/' ? given : scope);
-    if (g_regex_match_simple(narrow ? "^(org|user|(channel|project):[a-z0-9._-]{1,80})$"
-                                    : "^(org|user|channel:[a-z0-9._-]{1,80})$",
+    if (g_regex_match_simple(allows_repository ? "^(org|user|(channel|project):[a-z0-9._-]{1,80})$"
+                                               : "^(org|user|channel:[a-z0-9._-]{1,80})$",
                              scope, G_REGEX_DOLLAR_ENDONLY | G_REGEX_RAW, 0))
         return g_steal_pointer(&scope);
     error_set(error, "the scope is org, channel:NAME%s",
-              narrow ? ", user, project:NAME or repo" : " or user");
+              allows_repository ? ", user, project:NAME or repo" : " or user");
     return NULL;
 }
 

@@ -28,7 +28,8 @@ bool store_flags_open(StoreFlags *flags, GError **error);
 
 /* The scope in its stored form; `usual` if none was given. "repo" is the current repository. Only
  * with `narrow` may it be a repository or a project. */
-char *store_flags_scope(const StoreFlags *flags, const char *usual, bool narrow, GError **error);
+char *store_flags_scope(const StoreFlags *flags, const char *default_scope, bool allows_repository,
+                        GError **error);
 
 /* The entries of `class`, or all if it is NULL, with asterisks for each value. */
 bool store_flags_list(const StoreFlags *flags, const char *class, GError **error);
