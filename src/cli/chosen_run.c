@@ -14,6 +14,7 @@ enum {
     MOVED_SEARCH_MAX = 200
 };
 
+/* Moves the words after "--" into run->paths, and ends `argv` before the "--". */
 static void take_paths(ChosenRun *run, char **argv)
 {
     while (*argv && !g_str_equal(*argv, "--"))
@@ -31,7 +32,8 @@ static bool is_of_another_directory(const Record *record)
     return cwd && described->path && !described->mirror_of && !path_is_within(cwd, described->path);
 }
 
-/* No run names the current directory, but its repository may have had runs under another name. */
+/* Returns the newest run of the current repository from before the repository was moved or
+ * renamed, or NULL. The records of such runs have the old path. */
 static Record *find_run_of_moved_repository(const char *state)
 {
     g_auto(GStrv) ids = state_list(state, "runs");
@@ -47,6 +49,7 @@ static Record *find_run_of_moved_repository(const char *state)
     return NULL;
 }
 
+/* Returns the id of the run that `word` names. */
 static char *resolve(const char *state, const char *word, GError **error)
 {
     g_autofree char *id = run_lookup(state, word, error);
@@ -57,8 +60,10 @@ static char *resolve(const char *state, const char *word, GError **error)
     return g_strdup(moved ? moved->id : id);
 }
 
-/* Ahead of the sweep, which would give it only a moment. What the run printed can be read even if
- * this fails, so a failure ends the command only if the record still says "running". */
+/* Recovers the run if it was interrupted. This comes before recovery_sweep(), which would allow
+ * the run only a moment. The run's output can be read even if recovery fails, so a failure ends
+ * the command only if the record still says "running", or if the command asked for the record as
+ * stored. */
 static bool recover(ChosenRun *run, const char *id)
 {
     g_autoptr(GError) error = NULL;
@@ -77,7 +82,7 @@ bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary, const GO
                        entries))
         return false;
     if (g_strv_length(*argv) > 2) {
-        term_say("`postern %s` takes one run%s", (*argv)[0],
+        term_say("`postern %s` takes only one run%s", (*argv)[0],
                  run->takes_paths ? "; paths go after `--`" : "");
         return false;
     }

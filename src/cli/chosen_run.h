@@ -1,32 +1,42 @@
-/* The run that a command is about. */
+/* Finds and loads the one run that a command such as `postern show`, `diff` or `apply` acts on.
+ * The user names the run by its id, by the start of its id, or as "last".
+ *
+ * The record that a command gets is up to date. If the run was interrupted, its work is
+ * recovered first. If the run is a thread that has not been stopped, its present files go
+ * through the gate, and the thread stays locked while the command uses the result. */
 #pragma once
 
 #include "base/json.h"
 #include "cli/progress.h"
 #include "model/record_facts.h"
 
+/* Start with a zeroed struct, set the first two fields if needed, and then call
+ * chosen_run_open() or chosen_run_find(), which fill in the rest. */
 typedef struct {
-    bool as_stored;     /* the caller's to set: a live thread's change is not looked at anew */
-    bool takes_paths;   /* the caller's to set: "-- PATH..." may follow */
-    char **paths;       /* NULL if there are none */
-    bool was_recovered; /* just now, after an interruption */
+    bool as_stored;     /* load a thread's record as it is, without running the gate */
+    bool takes_paths;   /* the command accepts "-- PATH..." after the run */
+    char **paths;       /* those paths; NULL if none were given */
+    bool was_recovered; /* the run had been interrupted, and this command recovered it */
     Progress progress;
-    char *state;
+    char *state; /* the path of Postern's state directory */
     Record *record;
-    const char *id;
-    bool is_locked; /* a thread is, for as long as this lasts */
-    int lock;
+    const char *id; /* borrowed from `record` */
+    bool is_locked; /* the run is a thread, and `lock` was taken */
+    int lock;       /* a descriptor that holds the thread's lock; -1 once released */
 } ChosenRun;
 
-/* Parses `postern NAME [OPTION...] [RUN]`, where the run defaults to the last. Says what is wrong
- * if it fails. */
+/* Parses `postern NAME [OPTION...] [RUN]` and loads that run, or the last run if none is named.
+ * `argv`, `summary` and `entries` are as for command_parse(). On failure, prints the reason and
+ * returns false. */
 bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary,
                      const GOptionEntry *entries);
 
-/* For a command that parses its own arguments. `word` is what was typed for the run. */
+/* Loads the run that the user named with `word`, for a command that parses its own arguments. On
+ * failure, prints the reason and returns false. */
 bool chosen_run_find(ChosenRun *run, const char *word);
 
-/* Ahead of output, for which a reader may make us wait. */
+/* Releases a thread's lock early. Call this before writing much output, so that a slow reader
+ * such as a pager does not hold up the thread's other commands. */
 void chosen_run_unlock(ChosenRun *run);
 
 void chosen_run_clear(ChosenRun *run);

@@ -1,4 +1,10 @@
-/* The subcommands. Each gets its own name as argv[0], and returns the exit status. */
+/* The entry points of the subcommands of `postern`, which the table in main.c calls. They are
+ * defined in the cmd_*.c files: those in runs/ start runs or act on them, and those in tools/ do
+ * the rest.
+ *
+ * Each function gets the address of a NULL-terminated argument list whose first word is the
+ * subcommand's name, and may remove words from that list. It prints its own errors, and returns
+ * the exit status of the program. */
 #pragma once
 
 #include "term/command.h"

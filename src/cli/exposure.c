@@ -12,7 +12,8 @@ bool exposure_accept(bool has_flag, GError **error)
     if (has_flag)
         return true;
     if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
-        return fail(error, "to accept that: --accept-exposure");
+        return fail(error, "there is no terminal on which to ask; to accept that the run can read "
+                           "the login, add --accept-exposure");
     return question_ask_for_yes("Type \"yes\" to accept that: ") ||
-           fail(error, "the warning was not accepted");
+           fail(error, "the warning was not accepted, so the login is not used");
 }

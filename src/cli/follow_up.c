@@ -10,18 +10,24 @@
 #include "term/print.h"
 #include "thread/thread.h"
 
+/* A thread's sandbox is fixed when the thread starts. Fails if the options `given` now ask for
+ * something that the options it was `made` with did not. */
 static bool check_flags_match(const Record *thread, const RunSpec *given, const RunSpec *made,
                               GError **error)
 {
     const char *id = thread->id;
     g_autofree char *flag = run_spec_find_new_flag(given, made);
     if (flag)
-        return fail(error, "thread %s was made without that %s; first: postern thread stop %s", id,
-                    flag, id);
+        return fail(error,
+                    "thread %s was started without that %s, which cannot be added now; to continue "
+                    "in a new sandbox, first: postern thread stop %s",
+                    id, flag, id);
     g_autofree char *agent = preset_detect(given->settings, given->command);
     return !agent || g_strcmp0(agent, thread->agent) == 0 ||
-           fail(error, "thread %s was made without --agent %s; first: postern thread stop %s", id,
-                agent, id);
+           fail(error,
+                "thread %s was started without --agent %s, which cannot be added now; to continue "
+                "in a new sandbox, first: postern thread stop %s",
+                id, agent, id);
 }
 
 Record *follow_up(const char *state, const Record *thread, const RunSpec *spec,

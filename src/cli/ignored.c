@@ -27,8 +27,8 @@ char *ignored_files_advice(const Record *record, const RunSpec *spec)
             continue;
         g_autofree char *word = text_shell_word(*path);
         return g_strdup_printf("the run did not have your %s, since git ignores it\n"
-                               "to make it inside, once for all runs: --setup COMMAND; "
-                               "to copy yours in: --include %s",
+                               "to build it in the sandbox, once for all runs: --setup COMMAND; to "
+                               "copy yours in: --include %s",
                                word, word);
     }
     return NULL;

@@ -1,9 +1,12 @@
-/* Advice for a run that may have failed because it lacked files that git ignores. */
+/* Advice that `postern run` prints when a command may have failed for lack of files that git
+ * ignores. A run's copy of the repository leaves such files out, so it has no node_modules or
+ * .venv even if the user's work tree does. */
 #pragma once
 
 #include "model/record.h"
 #include "model/run_spec.h"
 
-/* For a command that failed with no setup, while the user's work tree has its program or installed
- * dependencies and the run did not. NULL in every other case. */
+/* Returns the text of the advice, for the caller to free, or NULL if it does not apply. It
+ * applies if the command failed, the run had no setup command and no --include, and the current
+ * directory has an ignored dependency directory or the command's own program is ignored there. */
 char *ignored_files_advice(const Record *record, const RunSpec *spec);

@@ -1,3 +1,6 @@
+/* The entry point of `postern`: finds the subcommand and calls it. Some subcommands, and every
+ * command with --server, are separate programs that this one executes, so that `postern` itself
+ * loads no HTTP, TLS or database library. */
 #include "base/text.h"
 #include "cli/commands.h"
 #include "term/print.h"
@@ -27,7 +30,8 @@ static int command_ui(char ***argv)
     return command_become("postern-ui", *argv + 1);
 }
 
-/* With no server, it still has its help and its dry run. */
+/* This is `postern handoff` without --server, which can still print its help or do a dry run.
+ * The empty first word is where postern-remote expects the server's URL. */
 static int command_handoff(char ***argv)
 {
     g_auto(GStrv) words = command_arguments("", *argv);
@@ -36,7 +40,7 @@ static int command_handoff(char ***argv)
 
 static const Command commands[] = {
     {"run", command_run, "Run a command in a sandbox, on a copy of the repository"},
-    {"thread", command_thread, "Keep a sandbox up for one command after another"},
+    {"thread", command_thread, "Keep a sandbox running, and run several commands in it"},
     {"ls", command_ls, "List the runs"},
     {"show", command_show, "Show what a run did"},
     {"log", command_log, "Print what a run printed, or its network decisions"},
@@ -45,27 +49,27 @@ static const Command commands[] = {
     {"export", command_export, "Copy out a file that a run left outside its change"},
     {"undo", command_undo, "Reverse an apply, and keep your later edits"},
     {"publish", command_publish, "Push a run's change to a branch, and open its pull request"},
-    {"recover", command_recover, "Retry a check that could not finish"},
+    {"recover", command_recover, "Run the gate on a run again, after it could not finish"},
     {"rm", command_rm, "Remove runs"},
-    {"repo", command_repo, "Keep repositories warm, ahead of their runs"},
+    {"repo", command_repo, "Fetch and set up repositories in advance, so runs start sooner"},
     {"gc", command_gc, "Trim the cache"},
     {"connection", command_connection, "Add, list or remove a subscription's login"},
     {"credential", command_credential, "Show, rotate or revoke the access to GitHub"},
-    {"secret", command_secret, "Keep project variables and model keys, encrypted"},
+    {"secret", command_secret, "Store project variables and model keys, encrypted"},
     {"mcp", command_mcp, "Add, list or remove remote MCP servers"},
-    {"approve", command_approve, "List the operations that wait, or let one go ahead"},
-    {"deny", command_deny, "Refuse an operation that waits"},
+    {"approve", command_approve, "List the operations that wait for approval, or approve one"},
+    {"deny", command_deny, "Refuse an operation that waits for approval"},
     {"policy", command_policy, "Show what a run would be allowed, and where each rule came from"},
-    {"trust", command_trust, "Grant what the repository asks for"},
+    {"trust", command_trust, "Grant the access that the repository's config asks for"},
     {"review", command_review, "Have an agent review a change or a pull request"},
-    {"gate", command_gate, "Judge commits without a run, in a hook or in CI"},
+    {"gate", command_gate, "Check commits with the gate, in a git hook or in CI"},
     {"scan", command_scan, "Look for secrets in files"},
     {"ui", command_ui, "Open the dashboard on the runs of this machine"},
     {"serve", command_serve, "Serve a team: webhooks, a queue of runs, and an API"},
-    {"worker", command_worker, "Take runs from a server"},
+    {"worker", command_worker, "Take runs from a server's queue, and execute them here"},
     {"handoff", command_handoff, "Move a conversation with Claude Code or Codex to a server"},
-    {"doctor", command_doctor, "Say what this machine supports, and how to mend the rest"},
-    {"selftest", command_selftest, "Try the walls with a hostile repository, against canaries"},
+    {"doctor", command_doctor, "Check what this machine supports, and say how to fix the rest"},
+    {"selftest", command_selftest, "Test the sandbox with a hostile repository and fake secrets"},
     {NULL},
 };
 
@@ -97,8 +101,9 @@ static int unknown_command(const char *name)
     return EXIT_USAGE;
 }
 
-/* The flag may also follow the words that name a command. A worker has it for its own, and a
- * handoff takes it anywhere. */
+/* Returns the index of --server in `argv`, or -1. The flag may come first, or right after the
+ * one or two words that name a command. `postern worker` has a --server option of its own, which
+ * is left alone, and `postern handoff` takes the flag anywhere. */
 static int find_server_flag(char **argv)
 {
     int named = g_strcmp0(argv[0], "run") == 0 ? 1 : g_strcmp0(argv[0], "worker") == 0 ? 0 : 2;
@@ -110,6 +115,7 @@ static int find_server_flag(char **argv)
     return -1;
 }
 
+/* Executes postern-remote with the server's URL, followed by `argv` without the flag at `flag`. */
 static int exec_remote_client(char **argv, int flag)
 {
     const char *joined = strchr(argv[flag], '=');

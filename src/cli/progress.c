@@ -1,5 +1,6 @@
-/* The ticker is a process, not a thread, because the supervisor must have just one thread whenever
- * it makes a sandbox. It ends when its pipe closes. */
+/* A line of progress is drawn by a child process, the ticker, which ends when its pipe is
+ * closed. The ticker is not a POSIX thread because the supervisor must be single-threaded
+ * whenever it makes a sandbox. */
 #include "cli/progress.h"
 
 #include "base/fd.h"
@@ -49,6 +50,8 @@ static void busy(void *data, const char *activity)
     progress->ticker_fd = ends[1];
 }
 
+/* Any notice but a warning is dropped if stderr is full, since waiting would delay the
+ * supervisor. */
 static void notice(void *data, NoticeKind kind, const char *text)
 {
     const Progress *progress = data;

@@ -9,7 +9,8 @@
 static bool check_command(RunForm form, char **command, GError **error)
 {
     if (form == FORM_THREAD && command[0])
-        return fail(error, "a thread starts with no command; for an agent, name it with --agent");
+        return fail(error, "a thread starts with no command; run commands in it with `postern "
+                           "thread exec`, and name an agent with --agent");
     return form != FORM_RUN || command[0] ||
            fail(error, "there is no command to run\nfor example: postern run -- npm test");
 }
@@ -24,7 +25,8 @@ bool run_flags_parse(char ***argv, RunForm form, RunSpec *spec)
             {"[-- COMMAND...]",
              "Shows what `postern run` would allow with the same options, and why. Runs nothing."},
         [FORM_THREAD] =
-            {"", "Starts a sandbox that stays up for `postern thread exec`, and prints its id."},
+            {"",
+             "Starts a sandbox that keeps running for `postern thread exec`, and prints its id."},
     };
     g_autoptr(OptionFlags) flags = option_flags_new(form, NULL);
     if (!command_parse(argv, helps[form][0], helps[form][1], option_flags_entries(flags)))

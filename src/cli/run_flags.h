@@ -1,8 +1,10 @@
-/* Parses the command line of `postern run`, `postern policy` and `postern thread new`. */
+/* Parses the command lines of `postern run`, `postern policy` and `postern thread new` into a
+ * RunSpec. The three commands share their options, which are listed in model/run_options.h. */
 #pragma once
 
 #include "model/run_spec.h"
 
-/* `form` is FORM_RUN, FORM_POLICY or FORM_THREAD. Says what is wrong if it fails. `spec` starts
- * zeroed, and is to be cleared even then. */
+/* Fills `spec` from *argv. `form` says which command this is: FORM_RUN, FORM_POLICY or
+ * FORM_THREAD. On bad usage, prints the reason and returns false. `spec` must start zeroed, and
+ * the caller must clear it even after a failure. */
 bool run_flags_parse(char ***argv, RunForm form, RunSpec *spec);

@@ -1,5 +1,10 @@
-/* The supervisor's stderr is a pipe, which its starter copies to the user until a NUL and the id
- * come through it. */
+/* A thread's supervisor is a forked child of the command that starts or wakes the thread. The
+ * child's stderr is a pipe, which the parent copies to the user, so that start-up errors are
+ * seen. When the thread is ready, the child writes a NUL byte and the thread's id, and detaches.
+ * Until then it dies with its parent.
+ *
+ * A thread's "recipe" is the directory and the arguments of its `postern thread new`. The recipe
+ * is saved, and parsed again each time that the thread wakes. */
 #include "cli/thread_start.h"
 
 #include "base/fd.h"
@@ -19,10 +24,11 @@
 #include <sys/prctl.h>
 
 enum {
-    EXIT_BUSY = 3, /* another process has the thread just now */
+    EXIT_BUSY = 3, /* another process holds the thread's lock */
     ID_BYTES_MAX = 64,
 };
 
+/* Called in the supervisor when the thread is ready. Its stdout is /dev/null. */
 static void announce(const char *id)
 {
     prctl(PR_SET_PDEATHSIG, 0);
@@ -54,7 +60,9 @@ static int supervise_thread(const char *state, const char *id, const json_t *rec
     g_auto(GStrv) argv = decode_arguments(recipe);
     g_auto(RunSpec) spec = {0};
     if (!cwd || chdir(cwd) < 0) {
-        term_say("the thread was made in %s, which is gone", cwd ?: "a directory");
+        term_say("cannot start the thread, because it was made in %s, which is gone; restore the "
+                 "directory, or start a new thread",
+                 cwd ?: "a directory");
         return EXIT_FAILED;
     }
     if (!run_flags_parse(&argv, FORM_THREAD, &spec))
@@ -86,7 +94,8 @@ G_GNUC_NORETURN static void become_supervisor(const char *state, const char *id,
     _exit(status);
 }
 
-/* Returns the id; or NULL, with the supervisor's *status. */
+/* Starts a supervisor for thread `id`, or for a new thread if `id` is NULL. Returns the thread's
+ * id once it is ready. Otherwise returns NULL, with the supervisor's exit status in *status. */
 static char *start(const char *state, const char *id, const json_t *recipe, int *status)
 {
     int ends[2];
@@ -124,7 +133,9 @@ char *thread_start_new(const char *state, char **arguments)
     return start(state, NULL, recipe, &(int){0});
 }
 
-/* False if it is no use to call again. */
+/* Wakes the thread if it is idle, and otherwise waits a moment. Returns true if the caller
+ * should try to reach the thread again. Returns false, after printing the reason, if that would
+ * be useless. */
 static bool wake(const char *state, const char *id)
 {
     Progress progress;
@@ -135,7 +146,9 @@ static bool wake(const char *state, const char *id)
                                    : NULL;
     if (record && !record_is_open_thread(record))
         error_set(&error,
-                  record_is_thread(record) ? "thread %s has been stopped" : "run %s is no thread",
+                  record_is_thread(record)
+                      ? "thread %s has been stopped; start another with `postern thread new`"
+                      : "run %s is not a thread; `postern thread ls` lists the threads",
                   id);
     bool is_idle = !error && thread_is_marked_idle(state, id);
     g_autoptr(json_t) recipe = is_idle ? thread_load_recipe(state, id, &error) : NULL;
@@ -163,7 +176,9 @@ int thread_start_command(const char *state, const char *id, char *const *command
     for (unsigned waited_ms = 0; !thread_call(&line, state, id, "exec");
          waited_ms += THREAD_RETRY_MS) {
         if (waited_ms >= THREAD_PATIENCE_MS)
-            term_say("thread %s does not answer, or has too many commands", id);
+            term_say("thread %s does not answer, or has too many commands running; try again "
+                     "later, or end it with `postern thread stop`",
+                     id);
         if (waited_ms >= THREAD_PATIENCE_MS || !wake(state, id))
             return EXIT_FAILED;
     }

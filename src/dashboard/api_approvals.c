@@ -1,4 +1,5 @@
-/* The operations of local runs that wait for a person. */
+/* The API's routes for approvals, on local runs: lists the operations that wait for a person,
+ * and decides one by running `postern approve` or `postern deny`. */
 #include "dashboard/page.h"
 #include "dashboard/subcommand.h"
 #include "state/approval.h"

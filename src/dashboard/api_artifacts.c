@@ -1,4 +1,5 @@
-/* A local run's artifacts. The id of one is its run's, and its place in the record: RUN-001. */
+/* The API's routes for a local run's artifacts, which are images and videos that the run made.
+ * An artifact's id is the run's id and the artifact's position in the record, as in RUN-001. */
 #include "base/fd.h"
 #include "dashboard/local.h"
 #include "dashboard/page.h"

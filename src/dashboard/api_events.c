@@ -1,7 +1,10 @@
-/* A local run's events, made from its files as they grow.
+/* The API's stream of server-sent events for a local run. There is no table of events, as a
+ * server has: they are made by polling the run's files as those grow.
  *
- * An event's id is how far both logs have been sent, so a reader can go on from it. The status and
- * the approvals have no history, and each stream tells them as they are now. */
+ * An event's id holds two offsets: how much of the output log and of the network log has been
+ * sent. A client that reconnects can therefore go on from its last id. The status and the
+ * approvals have no history, so each stream starts with their present state and then sends each
+ * change. */
 #include "server/api/events.h"
 
 #include "base/fd.h"
@@ -22,10 +25,10 @@ enum {
 typedef struct {
     Local *local;
     char *run;
-    char *bearer_hash;
+    char *bearer_hash; /* of the client's token or cookie; checked again at each poll */
     gint64 output_at;
     gint64 network_at;
-    json_t *last_sent; /* the last that was sent of the status, and of each approval by its id */
+    json_t *last_sent; /* the text last sent for the status, and for each approval by its id */
     gint64 last_write_us;
 } EventStream;
 
@@ -38,7 +41,7 @@ static void event_stream_free(void *data)
     g_free(events);
 }
 
-/* Its time is that of the last write to the file that it comes from. */
+/* Appends one event to `piece`. The event's time is that of the last write to the run's `file`. */
 static void append_event(const EventStream *events, GString *piece, const char *type,
                          const char *file, Span data)
 {
@@ -47,7 +50,8 @@ static void append_event(const EventStream *events, GString *piece, const char *
                data);
 }
 
-/* Takes `value`. */
+/* Appends an event for `value` unless that value was the last one sent. Takes ownership of
+ * `value`. */
 static void append_if_new(EventStream *events, GString *piece, const char *type, const char *file,
                           json_t *value)
 {
@@ -75,7 +79,8 @@ static Span read_at(const EventStream *events, const char *file, gint64 at,
     return (Span){buffer, (size_t)MAX(count, 0)};
 }
 
-/* Half a character waits for its rest, or the whole piece would not be text. */
+/* An incomplete UTF-8 character at the end is left for the next event. Otherwise the whole event
+ * would be treated as binary. */
 static void append_output(EventStream *events, GString *piece, bool has_ended)
 {
     char buffer[PIECE_BYTES];
@@ -110,7 +115,8 @@ static bool is_signed_in(const EventStream *events)
     return actor_of_token(&actor, db, events->bearer_hash);
 }
 
-/* The record is read first: once that says that the run has ended, the logs are whole. */
+/* The record is read before the logs: once it says that the run has ended, the logs are
+ * complete. */
 static StreamStep next_events(void *data, GString *piece)
 {
     EventStream *events = data;

@@ -1,4 +1,4 @@
-/* A local run's logs and its patch. */
+/* The API's routes that download a local run's output log, network log and patch. */
 #include "base/fd.h"
 #include "base/file.h"
 #include "dashboard/subcommand.h"
@@ -32,7 +32,8 @@ static void file_stream_free(void *data)
     g_free(data);
 }
 
-/* As long as it is now. Takes `fd`. */
+/* Replies with the file, up to its present length even if it is still growing. Takes ownership
+ * of `fd`. */
 static json_t *send_file(Call *call, const char *type, int fd)
 {
     FileStream *file = g_new(FileStream, 1);

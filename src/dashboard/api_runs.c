@@ -1,4 +1,4 @@
-/* Local runs and threads: reading, stopping and publishing them. */
+/* The API's routes that list, show, stop and publish local runs and threads. */
 #include "base/fd.h"
 #include "dashboard/catalog.h"
 #include "dashboard/subcommand.h"
@@ -49,7 +49,8 @@ static json_t *reload_and_present(Call *call, GError **error)
     return record ? local_present(local_of(call), record) : NULL;
 }
 
-/* One that was suspended with Ctrl-Z must go on in order to end. */
+/* Signals the run's supervisor. SIGCONT follows, since a supervisor that was suspended with
+ * Ctrl-Z must resume in order to exit. */
 static bool terminate(const char *state, const char *id, GError **error)
 {
     if (!scratch_signal_maker(state, id, SIGTERM, error))
@@ -71,7 +72,8 @@ static json_t *stop(Call *call, GError **error)
     return reload_and_present(call, error);
 }
 
-/* `show` takes a live thread's workspace through the gate. */
+/* For a live thread, `postern show` is run first, since that takes its present files through the
+ * gate. */
 static json_t *get_changes(Call *call, GError **error)
 {
     g_autoptr(Record) record = local_find_run(call, error);
@@ -92,7 +94,8 @@ static json_t *get_publication(Call *call, GError **error)
     return id ? ledger_load(local_of(call)->state, id, error) ?: refuse_as(error, 409) : NULL;
 }
 
-/* A value is in one word with its flag, so that it cannot pass for another. */
+/* Returns the arguments of `postern publish` for the request body `wanted`. Each value is joined
+ * to its flag with "=", so that a value cannot be mistaken for another flag. */
 static char **publish_words(const char *id, json_t *wanted)
 {
     g_autoptr(json_t) request = json_pack("{s:O}", SECTION_PUBLISH, wanted);

@@ -1,4 +1,5 @@
-/* Who is here, and what they can ask for. */
+/* The API's routes that describe the signed-in user, who is always the owner of the state
+ * directory, and the API itself. */
 #include "dashboard/local.h"
 
 static json_t *me(Call *call G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)

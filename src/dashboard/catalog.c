@@ -5,7 +5,7 @@
 
 enum {
     ENTRIES_MAX = 200000,
-    SETTLED_MS = 2000, /* two writes within a file system's tick have the same time */
+    SETTLED_MS = 2000, /* a newer record is not cached: it could change and keep its time */
 };
 
 struct Catalog {
@@ -53,7 +53,7 @@ static void remember(Catalog *catalog, const char *id, const Entry *entry)
     g_hash_table_insert(catalog->entries, g_strdup(id), g_memdup2(entry, sizeof *entry));
 }
 
-/* NULL unless it fits. */
+/* Returns run `id` as the API shows it, or NULL if the run does not match `filter`. */
 static json_t *present_if_matching(const Local *local, const char *id, const Filter *filter)
 {
     json_int_t now_ms = g_get_real_time() / 1000,

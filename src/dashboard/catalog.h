@@ -1,5 +1,6 @@
-/* Finds the runs that fit a filter. It remembers what each run is filtered by, so that a search
- * reads only the records that fit or have changed. For any thread. */
+/* Finds the local runs that match a filter, for the dashboard's lists. A Catalog caches each
+ * run's kind, status and repository, so that a search reads only the records that match or have
+ * changed. Several POSIX threads may use one Catalog at once. */
 #pragma once
 
 #include "dashboard/local.h"
@@ -7,7 +8,7 @@
 
 typedef struct Catalog Catalog;
 
-/* NULL is any. */
+/* The values that a run must have, spelt as in the API. A NULL field matches every run. */
 typedef struct {
     const char *kind;
     const char *status;
@@ -17,5 +18,6 @@ typedef struct {
 Catalog *catalog_new(void);
 void catalog_free(Catalog *catalog);
 
-/* Fills the page. A record that cannot be read is passed over. */
+/* Adds the runs that match `filter` to `page`, newest first. A record that cannot be read is
+ * skipped. */
 void catalog_search(const Local *local, const Filter *filter, Page *page);

@@ -48,7 +48,8 @@ json_int_t local_written_ms(const Local *local, const char *id, const char *file
                                   : 0;
 }
 
-/* A thread's duration leaves out its rests, and an interrupted run has none. */
+/* The end is normally the start plus the duration. A thread's duration leaves out its idle time,
+ * and an interrupted run has no duration, so for those the record's last write is used. */
 static void add_times(const Local *local, const Record *record, json_t *shown)
 {
     g_autoptr(GDateTime) started = g_date_time_new_from_iso8601(record->started, NULL);

@@ -1,4 +1,9 @@
-/* postern-ui, which is `postern ui`: the server's dashboard, on the runs of the state directory. */
+/* postern-ui, the program behind `postern ui`. It serves the team server's dashboard on
+ * 127.0.0.1, but for the runs in this machine's state directory.
+ *
+ * It prints a sign-in URL with a random token, and whoever has that URL acts as the user.
+ * Handlers read the runs' files directly, and run `postern` for most actions on a run
+ * (subcommand.h). Sessions are kept in a temporary database, which is removed at exit. */
 #include "base/tree.h"
 #include "dashboard/browser.h"
 #include "dashboard/catalog.h"
@@ -29,22 +34,25 @@ typedef struct {
 
 static bool parse(char ***argv, Options *options)
 {
-    const GOptionEntry entries[] = {
-        {"port", 0, 0, G_OPTION_ARG_INT, &options->port, "Of 127.0.0.1; default: a free one", "N"},
-        {"no-open", 0, 0, G_OPTION_ARG_NONE, &options->no_open, "Only print the address", NULL},
-        {NULL}};
+    const GOptionEntry entries[] = {{"port", 0, 0, G_OPTION_ARG_INT, &options->port,
+                                     "The port to listen on, at 127.0.0.1; default: a free one",
+                                     "N"},
+                                    {"no-open", 0, 0, G_OPTION_ARG_NONE, &options->no_open,
+                                     "Only print the address, and open no browser", NULL},
+                                    {NULL}};
     if (!command_parse(argv, "", "Opens the dashboard on the runs of this machine.", entries))
         return false;
     const char *mistake = (*argv)[1] ? "`postern ui` takes only options"
                           : options->port < 0 || options->port > G_MAXUINT16
-                              ? "--port is a number from 1 to 65535"
+                              ? "--port must be a number from 1 to 65535"
                               : NULL;
     if (mistake)
         term_say("%s", mistake);
     return !mistake;
 }
 
-/* Returns the token. The database has only sessions, and its keys are never stored. */
+/* Creates the database, and returns the sign-in token. The database holds only sessions, and the
+ * keys that protect them are never stored. */
 static char *open_database(Server *server, GError **error)
 {
     g_autofree char *path = g_build_filename(server->dir, "sessions.db", NULL);
@@ -54,12 +62,14 @@ static char *open_database(Server *server, GError **error)
     seal_key_make(&server->mac_key);
     g_autoptr(Db) db = db_new(server->pool);
     const char *token = accounts_operator_token(server, db, false);
-    return db_commit(db) || fail(error, "the database: %s", db_failure(db)->message)
+    return db_commit(db) || fail(error, "cannot set up the dashboard's session database: %s",
+                                 db_failure(db)->message)
                ? g_strdup(token)
                : NULL;
 }
 
-/* A cookie knows no port, so at a name that others use too, they would be sent it. */
+/* Returns an origin with a random host name under .localhost. Browsers send a cookie to every
+ * port of a host, so at plain "localhost" other local servers would get the session cookie. */
 static char *make_origin(const Http *http)
 {
     g_autofree char *random = keyring_new_token("");
@@ -75,8 +85,9 @@ static bool announce(const Server *server, const char *token, const Options *opt
         return fail_errno(error, "cannot print the address");
     g_autoptr(GError) cause = NULL;
     if (!options->no_open && browser_has_display() && !browser_open(server->dir, url, &cause))
-        term_say("open that address in a browser: %s", cause->message);
-    term_say("whoever has that address can act as you on your runs; Ctrl-C ends it");
+        term_say("cannot start a browser (%s); open that address in a browser yourself",
+                 cause->message);
+    term_say("whoever has that address can act as you on your runs; Ctrl-C stops the dashboard");
     return true;
 }
 
@@ -100,7 +111,8 @@ static bool serve(Local *local, const Options *options, const sigset_t *signals,
     return announced;
 }
 
-/* In a scratch directory, which after a crash the next command removes. */
+/* Serves with the temporary files in a scratch directory. After a crash, the next `postern`
+ * command removes that directory. */
 static bool serve_in_scratch(Local *local, const Options *options, const sigset_t *signals,
                              GError **error)
 {
@@ -122,7 +134,8 @@ int main(int argc G_GNUC_UNUSED, char **given)
     sigset_t signals;
     Local local = {.catalog = catalog_new()};
     g_autoptr(GError) error = NULL;
-    bool ready = server_init(&local.server, &signals) || fail(&error, "cannot start a library");
+    bool ready = server_init(&local.server, &signals) ||
+                 fail(&error, "cannot initialise the libraries that the dashboard needs");
     local.server.is_local = true;
     local.server.limits.rate = REQUESTS_A_SECOND;
     bool served = ready && (local.state = state_dir(&error)) &&

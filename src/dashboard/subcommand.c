@@ -25,7 +25,9 @@ char *subcommand_find_program(GError **error)
         if (access(path, X_OK) == 0)
             return g_steal_pointer(&path);
     }
-    error_set(error, "there is no `postern` that goes with %s; install Postern again", self);
+    error_set(error,
+              "cannot find the `postern` program that was installed with %s; install Postern again",
+              self);
     return NULL;
 }
 
@@ -33,7 +35,9 @@ static bool refuse_with_stderr(int stderr_fd, int status, GError **error)
 {
     char printed[STDERR_BYTES_MAX + 1] = "";
     if (pread(stderr_fd, printed, STDERR_BYTES_MAX, 0) <= 0)
-        return refuse(error, 409, "postern ended with status %d", status);
+        return refuse(error, 409,
+                      "the `postern` command failed with exit status %d, and gave no reason",
+                      status);
     g_autoptr(GRegex) prefix =
         g_regex_new("^" TERM_PREFIX, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autofree char *words = g_regex_replace_literal(prefix, printed, -1, 0, "", 0, NULL);
@@ -50,7 +54,9 @@ static bool wait_for_exit(const Local *local, pid_t pid, int stderr_fd, GError *
         kill(-pid, SIGKILL);
     int status = spawn_wait(pid);
     if (!watched[0].revents)
-        return refuse(error, 503, "postern was interrupted, or took over %d minutes",
+        return refuse(error, 503,
+                      "the `postern` command was stopped, because the dashboard is closing or the "
+                      "command took over %d minutes",
                       REQUEST_MINUTES);
     return status == 0 || refuse_with_stderr(stderr_fd, status, error);
 }
@@ -74,7 +80,10 @@ bool subcommand_run(Local *local, const char *const *words, int in_fd, int out_f
 {
     bool done = g_atomic_int_add(&local->running_commands, 1) < COMMANDS_MAX
                     ? start_and_wait(local, words, in_fd, out_fd, error)
-                    : refuse(error, 503, "%d commands are under way already", COMMANDS_MAX) != NULL;
+                    : refuse(error, 503,
+                             "the dashboard is already running %d commands, which is its limit; "
+                             "try again in a moment",
+                             COMMANDS_MAX) != NULL;
     g_atomic_int_add(&local->running_commands, -1);
     return done;
 }

@@ -30,7 +30,7 @@ static void *sweep(void *data)
     struct pollfd stop = {local->server.forge.stop_fd, POLLIN};
     for (bool is_first = true; !stop.revents; is_first = false) {
         bool is_due = is_first || has_abandoned_run(local->state);
-        /* Each command begins by cleaning up, and this one does little else. */
+        /* Every command first recovers interrupted runs, and `thread ls` does little else. */
         if (is_due)
             subcommand_run_words(local, NULL, "thread", "ls");
         poll(&stop, 1,

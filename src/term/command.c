@@ -1,4 +1,4 @@
-/* This is the one caller that base/banned.h leaves. */
+/* base/banned.h forbids this function, so that all option parsing goes through command_parse(). */
 #undef g_option_context_parse_strv
 
 #include "term/command.h"

@@ -51,7 +51,8 @@ OptionFlags *option_flags_new(RunForm form, const GOptionEntry *own)
             add_entry(flags, row, G_OPTION_FLAG_NONE);
     for (; own && own->long_name; own++)
         g_array_append_val(flags->entries, *own);
-    /* People try the flags of `postern run` here, and should hear why one does not work. */
+    /* The other flags of `postern run` are accepted but hidden, so that someone who tries one is
+     * told why it does not work here. */
     bool resembles_run = form & (FORM_THREAD | FORM_REMOTE_RUN | FORM_REMOTE_THREAD);
     for (size_t row = 0; resembles_run && row < run_option_count; row++)
         if (run_options[row].forms & FORM_RUN &&
@@ -84,7 +85,8 @@ static json_t *read_file(const char *path, GError **error)
     return text ? json_string(text->str) : NULL;
 }
 
-/* A local path or command need not be UTF-8, and a request that holds one is never printed. */
+/* The words are not checked for UTF-8: a local path or command may have any bytes, and a request
+ * that holds one is never printed. */
 static json_t *list_of(char **words)
 {
     json_t *list = json_array();
@@ -113,8 +115,8 @@ static bool refuse_option(const RunOption *option, RunForm form, GError **error)
         return fail(error, "--%s works only for a run on this machine, and not with --server",
                     flag);
     return fail(error,
-                "a thread takes no --%s\nwith its change, use `postern apply`, `publish` or `show` "
-                "at any time",
+                "a thread takes no --%s\nto act on a thread's change, use `postern apply`, "
+                "`publish` or `show` at any time",
                 flag);
 }
 

@@ -1,17 +1,23 @@
-/* Makes command-line flags of the table in model/run_options.h, and reads a RunSpec from them. */
+/* Makes command-line flags from the table of run options in model/run_options.h, and reads what
+ * the user typed into a RunSpec. `postern` and the client for a server both use this, so that
+ * their flags agree. Call option_flags_new(), pass option_flags_entries() to command_parse(),
+ * and then call option_flags_read(). */
 #pragma once
 
 #include "model/run_spec.h"
 
 typedef struct OptionFlags OptionFlags;
 
-/* `own` lists the command's other flags, and ends with an empty entry. It may be NULL. */
+/* Makes the flags of the command that `form` stands for, such as FORM_RUN for `postern run`.
+ * `own` lists further flags of that command and ends with an empty entry; it may be NULL. */
 OptionFlags *option_flags_new(RunForm form, const GOptionEntry *own);
 void option_flags_free(OptionFlags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OptionFlags, option_flags_free)
 
-/* All the flags, for command_parse(). They belong to `flags`. */
+/* Returns the option table for command_parse(). The table belongs to `flags`. */
 const GOptionEntry *option_flags_entries(const OptionFlags *flags);
 
-/* Call it after command_parse(). `command` may be NULL. Clear `spec` even after a failure. */
+/* Fills `spec` from the parsed flags. `command` is the command to run, or NULL if the form has
+ * none. Fails for a bad value, or for flags that do not go together. The caller must clear
+ * `spec` even after a failure. */
 bool option_flags_read(const OptionFlags *flags, char **command, RunSpec *spec, GError **error);

@@ -1,4 +1,6 @@
-/* Prints the lines of summary/lines.h in a terminal: a column of labels, and the text beside it. */
+/* Lays out a run's summary, or any other Lines (summary/lines.h), for a terminal: a column of
+ * labels, with each line's text beside its label. The text may quote a run, so it is escaped as
+ * in print.h. */
 #pragma once
 
 #include "summary/summary.h"
@@ -10,11 +12,13 @@ enum {
     PAGE_INDENT = 11
 };
 
-/* Prints the lines from the `first` on, with their text `indent` columns in. */
+/* Prints `lines` from the index `first` on. Their text starts at column `indent`, after the
+ * label. */
 void page_print(FILE *stream, const Lines *lines, guint first, int indent);
 
 /* Prints the record as JSON, on stdout. */
 void page_print_record(const Record *record);
 
-/* Prints the summary of a run whose state directory is `state`. */
+/* Prints the summary of the run in `record`. `state` is the state directory. `is_full` selects
+ * the long form of `postern show`, and not the short one that ends a run. */
 void page_print_run(FILE *stream, const char *state, const Record *record, bool is_full);

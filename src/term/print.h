@@ -1,4 +1,6 @@
-/* Postern's own words to a person. Whatever passes through here is made safe for a terminal. */
+/* Prints Postern's own output and messages. Their text often quotes a run or a repository, which
+ * is untrusted, so every function here escapes characters that could control a terminal. A Style
+ * becomes a colour only on a terminal, and never with NO_COLOR or TERM=dumb. */
 #pragma once
 
 #include "base/json.h"
@@ -18,24 +20,27 @@ enum {
  * A program that shows postern's stderr as the reason for a failure sets it. */
 #define TERM_NO_PROGRESS_VARIABLE "POSTERN_NO_PROGRESS"
 
-/* Part of a line. A newline in the text is shown as an escape; end a line with term_end_line(). */
+/* Prints part of a line. A newline in the text is escaped; end the line with term_end_line(). */
 void term_print(FILE *stream, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void term_end_line(FILE *stream);
 
-/* Text of any bytes, which keeps its tabs and newlines. */
+/* Prints any bytes, escaped, but with their tabs and newlines kept. */
 void term_print_bytes(FILE *stream, Style style, Span bytes);
 
-/* On stdout, with `bar` before each line, so that none can pass for ours, or for a command to a CI
- * runner. */
+/* Prints untrusted `text` on stdout with the prefix `bar` before each line, so that no line can
+ * be mistaken for Postern's own, or for a command to a CI runner. */
 void term_print_quoted(Style style, const char *bar, const char *text);
 
-/* "postern: ..." on stderr. Further lines of the text are indented under the first. */
+/* Prints a message on stderr, after TERM_PREFIX and with a final newline. Further lines of the
+ * message are indented under the first. */
 void term_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Prints `value` on stdout as indented JSON. */
 void term_print_json(const json_t *value);
 
-/* Fails if anything that was printed on stdout is lost. */
+/* Flushes stdout. Fails if anything that was printed there could not be written. */
 bool term_flush(GError **error);
 
-/* Whether stdout is a pipe that nobody reads any more, as after `| head`: nothing to speak of. */
+/* Whether stdout is a pipe whose reader has exited, as after `| head`. A failure to write then
+ * needs no message. */
 bool term_reader_is_gone(void);

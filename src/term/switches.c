@@ -18,7 +18,8 @@ static const GOptionEntry *find_option(const GOptionEntry *entries, const char *
     return NULL;
 }
 
-/* NULL if the switch at words[0] has none. In `run --quiet false`, the last word is a command. */
+/* Returns the value that was given to the switch at words[0], or NULL. In `run --quiet false`,
+ * the last word is the command to run, and not a value. */
 static const char *value_of_switch(char *const *words, bool takes_command)
 {
     const char *equals = strchr(words[0], '=');

@@ -9,7 +9,8 @@ enum {
     PASTE_MS = 100
 };
 
-/* Key by key, since a terminal cuts a long line short. NULL unless it is one whole line. */
+/* Reads key by key, since a terminal in line mode cuts a long line short. Returns NULL unless
+ * exactly one whole line was entered: more input within PASTE_MS means that several were pasted. */
 static GString *prompt(const char *label, size_t limit)
 {
     struct termios saved, keys;

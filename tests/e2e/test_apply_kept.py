@@ -56,5 +56,5 @@ def test_a_kept_branch_goes_through_the_gate(anyone):
         said = anyone.postern("apply", "--ref=side", *flags, cwd=repo, expect=1).stderr
         assert "did not pass side" in said and ".github/x" in said
     assert (anyone.git(repo, "status", "-s"), anyone.git(repo, "branch")) == ("?? draft", "* main")
-    anyone.call("sh", "-c", said.split("all the same: ")[1], cwd=repo)
+    anyone.call("sh", "-c", said.split("anyway: ")[1], cwd=repo)
     assert (repo / ".github/x").exists()

@@ -92,7 +92,7 @@ def test_a_back_end_that_is_missing_is_an_error(anyone):
         run = anyone.sh("echo ran", *flags, env={"PATH": str(bare)}, expect=125)
         assert run.stdout == "" and f"isolation {name} is not available" in run.stderr
         assert program in run.stderr or os.uname().machine != "x86_64"
-    assert "no walls to test" in anyone.postern("selftest", "--isolation=local", expect=2).stderr
+    assert "no sandbox to test" in anyone.postern("selftest", "--isolation=local", expect=2).stderr
 
 
 @guest

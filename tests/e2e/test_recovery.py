@@ -22,6 +22,16 @@ def start(user, repo, script):
     return run
 
 
+def test_last_passes_over_a_run_that_died_before_it_had_a_record(anyone):
+    anyone.sh("true")
+    earlier = anyone.record()["id"]
+    dead = "z" * len(earlier)
+    for name in ["runs", "scratch"]:
+        anyone.mkdir(anyone.state / name / dead)
+    assert json.loads(anyone.postern("show", "--json").stdout)["id"] == earlier
+    assert not (anyone.state / "runs" / dead).exists()
+
+
 def test_nothing_lives_and_the_work_is_kept(user):
     repo = user.repo()
     run = start(user, repo, WORK)

@@ -42,7 +42,7 @@ def stored(user):
 
 def test_add_list_and_remove(anyone):
     login = Login()
-    assert "is now Postern's" in login.connect(anyone).stderr
+    assert "Postern will use it" in login.connect(anyone).stderr
     assert files_that_hold(stored(anyone)["refresh_token"], anyone.state) == []
     listed = json.loads(anyone.postern("connection", "ls", "--json").stdout)
     assert listed == [{"name": "codex", "agent": "codex", "mode": "brokered"}]

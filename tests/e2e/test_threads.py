@@ -208,7 +208,7 @@ def test_what_a_thread_cannot_do_is_refused(anyone):
         assert (result.stdout, why in result.stderr) == ("", True)
     assert "no run here" in anyone.sh("true", "--continue", cwd=repo, expect=125).stderr
     anyone.sh("true", cwd=repo)
-    assert "is no thread" in anyone.postern("thread", "exec", "last", "true", expect=125).stderr
+    assert "is not a thread" in anyone.postern("thread", "exec", "last", "true", expect=125).stderr
     Thread(anyone, "--memory=1G", cwd=repo)
     anyone.sh("true", "--continue", "--memory=1G", cwd=repo)
     said = anyone.sh("true", "--continue", "--registries=none", cwd=repo, expect=125).stderr

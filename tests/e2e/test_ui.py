@@ -79,7 +79,7 @@ def test_it_leaves_nothing_and_each_start_is_new(anyone):
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.2", crashed.port))
     assert "cannot listen" in anyone.postern("ui", f"--port={crashed.port}", expect=1).stderr
-    assert "--port is a number" in anyone.postern("ui", "--port=65536", expect=2).stderr
+    assert "--port must be a number" in anyone.postern("ui", "--port=65536", expect=2).stderr
     crashed.process.kill()
     crashed.process.wait()
     with Dashboard(anyone, f"--port={crashed.port}") as ui:
@@ -225,7 +225,7 @@ def test_the_reason_for_a_slow_failure_has_no_line_of_progress(anyone, hub, clon
     hub.meddle = fail_slowly
     reason = ui.refusal("POST", f"/runs/{ui.newest()['id']}/publication")
     assert "Not today" in reason and "publishing..." not in reason and "postern: " not in reason
-    assert "postern: publishing..." in anyone.postern("publish", cwd=clone, expect=1).stderr
+    assert "postern: publishing..." in anyone.postern("publish", cwd=clone, expect=2).stderr
 
 
 def test_a_thread_is_read_while_it_lives_and_stopped(anyone, ui):

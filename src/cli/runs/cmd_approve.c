@@ -1,4 +1,5 @@
-/* postern approve and deny. */
+/* `postern approve` and `postern deny`: list the operations of live runs that wait for a
+ * person's approval, and decide one of them. */
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "state/approval.h"
@@ -25,14 +26,15 @@ static int decide(char ***argv, bool approves)
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print an array of requests", NULL}, {NULL}};
     if (!command_parse(argv, "[REQUEST]",
-                       approves
-                           ? "Lets an operation go ahead. With no request, lists those that wait."
-                           : "Refuses an operation. With no request, lists those that wait.",
+                       approves ? "Approves an operation that a run is waiting to do.\nWith no "
+                                  "REQUEST, lists the operations that wait, each with its id."
+                                : "Refuses an operation that a run is waiting to do.\nWith no "
+                                  "REQUEST, lists the operations that wait, each with its id.",
                        entries))
         return EXIT_USAGE;
     const char *id = (*argv)[1];
     if (id && (*argv)[2]) {
-        term_say("decide one request at a time");
+        term_say("decide one request at a time; `postern approve` lists their ids");
         return EXIT_USAGE;
     }
     Progress progress;

@@ -1,4 +1,5 @@
-/* diff and apply. */
+/* `postern diff` and `postern apply`: print a run's change, or bring it into the user's
+ * repository. With --ref, both act on another branch, stash or worktree that the run left. */
 #include "base/fd.h"
 #include "base/git.h"
 #include "base/text.h"
@@ -17,10 +18,11 @@
 /* clang-format off */
 #define REF_OPTION(ref)                                        \
     {"ref", 0, 0, G_OPTION_ARG_FILENAME, &(ref),               \
-     "Use this kept branch, stash or worktree of the run", "NAME"}
+     "Use this branch, stash or worktree that the run left, not its main change", "NAME"}
 /* clang-format on */
 
-/* Says what is wrong if it fails. `ref` may be NULL, for the main change. */
+/* Points `what` at the branch, stash or worktree called `ref`. If `ref` is NULL, `what` stays
+ * the run's main change. On failure, prints the reason and returns false. */
 static bool choose_result(ChosenRun *run, const char *ref, Deliverable *what)
 {
     g_autoptr(GError) error = NULL;
@@ -52,13 +54,14 @@ static void show_patch(Span patch)
 static bool print_diff(ChosenRun *run, const Deliverable *what, bool as_stat, bool as_json,
                        GError **error)
 {
-    /* Exact bytes for a pipe or a file, so that `git apply` takes them. */
+    /* A pipe or a file gets the patch unescaped, so that `git apply` accepts it. */
     bool is_exact = !as_json && !isatty(STDOUT_FILENO);
     DiffFormat format = as_stat ? DIFF_STAT : as_json || is_exact ? DIFF_BINARY : DIFF_READABLE;
     const char *const *paths = (const char *const *)run->paths;
     if (is_exact && !run->is_locked)
         return delivery_diff(what, format, paths, STDOUT_FILENO, error);
 
+    /* The patch goes to memory first, so that a thread is unlocked before anything is written. */
     AUTO_CLOSE int fd = fd_from_bytes(span_of(""), error);
     if (fd < 0 || !delivery_diff(what, format, paths, fd, error))
         return false;
@@ -70,7 +73,7 @@ static bool print_diff(ChosenRun *run, const Deliverable *what, bool as_stat, bo
     if (is_exact)
         return fd_write_all(STDOUT_FILENO, span_of_string(patch), error);
     if (as_json) {
-        /* By its length: what git takes for text may hold a NUL. */
+        /* The length is passed because a file that git treats as text may hold a NUL. */
         g_autofree char *text = g_utf8_make_valid(patch->str, (gssize)patch->len);
         g_autoptr(json_t) result =
             json_pack("{s:s, s:O?, s:s}", "id", run->id, "changes", what->judged->changes,
@@ -90,7 +93,8 @@ int command_diff(char ***argv)
     const GOptionEntry entries[] = {
         REF_OPTION(ref),
         {"stat", 0, 0, G_OPTION_ARG_NONE, &as_stat, "Print how much each file changed", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the files and the patch", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the list of files and the patch as JSON",
+         NULL},
         {NULL}};
     g_auto(ChosenRun) run = {.takes_paths = true};
     if (!chosen_run_open(&run, argv, "Prints a run's change as a patch.", entries))
@@ -99,7 +103,7 @@ int command_diff(char ***argv)
     g_auto(Deliverable) what = delivery_main_change(run.state, run.record);
     if (!choose_result(&run, ref, &what))
         return EXIT_USAGE;
-    /* No summary has shown the verdict on a kept result. */
+    /* The run's summary showed the gate's verdict only for the main change. */
     const json_t *gate = what.judged->gate;
     if (ref && gate_report_verdict(gate) < GATE_EMPTY) {
         term_say("the gate did not pass %s of run %s", ref, run.id);
@@ -152,7 +156,7 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
     const json_t *gate = what->judged->gate;
     bool is_refused = record_can_force(what->judged);
     if (options->force && is_refused) {
-        term_say("forcing run %s past these findings", run->id);
+        term_say("--force: applying run %s despite these findings of the gate", run->id);
         findings_print(stderr, gate, TERM_INDENT);
     }
     g_autoptr(GError) error = NULL;
@@ -175,7 +179,7 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
         if (!options->force || !is_refused)
             findings_print(stderr, gate, TERM_INDENT);
         if (!options->force && is_refused)
-            term_say("to apply it all the same: postern apply --force %s%s%s", run->id,
+            term_say("to apply it anyway: postern apply --force %s%s%s", run->id,
                      ref ? " --ref " : "", ref ?: "");
         return error_is_refusal(error) ? 1 : EXIT_USAGE;
     }
@@ -192,13 +196,16 @@ int command_apply(char ***argv)
     g_autofree char *branch = NULL, *ref = NULL;
     const GOptionEntry entries[] = {
         REF_OPTION(ref),
-        {"branch", 0, 0, G_OPTION_ARG_FILENAME, &branch, "Make a new branch instead", "NAME"},
+        {"branch", 0, 0, G_OPTION_ARG_FILENAME, &branch,
+         "Put the change on a new branch, and leave the work tree alone", "NAME"},
         {"commits", 0, 0, G_OPTION_ARG_NONE, &commits,
          "Put the run's commits on the current branch", NULL},
-        {"markers", 0, 0, G_OPTION_ARG_NONE, &markers, "Write conflict markers, and apply the rest",
+        {"markers", 0, 0, G_OPTION_ARG_NONE, &markers,
+         "On a conflict, write conflict markers and apply the rest", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force,
+         "Also apply what the gate refused, or an earlier apply held back", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the run's record as JSON afterwards",
          NULL},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Apply what was refused or held back", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the record afterwards", NULL},
         {NULL}};
     g_auto(ChosenRun) run = {.takes_paths = true};
     if (!chosen_run_open(&run, argv, "Merges a change that passed the gate into the work tree.",

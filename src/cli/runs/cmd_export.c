@@ -1,4 +1,5 @@
-/* postern export: a file that a run left outside its change. */
+/* `postern export`: copies out a file or directory that a run left outside its change, such as a
+ * build product that git ignores. */
 #include "base/text.h"
 #include "change/export.h"
 #include "cli/chosen_run.h"
@@ -33,7 +34,7 @@ int command_export(char ***argv)
     const GOptionEntry entries[] = {
         {"force", 0, 0, G_OPTION_ARG_NONE, &force,
          "Overwrite files, and export what holds a secret or could not be scanned", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print what was exported", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print what was exported, as JSON", NULL},
         {NULL}};
     if (!command_parse(argv, "RUN|last PATH DEST",
                        "Copies out a file or directory that a run left outside its change, such as "
@@ -42,8 +43,8 @@ int command_export(char ***argv)
                        entries))
         return EXIT_USAGE;
     if (g_strv_length(*argv) != 4) {
-        term_say(
-            "name the run, the kept path and where it goes, as in `postern export last build .`");
+        term_say("name the run, the path to copy and its destination, as in `postern export last "
+                 "build .`");
         return EXIT_USAGE;
     }
     g_auto(ChosenRun) run = {0};
@@ -60,7 +61,7 @@ int command_export(char ***argv)
         term_say("%s", error->message);
         findings_print(stderr, result.scan, TERM_INDENT);
         if (is_flagged && !force)
-            term_say("to export it all the same, add --force");
+            term_say("to export it anyway, add --force");
         return error_is_refusal(error) ? 1 : EXIT_USAGE;
     }
     term_say("exported %lld file%s of run %s to %s%s", result.files, text_plural(result.files),

@@ -1,3 +1,5 @@
+/* `postern log`: prints a run's output, or the edge's decisions on its network requests. The
+ * output is untrusted, so control characters are removed or escaped unless --raw is given. */
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/chosen_run.h"
@@ -24,9 +26,11 @@ int command_log(char ***argv)
     gboolean network = FALSE;
     gboolean raw = FALSE;
     const GOptionEntry entries[] = {
-        {"network", 0, 0, G_OPTION_ARG_NONE, &network, "Print each network decision instead", NULL},
+        {"network", 0, 0, G_OPTION_ARG_NONE, &network,
+         "Print each network request that was allowed or refused, instead", NULL},
         {"raw", 0, 0, G_OPTION_ARG_NONE, &raw, "Leave in the control characters", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the output and the decisions", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
+         "Print the output and the network decisions as JSON", NULL},
         {NULL}};
     g_auto(ChosenRun) run = {.as_stored = true};
     if (!chosen_run_open(&run, argv, "Prints what a run printed.", entries))

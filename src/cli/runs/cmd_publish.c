@@ -1,4 +1,5 @@
-/* postern publish: a run's change to a branch on the remote, and its pull request. */
+/* `postern publish`: pushes a run's change to a branch on the remote, and opens its pull
+ * request. */
 #include "cli/chosen_run.h"
 #include "cli/commands.h"
 #include "publish/publication.h"
@@ -28,7 +29,8 @@ int command_publish(char ***argv)
     g_autoptr(OptionFlags) flags = option_flags_new(FORM_PUBLISH, NULL);
     g_auto(ChosenRun) run = {0};
     if (!chosen_run_open(&run, argv,
-                         "Publishes a change that passed the gate. It is safe to run again.",
+                         "Pushes a change that passed the gate to a branch, and opens its pull "
+                         "request.\nIt is safe to run again.",
                          option_flags_entries(flags)))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;

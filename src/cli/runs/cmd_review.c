@@ -1,4 +1,6 @@
-/* postern review: an agent's review of a change, for a person, a program or a pull request. */
+/* `postern review`: reads the options of a review, and prints the result as text, JSON or SARIF.
+ * reviewer/review.h does the review itself. The findings are an agent's words, and are
+ * untrusted. */
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/setting_flags.h"
@@ -33,12 +35,13 @@ static bool check_options(Options *options, GError **error)
     ReviewOptions *review = &options->review;
     guint64 number = 0;
     if (!options->pull == !review->base || (options->pull && review->head))
-        return fail(error, "give --base REV, with --head REV if it is not HEAD; or --pr NUMBER");
+        return fail(error, "say what to review: give --base REV, with --head REV if it is not "
+                           "HEAD; or --pr NUMBER");
     if (options->pull && !g_ascii_string_to_unsigned(options->pull + (options->pull[0] == '#'), 10,
                                                      1, G_MAXINT32, &number, NULL))
         return fail(error, "--pr takes the number of a pull request");
     if (review->findings && review->command[0])
-        return fail(error, "choose one of --findings and a command");
+        return fail(error, "choose one of --findings and a command: both supply the findings");
     review->pull = (unsigned)number;
     review->settings = setting_words_read(&options->settings, error);
     return review->settings != NULL;
@@ -112,7 +115,7 @@ static void print_outcome(const json_t *result)
         if (g_str_equal(json_get_text(result, "outcome"), outcomes[i][0]))
             term_say("%s%s", outcomes[i][1], json_get_text(result, "url"));
     if (json_get_string(result, "run"))
-        term_say("for what the agent used and was refused: postern show %s",
+        term_say("to see what the agent used, and what it was refused: postern show %s",
                  json_get_text(result, "run"));
 }
 
@@ -123,32 +126,36 @@ int command_review(char ***argv)
     SettingWords *words = &options.settings;
     const GOptionArg one = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
-        {"base", 0, 0, one, &review->base, "What the change is to be merged into", "REV"},
-        {"head", 0, 0, one, &review->head, "The change; default: HEAD", "REV"},
+        {"base", 0, 0, one, &review->base, "The commit that the change is to be merged into",
+         "REV"},
+        {"head", 0, 0, one, &review->head, "The last commit of the change; default: HEAD", "REV"},
         {"pr", 0, 0, one, &options.pull, "Review this pull request, and post the review", "NUMBER"},
-        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &review->dry_run, "Do not post it", NULL},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &review->dry_run, "Do not post the review", NULL},
         {"repo", 0, 0, one, &review->repo, "The repository, if not the current one",
          "PATH|URL|OWNER/NAME"},
-        {"findings", 0, 0, one, &review->findings, "Check these findings, and run no agent",
-         "FILE"},
+        {"findings", 0, 0, one, &review->findings,
+         "Check the findings in this file, and run no agent", "FILE"},
         {"config", 0, 0, one, &review->config_path, "Read this, not your config.yaml", "FILE"},
         setting_flag(words, KEY_REVIEW_AGENT, "The agent; default: claude", "NAME"),
-        setting_flag(words, KEY_REVIEW_MODEL, "Its model", "NAME"),
-        setting_flag(words, KEY_REVIEW_SEVERITY, "Leave out what is less severe",
+        setting_flag(words, KEY_REVIEW_MODEL, "The agent's model", "NAME"),
+        setting_flag(words, KEY_REVIEW_SEVERITY, "Leave out findings below this severity",
                      "info|low|medium|high|critical"),
-        setting_flag(words, KEY_CONNECTION, "Use this brokered subscription, and no API key",
+        setting_flag(words, KEY_CONNECTION, "Use this subscription login in place of an API key",
                      "NAME"),
-        setting_flag(words, KEY_MAX_REQUESTS, "Requests to the agent's model", "N"),
-        setting_flag(words, KEY_MAX_TOKENS, "The model's tokens, in and out together", "N"),
-        setting_flag(words, KEY_TIMEOUT, "For the agent; default: 2h", "30m"),
-        setting_flag(words, KEY_MOUNTS, "Show a host path, read-only", "PATH"),
+        setting_flag(words, KEY_MAX_REQUESTS,
+                     "The most requests that the agent may send to its model", "N"),
+        setting_flag(words, KEY_MAX_TOKENS, "The most model tokens, input and output together",
+                     "N"),
+        setting_flag(words, KEY_TIMEOUT, "The agent's time limit; default: 2h", "30m"),
+        setting_flag(words, KEY_MOUNTS, "Make a host path visible in the sandbox, read-only",
+                     "PATH"),
         SANDBOX_FLAGS(words),
         FORGE_FLAGS(words),
         REPORT_FORMAT_OPTIONS(options.format),
         {NULL}};
     if (!command_parse(
             argv, "[-- COMMAND...]",
-            "Has an agent review a change that it cannot trust, and checks what it finds.",
+            "Has an agent review an untrusted change in a sandbox, and checks its findings.",
             entries) ||
         !findings_check_format(options.format))
         return EXIT_USAGE;

@@ -1,3 +1,5 @@
+/* `postern run`: runs a command in a sandbox, prints the summary of the run, and writes the file
+ * of --report. run/run.h does the run itself. */
 #include "base/fd.h"
 #include "cli/commands.h"
 #include "cli/follow_up.h"
@@ -16,11 +18,12 @@
 
 #include <fcntl.h>
 
-/* Found before the run, because a change that is applied may put a symlink in the way. */
+/* Where --report writes. The directory is opened before the run, because a change that is
+ * applied could put a symlink in the path. */
 typedef struct {
     int dir_fd;
     char *name;
-    bool is_stream; /* one of our descriptors, behind which there may be a file with output in it */
+    bool is_stream; /* a path such as /dev/stdout: append, to keep earlier output */
 } ReportFile;
 
 static void report_file_clear(ReportFile *place)
@@ -44,7 +47,7 @@ static bool locate_report_file(const char *path, ReportFile *place, GError **err
     return place->dir_fd >= 0 || fail_errno(error, "cannot write the report to %s", path);
 }
 
-/* Written in place, so that it may be a pipe or /dev/stdout. */
+/* Writes the file directly, and not by a rename, so that it may be a pipe or /dev/stdout. */
 static bool write_report(const char *path, const ReportFile *place, const Record *record,
                          GError **error)
 {
@@ -63,6 +66,7 @@ static bool write_report(const char *path, const ReportFile *place, const Record
     return true;
 }
 
+/* With --quiet, the summary is printed only if it has something that the user must not miss. */
 static void print_summary(const char *state, const Record *record, const RunSpec *spec)
 {
     const char *cause = record->error;

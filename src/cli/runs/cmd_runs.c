@@ -1,4 +1,5 @@
-/* ls, show, recover and rm. */
+/* `postern ls`, `show`, `recover` and `rm`: the commands that list, describe, check again and
+ * remove stored runs. */
 #include "change/recovery.h"
 #include "cli/chosen_run.h"
 #include "cli/commands.h"
@@ -42,8 +43,9 @@ static void print_row(const Record *record)
 int command_ls(char ***argv)
 {
     gboolean as_json = FALSE;
-    const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print an array of records", NULL}, {NULL}};
+    const GOptionEntry entries[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
+                                     "Print the runs' records as a JSON array", NULL},
+                                    {NULL}};
     if (!command_parse(argv, "", "Lists the runs, newest first.", entries))
         return EXIT_USAGE;
     if ((*argv)[1]) {
@@ -86,7 +88,8 @@ int command_show(char ***argv)
 {
     gboolean as_json = FALSE;
     const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the record", NULL}, {NULL}};
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the run's record as JSON", NULL},
+        {NULL}};
     g_auto(ChosenRun) run = {0};
     if (!chosen_run_open(&run, argv, "Shows what a run did.", entries))
         return EXIT_USAGE;
@@ -120,9 +123,9 @@ int command_recover(char ***argv)
 int command_rm(char ***argv)
 {
     gboolean as_json = FALSE;
-    const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the ids that were removed", NULL},
-        {NULL}};
+    const GOptionEntry entries[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
+                                     "Print the ids of the removed runs as JSON", NULL},
+                                    {NULL}};
     if (!command_parse(argv, "RUN...|last",
                        "Removes runs, with their change sets and all else that they kept.",
                        entries))
@@ -131,7 +134,8 @@ int command_rm(char ***argv)
         term_say("name the run to remove, such as `postern rm last`");
         return EXIT_USAGE;
     }
-    /* Nothing is recovered first: that would check the very run that is to go. */
+    /* Interrupted runs are not recovered first: that could spend time on the very run to be
+     * removed. */
     g_autoptr(GError) cause = NULL;
     g_autofree char *state = state_dir(&cause);
     if (!state) {

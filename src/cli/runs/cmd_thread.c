@@ -1,4 +1,5 @@
-/* postern thread: a sandbox that stays up for one command after another. */
+/* `postern thread new`, `exec`, `ls` and `stop`. A thread is a sandbox that keeps running, so
+ * that several commands can run in it. */
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/thread_start.h"
@@ -30,7 +31,9 @@ static bool is_open(const char *state, const char *id)
     return record_is_open_thread(record);
 }
 
-/* A whole id is not looked up, so that a command costs the same however many runs there are. */
+/* Returns the id of the thread that `word` names, or NULL after printing the reason. "last"
+ * prefers the newest thread that has not been stopped. A whole id needs no search, so that a
+ * command costs the same however many runs there are. */
 static char *find(const char *state, const char *word)
 {
     g_autoptr(GError) error = NULL;
@@ -52,7 +55,7 @@ static char *find(const char *state, const char *word)
 static int execute(char ***argv)
 {
     if (!command_parse(argv, "THREAD -- COMMAND...",
-                       "Runs a command in the thread, and wakes that if it is idle.",
+                       "Runs a command in the thread. An idle thread is woken first.",
                        (GOptionEntry[]){{NULL}}))
         return EXIT_FAILED;
     char **command = *argv + MIN(g_strv_length(*argv), 2);
@@ -71,8 +74,9 @@ static int execute(char ***argv)
 static int list(char ***argv)
 {
     gboolean as_json = FALSE;
-    const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print an array of records", NULL}, {NULL}};
+    const GOptionEntry entries[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
+                                     "Print the threads' records as a JSON array", NULL},
+                                    {NULL}};
     Progress progress;
     progress_init(&progress, false);
     g_autofree char *state = command_parse(argv, "", "Lists the threads, newest first.", entries)
@@ -105,9 +109,12 @@ static int stop(char ***argv)
 {
     gboolean as_json = FALSE;
     const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the record", NULL}, {NULL}};
-    if (!command_parse(argv, "THREAD", "Ends a thread. Its change is kept, as a run's is.",
-                       entries))
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the thread's record as JSON", NULL},
+        {NULL}};
+    if (!command_parse(
+            argv, "THREAD",
+            "Ends a thread. Its change is kept, for `postern diff`, `apply` or `publish`.",
+            entries))
         return EXIT_USAGE;
     if (g_strv_length(*argv) != 2) {
         term_say("name one thread; `postern thread ls` lists them");
@@ -120,7 +127,7 @@ static int stop(char ***argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) before = id ? record_load(state, id, &error) : NULL;
     if (before && !record_is_thread(before))
-        error_set(&error, "run %s is no thread", id);
+        error_set(&error, "run %s is not a thread; `postern thread ls` lists the threads", id);
     g_autoptr(Record) record =
         before && !error ? thread_stop(state, id, &progress.observer, &error) : NULL;
     if (error)
@@ -138,5 +145,5 @@ int command_thread(char ***argv)
         {"new", make}, {"exec", execute}, {"ls", list}, {"stop", stop}, {NULL}};
     return command_run_verb(argv, verbs,
                             "new [OPTION...] | exec THREAD -- COMMAND... | ls | stop THREAD",
-                            "Keeps a sandbox up for one command after another.");
+                            "Keeps a sandbox running, so that several commands can run in it.");
 }

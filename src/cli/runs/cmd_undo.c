@@ -1,3 +1,5 @@
+/* `postern undo`: takes the latest `postern apply` back out of the work tree. change/undo.h does
+ * the work. */
 #include "change/undo.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
@@ -12,14 +14,15 @@ int command_undo(char ***argv)
     gboolean force = FALSE;
     const GOptionEntry entries[] = {
         {"force", 0, 0, G_OPTION_ARG_NONE, &force,
-         "Restore files in conflict too, and keep yours as NAME.edited", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the record afterwards", NULL},
+         "Also restore files that conflict, and save yours as NAME.edited", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the run's record as JSON afterwards",
+         NULL},
         {NULL}};
     if (!command_parse(argv, "[RUN|last]",
                        "Reverses the latest apply, and keeps what you have edited since.", entries))
         return EXIT_USAGE;
     if (g_strv_length(*argv) > 2) {
-        term_say("`postern undo` takes one run");
+        term_say("`postern undo` takes only one run");
         return EXIT_USAGE;
     }
     Progress progress;

@@ -1,4 +1,6 @@
-/* postern repo and gc. */
+/* `postern repo` and `postern gc`, which manage the cache. `repo` keeps a list of "warm"
+ * repositories, which are fetched, checked out and set up before any run needs them. `gc`
+ * removes what the cache no longer needs. */
 #include "base/units.h"
 #include "cache/cache.h"
 #include "cache/mirror.h"
@@ -35,8 +37,8 @@ typedef struct {
     gboolean json;
     Progress progress;
     char *state;
-    Config *flags;
-    Config *config;
+    Config *flags;  /* only the settings from the command line */
+    Config *config; /* the user's config file, with those settings */
 } CacheCommand;
 
 static void cache_command_clear(CacheCommand *cache)
@@ -50,6 +52,7 @@ static void cache_command_clear(CacheCommand *cache)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CacheCommand, cache_command_clear)
 
+/* Prints and clears the error, and returns false. */
 static bool print_error(GError **error)
 {
     term_say("%s", (*error)->message);
@@ -87,7 +90,9 @@ static bool warm(const CacheCommand *cache, const char *word)
         "{s:s?, s:s?, s:s?, s:s?, s:o}", "repository", name, "path", path, "head", repository->head,
         "layer", json_get_string(record->setup, "key"), "updated", record_now());
     if (!path)
-        error_set(&error, "a run of your profile has no repository");
+        error_set(
+            &error,
+            "runs with your configured profile have no repository, so there is nothing to prepare");
     if (error || !warm_list_change(cache->state, path, entry, &error))
         return fail_prefix(&error, "%s: ", word) || print_error(&error);
     term_say("%s is warm at %.10s%s", name, repository->head ?: "its start",
@@ -146,14 +151,16 @@ int command_repo(char ***argv)
     g_auto(CacheCommand) cache = {0};
     const GOptionArg one = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
-        {"every", 0, 0, one, &cache.every, "For update: go on, with this pause", "5m"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &cache.json, "For ls: print an array", NULL},
+        {"every", 0, 0, one, &cache.every,
+         "For update: repeat for ever, with this pause between rounds", "5m"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &cache.json, "For ls: print a JSON array", NULL},
         {"config", 0, 0, one, &cache.config_path, "Read this, not your config.yaml", "FILE"},
         FORGE_FLAGS(&cache.words),
         {NULL}};
-    if (!command_parse(argv, "add PATH|URL|OWNER/NAME | update | ls | rm REPOSITORY",
-                       "Keeps repositories fetched, checked out and set up, ahead of their runs.",
-                       entries))
+    if (!command_parse(
+            argv, "add PATH|URL|OWNER/NAME | update | ls | rm REPOSITORY",
+            "Keeps repositories fetched, checked out and set up, so that their runs start sooner.",
+            entries))
         return EXIT_USAGE;
     int verb = command_match_verb(*argv, verbs);
     if (verb < 0) {
@@ -171,17 +178,20 @@ int command_gc(char ***argv)
 {
     g_auto(CacheCommand) cache = {0};
     const GOptionEntry entries[] = {
-        {"all", 0, 0, G_OPTION_ARG_NONE, &cache.all, "Remove all that nothing needs", NULL},
-        setting_flag(&cache.words, KEY_CACHE_SIZE, "Keep no more than this", "20G"),
-        {"json", 0, 0, G_OPTION_ARG_NONE, &cache.json, "Print what was removed", NULL},
+        {"all", 0, 0, G_OPTION_ARG_NONE, &cache.all, "Remove everything that is not in use", NULL},
+        setting_flag(&cache.words, KEY_CACHE_SIZE, "Trim the cache to this size", "20G"),
+        {"json", 0, 0, G_OPTION_ARG_NONE, &cache.json, "Print what was removed, as JSON", NULL},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &cache.config_path,
          "Read this, not your config.yaml", "FILE"},
         {NULL}};
-    if (!command_parse(argv, "", "Trims the cache of mirrors, checkouts and layers.", entries) ||
+    if (!command_parse(
+            argv, "",
+            "Trims the cache of cloned repositories, checkouts and the results of --setup.",
+            entries) ||
         !cache_command_open(&cache))
         return EXIT_USAGE;
     if ((*argv)[1]) {
-        term_say("`postern gc` takes no operand; to remove a run: postern rm");
+        term_say("`postern gc` takes only options; to remove a run: postern rm");
         return EXIT_USAGE;
     }
     uint64_t most = cache.all ? 0 : config_number(cache.config, KEY_CACHE_SIZE) ?: CACHE_DEFAULT_BYTES;
@@ -198,6 +208,7 @@ int command_gc(char ***argv)
         term_print_json(result);
     else
         term_say("removed %s, and the cache has %s%s", freed, left,
-                 after > most ? "\nthat is needed by runs, threads and `postern repo`" : "");
+                 after > most ? "\nwhat remains is needed by runs, threads and `postern repo`"
+                              : "");
     return 0;
 }

@@ -1,4 +1,5 @@
-/* connection add, ls and rm. */
+/* `postern connection add`, `ls` and `rm`. A connection is an agent's subscription login,
+ * imported from the agent's own file into Postern's secret store. */
 #include "base/fd.h"
 #include "base/file.h"
 #include "cli/commands.h"
@@ -42,7 +43,7 @@ static json_t *read_login(const char *path, GError **error)
         return NULL;
     }
     Span bytes = span_of_string(text);
-    /* The parser's own message would quote the file. */
+    /* The parser's error is dropped, since it would quote the secret file. */
     g_autoptr(json_t) file = json_parse(span_without_bom(bytes), NULL);
     explicit_bzero(text->str, text->len);
     if (!json_is_object(file)) {
@@ -74,7 +75,8 @@ static json_t *import(AddOptions *options, GError **error)
     return connection;
 }
 
-/* To go back to the agent's own file would lose the only refresh token that still works. */
+/* Replacing a connection needs --replace. Postern may have used up the refresh token in the
+ * agent's file, and importing that file again would then lose the only token that works. */
 static bool store(const AddOptions *options, const json_t *connection, GError **error)
 {
     g_autofree char *state = state_dir(error);
@@ -84,7 +86,9 @@ static bool store(const AddOptions *options, const json_t *connection, GError **
     g_autoptr(json_t) rows = config ? connection_list(&vault, error) : NULL;
     for (size_t i = 0; !options->replace && i < json_array_size(rows); i++)
         if (g_str_equal(json_get_string(json_array_get(rows, i), "name"), options->name))
-            return fail(error, "there is already a connection \"%s\"; after a new login: --replace",
+            return fail(error,
+                        "there is already a connection \"%s\"; to replace it, log in with the "
+                        "agent again and add --replace",
                         options->name);
     return rows && connection_save(&vault, connection, error);
 }
@@ -95,9 +99,12 @@ static int add(char ***argv)
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionArg none = G_OPTION_ARG_NONE;
     const GOptionEntry entries[] = {
-        {"agent", 0, 0, text, &options.agent, "Whose login it is, if not NAME's", "AGENT"},
-        {"from", 0, 0, text, &options.from, "The login, if not in its usual place", "FILE"},
-        {"config", 0, 0, text, &options.config, "The operator's config, for its presets", "FILE"},
+        {"agent", 0, 0, text, &options.agent, "The agent that the login is for; default: NAME",
+         "AGENT"},
+        {"from", 0, 0, text, &options.from, "The agent's login file, if not in its usual place",
+         "FILE"},
+        {"config", 0, 0, text, &options.config,
+         "Read agent presets from this, not your config.yaml", "FILE"},
         {"replace", 0, 0, none, &options.replace, "Replace a connection of that name", NULL},
         {"accept-exposure", 0, 0, none, &options.accepts,
          "Accept that runs can read a login that cannot be brokered", NULL},
@@ -106,7 +113,7 @@ static int add(char ***argv)
     if (!command_parse(argv, "NAME", "Imports an agent's subscription login.", entries))
         return EXIT_USAGE;
     if (g_strv_length(*argv) != 2) {
-        term_say("expected one name\nfor example: postern connection add codex");
+        term_say("give one name for the connection\nfor example: postern connection add codex");
         return EXIT_USAGE;
     }
     options.name = (*argv)[1];
@@ -119,9 +126,10 @@ static int add(char ***argv)
     term_say("added %s, %s; to use it: postern run --connection %s ...", options.name,
              json_get_string(connection, "mode"), options.name);
     if (!login_is_exposed(connection))
-        term_say("its refresh token works once, and is now Postern's: stop using %s\n"
-                 "to run %s outside Postern as well, log in again there",
-                 options.from, json_get_string(connection, "agent"));
+        term_say(
+            "the login's refresh token works only once, and Postern will use it: stop using %s\n"
+            "to run %s outside Postern as well, log in again there",
+            options.from, json_get_string(connection, "agent"));
     return 0;
 }
 
@@ -154,7 +162,7 @@ static int forget(char ***argv)
                        (const GOptionEntry[]){{NULL}}))
         return EXIT_USAGE;
     if (g_strv_length(*argv) != 2) {
-        term_say("expected one name; `postern connection ls` lists them");
+        term_say("name one connection to remove; `postern connection ls` lists them");
         return EXIT_USAGE;
     }
     g_autoptr(GError) error = NULL;
@@ -169,6 +177,7 @@ static int forget(char ***argv)
 int command_connection(char ***argv)
 {
     static const CommandVerb verbs[] = {{"add", add}, {"ls", list}, {"rm", forget}, {NULL}};
-    return command_run_verb(argv, verbs, "add NAME | ls | rm NAME",
-                            "Keeps subscription logins, for `postern run --connection NAME`.");
+    return command_run_verb(
+        argv, verbs, "add NAME | ls | rm NAME",
+        "Stores agents' subscription logins, for `postern run --connection NAME`.");
 }

@@ -1,4 +1,10 @@
-/* postern credential: what GitHub has granted, and the tokens and bearers of live runs. */
+/* `postern credential`: shows what access GitHub has granted, and rotates or revokes the access
+ * of live runs.
+ *
+ * A live run has two credentials. Its door token is inside the sandbox and works only at the
+ * door. The GitHub token, which the edge uses on the run's behalf, stays outside. `rotate`
+ * replaces the GitHub token. `revoke` cancels the door token, and then has the GitHub token
+ * given up. */
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/setting_flags.h"
@@ -30,7 +36,8 @@ static void options_clear(Options *options)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* [{"id", "identity", "revoked", "repositories"}], of the run `only` or of all. */
+/* Returns the live runs and open threads that have access to a forge, as [{"id", "identity",
+ * "revoked", "repositories"}]. If `only` is not NULL, lists just the run with that id. */
 static json_t *list_live(const char *state, const char *only)
 {
     json_t *runs = json_array();
@@ -59,7 +66,9 @@ static GPtrArray *choose_remotes(const Options *options, const Config *config, c
         g_autofree char *dir = realpath(*word, NULL);
         g_autoptr(Repository) repository = dir ? repository_open(dir, NULL) : NULL;
         if (dir && !(repository && repository->origin)) {
-            error_set(error, "%s is no repository with an origin; name one with --repo OWNER/NAME",
+            error_set(error,
+                      "%s is not a git repository with a remote called origin; name one with "
+                      "--repo OWNER/NAME",
                       dir);
             return NULL;
         }
@@ -91,7 +100,8 @@ static json_t *ask_status(const char *state, const Options *options, GError **er
     return grant;
 }
 
-/* A string, a list of them, or a map of them. */
+/* Prints `value`, which is a string, an array of strings or an object of strings, one on each
+ * row. */
 static void print_rows(const char *label, json_t *value)
 {
     g_autoptr(json_t) lines = json_is_array(value) ? json_incref(value) : json_pack("[O*]", value);
@@ -155,7 +165,8 @@ static bool change_one(const char *state, json_t *run, bool revoke)
     g_autoptr(json_t) answer = control_replace_token(state, id, &error);
     const char *kind = json_get_string(answer, "kind");
     if (error) {
-        term_say("run %s%s: %s", id, revoke ? " is cut off, but its token may be left" : "",
+        term_say("run %s%s: %s", id,
+                 revoke ? " is cut off, but its GitHub token may still be valid" : "",
                  error->message);
         json_object_set_new(run, "error", json_text(error->message));
     } else if (!kind) {
@@ -163,21 +174,26 @@ static bool change_one(const char *state, json_t *run, bool revoke)
     } else if (g_str_equal(kind, "app")) {
         term_say("run %s has a new token, and the old one is revoked", id);
     } else {
-        term_say(
-            "run %s has read your own token anew; to replace that one, go to GitHub's settings",
-            id);
+        term_say("run %s has read your personal token anew; Postern cannot rotate that token, so "
+                 "replace it in GitHub's settings",
+                 id);
     }
     return !error;
 }
 
-/* Every bearer goes first, so that no run waits its turn behind a busy one. */
+/* Rotates or revokes the access of the run that `word` names, or of all live runs if `word` is
+ * NULL. All door tokens are revoked before any run is contacted, so that a busy run cannot delay
+ * the revocation of another. */
 static int change(const char *state, const char *word, bool revoke, bool as_json)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *only = word ? run_lookup(state, word, &error) : NULL;
     g_autoptr(json_t) runs = error ? NULL : list_live(state, only);
     if (only && json_array_size(runs) == 0)
-        error_set(&error, "run %s is not live, or has no access to a forge", only);
+        error_set(&error,
+                  "run %s is not live, or has no access to a forge; `postern credential status` "
+                  "lists the runs that do",
+                  only);
     for (size_t i = 0; revoke && !error && i < json_array_size(runs); i++) {
         json_t *run = json_array_get(runs, i);
         if (control_revoke_for_good(state, json_get_string(run, "id"), &error))
@@ -208,11 +224,12 @@ int command_credential(char ***argv)
         {"project", 0, 0, one, &options.project, "The repositories of this project", "NAME"},
         {"config", 0, 0, one, &options.config_path, "Read this, not your config.yaml", "FILE"},
         FORGE_FLAGS(&options.settings),
-        {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print it as JSON", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print the result as JSON", NULL},
         {NULL}};
     if (!command_parse(
             argv, "status | rotate [RUN] | revoke [RUN]",
-            "Shows what GitHub has granted. Replaces the token of live runs, or cuts them off.",
+            "`status` shows what access GitHub has granted. `rotate` gives live runs a new "
+            "token.\n`revoke` ends their access. With no RUN, both act on every live run.",
             entries))
         return EXIT_USAGE;
     const char *verb = (*argv)[1] ?: "status", *word = (*argv)[1] ? (*argv)[2] : NULL;

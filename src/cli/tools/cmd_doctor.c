@@ -1,3 +1,5 @@
+/* `postern doctor`: prints the checks of this machine that doctor/advice.h makes, each with the
+ * way to fix what it found. */
 #include "cli/commands.h"
 #include "doctor/advice.h"
 #include "term/print.h"
@@ -49,7 +51,7 @@ static void print_checks(const GPtrArray *checks)
     if (advice_is_ready(checks))
         term_print(stdout, STYLE_GOOD, "Runs can start on this machine.");
     else
-        term_print(stdout, STYLE_BAD, "Runs cannot start until what failed is mended.");
+        term_print(stdout, STYLE_BAD, "Runs cannot start until the failed checks are fixed.");
     term_end_line(stdout);
 }
 
@@ -95,7 +97,7 @@ int command_doctor(char ***argv)
         {NULL},
     };
     if (!command_parse(argv, "",
-                       "Says what this machine supports, and how to mend what it lacks.\n"
+                       "Says what this machine supports, and how to fix what it lacks.\n"
                        "Exits with 1 if a run could not start.",
                        entries))
         return EXIT_USAGE;

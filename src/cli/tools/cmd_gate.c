@@ -1,4 +1,6 @@
-/* postern gate: the gate alone, for hooks and CI. */
+/* `postern gate`: has the gate check commits in the user's own repository, with no run, for git
+ * hooks and CI. The user's git is used only to find commit ids and object directories. The
+ * commits themselves are untrusted, and the confined gate program checks them. */
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/git.h"
@@ -25,11 +27,11 @@ typedef struct {
     char *remote;
 } Options;
 
-/* What the judgements of one command share. */
+/* What all the gate's checks in one command share. A push has one check for each ref. */
 typedef struct {
-    Span text;
+    Span text; /* extra text in which to look for secrets */
     const char *temp_dir;
-    int signal_fd;
+    int signal_fd; /* readable once the user has interrupted the command */
 } Shared;
 
 static void options_clear(Options *options)
@@ -43,7 +45,7 @@ static void options_clear(Options *options)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* The user's git only finds the objects and the ids. A graft would change what HEAD~1 means. */
+/* Grafts are turned off, since one would change what a name such as HEAD~1 means. */
 static const Git user_git = {.as_user = true, .env = GIT_ARGS("GIT_GRAFT_FILE=/dev/null/none")};
 
 /* Replaces *revision with the id of its commit. */
@@ -94,9 +96,9 @@ static bool judge(Options *options, const Shared *shared, GateResult *result, GE
     if (!config)
         return false;
     if (held_back)
-        term_say("the base's " CONFIG_REPOSITORY_FILE
+        term_say("the base commit's " CONFIG_REPOSITORY_FILE
                  " asks for wider limits, which are not granted\n"
-                 "run `postern trust`, or put them in a file for --config");
+                 "to grant them, run `postern trust`, or put the limits in a file for --config");
     g_autoptr(json_t) settings = gate_settings_describe(config);
     g_autofree char *scratch_dir = g_build_filename(shared->temp_dir, "gate", NULL);
     if (!tree_remove(AT_FDCWD, scratch_dir, error) || !file_make_dirs(scratch_dir, error))
@@ -122,7 +124,9 @@ static bool judge(Options *options, const Shared *shared, GateResult *result, GE
     return true;
 }
 
-/* A first push is measured from an empty commit, which is lent to the repository, not put in it. */
+/* Returns the id of an empty commit, as the base for a push to a remote that has none of this
+ * history. The commit is written to a temporary alternate object directory, so that the user's
+ * repository is not changed. */
 static char *make_empty_base(const Shared *shared, GError **error)
 {
     g_autofree char *dir = g_build_filename(shared->temp_dir, "objects", NULL);
@@ -169,7 +173,7 @@ static bool judge_push(Options *options, const Shared *shared, Span lines, GateR
             one = (GateResult){0};
         }
     }
-    /* They would be the last ref's alone. */
+    /* With several refs, the counts would describe only the last one, so they are left out. */
     if (refs->len > 1)
         g_clear_pointer(&result->changes, json_decref);
     return true;
@@ -233,7 +237,8 @@ int command_gate(char ***argv)
 {
     g_auto(Options) options = {0};
     const GOptionEntry entries[] = {
-        {"base", 0, 0, G_OPTION_ARG_FILENAME, &options.base, "The trusted commit", "REV"},
+        {"base", 0, 0, G_OPTION_ARG_FILENAME, &options.base,
+         "The trusted commit that the head is compared with", "REV"},
         {"head", 0, 0, G_OPTION_ARG_FILENAME, &options.head, "The commit to judge (default: HEAD)",
          "REV"},
         {"upstream", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.upstreams,
@@ -270,7 +275,7 @@ int command_gate(char ***argv)
     g_autoptr(GError) error = NULL;
     g_auto(GateResult) result = {0};
     if (!judge_in_temp_dir(&options, &result, &error))
-        gate_result_error(&result, error ? error->message : "it could not start");
+        gate_result_error(&result, error ? error->message : "the gate could not start");
     if (!findings_print_formatted(result.report, options.format))
         print_result(&result);
     return findings_exit_status(result.report);

@@ -1,4 +1,6 @@
-/* postern mcp: the remote MCP servers that runs may use. */
+/* `postern mcp`: adds, imports, lists and removes the remote MCP (Model Context Protocol)
+ * servers that runs may use. Each server is an entry in the secret store, with its credential
+ * and its rules. */
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/tools/store_flags.h"
@@ -48,7 +50,8 @@ static void options_clear(Options *options)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* Each of `words` may list several names. They are NULL if the flag was not given. */
+/* Stores the values of a flag as the list `rule` in `meta`. Each of `words` may hold several
+ * names, separated by commas or spaces. `words` is NULL if the flag was not given. */
 static bool set_rule(json_t *meta, const char *rule, char **words, GError **error)
 {
     if (!words)
@@ -62,11 +65,13 @@ static bool set_rule(json_t *meta, const char *rule, char **words, GError **erro
     for (char **name = names; *name; name++)
         if (**name)
             json_array_append_new(list, json_text(*name));
-    /* No tools is a rule that can be meant. No profiles would be read as all. */
-    return json_array_size(list) > 0 || !is_profiles || fail(error, "--profile names nothing");
+    /* An empty list of tools validly allows none. An empty list of profiles would mean all. */
+    return json_array_size(list) > 0 || !is_profiles ||
+           fail(error, "--profile names nothing; give a profile's name, or leave the flag out for "
+                       "all profiles");
 }
 
-/* `headers` is a map of their values. */
+/* Returns a checked entry for the secret store. `headers` maps header names to their values. */
 static json_t *make_entry(const Options *options, const char *name, const char *url,
                           const char *transport, json_t *headers, GError **error)
 {
@@ -92,7 +97,7 @@ static bool save(const Options *options, json_t *entries, GError **error)
         if (!kept)
             return false;
         for (char **rule = kept; *rule; rule++)
-            term_say("%s keeps its rule \"%s\"; to lift that, remove the server first",
+            term_say("%s keeps its rule \"%s\"; to drop the rule, remove the server first",
                      json_get_string(entry, "name"), *rule);
         json_array_append(others, entry);
     }
@@ -109,6 +114,7 @@ static bool save(const Options *options, json_t *entries, GError **error)
 
 static bool add(const Options *options, const char *name, const char *url, GError **error)
 {
+    /* A trial entry checks the options before the user is asked for a credential. */
     const char *transport = options->transport ?: g_str_has_suffix(url, "/sse") ? "sse" : "http";
     g_autoptr(json_t) headers = json_object(),
                       trial = make_entry(options, name, url, transport, headers, error);
@@ -128,8 +134,8 @@ static bool add(const Options *options, const char *name, const char *url, GErro
     return entries && save(options, entries, error);
 }
 
-/* ${NAME} and ${NAME:-DEFAULT}, as .mcp.json has them. The file may be a stranger's, so it is told
- * which. */
+/* Expands ${NAME} and ${NAME:-DEFAULT} in a header of .mcp.json. The file may be a stranger's,
+ * so the user is told which of their variables will be sent to `url`. */
 static json_t *expand(const char *text, const char *url, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -139,7 +145,9 @@ static json_t *expand(const char *text, const char *url, GError **error)
         g_auto(GStrv) parts = g_strsplit(*inside ? inside : "?", ":-", 2);
         const char *value = g_getenv(parts[0]) ?: parts[1];
         if (!value) {
-            error_set(error, "$%.80s is not set", parts[0]);
+            error_set(error,
+                      "$%.80s is not set, and a header needs it; set the variable and try again",
+                      parts[0]);
             return NULL;
         }
         if (g_getenv(parts[0]))
@@ -169,7 +177,8 @@ static json_t *import_one(const Options *options, const char *name, json_t *serv
                  : NULL;
 }
 
-/* The parser's own message would quote the file. */
+/* Imports the servers of a .mcp.json. The parser's error is dropped, since it could quote a
+ * secret. */
 static bool import(const Options *options, const char *path, GError **error)
 {
     g_autoptr(GString) text = file_read(AT_FDCWD, path, IMPORT_BYTES_MAX, error);
@@ -185,16 +194,17 @@ static bool import(const Options *options, const char *path, GError **error)
     const char *name;
     json_object_foreach (servers, name, server) {
         if (!json_get_string(server, "url")) {
-            term_say(
-                "%s has no URL, and is left out; a local server runs inside the sandbox as it is",
-                name);
+            term_say("%s has no URL, and is left out; a local server runs inside the sandbox, and "
+                     "needs no entry",
+                     name);
             continue;
         }
         if (json_array_append_new(entries, import_one(options, name, server, error)) < 0)
             return fail_prefix(error, "%s: %s: ", path, name);
     }
-    return json_array_size(entries) > 0 ? save(options, entries, error)
-                                        : fail(error, "%s has no remote server", path);
+    return json_array_size(entries) > 0
+               ? save(options, entries, error)
+               : fail(error, "%s has no remote server, so there is nothing to import", path);
 }
 
 static bool perform(const Options *options, Verb verb, char **operands, GError **error)
@@ -217,19 +227,22 @@ int command_mcp(char ***argv)
     g_auto(Options) options = {0};
     const GOptionArg one = G_OPTION_ARG_FILENAME, many = G_OPTION_ARG_FILENAME_ARRAY;
     const GOptionEntry entries[] = {
-        {"scope", 0, 0, one, &options.store.scope, "Default: org", "org|channel:NAME|user"},
-        {"transport", 0, 0, one, &options.transport, "Default: http, or sse for a URL that ends so",
-         "http|sse"},
-        {"bearer", 0, 0, G_OPTION_ARG_NONE, &options.bearer, "Send the token on stdin as a bearer",
-         NULL},
-        {"header", 0, 0, one, &options.header, "Send the value on stdin in this header", "NAME"},
+        {"scope", 0, 0, one, &options.store.scope, "Whose runs may use the server; default: org",
+         "org|channel:NAME|user"},
+        {"transport", 0, 0, one, &options.transport,
+         "Default: http, or sse if the URL ends in /sse", "http|sse"},
+        {"bearer", 0, 0, G_OPTION_ARG_NONE, &options.bearer,
+         "Read a token from stdin, to send as Authorization: Bearer", NULL},
+        {"header", 0, 0, one, &options.header, "Read a value from stdin, to send in this header",
+         "NAME"},
         {"tool", 0, 0, many, &options.tools, "Allow only these tools; * is a wildcard", "NAME"},
         {"ask", 0, 0, many, &options.asks, "These tools wait for an approval", "NAME"},
-        {"profile", 0, 0, many, &options.profiles, "Only runs of these profiles get it", "NAME"},
+        {"profile", 0, 0, many, &options.profiles,
+         "Only runs with these profiles may use the server", "NAME"},
         STORE_FLAGS(options.store),
         {NULL}};
     if (!command_parse(argv, "add NAME URL | import FILE | ls | rm NAME",
-                       "Keeps the remote MCP servers that runs may use.", entries))
+                       "Stores the remote MCP servers that runs may use.", entries))
         return EXIT_USAGE;
     int verb = command_match_verb(*argv, verbs);
     if (verb < 0) {

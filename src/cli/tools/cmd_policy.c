@@ -1,4 +1,5 @@
-/* postern policy: what a run with the same flags would be granted, and why. */
+/* `postern policy`: prints what a run with the same flags would be allowed, and which flag or
+ * file each rule came from. No command is run. */
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/run_flags.h"
@@ -21,7 +22,7 @@ static void print_row(const char *what, const char *origin)
     term_end_line(stdout);
 }
 
-/* Each switch of a rule is shown by its name, so that none can be in force unseen. */
+/* Prints every boolean member of the rule by name, so that no option can be in force unseen. */
 static void print_rule(json_t *rule)
 {
     g_autoptr(GString) what = g_string_new(json_get_string(rule, "target"));

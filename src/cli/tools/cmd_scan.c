@@ -1,4 +1,5 @@
-/* postern scan: the secret scanner alone. */
+/* `postern scan`: looks for secrets in files with the gate's scanner, with no run and no
+ * repository. */
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"

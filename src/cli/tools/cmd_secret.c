@@ -1,4 +1,5 @@
-/* postern secret: project variables and model keys. No command prints a value. */
+/* `postern secret`: sets, lists and removes project variables and model keys in the encrypted
+ * secret store, and rotates the store's key. No command prints a value. */
 #include "base/scrub.h"
 #include "base/secret.h"
 #include "cli/commands.h"
@@ -35,7 +36,8 @@ static void options_clear(Options *options)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* The word is not repeated: it may be NAME=VALUE. */
+/* Returns an entry with no value for the secret `name`. The error does not quote `name`, since
+ * the user may have typed NAME=VALUE. */
 static json_t *name_entry(const Options *options, const char *name, GError **error)
 {
     if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]{0,127}$", name,
@@ -56,12 +58,15 @@ static void warn(const Options *options, const char *name, const char *value)
 {
     bool is_provider = preset_is_provider_key(options->store.config, name);
     if (options->model && !is_provider)
-        term_say("warning: no agent's preset reads $%s", name);
+        term_say(
+            "warning: no agent's preset reads $%s, so no run will use this key; check its name",
+            name);
     if (!options->model && !options->hosts &&
         (is_provider || g_str_has_prefix(value, "sk-ant-") || g_str_has_prefix(value, "sk-proj-")))
-        term_say("warning: this is a model provider's key, and every run can now read it\n"
-                 "to keep it outside: postern secret rm %s; postern secret set --model %s",
-                 name, name);
+        term_say(
+            "warning: this is a model provider's key, and every run can now read it\n"
+            "to keep it outside the sandbox: postern secret rm %s; postern secret set --model %s",
+            name, name);
     if (!options->model && !options->hosts && strlen(value) < SCRUB_SECRET_BYTES_MIN)
         term_say("warning: a value under %d bytes is neither redacted nor looked for by the gate",
                  SCRUB_SECRET_BYTES_MIN);
@@ -110,17 +115,18 @@ static bool perform(const Options *options, Verb verb, const char *name, GError 
 int command_secret(char ***argv)
 {
     g_auto(Options) options = {0};
-    const GOptionEntry entries[] = {{"scope", 0, 0, G_OPTION_ARG_FILENAME, &options.store.scope,
-                                     "Default: repo, or user for a model key",
-                                     "repo|project:NAME|user|channel:NAME|org"},
-                                    {"host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.hosts,
-                                     "Broker it to this host, and keep it outside", "HOST"},
-                                    {"model", 0, 0, G_OPTION_ARG_NONE, &options.model,
-                                     "It is an agent's key to its model", NULL},
-                                    STORE_FLAGS(options.store),
-                                    {NULL}};
+    const GOptionEntry entries[] = {
+        {"scope", 0, 0, G_OPTION_ARG_FILENAME, &options.store.scope,
+         "Which runs get the secret; default: repo, or user for a model key",
+         "repo|project:NAME|user|channel:NAME|org"},
+        {"host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.hosts,
+         "Give runs a placeholder, and send the real value only to this host", "HOST"},
+        {"model", 0, 0, G_OPTION_ARG_NONE, &options.model,
+         "The secret is an agent's API key for its model", NULL},
+        STORE_FLAGS(options.store),
+        {NULL}};
     if (!command_parse(argv, "set NAME | ls | rm NAME | rotate",
-                       "Keeps secrets for runs. A value is read from stdin, and is never shown.",
+                       "Stores secrets for runs. A value is read from stdin, and is never shown.",
                        entries))
         return EXIT_USAGE;
     int verb = command_match_verb(*argv, verbs);

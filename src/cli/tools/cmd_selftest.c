@@ -1,10 +1,12 @@
+/* `postern selftest`: checks that the chosen kind of sandbox is available, and then executes
+ * postern-selftest, which tests it. */
 #include "cli/commands.h"
 #include "cli/setting_flags.h"
 #include "isolation/backend.h"
 #include "term/isolation_flags.h"
 #include "term/print.h"
 
-/* The flags for each run, a line each; none for namespaces. */
+/* Returns the flags that postern-selftest is to give each of its runs, one on each line. */
 static char *choose_isolation_flags(const SettingWords *settings, GError **error)
 {
     g_autoptr(Config) config = setting_words_read(settings, error);
@@ -13,7 +15,8 @@ static char *choose_isolation_flags(const SettingWords *settings, GError **error
         !backend_check(&isolation, error))
         return NULL;
     if (isolation_is_unconfined(isolation.kind)) {
-        error_set(error, "isolation local has no walls to test; --control shows what that means");
+        error_set(error, "--isolation local has no sandbox to test; to see what a run can reach "
+                         "without one, use --control");
         return NULL;
     }
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -30,13 +33,13 @@ int command_selftest(char ***argv)
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the result as JSON"},
         {"control", 0, 0, G_OPTION_ARG_NONE, &control,
-         "Use no sandbox, and expect each probe to reach its canary"},
+         "Use no sandbox, to show that each probe can reach its target"},
         ISOLATION_FLAGS(&settings),
         {NULL},
     };
     if (!command_parse(
             argv, "[PROBE...]",
-            "Runs a hostile repository against canaries of its own, and says what held.\n"
+            "Tests the sandbox: a hostile repository probes for fake secrets, files and servers.\n"
             "Exits with 1 if a probe failed, and with 2 if one could not be run.",
             entries))
         return EXIT_USAGE;

@@ -1,4 +1,6 @@
-/* postern trust: grants what a repository asks for beyond the operator's ceiling. */
+/* `postern trust`: shows what a repository asks for beyond what the user's config allows, and
+ * grants it. It also lists and revokes earlier grants. The user is asked first whenever stdin is
+ * a terminal, unless --yes is given. */
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "credentials/local_source.h"
@@ -58,7 +60,8 @@ static bool list_all(const char *state, bool json, GError **error)
     return true;
 }
 
-/* A repository that is gone is named by the path that --list shows. */
+/* Returns the git directory under which the grants for `path` are stored. `path` may be a
+ * repository that no longer exists, named as --list shows it. */
 static char *find_git_dir(const char *path)
 {
     g_autoptr(Repository) repository = repository_open(path, NULL);
@@ -121,7 +124,7 @@ static bool grant(const char *state, const Options *options, const Observer *obs
     if (!options->yes && isatty(STDIN_FILENO) &&
         !question_ask("A run can send anything that it can read to any host that it may reach.\n"
                       "Grant these requests?"))
-        return fail(error, "nothing was granted");
+        return fail(error, "nothing was granted, since you did not answer yes");
     /* What was shown is what is saved, whatever the files say by now. */
     g_autoptr(json_t) grants = trust_grants(policy);
     if (!trusted_grants_save(state, policy->git_dir, policy->origin, grants, error))
@@ -141,8 +144,9 @@ int command_trust(char ***argv)
         {"config", 0, 0, one, &options.config_path, "Read this, not your config.yaml", "FILE"},
         {"yes", 'y', 0, none, &options.yes, "Do not ask, even on a terminal", NULL},
         {"list", 0, 0, none, &options.list, "List what every repository has been granted", NULL},
-        {"json", 0, 0, none, &options.json, "Print that list as JSON", NULL},
-        {"revoke", 0, 0, none, &options.revoke, "Take back all that this one was granted", NULL},
+        {"json", 0, 0, none, &options.json, "With --list: print JSON", NULL},
+        {"revoke", 0, 0, none, &options.revoke, "Take back all that this repository was granted",
+         NULL},
         {NULL},
     };
     if (!command_parse(argv, "",

@@ -10,6 +10,7 @@ static void pushed_ref_free(gpointer data)
     g_free(ref);
 }
 
+/* Returns the text of each tag object on the way from the object `ours` to the commit `tip`. */
 static GString *read_tags(const Git *git, const char *ours, const char *tip, GError **error)
 {
     g_autoptr(GString) tags = g_string_new(NULL);
@@ -20,15 +21,16 @@ static GString *read_tags(const Git *git, const char *ours, const char *tip, GEr
         if (!tag)
             return NULL;
         g_string_append_len(tags, tag->str, (gssize)tag->len);
-        /* Git has parsed it, so it starts with "object ID". */
+        /* Git has already parsed the tag, so its text starts with "object ID". */
         g_free(id);
         id = g_strndup(tag->str + strlen("object "), strlen(tip));
     }
     return g_steal_pointer(&tags);
 }
 
-/* The new commits stand on their boundary, which the remote has: at the ref itself, or on a branch
- * that was fetched from it. */
+/* Adds the ref that the push would move from `theirs` to `ours`, if that sends anything. The
+ * remote is taken to have `theirs` and its remote-tracking branches. The boundary commits, which
+ * are the parents of the new commits among those, become the upstreams. */
 static bool add_ref(const Git *git, const char *remote, const char *ours, const char *theirs,
                     GPtrArray *refs, GError **error)
 {
@@ -61,7 +63,8 @@ static bool add_ref(const Git *git, const char *remote, const char *ours, const 
         return true;
     }
 
-    /* What the push replaces is the base if we have it, so that an amended commit is known. */
+    /* The commit that the push replaces is the base, if this repository has it. The gate can
+     * then recognise an amended commit. */
     g_autofree char *replaced = g_strconcat(theirs, "^{commit}", NULL);
     ref->base = git_line(git, GIT_ARGS("rev-parse", "--verify", "--quiet", replaced), NULL)
                     ?: g_strdup(ref->upstreams[0]);
@@ -80,7 +83,8 @@ GPtrArray *pre_push_read(const Git *git, const char *remote, Span lines, GError 
             continue;
         if (count < 4 || !git_is_object_id(span_of(words[count - 3])) ||
             !git_is_object_id(span_of(words[count - 1]))) {
-            error_set(error, "standard input is not what git gives a pre-push hook");
+            error_set(error, "standard input is not what git gives a pre-push hook; use --pre-push "
+                             "only in such a hook, and otherwise --base");
             return NULL;
         }
         const char *ours = words[count - 3];

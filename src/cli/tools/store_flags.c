@@ -25,7 +25,8 @@ char *store_flags_scope(const StoreFlags *flags, const char *default_scope, bool
     if (allows_repository && g_str_equal(scope, "repo")) {
         g_autoptr(Repository) repository = repository_open(".", NULL);
         if (!repository)
-            error_set(error, "this is no repository; for every run of yours, add --scope user");
+            error_set(error, "the current directory is not in a git repository; go to one, or for "
+                             "all of your runs, add --scope user");
         return repository ? stored_repo_scope(repository->origin, repository->common_dir) : NULL;
     }
     if (allows_repository && g_str_has_prefix(given, "repo:") && g_utf8_validate(given, -1, NULL))
@@ -34,7 +35,7 @@ char *store_flags_scope(const StoreFlags *flags, const char *default_scope, bool
                                                : "^(org|user|channel:[a-z0-9._-]{1,80})$",
                              scope, G_REGEX_DOLLAR_ENDONLY | G_REGEX_RAW, 0))
         return g_steal_pointer(&scope);
-    error_set(error, "the scope is org, channel:NAME%s",
+    error_set(error, "--scope must be org, channel:NAME%s",
               allows_repository ? ", user, project:NAME or repo" : " or user");
     return NULL;
 }
@@ -67,7 +68,8 @@ bool store_flags_list(const StoreFlags *flags, const char *class, GError **error
     if (all && flags->json)
         term_print_json(shown);
     else if (all && json_array_size(shown) == 0)
-        term_say("there are none");
+        term_say("there are none stored; add one with `postern %s`",
+                 class ? "mcp add" : "secret set");
     for (size_t i = 0; !flags->json && i < json_array_size(shown); i++)
         print_entry(json_array_get(shown, i));
     return all != NULL;

@@ -1,21 +1,24 @@
-/* What `postern secret` and `postern mcp` have in common. */
+/* The flags and steps that `postern secret` and `postern mcp` share. Both commands keep entries
+ * in the encrypted secret store (vault/client.h). Each entry has a scope, which says which runs
+ * get it: for example "user", "org", or one repository. */
 #pragma once
 
 #include "cli/setting_flags.h"
 #include "vault/client.h"
 
-/* Starts zeroed. */
+/* Start with a zeroed struct. command_parse() fills in the first four fields. */
 typedef struct {
     SettingWords settings;
     char *config_path;
-    char *scope;
+    char *scope; /* as typed after --scope, or NULL */
     gboolean json;
     /* Set by store_flags_open(). */
-    char *state;
+    char *state; /* the path of the state directory */
     Config *config;
     Vault vault;
 } StoreFlags;
 
+/* The option-table entries for a StoreFlags. Each command adds its own --scope. */
 /* clang-format off */
 #define STORE_FLAGS(flags)                                                                                         \
     {"config", 0, 0, G_OPTION_ARG_FILENAME, &(flags).config_path, "Read this, not your config.yaml", "FILE"},      \
@@ -24,14 +27,17 @@ typedef struct {
     {"json", 0, 0, G_OPTION_ARG_NONE, &(flags).json, "List as JSON", NULL}
 /* clang-format on */
 
+/* Call this after command_parse(). Loads the config, and makes `flags->vault` ready to use. */
 bool store_flags_open(StoreFlags *flags, GError **error);
 
-/* The scope in its stored form; `usual` if none was given. "repo" is the current repository. Only
- * with `narrow` may it be a repository or a project. */
+/* Returns the scope that the user chose, or else `default_scope`, in the form in which it is
+ * stored. The caller frees it. The scope "repo" becomes the name of the current repository. The
+ * scope of a repository or a project is an error unless `allows_repository` is set. */
 char *store_flags_scope(const StoreFlags *flags, const char *default_scope, bool allows_repository,
                         GError **error);
 
-/* The entries of `class`, or all if it is NULL, with asterisks for each value. */
+/* Prints the entries of `class`, such as CLASS_MCP, or all entries if `class` is NULL. Asterisks
+ * stand in for each value. */
 bool store_flags_list(const StoreFlags *flags, const char *class, GError **error);
 
 void store_flags_clear(StoreFlags *flags);
