@@ -109,7 +109,8 @@ static bool forget(const CacheCommand *cache, const char *word)
     g_autofree char *dir = NULL, *url = NULL;
     mirror_locate(word, host, &dir, &url, NULL);
     g_autoptr(Repository) repository = dir ? repository_open(dir, NULL) : NULL;
-    g_autofree char *path = url ? mirror_path(cache->state, host, url) : g_strdup(repository ? repository->root : dir ?: word);
+    const char *local = repository ? repository->root : dir ?: word;
+    g_autofree char *path = url ? mirror_path(cache->state, host, url) : g_strdup(local);
     return warm_list_change(cache->state, path, NULL, &error) || print_error(&error);
 }
 
@@ -194,7 +195,8 @@ int command_gc(char ***argv)
         term_say("`postern gc` takes only options; to remove a run: postern rm");
         return EXIT_USAGE;
     }
-    uint64_t most = cache.all ? 0 : config_number(cache.config, KEY_CACHE_SIZE) ?: CACHE_DEFAULT_BYTES;
+    uint64_t limit = config_number(cache.config, KEY_CACHE_SIZE) ?: CACHE_DEFAULT_BYTES;
+    uint64_t most = cache.all ? 0 : limit;
     g_autoptr(GError) error = NULL;
     cache.progress.observer.busy(&cache.progress, "trimming the cache");
     g_autoptr(json_t) result = cache_trim(cache.state, most, true, &error);
