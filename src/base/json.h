@@ -1,4 +1,5 @@
-/* JSON through Jansson. Duplicate keys are always refused. */
+/* Helpers for parsing, printing and reading JSON with the Jansson library. A document that has the
+ * same key twice in one object is refused, except by json_parse_as_scripts_do(). */
 #pragma once
 
 #include "base/error.h"
@@ -10,15 +11,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 json_t *json_parse(Span text, GError **error);
 
-/* The same for what a service or an agent wrote, which may quote anybody: a NUL or half a surrogate
- * pair, which json_parse() refuses, becomes U+FFFD. `flags` are json_loadb()'s. */
+/* Parses JSON from a service or an agent, whose strings may hold any text. A NUL or half a
+ * surrogate pair, which json_parse() refuses, becomes U+FFFD. `flags` are json_loadb()'s. */
 json_t *json_parse_foreign(Span text, size_t flags);
 
 /* As json_parse_foreign(), but of two members with one name the last counts, as in JavaScript.
  * After a failure, *line is that of the fault. */
 json_t *json_parse_as_scripts_do(Span text, int *line);
 
-/* An array of the lines that are JSON. The last of a killed writer's may be cut short. */
+/* Parses one JSON value from each line, and returns them in an array. Skips a line that does not
+ * parse, such as the last one of a writer that was killed. */
 json_t *json_parse_lines(Span text);
 
 /* Takes a value apart as json_unpack() does; results borrow from it. */
@@ -38,7 +40,7 @@ char **json_to_strv(const json_t *array);
 /* The member's text, or NULL if it is absent or not a string. */
 const char *json_get_string(const json_t *object, const char *key);
 
-/* The same, with "" in place of NULL. */
+/* As json_get_string(), with "" in place of NULL. */
 const char *json_get_text(const json_t *object, const char *key);
 
 /* The member's value, or 0 if it is absent or not an integer. */

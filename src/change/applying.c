@@ -155,7 +155,7 @@ bool applying_perform(const Deliverable *what, const OpenChanges *opened,
                             .commits = options->commits,
                             .applied = {earlier, what->judged->applied_from, earlier_pack},
                             .again = selection || what->judged->applied,
-                            .is_applied_set_aside =
+                            .applied_may_have_moved =
                                 what->judged->left_behind > 0 || what->judged->change_of.name,
                             .confirm = confirm,
                             .data = observer,

@@ -148,7 +148,7 @@ bool kept_store(const char *state, const Workspace *workspace, const Captured *c
     return true;
 }
 
-void kept_give_up(Record *record)
+void kept_list_as_not_kept(Record *record)
 {
     for (guint i = 0; i < record->kept->len; i++) {
         omissions_add(record->not_kept, ((RunResult *)record->kept->pdata[i])->name,

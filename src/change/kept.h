@@ -29,7 +29,7 @@ bool kept_store(const char *state, const Workspace *workspace, const Captured *c
 
 /* Moves every result in the record's `kept` to `not_kept`. A worker does this because it sends the
  * server the record, and not the stored results. */
-void kept_give_up(Record *record);
+void kept_list_as_not_kept(Record *record);
 
 /* Has the gate judge the kept branch, stash or worktree called `name`. Returns a new record with
  * only the fields that judgement_make() sets. Sets *pack_path to the pack of its change set, which

@@ -54,7 +54,7 @@ static void mark(const Scratch *scratch, const char *name)
     AUTO_CLOSE int fd G_GNUC_UNUSED = open_beneath(scratch->lock, name, O_WRONLY | O_CREAT, NULL);
 }
 
-void recovery_set_aside(const Scratch *scratch)
+void recovery_defer(const Scratch *scratch)
 {
     if (renameat(scratch->lock, TRYING, scratch->lock, DEFERRED) < 0)
         mark(scratch, DEFERRED);
@@ -89,7 +89,7 @@ void recovery_correct_record(const char *state, Record *record)
 
 static void defer(const char *state, const Scratch *scratch, const char *cause)
 {
-    recovery_set_aside(scratch);
+    recovery_defer(scratch);
     g_autoptr(Record) record = record_load(state, scratch->id, NULL);
     if (!record_status_is(record, STATUS_RUNNING))
         return;
@@ -103,7 +103,7 @@ static bool collect_and_save(const char *state, const Scratch *scratch, Record *
 {
     g_autoptr(Workspace) workspace = NULL;
     if (record->repository.path) {
-        if (!(workspace = cleanup_reopen(scratch, error)))
+        if (!(workspace = cleanup_reopen_workspace(scratch, error)))
             return false;
         g_autofree char *disk_dir =
             state_scratch_path(state, record->part_of ?: scratch->id, SCRATCH_DISK);
@@ -114,7 +114,7 @@ static bool collect_and_save(const char *state, const Scratch *scratch, Record *
     if (workspace)
         collect_run(&(Collection){state, scratch, workspace, NULL, observer}, record);
 
-    cleanup_check(scratch);
+    cleanup_gate_files(scratch);
     return record_save(state, record, error) && cleanup_scratch(scratch, workspace, record, error);
 }
 

@@ -27,7 +27,7 @@ bool recovery_retry(const char *state, Record *record, const Observer *observer,
 
 /* Marks the run's recovery as deferred, and tells nobody. This is for a supervisor that cannot save
  * its record, and reports that itself. */
-void recovery_set_aside(const Scratch *scratch);
+void recovery_defer(const Scratch *scratch);
 
 /* If the disk was full, the stored record of a deferred run still says that it is running. This
  * corrects `record` in memory, so that the run is shown as interrupted. */

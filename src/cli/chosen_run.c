@@ -111,8 +111,8 @@ bool chosen_run_find(ChosenRun *run, const char *word)
     }
     if (record_is_open_thread(run->record) && !run->as_stored) {
         record_free(run->record);
-        run->record =
-            thread_settle(run->state, id, NULL, &run->progress.observer, &run->lock, &error);
+        run->record = thread_collect_change(run->state, id, NULL, &run->progress.observer,
+                                            &run->lock, &error);
         run->is_locked = true;
     }
     if (!run->record) {

@@ -49,7 +49,7 @@ static char **decode_arguments(const json_t *recipe)
 
 bool thread_start_read_flags(const char *state, const char *id, RunSpec *spec)
 {
-    g_autoptr(json_t) recipe = thread_load_recipe(state, id, NULL);
+    g_autoptr(json_t) recipe = thread_load_command_line(state, id, NULL);
     g_auto(GStrv) argv = decode_arguments(recipe);
     return run_flags_parse(&argv, FORM_THREAD, spec);
 }
@@ -151,7 +151,7 @@ static bool wake(const char *state, const char *id)
                       : "run %s is not a thread; `postern thread ls` lists the threads",
                   id);
     bool is_idle = !error && thread_is_marked_idle(state, id);
-    g_autoptr(json_t) recipe = is_idle ? thread_load_recipe(state, id, &error) : NULL;
+    g_autoptr(json_t) recipe = is_idle ? thread_load_command_line(state, id, &error) : NULL;
     if (error) {
         term_say("%s", error->message);
         return false;
@@ -172,14 +172,14 @@ static void warn_if_local(const char *state, const char *id)
 
 int thread_start_command(const char *state, const char *id, char *const *command)
 {
-    g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
-    for (unsigned waited_ms = 0; !thread_call(&line, state, id, "exec");
+    g_auto(ThreadConnection) line = THREAD_CONNECTION_CLOSED;
+    for (unsigned waited_ms = 0; !thread_connect(&line, state, id, "exec");
          waited_ms += THREAD_RETRY_MS) {
-        if (waited_ms >= THREAD_PATIENCE_MS)
+        if (waited_ms >= THREAD_ANSWER_TIMEOUT_MS)
             term_say("thread %s does not answer, or has too many commands running; try again "
                      "later, or end it with `postern thread stop`",
                      id);
-        if (waited_ms >= THREAD_PATIENCE_MS || !wake(state, id))
+        if (waited_ms >= THREAD_ANSWER_TIMEOUT_MS || !wake(state, id))
             return EXIT_FAILED;
     }
     warn_if_local(state, id);

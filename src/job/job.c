@@ -200,7 +200,7 @@ json_t *job_export(const Job *job, Record *record, GError **error)
         if (!record_can_publish(record) && !record_is_thread(record))
             unlink(pack);
     }
-    kept_give_up(record);
+    kept_list_as_not_kept(record);
     return json_pack("{s:o}", "record", record_to_json(record));
 }
 

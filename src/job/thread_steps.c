@@ -61,8 +61,8 @@ json_t *step_thread(Job *job, GError **error)
 static json_t *execute(const Job *job, const char *const *command, bool sends_output,
                        GError **error)
 {
-    g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
-    if (!thread_call(&line, job->order->state, job->order->id, "exec")) {
+    g_auto(ThreadConnection) line = THREAD_CONNECTION_CLOSED;
+    if (!thread_connect(&line, job->order->state, job->order->id, "exec")) {
         error_set(error, "the thread's sandbox has ended");
         return NULL;
     }
@@ -118,8 +118,8 @@ json_t *step_save_history(Job *job, GError **error)
 json_t *step_settle(Job *job, GError **error)
 {
     AUTO_CLOSE int lock = -1;
-    g_autoptr(Record) record =
-        thread_settle(job->order->state, job->order->id, NULL, &job->observer, &lock, error);
+    g_autoptr(Record) record = thread_collect_change(job->order->state, job->order->id, NULL,
+                                                     &job->observer, &lock, error);
     return record ? job_export(job, record, error) : NULL;
 }
 

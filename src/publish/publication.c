@@ -57,7 +57,7 @@ bool publication_check_ready(const PublisherOptions *options, GError **error)
         if (json_has_string(json_object_get(grant, "unavailable"), *name))
             return fail(error, "the GitHub App is not granted `%s`, which a pull request needs",
                         *name);
-    return grant && publisher_survey(publisher, error);
+    return grant && publisher_read_remote(publisher, error);
 }
 
 /* Whether the run's own settings require an approval for this kind of write. `postern publish`
@@ -125,7 +125,7 @@ static char *choose_tip(Publisher *publisher, const ChangeSet *changes, const Ob
     g_auto(OnHead) commits = {0};
     if ((changes->tip && (!change_set_on_head(changes, &commits, error) ||
                           !push_repo_borrow(publisher->repo, commits.objects_dir, error))) ||
-        !publisher_survey(publisher, error))
+        !publisher_read_remote(publisher, error))
         return NULL;
     if (commits.notice)
         observer_say(observer, NOTICE_WARNING, "%s", commits.notice);
@@ -249,6 +249,6 @@ bool publication_make(const char *state, Record *record, json_t *wanted, json_t 
     observer_busy(observer, "publishing");
     bool done = publish(&options, &opened.changes, wanted, observer, error);
     observer_busy(observer, NULL);
-    record_add_outside(state, record);
+    record_add_ledger_and_approvals(state, record);
     return done;
 }

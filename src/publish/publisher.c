@@ -162,7 +162,7 @@ static bool load_ledger(Publisher *publisher, GError **error)
     return publisher->ledger != NULL;
 }
 
-bool publisher_survey(Publisher *publisher, GError **error)
+bool publisher_read_remote(Publisher *publisher, GError **error)
 {
     bool read = load_ledger(publisher, error) && read_remote(publisher, error);
     publisher->fresh_until_us = read ? g_get_monotonic_time() + FRESH_US : 0;

@@ -41,7 +41,7 @@ void publisher_free(Publisher *publisher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Publisher, publisher_free)
 
 /* Loads the ledger, reads the remote's branches, and checks that the branch may be written. */
-bool publisher_survey(Publisher *publisher, GError **error);
+bool publisher_read_remote(Publisher *publisher, GError **error);
 
 typedef struct {
     const char *tip; /* the commit to move the branch to */
@@ -64,7 +64,7 @@ typedef struct {
 bool publisher_push(Publisher *publisher, const Push *push, const json_t **report, GError **error);
 
 /* Returns the ledger's entry for the newest push to this branch that the remote accepted, or NULL.
- * Call publisher_survey() first. */
+ * Call publisher_read_remote() first. */
 const json_t *publisher_last_accepted(const Publisher *publisher);
 
 /* Writes `publisher->ledger` to disk. */

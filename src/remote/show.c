@@ -3,7 +3,7 @@
 #include "remote/remote.h"
 #include "term/approvals.h"
 #include "term/findings.h"
-#include "term/page.h"
+#include "term/layout.h"
 #include "term/print.h"
 
 #include <unistd.h>
@@ -71,18 +71,18 @@ void show_summary(const Invocation *invocation, FILE *stream, const json_t *run,
         lines_add_text(head, "reason", STYLE_PLAIN, reason);
     if (!record || !is_full)
         lines_add_text(head, "in", STYLE_PLAIN, json_get_string(run, "repository"));
-    page_print(stream, head, 0, PAGE_INDENT);
+    layout_print(stream, head, 0, LAYOUT_INDENT);
 
     SummaryOptions options = {.server = client_url(invocation->client), .is_full = is_full};
     g_autoptr(Lines) body = record ? summary_make(record, &options) : NULL;
     if (body)
-        page_print(stream, body, 1, PAGE_INDENT);
+        layout_print(stream, body, 1, LAYOUT_INDENT);
 
     g_autoptr(Lines) result = lines_new(SIZE_MAX);
     lines_add_text(result, "review", STYLE_PLAIN,
                    json_get_string(json_object_get(run, "review"), "tally"));
     lines_add_text(result, "at", STYLE_PLAIN, json_get_string(run, "url"));
-    page_print(stream, result, 0, PAGE_INDENT);
+    layout_print(stream, result, 0, LAYOUT_INDENT);
 }
 
 int show_json(Invocation *invocation G_GNUC_UNUSED, json_t *reply, GError **error G_GNUC_UNUSED)

@@ -51,12 +51,12 @@ bool closing_save(const Run *run, GError **error)
         return true;
     /* The disk may be full, so make room and try once more. */
     for (guint i = 0; i < run->parts->len; i++)
-        cleanup_check(part_at(run, i)->scratch);
+        cleanup_gate_files(part_at(run, i)->scratch);
     if (parts_save(run->state, run->parts, error))
         return true;
     full_disk_explain(run->state, run->started ? run->scratch->id : NULL, error);
     for (guint i = 0; run->started && i < run->parts->len; i++)
-        recovery_set_aside(part_at(run, i)->scratch);
+        recovery_defer(part_at(run, i)->scratch);
     if (!run->started)
         closing_clean_up(run);
     if (!run->started && !record_status_is(run->record, STATUS_IDLE))

@@ -56,7 +56,7 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     g_autoptr(ThreadService) thread_service =
         sandbox && is_thread &&
                 (launch->mode == MODE_WAKE_THREAD ||
-                 thread_save_recipe(run->scratch, launch->thread.recipe, error))
+                 thread_save_command_line(run->scratch, launch->thread.recipe, error))
             ? thread_service_new(run->scratch, sandbox, exposed, context_idle_ms(run), error)
             : NULL;
     if (!sandbox || (is_thread && !thread_service))
@@ -150,7 +150,7 @@ static int run_and_deliver(Run *run)
                                       run->policy->secrets, run->observer,
                                       delivers ? &run->approvals : NULL},
                         part->record);
-        record_add_outside(run->state, part->record);
+        record_add_ledger_and_approvals(run->state, part->record);
     }
     record_set_status(run->record,
                       goes_idle ? STATUS_IDLE
@@ -214,14 +214,15 @@ static bool prepare_and_discard(Run *run, GError **error)
     return complete;
 }
 
-Policy *run_rehearse(const char *state, const Launch *launch, const Observer *observer,
-                     GError **error)
+Policy *run_resolve_policy(const char *state, const Launch *launch, const Observer *observer,
+                           GError **error)
 {
     g_auto(Run) run = context_new(state, launch, observer, NULL);
     return prepare_and_discard(&run, error) ? g_steal_pointer(&run.policy) : NULL;
 }
 
-Record *run_warm(const char *state, const Launch *launch, const Observer *observer, GError **error)
+Record *run_warm_cache(const char *state, const Launch *launch, const Observer *observer,
+                       GError **error)
 {
     g_auto(Run) run = context_new(state, launch, observer, run_execute);
     return prepare_and_discard(&run, error) ? g_steal_pointer(&part_at(&run, 0)->record) : NULL;

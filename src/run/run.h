@@ -24,10 +24,11 @@ Record *run_execute(const char *state, const Launch *launch, const Observer *obs
 
 /* Returns the policy that the run would have, for `postern policy` and `postern trust`. Runs
  * neither the command, which may be empty, nor the setup, and saves no record. */
-Policy *run_rehearse(const char *state, const Launch *launch, const Observer *observer,
-                     GError **error);
+Policy *run_resolve_policy(const char *state, const Launch *launch, const Observer *observer,
+                           GError **error);
 
 /* Fills the caches for `postern cache warm`: fetches the repository, checks it out and runs its
  * setup, but not the command. Returns an unsaved record that describes the repository and its
  * setup. */
-Record *run_warm(const char *state, const Launch *launch, const Observer *observer, GError **error);
+Record *run_warm_cache(const char *state, const Launch *launch, const Observer *observer,
+                       GError **error);

@@ -185,7 +185,7 @@ static bool supervise(Server *server, OwnWorker *worker, const sigset_t *signals
         }
         preview_tunnel_sweep(server);
         int status = own_worker_reap(worker);
-        if (status == WORKER_EXIT_UNFIT)
+        if (status == WORKER_EXIT_NO_RESTART)
             return fail(error,
                         "the built-in worker cannot start sandboxes on this machine; run `postern "
                         "doctor` to see why, or pass --slots 0 to serve without it");

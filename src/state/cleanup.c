@@ -20,7 +20,7 @@ void cleanup_disk(const Scratch *scratch)
     remove_from(scratch, SCRATCH_DISK, NULL);
 }
 
-void cleanup_check(const Scratch *scratch)
+void cleanup_gate_files(const Scratch *scratch)
 {
     for (const char *const *name = GIT_ARGS(SCRATCH_CHANGE_PACK, SCRATCH_OTHERS_PACK, SCRATCH_GATE);
          *name; name++)
@@ -36,7 +36,7 @@ bool cleanup_scratch(const Scratch *scratch, Workspace *workspace, const Record 
            tree_remove(AT_FDCWD, scratch->path, error);
 }
 
-Workspace *cleanup_reopen(const Scratch *scratch, GError **error)
+Workspace *cleanup_reopen_workspace(const Scratch *scratch, GError **error)
 {
     Identity identity;
     g_autofree char *path = scratch_path(scratch, SCRATCH_WORKSPACE);
@@ -54,7 +54,7 @@ bool cleanup_run(const char *state, const char *id, GError **error)
         cgroup_remove_listed(journal, NULL);
     /* Releasing takes the run's files out of a checkout in the cache. If that cannot be done, the
      * next run to claim the checkout does it. */
-    g_autoptr(Workspace) workspace = scratch ? cleanup_reopen(scratch, NULL) : NULL;
+    g_autoptr(Workspace) workspace = scratch ? cleanup_reopen_workspace(scratch, NULL) : NULL;
     if (workspace)
         workspace_release(workspace, NULL);
     g_autofree char *run_dir = state_run_path(state, id, NULL);

@@ -21,7 +21,7 @@ void cleanup_disk(const Scratch *scratch);
 
 /* Removes the files that were needed to collect and judge the run's change, which makes room for
  * the record. */
-void cleanup_check(const Scratch *scratch);
+void cleanup_gate_files(const Scratch *scratch);
 
 /* Releases `workspace` and removes the scratch directory. Call this once the record is saved. If
  * the workspace is still needed, because the record has an `unchecked_dir` or is that of an idle
@@ -30,7 +30,7 @@ bool cleanup_scratch(const Scratch *scratch, Workspace *workspace, const Record 
                      GError **error);
 
 /* Opens the workspace that an earlier process left in the scratch directory. */
-Workspace *cleanup_reopen(const Scratch *scratch, GError **error);
+Workspace *cleanup_reopen_workspace(const Scratch *scratch, GError **error);
 
 /* Removes everything that is stored of the run, its record included. Fails if the run is still
  * going. */

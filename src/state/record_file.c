@@ -32,7 +32,7 @@ bool record_save(const char *state, const Record *record, GError **error)
     return file_replace(path, span_of(text), record->tip || record->left_behind > 0, error);
 }
 
-void record_add_outside(const char *state, Record *record)
+void record_add_ledger_and_approvals(const char *state, Record *record)
 {
     const char *id = record->id;
     g_autofree char *path = state_run_path(state, id, RUN_LEDGER);
@@ -58,6 +58,6 @@ Record *record_load(const char *state, const char *id, GError **error)
         g_prefix_error(error, "%s: ", path);
         return NULL;
     }
-    record_add_outside(state, record);
+    record_add_ledger_and_approvals(state, record);
     return g_steal_pointer(&record);
 }

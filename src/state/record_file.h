@@ -12,7 +12,7 @@ Record *record_load(const char *state, const char *id, GError **error);
 
 /* Sets the record's `publication` and `approvals` from the run's ledger (ledger.h) and approval
  * files (approval.h), if it has any. record_load() does this itself. */
-void record_add_outside(const char *state, Record *record);
+void record_add_ledger_and_approvals(const char *state, Record *record);
 
 /* Sets `network` from the edge's log of decisions, for a run whose edge has not reported. */
 void record_add_network(const char *state, Record *record);

@@ -14,14 +14,14 @@ enum {
     COMMAND_LINE_BYTES_MAX = 16 << 20
 };
 
-bool thread_save_recipe(const Scratch *scratch, const json_t *command_line, GError **error)
+bool thread_save_command_line(const Scratch *scratch, const json_t *command_line, GError **error)
 {
     g_autofree char *path = scratch_path(scratch, COMMAND_LINE),
                     *text = json_print(command_line, false);
     return file_replace(path, span_of(text), true, error);
 }
 
-json_t *thread_load_recipe(const char *state, const char *id, GError **error)
+json_t *thread_load_command_line(const char *state, const char *id, GError **error)
 {
     g_autofree char *path = state_scratch_path(state, id, COMMAND_LINE);
     g_autoptr(GString) text = file_read(AT_FDCWD, path, COMMAND_LINE_BYTES_MAX, error);
@@ -48,7 +48,7 @@ bool thread_is_marked_idle(const char *state, const char *id)
     return access(path, F_OK) == 0;
 }
 
-bool thread_tidy(const Scratch *scratch, GError **error)
+bool thread_clean_scratch(const Scratch *scratch, GError **error)
 {
     static const char *const kept[] = {COMMAND_LINE, SCRATCH_WORKSPACE, SCRATCH_LAYER, NULL};
     g_autoptr(DIR) dir = tree_open(AT_FDCWD, scratch->path);

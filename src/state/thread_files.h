@@ -10,8 +10,8 @@
 
 /* These two store and load the command line that started the thread, so that a later command can
  * start its sandbox again. The object has "arguments" and "cwd", with strings escaped as in C. */
-bool thread_save_recipe(const Scratch *scratch, const json_t *command_line, GError **error);
-json_t *thread_load_recipe(const char *state, const char *id, GError **error);
+bool thread_save_command_line(const Scratch *scratch, const json_t *command_line, GError **error);
+json_t *thread_load_command_line(const char *state, const char *id, GError **error);
 
 /* Waits for the thread's lock. Returns a descriptor, which the caller closes to unlock, or -1. The
  * error has the code ENOENT if the thread has been stopped, or the run is no thread. */
@@ -25,4 +25,4 @@ bool thread_is_marked_idle(const char *state, const char *id);
 
 /* Removes the idle mark and all else that the last supervisor left in the scratch directory. Only
  * the workspace, the setup layer and the stored command line stay. */
-bool thread_tidy(const Scratch *scratch, GError **error);
+bool thread_clean_scratch(const Scratch *scratch, GError **error);

@@ -7,7 +7,9 @@
 #define SUMMARY_SECRETS_UNCHECKED \
     "the gate no longer knew the secrets given with --env; look for them in the change"
 
+/* How many files and lines changed, and the first paths. */
 void summary_add_files(Lines *lines, const Record *record);
+/* Whether the gate passed the change, and what it found. */
 void summary_add_verdict(Lines *lines, const Record *record);
 
 /* Adds each finding of a report by the gate or the scanner, and its error if it has one, but not

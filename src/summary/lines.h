@@ -1,6 +1,6 @@
 /* Text for a person, as data: a list of lines, each with a short label and pieces in styles.
  *
- * term/page.h prints such lines in a terminal, and the dashboard gets them as JSON. The text may
+ * term/layout.h prints such lines in a terminal, and the dashboard gets them as JSON. The text may
  * quote a run, so whoever shows it must escape it. No I/O. */
 #pragma once
 

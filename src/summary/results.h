@@ -4,7 +4,7 @@
 #include "model/record.h"
 #include "summary/lines.h"
 
-/* Whether the run left something that even --quiet must mention: work, and no mere by-product. */
+/* Whether the run left something that even --quiet must mention, such as a branch or a stash. */
 bool summary_has_other_work(const Record *record);
 
 /* Which branch or worktree the change was taken from, and what is left out of the change because it

@@ -3,7 +3,7 @@
 #include "gate/client.h"
 #include "summary/change.h"
 #include "term/command.h"
-#include "term/page.h"
+#include "term/layout.h"
 #include "term/print.h"
 #include "term/sarif.h"
 
@@ -11,7 +11,7 @@ void findings_print(FILE *stream, const json_t *report, int indent)
 {
     g_autoptr(Lines) lines = lines_new(SIZE_MAX);
     summary_add_findings(lines, report);
-    page_print(stream, lines, 0, indent);
+    layout_print(stream, lines, 0, indent);
 }
 
 bool findings_check_format(ReportFormat format)

@@ -1,5 +1,5 @@
 term_sources = files(
-  'approvals.c', 'command.c', 'findings.c', 'isolation_flags.c', 'option_flags.c', 'page.c',
+  'approvals.c', 'command.c', 'findings.c', 'isolation_flags.c', 'option_flags.c', 'layout.c',
   'print.c', 'question.c', 'sarif.c', 'severity.c', 'switches.c', 'value_input.c',
 )
 term_needs = [summary_dep]

@@ -17,7 +17,7 @@
 
 /* Receives the sandbox's tmpfs directories from the supervisor, and copies out the git worktrees
  * that the thread has made in its temporary directories. */
-static void copy_worktrees(const ThreadLine *line, const Scratch *scratch,
+static void copy_worktrees(const ThreadConnection *line, const Scratch *scratch,
                            const Workspace *workspace)
 {
     g_autoptr(GArray) tmpfs = tmpfs_roots_new();
@@ -32,7 +32,7 @@ static void copy_worktrees(const ThreadLine *line, const Scratch *scratch,
     worktree_rescue(&(WorktreeRescue){scratch, workspace, disk_dir, tmpfs, .is_live = true});
 }
 
-static bool collect_live_change(const char *state, Record *record, const ThreadLine *line,
+static bool collect_live_change(const char *state, Record *record, const ThreadConnection *line,
                                 const Approvals *approvals, const Observer *observer,
                                 GError **error)
 {
@@ -44,7 +44,7 @@ static bool collect_live_change(const char *state, Record *record, const ThreadL
     artifacts_collect(state, &scratch, secrets, record);
     if (!record->repository.path)
         return record_save(state, record, error);
-    g_autoptr(Workspace) workspace = cleanup_reopen(&scratch, error);
+    g_autoptr(Workspace) workspace = cleanup_reopen_workspace(&scratch, error);
     if (!workspace)
         return false;
     copy_worktrees(line, &scratch, workspace);
@@ -65,23 +65,23 @@ static bool wait_before_retry(const char *state, const char *id, const Observer 
     g_usleep(THREAD_RETRY_MS * 1000L);
     if (!recovery_finish(state, id, observer, NULL, error))
         return false;
-    return (*waited_ms += THREAD_RETRY_MS) < THREAD_PATIENCE_MS ||
+    return (*waited_ms += THREAD_RETRY_MS) < THREAD_ANSWER_TIMEOUT_MS ||
            fail(error,
                 "the process that supervises thread %s does not answer; try again, or see `postern "
                 "show %s`",
                 id, id);
 }
 
-Record *thread_settle(const char *state, const char *id, const Approvals *approvals,
-                      const Observer *observer, int *lock, GError **error)
+Record *thread_collect_change(const char *state, const char *id, const Approvals *approvals,
+                              const Observer *observer, int *lock, GError **error)
 {
     for (unsigned waited_ms = 0;;) {
         *lock = thread_lock(state, id, NULL);
         g_autoptr(Record) record = record_load(state, id, error);
         if (!record_status_is(record, STATUS_RUNNING))
             return g_steal_pointer(&record);
-        g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
-        if (*lock >= 0 && thread_call(&line, state, id, "secrets")) {
+        g_auto(ThreadConnection) line = THREAD_CONNECTION_CLOSED;
+        if (*lock >= 0 && thread_connect(&line, state, id, "secrets")) {
             if (collect_live_change(state, record, &line, approvals, observer, error))
                 return g_steal_pointer(&record);
             full_disk_explain(state, NULL, error);
@@ -95,16 +95,17 @@ Record *thread_settle(const char *state, const char *id, const Approvals *approv
 
 static bool finish(const char *state, const Scratch *scratch, Record *record, GError **error)
 {
-    g_autoptr(Workspace) workspace = cleanup_reopen(scratch, NULL);
+    g_autoptr(Workspace) workspace = cleanup_reopen_workspace(scratch, NULL);
     return record_set_status(record, STATUS_FINISHED, error) && record_save(state, record, error) &&
-           thread_tidy(scratch, error) && cleanup_scratch(scratch, workspace, record, error);
+           thread_clean_scratch(scratch, error) &&
+           cleanup_scratch(scratch, workspace, record, error);
 }
 
 Record *thread_stop(const char *state, const char *id, const Observer *observer, GError **error)
 {
     for (unsigned waited_ms = 0;;) {
-        g_auto(ThreadLine) line = THREAD_LINE_CLOSED;
-        thread_call(&line, state, id, "sleep");
+        g_auto(ThreadConnection) line = THREAD_CONNECTION_CLOSED;
+        thread_connect(&line, state, id, "sleep");
         g_autoptr(Scratch) scratch =
             thread_is_marked_idle(state, id) ? scratch_adopt(state, id, NULL) : NULL;
         AUTO_CLOSE int lock = thread_lock(state, id, NULL);

@@ -6,19 +6,19 @@
 
 #include "model/record.h"
 #include "state/approval.h"
-#include "state/thread_line.h"
+#include "state/thread_connection.h"
 
 enum {
-    THREAD_RETRY_MS = 20,           /* between attempts to reach a thread's supervisor */
-    THREAD_PATIENCE_MS = 60 * 1000, /* when to give up those attempts */
+    THREAD_RETRY_MS = 20,                 /* between attempts to reach a thread's supervisor */
+    THREAD_ANSWER_TIMEOUT_MS = 60 * 1000, /* when to give up those attempts */
 };
 
 /* Returns the thread's up-to-date record. If its sandbox is up, first collects the change as it is
  * at this moment, has the gate judge it, and saves the record. Sets *lock to the descriptor of the
  * thread's lock, which the caller holds while it uses the record; or to -1 if the thread has been
  * stopped. `approvals` lets a person approve a change that needs it, and may be NULL. */
-Record *thread_settle(const char *state, const char *id, const Approvals *approvals,
-                      const Observer *observer, int *lock, GError **error);
+Record *thread_collect_change(const char *state, const char *id, const Approvals *approvals,
+                              const Observer *observer, int *lock, GError **error);
 
 /* Ends the thread for good: shuts its sandbox down and removes its workspace. Returns the final
  * record; the change set stays stored. Stopping a thread that has already ended is no error. */

@@ -11,7 +11,7 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
-OutputLog *thread_exec_open_log(const ThreadLine *line, const char *state, const char *id,
+OutputLog *thread_exec_open_log(const ThreadConnection *line, const char *state, const char *id,
                                 char *const *command, GError **error)
 {
     g_autofree char *path = state_run_path(state, id, RUN_OUTPUT);
@@ -90,7 +90,7 @@ static int wait_for_exit(int session, int signals, Streams *streams)
     }
 }
 
-int thread_exec(const ThreadLine *line, const char *id, char *const *command, OutputLog *log,
+int thread_exec(const ThreadConnection *line, const char *id, char *const *command, OutputLog *log,
                 GError **error)
 {
     Identity identity;

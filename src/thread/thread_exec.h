@@ -9,10 +9,10 @@
 
 /* Opens the thread's output log for appending, and writes `command` there as a shell would show it,
  * with secret values starred out. */
-OutputLog *thread_exec_open_log(const ThreadLine *line, const char *state, const char *id,
+OutputLog *thread_exec_open_log(const ThreadConnection *line, const char *state, const char *id,
                                 char *const *command, GError **error);
 
 /* Runs `command` to its end, and copies its output to `log`. Returns its exit status, or -1 with
  * the error set if the sandbox was lost or the output could not be written. */
-int thread_exec(const ThreadLine *line, const char *id, char *const *command, OutputLog *log,
+int thread_exec(const ThreadConnection *line, const char *id, char *const *command, OutputLog *log,
                 GError **error);

@@ -21,7 +21,8 @@ bool vault_set(const Vault *vault, json_t *entries, GError **error);
 /* One that is not there is an error with the code ERROR_NOT_FOUND, here and below. */
 bool vault_remove(const Vault *vault, json_t *entry, GError **error);
 
-/* The same entries with their "value", and with their "meta" as it was sealed. */
+/* Decrypts `entries`, and returns them with their "value", and with their "meta" as it was sealed.
+ */
 json_t *vault_open(const Vault *vault, json_t *entries, GError **error);
 
 /* Puts every value under a new key, of the kind that the config now names. Returns {"count",

@@ -14,6 +14,7 @@
 #include "state/operator_config.h"
 #include "state/state.h"
 #include "term/command.h"
+#include "term/isolation_flags.h"
 #include "term/print.h"
 #include "worker/claims.h"
 #include "worker/job_protocol.h"
@@ -101,13 +102,7 @@ static char **make_selftest(const char *postern, const Isolation *isolation)
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, postern, "selftest", "--json", NULL);
     if (isolation_has_own_kernel(isolation->kind))
-        g_strv_builder_add_many(words, "--isolation", isolation_name(isolation->kind), NULL);
-    if (isolation_is_vm(isolation->kind) && isolation->emulate)
-        g_strv_builder_add(words, "--emulate");
-    g_autofree char *kernel =
-        isolation->kernel ? g_canonicalize_filename(isolation->kernel, NULL) : NULL;
-    if (isolation_is_vm(isolation->kind) && kernel)
-        g_strv_builder_add_many(words, "--vm-kernel", kernel, NULL);
+        isolation_flags_add(words, isolation);
     g_strv_builder_add_many(words, "allowed-host", "unlisted-name", "ssh-key", NULL);
     return g_strv_builder_end(words);
 }
@@ -264,10 +259,10 @@ int main(int argc G_GNUC_UNUSED, char **given)
         !argv[1] && open_worker(&worker, &options, &error) ? probe_listen(&worker, &error) : -1;
     if (probes < 0) {
         term_say("%s", error ? error->message : "`postern worker` takes only options");
-        return WORKER_EXIT_UNFIT;
+        return WORKER_EXIT_NO_RESTART;
     }
     worker_sweep(&worker);
     log_event("worker_ready", "{s:s, s:i}", "worker", worker.name, "slots", options.slots);
     main_loop(&worker, &options, &signals, probes);
-    return worker.is_rejected ? WORKER_EXIT_UNFIT : 0;
+    return worker.is_rejected ? WORKER_EXIT_NO_RESTART : 0;
 }

@@ -2,7 +2,7 @@
 
 #include "base/channel.h"
 #include "base/fd.h"
-#include "state/control.h"
+#include "state/credential_control.h"
 #include "state/state.h"
 
 #include <poll.h>

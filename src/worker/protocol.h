@@ -31,5 +31,5 @@ enum {
     WORKER_PART_BYTES = 1 << 20, /* files are uploaded in parts of this size, one in a report */
     WORKER_FILE_BYTES_MAX = 128 * WORKER_PART_BYTES, /* for each file of a checkpoint */
     WORKER_ANSWER_BYTES_MAX = 50000,                 /* for an agent's final message */
-    WORKER_EXIT_UNFIT = 3, /* the exit status of a worker that would fail again if restarted */
+    WORKER_EXIT_NO_RESTART = 3, /* the exit status of a worker that would fail again if restarted */
 };

@@ -15,7 +15,7 @@
 #include "forge/client.h"
 #include "model/queue_status.h"
 #include "state/artifacts.h"
-#include "state/control.h"
+#include "state/credential_control.h"
 #include "worker/protocol.h"
 #include "worker/redact.h"
 

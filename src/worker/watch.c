@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "state/approval.h"
-#include "state/control.h"
+#include "state/credential_control.h"
 #include "state/ledger.h"
 #include "state/output_log.h"
 #include "state/record_file.h"

@@ -106,7 +106,7 @@ def test_the_units_commands_work_behind_their_system_call_filters(prefix, anyone
         )
         with tempfile.TemporaryFile() as file:
             compile_filter(settings["SystemCallFilter"], file)
-            service.walls += ["--seccomp", file.fileno()]
+            service.flags += ["--seccomp", file.fileno()]
             service.start(settings["ExecStart"][0].split(), pass_fds=[file.fileno()])
         return service
 

@@ -29,32 +29,32 @@ class Container:
         self._user = user
         self._top = user.mkdir(user.top / name)
         self.env = {"PATH": "/usr/local/bin:/usr/bin:/bin"}
-        self.walls: list[Any] = ["--unshare-user", "--unshare-pid", "--die-with-parent"]
-        self.walls += ["--proc", "/proc", "--dev", "/dev"]
+        self.flags: list[Any] = ["--unshare-user", "--unshare-pid", "--die-with-parent"]
+        self.flags += ["--proc", "/proc", "--dev", "/dev"]
         for path in ["/usr", "/bin", "/lib", "/lib64", "/etc/ssl", "/etc/alternatives"]:
             link = os.path.islink(path) and os.readlink(path)
-            self.walls += ["--symlink", link, path] if link else ["--ro-bind-try", path, path]
-        self.walls += ["--ro-bind", prefix, "/usr/local"]
-        self.walls += ["--ro-bind", hub.upstream.authority.path, "/etc/mock.pem"]
+            self.flags += ["--symlink", link, path] if link else ["--ro-bind-try", path, path]
+        self.flags += ["--ro-bind", prefix, "/usr/local"]
+        self.flags += ["--ro-bind", hub.upstream.authority.path, "/etc/mock.pem"]
 
     def _place(self, path: str) -> Path:
         return self._top / path.replace("/", "-")
 
     def add_scratch(self, path: str) -> None:
-        self.walls += ["--bind", self._user.mkdir(self._place(path)), path]
+        self.flags += ["--bind", self._user.mkdir(self._place(path)), path]
 
     def add_file(self, path: str, content: str) -> None:
-        self.walls += ["--ro-bind", self._user.write(self._place(path), content), path]
+        self.flags += ["--ro-bind", self._user.write(self._place(path), content), path]
 
     def add_files(self, path: str, files: dict[str, bytes]) -> None:
         """Each behind a symlink, as a kubelet has them."""
         for name, content in files.items():
             self._user.write(self._place(path) / "..data" / name, content, 0o440)
             (self._place(path) / name).symlink_to(f"..data/{name}")
-        self.walls += ["--ro-bind", self._place(path), path]
+        self.flags += ["--ro-bind", self._place(path), path]
 
     def _command(self, argv: list[str]) -> list[Any]:
-        return ["bwrap", *self.walls, "--remount-ro", "/", "--chdir", self.env["HOME"], *argv]
+        return ["bwrap", *self.flags, "--remount-ro", "/", "--chdir", self.env["HOME"], *argv]
 
     def start(self, argv: list[str], **options: Any) -> None:
         with open(self._top / "log", "ab") as log:

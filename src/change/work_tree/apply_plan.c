@@ -105,7 +105,7 @@ static bool hold_back(Plan *plan, GError **error)
     entries_add_all(plan->taken, plan->theirs);
     if (request->force)
         return true;
-    if (!held_back_find(plan->context->merger, &sides, request->is_applied_set_aside,
+    if (!held_back_find(plan->context->merger, &sides, request->applied_may_have_moved,
                         &outcome->held, error))
         return false;
     if (g_tree_nnodes(outcome->held.instead) == 0)

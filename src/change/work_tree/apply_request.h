@@ -18,7 +18,7 @@ typedef struct {
     /* The run has other branches, stashes or worktrees. So work that was applied earlier and is no
      * longer in its change may only have moved to one of them, and is protected like the user's
      * own. */
-    bool is_applied_set_aside;
+    bool applied_may_have_moved;
     bool again; /* also bring what was applied before, where the user no longer has it */
 
     /* Asks the user whether to apply what would be held back, and returns true for yes. */

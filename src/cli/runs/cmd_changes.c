@@ -12,7 +12,7 @@
 #include "summary/change.h"
 #include "summary/summary.h"
 #include "term/findings.h"
-#include "term/page.h"
+#include "term/layout.h"
 #include "term/print.h"
 
 /* clang-format off */
@@ -186,7 +186,7 @@ static int deliver(ChosenRun *run, const Deliverable *what, const DeliveryOption
     if (gate_report_verdict(gate) == GATE_PASS && what->judged->secrets_unchecked)
         term_say(SUMMARY_SECRETS_UNCHECKED);
     if (as_json)
-        page_print_record(run->record);
+        layout_print_record(run->record);
     return error ? 1 : 0;
 }
 

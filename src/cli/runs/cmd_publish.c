@@ -7,8 +7,8 @@
 #include "state/record_file.h"
 #include "summary/published.h"
 #include "term/findings.h"
+#include "term/layout.h"
 #include "term/option_flags.h"
-#include "term/page.h"
 #include "term/print.h"
 
 static bool publish(ChosenRun *run, const RunSpec *spec, GError **error)
@@ -52,9 +52,9 @@ int command_publish(char ***argv)
     }
     g_autoptr(Lines) published = lines_new(1);
     summary_add_publication(published, run.record->publication);
-    page_print(stderr, published, 0, TERM_INDENT);
+    layout_print(stderr, published, 0, TERM_INDENT);
     if (spec.json) {
-        page_print_record(run.record);
+        layout_print_record(run.record);
     } else if (!error && record_pull_url(run.record)) {
         term_print(stdout, STYLE_PLAIN, "%s", record_pull_url(run.record));
         term_end_line(stdout);

@@ -13,7 +13,7 @@
 #include "state/record_file.h"
 #include "summary/results.h"
 #include "summary/summary.h"
-#include "term/page.h"
+#include "term/layout.h"
 #include "term/print.h"
 
 #include <fcntl.h>
@@ -79,11 +79,11 @@ static void print_summary(const char *state, const Record *record, const RunSpec
         run_spec_delivers(spec) && verdict == GATE_PASS && !cause && record->exit_code != 0;
     if (!spec->quiet || cause || record->limit_reached || summary_has_other_work(record) ||
         verdict == GATE_REFUSE || verdict == GATE_ERROR)
-        page_print_run(stderr, state, record, false);
+        layout_print_run(stderr, state, record, false);
     for (char **id = record->parts; *id; id++) {
         g_autoptr(Record) part = record_load(state, *id, NULL);
         if (part && (!spec->quiet || record->exit_code != 0))
-            page_print_run(stderr, state, part, false);
+            layout_print_run(stderr, state, part, false);
     }
     if (held_back && (record->command_exit_code > 0 || record->limit_reached))
         term_say("the change is kept and not %s, because the command failed",

@@ -8,7 +8,7 @@
 #include "state/run_lookup.h"
 #include "summary/published.h"
 #include "summary/summary.h"
-#include "term/page.h"
+#include "term/layout.h"
 #include "term/print.h"
 
 #include <errno.h>
@@ -95,9 +95,9 @@ int command_show(char ***argv)
         return EXIT_USAGE;
     chosen_run_unlock(&run);
     if (as_json)
-        page_print_record(run.record);
+        layout_print_record(run.record);
     else
-        page_print_run(stdout, run.state, run.record, true);
+        layout_print_run(stdout, run.state, run.record, true);
     return 0;
 }
 
@@ -116,7 +116,7 @@ int command_recover(char ***argv)
         term_say("%s", error->message);
         return EXIT_USAGE;
     }
-    page_print_run(stderr, run.state, run.record, false);
+    layout_print_run(stderr, run.state, run.record, false);
     return run.record->unchecked_dir ? EXIT_USAGE : 0;
 }
 

@@ -8,7 +8,7 @@
 #include "state/run_lookup.h"
 #include "state/state.h"
 #include "summary/summary.h"
-#include "term/page.h"
+#include "term/layout.h"
 #include "term/print.h"
 #include "thread/thread.h"
 
@@ -133,9 +133,9 @@ static int stop(char ***argv)
     if (error)
         term_say("%s", error->message);
     else if (record && as_json)
-        page_print_record(record);
+        layout_print_record(record);
     else if (record)
-        page_print_run(stderr, state, record, false);
+        layout_print_run(stderr, state, record, false);
     return record ? 0 : EXIT_USAGE;
 }
 

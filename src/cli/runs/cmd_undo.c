@@ -5,7 +5,7 @@
 #include "cli/progress.h"
 #include "state/record_file.h"
 #include "state/run_lookup.h"
-#include "term/page.h"
+#include "term/layout.h"
 #include "term/print.h"
 
 int command_undo(char ***argv)
@@ -38,7 +38,7 @@ int command_undo(char ***argv)
     bool done = id && undo_run(state, id, force, &progress.observer, &error);
     g_autoptr(Record) record = done && as_json ? record_load(state, id, &error) : NULL;
     if (record)
-        page_print_record(record);
+        layout_print_record(record);
     if (!error)
         return 0;
     term_say("%s", error->message);

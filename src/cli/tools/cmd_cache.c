@@ -80,7 +80,8 @@ static bool warm(const CacheCommand *cache, const char *word)
                       .config_path = cache->config_path,
                       .settings = cache->flags},
                      &local_credentials};
-    g_autoptr(Record) record = run_warm(cache->state, &launch, &cache->progress.observer, &error);
+    g_autoptr(Record) record =
+        run_warm_cache(cache->state, &launch, &cache->progress.observer, &error);
     if (!record)
         return fail_prefix(&error, "%s: ", word) || print_error(&error);
     const RunRepository *repository = &record->repository;

@@ -1,9 +1,9 @@
 /* `postern credential`: shows what access GitHub has granted, and rotates or revokes the access
  * of live runs.
  *
- * A live run has two credentials. Its door token is inside the sandbox and works only at the
+ * A live run has two credentials. Its bearer token is inside the sandbox and works only at the
  * door. The GitHub token, which the edge uses on the run's behalf, stays outside. `rotate`
- * replaces the GitHub token. `revoke` cancels the door token, and then has the GitHub token
+ * replaces the GitHub token. `revoke` cancels the bearer token, and then has the GitHub token
  * given up. */
 #include "cli/commands.h"
 #include "cli/progress.h"
@@ -12,7 +12,7 @@
 #include "policy/config/project.h"
 #include "run/plan/run_policy.h"
 #include "state/cleanup.h"
-#include "state/control.h"
+#include "state/credential_control.h"
 #include "state/record_file.h"
 #include "state/run_lookup.h"
 #include "state/thread_files.h"
@@ -50,7 +50,7 @@ static json_t *list_live(const char *state, const char *only)
             !g_str_equal(identity, "none") && (!only || g_str_equal(only, *id)))
             json_array_append_new(
                 runs, json_pack("{s:s, s:s, s:b, s:O?}", "id", *id, "identity", identity, "revoked",
-                                control_is_revoked_for_good(state, *id), "repositories",
+                                control_is_revoked_permanently(state, *id), "repositories",
                                 json_object_get(access, "repositories")));
     }
     return runs;
@@ -182,7 +182,7 @@ static bool change_one(const char *state, json_t *run, bool revoke)
 }
 
 /* Rotates or revokes the access of the run that `word` names, or of all live runs if `word` is
- * NULL. All door tokens are revoked before any run is contacted, so that a busy run cannot delay
+ * NULL. All bearer tokens are revoked before any run is contacted, so that a busy run cannot delay
  * the revocation of another. */
 static int change(const char *state, const char *word, bool revoke, bool as_json)
 {
@@ -196,7 +196,7 @@ static int change(const char *state, const char *word, bool revoke, bool as_json
                   only);
     for (size_t i = 0; revoke && !error && i < json_array_size(runs); i++) {
         json_t *run = json_array_get(runs, i);
-        if (control_revoke_for_good(state, json_get_string(run, "id"), &error))
+        if (control_revoke_permanently(state, json_get_string(run, "id"), &error))
             json_object_set_new(run, "revoked", json_true());
     }
     if (error) {

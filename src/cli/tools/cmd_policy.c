@@ -172,7 +172,7 @@ int command_policy(char ***argv)
         return EXIT_FAILED;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Policy) policy = run_rehearse(
+    g_autoptr(Policy) policy = run_resolve_policy(
         state, &(Launch){MODE_COMMAND, spec, &local_credentials}, &progress.observer, &error);
     if (!policy) {
         term_say("%s", error->message);

@@ -108,8 +108,8 @@ static bool grant(const char *state, const Options *options, const Observer *obs
                     .repos = (char *[]){options->repo, NULL},
                     .ref = options->ref,
                     .config_path = options->config_path};
-    g_autoptr(Policy) policy =
-        run_rehearse(state, &(Launch){MODE_COMMAND, spec, &local_credentials}, observer, error);
+    g_autoptr(Policy) policy = run_resolve_policy(
+        state, &(Launch){MODE_COMMAND, spec, &local_credentials}, observer, error);
     if (!policy)
         return false;
     g_autofree char *name = shown_name(policy->git_dir);

@@ -1,7 +1,9 @@
-/* Settings, from flags and files, each with where it came from. Pure.
+/* A Config holds the settings of a run, from defaults, the user's config file, the repository's
+ * .postern.yaml and flags. Each setting remembers where it came from, which decides its precedence
+ * and is shown in messages. This module does no I/O.
  *
- * To add one: a ConfigKey here, its row in config_keys.c, its flag in model/run_options.c, and a
- * line in docs/configuration.md. `postern policy` and `postern trust` go by the row. */
+ * To add a key: a ConfigKey here, its row in config_keys.c, its flag in model/run_options.c, and a
+ * line in docs/configuration.md. `postern policy` and `postern trust` need only the row. */
 #pragma once
 
 #include "base/json.h"
@@ -85,7 +87,7 @@ typedef enum {
     KEY_COUNT,
 } ConfigKey;
 
-/* The numbers of the two modes, from tight to wide. */
+/* The `number` of a `registries` or `forge` setting, from the least access to the most. */
 enum {
     CONFIG_REGISTRIES_NONE = 1,
     CONFIG_REGISTRIES_LOCKED,
@@ -102,7 +104,8 @@ enum {
     CONFIG_REVIEW_FILES_MAX = 3000, /* GitHub shows no more of a pull request */
 };
 
-/* In rising order of precedence. A repository's setting has its place only once it is admitted. */
+/* In rising order of precedence. FROM_OPERATOR is the user's config file. A repository's setting
+ * counts only once trust.h has admitted it. */
 typedef enum {
     FROM_DEFAULT,
     FROM_OPERATOR,
@@ -116,25 +119,26 @@ typedef struct {
     ConfigSource source;
     char *origin; /* "--allow", "FILE:LINE" or "default" */
     char *text;   /* in canonical form */
-    /* What an amount, a switch or a mode means. Less is tighter, but zero is no bound at all. */
+    /* The value of an amount, a switch or a mode. Less allows less, but an amount of zero means no
+     * limit. */
     uint64_t number;
     json_t *details; /* the other keys of a host given as a map, or a SHAPE_NAMED value; or NULL */
 } Setting;
 
 typedef enum {
-    SHAPE_ONE,
+    SHAPE_ONE,   /* one value; the source with the highest precedence wins */
     SHAPE_LIST,  /* all sources add up */
     SHAPE_PAIRS, /* a list of NAME=VALUE, which a file may write as a map */
     SHAPE_HOSTS, /* a list whose members may be maps with a "host" */
     SHAPE_NAMED, /* a map of anything: the text is a name, and the details are its value */
 } ConfigShape;
 
-/* What a repository may do with a key. */
+/* Whether a repository's .postern.yaml may set a key, and when that needs `postern trust`. */
 typedef enum {
     REPOSITORY_NEVER,
-    REPOSITORY_TIGHTENS, /* any value tightens, or only says what is done behind the walls */
-    REPOSITORY_LOWERS,   /* a tighter number holds at once; a wider one waits for trust */
-    REPOSITORY_ASKS,     /* a value widens, unless it is a switch that is off */
+    REPOSITORY_TIGHTENS, /* always: no value can give the run more access */
+    REPOSITORY_LOWERS,   /* a lower number counts at once; a higher one needs trust */
+    REPOSITORY_ASKS,     /* needs trust, unless it turns a switch off */
 } RepositoryRight;
 
 typedef struct {
@@ -150,20 +154,20 @@ typedef struct {
 
 extern const ConfigKeyInfo config_keys[KEY_COUNT];
 
-/* KEY_COUNT if there is none. */
+/* Returns the key with this name, such as "limits.memory", or KEY_COUNT if there is none. */
 ConfigKey config_key_named(const char *name);
 
 /* Whether a variable can have this name. The error does not repeat it: it may be a key that the
  * shell expanded. */
 bool config_check_variable(const char *name, GError **error);
 
-/* Whether it names a key or an alias of AWS KMS. */
+/* Whether `text` names a key or an alias of AWS KMS. */
 bool config_is_kms_arn(const char *text);
 
 /* The text is parsed as the key's row says, and an error begins with `origin`. */
 Setting *setting_new(ConfigKey key, ConfigSource source, const char *origin, const char *text,
                      GError **error);
-/* The same, with the other keys of a map, which are borrowed. */
+/* As setting_new(), for a value that a file gives as a map. `details` has the map's other keys. */
 Setting *setting_new_detailed(ConfigKey key, ConfigSource source, const char *origin,
                               const char *text, json_t *details, GError **error);
 Setting *setting_copy(const Setting *setting);
@@ -176,7 +180,7 @@ Config *config_new(void);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 
-/* Adds a copy. */
+/* Each of these adds copies. */
 void config_add(Config *config, const Setting *setting);
 void config_add_all(Config *config, const Config *more);
 
@@ -193,7 +197,7 @@ bool config_add_file(Config *config, ConfigSource source, const char *path, Span
 /* Every Setting of the key, in rising order of precedence. */
 const GPtrArray *config_all(const Config *config, ConfigKey key);
 
-/* The one that wins, or NULL. */
+/* The key's setting with the highest precedence, or its text; NULL if the key is not set. */
 const Setting *config_get(const Config *config, ConfigKey key);
 const char *config_text(const Config *config, ConfigKey key);
 uint64_t config_number(const Config *config, ConfigKey key); /* or 0 */
@@ -201,5 +205,5 @@ uint64_t config_number(const Config *config, ConfigKey key); /* or 0 */
 /* The texts of a list, newly allocated. */
 char **config_texts(const Config *config, ConfigKey key);
 
-/* Whether the run is of the public tier. */
+/* Whether the run has `tier: public`, which is for code or prompts from strangers. */
 bool config_is_public(const Config *config);

@@ -149,7 +149,7 @@ json_t *door_pushes_serve(DoorPushes *pushes, const json_t *message, int pack_fd
     json_t *answer = NULL;
     if (publisher && channel_message_is(message, "push"))
         answer = push(publisher, message, pack_fd, error);
-    else if (publisher && publisher_survey(publisher, error))
+    else if (publisher && publisher_read_remote(publisher, error))
         answer = list_refs(publisher);
     if (*error && error_is_refusal(*error))
         (*error)->domain = DOOR_REFUSAL;

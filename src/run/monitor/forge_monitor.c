@@ -10,7 +10,7 @@
 #include "run/monitor/door_push.h"
 #include "run/monitor/github/api_writes.h"
 #include "run/plan/run_policy.h"
-#include "state/control.h"
+#include "state/credential_control.h"
 #include "state/ledger.h"
 
 #include <fcntl.h>
@@ -237,10 +237,10 @@ ForgeMonitor *forge_monitor_new(const ForgeMonitorOptions *options, GError **err
         (monitor->forge.stop_fd = control_watch_bearer(scratch, error)) >= 0 &&
         channel_pair(&monitor->channel, &monitor->door.monitor, error) &&
         (monitor->door.spool = file_open_nameless(scratch->path, error)) >= 0 &&
-        (monitor->door.bearer =
-             control_keep_bearer(scratch, options->policy->access->bearer_hash, error)) >= 0 &&
+        (monitor->door.bearer = control_store_bearer_hash(
+             scratch, options->policy->access->bearer_hash, error)) >= 0 &&
         (monitor->control = control_listen(scratch, error)) >= 0 &&
-        (!control_is_revoked_for_good(options->state, scratch->id) ||
+        (!control_is_revoked_permanently(options->state, scratch->id) ||
          control_revoke_bearer(options->state, scratch->id, error)))
         return monitor;
     forge_monitor_free(monitor);

@@ -4,8 +4,8 @@
 #include "base/fd.h"
 #include "base/helper.h"
 #include "sandbox/mounts/tmpfs_roots.h"
-#include "state/control.h"
-#include "state/thread_line.h"
+#include "state/credential_control.h"
+#include "state/thread_connection.h"
 
 #include <signal.h>
 #include <sys/epoll.h>

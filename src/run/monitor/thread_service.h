@@ -1,6 +1,6 @@
 /* The service through which other Postern processes reach a thread whose sandbox is up. It runs in
  * the thread's supervisor, and listens on a Unix socket in the scratch directory, which no sandbox
- * can see. state/thread_line.h is the client. A client sends one message:
+ * can see. state/thread_connection.h is the client. A client sends one message:
  *
  *   exec      The answers are "secrets", the secret values that the thread can read, and
  *             "session", a channel to the sandbox's init on which to start a command.

@@ -56,7 +56,7 @@ GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **e
     if (!record_set_status(part->record, STATUS_RUNNING, error))
         return NULL;
     codec_set_text(&part->record->error, NULL);
-    return thread_tidy(part->scratch, error) ? g_steal_pointer(&parts) : NULL;
+    return thread_clean_scratch(part->scratch, error) ? g_steal_pointer(&parts) : NULL;
 }
 
 /* Returns the run's repositories, each as a path, a URL or OWNER/NAME. The list may be empty. */
@@ -223,7 +223,7 @@ static bool open_part(GPtrArray *parts, Part *part, const PartsOptions *options,
 static bool reopen_part(Part *part, const PartsOptions *options, GError **error)
 {
     return !part->record->repository.path ||
-           ((part->workspace = cleanup_reopen(part->scratch, error)) &&
+           ((part->workspace = cleanup_reopen_workspace(part->scratch, error)) &&
             add_to_policy(part, options, false, error));
 }
 

@@ -16,7 +16,7 @@
 
 /* For the forge monitor: stores the bearer's hash. Returns a descriptor from which the door can
  * read it, or -1. */
-int control_keep_bearer(const Scratch *scratch, const char *hash, GError **error);
+int control_store_bearer_hash(const Scratch *scratch, const char *hash, GError **error);
 
 /* For the forge monitor: returns a descriptor that becomes readable when the bearer is revoked, or
  * -1. */
@@ -35,10 +35,10 @@ bool control_is_revoked(const char *state, const char *id);
 bool control_revoke_bearer(const char *state, const char *id, GError **error);
 
 /* Revokes the run's present bearer, and every bearer that a thread would get when it resumes. */
-bool control_revoke_for_good(const char *state, const char *id, GError **error);
+bool control_revoke_permanently(const char *state, const char *id, GError **error);
 
-/* Whether control_revoke_for_good() has been called for the run. */
-bool control_is_revoked_for_good(const char *state, const char *id);
+/* Whether control_revoke_permanently() has been called for the run. */
+bool control_is_revoked_permanently(const char *state, const char *id);
 
 /* Asks the forge monitor to replace the run's forge token, and waits up to a minute for the answer.
  * The answer's "kind" is that of the new token; it is absent if the bearer is revoked, since the

@@ -1,4 +1,4 @@
-#include "state/control.h"
+#include "state/credential_control.h"
 
 #include "base/channel.h"
 #include "base/fd.h"
@@ -17,7 +17,7 @@ enum {
     ANSWER_SECONDS = 60
 };
 
-int control_keep_bearer(const Scratch *scratch, const char *hash, GError **error)
+int control_store_bearer_hash(const Scratch *scratch, const char *hash, GError **error)
 {
     g_autofree char *path = scratch_path(scratch, BEARER);
     if (!file_replace(path, span_of(hash), false, error))
@@ -65,7 +65,7 @@ bool control_revoke_bearer(const char *state, const char *id, GError **error)
     return true;
 }
 
-bool control_revoke_for_good(const char *state, const char *id, GError **error)
+bool control_revoke_permanently(const char *state, const char *id, GError **error)
 {
     g_autofree char *path = state_run_path(state, id, REVOKED);
     /* The second revocation catches a thread that resumed before the mark was on disk. */
@@ -73,7 +73,7 @@ bool control_revoke_for_good(const char *state, const char *id, GError **error)
            file_replace(path, span_of(""), true, error) && control_revoke_bearer(state, id, error);
 }
 
-bool control_is_revoked_for_good(const char *state, const char *id)
+bool control_is_revoked_permanently(const char *state, const char *id)
 {
     g_autofree char *path = state_run_path(state, id, REVOKED);
     return access(path, F_OK) == 0;

@@ -9,16 +9,16 @@
 
 /* The column at which the text of a run's summary starts. */
 enum {
-    PAGE_INDENT = 11
+    LAYOUT_INDENT = 11
 };
 
 /* Prints `lines` from the index `first` on. Their text starts at column `indent`, after the
  * label. */
-void page_print(FILE *stream, const Lines *lines, guint first, int indent);
+void layout_print(FILE *stream, const Lines *lines, guint first, int indent);
 
 /* Prints the record as JSON, on stdout. */
-void page_print_record(const Record *record);
+void layout_print_record(const Record *record);
 
 /* Prints the summary of the run in `record`. `state` is the state directory. `is_full` selects
  * the long form of `postern show`, and not the short one that ends a run. */
-void page_print_run(FILE *stream, const char *state, const Record *record, bool is_full);
+void layout_print_run(FILE *stream, const char *state, const Record *record, bool is_full);

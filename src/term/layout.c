@@ -1,8 +1,8 @@
-#include "term/page.h"
+#include "term/layout.h"
 
 #include "term/print.h"
 
-void page_print(FILE *stream, const Lines *lines, guint first, int indent)
+void layout_print(FILE *stream, const Lines *lines, guint first, int indent)
 {
     for (guint i = first; i < lines->all->len; i++) {
         const Line *line = &g_array_index(lines->all, Line, i);
@@ -19,14 +19,14 @@ void page_print(FILE *stream, const Lines *lines, guint first, int indent)
     }
 }
 
-void page_print_record(const Record *record)
+void layout_print_record(const Record *record)
 {
     g_autoptr(json_t) document = record_to_json(record);
     term_print_json(document);
 }
 
-void page_print_run(FILE *stream, const char *state, const Record *record, bool is_full)
+void layout_print_run(FILE *stream, const char *state, const Record *record, bool is_full)
 {
     g_autoptr(Lines) lines = summary_make(record, &(SummaryOptions){state, .is_full = is_full});
-    page_print(stream, lines, 0, PAGE_INDENT);
+    layout_print(stream, lines, 0, LAYOUT_INDENT);
 }

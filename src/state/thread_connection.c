@@ -1,4 +1,4 @@
-#include "state/thread_line.h"
+#include "state/thread_connection.h"
 
 #include "base/channel.h"
 #include "base/fd.h"
@@ -11,9 +11,9 @@ static int receive_fd(int connection)
     return fd;
 }
 
-bool thread_call(ThreadLine *line, const char *state, const char *id, const char *type)
+bool thread_connect(ThreadConnection *line, const char *state, const char *id, const char *type)
 {
-    thread_line_clear(line);
+    thread_connection_clear(line);
     g_autofree char *dir = state_scratch_path(state, id, NULL);
     line->connection = channel_open_socket(dir, THREAD_SOCKET, false, NULL);
     if (line->connection < 0 ||
@@ -25,7 +25,7 @@ bool thread_call(ThreadLine *line, const char *state, const char *id, const char
            (!g_str_equal(type, "exec") || (line->session = receive_fd(line->connection)) >= 0);
 }
 
-void thread_line_clear(ThreadLine *line)
+void thread_connection_clear(ThreadConnection *line)
 {
     close_fd(&line->connection);
     close_fd(&line->session);
