@@ -3,6 +3,7 @@
  * loads no HTTP, TLS or database library. */
 #include "base/text.h"
 #include "cli/commands.h"
+#include "personal/personal.h"
 #include "term/print.h"
 
 #include <fcntl.h>
@@ -75,17 +76,21 @@ static const Command commands[] = {
 
 static void print_usage(FILE *stream)
 {
-    (void)fputs("Usage: postern COMMAND [OPTION...]\n\n"
+    (void)fputs("Usage: postern COMMAND [OPTION...]\n"
+                "       postern [OPTION...] claude|codex|gemini|opencode [ARG...]\n\n"
                 "Runs a coding agent, or any command, on a repository as if both were hostile.\n\n",
                 stream);
     for (const Command *command = commands; command->name; command++)
         (void)fprintf(stream, "  %-12s%s\n", command->name, command->summary);
-    (void)fputs("\n`postern COMMAND --help` lists the options of each.\n"
-                "With `--server URL` first, the commands act on a server.\n\n"
-                "Examples:\n"
-                "  postern doctor\n"
-                "  postern run --apply -- npm update\n",
-                stream);
+    (void)fputs(
+        "\n`postern COMMAND --help` lists the options of each.\n"
+        "An agent's name runs it with your settings and dependencies, and the options of `run`.\n"
+        "With `--server URL` first, the commands act on a server.\n\n"
+        "Examples:\n"
+        "  postern doctor\n"
+        "  postern claude\n"
+        "  postern run --apply -- npm update\n",
+        stream);
 }
 
 static int unknown_command(const char *name)
@@ -128,6 +133,17 @@ static int exec_remote_client(char **argv, int flag)
     return command_become("postern-remote", all);
 }
 
+/* Whether `argv` starts with an agent's name, or with options that are followed by one. */
+static bool names_agent(char **argv)
+{
+    for (char **word = argv; *word && (word == argv || argv[0][0] == '-'); word++) {
+        g_autoptr(json_t) found = personal_no_prompts(*word);
+        if (found)
+            return true;
+    }
+    return false;
+}
+
 static int dispatch(char **argv)
 {
     if (find_server_flag(argv) >= 0)
@@ -150,7 +166,8 @@ static int dispatch(char **argv)
             return command->run(&args);
         }
     }
-    return unknown_command(argv[0]);
+    g_auto(GStrv) words = g_strdupv(argv);
+    return names_agent(argv) ? command_agent(&words) : unknown_command(argv[0]);
 }
 
 int main(int argc, char **argv)

@@ -41,6 +41,8 @@ const RunOption run_options[] = {
      .excludes = "repo ref include apply commits branch push pr"},
     {"include", OPTION_LIST, LOCAL, "PATH", "Bring in an ignored path", FIELD(includes),
      .is_fixed = true},
+    {NULL, OPTION_SWITCH, LOCAL, NULL, "Bring in your agent's settings and your dependency folders",
+     SETTING(KEY_PERSONAL)},
     {"continue", OPTION_SWITCH, FORM_RUN, NULL, "Go on from the last run or thread here",
      FIELD(continues), .excludes = "ref project"},
     {"config", OPTION_TEXT, LOCAL | FORM_PUBLISH, "FILE", "Read this, not your config.yaml",

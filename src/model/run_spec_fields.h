@@ -24,6 +24,7 @@ typedef struct {
     Config *settings; /* those of the flags. A server reads them by policy/config/team_settings.h */
     bool attended;    /* someone is at a terminal, so there is no time limit by default */
     bool nested;
+    bool starts_agent; /* `postern claude` or its kin: the agent needs a key, and does not prompt */
     bool accepts_exposure;
     bool push;
     const char *push_branch; /* the remote branch for `push` or `publish`; NULL for the default */

@@ -11,6 +11,8 @@ Policy *policy_new_empty(Config *config)
                        .brokered = secret_list_new(),
                        .secrets = secret_list_new(),
                        .warnings = g_ptr_array_new_with_free_func(g_free),
+                       .brought = g_ptr_array_new_with_free_func(g_free),
+                       .left = g_ptr_array_new_with_free_func(g_free),
                        .trusted = g_ptr_array_new_with_free_func((GDestroyNotify)setting_free),
                        .waiting = g_ptr_array_new_with_free_func((GDestroyNotify)setting_free)};
     return policy;
@@ -79,6 +81,16 @@ bool policy_add_secret(Policy *policy, const char *name, const char *value, char
            policy_keep_secret(policy, name, value, error);
 }
 
+void policy_note(GPtrArray *list, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *phrase = g_strdup_vprintf(format, args);
+    va_end(args);
+    if (!g_ptr_array_find_with_equal_func(list, phrase, g_str_equal, NULL))
+        g_ptr_array_add(list, g_steal_pointer(&phrase));
+}
+
 void policy_free(Policy *policy)
 {
     if (!policy)
@@ -92,6 +104,8 @@ void policy_free(Policy *policy)
     g_ptr_array_unref(policy->brokered);
     g_ptr_array_unref(policy->secrets);
     g_ptr_array_unref(policy->warnings);
+    g_ptr_array_unref(policy->brought);
+    g_ptr_array_unref(policy->left);
     g_free(policy->git_dir);
     g_free(policy->origin);
     access_free(policy->access);

@@ -34,6 +34,10 @@ typedef struct {
      * brokered variables, and each variable passed in that looks like a secret. */
     GPtrArray *secrets;
     GPtrArray *warnings; /* of char *: messages to show to the user */
+    /* Of char *: what --personal has brought into the run, and what it has left out. Each is a
+     * short phrase, such as "skills" or "node_modules"; add one with policy_note(). */
+    GPtrArray *brought;
+    GPtrArray *left;
 
     /* The remaining members are empty until the repository has been read. `postern trust`
      * identifies a repository by `git_dir` and `origin` together. */
@@ -68,6 +72,9 @@ bool policy_broker(Policy *policy, char **host_env, const char *name, const char
  * value is brokered to them. */
 bool policy_add_secret(Policy *policy, const char *name, const char *value, char **hosts,
                        GError **error);
+
+/* Adds a phrase to `list`, which is a policy's `brought` or `left`, unless it is there already. */
+void policy_note(GPtrArray *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void policy_free(Policy *policy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_free)

@@ -99,6 +99,8 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
     }
     g_auto(GStrv) written = g_strv_builder_end(written_dirs);
     ContentsOptions wanted = {.policy = run->policy,
+                              .personal = run->personal,
+                              .observer = run->observer,
                               .workspaces = workspaces,
                               .command =
                                   is_internal ? internal->program : run->launch->spec.command[0],

@@ -22,6 +22,7 @@ void context_clear(Run *run)
     approval_service_free(run->approval_service);
     g_clear_pointer(&run->parts, g_ptr_array_unref);
     renewal_free(run->renewal);
+    g_clear_pointer(&run->personal, personal_free);
     policy_free(run->policy);
     json_decref(run->forge.settings);
     g_free(run->branch);

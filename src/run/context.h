@@ -3,6 +3,7 @@
 #pragma once
 
 #include "credentials/renewal.h"
+#include "personal/personal.h"
 #include "run/monitor/approval_service.h"
 #include "run/monitor/forge_monitor.h"
 #include "run/post_run.h"
@@ -19,6 +20,7 @@ typedef struct {
     /* Filled in while the run is prepared. */
     Identity identity; /* the host user that the run's processes have */
     Policy *policy;
+    Personal *personal; /* NULL without --personal */
     Limits limits;
     GPtrArray *parts; /* of Part: one for each repository, and never fewer than one */
     Scratch *scratch; /* the run's temporary directory; borrowed from the first part */

@@ -8,7 +8,8 @@ run_sources = files(
   'monitor/github/api_writes.c',
   'plan/base_policy.c', 'plan/continuation.c', 'plan/parts.c', 'plan/run_policy.c',
 )
-run_needs = [cache_dep, isolation_dep, publish_dep, reader_client_dep, dependency('threads')]
+run_needs = [cache_dep, isolation_dep, personal_dep, publish_dep,
+  reader_client_dep, dependency('threads')]
 run_dep = declare_dependency(
   link_with: static_library('run', run_sources,
     embed.process(data_dir / 'setup-inputs.txt'),

@@ -14,6 +14,10 @@
 #include "run/plan/run_policy.h"
 #include "workspace/layer.h"
 
+enum {
+    ANNOUNCED_MAX = 24
+};
+
 bool prepare_directory(Run *run, GError **error)
 {
     const Launch *launch = run->launch;
@@ -106,12 +110,26 @@ static bool open_root(Run *run, GError **error)
                            run->execute_setup ? run->observer : NULL, &policy->root, error);
 }
 
+static Personal *gather_personal(const Run *run)
+{
+    if (!config_number(run->policy->config, KEY_PERSONAL))
+        return NULL;
+    char **repos = run->launch->spec.repos;
+    bool has_work_tree =
+        repos && !run->launch->spec.project && !profile_repository_is(run->policy->config, "none");
+    g_autofree char *dir = has_work_tree ? realpath(repos[0], NULL) : NULL;
+    return personal_gather(run->policy, dir);
+}
+
 bool prepare_policy(Run *run, GError **error)
 {
+    run->personal = gather_personal(run);
     const char *pushed =
         run->launch->spec.push || profile_has(run->policy->config, "push") ? run->branch : NULL;
-    PartsOptions options = {run->state,     run->launch, run->policy,   &run->forge,
-                            &run->identity, pushed,      run->observer, run->execute_setup};
+    PartsOptions options = {
+        run->state,    run->launch,        run->policy,
+        &run->forge,   &run->identity,     pushed,
+        run->observer, run->execute_setup, run->personal ? run->personal->includes : NULL};
     isolation_add_project(run->policy->config, run->policy->config, run->launch->spec.project);
     const Record *before = run->launch->earlier ?: run->record;
     isolation_inherit(run->policy->config, before->id, before->isolation);
@@ -129,7 +147,7 @@ bool prepare_policy(Run *run, GError **error)
         return false;
     tool_policy_install(run->policy);
     approval_rules_warn(run->policy);
-    return true;
+    return !run->personal || personal_add_settings(run->personal, error);
 }
 
 /* Makes the last changes to new workspaces, which depend on the complete policy. */
@@ -169,6 +187,23 @@ static void keep_secrets(const Run *run)
         observer_say(run->observer, NOTICE_WARNING, "%s", error->message);
         return;
     }
+}
+
+static void announce(const Run *run, const char *verb, const GPtrArray *phrases)
+{
+    g_autoptr(GString) line = g_string_new(verb);
+    for (guint i = 0; i < MIN(phrases->len, ANNOUNCED_MAX); i++)
+        g_string_append_printf(line, "%s %s", i ? "," : ":", (char *)phrases->pdata[i]);
+    if (phrases->len > ANNOUNCED_MAX)
+        g_string_append_printf(line, ", and %u more", phrases->len - ANNOUNCED_MAX);
+    if (phrases->len > 0)
+        observer_say(run->observer, NOTICE_INFO, "%s", line->str);
+}
+
+void prepare_announce(const Run *run)
+{
+    announce(run, "brought in", run->policy->brought);
+    announce(run, "left out", run->policy->left);
 }
 
 bool prepare_run(Run *run, GError **error)

@@ -18,3 +18,7 @@ bool prepare_policy(Run *run, GError **error);
  * change, fills in the record, checks that --apply, --branch or --pr could work, and shows the
  * policy's warnings. A new run's record describes the request even if this fails. */
 bool prepare_run(Run *run, GError **error);
+
+/* Tells the user what was brought into the run, and what was left out. Call this once the sandbox
+ * is built, before the command starts. */
+void prepare_announce(const Run *run);

@@ -61,6 +61,7 @@ static bool run_command(Run *run, int *exit_code, GError **error)
             : NULL;
     if (!sandbox || (is_thread && !thread_service))
         return false;
+    prepare_announce(run);
     /* From here on, a crash leaves a run that the next command recovers. */
     if (!parts_save(run->state, run->parts, error) ||
         (run->monitor && !forge_monitor_start(run->monitor, error)))

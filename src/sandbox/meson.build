@@ -30,13 +30,15 @@ sandbox_sources = files(
   'init/exec_service.c',
   'limits/cgroup.c', 'limits/disk_watch.c', 'limits/memory_watch.c', 'limits/resources.c',
   'limits/systemd_scope.c',
-  'mounts/inside_libraries.c', 'mounts/mount_plan.c', 'mounts/mount_tree.c', 'mounts/own_root.c',
+  'mounts/credential_files.c', 'mounts/inside_libraries.c',
+  'mounts/mount_plan.c', 'mounts/mount_tree.c', 'mounts/own_root.c',
   'mounts/system_root.c', 'mounts/tmpfs_roots.c', 'mounts/toolchains.c',
 )
 sandbox_needs = [confine_dep, socket_service_dep]
 sandbox_dep = declare_dependency(
   link_with: static_library('sandbox', sandbox_sources, sandbox_filters,
     embed.process(data_dir / 'system-paths.json', data_dir / 'toolchains.json'),
+    embed.process(data_dir / 'credential-files.txt'),
     dependencies: sandbox_needs),
   dependencies: sandbox_needs)
 

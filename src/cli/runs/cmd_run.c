@@ -1,5 +1,5 @@
-/* `postern run`: runs a command in a sandbox, prints the summary of the run, and writes the file
- * of --report. run/run.h does the run itself. */
+/* `postern run`, and `postern claude` and its kin: runs a command in a sandbox, prints the summary
+ * of the run, and writes the file of --report. run/run.h does the run itself. */
 #include "base/fd.h"
 #include "cli/commands.h"
 #include "cli/follow_up.h"
@@ -8,6 +8,7 @@
 #include "cli/run_flags.h"
 #include "credentials/local_source.h"
 #include "gate/client.h"
+#include "personal/personal.h"
 #include "run/plan/continuation.h"
 #include "run/run.h"
 #include "state/record_file.h"
@@ -93,36 +94,71 @@ static void print_summary(const char *state, const Record *record, const RunSpec
         term_say("%s", advice);
 }
 
-int command_run(char ***argv)
+static int execute(const RunSpec *spec)
 {
-    g_auto(RunSpec) spec = {0};
-    if (!run_flags_parse(argv, FORM_RUN, &spec))
-        return EXIT_FAILED;
     Progress progress;
-    progress_init(&progress, spec.quiet);
+    progress_init(&progress, spec->quiet);
     g_autofree char *state = progress_open_state(&progress);
     if (!state)
         return EXIT_FAILED;
 
     g_autoptr(GError) error = NULL;
     g_auto(ReportFile) place = {.dir_fd = -1};
-    if (spec.report && !locate_report_file(spec.report, &place, &error)) {
+    if (spec->report && !locate_report_file(spec->report, &place, &error)) {
         term_say("%s", error->message);
         return EXIT_FAILED;
     }
-    g_autoptr(Record) earlier = spec.continues ? continuation_find(state, &spec, &error) : NULL;
+    g_autoptr(Record) earlier = spec->continues ? continuation_find(state, spec, &error) : NULL;
     g_autoptr(Record) record = NULL;
-    Launch launch = {MODE_COMMAND, spec, &local_credentials, .earlier = earlier};
+    Launch launch = {MODE_COMMAND, *spec, &local_credentials, .earlier = earlier};
     if (record_is_open_thread(earlier))
-        record = follow_up(state, earlier, &spec, &progress.observer);
+        record = follow_up(state, earlier, spec, &progress.observer);
     else if (!error)
         record = run_execute(state, &launch, &progress.observer, &error);
     if (record)
-        print_summary(state, record, &spec);
-    if (!record || (place.name && !write_report(spec.report, &place, record, &error))) {
+        print_summary(state, record, spec);
+    if (!record || (place.name && !write_report(spec->report, &place, record, &error))) {
         if (error)
             term_say("%s", error->message);
         return EXIT_FAILED;
     }
     return (int)record->exit_code;
+}
+
+int command_run(char ***argv)
+{
+    g_auto(RunSpec) spec = {0};
+    return run_flags_parse(argv, FORM_RUN, &spec) ? execute(&spec) : EXIT_FAILED;
+}
+
+/* Puts `arguments` after the agent's name. An agent may refuse a flag that is given twice. */
+static void add_arguments(RunSpec *spec, const json_t *arguments)
+{
+    g_auto(GStrv) typed = spec->command, added = json_to_strv(arguments);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, typed[0]);
+    for (char **word = added; *word; word++)
+        if (!g_strv_contains((const char *const *)typed, *word))
+            g_strv_builder_add(words, *word);
+    g_strv_builder_addv(words, (const char **)typed + 1);
+    spec->command = g_strv_builder_end(words);
+}
+
+int command_agent(char ***argv)
+{
+    g_auto(GStrv) personal = command_arguments("--personal", *argv);
+    g_auto(GStrv) words = command_arguments("run", personal);
+    g_auto(RunSpec) spec = {0};
+    if (!run_flags_parse(&words, FORM_RUN, &spec))
+        return EXIT_FAILED;
+    g_autoptr(json_t) no_prompts = personal_no_prompts(spec.command[0]);
+    if (!no_prompts) {
+        term_say("\"%s\" is not an option or an agent\n"
+                 "for example: postern --allow example.com claude --model opus",
+                 spec.command[0]);
+        return EXIT_FAILED;
+    }
+    add_arguments(&spec, json_object_get(no_prompts, "arguments"));
+    spec.starts_agent = true;
+    return execute(&spec);
 }

@@ -7,6 +7,7 @@ void agent_grant_free(AgentGrant *agent)
     if (!agent)
         return;
     g_free(agent->name);
+    g_free(agent->missing_key);
     g_strfreev(agent->commands);
     g_strfreev(agent->excludes);
     g_strfreev(agent->gateway_env);

@@ -24,6 +24,7 @@ typedef struct {
     /* Matches requests that the agent works without, such as telemetry. They are refused like any
      * other, but are left out of the run's summary. */
     Egress *unneeded;
+    char *missing_key;  /* if the agent has no key, a message that says so; else NULL */
     bool is_metered;    /* `metered` has at least one rule */
     json_t *connection; /* the subscription login in use (see login.h), or NULL */
     /* If the edge holds the connection's access token: {"credential": the name of that Secret,

@@ -165,10 +165,11 @@ static bool grant_providers(Policy *policy, const AgentSettings *settings, GErro
             g_string_append_printf(wanted, "%s$%s", wanted->len ? " or " : "", *names);
     }
     if (wanted->len > 0 && !json_object_get(agent->values, "key") && !agent->is_metered)
-        g_ptr_array_add(policy->warnings,
-                        g_strdup_printf("%s is not set, so %s has no key%s%s", wanted->str,
-                                        agent->name, settings->key_advice ? "; " : "",
-                                        settings->key_advice ?: ""));
+        agent->missing_key =
+            g_strdup_printf("%s is not set, so %s has no key%s%s", wanted->str, agent->name,
+                            settings->key_advice ? "; " : "", settings->key_advice ?: "");
+    if (agent->missing_key)
+        g_ptr_array_add(policy->warnings, g_strdup(agent->missing_key));
     return true;
 }
 

@@ -273,6 +273,34 @@ static bool is_mcp(json_t *value, GError **error)
     return check_map(fields, value, error);
 }
 
+static bool is_home_files(json_t *value, GError **error)
+{
+    return check_field(&(Field){.shape = LIST, .check = is_home_file}, value, error);
+}
+
+static bool is_settings_source(json_t *value, GError **error)
+{
+    static const Field fields[] = {
+        {"files", LIST, is_home_file, true},
+        {"keep", LIST, is_text},
+        {"unneeded", LIST, is_text},
+        {NULL},
+    };
+    return check_map(fields, value, error);
+}
+
+static bool is_personal(json_t *value, GError **error)
+{
+    static const Field fields[] = {
+        {"files", MAP, is_home_files},
+        {"project_files", MAP, is_home_files},
+        {"settings", LIST, is_settings_source},
+        {"variables", LIST, is_variable},
+        {NULL},
+    };
+    return check_map(fields, value, error);
+}
+
 bool preset_schema_check(const char *name, json_t *spec, GError **error)
 {
     static const Field fields[] = {
@@ -291,6 +319,7 @@ bool preset_schema_check(const char *name, json_t *spec, GError **error)
         {"tools", ONE, is_tools},
         {"mcp", ONE, is_mcp},
         {"history", LIST, is_home_file},
+        {"personal", ONE, is_personal},
         {NULL},
     };
     return check_map(fields, spec, error) || fail_prefix(error, "agents.%s", name);

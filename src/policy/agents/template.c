@@ -2,6 +2,14 @@
 
 #include "base/text.h"
 
+static const char *const names[] = {"key", "key_tail", "workspace", "home",
+                                    "now", "base_url", NULL};
+
+static bool is_known(const char *name)
+{
+    return g_strv_contains(names, name) || g_str_has_prefix(name, "login.");
+}
+
 static void append_value(GString *out, const json_t *value)
 {
     g_autofree char *printed = json_is_string(value) ? NULL : json_print(value, false);
@@ -34,8 +42,6 @@ static char *take_name(const char **rest, GString *out)
 
 bool template_check(const json_t *template, TemplateKind kind, GError **error)
 {
-    static const char *const names[] = {"key", "key_tail", "workspace", "home",
-                                        "now", "base_url", NULL};
     g_autoptr(GString) text = to_text(template);
     g_autoptr(GString) between = g_string_new(NULL);
     for (const char *rest = text->str;;) {
@@ -44,7 +50,7 @@ bool template_check(const json_t *template, TemplateKind kind, GError **error)
             return true;
         if (kind == TEMPLATE_VARIABLE && !g_str_equal(name, "key"))
             return fail(error, "a variable's value can use only {{key}}, and no other {{name}}");
-        if (!g_strv_contains(names, name) && !g_str_has_prefix(name, "login."))
+        if (!is_known(name))
             return fail(error, "there is no {{%s}}; did you mean {{%s}}?", name,
                         text_nearest(name, names) ?: "key");
     }
@@ -55,6 +61,7 @@ char *template_fill(const json_t *template, TemplateKind kind, const json_t *val
     g_autoptr(GString) text = to_text(template);
     GString *out = g_string_new(NULL);
     for (const char *rest = text->str;;) {
+        const char *open = strstr(rest, "{{");
         g_autofree char *name = take_name(&rest, out);
         if (!name)
             return g_string_free(out, FALSE);
@@ -64,6 +71,8 @@ char *template_fill(const json_t *template, TemplateKind kind, const json_t *val
             g_string_append_len(out, quoted + 1, (gssize)strlen(quoted) - 2);
         else if (value)
             append_value(out, value);
+        else if (!is_known(name))
+            g_string_append_len(out, open, rest - open);
     }
 }
 

@@ -17,7 +17,8 @@ typedef enum {
 bool template_check(const json_t *template, TemplateKind kind, GError **error);
 
 /* Returns the text of `template`, with each {{name}} looked up in `values` by template_find(). A
- * name that is not found is replaced by nothing. */
+ * name that is not found is replaced by nothing. Text that only looks like a name, as in the user's
+ * own settings, is kept. */
 char *template_fill(const json_t *template, TemplateKind kind, const json_t *values);
 
 /* Returns the JSON string at a dotted `path` in `values`, such as "tokens.access_token", borrowed.

@@ -254,6 +254,8 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
                         "the repository, and is not your whole home directory or /tmp",
                         *path);
     }
+    if (options->personal)
+        personal_add_mounts(options->personal, plan, home);
     /* This comes after the other mounts, so that PATH keeps every directory that they make
      * visible. */
     if (!root->dir)

@@ -5,6 +5,8 @@
  * environment. */
 #pragma once
 
+#include "model/observer.h"
+#include "personal/personal.h"
 #include "policy/policy.h"
 #include "sandbox/mounts/system_root.h"
 #include "workspace/workspace.h"
@@ -14,6 +16,8 @@
 
 typedef struct {
     const Policy *policy;
+    const Personal *personal; /* NULL without --personal */
+    const Observer *observer;
     const Workspace *const *workspaces; /* ends with NULL; the command starts in the first */
     const char *command;                /* a host program that the sandbox must show, or NULL */
     /* The host directories that keep the agent's conversations, from history_prepare(); or NULL. */

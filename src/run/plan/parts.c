@@ -168,6 +168,16 @@ static guint count_requests(const Config *config, ConfigKey key)
     return count;
 }
 
+static char **list_includes(const PartsOptions *options)
+{
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (char **path = options->launch->spec.includes; path && *path; path++)
+        g_strv_builder_add(paths, *path);
+    for (guint i = 0; options->own_files && i < options->own_files->len; i++)
+        g_strv_builder_add(paths, options->own_files->pdata[i]);
+    return g_strv_builder_end(paths);
+}
+
 static bool open_part(GPtrArray *parts, Part *part, const PartsOptions *options, const char *source,
                       bool is_alone, GError **error)
 {
@@ -180,10 +190,10 @@ static bool open_part(GPtrArray *parts, Part *part, const PartsOptions *options,
     g_autofree char *cache_dir = g_build_filename(options->state, "cache", NULL);
     g_autofree char *scratch_dir = scratch_path(part->scratch, SCRATCH_WORKSPACE);
     const char *ref = is_first ? run->ref : NULL;
+    g_auto(GStrv) includes = is_first ? list_includes(options) : NULL;
     WorkspaceOptions for_workspace = {.dir = dir,
                                       .ref = ref ?: (url || options->branch ? "HEAD" : NULL),
-                                      .includes =
-                                          is_first ? (const char *const *)run->includes : NULL,
+                                      .includes = (const char *const *)includes,
                                       .excludes = policy->agent ? policy->agent->excludes : NULL,
                                       .place = place,
                                       .branch = options->branch,

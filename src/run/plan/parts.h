@@ -33,7 +33,8 @@ typedef struct {
     const Identity *identity; /* the host user that the run's processes have */
     const char *branch;       /* the remote branch that the run may push to, or NULL */
     const Observer *observer;
-    RunExecutor execute; /* runs each repository's setup; NULL to leave the setups out */
+    RunExecutor execute;        /* runs each repository's setup; NULL to leave the setups out */
+    const GPtrArray *own_files; /* absolute paths to copy into the first workspace; or NULL */
 } PartsOptions;
 
 /* For each repository that the launch names: adds a part if it is not the first, makes the

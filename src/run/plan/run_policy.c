@@ -6,6 +6,7 @@
 #include "credentials/connection.h"
 #include "credentials/stored_secrets.h"
 #include "gate/bounds.h"
+#include "personal/personal.h"
 #include "policy/config/profile.h"
 #include "policy/config/trust.h"
 #include "run/plan/base_policy.h"
@@ -85,17 +86,52 @@ static AgentSettings *read_agent_settings(const Config *config, const Launch *la
     return agent_settings_read(&sources, error);
 }
 
+/* Turns `personal` off for a run that must not have it. That is an error if a flag asked for it. */
+static bool limit_personal(Config *config, const Launch *launch, GError **error)
+{
+    const Setting *setting = config_get(config, KEY_PERSONAL);
+    if (!setting || !setting->number ||
+        (launch->credentials->is_personal && !profile_is_public_or_review(config)))
+        return true;
+    if (setting->source == FROM_FLAG)
+        return fail(error,
+                    "a review or a run with `tier: public` never gets your own settings; use "
+                    "`postern run` without --personal");
+    g_autoptr(Setting) off = setting_new(KEY_PERSONAL, FROM_FLAG, "the kind of run", "false", NULL);
+    config_add(config, off);
+    return true;
+}
+
+/* For `postern claude` and its kin. The agent would report a missing key on its own screen, and
+ * offer a login that cannot work in the sandbox. */
+static bool prepare_agent(Policy *policy, const RunSpec *spec, GError **error)
+{
+    if (!spec->starts_agent || !policy->agent)
+        return true;
+    g_autoptr(json_t) no_prompts = personal_no_prompts(policy->agent->name);
+    preset_add_files(policy->agent->files, json_object_get(no_prompts, "files"));
+    bool only_prints = false;
+    for (const char *const *flag = GIT_ARGS("--help", "-h", "--version"); *flag; flag++)
+        only_prints |= g_strv_contains((const char *const *)spec->command, *flag);
+    return only_prints || !policy->agent->missing_key ||
+           fail(error,
+                "%s\nexport a key, or store one with `postern secret set`; a login that the "
+                "agent has saved is never read",
+                policy->agent->missing_key);
+}
+
 Policy *run_policy_new(const char *state, const Launch *launch, GError **error)
 {
     g_autoptr(Config) config = gather_config(launch, error);
-    if (!config)
+    if (!config || !limit_personal(config, launch, error))
         return NULL;
     g_autoptr(AgentSettings) agent = read_agent_settings(config, launch, error);
     if (!agent ||
         !stored_add_model_keys(launch->credentials, &(Vault){state, config}, agent, error))
         return NULL;
     g_autoptr(Policy) policy = policy_new(g_steal_pointer(&config), environ, agent, error);
-    return policy && add_connection(launch->credentials, state, policy, agent, error)
+    return policy && add_connection(launch->credentials, state, policy, agent, error) &&
+                   prepare_agent(policy, &launch->spec, error)
                ? g_steal_pointer(&policy)
                : NULL;
 }

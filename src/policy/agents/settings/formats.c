@@ -36,30 +36,55 @@ json_t *format_json(Span text, GError **error)
     return g_steal_pointer(&value);
 }
 
+/* Returns the content of a basic string, which may span lines, as the text of a JSON string. */
+static char *basic_string_as_json(const char *text)
+{
+    GString *out = g_string_new("\"");
+    for (const char *at = text; *at; at++) {
+        if (*at == '\\' && g_ascii_isspace(at[1]))
+            at += strspn(at + 1, " \t\r\n");
+        else if (*at == '\\' && at[1])
+            g_string_append_c(g_string_append_c(out, '\\'), *++at);
+        else if (*at == '"' || g_ascii_iscntrl(*at))
+            g_string_append_printf(out, "\\u%04x", *at);
+        else
+            g_string_append_c(out, *at);
+    }
+    return g_string_free(g_string_append_c(out, '"'), FALSE);
+}
+
 /* The scanner gives a string without its quotes, so the byte before it tells its kind. */
 static json_t *toml_value(Span value)
 {
     char quote = value.data[-1];
-    g_autofree char *text = span_dup(value);
-    g_autofree char *listed = g_strdup_printf(quote == '"' ? "[\"%s\"]" : "[%s]", text);
+    g_autofree char *whole = span_dup(value);
+    /* A line break right after the opening quotes is no part of the string. */
+    const char *text = whole + (g_str_has_prefix(whole, "\r\n") ? 2 : whole[0] == '\n');
+    g_autofree char *as_json = quote == '"' ? basic_string_as_json(text) : g_strdup(text);
+    g_autofree char *listed = g_strdup_printf("[%s]", as_json);
     g_autoptr(json_t) list = quote == '\'' ? NULL : json_parse(span_of(listed), NULL);
     return json_incref(json_array_get(list, 0)) ?: json_text(text);
 }
 
 static void add_toml_value(Walk *walk, Span value)
 {
-    json_t *table = walk->data;
-    for (unsigned i = 0; i < walk->depth; i++)
+    bool is_in_list = walk->keys[walk->depth - 1].len == 0;
+    unsigned depth = walk->depth - is_in_list;
+    for (unsigned i = 0; i < depth; i++)
         if (walk->keys[i].len == 0)
             return;
-    for (unsigned i = 0; i < walk->depth; i++) {
+    json_t *table = walk->data;
+    for (unsigned i = 0; i < depth; i++) {
         g_autofree char *key = span_dup(walk->keys[i]);
-        if (i + 1 == walk->depth)
+        bool is_last = i + 1 == depth;
+        if (is_last && !is_in_list)
             json_object_set_new(table, key, toml_value(value));
         else if (!json_object_get(table, key))
-            json_object_set_new(table, key, json_object());
+            json_object_set_new(table, key, is_last ? json_array() : json_object());
         table = json_object_get(table, key);
     }
+    if (is_in_list)
+        json_array_append_new(table, toml_value(value));
 }
 
 static void do_nothing(Walk *walk G_GNUC_UNUSED)
@@ -68,17 +93,9 @@ static void do_nothing(Walk *walk G_GNUC_UNUSED)
 
 json_t *format_toml(Span text, GError **error)
 {
-    /* The scanner skips triple-quoted strings, so those that hold one word are first rewritten as
-     * ordinary strings. */
-    g_autoptr(GRegex) regex =
-        g_regex_new("=\\s*([\"'])\\1\\1\\s*([^\\s\"']+)\\s*\\1\\1\\1", G_REGEX_RAW, 0, NULL);
-    g_autofree char *whole = span_dup(text);
-    g_autofree char *shorter = g_regex_replace(regex, whole, -1, 0, "= \\1\\2\\1", 0, NULL);
     g_autoptr(json_t) top = json_object();
-    Walk walk = {.visit = add_toml_value, .data = top};
-    return document_walk(span_of(shorter ?: whole), walk_toml, &walk, do_nothing, error)
-               ? g_steal_pointer(&top)
-               : NULL;
+    Walk walk = {.visit = add_toml_value, .wants_long_strings = true, .data = top};
+    return document_walk(text, walk_toml, &walk, do_nothing, error) ? g_steal_pointer(&top) : NULL;
 }
 
 json_t *format_yaml(Span text, GError **error)

@@ -12,7 +12,7 @@ typedef json_t *(*SettingsFormat)(Span text, GError **error);
 /* Parses JSON, and accepts comments and trailing commas. */
 json_t *format_json(Span text, GError **error);
 
-/* Parses TOML. Lists and empty tables are left out of the result. */
+/* Parses TOML. Empty lists and tables are left out, and so are lists of lists or of tables. */
 json_t *format_toml(Span text, GError **error);
 
 /* Parses YAML. A document that is not a map gives an empty object. */

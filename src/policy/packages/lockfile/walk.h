@@ -22,8 +22,9 @@ struct Walk {
     Span keys[WALK_DEPTH_MAX];
     unsigned depth; /* the number of keys in use */
     void (*visit)(Walk *walk, Span value);
-    void *data;          /* for the caller's use */
-    const char *problem; /* why a scanner returned false; `rest` is then at the fault */
+    bool wants_long_strings; /* TOML's triple-quoted strings are visited too */
+    void *data;              /* for the caller's use */
+    const char *problem;     /* why a scanner returned false; `rest` is then at the fault */
 };
 
 typedef bool (*WalkSyntax)(Walk *walk);

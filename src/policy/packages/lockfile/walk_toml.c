@@ -1,5 +1,5 @@
 /* The scanner for TOML; see walk.h. Table headers and dotted keys both become keys of the walk.
- * Triple-quoted strings are skipped. */
+ * Triple-quoted strings are skipped, unless the caller wants them. */
 #include "policy/packages/lockfile/cut.h"
 #include "policy/packages/lockfile/walk.h"
 
@@ -26,6 +26,7 @@ static bool take_name(Walk *walk, Span *name)
 static bool take_long_string(Walk *walk)
 {
     const char *quotes = *walk_take(walk, 3).data == '"' ? "\"\"\"" : "'''";
+    const char *start = walk->rest.data;
     while (!cut_prefix(&walk->rest, quotes)) {
         if (walk->rest.len == 0)
             return walk_fail(walk, "a string is not closed");
@@ -34,6 +35,8 @@ static bool take_long_string(Walk *walk)
     }
     while (walk_accept(walk, quotes[0]))
         continue;
+    if (walk->wants_long_strings)
+        walk->visit(walk, (Span){start, (size_t)(walk->rest.data - start) - strlen(quotes)});
     return true;
 }
 
