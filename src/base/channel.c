@@ -77,7 +77,9 @@ bool channel_send(int channel, json_t *message, int fd, GError **error)
     json_decref(message);
     Span body = span_of(text);
     if (body.len == 0 || body.len > CHANNEL_MESSAGE_MAX)
-        return fail(error, "a message between Postern's processes must have 1 to %d bytes",
+        return fail(error,
+                    "a message between Postern's processes is empty or over %d bytes; if no "
+                    "setting of yours is that long, this is a fault in Postern",
                     CHANNEL_MESSAGE_MAX);
     return channel_write(channel, body, fd) >= 0 || fail_errno(error, "cannot send a message");
 }

@@ -1,7 +1,7 @@
 /* `git worktree add /tmp/fix` puts a run's work where it would vanish with the sandbox. This module
- * moves or copies the files of each such worktree to worktrees/NAME in the workspace's scratch
- * directory, so that they are collected with the rest of the run's work. NAME is the worktree's
- * name in .git/worktrees.
+ * moves or copies the files of each such worktree to worktrees/NAME below the run's scratch
+ * directory. The supervisor calls it just before capture, which then packs them with the rest of
+ * the run's work. NAME is the worktree's name in .git/worktrees.
  *
  * The names, the paths that git recorded and the files are all the run's, and untrusted. A path is
  * looked up only in the run's own temporary directories, through no symlink and into no other
@@ -21,11 +21,12 @@ enum {
 typedef struct {
     const Scratch *scratch; /* the run's scratch directory */
     const Workspace *workspace;
-    const char *disk_dir; /* the host directory that the run sees at INSIDE_DISK; or NULL */
+    const char *disk_dir; /* the host directory that is the run's $TMPDIR; or NULL */
     const GArray *tmpfs;  /* of TmpfsRoot: the sandbox's tmpfs mounts; or NULL */
-    bool is_live; /* the run goes on, so files are only copied, and the next call drops the copy */
+    bool
+        is_live; /* the run goes on, so files are only copied, and a later call copies them again */
 } WorktreeRescue;
 
-/* Saves the worktrees that lie outside the workspace. Returns false if the run made no worktree at
- * all, which takes one system call to find out. Failures are not reported. */
+/* Saves the worktrees that lie outside the workspace. Returns whether the run made any worktree,
+ * which takes one system call to find out. It does not return or report failures. */
 bool worktree_rescue(const WorktreeRescue *rescue);

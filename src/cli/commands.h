@@ -3,8 +3,8 @@
  * the rest.
  *
  * Each function gets the address of a NULL-terminated argument list whose first word is the
- * subcommand's name, and may remove words from that list. It prints its own errors, and returns
- * the exit status of the program. */
+ * subcommand's name, and may remove the options from that list as it parses them. It prints its own
+ * errors, and returns the exit status of the program. */
 #pragma once
 
 #include "term/command.h"

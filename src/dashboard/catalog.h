@@ -18,6 +18,6 @@ typedef struct {
 Catalog *catalog_new(void);
 void catalog_free(Catalog *catalog);
 
-/* Adds the runs that match `filter` to `page`, newest first. A record that cannot be read is
- * skipped. */
+/* Searches the Catalog in `local`, the state of `postern ui`. Adds the runs that match `filter` to
+ * `page`, one page of a list's results, newest first. A record that cannot be read is skipped. */
 void catalog_search(const Local *local, const Filter *filter, Page *page);

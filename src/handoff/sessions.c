@@ -128,8 +128,8 @@ static bool read_messages(LocalSession *session, const char *path, size_t size, 
     if (head.format != session->head.format ||
         (size != SIZE_MAX && (text->len != size || text->str[size - 1] != '\n')))
         return fail(error,
-                    "%s has changed since a later transcript continued it, so the conversation "
-                    "cannot be put together",
+                    "this conversation begins in the transcript %s, which has since been edited, "
+                    "so its earlier part cannot be read; hand off another conversation",
                     path);
     if (text->len > room || depth > SESSION_BASES_MAX)
         return fail(error,
@@ -177,7 +177,9 @@ static bool load_named(const SessionQuery *query, const char *path, LocalSession
     if (!read_head(path, &session->head, error))
         return false;
     if (!head->format)
-        return fail(error, "%s holds no conversation of Claude Code or Codex", path);
+        return fail(error,
+                    "the file %s is not a transcript of Claude Code or Codex, or has no messages",
+                    path);
     if (query->agent && !g_str_equal(query->agent, head->format->agent))
         return fail(error, "%s is a transcript of %s, but --agent names another agent", path,
                     head->format->title);

@@ -7,8 +7,8 @@
 
 /* Sets `out` to an origin-form target (RFC 9112 section 3.2.1) with its dot segments resolved,
  * however they were escaped, and its non-ASCII bytes escaped. Every other byte is kept, since
- * servers tell "%2f" from "/" and signatures cover the spelling. False if `target` is not in origin
- * form, or has a space, a control character or a fragment. */
+ * servers tell "%2f" from "/" and a signed URL depends on its exact bytes. False if `target` is not
+ * in origin form, or has a space, a control character or a fragment. */
 bool target_canonical(Span target, GString *out);
 
 /* The parts of `target` before and after its first '?'. */

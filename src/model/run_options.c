@@ -29,7 +29,7 @@ const RunOption run_options[] = {
     {"repo", OPTION_LIST, LOCAL, "PATH|URL|OWNER/NAME",
      "The repository, if not the current one; repeatable", FIELD(repos)},
     {"repo", OPTION_TEXT, SERVER, "OWNER/NAME", "Default: this repository's origin",
-     .member = "repository"},
+     .member = "repository", .is_single = true},
     {"project", OPTION_TEXT, LOCAL, "NAME", "The repositories of this project", FIELD(project),
      .excludes = "repo no-repo"},
     {"project", OPTION_TEXT, SERVER, "NAME", "The project of a run with no repository",

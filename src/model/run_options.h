@@ -55,6 +55,7 @@ typedef struct {
 
     const char *needs;    /* flags, with spaces between: one of them must be given too */
     const char *excludes; /* flags, with spaces between: none of them may be given too */
+    bool is_single;       /* the flag may not be repeated */
     bool is_fixed;        /* a thread keeps the value that it was made with */
 } RunOption;
 

@@ -104,7 +104,8 @@ static bool settle_local(RunSpec *spec, GError **error)
         spec->repos = g_strdupv((char *[]){".", NULL});
     const Setting *forge = config_get(spec->settings, KEY_FORGE);
     return !spec->push || !forge || forge->number == CONFIG_FORGE_READ ||
-           fail(error, "--push needs the forge; leave out --forge");
+           fail(error, "--push needs full access to the forge, which --forge none or fetch takes "
+                       "away; leave out --forge");
 }
 
 bool run_spec_read(RunSpec *spec, json_t *request, RunForm form, GError **error)

@@ -56,17 +56,27 @@ void show_reply(const Invocation *invocation, const json_t *reply, const char *c
         show_table(reply, columns);
 }
 
-/* The first line has the run's status in the server's queue, which is not in the record. */
-void show_summary(const Invocation *invocation, FILE *stream, const json_t *run, bool is_full)
+/* Until a command has finished, what matters is its status in the server's queue, which is not in
+ * the record. */
+static void add_headline(Lines *head, const json_t *run, const Record *record)
 {
-    g_autoptr(Record) record = record_from_json(json_object_get(run, "record"), NULL);
-    const char *reason = json_get_string(run, "reason");
-    g_autoptr(Lines) head = lines_new(SIZE_MAX);
+    if (record && json_member_is(run, "kind", "run") && json_member_is(run, "status", "finished")) {
+        summary_add_headline(head, record);
+        return;
+    }
     lines_begin(head, NULL);
     lines_add(head, STYLE_BOLD, "%s %s ", json_get_text(run, "kind"), json_get_text(run, "id"));
     lines_add(head, STYLE_PLAIN, "is %s", json_get_text(run, "status"));
     if (json_get_integer(run, "exit_code"))
         lines_add(head, STYLE_BAD, ", with status %lld", json_get_integer(run, "exit_code"));
+}
+
+void show_summary(const Invocation *invocation, FILE *stream, const json_t *run, bool is_full)
+{
+    g_autoptr(Record) record = record_from_json(json_object_get(run, "record"), NULL);
+    const char *reason = json_get_string(run, "reason");
+    g_autoptr(Lines) head = lines_new(SIZE_MAX);
+    add_headline(head, run, record);
     if (!record || g_strcmp0(reason, record->error) != 0)
         lines_add_text(head, "reason", STYLE_PLAIN, reason);
     if (!record || !is_full)

@@ -136,7 +136,7 @@ bool identity_keep_capabilities(GError **error)
     for (unsigned long each = 0; kept && each < 64; each++)
         kept = !(sets[each / 32].permitted & 1U << each % 32) ||
                prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, each, 0, 0) == 0;
-    return kept || fail_errno(error, "cannot keep capabilities");
+    return kept || fail_errno(error, "cannot retain capabilities while changing the user id");
 }
 
 bool identity_drop_groups(bool has_further, GError **error)
@@ -151,7 +151,7 @@ bool identity_assume_unconfined(const Identity *identity, GError **error)
          prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0) ||
         setresgid(identity->gid, identity->gid, identity->gid) < 0 ||
         setresuid(identity->uid, identity->uid, identity->uid) < 0)
-        return fail_errno(error, "cannot become the run's user");
+        return fail_errno(error, "cannot switch to the user id that the run's processes have");
     return !identity_is_privileged(identity) || identity_keep_capabilities(error);
 }
 
@@ -175,7 +175,7 @@ bool identity_assume(GError **error)
         return fail_errno(error, "cannot drop capabilities");
     if (setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0 ||
         setresuid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID) < 0)
-        return fail_errno(error, "cannot become the run's user");
+        return fail_errno(error, "cannot switch to the user id that the run's processes have");
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
     struct __user_cap_data_struct none[2] = {{0}};
     return syscall(SYS_capset, &header, none) == 0 || fail_errno(error, "cannot drop capabilities");

@@ -99,7 +99,9 @@ static bool read_limits(const Options *options, ServerLimits *limits, GError **e
     *limits = (ServerLimits){
         .concurrency = options->concurrency, .rate = options->rate, .proxies = options->proxies};
     if (limits->proxies < 0)
-        return fail(error, "--proxies must not be below zero");
+        return fail(
+            error,
+            "--proxies is the number of proxies in front of the server, and cannot be negative");
     if (!options->certificate != !options->key)
         return fail(error, "give both --tls-cert and --tls-key, or neither");
     return ((limits->concurrency > 0 && limits->rate > 0) ||

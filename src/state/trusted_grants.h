@@ -4,7 +4,8 @@
  *
  * A repository is identified by `git_dir`, its common git directory, so its linked worktrees share
  * one file. Another repository that is later cloned to the same path is told apart by `origin`, the
- * URL of its remote, which is NULL if it has none. */
+ * URL of its remote, which is NULL if it has none. `state` is the path of Postern's state
+ * directory. */
 #pragma once
 
 #include "base/json.h"

@@ -20,7 +20,7 @@ void summary_add_files(Lines *lines, const Record *record)
     json_int_t count = json_get_integer(record->changes, "file_count");
     json_int_t commits = json_get_integer(record->changes, "commits");
     lines_about(lines, "files", LINE_FACT);
-    if (record_verdict(record) == GATE_EMPTY)
+    if (record_verdict(record) == GATE_EMPTY && record->status != STATUS_RUNNING)
         lines_add_text(lines, "changed", STYLE_PLAIN,
                        record_has_other_results(record) ? "no file that git tracks" : "nothing");
     if (count == 0 && commits == 0)

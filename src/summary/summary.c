@@ -60,7 +60,7 @@ char *summary_of_no_change(const Record *record)
                : g_strdup_printf("run %s changed nothing", record->id);
 }
 
-static void add_headline(Lines *lines, const Record *record)
+void summary_add_headline(Lines *lines, const Record *record)
 {
     g_autofree char *took = units_format_duration((uint64_t)MAX(record->duration_ms, 0));
     lines_about(lines, "headline", LINE_FACT);
@@ -182,7 +182,7 @@ static void add_artifacts(Lines *lines, const Record *record, const SummaryOptio
 Lines *summary_make(const Record *record, const SummaryOptions *options)
 {
     Lines *lines = lines_new(options->is_full ? SIZE_MAX : BRIEF_ROWS);
-    add_headline(lines, record);
+    summary_add_headline(lines, record);
     if (options->is_full) {
         add_request(lines, record);
         add_sandbox(lines, record);

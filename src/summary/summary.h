@@ -15,6 +15,9 @@ typedef struct {
 /* The first line is a headline, such as "run ID finished in 2s". */
 Lines *summary_make(const Record *record, const SummaryOptions *options);
 
+/* Adds that first line alone. */
+void summary_add_headline(Lines *lines, const Record *record);
+
 /* The run's command as it would be typed. */
 char *summary_command(const Record *record);
 

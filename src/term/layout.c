@@ -6,14 +6,14 @@ void layout_print(FILE *stream, const Lines *lines, guint first, int indent)
 {
     for (guint i = first; i < lines->all->len; i++) {
         const Line *line = &g_array_index(lines->all, Line, i);
-        if (!line->label)
-            term_print(stream, STYLE_BOLD, TERM_PREFIX);
-        else
+        /* The prefix takes the style of the text, so that no escape sequence parts the two. */
+        const char *prefix = line->label ? "" : TERM_PREFIX;
+        if (line->label)
             term_print(stream, *line->label ? STYLE_DIM : STYLE_PLAIN, "  %-*s", indent - 2,
                        line->label);
         for (guint k = 0; k < line->pieces->len; k++) {
             const Piece *piece = &g_array_index(line->pieces, Piece, k);
-            term_print(stream, piece->style, "%s", piece->text);
+            term_print(stream, piece->style, "%s%s", k == 0 ? prefix : "", piece->text);
         }
         term_end_line(stream);
     }

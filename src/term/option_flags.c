@@ -51,11 +51,13 @@ OptionFlags *option_flags_new(RunForm form, const GOptionEntry *own)
             add_entry(flags, row, G_OPTION_FLAG_NONE);
     for (; own && own->long_name; own++)
         g_array_append_val(flags->entries, *own);
-    /* The other flags of `postern run` are accepted but hidden, so that someone who tries one is
-     * told why it does not work here. */
-    bool resembles_run = form & (FORM_THREAD | FORM_REMOTE_RUN | FORM_REMOTE_THREAD);
-    for (size_t row = 0; resembles_run && row < run_option_count; row++)
-        if (run_options[row].forms & FORM_RUN &&
+    /* The other flags of the local command are accepted but hidden, so that someone who tries one
+     * is told why it does not work here. */
+    unsigned similar = form & (FORM_THREAD | FORM_REMOTE_RUN | FORM_REMOTE_THREAD) ? FORM_RUN
+                       : form == FORM_REMOTE_PUBLISH                               ? FORM_PUBLISH
+                                                                                   : 0;
+    for (size_t row = 0; row < run_option_count; row++)
+        if (run_options[row].forms & similar &&
             !has_entry(flags, run_option_flag(&run_options[row])))
             add_entry(flags, row, G_OPTION_FLAG_HIDDEN);
     return flags;
@@ -101,6 +103,10 @@ static json_t *value_of(const RunOption *option, const Typed *typed, GError **er
         return json_true();
     if (option->type == OPTION_LIST)
         return list_of(typed->words);
+    if (option->is_single && typed->words[1]) {
+        error_set(error, "with --server, --%s can be given only once", run_option_flag(option));
+        return NULL;
+    }
     const char *last = typed->words[g_strv_length(typed->words) - 1];
     if (option->type == OPTION_FILE)
         return read_file(last, error);
@@ -115,9 +121,9 @@ static bool refuse_option(const RunOption *option, RunForm form, GError **error)
         return fail(error, "--%s works only for a run on this machine, and not with --server",
                     flag);
     return fail(error,
-                "a thread takes no --%s\nto act on a thread's change, use `postern apply`, "
-                "`publish` or `show` at any time",
-                flag);
+                "a thread takes no --%s\nto act on a thread's change, use %s`publish` or `show` at "
+                "any time",
+                flag, form == FORM_THREAD ? "`postern apply`, " : "");
 }
 
 bool option_flags_read(const OptionFlags *flags, char **command, RunSpec *spec, GError **error)

@@ -1,6 +1,6 @@
 /* The protocol between a worker and postern-job. The worker divides its work on a run into steps,
  * and starts `postern-job STEP` for each. A job never talks to the server itself: the worker passes
- * on its output, and fetches its tokens (report.h).
+ * on its output, and fetches the GitHub and model tokens that it needs (report.h).
  *
  * The job reads its order (model/order.h) as JSON from JOB_FD_ORDER. While it works, it sends
  * output and notices to JOB_FD_FEED. At the end it writes one JSON object to JOB_FD_RESULT: either
@@ -14,17 +14,18 @@
 
 #include "base/names.h"
 
+/* Each comment ends with the members of the step's result. */
 typedef enum {
     JOB_RUN,          /* runs the command or agent: {"record"} */
     JOB_REVIEW,       /* reviews a pull request: {"review"}, and the agent's "record" if it ran */
     JOB_PUBLISH,      /* pushes the stored change: {"published"}, or {} if there was nothing */
-    JOB_THREAD,       /* is a thread's supervisor until the sandbox ends; only ever an error */
+    JOB_THREAD,       /* is a thread's supervisor until the sandbox ends; a result is an error */
     JOB_EXEC,         /* runs the order's `command` in the thread: {"exit_code"} */
-    JOB_LOAD_HISTORY, /* unpacks the agent's history from stdin into the thread: {} */
-    JOB_SAVE_HISTORY, /* writes the agent's history to stdout, as a tar archive: {} */
-    JOB_SETTLE,       /* takes a live thread's change through the gate: {"record"} */
+    JOB_LOAD_HISTORY, /* unpacks the agent's conversations from stdin into the thread: {} */
+    JOB_SAVE_HISTORY, /* writes the agent's conversations to stdout, as a tar archive: {} */
+    JOB_SETTLE,       /* has the gate judge a thread's change; the thread goes on: {"record"} */
     JOB_STOP,         /* ends the thread, and takes its change through the gate: {"record"} */
-    JOB_SWEEP,        /* removes the runs that have no directory in JOB_DIRS: {} */
+    JOB_SWEEP,        /* removes the worker's copies of runs with no entry in JOB_DIRS: {} */
     JOB_STEP_COUNT,
 } JobStep;
 
@@ -64,7 +65,8 @@ enum {
     JOB_MESSAGE_BYTES_MAX = 64 << 20 /* for an order, and for a result */
 };
 
-/* The directory, in the worker's state directory, that has a subdirectory for each attempt. */
+/* The directory, in the worker's state directory, that has a subdirectory for each attempt: one try
+ * at one run. */
 #define JOB_DIRS "jobs"
 
 /* The state directory of JOB_PUBLISH, inside the attempt's directory. */

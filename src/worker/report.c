@@ -207,7 +207,8 @@ bool report_checkpoint(Attempt *attempt, const Record *record, const char *const
                            json_pack("{s:o, s:O}", "record", redact_record(attempt->order, record),
                                      "checkpoint", listed));
     return report_send(attempt) ||
-           fail(error, "the run's change could not be stored on the server");
+           fail(error, "the worker could not upload the run's change, because the server refused "
+                       "it or could not be reached; see the worker's log");
 }
 
 static bool write_piece(void *fd, Span piece)

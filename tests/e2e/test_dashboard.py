@@ -416,7 +416,7 @@ def test_postern_ui_shows_this_machines_runs(anyone, project, clone, browser):
         live.finish()
         browser.click("[role=tab]", "Changes")
         browser.find(".file", "new.txt")
-        browser.shows("stash@{0} (stash) is kept")
+        browser.shows("--ref 'stash@{0}'")
         browser.click("[role=tab]", "Artifacts")
         browser.until(lambda: browser.find(".media img").get_property("naturalWidth") == 1)
         browser.click("button", "Ship")

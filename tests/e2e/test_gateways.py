@@ -632,4 +632,4 @@ def test_a_workers_own_variable_does_not_move_a_members_key(site):
     team.post("/secrets", name="ANTHROPIC_API_KEY", model=True, value=OTHER_KEY)
     run = team.ended(team.start("true", agent="claude"))
     assert run["status"] == "failed"
-    assert "base_url in the worker's config" in run["reason"]
+    assert "base_url in Postern's config (on a server, the worker's)" in run["reason"]

@@ -329,3 +329,16 @@ def test_output_that_cannot_be_written_is_a_failure(scripted, anyone, words):
 @pytest.mark.parametrize("words", [["--prompt", "caf\udce9"], ["echo", "caf\udce9"]])
 def test_a_word_is_never_altered_on_its_way(scripted, words):
     assert "UTF-8" in scripted("run", "--no-repo", "--detach", *words, expect=125).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["run", "--repo=a/b", "--repo=a/c", "--", "true"], "--repo can be given only once"),
+        (["publish", "last", "--config=x"], "--config works only for a run on this machine"),
+        (["run", "--personal", "--", "true"], "--personal works only for a run on this machine"),
+    ],
+)
+def test_what_a_server_cannot_take_is_named(anyone, words, cause):
+    result = anyone.postern("--server=http://127.0.0.1:1", *words, expect=None)
+    assert result.returncode != 0 and cause in result.stderr

@@ -58,7 +58,13 @@ def test_a_worker_gets_what_one_run_needs_and_no_more(site, hub, project):
     assert [ask("read"), ask("read", "acme/other"), ask("push")] == [200, 403, 403]
     assert hub.minted[-1].repositories == [project.name]
     assert set(hub.minted[-1].permissions.values()) == {"read"}
-    lease.post(f"{path}/report", serial=1, record={"id": order["id"]}, checkpoint=[])
+    record = {
+        "format": 1,
+        "id": order["id"],
+        "status": "finished",
+        "started": "2026-01-01T00:00:00Z",
+    }
+    lease.post(f"{path}/report", serial=1, record=record, checkpoint=[])
     assert [ask("push"), ask("pulls"), ask("issues")] == [200, 403, 403]
 
     worker.claim()

@@ -174,8 +174,8 @@ static bool change_one(const char *state, json_t *run, bool revoke)
     } else if (g_str_equal(kind, "app")) {
         term_say("run %s has a new token, and the old one is revoked", id);
     } else {
-        term_say("run %s has read your personal token anew; Postern cannot rotate that token, so "
-                 "replace it in GitHub's settings",
+        term_say("run %s has reloaded your personal GitHub token, outside its sandbox; Postern "
+                 "cannot issue a new one, so to rotate it, replace it in GitHub's settings",
                  id);
     }
     return !error;

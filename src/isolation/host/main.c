@@ -90,7 +90,8 @@ static bool take_signal(const VmHost *host, GError **error)
     if (number == SIGCHLD)
         return (info.ssi_code != CLD_EXITED && info.ssi_code != CLD_KILLED &&
                 info.ssi_code != CLD_DUMPED) ||
-               fail(error, "one of the programs that run the guest has exited");
+               fail(error, "gVisor, QEMU or a helper of theirs has exited, so the run cannot go "
+                           "on; see `postern doctor`");
     /* Stop the machine's own processes: a guest that was only asked to stop could go on running
      * while the supervisor is suspended and watches no limit. */
     if (number == SIGTSTP || number == SIGCONT)

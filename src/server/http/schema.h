@@ -1,5 +1,5 @@
 /* Checks an untrusted request body against a JSON Schema, for the router. Only the keywords that
- * data/openapi.yaml uses for requests are supported. Does no I/O. */
+ * data/openapi.yaml uses for requests are supported, and others are ignored. Does no I/O. */
 #pragma once
 
 #include "base/json.h"

@@ -15,8 +15,8 @@ enum {
 /* A request for a run, with its context. Borrows its members. */
 typedef struct {
     RunKind kind;
-    const Actor *actor;       /* who asks */
-    const json_t *project;    /* a row of the table projects */
+    const Actor *actor;       /* the member or token that asks */
+    const json_t *project;    /* its row: a group of repositories, with their settings */
     const json_t *repository; /* a row of the table repositories, or NULL */
     /* A NewRun of openapi.yaml. For an issue or a pull request it also has a "topic"; see
      * server/github/admission.h. */
@@ -30,9 +30,9 @@ typedef struct {
  * request's "agent", "command" and "connection" from the defaults. */
 bool submit_check(const Server *server, Db *db, const Submission *submission, GError **error);
 
-/* Stores the run with its first `status`, and returns its locked row without committing.
- * `reason` is used only with QUEUE_REJECTED. If another run has the same dedupe key, refuses
- * with 409. */
+/* Call submit_check() first, unless the run is rejected. Stores the run with its first `status`,
+ * and returns its locked row without committing. `reason` is used only with QUEUE_REJECTED. If
+ * another run has the same dedupe key, refuses with 409. */
 json_t *submit_store(Server *server, Db *db, const Submission *submission, QueueStatus status,
                      const char *reason, GError **error);
 

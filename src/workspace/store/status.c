@@ -54,7 +54,7 @@ static GString *wait_for_output(StatusProcess *process, GError **error)
     g_autoptr(GString) output = fd_read_all(fd, GIT_OUTPUT_MAX, error);
     if (!output || succeeded)
         return g_steal_pointer(&output);
-    error_set(error, "git status: %.2000s", g_strchomp(output->str));
+    error_set(error, "`git status` failed in your repository: %.2000s", g_strchomp(output->str));
     return NULL;
 }
 
