@@ -29,6 +29,7 @@ static const char *const plain_members[] = {"type",
                                             "startup_timeout_sec",
                                             "tool_timeout_sec",
                                             "required",
+                                            "alwaysLoad",
                                             NULL};
 
 /* opencode has the whole command line in "command"; the other agents have "args" too. */

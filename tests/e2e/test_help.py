@@ -135,7 +135,9 @@ def commands_in_the_docs():
         text = page.read_text().replace("\\\n", " ").replace("\\|", "|")
         for shown in re.findall(r"(?m)(?:^ *|`|[$|;(] ?)postern ([a-z-][^`\n]*)", text):
             unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "TEXT", shown)
-            yield page.name, re.split(r" -- | [#|<>&]|  ", unquoted)[0].split()
+            # An agent's name stands for `run`, and what follows it is the agent's.
+            ours = re.sub(r"^(--.* )?(?:claude|codex|gemini|opencode)\b.*", r"run \1", unquoted)
+            yield page.name, re.split(r" -- | [#|<>&]|  ", ours)[0].split()
 
 
 def test_the_docs_show_only_commands_and_flags_that_exist(trees):

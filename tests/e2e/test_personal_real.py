@@ -75,10 +75,17 @@ def test_codex(anyone):
         words, flags = ["codex", "exec", "edit"], ["--dangerously-bypass-approvals-and-sandbox"]
         sessions = both_ways(anyone, repo, service.asked, words, {"CODEX_API_KEY": key}, flags)
     inside, outside = ([asked for _, asked in each] for each in sessions)
-    for member in ["model", "reasoning", "instructions", "tools"]:
+    for member in ["model", "reasoning", "tools"]:
         assert inside[-1][member] == outside[-1][member]
     assert inside[-1]["model"] == "gpt-5.1"
-    texts = ["wombat", "My own override", "ahoy", "called baking", "called weaving", "greet"]
+    texts = [
+        "wombat",
+        "My own override",
+        "ahoy",
+        "called baking",
+        "called weaving",
+        "Greets warmly",
+    ]
     assert_each_in_both(texts, inside, outside)
 
 

@@ -63,6 +63,7 @@ def test_a_worker_gets_what_one_run_needs_and_no_more(site, hub, project):
         "id": order["id"],
         "status": "finished",
         "started": "2026-01-01T00:00:00Z",
+        "gate": {},
     }
     lease.post(f"{path}/report", serial=1, record=record, checkpoint=[])
     assert [ask("push"), ask("pulls"), ask("issues")] == [200, 403, 403]

@@ -51,7 +51,11 @@ def _claude(repo: Path, server: Path) -> dict[str, str]:
     }
     settings = {
         "model": "claude-opus-4-5",
-        "env": {"MAX_THINKING_TOKENS": "2048", "SERVICE_TOKEN": CANARY},
+        "env": {
+            "MAX_THINKING_TOKENS": "2048",
+            "ENABLE_TOOL_SEARCH": "false",
+            "SERVICE_TOKEN": CANARY,
+        },
         "permissions": {
             "allow": [f"Bash(curl -H 'Authorization: Bearer {CANARY}')"],
             "deny": ["NotebookEdit", f"Bash(deploy --token {CANARY})"],
