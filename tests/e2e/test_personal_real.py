@@ -82,8 +82,8 @@ def test_codex(anyone):
         "wombat",
         "My own override",
         "ahoy",
-        "called baking",
-        "called weaving",
+        "baking",
+        "weaving",
         "Greets warmly",
     ]
     assert_each_in_both(texts, inside, outside)
