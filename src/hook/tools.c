@@ -19,47 +19,14 @@ static bool check_write(const json_t *rules, const char *cwd, const char *given,
     for (char **top = workspaces; *top; top++) {
         if (!path_is_within(path, *top))
             continue;
-        g_autofree char *below = g_strconcat(path + strlen(*top), "/", NULL),
-                        *lower = g_ascii_strdown(below, -1);
+        g_autofree char *below = g_ascii_strdown(path + strlen(*top), -1);
         if (!is_on(rules, "write"))
             return fail(error,
                         "the repository is read-only in this run; describe the change instead");
-        if (!is_on(rules, "github") && g_str_has_prefix(lower, "/.github/"))
-            return fail(
-                error,
-                "a change under .github/ would get the whole run refused; leave it, and tell the "
-                "user what to change there");
-        return !strstr(lower, "/.git/") || fail(error, "do not write in .git/; use git's commands");
+        if (!is_on(rules, "github") && g_str_has_prefix(below, "/.github/"))
+            return fail(error, "a change under .github/ would get the whole run refused; leave it, "
+                               "and tell the user what to change there");
     }
-    g_auto(GStrv) scratch = json_to_strv(json_object_get(rules, "scratch"));
-    for (char **top = scratch; *top; top++)
-        if (path_is_within(path, *top))
-            return true;
-    return fail(error, "%s is outside the workspace, so it would be lost; write in %s, or in /tmp",
-                path, workspaces[0] ?: cwd);
-}
-
-static bool is_push(char *const *words)
-{
-    for (words++; *words && **words == '-'; words++)
-        words += words[1] && (g_str_equal(*words, "-C") || g_str_equal(*words, "-c"));
-    return g_strcmp0(*words, "push") == 0;
-}
-
-static bool check_command(const json_t *rules, char **words, GError **error)
-{
-    if (g_str_equal(words[0], "sudo"))
-        return fail(error, "there is no root here, so sudo cannot work; install into the project "
-                           "or your home directory instead");
-    if (!is_on(rules, "web") && (g_str_equal(words[0], "curl") || g_str_equal(words[0], "wget")))
-        return fail(
-            error,
-            "%s is off in this run; use the package manager, or ask the user for what you need",
-            words[0]);
-    if (!is_on(rules, "push") && g_str_equal(words[0], "git") && is_push(words))
-        return fail(
-            error,
-            "this run cannot push; commit your work, and Postern collects it when the run ends");
     return true;
 }
 
@@ -84,10 +51,12 @@ static bool check_shell(const json_t *rules, const char *cwd, const char *text, 
     shell_read(text, &line);
     bool moves = false;
     for (guint i = 0; i < line.commands->len; i++) {
-        moves |= g_strv_contains(GIT_ARGS("cd", "pushd"), *(char **)line.commands->pdata[i]);
-        if (!check_command(rules, line.commands->pdata[i], error))
-            return false;
-        if (must_ask(rules, line.commands->pdata[i]))
+        char **words = line.commands->pdata[i];
+        moves |= g_strv_contains(GIT_ARGS("cd", "pushd"), words[0]);
+        if (g_str_equal(words[0], "sudo"))
+            return fail(error, "there is no root here, so sudo cannot work; install into the "
+                               "project or your home directory instead");
+        if (must_ask(rules, words))
             *to_ask = text;
     }
     for (guint i = 0; i < line.written->len; i++)
@@ -105,9 +74,11 @@ bool tools_judge(const json_t *rules, const json_t *call, const char **to_ask, G
         json_get_string(input, "file_path") ?: json_get_string(input, "notebook_path");
     if (!g_path_is_absolute(cwd))
         cwd = "/";
-    if (g_strv_contains(GIT_ARGS("WebFetch", "WebSearch", "web_fetch", "google_web_search"), tool))
+    /* The model's provider carries these out, so the edge could not hold them to the allowlist. */
+    if (g_strv_contains(GIT_ARGS("WebSearch", "web_fetch", "google_web_search"), tool))
         return is_on(rules, "web") ||
-               fail(error, "the web is off in this run; work from the repository, or ask the user");
+               fail(error, "the model provider's web tools are off in this run; use curl for a "
+                           "host that the run allows, or ask the user");
     if (g_strv_contains(
             GIT_ARGS("Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace"), tool))
         return !path || check_write(rules, cwd, path, error);

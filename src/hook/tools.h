@@ -9,8 +9,8 @@
 /* Returns false, with a reason for the agent, if the tool call should not be made. `call` is the
  * JSON that the agent gives its hook. If a person must first approve a shell command, *to_ask is
  * set to that command, borrowed from `call`. `rules` has these members:
- * - "web", "push", "write" and "github": whether the agent may use the web, push, write in a
- *   workspace, and write under .github/;
- * - "workspaces" and "scratch": the paths of the repositories, and of other writable directories;
+ * - "web": whether the agent may use the web tools that its model's provider runs;
+ * - "write" and "github": whether it may write in a workspace, and under .github/;
+ * - "workspaces": the paths of the repositories;
  * - "ask": patterns of the commands that need an approval. */
 bool tools_judge(const json_t *rules, const json_t *call, const char **to_ask, GError **error);

@@ -1,6 +1,7 @@
 run_sources = files(
   'assembly.c', 'closing.c', 'context.c', 'internal_run.c', 'post_run.c', 'prepare.c', 'run.c',
   'setup.c',
+  'inside/agent_programs.c',
   'inside/ca_trust.c', 'inside/contents.c', 'inside/java_keystore.c', 'inside/sockets.c',
   'monitor/approval_service.c', 'monitor/door_push.c', 'monitor/forge_monitor.c',
   'monitor/limit_report.c', 'monitor/streams.c', 'monitor/supervise.c',

@@ -6,6 +6,7 @@ import pytest
 from support.edge import denied, made_up_key
 from support.upstream import Response, Upstream
 
+GOOGLE = "generativelanguage.googleapis.com"
 OWN = """
 agents:
   robot:
@@ -107,7 +108,7 @@ def test_codex_gets_the_usual_key_under_its_own_name(anyone):
     ],
 )
 def test_only_the_routes_get_the_key_and_never_in_a_body(anyone, path, status):
-    host, key = "generativelanguage.googleapis.com", made_up_key()
+    host, key = GOOGLE, made_up_key()
     script = f"""echo $GEMINI_API_KEY; curl -so /dev/null -w %{{http_code}} https://{host}{path} \
         -H "x-goog-api-key: $GEMINI_API_KEY" -d $GEMINI_API_KEY"""
     with Upstream(lambda _: Response()) as api:
@@ -117,6 +118,48 @@ def test_only_the_routes_get_the_key_and_never_in_a_body(anyone, path, status):
     sent = [(request.headers["x-goog-api-key"], request.body.decode()) for request in api.requests]
     assert sent == ([(key, placeholder)] if status == 200 else [])
     assert placeholder != key
+
+
+@pytest.mark.parametrize(
+    ("flags", "route", "status"),
+    [
+        ("--agent=codex --profile=research", "POST api.openai.com/v1/alpha/search", 200),
+        ("--agent=codex", "POST api.openai.com/v1/alpha/search", 403),
+        ("--agent=codex --profile=general", "POST api.openai.com/v1/alpha/search", 403),
+        ("--agent=codex", "POST api.openai.com/v1/images/generations", 200),
+        ("--agent=codex", "POST api.openai.com/v1/images/edits", 403),
+        ("--agent=aider", f"POST {GOOGLE}/v1alpha/models/m:streamGenerateContent", 200),
+        ("--agent=aider", f"POST {GOOGLE}/v1alpha/cachedContents", 403),
+        ("--agent=aider", "GET openrouter.ai/api/v1/auth/key", 200),
+        ("--agent=aider", "POST openrouter.ai/api/v1/auth/keys", 403),
+    ],
+)
+def test_the_routes_that_one_agent_adds(anyone, flags, route, status):
+    method, url = route.split()
+    env = {f"{name}_API_KEY": made_up_key() for name in ["OPENAI", "GEMINI", "OPENROUTER"]}
+    script = f"curl -so /dev/null -w %{{http_code}} -X {method} https://{url}"
+    with Upstream(lambda _: Response()) as api:
+        result = anyone.sh(script, *flags.split(), *api.flags(url.split("/")[0]), env=env)
+    assert (int(result.stdout), len(api.requests)) == (status, status == 200)
+
+
+def test_aiders_price_list_is_refused_without_advice(anyone):
+    result = anyone.sh("curl -s https://raw.githubusercontent.com || true", "--agent=aider")
+    assert "githubusercontent" not in result.stderr
+    assert denied(anyone) == {("raw.githubusercontent.com", "not_needed")}
+
+
+def test_a_program_that_the_agent_downloaded_earlier_is_shown_or_its_lack_is_said(user):
+    configure(user, "agents: {robot: {programs: {seek: .cache/robot/seek, sh: .robot/sh}}}")
+    said = user.sh("seek", "--agent=robot", expect=127).stderr
+    assert "seek is not on your PATH" in said
+    assert "sh is not on your PATH" not in said
+    user.write(user.home / ".cache/robot/seek", "#!/bin/sh\necho found", 0o755)
+    user.write(user.home / ".cache/robot/token", "canary")
+    script = "seek; find /.postern/programs ~ -type f; test ! -w $(command -v seek)"
+    result = user.sh(script, "--agent=robot")
+    assert result.stdout.split() == ["found", "/.postern/programs/seek"]
+    assert "not on your PATH" not in result.stderr
 
 
 def test_an_operators_preset_seeds_writable_files(user):
@@ -163,6 +206,7 @@ agents:
         ("{files: {/etc/passwd: text}}", "a path relative to the home"),
         ('{files: {a: "{{worksapce}}"}}', "did you mean {{workspace}}?"),
         ('{env: {A: "{{home}}"}}', "only {{key}}"),
+        ("{programs: {../rg: bin/rg}}", "the name of a program"),
         ("{login: {file: a}}", '"secrets" is missing'),
         ("text", "agents.x: expected a map"),
     ],

@@ -100,6 +100,16 @@ def test_a_spent_budget_stops_the_agent(anyone, agent):
         ("OPENAI_API_KEY", OPENAI_HOST, "openai/gpt-5"),
         ("GEMINI_API_KEY", GEMINI_HOST, "google/gemini-2.5-pro"),
         ("OPENROUTER_API_KEY", "openrouter.ai", "openrouter/openai/gpt-5"),
+        *[
+            pytest.param(*row, marks=pytest.mark.exhaustive)
+            for row in [
+                ("DEEPSEEK_API_KEY", "api.deepseek.com", "deepseek/deepseek-flash"),
+                ("GROQ_API_KEY", "api.groq.com", "groq/openai/gpt-oss-120b"),
+                ("MISTRAL_API_KEY", "api.mistral.ai", "mistral/ministral-8b-latest"),
+                ("XAI_API_KEY", "api.x.ai", "xai/grok-4.7"),
+                ("OPENCODE_API_KEY", "opencode.ai", "opencode/claude-sonnet-4-5"),
+            ]
+        ],
     ],
 )
 def test_opencode_reaches_its_other_providers(anyone, variable, host, name):
@@ -203,6 +213,15 @@ def test_gemini_works_on_an_exposed_subscription(anyone):
     anyone.write(anyone.home / ".gemini/oauth_creds.json", json.dumps(login))
     anyone.postern("connection", "add", "gemini", "--accept-exposure")
 
+    # A first use with a licence: Code Assist has no tier for the user yet.
+    onboarding = {
+        "/v1internal:loadCodeAssist": {
+            "allowedTiers": [{"id": "standard-tier", "isDefault": True}]
+        },
+        "/v1internal:onboardUser": {"name": "operations/1", "done": False},
+        "/v1internal/operations/1": {"done": True},
+    }
+
     def handler(request):
         if request.path == "/token" and refresh.encode() in request.body:
             return Response.json({"access_token": access, "expires_in": 3600})
@@ -210,10 +229,15 @@ def test_gemini_works_on_an_exposed_subscription(anyone):
             return Response(401)
         if request.path == "/tokeninfo":
             return Response.json({"scope": "all", "expires_in": 3600})
+        if request.path in onboarding:
+            return Response.json(onboarding[request.path])
         return Gemini(EDIT)(request)
 
     with Upstream(handler) as api:
         flags = api.flags(*[f"{name}.googleapis.com" for name in ("cloudcode-pa", "oauth2", "www")])
-        repo, result = run(anyone, "gemini", "--connection=gemini", "--accept-exposure", *flags)
+        flags += ["--connection=gemini", "--accept-exposure"]
+        repo, result = run(anyone, "gemini", *flags, env={"GOOGLE_CLOUD_PROJECT": "licensed"})
+    assert set(onboarding) <= {request.path for request in api.requests}
+    assert api.requests[-1].json()["project"] == "licensed"
     assert_only_the_edit(anyone, repo, result)
     assert anyone.record()["usage"]["input_tokens"] >= 2000

@@ -3,6 +3,7 @@
 #include "policy/agents/gateway.h"
 #include "policy/agents/login.h"
 #include "policy/agents/template.h"
+#include "policy/config/profile.h"
 
 enum {
     KEY_TAIL_BYTES = 20
@@ -53,6 +54,8 @@ static bool open_provider(Policy *policy, const json_t *provider, const char *ke
     g_autoptr(json_t) all = json_array();
     json_array_extend(all, json_object_get(provider, "model_routes"));
     json_array_extend(all, json_object_get(provider, "routes"));
+    if (json_object_get(provider, "web_routes") && profile_has(policy->config, "web"))
+        json_array_extend(all, json_object_get(provider, "web_routes"));
     g_auto(GStrv) routes = json_to_strv(all);
     add_env_and_files(policy, provider, key);
     agent->is_metered |= json_array_size(json_object_get(provider, "model_routes")) > 0;
@@ -168,6 +171,8 @@ static bool grant_providers(Policy *policy, const AgentSettings *settings, GErro
         agent->missing_key =
             g_strdup_printf("%s is not set, so %s has no key%s%s", wanted->str, agent->name,
                             settings->key_advice ? "; " : "", settings->key_advice ?: "");
+    else if (wanted->len == 0 && !agent->is_metered)
+        agent->missing_key = g_strdup(settings->key_advice);
     if (agent->missing_key)
         g_ptr_array_add(policy->warnings, g_strdup(agent->missing_key));
     return true;

@@ -43,7 +43,7 @@ json_t *gateway_move_provider(const json_t *provider, const Gateway *gateway)
     if (!is_own_host && json_object_get(form, "routes"))
         json_object_set(moved, "routes", json_object_get(form, "routes"));
     for (const char *const *key =
-             (const char *const[]){"model_routes", "routes", "unneeded_routes", NULL};
+             (const char *const[]){"model_routes", "routes", "web_routes", "unneeded_routes", NULL};
          *key; key++)
         json_object_set_new(moved, *key,
                             move_routes(json_object_get(moved, *key), json_get_text(form, "path"),

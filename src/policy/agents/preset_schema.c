@@ -78,6 +78,12 @@ static bool is_home_file(json_t *value, GError **error)
     return names_home_file(json_string_value(value) ?: "", error);
 }
 
+static bool names_program(const char *name, GError **error)
+{
+    return (!strchr(name, '/') && names_home_file(name, NULL)) ||
+           fail(error, ": expected the name of a program, such as rg");
+}
+
 static bool is_value(json_t *value, GError **error)
 {
     if (json_is_object(value) || json_is_array(value))
@@ -184,6 +190,7 @@ static bool is_provider(json_t *value, GError **error)
         {"credentials", LIST, is_variable},
         {"model_routes", LIST, is_route},
         {"routes", LIST, is_route},
+        {"web_routes", LIST, is_route},
         {"unneeded_routes", LIST, is_route},
         {"env", MAP, is_value, false, names_variable},
         {"files", MAP, is_content, false, names_home_file},
@@ -255,6 +262,7 @@ static bool is_tools(json_t *value, GError **error)
     static const Field fields[] = {
         {"always", MAP, is_content, false, names_home_file},
         {"no_web", MAP, is_content, false, names_home_file},
+        {"no_github", MAP, is_content, false, names_home_file},
         {"no_push", MAP, is_content, false, names_home_file},
         {NULL},
     };
@@ -309,6 +317,7 @@ bool preset_schema_check(const char *name, json_t *spec, GError **error)
         {"providers", MAP, is_provider},
         {"env", MAP, is_value, false, names_variable},
         {"files", MAP, is_content, false, names_home_file},
+        {"programs", MAP, is_home_file, false, names_program},
         {"exclude", LIST, is_text},
         {"unneeded_hosts", LIST, is_host},
         {"settings", ONE, is_text},

@@ -19,7 +19,8 @@
 /* Returns a new reference to the profile called `name`, or NULL with an error. Its members are:
  * - "repository": "write", "read" or "none", what the run may do with the repository;
  * - "forge": the default of the `forge` setting;
- * - "push" and "web": whether the run may push, and whether the agent may use its web tools;
+ * - "push" and "web": whether the run may push, and whether the agent may use the web tools
+ *   that its model's provider runs;
  * - "any_mcp_scope": whether the run gets MCP servers of scopes other than "org". */
 json_t *profile_find(const char *name, GError **error);
 

@@ -4,6 +4,7 @@
 #include "base/tree.h"
 #include "policy/config/profile.h"
 #include "policy/egress/ports.h"
+#include "run/inside/agent_programs.h"
 #include "run/inside/ca_trust.h"
 #include "sandbox/mounts/own_root.h"
 #include "sandbox/mounts/system_root.h"
@@ -118,36 +119,15 @@ static void add_agent_files(MountPlan *plan, const ContentsOptions *options, con
         add_home_file(plan, home, name, json_string_value(text));
 }
 
-static bool may_write_github(const Config *config)
+static bool add_hook(MountPlan *plan, const ContentsOptions *options, GError **error)
 {
-    g_auto(GStrv) asked = config_texts(config, KEY_ASK_PATHS);
-    g_auto(GStrv) exempt = config_texts(config, KEY_GATE_UNPROTECT);
-    g_autofree char *first = g_strjoinv("\n", asked), *second = g_strjoinv("\n", exempt);
-    return strstr(first, ".github") || strstr(second, ".github");
-}
-
-static bool add_hook(MountPlan *plan, const ContentsOptions *options, const char *home,
-                     GError **error)
-{
-    const Policy *policy = options->policy;
     g_autofree char *program = spawn_helper_path("postern-hook", error);
     if (!program)
         return false;
     json_t *workspaces = json_array();
     for (const Workspace *const *each = options->workspaces; *each; each++)
         json_array_append_new(workspaces, json_text(workspace_root_in_sandbox(*each)));
-    /* Agents keep plans and notes in their own directory. */
-    g_autofree char *own = options->workspaces[0]
-                               ? g_strconcat(home, "/.", policy->agent->name, NULL)
-                               : g_strdup(home);
-    g_auto(GStrv) asked = config_texts(policy->config, KEY_ASK_COMMANDS);
-    g_autoptr(json_t) rules =
-        json_pack("{s:b, s:b, s:b, s:b, s:o, s:[s, s, s, s, o, s*], s:o}", "github",
-                  may_write_github(policy->config), "web", profile_has(policy->config, "web"),
-                  "push", policy->access->identity == IDENTITY_WRITE, "write",
-                  profile_repository_is(policy->config, "write"), "workspaces", workspaces,
-                  "scratch", "/tmp", "/var/tmp", "/dev", INSIDE_DISK, json_text(own), options->cwd,
-                  "ask", json_from_strv((const char *const *)asked));
+    g_autoptr(json_t) rules = tool_policy_rules(options->policy, workspaces);
     g_autofree char *text = json_print(rules, false);
     mount_plan_add(plan, MOUNT_READ_ONLY, PROFILE_HOOK, program);
     mount_plan_add(plan, MOUNT_FILE, PROFILE_TOOLS, text);
@@ -228,7 +208,7 @@ static bool plan_unconfined(const ContentsOptions *options, Contents *contents, 
     contents->cwd = options->workspaces[0] ? workspace_cwd(options->workspaces[0])
                                            : g_strdup(options->cwd ?: INSIDE_DISK);
     return !policy->agent || !tool_policy_is_on(policy) ||
-           add_hook(contents->mounts, options, g_get_home_dir(), error);
+           add_hook(contents->mounts, options, error);
 }
 
 bool contents_plan(const ContentsOptions *options, Contents *contents, GError **error)
@@ -264,11 +244,14 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
         g_strconcat(g_environ_getenv(contents->env, "PATH"), ":" INSTALLED "/bin", NULL);
     contents->env = g_environ_setenv(contents->env, "PATH", search, TRUE);
 
+    if (options->policy->agent && !root->dir)
+        agent_programs_expose(options->policy->agent, options->observer, plan, &contents->env);
+
     mount_plan_hide(plan, options->state);
     g_autofree char *key_dir = vault_key_dir(options->policy->config);
     hide(plan, key_dir);
     hide(plan, config_text(options->policy->config, KEY_GITHUB_KEY_FILE));
-    if (tool_policy_is_on(options->policy) && !add_hook(plan, options, home, error))
+    if (tool_policy_is_on(options->policy) && !add_hook(plan, options, error))
         return false;
     if (!ca_trust_plan(options->policy, options->ca_pem, plan, &contents->env, error))
         return false;

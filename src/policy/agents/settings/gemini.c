@@ -40,6 +40,11 @@ bool settings_read_gemini(AgentSettings *settings, GError **error)
     if (!agent_settings_get(settings, "GEMINI_MODEL"))
         reader_set(settings, "GEMINI_MODEL", json_string_value(template_find(file, "model.name")),
                    path);
+    /* A Code Assist licence belongs to a project. */
+    json_t *login = json_object_get(settings->preset->spec, "login");
+    g_autoptr(json_t) project = json_pack("{s:{s:s*}}", "env", "GOOGLE_CLOUD_PROJECT",
+                                          agent_settings_get(settings, "GOOGLE_CLOUD_PROJECT"));
+    preset_merge(login, project);
     if (agent_settings_get(settings, "CODE_ASSIST_ENDPOINT"))
         settings->login_conflict = reader_origin(settings, "CODE_ASSIST_ENDPOINT");
     reader_add_headers(reader_gateway(settings, "google"),
