@@ -1,5 +1,6 @@
 personal_sources = files(
   'files.c', 'gathered.c', 'git_aliases.c', 'mcp_servers.c', 'personal.c', 'settings.c', 'tokens.c',
+  'npmrc.c',
 )
 personal_needs = [workspace_dep, policy_dep]
 personal_dep = declare_dependency(

@@ -101,6 +101,7 @@ void policy_free(Policy *policy)
     json_decref(policy->mcp);
     agent_grant_free(policy->agent);
     g_strfreev(policy->env);
+    g_free(policy->npmrc);
     g_ptr_array_unref(policy->brokered);
     g_ptr_array_unref(policy->secrets);
     g_ptr_array_unref(policy->warnings);

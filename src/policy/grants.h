@@ -29,6 +29,7 @@ typedef struct {
     AgentGrant *agent;
     /* NAME=VALUE for the sandbox: placeholders, and variables passed in */
     char **env;
+    char *npmrc;         /* the text of the sandbox's ~/.npmrc, with placeholders; or NULL */
     GPtrArray *brokered; /* of Secret: the real values that the edge is given */
     /* A list of Secret: the values to keep out of the run's output and change set. It has the
      * brokered variables, and each variable passed in that looks like a secret. */

@@ -15,6 +15,7 @@ policy_sources = files(
   'forge/access.c', 'forge/access_grant.c', 'forge/origin.c', 'forge/remote.c',
   'forge/github/writes.c',
   'packages/url_layout.c', 'packages/locked.c', 'packages/package.c', 'packages/registries.c',
+  'packages/private_registries.c',
   'packages/lockfile/catalog.c', 'packages/lockfile/document.c', 'packages/lockfile/listing.c',
   'packages/lockfile/scan.c', 'packages/lockfile/source.c', 'packages/lockfile/walk.c',
   'packages/lockfile/walk_bun.c', 'packages/lockfile/walk_indented.c',

@@ -32,6 +32,8 @@ typedef struct {
     const Isolation *isolation; /* for a setup: the back end of the run that needs the setup */
     /* For a review: the user's config, of which `config` is a part. */
     const Config *full_config;
+    /* For a setup: the registries that it may read with the user's logins. */
+    const struct PrivateRegistries *private_registries;
 } InternalRun;
 
 /* For MODE_NEW_THREAD and MODE_WAKE_THREAD. */

@@ -8,6 +8,7 @@ run_sources = files(
   'monitor/thread_service.c',
   'monitor/github/api_writes.c',
   'plan/base_policy.c', 'plan/continuation.c', 'plan/parts.c', 'plan/run_policy.c',
+  'plan/registry_logins.c',
 )
 run_needs = [cache_dep, isolation_dep, personal_dep, publish_dep,
   reader_client_dep, dependency('threads')]

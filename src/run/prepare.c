@@ -11,6 +11,7 @@
 #include "policy/project_history.h"
 #include "publish/publication.h"
 #include "run/plan/continuation.h"
+#include "run/plan/registry_logins.h"
 #include "run/plan/run_policy.h"
 #include "workspace/layer.h"
 
@@ -143,7 +144,8 @@ bool prepare_policy(Run *run, GError **error)
     if (pushed && remotes->len == 0)
         return fail(error, "--push needs a remote named origin, with a host name in its URL");
     if (!grant_stored_secrets(run, error) || !approval_rules_grant(run->policy, error) ||
-        !access_grant(run->policy, remotes, pushed, error))
+        !access_grant(run->policy, remotes, pushed, error) ||
+        !registry_logins_grant(run->policy, run->launch, error))
         return false;
     tool_policy_install(run->policy);
     approval_rules_warn(run->policy);

@@ -9,15 +9,25 @@
 #include "run/internal_run.h"
 #include "run/launch.h"
 #include "run/plan/base_policy.h"
+#include "run/plan/registry_logins.h"
 #include "state/cleanup.h"
 #include "state/record_file.h"
 #include "workspace/layer.h"
+#include "workspace/layer_git.h"
 
 #include <fcntl.h>
 
 #define PURPOSE "setup"
 
 extern const char data_setup_inputs[];
+
+/* What a layer is built from. All of it goes into the layer's key. */
+typedef struct {
+    const char *command;
+    Span inputs;     /* from layer_list_inputs() */
+    const char *tag; /* from layer_git_find_tag() */
+    const PrivateRegistries *registries;
+} Recipe;
 
 /* Returns the values of `key` that apply to this repository, with the one that takes precedence
  * last. `earlier` is the number of values that came from earlier repositories. */
@@ -60,12 +70,16 @@ static char **list_patterns(const SetupRequest *request, const char *command)
 }
 
 /* Returns the layer's name in the cache. The hash covers the program or the root image, since what
- * one version builds may not suit another. It also covers the mounts and whether the setup is
- * unconfined, since a layer may hold what the setup saw, and must not reach a run that may see
- * less. */
-static char *make_key(const SetupRequest *request, const char *command, const Rootfs *root,
-                      Span inputs)
+ * one version builds may not suit another. It also covers the mounts, the registry logins and
+ * whether the setup is unconfined, since a layer may hold what the setup saw, and must not reach a
+ * run that may see less. */
+static char *make_key(const SetupRequest *request, const Recipe *recipe, const Rootfs *root,
+                      GError **error)
 {
+    g_autofree char *logins = registry_logins_key(request->state, recipe->registries, error);
+    if (!logins)
+        return NULL;
+    const char *command = recipe->command;
     const Workspace *workspace = request->workspace;
     g_autofree char *name = g_strndup(command, strcspn(command, " \t\n"));
     g_autofree char *found = strchr(name, '/') ? NULL : g_find_program_in_path(name);
@@ -81,10 +95,10 @@ static char *make_key(const SetupRequest *request, const char *command, const Ro
     for (char **path = mounts; *path; path++)
         g_string_append_printf(all, " %zu:%s", strlen(*path), *path);
     for (const char *const *part = GIT_ARGS(workspace_user_git_dir(workspace),
-                                            workspace_root_in_sandbox(workspace), root->digest ?: root->path ?: program ?: "", command);
+                                            workspace_root_in_sandbox(workspace), root->digest ?: root->path ?: program ?: "", command, recipe->tag, logins);
          *part; part++)
         g_string_append_len(all, *part, (gssize)strlen(*part) + 1);
-    g_string_append_len(all, inputs.data, (gssize)inputs.len);
+    g_string_append_len(all, recipe->inputs.data, (gssize)recipe->inputs.len);
     char *key = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (guchar *)all->str, all->len);
     key[32] = '\0';
     return key;
@@ -92,12 +106,13 @@ static char *make_key(const SetupRequest *request, const char *command, const Ro
 
 /* Runs the setup command on the layer in `dir`. Returns the id of that run, or NULL if it
  * failed. */
-static char *run_command(const SetupRequest *request, const char *dir, const char *command,
+static char *run_command(const SetupRequest *request, const char *dir, const Recipe *recipe,
                          GError **error)
 {
     static const ConfigKey kept[] = {KEY_ALLOW,  KEY_CEILING,        KEY_REGISTRIES,
                                      KEY_MOUNTS, KEY_ASK_HOSTS,      KEY_ASK_TIMEOUT,
                                      KEY_ROOTFS, KEY_ROOTFS_CEILING, KEY_COUNT};
+    const char *command = recipe->command;
     g_autoptr(Config) config = internal_run_config(request->policy->config, kept, PURPOSE);
     const char *place = workspace_root_in_sandbox(request->workspace);
     g_autofree char *tree = g_build_filename(dir, LAYER_TREE, NULL);
@@ -113,7 +128,8 @@ static char *run_command(const SetupRequest *request, const char *dir, const cha
                      {.command = (char **)GIT_ARGS("/bin/sh", "-ec", command)},
                      request->credentials,
                      .internal = {config, mounts, place, dir, strchr(program, '/') ? "sh" : program,
-                                  request->workspace, &isolation}};
+                                  request->workspace, &isolation,
+                                  .private_registries = recipe->registries}};
     const Observer *observer = request->observer;
     observer_busy(observer, "running the setup");
     g_autoptr(Record) record = request->execute(request->state, &launch, observer, error);
@@ -125,6 +141,9 @@ static char *run_command(const SetupRequest *request, const char *dir, const cha
     AUTO_CLOSE int log_fd = open(log_path, O_RDONLY | O_CLOEXEC);
     g_autoptr(GString) details = g_string_new(NULL);
     internal_run_quote_tail(details, log_fd);
+    for (guint i = 0; i < recipe->registries->left->len; i++)
+        g_string_append_printf(details, "\nleft out: %s",
+                               (char *)recipe->registries->left->pdata[i]);
     g_string_append_printf(
         details,
         "\n"
@@ -136,11 +155,11 @@ static char *run_command(const SetupRequest *request, const char *dir, const cha
                                                                                   : NULL;
 }
 
-static json_t *build(const SetupRequest *request, const char *dir, const char *command, Span inputs,
+static json_t *build(const SetupRequest *request, const char *dir, const Recipe *recipe,
                      GError **error)
 {
-    g_autofree char *id = layer_begin(dir, request->workspace, inputs, error)
-                              ? run_command(request, dir, command, error)
+    g_autofree char *id = layer_begin(dir, request->workspace, recipe->inputs, recipe->tag, error)
+                              ? run_command(request, dir, recipe, error)
                               : NULL;
     g_autoptr(json_t) more = json_pack("{s:s*}", "run", id);
     cache_note_growth(request->state);
@@ -160,21 +179,27 @@ bool setup_provide(const SetupRequest *request, Record *record, GError **error)
     if (!inputs || !root_store_open(request->state, request->credentials->private_dir,
                                     request->policy->config, NULL, &root, error))
         return fail_prefix(error, "setup: ");
-    g_autofree char *key = make_key(request, command, &root, span_of_string(inputs));
+    g_autofree char *tag = layer_git_find_tag(request->workspace);
+    g_autoptr(PrivateRegistries) registries =
+        registry_logins_for_setup(request->policy, request->credentials, error);
+    Recipe recipe = {command, span_of_string(inputs), tag, registries};
+    g_autofree char *key = registries ? make_key(request, &recipe, &root, error) : NULL;
+    if (!key)
+        return fail_prefix(error, "setup: ");
     g_autofree char *dir = cache_path(request->state, CACHE_LAYERS, key);
     g_autofree char *own_dir = scratch_path(request->scratch, SCRATCH_LAYER);
     /* If several runs need the layer, one builds it and the others wait. */
     AUTO_CLOSE int lock = file_make_dirs(dir, error) ? file_lock(dir, LOCK_EX, error) : -1;
     g_autoptr(json_t) layer =
         lock < 0 ? NULL
-                 : layer_read(dir) ?: build(request, dir, command, span_of_string(inputs), error);
+                 : layer_read(dir) ?: build(request, dir, &recipe, error);
     if (!layer || !layer_attach(dir, layer, request->workspace, own_dir, error))
         return fail_prefix(error, "setup: ");
     futimens(lock, NULL);
     /* A .gitignore is not an input, so the user may have fixed it since the layer was built. Check
      * again before warning. */
     g_autofree char *unignored = json_get_string(layer, "unignored")
-                                     ? layer_find_unignored(layer, request->workspace)
+                                     ? layer_find_unignored(dir, layer, request->workspace)
                                      : NULL;
     if (unignored)
         g_ptr_array_add(

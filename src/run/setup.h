@@ -4,7 +4,8 @@
  *
  * The command is untrusted, and runs in a sandbox of its own, once for each command text and set of
  * input files (manifests, lockfiles and `setup.inputs`). It sees no other file of the repository,
- * so its layer is right for every commit that has the same inputs. */
+ * and of its history only the nearest tag, so its layer is right for every commit that has the same
+ * inputs and tag. */
 #pragma once
 
 #include "model/observer.h"
@@ -14,8 +15,8 @@
 #include "workspace/workspace.h"
 
 typedef struct {
-    const char *state; /* the path of Postern's state directory */
-    const Policy *policy;
+    const char *state;      /* the path of Postern's state directory */
+    Policy *policy;         /* gets warnings, and notes of what the setup lacks */
     const Scratch *scratch; /* of the run that needs the setup */
     const Workspace *workspace;
     const Observer *observer;

@@ -6,6 +6,7 @@
 #include "workspace/capture.h"
 #include "workspace/git/work_tree.h"
 #include "workspace/include.h"
+#include "workspace/layer_git.h"
 #include "workspace/pool.h"
 #include "workspace/workspace_state.h"
 
@@ -48,7 +49,8 @@ static bool copy_path(const char *from, const char *to, const Identity *owner, c
     return include_copy_path(&inclusion, path, error);
 }
 
-bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GError **error)
+bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, const char *tag,
+                 GError **error)
 {
     const Checkout *checkout = workspace_checkout(workspace);
     g_autofree char *base = checkout_tree_path(checkout);
@@ -64,7 +66,7 @@ bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GErro
             !copy_path(base, tree, &checkout->identity, path.data, error))
             return false;
     }
-    return true;
+    return layer_git_create(tree, workspace, tag, error);
 }
 
 /* Adds to `layer` the topmost files and directories that the base commit does not have. */
@@ -95,13 +97,29 @@ static bool find_new(const IndexFile *checkout_index, DIR *dir, const char *pref
     return true;
 }
 
-char *layer_find_unignored(const json_t *layer, const Workspace *workspace)
+/* Whether the directory `name` has a .gitignore with the line "*", as husky and uv write. */
+static bool ignores_itself(int tree_fd, const char *name)
 {
+    g_autofree char *path = work_tree_join(name, ".gitignore");
+    AUTO_CLOSE int fd = open_beneath(tree_fd, path, O_RDONLY | O_NONBLOCK, NULL);
+    char start[256];
+    ssize_t len = fd < 0 ? 0 : pread(fd, start, sizeof start, 0);
+    for (Span rest = {start, (size_t)MAX(len, 0)}, line; span_take(&rest, '\n', &line);)
+        if (span_is(line, "*"))
+            return true;
+    return false;
+}
+
+char *layer_find_unignored(const char *dir, const json_t *layer, const Workspace *workspace)
+{
+    g_autofree char *made = g_build_filename(dir, LAYER_TREE, NULL);
+    AUTO_CLOSE int made_fd = open(made, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GString) paths = g_string_new(NULL);
     for (const char *const *kind = GIT_ARGS("directories", "files"); *kind; kind++) {
         g_auto(GStrv) names = json_to_strv(json_object_get(layer, *kind));
         for (char **name = names; *name; name++)
-            g_string_append_printf(paths, "./%s%s%c", *name, **kind == 'd' ? "/" : "", '\0');
+            if (!ignores_itself(made_fd, *name))
+                g_string_append_printf(paths, "./%s%s%c", *name, **kind == 'd' ? "/" : "", '\0');
     }
     g_autofree char *git_dir = workspace_base_git_dir(workspace, NULL);
     g_autofree char *tree = checkout_tree_path(workspace_checkout(workspace));
@@ -137,29 +155,38 @@ bool layer_check_clear(const json_t *layer, const Workspace *workspace, GError *
 }
 
 /* Sets "directories", "files" and "unignored". */
-static bool list_paths(const IndexFile *checkout_index, DIR *tree, const Workspace *workspace,
-                       json_t *layer, GError **error)
+static bool list_paths(const char *dir, const Workspace *workspace, json_t *layer, GError **error)
 {
+    g_autoptr(IndexFile) checkout_index = workspace_read_index(workspace, error);
+    if (!checkout_index)
+        return false;
+    g_autofree char *path = g_build_filename(dir, LAYER_TREE, NULL);
+    g_autoptr(DIR) tree = tree_open(AT_FDCWD, path);
+    if (!tree)
+        return fail_errno(error, "cannot open %s", path);
     json_object_update_new(layer, json_pack("{s:[], s:[]}", "directories", "files"));
     if (!find_new(checkout_index, tree, "", layer, error))
         return false;
-    g_autofree char *unignored = layer_find_unignored(layer, workspace);
+    g_autofree char *unignored = layer_find_unignored(dir, layer, workspace);
     json_object_set_new(layer, "unignored", json_string(unignored));
     return true;
 }
 
 json_t *layer_finish(const char *dir, const Workspace *workspace, json_t *more, GError **error)
 {
-    g_autoptr(IndexFile) checkout_index = workspace_read_index(workspace, error);
     g_autoptr(DIR) top = tree_open(AT_FDCWD, dir);
     g_autoptr(DIR) tree = top ? tree_open(dirfd(top), LAYER_TREE) : NULL;
     g_autoptr(DIR) cache = tree ? tree_open(dirfd(top), LAYER_CACHE) : NULL;
-    if (!checkout_index ||
-        !((cache && syncfs(dirfd(top)) == 0) || fail_errno(error, "cannot keep %s", dir)))
+    if (cache && !tree_remove(dirfd(tree), ".git", error))
         return NULL;
+    if (!cache || syncfs(dirfd(top)) < 0) {
+        error_set_errno(error, "the command succeeded, but what it made cannot be saved in %s",
+                        dir);
+        return NULL;
+    }
     g_autoptr(json_t) layer = json_pack("{s:b}", "cache", tree_next(cache) != NULL);
     json_object_update(layer, more);
-    if (!list_paths(checkout_index, tree, workspace, layer, error))
+    if (!list_paths(dir, workspace, layer, error))
         return NULL;
     g_autofree char *path = g_build_filename(dir, DESCRIPTION, NULL),
                     *text = json_print(layer, true);
@@ -183,16 +210,9 @@ static bool meets_checkout(const json_t *layer, const Workspace *workspace)
 
 /* The paths were listed against the commit that the layer was built on. Another with the same
  * inputs may track one of them, or have a symlink above it. */
-static bool fit_to_base(const char *tree, json_t *layer, const Workspace *workspace, GError **error)
+static bool fit_to_base(const char *dir, json_t *layer, const Workspace *workspace, GError **error)
 {
-    if (!meets_checkout(layer, workspace))
-        return true;
-    g_autoptr(IndexFile) checkout_index = workspace_read_index(workspace, error);
-    if (!checkout_index)
-        return false;
-    g_autoptr(DIR) top = tree_open(AT_FDCWD, tree);
-    return top ? list_paths(checkout_index, top, workspace, layer, error)
-               : fail_errno(error, "cannot open %s", tree);
+    return !meets_checkout(layer, workspace) || list_paths(dir, workspace, layer, error);
 }
 
 static char *own_path(const char *own_dir, const char *kind, size_t number)
@@ -206,7 +226,7 @@ bool layer_attach(const char *dir, json_t *layer, const Workspace *workspace, co
     const Identity *owner = &workspace_checkout(workspace)->identity;
     const char *written = workspace_written_dir(workspace);
     g_autofree char *tree = g_build_filename(dir, LAYER_TREE, NULL);
-    if (!fit_to_base(tree, layer, workspace, error))
+    if (!fit_to_base(dir, layer, workspace, error))
         return false;
     g_auto(GStrv) directories = json_to_strv(json_object_get(layer, "directories"));
     g_auto(GStrv) files = json_to_strv(json_object_get(layer, "files"));

@@ -2,7 +2,8 @@
  * it once, caches it, and mounts it into later runs as the read-only lower layer of overlays. Its
  * content is as untrusted as the command. In each function, `dir` is the layer's directory:
  *
- *   tree/        the command's work tree: its input files, and all that it made there
+ *   tree/        the command's work tree: its input files, and all that it made there. It has a
+ *                .git (layer_git.h) only while the command runs
  *   cache/       its package managers' caches
  *   layer.json   "directories" and "files" list what is new in tree/, and "cache" says whether
  *                cache/ has anything. Written last, so that while it exists, the layer is complete
@@ -27,9 +28,10 @@ GString *layer_list_inputs(const Workspace *workspace, char *const *patterns, GE
 /* Returns the layer's layer.json, or NULL if the layer is absent or incomplete. */
 json_t *layer_read(const char *dir);
 
-/* Prepares for the setup command: empties the layer, and copies in the files that `inputs`, from
- * layer_list_inputs(), lists. */
-bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, GError **error);
+/* Prepares for the setup command: empties the layer, copies in the files that `inputs`, from
+ * layer_list_inputs(), lists, and commits them. `tag` is from layer_git_find_tag(). */
+bool layer_begin(const char *dir, const Workspace *workspace, Span inputs, const char *tag,
+                 GError **error);
 
 /* Completes the layer after the setup command has succeeded. Writes layer.json, with the members of
  * `more` added, and returns it. */
@@ -43,8 +45,8 @@ bool layer_attach(const char *dir, json_t *layer, const Workspace *workspace, co
                   GError **error);
 
 /* Returns the first of the layer's paths that neither the repository's ignore rules nor the user's
- * match, or NULL. */
-char *layer_find_unignored(const json_t *layer, const Workspace *workspace);
+ * match, or NULL. A directory whose own .gitignore says "*" counts as ignored. */
+char *layer_find_unignored(const char *dir, const json_t *layer, const Workspace *workspace);
 
 /* Fails if one of the layer's directories would be mounted over files in the workspace. Call it
  * when all else has been added to the workspace. `layer` may be NULL. */

@@ -104,9 +104,47 @@ def test_the_setup_has_no_credential_and_only_its_inputs(anyone, hub, clone):
     flags = ["--push", "--agent=claude", "--env=PASSED", "--credential=BROKERED=api.test"]
     seen = anyone.sh("cat seen/all", *flags, cwd=clone, env=env).stdout
     assert "package.json" in seen
-    for word in [*env, "STORED", "GH_TOKEN", "GIT_CONFIG", "198.1", "hello.txt", ".git\n"]:
+    for word in [*env, "STORED", "GH_TOKEN", "GIT_CONFIG", "198.1", "hello.txt"]:
         assert word not in seen
     assert hub.minted == []
+
+
+def test_the_setup_has_a_repository_that_shows_no_history(user):
+    probe = """mkdir seen; git describe --dirty >seen/tag; git tag >>seen/tag
+        (git log --all --format=fuller; git cat-file --batch-all-objects --batch) >seen/all
+        cat .git/config .git/HEAD >>seen/all; touch seen/new; git add seen/new"""
+    repo = user.repo({"package.json": "canary of old", "notes": "canary", "probe": probe})
+    user.git(repo, "tag", "v0.9")
+    head = user.commit(repo, {"package.json": '{"name": "input"}'}, "A canary subject")
+    user.git(repo, "tag", "-m", "A canary note", "v1.2.0")
+    user.git(repo, "switch", "-qc", "canary-other")
+    user.commit(repo, {"other": "canary"})
+    user.git(repo, "tag", "v2-canary")
+    user.git(repo, "switch", "-qc", "canary-work", head)
+
+    def seen(name):
+        return user.sh(f"cat seen/{name} | tr -d '\\0'", "--setup=sh -e probe", cwd=repo).stdout
+
+    everything = seen("all")
+    assert '{"name": "input"}' in everything
+    assert [word for word in ["canary", "notes", head, "example.test"] if word in everything] == []
+    user.commit(repo, {"notes": "later"})
+    user.git(repo, "tag", "nightly")
+    assert (seen("tag"), len(setups(user))) == ("v1.2.0\nv1.2.0\n", 1)
+    user.git(repo, "tag", "v1.3.0")
+    assert (seen("tag"), len(setups(user))) == ("v1.3.0\nv1.3.0\n", 2)
+
+
+def test_what_a_setup_writes_in_git_goes_nowhere(user):
+    install = """git config core.hooksPath .husky/_; echo exit 1 >.git/hooks/pre-commit
+        git tag planted; mkdir -p .husky/_; printf '*' >.husky/_/.gitignore; chmod 0 .git/hooks"""
+    repo = user.repo({"install": install, ".husky/pre-commit": ""})
+    look = "git tag; git config core.hooksPath || true; find .git -name pre-commit"
+    result = user.sh(f"test -d .husky/_; {look}", "--setup=sh -e install", "--apply", cwd=repo)
+    assert result.stdout == user.call("sh", "-ec", look, cwd=repo).stdout == ""
+    assert "does not ignore" not in result.stderr
+    (layer,) = cached(user, "layers")
+    assert not (layer / "tree/.git").exists()
 
 
 def test_a_setup_that_fails_says_why_and_leaves_no_layer(anyone):

@@ -20,9 +20,20 @@ storage: storage
 max_body_size: 50mb
 web: {enable: false}
 packages:
+  "@private/*": {access: $authenticated, publish: $authenticated}
   "**": {access: $all, publish: $all}
+auth: {htpasswd: {file: htpasswd}}
 log: {type: stdout, level: error}
 """
+
+
+def add_user(port: int, name: str, password: str) -> str:
+    """Returns the new user's token. Only users can read and publish the scope @private."""
+    with closing(http.client.HTTPConnection("127.0.0.1", port)) as web:
+        body = json.dumps({"name": name, "password": password})
+        headers = {"Content-Type": "application/json"}
+        web.request("PUT", f"/-/user/org.couchdb.user:{name}", body, headers)
+        return str(json.load(web.getresponse())["token"])
 
 
 def _publish(web: http.client.HTTPConnection, tarball: bytes) -> None:

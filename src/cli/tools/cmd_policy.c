@@ -74,7 +74,7 @@ static void print_binding(json_t *binding)
 {
     g_autofree char *what = g_strdup_printf("$%s to %s", json_get_string(binding, "name"),
                                             json_get_string(binding, "target"));
-    print_row(what, NULL);
+    print_row(what, json_object_get(binding, "read_routes") ? "read-only" : NULL);
 }
 
 static void print_setting(json_t *setting)

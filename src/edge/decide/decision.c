@@ -4,12 +4,14 @@
 #include "edge/decide/locked_request.h"
 #include "edge/decide/read_only.h"
 #include "http/target.h"
+#include "policy/egress/route.h"
 
 /* One request while it is being judged. `match` says which network rules cover it. */
 typedef struct {
     const GPtrArray *credentials;
     EgressMatch match;
     Decision *decision;
+    const HttpHead *request;
 } Judgement;
 
 static bool read_host(const Endpoint *arrival, const HttpHead *request, Decision *decision)
@@ -96,6 +98,13 @@ static bool is_bound_to_host(const Judgement *c, const Credential *credential)
     return host_pattern_covers(&credential->binding->target, &c->decision->destination.host);
 }
 
+static bool is_on_route(const HttpHead *request, char *const *routes)
+{
+    while (*routes && !route_matches(*routes, request->method, target_path(request->target)))
+        routes++;
+    return *routes != NULL;
+}
+
 /* Why this credential may not go with this request, or NULL if it may. */
 static const char *scope_problem(const Judgement *c, const Credential *credential)
 {
@@ -103,6 +112,9 @@ static const char *scope_problem(const Judgement *c, const Credential *credentia
         return "is only ever sent over TLS";
     if (credential->binding->target.port != c->decision->destination.port)
         return "is only sent to another port of this host";
+    if (credential->binding->read_routes &&
+        !is_on_route(c->request, credential->binding->read_routes))
+        return "is read-only, and is only sent with downloads from its registry";
     if (c->match.narrowed && !c->match.on_route)
         return "is only sent with the methods and paths that the run's rules list for this host";
     return NULL;
@@ -130,6 +142,7 @@ static bool broker_field(const Judgement *c, HttpField *field)
         } else if (real) {
             field->value = secret_reveal(real);
             decision->credential = credential->binding->name;
+            decision->read_only |= credential->binding->read_routes != NULL;
             g_ptr_array_add(decision->real_values, g_steal_pointer(&real));
             return true;
         }
@@ -265,12 +278,17 @@ static bool apply_rules(const Egress *egress, const GPtrArray *credentials, Http
     Judgement c = {
         credentials,
         egress_match(egress, &to->host, to->port, request->method, target_path(request->target)),
-        decision};
+        decision, request};
     bool in_full = c.match.whole || c.match.on_route;
     if (in_full ? decision->route.operation != DOOR_ELSEWHERE && !keep_to_reading(&c, request)
                 : !restrict_request(egress, &c, request))
         return false;
     bool credentials_fit = broker_request(&c, request);
+    /* A read-only credential only reads, even on a host that is allowed in full. */
+    if (credentials_fit && in_full && decision->read_only && !keep_to_reading(&c, request)) {
+        g_clear_pointer(&decision->refusal.allow, g_free);
+        return false;
+    }
     if (!check_rules(egress, &c)) {
         /* Allowing more would not let this request's credential through. */
         if (!credentials_fit)

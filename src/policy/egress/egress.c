@@ -34,6 +34,7 @@ static void clear_binding(void *entry)
     EgressBinding *binding = entry;
     g_free(binding->name);
     g_free(binding->placeholder);
+    g_strfreev(binding->read_routes);
 }
 
 static void clear_mapping(void *entry)
@@ -201,7 +202,7 @@ Locked *egress_locked(const Egress *egress)
 bool egress_bind(Egress *egress, const char *name, const char *placeholder, const char *target,
                  GError **error)
 {
-    EgressBinding binding;
+    EgressBinding binding = {0};
     if (!has_room(egress->bindings, "credential bindings", error) ||
         !host_pattern_parse(target, &binding.target, error))
         return false;
@@ -214,6 +215,16 @@ bool egress_bind(Egress *egress, const char *name, const char *placeholder, cons
     binding.placeholder = g_strdup(placeholder);
     g_array_append_val(egress->bindings, binding);
     return check_tunnels(egress, error);
+}
+
+bool egress_limit_last_binding(Egress *egress, char *const *routes, GError **error)
+{
+    for (char *const *route = routes; *route; route++)
+        if (!route_check(*route, error))
+            return false;
+    g_array_index(egress->bindings, EgressBinding, egress->bindings->len - 1).read_routes =
+        g_strdupv((char **)routes);
+    return true;
 }
 
 bool egress_add_tunnel(Egress *egress, TunnelKind kind, const char *text, const char *origin,
@@ -413,6 +424,14 @@ static json_t *gateways_to_json(const Egress *egress)
     return list;
 }
 
+static json_t *binding_to_json(const EgressBinding *binding)
+{
+    const char *const *routes = (const char *const *)binding->read_routes;
+    return json_pack("{s:o, s:o, s:o, s:o*}", "name", json_text(binding->name), "placeholder",
+                     json_text(binding->placeholder), "target", target_to_json(&binding->target),
+                     "read_routes", routes ? json_from_strv(routes) : NULL);
+}
+
 json_t *egress_to_json(const Egress *egress)
 {
     json_t *rules = json_array();
@@ -432,10 +451,7 @@ json_t *egress_to_json(const Egress *egress)
     }
     const EgressBinding *binding;
     for (unsigned i = 0; (binding = egress_binding(egress, i)); i++)
-        json_array_append_new(bindings,
-                              json_pack("{s:o, s:o, s:o}", "name", json_text(binding->name),
-                                        "placeholder", json_text(binding->placeholder), "target",
-                                        target_to_json(&binding->target)));
+        json_array_append_new(bindings, binding_to_json(binding));
     for (guint i = 0; i < egress->mappings->len; i++)
         json_array_append_new(mappings,
                               json_text(g_array_index(egress->mappings, Mapping, i).text));
@@ -468,9 +484,13 @@ static bool rule_from_json(Egress *egress, json_t *json, GError **error)
 static bool binding_from_json(Egress *egress, json_t *json, GError **error)
 {
     const char *name, *placeholder, *target;
-    return json_take(json, error, "{s:s, s:s, s:s !}", "name", &name, "placeholder", &placeholder,
-                     "target", &target) &&
-           egress_bind(egress, name, placeholder, target, error);
+    json_t *listed = NULL;
+    if (!json_take(json, error, "{s:s, s:s, s:s, s?o !}", "name", &name, "placeholder",
+                   &placeholder, "target", &target, "read_routes", &listed) ||
+        !egress_bind(egress, name, placeholder, target, error))
+        return false;
+    g_auto(GStrv) routes = listed ? json_to_strv(listed) : NULL;
+    return !routes || egress_limit_last_binding(egress, routes, error);
 }
 
 static bool mapping_from_json(Egress *egress, json_t *json, GError **error)

@@ -62,6 +62,11 @@ Locked *egress_locked(const Egress *egress);
 bool egress_bind(Egress *egress, const char *name, const char *placeholder, const char *target,
                  GError **error);
 
+/* Makes the credential of the last egress_bind() read-only. The edge then sends it only on
+ * `routes`, and treats those requests as egress_allow_reading() describes, whatever else is allowed
+ * on the host. */
+bool egress_limit_last_binding(Egress *egress, char *const *routes, GError **error);
+
 /* Adds a mapping of the form HOST:PORT:ADDRESS:PORT, as in curl's --connect-to. It allows nothing
  * by itself. */
 bool egress_connect_to(Egress *egress, const char *mapping, GError **error);
@@ -151,6 +156,7 @@ typedef struct {
     char *name;
     char *placeholder;
     HostPattern target;
+    char **read_routes; /* from egress_limit_last_binding(); NULL unless it is read-only */
 } EgressBinding;
 
 /* Returns the binding at `index`, or NULL past the last one. */

@@ -258,6 +258,8 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
     if (options->policy->agent)
         add_agent_files(plan, options, home);
     add_composer_config(plan, options->policy->egress, home);
+    if (options->policy->npmrc)
+        add_home_file(plan, home, ".npmrc", options->policy->npmrc);
 
     for (char **entry = options->policy->env; *entry; entry++)
         set_entry(&contents->env, *entry);
