@@ -20,15 +20,14 @@ char *ignored_files_advice(const Record *record, const RunSpec *spec)
         return NULL;
     const char *program = spec->command[0];
     bool is_own_program = program[0] != '/' && strchr(program, '/');
-    const char *paths[] = {
-        "node_modules", ".venv", "venv", "vendor", is_own_program ? program : NULL, NULL};
+    const char *paths[] = {"vendor", is_own_program ? program : NULL, NULL};
     for (const char **path = paths; *path; path++) {
         if (!is_ignored_here(*path))
             continue;
         g_autofree char *word = text_shell_word(*path);
         return g_strdup_printf("the run did not have your %s, since git ignores it\n"
                                "to build it in the sandbox, once for all runs: --setup COMMAND; to "
-                               "copy yours in: --include %s",
+                               "bring yours in: --include %s",
                                word, word);
     }
     return NULL;

@@ -3,12 +3,15 @@
 #include "base/fd.h"
 #include "isolation/backend.h"
 #include "run/inside/contents.h"
+#include "run/inside/package_caches.h"
 #include "run/inside/sockets.h"
 #include "run/monitor/limit_report.h"
+#include "run/plan/dependencies.h"
 #include "run/setup.h"
 #include "state/agent_history.h"
 #include "state/artifacts.h"
 #include "state/cleanup.h"
+#include "workspace/folders.h"
 
 static bool make_forge_monitor(Run *run, GError **error)
 {
@@ -72,6 +75,20 @@ bool assembly_start_helpers(Run *run, GError **error)
            start_edge(run, error);
 }
 
+/* Adds what the user's dependencies need from outside the work tree. With isolation local, the run
+ * has all of the host already. */
+static bool add_host_dependencies(const Run *run, const ContentsOptions *options,
+                                  const char *caches_dir, Contents *contents, GError **error)
+{
+    if (isolation_is_unconfined(run->policy->isolation.kind))
+        return true;
+    for (const Workspace *const *each = options->workspaces; *each; each++)
+        dependencies_expose_interpreters(run->policy, *each, contents->mounts);
+    PackageCaches caches = {run->policy, &run->identity, run->state, caches_dir,
+                            run->record->setup != NULL};
+    return !run->personal || package_caches_add(&caches, contents, error);
+}
+
 Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **error)
 {
     g_autofree char *disk_dir = scratch_path(run->scratch, SCRATCH_DISK);
@@ -85,17 +102,23 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
     g_autoptr(json_t) history =
         is_internal ? json_object()
                     : history_prepare(history_dir, run->policy, &run->identity, error);
+    g_autofree char *caches_dir = scratch_path(run->scratch, SCRATCH_CACHES);
+    g_autofree char *over_caches = g_build_filename(caches_dir, PACKAGE_CACHES_WRITTEN, NULL);
     g_autoptr(GStrvBuilder) written_dirs = g_strv_builder_new();
-    g_strv_builder_add_many(written_dirs, disk_dir, own_history, internal->written_dir, NULL);
+    g_strv_builder_add_many(written_dirs, disk_dir, own_history, over_caches, internal->written_dir,
+                            NULL);
     g_autoptr(MountPlan) layers = mount_plan_new();
     for (guint i = 0; i < run->parts->len && part_at(run, i)->workspace; i++) {
         const Part *part = part_at(run, i);
         g_autofree char *over_layer = scratch_path(part->scratch, SCRATCH_LAYER);
+        g_autofree char *over_folders = folders_written_dir(part->workspace);
         workspaces[i] = part->workspace;
         g_strv_builder_add_many(written_dirs, workspace_written_dir(part->workspace), over_layer,
-                                NULL);
+                                over_folders, NULL);
         setup_add_mounts(run->state, part->scratch, part->workspace, part->record,
                          i == 0 ? INSIDE_CACHE : NULL, layers);
+        if (history && !dependencies_add_mounts(run->policy, part->workspace, layers, error))
+            return NULL;
     }
     g_auto(GStrv) written = g_strv_builder_end(written_dirs);
     ContentsOptions wanted = {.policy = run->policy,
@@ -116,7 +139,8 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
     g_autofree char *artifacts_dir = g_build_filename(disk_dir, ARTIFACTS_DIR, NULL);
     if (!history || !identity_make_dir(&run->identity, disk_dir, error) ||
         !identity_make_dir(&run->identity, artifacts_dir, error) ||
-        !contents_plan(&wanted, &contents, error))
+        !contents_plan(&wanted, &contents, error) ||
+        !add_host_dependencies(run, &wanted, caches_dir, &contents, error))
         return NULL;
 
     if (is_thread)

@@ -7,6 +7,7 @@ run_sources = files(
   'monitor/limit_report.c', 'monitor/streams.c', 'monitor/supervise.c',
   'monitor/thread_service.c',
   'monitor/github/api_writes.c',
+  'inside/package_caches.c', 'plan/dependencies.c',
   'plan/base_policy.c', 'plan/continuation.c', 'plan/parts.c', 'plan/run_policy.c',
   'plan/registry_logins.c',
 )

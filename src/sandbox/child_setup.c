@@ -3,6 +3,7 @@
 #include "base/channel.h"
 #include "base/fd.h"
 #include "sandbox/confine/rlimit.h"
+#include "sandbox/mounts/mount_removal.h"
 #include "sandbox/mounts/mount_tree.h"
 #include "sandbox/mounts/system_root.h"
 #include "sandbox/start_init.h"
@@ -53,7 +54,11 @@ static bool enter_root(const Builder *builder, GError **error)
                           builder->spec->is_unconfined, error))
         return false;
     AUTO_CLOSE int root = open_beneath(AT_FDCWD, ".", O_PATH, error);
-    return root >= 0 && hand_over(builder, "root", root, error);
+    /* A guest's kernel would refuse to remove a mount point before the host saw the call. */
+    AUTO_CLOSE int removals =
+        builder->spec->init ? -1 : mount_removal_listen(builder->spec->mounts);
+    return root >= 0 && hand_over(builder, "root", root, error) &&
+           (removals < 0 || hand_over(builder, "removals", removals, error));
 }
 
 /* Root makes its user namespace last: the mounts and the network then belong to the host's, and

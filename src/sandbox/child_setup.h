@@ -4,9 +4,10 @@
  *
  * The child talks to the supervisor on a channel (base/channel.h). It first waits for "proceed",
  * which says which limits it must set itself. It then sends "port" with each listening socket,
- * "root" with its root directory, "terminal" with a terminal's master if it has one, and "error" if
- * a step fails. The child of a privileged root also sends "map" once it is in its user namespace,
- * and waits until the supervisor has written the id maps. */
+ * "root" with its root directory, "removals" with the descriptor of mounts/mount_removal.h if it
+ * has one, "terminal" with a terminal's master if it has one, and "error" if a step fails. The
+ * child of a privileged root also sends "map" once it is in its user namespace, and waits until the
+ * supervisor has written the id maps. */
 #pragma once
 
 #include "sandbox/limits/cgroup.h"

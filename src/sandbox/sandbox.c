@@ -6,6 +6,7 @@
 #include "sandbox/child_setup.h"
 #include "sandbox/limits/disk_watch.h"
 #include "sandbox/limits/memory_watch.h"
+#include "sandbox/mounts/mount_removal.h"
 #include "sandbox/mounts/tmpfs_roots.h"
 
 #include <fcntl.h>
@@ -26,6 +27,8 @@ struct Sandbox {
     int status;
     int channel;
     int terminal;
+    int removals_fd;
+    MountRemoval *removal;
     GArray *ports;
     GArray *tmpfs;
     Cgroup *cgroup;
@@ -105,6 +108,8 @@ static bool await_init(Sandbox *sandbox, const SandboxSpec *spec, int *root, GEr
             sandbox->terminal = fd;
         else if (channel_message_is(message, "root"))
             *root = fd;
+        else if (channel_message_is(message, "removals"))
+            sandbox->removals_fd = fd;
         else if (!identity_map_child(spec->identity, sandbox->init, spec->is_unconfined,
                                      spec->group, error) ||
                  !channel_send(sandbox->channel, json_pack("{s:s}", "type", "proceed"), -1, error))
@@ -124,6 +129,8 @@ static bool build(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
                              error)) ||
         !channel_send(sandbox->channel, plan_limits(sandbox, spec), -1, error) ||
         !await_init(sandbox, spec, &root, error) ||
+        (sandbox->removals_fd >= 0 && !(sandbox->removal = mount_removal_start(
+                                            sandbox->removals_fd, root, spec->mounts, error))) ||
         (spec->tmpfs_top &&
          !(sandbox->tmpfs = tmpfs_roots_open(root, spec->mounts, spec->tmpfs_top, error))))
         return false;
@@ -139,6 +146,7 @@ Sandbox *sandbox_create(const SandboxSpec *spec, GError **error)
                          .has_guest = spec->init != NULL,
                          .channel = -1,
                          .terminal = -1,
+                         .removals_fd = -1,
                          .ports = g_array_new(FALSE, FALSE, sizeof(int))};
     g_autoptr(GError) cause = NULL;
     if (!build(sandbox, spec, &cause)) {
@@ -162,6 +170,8 @@ void sandbox_free(Sandbox *sandbox)
     sandbox_wait(sandbox);
     close_fd(&sandbox->channel);
     close_fd(&sandbox->terminal);
+    mount_removal_free(sandbox->removal);
+    close_fd(&sandbox->removals_fd);
     for (guint i = 0; i < sandbox->ports->len; i++)
         close_fd(&g_array_index(sandbox->ports, int, i));
     g_array_unref(sandbox->ports);

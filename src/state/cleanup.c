@@ -18,6 +18,7 @@ void cleanup_disk(const Scratch *scratch)
 {
     /* cleanup_scratch() tries again, and reports a failure. */
     remove_from(scratch, SCRATCH_DISK, NULL);
+    remove_from(scratch, SCRATCH_CACHES, NULL);
 }
 
 void cleanup_gate_files(const Scratch *scratch)

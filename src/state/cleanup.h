@@ -9,14 +9,15 @@
 /* Names in a run's scratch directory. */
 #define SCRATCH_CGROUPS "cgroups"            /* a file that lists the cgroups to remove */
 #define SCRATCH_DISK "disk"                  /* what the run writes to disk outside its workspace */
+#define SCRATCH_CACHES "caches"              /* what the run adds to the user's package caches */
 #define SCRATCH_LAYER "layer"                /* the run's view of what a setup command built */
 #define SCRATCH_WORKSPACE "workspace"        /* the run's private replica of the repository */
 #define SCRATCH_CHANGE_PACK "untrusted.pack" /* the run's change, before the gate has seen it */
 #define SCRATCH_OTHERS_PACK "others.pack"    /* its other branches, stashes and worktrees */
 #define SCRATCH_GATE "gate"                  /* the gate's working files */
 
-/* Removes SCRATCH_DISK. Call this as soon as the run's command is dead: if the command filled the
- * disk, that makes room to store its change set and record. */
+/* Removes SCRATCH_DISK and SCRATCH_CACHES. Call this as soon as the run's command is dead: if the
+ * command filled the disk, that makes room to store its change set and record. */
 void cleanup_disk(const Scratch *scratch);
 
 /* Removes the files that were needed to collect and judge the run's change, which makes room for

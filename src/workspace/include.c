@@ -62,7 +62,8 @@ static bool copy_children(const Inclusion *inclusion, const Level *level, const 
     Level below = {dirfd(from), to_fd, level->depth + 1};
     for (struct dirent *entry; (entry = tree_next(from));) {
         g_autofree char *child = work_tree_join(path, entry->d_name);
-        if (work_tree_path_is_plain(entry->d_name) &&
+        bool is_skipped = inclusion->skipped && g_hash_table_contains(inclusion->skipped, child);
+        if (!is_skipped && work_tree_path_is_plain(entry->d_name) &&
             !copy(inclusion, &below, child, listed, error))
             return false;
     }
@@ -97,28 +98,27 @@ static bool copy(const Inclusion *inclusion, const Level *level, const char *pat
     return !is_dir || copy_children(inclusion, level, path, name, listed || !has_tracked, error);
 }
 
-/* Checks the user's path, and returns it relative to the top of the repository. */
-static char *resolve(const Inclusion *inclusion, const char *dir, const char *name, GError **error)
+char *include_resolve(const char *root, const char *dir, const char *name, GError **error)
 {
     g_autofree char *full = g_canonicalize_filename(name, dir);
     g_autofree char *real = realpath(full, NULL);
-    if (!path_is_within(full, inclusion->root))
+    if (!path_is_within(full, root))
         error_set(error, "the path is outside the repository");
     else if (!real)
         error_set_errno(error, "cannot find the path");
-    else if (!path_is_within(real, inclusion->root))
+    else if (!path_is_within(real, root))
         error_set(
             error,
             "a symlink in the path leads out of the repository; replace the symlink with a copy");
     else if (!g_str_equal(real, full))
         error_set(error, "the path goes through a symlink; name %s instead", real);
-    else if (g_str_equal(full, inclusion->root))
+    else if (g_str_equal(full, root))
         error_set(error, "the path is the whole repository; name the ignored files or directories "
                          "that the run needs");
-    else if (!work_tree_path_is_plain(full + strlen(inclusion->root) + 1))
+    else if (!work_tree_path_is_plain(full + strlen(root) + 1))
         error_set(error, "a .git directory is never shown to a run");
     else
-        return g_strdup(full + strlen(inclusion->root) + 1);
+        return g_strdup(full + strlen(root) + 1);
     return NULL;
 }
 
@@ -144,14 +144,6 @@ bool include_copy_path(const Inclusion *inclusion, const char *path, GError **er
     AUTO_CLOSE int to_fd =
         from_fd < 0 ? -1 : open_beneath(dirfd(to), parent, O_PATH | O_DIRECTORY, error);
     return to_fd >= 0 && copy(inclusion, &(Level){from_fd, to_fd}, path, false, error);
-}
-
-bool include_copy(const Inclusion *inclusion, const char *dir, const char *name, GError **error)
-{
-    g_autofree char *path = resolve(inclusion, dir, name, error);
-    if (!path || !include_copy_path(inclusion, path, error))
-        return fail_prefix(error, "cannot include %s: ", name);
-    return true;
 }
 
 void include_append_rule(GString *rules, const char *path)

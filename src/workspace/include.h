@@ -14,11 +14,12 @@ typedef struct {
     const IndexFile *checkout_index; /* lists the tracked files, which are skipped */
     /* Gets the path of each copy, but not those inside a copied directory. */
     GPtrArray *copied;
+    GHashTable *skipped; /* paths from `root` to leave out; may be NULL */
 } Inclusion;
 
-/* Copies the file or directory `name`, as the user typed it in the directory `dir`. Fails if it
- * lies outside `root`, or is or passes through a symlink. */
-bool include_copy(const Inclusion *inclusion, const char *dir, const char *name, GError **error);
+/* Returns the path from `root` of `name`, as the user typed it in the directory `dir`. Fails if it
+ * does not exist, lies outside `root`, or is or passes through a symlink. */
+char *include_resolve(const char *root, const char *dir, const char *name, GError **error);
 
 /* Copies the file, directory or symlink at `path`, which is relative to `root`. */
 bool include_copy_path(const Inclusion *inclusion, const char *path, GError **error);

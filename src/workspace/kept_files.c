@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "workspace/capture.h"
+#include "workspace/folders.h"
 #include "workspace/git/linked_worktree.h"
 #include "workspace/git/work_tree.h"
 #include "workspace/include.h"
@@ -83,7 +84,7 @@ static int open_parent(const char *top, const char *path)
 }
 
 /* NULL for a line that names no place in a work tree. */
-static Item *item_new(const Workspace *workspace, const CapturedLine *line)
+static Item *item_new(const Workspace *workspace, const GArray *folders, const CapturedLine *line)
 {
     const char *source = line->value;
     if (!work_tree_path_is_plain(line->name) ||
@@ -101,6 +102,14 @@ static Item *item_new(const Workspace *workspace, const CapturedLine *line)
     struct stat status;
     if (line->code == CAPTURE_LINE_INCLUDED && stat(list, &status) == 0)
         item->since = status.st_mtim;
+    const Folder *folder = *source ? NULL : folders_find(folders, line->name);
+    bool is_of_folder = folder && line->code == CAPTURE_LINE_INCLUDED;
+    if (is_of_folder && folder->kind != FOLDER_INCLUDED)
+        return item;
+    if (is_of_folder && folder_is_overlay(workspace, folder)) {
+        g_free(item->top);
+        item->top = folders_written_dir(workspace);
+    }
     AUTO_CLOSE int parent_fd = open_parent(item->top, line->name);
     measure(item, parent_fd, line->name, 0);
     return item;
@@ -171,12 +180,13 @@ static int compare_items(const void *a, const void *b)
 bool kept_files_store(const Workspace *workspace, const GArray *files, const char *dir,
                       KeptFileNote note, void *data, GError **error)
 {
-    if (!tree_remove(AT_FDCWD, dir, error))
+    g_autoptr(GArray) folders = folders_list(workspace, error);
+    if (!folders || !tree_remove(AT_FDCWD, dir, error))
         return false;
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(item_free);
     for (guint i = 0; i < files->len; i++) {
         const CapturedLine *line = &g_array_index(files, CapturedLine, i);
-        Item *item = items->len < KEPT_PATHS_MAX ? item_new(workspace, line) : NULL;
+        Item *item = items->len < KEPT_PATHS_MAX ? item_new(workspace, folders, line) : NULL;
         if (item)
             g_ptr_array_add(items, item);
         else

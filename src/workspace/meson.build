@@ -12,6 +12,7 @@ workspace_sources = files(
   'base_files.c', 'captured.c', 'checkout.c', 'include.c', 'kept_files.c', 'layer.c',
   'location.c', 'pool.c', 'private_git.c', 'repository.c', 'touched_paths.c', 'workspace.c',
   'workspace_create.c', 'workspace_jobs.c', 'workspace_state.c',
+  'dependency_folders.c', 'folders.c',
   'store/external_content.c', 'store/file_cache.c', 'store/file_stamp.c', 'store/refs.c',
   'store/snapshot.c', 'store/status.c', 'store/store.c', 'store/store_dir.c', 'store/tags.c',
   'store/view_builder.c', 'store/work_view.c', 'layer_git.c',

@@ -27,8 +27,9 @@ typedef struct {
     const char *dir; /* the canonical start directory, anywhere in the user's work tree */
     /* A commit to start from, without uncommitted work; NULL for HEAD and the work tree. */
     const char *ref;
-    /* Ignored paths to copy in, relative to `dir`; may be NULL. */
+    /* Ignored paths to bring in, relative to `dir`; may be NULL. */
     const char *const *includes;
+    bool copies_includes;  /* a directory among them is copied even if it could be an overlay */
     char *const *excludes; /* gitignore patterns to add to the user's; may be NULL */
     /* Where the sandbox sees the top of the work tree; NULL for the same path as on the host. */
     const char *place;

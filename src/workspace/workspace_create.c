@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "workspace/capture.h"
+#include "workspace/folders.h"
 #include "workspace/include.h"
 #include "workspace/private_git.h"
 #include "workspace/store/external_content.h"
@@ -39,17 +40,22 @@ static bool check_out(Workspace *workspace, const Store *store, StatusProcess *s
     return true;
 }
 
-static bool bring_includes(const Workspace *workspace, const WorkspaceOptions *options,
-                           const BareDir *target, GPtrArray *copied, GError **error)
+static bool bring_includes(Workspace *workspace, const WorkspaceOptions *options,
+                           const BareDir *target, GPtrArray *added, GError **error)
 {
     if (!options->includes || !options->includes[0])
         return true;
-    g_autoptr(IndexFile) checkout_index = checkout_read_index(&workspace->checkout, error);
-    Inclusion inclusion = {workspace->root, target, checkout_index, copied};
-    for (const char *const *name = options->includes; checkout_index && *name; name++)
-        if (!include_copy(&inclusion, options->dir, *name, error))
-            return false;
-    return checkout_index != NULL;
+    const IndexFile *checkout_index = workspace_kept_index(workspace, error);
+    g_autoptr(GArray) folders = checkout_index ? folders_list(workspace, error) : NULL;
+    Inclusion inclusion = {workspace->root, target, checkout_index, added};
+    for (const char *const *name = options->includes; folders && *name; name++) {
+        g_autofree char *path = include_resolve(workspace->root, options->dir, *name, error);
+        if (!path || !(options->copies_includes
+                           ? include_copy_path(&inclusion, path, error)
+                           : folders_add(workspace, folders, path, FOLDER_INCLUDED, added, error)))
+            return fail_prefix(error, "cannot include %s: ", *name);
+    }
+    return folders != NULL;
 }
 
 static bool write_notes(const Workspace *workspace, const Repository *repository,
@@ -71,8 +77,8 @@ static bool write_notes(const Workspace *workspace, const Repository *repository
 }
 
 /* Adds what this run has beyond the checkout. */
-static bool add_run_files(const Workspace *workspace, const Repository *repository,
-                          const Tags *tags, const WorkspaceOptions *options, GError **error)
+static bool add_run_files(Workspace *workspace, const Repository *repository, const Tags *tags,
+                          const WorkspaceOptions *options, GError **error)
 {
     const Identity *owner = options->identity;
     BareDir top = {workspace->written_dir, owner->uid, owner->gid};

@@ -95,11 +95,16 @@ GString *workspace_join_paths(const GPtrArray *paths)
     return list;
 }
 
-bool workspace_find_touched(Workspace *workspace, GError **error)
+const IndexFile *workspace_kept_index(Workspace *workspace, GError **error)
 {
     if (!workspace->checkout_index)
         workspace->checkout_index = checkout_read_index(&workspace->checkout, error);
-    if (workspace->checkout_index && !workspace->touched) {
+    return workspace->checkout_index;
+}
+
+bool workspace_find_touched(Workspace *workspace, GError **error)
+{
+    if (workspace_kept_index(workspace, error) && !workspace->touched) {
         g_autofree char *tree = checkout_tree_path(&workspace->checkout);
         workspace->touched =
             workspace->overlay

@@ -6,6 +6,7 @@
  *                    is complete
  *   notes/           what postern-capture needs to know from before the run (capture.h)
  *   upper/, work/    the overlay's directories, if there is an overlay
+ *   folders/         the ignored directories that the run is given (folders.h)
  *   ticket/          keeps the run's claim on its checkout valid (pool.h) */
 #pragma once
 
@@ -28,8 +29,8 @@ typedef struct Workspace {
     char *user_git_dir;
     char *origin; /* an HTTPS URL, or NULL */
 
+    IndexFile *checkout_index; /* set by workspace_kept_index() */
     /* Set by workspace_find_touched(), once, for both capture and the clean-up of the checkout. */
-    IndexFile *checkout_index;
     GPtrArray *touched; /* of paths at or under which the run may have changed something */
     bool top_changed;   /* the run changed the mode or attributes of the top directory */
 } Workspace;
@@ -53,6 +54,9 @@ char *workspace_store_inside(const Workspace *workspace);
 /* Adds a mount of the work tree at `target`. `kind` says whether it is writable. */
 void workspace_add_tree(const Workspace *workspace, MountPlan *plan, const char *target,
                         MountKind kind);
+
+/* Returns the checkout's index, which the workspace reads once and keeps. */
+const IndexFile *workspace_kept_index(Workspace *workspace, GError **error);
 
 /* Finds the paths that the run touched (touched_paths.h), unless they are known already. */
 bool workspace_find_touched(Workspace *workspace, GError **error);

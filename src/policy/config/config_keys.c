@@ -312,7 +312,7 @@ const ConfigKeyInfo config_keys[KEY_COUNT] = {
     [KEY_MOUNTS] = {"mounts", "--mount", SHAPE_LIST, REPOSITORY_NEVER, .is_path = true},
     [KEY_PERSONAL] = {"personal", "--personal", SHAPE_ONE, REPOSITORY_NEVER, parse_switch,
                       print_switch},
-    [KEY_INCLUDE] = {"include", NULL, SHAPE_LIST, REPOSITORY_NEVER},
+    [KEY_INCLUDE] = {"include", NULL, SHAPE_LIST, REPOSITORY_NEVER, parse_path_pattern},
     [KEY_AGENT] = {"agent", "--agent", SHAPE_ONE, REPOSITORY_NEVER},
     [KEY_AGENTS] = {"agents", NULL, SHAPE_NAMED, REPOSITORY_NEVER},
     [KEY_CONNECTION] = {"connection", "--connection", SHAPE_ONE, REPOSITORY_NEVER},

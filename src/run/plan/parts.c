@@ -7,6 +7,7 @@
 #include "policy/config/profile.h"
 #include "policy/config/project.h"
 #include "run/plan/continuation.h"
+#include "run/plan/dependencies.h"
 #include "run/plan/run_policy.h"
 #include "run/setup.h"
 #include "state/cleanup.h"
@@ -178,6 +179,29 @@ static char **list_includes(const PartsOptions *options)
     return g_strv_builder_end(paths);
 }
 
+/* An overlay would be writable in a work tree that is not, and a run with its own kernel could not
+ * remove it. */
+static bool must_copy_includes(const Config *config)
+{
+    Isolation isolation;
+    return !profile_repository_is(config, "write") ||
+           (isolation_settle(config, &isolation, NULL) && isolation_changes_file_stat(&isolation));
+}
+
+/* Gives the part the directories of its setup, and then those of the user's that it may have. */
+static bool provide_dependencies(const Part *part, const PartsOptions *options,
+                                 const SetupRequest *setup, GError **error)
+{
+    Record *record = part->record;
+    bool may_have_users = options->launch->credentials->is_personal &&
+                          !record->repository.mirror_of &&
+                          !profile_is_public_or_review(options->policy->config);
+    return setup_provide(setup, record, error) &&
+           dependencies_check_includes(part->workspace, record->setup, error) &&
+           (!may_have_users ||
+            dependencies_add(options->policy, part->workspace, record->setup, error));
+}
+
 static bool open_part(GPtrArray *parts, Part *part, const PartsOptions *options, const char *source,
                       bool is_alone, GError **error)
 {
@@ -194,6 +218,8 @@ static bool open_part(GPtrArray *parts, Part *part, const PartsOptions *options,
     WorkspaceOptions for_workspace = {.dir = dir,
                                       .ref = ref ?: (url || options->branch ? "HEAD" : NULL),
                                       .includes = (const char *const *)includes,
+                                      .copies_includes =
+                                          run->includes && must_copy_includes(policy->config),
                                       .excludes = policy->agent ? policy->agent->excludes : NULL,
                                       .place = place,
                                       .branch = options->branch,
@@ -227,7 +253,7 @@ static bool open_part(GPtrArray *parts, Part *part, const PartsOptions *options,
                           count_requests(policy->config, KEY_SETUP_INPUTS),
                           is_first};
     return add_to_policy(part, options, !for_workspace.ref && !for_workspace.earlier, error) &&
-           (!options->execute || setup_provide(&setup, part->record, error));
+           (!options->execute || provide_dependencies(part, options, &setup, error));
 }
 
 static bool reopen_part(Part *part, const PartsOptions *options, GError **error)

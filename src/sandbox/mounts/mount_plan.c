@@ -64,6 +64,7 @@ void mount_plan_extend(MountPlan *plan, const MountPlan *more)
         to->upper = g_strdup(from->upper);
         to->work = g_strdup(from->work);
         to->size_bytes = from->size_bytes;
+        to->is_user_overlay = from->is_user_overlay;
         to->content = from->content ? g_bytes_ref(from->content) : NULL;
     }
 }

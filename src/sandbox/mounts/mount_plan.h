@@ -34,6 +34,7 @@ typedef struct {
     char *work;
     uint64_t size_bytes;
     GBytes *content;
+    bool is_user_overlay; /* see user_overlay.h */
 } Mount;
 
 /* An array of Mount. Order does not matter: parents are mounted first. Of two entries with one

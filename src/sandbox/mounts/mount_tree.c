@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
+#include "sandbox/mounts/user_overlay.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -52,15 +53,18 @@ static int new_tmpfs(uint64_t size_bytes, unsigned attributes)
     return new_filesystem("tmpfs", (const char *[]){"size", size, "mode", "755", NULL}, attributes);
 }
 
-static int new_overlay(const Mount *mount, bool privileged)
+static int new_overlay(const Mount *mount, const Identity *identity)
 {
+    bool privileged = identity_is_privileged(identity);
     /* The kernel leaves this mark after a volatile mount, and refuses to mount again while it is
      * there. */
     g_autofree char *mark = g_strconcat(mount->work, "/work/incompat", NULL);
     if (mount->work && !tree_remove(AT_FDCWD, mark, NULL))
         return -1;
     /* Named by descriptor, because an option is short and gives ',' and ':' a meaning. */
-    AUTO_CLOSE int lower = open(mount->source, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int lower = mount->is_user_overlay
+                               ? user_overlay_open_source(mount, identity)
+                               : open(mount->source, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int upper = open(mount->upper, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int work = open(mount->work ?: "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (lower < 0 || upper < 0 || work < 0)
@@ -126,7 +130,7 @@ static bool detach_source(const Mount *mount, const Identity *identity, int *fd,
         *fd = new_own_node(mount->source, identity);
         break;
     case MOUNT_OVERLAY:
-        *fd = new_overlay(mount, identity_is_privileged(identity));
+        *fd = new_overlay(mount, identity);
         break;
     default:
         return true;
