@@ -36,14 +36,14 @@ def test_a_refusal_names_the_directory_that_a_tool_filled(anyone):
 
 
 def test_a_failure_names_the_ignored_files_that_stayed_outside(anyone):
-    repo = anyone.repo({".gitignore": "node_modules\n/out\n", "vendor/a": ""})
+    repo = anyone.repo({".gitignore": "vendor\n/out\n"})
     assert "--include" not in anyone.sh("false", cwd=repo, expect=1).stderr
     anyone.write(repo / "out/app", "#!/bin/sh\n", 0o755)
     assert "--include out/app" in anyone.postern("run", "out/app", cwd=repo, expect=127).stderr
-    anyone.write(repo / "node_modules/a", "")
-    assert "--include node_modules" in anyone.sh("false", cwd=repo, expect=1).stderr
+    anyone.write(repo / "vendor/a", "")
+    assert "--include vendor" in anyone.sh("false", cwd=repo, expect=1).stderr
     assert "--include" not in anyone.sh("true", cwd=repo).stderr
-    for flag in ["--include=node_modules", "--setup=true", "--quiet"]:
+    for flag in ["--include=vendor", "--setup=true", "--quiet"]:
         assert "--include" not in anyone.sh("false", flag, cwd=repo, expect=1).stderr
 
 

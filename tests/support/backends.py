@@ -11,7 +11,7 @@ NAMES = ("gvisor", "vm")
 _NO_RUN = """deb doctor gate_command gate_hook gate_integrations gate_pack handoff_transcripts help
     install review_text scan server_access sessions structure"""
 _OWN_CHOICE = "demo isolation isolation_policy manual rootfs selftest stored_state"
-_NAMESPACE_PARTS = "fail_closed systemd_scope"
+_NAMESPACE_PARTS = "dependencies fail_closed systemd_scope"
 _OUTSIDE_THE_WALLS = """config export full_disk gate_rules matrix policy reader real_registries
     review review_post run_secrets signing trust workspace_property"""
 APART = {
