@@ -98,7 +98,7 @@ static bool can_overlay(const Workspace *workspace, const IndexFile *checkout_in
 {
     g_autofree char *source = g_build_filename(workspace->root, path, NULL);
     IndexRange tracked = index_file_within(checkout_index, path);
-    return tracked.first == tracked.end && !path_is_within(workspace->scratch_dir, source) &&
+    return tracked.first == tracked.end &&
            (is_empty_dir(workspace->written_dir, path) || errno == ENOENT) &&
            user_overlay_is_possible(&workspace->checkout.identity, source, workspace->scratch_dir);
 }
@@ -133,6 +133,10 @@ bool folders_add(Workspace *workspace, GArray *folders, const char *path, Folder
 {
     if (folders_find(folders, path))
         return true;
+    g_autofree char *source = g_build_filename(workspace->root, path, NULL);
+    if (path_is_within(workspace->scratch_dir, source))
+        return fail(error, "it holds Postern's state, which no run may see; set POSTERN_HOME to "
+                           "another directory");
     const IndexFile *checkout_index = workspace_kept_index(workspace, error);
     if (!checkout_index)
         return false;

@@ -91,7 +91,8 @@ def test_a_folder_can_be_removed_and_made_again(user, remove):
     repo = project(user, "node_modules/.cache/x")
     script = f"""rmdir node_modules 2>&1 | grep -q 'not empty'
         mkdir -p /tmp/node_modules; rmdir /tmp/node_modules; test -e node_modules/m
-        {remove}; test ! -e node_modules; mkdir node_modules; echo >node_modules/new; ls -A node_modules"""
+        {remove}; test ! -e node_modules
+        mkdir node_modules; echo >node_modules/new; ls -A node_modules"""
     assert user.sh(script, "--personal", cwd=repo).stdout == "new\n"
     assert_nothing_is_left(user)
     assert (repo / "node_modules/m/index.js").exists()
@@ -130,6 +131,13 @@ def test_the_include_setting(user):
     assert "names no path inside" in user.sh("true", cwd=repo, expect=125).stderr
 
 
+def test_posterns_state_is_never_brought_in(anyone):
+    repo = project(anyone, "data/x")
+    env = {"POSTERN_HOME": str(repo / "data/state")}
+    run = anyone.sh("true", "--include=data", cwd=repo, env=env, expect=125)
+    assert "holds Postern's state" in run.stderr
+
+
 def test_an_included_directory_is_not_copied(user):
     repo = project(user, "data/.env")
     run = user.sh("cat data/.env; grep -c ' [^ ]*/data ' /proc/mounts", "--include=data", cwd=repo)
@@ -162,7 +170,7 @@ def test_the_setup_takes_precedence(user):
     for name in ["go/pkg/mod/mine", ".m2/repository/mine"]:
         user.write(user.home / name, "")
     setup = "--setup=mkdir node_modules $GOMODCACHE; touch node_modules/made $GOMODCACHE/made"
-    script = "for d in node_modules $GOMODCACHE packages/a/node_modules $XDG_CACHE_HOME/maven; do ls $d; done"
+    script = "ls node_modules; ls $GOMODCACHE; ls packages/a/node_modules; ls $XDG_CACHE_HOME/maven"
     assert user.sh(script, "--personal", setup, cwd=repo).stdout == "made\nmade\nn\nmine\n"
 
 
