@@ -1744,6 +1744,7 @@ components:
         duration_ms: {type: integer}
         error: {type: string}
         limit_reached: {type: [string, "null"]}
+        obstacles: {type: array, items: {type: string}}
         network: {$ref: "#/components/schemas/Object"}
         usage: {type: [object, "null"]}
         gate: {$ref: "#/components/schemas/Object"}

@@ -176,7 +176,7 @@ Facts facts_gather(GStringChunk *strings)
     /* A kernel that has filters gets as far as reading the one that is not there. */
     facts.has_seccomp = prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL) < 0 && errno == EFAULT;
 
-    facts.limits = limits_default();
+    facts.limits = limits_for_machine();
     facts.cgroup_v2 = exists("/sys/fs/cgroup/cgroup.controllers");
     facts.has_systemd = exists("/run/systemd/system");
     try_sandbox(&facts, strings);

@@ -87,6 +87,7 @@ static const CodecField record_fields[] = {
     CODEC_FIELD(Record, duration_ms, CODEC_OPTIONAL, RECORD_SHARED),
     CODEC_FIELD(Record, error, CODEC_TEXT),
     CODEC_FIELD(Record, limit_reached, CODEC_TEXT, CODEC_ALWAYS),
+    CODEC_FIELD(Record, obstacles, CODEC_TEXTS),
     CODEC_FIELD(Record, network, CODEC_JSON),
     CODEC_FIELD(Record, usage, CODEC_JSON, CODEC_ALWAYS),
     CODEC_FIELD(Record, gate, CODEC_JSON, CODEC_REQUIRED),

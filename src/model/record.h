@@ -113,8 +113,9 @@ typedef struct {
     json_int_t duration_ms;
     char *error; /* why Postern failed, or could not deliver the change */
     char *limit_reached;
-    json_t *network; /* see edge/network_counts.h */
-    json_t *usage;   /* the agent's model requests and tokens */
+    char **obstacles; /* what else of the sandbox was in its way; see run/monitor/obstacles.h */
+    json_t *network;  /* see edge/network_counts.h */
+    json_t *usage;    /* the agent's model requests and tokens */
 
     /* The run's change, and the verdict on it. change/judgement.h fills these in. */
     json_t *gate;    /* the gate's report; see gate/client.h */

@@ -3,6 +3,8 @@ run_sources = files(
   'setup.c',
   'inside/agent_programs.c',
   'inside/ca_trust.c', 'inside/contents.c', 'inside/java_keystore.c', 'inside/sockets.c',
+  'inside/tool_caches.c', 'inside/user_mounts.c', 'inside/visible_limits.c',
+  'monitor/obstacles.c',
   'monitor/approval_service.c', 'monitor/door_push.c', 'monitor/forge_monitor.c',
   'monitor/limit_report.c', 'monitor/streams.c', 'monitor/supervise.c',
   'monitor/thread_service.c',

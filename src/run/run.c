@@ -22,6 +22,7 @@
 #include "policy/agents/login.h"
 #include "run/assembly.h"
 #include "run/closing.h"
+#include "run/monitor/obstacles.h"
 #include "run/monitor/supervise.h"
 #include "run/monitor/thread_service.h"
 #include "run/plan/run_policy.h"
@@ -84,6 +85,7 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     const char *reached = reached_limit_name(outcome.ended_by ?: sandbox_kernel_limit(sandbox));
     run->record->command_exit_code = outcome.status;
     codec_set_text(&run->record->limit_reached, reached);
+    obstacles_record(run, sandbox);
     /* A setup or a reviewer that was interrupted has not finished its work, even if it exits 0. */
     if (outcome.interrupted && outcome.status == 0 && outcome.ended_by == REACHED_NONE &&
         launch_is_internal(launch))

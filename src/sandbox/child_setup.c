@@ -11,11 +11,15 @@
 #include <fcntl.h>
 #include <sched.h>
 
+#define ONLINE_CPUS "/sys/devices/system/cpu/online"
+
 typedef struct {
     const SandboxSpec *spec;
     int channel;
     int limit_pids; /* by RLIMIT_NPROC, for want of a cgroup */
-    int pin_cpus;   /* to this many, for want of a cgroup; or 0 */
+    int pin_cpus;   /* to this many; or 0 */
+    int lock_cpus;  /* the run may not choose others, for want of a cgroup */
+    cpu_set_t cpus; /* the ones that were chosen */
 } Builder;
 
 static bool hand_over(const Builder *builder, const char *type, int fd, GError **error)
@@ -26,8 +30,9 @@ static bool hand_over(const Builder *builder, const char *type, int fd, GError *
 static bool await_proceed(Builder *builder, GError **error)
 {
     g_autoptr(json_t) message = channel_receive(builder->channel, NULL, error);
-    return message && json_take(message, error, "{s?b, s?i}", "limit_pids", &builder->limit_pids,
-                                "pin_cpus", &builder->pin_cpus);
+    return message &&
+           json_take(message, error, "{s?b, s?i, s?b}", "limit_pids", &builder->limit_pids,
+                     "pin_cpus", &builder->pin_cpus, "lock_cpus", &builder->lock_cpus);
 }
 
 static bool open_ports(const Builder *builder, GError **error)
@@ -43,6 +48,38 @@ static bool open_ports(const Builder *builder, GError **error)
     return true;
 }
 
+/* Starts from the CPU that the scheduler chose, which spreads concurrent runs. */
+static bool choose_cpus(Builder *builder, GError **error)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0)
+        return !builder->pin_cpus || fail_errno(error, "cannot choose the run's CPUs");
+    int current = sched_getcpu();
+    for (size_t i = 0; i < CPU_SETSIZE && CPU_COUNT(&builder->cpus) < builder->pin_cpus; i++) {
+        size_t cpu = ((size_t)MAX(current, 0) + i) % CPU_SETSIZE;
+        if (CPU_ISSET(cpu, &allowed))
+            CPU_SET(cpu, &builder->cpus);
+    }
+    return true;
+}
+
+/* The C library, and so Python, counts the CPUs in this file and ignores the affinity. */
+static MountPlan *plan_with_own_cpus(const Builder *builder)
+{
+    const SandboxSpec *spec = builder->spec;
+    if (!builder->pin_cpus || !spec->cgroup_journal || !mount_plan_has(spec->mounts, ONLINE_CPUS))
+        return NULL;
+    GString *list = g_string_new(NULL);
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &builder->cpus))
+            g_string_append_printf(list, "%s%zu", list->len ? "," : "", cpu);
+    g_autoptr(GBytes) bytes = g_string_free_to_bytes(g_string_append_c(list, '\n'));
+    MountPlan *plan = mount_plan_new();
+    mount_plan_extend(plan, spec->mounts);
+    mount_plan_add_bytes(plan, ONLINE_CPUS, bytes);
+    return plan;
+}
+
 static bool enter_root(const Builder *builder, GError **error)
 {
     /* After joining the cgroups, so that the run sees its own as the top. */
@@ -50,7 +87,8 @@ static bool enter_root(const Builder *builder, GError **error)
         return fail_errno(error, "cannot make a cgroup namespace");
     if (!builder->spec->is_unconfined && sethostname(SYSTEM_HOSTNAME, strlen(SYSTEM_HOSTNAME)) < 0)
         return fail_errno(error, "cannot name the sandbox");
-    if (!mount_tree_enter(builder->spec->mounts, builder->spec->identity,
+    g_autoptr(MountPlan) plan = plan_with_own_cpus(builder);
+    if (!mount_tree_enter(plan ?: builder->spec->mounts, builder->spec->identity,
                           builder->spec->is_unconfined, error))
         return false;
     AUTO_CLOSE int root = open_beneath(AT_FDCWD, ".", O_PATH, error);
@@ -80,27 +118,10 @@ static bool drop_privilege(Builder *builder, GError **error)
     return identity_assume(error);
 }
 
-/* Starts from the CPU that the scheduler chose, which spreads concurrent runs. */
-static bool pin_cpus(int count)
-{
-    cpu_set_t allowed;
-    cpu_set_t chosen;
-    CPU_ZERO(&chosen);
-    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0)
-        return false;
-    int current = sched_getcpu();
-    for (size_t i = 0; i < CPU_SETSIZE && CPU_COUNT(&chosen) < count; i++) {
-        size_t cpu = ((size_t)MAX(current, 0) + i) % CPU_SETSIZE;
-        if (CPU_ISSET(cpu, &allowed))
-            CPU_SET(cpu, &chosen);
-    }
-    return sched_setaffinity(0, sizeof chosen, &chosen) == 0;
-}
-
 /* After the user namespace is made: RLIMIT_NPROC then counts this sandbox alone (Linux 5.14). */
 static bool set_limits(const Builder *builder, GError **error)
 {
-    if (builder->pin_cpus && !pin_cpus(builder->pin_cpus))
+    if (builder->pin_cpus && sched_setaffinity(0, sizeof builder->cpus, &builder->cpus) < 0)
         return fail_errno(error, "cannot choose the run's CPUs");
     return rlimit_cap(RLIMIT_CORE, 0, error) &&
            (!builder->limit_pids || rlimit_cap(RLIMIT_NPROC, builder->spec->limits->pids, error));
@@ -111,9 +132,10 @@ void child_setup_run(const SandboxSpec *spec, const Cgroup *cgroup, int channel,
     Builder builder = {.spec = spec, .channel = channel};
     GError *error = NULL;
     if (await_proceed(&builder, &error) && (!cgroup || cgroup_join(cgroup, &error)) &&
-        open_ports(&builder, &error) && enter_root(&builder, &error) &&
-        drop_privilege(&builder, &error) && set_limits(&builder, &error))
-        start_init_exec(spec, builder.pin_cpus > 0, channel, init_fd);
+        choose_cpus(&builder, &error) && open_ports(&builder, &error) &&
+        enter_root(&builder, &error) && drop_privilege(&builder, &error) &&
+        set_limits(&builder, &error))
+        start_init_exec(spec, builder.lock_cpus, channel, init_fd);
     channel_send_error(channel, error);
     _exit(1);
 }

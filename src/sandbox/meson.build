@@ -34,6 +34,7 @@ sandbox_sources = files(
   'mounts/credential_files.c', 'mounts/inside_libraries.c',
   'mounts/mount_plan.c', 'mounts/mount_tree.c', 'mounts/own_root.c',
   'mounts/system_root.c', 'mounts/tmpfs_roots.c', 'mounts/toolchains.c',
+  'mounts/version_pins.c', 'mounts/virtual_environments.c',
 )
 sandbox_needs = [confine_dep, socket_service_dep]
 sandbox_dep = declare_dependency(

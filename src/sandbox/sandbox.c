@@ -13,6 +13,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 
 enum {
@@ -31,6 +32,7 @@ struct Sandbox {
     MountRemoval *removal;
     GArray *ports;
     GArray *tmpfs;
+    const char *full_tmpfs; /* a path in `tmpfs` */
     Cgroup *cgroup;
     MemoryWatch *memory;
     DiskWatch *disk;
@@ -82,16 +84,16 @@ static json_t *plan_limits(Sandbox *sandbox, const SandboxSpec *spec)
     holds->disk = spec->written_dirs ? LIMIT_WATCHED : LIMIT_NONE;
     holds->timeout = spec->limits->timeout_ms ? LIMIT_ENFORCED : LIMIT_NONE;
 
-    /* Without a cgroup, only whole CPUs can be withheld. */
+    /* Programs count the CPUs that they may run on, so those are chosen even if a cgroup holds the
+     * limit. Without one the choice is the limit, and only whole CPUs can be withheld. */
     uint64_t millicpus = spec->limits->millicpus;
-    uint64_t pin_cpus = 0;
-    if (holds->cpus == LIMIT_NONE) {
-        bool has_all = millicpus / 1000 >= (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-        pin_cpus = has_all ? 0 : (millicpus + 999) / 1000;
-        holds->cpus = has_all || millicpus % 1000 == 0 ? LIMIT_ENFORCED : LIMIT_NONE;
-    }
-    return json_pack("{s:s, s:b, s:i}", "type", "proceed", "limit_pids", limit_pids, "pin_cpus",
-                     (int)pin_cpus);
+    bool has_all = millicpus / 1000 >= (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+    uint64_t pin_cpus = has_all ? 0 : (millicpus + 999) / 1000;
+    bool lock_cpus = !has_all && holds->cpus == LIMIT_NONE;
+    if (has_all || millicpus % 1000 == 0)
+        holds->cpus = LIMIT_ENFORCED;
+    return json_pack("{s:s, s:b, s:i, s:b}", "type", "proceed", "limit_pids", limit_pids,
+                     "pin_cpus", (int)pin_cpus, "lock_cpus", lock_cpus);
 }
 
 /* Answers the child's messages (see child_setup.h) until init says that it is ready. */
@@ -123,6 +125,7 @@ static bool build(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
         !(sandbox->cgroup = cgroup_create(spec->limits, spec->cgroup_journal, error)))
         return false;
     AUTO_CLOSE int root = -1;
+    const char *top = spec->tmpfs_top ?: sandbox->has_guest ? NULL : "";
     if (!clone_init(sandbox, spec, error) ||
         (!identity_is_privileged(spec->identity) &&
          !identity_map_child(spec->identity, sandbox->init, spec->is_unconfined, spec->group,
@@ -131,8 +134,7 @@ static bool build(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
         !await_init(sandbox, spec, &root, error) ||
         (sandbox->removals_fd >= 0 && !(sandbox->removal = mount_removal_start(
                                             sandbox->removals_fd, root, spec->mounts, error))) ||
-        (spec->tmpfs_top &&
-         !(sandbox->tmpfs = tmpfs_roots_open(root, spec->mounts, spec->tmpfs_top, error))))
+        (top && !(sandbox->tmpfs = tmpfs_roots_open(root, spec->mounts, top, error))))
         return false;
     return sandbox->holds.memory == LIMIT_ENFORCED ||
            ((sandbox->memory = memory_watch_new(root, spec->mounts, error)) &&
@@ -265,8 +267,24 @@ void sandbox_signal(const Sandbox *sandbox, int signal_number)
         kill(sandbox->init, signal_number);
 }
 
+static void note_full_tmpfs(Sandbox *sandbox)
+{
+    for (guint i = 0; sandbox->tmpfs && !sandbox->full_tmpfs && i < sandbox->tmpfs->len; i++) {
+        const TmpfsRoot *root = &g_array_index(sandbox->tmpfs, TmpfsRoot, i);
+        struct statvfs info;
+        if (fstatvfs(root->fd, &info) == 0 && info.f_bavail == 0)
+            sandbox->full_tmpfs = root->path;
+    }
+}
+
+const char *sandbox_full_tmpfs(const Sandbox *sandbox)
+{
+    return sandbox->full_tmpfs;
+}
+
 ReachedLimit sandbox_check(Sandbox *sandbox)
 {
+    note_full_tmpfs(sandbox);
     const Limits *limits = &sandbox->limits;
     bool running = sandbox->init > 0;
     if (running)

@@ -39,8 +39,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 LimitEnforcement sandbox_enforcement(const Sandbox *sandbox);
 
 /* The sandbox's tmpfs mounts, as an array of TmpfsRoot to which the caller may take a reference.
- * NULL unless spec.tmpfs_top was set. */
+ * NULL for a sandbox with a kernel of its own, unless spec.tmpfs_top was set. */
 GArray *sandbox_tmpfs(const Sandbox *sandbox);
+
+/* The path of a tmpfs that sandbox_check() has found full, or NULL. */
+const char *sandbox_full_tmpfs(const Sandbox *sandbox);
 
 /* Hands over the listening socket for spec.ports[index]. The caller closes it. */
 int sandbox_take_port(Sandbox *sandbox, size_t index);

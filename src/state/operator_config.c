@@ -31,6 +31,16 @@ static void add_defaults(Config *config)
     config_add_default(config, KEY_GATE_TIMEOUT, GATE_DEFAULT_TIMEOUT_MS);
 }
 
+void operator_config_scale_limits(Config *config)
+{
+    if (config_number(config, KEY_ISOLATION) == ISOLATION_VM)
+        return;
+    Limits limits = limits_for_machine();
+    config_add_default(config, KEY_MEMORY, limits.memory_bytes);
+    config_add_default(config, KEY_PIDS, limits.pids);
+    config_add_default(config, KEY_CPUS, limits.millicpus);
+}
+
 static bool is_absent(const char *path)
 {
     struct stat info;

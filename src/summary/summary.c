@@ -190,6 +190,9 @@ Lines *summary_make(const Record *record, const SummaryOptions *options)
     lines_about(lines, "request", LINE_FACT);
     add_fact(lines, "after", STYLE_PLAIN, record->continues);
     add_limit_reached(lines, record);
+    lines_about(lines, "limit", LINE_WARNING);
+    for (char **obstacle = record->obstacles; obstacle && *obstacle; obstacle++)
+        add_fact(lines, "limit", STYLE_WARN, *obstacle);
     summary_add_files(lines, record);
     summary_add_origin(lines, record);
     summary_add_verdict(lines, record);

@@ -6,6 +6,9 @@
 #include "policy/egress/ports.h"
 #include "run/inside/agent_programs.h"
 #include "run/inside/ca_trust.h"
+#include "run/inside/tool_caches.h"
+#include "run/inside/user_mounts.h"
+#include "run/inside/visible_limits.h"
 #include "sandbox/mounts/own_root.h"
 #include "sandbox/mounts/system_root.h"
 #include "sandbox/mounts/toolchains.h"
@@ -72,9 +75,10 @@ static void add_own_mounts(MountPlan *plan, const ContentsOptions *options)
 
 static void add_mounts(MountPlan *plan, const ContentsOptions *options, const char *home)
 {
-    mount_plan_add_tmpfs(plan, home, SYSTEM_TMPFS_BYTES);
-    mount_plan_add_tmpfs(plan, "/dev/shm", SYSTEM_TMPFS_BYTES);
-    mount_plan_add_tmpfs(plan, "/var/tmp", SYSTEM_TMPFS_BYTES);
+    const char *const in_memory[] = {home, "/tmp", "/var/tmp", "/dev/shm"};
+    for (size_t i = 0; i < G_N_ELEMENTS(in_memory); i++)
+        mount_plan_add_tmpfs(plan, in_memory[i],
+                             visible_limits_tmpfs_bytes(options->policy->config));
     mount_plan_add(plan, MOUNT_FILE, "/etc/resolv.conf", "nameserver " PORTS_DNS_ADDRESS "\n");
     if (!options->nested)
         system_root_mask_proc(plan);
@@ -181,6 +185,23 @@ static void expose_programs(const ContentsOptions *options, Contents *contents)
         toolchains_expose_program(contents->mounts, own);
 }
 
+/* This comes after the other mounts, so that PATH keeps every directory that they make visible. */
+static void expose_tools(const ContentsOptions *options, Contents *contents)
+{
+    g_autoptr(GPtrArray) left = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) credentials = g_ptr_array_new_with_free_func(g_free);
+    if (!options->policy->root.dir)
+        toolchains_expose(contents->mounts, &contents->env, contents->cwd,
+                          &(ToolchainReport){left, credentials});
+    tool_caches_plan(contents);
+    user_mounts_hide_credentials(options, contents->mounts, credentials);
+    for (guint i = 0; i < left->len; i++)
+        policy_note(options->policy->left, "%s", (char *)left->pdata[i]);
+    g_autofree char *search =
+        g_strconcat(g_environ_getenv(contents->env, "PATH"), ":" INSTALLED "/bin", NULL);
+    contents->env = g_environ_setenv(contents->env, "PATH", search, TRUE);
+}
+
 /* For isolation local. No edge replaces placeholders there, so the run gets the real values. */
 static bool plan_unconfined(const ContentsOptions *options, Contents *contents, GError **error)
 {
@@ -226,23 +247,12 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
     add_mounts(plan, options, home);
 
     expose_programs(options, contents);
-    for (char **path = options->exposed; path && *path; path++) {
-        g_autofree char *absolute = g_canonicalize_filename(*path, NULL);
-        if (!mount_plan_expose(plan, absolute))
-            return fail(error,
-                        "--mount %s: the path must be a file or directory that exists, is outside "
-                        "the repository, and is not your whole home directory or /tmp",
-                        *path);
-    }
+    if (!user_mounts_add(options, plan, error))
+        return false;
     if (options->personal)
         personal_add_mounts(options->personal, plan, home);
-    /* This comes after the other mounts, so that PATH keeps every directory that they make
-     * visible. */
-    if (!root->dir)
-        toolchains_expose(plan, &contents->env);
-    g_autofree char *search =
-        g_strconcat(g_environ_getenv(contents->env, "PATH"), ":" INSTALLED "/bin", NULL);
-    contents->env = g_environ_setenv(contents->env, "PATH", search, TRUE);
+    expose_tools(options, contents);
+    visible_limits_plan(options->policy, contents);
 
     if (options->policy->agent && !root->dir)
         agent_programs_expose(options->policy->agent, options->observer, plan, &contents->env);

@@ -38,6 +38,8 @@ static Config *gather_config(const Launch *launch, GError **error)
         return NULL;
     if (launch_is_internal(launch))
         config_add_all(config, launch->internal.config);
+    else if (!launch->assignment)
+        operator_config_scale_limits(config);
     if (spec->attended || launch_is_thread(launch))
         config_add_default(config, KEY_TIMEOUT, 0);
     g_autoptr(Setting) reads =

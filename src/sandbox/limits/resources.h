@@ -15,6 +15,12 @@ typedef struct {
 /* 512 processes, 4 GiB, 2 CPUs, 10 GiB of disk and no time limit. */
 Limits limits_default(void);
 
+/* The defaults for a run on a person's own machine: half of its CPUs and memory, and 1024 processes
+ * for each of those CPUs, up to 8192. None is lower than in limits_default(). */
+Limits limits_for_machine(void);
+
+uint64_t limits_machine_memory_bytes(void);
+
 typedef enum {
     LIMIT_NONE,     /* not enforced at all */
     LIMIT_WATCHED,  /* measured a few times a second; the run is ended once it is over */

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 extern const char data_credential_files[];
 
@@ -18,14 +19,23 @@ static bool ends_with_pattern(const char *path, const char *pattern)
     return fnmatch(pattern, tail, FNM_PATHNAME) == 0;
 }
 
+static char **patterns(void)
+{
+    static char **list;
+    if (g_once_init_enter(&list))
+        g_once_init_leave(&list, g_strsplit(data_credential_files, "\n", -1));
+    return list;
+}
+
 bool credential_file_matches(const char *path)
 {
-    static char **patterns;
-    if (g_once_init_enter(&patterns))
-        g_once_init_leave(&patterns, g_strsplit(data_credential_files, "\n", -1));
-    for (char **pattern = patterns; *pattern; pattern++)
-        if (**pattern && ends_with_pattern(path, *pattern))
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    for (char **pattern = patterns(); *pattern; pattern++) {
+        /* No name in a pattern starts with a wildcard, so its first letter rules most out. */
+        const char *last = strrchr(*pattern, '/');
+        if (**pattern && *name == (last ? last[1] : **pattern) && ends_with_pattern(path, *pattern))
             return true;
+    }
     return false;
 }
 
@@ -38,7 +48,9 @@ static unsigned char type_of(DIR *dir, const struct dirent *entry)
     return IFTODT(info.st_mode);
 }
 
-bool credential_files_sort(const char *dir, GPtrArray *credentials, GPtrArray *others)
+/* Breadth first. `links` and `others` may be NULL. */
+static bool search(const char *dir, size_t entries_max, GPtrArray *credentials, GPtrArray *links,
+                   GPtrArray *others)
 {
     g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(pending, g_strdup(""));
@@ -47,18 +59,44 @@ bool credential_files_sort(const char *dir, GPtrArray *credentials, GPtrArray *o
         g_autofree char *full = g_build_filename(dir, pending->pdata[i], NULL);
         g_autoptr(DIR) listing = tree_open(AT_FDCWD, full);
         for (struct dirent *entry; listing && (entry = tree_next(listing));) {
-            if (++seen > CREDENTIAL_SEARCH_ENTRIES_MAX)
+            if (++seen > entries_max)
                 return false;
             g_autofree char *path = g_build_filename(pending->pdata[i], entry->d_name, NULL);
             unsigned char type = type_of(listing, entry);
+            g_autofree char *whole = g_strconcat(full, "/", entry->d_name, NULL);
             GPtrArray *list = NULL;
             if (type == DT_DIR && !g_str_equal(entry->d_name, "node_modules"))
                 list = pending;
             else if (type == DT_REG)
-                list = credential_file_matches(path) ? credentials : others;
+                list = credential_file_matches(whole) ? credentials : others;
+            else if (type == DT_LNK && credential_file_matches(whole))
+                list = links;
             if (list)
                 g_ptr_array_add(list, g_steal_pointer(&path));
         }
     }
     return true;
+}
+
+bool credential_files_sort(const char *dir, GPtrArray *credentials, GPtrArray *others)
+{
+    return search(dir, CREDENTIAL_SEARCH_ENTRIES_MAX, credentials, NULL, others);
+}
+
+bool credential_files_find_nearest(const char *dir, GPtrArray *found)
+{
+    g_autofree char *real = realpath(dir, NULL);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    bool is_complete =
+        !real || search(real, CREDENTIAL_QUICK_SEARCH_ENTRIES_MAX, paths, paths, NULL);
+    /* The top itself may be too large to list, or be a link from a name such as .aws. */
+    for (char **pattern = patterns(); *pattern; pattern++) {
+        const char *last = strrchr(*pattern, '/');
+        g_autofree char *path = g_build_filename(dir, last ?: *pattern, NULL);
+        if (credential_file_matches(path) && access(path, F_OK) == 0)
+            g_ptr_array_add(found, g_steal_pointer(&path));
+    }
+    for (guint i = 0; i < paths->len; i++)
+        g_ptr_array_add(found, g_build_filename(dir, paths->pdata[i], NULL));
+    return is_complete;
 }

@@ -175,9 +175,33 @@ bool mount_plan_expose(MountPlan *plan, const char *path)
     return true;
 }
 
-void mount_plan_hide(MountPlan *plan, const char *path)
+bool mount_plan_hide(MountPlan *plan, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
-    if (real && shows_host(mount_plan_cover(plan, real)))
-        mount_plan_add(plan, MOUNT_EMPTY, real, NULL);
+    return real && shows_host(mount_plan_cover(plan, real)) &&
+           mount_plan_add(plan, MOUNT_EMPTY, real, NULL);
+}
+
+static bool exists_below(const char *dir, const char *rest)
+{
+    g_autofree char *path = dir ? g_strconcat(dir, rest, NULL) : NULL;
+    struct stat info;
+    return path && lstat(path, &info) == 0;
+}
+
+bool mount_plan_has(const MountPlan *plan, const char *path)
+{
+    const Mount *cover = mount_plan_cover(plan, path);
+    if (is_blank(cover) || cover->kind == MOUNT_EMPTY)
+        return false;
+    const char *rest = path + strlen(cover->target);
+    bool is_tree = cover->kind == MOUNT_READ_ONLY || cover->kind == MOUNT_WRITABLE ||
+                   cover->kind == MOUNT_OVERLAY;
+    return !*rest ||
+           (is_tree && (exists_below(cover->source, rest) || exists_below(cover->upper, rest)));
+}
+
+bool mount_plan_is_blank(const MountPlan *plan, const char *path)
+{
+    return is_blank(mount_plan_cover(plan, path));
 }

@@ -73,5 +73,13 @@ char *mount_plan_follow(MountPlan *plan, const char *path);
  * Returns false if mount_plan_follow() fails, or if it would replace a tmpfs such as the home. */
 bool mount_plan_expose(MountPlan *plan, const char *path);
 
-/* If the plan shows the host path `path`, covers it with an empty file or directory. */
-void mount_plan_hide(MountPlan *plan, const char *path);
+/* If the plan shows the host path `path`, covers it with an empty file or directory, and returns
+ * true. */
+bool mount_plan_hide(MountPlan *plan, const char *path);
+
+/* Whether the sandbox will have something at `path`, which must pass through no symlink. A
+ * directory that exists only to hold other entries does not count. */
+bool mount_plan_has(const MountPlan *plan, const char *path);
+
+/* Whether an entry can be added at `path` without touching the host or a workspace. */
+bool mount_plan_is_blank(const MountPlan *plan, const char *path);
