@@ -134,3 +134,55 @@ def test_timeout_kills_what_ignores_it_even_if_nobody_reads(anyone):
     assert processes.Deaths([processes.first_inside(run.pid)]).all_within(60)
     run.communicate(timeout=60)
     assert run.returncode == 124
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs to withhold one")
+def test_programs_count_the_runs_cpus(user):
+    code = "import os; print(os.cpu_count(), len(os.sched_getaffinity(0)))"
+    assert python(user, code, "--cpus", "1").stdout == "1 1\n"
+
+
+def test_node_sizes_its_heap_to_the_run(user):
+    code = "console.log(v8.getHeapStatistics().heap_size_limit >> 20)"
+    run = user.sh(f"node -e '{code}'", "--memory", "512M")
+    assert int(run.stdout) < 512 < int(user.call("node", "-e", code).stdout)
+
+
+@pytest.mark.skipif(not shutil.which("java"), reason="needs a JDK, which `make test-agents` installs")
+def test_the_jvm_sizes_its_heap_to_the_run(user):
+    script = "java -XX:+PrintFlagsFinal -version | awk '$2 == \"MaxHeapSize\" {print $4}'"
+    assert int(user.sh(script, "--memory", "512M").stdout) < 256 << 20
+    assert "Picked up" not in user.sh("java -version").stderr
+
+
+def test_a_full_tmp_is_named(user):
+    script = "fallocate -l 512M /tmp/f; echo more >>/tmp/f || true"
+    run = user.sh(script, "--memory", "1G")
+    assert "/tmp filled up" in run.stderr
+    assert "512 MiB; to raise it: --memory" in user.record()["obstacles"][0]
+    assert "filled up" not in user.sh(script, "--memory", "2G").stderr
+
+
+THREADS = """import threading, time
+for _ in range(40): threading.Thread(target=time.sleep, args=(9,), daemon=True).start()"""
+
+
+def test_a_thread_that_cannot_start_is_explained(user):
+    assert "to raise it: --pids" in python(user, THREADS, "--pids", "20", expect=1).stderr
+
+
+def test_a_refused_namespace_is_explained(user):
+    assert "to allow that: --nested-namespaces" in user.sh("unshare -U true", expect=1).stderr
+    user.sh("unshare -U true", "--nested-namespaces")
+
+
+def test_a_refused_system_call_is_explained(anyone):
+    io_uring = "ctypes.CDLL(None, use_errno=True).syscall(425, 1, 0)"
+    code = f"import ctypes, os; {io_uring}; exit(os.strerror(ctypes.get_errno()))"
+    assert "a system call that the sandbox refuses" in python(anyone, code, expect=1).stderr
+
+
+@pytest.mark.parametrize(("script", "status"), [("echo Cannot fork", 0), ("echo no; false", 1)])
+def test_the_sandbox_is_not_blamed_without_cause(anyone, script, status):
+    anyone.sh(script, expect=status)
+    assert "obstacles" not in anyone.record()
