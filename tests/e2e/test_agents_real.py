@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 from support import chatgpt, model
-from support.agents import install_agent
+from support.agents import install_agent, install_standalone_codex
 from support.edge import made_up_key
 from support.other_models import GEMINI_HOST, OPENAI_HOST, Gemini, Responses
 from support.terminal import Terminal
@@ -144,9 +144,9 @@ READY = {
 }
 
 
-def converse(user, agent, *flags, **options):
+def converse(user, agent, *flags, install=install_agent, **options):
     """The first thing that is typed must reach the model, so no dialog may come before."""
-    install_agent(user, agent)
+    install(user, agent)
     argv = ["postern", "run", *flags, "--", agent]
     with Terminal(user, *argv, cwd=user.repo(), **options) as terminal:
         terminal.expect(READY[agent])
@@ -169,6 +169,20 @@ def test_an_interactive_agent_starts_with_no_dialog(anyone, agent):
     service.handler.calls, service.handler.command = [], None
     with Upstream(service.handler) as api:
         converse(anyone, agent, *api.flags(service.host), env=service.env)
+
+
+def test_interactive_codex_starts_from_its_standalone_package(anyone):
+    service = service_for("codex")
+    service.handler.calls, service.handler.command = [], None
+    with Upstream(service.handler) as api:
+        flags = api.flags(service.host)
+        converse(
+            anyone,
+            "codex",
+            *flags,
+            env=service.env,
+            install=lambda user, _: install_standalone_codex(user),
+        )
 
 
 @contextmanager

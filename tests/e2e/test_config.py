@@ -5,6 +5,7 @@ import os
 import signal
 
 import pytest
+from support.machine import default_limits
 from support.policy import hosts, operator_config, policy, setting
 from support.upstream import Response, Upstream
 
@@ -60,7 +61,7 @@ def test_flags_beat_the_file_which_beats_the_defaults_and_lists_add(anyone):
     assert record["policy"]["connect_to"][0] == "a.test:443:127.0.0.1:2"
     assert setting(record, "limits.memory") == ("2 GiB", "--memory")
     assert setting(record, "limits.pids") == ("64", f"{path}:2")
-    assert setting(record, "limits.cpus") == ("2", "default")
+    assert setting(record, "limits.cpus") == (str(default_limits()["cpus"]), "default")
     assert record["limits"]["memory"]["value"] == 2 << 30
     assert record["limits"]["pids"]["value"] == 64
 

@@ -1,9 +1,11 @@
 """Each limit, beside a run that stays under it. Every load has an end of its own."""
 
 import os
+import shutil
 
 import pytest
 from support import processes
+from support.machine import default_limits
 
 PYTHON = "/usr/bin/python3"
 
@@ -25,13 +27,14 @@ def python(user, code, *flags, expect=0):
     return user.postern("run", "--no-repo", *flags, "--", PYTHON, "-c", code, expect=expect)
 
 
-def test_the_record_says_how_each_limit_is_held(user):
+def test_the_record_says_how_each_limit_is_held(user, backend):
+    defaults = default_limits(backend)
     user.sh("true")
     limits = user.record()["limits"]
     assert {name: limit["value"] for name, limit in limits.items()} == {
-        "pids": 512,
-        "memory": 4 << 30,
-        "cpus": 2000,
+        "pids": defaults["pids"],
+        "memory": defaults["memory"] << 30,
+        "cpus": defaults["cpus"] * 1000,
         "disk": 10 << 30,
         "time": 7_200_000,
     }
@@ -148,7 +151,9 @@ def test_node_sizes_its_heap_to_the_run(user):
     assert int(run.stdout) < 512 < int(user.call("node", "-e", code).stdout)
 
 
-@pytest.mark.skipif(not shutil.which("java"), reason="needs a JDK, which `make test-agents` installs")
+@pytest.mark.skipif(
+    not shutil.which("java"), reason="needs a JDK, which `make test-agents` installs"
+)
 def test_the_jvm_sizes_its_heap_to_the_run(user):
     script = "java -XX:+PrintFlagsFinal -version | awk '$2 == \"MaxHeapSize\" {print $4}'"
     assert int(user.sh(script, "--memory", "512M").stdout) < 256 << 20

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+from support.machine import default_limits
 
 # Moves the process into a real, empty cgroup, and shows the limits as systemd would set them. Like
 # a user's manager on Ubuntu 22.04, it has no CPU controller.
@@ -36,7 +37,7 @@ def test_only_what_is_read_back_counts_as_enforced(user, memory, state):
     run = user.call("unshare", "--mount", "--cgroup", "sh", "-ec", MACHINE, env=env)
 
     call = (user.home / "call").read_text()
-    assert "TasksMax t 512 MemoryMax t 1073741824 MemorySwapMax t 0" in call
+    assert f"TasksMax t {default_limits()['pids']} MemoryMax t 1073741824 MemorySwapMax t 0" in call
     assert "CPUQuotaPerSecUSec t 1000000" in call
     assert "OOMPolicy s continue" in call
     limits = json.loads((user.home / "r.json").read_text())["limits"]

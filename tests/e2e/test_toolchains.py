@@ -1,6 +1,11 @@
 """Programs under the home run inside, and what lies beside them stays out."""
 
+import os
+import shutil
+from pathlib import Path
+
 import pytest
+from support import SOURCE
 
 PRINT = '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/{}"\n'
 
@@ -245,7 +250,9 @@ def test_mise_picks_the_same_versions(anyone):
     compare("20.0.0")
     for directory, version in [(repo.parent, "21.0.0"), (repo, "22.0.0")]:
         text = settings.format(version)
-        anyone.write(directory / "mise.toml", text.replace("canary", "a") if directory == repo else text)
+        anyone.write(
+            directory / "mise.toml", text.replace("canary", "a") if directory == repo else text
+        )
         anyone.call("mise", "trust", "-q", cwd=directory, env=env)
         compare(version)
 

@@ -6,6 +6,7 @@ import pty
 import shutil
 
 import pytest
+from support.machine import default_limits
 from support.policy import hosts, npm_lockfile, operator_config, policy, setting, waiting
 from support.upstream import Response, Upstream
 
@@ -37,7 +38,7 @@ def test_a_host_is_reached_only_between_trust_and_revoke(user):
 
 
 def test_a_changed_request_waits_again_and_an_unrelated_change_does_not(anyone):
-    narrow = "allow: [{host: a.test, routes: [GET /a]}]\nlimits: {memory: 8G}\n"
+    narrow = "allow: [{host: a.test, routes: [GET /a]}]\nlimits: {memory: 8192G}\n"
     repo = anyone.repo({".postern.yaml": narrow, "package-lock.json": npm_lockfile("npm.test")})
     assert len(waiting(policy(anyone, repo))) == 3
     anyone.postern("trust", cwd=repo)
@@ -46,16 +47,16 @@ def test_a_changed_request_waits_again_and_an_unrelated_change_does_not(anyone):
     anyone.commit(repo, {".postern.yaml": "# Why\n" + narrow, "package-lock.json": bumped})
     same = policy(anyone, repo)
     assert waiting(same) == []
-    assert setting(same, "limits.memory") == ("8 GiB", ".postern.yaml:3")
+    assert setting(same, "limits.memory") == ("8 TiB", ".postern.yaml:3")
     (registry,) = [rule for rule in same["policy"]["allow"] if rule["target"] == "npm.test"]
     assert registry["read_only"]
 
-    wider = "allow: [a.test, npm.test]\nlimits: {memory: 8193M}\n"
+    wider = "allow: [a.test, npm.test]\nlimits: {memory: 8193G}\n"
     anyone.commit(repo, {".postern.yaml": wider, "package-lock.json": npm_lockfile("new.test")})
     changed = policy(anyone, repo)
     assert len(waiting(changed)) == 4
     assert not {"a.test", "npm.test", "new.test"} & hosts(changed).keys()
-    assert setting(changed, "limits.memory") == ("4 GiB", "default")
+    assert setting(changed, "limits.memory") == (f"{default_limits()['memory']} GiB", "default")
 
 
 def test_trust_is_for_one_repository_and_its_work_trees(anyone):

@@ -72,6 +72,17 @@ def install_claude(user: User, layout: str) -> None:
     user.env["PATH"] = f"{CLAUDE_LAYOUTS[layout](user)}:{user.env['PATH']}"
 
 
+def install_standalone_codex(user: User) -> None:
+    """As its own installer leaves it: the package in ~/.codex, and a link on the PATH."""
+    (source,) = fetched("more-agents").glob("node_modules/@openai/codex-linux-*/vendor/*")
+    top = user.home / ".codex/packages/standalone"
+    release = user.mkdir(top / "releases") / source.name
+    shutil.copytree(source, release, copy_function=_link_or_copy)
+    _symlink(user, top / "current", release)
+    directory = _symlink(user, user.home / ".local/bin/codex", top / "current/bin/codex")
+    user.env["PATH"] = f"{directory}:{user.env['PATH']}"
+
+
 def install_agent(user: User, name: str) -> None:
     """Claude Code, or one of the agents of `make test-agents`, as `npm install -g` leaves it."""
     if name == "claude":

@@ -10,4 +10,8 @@ def default_limits(backend: str = "namespace") -> dict[str, int]:
         return {"pids": 512, "memory": 4, "cpus": 2}
     cpus = max(len(os.sched_getaffinity(0)) // 2, 2)
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return {"pids": min(1024 * cpus, 8192), "memory": max(math.ceil(memory / 2**31), 4), "cpus": cpus}
+    return {
+        "pids": min(1024 * cpus, 8192),
+        "memory": max(math.ceil(memory / 2**31), 4),
+        "cpus": cpus,
+    }
