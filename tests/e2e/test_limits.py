@@ -146,7 +146,7 @@ def test_programs_count_the_runs_cpus(user):
 
 
 def test_node_sizes_its_heap_to_the_run(user):
-    code = "console.log(v8.getHeapStatistics().heap_size_limit >> 20)"
+    code = "console.log(Math.round(v8.getHeapStatistics().heap_size_limit / 2**20))"
     run = user.sh(f"node -e '{code}'", "--memory", "512M")
     assert int(run.stdout) < 512 < int(user.call("node", "-e", code).stdout)
 
