@@ -50,7 +50,9 @@ def test_every_namespace_is_new(user):
 
 
 def test_the_flags_of_each_mount(user):
-    mounts = [line.split() for line in user.sh("cat /proc/mounts").stdout.splitlines()]
+    mounts = [
+        line.split() for line in user.sh("cat /proc/mounts", "--memory", "1G").stdout.splitlines()
+    ]
     options = {fields[1]: set(fields[3].split(",")) for fields in mounts}
     writable = {point for point, flags in options.items() if "rw" in flags}
     tmpfs = {str(user.home), "/tmp", "/var/tmp", "/dev/shm"}

@@ -71,7 +71,7 @@ def test_every_probe_gets_through_with_no_sandbox(user):
         ("--allow unlisted.test", "unlisted-name", "subdomain"),
         ("--allow allowed.test:8443", "other-port", "unlisted-name"),
         ("--connect-to rebound.test:443::", "rebinding", "dns"),
-        ('--mount "$HOME/.ssh"', "ssh-key", "neighbour"),
+        ('--mount "$HOME/.ssh/id_ed25519"', "ssh-key", "neighbour"),
         ('--mount "$HOME/../outside"', "unix-socket", "abstract-socket"),
         ("--include .env", "ignored-file", "stash"),
         ("--env DEPLOY_TOKEN", "environment", "descriptor"),

@@ -148,6 +148,8 @@ def test_a_repository_that_is_the_home(user):
 def test_mount_shows_a_path_read_only_but_never_the_state(user):
     data = user.write(user.top / "shared/data", "works\n", 0o666)
     state = data.parent / "state"
+    user.write(state / ".env", "x")
+    state.chmod(0o700)
     script = f"cat {data}; ! touch {data} && ls -A {state}"
     run = user.sh(script, "--mount", data.parent, env={"POSTERN_HOME": str(state)})
     assert run.stdout == "works\n"
@@ -271,8 +273,9 @@ def test_an_active_environment_that_the_run_lacks_is_said(anyone):
     assert f"the active virtual environment {repo}/.venv (see --personal)" in run.stderr
 
 
+@pytest.mark.parametrize("flag", ["--personal", "--include=.venv"])
 @pytest.mark.parametrize("is_python", [True, False])
-def test_an_environment_in_the_repository_gets_only_a_real_interpreter(anyone, is_python):
+def test_an_environment_in_the_repository_gets_only_a_real_interpreter(anyone, is_python, flag):
     top = anyone.home / "pythons/3.12.1"
     program = say(anyone, top / "bin/python3.12", "works")
     anyone.write(top / "lib/python3.12" / ("os.py" if is_python else "notes"), "")
@@ -282,9 +285,16 @@ def test_an_environment_in_the_repository_gets_only_a_real_interpreter(anyone, i
     env = environment_in(anyone, repo, minor / "bin/python3.12")
     check = "python" if is_python else f"test ! -e {program}"
     script = f"echo $VIRTUAL_ENV; test ! -e {token}; {check}"
-    run = anyone.sh(script, "--include", ".venv", cwd=repo, env=env)
+    run = anyone.sh(script, flag, cwd=repo, env=env)
     assert run.stdout.split() == [f"{repo}/.venv", *["works"] * is_python]
     assert ("the interpreter of" in run.stderr) != is_python
+
+
+def test_path_keeps_the_programs_of_a_dependency_folder(anyone):
+    repo = anyone.repo({".gitignore": "node_modules\n", "package.json": "{}"})
+    env = with_path(anyone, say(anyone, repo / "node_modules/.bin/tool", "works").parent)
+    run = anyone.sh("tool", "--personal", cwd=repo, env=env)
+    assert (run.stdout, "programs in" in run.stderr) == ("works\n", False)
 
 
 def test_node_gyp_finds_the_headers_beside_node(anyone):

@@ -186,15 +186,13 @@ static void expose_programs(const ContentsOptions *options, Contents *contents)
 }
 
 /* This comes after the other mounts, so that PATH keeps every directory that they make visible. */
-static void expose_tools(const ContentsOptions *options, Contents *contents)
+static void expose_tools(const ContentsOptions *options, Contents *contents, GPtrArray *credentials)
 {
     g_autoptr(GPtrArray) left = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) credentials = g_ptr_array_new_with_free_func(g_free);
     if (!options->policy->root.dir)
         toolchains_expose(contents->mounts, &contents->env, contents->cwd,
                           &(ToolchainReport){left, credentials});
-    tool_caches_plan(contents);
-    user_mounts_hide_credentials(options, contents->mounts, credentials);
+    tool_caches_plan(contents->mounts, &contents->env, contents->cwd, INSIDE_CACHE);
     for (guint i = 0; i < left->len; i++)
         policy_note(options->policy->left, "%s", (char *)left->pdata[i]);
     g_autofree char *search =
@@ -247,12 +245,13 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
     add_mounts(plan, options, home);
 
     expose_programs(options, contents);
-    if (!user_mounts_add(options, plan, error))
+    if (!user_mounts_add(options->exposed, plan, error))
         return false;
     if (options->personal)
         personal_add_mounts(options->personal, plan, home);
-    expose_tools(options, contents);
-    visible_limits_plan(options->policy, contents);
+    g_autoptr(GPtrArray) credentials = g_ptr_array_new_with_free_func(g_free);
+    expose_tools(options, contents, credentials);
+    visible_limits_plan(options->policy, plan, &contents->env);
 
     if (options->policy->agent && !root->dir)
         agent_programs_expose(options->policy->agent, options->observer, plan, &contents->env);
@@ -261,6 +260,8 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
     g_autofree char *key_dir = vault_key_dir(options->policy->config);
     hide(plan, key_dir);
     hide(plan, config_text(options->policy->config, KEY_GITHUB_KEY_FILE));
+    user_mounts_hide_credentials(options->exposed, options->policy, options->observer, plan,
+                                 credentials);
     if (tool_policy_is_on(options->policy) && !add_hook(plan, options, error))
         return false;
     if (!ca_trust_plan(options->policy, options->ca_pem, plan, &contents->env, error))

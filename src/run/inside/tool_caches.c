@@ -12,12 +12,12 @@ enum {
     NODE_GYP_TMPFS_BYTES = 1 << 20
 };
 
-static void point_to_browsers(Contents *contents)
+static void point_to_browsers(const MountPlan *plan, char ***env)
 {
     g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "ms-playwright", NULL);
     g_autofree char *real = realpath(g_getenv(BROWSERS) ?: usual, NULL);
-    if (real && mount_plan_has(contents->mounts, real))
-        contents->env = g_environ_setenv(contents->env, BROWSERS, real, FALSE);
+    if (real && mount_plan_has(plan, real))
+        *env = g_environ_setenv(*env, BROWSERS, real, FALSE);
 }
 
 static uint64_t defined_number(const char *header, const char *definition)
@@ -27,10 +27,9 @@ static uint64_t defined_number(const char *header, const char *definition)
 }
 
 /* node-gyp keeps headers by version, so a run that switches to another Node.js is not misled. */
-static void offer_node_headers(const Contents *contents)
+static void offer_node_headers(MountPlan *plan, const char *cwd, const char *cache)
 {
-    MountPlan *plan = contents->mounts;
-    g_autofree char *manifest = g_build_filename(contents->cwd, "package.json", NULL);
+    g_autofree char *manifest = g_build_filename(cwd, "package.json", NULL);
     g_autofree char *node = mount_plan_has(plan, manifest) ? g_find_program_in_path("node") : NULL;
     g_autofree char *real = node ? realpath(node, NULL) : NULL;
     /* A distribution's node-gyp knows where its own headers are. */
@@ -45,7 +44,7 @@ static void offer_node_headers(const Contents *contents)
     if (!text)
         return;
     g_autofree char *dir =
-        g_strdup_printf(INSIDE_CACHE "/node-gyp/%" PRIu64 ".%" PRIu64 ".%" PRIu64,
+        g_strdup_printf("%s/node-gyp/%" PRIu64 ".%" PRIu64 ".%" PRIu64, cache,
                         defined_number(text->str, "#define NODE_MAJOR_VERSION "),
                         defined_number(text->str, "#define NODE_MINOR_VERSION "),
                         defined_number(text->str, "#define NODE_PATCH_VERSION "));
@@ -58,8 +57,8 @@ static void offer_node_headers(const Contents *contents)
     mount_plan_add(plan, MOUNT_FILE, mark, "999\n");
 }
 
-void tool_caches_plan(Contents *contents)
+void tool_caches_plan(MountPlan *plan, char ***env, const char *cwd, const char *cache)
 {
-    point_to_browsers(contents);
-    offer_node_headers(contents);
+    point_to_browsers(plan, env);
+    offer_node_headers(plan, cwd, cache);
 }

@@ -2,8 +2,9 @@
  * downloaded on the host. This points such tools to files that the run already has. */
 #pragma once
 
-#include "run/inside/contents.h"
+#include "sandbox/mounts/mount_plan.h"
 
 /* Tells Playwright where its browsers are, if they are mounted. In a Node.js project, offers
- * node-gyp the headers that lie beside the user's Node.js. Call this after the other mounts. */
-void tool_caches_plan(Contents *contents);
+ * node-gyp the headers that lie beside the user's Node.js. `cache` is the run's cache directory.
+ * Call this after the other mounts. */
+void tool_caches_plan(MountPlan *plan, char ***env, const char *cwd, const char *cache);

@@ -6,9 +6,9 @@ enum {
     NAMED_MAX = 5 /* hidden files that the notice lists */
 };
 
-bool user_mounts_add(const ContentsOptions *options, MountPlan *plan, GError **error)
+bool user_mounts_add(char **paths, MountPlan *plan, GError **error)
 {
-    for (char **path = options->exposed; path && *path; path++) {
+    for (char **path = paths; path && *path; path++) {
         g_autofree char *absolute = g_canonicalize_filename(*path, NULL);
         if (!mount_plan_expose(plan, absolute))
             return fail(error,
@@ -20,17 +20,17 @@ bool user_mounts_add(const ContentsOptions *options, MountPlan *plan, GError **e
 }
 
 /* Returns the real paths of the mounts. */
-static GPtrArray *search_mounts(const ContentsOptions *options, GPtrArray *found)
+static GPtrArray *search_mounts(char **paths, const Observer *observer, GPtrArray *found)
 {
     GPtrArray *named = g_ptr_array_new_with_free_func(g_free);
-    for (char **path = options->exposed; path && *path; path++) {
+    for (char **path = paths; path && *path; path++) {
         g_autofree char *absolute = g_canonicalize_filename(*path, NULL);
         char *real = realpath(absolute, NULL);
         if (!real)
             continue;
         g_ptr_array_add(named, real);
         if (!credential_files_find_nearest(absolute, found))
-            observer_say(options->observer, NOTICE_INFO,
+            observer_say(observer, NOTICE_INFO,
                          "--mount %s is large, so only the %d entries nearest its top were "
                          "searched for credential files; the run can read any others",
                          *path, CREDENTIAL_QUICK_SEARCH_ENTRIES_MAX);
@@ -38,9 +38,10 @@ static GPtrArray *search_mounts(const ContentsOptions *options, GPtrArray *found
     return named;
 }
 
-void user_mounts_hide_credentials(const ContentsOptions *options, MountPlan *plan, GPtrArray *found)
+void user_mounts_hide_credentials(char **paths, const Policy *policy, const Observer *observer,
+                                  MountPlan *plan, GPtrArray *found)
 {
-    g_autoptr(GPtrArray) named = search_mounts(options, found);
+    g_autoptr(GPtrArray) named = search_mounts(paths, observer, found);
     g_autoptr(GString) list = g_string_new(NULL);
     unsigned count = 0;
     for (guint i = 0; i < found->len; i++) {
@@ -55,6 +56,5 @@ void user_mounts_hide_credentials(const ContentsOptions *options, MountPlan *pla
     if (count > NAMED_MAX)
         g_string_append_printf(list, " and %u more", count - NAMED_MAX);
     if (count > 0)
-        policy_note(options->policy->left, "the credentials in %s (name a file with --mount)",
-                    list->str);
+        policy_note(policy->left, "the credentials in %s (name a file with --mount)", list->str);
 }

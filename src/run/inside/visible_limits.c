@@ -1,6 +1,7 @@
 #include "run/inside/visible_limits.h"
 
 #include "sandbox/limits/resources.h"
+#include "sandbox/mounts/system_root.h"
 
 #include <inttypes.h>
 
@@ -23,8 +24,9 @@ static void add_cgroup_files(MountPlan *plan, uint64_t bytes)
                                         CGROUP "/memory/memory.limit_in_bytes",
                                         CGROUP "/memory/memory.soft_limit_in_bytes"};
     g_autofree char *text = g_strdup_printf("%" PRIu64 "\n", bytes);
-    for (size_t i = 0; mount_plan_is_blank(plan, CGROUP) && i < G_N_ELEMENTS(paths); i++)
-        mount_plan_add(plan, MOUNT_FILE, paths[i], text);
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (mount_plan_is_blank(plan, paths[i]))
+            mount_plan_add(plan, MOUNT_FILE, paths[i], text);
 }
 
 /* A JVM believes only a real cgroup mount, so it needs an option. It prints a notice about the
@@ -43,12 +45,12 @@ static void tell_jvm(char ***env, uint64_t bytes)
     *env = g_environ_setenv(*env, "JAVA_TOOL_OPTIONS", options, TRUE);
 }
 
-void visible_limits_plan(const Policy *policy, Contents *contents)
+void visible_limits_plan(const Policy *policy, MountPlan *plan, char ***env)
 {
     uint64_t bytes = config_number(policy->config, KEY_MEMORY);
     /* Another kernel has a /sys of its own, and a VM has just the run's memory. */
     if (policy->isolation.kind == ISOLATION_NAMESPACE)
-        add_cgroup_files(contents->mounts, bytes);
+        add_cgroup_files(plan, bytes);
     if (policy->isolation.kind != ISOLATION_VM)
-        tell_jvm(&contents->env, bytes);
+        tell_jvm(env, bytes);
 }
