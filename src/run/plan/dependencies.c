@@ -3,13 +3,12 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "sandbox/mounts/toolchains.h"
+#include "sandbox/mounts/virtual_environments.h"
 #include "workspace/dependency_folders.h"
 #include "workspace/folders.h"
 #include "workspace/git/work_tree.h"
 
 #include <fcntl.h>
-#include <glob.h>
 
 enum {
     NAMED_MAX = 3 /* folders that a notice names; the others are counted */
@@ -180,52 +179,16 @@ bool dependencies_add_mounts(Policy *policy, const Workspace *workspace, MountPl
     return folders != NULL;
 }
 
-/* Whether the canonical `program` is bin/python* in a Python installation. The link to it lies in
- * the work tree, and must not be able to have any other file of the host shown. */
-static bool is_python(const char *program)
-{
-    g_autofree char *dir = g_path_get_dirname(program), *name = g_path_get_basename(program);
-    g_autoptr(GString) pattern = g_string_new(dir);
-    text_escape_glob(pattern);
-    g_string_append(pattern, "/../lib*/py*/os.py");
-    glob_t library;
-    bool has_library = glob(pattern->str, 0, NULL, &library) == 0;
-    globfree(&library);
-    return has_library && g_str_has_suffix(dir, "/bin") &&
-           (g_str_has_prefix(name, "python") || g_str_has_prefix(name, "pypy")) &&
-           g_file_test(program, G_FILE_TEST_IS_EXECUTABLE);
-}
-
-/* Follows the links from the environment's bin/python to the first path outside the work tree.
- * Returns NULL if they end inside it. */
-static char *find_interpreter(const Workspace *workspace, const char *venv)
-{
-    enum {
-        LINKS_MAX = 8
-    };
-    const char *root = workspace_root(workspace);
-    g_autofree char *path = g_build_filename(root, venv, "bin/python", NULL);
-    for (int i = 0; i < LINKS_MAX && path_is_within(path, root); i++) {
-        g_autofree char *text = g_file_read_link(path, NULL), *dir = g_path_get_dirname(path);
-        if (!text)
-            return NULL;
-        g_free(path);
-        path = g_canonicalize_filename(text, dir);
-    }
-    return path_is_within(path, root) ? NULL : g_steal_pointer(&path);
-}
-
 void dependencies_expose_interpreters(Policy *policy, const Workspace *workspace, MountPlan *plan)
 {
     g_autoptr(GArray) folders = folders_list(workspace, NULL);
     for (guint i = 0; folders && i < folders->len; i++) {
         const char *path = g_array_index(folders, Folder, i).path;
-        g_autofree char *program =
-            is_venv(workspace, path) ? find_interpreter(workspace, path) : NULL;
-        g_autofree char *real = program ? realpath(program, NULL) : NULL;
-        if (real && !policy->root.dir && is_python(real))
-            toolchains_expose_program(plan, program);
-        else if (program)
-            note_path(policy->left, path, "'s Python");
+        g_autofree char *full = g_build_filename(workspace_root(workspace), path, NULL);
+        if (is_venv(workspace, path) &&
+            (policy->root.dir || !virtual_environment_expose_interpreter(plan, full))) {
+            g_autofree char *name = text_safe(full, TEXT_ONE_LINE);
+            policy_note(policy->left, VIRTUAL_ENVIRONMENT_LACKS_INTERPRETER, name);
+        }
     }
 }

@@ -379,7 +379,7 @@ void toolchains_expose(MountPlan *plan, char ***env, const char *cwd, const Tool
     g_ptr_array_add(kept, NULL);
     g_autofree char *path = g_strjoinv(":", (char **)kept->pdata);
     *env = g_environ_setenv(*env, "PATH", path, TRUE);
-    virtual_environments_expose(plan, env, report->left);
+    virtual_environment_expose_active(plan, env, report->left);
     report_missing(&search, missing);
 }
 

@@ -63,7 +63,7 @@ static char *find_interpreter(const char *environment)
     return g_steal_pointer(&path);
 }
 
-static void expose_interpreter(MountPlan *plan, const char *environment, GPtrArray *left)
+bool virtual_environment_expose_interpreter(MountPlan *plan, const char *environment)
 {
     static const char *const parts[] = {"bin", "lib", "lib64", "include"};
     g_autofree char *path = find_interpreter(environment);
@@ -75,14 +75,7 @@ static void expose_interpreter(MountPlan *plan, const char *environment, GPtrArr
     }
     if (prefix)
         mount_plan_expose(plan, path);
-    if (real && !mount_plan_has(plan, real))
-        g_ptr_array_add(left, g_strdup_printf("the interpreter of %s (see --mount)", environment));
-}
-
-static bool is_environment(const MountPlan *plan, const char *dir)
-{
-    g_autofree char *mark = g_build_filename(dir, "pyvenv.cfg", NULL);
-    return mount_plan_has(plan, mark);
+    return !real || mount_plan_has(plan, real);
 }
 
 static char *find_active(void)
@@ -97,24 +90,19 @@ bool virtual_environment_has_programs_in(const char *dir)
     return active && g_str_has_prefix(dir, active) && g_str_equal(dir + strlen(active), "/bin");
 }
 
-void virtual_environments_expose(MountPlan *plan, char ***env, GPtrArray *left)
+void virtual_environment_expose_active(MountPlan *plan, char ***env, GPtrArray *left)
 {
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < plan->len; i++) {
-        const Mount *mount = plan->pdata[i];
-        if ((mount->kind == MOUNT_OVERLAY || mount->kind == MOUNT_WRITABLE) &&
-            is_environment(plan, mount->target))
-            g_ptr_array_add(found, g_strdup(mount->target));
-    }
     g_autofree char *active = find_active();
-    if (active && is_environment(plan, active)) {
-        *env = g_environ_setenv(*env, "VIRTUAL_ENV", active, TRUE);
-        g_ptr_array_add(found, g_strdup(active));
-    } else if (active) {
+    if (!active)
+        return;
+    g_autofree char *mark = g_build_filename(active, "pyvenv.cfg", NULL);
+    if (!mount_plan_has(plan, mark)) {
+        const char *flag = mount_plan_is_blank(plan, active) ? "--mount" : "--personal";
         g_ptr_array_add(
-            left, g_strdup_printf("the active virtual environment %s (see %s)", active,
-                                  mount_plan_is_blank(plan, active) ? "--mount" : "--personal"));
+            left, g_strdup_printf("the active virtual environment %s (see %s)", active, flag));
+        return;
     }
-    for (guint i = 0; i < found->len; i++)
-        expose_interpreter(plan, found->pdata[i], left);
+    *env = g_environ_setenv(*env, "VIRTUAL_ENV", active, TRUE);
+    if (!virtual_environment_expose_interpreter(plan, active))
+        g_ptr_array_add(left, g_strdup_printf(VIRTUAL_ENVIRONMENT_LACKS_INTERPRETER, active));
 }

@@ -5,10 +5,16 @@
 
 #include "sandbox/mounts/mount_plan.h"
 
-/* Shows the interpreter of each virtual environment that `plan` mounts in a repository, and of the
- * active one. Sets VIRTUAL_ENV in *env if the run has the active one. Adds a phrase to `left`, an
- * array of char *, for an environment or an interpreter that the run lacks. */
-void virtual_environments_expose(MountPlan *plan, char ***env, GPtrArray *left);
+/* The phrase that tells the user of a missing interpreter; %s is the environment's path. */
+#define VIRTUAL_ENVIRONMENT_LACKS_INTERPRETER "the interpreter of %s (see --mount)"
+
+/* Shows the interpreter of the host's environment at the real path `environment`. Returns false if
+ * it has one that the run will lack. */
+bool virtual_environment_expose_interpreter(MountPlan *plan, const char *environment);
+
+/* If the run has the user's active environment, shows its interpreter and sets VIRTUAL_ENV in *env.
+ * Adds a phrase to `left`, an array of char *, for what the run lacks. */
+void virtual_environment_expose_active(MountPlan *plan, char ***env, GPtrArray *left);
 
 /* Whether the real path `dir` is the directory of programs of the active virtual environment. */
 bool virtual_environment_has_programs_in(const char *dir);
