@@ -151,7 +151,7 @@ static void walk_dir(Walk *walk, const char *dir, DIR *listing)
         const char *name = entry->d_name;
         bool is_dir = is_directory(listing, entry);
         g_autofree char *path = is_private ? work_tree_join(in_tree, name) : NULL;
-        Verdict verdict = is_dir ? ENTRY_ENTER : ENTRY_SHOW;
+        Verdict verdict = is_dir && !is_node_modules ? ENTRY_ENTER : ENTRY_SHOW;
         if (!work_tree_path_is_plain(name))
             verdict = ENTRY_HIDE;
         else if (is_venv && !is_node_modules)

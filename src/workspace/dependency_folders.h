@@ -24,7 +24,6 @@ typedef enum {
 } FolderHiding;
 
 /* Lists what to hide of the directory `path` in the user's work tree, by paths from that directory.
- * FOLDER_HIDE_PRIVATE does not look inside installed packages, which have what their authors
- * published. */
+ * Does not look inside installed packages, which have what their authors published. */
 GPtrArray *dependency_folder_list_hidden(const Workspace *workspace, const char *path,
                                          FolderHiding hiding, GError **error);

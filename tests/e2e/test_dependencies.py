@@ -6,6 +6,7 @@ import os
 import shutil
 
 import pytest
+from support import backends
 from support.policy import operator_config
 from support.public_registries import tar_of, zip_of
 from support.trees import changed, contents, fingerprint
@@ -95,6 +96,19 @@ def test_a_folder_can_be_removed_and_made_again(user, remove):
         mkdir node_modules; echo >node_modules/new; ls -A node_modules"""
     assert user.sh(script, "--personal", cwd=repo).stdout == "new\n"
     assert_nothing_is_left(user)
+    assert (repo / "node_modules/m/index.js").exists()
+
+
+@pytest.mark.parametrize("isolation", ["local", pytest.param("gvisor", marks=pytest.mark.guest)])
+def test_other_back_ends_have_the_folders(anyone, isolation):
+    flags = (
+        backends.flags(anyone.prefix, isolation) if isolation == "gvisor" else ["--isolation=local"]
+    )
+    repo = project(anyone, "node_modules/.npmrc", "data/x")
+    script = "cat node_modules/m/* data/x; rm -r data node_modules/m; ls -A node_modules"
+    assert (
+        anyone.sh(script, "--personal", "--include=data", *flags, cwd=repo).stdout == "mine\nmine\n"
+    )
     assert (repo / "node_modules/m/index.js").exists()
 
 
