@@ -275,6 +275,10 @@ def test_an_editable_virtual_environment(anyone):
     script = """if .venv/bin/python -m unittest; then exit 1; fi
         echo 'ANSWER = 42 # mended' >src/app/__init__.py; .venv/bin/python -m unittest"""
     assert "Ran 1 test" in uses_what_is_installed(anyone, repo, script, repo).stderr
+    anyone.env |= {"VIRTUAL_ENV": f"{repo}/.venv", "PATH": f"{repo}/.venv/bin:{anyone.env['PATH']}"}
+    run = uses_what_is_installed(anyone, repo, "python -c 'import app; print(app.ANSWER)'", repo)
+    assert run.stdout == "41\n"
+    assert "left out" not in run.stderr
 
 
 @pytest.mark.slow
