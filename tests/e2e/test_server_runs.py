@@ -227,6 +227,11 @@ def test_settings_within_the_ceiling_hold(team):
     assert [run["record"]["limits"][x]["value"] for x in ["pids", "memory"]] == [200, 1 << 30]
 
 
+def test_default_limits_do_not_follow_the_workers_machine(team):
+    limits = team.sh("true")["record"]["limits"]
+    assert [limits[name]["value"] for name in ["pids", "memory", "cpus"]] == [512, 4 << 30, 2000]
+
+
 def test_approvals(team, project):
     owner, other = team.member("owner-of-run"), team.member("other")
     ask = "curl -so /dev/null -w '%{http_code} ' -d once https://llm.test/pay"

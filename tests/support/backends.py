@@ -36,6 +36,7 @@ BOTH = {
     "test_the_flags_of_each_mount": "its mount table does not show the host's flags",
     "test_every_namespace_is_new": "its namespaces are those of another kernel",
     "test_at_the_end_of_a_run.*(/tmp|HOME)": "its tmpfs is not the host's",
+    "test_a_full_tmp_is_named": "its tmpfs is not the host's",
     "test_an_answer_that_is_cut_.*": "a reset reaches a preview as a plain end",
 }
 DIFFERENCES = {
@@ -46,6 +47,7 @@ DIFFERENCES = {
         "test_its_own_terminal_with_keys_and_resizing": "Ctrl-C is a signal even in raw mode",
         "test_a_command_gets_a_terminal_of_its_own": "Ctrl-Z stays in the input",
         "test_command_never_starts_beside_an_unconfined_edge": "it does not start under strace",
+        "test_node_sizes_its_heap_to_the_run": "its /sys has no file for the memory limit",
         "test_no_work_is_lost.*pipes": "a FIFO exists only inside",
     },
     "vm": BOTH | {"test_tmp_counts_as_memory": "a /tmp that shows programs has only its own limit"},
