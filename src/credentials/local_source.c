@@ -41,9 +41,9 @@ static bool refresh(const Vault *vault, const StaleLogin *login, json_t *connect
     /* Saving first shows that the store can be written, before the refresh token is spent. */
     if (!body || !connection_save(vault, connection, error))
         return false;
-    g_autoptr(json_t) answer =
-        edge_refresh(login->edge, json_get_string(broker, "token_host"),
-                     json_get_string(broker, "token_path"), body, login->meanwhile, error);
+    g_autoptr(json_t) answer = edge_refresh(login->edge, json_get_string(broker, "token_host"),
+                                            json_get_string(broker, "token_path"),
+                                            "application/json", body, login->meanwhile, error);
     if (!answer)
         return false;
     bool renewed = login_take_refresh(connection, broker, answer, error);

@@ -1,6 +1,7 @@
 /* Keeps a subscription login working during a run. With a brokered connection (connection.h), the
  * sandbox has only a placeholder and the edge has the real access token. When that token expires,
- * the edge asks the supervisor, and this module gets a new one from the run's CredentialSource. */
+ * the edge asks the supervisor, and this module gets a new one from the run's CredentialSource. It
+ * does the same for Vertex AI, with google_token.h. */
 #pragma once
 
 #include "credentials/source.h"
@@ -9,7 +10,7 @@
 
 typedef struct Renewal Renewal;
 
-/* Returns NULL if the run has no brokered connection. Borrows its arguments. */
+/* Returns NULL if the run has no token to renew. Borrows its arguments. */
 Renewal *renewal_new(const CredentialSource *source, const char *state, const Policy *policy);
 
 /* The callback for EdgeOptions; `data` is the Renewal. Returns the "token" message of

@@ -1,6 +1,9 @@
 /* Stores the secret values that a run could read. The gate looks for them whenever it judges the
  * run's work, which may be long after the supervisor has gone. So they are kept in the run's
- * directory, encrypted by postern-vault, and are deleted with the run. */
+ * directory, encrypted by postern-vault, and are deleted with the run.
+ *
+ * The token of a Claude subscription is the exception. Only its hash is kept, and the token itself
+ * must be in the environment again when the values are loaded. */
 #pragma once
 
 #include "model/record.h"

@@ -215,11 +215,11 @@ bool edge_read(Edge *edge, const Meanwhile *meanwhile, const json_t **blocked, G
     return true;
 }
 
-json_t *edge_refresh(Edge *edge, const char *host, const char *path, const char *body,
-                     const Meanwhile *meanwhile, GError **error)
+json_t *edge_refresh(Edge *edge, const char *host, const char *path, const char *content_type,
+                     const char *body, const Meanwhile *meanwhile, GError **error)
 {
-    json_t *message = json_pack("{s:s, s:s, s:s, s:s}", "type", "refresh", "host", host, "path",
-                                path, "body", body);
+    json_t *message = json_pack("{s:s, s:s, s:s, s:s, s:s}", "type", "refresh", "content_type",
+                                content_type, "host", host, "path", path, "body", body);
     if (!channel_send(edge->channel, message, -1, error))
         return NULL;
     return await_message(edge->channel, "refreshed", EDGE_REFRESH_SECONDS * 1000 + STOP_TIMEOUT_MS,

@@ -80,8 +80,8 @@ json_t *edge_usage(const Edge *edge);
 /* For use in the `renew` callback. Has the edge post the OAuth refresh request `body` to `path` at
  * `host`, and returns the edge's "refreshed" message. `meanwhile` is run during the wait, but
  * cannot cut it short. */
-json_t *edge_refresh(Edge *edge, const char *host, const char *path, const char *body,
-                     const Meanwhile *meanwhile, GError **error);
+json_t *edge_refresh(Edge *edge, const char *host, const char *path, const char *content_type,
+                     const char *body, const Meanwhile *meanwhile, GError **error);
 
 /* Builds the record's "network" object (see edge_finish()) from the decision log alone, for a run
  * whose supervisor was killed. */

@@ -235,7 +235,7 @@ void exchange_forward(Exchange *exchange, const GString *body)
         upload_set_whole(&exchange->upload, body);
     if (body)
         exchange->request->length = (int64_t)body->len;
-    agent_call_start(&exchange->call, exchange->proxy->agent, exchange->request,
+    agent_call_start(&exchange->call, exchange->proxy->agent, exchange->request, body,
                      &exchange->decision, find_upstream, exchange);
 }
 
@@ -477,7 +477,7 @@ void exchange_response_head(Exchange *exchange, HttpHead *response)
         exchange_refuse(exchange, &exchange->decision.refusal);
         return;
     }
-    agent_call_answered(&exchange->call, response->status);
+    agent_call_answered(&exchange->call, response);
     if (response->status >= 200)
         upload_stop_keeping(&exchange->upload);
     if (response->status == 101) {

@@ -11,7 +11,7 @@ edge_filter = custom_target('edge-filter', output: 'edge_filter.c', capture: tru
 edge_pure_sources = files(
   'decide/broker.c', 'decide/decision.c', 'decide/door_request.c', 'decide/locked_request.c',
   'decide/read_only.c', 'decide/reframe.c', 'decide/refusal.c',
-  'agent/meter.c',
+  'agent/aws_signer.c', 'agent/event_stream.c', 'agent/meter.c', 'agent/query_key.c',
   'agent/usage_scan.c',
   'back/parent.c',
   'front/dns.c',

@@ -28,7 +28,7 @@
  *    left out if another run has already renewed the token.
  *
  *      from the edge   renew
- *      to the edge     refresh {host, path, body}   a request to post to the token endpoint
+ *      to the edge     refresh {host, path, content_type, body}   to post to the token endpoint
  *      from the edge   refreshed {status, access_token, refresh_token, expires_in} or {problem}
  *      to the edge     token {value, expires} or {problem, final}; "final" means do not ask again
  *

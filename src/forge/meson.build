@@ -15,5 +15,5 @@ helpers += {'postern-forge': {
     'main.c', 'transport.c',
     'github/app_key.c', 'github/pulls.c', 'github/reviews.c', 'github/token.c', 'github/topics.c',
   ),
-  'dependencies': [github_api_dep, dependency('libcrypto', version: '>=3.0', include_type: 'system')],
+  'dependencies': [github_api_dep, rs256_dep],
 }}

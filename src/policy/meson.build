@@ -8,7 +8,8 @@ policy_sources = files(
   'egress/ports.c', 'egress/route.c', 'egress/tunnel.c',
   'agents/agent.c', 'agents/agent_grant.c', 'agents/base_url.c', 'agents/gateway.c',
   'agents/jwt.c', 'agents/login.c', 'agents/preset.c', 'agents/preset_schema.c',
-  'agents/settings.c', 'agents/template.c',
+  'agents/settings.c', 'agents/subscription.c', 'agents/template.c',
+  'agents/cloud/choice.c', 'agents/cloud/grant.c', 'agents/cloud/identity.c',
   'agents/settings/aider.c', 'agents/settings/claude.c', 'agents/settings/codex.c',
   'agents/settings/formats.c', 'agents/settings/gemini.c', 'agents/settings/opencode.c',
   'agents/settings/project_files.c', 'agents/settings/reader.c', 'agents/settings/types.c',
@@ -26,6 +27,7 @@ policy_sources = files(
 policy_needs = [http_dep, yaml_dep]
 policy_dep = declare_dependency(
   link_with: static_library('policy', policy_sources,
+    embed.process(data_dir / 'clouds.json'),
     embed.process(data_dir / 'agents.json', data_dir / 'github-writes.json'),
     embed.process(data_dir / 'profiles.json', data_dir / 'registries.json'),
     dependencies: policy_needs),

@@ -364,7 +364,7 @@ REFUSED = {
     },
     **{
         cloud: ("claude", {f"CLAUDE_CODE_USE_{cloud}": "1"}, {}, FOLLOW)
-        for cloud in ["BEDROCK", "MANTLE", "VERTEX", "FOUNDRY", "ANTHROPIC_AWS"]
+        for cloud in ["ANTHROPIC_AWS", "GATEWAY"]
     },
     "a switch in the settings": (
         "claude",
@@ -395,7 +395,7 @@ REFUSED = {
         {CODEX: f'model_provider = "a"\nkey = "{KEY}'},
         "config.toml: line 2",
     ),
-    "Codex on Bedrock": ("codex", {}, {CODEX: 'model_provider = "amazon-bedrock"'}, FOLLOW),
+    "Codex on Bedrock": ("codex", {}, {CODEX: 'model_provider = "amazon-bedrock"'}, "AWS profile"),
     "a command for the token": ("codex", {}, {CODEX: f'{BY_CORP}auth.command = "x"'}, FOLLOW),
     "a key that may be OpenAI's": (
         "codex",
@@ -410,12 +410,12 @@ REFUSED = {
         {},
         "does not rewrite the agent's command",
     ),
-    "Gemini on Vertex": ("gemini", {"GOOGLE_GENAI_USE_VERTEXAI": "true"}, {}, FOLLOW),
+    "Gemini on Vertex": ("gemini", {"GOOGLE_GENAI_USE_VERTEXAI": "true"}, {}, "gcloud auth"),
     "Vertex in the settings": (
         "gemini",
         {},
         {".gemini/settings.json": {"security": {"auth": {"selectedType": "vertex-ai"}}}},
-        FOLLOW,
+        "gcloud auth",
     ),
     "opencode on Bedrock": ("opencode", {}, {OPENCODE: {"model": "amazon-bedrock/m"}}, FOLLOW),
 }

@@ -33,6 +33,7 @@ ALLOWED = {
     "postern-scan": SCANNER,
     "postern-selftest": BASE | {"crypto", "ssl", "yaml-0"},
     "postern-server": SERVER,
+    "postern-sign": BASE | {"crypto"},
     "postern-text": MARKDOWN,
     "postern-ui": SERVER,
     "postern-vault": BASE | {"curl", "sodium"},

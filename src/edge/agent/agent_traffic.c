@@ -1,7 +1,9 @@
 #include "edge/agent/agent_traffic.h"
 
 #include "base/channel.h"
+#include "edge/agent/aws_signer.h"
 #include "edge/agent/gateway_request.h"
+#include "edge/agent/query_key.h"
 #include "edge/protocol.h"
 #include "http/target.h"
 #include "policy/agents/login.h"
@@ -19,6 +21,8 @@ struct AgentTraffic {
     Egress *unneeded;
     Meter meter;
     GatewayHeaders *headers;
+    AwsSigner *signer; /* or NULL */
+    json_t *google;    /* {"quota_project"} if the login's tokens are Google's, or NULL */
 
     const Credential *token; /* the login's newest, or NULL if there is no login */
     gint64 expires;
@@ -50,7 +54,10 @@ bool agent_traffic_init(Proxy *proxy, json_t *settings, GError **error)
         if (g_strcmp0(each->binding->name, credential) == 0)
             agent->token = each;
     }
-    return (agent->headers = gateway_headers_new(proxy->egress, proxy->secrets, error)) &&
+    agent->google = json_incref(json_object_get(json_object_get(settings, "login"), "google"));
+    json_t *aws = json_object_get(settings, "aws");
+    return (!aws || (agent->signer = aws_signer_new(aws, proxy->secrets, error))) &&
+           (agent->headers = gateway_headers_new(proxy->egress, proxy->secrets, error)) &&
            (agent->metered = egress_from_json(metered, error)) &&
            (agent->unneeded = egress_from_json(unneeded, error));
 }
@@ -68,6 +75,11 @@ bool agent_traffic_is_unneeded(const AgentTraffic *agent, const char *host, uint
         return false;
     EgressMatch match = egress_match(agent->unneeded, &name, port ?: PORT_HTTPS, method, path);
     return match.whole || match.on_route;
+}
+
+bool agent_traffic_signs(const AgentTraffic *agent, const Decision *decision)
+{
+    return agent && aws_signer_is_for(agent->signer, decision);
 }
 
 /* Asks the supervisor for a new token, if that is allowed now. True if one is on its way. */
@@ -102,7 +114,15 @@ static void adopt(AgentTraffic *agent, const char *value)
     }
 }
 
-/* Puts the newest token into a request that was given an older one before it waited. */
+static bool tells_google_who_asks(Span name)
+{
+    static const char *const names[] = {"authorization", "x-goog-api-key", "x-goog-user-project",
+                                        NULL};
+    return http_name_in(name, names);
+}
+
+/* Puts the newest token into a request as its bearer token. The request was given an older one
+ * before it waited, or is for Google, and may have the token where an API key belongs. */
 static void reauthorise(const AgentCall *call)
 {
     const Credential *token = call->agent->token;
@@ -110,7 +130,11 @@ static void reauthorise(const AgentCall *call)
     Secret *value = broker_substitute(token, span_of(bearer));
     g_ptr_array_add(call->decision->real_values, value);
     g_ptr_array_add(call->decision->scrubs, token->scrub);
-    http_head_remove(call->request, broker_is_credential_field);
+    const json_t *google = call->agent->google;
+    http_head_remove(call->request, google ? tells_google_who_asks : broker_is_credential_field);
+    if (json_get_string(google, "quota_project"))
+        http_head_add(call->request, span_of("X-Goog-User-Project"),
+                      span_of(json_get_string(google, "quota_project")));
     http_head_add(call->request, span_of("Authorization"), secret_reveal(value));
 }
 
@@ -141,7 +165,7 @@ static bool admit(AgentCall *call)
 static void proceed(AgentCall *call)
 {
     const AgentTraffic *agent = call->agent;
-    if (call->token && call->token != agent->token) {
+    if (call->token && (call->token != agent->token || agent->google)) {
         reauthorise(call);
         call->token = agent->token;
     }
@@ -179,8 +203,17 @@ bool agent_traffic_take_token(AgentTraffic *agent, json_t *message, GError **err
     return true;
 }
 
-void agent_call_start(AgentCall *call, AgentTraffic *agent, HttpHead *request, Decision *decision,
-                      AgentCallReady ready, void *owner)
+static bool is_on_model_hosts_route(const AgentCall *call)
+{
+    const Endpoint *to = &call->decision->destination;
+    return egress_has_host(call->agent->metered, &to->host) &&
+           egress_match(call->agent->proxy->egress, &to->host, to->port, call->request->method,
+                        target_path(call->request->target))
+               .on_route;
+}
+
+void agent_call_start(AgentCall *call, AgentTraffic *agent, HttpHead *request, const GString *body,
+                      Decision *decision, AgentCallReady ready, void *owner)
 {
     if (!agent) {
         ready(owner, NULL);
@@ -188,7 +221,12 @@ void agent_call_start(AgentCall *call, AgentTraffic *agent, HttpHead *request, D
     }
     *call = (AgentCall){
         .agent = agent, .request = request, .decision = decision, .ready = ready, .owner = owner};
+    if (!decision->credential && is_on_model_hosts_route(call))
+        query_key_move(agent->proxy->credentials, request, decision);
     gateway_request_prepare(agent->headers, request, decision);
+    if (aws_signer_is_for(agent->signer, decision))
+        aws_signer_sign(agent->signer, request, body ? span_of_string(body) : span_of(""),
+                        decision);
     if (agent->token && g_strcmp0(decision->credential, agent->token->binding->name) == 0)
         call->token = agent->token;
     if (call->token &&
@@ -201,9 +239,20 @@ void agent_call_start(AgentCall *call, AgentTraffic *agent, HttpHead *request, D
     }
 }
 
-void agent_call_answered(AgentCall *call, unsigned status)
+static bool is_event_stream(const HttpHead *response)
+{
+    for (guint i = 0; i < response->fields->len; i++)
+        if (span_is_caseless(http_field(response, i)->name, "content-type"))
+            return span_starts_with(http_field(response, i)->value, EVENT_STREAM_TYPE);
+    return false;
+}
+
+void agent_call_answered(AgentCall *call, const HttpHead *response)
 {
     AgentTraffic *agent = call->agent;
+    unsigned status = response->status;
+    call->metering.is_event_stream =
+        call->metering.meter && !call->metering.is_socket && is_event_stream(response);
     metering_status(&call->metering, status);
     if (status != 401 || !call->token || call->token != agent->token ||
         g_get_monotonic_time() < agent->heeds_rejection_us)

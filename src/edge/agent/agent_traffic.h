@@ -28,6 +28,9 @@ bool agent_traffic_is_unneeded(const AgentTraffic *agent, const char *host, uint
  * message (edge/protocol.h). The requests that waited for it then go on. */
 bool agent_traffic_take_token(AgentTraffic *agent, json_t *message, GError **error);
 
+/* Whether the request is to be signed, for which agent_call_start() needs its whole body. */
+bool agent_traffic_signs(const AgentTraffic *agent, const Decision *decision);
+
 /* Says that a request may be sent, if `refusal` is NULL, or else why it may not. */
 typedef void (*AgentCallReady)(void *owner, const Refusal *refusal);
 
@@ -43,13 +46,14 @@ typedef struct {
     GList waiting;           /* its place in the queue of requests that wait for a new token */
 } AgentCall;
 
-/* Prepares a request that the network rules allow, and may rewrite it. `ready` is called once, with
- * `owner`: before this returns, or later when a new access token has come. */
-void agent_call_start(AgentCall *call, AgentTraffic *agent, HttpHead *request, Decision *decision,
-                      AgentCallReady ready, void *owner);
+/* Prepares a request that the network rules allow, and may rewrite it. `body` is the whole body if
+ * an interceptor has held it, and otherwise NULL. `ready` is called once, with `owner`: before this
+ * returns, or later when a new access token has come. */
+void agent_call_start(AgentCall *call, AgentTraffic *agent, HttpHead *request, const GString *body,
+                      Decision *decision, AgentCallReady ready, void *owner);
 
-/* Reports the status of the response. A 401 starts a renewal of the access token. */
-void agent_call_answered(AgentCall *call, unsigned status);
+/* Reports the head of the response. A 401 starts a renewal of the access token. */
+void agent_call_answered(AgentCall *call, const HttpHead *response);
 
 /* Stops the call from waiting for a token, so that its `ready` is never called. */
 void agent_call_cancel(AgentCall *call);

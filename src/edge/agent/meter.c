@@ -1,7 +1,8 @@
 #include "edge/agent/meter.h"
 
 enum {
-    BYTES_PER_TOKEN = 4
+    BYTES_PER_TOKEN = 4,
+    EVENT_PIECE_BYTES = 1024,
 };
 
 static bool has_room(Meter *meter, Refusal *refusal)
@@ -61,13 +62,23 @@ void metering_status(Metering *metering, unsigned status)
         charge(metering);
 }
 
-void metering_received(Metering *metering, Span data)
+static void scan_events(Metering *metering, Span data)
 {
-    while (metering->meter && data.len > 0) {
+    while (data.len > 0) {
         bool whole = usage_scan_take(&metering->scan, &data);
         charge(metering);
         if (whole && metering->is_socket && metering->scan.is_final)
             *metering = (Metering){.meter = metering->meter, .is_socket = true};
+    }
+}
+
+void metering_received(Metering *metering, Span data)
+{
+    if (metering->meter && !metering->is_event_stream)
+        scan_events(metering, data);
+    while (metering->meter && metering->is_event_stream && data.len > 0) {
+        char events[EVENT_PIECE_BYTES];
+        scan_events(metering, event_stream_take(&metering->events, &data, events, sizeof events));
     }
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "edge/agent/event_stream.h"
 #include "edge/agent/usage_scan.h"
 #include "edge/decide/refusal.h"
 
@@ -30,6 +31,8 @@ typedef struct {
     Meter *meter;
     bool is_socket; /* a WebSocket, on which each message from the client counts as a request */
     bool is_free;   /* the provider answered with an error, so no estimate is charged */
+    bool is_event_stream; /* the response is in AWS's binary framing */
+    EventStream events;
     uint64_t sent_bytes;
     UsageScan scan;
     Tokens charged; /* what this request has added to the meter so far */

@@ -110,7 +110,8 @@ static void on_dialled(void *owner, Wire *wire, const Refusal *refusal)
     head.target = span_of(json_get_string(request->message, "path"));
     head.length = (int64_t)body.len;
     head.has_body = true;
-    http_head_add(&head, span_of("Content-Type"), span_of("application/json"));
+    http_head_add(&head, span_of("Content-Type"),
+                  span_of(json_get_text(request->message, "content_type")));
     http_head_add(&head, span_of("Accept-Encoding"), span_of("identity"));
     http_head_add(&head, span_of("User-Agent"), span_of("postern/" POSTERN_VERSION));
     conn_h1_init(&request->conn, NULL, wire);

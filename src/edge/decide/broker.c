@@ -116,10 +116,18 @@ static Secret *join(Span before, Span middle, Span after)
     return joined;
 }
 
+/* What the sandbox has for this credential. */
+static const char *value_inside(const Credential *credential)
+{
+    const char *placeholder = credential->binding->placeholder;
+    return g_str_equal(placeholder, EGRESS_EXPOSED) ? secret_reveal(credential->secret).data
+                                                    : placeholder;
+}
+
 /* USER:PASSWORD with the real value, where the placeholder is one half or the whole. */
 static Secret *substitute_pair(const Credential *credential, Span pair)
 {
-    const char *placeholder = credential->binding->placeholder;
+    const char *placeholder = value_inside(credential);
     Span real = secret_reveal(credential->secret);
     Span none = span_of("");
     if (span_is(pair, placeholder))
@@ -153,7 +161,7 @@ static Secret *substitute_basic(const Credential *credential, Span encoded)
 
 Secret *broker_substitute(const Credential *credential, Span value)
 {
-    const char *placeholder = credential->binding->placeholder;
+    const char *placeholder = value_inside(credential);
     Span real = secret_reveal(credential->secret);
     if (span_is(value, placeholder))
         return secret_new("", real);

@@ -1,5 +1,6 @@
 #include "edge/intercept/held_call.h"
 
+#include "edge/agent/agent_traffic.h"
 #include "edge/intercept/approval_requests.h"
 #include "edge/intercept/mcp_message.h"
 #include "edge/intercept/mcp_servers.h"
@@ -9,6 +10,7 @@
 
 enum {
     BODY_BYTES_MAX = 16 << 20,
+    SIGNED_BODY_BYTES_MAX = 32 << 20,
     FIRST_EVENT_BYTES_MAX = 8192,
     JSON_RPC_INVALID_REQUEST = -32600,
 };
@@ -164,7 +166,15 @@ static bool held_must_wait(const Interceptor *self G_GNUC_UNUSED)
 static void held_data(Interceptor *self, Span data)
 {
     HeldCall *call = (HeldCall *)self;
-    if (!interceptor_hold(call->proxy, call->body, data, BODY_BYTES_MAX))
+    bool is_only_signed = !call->server && !call->asks;
+    if (interceptor_hold(call->proxy, call->body, data,
+                         is_only_signed ? SIGNED_BODY_BYTES_MAX : BODY_BYTES_MAX))
+        return;
+    if (is_only_signed)
+        refuse_call(call, REFUSAL_MALFORMED,
+                    "the request's body is over 32 MiB, or too many requests are waiting to be "
+                    "signed at once");
+    else
         refuse_call(call, call->server ? REFUSAL_MCP : REFUSAL_NOT_APPROVED,
                     "the request's body is over 16 MiB, or too many requests are waiting to be "
                     "checked at once");
@@ -219,7 +229,8 @@ static bool is_content_type(Span name)
 
 Interceptor *held_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, Decision *decision)
 {
-    if (!proxy->approvals && proxy->mcp_servers->len == 0)
+    bool is_signed = agent_traffic_signs(proxy->agent, decision);
+    if (!is_signed && !proxy->approvals && proxy->mcp_servers->len == 0)
         return NULL;
     const Endpoint *to = &decision->destination;
     McpServer *server = mcp_servers_find(proxy, decision, request->method);
@@ -227,7 +238,7 @@ Interceptor *held_call_new(Proxy *proxy, Exchange *exchange, HttpHead *request, 
                                      target_path(request->target));
     if (server || egress_has_host(proxy->asks, &to->host))
         http_head_remove(request, decision_overrides_route);
-    if (!server && !asks)
+    if (!server && !asks && !is_signed)
         return NULL;
     /* Under another charset, the server would read another message than was judged. */
     if (server && request->has_body) {

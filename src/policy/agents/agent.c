@@ -18,6 +18,9 @@ void agent_grant_free(AgentGrant *agent)
     egress_free(agent->unneeded);
     json_decref(agent->connection);
     json_decref(agent->login);
+    json_decref(agent->aws);
+    json_decref(agent->google);
+    g_free(agent->credential_file);
     g_free(agent);
 }
 

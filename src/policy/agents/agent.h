@@ -14,7 +14,7 @@ typedef struct {
     json_t *files;   /* templates (see template.h), by path relative to the sandbox's home */
     json_t *values;  /* the values to fill into those templates */
     /* NAME=URL for each variable that points the agent at a model gateway (see base_url.h), with
-     * the URL as the sandbox sees it. NULL if there are none. */
+     * the URL as the sandbox sees it, and the variables for a cloud. NULL if there are none. */
     char **gateway_env;
     /* A gateway is named only in Postern's config, so the agent learns of it only from `files` and
      * `gateway_env`. A run that uses the user's real home would miss it. */
@@ -30,6 +30,13 @@ typedef struct {
     /* If the edge holds the connection's access token: {"credential": the name of that Secret,
      * "expires": seconds since the epoch}. Otherwise NULL. */
     json_t *login;
+    /* If the edge signs requests with AWS keys: {"credential": the name of the binding that marks
+     * them, "region", "services": AWS's name for each host}. Otherwise NULL. */
+    json_t *aws;
+    /* Google's application default credentials, or NULL. With them, `login` is set too, and has
+     * "google": {"quota_project"}. */
+    json_t *google;
+    char *credential_file; /* the file of the user's cloud credentials, to be hidden; or NULL */
 } AgentGrant;
 
 void agent_grant_free(AgentGrant *agent);

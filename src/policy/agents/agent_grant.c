@@ -1,7 +1,9 @@
 #include "policy/agents/agent_grant.h"
 
+#include "policy/agents/cloud/grant.h"
 #include "policy/agents/gateway.h"
 #include "policy/agents/login.h"
+#include "policy/agents/subscription.h"
 #include "policy/agents/template.h"
 #include "policy/config/profile.h"
 
@@ -148,6 +150,31 @@ static bool grant_provider(const Candidate *candidate, char **operator_env, GErr
             gateway_open(policy, candidate->settings, candidate->gateway, provider, error));
 }
 
+static bool grant_subscription(Policy *policy, const AgentSettings *settings, GError **error)
+{
+    const json_t *provider =
+        json_object_get(json_object_get(policy->agent->spec, "providers"), SUBSCRIPTION_PROVIDER);
+    const char *provider_error = json_get_string(settings->provider_errors, SUBSCRIPTION_PROVIDER);
+    if (provider_error)
+        return fail(error, "%s", provider_error);
+    return subscription_grant(policy, settings, json_get_text(provider, "host"), error) &&
+           open_provider(policy, provider, NULL, error);
+}
+
+/* For an agent that has none of the keys that `wanted` lists. */
+static bool do_without_key(Policy *policy, const AgentSettings *settings, const char *wanted,
+                           GError **error)
+{
+    AgentGrant *agent = policy->agent;
+    if (subscription_is_usable(policy, settings))
+        return grant_subscription(policy, settings, error);
+    const char *advice = settings->key_advice ?: subscription_advice(settings);
+    agent->missing_key = g_strdup_printf("%s is not set, so %s has no key%s%s", wanted, agent->name,
+                                         advice ? "; " : "", advice ?: "");
+    g_ptr_array_add(policy->warnings, g_strdup(agent->missing_key));
+    return true;
+}
+
 static bool grant_providers(Policy *policy, const AgentSettings *settings, GError **error)
 {
     AgentGrant *agent = policy->agent;
@@ -167,11 +194,11 @@ static bool grant_providers(Policy *policy, const AgentSettings *settings, GErro
         if (*names)
             g_string_append_printf(wanted, "%s$%s", wanted->len ? " or " : "", *names);
     }
+    if (settings->cloud)
+        return cloud_grant(policy, settings, error);
     if (wanted->len > 0 && !json_object_get(agent->values, "key") && !agent->is_metered)
-        agent->missing_key =
-            g_strdup_printf("%s is not set, so %s has no key%s%s", wanted->str, agent->name,
-                            settings->key_advice ? "; " : "", settings->key_advice ?: "");
-    else if (wanted->len == 0 && !agent->is_metered)
+        return do_without_key(policy, settings, wanted->str, error);
+    if (wanted->len == 0 && !agent->is_metered)
         agent->missing_key = g_strdup(settings->key_advice);
     if (agent->missing_key)
         g_ptr_array_add(policy->warnings, g_strdup(agent->missing_key));
@@ -250,8 +277,8 @@ bool agent_grant_connection(Policy *policy, json_t *connection, const AgentSetti
         return grant_keys(policy, settings, error);
     if (settings->login_conflict)
         return fail(error,
-                    "%s names a gateway, but the connection %s works only with its own provider; "
-                    "run with the gateway's key and no connection, or remove that setting",
+                    "%s names a gateway or a cloud, but the connection %s works only with its own "
+                    "provider; run with a key and no connection, or remove that setting",
                     settings->login_conflict, json_get_string(connection, "name"));
     if (!policy->agent) {
         g_autoptr(Preset) preset =
@@ -270,6 +297,7 @@ bool agent_grant_connection(Policy *policy, json_t *connection, const AgentSetti
         if (!open_provider(policy, provider, key, error))
             return false;
     add_env_and_files(policy, login, key);
+    agent_settings_pass(settings, login, &policy->env);
     finish(policy);
     return true;
 }
@@ -279,9 +307,9 @@ json_t *agent_grant_for_edge(const Policy *policy)
     const AgentGrant *agent = policy->agent;
     if (!agent)
         return NULL;
-    return json_pack("{s:o, s:o, s:I, s:I, s:O*}", "metered", egress_to_json(agent->metered),
+    return json_pack("{s:o, s:o, s:I, s:I, s:O*, s:O*}", "metered", egress_to_json(agent->metered),
                      "unneeded", egress_to_json(agent->unneeded), "max_requests",
                      (json_int_t)config_number(policy->config, KEY_MAX_REQUESTS), "max_tokens",
                      (json_int_t)config_number(policy->config, KEY_MAX_TOKENS), "login",
-                     agent->login);
+                     agent->login, "aws", agent->aws);
 }

@@ -132,11 +132,7 @@ static void tell_agent(Policy *policy, const AgentSettings *settings, const Gate
     g_auto(GStrv) variables = json_to_strv(json_object_get(form, "variables"));
     for (char **name = variables; *name; name++)
         agent->gateway_env = g_environ_setenv(agent->gateway_env, *name, url, TRUE);
-    g_auto(GStrv) passed = json_to_strv(json_object_get(form, "pass"));
-    for (char **name = passed; *name; name++)
-        if (agent_settings_get(settings, *name))
-            policy->env =
-                g_environ_setenv(policy->env, *name, agent_settings_get(settings, *name), FALSE);
+    agent_settings_pass(settings, form, &policy->env);
     g_autoptr(json_t) files = fill_files(json_object_get(form, "files"), url);
     preset_add_files(agent->files, files);
     agent->needs_sandbox_home |= gateway->is_from_postern_config;

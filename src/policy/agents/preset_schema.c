@@ -229,6 +229,7 @@ static bool is_login(json_t *value, GError **error)
         {"secrets", LIST, is_text, true},
         {"providers", MAP, is_login_provider, true},
         {"broker", ONE, is_broker},
+        {"pass", LIST, is_variable},
         {"env", MAP, is_value, false, names_variable},
         {"files", MAP, is_content, false, names_home_file},
         {NULL},

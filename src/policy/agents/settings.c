@@ -1,5 +1,6 @@
 #include "policy/agents/settings.h"
 
+#include "policy/agents/cloud/choice.h"
 #include "policy/agents/settings/project_files.h"
 #include "policy/agents/settings/reader.h"
 
@@ -43,13 +44,21 @@ static void add_passed_variables(AgentSettings *settings)
     }
 }
 
+static bool is_passed_in(const AgentSettings *settings, const char *variable)
+{
+    return find_pair(settings->sources->whole, KEY_ENV, variable) != NULL;
+}
+
 static bool check_unsupported(AgentSettings *settings, GError **error)
 {
-    g_auto(GStrv) names = json_to_strv(json_object_get(settings->preset->spec, "unsupported"));
+    g_auto(GStrv) names = cloud_other_switches(settings);
     for (char **name = names; *name; name++) {
         if (!reader_is_on(agent_settings_get(settings, *name)))
             continue;
         g_autofree char *origin = reader_origin(settings, *name);
+        if (settings->cloud)
+            return fail(error, "%s and %s send %s to different services; remove one of them",
+                        settings->cloud->origin, origin, settings->preset->name);
         if (!find_pair(settings->sources->config, KEY_ENV, *name))
             return fail(
                 error,
@@ -197,14 +206,16 @@ static bool read_sources(AgentSettings *settings, GError **error)
     const SettingsReader *reader = NULL;
     add_passed_variables(settings);
     if (!find_reader(settings->preset, &reader, error) ||
-        (reader && !reader->read(settings, error)) || !check_unsupported(settings, error))
+        (reader && !reader->read(settings, error)) ||
+        !cloud_follow_switches(settings, is_passed_in, error) ||
+        !check_unsupported(settings, error))
         return false;
     const char *name;
     json_t *provider;
     json_object_foreach (json_object_get(settings->preset->spec, "providers"), name, provider)
         if (!settings->is_set_up_by_hand && !resolve_gateway(settings, name, provider, error))
             return false;
-    return true;
+    return !settings->cloud || cloud_add_gateways(settings, error);
 }
 
 AgentSettings *agent_settings_read(const SettingsSources *sources, GError **error)

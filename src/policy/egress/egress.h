@@ -56,6 +56,10 @@ bool egress_allow_locked(Egress *egress, const char *target, const UrlLayout *la
 /* Returns the set of packages that those rules allow, borrowed. The caller may add to it. */
 Locked *egress_locked(const Egress *egress);
 
+/* As the placeholder of a binding, this says that the sandbox has the credential's real value. The
+ * edge then replaces nothing, and only refuses other credentials. */
+#define EGRESS_EXPOSED "(exposed)"
+
 /* Has the edge replace `placeholder` with the credential called `name` in requests to `target`,
  * which must be allowed separately. Call it once for each target. If any rule for the target has
  * routes, the credential is sent only on those routes, whatever else is allowed there. */

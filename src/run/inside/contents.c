@@ -259,6 +259,7 @@ bool contents_plan(const ContentsOptions *options, Contents *contents, GError **
     mount_plan_hide(plan, options->state);
     g_autofree char *key_dir = vault_key_dir(options->policy->config);
     hide(plan, key_dir);
+    hide(plan, options->policy->agent ? options->policy->agent->credential_file : NULL);
     hide(plan, config_text(options->policy->config, KEY_GITHUB_KEY_FILE));
     user_mounts_hide_credentials(options->exposed, options->policy, options->observer, plan,
                                  credentials);

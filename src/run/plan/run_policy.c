@@ -7,6 +7,7 @@
 #include "credentials/stored_secrets.h"
 #include "gate/bounds.h"
 #include "personal/personal.h"
+#include "policy/agents/subscription.h"
 #include "policy/config/profile.h"
 #include "policy/config/trust.h"
 #include "run/plan/base_policy.h"
@@ -85,7 +86,11 @@ static AgentSettings *read_agent_settings(const Config *config, const Launch *la
                                .cwd = cwd,
                                .read = launch->credentials->is_personal ? read_agent_file : NULL,
                                .list = list_agent_files};
-    return agent_settings_read(&sources, error);
+    AgentSettings *settings = agent_settings_read(&sources, error);
+    if (settings && launch->credentials->is_personal && !launch_is_internal(launch) &&
+        !profile_is_public_or_review(config))
+        settings->subscription_token = g_strstrip(g_strdup(g_getenv(SUBSCRIPTION_VARIABLE) ?: ""));
+    return settings;
 }
 
 /* Turns `personal` off for a run that must not have it. That is an error if a flag asked for it. */

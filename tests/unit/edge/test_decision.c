@@ -55,6 +55,8 @@ static const Row rows[] = {
     {"other field", "key.test", "GET /", "User-Agent: " FAKE, NULL, FAKE},
     {"stored field", "key.test", "GET /", "X-Amz-Meta-Api-Key: " FAKE, NULL, FAKE},
     {"field that is not stored", "key.test", "GET /", "X-Metabase-Apikey: " FAKE, NULL, REAL},
+    {"Cloudflare's gateway", "key.test", "GET /", "cf-aig-authorization: Bearer " FAKE, NULL, REAL},
+    {"Helicone's gateway", "key.test", "GET /", "Helicone-Auth: Bearer " FAKE, NULL, REAL},
     {"in the query", "key.test", "GET /?key=" FAKE, "A: b", NULL, FAKE},
     {"plain", "key.test", "GET /", KEY, SCOPE, .plain = true},
     {"unbound port", "key.test", "GET /", KEY, SCOPE, .port = 8443},

@@ -1,6 +1,7 @@
 /* Reads Codex's settings; see reader.h. Codex chooses one model provider, by its config.toml, then
  * the profile that is merged over that file, then its -c options. The chosen provider takes the
  * place of the preset's provider "openai". */
+#include "policy/agents/cloud/choice.h"
 #include "policy/agents/settings/reader.h"
 #include "policy/agents/template.h"
 
@@ -8,6 +9,7 @@
 #define CONFIG_INSIDE ".codex/config.toml"
 #define USUAL_URL "https://api.openai.com/v1"
 #define PROFILE_SUFFIX ".config.toml"
+#define BEDROCK "amazon-bedrock"
 #define TOKEN_VARIABLE "CODEX_GATEWAY_KEY"
 
 typedef struct {
@@ -227,11 +229,11 @@ static json_t *table_for_inside(const json_t *table, const char *id)
 static bool use_custom_provider(const Codex *codex, const char *id, json_t *table, GError **error)
 {
     g_autofree char *key = g_strconcat("model_providers.", id, NULL);
-    if (!json_is_object(table) && !g_str_equal(id, "amazon-bedrock"))
+    if (!json_is_object(table))
         return fail(error, "%s: the model_provider is %s, but there is no table [%s]", codex->path,
                     id, key);
-    if (g_str_equal(id, "amazon-bedrock") || json_object_get(table, "auth") ||
-        json_object_get(table, "aws") || json_object_get(table, "gateway_oauth")) {
+    if (json_object_get(table, "auth") || json_object_get(table, "aws") ||
+        json_object_get(table, "gateway_oauth")) {
         g_autofree char *what = g_strdup_printf("the provider %s in %s", id, codex->path);
         return reader_refuse(codex->settings, what, error);
     }
@@ -270,6 +272,29 @@ static bool use_local(const Codex *codex, const char *id, GError **error)
     return true;
 }
 
+/* Handles Codex's built-in provider for Amazon Bedrock. `table` may be NULL. */
+static bool use_bedrock(Codex *codex, json_t *table, GError **error)
+{
+    AgentSettings *settings = codex->settings;
+    const json_t *aws = json_object_get(table, "aws");
+    g_autofree char *origin = g_strconcat("the provider " BEDROCK " in ", codex->path, NULL);
+    if (json_object_get(table, "base_url") || json_object_get(table, "auth") ||
+        json_object_get(aws, "credential_export"))
+        return reader_refuse(settings, origin, error);
+    /* Codex prefers keys in variables to $AWS_PROFILE, and its own setting to both. */
+    if (agent_settings_get(settings, "AWS_ACCESS_KEY_ID"))
+        reader_set(settings, "AWS_PROFILE", "", codex->path);
+    reader_set(settings, "AWS_PROFILE", json_get_string(aws, "profile"), codex->path);
+    reader_set(settings, "AWS_REGION", json_get_string(aws, "region"), codex->path);
+    take_headers(codex, table, reader_gateway(settings, PROVIDER));
+    if (!cloud_choose(settings, "codex-bedrock", origin, error))
+        return false;
+    codex->provider = reader_provider(settings, "mantle");
+    pass_model(codex);
+    tell_codex(codex, json_pack("{s:s}", "model_provider", BEDROCK));
+    return true;
+}
+
 bool settings_read_codex(AgentSettings *settings, GError **error)
 {
     g_auto(Codex) codex = {settings,
@@ -298,6 +323,8 @@ bool settings_read_codex(AgentSettings *settings, GError **error)
     json_t *table = json_object_get(json_object_get(codex.config, "model_providers"), id);
     if (g_str_equal(id, PROVIDER))
         return use_built_in(&codex, error);
+    if (g_str_equal(id, BEDROCK))
+        return use_bedrock(&codex, table, error);
     if (!table && (g_str_equal(id, "ollama") || g_str_equal(id, "lmstudio")))
         return use_local(&codex, id, error);
     return use_custom_provider(&codex, id, table, error);

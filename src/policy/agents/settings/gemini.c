@@ -31,12 +31,9 @@ bool settings_read_gemini(AgentSettings *settings, GError **error)
         !reader_merge(settings, file, "/etc/gemini-cli", "settings.json", format_json, error))
         return false;
     const char *type = json_string_value(template_find(file, "security.auth.selectedType"));
-    if (g_strcmp0(type, "vertex-ai") == 0) {
-        g_autofree char *what = g_strconcat("the selectedType vertex-ai in ", path, NULL);
-        return reader_refuse(settings, what, error);
-    }
+
     if (type)
-        reader_set(settings, VERTEX, "", path);
+        reader_set(settings, VERTEX, g_str_equal(type, "vertex-ai") ? "true" : "", path);
     if (!agent_settings_get(settings, "GEMINI_MODEL"))
         reader_set(settings, "GEMINI_MODEL", json_string_value(template_find(file, "model.name")),
                    path);

@@ -1,5 +1,6 @@
 #include "policy/agents/settings/project_files.h"
 
+#include "policy/agents/cloud/choice.h"
 #include "policy/agents/template.h"
 
 /* Each of these parsers returns what a file sets, keyed by the name of a variable or a provider. */
@@ -82,15 +83,13 @@ static void block_provider(Search *search, const char *origin, char *fault)
 
 static void judge_values(Search *search, const json_t *values, const char *origin)
 {
-    g_auto(GStrv) switches =
-        json_to_strv(json_object_get(search->settings->preset->spec, "unsupported"));
+    g_auto(GStrv) switches = cloud_other_switches(search->settings);
     for (char **name = switches; *name; name++) {
         g_autofree char *value = reader_text(json_object_get(values, *name));
         if (reader_is_on(value)) {
-            block_provider(search, origin,
-                           g_strdup_printf("turns on %s, which works in a run only if you set up "
-                                           "that service with --env %s=1 and --credential",
-                                           *name, *name));
+            block_provider(
+                search, origin,
+                g_strdup_printf("turns on %s, which counts only if you export it yourself", *name));
             return;
         }
     }

@@ -35,6 +35,27 @@ typedef struct {
     bool is_from_postern_config;
 } Gateway;
 
+/* The user's own credentials for a cloud; see cloud/identity.h. */
+typedef struct {
+    const char *name;    /* of the credential in the policy; NULL if the agent has a key instead */
+    char *source;        /* whose they are, or where they were found, for messages */
+    char *file;          /* the path of the file that holds such credentials */
+    GPtrArray *aws_keys; /* of Secret; NULL for Google */
+    json_t *google;      /* the parsed file; NULL for AWS */
+    char *quota_project; /* the Google project whose quota is used, or NULL */
+} CloudIdentity;
+
+/* The cloud whose model service the agent is set to use; see cloud/choice.h. */
+typedef struct {
+    char *title;     /* such as "Amazon Bedrock in us-east-1" */
+    char *origin;    /* the setting that chose it, for messages */
+    char *region;    /* or NULL */
+    char **env;      /* NAME=VALUE for the agent */
+    json_t *headers; /* the user's extra HTTP headers: values by name */
+    CloudIdentity identity;
+    char *key_variable; /* where the agent gets the placeholder for `identity` */
+} Cloud;
+
 /* Where settings are read from. */
 typedef struct {
     const Config *config; /* the run's config */
@@ -58,18 +79,29 @@ typedef struct {
     /* `own_keys`, to which the caller adds keys from the secret store */
     char **keys;
     GHashTable *gateways; /* maps a provider's name to its Gateway */
+    Cloud *cloud;         /* NULL if the agent uses its usual providers */
     char *login_conflict; /* names a setting that rules out a subscription login, or NULL */
     /* The user has arranged access to a model with flags, so no provider is opened. */
     bool is_set_up_by_hand;
     json_t *origins;         /* maps a variable's name to the file that set it */
     json_t *provider_errors; /* maps a provider's name to the reason why it must not be opened */
-    const char *key_advice;  /* a hint to show if the user has no key, or NULL */
-    json_t *project_files;   /* a cache for project_files.c: parsed files by path */
+    /* The token of a Claude subscription, which the caller sets; see subscription.h. It is empty if
+     * the user has none, and NULL if the run must not have one. */
+    char *subscription_token;
+    const char *key_advice;         /* a hint to show if the user has no key, or NULL */
+    json_t *project_files;          /* a cache for project_files.c: parsed files by path */
     const SettingsSources *sources; /* valid only during agent_settings_read() */
 } AgentSettings;
 
 void agent_settings_free(AgentSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AgentSettings, agent_settings_free)
 
+/* Whether the preset is the built-in one called `agent`, or takes its settings as that does. */
+bool agent_settings_is_for(const AgentSettings *settings, const char *agent);
+
 /* Returns the value of `variable` in settings->variables, or NULL if it is unset or empty. */
 const char *agent_settings_get(const AgentSettings *settings, const char *variable);
+
+/* Copies the user's variables that the "pass" of `part` lists to *env, unless they are set there.
+ * `part` is a gateway or a login of a preset. */
+void agent_settings_pass(const AgentSettings *settings, const json_t *part, char ***env);
