@@ -31,15 +31,15 @@ needs.slow = browser cluster
 cases.agents = agents and not (exhaustive or guest)
 needs.agents = agents
 cases.exhaustive = exhaustive and not guest
-needs.exhaustive = $(downloads)
+needs.exhaustive = $(downloads) extra-agents
 cases.isolation = guest and not emulated and not $(costly)
 needs.isolation = isolation
 cases.isolation-slow = guest and not emulated and $(costly)
-needs.isolation-slow = isolation $(downloads)
+needs.isolation-slow = isolation $(needs.exhaustive)
 cases.vm = emulated and not $(costly)
 needs.vm = isolation
 cases.vm-slow = emulated and $(costly)
-needs.vm-slow = isolation $(downloads)
+needs.vm-slow = isolation $(needs.exhaustive)
 
 # The two that .ci/run takes from all of those; see tests/support/ci_cases.py.
 cases.ci-sanitized = ci_sanitized

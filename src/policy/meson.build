@@ -13,6 +13,7 @@ policy_sources = files(
   'agents/settings/aider.c', 'agents/settings/claude.c', 'agents/settings/codex.c',
   'agents/settings/formats.c', 'agents/settings/gemini.c', 'agents/settings/opencode.c',
   'agents/settings/project_files.c', 'agents/settings/reader.c', 'agents/settings/types.c',
+  'agents/settings/copilot.c', 'agents/settings/pi.c', 'agents/settings/qwen.c',
   'forge/access.c', 'forge/access_grant.c', 'forge/origin.c', 'forge/remote.c',
   'forge/github/writes.c',
   'packages/url_layout.c', 'packages/locked.c', 'packages/package.c', 'packages/registries.c',

@@ -9,7 +9,7 @@ from support import SOURCE, model
 from support.agents import install_agent
 from support.fronts import Site, front
 from support.gateways import below, silent_providers
-from support.other_models import Gemini, Responses, event_stream
+from support.other_models import Gemini, Responses, chat
 from support.upstream import Response, Upstream
 
 EDIT = "echo edited >> hello.txt"
@@ -28,21 +28,6 @@ def messages(tool):
         return api(request)
 
     return serve
-
-
-def chat(request):
-    """OpenAI's Chat Completions."""
-    assert request.path == "/v1/chat/completions"
-    assert request.headers["authorization"] == f"Bearer {KEY}"
-    asked = request.json()
-    delta, reason = {"content": "DONE"}, "stop"
-    if asked.get("tools") and asked["messages"][-1]["role"] != "tool":
-        call = {"name": "bash", "arguments": json.dumps({"command": EDIT, "description": "Edit"})}
-        delta = {"tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": call}]}
-        reason = "tool_calls"
-    choice = {"index": 0, "delta": delta, "finish_reason": reason}
-    usage = {"prompt_tokens": 10, "completion_tokens": 1}
-    return event_stream([{"choices": [choice], "usage": usage}])
 
 
 def edit(user, command, *flags, env, files=None):
@@ -173,7 +158,7 @@ CASES = {
     ),
     "opencode by provider": (
         "opencode run edit",
-        lambda: chat,
+        lambda: chat(KEY, "bash", EDIT),
         {"CORP_KEY": KEY},
         {".config/opencode/opencode.json": json.dumps(OPENCODE_CONFIG)},
     ),

@@ -7,7 +7,9 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from support import fetched
+import pytest
+
+from support import SOURCE, fetched
 from support.user import User
 
 
@@ -100,4 +102,20 @@ def install_agent(user: User, name: str) -> None:
         source = fetched("more-agents") / "node_modules" / package
         shutil.copytree(source, modules / package, copy_function=_link_or_copy)
     directory = _symlink(user, prefix / "bin" / name, f"../lib/node_modules/{program}")
+    user.env["PATH"] = f"{directory}:{user.env['PATH']}"
+
+
+def install_extra_agent(user: User, name: str) -> None:
+    """Copilot CLI, pi or Qwen Code, under a prefix with the newer Node that they need."""
+    node = SOURCE / ".tools/node"
+    if not (node / "bin/node").exists():
+        pytest.skip("scripts/setup fetches Node 22 only where there is micromamba")
+    prefix = user.mkdir(user.home / ".nvm/versions/node/v22.0.0")
+    shutil.copytree(node / "lib", prefix / "lib", symlinks=True, copy_function=_link_or_copy)
+    modules = prefix / "lib/node_modules"
+    source = fetched("extra-agents") / "node_modules"
+    shutil.copytree(source, modules, symlinks=True, copy_function=_link_or_copy, dirs_exist_ok=True)
+    program = os.path.relpath((modules / ".bin" / name).resolve(), prefix / "bin")
+    directory = _symlink(user, prefix / "bin" / name, program)
+    _link_or_copy(node / "bin/node", directory / "node")
     user.env["PATH"] = f"{directory}:{user.env['PATH']}"

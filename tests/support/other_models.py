@@ -1,5 +1,5 @@
-"""Mocks of OpenAI's Responses API and of Gemini's API. Each model runs one shell command, if
-it has one, and then says DONE."""
+"""Mocks of OpenAI's APIs and of Gemini's. Each model runs one shell command, if it
+has one, and then says DONE."""
 
 import base64
 import hashlib
@@ -132,3 +132,29 @@ class Gemini:
         asked = request.json()
         answer = self.answer(asked) if self.key else {"response": self.answer(asked["request"])}
         return Response.json(answer) if verb == "generateContent" else event_stream([answer])
+
+
+def chat(key: str, tool: str, command: str) -> Callable[[Request], Response]:
+    """A handler for OpenAI's Chat Completions, whose model gives `command` to the shell `tool`."""
+
+    def serve(request: Request) -> Response:
+        if request.headers["authorization"] != f"Bearer {key}":
+            return Response(401)
+        if request.path != "/v1/chat/completions":
+            return Response(404)
+        asked = request.json()
+        message: Event = {"role": "assistant", "content": "DONE"}
+        ran = any(each["role"] == "tool" for each in asked["messages"])
+        if command and asked.get("tools") and not ran:
+            arguments = json.dumps({"command": command, "description": "Edit"})
+            call = {"id": "call_1", "function": {"name": tool, "arguments": arguments}}
+            message = {"role": "assistant", "tool_calls": [call | {"index": 0, "type": "function"}]}
+        choice = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+        usage = {"prompt_tokens": 10, "completion_tokens": 1, "total_tokens": 11}
+        answer = {"id": "1", "created": 1, "model": asked["model"], "usage": usage}
+        if not asked.get("stream"):
+            return Response.json(answer | {"choices": [choice | {"message": message}]})
+        chunk = {"object": "chat.completion.chunk", "choices": [choice | {"delta": message}]}
+        return event_stream([answer | chunk])
+
+    return serve

@@ -5,9 +5,14 @@
 #include "policy/agents/settings/reader.h"
 
 static const SettingsReader readers[] = {
-    {"aider", settings_read_aider},       {"claude", settings_read_claude},
-    {"codex", settings_read_codex},       {"gemini", settings_read_gemini},
+    {"aider", settings_read_aider},
+    {"claude", settings_read_claude},
+    {"codex", settings_read_codex},
+    {"gemini", settings_read_gemini},
     {"opencode", settings_read_opencode},
+    {"copilot", settings_read_copilot},
+    {"pi", settings_read_pi},
+    {"qwen", settings_read_qwen},
 };
 
 /* The last of a list of NAME or NAME=VALUE settings that has this name, or NULL. */

@@ -5,28 +5,13 @@
 
 #define VERTEX "GOOGLE_GENAI_USE_VERTEXAI"
 
-static bool take_dotenv(AgentSettings *settings, const char *home, GError **error)
-{
-    /* Gemini CLI reads only the first of these files that it finds. */
-    for (const char *const *name = (const char *const[]){".gemini/.env", ".env", NULL}; *name;
-         name++) {
-        g_autoptr(json_t) file = json_object();
-        g_autofree char *path = g_build_filename(home, *name, NULL);
-        if (!reader_merge(settings, file, home, *name, format_dotenv, error))
-            return false;
-        reader_set_all(settings, file, false, path);
-        if (json_object_size(file) > 0)
-            break;
-    }
-    return true;
-}
-
 bool settings_read_gemini(AgentSettings *settings, GError **error)
 {
     g_autofree char *home = reader_directory(settings, "GEMINI_CLI_HOME", NULL);
-    g_autofree char *path = g_build_filename(home, ".gemini/settings.json", NULL);
+    g_autofree char *directory = g_build_filename(home, ".gemini", NULL);
+    g_autofree char *path = g_build_filename(directory, "settings.json", NULL);
     g_autoptr(json_t) file = json_object();
-    if (!take_dotenv(settings, home, error) ||
+    if (!reader_take_dotenv(settings, directory, home, error) ||
         !reader_merge(settings, file, path, NULL, format_json, error) ||
         !reader_merge(settings, file, "/etc/gemini-cli", "settings.json", format_json, error))
         return false;

@@ -44,6 +44,8 @@ static const struct {
     {"opencode", ".opencode/opencode.json", opencode_values},
     {"opencode", "opencode.jsonc", opencode_values},
     {"opencode", "opencode.json", opencode_values},
+    {"qwen", ".qwen/.env", format_dotenv},
+    {"qwen", ".env", format_dotenv},
 };
 
 typedef struct {

@@ -69,6 +69,36 @@ void reader_set_all(AgentSettings *settings, const json_t *variables, bool repla
     }
 }
 
+bool reader_take_dotenv(AgentSettings *settings, const char *directory, const char *home,
+                        GError **error)
+{
+    for (const char *const *place = (const char *const[]){directory, home, NULL}; *place; place++) {
+        g_autoptr(json_t) file = json_object();
+        g_autofree char *path = g_build_filename(*place, ".env", NULL);
+        if (!reader_merge(settings, file, path, NULL, format_dotenv, error))
+            return false;
+        reader_set_all(settings, file, false, path);
+        if (json_object_size(file) > 0)
+            break;
+    }
+    return true;
+}
+
+static gboolean expand_variable(const GMatchInfo *match, GString *out, void *settings)
+{
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    g_string_append(out, strchr("$!", *name) ? name : agent_settings_get(settings, name) ?: "");
+    return FALSE;
+}
+
+char *reader_expand(const AgentSettings *settings, const char *text)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("\\$(?|([$!])|([A-Za-z_]\\w*)|\\{(\\w+)\\})", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_eval(regex, text, -1, 0, 0, expand_variable, (void *)settings, NULL)
+               ?: g_strdup("");
+}
+
 char *reader_origin(const AgentSettings *settings, const char *variable)
 {
     const char *file = json_get_string(settings->origins, variable);
@@ -113,6 +143,12 @@ const char *reader_option(const AgentSettings *settings, const char *name, const
 json_t *reader_provider(const AgentSettings *settings, const char *name)
 {
     return json_object_get(json_object_get(settings->preset->spec, "providers"), name);
+}
+
+void reader_keep_provider(AgentSettings *settings, const char *name)
+{
+    json_object_set_new(settings->preset->spec, "providers",
+                        json_pack("{s:O}", name, reader_provider(settings, name)));
 }
 
 Gateway *reader_gateway(AgentSettings *settings, const char *provider)

@@ -15,8 +15,11 @@ typedef struct {
 bool settings_read_aider(AgentSettings *settings, GError **error);
 bool settings_read_claude(AgentSettings *settings, GError **error);
 bool settings_read_codex(AgentSettings *settings, GError **error);
+bool settings_read_copilot(AgentSettings *settings, GError **error);
 bool settings_read_gemini(AgentSettings *settings, GError **error);
 bool settings_read_opencode(AgentSettings *settings, GError **error);
+bool settings_read_pi(AgentSettings *settings, GError **error);
+bool settings_read_qwen(AgentSettings *settings, GError **error);
 
 /* Returns the value of `variable` if that is set, and otherwise the path `usual` in the user's
  * home. `variable` may be NULL, and a NULL `usual` gives the home itself. */
@@ -49,6 +52,15 @@ void reader_set(AgentSettings *settings, const char *variable, const char *value
 void reader_set_all(AgentSettings *settings, const json_t *variables, bool replace,
                     const char *origin);
 
+/* Takes the variables that are not set already from the file .env in `directory`, or if that sets
+ * none, from the one in `home`. */
+bool reader_take_dotenv(AgentSettings *settings, const char *directory, const char *home,
+                        GError **error);
+
+/* Returns `text` with each $NAME and ${NAME} replaced by that variable's value. "$$" stands for
+ * "$", and "$!" for "!". */
+char *reader_expand(const AgentSettings *settings, const char *text);
+
 /* Says where `variable` was set, for a message: "$NAME", or "NAME in FILE". */
 char *reader_origin(const AgentSettings *settings, const char *variable);
 
@@ -65,6 +77,9 @@ const char *reader_option(const AgentSettings *settings, const char *name, const
 
 /* Returns the preset's provider called `name`, or NULL if there is none. */
 json_t *reader_provider(const AgentSettings *settings, const char *name);
+
+/* Removes every provider from the preset but the one called `name`, which must exist. */
+void reader_keep_provider(AgentSettings *settings, const char *name);
 
 /* Returns the Gateway of `provider`, and creates it if need be. A new one has no `text`, and only
  * collects headers until a URL is set. */
