@@ -106,16 +106,24 @@ def install_agent(user: User, name: str) -> None:
 
 
 def install_extra_agent(user: User, name: str) -> None:
-    """Copilot CLI, pi or Qwen Code, under a prefix with the newer Node that they need."""
+    """Copilot CLI, pi or Qwen Code, in a conda environment with the newer Node that they need."""
     node = SOURCE / ".tools/node"
     if not (node / "bin/node").exists():
         pytest.skip("scripts/setup fetches Node 22 only where there is micromamba")
-    prefix = user.mkdir(user.home / ".nvm/versions/node/v22.0.0")
-    shutil.copytree(node / "lib", prefix / "lib", symlinks=True, copy_function=_link_or_copy)
-    modules = prefix / "lib/node_modules"
+    prefix = user.mkdir(user.home / "envs/node")
+    user.write(prefix / "conda-meta/history", "")
+    modules = user.mkdir(prefix / "lib/node_modules")
+    for library in (node / "lib").glob("*.so*"):
+        _link_or_copy(library.resolve(), prefix / "lib" / library.name)
+    packages = {
+        "copilot": ["@github", "detect-libc"],
+        "pi": ["@earendil-works/pi-coding-agent"],
+        "qwen": ["@qwen-code", "@lydell"],
+    }[name]
     source = fetched("extra-agents") / "node_modules"
-    shutil.copytree(source, modules, symlinks=True, copy_function=_link_or_copy, dirs_exist_ok=True)
-    program = os.path.relpath((modules / ".bin" / name).resolve(), prefix / "bin")
-    directory = _symlink(user, prefix / "bin" / name, program)
+    for package in packages:
+        shutil.copytree(source / package, modules / package, copy_function=_link_or_copy)
+    program = modules / ".bin" / os.readlink(source / ".bin" / name)
+    directory = _symlink(user, prefix / "bin" / name, os.path.normpath(program))
     _link_or_copy(node / "bin/node", directory / "node")
     user.env["PATH"] = f"{directory}:{user.env['PATH']}"
