@@ -151,6 +151,13 @@ def test_no_other_provider_is_opened_in_place_of_the_users(anyone, command, file
     assert anyone.record()["policy"]["allow"] == []
 
 
+def test_pi_runs_without_a_provider_that_it_cannot_follow_if_another_is_chosen(anyone):
+    write(anyone, pi_with("openai", apiKey="!print-key"))
+    start(anyone, "pi --provider anthropic", USUAL_KEYS)
+    assert [rule["target"] for rule in anyone.record()["policy"]["allow"]] == [model.HOST]
+    assert "PI_CODING_AGENT_DIR" in start(anyone, "pi --agent-dir .", USUAL_KEYS, expect=125)
+
+
 def test_copilot_needs_no_key_for_a_server_on_this_machine(anyone):
     with Upstream(lambda _: Response(body="hello"), tls=False) as server:
         env = {"COPILOT_PROVIDER_BASE_URL": f"http://localhost:{server.port}/v1"}
@@ -246,7 +253,7 @@ def test_qwens_hosted_search_is_for_research(anyone, profile, is_offered):
     write(anyone, qwen_with("openai", f"https://{host}/compatible-mode/v1"))
     with Upstream(below("/compatible-mode", chat(KEY, "", ""))) as api:
         anyone.postern("run", "--profile", profile, *api.flags(host), "--", "qwen", "--yolo", "hi")
-    assert any(b'"web_search"' in request.body for request in api.requests) == is_offered
+    assert any(b"web_search" in request.body for request in api.requests) == is_offered
 
 
 @pytest.mark.exhaustive

@@ -12,6 +12,12 @@ static void block_provider(AgentSettings *settings, const char *id, const char *
     json_object_set_new(settings->provider_errors, id, json_text(error->message));
 }
 
+static void close_provider(AgentSettings *settings, const char *id)
+{
+    json_object_del(json_object_get(settings->preset->spec, "providers"), id);
+    g_hash_table_remove(settings->gateways, id);
+}
+
 /* Adds a provider of the user's own to the preset. Returns NULL if its API is unknown. */
 static json_t *define_provider(AgentSettings *settings, const char *id, const json_t *entry)
 {
@@ -170,9 +176,10 @@ static void pass_model(AgentSettings *settings, const json_t *file)
 
 bool settings_read_pi(AgentSettings *settings, GError **error)
 {
-    g_autofree char *directory =
-        g_strdup(reader_option(settings, "--agent-dir", NULL))
-            ?: reader_directory(settings, "PI_CODING_AGENT_DIR", ".pi/agent");
+    /* Inside, pi would look there too, and miss the files that Postern writes for it. */
+    if (reader_option(settings, "--agent-dir", NULL))
+        return fail(error, "pi's --agent-dir does not work in a run; export PI_CODING_AGENT_DIR");
+    g_autofree char *directory = reader_directory(settings, "PI_CODING_AGENT_DIR", ".pi/agent");
     g_autoptr(json_t) file = json_object(), models = json_object(), saved = json_object();
     if (!reader_merge(settings, file, directory, "settings.json", format_json, error) ||
         !reader_merge(settings, models, directory, "models.json", format_json, error) ||
@@ -195,6 +202,10 @@ bool settings_read_pi(AgentSettings *settings, GError **error)
     json_object_foreach (json_object_get(settings->preset->spec, "providers"), id, each)
         take_provider(settings, id, json_object_get(entries, id), saved);
     check_extensions(settings, directory);
+    /* A provider that cannot be followed need not stop a run that has chosen another. */
+    json_object_foreach (settings->provider_errors, id, each)
+        if (chosen && !g_str_equal(chosen, id))
+            close_provider(settings, id);
     pass_model(settings, file);
     return true;
 }
