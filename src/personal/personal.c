@@ -1,5 +1,6 @@
 #include "personal/personal.h"
 
+#include "base/git.h"
 #include "base/tree.h"
 #include "personal/files.h"
 #include "personal/git_aliases.h"
@@ -26,9 +27,17 @@ Personal *personal_gather(Policy *policy, const char *dir)
     const AgentGrant *agent = policy->agent;
     json_t *list = (agent ? built_in_list(agent->name) : NULL) ?: json_object();
     preset_merge(list, agent ? json_object_get(agent->spec, "personal") : NULL);
+    /* With no sandbox, the agent reads the user's home itself, and lacks only ignored files. */
+    Isolation isolation;
+    bool has_home = isolation_settle(policy->config, &isolation, NULL) &&
+                    isolation_is_unconfined(isolation.kind);
+    for (const char *const *member = GIT_ARGS("files", "left", "settings", "variables");
+         has_home && *member; member++)
+        json_object_del(list, *member);
     Personal *personal = personal_new(policy, list, dir);
     personal_find_files(personal);
-    personal_find_git_aliases(personal);
+    if (!has_home)
+        personal_find_git_aliases(personal);
     return personal;
 }
 

@@ -105,6 +105,7 @@ PAGES = {
     "network.md": Page(
         "(?s)(hello.txt.*){3}", "export SERVICE_TOKEN=$KEY", {" ...": " -- npm test"}
     ),
+    "personal.md": Page("applied", fill={"=...": "=$KEY"}),
     "previews.md": Page(
         '"credential"',
         "id=$(team thread new --repo acme/shop)",

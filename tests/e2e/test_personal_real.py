@@ -78,6 +78,7 @@ def test_codex(anyone):
     for member in ["model", "reasoning", "tools"]:
         assert inside[-1][member] == outside[-1][member]
     assert inside[-1]["model"] == "gpt-5.1"
+    assert "<shell>bash</shell>" in json.dumps(inside)
     texts = [
         "wombat",
         "My own override",

@@ -27,12 +27,12 @@ static void add_devices(MountPlan *plan)
     mount_plan_add(plan, MOUNT_DEVPTS, "/dev/pts", NULL);
 }
 
-static void add_names(MountPlan *plan, const char *home)
+static void add_names(MountPlan *plan, const char *home, const char *shell)
 {
     g_autofree char *users =
-        g_strdup_printf("root:x:0:0::/:/bin/false\n" SYSTEM_USER ":x:%d:%d::%s:/bin/sh\n"
+        g_strdup_printf("root:x:0:0::/:/bin/false\n" SYSTEM_USER ":x:%d:%d::%s:%s\n"
                         "nobody:x:65534:65534::/:/bin/false\n",
-                        SANDBOX_ID, SANDBOX_ID, home);
+                        SANDBOX_ID, SANDBOX_ID, home, shell);
     g_autofree char *groups =
         g_strdup_printf("root:x:0:\n" SYSTEM_USER ":x:%d:\nnogroup:x:65534:\n", SANDBOX_ID);
     mount_plan_add(plan, MOUNT_FILE, "/etc/passwd", users);
@@ -71,21 +71,27 @@ static void add_host_paths(MountPlan *plan)
         mount_plan_hide(plan, json_string_value(item));
 }
 
-MountPlan *system_root_bare_plan(const char *home)
+static MountPlan *start_plan(const char *home, const char *shell)
 {
     MountPlan *plan = mount_plan_new();
     mount_plan_add(plan, MOUNT_PROC, "/proc", NULL);
     mount_plan_add_tmpfs(plan, "/tmp", SYSTEM_TMPFS_BYTES);
     add_devices(plan);
-    add_names(plan, home);
+    add_names(plan, home, shell);
     inside_libraries_add(plan);
     mount_plan_expose(plan, "/sys/devices/system/cpu");
     return plan;
 }
 
+MountPlan *system_root_bare_plan(const char *home)
+{
+    return start_plan(home, "/bin/sh");
+}
+
 MountPlan *system_root_plan(const char *home)
 {
-    MountPlan *plan = system_root_bare_plan(home);
+    /* Codex runs its commands in the shell that /etc/passwd names. */
+    MountPlan *plan = start_plan(home, access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh");
     add_host_paths(plan);
     return plan;
 }
