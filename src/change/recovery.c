@@ -135,8 +135,9 @@ static bool recover(const char *state, const Scratch *scratch, const Observer *o
         if (!missing || !tree_remove(AT_FDCWD, run_dir, error))
             return false;
     }
-    bool is_unchecked = record_status_is(record, STATUS_RUNNING) ||
-                        (record && record->unchecked_dir && has_mark(state, scratch->id, DEFERRED));
+    bool is_unchecked =
+        record && (record->status == STATUS_RUNNING ||
+                   (record->unchecked_dir && has_mark(state, scratch->id, DEFERRED)));
     if (is_unchecked ? !collect_and_save(state, scratch, record, observer, error)
                      : !cleanup_scratch(scratch, NULL, record, error))
         return false;

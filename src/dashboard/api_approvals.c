@@ -30,11 +30,13 @@ static json_t *list_approvals(Call *call, GError **error)
 static json_t *find(Call *call, GError **error)
 {
     g_autoptr(Record) record = local_find_owner(call, "approval", error);
-    const json_t *all = record ? record->approvals : NULL;
+    if (!record)
+        return NULL;
+    const json_t *all = record->approvals;
     for (size_t i = 0; i < json_array_size(all); i++)
         if (json_member_is(json_array_get(all, i), "id", json_get_string(call->params, "approval")))
             return present(json_array_get(all, i), record->id);
-    return record ? refuse(error, 404, "there is no such approval") : NULL;
+    return refuse(error, 404, "there is no such approval");
 }
 
 static json_t *decide(Call *call, GError **error)

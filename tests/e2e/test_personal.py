@@ -1,7 +1,6 @@
 """--personal, and `postern claude` and its kin, with a stand-in for the agent."""
 
 import json
-import tomllib
 
 import pytest
 from support.homes import CANARY, furnish
@@ -84,6 +83,7 @@ def test_settings_are_kept_by_a_list_and_posterns_own_win(anyone):
 
 
 def test_codex_gets_valid_toml_also_beside_a_gateway(anyone):
+    tomllib = pytest.importorskip("tomllib", reason="Python has a TOML parser from 3.11")
     repo = furnish(anyone)
     path = anyone.home / ".codex/config.toml"
     given = tomllib.loads(path.read_text())

@@ -29,15 +29,19 @@ typedef struct {
     const char *refusal; /* NULL if it must be written back unchanged */
 } Row;
 
+#define BLANKS                                                                        \
+    "'tip': null, 'branch': null, 'kept': [], 'set_aside': false, 'left_behind': 0, " \
+    "'repository': null, 'change_of': null, 'command': []"
+#define UNKNOWN_WITHIN                                         \
+    "'repository': {'path': '/r', 'head': null, 'later': 1}, " \
+    "'kept': [{'kind': 'stash', 'name': 's', 'leftover': false, 'later': true}]"
+
 static const Row records[] = {
     {"least", "{" LEAST "}"},
-    {"blanks", "{" LEAST ", 'tip': null, 'branch': null, 'kept': [], 'set_aside': false, "
-                         "'left_behind': 0, 'repository': null, 'change_of': null, 'command': []}"},
+    {"blanks", "{" LEAST ", " BLANKS "}"},
     {"zero-is-a-value", "{" LEAST ", 'exit_code': 0, 'command_exit_code': 0, 'duration_ms': -1}"},
     {"unknown", "{" LEAST ", 'later': {'a': [1.5, null]}}"},
-    {"unknown-within",
-     "{" LEAST ", 'repository': {'path': '/r', 'head': null, 'later': 1}, 'kept': [{'kind': "
-               "'stash', 'name': 's', 'leftover': false, 'later': true}]}"},
+    {"unknown-within", "{" LEAST ", " UNKNOWN_WITHIN "}"},
     {"later-format", "{'format': 2, 'status': 7}", "from a later Postern"},
     {"no-id", "{'format': 1, 'status': 'idle', 'started': 'then', 'gate': {}}",
      "\"id\" is missing"},
