@@ -111,3 +111,8 @@ def test_a_thread_does_not_keep_it(anyone):
     assert files_with_token(anyone) == []
     assert NAME in anyone.postern(*show, expect=125).stderr
     assert TOKEN in anyone.postern(*show, env=ENV).stdout
+
+
+def test_a_workers_token_is_given_to_no_run(site):
+    team = site.serve("--slots=1", **ENV).admin
+    assert team.sh(SHOW, agent="claude")["output"] == "[]\n"

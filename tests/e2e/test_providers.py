@@ -293,7 +293,8 @@ def test_a_real_agent_edits_and_sees_no_credential(anyone, cloud, name):
     write(anyone, files)
     repo = anyone.repo()
     env = env | {"ANTHROPIC_API_KEY": model.make_key()}
-    done = anyone.postern("run", "--apply", *cloud.reach, "--", *command.split(), cwd=repo, env=env)
+    flags = ["--apply", *cloud.reach, *(["--personal"] if files else [])]
+    done = anyone.postern("run", *flags, "--", *command.split(), cwd=repo, env=env)
     assert (repo / "hello.txt").read_text() == "hello\nedited\n", done.stdout + done.stderr
     last = cloud.requests[-1]
     assert re.fullmatch(url, last.headers["host"] + last.path)
@@ -520,3 +521,10 @@ def test_a_chatgpt_login_can_be_bound_to_a_further_host(anyone):
     with Upstream(lambda _: Response()) as own:
         anyone.sh(script, "--connection=codex", *own.flags("own.test"))
     assert own.requests[0].headers["authorization"] == f"Bearer {KEY}"
+
+
+def test_a_workers_cloud_is_given_to_no_run(site):
+    team = site.serve("--slots=1", **ON_BEDROCK, **AWS_KEYS).admin
+    run = team.ended(team.start("true", agent="claude"))
+    assert run["status"] == "failed"
+    assert "a server's runs cannot use a cloud's own sign-in" in run["reason"]
