@@ -72,12 +72,13 @@ GPtrArray *secret_list_from_fd(int fd, GError **error)
 {
     struct stat info;
     if (fstat(fd, &info) < 0 || info.st_size > (off_t)SECRET_COUNT_MAX * 2 * SECRET_BYTES_MAX) {
-        error_set(error, "the list of secrets is missing or too large");
+        error_set(error, "a helper of Postern's was given no list of the run's secrets, or one "
+                         "over its limit; this is a fault in Postern");
         return NULL;
     }
     g_autoptr(Secret) all = secret_new("", (Span){NULL, (size_t)info.st_size});
     if (pread(fd, all->value, all->len, 0) != info.st_size || ftruncate(fd, 0) < 0) {
-        error_set_errno(error, "cannot read the list of secrets");
+        error_set_errno(error, "a helper of Postern's cannot read the list of the run's secrets");
         return NULL;
     }
     GPtrArray *secrets = secret_list_new();

@@ -14,7 +14,8 @@ static bool load(const char *pointer, GError **error)
     if (!value)
         return false;
     g_unsetenv(pointer);
-    return g_setenv(name, value, TRUE) || fail(error, "cannot set %s", name);
+    return g_setenv(name, value, TRUE) ||
+           fail(error, "cannot set the environment variable %s", name);
 }
 
 bool variable_files_load(GError **error)

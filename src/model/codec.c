@@ -5,10 +5,12 @@
 /* The field of `object` that `row` describes, as a variable of this type. */
 #define AT(type, object, row) G_STRUCT_MEMBER(type, object, (row)->offset)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
 #define EACH_ROW(row, codec)                      \
     const CodecField *row = (codec)->fields;      \
     row < (codec)->fields + (codec)->field_count; \
     row++
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static json_t **extra_of(const Codec *codec, const void *object)
 {

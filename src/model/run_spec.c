@@ -2,10 +2,12 @@
 
 #include "policy/forge/remote.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
 #define EACH_OPTION(option)                  \
     const RunOption *option = run_options;   \
     option < run_options + run_option_count; \
     option++
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Outside the command line of a run, a "publish" object asks for a publication by being there. */
 static bool is_given(const char *flag, const json_t *request, RunForm form)

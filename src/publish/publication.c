@@ -131,7 +131,8 @@ static char *choose_tip(Publisher *publisher, const ChangeSet *changes, const Ob
         observer_say(observer, NOTICE_WARNING, "%s", commits.notice);
     const char *tip = commits.tip ?: json_get_string(publisher_last_accepted(publisher), "new");
     if (!tip)
-        error_set(error, "the run has no change, and pushed nothing to that branch");
+        error_set(error, "there is nothing to publish: the run has no change, and pushed nothing "
+                         "to the branch that you named");
     else if (!commits.tip && json_get_string(publisher_last_accepted(publisher), "change_set"))
         error_set(error, "the run has no change now, but its branch still has the change that was "
                          "published earlier; close the pull request or delete the branch yourself");

@@ -35,7 +35,8 @@ static bool enter_user_namespace(const Identity *identity, GError **error)
     AUTO_CLOSE int proc_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
     int moved[2];
     if (proc_fd < 0 || pipe2(moved, O_CLOEXEC) < 0)
-        return fail_errno(error, "cannot prepare a user namespace");
+        return fail_errno(error,
+                          "cannot start the process that makes the selftest's user namespace");
     pid_t mapper = fork();
     if (mapper == 0) {
         close(moved[1]);

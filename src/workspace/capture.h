@@ -1,12 +1,12 @@
 /* The interface between the supervisor and postern-capture, the program that turns what a run left
  * in its work tree into commits. It runs in a sandbox, and its output is untrusted.
  *
- *   postern-capture BASE HEAD TOP OWN-BRANCH MESSAGE SECONDS
+ *   postern-capture BASE HEAD TOP OWN-BRANCH MESSAGE DATE
  *
  * HEAD is the user's commit when the run began, and BASE is HEAD plus their uncommitted work. TOP
  * is the path at which the run saw its work tree. OWN-BRANCH is the origin's branch that the run
- * pushes to. HEAD and OWN-BRANCH may be empty. MESSAGE and SECONDS are the message and date for
- * commits of what the run left uncommitted.
+ * pushes to. HEAD and OWN-BRANCH may be empty. MESSAGE and DATE, in seconds since the epoch, are
+ * for commits of what the run left uncommitted.
  *
  * The program reads the paths that the run touched from stdin, each ended by a NUL. It writes a
  * pack of the run's change to stdout, a pack of the run's other results (branches, stashes and the
@@ -36,10 +36,10 @@ typedef enum {
      * that has the file, if that lies in CAPTURE_WORKTREES. */
     CAPTURE_LINE_LARGE,
     CAPTURE_LINE_INEXACT, /* like LARGE, for a file that git would not store byte for byte */
-    /* The rest may come anywhere. This one has the name and, as its value, the type of a branch or
-     * worktree that became the change. */
+    /* The rest may come anywhere. This one has the name and, as its value, the type of the branch
+     * or worktree that is taken as the change, because all of the run's work is there. */
     CAPTURE_LINE_CHANGE_OF,
-    /* The user's uncommitted work may now be in a stash or a branch. */
+    /* The run may have moved the user's uncommitted work to a stash or a branch. */
     CAPTURE_LINE_SET_ASIDE,
     CAPTURE_LINE_FETCHED,   /* a branch of the origin, and a commit said to come from it */
     CAPTURE_LINE_IGNORED,   /* like LARGE, for a new path that an ignore rule matches */

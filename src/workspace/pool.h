@@ -6,8 +6,8 @@
  * killed supervisor, whose run's work may still be in the slot, and ends when the scratch directory
  * is removed.
  *
- * A slot's label is a text that says what the slot holds. A slot has a label only while its files
- * are complete, so one without a label is filled from scratch. */
+ * A slot's label is a text that says what the slot holds, such as a commit's id. A slot has a label
+ * only while its files are complete, so one without a label is filled from scratch. */
 #pragma once
 
 #include "base/error.h"
@@ -36,7 +36,8 @@ bool pool_set_label(const char *slot, const char *label, GError **error);
  * POOL_KEPT_MAX from the pool that `slot` is in. */
 bool pool_release(const char *slot, const char *scratch_dir, GError **error);
 
-/* Claims `slot` for the run that has `scratch_dir`. `slot` may be any directory of the cache. */
+/* Claims `slot` for the run that has `scratch_dir`. Other directories of the cache, such as a setup
+ * layer, can be claimed in the same way. */
 bool pool_add_claim(const char *slot, const char *scratch_dir, GError **error);
 
 /* Whether any run has a claim on the cache directory `slot`. Removes claims that have ended. */

@@ -14,7 +14,8 @@ typedef struct {
     /* The user's HEAD when the run began; NULL if the repository had no commit. */
     const char *head;
     const char *base; /* `head` plus the user's uncommitted work */
-    /* `base` plus what came with other people's commits that the run moved to. */
+    /* `base` plus the changes of any commits that the run pulled or checked out. Those are other
+     * people's work, and not the run's. */
     const char *from;
     const char *tip;  /* the run's last commit; its edits are the difference from `from` */
     const char *view; /* the cached object directory that has `base` and its history */

@@ -1,6 +1,6 @@
-/* The edge's channel to the forge monitor: the part of the supervisor that does for the door
- * whatever is more than a read, such as a push. door_call.c sends it requests, and door.c asks it
- * for the read token. edge/protocol.h has the messages.
+/* The edge's channel to the forge monitor: the part of the supervisor that carries out the door's
+ * writes, such as a push. door_call.c sends it requests, and door.c asks it for the real token with
+ * which the edge reads from the forge. edge/protocol.h has the messages.
  *
  * A request's body, which may be a whole git pack, travels in a shared file, the spool. There is
  * one spool, so requests take turns: queue a request, wait for `has_turn`, write the spool, send

@@ -142,10 +142,11 @@ static bool check_credentials(const AgentSettings *settings, char **names, GErro
     for (char **name = names; sources->whole != sources->config && *name; name++) {
         const Setting *binding = find_pair(sources->whole, KEY_CREDENTIALS, *name);
         if (binding && agent_settings_get(settings, *name))
-            return fail(error,
-                        "%s: this run gets no credentials from that setting, so it cannot tell "
-                        "which host $%s is for; set the provider's base_url in Postern's config",
-                        binding->origin, *name);
+            return fail(
+                error,
+                "%s: a review does not follow `credentials`, and would send $%s to the provider's "
+                "own host; to name your gateway, set the provider's base_url in Postern's config",
+                binding->origin, *name);
     }
     return true;
 }

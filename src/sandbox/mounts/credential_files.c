@@ -45,7 +45,7 @@ static unsigned char type_of(DIR *dir, const struct dirent *entry)
     if (entry->d_type != DT_UNKNOWN ||
         fstatat(dirfd(dir), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) < 0)
         return entry->d_type;
-    return IFTODT(info.st_mode);
+    return (unsigned char)IFTODT(info.st_mode);
 }
 
 /* Breadth first. `links` and `others` may be NULL. */

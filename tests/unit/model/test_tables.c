@@ -6,10 +6,12 @@
 
 #include <fcntl.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
 #define EACH_OPTION(option)                  \
     const RunOption *option = run_options;   \
     option < run_options + run_option_count; \
     option++
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static GString *read_source(const char *name)
 {

@@ -13,7 +13,7 @@ static size_t line_at(Span text, const char *at)
 static bool check_text(Span text, GError **error)
 {
     if (memchr(text.data, '\0', text.len))
-        return fail(error, "the file is not text");
+        return fail(error, "the file is not text in UTF-8 or UTF-16");
     Span inner = cut_spaces(text);
     if (!memchr(inner.data, '\n', inner.len) && memchr(inner.data, '\r', inner.len))
         return fail(error, "the file's lines end in CR alone; save it with LF or CRLF");
@@ -34,7 +34,7 @@ bool document_walk(Span contents, WalkSyntax syntax, Walk *walk, void (*finish)(
         converted =
             g_convert(text.data, (gssize)text.len, "UTF-8", "UTF-16", NULL, &text.len, NULL);
         if (!converted)
-            return fail(error, "the file is not text");
+            return fail(error, "the file is not text in UTF-8 or UTF-16");
         text.data = converted;
     }
     text = span_without_bom(text);
