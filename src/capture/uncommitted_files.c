@@ -149,7 +149,9 @@ static bool drop_ignored(Walk *walk, Entries *paths, GError **error)
         return false;
     ENTRIES_FOREACH (node, ignored) {
         const char *path = g_tree_node_key(node);
-        if (is_staged(walk->in, path) || entries_find_below(walk->known, path))
+        /* A directory that Postern made to hold an included path is not the run's. */
+        if (is_staged(walk->in, path) || entries_find_below(walk->known, path) ||
+            entries_find_below(walk->in->excluded, path))
             continue;
         g_tree_remove(paths, path);
         entries_set(walk->found->ignored, path, &nothing);

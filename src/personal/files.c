@@ -51,8 +51,9 @@ static GPtrArray *list_imports(const Personal *personal, const char *text, const
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *dir = g_path_get_dirname(file);
     for (const char *at = text; (at = strchr(at, '@')); at++) {
-        g_autofree char *word = g_strndup(at + 1, strcspn(at + 1, " \t\r\n@"));
-        if ((at > text && !g_ascii_isspace(at[-1])) || !g_str_has_suffix(word, ".md"))
+        g_autofree char *word = g_strndup(at + 1, strcspn(at + 1, " \t\r\n@#*"));
+        if ((at > text && g_ascii_isalnum(at[-1])) || (at > text && at[-1] == '`') ||
+            !g_str_has_suffix(word, ".md"))
             continue;
         bool is_home = g_str_has_prefix(word, "~/");
         g_ptr_array_add(paths, g_canonicalize_filename(word + (is_home ? 2 : 0),
@@ -167,6 +168,8 @@ static void show_own_imports(Personal *personal, const char *file)
 static void include_from_work_tree(Personal *personal, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
+    if (real)
+        g_ptr_array_add(personal->wanted, g_strdup(path));
     if (g_strcmp0(real, path) != 0)
         return;
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
@@ -221,6 +224,12 @@ void personal_find_files(Personal *personal)
         g_autofree char *path = personal_host_path(personal, name);
         if (access(path, F_OK) == 0)
             policy_note(personal->policy->left, "%s", json_string_value(label));
+    }
+    g_auto(GStrv) settings = json_to_strv(json_object_get(personal->list, "project_settings"));
+    for (char **each = settings; personal->root && *each; each++) {
+        g_autofree char *path = g_build_filename(personal->root, *each, NULL);
+        if (access(path, F_OK) == 0)
+            g_ptr_array_add(personal->wanted, g_steal_pointer(&path));
     }
     show_each(personal, "files", show_from_home);
     show_each(personal, "project_files", show_from_project);

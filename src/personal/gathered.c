@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void place_free(void *data)
@@ -37,6 +38,7 @@ Personal *personal_new(Policy *policy, json_t *list, const char *dir)
                            .root = find_root(dir),
                            .places = g_ptr_array_new_with_free_func(place_free),
                            .includes = g_ptr_array_new_with_free_func(g_free),
+                           .wanted = g_ptr_array_new_with_free_func(g_free),
                            .programs = g_ptr_array_new_with_free_func(g_free)};
     personal->dir = personal->root ? g_strdup(dir) : NULL;
     return personal;
@@ -50,6 +52,7 @@ void personal_free(Personal *personal)
     g_free(personal->root);
     g_ptr_array_unref(personal->places);
     g_ptr_array_unref(personal->includes);
+    g_ptr_array_unref(personal->wanted);
     g_ptr_array_unref(personal->programs);
     g_free(personal);
 }
@@ -117,13 +120,37 @@ GBytes *personal_show_file(Personal *personal, const char *source, const char *t
     return content;
 }
 
+static bool is_readable_by_all(const char *dir, const GPtrArray *files)
+{
+    struct stat info;
+    bool readable = stat(dir, &info) == 0 && info.st_mode & S_IXOTH;
+    for (guint i = 0; readable && i < files->len; i++) {
+        g_autofree char *path = g_build_filename(dir, files->pdata[i], NULL);
+        readable = stat(path, &info) == 0 && info.st_mode & S_IROTH;
+    }
+    return readable;
+}
+
+static bool copy_files(Personal *personal, const char *source, const char *target,
+                       const GPtrArray *files)
+{
+    bool any = false;
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *from = g_build_filename(source, files->pdata[i], NULL);
+        g_autofree char *to = g_build_filename(target, files->pdata[i], NULL);
+        any |= !strstr(to, "/.git/") && personal_show_file(personal, from, to);
+    }
+    return any;
+}
+
 bool personal_show_directory(Personal *personal, const char *source, const char *target)
 {
     target = shorten(personal, target);
     if (is_taken(personal, target))
         return true;
     g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
-    if (path_is_within(personal->home, source) || !credential_files_sort(source, hidden, NULL)) {
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    if (path_is_within(personal->home, source) || !credential_files_sort(source, hidden, files)) {
         policy_note(personal->policy->left, "%s (too large to search for credentials)", source);
         return false;
     }
@@ -132,6 +159,9 @@ bool personal_show_directory(Personal *personal, const char *source, const char 
     for (guint i = 0; i < hidden->len; i++)
         if (!g_str_has_suffix(hidden->pdata[i], ".git/config"))
             policy_note(personal->policy->left, "%s/%s", target, (char *)hidden->pdata[i]);
+    /* A run that root starts has another user id, and could not read private files in a mount. */
+    if (geteuid() == 0 && !is_readable_by_all(source, files))
+        return copy_files(personal, source, target, files);
     add_place(personal,
               (PersonalPlace){g_strdup(target), NULL, g_strdup(source), g_steal_pointer(&hidden)});
     return true;

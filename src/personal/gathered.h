@@ -24,6 +24,7 @@ typedef struct {
     char *root;     /* the top of that work tree, or NULL */
     GPtrArray *places;   /* of PersonalPlace */
     GPtrArray *includes; /* absolute paths of files in the work tree, which git may ignore */
+    GPtrArray *wanted;   /* more paths there, to be named if the run turns out to lack them */
     GPtrArray *programs; /* the commands of MCP servers */
 } Personal;
 

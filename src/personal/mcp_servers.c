@@ -133,9 +133,12 @@ static json_t *copy_server(Personal *personal, const char *name, json_t *server)
     g_ptr_array_add(personal->programs, g_strdup(words[0]));
     for (char **word = words + 1; *word; word++)
         show_argument(personal, name, *word);
+    g_autofree char *installed = g_find_program_in_path(words[0]);
     bool downloads = g_strv_contains(GIT_ARGS("npx", "bunx", "pnpx", "uvx"), program);
     policy_note(policy->brought, "the MCP server %s%s", name,
-                downloads ? " (it needs its registry; see --allow)" : "");
+                downloads                              ? " (it needs its registry; see --allow)"
+                : !installed && !strchr(words[0], '/') ? " (its program is not on your PATH)"
+                                                       : "");
     return copy;
 }
 

@@ -60,8 +60,19 @@ static bool is_free(const Personal *personal, const MountPlan *plan, const char 
                            cover->target + strlen(home) + 1);
 }
 
+static void note_missing(const Personal *personal, const MountPlan *plan)
+{
+    for (guint i = 0; i < personal->wanted->len; i++) {
+        const char *path = personal->wanted->pdata[i];
+        if (mount_plan_has(plan, personal->root) && !mount_plan_has(plan, path))
+            policy_note(personal->policy->left, "%s (ignored by git; see --include)",
+                        path + strlen(personal->root) + 1);
+    }
+}
+
 void personal_add_mounts(const Personal *personal, MountPlan *plan, const char *home)
 {
+    note_missing(personal, plan);
     for (guint i = 0; i < personal->places->len; i++) {
         const PersonalPlace *place = personal->places->pdata[i];
         g_autofree char *target = g_canonicalize_filename(place->target, home);

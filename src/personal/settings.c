@@ -1,6 +1,7 @@
 #include "personal/settings.h"
 
 #include "base/file.h"
+#include "base/tree.h"
 #include "personal/mcp_servers.h"
 #include "personal/tokens.h"
 #include "policy/agents/preset.h"
@@ -49,6 +50,10 @@ static bool remove_tokens(Personal *personal, json_t *value, const char *name, b
     const char *text = json_string_value(value);
     if (text && (is_in_list ? token_may_be_in(text) : token_is_in_url(text))) {
         policy_note(personal->policy->left, "a part of the setting %s (it may hold a token)", name);
+        return false;
+    }
+    if (is_in_list && json_is_object(value) && json_object_size(value) == 0) {
+        policy_note(personal->policy->left, "a list of tables in the setting %s", name);
         return false;
     }
     for (size_t i = json_array_size(value); i-- > 0;)
@@ -154,12 +159,29 @@ static void add_below(json_t *files, const char *name, json_t *kept)
     }
 }
 
+/* A file that the user has mounted is shown whole, in place of a copy. */
+static bool is_mounted(const Personal *personal, const char *name)
+{
+    g_autofree char *path = g_build_filename(personal->home, name, NULL);
+    g_auto(GStrv) mounts = config_texts(personal->policy->config, KEY_MOUNTS);
+    bool found = false;
+    for (char **mount = mounts; *mount; mount++) {
+        g_autofree char *absolute = g_canonicalize_filename(*mount, NULL);
+        found |= path_is_within(path, absolute);
+    }
+    return found && g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 /* `source` is a member of the list's "settings". Its files are merged, and the result is written to
  * the first of them in the sandbox. */
 static bool copy_source(Personal *personal, const json_t *source, GError **error)
 {
     g_auto(GStrv) names = json_to_strv(json_object_get(source, "files"));
     g_autoptr(json_t) all = json_object(), kept = json_object();
+    if (is_mounted(personal, names[0])) {
+        policy_note(personal->policy->brought, "all of ~/%s (through --mount)", names[0]);
+        return true;
+    }
     for (char **name = names; *name; name++)
         if (!merge_file(personal, *name, all, error))
             return false;

@@ -17,7 +17,9 @@ bool token_may_be_in(const char *text)
     static const char patterns[] =
         /* A value after a telling word: --token X, API_KEY=X, "Authorization: X". */
         "(?i:(?:token|key|secret|pass|password|passwd|_pwd|_pat|credentials?|cookie|auth|"
-        "authorization)(?:_\\w*+)?[\"']?\\s*+[=:]\\s*+[\"']?(?!bearer\\s+\\$)[^\\s$/~{\"']|"
+        "authorization)(?:_\\w*+)?[\"']?\\s*+[=:]\\s*+[\"']?(?!bearer\\s+\\$)[^\\s$/~{*\"']|"
+        /* A password for a database's client: -u NAME -p X. */
+        "\\s-u.*\\s-p\\s*+[^\\s$]|"
         "(?:(?<!\\S)--?[\\w-]*(?:token|key|secret|password|auth)|bearer)\\s++[\"']?[^\\s$/~{\"'-])|"
         /* A long word with letters and digits, a longer one in mixed case, or a UUID. */
         "(?<![[:alnum:]])(?:(?=[[:alpha:]]*+\\d)(?=\\d*+[[:alpha:]])[[:alnum:]]{16}|"

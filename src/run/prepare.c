@@ -16,7 +16,7 @@
 #include "workspace/layer.h"
 
 enum {
-    ANNOUNCED_MAX = 24
+    ANNOUNCED_MAX = 80
 };
 
 bool prepare_directory(Run *run, GError **error)

@@ -602,7 +602,7 @@ def test_a_review_goes_through_the_gateway(anyone, elsewhere, place):
 def test_a_review_does_not_send_another_hosts_credential_to_the_provider(anyone, elsewhere):
     write(anyone, {CONFIG: "credentials: {ANTHROPIC_AUTH_TOKEN: gateway.test}"})
     done = review(anyone, *elsewhere, env={"ANTHROPIC_AUTH_TOKEN": KEY}, expect=None)
-    assert "cannot tell which host $ANTHROPIC_AUTH_TOKEN is for" in done.stderr
+    assert "would send $ANTHROPIC_AUTH_TOKEN to the provider's own host" in done.stderr
 
 
 def test_with_no_walls_the_agent_keeps_the_real_url(anyone):

@@ -118,6 +118,7 @@ def test_a_moved_directory_is_followed(anyone):
         ({"command": "x", "args": ["postgres://me:hunter2@db/x"]}, "may hold a token"),
         ({"command": "x", "args": ["ghp_hunter2hunter2hunter2"]}, "may hold a token"),
         ({"command": "x", "env": {"DB_PASSWORD": "hunter2"}}, "$DB_PASSWORD"),
+        ({"command": "x", "args": ["-u", "me", "-p", "hunter2"]}, "may hold a token"),
         ({"command": "docker", "args": ["run", "x"]}, "containers"),
     ],
 )
@@ -193,3 +194,39 @@ def test_a_missing_key_stops_it_before_the_agent_starts(anyone):
     result = anyone.postern("codex", cwd=repo, expect=125)
     assert result.stdout == "" and "has no key" in result.stderr
     assert 'approval_policy = "never"' in anyone.postern("codex", "--version", cwd=repo).stdout
+
+
+def test_an_agent_that_is_not_installed_is_named(anyone):
+    assert "gemini is not on your PATH" in anyone.postern("gemini", expect=125).stderr
+
+
+def test_private_skills_can_be_read(user):
+    repo = furnish(user)
+    user.call("chmod", "-R", "go=", ".claude", "dotfiles")
+    result = personal(user, repo, f"cat ~/.claude/skills/*/SKILL.md; {SEARCH}")
+    assert result.stdout.count("Do it well") == 2 and ".env" not in result.stdout
+
+
+def test_an_ignored_project_folder_comes_in_or_is_named(user):
+    repo = user.repo({".gitignore": ".claude/\n.mcp.json\n"})
+    for name in [".claude/skills/m/SKILL.md", ".claude/settings.json", ".mcp.json"]:
+        user.write(repo / name, "{}")
+    said = personal(user, repo, "cat .claude/skills/m/SKILL.md").stderr
+    assert ".mcp.json (ignored" in said and ".claude/settings.json (ignored" in said
+    assert "changed  nothing" in said
+    personal(user, repo, "echo new >.claude/plan.md")
+    assert [kept["name"] for kept in user.record()["kept"]] == [".claude/plan.md"]
+
+
+def test_a_mounted_directory_shows_no_backup_of_a_login(anyone):
+    repo = furnish(anyone)
+    anyone.write(anyone.home / ".claude/backups/.claude.json.backup.1", CANARY)
+    script = "cat ~/.claude/backups/.c* ~/.claude/.credentials.json"
+    result = personal(anyone, repo, script, "--mount", anyone.home / ".claude")
+    assert result.stdout == ""
+    assert "all of ~/.claude/settings.json" in result.stderr
+
+
+def test_a_list_of_tables_is_named(anyone):
+    anyone.write(anyone.home / ".codex/config.toml", "[[skills.config]]\nenabled = false\n")
+    assert "skills.config" in personal(anyone, anyone.repo(), "true", agent="codex").stderr

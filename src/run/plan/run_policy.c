@@ -115,6 +115,9 @@ static bool prepare_agent(Policy *policy, const RunSpec *spec, GError **error)
 {
     if (!spec->starts_agent || !policy->agent)
         return true;
+    g_autofree char *program = g_find_program_in_path(spec->command[0]);
+    if (!program && !rootfs_wanted(policy->config))
+        return fail(error, "%s is not on your PATH; install it first", spec->command[0]);
     g_autoptr(json_t) no_prompts = personal_no_prompts(policy->agent->name);
     preset_add_files(policy->agent->files, json_object_get(no_prompts, "files"));
     bool only_prints = false;

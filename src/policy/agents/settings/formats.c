@@ -70,9 +70,12 @@ static void add_toml_value(Walk *walk, Span value)
 {
     bool is_in_list = walk->keys[walk->depth - 1].len == 0;
     unsigned depth = walk->depth - is_in_list;
-    for (unsigned i = 0; i < depth; i++)
-        if (walk->keys[i].len == 0)
-            return;
+    unsigned named = 0;
+    while (named < depth && walk->keys[named].len > 0)
+        named++;
+    bool is_nested = named < depth;
+    is_in_list |= is_nested;
+    depth = named;
     json_t *table = walk->data;
     for (unsigned i = 0; i < depth; i++) {
         g_autofree char *key = span_dup(walk->keys[i]);
@@ -83,8 +86,8 @@ static void add_toml_value(Walk *walk, Span value)
             json_object_set_new(table, key, is_last ? json_array() : json_object());
         table = json_object_get(table, key);
     }
-    if (is_in_list)
-        json_array_append_new(table, toml_value(value));
+    if (is_in_list && !(is_nested && json_array_size(table) > 0))
+        json_array_append_new(table, is_nested ? json_object() : toml_value(value));
 }
 
 static void do_nothing(Walk *walk G_GNUC_UNUSED)

@@ -12,7 +12,8 @@ typedef json_t *(*SettingsFormat)(Span text, GError **error);
 /* Parses JSON, and accepts comments and trailing commas. */
 json_t *format_json(Span text, GError **error);
 
-/* Parses TOML. Empty lists and tables are left out, and so are lists of lists or of tables. */
+/* Parses TOML. Empty lists and tables are left out, and a list of lists or of tables becomes [{}].
+ */
 json_t *format_toml(Span text, GError **error);
 
 /* Parses YAML. A document that is not a map gives an empty object. */
