@@ -59,7 +59,12 @@ def test_a_setup_sees_each_file_that_opens_a_registry(anyone):
     places = {"maven-wrapper.properties": ".mvn/wrapper/"}
     places["gradle-wrapper.properties"] = "gradle/wrapper/"
     files = {places.get(name, "") + name: "" for name in names}
-    seen = anyone.sh("cat seen", "--setup", "find -name .git -prune -o -type f -print >seen", cwd=anyone.repo(files)).stdout
+    seen = anyone.sh(
+        "cat seen",
+        "--setup",
+        "find -name .git -prune -o -type f -print >seen",
+        cwd=anyone.repo(files),
+    ).stdout
     assert set(seen.split()) == {f"./{name}" for name in [*files, "seen"]}
 
 
