@@ -174,7 +174,7 @@ static void test_secret_list_too_large(void)
     g_assert_no_errno(ftruncate(fd, 1 << 30));
     g_autoptr(GError) error = NULL;
     g_assert_null(secret_list_from_fd(fd, &error));
-    assert_says(error, "too large");
+    assert_says(error, "over its limit");
 }
 
 int main(int argc, char **argv)
