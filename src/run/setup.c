@@ -25,7 +25,7 @@ extern const char data_setup_inputs[];
 typedef struct {
     const char *command;
     Span inputs;     /* from layer_list_inputs() */
-    const char *tag; /* from layer_git_find_tag() */
+    const char *tag; /* from base_policy_setup_tag() */
     const PrivateRegistries *registries;
 } Recipe;
 
@@ -179,7 +179,7 @@ bool setup_provide(const SetupRequest *request, Record *record, GError **error)
     if (!inputs || !root_store_open(request->state, request->credentials->private_dir,
                                     request->policy->config, NULL, &root, error))
         return fail_prefix(error, "setup: ");
-    g_autofree char *tag = layer_git_find_tag(request->workspace);
+    g_autofree char *tag = base_policy_setup_tag(base);
     g_autoptr(PrivateRegistries) registries =
         registry_logins_for_setup(request->policy, request->credentials, error);
     Recipe recipe = {command, span_of_string(inputs), tag, registries};

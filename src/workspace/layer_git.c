@@ -17,14 +17,18 @@ static const char config[] = "[core]\n\tbare = false\n\tfsync = none\n\tcompress
 /* The run's own .git has this tag too, since every run gets the tags in its history. */
 char *layer_git_find_tag(const Workspace *workspace)
 {
-    const char *head = workspace->snapshot.head;
     Git user = repository_git(workspace->root);
-    char *tag = head ? git_line(&user,
-                                GIT_ARGS("describe", "--tags", "--abbrev=0", "--match=*[0-9]*",
-                                         "--exclude=-*", head),
-                                NULL)
-                     : NULL;
-    return tag ?: g_strdup("");
+    return git_line(&user,
+                    GIT_ARGS("describe", "--tags", "--abbrev=0", "--match=*[0-9]*", "--exclude=-*",
+                             workspace->snapshot.head),
+                    NULL)
+               ?: g_strdup("");
+}
+
+char *layer_git_tag_key(const Workspace *workspace)
+{
+    const char *head = workspace->snapshot.head, *tags = workspace->tag_refs;
+    return head && tags && *tags ? g_strconcat(head, "\n", tags, NULL) : NULL;
 }
 
 static bool commit_tree(const char *git_dir, const char *tree, const char *tag, GError **error)

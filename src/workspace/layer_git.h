@@ -7,8 +7,13 @@
 #include "workspace/workspace.h"
 
 /* Returns the name of the nearest tag in the history of the workspace's HEAD that looks like a
- * version, in that it has a digit. Returns "" if there is none. */
+ * version, in that it has a digit. Returns "" if there is none. This may walk the whole history, so
+ * callers cache the result. */
 char *layer_git_find_tag(const Workspace *workspace);
+
+/* Returns a text that changes whenever the result of layer_git_find_tag() can. Returns NULL if the
+ * run has no commit or no tag; do not call layer_git_find_tag() then. */
+char *layer_git_tag_key(const Workspace *workspace);
 
 /* Makes `tree`/.git, whose commit has the files in `tree` and the tag `tag`, unless that is "". No
  * command may have run in `tree` yet. */

@@ -57,6 +57,7 @@ void workspace_free(Workspace *workspace)
     g_free(workspace->shallow_file);
     g_free(workspace->user_git_dir);
     g_free(workspace->origin);
+    g_free(workspace->tag_refs);
     g_free(workspace);
 }
 

@@ -146,6 +146,7 @@ static bool build(Workspace *workspace, const WorkspaceOptions *options, GError 
         !tags_choose(&tags, all_tags, repository, workspace->snapshot.view, options->scratch_dir,
                      error))
         return false;
+    workspace->tag_refs = g_strdup(tags.packed_refs);
     workspace_derive_paths(workspace);
     return add_run_files(workspace, repository, &tags, options, error) &&
            workspace_save(workspace, error);

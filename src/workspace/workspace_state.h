@@ -28,6 +28,9 @@ typedef struct Workspace {
     char *shallow_file; /* NULL unless the history is shallow */
     char *user_git_dir;
     char *origin; /* an HTTPS URL, or NULL */
+    /* The tags that the run is given, as lines of git's packed-refs file, or NULL. Not restored by
+     * workspace_reopen(). */
+    char *tag_refs;
 
     IndexFile *checkout_index; /* set by workspace_kept_index() */
     /* Set by workspace_find_touched(), once, for both capture and the clean-up of the checkout. */

@@ -133,6 +133,22 @@ def test_the_setup_has_a_repository_that_shows_no_history(user):
     assert (seen("tag"), len(setups(user))) == ("v1.2.0\nv1.2.0\n", 1)
     user.git(repo, "tag", "v1.3.0")
     assert (seen("tag"), len(setups(user))) == ("v1.3.0\nv1.3.0\n", 2)
+    user.git(repo, "tag", "-d", "v1.3.0")
+    assert (seen("tag"), len(setups(user))) == ("v1.2.0\nv1.2.0\n", 2)
+
+
+def test_a_warm_run_does_not_search_the_history_for_the_setups_tag(user):
+    repo, trace = user.repo({"package.json": "{}"}), user.home / "trace"
+
+    def searches():
+        user.sh("true", "--setup=true", cwd=repo, env={"GIT_TRACE": str(trace)})
+        return trace.read_text().count("git describe")
+
+    assert searches() == 0
+    user.git(repo, "tag", "v1.0")
+    assert [searches(), searches()] == [1, 1]
+    user.commit(repo, {"notes": "later"})
+    assert searches() == 2
 
 
 def test_what_a_setup_writes_in_git_goes_nowhere(user):

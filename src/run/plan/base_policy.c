@@ -5,6 +5,7 @@
 #include "reader/client.h"
 #include "workspace/base_files.h"
 #include "workspace/layer.h"
+#include "workspace/layer_git.h"
 
 #include <fcntl.h>
 
@@ -120,6 +121,19 @@ GString *base_policy_setup_inputs(const BasePolicy *base, char **patterns, GErro
     if (!inputs && (inputs = layer_list_inputs(base->workspace, patterns, error)))
         cache_write(base, "inputs", key, span_of_string(inputs));
     return inputs;
+}
+
+char *base_policy_setup_tag(const BasePolicy *base)
+{
+    g_autofree char *key = layer_git_tag_key(base->workspace);
+    if (!key)
+        return g_strdup("");
+    GString *cached = cache_read(base, "tag", key);
+    if (cached)
+        return g_string_free(cached, FALSE);
+    char *tag = layer_git_find_tag(base->workspace);
+    cache_write(base, "tag", key, span_of(tag));
+    return tag;
 }
 
 static GString *read_blobs(const BasePolicy *base, BaseFile *files, size_t count, size_t bytes_max,

@@ -42,3 +42,7 @@ json_t *base_policy_registries(const BasePolicy *base, RegistriesMode mode, GErr
 /* Lists the files that match `patterns`, for a setup command. This is layer_list_inputs(),
  * cached. */
 GString *base_policy_setup_inputs(const BasePolicy *base, char **patterns, GError **error);
+
+/* Returns the name of the one tag that the setup's repository gets (workspace/layer_git.h), or "".
+ * The result is cached. */
+char *base_policy_setup_tag(const BasePolicy *base);
