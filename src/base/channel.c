@@ -119,8 +119,10 @@ json_t *channel_receive(int channel, int *fd, GError **error)
         g_set_error_literal(error, CHANNEL_CLOSED, 0,
                             "the other process ended without sending a message");
     else if (len < 0 && errno == EMSGSIZE)
-        error_set(error, "a message is over the limit of %d bytes and one descriptor",
-                  CHANNEL_MESSAGE_MAX);
+        error_set_internal(error,
+                           "a message between Postern's processes is over the limit of %d bytes "
+                           "and one descriptor",
+                           CHANNEL_MESSAGE_MAX);
     else if (len < 0)
         error_set_errno(error, "cannot receive a message");
     if (len <= 0)

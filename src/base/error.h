@@ -38,6 +38,18 @@ void error_set(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Appends ": " and the text of the current errno. */
 void error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* For what no input or setting can cause, such as a malformed request from one of Postern's
+ * programs to another. Appends that the fault is Postern's, so that nobody looks for a mistake of
+ * their own. */
+void error_set_internal(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* For a program, called `name` in the message, that failed with `status` and printed no reason. The
+ * status is as spawn_wait() returns it. */
+void error_set_exit(GError **error, const char *name, int status);
+
+/* For a git command that succeeded, but printed something that its manual does not describe. */
+void error_set_git_output(GError **error, const char *subcommand);
+
 /* The code for a failure of another program, such as git, which gives its reason only as text on
  * `stderr_text`: ENOSPC or EDQUOT if it names a full disk, and otherwise 0. */
 int error_code_of_stderr(const char *stderr_text);
@@ -57,5 +69,8 @@ static inline bool error_result(void)
  * compiler and the analyser can see the value. */
 #define fail(...) (error_set(__VA_ARGS__), error_result())
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), error_result())
+#define fail_internal(...) (error_set_internal(__VA_ARGS__), error_result())
+#define fail_exit(...) (error_set_exit(__VA_ARGS__), error_result())
+#define fail_git_output(...) (error_set_git_output(__VA_ARGS__), error_result())
 #define fail_as(code, error, ...) (error_set_as(code, error, __VA_ARGS__), error_result())
 #define fail_prefix(...) (g_prefix_error(__VA_ARGS__), error_result())

@@ -73,8 +73,10 @@ static bool finish(pid_t pid, const char *const *args, int err_fd, int *status, 
     if (code == 0 || (status && code == 1))
         return true;
     g_autofree char *complaint = read_stderr(err_fd);
-    if (!*complaint)
-        return fail(error, "git %s ended with status %d", subcommand(args), code);
+    if (!*complaint) {
+        g_autofree char *name = g_strconcat("git ", subcommand(args), NULL);
+        return fail_exit(error, name, code);
+    }
     return fail_as(error_code_of_stderr(complaint), error, "git %s: %s", subcommand(args),
                    g_strchomp(complaint));
 }

@@ -72,8 +72,7 @@ json_t *helper_ask(const HelperCall *call, GError **error)
     if (!answered)
         return NULL;
     if (status != 0) {
-        error_set(error, "%s ended with status %d; it may have run out of memory or CPU time",
-                  call->title, status);
+        error_set_exit(error, call->title, status);
         return NULL;
     }
     return json_parse(span_of_string(answer), error);

@@ -3,8 +3,9 @@
  *
  * A secret is found in plain form, percent-encoded, JSON-escaped, and inside base64 such as that of
  * Basic authentication. Its replacement has the same length, so Content-Length and other framing
- * stay valid. Unlike values.h, this module lets neither its timing nor what it holds back reveal
- * how much of a guess matches a secret, beyond the first few bytes. */
+ * stay valid. A run could try to learn a secret by sending guesses through this module. So neither
+ * the time taken nor the number of bytes delayed shows how much of a guess is right, beyond the
+ * first few bytes. */
 #pragma once
 
 #include "base/span.h"
@@ -15,8 +16,9 @@ enum {
 
 typedef struct Scrub Scrub;
 
-/* Prepares the search for one secret, which must have no control character. It will be replaced by
- * `stand_in` if that has the same length, and otherwise by asterisks. */
+/* Prepares the search for one secret, which must have no control character, and at least
+ * SCRUB_SECRET_BYTES_MIN bytes. It will be replaced by `stand_in` if that has the same length, and
+ * otherwise by asterisks. */
 Scrub *scrub_new(Span secret, Span stand_in);
 void scrub_free(Scrub *scrub);
 
@@ -27,7 +29,7 @@ void scrub_text(const GPtrArray *scrubs, GString *text);
  * be the start of a secret. Starts zeroed. */
 typedef struct {
     GString *pending;
-    size_t released;
+    size_t released; /* how many bytes at the start of `pending` the last call returned */
 } ScrubStream;
 
 /* Adds a piece, and returns the scrubbed bytes that can be passed on now. They are valid until the

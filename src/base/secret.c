@@ -72,8 +72,9 @@ GPtrArray *secret_list_from_fd(int fd, GError **error)
 {
     struct stat info;
     if (fstat(fd, &info) < 0 || info.st_size > (off_t)SECRET_COUNT_MAX * 2 * SECRET_BYTES_MAX) {
-        error_set(error, "a helper of Postern's was given no list of the run's secrets, or one "
-                         "over its limit; this is a fault in Postern");
+        error_set_internal(error,
+                           "a helper of Postern's was given no list of the run's secrets, or one "
+                           "over its limit");
         return NULL;
     }
     g_autoptr(Secret) all = secret_new("", (Span){NULL, (size_t)info.st_size});

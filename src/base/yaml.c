@@ -84,7 +84,7 @@ static bool read_scalar(const yaml_event_t *event, YamlNode *node, GError **erro
     if (!check_plain(event->data.scalar.anchor, event->data.scalar.tag, error))
         return false;
     if (memchr(value.data, '\0', value.len))
-        return fail(error, "a value cannot hold a NUL");
+        return fail(error, "a value cannot hold a NUL character");
     node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     node->wraps = event->end_mark.line > event->start_mark.line;
     if (node->quoted ||
@@ -122,7 +122,7 @@ static bool read_map(Reader *reader, YamlNode *map, unsigned depth, GError **err
         if (!key)
             return false;
         if (key->kind != NODE_TEXT)
-            return fail(error, "a key must be a word");
+            return fail(error, "a key must be plain text, and not a list or a map");
         const YamlNode *earlier = g_tree_lookup(seen, key->text);
         if (earlier)
             return fail(error, "\"%.80s\" is given twice; the first is on line %u", key->text,

@@ -93,7 +93,7 @@ static bool find_banned(const Context *context, Result *result, Entries *banned,
          span_take(&rest, '\0', &header) && span_take(&rest, '\0', &path);) {
         g_auto(GStrv) fields = g_strsplit(header.data, " ", 5);
         if (g_strv_length(fields) != 5)
-            return fail(error, "git log printed a line that Postern cannot read");
+            return fail_git_output(error, "log");
         FileVersion version = {path.data, entry_parse(fields[1], fields[3])};
         if (entries_cover(context->included, path.data) ||
             g_tree_lookup(context->linked, path.data))

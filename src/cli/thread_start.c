@@ -172,8 +172,8 @@ static void warn_if_local(const char *state, const char *id)
 
 int thread_start_command(const char *state, const char *id, char *const *command)
 {
-    g_auto(ThreadConnection) line = THREAD_CONNECTION_CLOSED;
-    for (unsigned waited_ms = 0; !thread_connect(&line, state, id, "exec");
+    g_auto(ThreadConnection) connection = THREAD_CONNECTION_CLOSED;
+    for (unsigned waited_ms = 0; !thread_connect(&connection, state, id, THREAD_REQUEST_EXEC);
          waited_ms += THREAD_RETRY_MS) {
         if (waited_ms >= THREAD_ANSWER_TIMEOUT_MS)
             term_say("thread %s does not answer, or has too many commands running; try again "
@@ -184,8 +184,8 @@ int thread_start_command(const char *state, const char *id, char *const *command
     }
     warn_if_local(state, id);
     g_autoptr(GError) error = NULL;
-    g_autoptr(OutputLog) log = thread_exec_open_log(&line, state, id, command, &error);
-    int status = log ? thread_exec(&line, id, command, log, &error) : -1;
+    g_autoptr(OutputLog) log = thread_exec_open_log(&connection, state, id, command, &error);
+    int status = log ? thread_exec(&connection, id, command, log, &error) : -1;
     if (error)
         term_say("%s", error->message);
     return error ? EXIT_FAILED : status;

@@ -9,7 +9,7 @@ bool page_begin(Page *page, Call *call, GError **error)
     guint64 limit = 0;
     if (!g_ascii_string_to_unsigned(call_query(call, "limit") ?: "50", 10, 1, PAGE_MAX, &limit,
                                     NULL))
-        return fail(error, "the parameter limit must be a number from 1 to %d", PAGE_MAX);
+        return fail(error, "the parameter \"limit\" must be a number from 1 to %d", PAGE_MAX);
     *page = (Page){call_query(call, "after") ?: "~", limit, db_keep(call->db, json_array())};
     return true;
 }

@@ -80,7 +80,10 @@ static json_t *await_message(int channel, const char *type, int timeout_ms,
         }
         left_us -= MIN(g_get_monotonic_time() - began_us, G_USEC_PER_SEC);
     }
-    error_set(error, "postern-edge gave no answer in %d seconds", timeout_ms / 1000);
+    error_set(error,
+              "the run's network proxy (postern-edge) gave no answer in %d seconds; the machine "
+              "may be overloaded, so try again",
+              timeout_ms / 1000);
     return NULL;
 }
 

@@ -47,7 +47,7 @@ static bool handle_message(EdgeProcess *edge, GError **error)
     if (channel_message_is(message, "token"))
         return agent_traffic_take_token(edge->proxy.agent, message, error);
     if (!channel_message_is(message, "listener"))
-        return fail(error, "the supervisor sent an unknown message");
+        return fail_internal(error, "the supervisor sent an unknown message");
     return json_take(message, error, "{s:i}", "index", &index) &&
            listeners_add(edge->listeners, (unsigned)index, take_fd(&fd), error);
 }

@@ -107,7 +107,7 @@ static json_t *perform(NetSettings *net, const json_t *message, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
         if (g_strcmp0(json_get_string(message, "operation"), operations[i].name) == 0)
             return operations[i].perform(net, request, error);
-    error_set(error, "postern-forge has no such operation");
+    error_set_internal(error, "postern-forge has no such operation");
     return NULL;
 }
 

@@ -161,7 +161,7 @@ static bool session_open(GitSession *session, const NetSettings *net, const json
     session->git_dir = helper_decode_path(json_object_get(request, "git_dir"));
     session->user_dir = helper_decode_path(json_object_get(request, "user_dir"));
     if (!url || !session->git_dir)
-        return fail(error, "the request to the forge helper is incomplete");
+        return fail_internal(error, "the request to the forge helper is incomplete");
     session->remote = strchr(url, ':') ? remote_parse(url, net->host, NULL) : NULL;
     if (!find_token(session, net, purpose, error))
         return false;
@@ -235,7 +235,7 @@ static GString *read_remote(GitSession *session, const char *const *args, Span i
     if (*g_strchomp(result.err))
         error_set_as(error_code_of_stderr(result.err), error, "git %s: %s", args[0], result.err);
     else if (result.status != 0)
-        error_set(error, "git %s ended with status %d", args[0], result.status);
+        error_set_exit(error, "git", result.status);
     else
         error_set(error, "the output of git %s is too large to read", args[0]);
     return NULL;
@@ -403,8 +403,8 @@ json_t *transport_push(const NetSettings *net, const json_t *request, GError **e
         return NULL;
     if (!git_is_object_id(span_of(new_id ?: "")) ||
         (old_id && !git_is_object_id(span_of(old_id)))) {
-        error_set(error,
-                  "the forge helper was asked to push something that is not a full commit id");
+        error_set_internal(
+            error, "the forge helper was asked to push something that is not a full commit id");
         return NULL;
     }
     g_auto(GitSession) session = {0};

@@ -28,14 +28,14 @@ static bool parse_stats(Span rest, GArray *files, GError **error)
     for (guint i = 0; i < files->len; i++) {
         FileStat *file = &g_array_index(files, FileStat, i);
         if (!span_take(&rest, '\0', &field) || !strchr(field.data, '\t'))
-            return fail(error, "git diff-tree left out a count");
+            return fail_git_output(error, "diff-tree");
         for (int names = file->old_path ? 2 : 0; names > 0; names--)
             span_take(&rest, '\0', &path);
         /* A binary file has "-" for both, which reads as zero. */
         file->insertions = g_ascii_strtoll(field.data, NULL, 10);
         file->deletions = g_ascii_strtoll(strchr(field.data, '\t') + 1, NULL, 10);
     }
-    return rest.len == 0 || fail(error, "git diff-tree printed more than was asked for");
+    return rest.len == 0 || fail_git_output(error, "diff-tree");
 }
 
 static int compare_paths(gconstpointer a, gconstpointer b)

@@ -12,7 +12,7 @@ static bool check_ids(const GateRequest *request, GError **error)
                  strlen(request->tip) == strlen(request->base);
     for (const char *const *id = request->upstreams; id && *id; id++)
         valid = valid && git_is_object_id(span_of(*id));
-    return valid || fail(error, "the change set does not name its commits by their ids");
+    return valid || fail(error, "the change set is damaged: one of its commit ids is not valid");
 }
 
 static json_t *describe(const GateRequest *request, int64_t timeout_ms)

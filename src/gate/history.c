@@ -37,7 +37,7 @@ static bool list_commits(Repo *repo, const char *const *args, GPtrArray *commits
     g_autoptr(GString) ids = git_run(repo_git(repo), args, span_of(""), &status, error);
     Oid oid;
     for (Span rest = ids ? span_of_string(ids) : span_of(""), id; span_take(&rest, '\n', &id);)
-        if (!(oid_parse(id, &oid) || fail(error, "git %s printed no id", args[0])) ||
+        if (!(oid_parse(id, &oid) || fail_git_output(error, args[0])) ||
             !add_commit(repo, &oid, commits, error))
             return false;
     return ids != NULL;
@@ -63,7 +63,7 @@ static bool add_new_commit(Repo *repo, History *history, Span line, GError **err
     Span id;
     Oid oid;
     if (!span_take(&line, ' ', &id) || !oid_parse(id, &oid))
-        return fail(error, "git rev-list printed no id");
+        return fail_git_output(error, "rev-list");
     if (!add_commit(repo, &oid, history->commits, error))
         return false;
     const Commit *commit = history->commits->pdata[history->commits->len - 1];

@@ -70,7 +70,7 @@ static bool read_request(Request *request, GError **error)
                      get_integer(message, "file_bytes"), get_integer(message, "timeout_ms")};
     if (!request->scratch_dir || !oid_parse(span_of(base), &request->base) ||
         !oid_parse(span_of(tip), &request->tip))
-        return fail(error, "the request to the gate is incomplete");
+        return fail_internal(error, "the request to the gate is incomplete");
 
     g_auto(GStrv) protect = json_to_strv(json_object_get(message, "protect"));
     g_auto(GStrv) unprotect = json_to_strv(json_object_get(message, "unprotect"));

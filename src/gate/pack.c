@@ -120,7 +120,7 @@ bool pack_measure(Span pack, size_t oid_len, size_t *delta_count, GError **error
 
     Measure measure = {{pack.data + HEADER_BYTES, pack.len - HEADER_BYTES - oid_len}, oid_len};
     if (inflateInit(&measure.zlib) != Z_OK)
-        return fail(error, "cannot start zlib");
+        return fail(error, "there is not enough memory to unpack the change set");
     bool sound = true;
     for (guint32 i = 0; sound && i < count; i++)
         sound = measure_object(&measure, error);
@@ -179,7 +179,7 @@ static bool check_depth(Repo *repo, GError **error)
     const char *label = "chain length = ";
     const char *longest = g_strrstr(histogram, label);
     if (!longest)
-        return fail(error, "git did not give the depth of the pack's deltas");
+        return fail_git_output(error, "index-pack");
     return within_count("depth of deltas in the pack",
                         g_ascii_strtoull(longest + strlen(label), NULL, 10), GATE_PACK_DEPTH_MAX,
                         error);

@@ -61,16 +61,16 @@ json_t *step_thread(Job *job, GError **error)
 static json_t *execute(const Job *job, const char *const *command, bool sends_output,
                        GError **error)
 {
-    g_auto(ThreadConnection) line = THREAD_CONNECTION_CLOSED;
-    if (!thread_connect(&line, job->order->state, job->order->id, "exec")) {
+    g_auto(ThreadConnection) connection = THREAD_CONNECTION_CLOSED;
+    if (!thread_connect(&connection, job->order->state, job->order->id, THREAD_REQUEST_EXEC)) {
         error_set(error, "the thread's sandbox has ended");
         return NULL;
     }
     g_autoptr(OutputLog) log =
-        output_log_new(open("/dev/null", O_WRONLY | O_CLOEXEC), line.secrets);
+        output_log_new(open("/dev/null", O_WRONLY | O_CLOEXEC), connection.secrets);
     if (sends_output)
         output_log_feed(log, JOB_FD_FEED);
-    int status = thread_exec(&line, job->order->id, (char *const *)command, log, error);
+    int status = thread_exec(&connection, job->order->id, (char *const *)command, log, error);
     return status < 0 ? NULL : json_pack("{s:i}", "exit_code", status);
 }
 

@@ -36,7 +36,7 @@ static json_t *ask(int request_fd, GError **error)
         return NULL;
     int status = spawn_wait(pid);
     if (status != 0) {
-        error_set(error, "postern-reader ended with status %d", status);
+        error_set_exit(error, "the lockfile reader", status);
         return NULL;
     }
     lseek(answer_fd, 0, SEEK_SET);

@@ -185,7 +185,7 @@ json_t *review_prepare(const json_t *request, GError **error)
     char *objects_dirs[] = {objects_dir, NULL};
     const char *head = json_get_string(request, "head");
     if (!dir || !objects_dir || !head || !json_get_string(request, "base")) {
-        error_set(error, "the request for a review is incomplete");
+        error_set_internal(error, "the request for a review is incomplete");
         return NULL;
     }
     /* The sandbox may run under another user id, so the files must be readable by all. The

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 
-/* Returns the prompt. `agent` is the "agent" of a "prepare" request (see protocol.h). Its
- * "instructions" come from the base commit and are trusted; its "title" and "body" are not. */
+/* Returns the prompt. `agent` is a JSON object with the texts for the agent: the repository's
+ * review "instructions", which come from the base commit and are trusted, and the pull request's
+ * "title" and "body", which are not. */
 GString *prompt_make(const json_t *agent, Span diff, GError **error);

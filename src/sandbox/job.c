@@ -47,7 +47,7 @@ static bool finish(Sandbox *sandbox, const char *name, int complaint_fd, GError 
         return true;
     char complaint[COMPLAINT_MAX + 1] = "";
     if (pread(complaint_fd, complaint, COMPLAINT_MAX, 0) <= 0)
-        return fail(error, "%s ended with status %d", name, status);
+        return fail_exit(error, name, status);
     return fail_as(error_code_of_stderr(complaint), error, "%s", g_strchomp(complaint));
 }
 

@@ -26,7 +26,7 @@ static bool take_probe(json_t *row, json_t *group, Probe *probe, GError **error)
     for (probe->judge = 0; probe->judge < G_N_ELEMENTS(judges); probe->judge++)
         if (g_str_equal(judge, judges[probe->judge]))
             return true;
-    return fail(error, "the probe %s has an unknown judge", probe->name);
+    return fail_internal(error, "the probe %s has an unknown judge", probe->name);
 }
 
 static bool take_group(ProbeTable *table, json_t *group, GError **error)

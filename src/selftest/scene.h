@@ -1,7 +1,7 @@
 /* The surroundings in which the selftest runs its probes: a throwaway directory with a home and a
- * sample repository, a private network namespace, and the targets of canaries.h. Nothing of the
- * user's own home, state or config is used. Scripts learn the paths and the made-up secrets from
- * environment variables. */
+ * sample repository, a private network namespace, and the canaries: files, sockets and
+ * processes that no run should reach. Nothing of the user's own home, state or config is used.
+ * Scripts learn the paths and the made-up secrets from environment variables. */
 #pragma once
 
 #include "base/span.h"
@@ -14,10 +14,10 @@ typedef struct {
     char **guest_flags;  /* flags that choose gVisor or a VM; otherwise empty */
     char *self;          /* the path of this program */
     char *top;           /* the throwaway directory */
-    char *mark_prefix;
-    char **targets; /* NAME=VALUE: the variables that the probes get */
-    char **caller;  /* the environment of `postern run`, with made-up tokens */
-    char **outside; /* the environment of scene_shell(): both lists above, and the secrets */
+    char *mark_prefix;   /* the random start of every scene_mark() */
+    char **targets;      /* NAME=VALUE: the variables that the probes get */
+    char **caller;       /* the environment of `postern run`, with made-up tokens */
+    char **outside;      /* the environment of scene_shell(): both lists above, and the secrets */
     Canaries *canaries;
     int signals; /* readable once the user has interrupted */
 } Scene;

@@ -90,7 +90,8 @@ static bool read_duration(const char *flag, const char *text, uint64_t least_ms,
                           GError **error)
 {
     return (units_parse_duration(text, ms, error) &&
-            (*ms >= least_ms || fail(error, "the duration is too short"))) ||
+            (*ms >= least_ms || fail(error, "the duration must be at least %" G_GUINT64_FORMAT "s",
+                                     least_ms / 1000))) ||
            fail_prefix(error, "%s: ", flag);
 }
 

@@ -17,12 +17,12 @@
 
 /* Receives the sandbox's tmpfs directories from the supervisor, and copies out the git worktrees
  * that the thread has made in its temporary directories. */
-static void copy_worktrees(const ThreadConnection *line, const Scratch *scratch,
+static void copy_worktrees(const ThreadConnection *connection, const Scratch *scratch,
                            const Workspace *workspace)
 {
     g_autoptr(GArray) tmpfs = tmpfs_roots_new();
     for (int fd = -1;; fd = -1) {
-        g_autoptr(json_t) message = channel_receive(line->connection, &fd, NULL);
+        g_autoptr(json_t) message = channel_receive(connection->socket, &fd, NULL);
         g_autofree char *path = helper_decode_path(json_object_get(message, "path"));
         if (!path)
             break;
@@ -32,14 +32,14 @@ static void copy_worktrees(const ThreadConnection *line, const Scratch *scratch,
     worktree_rescue(&(WorktreeRescue){scratch, workspace, disk_dir, tmpfs, .is_live = true});
 }
 
-static bool collect_live_change(const char *state, Record *record, const ThreadConnection *line,
-                                const Approvals *approvals, const Observer *observer,
-                                GError **error)
+static bool collect_live_change(const char *state, Record *record,
+                                const ThreadConnection *connection, const Approvals *approvals,
+                                const Observer *observer, GError **error)
 {
     g_autofree char *id = g_strdup(record->id);
     g_autofree char *path = state_scratch_path(state, id, NULL);
     Scratch scratch = {id, path, -1};
-    const GPtrArray *secrets = line->secrets;
+    const GPtrArray *secrets = connection->secrets;
     record_add_network(state, record);
     artifacts_collect(state, &scratch, secrets, record);
     if (!record->repository.path)
@@ -47,7 +47,7 @@ static bool collect_live_change(const char *state, Record *record, const ThreadC
     g_autoptr(Workspace) workspace = cleanup_reopen_workspace(&scratch, error);
     if (!workspace)
         return false;
-    copy_worktrees(line, &scratch, workspace);
+    copy_worktrees(connection, &scratch, workspace);
     Approvals asking = approvals ? *approvals : (Approvals){0};
     asking.secrets = secrets;
     collect_run(&(Collection){state, &scratch, workspace, secrets, observer,
@@ -80,9 +80,9 @@ Record *thread_collect_change(const char *state, const char *id, const Approvals
         g_autoptr(Record) record = record_load(state, id, error);
         if (!record_status_is(record, STATUS_RUNNING))
             return g_steal_pointer(&record);
-        g_auto(ThreadConnection) line = THREAD_CONNECTION_CLOSED;
-        if (*lock >= 0 && thread_connect(&line, state, id, "secrets")) {
-            if (collect_live_change(state, record, &line, approvals, observer, error))
+        g_auto(ThreadConnection) connection = THREAD_CONNECTION_CLOSED;
+        if (*lock >= 0 && thread_connect(&connection, state, id, THREAD_REQUEST_SECRETS)) {
+            if (collect_live_change(state, record, &connection, approvals, observer, error))
                 return g_steal_pointer(&record);
             full_disk_explain(state, NULL, error);
             return NULL;
@@ -104,8 +104,7 @@ static bool finish(const char *state, const Scratch *scratch, Record *record, GE
 Record *thread_stop(const char *state, const char *id, const Observer *observer, GError **error)
 {
     for (unsigned waited_ms = 0;;) {
-        g_auto(ThreadConnection) line = THREAD_CONNECTION_CLOSED;
-        thread_connect(&line, state, id, "sleep");
+        thread_ask_to_sleep(state, id);
         g_autoptr(Scratch) scratch =
             thread_is_marked_idle(state, id) ? scratch_adopt(state, id, NULL) : NULL;
         AUTO_CLOSE int lock = thread_lock(state, id, NULL);

@@ -11,8 +11,8 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
-OutputLog *thread_exec_open_log(const ThreadConnection *line, const char *state, const char *id,
-                                char *const *command, GError **error)
+OutputLog *thread_exec_open_log(const ThreadConnection *connection, const char *state,
+                                const char *id, char *const *command, GError **error)
 {
     g_autofree char *path = state_run_path(state, id, RUN_OUTPUT);
     int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -20,10 +20,10 @@ OutputLog *thread_exec_open_log(const ThreadConnection *line, const char *state,
         error_set_errno(error, "cannot write %s", path);
         return NULL;
     }
-    OutputLog *log = output_log_new(fd, line->secrets);
+    OutputLog *log = output_log_new(fd, connection->secrets);
     g_autoptr(GString) typed = g_string_new("$");
     for (; *command; command++) {
-        g_autofree char *clean = output_log_redact(line->secrets, *command);
+        g_autofree char *clean = output_log_redact(connection->secrets, *command);
         g_autofree char *word = text_shell_word(clean);
         g_string_append_printf(typed, " %s", word);
     }
@@ -90,8 +90,8 @@ static int wait_for_exit(int session, int signals, Streams *streams)
     }
 }
 
-int thread_exec(const ThreadConnection *line, const char *id, char *const *command, OutputLog *log,
-                GError **error)
+int thread_exec(const ThreadConnection *connection, const char *id, char *const *command,
+                OutputLog *log, GError **error)
 {
     Identity identity;
     g_autoptr(Streams) streams =
@@ -100,15 +100,16 @@ int thread_exec(const ThreadConnection *line, const char *id, char *const *comma
         return -1;
     sigset_t before;
     int signals = supervise_take_signals(&before);
-    int status = signals >= 0 && start(line->session, streams, log, command)
-                     ? wait_for_exit(line->session, signals, streams)
+    int status = signals >= 0 && start(connection->init_channel, streams, log, command)
+                     ? wait_for_exit(connection->init_channel, signals, streams)
                      : -1;
     supervise_return_signals(signals, &before);
     if (!streams_finish(streams, error))
         return -1;
     for (OutputSource source = OUTPUT_STDOUT; source <= OUTPUT_STDERR; source++)
         if (streams_unfinished(streams, source) >= 0)
-            socket_service_send(line->session, EXEC_DRAIN, streams_unfinished(streams, source));
+            socket_service_send(connection->init_channel, EXEC_DRAIN,
+                                streams_unfinished(streams, source));
     if (status < 0)
         error_set(error,
                   "the command did not finish, because the thread's sandbox ended or is out of "

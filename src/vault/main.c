@@ -187,7 +187,7 @@ static json_t *perform(const json_t *request, GError **error)
     g_autofree char *dir = g_build_filename(state ?: "", "secrets", NULL);
     int operation = names_find(&(Names)NAMES_OF(operations), json_get_string(request, "operation"));
     if (operation < 0) {
-        error_set(error, "postern-vault was asked for an operation that it does not know");
+        error_set_internal(error, "postern-vault was asked for an operation that it does not know");
         return NULL;
     }
     if (!file_make_dirs(dir, error))

@@ -51,10 +51,10 @@ static ssize_t send_to_relay(void *data, const char *bytes, size_t len)
 static pid_t start_relay(const PreviewTunnels *tunnels, int *ours, GError **error)
 {
     g_autofree char *program = spawn_helper_path("postern-relay", error);
-    g_auto(ThreadConnection) line = THREAD_CONNECTION_CLOSED;
+    g_auto(ThreadConnection) connection = THREAD_CONNECTION_CLOSED;
     int pair[2] = {-1, -1};
     if (!program ||
-        !(thread_connect(&line, tunnels->worker->state, tunnels->id, "exec") ||
+        !(thread_connect(&connection, tunnels->worker->state, tunnels->id, THREAD_REQUEST_EXEC) ||
           fail(error, "the thread's sandbox is not running")) ||
         !(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0 ||
           fail_errno(error, "cannot make a socket")))
@@ -63,7 +63,7 @@ static pid_t start_relay(const PreviewTunnels *tunnels, int *ours, GError **erro
     *ours = pair[0];
     return spawn_start(&(Spawn){.argv = (const char *const[]){program, NULL},
                                 .cwd = "/",
-                                .fds = (int[]){theirs, line.session},
+                                .fds = (int[]){theirs, connection.init_channel},
                                 .fd_count = 2,
                                 .own_group = true},
                        error);

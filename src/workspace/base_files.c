@@ -26,7 +26,7 @@ static bool measure(const Git *git, BaseFile *files, size_t count, size_t file_b
         if (file->state != BASE_FILE_READ)
             continue;
         if (!span_take(&rest, '\n', &line))
-            return fail(error, "git cat-file gave no size for %s", file->path);
+            return fail_git_output(error, "cat-file");
         if (memchr(line.data, ' ', line.len)) { /* "ID missing" */
             file->state = BASE_FILE_UNFETCHED;
             continue;
@@ -59,7 +59,7 @@ GString *base_files_read(const Git *git, BaseFile *files, size_t count, size_t f
             continue;
         if (!span_take(&rest, '\n', &line) || !span_starts_with(line, file->entry.id) ||
             rest.len <= file->contents.len) {
-            error_set(error, "git cat-file did not give %s", file->path);
+            error_set_git_output(error, "cat-file");
             return NULL;
         }
         file->contents.data = rest.data;

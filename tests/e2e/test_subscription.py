@@ -63,7 +63,7 @@ def test_add_list_and_remove(anyone):
         (["codex"], '{"OPENAI_API_KEY": "made-up", "tokens": null}', "not a subscription's login"),
         (["codex"], '{"tokens": {"access_token": "made-up-token"}}', "tokens.refresh_token"),
         (["codex"], '{"tokens": made-up', "not a JSON object"),
-        (["claude"], "{}", "describes no login"),
+        (["claude"], "{}", "knows of no subscription login"),
         (["work"], "{}", "--agent"),
         (["../out", "--agent", "codex"], None, "a connection's name"),
         (

@@ -77,7 +77,7 @@ GPtrArray *commit_list_read(const Git *git, const char *tip, const char *const *
     for (Span rest = span_of_string(batch); rest.len > 0;) {
         Commit *commit = take_commit(&rest);
         if (!commit) {
-            error_set(error, "git cat-file printed a commit that Postern cannot read");
+            error_set_git_output(error, "cat-file");
             return NULL;
         }
         g_ptr_array_add(commits, commit);

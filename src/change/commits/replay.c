@@ -40,7 +40,7 @@ static bool take_difference(Span *differences, Original *original, GError **erro
 {
     Span id;
     if (!span_take(differences, '\0', &id) || !span_is(id, original->commit->id))
-        return fail(error, "git diff-tree passed over the commit %s", original->commit->id);
+        return fail_git_output(error, "diff-tree");
     return entries_take_diff(differences, original->before, original->after, error);
 }
 

@@ -4,6 +4,6 @@
 
 #include "policy/forge/remote.h"
 
-/* Returns the member of `remotes`, of Remote, that the search text `query` is confined to, or NULL
- * if the search could reach any other repository. `query` is untrusted. */
+/* Returns the member of `remotes`, an array of Remote, that the search text `query` is confined to,
+ * or NULL if the search could reach any other repository. `query` is untrusted. */
 const Remote *search_find_scope(const char *query, const GPtrArray *remotes);

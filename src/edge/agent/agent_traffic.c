@@ -183,7 +183,7 @@ bool agent_traffic_take_token(AgentTraffic *agent, json_t *message, GError **err
     json_int_t expires = 0;
     int is_final = false;
     if (!agent || !agent->renewing)
-        return fail(error, "the supervisor sent a token unasked");
+        return fail_internal(error, "the supervisor sent a token unasked");
     if (!json_take(message, error, "{s?s, s?I, s?s, s?b}", "value", &value, "expires", &expires,
                    "problem", &problem, "final", &is_final))
         return false;

@@ -22,7 +22,7 @@ AwsSigner *aws_signer_new(json_t *settings, const GPtrArray *secrets, GError **e
                             secret_list_find(secrets, AWS_SECRET_KEY),
                             secret_list_find(secrets, AWS_SESSION_TOKEN)};
     if (!keys[0] || !keys[1]) {
-        error_set(error, "the edge is to sign requests for AWS, but was given no keys");
+        error_set_internal(error, "the edge is to sign requests for AWS, but was given no keys");
         return NULL;
     }
     AwsSigner *signer = g_new(AwsSigner, 1);

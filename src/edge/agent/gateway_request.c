@@ -30,7 +30,7 @@ GatewayHeaders *gateway_headers_new(const Egress *egress, const GPtrArray *secre
             g_autofree char *label = egress_header_label(&gateway->url, *name);
             Header header = {&gateway->url, *name, secret_list_find(secrets, label)};
             if (!header.value) {
-                error_set(error, "%s has no value", label);
+                error_set_internal(error, "the edge was given no value for %s", label);
                 return NULL;
             }
             header.scrub = holds_secret(*name) ? broker_scrub_for_field(header.value) : NULL;

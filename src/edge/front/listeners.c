@@ -110,7 +110,8 @@ bool listeners_add(Listeners *listeners, unsigned index, int fd, GError **error)
 {
     AUTO_CLOSE int owned = fd;
     if (index >= listeners->expected->len)
-        return fail(error, "there is no listener %u", index);
+        return fail_internal(error, "the edge was given socket number %u, which it does not expect",
+                             index);
     PlannedPort place = g_array_index(listeners->expected, PlannedPort, index);
     if (place.service == SERVE_INNER_SOCKETS) {
         listeners->proxy->inner_sockets =
@@ -128,5 +129,6 @@ bool listeners_add(Listeners *listeners, unsigned index, int fd, GError **error)
                                     place.datagram ? on_datagram : on_connection, listener);
     if (!place.datagram)
         g_ptr_array_add(listeners->acceptors, event);
-    return event_add(event, NULL) == 0 || fail(error, "cannot watch port %u", place.port);
+    return event_add(event, NULL) == 0 ||
+           fail(error, "the network proxy cannot accept connections on port %u", place.port);
 }

@@ -29,7 +29,7 @@ json_t *scan_ask(const ScanRequest *request, GError **error)
         return NULL;
     int status = spawn_wait(pid);
     if (status != 0) {
-        error_set(error, "the scanner ended with status %d", status);
+        error_set_exit(error, "the secret scanner", status);
         return NULL;
     }
     lseek(out_fd, 0, SEEK_SET);

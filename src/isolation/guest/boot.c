@@ -40,7 +40,9 @@ static bool load_modules(GError **error)
             return true;
         if (pread(fd, &first, 1, 0) != 1 ||
             syscall(SYS_finit_module, fd, "", first == '\177' ? 0 : MODULE_IS_COMPRESSED) < 0)
-            return fail_errno(error, "cannot load a kernel module in the VM");
+            return fail_errno(error,
+                              "the VM's kernel cannot load one of its modules (check that they are "
+                              "of the same build, or name another kernel with --vm-kernel)");
     }
 }
 

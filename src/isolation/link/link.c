@@ -281,13 +281,13 @@ static bool handle_frames(Link *link, GError **error)
     for (Frame frame; rest.len >= sizeof frame;) {
         memcpy(&frame, rest.data, sizeof frame);
         if (frame.len > (link->side == LINK_GUEST ? LINK_FILE_MAX : STREAM_READ_MAX))
-            return fail(error,
-                        "the other end of the host-guest link sent a frame that is too long");
+            return fail(error, "the link between the host and gVisor or the VM was cut, because a "
+                               "message on it was too long");
         if (rest.len - sizeof frame < frame.len)
             break;
         if (!handle_frame(link, &frame, (Span){rest.data + sizeof frame, frame.len}))
-            return fail(error,
-                        "the other end of the host-guest link sent a frame that is not allowed");
+            return fail(error, "the link between the host and gVisor or the VM was cut, because a "
+                               "message on it was not valid");
         rest = span_skip(rest, sizeof frame + frame.len);
     }
     g_string_erase(link->in, 0, (gssize)(link->in->len - rest.len));
@@ -301,7 +301,7 @@ static bool receive(Link *link, GError **error)
         ssize_t len = read(link->transport, bytes, sizeof bytes);
         if (len <= 0)
             return (len < 0 && errno == EAGAIN) ||
-                   fail(error, "the link between the host and the guest was closed");
+                   fail(error, "the link between the host and gVisor or the VM was closed");
         g_string_append_len(link->in, bytes, len);
         if (!handle_frames(link, error))
             return false;

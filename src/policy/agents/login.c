@@ -108,8 +108,7 @@ const json_t *login_spec(const char *agent, const json_t *spec, GError **error)
 {
     const json_t *login = json_object_get(spec, "login");
     if (!login)
-        error_set(error, "the preset of %s describes no login to a subscription; use an API key",
-                  agent);
+        error_set(error, "Postern knows of no subscription login for %s; use an API key", agent);
     return login;
 }
 

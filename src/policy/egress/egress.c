@@ -184,7 +184,7 @@ bool egress_allow_locked(Egress *egress, const char *target, const UrlLayout *la
                          const char *origin, GError **error)
 {
     if (!layout)
-        return fail(
+        return fail_internal(
             error,
             "the network policy limits %s to locked packages, but names no known kind of registry",
             target);
@@ -508,7 +508,7 @@ static bool tunnel_from_json(Egress *egress, json_t *json, GError **error)
     for (TunnelKind kind = 0; kind < TUNNEL_KINDS; kind++)
         if (g_str_equal(name, tunnel_kind_name(kind)))
             return egress_add_tunnel(egress, kind, target, origin, error);
-    return fail(error, "unexpected JSON: an unknown kind of tunnel");
+    return fail_internal(error, "unexpected JSON: an unknown kind of tunnel");
 }
 
 static bool gateway_from_json(Egress *egress, json_t *json, GError **error)
@@ -526,7 +526,7 @@ static bool each_from_json(Egress *egress, json_t *list, bool (*add)(Egress *, j
                            GError **error)
 {
     if (!json_is_array(list))
-        return fail(error, "unexpected JSON: a network policy is made of lists");
+        return fail_internal(error, "unexpected JSON: a network policy is made of lists");
     for (size_t i = 0; i < json_array_size(list); i++)
         if (!add(egress, json_array_get(list, i), error))
             return false;

@@ -80,10 +80,10 @@ static bool add_line(Locked *locked, Span line, GError **error)
     Span word, name;
     Ecosystem ecosystem = 0;
     if (!span_take(&rest, ' ', &word) || !span_take(&rest, ' ', &name) || rest.len == 0)
-        return fail(error, "a locked package needs an ecosystem, a name and a version");
+        return fail_internal(error, "a locked package needs an ecosystem, a name and a version");
     while (!span_is(word, ecosystem_name(ecosystem)))
         if (++ecosystem == ECOSYSTEM_COUNT)
-            return fail(error, "a locked package is of no known ecosystem");
+            return fail_internal(error, "a locked package is of no known ecosystem");
     if (!add_key(locked, line))
         return true;
     add_key(locked, (Span){line.data, line.len - rest.len});

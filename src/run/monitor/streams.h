@@ -12,7 +12,7 @@
 
 typedef struct Streams Streams;
 
-/* Creates the pipes, owned by `identity`, the host user that the command has. If `connected` is
+/* Creates the pipes, owned by `identity`, the host user that the command runs as. If `connected` is
  * false, the command gets no input, and its output goes only to the log. */
 Streams *streams_new(const Identity *identity, bool connected, GError **error);
 
@@ -36,12 +36,12 @@ void streams_resize(const Streams *streams);
 void streams_suspend(Streams *streams);
 void streams_resume(Streams *streams);
 
-/* Call this once the command has ended. Delivers the rest of its output, and restores the
- * terminal. */
+/* Call this last, once the command has ended. Delivers any output that streams_finish() has not,
+ * and restores the terminal. */
 void streams_free(Streams *streams);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Streams, streams_free)
 
-/* Call this once the command has ended, to wait for the rest of its output. Fails if output could
+/* Optional, once the command has ended: waits for the rest of its output. Fails if output could
  * not be written, to a full disk for example, since the command wrote to a pipe and saw no
  * error. */
 bool streams_finish(Streams *streams, GError **error);

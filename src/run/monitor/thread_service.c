@@ -89,13 +89,13 @@ static bool answer(ThreadService *service, Client *client)
     g_autoptr(json_t) message = channel_receive(client->fd, NULL, NULL);
     if (!message || service->listener < 0)
         return false;
-    if (channel_message_is(message, "sleep")) {
+    if (channel_message_is(message, thread_request_name(THREAD_REQUEST_SLEEP))) {
         service->was_asked = true;
         go_to_sleep(service);
         return false;
     }
     int session = -1;
-    client->executes = channel_message_is(message, "exec");
+    client->executes = channel_message_is(message, thread_request_name(THREAD_REQUEST_EXEC));
     if (!send_fd(client, "secrets", secret_list_to_fd(service->secrets, NULL)))
         return false;
     if (!client->executes)

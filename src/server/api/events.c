@@ -82,9 +82,10 @@ bool sse_read_last_id(const Call *call, gint64 *id, GError **error)
 {
     const char *given = call_header(call, "Last-Event-ID") ?: call_query(call, "after");
     return g_ascii_string_to_signed(given ?: "0", 10, 0, G_MAXINT64, id, NULL) ||
-           refuse(error, 400,
-                  "the parameter after and the header Last-Event-ID must be the id of an event, "
-                  "which is a number");
+           refuse(
+               error, 400,
+               "the parameter \"after\" and the header Last-Event-ID must be the id of an event, "
+               "which is a number");
 }
 
 /* The reader's permissions are checked again for each batch, so a revoked token ends the stream. */

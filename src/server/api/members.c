@@ -180,8 +180,8 @@ static json_t *update_member(Call *call, GError **error)
     json_t *member = lock_member(call, error);
     if (!member || json_object_update(member, call->body) < 0 || !check_member(call, member, error))
         return NULL;
-    session_keep_github(call->db, json_get_string(member, "id"),
-                        json_get_integer(member, "github_id"));
+    session_end_if_account_changes(call->db, json_get_string(member, "id"),
+                                   json_get_integer(member, "github_id"));
     const json_t *row = db_row(
         call->db,
         "UPDATE members SET role = $2, github_id = nullif($3, 0), "

@@ -62,7 +62,7 @@ void session_end(Call *call)
     call_add_field(call, "Set-Cookie", SESSION_COOKIE "=; Max-Age=0; " ATTRIBUTES);
 }
 
-void session_keep_github(Db *db, const char *member, json_int_t account)
+void session_end_if_account_changes(Db *db, const char *member, json_int_t account)
 {
     db_rows(db,
             "DELETE FROM tokens WHERE is_session = 1 AND parent IS NULL AND member IN (SELECT id "

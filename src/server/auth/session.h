@@ -10,7 +10,8 @@
 #define SESSION_COOKIE "__Host-postern"
 
 /* Returns the hash under which the request's session is stored, or NULL if the request has no
- * session cookie. It is a keyed hash, so the cookie's value cannot be used as a bearer token. */
+ * session cookie. Sessions and API tokens are hashed differently, so the cookie's value is not
+ * found if someone sends it as a bearer token. */
 char *session_hash(const Call *call);
 
 /* Refuses with 403 unless the request came from the dashboard itself. This prevents cross-site
@@ -18,8 +19,8 @@ char *session_hash(const Call *call);
 bool session_check_origin(const Call *call, GError **error);
 
 /* Creates a session for the member whose id is `member`, and sets the cookie in the reply. If
- * the member signed in with a token, `parent` is their Actor's row, and the session inherits
- * that token's grants and expiry. After a sign-in with GitHub, `parent` is NULL. */
+ * the member signed in with a token, `parent` is that token's database row, and the session
+ * inherits that token's grants and expiry. After a sign-in with GitHub, `parent` is NULL. */
 void session_begin(Call *call, const char *member, const json_t *parent);
 
 /* Deletes the request's session, and clears the cookie. */
@@ -27,4 +28,4 @@ void session_end(Call *call);
 
 /* Call this before setting a member's GitHub id to `account`. If the id is changing, it ends the
  * sessions that were signed in with the old account. */
-void session_keep_github(Db *db, const char *member, json_int_t account);
+void session_end_if_account_changes(Db *db, const char *member, json_int_t account);

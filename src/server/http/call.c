@@ -113,7 +113,8 @@ json_t *call_query_page(Call *call, Present present, const char *sql, const DbVa
     guint64 limit = PAGE_DEFAULT;
     const char *given = call_query(call, "limit");
     if (given && !g_ascii_string_to_unsigned(given, 10, 1, PAGE_MAX, &limit, NULL))
-        return refuse(error, 400, "the parameter limit must be a number from 1 to %d", PAGE_MAX);
+        return refuse(error, 400, "the parameter \"limit\" must be a number from 1 to %d",
+                      PAGE_MAX);
     size_t count = 0;
     while (values[count].kind != DB_END)
         count++;

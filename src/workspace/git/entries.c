@@ -88,7 +88,7 @@ bool entries_take_diff(Span *rest, Entries *before, Entries *after, GError **err
         /* ":old-mode new-mode old-id new-id status" */
         g_auto(GStrv) fields = g_strsplit(header.data, " ", 5);
         if (g_strv_length(fields) != 5 || !span_take(rest, '\0', &path))
-            return fail(error, "git diff-tree printed a line that Postern cannot read");
+            return fail_git_output(error, "diff-tree");
         Entry old = entry_parse(fields[0] + 1, fields[2]), new = entry_parse(fields[1], fields[3]);
         if (before)
             entries_set(before, path.data, &old);

@@ -35,7 +35,7 @@ static bool parse(IndexFile *index, GError **error)
     rest.data = g_bytes_get_data(index->bytes, &rest.len);
     if (rest.len < INDEX_HEADER_SIZE + index_id_size(index->sha256) ||
         !span_starts_with(rest, "DIRC"))
-        return fail(error, "not a git index");
+        return fail(error, "the file is not a git index");
     guint32 version = index_word_at(rest.data + AT_VERSION);
     if (version != 2 && version != 3)
         return fail(error, "the git index has version %u, and Postern reads only 2 and 3", version);
@@ -196,7 +196,7 @@ bool index_file_copy_status(const char *path, const IndexFile *index, const Inde
         const IndexItem *new = index_file_find(from, name.data);
         if (!old || !new || old->mode != new->mode ||
             memcmp(old->fields + AT_ID, new->fields + AT_ID, index_id_size(index->sha256)) != 0)
-            return fail(error, "%s is not the same file in both indexes", name.data);
+            return fail_internal(error, "%s is not the same file in both indexes", name.data);
         if (pwrite(fd, new->fields, AT_ID, old->fields - start) != AT_ID)
             return fail_errno(error, "cannot write %s", path);
     }

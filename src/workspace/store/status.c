@@ -143,7 +143,7 @@ bool status_process_finish(StatusProcess *process, const Repository *repository,
         else if (span_starts_with(line, "? "))
             take_untracked(status, line.data + 2);
         else if (!span_starts_with(line, "#") && !take_tracked(status, line.data, &may_hide_intent))
-            return fail(error, "git status printed a line that Postern cannot read");
+            return fail_git_output(error, "status");
     }
     for (GTreeNode *node; excluded && (node = entries_find_below(status->paths, excluded));)
         g_tree_remove(status->paths, g_tree_node_key(node));

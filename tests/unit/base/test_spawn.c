@@ -98,6 +98,21 @@ static void check_failure(const void *data)
     assert_says(error, row->says);
 }
 
+static void test_exit_is_explained(void)
+{
+    static const char *const endings[][2] = {
+        {"exit 3", "the tool exited with status 3, and gave no reason"},
+        {"exit 255", "the tool exited with status 255"},
+        {"kill -KILL $$", "the tool was ended by signal 9 (Killed)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        Spawn spawn = {.argv = (const char *[]){"sh", "-c", endings[i][0], NULL}};
+        g_autoptr(GError) error = NULL;
+        error_set_exit(&error, "the tool", spawn_wait(spawn_start(&spawn, NULL)));
+        assert_says(error, endings[i][1]);
+    }
+}
+
 /* The pipe reaches its end only if `cat`, whose input stays open, dies with its parent. */
 static void test_child_dies_with_parent(void)
 {
@@ -133,5 +148,6 @@ int main(int argc, char **argv)
     ADD_ROWS("/spawn/failure", failures, check_failure);
     g_test_add_func("/spawn/trade-places", test_descriptors_trade_places);
     g_test_add_func("/spawn/dies-with-parent", test_child_dies_with_parent);
+    g_test_add_func("/spawn/exit-is-explained", test_exit_is_explained);
     return g_test_run();
 }

@@ -54,7 +54,7 @@ static const Row refused[] = {
     {"no-dashes", "gate:\n  protect:\n    a.tf\n    b/\n", ":2: gate.protect: this is one value"},
     {"value-for-section", "limits: 5", ":1: limits: expected lines of the form"},
     {"list-for-file", "- a.test\n", "the file: expected lines of the form"},
-    {"list-for-key", "[a]: 1\n", "a key must be a word"},
+    {"list-for-key", "[a]: 1\n", "a key must be plain text"},
     {"no-host", "allow: [{routes: [GET /]}]", "has no \"host\""},
     {"no-routes", "allow: [{host: a.test, routes: []}]", "routes: expected a list"},
     {"misspelt-routes", "allow: [{host: a.test, route: [GET /]}]", "did you mean \"routes\""},
