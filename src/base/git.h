@@ -53,7 +53,7 @@ bool git_is_object_id(Span text);
  * `env`, and returns the new environment. */
 char **git_env_add_config(char **env, const char *key, const char *value);
 
-/* Adds the setting that makes git use HTTP/1.1, as git_env_add_config() does. Over HTTP/2, libcurl
- * 7.88 may ask again for a body of unknown length that has ended. Git then waits for good, and no
- * time limit of its own applies (git/git#1608). */
+/* Adds the setting that makes git use HTTP/1.1, as git_env_add_config() does. Over HTTP/2, a push
+ * or fetch can hang for ever: libcurl 7.88 asks git for more of a request's body after git has sent
+ * all of it (git/git#1608). */
 char **git_env_avoid_http2(char **env);

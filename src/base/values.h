@@ -12,14 +12,15 @@
 #include "base/span.h"
 
 enum {
-    VALUE_BYTES_MIN = 8,         /* a shorter value would be found by chance, and is left out */
-    VALUE_SPREAD_MAX = 256 << 10 /* the longest text over which one value is sure to be found */
+    VALUE_BYTES_MIN = 8, /* a shorter value would be found by chance, and is left out */
+    /* A value can be missed if white space or escapes stretch it over more bytes than this. */
+    VALUE_SPREAD_MAX = 256 << 10
 };
 
 typedef struct Values Values;
 
-/* Prepares the search for `secrets`, an array of Secret or NULL. With `each_line`, each line of a
- * value of several lines is also searched for by itself. */
+/* Prepares the search for `secrets`, an array of Secret, which may be NULL. With `each_line`, each
+ * line of a value of several lines is also searched for by itself. */
 Values *values_new(const GPtrArray *secrets, bool each_line);
 void values_free(Values *values);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Values, values_free)

@@ -37,7 +37,8 @@ bool warm_list_change(const char *state, const char *path, json_t *entry, GError
            !g_str_equal(json_get_string(json_array_get(list, index), "path"), path))
         index++;
     if (json_array_remove(list, index) < 0 && !entry)
-        return fail(error, "that repository is not in the list; see `postern repo ls`");
+        return fail(error, "that repository was not added with `postern repo add`; `postern repo "
+                           "ls` lists those that were");
     json_array_insert(list, index, entry);
     g_autofree char *file = g_build_filename(state, LIST, NULL), *text = json_print(list, true);
     return file_replace(file, span_of(text), true, error);

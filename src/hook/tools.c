@@ -24,8 +24,9 @@ static bool check_write(const json_t *rules, const char *cwd, const char *given,
             return fail(error,
                         "the repository is read-only in this run; describe the change instead");
         if (!is_on(rules, "github") && g_str_has_prefix(below, "/.github/"))
-            return fail(error, "a change under .github/ would get the whole run refused; leave it, "
-                               "and tell the user what to change there");
+            return fail(error,
+                        "a change under .github/ would get the whole run refused; do not edit it, "
+                        "but tell the user what to change there");
     }
     return true;
 }

@@ -1,5 +1,7 @@
-/* The supervisor's working state for one run, which the steps in run.c, prepare.c, assembly.c and
- * closing.c share. No file outside src/run uses it. The top of run.c describes those steps. */
+/* The working state of the supervisor, the process that looks after one run from outside its
+ * sandbox. The steps of a run share it: prepare.c works out the policy and makes the workspace,
+ * assembly.c starts the helper processes and describes the sandbox, and closing.c collects the
+ * work. The top of run.c has the whole sequence. No file outside src/run uses this. */
 #pragma once
 
 #include "credentials/renewal.h"
@@ -10,8 +12,8 @@
 
 typedef struct {
     /* Borrowed from the caller. */
-    const char *state; /* the path of Postern's state directory */
-    const Launch *launch;
+    const char *state;        /* the path of Postern's state directory */
+    const Launch *launch;     /* what the caller asked for: the options, and where keys come from */
     const Observer *observer; /* shows progress and notices to the user */
     /* Runs a repository's setup command. NULL if only the policy is wanted: then no setup runs, and
      * no root image is unpacked. */
@@ -22,7 +24,9 @@ typedef struct {
     Policy *policy;
     Personal *personal; /* NULL without --personal */
     Limits limits;
-    GPtrArray *parts; /* of Part: one for each repository, and never fewer than one */
+    /* Of Part: a repository's workspace, scratch directory and record. A run with no repository
+     * has one too. The first part's directory and record serve the run as a whole. */
+    GPtrArray *parts;
     Scratch *scratch; /* the run's temporary directory; borrowed from the first part */
     Record *record;   /* borrowed from the first part */
     Forge forge;      /* how to reach GitHub or another git host */
@@ -31,16 +35,17 @@ typedef struct {
 
     /* Filled in by assembly_start_helpers(). */
     ApprovalService *approval_service; /* NULL if the edge never has to ask for an approval */
-    ForgeMonitor *monitor;             /* NULL if the run cannot use the door */
-    Edge *edge;
-    Renewal *renewal; /* refreshes the agent's login when the edge asks */
-    char *ca_pem;     /* the certificate of the CA with which the edge intercepts TLS */
+    ForgeMonitor *monitor; /* checks and performs the run's pushes and GitHub writes, or NULL */
+    Edge *edge;            /* the proxy that all of the run's network traffic goes through */
+    Renewal *renewal;      /* refreshes the agent's login when the edge asks */
+    char *ca_pem;          /* the certificate of the CA with which the edge intercepts TLS */
 
-    /* Of TmpfsRoot: keeps the sandbox's in-memory directories readable after it has died, until the
-     * git worktrees in them are copied out. May be NULL. */
+    /* Of TmpfsRoot, or NULL: open descriptors of the sandbox's /tmp and other in-memory
+     * directories. A run may have made a git worktree there, which is copied out after the sandbox
+     * has died. */
     GArray *tmpfs;
-    /* A descriptor that stops the cache from being trimmed until the saved record names the entries
-     * that the run uses; or -1. */
+    /* A lock that stops other processes from trimming the cache, or -1. Trimming spares what a
+     * saved record names, so the lock is needed only until the record is saved. */
     int cache_hold;
     int thread_lock;         /* held while a thread's sandbox starts or shuts down; or -1 */
     bool started;            /* the record is saved as running, and the command may have begun */

@@ -18,7 +18,8 @@
 static bool confirm_lease(Attempt *attempt, GError **error)
 {
     return !attempt->may_be_stale || report_send(attempt) ||
-           fail(error, "the worker's lease on the run ended before the run could start");
+           fail(error,
+                "this worker took too long to receive the run, so the server has taken it back");
 }
 
 static json_t *perform_by_kind(Attempt *attempt, GError **error)

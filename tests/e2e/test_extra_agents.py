@@ -130,7 +130,7 @@ REFUSED = {
 @pytest.mark.parametrize(("command", "env", "files"), REFUSED.values(), ids=REFUSED)
 def test_what_cannot_be_followed_does_not_start(anyone, command, env, files):
     write(anyone, files)
-    assert "that Postern cannot set up" in start(anyone, command, USUAL_KEYS | env, expect=125)
+    assert "that Postern does not support" in start(anyone, command, USUAL_KEYS | env, expect=125)
 
 
 @pytest.mark.parametrize(

@@ -347,7 +347,7 @@ def test_the_usual_url_is_no_gateway(anyone, url):
     assert bindings(anyone) == [("ANTHROPIC_API_KEY", "api.anthropic.com")]
 
 
-FOLLOW = "to a service that Postern cannot set up"
+FOLLOW = "use a model service that Postern does not support"
 REFUSED = {
     **{
         url: ("claude", {"ANTHROPIC_BASE_URL": url.replace("KEY", KEY)}, {}, words)

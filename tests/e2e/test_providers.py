@@ -458,7 +458,7 @@ REFUSED = {
         {},
         "SKIP_BEDROCK",
     ),
-    "two clouds": (ON_BEDROCK | BEARER | ON_VERTEX, {}, "to different services"),
+    "two clouds": (ON_BEDROCK | BEARER | ON_VERTEX, {}, "use different model services"),
     "no Google login": (ON_VERTEX | IN_SHOP, {}, "gcloud auth application-default login"),
     "federation": (ON_VERTEX | IN_SHOP, {ADC: {"type": "external_account"}}, "no other kind"),
     "no project": (ON_VERTEX, {ADC: USER}, "set $ANTHROPIC_VERTEX_PROJECT_ID"),

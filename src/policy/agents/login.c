@@ -55,7 +55,10 @@ bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *
         return false;
     }
     if (status != 200)
-        return status ? fail(error, "the provider's token server answered %lld", status)
+        return status ? fail(error,
+                             "the model provider answered HTTP %lld when asked to renew the login; "
+                             "try again later",
+                             status)
                       : fail(error, "%s", json_get_string(answer, "problem") ?: "no answer");
 
     /* RFC 6749 section 6: with no new refresh token, the old one stays good. */
@@ -64,7 +67,8 @@ bool login_take_refresh(json_t *connection, const json_t *broker, const json_t *
     json_int_t expires = g_get_real_time() / G_USEC_PER_SEC + MIN(seconds, G_MAXINT32);
     json_object_set_new(connection, "expires", json_integer(seconds > 0 ? expires : 0));
     return replace_token(connection, broker, answer, "access_token") ||
-           fail(error, "the provider's answer has no access token");
+           fail(error, "the model provider sent no access token when asked to renew the login; log "
+                       "in again with the agent, and replace the connection");
 }
 
 gint64 login_expiry(const json_t *connection, const char *access_token)

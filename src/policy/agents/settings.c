@@ -62,15 +62,15 @@ static bool check_unsupported(AgentSettings *settings, GError **error)
             continue;
         g_autofree char *origin = reader_origin(settings, *name);
         if (settings->cloud)
-            return fail(error, "%s and %s send %s to different services; remove one of them",
+            return fail(error, "%s and %s make %s use different model services; remove one of them",
                         settings->cloud->origin, origin, settings->preset->name);
         if (!find_pair(settings->sources->config, KEY_ENV, *name))
-            return fail(
-                error,
-                "%s sends %s to a service that Postern cannot set up, so the run does not start\n"
-                "remove that setting, or set up that service yourself: pass --env %s, and "
-                "--credential NAME=HOST for its key",
-                origin, settings->preset->name, *name);
+            return fail(error,
+                        "%s makes %s use a model service that Postern does not support, so the run "
+                        "does not start\n"
+                        "remove that setting; or pass it in with --env %s, and add --credential "
+                        "NAME=HOST, where $NAME holds the service's key and HOST is its host name",
+                        origin, settings->preset->name, *name);
         settings->is_set_up_by_hand = true;
     }
     return true;

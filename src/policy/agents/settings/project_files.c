@@ -119,7 +119,7 @@ static void search_values(Search *search, const json_t *values, const char *orig
 {
     if (json_is_false(values))
         block_provider(search, origin,
-                       g_strdup("may name a gateway, but is malformed or over 256 KiB"));
+                       g_strdup("might name a gateway, but is malformed or over 256 KiB"));
     else if (!json_is_null(values))
         judge_values(search, values, origin);
 }

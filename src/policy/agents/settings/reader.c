@@ -30,11 +30,12 @@ bool reader_merge(const AgentSettings *settings, json_t *into, const char *direc
     if (text && cause)
         g_prefix_error(&cause, "%s: ", path);
     preset_merge(into, values);
-    return !cause ||
-           fail(error,
-                "%s\nthe file may name a gateway for %s, so the run does not start; correct it, or "
-                "put this in Postern's config: agents: {%s: {settings: null}}",
-                cause->message, settings->preset->name, settings->preset->name);
+    return !cause || fail(error,
+                          "%s\nthe run does not start, because Postern cannot tell whether that "
+                          "file sets a gateway for %s\n"
+                          "correct the file; or to have Postern ignore the agent's files, put this "
+                          "in its config.yaml: agents: {%s: {settings: null}}",
+                          cause->message, settings->preset->name, settings->preset->name);
 }
 
 char *reader_text(const json_t *value)
@@ -197,11 +198,12 @@ void reader_add_file(json_t *provider, const char *path, json_t *content)
 bool reader_refuse(const AgentSettings *settings, const char *what, GError **error)
 {
     const char *agent = settings->preset->name;
-    return fail(error,
-                "%s sends %s to a service that Postern cannot set up, so the run does not start\n"
-                "use a gateway that takes a key, or remove that setting; to have Postern ignore "
-                "the agent's files, put this in its config: agents: {%s: {settings: null}}",
-                what, agent, agent);
+    return fail(
+        error,
+        "%s makes %s use a model service that Postern does not support, so the run does not start\n"
+        "use a gateway that takes a key, or remove that setting; to have Postern ignore "
+        "the agent's files, put this in its config: agents: {%s: {settings: null}}",
+        what, agent, agent);
 }
 
 void gateway_free(Gateway *gateway)
