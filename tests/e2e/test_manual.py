@@ -163,6 +163,21 @@ def test_every_page_with_commands_is_typed():
     assert {name for name, page in manual().items() if typed(page)} == set(PAGES)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in [*SOURCE.glob("*.md"), *SOURCE.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\(([^)#: ]*)(?:#([^)]*))?\)", page.read_text()):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []
+
+
 @pytest.fixture
 def shop(site, hub, anyone):
     """A clone of the manual's repository, whose pull request 12 is open."""
