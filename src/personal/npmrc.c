@@ -228,6 +228,14 @@ static void add_settings(const Npmrc *npmrc)
     add_logins(npmrc, prefixes);
 }
 
+void npmrc_parse(PrivateRegistries *registries, const Egress *egress, Span text)
+{
+    g_autoptr(json_t) settings = json_object();
+    Npmrc npmrc = {registries, egress, settings};
+    read_settings(&npmrc, span_without_bom(text));
+    add_settings(&npmrc);
+}
+
 void npmrc_find_registries(PrivateRegistries *registries, const Policy *policy)
 {
     g_autofree char *path =
@@ -245,8 +253,5 @@ void npmrc_find_registries(PrivateRegistries *registries, const Policy *policy)
         policy_note(registries->left, ORIGIN " (%s)", error->message);
         return;
     }
-    g_autoptr(json_t) settings = json_object();
-    Npmrc npmrc = {registries, policy->egress, settings};
-    read_settings(&npmrc, span_without_bom(span_of_string(text)));
-    add_settings(&npmrc);
+    npmrc_parse(registries, policy->egress, span_of_string(text));
 }

@@ -11,3 +11,6 @@ enum {
 /* Adds what the file has to `registries`, or does nothing if there is no file. What cannot be used
  * is noted in registries->left. `policy` is that of the run which is to get the registries. */
 void npmrc_find_registries(PrivateRegistries *registries, const Policy *policy);
+
+/* Does the same for the file's `text`. `egress` has the run's network rules. */
+void npmrc_parse(PrivateRegistries *registries, const Egress *egress, Span text);

@@ -23,6 +23,7 @@ fuzz_targets = {
   'lockfile': {'dependencies': policy_dep},
   'markdown': {'dependencies': markdown_dep},
   'mcp': {'dependencies': edge_pure_dep},
+  'npmrc': {'dependencies': personal_dep},
   'shell': {'dependencies': tools_dep},
   'slack': {'dependencies': slack_pure_dep},
   'pkt': {'dependencies': door_dep},
