@@ -116,7 +116,8 @@ GBytes *personal_show_file(Personal *personal, const char *source, const char *t
         return NULL;
     }
     GBytes *content = g_string_free_to_bytes(text);
-    personal_show_bytes(personal, content, target);
+    add_place(personal, (PersonalPlace){g_strdup(target), content,
+                                        .is_executable = access(source, X_OK) == 0});
     return content;
 }
 

@@ -10,10 +10,11 @@ enum {
 
 /* One file or directory for the sandbox. */
 typedef struct {
-    char *target;      /* absolute, or else relative to the sandbox's home */
-    GBytes *content;   /* of a file; NULL for a directory */
-    char *source;      /* the real path of a directory */
-    GPtrArray *hidden; /* of a directory: its credential files, by relative path */
+    char *target;       /* absolute, or else relative to the sandbox's home */
+    GBytes *content;    /* of a file; NULL for a directory */
+    char *source;       /* the real path of a directory */
+    GPtrArray *hidden;  /* of a directory: its credential files, by relative path */
+    bool is_executable; /* of a file */
 } PersonalPlace;
 
 typedef struct {

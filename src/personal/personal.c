@@ -79,7 +79,8 @@ void personal_add_mounts(const Personal *personal, MountPlan *plan, const char *
         if (!is_free(personal, plan, home, target))
             continue;
         if (place->content)
-            mount_plan_add_bytes(plan, target, place->content);
+            mount_plan_add_bytes(plan, target, place->content)->is_executable =
+                place->is_executable;
         else
             mount_plan_add(plan, MOUNT_READ_ONLY, target, place->source);
         for (guint j = 0; place->hidden && j < place->hidden->len; j++) {

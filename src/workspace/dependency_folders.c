@@ -12,8 +12,10 @@
 
 typedef struct {
     const IndexFile *checkout_index;
+    const char *root;
     int root_fd;
     GPtrArray *found;
+    GPtrArray *links;
 } Search;
 
 static bool has_type(int dir_fd, const char *path, mode_t type)
@@ -48,10 +50,25 @@ static bool is_candidate(const Search *search, const char *path)
            !g_ptr_array_find_with_equal_func(search->found, path, g_str_equal, NULL);
 }
 
+/* A link works in the run if the workspace has it, and it leads to a place in the work tree. */
+static void take_if_useless_link(const Search *search, const char *path)
+{
+    if (search->links->len == DEPENDENCY_FOLDERS_MAX || !has_type(search->root_fd, path, S_IFLNK) ||
+        g_ptr_array_find_with_equal_func(search->links, path, g_str_equal, NULL))
+        return;
+    g_autofree char *full = g_build_filename(search->root, path, NULL);
+    g_autofree char *dir = g_path_get_dirname(full), *text = g_file_read_link(full, NULL);
+    g_autofree char *target = g_canonicalize_filename(text ?: "/", dir);
+    if (!index_file_find(search->checkout_index, path) || !path_is_within(target, search->root))
+        g_ptr_array_add(search->links, g_strdup(path));
+}
+
 static void look_for_node_modules(const Search *search, const char *dir)
 {
     g_autofree char *path = work_tree_join(dir, NODE_MODULES);
-    if (has_type(search->root_fd, path, S_IFDIR) && is_candidate(search, path))
+    if (!has_type(search->root_fd, path, S_IFDIR))
+        take_if_useless_link(search, path);
+    else if (is_candidate(search, path))
         g_ptr_array_add(search->found, g_steal_pointer(&path));
 }
 
@@ -68,6 +85,8 @@ static void look_for_venvs(const Search *search, const char *dir)
         g_autofree char *path = work_tree_join(dir, entry->d_name);
         if (is_directory(listing, entry))
             take_if_venv(search, path);
+        else if (g_strv_contains(GIT_ARGS(".venv", "venv"), entry->d_name))
+            take_if_useless_link(search, path);
     }
 }
 
@@ -86,13 +105,14 @@ static void look_beside(const Search *search, const char *file)
         look_for_venvs(search, dir);
 }
 
-GPtrArray *dependency_folders_find(Workspace *workspace, GError **error)
+GPtrArray *dependency_folders_find(Workspace *workspace, GPtrArray *links, GError **error)
 {
     const IndexFile *checkout_index = workspace_kept_index(workspace, error);
     if (!checkout_index)
         return NULL;
     AUTO_CLOSE int root_fd = open(workspace->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    Search search = {checkout_index, root_fd, g_ptr_array_new_with_free_func(g_free)};
+    Search search = {checkout_index, workspace->root, root_fd,
+                     g_ptr_array_new_with_free_func(g_free), links};
     look_for_node_modules(&search, "");
     look_for_venvs(&search, "");
     g_autofree char *active = g_canonicalize_filename(g_getenv("VIRTUAL_ENV") ?: "/", "/");

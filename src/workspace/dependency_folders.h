@@ -12,8 +12,10 @@ enum {
 
 /* Lists the dependency folders of which the workspace has no file, by paths from the top of the
  * work tree. It looks at the top, beside each package.json and Python manifest, and at
- * $VIRTUAL_ENV. It stops at one more than DEPENDENCY_FOLDERS_MAX. */
-GPtrArray *dependency_folders_find(Workspace *workspace, GError **error);
+ * $VIRTUAL_ENV. It stops at one more than DEPENDENCY_FOLDERS_MAX. Adds to `links` the paths of
+ * symlinks that stand in for such a folder, and that will be absent or lead out of the workspace.
+ */
+GPtrArray *dependency_folders_find(Workspace *workspace, GPtrArray *links, GError **error);
 
 /* Whether `path`, below the directory `dir_fd`, is a virtual environment. */
 bool dependency_folder_is_venv(int dir_fd, const char *path);

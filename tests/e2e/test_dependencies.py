@@ -129,6 +129,24 @@ def test_a_symlink_chooses_nothing(user):
         assert "data (its path has a symlink)" in run.stderr
 
 
+@pytest.mark.parametrize(
+    ("link", "target", "ignored", "is_named"),
+    [
+        ("node_modules", "../shared", "node_modules", True),
+        ("node_modules", "../shared", "node_modules/", True),
+        (".venv", "../shared", ".venv", True),
+        ("packages/a/node_modules", "../../vendor", "node_modules", True),
+        ("packages/a/node_modules", "../../vendor", "node_modules/", False),
+    ],
+)
+def test_a_link_that_will_not_work_is_named(anyone, link, target, ignored, is_named):
+    anyone.write(anyone.home / "shared/m", "installed")
+    repo = anyone.repo({".gitignore": ignored, "packages/a/package.json": "{}", "vendor/m": "x"})
+    (repo / link).symlink_to(target)
+    run = anyone.sh(f"test -e {link}/m", "--personal", cwd=repo, expect=int(is_named))
+    assert (f"left out: {link} (a symlink" in run.stderr) == is_named
+
+
 def test_the_include_setting(user):
     repo = project(user, "data/set/x", "data/set/.env", "a.local", "b.local")
     operator_config(user, "include: [data, a.local, absent]")

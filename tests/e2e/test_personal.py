@@ -200,11 +200,15 @@ def test_an_agent_that_is_not_installed_is_named(anyone):
     assert "gemini is not on your PATH" in anyone.postern("gemini", expect=125).stderr
 
 
-def test_private_skills_can_be_read(user):
+def test_private_skills_can_be_read_and_run(user):
     repo = furnish(user)
+    user.write(user.home / ".claude/skills/tool/run", "#!/bin/sh\necho it ran", 0o755)
+    user.write(user.home / ".claude/skills/tool/notes", "#!/bin/sh", 0o644)
     user.call("chmod", "-R", "go=", ".claude", "dotfiles")
     result = personal(user, repo, f"cat ~/.claude/skills/*/SKILL.md; {SEARCH}")
     assert result.stdout.count("Do it well") == 2 and ".env" not in result.stdout
+    script = "cd ~/.claude/skills/tool; test ! -x notes; ./run"
+    assert personal(user, repo, script).stdout == "it ran\n"
 
 
 def test_an_ignored_project_folder_comes_in_or_is_named(user):

@@ -108,7 +108,8 @@ static bool add_found(const Choice *choice, GError **error)
     Workspace *workspace = choice->workspace;
     bool is_personal = config_number(choice->policy->config, KEY_PERSONAL);
     bool has_moved = !g_str_equal(workspace_root(workspace), workspace_root_in_sandbox(workspace));
-    g_autoptr(GPtrArray) found = dependency_folders_find(workspace, error);
+    g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) found = dependency_folders_find(workspace, links, error);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     for (guint i = 0; found && i < found->len; i++) {
         char *path = found->pdata[i];
@@ -125,6 +126,10 @@ static bool add_found(const Choice *choice, GError **error)
             return false;
     }
     note_paths(choice->policy->left, left, " (ignored by git; add --personal to use yours)");
+    for (guint i = links->len; i-- > 0;)
+        if (is_supplied(choice, links->pdata[i]))
+            g_ptr_array_remove_index(links, i);
+    note_paths(choice->policy->left, links, " (a symlink, which Postern does not follow)");
     return found != NULL;
 }
 

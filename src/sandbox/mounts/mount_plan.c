@@ -43,9 +43,11 @@ void mount_plan_add_tmpfs(MountPlan *plan, const char *target, uint64_t size_byt
     mount_plan_add(plan, MOUNT_TMPFS, target, NULL)->size_bytes = size_bytes;
 }
 
-void mount_plan_add_bytes(MountPlan *plan, const char *target, GBytes *content)
+Mount *mount_plan_add_bytes(MountPlan *plan, const char *target, GBytes *content)
 {
-    mount_plan_add(plan, MOUNT_BYTES, target, NULL)->content = g_bytes_ref(content);
+    Mount *mount = mount_plan_add(plan, MOUNT_BYTES, target, NULL);
+    mount->content = g_bytes_ref(content);
+    return mount;
 }
 
 void mount_plan_add_overlay(MountPlan *plan, const char *target, const char *lower,
@@ -64,6 +66,7 @@ void mount_plan_extend(MountPlan *plan, const MountPlan *more)
         to->upper = g_strdup(from->upper);
         to->work = g_strdup(from->work);
         to->size_bytes = from->size_bytes;
+        to->is_executable = from->is_executable;
         to->is_user_overlay = from->is_user_overlay;
         to->content = from->content ? g_bytes_ref(from->content) : NULL;
     }

@@ -34,6 +34,7 @@ typedef struct {
     char *work;
     uint64_t size_bytes;
     GBytes *content;
+    bool is_executable;   /* for MOUNT_BYTES */
     bool is_user_overlay; /* see user_overlay.h */
 } Mount;
 
@@ -48,7 +49,7 @@ MountPlan *mount_plan_new(void);
  * copied. */
 Mount *mount_plan_add(MountPlan *plan, MountKind kind, const char *target, const char *source);
 void mount_plan_add_tmpfs(MountPlan *plan, const char *target, uint64_t size_bytes);
-void mount_plan_add_bytes(MountPlan *plan, const char *target, GBytes *content);
+Mount *mount_plan_add_bytes(MountPlan *plan, const char *target, GBytes *content);
 void mount_plan_add_overlay(MountPlan *plan, const char *target, const char *lower,
                             const char *upper, const char *work);
 

@@ -174,15 +174,15 @@ static bool is_directory(int fd)
     return fstat(fd, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
-static bool write_bytes(int parent, const char *name, Span content)
+static bool write_bytes(int parent, const char *name, Span content, mode_t mode)
 {
-    AUTO_CLOSE int fd = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    AUTO_CLOSE int fd = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     return fd >= 0 && fd_write_all(fd, content, NULL);
 }
 
 static bool write_file(int parent, const char *name, const char *content)
 {
-    return write_bytes(parent, name, span_of(content));
+    return write_bytes(parent, name, span_of(content), 0644);
 }
 
 static bool attach(int fd, int point)
@@ -191,15 +191,17 @@ static bool attach(int fd, int point)
                    MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
 }
 
-static bool place_bytes(GBytes *bytes, int root, int parent, const char *name)
+static bool place_bytes(const Mount *mount, int root, int parent, const char *name)
 {
     static const char spare[] = ".cover";
-    Span content = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+    Span content = {g_bytes_get_data(mount->content, NULL), g_bytes_get_size(mount->content)};
+    mode_t mode = mount->is_executable ? 0755 : 0644;
     AUTO_CLOSE int point = open_beneath(parent, name, O_PATH, NULL);
     if (point < 0)
-        return write_bytes(parent, name, content);
-    AUTO_CLOSE int cover =
-        write_bytes(root, spare, content) ? clone_tree(root, spare, SAFE | MOUNT_ATTR_RDONLY) : -1;
+        return write_bytes(parent, name, content, mode);
+    AUTO_CLOSE int cover = write_bytes(root, spare, content, mode)
+                               ? clone_tree(root, spare, SAFE | MOUNT_ATTR_RDONLY)
+                               : -1;
     return cover >= 0 && attach(cover, point) && unlinkat(root, spare, 0) == 0;
 }
 
@@ -216,7 +218,7 @@ static bool place(const Mount *mount, int root, int source)
     if (mount->kind == MOUNT_FILE)
         return write_file(parent, name, mount->source);
     if (mount->kind == MOUNT_BYTES)
-        return place_bytes(mount->content, root, parent, name);
+        return place_bytes(mount, root, parent, name);
 
     AUTO_CLOSE int point = open_beneath(parent, name, O_PATH, NULL);
     if (point < 0 && errno == ENOENT) {
