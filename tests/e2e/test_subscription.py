@@ -235,8 +235,8 @@ def test_a_run_that_ends_stops_waiting_for_the_lock(anyone):
     ("lifetime", "response", "words"),
     [
         (-1, Response.json({"error": "invalid_grant"}, 401), "codex --replace`\n 400"),
-        (-1, Response(503), "answered 503\n 502"),
-        (-1, Response(body="<html>"), "no access token\n 502"),
+        (-1, Response(503), "HTTP 503 when asked to renew the login; try again later\n 502"),
+        (-1, Response(body="<html>"), "and replace the connection\n 502"),
         (-1, Raw(), " 502"),
         (30, Response(503), "fine 200"),
     ],

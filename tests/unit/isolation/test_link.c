@@ -130,7 +130,7 @@ static void test_no_file_from_guest(Pair *pair, const void *data G_GNUC_UNUSED)
     g_assert_true(link_step(pair->guest, NULL, 0, 0, NULL));
     g_autoptr(GError) error = NULL;
     g_assert_false(link_step(pair->host, NULL, 0, 0, &error));
-    g_assert_nonnull(strstr(error->message, "not allowed"));
+    g_assert_nonnull(strstr(error->message, "was not valid"));
 }
 
 int main(int argc, char **argv)
