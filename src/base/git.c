@@ -43,11 +43,13 @@ pid_t git_start(const Git *git, const char *const *args, const int fds[3], GErro
     g_strv_builder_addv(builder, (const char **)args);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_auto(GStrv) env = make_env(git);
+    /* A lock file that is left in the user's repository would stop their own git commands. */
     Spawn spawn = {.argv = (const char *const *)argv,
                    .env = (const char *const *)env,
                    .cwd = git->cwd,
                    .fds = fds,
-                   .fd_count = 3};
+                   .fd_count = 3,
+                   .cleans_up = git->as_user};
     return spawn_start(&spawn, error);
 }
 

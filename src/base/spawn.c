@@ -37,7 +37,8 @@ G_GNUC_NORETURN static void become(const Spawn *spawn, pid_t parent, int report_
     static const char *const no_env[] = {NULL};
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
         (!spawn->own_group || setpgid(0, 0) == 0) && (!spawn->cwd || chdir(spawn->cwd) == 0) &&
-        spawn_arrange(spawn->fds, spawn->fd_count, &report_fd))
+        spawn_arrange(spawn->fds, spawn->fd_count, &report_fd) &&
+        (!spawn->cleans_up || prctl(PR_SET_PDEATHSIG, SIGTERM) == 0))
         execvpe(spawn->argv[0], (char **)spawn->argv, (char **)(spawn->env ? spawn->env : no_env));
     int cause = errno;
     _exit(write(report_fd, &cause, sizeof cause) < 0 ? 126 : 127);

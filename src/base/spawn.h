@@ -20,6 +20,8 @@ typedef struct {
     const int *fds;
     size_t fd_count;
     bool own_group; /* a new process group, so that the terminal's Ctrl-C misses it */
+    /* If we die, the child gets SIGTERM and not SIGKILL, so that it can clean up. */
+    bool cleans_up;
 } Spawn;
 
 /* Starts the child, and returns its process id, or -1 if the program could not be executed. */

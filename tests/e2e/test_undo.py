@@ -1,10 +1,12 @@
 """`postern undo`, and what becomes of an apply or an undo that is killed."""
 
 import itertools
+import shutil
 
 import pytest
 from support.edits import AFTER, EVERY_KIND, FILES, LINES, NO_LEAK_CHECK, exact_state, host
 from support.trees import contents
+from support.waiting import until
 
 ODD_TREE = """chmod 600 text; chmod 4750 gone; chmod 2710 dir; mkdir -m 700 dir/empty new
     ln -s nowhere old-link; mkdir -m 750 only; printf 'a\\r\\n' >only/$(printf 'caf\\351')
@@ -155,9 +157,9 @@ def kill(user, repo, call, count, *command):
         "-e",
         f"inject=/^{call}:signal=KILL:when={count}",
     ]
-    status = user.call(*inject, "postern", *command, cwd=repo, expect=None).returncode
-    assert status in (0, -9)
-    return status == -9
+    result = user.call(*inject, "postern", *command, cwd=repo, expect=None)
+    assert result.returncode in (0, -9), result.stderr
+    return result.returncode == -9
 
 
 @pytest.mark.parametrize(
@@ -193,6 +195,28 @@ def test_the_next_command_puts_a_kill_right(anyone, command, call, step):
             halfway += 1
             assert ("now rolled back" if command == "apply" else "now finished") in said
     assert halfway > 1 or call != "renameat"
+
+
+def test_a_kill_leaves_no_lock_of_gits(anyone):
+    repo = anyone.repo({"a": LINES})
+    anyone.sh("echo more >>a; git commit -qam More", cwd=repo)
+    # The real git, stopped at the moment when it has locked the branch.
+    git, pipe = shutil.which("git"), anyone.home / "pipe"
+    slow_git = f"""#!/bin/sh
+        case "$*" in *"postern apply"*)
+            mkfifo {pipe}; exec <>{pipe}; printf 'start\nupdate HEAD HEAD\nprepare\n' >{pipe}
+            exec {git} update-ref --stdin;;
+        esac; exec {git} "$@"
+    """
+    anyone.write(anyone.home / "slow/git", slow_git, 0o755)
+    env = {"PATH": f"{anyone.home}/slow:{anyone.env['PATH']}"}
+    apply = anyone.start("postern", "apply", "--commits", cwd=repo, env=env)
+    until((repo / ".git/refs/heads/main.lock").exists)
+    apply.kill()
+    apply.communicate()
+    until(lambda: not any((repo / ".git").rglob("*.lock")))
+    anyone.postern("apply", "--commits", cwd=repo)
+    assert anyone.git(repo, "log", "-1", "--format=%s") == "More"
 
 
 def test_a_kill_is_put_right_around_later_edits(anyone):
