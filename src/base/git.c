@@ -67,6 +67,16 @@ static char *read_stderr(int err_fd)
     return g_strndup(text, (size_t)MAX(len, 0));
 }
 
+void git_set_error(GError **error, const char *const *args, int status, const char *stderr_text)
+{
+    g_autofree char *name = g_strconcat("git ", subcommand(args), NULL);
+    g_autofree char *complaint = g_strchomp(g_strdup(stderr_text));
+    if (*complaint)
+        error_set_as(error_code_of_stderr(complaint), error, "%s: %s", name, complaint);
+    else
+        error_set_exit(error, name, status);
+}
+
 static bool finish(pid_t pid, const char *const *args, int err_fd, int *status, GError **error)
 {
     int code = spawn_wait(pid);
@@ -75,12 +85,8 @@ static bool finish(pid_t pid, const char *const *args, int err_fd, int *status, 
     if (code == 0 || (status && code == 1))
         return true;
     g_autofree char *complaint = read_stderr(err_fd);
-    if (!*complaint) {
-        g_autofree char *name = g_strconcat("git ", subcommand(args), NULL);
-        return fail_exit(error, name, code);
-    }
-    return fail_as(error_code_of_stderr(complaint), error, "git %s: %s", subcommand(args),
-                   g_strchomp(complaint));
+    git_set_error(error, args, code, complaint);
+    return false;
 }
 
 bool git_run_fds(const Git *git, const char *const *args, int in_fd, int out_fd, int *status,

@@ -27,6 +27,9 @@ typedef struct {
  * spawn_wait(). */
 pid_t git_start(const Git *git, const char *const *args, const int fds[3], GError **error);
 
+/* Sets the error for a git command that ended with `status`, from what it printed on stderr. */
+void git_set_error(GError **error, const char *const *args, int status, const char *stderr_text);
+
 /* Runs git to its end, with `in_fd` and `out_fd` as its stdin and stdout. If it fails, the error
  * has what it printed on stderr. If `status` is not NULL, it gets the exit status, and a status of
  * 1, which many git commands use for "no", is not a failure. */

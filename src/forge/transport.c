@@ -232,10 +232,8 @@ static GString *read_remote(GitSession *session, const char *const *args, Span i
         return NULL;
     if (result.status == 0 && result.out)
         return g_steal_pointer(&result.out);
-    if (*g_strchomp(result.err))
-        error_set_as(error_code_of_stderr(result.err), error, "git %s: %s", args[0], result.err);
-    else if (result.status != 0)
-        error_set_exit(error, "git", result.status);
+    if (*g_strchomp(result.err) || result.status != 0)
+        git_set_error(error, args, result.status, result.err);
     else
         error_set(error, "the output of git %s is too large to read", args[0]);
     return NULL;
