@@ -1,15 +1,10 @@
 #include "dashboard/page.h"
 
-enum {
-    PAGE_MAX = 200
-};
-
 bool page_begin(Page *page, Call *call, GError **error)
 {
     guint64 limit = 0;
-    if (!g_ascii_string_to_unsigned(call_query(call, "limit") ?: "50", 10, 1, PAGE_MAX, &limit,
-                                    NULL))
-        return fail(error, "the parameter \"limit\" must be a number from 1 to %d", PAGE_MAX);
+    if (!call_read_limit(call, &limit, error))
+        return false;
     *page = (Page){call_query(call, "after") ?: "~", limit, db_keep(call->db, json_array())};
     return true;
 }

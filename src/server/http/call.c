@@ -107,14 +107,20 @@ json_t *call_find_repository(Call *call, const char *name, GError **error)
                         "`repo add`");
 }
 
+bool call_read_limit(const Call *call, guint64 *limit, GError **error)
+{
+    const char *given = call_query(call, "limit");
+    *limit = PAGE_DEFAULT;
+    return !given || g_ascii_string_to_unsigned(given, 10, 1, PAGE_MAX, limit, NULL) ||
+           refuse(error, 400, "the parameter \"limit\" must be a number from 1 to %d", PAGE_MAX);
+}
+
 json_t *call_query_page(Call *call, Present present, const char *sql, const DbValue *values,
                         GError **error)
 {
-    guint64 limit = PAGE_DEFAULT;
-    const char *given = call_query(call, "limit");
-    if (given && !g_ascii_string_to_unsigned(given, 10, 1, PAGE_MAX, &limit, NULL))
-        return refuse(error, 400, "the parameter \"limit\" must be a number from 1 to %d",
-                      PAGE_MAX);
+    guint64 limit = 0;
+    if (!call_read_limit(call, &limit, error))
+        return NULL;
     size_t count = 0;
     while (values[count].kind != DB_END)
         count++;

@@ -85,6 +85,10 @@ json_t *call_find_repository(Call *call, const char *name, GError **error);
 /* Turns a database row into a new JSON object for the client. */
 typedef json_t *(*Present)(const json_t *row);
 
+/* Reads the request's "limit", the number of items for one page. Refuses with 400 if it is not in
+ * range. */
+bool call_read_limit(const Call *call, guint64 *limit, GError **error);
+
 /* Returns one page of a list as {"items", "next"}, newest first, following the request's "limit"
  * and "after". `sql` must select rows that have an id, and end inside a WHERE clause, since more
  * conditions are appended. call_page() takes the values as arguments. */
