@@ -18,10 +18,11 @@ typedef struct {
     GPtrArray *links;
 } Search;
 
-static bool has_type(int dir_fd, const char *path, mode_t type)
+/* Returns S_IFDIR or the like, or 0 if there is no such file. */
+static mode_t type_of(int dir_fd, const char *path)
 {
     struct stat status;
-    return work_tree_stat(dir_fd, path, &status, NULL) && (status.st_mode & S_IFMT) == type;
+    return work_tree_stat(dir_fd, path, &status, NULL) ? status.st_mode & S_IFMT : 0;
 }
 
 static DIR *open_listing(int dir_fd, const char *path)
@@ -33,13 +34,13 @@ static DIR *open_listing(int dir_fd, const char *path)
 static bool is_directory(DIR *dir, const struct dirent *entry)
 {
     return entry->d_type == DT_DIR ||
-           (entry->d_type == DT_UNKNOWN && has_type(dirfd(dir), entry->d_name, S_IFDIR));
+           (entry->d_type == DT_UNKNOWN && type_of(dirfd(dir), entry->d_name) == S_IFDIR);
 }
 
 bool dependency_folder_is_venv(int dir_fd, const char *path)
 {
     g_autofree char *mark = work_tree_join(path, "pyvenv.cfg");
-    return has_type(dir_fd, mark, S_IFREG);
+    return type_of(dir_fd, mark) == S_IFREG;
 }
 
 static bool is_candidate(const Search *search, const char *path)
@@ -50,10 +51,11 @@ static bool is_candidate(const Search *search, const char *path)
            !g_ptr_array_find_with_equal_func(search->found, path, g_str_equal, NULL);
 }
 
-/* A link works in the run if the workspace has it, and it leads to a place in the work tree. */
-static void take_if_useless_link(const Search *search, const char *path)
+/* `path` is a symlink. It works in the run if the workspace has it, and it leads to a place in the
+ * work tree. */
+static void take_if_broken_in_run(const Search *search, const char *path)
 {
-    if (search->links->len == DEPENDENCY_FOLDERS_MAX || !has_type(search->root_fd, path, S_IFLNK) ||
+    if (search->links->len == DEPENDENCY_FOLDERS_MAX ||
         g_ptr_array_find_with_equal_func(search->links, path, g_str_equal, NULL))
         return;
     g_autofree char *full = g_build_filename(search->root, path, NULL);
@@ -66,9 +68,10 @@ static void take_if_useless_link(const Search *search, const char *path)
 static void look_for_node_modules(const Search *search, const char *dir)
 {
     g_autofree char *path = work_tree_join(dir, NODE_MODULES);
-    if (!has_type(search->root_fd, path, S_IFDIR))
-        take_if_useless_link(search, path);
-    else if (is_candidate(search, path))
+    mode_t type = type_of(search->root_fd, path);
+    if (type == S_IFLNK)
+        take_if_broken_in_run(search, path);
+    else if (type == S_IFDIR && is_candidate(search, path))
         g_ptr_array_add(search->found, g_steal_pointer(&path));
 }
 
@@ -85,8 +88,9 @@ static void look_for_venvs(const Search *search, const char *dir)
         g_autofree char *path = work_tree_join(dir, entry->d_name);
         if (is_directory(listing, entry))
             take_if_venv(search, path);
-        else if (g_strv_contains(GIT_ARGS(".venv", "venv"), entry->d_name))
-            take_if_useless_link(search, path);
+        else if (g_strv_contains(GIT_ARGS(".venv", "venv"), entry->d_name) &&
+                 type_of(search->root_fd, path) == S_IFLNK)
+            take_if_broken_in_run(search, path);
     }
 }
 
