@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 
 from support import fetched
@@ -149,6 +150,17 @@ def test_a_warm_run_does_not_search_the_history_for_the_setups_tag(user):
     assert [searches(), searches()] == [1, 1]
     user.commit(repo, {"notes": "later"})
     assert searches() == 2
+
+
+def test_a_failed_search_for_the_setups_tag_is_not_remembered(user):
+    repo = user.repo({"package.json": "{}"})
+    user.git(repo, "tag", "v1.0")
+    failing = f'#!/bin/sh\ntest "$1" != describe && exec {shutil.which("git")} "$@"'
+    user.write(user.home / "failing/git", failing, 0o755)
+    command = ["cat seen", "--setup=git tag >seen"]
+    env = {"PATH": f"{user.home}/failing:{user.env['PATH']}"}
+    assert user.sh(*command, cwd=repo, env=env).stdout == ""
+    assert user.sh(*command, cwd=repo).stdout == "v1.0\n"
 
 
 def test_what_a_setup_writes_in_git_goes_nowhere(user):

@@ -132,7 +132,9 @@ char *base_policy_setup_tag(const BasePolicy *base)
     if (cached)
         return g_string_free(cached, FALSE);
     char *tag = layer_git_find_tag(base->workspace);
-    cache_write(base, "tag", key, span_of(tag));
+    /* A git that was interrupted also gives "", which must not be remembered. */
+    if (*tag)
+        cache_write(base, "tag", key, span_of(tag));
     return tag;
 }
 
