@@ -274,8 +274,7 @@ def test_on_a_terminal_no_dialog_comes_before_the_prompt(anyone, agent, env, fil
     with Upstream(below("/team", chat(KEY, "", ""))) as gateway:
         argv = ["postern", "run", *gateway.flags("gateway.test"), "--", agent, *first_prompt]
         with Terminal(anyone, *argv, cwd=repo, env=env) as terminal:
-            # The answer is streamed, and the screen may be drawn again between its pieces.
-            terminal.expect("(?s)DO.*NE")
+            terminal.expect_on_screen("DONE")
             assert gateway.requests
             terminal.process.terminate()
             terminal.expect("postern: run")

@@ -45,3 +45,14 @@ class Terminal:
             self.seen += os.read(self.master, 65536).decode(errors="replace")
         self._read_to = match.end()
         return match
+
+    def expect_on_screen(self, text: str) -> None:
+        """For a full-screen program, which may draw a word a few letters at a time. Whenever it
+        falls silent, a resize makes it draw all again."""
+        for columns in range(81, 141):
+            while text not in self.seen and select.select([self.master], [], [], 1)[0]:
+                self.seen += os.read(self.master, 65536).decode(errors="replace")
+            if text in self.seen:
+                return
+            self.resize(24, columns)
+        raise AssertionError((text, self.seen))
