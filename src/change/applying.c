@@ -57,7 +57,7 @@ static bool note_applied(const Deliverable *what, const ChangeSet *changes,
     if (outcome->part_tip)
         return undo_log_set_applied(what->state, record, outcome->part_tip, changes->from,
                                     request->part_pack_path, error);
-    return (!request->applied.tip && !record_is_thread(record)) ||
+    return (!request->applied.tip && record_has_ended(record)) ||
            undo_log_set_applied(what->state, record, changes->tip, changes->from,
                                 changes->pack_path, error);
 }

@@ -42,7 +42,7 @@ static Captured *capture_at(const Collection *collection, gint64 when, int pack_
     return captured ?: workspace_capture(collection->workspace, &request, error);
 }
 
-/* Captures a thread with the commit date of its last capture first, so that a thread that has not
+/* Captures a run with the commit date of its last capture first, so that a run that has not
  * changed since gets the very same tip. */
 static Captured *capture(const Collection *collection, Record *record, int pack_fd, GError **error)
 {
@@ -50,7 +50,7 @@ static Captured *capture(const Collection *collection, Record *record, int pack_
     g_autoptr(Captured) first = before ? capture_at(collection, before, pack_fd, error) : NULL;
     if (before && (!first || !first->change.tip || g_strcmp0(record->tip, first->change.tip) == 0))
         return g_steal_pointer(&first);
-    if (record_is_thread(record))
+    if (collection->is_live || record_is_thread(record))
         record->tip_time = now;
     return capture_at(collection, now, pack_fd, error);
 }

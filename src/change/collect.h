@@ -1,6 +1,6 @@
 /* Turns what a run left in its workspace into a stored change set, with the gate's verdict in the
  * record. The supervisor calls this when the run ends; so do recovery, and the commands that look
- * at a thread. The workspace is untrusted: a helper packs it in a sandbox (workspace_capture()),
+ * at a live run. The workspace is untrusted: a helper packs it in a sandbox (workspace_capture()),
  * and the gate is the first to read that pack. */
 #pragma once
 
@@ -17,7 +17,7 @@ typedef struct {
     const GPtrArray *secrets;
     const Observer *observer;
     const Approvals *approvals; /* NULL if nobody is to be asked to approve a protected path */
-    bool is_live;               /* the run is a thread whose sandbox is still up */
+    bool is_live;               /* the run's sandbox is still up */
 } Collection;
 
 /* Sets the record's fields that judgement.h and kept.h describe, and does not save it. Any failure

@@ -1,6 +1,6 @@
 change_sources = files(
   'applying.c', 'collect.c', 'delivery.c', 'export.c', 'export_path.c', 'judgement.c', 'kept.c',
-  'push_repo.c', 'recovery.c', 'tree_copy.c', 'undo.c', 'upstreams.c', 'worktree_rescue.c',
+  'live_change.c', 'push_repo.c', 'recovery.c', 'tree_copy.c', 'undo.c', 'upstreams.c', 'worktree_rescue.c',
   'commits/branch.c', 'commits/commit_list.c', 'commits/diff.c', 'commits/fuzzy_renames.c',
   'commits/lines.c', 'commits/merge.c', 'commits/moves.c', 'commits/replay.c',
   'commits/selection.c', 'commits/signing.c', 'commits/text_merge.c', 'commits/user_edits.c',

@@ -124,7 +124,7 @@ static bool recover(const char *state, const Scratch *scratch, const Observer *o
     g_autofree char *journal = scratch_path(scratch, SCRATCH_CGROUPS);
     if (!cgroup_remove_listed(journal, error))
         return false;
-    AUTO_CLOSE int lock G_GNUC_UNUSED = thread_lock(state, scratch->id, NULL);
+    AUTO_CLOSE int lock G_GNUC_UNUSED = record_lock(state, scratch->id, NULL);
     GError *cause = NULL;
     g_autoptr(Record) record = record_load(state, scratch->id, &cause);
     if (!record) {

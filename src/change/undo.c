@@ -19,7 +19,6 @@
 #include "change/work_tree/restore.h"
 #include "state/cleanup.h"
 #include "state/record_file.h"
-#include "state/thread_files.h"
 #include "state/undo_log.h"
 #include "workspace/location.h"
 
@@ -48,9 +47,9 @@ static GPtrArray *list_continuations(const char *state, const Record *record, GE
         g_autoptr(Record) later = access(pack, F_OK) == 0 ? record_load(state, ids[i], NULL) : NULL;
         if (!later || !json_has_string(chain, later->continues ?: ""))
             continue;
-        if (record_is_unsettled(later) || undo_log_count(state, ids[i]) > 0) {
+        if (record_status_is(later, STATUS_RUNNING) || undo_log_count(state, ids[i]) > 0) {
             error_set_as(ERROR_CONFLICT, error,
-                         record_is_unsettled(later)
+                         record_status_is(later, STATUS_RUNNING)
                              ? "run %s continues run %s, and is still going; wait for run %s to end"
                              : "run %s continues run %s, and was applied too; undo it first: "
                                "postern undo %s",
@@ -131,10 +130,8 @@ static bool reverse(const Undo *undo, Record *record, Install *install, unsigned
 
 static bool undo_latest(const Undo *undo, const char *id, GError **error)
 {
-    AUTO_CLOSE int lock G_GNUC_UNUSED = thread_lock(undo->state, id, NULL);
-    g_autoptr(Record) record = record_load(undo->state, id, error);
-    if (record && record_is_unsettled(record) && !undo->killed)
-        return fail(error, "run %s is still going", id);
+    AUTO_CLOSE int lock = -1;
+    g_autoptr(Record) record = record_load_locked(undo->state, id, &lock, error);
     g_autofree char *root = record ? location_find(&record->repository, error) : NULL;
     g_autoptr(Install) install = root ? install_open(root, id, error) : NULL;
     if (!install)

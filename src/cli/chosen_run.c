@@ -2,12 +2,12 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
+#include "change/live_change.h"
 #include "change/recovery.h"
 #include "state/record_file.h"
 #include "state/run_lookup.h"
 #include "term/command.h"
 #include "term/print.h"
-#include "thread/thread.h"
 #include "workspace/location.h"
 
 enum {
@@ -109,10 +109,11 @@ bool chosen_run_find(ChosenRun *run, const char *word)
         id = resolve(run->state, word, &error);
         run->record = id ? record_load(run->state, id, &error) : NULL;
     }
-    if (record_is_open_thread(run->record) && !run->as_stored) {
+    if (run->record && !record_has_ended(run->record) && !record_is_unsettled(run->record) &&
+        !run->as_stored) {
         record_free(run->record);
-        run->record = thread_collect_change(run->state, id, NULL, &run->progress.observer,
-                                            &run->lock, &error);
+        run->record =
+            live_change_collect(run->state, id, NULL, &run->progress.observer, &run->lock, &error);
         run->is_locked = true;
     }
     if (!run->record) {

@@ -2,8 +2,8 @@
  * The user names the run by its id, by the start of its id, or as "last".
  *
  * The record that a command gets is up to date. If the run was interrupted, its work is
- * recovered first. If the run is a thread that has not been stopped, its present files go
- * through the gate, and the thread stays locked while the command uses the result. */
+ * recovered first. If the run has not ended, its present files go
+ * through the gate, and its record stays locked while the command uses the result. */
 #pragma once
 
 #include "base/json.h"
@@ -13,7 +13,7 @@
 /* Start with a zeroed struct, set the first two fields if needed, and then call
  * chosen_run_open() or chosen_run_find(), which fill in the rest. */
 typedef struct {
-    bool as_stored;     /* load a thread's record as it is, without running the gate */
+    bool as_stored;     /* load a live run's record as it is, without running the gate */
     bool takes_paths;   /* the command accepts "-- PATH..." after the run */
     char **paths;       /* those paths; NULL if none were given */
     bool was_recovered; /* the run had been interrupted, and this command recovered it */
@@ -21,8 +21,8 @@ typedef struct {
     char *state; /* the path of Postern's state directory */
     Record *record;
     const char *id; /* borrowed from `record` */
-    bool is_locked; /* the run is a thread, and `lock` was taken */
-    int lock;       /* a descriptor that holds the thread's lock; -1 once released */
+    bool is_locked; /* the run has not ended, and `lock` was taken */
+    int lock;       /* a descriptor that holds the record's lock; -1 once released */
 } ChosenRun;
 
 /* Parses `postern NAME [OPTION...] [RUN]` and loads that run, or the last run if none is named.
@@ -35,8 +35,8 @@ bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary,
  * failure, prints the reason and returns false. */
 bool chosen_run_find(ChosenRun *run, const char *word);
 
-/* Releases a thread's lock early. Call this before writing much output, so that a slow reader
- * such as a pager does not hold up the thread's other commands. */
+/* Releases the lock early. Call this before writing much output, so that a slow reader
+ * such as a pager does not hold up the run, or other commands on it. */
 void chosen_run_unlock(ChosenRun *run);
 
 void chosen_run_clear(ChosenRun *run);

@@ -47,9 +47,8 @@ Record *follow_up(const char *state, const Record *thread, const RunSpec *spec,
     Approvals approvals =
         config ? approvals_for(state, id, config, NULL, observer) : (Approvals){0};
     bool delivers = status == 0 && run_spec_delivers(spec);
-    g_autoptr(Record) record = error
-                                   ? NULL
-                                   : thread_collect_change(state, id, delivers ? &approvals : NULL,
+    g_autoptr(Record) record = error ? NULL
+                                     : live_change_collect(state, id, delivers ? &approvals : NULL,
                                                            observer, &lock, &error);
     g_autoptr(GPtrArray) secrets = NULL;
     if (!record || (spec->publish &&

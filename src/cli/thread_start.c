@@ -159,7 +159,7 @@ static bool wake(const char *state, const char *id)
     int status = EXIT_BUSY;
     g_autofree char *started = recipe ? start(state, id, recipe, &status) : NULL;
     if (!started)
-        g_usleep(THREAD_RETRY_MS * 1000L);
+        g_usleep(RUN_RETRY_MS * 1000L);
     return started || status == EXIT_BUSY;
 }
 
@@ -172,14 +172,14 @@ static void warn_if_local(const char *state, const char *id)
 
 int thread_start_command(const char *state, const char *id, char *const *command)
 {
-    g_auto(ThreadConnection) connection = THREAD_CONNECTION_CLOSED;
-    for (unsigned waited_ms = 0; !thread_connect(&connection, state, id, THREAD_REQUEST_EXEC);
-         waited_ms += THREAD_RETRY_MS) {
-        if (waited_ms >= THREAD_ANSWER_TIMEOUT_MS)
+    g_auto(RunConnection) connection = RUN_CONNECTION_CLOSED;
+    for (unsigned waited_ms = 0; !run_connect(&connection, state, id, RUN_REQUEST_EXEC);
+         waited_ms += RUN_RETRY_MS) {
+        if (waited_ms >= RUN_ANSWER_TIMEOUT_MS)
             term_say("thread %s does not answer, or has too many commands running; try again "
                      "later, or end it with `postern thread stop`",
                      id);
-        if (waited_ms >= THREAD_ANSWER_TIMEOUT_MS || !wake(state, id))
+        if (waited_ms >= RUN_ANSWER_TIMEOUT_MS || !wake(state, id))
             return EXIT_FAILED;
     }
     warn_if_local(state, id);

@@ -64,15 +64,14 @@ static json_t *stop(Call *call, GError **error)
     Local *local = local_of(call);
     g_autoptr(Record) record = local_find_run(call, error);
     const char *id = record ? record->id : NULL;
-    if (!record ||
-        (record_is_open_thread(record) &&
-         !subcommand_run_words(local, error, "thread", "stop", id)) ||
-        (record_is_unsettled(record) && !terminate(local->state, id, error)))
+    if (!record || (record_is_open_thread(record)
+                        ? !subcommand_run_words(local, error, "thread", "stop", id)
+                        : !record_has_ended(record) && !terminate(local->state, id, error)))
         return NULL;
     return reload_and_present(call, error);
 }
 
-/* For a live thread, `postern show` is run first, since that takes its present files through the
+/* For a live run, `postern show` is run first, since that takes its present files through the
  * gate. */
 static json_t *get_changes(Call *call, GError **error)
 {

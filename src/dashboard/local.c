@@ -79,8 +79,10 @@ json_t *local_present(const Local *local, const Record *record)
         "exit_code",
         has_command && record->exit_code != CODEC_UNSET ? json_integer(record->exit_code) : NULL,
         "repository", record_repository_name(record), "verdict",
-        record_is_unsettled(record) ? NULL : gate_verdict_name(record_verdict(record)), "url",
-        record_pull_url(record), "reason", record->error);
+        record_status_is(record, STATUS_RUNNING) && !record_is_thread(record)
+            ? NULL
+            : gate_verdict_name(record_verdict(record)),
+        "url", record_pull_url(record), "reason", record->error);
     add_times(local, record, shown);
     return shown;
 }

@@ -61,8 +61,8 @@ json_t *step_thread(Job *job, GError **error)
 static json_t *execute(const Job *job, const char *const *command, bool sends_output,
                        GError **error)
 {
-    g_auto(ThreadConnection) connection = THREAD_CONNECTION_CLOSED;
-    if (!thread_connect(&connection, job->order->state, job->order->id, THREAD_REQUEST_EXEC)) {
+    g_auto(RunConnection) connection = RUN_CONNECTION_CLOSED;
+    if (!run_connect(&connection, job->order->state, job->order->id, RUN_REQUEST_EXEC)) {
         error_set(error, "the thread's sandbox has ended");
         return NULL;
     }
@@ -118,8 +118,8 @@ json_t *step_save_history(Job *job, GError **error)
 json_t *step_settle(Job *job, GError **error)
 {
     AUTO_CLOSE int lock = -1;
-    g_autoptr(Record) record = thread_collect_change(job->order->state, job->order->id, NULL,
-                                                     &job->observer, &lock, error);
+    g_autoptr(Record) record =
+        live_change_collect(job->order->state, job->order->id, NULL, &job->observer, &lock, error);
     return record ? job_export(job, record, error) : NULL;
 }
 

@@ -123,7 +123,7 @@ typedef struct {
     char *tip;       /* the change's last commit; NULL if no change set is stored */
     char *from;      /* the commit that the change is measured from, if that is not the base */
     char *moved_to;  /* a commit of someone else's that the run checked out, pulled or reset to */
-    json_int_t tip_time; /* the date of a thread's `tip`, in seconds since 1970 */
+    json_int_t tip_time; /* the date of a `tip` that was made live, in seconds since 1970 */
     char **upstreams;    /* commits that the run fetched and that the origin confirmed */
     RunResult change_of; /* the kind and name of the branch or worktree that became the change */
     bool set_aside;      /* the user's uncommitted work may be in a stash or branch of the run's */
@@ -140,7 +140,7 @@ typedef struct {
 
     /* What has been done with the change. */
     char *applied;        /* the time at which all of it was applied */
-    char *applied_tip;    /* for a thread or a partial apply: a commit of what is applied so far */
+    char *applied_tip;    /* after a live or a partial apply: a commit of what is applied so far */
     char *applied_from;   /* `from`, as it was at that apply */
     GPtrArray *held_back; /* of Omission */
     char *forced;         /* the time at which a refusal was overridden */
@@ -158,7 +158,7 @@ typedef enum {
         RECORD_POLICY << 1,            /* what a further repository's record takes from the run's */
     RECORD_APPLY = RECORD_SHARED << 1, /* what an apply sets and an undo puts back */
     RECORD_TIP = RECORD_APPLY << 1,    /* `tip` alone */
-    RECORD_LIVE = RECORD_TIP << 1,     /* what other commands set while a thread is up */
+    RECORD_LIVE = RECORD_TIP << 1,     /* what other commands set while the sandbox is up */
 
 } RecordGroup;
 

@@ -19,7 +19,7 @@ bool record_is_open_thread(const Record *record)
 
 bool record_is_unsettled(const Record *record)
 {
-    return record_status_is(record, STATUS_RUNNING) && !record_is_thread(record);
+    return record_status_is(record, STATUS_RUNNING) && record->purpose != PURPOSE_USERS;
 }
 
 bool record_has_ended(const Record *record)

@@ -13,8 +13,8 @@ bool record_is_thread(const Record *record);
 /* Whether the run is a thread that has not been stopped. */
 bool record_is_open_thread(const Record *record);
 
-/* Whether the run is still going and has no verdict yet. Never true of a thread, whose verdict is
- * brought up to date by each command that looks at it. */
+/* Whether the run is a setup or a review that is still going, and so has no verdict yet. The
+ * verdict of any other live run is brought up to date by each command that looks at it. */
 bool record_is_unsettled(const Record *record);
 
 /* Whether the run is neither running nor an idle thread. */

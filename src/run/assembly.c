@@ -160,7 +160,10 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
                         .cwd = is_thread ? "/" : contents.cwd,
                         .fds = streams_sandbox_fds(streams),
                         .fd_count = 3,
-                        .tmpfs_top = workspaces[0] ? "" : NULL};
+                        .tmpfs_top = workspaces[0] ? "" : NULL,
+                        .work_tree = workspaces[0] && !is_internal
+                                         ? workspace_root_in_sandbox(workspaces[0])
+                                         : NULL};
     g_autoptr(Sandbox) sandbox = backend_create(&run->policy->isolation, &spec, INSIDE_DISK, error);
     if (!sandbox || !sockets_connect(run->policy, sandbox, run->edge, error) ||
         !limit_report_describe(run->policy->config, &run->limits, sandbox_enforcement(sandbox),

@@ -12,7 +12,7 @@ enum {
 Run context_new(const char *state, const Launch *launch, const Observer *observer,
                 RunExecutor execute_setup)
 {
-    return (Run){state, launch, observer, execute_setup, .cache_hold = -1, .thread_lock = -1};
+    return (Run){state, launch, observer, execute_setup, .cache_hold = -1, .record_lock = -1};
 }
 
 void context_clear(Run *run)
@@ -28,7 +28,7 @@ void context_clear(Run *run)
     g_free(run->branch);
     g_free(run->ca_pem);
     close_fd(&run->cache_hold);
-    close_fd(&run->thread_lock);
+    close_fd(&run->record_lock);
 }
 
 bool context_was_exposed(const Run *run, const char *name)

@@ -47,7 +47,7 @@ typedef struct {
     /* A lock that stops other processes from trimming the cache, or -1. Trimming spares what a
      * saved record names, so the lock is needed only until the record is saved. */
     int cache_hold;
-    int thread_lock;         /* held while a thread's sandbox starts or shuts down; or -1 */
+    int record_lock;         /* held while a thread wakes, and once the sandbox has ended; or -1 */
     bool started;            /* the record is saved as running, and the command may have begun */
     bool was_asked_to_sleep; /* a client shut the thread's sandbox down, not the idle timer */
 } Run;

@@ -7,7 +7,7 @@ run_sources = files(
   'monitor/obstacles.c',
   'monitor/approval_service.c', 'monitor/door_push.c', 'monitor/forge_monitor.c',
   'monitor/limit_report.c', 'monitor/streams.c', 'monitor/supervise.c',
-  'monitor/thread_service.c',
+  'monitor/run_service.c',
   'monitor/github/api_writes.c',
   'inside/package_caches.c', 'plan/dependencies.c',
   'plan/base_policy.c', 'plan/continuation.c', 'plan/parts.c', 'plan/run_policy.c',

@@ -28,7 +28,7 @@ bool post_run_prepare(const PostRun *post, GError **error);
  * repository's record. */
 int post_run_deliver(const PostRun *post);
 
-/* Calls post_run_deliver() for a thread. `record` is from thread_collect_change(), and the caller
+/* Calls post_run_deliver() for a thread. `record` is from live_change_collect(), and the caller
  * still holds the thread's lock. */
 int post_run_deliver_record(const char *state, Record *record, const RunSpec *spec,
                             const Approvals *approvals);

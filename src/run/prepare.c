@@ -24,7 +24,7 @@ bool prepare_directory(Run *run, GError **error)
     const Launch *launch = run->launch;
     run->parts =
         launch->mode == MODE_WAKE_THREAD
-            ? parts_resume(run->state, launch->thread.id, &run->thread_lock, error)
+            ? parts_resume(run->state, launch->thread.id, &run->record_lock, error)
             : parts_new(run->state, launch->assignment ? launch->assignment->id : NULL, error);
     if (!run->parts)
         return false;

@@ -5,6 +5,7 @@
  *     repository is trusted to make, and run its setup command (prepare.h).
  *  3. Start the edge and build the sandbox (assembly.h), then save the record as "running".
  *  4. Start the command, and supervise it until its last process is dead (monitor/supervise.h).
+ *     Meanwhile other Postern commands can reach the run (monitor/run_service.h).
  *  5. Stop the edge, collect each workspace's change, and have the gate judge it.
  *  6. If the command succeeded and the gate passed, apply or publish as asked (post_run.h).
  *  7. Save the record, and only then remove the scratch directory (closing.h).
@@ -23,8 +24,8 @@
 #include "run/assembly.h"
 #include "run/closing.h"
 #include "run/monitor/obstacles.h"
+#include "run/monitor/run_service.h"
 #include "run/monitor/supervise.h"
-#include "run/monitor/thread_service.h"
 #include "run/plan/run_policy.h"
 #include "run/prepare.h"
 #include "state/artifacts.h"
@@ -54,13 +55,12 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     bool is_thread = launch_is_thread(launch);
     g_autoptr(Streams) streams = streams_new(&run->identity, launch->mode == MODE_COMMAND, error);
     g_autoptr(Sandbox) sandbox = streams ? assembly_make_sandbox(run, streams, error) : NULL;
-    g_autoptr(ThreadService) thread_service =
-        sandbox && is_thread &&
-                (launch->mode == MODE_WAKE_THREAD ||
-                 thread_save_command_line(run->scratch, launch->thread.recipe, error))
-            ? thread_service_new(run->scratch, sandbox, exposed, context_idle_ms(run), error)
-            : NULL;
-    if (!sandbox || (is_thread && !thread_service))
+    g_autoptr(RunService) service =
+        sandbox ? run_service_new(run->scratch, sandbox, exposed,
+                                  is_thread ? context_idle_ms(run) : 0, error)
+                : NULL;
+    if (!service || (launch->mode == MODE_NEW_THREAD &&
+                     !thread_save_command_line(run->scratch, launch->thread.recipe, error)))
         return false;
     prepare_announce(run);
     /* From here on, a crash leaves a run that the next command recovers. */
@@ -71,17 +71,17 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     run->started = true;
     run->tmpfs = sandbox_tmpfs(sandbox) ? g_array_ref(sandbox_tmpfs(sandbox)) : NULL;
     close_fd(&run->cache_hold);
-    close_fd(&run->thread_lock);
+    close_fd(&run->record_lock);
     if (is_thread)
         launch->thread.ready(run->scratch->id);
     CommandOutcome outcome = {0};
     const Task tasks[TASKS_MAX] = {
         run->approval_service ? approval_service_task(run->approval_service) : (Task){0},
-        thread_service ? thread_service_task(thread_service) : (Task){0}};
+        run_service_task(service)};
     if (!supervise(sandbox, run->edge, g_steal_pointer(&streams), log, run->observer, tasks,
                    &outcome, error))
         return false;
-    run->was_asked_to_sleep = thread_service && thread_service_was_asked(thread_service);
+    run->was_asked_to_sleep = run_service_was_asked(service);
     const char *reached = reached_limit_name(outcome.ended_by ?: sandbox_kernel_limit(sandbox));
     run->record->command_exit_code = outcome.status;
     codec_set_text(&run->record->limit_reached, reached);
@@ -97,15 +97,19 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     return true;
 }
 
-/* While a thread was up, other processes may have collected or applied its change and saved its
- * record. Takes the thread's lock, and copies what they wrote. */
-static void merge_stored_record(Run *run)
+/* While the sandbox was up, other processes may have collected or applied the run's change and
+ * saved its records. Takes the lock, and copies what they wrote. */
+static void merge_stored_records(Run *run)
 {
-    run->thread_lock = thread_lock(run->state, run->scratch->id, NULL);
-    g_autoptr(Record) stored = record_load(run->state, run->scratch->id, NULL);
-    if (stored)
-        record_copy_part(run->record, stored, RECORD_LIVE | RECORD_APPLY | RECORD_TIP);
-    record_add_network(run->state, run->record);
+    run->record_lock = record_lock(run->state, run->scratch->id, NULL);
+    for (guint i = 0; i < run->parts->len; i++) {
+        Record *record = part_at(run, i)->record;
+        g_autoptr(Record) stored = record_load(run->state, record->id, NULL);
+        if (stored)
+            record_copy_part(record, stored, RECORD_LIVE | RECORD_APPLY | RECORD_TIP);
+    }
+    if (launch_is_thread(run->launch))
+        record_add_network(run->state, run->record);
 }
 
 /* Adds the edge's counts of model requests and tokens to the record. A resumed thread has earlier
@@ -140,10 +144,10 @@ static int run_and_deliver(Run *run)
     g_clear_pointer(&run->approval_service, approval_service_free);
     bool goes_idle = run->launch->mode == MODE_WAKE_THREAD ||
                      (run->launch->mode == MODE_NEW_THREAD && run->started);
-    if (goes_idle && run->started)
-        merge_stored_record(run);
-    if (run->started)
+    if (run->started) {
+        merge_stored_records(run);
         artifacts_collect(run->state, run->scratch, run->policy->secrets, run->record);
+    }
     closing_clear_temporary_files(run);
     bool delivers = exit_code == 0 && run_spec_delivers(&run->launch->spec);
     for (guint i = 0; run->started && i < run->parts->len; i++) {

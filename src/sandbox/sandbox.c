@@ -32,6 +32,7 @@ struct Sandbox {
     MountRemoval *removal;
     GArray *ports;
     GArray *tmpfs;
+    int work_tree;
     const char *full_tmpfs; /* a path in `tmpfs` */
     Cgroup *cgroup;
     MemoryWatch *memory;
@@ -136,6 +137,10 @@ static bool build(Sandbox *sandbox, const SandboxSpec *spec, GError **error)
                                             sandbox->removals_fd, root, spec->mounts, error))) ||
         (top && !(sandbox->tmpfs = tmpfs_roots_open(root, spec->mounts, top, error))))
         return false;
+    g_autofree char *tree = spec->work_tree ? g_strconcat(top, spec->work_tree, NULL) : NULL;
+    if (tree &&
+        (sandbox->work_tree = open_beneath(root, tree + 1, O_PATH | O_DIRECTORY, error)) < 0)
+        return false;
     return sandbox->holds.memory == LIMIT_ENFORCED ||
            ((sandbox->memory = memory_watch_new(root, spec->mounts, error)) &&
             (!sandbox->has_guest || memory_watch_add_files(sandbox->memory, error)));
@@ -148,6 +153,7 @@ Sandbox *sandbox_create(const SandboxSpec *spec, GError **error)
                          .has_guest = spec->init != NULL,
                          .channel = -1,
                          .terminal = -1,
+                         .work_tree = -1,
                          .removals_fd = -1,
                          .ports = g_array_new(FALSE, FALSE, sizeof(int))};
     g_autoptr(GError) cause = NULL;
@@ -172,6 +178,7 @@ void sandbox_free(Sandbox *sandbox)
     sandbox_wait(sandbox);
     close_fd(&sandbox->channel);
     close_fd(&sandbox->terminal);
+    close_fd(&sandbox->work_tree);
     mount_removal_free(sandbox->removal);
     close_fd(&sandbox->removals_fd);
     for (guint i = 0; i < sandbox->ports->len; i++)
@@ -187,6 +194,11 @@ void sandbox_free(Sandbox *sandbox)
 LimitEnforcement sandbox_enforcement(const Sandbox *sandbox)
 {
     return sandbox->holds;
+}
+
+int sandbox_work_tree(const Sandbox *sandbox)
+{
+    return sandbox->work_tree;
 }
 
 GArray *sandbox_tmpfs(const Sandbox *sandbox)

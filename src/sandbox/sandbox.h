@@ -42,6 +42,11 @@ LimitEnforcement sandbox_enforcement(const Sandbox *sandbox);
  * NULL for a sandbox with a kernel of its own, unless spec.tmpfs_top was set. */
 GArray *sandbox_tmpfs(const Sandbox *sandbox);
 
+/* A descriptor, borrowed, for spec.work_tree as it is mounted in the sandbox; or -1. Unlike the
+ * directories beneath an overlay, it shows the files as the run sees them, and inotify works on it.
+ */
+int sandbox_work_tree(const Sandbox *sandbox);
+
 /* The path of a tmpfs that sandbox_check() has found full, or NULL. */
 const char *sandbox_full_tmpfs(const Sandbox *sandbox);
 
@@ -54,7 +59,7 @@ int sandbox_take_terminal(Sandbox *sandbox);
 
 /* Opens a new socket to init, for the protocol of init/exec_service.h; the caller closes *channel.
  * One that is opened before sandbox_start() only makes connections to ports inside. One that is
- * opened later can also run a command, but only a sandbox with no command of its own accepts it. */
+ * opened later can also run a command or replace files. */
 bool sandbox_open_channel(Sandbox *sandbox, int *channel, GError **error);
 
 bool sandbox_start(Sandbox *sandbox, GError **error);

@@ -40,4 +40,5 @@ typedef struct {
     size_t fd_count;
     /* If not NULL, sandbox_tmpfs() gives the tmpfs mounts below this directory; "" means all. */
     const char *tmpfs_top;
+    const char *work_tree; /* for sandbox_work_tree(): a directory below `tmpfs_top`; or NULL */
 } SandboxSpec;

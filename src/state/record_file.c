@@ -32,6 +32,14 @@ bool record_save(const char *state, const Record *record, GError **error)
     return file_replace(path, span_of(text), record->tip || record->left_behind > 0, error);
 }
 
+/* The lock is on the log, since the record's file is replaced and the ledger locks the directory.
+ */
+int record_lock(const char *state, const char *id, GError **error)
+{
+    g_autofree char *path = state_run_path(state, id, RUN_OUTPUT);
+    return file_lock(path, LOCK_EX, error);
+}
+
 void record_add_ledger_and_approvals(const char *state, Record *record)
 {
     const char *id = record->id;
@@ -60,4 +68,15 @@ Record *record_load(const char *state, const char *id, GError **error)
     }
     record_add_ledger_and_approvals(state, record);
     return g_steal_pointer(&record);
+}
+
+Record *record_load_locked(const char *state, const char *id, int *lock, GError **error)
+{
+    *lock = record_lock(state, id, NULL);
+    g_autoptr(Record) record = record_load(state, id, error);
+    if (!record || !record->part_of)
+        return g_steal_pointer(&record);
+    close_fd(lock);
+    *lock = record_lock(state, record->part_of, NULL);
+    return record_load(state, id, error);
 }

@@ -28,12 +28,6 @@ json_t *thread_load_command_line(const char *state, const char *id, GError **err
     return text ? json_parse(span_of_string(text), error) : NULL;
 }
 
-int thread_lock(const char *state, const char *id, GError **error)
-{
-    g_autofree char *path = state_scratch_path(state, id, COMMAND_LINE);
-    return file_lock(path, LOCK_EX, error);
-}
-
 bool thread_mark_idle(const Scratch *scratch, bool durable, GError **error)
 {
     g_autofree char *path = scratch_path(scratch, IDLE);

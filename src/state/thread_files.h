@@ -1,8 +1,6 @@
 /* The files that a thread keeps in its scratch directory, which outlasts each of its sandboxes. A
  * thread's record is "running" while a supervisor has that directory, "idle" from the end of one
- * supervisor to the start of the next, and "finished" once the thread is stopped.
- *
- * Any process that collects a thread's change or writes its record must hold thread_lock(). */
+ * supervisor to the start of the next, and "finished" once the thread is stopped. */
 #pragma once
 
 #include "base/json.h"
@@ -12,10 +10,6 @@
  * start its sandbox again. The object has "arguments" and "cwd", with strings escaped as in C. */
 bool thread_save_command_line(const Scratch *scratch, const json_t *command_line, GError **error);
 json_t *thread_load_command_line(const char *state, const char *id, GError **error);
-
-/* Waits for the thread's lock. Returns a descriptor, which the caller closes to unlock, or -1. The
- * error has the code ENOENT if the thread has been stopped, or the run is no thread. */
-int thread_lock(const char *state, const char *id, GError **error);
 
 /* Marks the scratch directory as an idle thread's, so that it is not taken for that of a dead
  * supervisor. Call this once the record is saved as idle. With `durable`, the thread's files are

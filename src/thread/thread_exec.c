@@ -11,8 +11,8 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
-OutputLog *thread_exec_open_log(const ThreadConnection *connection, const char *state,
-                                const char *id, char *const *command, GError **error)
+OutputLog *thread_exec_open_log(const RunConnection *connection, const char *state, const char *id,
+                                char *const *command, GError **error)
 {
     g_autofree char *path = state_run_path(state, id, RUN_OUTPUT);
     int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -90,7 +90,7 @@ static int wait_for_exit(int session, int signals, Streams *streams)
     }
 }
 
-int thread_exec(const ThreadConnection *connection, const char *id, char *const *command,
+int thread_exec(const RunConnection *connection, const char *id, char *const *command,
                 OutputLog *log, GError **error)
 {
     Identity identity;

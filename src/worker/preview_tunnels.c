@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/spawn.h"
 #include "relay/frame.h"
-#include "state/thread_connection.h"
+#include "state/run_connection.h"
 
 #include <signal.h>
 #include <sys/socket.h>
@@ -51,10 +51,10 @@ static ssize_t send_to_relay(void *data, const char *bytes, size_t len)
 static pid_t start_relay(const PreviewTunnels *tunnels, int *ours, GError **error)
 {
     g_autofree char *program = spawn_helper_path("postern-relay", error);
-    g_auto(ThreadConnection) connection = THREAD_CONNECTION_CLOSED;
+    g_auto(RunConnection) connection = RUN_CONNECTION_CLOSED;
     int pair[2] = {-1, -1};
     if (!program ||
-        !(thread_connect(&connection, tunnels->worker->state, tunnels->id, THREAD_REQUEST_EXEC) ||
+        !(run_connect(&connection, tunnels->worker->state, tunnels->id, RUN_REQUEST_EXEC) ||
           fail(error, "the thread's sandbox is not running")) ||
         !(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0 ||
           fail_errno(error, "cannot make a socket")))

@@ -68,7 +68,7 @@ def test_a_live_run_is_left_alone(user):
     live = user.record()
     assert live["status"] == "running"
     user.sh("test ! -e b", cwd=repo)
-    for command in ["rm", "apply", "diff", "recover"]:
+    for command in ["rm", "recover"]:
         assert "still going" in user.postern(command, live["id"], expect=2).stderr
     assert run.poll() is None
     kill(run)

@@ -51,7 +51,7 @@ GPtrArray *parts_resume(const char *state, const char *id, int *lock, GError **e
     Part *part = g_new0(Part, 1);
     g_ptr_array_add(parts, part);
     if (!(part->scratch = scratch_adopt(state, id, error)) ||
-        (*lock = thread_lock(state, id, error)) < 0 ||
+        (*lock = record_lock(state, id, error)) < 0 ||
         !(part->record = record_load(state, id, error)))
         return NULL;
     if (!record_set_status(part->record, STATUS_RUNNING, error))

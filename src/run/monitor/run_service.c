@@ -1,12 +1,13 @@
-#include "run/monitor/thread_service.h"
+#include "run/monitor/run_service.h"
 
 #include "base/channel.h"
 #include "base/fd.h"
 #include "base/helper.h"
 #include "sandbox/mounts/tmpfs_roots.h"
 #include "state/credential_control.h"
-#include "state/thread_connection.h"
+#include "state/run_connection.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -16,14 +17,21 @@ typedef struct {
     bool executes;
 } Client;
 
-struct ThreadService {
+typedef struct {
+    const char *type;
+    RunHandler handle;
+    void *data;
+} Handler;
+
+struct RunService {
     Sandbox *sandbox;
     const GPtrArray *secrets;
-    gint64 idle_us;
+    gint64 idle_us; /* 0 unless the run is a thread */
     gint64 used_us;
     int events;
     int listener; /* -1 once the thread is going to sleep */
     GPtrArray *clients;
+    GArray *handlers;
     bool was_asked;
 };
 
@@ -33,32 +41,38 @@ static void client_free(void *data)
     g_free(data);
 }
 
-static bool watch(const ThreadService *service, int fd, Client *client)
+static bool watch(const RunService *service, int fd, Client *client)
 {
     return epoll_ctl(service->events, EPOLL_CTL_ADD, fd,
                      &(struct epoll_event){EPOLLIN, {.ptr = client}}) == 0;
 }
 
-ThreadService *thread_service_new(const Scratch *scratch, Sandbox *sandbox,
-                                  const GPtrArray *secrets, uint64_t idle_ms, GError **error)
+RunService *run_service_new(const Scratch *scratch, Sandbox *sandbox, const GPtrArray *secrets,
+                            uint64_t idle_ms, GError **error)
 {
-    g_autoptr(ThreadService) service = g_new(ThreadService, 1);
-    *service = (ThreadService){sandbox,
-                               secrets,
-                               (gint64)idle_ms * 1000,
-                               g_get_monotonic_time(),
-                               epoll_create1(EPOLL_CLOEXEC),
-                               channel_open_socket(scratch->path, THREAD_SOCKET, true, error),
-                               g_ptr_array_new_with_free_func(client_free)};
+    g_autoptr(RunService) service = g_new(RunService, 1);
+    *service = (RunService){sandbox,
+                            secrets,
+                            (gint64)idle_ms * 1000,
+                            g_get_monotonic_time(),
+                            epoll_create1(EPOLL_CLOEXEC),
+                            channel_open_socket(scratch->path, RUN_SOCKET, true, error),
+                            g_ptr_array_new_with_free_func(client_free),
+                            g_array_new(FALSE, FALSE, sizeof(Handler))};
     return service->listener >= 0 && (watch(service, service->listener, NULL) ||
                                       fail_errno(error, "cannot watch a socket"))
                ? g_steal_pointer(&service)
                : NULL;
 }
 
+void run_service_on(RunService *service, const char *type, RunHandler handler, void *data)
+{
+    g_array_append_vals(service->handlers, &(Handler){type, handler, data}, 1);
+}
+
 /* Signals this process. supervise() forwards the signal to the sandbox, and kills what is left
  * after a grace period. */
-static void go_to_sleep(ThreadService *service)
+static void go_to_sleep(RunService *service)
 {
     epoll_ctl(service->events, EPOLL_CTL_DEL, service->listener, NULL);
     close_fd(&service->listener);
@@ -83,32 +97,64 @@ static void send_tmpfs_roots(const Client *client, const GArray *roots)
     shutdown(client->fd, SHUT_WR);
 }
 
+static bool send_session(const RunService *service, const Client *client)
+{
+    int session = -1;
+    return sandbox_open_channel(service->sandbox, &session, NULL) &&
+           send_fd(client, "session", session);
+}
+
+static void call_handler(const RunService *service, const Client *client, const json_t *request)
+{
+    g_autoptr(GError) error = NULL;
+    const Handler *handler = NULL;
+    for (guint i = 0; i < service->handlers->len; i++)
+        if (channel_message_is(request, g_array_index(service->handlers, Handler, i).type))
+            handler = &g_array_index(service->handlers, Handler, i);
+    if (!handler)
+        error_set(&error, "this kind of run takes no such request");
+    json_t *answer = handler ? handler->handle(handler->data, request, &error) : NULL;
+    if (answer)
+        channel_send(client->fd, answer, -1, NULL);
+    else
+        channel_send_error(client->fd, error);
+}
+
 /* Returns false if the connection is to be closed. A client that gets no answer tries again. */
-static bool answer(ThreadService *service, Client *client)
+static bool answer(RunService *service, Client *client)
 {
     g_autoptr(json_t) message = channel_receive(client->fd, NULL, NULL);
     if (!message || service->listener < 0)
         return false;
-    if (channel_message_is(message, thread_request_name(THREAD_REQUEST_SLEEP))) {
+    bool is_thread = service->idle_us > 0;
+    if (is_thread && channel_message_is(message, run_request_name(RUN_REQUEST_SLEEP))) {
         service->was_asked = true;
         go_to_sleep(service);
         return false;
     }
-    int session = -1;
-    client->executes = channel_message_is(message, thread_request_name(THREAD_REQUEST_EXEC));
+    bool syncs = channel_message_is(message, run_request_name(RUN_REQUEST_SYNC));
+    client->executes = is_thread && channel_message_is(message, run_request_name(RUN_REQUEST_EXEC));
+    if (!syncs && !client->executes &&
+        !channel_message_is(message, run_request_name(RUN_REQUEST_FILES))) {
+        call_handler(service, client, message);
+        return false;
+    }
     if (!send_fd(client, "secrets", secret_list_to_fd(service->secrets, NULL)))
         return false;
-    if (!client->executes)
+    if (client->executes)
+        return send_session(service, client);
+    if (!syncs)
         send_tmpfs_roots(client, sandbox_tmpfs(service->sandbox));
-    return client->executes && sandbox_open_channel(service->sandbox, &session, NULL) &&
-           send_fd(client, "session", session);
+    else if (send_session(service, client))
+        send_fd(client, "tree", fcntl(sandbox_work_tree(service->sandbox), F_DUPFD_CLOEXEC, 0));
+    return false;
 }
 
-static void accept_client(ThreadService *service)
+static void accept_client(RunService *service)
 {
     AUTO_CLOSE int fd = control_accept(service->listener);
     g_autofree Client *client = g_new0(Client, 1);
-    if (fd >= 0 && service->clients->len < THREAD_CLIENTS_MAX && watch(service, fd, client)) {
+    if (fd >= 0 && service->clients->len < RUN_CLIENTS_MAX && watch(service, fd, client)) {
         client->fd = take_fd(&fd);
         g_ptr_array_add(service->clients, g_steal_pointer(&client));
     }
@@ -116,14 +162,15 @@ static void accept_client(ThreadService *service)
 
 static void serve(void *data)
 {
-    ThreadService *service = data;
+    RunService *service = data;
     gint64 now_us = g_get_monotonic_time();
     for (guint i = 0; i < service->clients->len; i++)
         if (((const Client *)service->clients->pdata[i])->executes)
             service->used_us = now_us;
     struct epoll_event event;
     if (epoll_wait(service->events, &event, 1, 0) != 1) {
-        if (service->listener >= 0 && now_us - service->used_us >= service->idle_us)
+        if (service->listener >= 0 && service->idle_us > 0 &&
+            now_us - service->used_us >= service->idle_us)
             go_to_sleep(service);
     } else if (!event.data.ptr) {
         accept_client(service);
@@ -135,19 +182,20 @@ static void serve(void *data)
     }
 }
 
-Task thread_service_task(ThreadService *service)
+Task run_service_task(RunService *service)
 {
     return (Task){service->events, serve, service};
 }
 
-bool thread_service_was_asked(const ThreadService *service)
+bool run_service_was_asked(const RunService *service)
 {
     return service->was_asked;
 }
 
-void thread_service_free(ThreadService *service)
+void run_service_free(RunService *service)
 {
     g_ptr_array_unref(service->clients);
+    g_array_unref(service->handlers);
     close_fd(&service->listener);
     close_fd(&service->events);
     g_free(service);
