@@ -1769,6 +1769,8 @@ components:
         applied_from: {type: string}
         held_back: {type: array, items: {$ref: "#/components/schemas/RecordOmission"}}
         forced: {type: string}
+        being_written: {type: array, items: {$ref: "#/components/schemas/RecordOmission"}}
+        sync: {$ref: "#/components/schemas/Object"}
         branch: {type: string}
         publication: {$ref: "#/components/schemas/Object"}
         approvals: {type: array, items: {$ref: "#/components/schemas/Object"}}

@@ -118,6 +118,8 @@ static GHashTable *list_needed(const char *state, GError **error)
         if (record->tip || record->applied_tip || record->unchecked_dir || record->kept->len > 0 ||
             record->publication || !record_has_ended(record))
             add_path(needed, record->repository.store);
+        if (!record_has_ended(record) || record->unchecked_dir)
+            add_path(needed, record->sync.first_store);
         const char *key = json_get_string(record->rootfs, "key");
         if (key && !record_has_ended(record))
             g_hash_table_add(needed, cache_path(state, CACHE_ROOTS, key));

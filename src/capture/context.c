@@ -17,7 +17,7 @@ static bool read_notes(Context *context, const char *time, GError **error)
         !bare_read(CAPTURE_NOTES, CAPTURE_NOTE_CHECKOUT, &checkout, error))
         return false;
     context->author = g_strdup_printf("%s %s +0000", author, time);
-    context->checkout = g_strdup(checkout ? g_strchomp(checkout) : context->base);
+    context->checkout = g_strdup(checkout ? g_strchomp(checkout) : context->first_base);
     context->given = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(context->given, g_strdup(context->base));
     for (Span rest = span_of(given ?: ""), id; span_take(&rest, '\n', &id);)
@@ -36,6 +36,8 @@ bool context_read(Context *context, char **args, GError **error)
                   args[2],
                   args[3],
                   args[4],
+                  args[6],
+                  g_str_equal(args[7], CAPTURE_LIVE),
                   .sha256 = strlen(args[0]) == ID_TEXT_SIZE - 1,
                   .run_repo = {open(CAPTURE_TREE, O_PATH | O_DIRECTORY | O_CLOEXEC), ".git"}};
     if (context->run_repo.tree_fd < 0)

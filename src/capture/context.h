@@ -12,6 +12,8 @@ typedef struct {
     const char *main_top;   /* the path at which the run saw its main work tree */
     const char *own_branch; /* the origin's branch that the run pushes to, or "" */
     const char *message;    /* for commits of what the run left uncommitted */
+    const char *first_base; /* the base that was checked out, before any `postern sync` */
+    bool is_live;           /* the run may be writing its files */
     char *author;           /* of those commits: "Name <address> seconds zone" */
     char *checkout;         /* the id of the commit whose files the run started with */
     bool sha256;

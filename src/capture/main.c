@@ -13,7 +13,7 @@
 #include "capture/work_trees.h"
 
 enum {
-    ARG_COUNT = 7
+    ARG_COUNT = 9
 };
 
 /* What the user had not committed: the difference between their HEAD and the base. */

@@ -7,6 +7,7 @@
 #include "capture/uncommitted_files.h"
 
 #include "base/tree.h"
+#include "capture/busy_files.h"
 #include "capture/sizes.h"
 #include "workspace/capture.h"
 
@@ -325,14 +326,17 @@ static bool find_lost_endings(Walk *walk, GError **error)
 bool uncommitted_files_find(const Search *search, UncommittedFiles *found, GError **error)
 {
     *found = (UncommittedFiles){entries_new(), entries_new(), entries_new(), entries_new(),
-                                entries_new(), entries_new(), entries_new()};
+                                entries_new(), entries_new(), entries_new(), entries_new()};
     g_autoptr(Entries) known = entries_new();
     g_autoptr(Entries) to_read = entries_new();
     Walk walk = {search, found, known, to_read};
     list_known(&walk);
     if (!choose_known(&walk, error) || !choose_new(&walk, error) || !drop_large(&walk, error))
         return false;
-    g_autoptr(Entries) now = work_tree_read(search->tree, to_read, error);
+    g_autoptr(Entries) now =
+        search->is_live ? busy_files_read_others(search->tree, search->tree_fd, search->written_fd,
+                                                 to_read, found->busy, error)
+                        : work_tree_read(search->tree, to_read, error);
     if (!now)
         return false;
     ENTRIES_FOREACH (node, now)
@@ -343,7 +347,7 @@ bool uncommitted_files_find(const Search *search, UncommittedFiles *found, GErro
 void uncommitted_files_clear(UncommittedFiles *found)
 {
     Entries *all[] = {found->edits,   found->untracked, found->ignored, found->submodule,
-                      found->deleted, found->large,     found->inexact};
+                      found->deleted, found->large,     found->inexact, found->busy};
     for (size_t i = 0; found->edits && i < G_N_ELEMENTS(all); i++)
         g_tree_unref(all[i]);
 }

@@ -25,6 +25,8 @@ typedef struct {
     Entries *committed; /* the entries of the run's HEAD that differ from the base */
     Entries *touched;   /* the paths at or under which something may have changed */
     Entries *excluded;  /* the paths at or under which nothing is taken */
+    bool is_live;       /* the run may be writing the files */
+    int written_fd;     /* see busy_files.h */
 } Search;
 
 /* What was found. In all sets but `edits`, only the paths mean anything. */
@@ -37,6 +39,7 @@ typedef struct {
     Entries *deleted;   /* files that were deleted in a submodule */
     Entries *large;     /* files past the size limits, which are not read and not in `edits` */
     Entries *inexact;   /* files whose exact bytes a commit would not hold */
+    Entries *busy;      /* files that are being written, which are not in `edits` */
 } UncommittedFiles;
 
 /* Fills in `found`, and stores the blobs of its edits through the git of `search->tree`. */

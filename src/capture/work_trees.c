@@ -39,6 +39,10 @@ static bool read_files(const Context *context, const TreeLocation *location, Sea
     WorkTree tree = {.git = &git, .index_path = SCRATCH_INDEX, .sha256 = context->sha256};
     search.tree = &tree;
     search.tree_fd = tree_fd;
+    search.is_live = context->is_live;
+    g_autofree char *written = g_build_filename(CAPTURE_WRITTEN, location->prefix, NULL);
+    AUTO_CLOSE int written_fd = result->source ? -1 : open(written, O_PATH | O_CLOEXEC);
+    search.written_fd = written_fd;
     g_auto(UncommittedFiles) found = {0};
     if (!uncommitted_files_find(&search, &found, error))
         return false;
@@ -50,6 +54,8 @@ static bool read_files(const Context *context, const TreeLocation *location, Sea
     }
     report_paths(result->report_lines, CAPTURE_LINE_INEXACT, found.inexact, location,
                  result->source);
+    ENTRIES_FOREACH (node, found.busy)
+        report_line(result->report_lines, CAPTURE_LINE_BUSY, g_tree_node_key(node), NULL);
     report_paths(context->report, CAPTURE_LINE_IGNORED, found.ignored, location, result->source);
     report_paths(context->report, CAPTURE_LINE_SUBMODULE, found.submodule, location,
                  result->source);
@@ -105,10 +111,11 @@ Result *work_trees_read_main(const Context *context, GError **error)
         report_line(context->report, CAPTURE_LINE_INCLUDED, g_tree_node_key(node), NULL);
     bool is_idle = has_stayed && g_tree_nnodes(context->touched) <= 1 &&
                    g_tree_lookup(context->touched, ".git") != NULL;
-    if ((!is_idle && !g_str_equal(context->checkout, context->base) &&
-         !entries_diff(&context->git, context->base, context->checkout, external, content,
+    if ((!is_idle && !g_str_equal(context->checkout, context->first_base) &&
+         !entries_diff(&context->git, context->first_base, context->checkout, external, content,
                        error)) ||
-        (!has_stayed && !entries_diff(&context->git, context->base, head, NULL, committed, error)))
+        (!g_str_equal(result->head, context->first_base) &&
+         !entries_diff(&context->git, context->first_base, result->head, NULL, committed, error)))
         return NULL;
     g_autoptr(IndexFile) index = is_idle ? NULL : run_repo_index(git, context->sha256);
     Search search = {.checkout_index = context->checkout_index,

@@ -38,11 +38,8 @@ static void note_held_back(Record *record, const ApplyRequest *request, const He
     for (HeldKind kind = 0; kind < HELD_KINDS; kind++) {
         if (held_back_count(held, kind) == 0)
             continue;
-        ENTRIES_FOREACH (node, held->paths[kind]) {
-            Omission *each = codec_append(&omission_codec, list);
-            each->path = g_strdup(g_tree_node_key(node));
-            each->reason = g_strdup(reasons[kind]);
-        }
+        ENTRIES_FOREACH (node, held->paths[kind])
+            omissions_add_path(list, g_tree_node_key(node), reasons[kind]);
     }
 }
 
@@ -52,14 +49,16 @@ static bool note_applied(const Deliverable *what, const ChangeSet *changes,
                          const ApplyRequest *request, const ApplyOutcome *outcome, GError **error)
 {
     Record *record = what->record;
-    if (outcome->waiting == 0 && (request->commits || !record_has_only_commits(record)))
+    if (outcome->waiting == 0 && what->judged == record && record->being_written->len == 0 &&
+        (request->commits || !record_has_only_commits(record)))
         record_set_now(&record->applied);
+    /* A live run's base may move, so its record cannot leave that implied. */
+    const char *from = changes->from ?: record_has_ended(record) ? NULL : record->repository.base;
     if (outcome->part_tip)
-        return undo_log_set_applied(what->state, record, outcome->part_tip, changes->from,
+        return undo_log_set_applied(what->state, record, outcome->part_tip, from,
                                     request->part_pack_path, error);
     return (!request->applied.tip && record_has_ended(record)) ||
-           undo_log_set_applied(what->state, record, changes->tip, changes->from,
-                                changes->pack_path, error);
+           undo_log_set_applied(what->state, record, changes->tip, from, changes->pack_path, error);
 }
 
 static bool note_outcome(const Deliverable *what, const ChangeSet *changes,
@@ -120,10 +119,10 @@ static bool apply_and_note(const Deliverable *what, const OpenChanges *opened, I
     g_autofree char *journal_path = undo_log_path(what->state, what->id, number);
     g_autofree char *dir = g_path_get_dirname(journal_path);
     g_autofree char *part_pack_path = g_build_filename(dir, "part.pack", NULL);
-    g_autoptr(json_t) note = undo_log_remember(what->record);
+    g_autoptr(json_t) note = undo_log_remember(what->record, request.unasked != NULL);
     request.journal_path = journal_path;
     request.journal_note = note;
-    request.journal_always = number == 1;
+    request.journal_always = number == 1 && !request.unasked;
     request.part_pack_path = what->ref ? NULL : part_pack_path;
     if (!install_check_none_killed(install, error) || !file_make_dirs(dir, error) ||
         !undo_log_mark(opened->scratch, what->id, number, PENDING_APPLY, error))
@@ -145,28 +144,42 @@ bool applying_perform(const Deliverable *what, const OpenChanges *opened,
     g_auto(GStrv) selection = NULL;
     if (options->paths && !(selection = selection_parse(delivered->root, options->paths, error)))
         return false;
-    const char *earlier = what->judged->applied_tip;
+    const Record *progress = what->ref ? what->judged : what->record;
+    const char *earlier = progress->applied_tip;
     g_autofree char *earlier_pack =
         earlier ? undo_log_pack_path(what->state, what->id, earlier) : NULL;
     g_autofree char *command = applying_command(what, "apply");
+    g_autoptr(Entries) skipped = entries_new();
+    for (guint i = 0; i < progress->being_written->len; i++)
+        entries_set(skipped, ((const Omission *)progress->being_written->pdata[i])->path,
+                    &(Entry){0});
+    if (options->unasked && options->unasked->refused)
+        entries_add_all(skipped, options->unasked->refused);
     ApplyRequest request = {.selection = (const char *const *)selection,
+                            .skipped = skipped,
                             .force = options->force,
                             .markers = options->markers,
                             .commits = options->commits,
-                            .applied = {earlier, what->judged->applied_from, earlier_pack},
-                            .again = selection || what->judged->applied,
+                            .applied = {earlier, progress->applied_from, earlier_pack},
+                            .again = !options->unasked && (selection || progress->applied),
+                            .unasked = options->unasked,
                             .applied_may_have_moved =
-                                what->judged->left_behind > 0 || what->judged->change_of.name,
+                                progress->left_behind > 0 || progress->change_of.name,
                             .confirm = confirm,
                             .data = observer,
                             .command = command};
     g_auto(ApplyOutcome) outcome = {0};
     g_autoptr(Install) install = install_open(delivered->root, what->id, error);
+    if (install)
+        install->expects_writers = options->unasked != NULL;
     if (!install || !apply_and_note(what, opened, install, request, &outcome, error))
         return false;
     g_clear_pointer(&install, install_free);
     delivered->file_count = outcome.file_count;
     delivered->commit_count = outcome.commit_count;
     delivered->waiting = outcome.waiting;
-    return tell(what, &outcome, observer, error);
+    if (!options->unasked)
+        return tell(what, &outcome, observer, error);
+    entries_add_all(options->unasked->conflicts, outcome.unmarkable);
+    return true;
 }

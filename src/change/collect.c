@@ -5,9 +5,11 @@
 #include "change/commits/change_set.h"
 #include "change/judgement.h"
 #include "change/kept.h"
+#include "change/synced_base.h"
 #include "change/upstreams.h"
 #include "credentials/run_secrets.h"
 #include "gate/client.h"
+#include "policy/config/isolation.h"
 #include "state/cleanup.h"
 #include "state/output_log.h"
 #include "state/record_file.h"
@@ -24,7 +26,8 @@ static int create(const Collection *collection, const char *name, GError **error
     return file_create_anew(path, error);
 }
 
-static Captured *capture_at(const Collection *collection, gint64 when, int pack_fd, GError **error)
+static Captured *capture_at(const Collection *collection, const Record *record, gint64 when,
+                            int pack_fd, GError **error)
 {
     Limits limits = limits_default();
     limits.timeout_ms = CAPTURE_TIMEOUT_MS;
@@ -35,7 +38,15 @@ static Captured *capture_at(const Collection *collection, gint64 when, int pack_
     if (others_fd < 0)
         return NULL;
     CaptureRequest request = {
-        &limits, message, when, own_branch, pack_fd, others_fd, collection->is_live};
+        &limits,
+        message,
+        when,
+        own_branch,
+        pack_fd,
+        others_fd,
+        collection->is_live,
+        &record->repository,
+        isolation_changes_file_stat(&(Isolation){isolation_from_json(record->isolation)})};
     Captured *captured = NULL;
     for (unsigned tries = 1; !captured && collection->is_live && tries < LIVE_TRIES; tries++)
         captured = workspace_capture(collection->workspace, &request, NULL);
@@ -47,12 +58,14 @@ static Captured *capture_at(const Collection *collection, gint64 when, int pack_
 static Captured *capture(const Collection *collection, Record *record, int pack_fd, GError **error)
 {
     gint64 before = record->tip_time, now = time(NULL);
-    g_autoptr(Captured) first = before ? capture_at(collection, before, pack_fd, error) : NULL;
-    if (before && (!first || !first->change.tip || g_strcmp0(record->tip, first->change.tip) == 0))
+    g_autoptr(Captured) first =
+        before ? capture_at(collection, record, before, pack_fd, error) : NULL;
+    if (before && (collection->keeps_date || !first || !first->change.tip ||
+                   g_strcmp0(record->tip, first->change.tip) == 0))
         return g_steal_pointer(&first);
     if (collection->is_live || record_is_thread(record))
         record->tip_time = now;
-    return capture_at(collection, now, pack_fd, error);
+    return capture_at(collection, record, now, pack_fd, error);
 }
 
 static void note_origin_of_change(const Collection *collection, const Captured *captured,
@@ -74,6 +87,7 @@ static void capture_and_judge(const Collection *collection, Record *record)
 {
     GError *error = NULL;
     g_autofree char *others_pack = scratch_path(collection->scratch, SCRATCH_OTHERS_PACK);
+    codec_remove(&omission_codec, record->being_written, 0, G_MAXUINT);
     AUTO_CLOSE int pack_fd = create(collection, SCRATCH_CHANGE_PACK, &error);
     g_autoptr(Captured) captured =
         pack_fd < 0 ? NULL : capture(collection, record, pack_fd, &error);
@@ -83,6 +97,11 @@ static void capture_and_judge(const Collection *collection, Record *record)
         return;
     }
     note_origin_of_change(collection, captured, record);
+    for (guint i = 0; i < captured->busy->len; i++) {
+        g_autofree char *path = output_log_redact(
+            collection->secrets, g_array_index(captured->busy, CapturedLine, i).name);
+        omissions_add_path(record->being_written, path, WAITS_BUSY);
+    }
 
     g_autoptr(json_t) findings = kept_describe_flaws(&captured->change, collection->secrets);
     RunResult result = {.tip = (char *)captured->change.tip,
@@ -95,6 +114,17 @@ static void capture_and_judge(const Collection *collection, Record *record)
                                 pack_fd, pack_path, dir, collection->secrets,
                                 collection->approvals},
                    record);
+}
+
+/* A `postern sync` was killed. The change would count the user's edits that it had carried in. */
+static void settle_sync(const Collection *collection, Record *record)
+{
+    GError *error = NULL;
+    g_autofree char *dir = scratch_path(collection->scratch, SCRATCH_GATE);
+    if (synced_base_settle(collection->state, record, dir, &error))
+        capture_and_judge(collection, record);
+    else
+        judgement_fail(collection->state, error, record);
 }
 
 /* Makes the verdict "error", because the run's secrets were `missing`. A refusal is replaced too,
@@ -119,6 +149,8 @@ void collect_run(const Collection *given, Record *record)
     observer_busy(observer, "checking what changed");
     g_autofree char *tip_before = g_strdup(record->tip);
     capture_and_judge(&collection, record);
+    if (record->sync.pending && record_verdict(record) != GATE_ERROR)
+        settle_sync(&collection, record);
     observer_busy(observer, NULL);
 
     record->secrets_unchecked = missing && record->tip;

@@ -18,6 +18,7 @@ typedef struct {
     const Observer *observer;
     const Approvals *approvals; /* NULL if nobody is to be asked to approve a protected path */
     bool is_live;               /* the run's sandbox is still up */
+    bool keeps_date; /* a live change keeps the date of the last, which spares a second capture */
 } Collection;
 
 /* Sets the record's fields that judgement.h and kept.h describe, and does not save it. Any failure

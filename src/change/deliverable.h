@@ -5,6 +5,7 @@
 #pragma once
 
 #include "change/commits/change_set.h"
+#include "change/work_tree/apply_request.h"
 #include "model/record_facts.h"
 #include "state/state.h"
 
@@ -39,6 +40,7 @@ typedef struct {
     bool markers;             /* write conflict markers, rather than fail on a conflict */
     bool commits;             /* also add the run's commits to the user's branch */
     const char *const *paths; /* the paths to apply, as the user typed them; NULL for all */
+    const Unasked *unasked;   /* for --live; or NULL */
 } DeliveryOptions;
 
 /* What a delivery did. Starts zeroed. */

@@ -66,7 +66,8 @@ static bool open_at(const Deliverable *what, const char *from, const char *tip, 
                                   .tip = tip,
                                   .pack_path = opened->pack_path,
                                   .scratch_dir = opened->scratch->path,
-                                  .state_dir = what->state};
+                                  .state_dir = what->state,
+                                  .sync = &what->record->sync};
     return true;
 }
 
@@ -76,6 +77,9 @@ static bool open_result(const Deliverable *what, OpenChanges *opened, GError **e
     const char *tip = what->judged->tip;
     if (record_is_unsettled(what->record))
         return fail(error, "run %s is still going", what->id);
+    if (!tip && !kept && record_verdict(what->judged) == GATE_ERROR)
+        return fail(error, "the gate could not check run %s: %s", what->id,
+                    json_get_text(what->judged->gate, "error"));
     if (!tip && what->ref)
         return fail(error, "%s of run %s has no change set", what->ref, what->id);
     if (!tip)
@@ -190,7 +194,7 @@ bool delivery_diff(const Deliverable *what, DiffFormat format, const char *const
                    GError **error)
 {
     if (!record_is_unsettled(what->record) && gate_changes_are_none(what->judged->changes) &&
-        !paths)
+        !paths && record_verdict(what->judged) != GATE_ERROR)
         return true;
     g_auto(OpenChanges) opened = {0};
     if (!open_result(what, &opened, error))

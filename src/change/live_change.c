@@ -29,35 +29,59 @@ static void copy_worktrees(const RunConnection *connection, const Scratch *scrat
     worktree_rescue(&(WorktreeRescue){scratch, workspace, disk_dir, tmpfs, .is_live = true});
 }
 
-static bool collect_live_change(const char *state, Record *record, const RunConnection *connection,
-                                const Approvals *approvals, const Observer *observer,
-                                GError **error)
+/* Connects to the supervisor. If that is stopped, the run's secrets are taken from the store. */
+static bool reach(const char *state, const Record *record, RunConnection *connection,
+                  GError **error)
+{
+    if (run_connect(connection, state, record->part_of ?: record->id, RUN_REQUEST_FILES))
+        return true;
+    return connection->is_suspended
+               ? run_secrets_load(state, record, &connection->secrets, error)
+               : fail_as(ERROR_NO_ANSWER, error, "run %s does not answer", record->id);
+}
+
+/* The caller sets the state, the observer, the approvals and `keeps_date` in `collection`. */
+static bool collect(Collection collection, Record *record, const RunConnection *connection,
+                    GError **error)
 {
     g_autofree char *id = g_strdup(record->id);
-    g_autofree char *path = state_scratch_path(state, id, NULL);
+    g_autofree char *path = state_scratch_path(collection.state, id, NULL);
+    g_autofree char *disk_dir =
+        state_scratch_path(collection.state, record->part_of ?: id, SCRATCH_DISK);
     Scratch scratch = {id, path, -1};
-    g_autoptr(GPtrArray) stored = NULL;
-    if (connection->is_suspended && !run_secrets_load(state, record, &stored, error))
-        return false;
-    const GPtrArray *secrets = connection->secrets ?: stored;
-    if (!record->part_of) {
-        record_add_network(state, record);
-        artifacts_collect(state, &scratch, secrets, record);
-    }
-    if (!record->repository.path)
-        return record_save(state, record, error);
     g_autoptr(Workspace) workspace = cleanup_reopen_workspace(&scratch, error);
     if (!workspace)
         return false;
-    g_autofree char *disk_dir = state_scratch_path(state, record->part_of ?: id, SCRATCH_DISK);
     copy_worktrees(connection, &scratch, workspace, disk_dir);
-    Approvals asking = approvals ? *approvals : (Approvals){0};
-    asking.secrets = secrets;
-    collect_run(&(Collection){state, &scratch, workspace, secrets, observer,
-                              approvals ? &asking : NULL, .is_live = true},
-                record);
+    collection.scratch = &scratch;
+    collection.workspace = workspace;
+    collection.secrets = connection->secrets;
+    collection.is_live = true;
+    collect_run(&collection, record);
+    return true;
+}
 
-    return record_save(state, record, error);
+bool live_change_refresh(const char *state, Record *record, RunConnection *connection,
+                         GError **error)
+{
+    return reach(state, record, connection, error) &&
+           collect((Collection){state, .observer = &observer_silent, .keeps_date = true}, record,
+                   connection, error);
+}
+
+static bool collect_and_save(const char *state, Record *record, const RunConnection *connection,
+                             const Approvals *approvals, const Observer *observer, GError **error)
+{
+    if (!record->part_of) {
+        g_autofree char *path = state_scratch_path(state, record->id, NULL);
+        record_add_network(state, record);
+        artifacts_collect(state, &(Scratch){record->id, path, -1}, connection->secrets, record);
+    }
+    Approvals asking = approvals ? *approvals : (Approvals){0};
+    asking.secrets = connection->secrets;
+    Collection collection = {state, .observer = observer, .approvals = approvals ? &asking : NULL};
+    return (!record->repository.path || collect(collection, record, connection, error)) &&
+           record_save(state, record, error);
 }
 
 bool live_change_wait(const char *state, const char *id, const Observer *observer,
@@ -81,11 +105,13 @@ Record *live_change_collect(const char *state, const char *id, const Approvals *
         if (!record_status_is(record, STATUS_RUNNING))
             return g_steal_pointer(&record);
         g_auto(RunConnection) connection = RUN_CONNECTION_CLOSED;
-        if (run_connect(&connection, state, record->part_of ?: id, RUN_REQUEST_FILES) ||
-            connection.is_suspended) {
-            if (collect_live_change(state, record, &connection, approvals, observer, error))
-                return g_steal_pointer(&record);
-            full_disk_explain(state, NULL, error);
+        g_autoptr(GError) cause = NULL;
+        if (reach(state, record, &connection, &cause) &&
+            collect_and_save(state, record, &connection, approvals, observer, &cause))
+            return g_steal_pointer(&record);
+        if (cause->code != ERROR_NO_ANSWER) {
+            full_disk_explain(state, NULL, &cause);
+            g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }
         close_fd(lock);

@@ -19,6 +19,12 @@ enum {
 Record *live_change_collect(const char *state, const char *id, const Approvals *approvals,
                             const Observer *observer, int *lock, GError **error);
 
+/* Brings just the change in `record` up to date, as quickly as can be, and does not save it. The
+ * caller holds the lock. `connection` is left with the run's secrets. If the supervisor does not
+ * answer, the error's code is ERROR_NO_ANSWER. */
+bool live_change_refresh(const char *state, Record *record, RunConnection *connection,
+                         GError **error);
+
 /* A supervisor does not answer while it starts or shuts down. Call this, without the lock, before
  * you try again. It waits a moment, and recovers the run if its supervisor was killed. Fails once
  * *waited_ms, which starts at 0, is past the time limit. */

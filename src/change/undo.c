@@ -63,10 +63,12 @@ static GPtrArray *list_continuations(const char *state, const Record *record, GE
 }
 
 static bool put_records_back(const char *state, Record *record, const Record *before,
-                             const GPtrArray *continuations, GError **error)
+                             const GPtrArray *continuations, bool ends_live, GError **error)
 {
     g_autoptr(Record) restored = record_copy(record);
-    undo_log_put_back(restored, before);
+    undo_log_put_back(state, restored, before);
+    /* Otherwise --live would apply the same again. */
+    restored->sync.live &= !ends_live;
     for (guint i = 0; i < continuations->len; i++)
         if (!undo_log_inherit(state, restored, continuations->pdata[i], error) ||
             !record_save(state, continuations->pdata[i], error))
@@ -74,14 +76,22 @@ static bool put_records_back(const char *state, Record *record, const Record *be
     return record_save(state, restored, error);
 }
 
-static void tell(const Undo *undo, const char *id, unsigned number, const Restore *restore)
+static bool is_live_journal(const char *state, const char *id, unsigned number)
+{
+    g_autofree char *path = undo_log_path(state, id, number);
+    g_autoptr(Journal) journal = journal_read(path, NULL);
+    return journal && undo_log_is_live(journal->note);
+}
+
+static void tell(const Undo *undo, const char *id, unsigned number, const Restore *restore,
+                 Entries *restored)
 {
     const Observer *observer = undo->observer;
     const char *root = restore->install->root;
-    guint count = restore->journal->files->len;
+    int count = g_tree_nnodes(restored);
     g_autofree char *edited = merger_name_paths(restore->edited);
     if (!undo->killed)
-        observer_say(observer, NOTICE_WARNING, "undid the apply of run %s: %u file%s%s in %s", id,
+        observer_say(observer, NOTICE_WARNING, "undid the apply of run %s: %d file%s%s in %s", id,
                      count, text_plural(count),
                      restore->journal->move.ref ? " and its commits" : "", root);
     else if (undo->killed->kind == PENDING_APPLY)
@@ -99,12 +109,20 @@ static void tell(const Undo *undo, const char *id, unsigned number, const Restor
                      "to undo the apply before that one too: postern undo %s", id);
 }
 
-static bool reverse(const Undo *undo, Record *record, Install *install, unsigned number,
+/* What the journals that one undo reverses have in common. */
+typedef struct {
+    Install *install;
+    Entries *restored;
+    Entries *edited; /* see Restore */
+    bool goes_on;    /* this apply and the one before it are of --live, and count as one */
+} Reversal;
+
+static bool reverse(const Undo *undo, const char *id, Reversal *reversal, unsigned number,
                     GError **error)
 {
-    const char *id = record->id;
+    g_autoptr(Record) record = record_load(undo->state, id, error);
     g_autofree char *path = undo_log_path(undo->state, id, number);
-    g_autoptr(Journal) journal = journal_read(path, error);
+    g_autoptr(Journal) journal = record ? journal_read(path, error) : NULL;
     g_autoptr(Record) before = journal ? record_from_part(journal->note, error) : NULL;
     if (!before)
         return false;
@@ -112,20 +130,46 @@ static bool reverse(const Undo *undo, Record *record, Install *install, unsigned
     g_autoptr(GPtrArray) continuations =
         moves_tip ? list_continuations(undo->state, record, error) : g_ptr_array_new();
     g_autofree char *command = g_strconcat("postern undo ", id, NULL);
-    g_autoptr(Entries) edited = entries_new();
-    Restore restore = {journal,          install, undo->scratch->path, command, undo->force,
-                       undo->only_check, edited};
+    Restore restore = {journal,     reversal->install, undo->scratch->path, command,
+                       undo->force, undo->only_check,  reversal->edited};
     if (!continuations || undo->only_check)
         return continuations && restore_journal(&restore, error);
     PendingKind kind = undo->force ? PENDING_FORCED_UNDO : PENDING_UNDO;
-    bool done = (undo->killed || undo_log_mark(undo->scratch, id, number, kind, error)) &&
-                restore_journal(&restore, error) &&
-                put_records_back(undo->state, record, before, continuations, error) &&
-                journal_remove(path, error);
+    bool done =
+        (undo->killed || undo_log_mark(undo->scratch, id, number, kind, error)) &&
+        restore_journal(&restore, error) &&
+        put_records_back(undo->state, record, before, continuations, !undo->killed, error) &&
+        journal_remove(path, error);
     undo_log_unmark(undo->scratch);
-    if (done)
-        tell(undo, id, number, &restore);
+    for (guint i = 0; i < journal->files->len; i++)
+        entries_set(reversal->restored, g_array_index(journal->files, JournalFile, i).path,
+                    &(Entry){0});
+    reversal->goes_on = done && !undo->killed && undo_log_is_live(journal->note) &&
+                        is_live_journal(undo->state, id, number - 1);
+    if (done && !undo->killed && record->sync.live && !record_has_ended(record))
+        observer_say(undo->observer, NOTICE_WARNING,
+                     "--live has ended; to start it again: postern sync --live %s", id);
+    if (done && !reversal->goes_on)
+        tell(undo, id, number, &restore, reversal->restored);
     return done;
+}
+
+static bool reverse_from(const Undo *undo, const char *id, Install *install, unsigned latest,
+                         GError **error)
+{
+    g_autoptr(Entries) restored = entries_new();
+    g_autoptr(Entries) edited = entries_new();
+    Reversal reversal = {install, restored, edited};
+    unsigned number = latest;
+    for (; reverse(undo, id, &reversal, number, error); number--) {
+        if (!reversal.goes_on)
+            return true;
+        install_forget_steps(install);
+    }
+    return number < latest &&
+           fail_prefix(error,
+                       "the last %u of the applies of --live are undone; for the one before them, ",
+                       latest - number);
 }
 
 static bool undo_latest(const Undo *undo, const char *id, GError **error)
@@ -138,7 +182,7 @@ static bool undo_latest(const Undo *undo, const char *id, GError **error)
         return false;
     unsigned number = undo_log_count(undo->state, id);
     if (number > 0 && (!undo->killed || number == undo->killed->number))
-        return reverse(undo, record, install, number, error);
+        return reverse_from(undo, id, install, number, error);
     /* With no journal, an apply had changed nothing yet, or an undo had changed everything. */
     if (undo->killed && undo->killed->kind == PENDING_APPLY)
         observer_say(undo->observer, NOTICE_WARNING,

@@ -6,6 +6,7 @@
 #include "change/recovery.h"
 #include "state/record_file.h"
 #include "state/run_lookup.h"
+#include "summary/sync.h"
 #include "term/command.h"
 #include "term/print.h"
 #include "workspace/location.h"
@@ -120,6 +121,10 @@ bool chosen_run_find(ChosenRun *run, const char *word)
         term_say("%s", error->message);
         return false;
     }
+    g_autofree char *busy =
+        run->is_locked && !run->shows_summary ? summary_describe_being_written(run->record) : NULL;
+    if (busy)
+        term_say("%s", busy);
     run->id = run->record->id;
     return true;
 }

@@ -21,6 +21,7 @@ int command_log(char ***argv);
 int command_diff(char ***argv);
 int command_apply(char ***argv);
 int command_export(char ***argv);
+int command_sync(char ***argv);
 int command_undo(char ***argv);
 int command_publish(char ***argv);
 int command_credential(char ***argv);

@@ -47,6 +47,7 @@ static const Command commands[] = {
     {"log", command_log, "Print what a run printed, or its network decisions"},
     {"diff", command_diff, "Print a run's change"},
     {"apply", command_apply, "Bring a run's change into the work tree, or onto a branch"},
+    {"sync", command_sync, "Carry your new edits into a run that is still going"},
     {"export", command_export, "Copy out a file that a run left outside its change"},
     {"undo", command_undo, "Reverse an apply, and keep your later edits"},
     {"publish", command_publish, "Push a run's change to a branch, and open its pull request"},

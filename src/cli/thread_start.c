@@ -170,18 +170,25 @@ static void warn_if_local(const char *state, const char *id)
         term_say(ISOLATION_LOCAL_WARNING);
 }
 
-int thread_start_command(const char *state, const char *id, char *const *command)
+bool thread_start_connect(RunConnection *connection, const char *state, const char *id)
 {
-    g_auto(RunConnection) connection = RUN_CONNECTION_CLOSED;
-    for (unsigned waited_ms = 0; !run_connect(&connection, state, id, RUN_REQUEST_EXEC);
+    for (unsigned waited_ms = 0; !run_connect(connection, state, id, RUN_REQUEST_EXEC);
          waited_ms += RUN_RETRY_MS) {
         if (waited_ms >= RUN_ANSWER_TIMEOUT_MS)
             term_say("thread %s does not answer, or has too many commands running; try again "
                      "later, or end it with `postern thread stop`",
                      id);
         if (waited_ms >= RUN_ANSWER_TIMEOUT_MS || !wake(state, id))
-            return EXIT_FAILED;
+            return false;
     }
+    return true;
+}
+
+int thread_start_command(const char *state, const char *id, char *const *command)
+{
+    g_auto(RunConnection) connection = RUN_CONNECTION_CLOSED;
+    if (!thread_start_connect(&connection, state, id))
+        return EXIT_FAILED;
     warn_if_local(state, id);
     g_autoptr(GError) error = NULL;
     g_autoptr(OutputLog) log = thread_exec_open_log(&connection, state, id, command, &error);

@@ -1,5 +1,16 @@
 #include "model/observer.h"
 
+static void ignore_activity(void *data G_GNUC_UNUSED, const char *activity G_GNUC_UNUSED)
+{
+}
+
+static void ignore_notice(void *data G_GNUC_UNUSED, NoticeKind kind G_GNUC_UNUSED,
+                          const char *text G_GNUC_UNUSED)
+{
+}
+
+const Observer observer_silent = {ignore_activity, ignore_notice};
+
 void observer_busy(const Observer *observer, const char *activity)
 {
     observer->busy(observer->data, activity);

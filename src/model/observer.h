@@ -10,6 +10,7 @@ typedef enum {
     NOTICE_WARNING,  /* must reach the user, even with --quiet */
     NOTICE_BLOCKED,  /* the edge refused a request; the text names the host */
     NOTICE_APPROVAL, /* an operation waits for an approval; the text describes it */
+    NOTICE_SYNC,     /* an edit waits to cross between the user's work tree and the run's */
 } NoticeKind;
 
 typedef struct {
@@ -24,6 +25,9 @@ typedef struct {
     /* Shows `text` and asks the user a yes-or-no question. NULL if there is never anyone to ask. */
     bool (*confirm)(const char *text, const char *question);
 } Observer;
+
+/* For work that nobody is watching. */
+extern const Observer observer_silent;
 
 void observer_busy(const Observer *observer, const char *activity);
 

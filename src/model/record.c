@@ -51,6 +51,21 @@ static const CodecField thread_fields[] = {
 };
 static const Codec thread_codec = CODEC_OF(RunThread, thread_fields);
 
+static const CodecField sync_fields[] = {
+    CODEC_FIELD(RunSync, live, CODEC_FLAG),
+    CODEC_FIELD(RunSync, time, CODEC_TEXT),
+    CODEC_FIELD(RunSync, head, CODEC_TEXT),
+    CODEC_FIELD(RunSync, branch, CODEC_TEXT),
+    CODEC_FIELD(RunSync, first_store, CODEC_TEXT),
+    CODEC_FIELD(RunSync, pending, CODEC_TEXT),
+    CODEC_FIELD(RunSync, mixed, CODEC_TEXTS),
+    CODEC_FIELD(RunSync, reworked, CODEC_TEXTS),
+    CODEC_FIELD(RunSync, to_run, CODEC_LIST, 0, &omission_codec),
+    CODEC_FIELD(RunSync, to_user, CODEC_LIST, 0, &omission_codec),
+    CODEC_FIELD(RunSync, error, CODEC_TEXT),
+};
+static const Codec sync_codec = CODEC_OF(RunSync, sync_fields);
+
 static const CodecField record_fields[] = {
     CODEC_FIELD(Record, format, CODEC_INTEGER, CODEC_REQUIRED | RECORD_POLICY),
     CODEC_FIELD(Record, id, CODEC_TEXT, CODEC_REQUIRED),
@@ -63,7 +78,7 @@ static const CodecField record_fields[] = {
     CODEC_FIELD(Record, continues, CODEC_TEXT),
     CODEC_FIELD(Record, parts, CODEC_TEXTS),
     CODEC_FIELD(Record, part_of, CODEC_TEXT),
-    CODEC_FIELD(Record, repository, CODEC_STRUCT, 0, &repository_codec),
+    CODEC_FIELD(Record, repository, CODEC_STRUCT, RECORD_LIVE, &repository_codec),
     CODEC_FIELD(Record, setup, CODEC_JSON),
     CODEC_FIELD(Record, agent, CODEC_TEXT, CODEC_ALWAYS | RECORD_POLICY),
     CODEC_FIELD(Record, connection, CODEC_JSON, RECORD_POLICY),
@@ -99,6 +114,7 @@ static const CodecField record_fields[] = {
     CODEC_FIELD(Record, upstreams, CODEC_TEXTS),
     CODEC_FIELD(Record, change_of, CODEC_STRUCT, 0, &run_result_codec),
     CODEC_FIELD(Record, set_aside, CODEC_FLAG),
+    CODEC_FIELD(Record, being_written, CODEC_LIST, 0, &omission_codec),
     CODEC_FIELD(Record, secrets_unchecked, CODEC_FLAG, CODEC_ALWAYS),
     {"kept_files", offsetof(Record, unchecked_dir), CODEC_TEXT},
     CODEC_FIELD(Record, kept, CODEC_LIST, 0, &run_result_codec),
@@ -113,6 +129,7 @@ static const CodecField record_fields[] = {
     CODEC_FIELD(Record, held_back, CODEC_LIST, RECORD_APPLY, &omission_codec),
     CODEC_FIELD(Record, forced, CODEC_TEXT, RECORD_APPLY),
     CODEC_FIELD(Record, branch, CODEC_TEXT, RECORD_LIVE),
+    CODEC_FIELD(Record, sync, CODEC_STRUCT, RECORD_LIVE, &sync_codec),
     CODEC_FIELD(Record, publication, CODEC_JSON),
     CODEC_FIELD(Record, approvals, CODEC_JSON),
 };
@@ -199,6 +216,13 @@ void omissions_add(GPtrArray *list, const char *name, const char *reason)
 {
     Omission *omission = codec_append(&omission_codec, list);
     omission->name = g_strdup(name);
+    omission->reason = g_strdup(reason);
+}
+
+void omissions_add_path(GPtrArray *list, const char *path, const char *reason)
+{
+    Omission *omission = codec_append(&omission_codec, list);
+    omission->path = g_strdup(path);
     omission->reason = g_strdup(reason);
 }
 

@@ -46,7 +46,7 @@ typedef struct {
 /* Something that Postern left out, and why. */
 typedef struct {
     char *name; /* for what was not kept */
-    char *path; /* for what `apply` held back */
+    char *path; /* for what `apply` held back, or what waits */
     char *reason;
     json_t *extra;
 } Omission;
@@ -64,6 +64,32 @@ typedef struct {
     json_int_t idle_ms; /* how long its sandbox stays up unused; 0 if the run is no thread */
     json_t *extra;
 } RunThread;
+
+/* Why a file's edit has not crossed between the user's work tree and a live run's. */
+#define WAITS_CONFLICT "conflict"
+#define WAITS_REFUSED "refused"   /* by the gate; with no path, the whole change */
+#define WAITS_HELD "held_back"    /* it would destroy the user's uncommitted work */
+#define WAITS_FORCE "needs_force" /* see change/work_tree/side_effects.h */
+#define WAITS_BUSY "being_written"
+#define WAITS_LARGE "too_large"
+#define WAITS_EXTERNAL "external"     /* a submodule, or a file in Git LFS */
+#define WAITS_UNWRITABLE "unwritable" /* in the run */
+
+/* What `postern sync` and --live have done. change/synced_base.h explains most of it. */
+typedef struct {
+    bool live;          /* edits are being carried both ways, or were when the run ended */
+    char *time;         /* when the user's edits were last carried in */
+    char *head;         /* the user's HEAD when they were last looked for */
+    char *branch;       /* the user's branch then */
+    char *first_store;  /* the repository's `store` at the start, which the sandbox still has */
+    char *pending;      /* a private commit of the edits that are on their way in */
+    char **mixed;       /* files in which the user edited what the run had written */
+    char **reworked;    /* files in which the user changed their own uncommitted work again */
+    GPtrArray *to_run;  /* of Omission: the user's edits that wait, each with a WAITS_ reason */
+    GPtrArray *to_user; /* of Omission: the run's edits that wait */
+    char *error;        /* why --live has paused or stopped */
+    json_t *extra;
+} RunSync;
 
 /* Why Postern started a run of its own accord. */
 typedef enum {
@@ -127,8 +153,9 @@ typedef struct {
     char **upstreams;    /* commits that the run fetched and that the origin confirmed */
     RunResult change_of; /* the kind and name of the branch or worktree that became the change */
     bool set_aside;      /* the user's uncommitted work may be in a stash or branch of the run's */
-    bool secrets_unchecked; /* the gate did not have the run's secret values to look for */
-    char *unchecked_dir;    /* where the run's files are, if no change set could be made of them */
+    GPtrArray *being_written; /* of Omission: files of a live run that the change lacks for now */
+    bool secrets_unchecked;   /* the gate did not have the run's secret values to look for */
+    char *unchecked_dir; /* where the run's files are, if no change set could be made of them */
 
     /* The run's other results. change/kept.h and state/artifacts.h fill these in. */
     GPtrArray *kept;               /* of RunResult */
@@ -145,8 +172,9 @@ typedef struct {
     GPtrArray *held_back; /* of Omission */
     char *forced;         /* the time at which a refusal was overridden */
     char *branch;         /* the local branch that was made of it */
-    json_t *publication;  /* a copy of the ledger; see state/ledger.h */
-    json_t *approvals;    /* a copy of the list from state/approval.h */
+    RunSync sync;
+    json_t *publication; /* a copy of the ledger; see state/ledger.h */
+    json_t *approvals;   /* a copy of the list from state/approval.h */
 
     json_t *extra;
 } Record;
@@ -196,6 +224,9 @@ bool record_set_status(Record *record, RunStatus status, GError **error);
 
 /* Adds an Omission with this name to one of the record's lists. */
 void omissions_add(GPtrArray *list, const char *name, const char *reason);
+
+/* Adds an Omission with this path to one of the record's lists. */
+void omissions_add_path(GPtrArray *list, const char *path, const char *reason);
 
 /* "setup" or "review"; NULL for PURPOSE_USERS. */
 const char *run_purpose_name(RunPurpose purpose);

@@ -127,6 +127,8 @@ const RunOption run_options[] = {
     /* What is done with the change. */
     {"apply", OPTION_SWITCH, LOCAL_RUN, NULL, "Apply a change that passes to the work tree",
      FIELD(apply), .excludes = "branch pr"},
+    {"live", OPTION_SWITCH, LOCAL, NULL, "Carry edits both ways while it runs, through the gate",
+     FIELD(live), .excludes = "apply commits branch no-repo ref project push", .is_fixed = true},
     {"commits", OPTION_SWITCH, LOCAL_RUN, NULL, "Apply it, with its commits on the current branch",
      FIELD(commits), .excludes = "branch pr"},
     {"branch", OPTION_TEXT, LOCAL_RUN, "NAME", "Put a change that passes on a new branch",

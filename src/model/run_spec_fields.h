@@ -32,6 +32,7 @@ typedef struct {
     /* What is done with a change that passes the gate, if the command succeeded. */
     bool apply;
     bool commits;       /* `apply` also puts the run's commits on the current branch */
+    bool live;          /* edits are carried both ways while the run lives; see sync/main.c */
     const char *branch; /* the change goes on this new local branch */
     json_t *publish;    /* the change is pushed, as publish/publication.h describes this object */
     bool no_pr;

@@ -5,6 +5,8 @@
 #include "state/cleanup.h"
 #include "state/full_disk.h"
 #include "state/record_file.h"
+#include "sync/carry.h"
+#include "sync/live_apply.h"
 
 static bool rescue_worktrees(const Run *run, const char *disk_dir, const GArray *tmpfs)
 {
@@ -28,6 +30,16 @@ void closing_clear_temporary_files(Run *run)
     cleanup_disk(run->scratch);
     if (has_worktrees)
         rescue_worktrees(run, NULL, tmpfs);
+}
+
+void closing_apply_live(const Run *run)
+{
+    g_autoptr(Entries) needing_force = entries_new();
+    g_autoptr(GError) error = NULL;
+    if (carry_check_branch(run->record, &error))
+        live_apply(&(LiveApply){run->state, run->policy->secrets, needing_force}, run->record,
+                   &error);
+    codec_set_text(&run->record->sync.error, error ? error->message : NULL);
 }
 
 void closing_clean_up(const Run *run)

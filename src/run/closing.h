@@ -16,3 +16,7 @@ bool closing_save(const Run *run, GError **error);
 /* Removes the scratch directories, except for what a record says is still needed. Call this only
  * after the records are saved. A failure is shown as a notice. */
 void closing_clean_up(const Run *run);
+
+/* For --live: applies what the run wrote after the last round, whatever its exit code. A failure
+ * goes in the record. */
+void closing_apply_live(const Run *run);

@@ -6,6 +6,7 @@ run_sources = files(
   'inside/tool_caches.c', 'inside/user_mounts.c', 'inside/visible_limits.c',
   'monitor/obstacles.c',
   'monitor/approval_service.c', 'monitor/door_push.c', 'monitor/forge_monitor.c',
+  'monitor/live_sync.c',
   'monitor/limit_report.c', 'monitor/streams.c', 'monitor/supervise.c',
   'monitor/run_service.c',
   'monitor/github/api_writes.c',
@@ -14,7 +15,7 @@ run_sources = files(
   'plan/registry_logins.c',
 )
 run_needs = [cache_dep, isolation_dep, personal_dep, publish_dep,
-  reader_client_dep, dependency('threads')]
+  reader_client_dep, sync_dep, dependency('threads')]
 run_dep = declare_dependency(
   link_with: static_library('run', run_sources,
     embed.process(data_dir / 'setup-inputs.txt'),

@@ -13,6 +13,7 @@
 #include "run/plan/continuation.h"
 #include "run/plan/registry_logins.h"
 #include "run/plan/run_policy.h"
+#include "sync/carry.h"
 #include "workspace/layer.h"
 
 enum {
@@ -223,6 +224,9 @@ bool prepare_run(Run *run, GError **error)
     PostRun post = context_post_run(run);
     if (!complete || !post_run_prepare(&post, error))
         return false;
+    run->record->sync.live |= run->launch->spec.live && !is_waking;
+    if (run->record->sync.live && !carry_check_possible(run->record, error))
+        return fail_prefix(error, "--live: ");
     keep_secrets(run);
     run->limits = run_policy_limits(run->policy);
     if (isolation_is_unconfined(run->policy->isolation.kind))

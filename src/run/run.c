@@ -23,6 +23,7 @@
 #include "policy/agents/login.h"
 #include "run/assembly.h"
 #include "run/closing.h"
+#include "run/monitor/live_sync.h"
 #include "run/monitor/obstacles.h"
 #include "run/monitor/run_service.h"
 #include "run/monitor/supervise.h"
@@ -55,6 +56,7 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     bool is_thread = launch_is_thread(launch);
     g_autoptr(Streams) streams = streams_new(&run->identity, launch->mode == MODE_COMMAND, error);
     g_autoptr(Sandbox) sandbox = streams ? assembly_make_sandbox(run, streams, error) : NULL;
+    g_autoptr(LiveSync) sync = NULL; /* is freed after the service */
     g_autoptr(RunService) service =
         sandbox ? run_service_new(run->scratch, sandbox, exposed,
                                   is_thread ? context_idle_ms(run) : 0, error)
@@ -62,10 +64,12 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     if (!service || (launch->mode == MODE_NEW_THREAD &&
                      !thread_save_command_line(run->scratch, launch->thread.recipe, error)))
         return false;
+    sync = live_sync_new(service, run->state, run->scratch->id, run->observer);
     prepare_announce(run);
     /* From here on, a crash leaves a run that the next command recovers. */
     if (!parts_save(run->state, run->parts, error) ||
-        (run->monitor && !forge_monitor_start(run->monitor, error)))
+        (run->monitor && !forge_monitor_start(run->monitor, error)) ||
+        (run->record->sync.live && !live_sync_start(sync, error)))
         return false;
 
     run->started = true;
@@ -164,6 +168,8 @@ static int run_and_deliver(Run *run)
                       : ran     ? STATUS_FINISHED
                                 : STATUS_FAILED,
                       NULL);
+    if (run->started && run->record->sync.live)
+        closing_apply_live(run);
     PostRun post = context_post_run(run);
     return exit_code == 0 ? post_run_deliver(&post) : exit_code;
 }

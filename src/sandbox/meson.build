@@ -28,7 +28,7 @@ socket_service_dep = declare_dependency(
 sandbox_sources = files(
   'child_setup.c', 'identity.c', 'job.c', 'loopback.c', 'sandbox.c', 'start_init.c', 'terminal.c',
   'mounts/mount_removal.c', 'mounts/user_overlay.c',
-  'init/exec_service.c',
+  'init/exec_service.c', 'init/file_service.c',
   'limits/cgroup.c', 'limits/disk_watch.c', 'limits/memory_watch.c', 'limits/resources.c',
   'limits/systemd_scope.c',
   'mounts/credential_files.c', 'mounts/inside_libraries.c',
@@ -47,12 +47,12 @@ sandbox_dep = declare_dependency(
 # What postern-guest needs to start init. Programs that run inside have compiler flags of their own.
 sandbox_guest_dep = declare_dependency(
   link_with: static_library('sandbox-guest', sandbox_filters,
-    'confine/filter.c', 'identity.c', 'init/exec_service.c', 'init/socket_service.c', 'loopback.c',
+    'confine/filter.c', 'identity.c', 'init/exec_service.c', 'init/file_service.c', 'init/socket_service.c', 'loopback.c',
     'mounts/mount_plan.c', 'start_init.c', 'terminal.c',
     dependencies: inside_dep, override_options: ['b_sanitize=none']),
   dependencies: inside_dep)
 
 helpers += {'postern-init': inside + {
-  'sources': files('init/init.c', 'init/exec_service.c', 'init/socket_service.c'),
+  'sources': files('init/init.c', 'init/exec_service.c', 'init/file_service.c', 'init/socket_service.c'),
   'include_directories': src,
 }}

@@ -52,14 +52,27 @@ bool undo_log_inherit(const char *state, const Record *earlier, Record *record, 
     return undo_log_set_applied(state, record, tip, earlier->applied_from, path, error);
 }
 
-json_t *undo_log_remember(const Record *record)
+json_t *undo_log_remember(const Record *record, bool is_live)
 {
-    return record_part_to_json(record, RECORD_APPLY | RECORD_TIP);
+    json_t *note = record_part_to_json(record, RECORD_APPLY | RECORD_TIP);
+    if (is_live)
+        json_object_set_new(note, "live", json_true());
+    return note;
 }
 
-void undo_log_put_back(Record *record, const Record *before)
+bool undo_log_is_live(const json_t *note)
+{
+    return json_is_true(json_object_get(note, "live"));
+}
+
+void undo_log_put_back(const char *state, Record *record, const Record *before)
 {
     record_copy_part(record, before, RECORD_APPLY);
+    /* --live drops the packs of its older applies. To take nothing for applied loses no edit. */
+    const char *tip = record->applied_tip;
+    g_autofree char *pack = tip ? undo_log_pack_path(state, record->id, tip) : NULL;
+    if (pack && access(pack, F_OK) < 0)
+        undo_log_set_applied(state, record, NULL, NULL, NULL, NULL);
     /* If a thread has changed more since, its present change has never been applied whole. */
     if (g_strcmp0(before->tip, record->tip) != 0)
         codec_set_text(&record->applied, NULL);

@@ -34,12 +34,14 @@ bool undo_log_set_applied(const char *state, Record *record, const char *tip, co
  * change, so that the same work is not applied twice. */
 bool undo_log_inherit(const char *state, const Record *earlier, Record *record, GError **error);
 
-/* Returns the fields of the record that an apply changes, to be stored as the journal's note. */
-json_t *undo_log_remember(const Record *record);
+/* Returns the fields of the record that an apply changes, to be stored as the journal's note. The
+ * note also says whether the apply is one of --live. */
+json_t *undo_log_remember(const Record *record, bool is_live);
+bool undo_log_is_live(const json_t *note);
 
 /* Restores those fields of `record` that an apply changed. `before` is the result of
  * undo_log_remember(), as read by record_from_part(). */
-void undo_log_put_back(Record *record, const Record *before);
+void undo_log_put_back(const char *state, Record *record, const Record *before);
 
 /* What a command was doing. The mark stores the number, so the order must not change. */
 typedef enum {

@@ -1,5 +1,5 @@
 summary_sources = files(
-  'change.c', 'lines.c', 'next_steps.c', 'published.c', 'results.c', 'summary.c', 'traffic.c',
+  'change.c', 'lines.c', 'next_steps.c', 'published.c', 'results.c', 'summary.c', 'sync.c', 'traffic.c',
 )
 summary_needs = [state_dep]
 summary_dep = declare_dependency(

@@ -71,7 +71,10 @@ void summary_add_next_steps(Lines *lines, const Record *record, const char *serv
         if (!has_work_tree || record->publication)
             suggest_postern(&steps, "publish", "", "to publish it, or to finish doing so");
     } else if (verdict < GATE_EMPTY && record->tip) {
-        suggest_postern(&steps, "diff", "", "the change is kept, and your repository is untouched");
+        suggest_postern(&steps, "diff", "",
+                        record->applied_tip
+                            ? "the rest of the change is kept"
+                            : "the change is kept, and your repository is untouched");
         if (has_work_tree && record_can_force(record))
             suggest_postern(&steps, "apply --force", "", "to take it all the same");
     }

@@ -9,6 +9,7 @@
 #include "summary/next_steps.h"
 #include "summary/published.h"
 #include "summary/results.h"
+#include "summary/sync.h"
 #include "summary/traffic.h"
 
 enum {
@@ -196,6 +197,7 @@ Lines *summary_make(const Record *record, const SummaryOptions *options)
     summary_add_files(lines, record);
     summary_add_origin(lines, record);
     summary_add_verdict(lines, record);
+    summary_add_sync(lines, record);
     summary_add_publication(lines, record->publication);
     summary_add_approvals(lines, record);
     summary_add_usage(lines, record);

@@ -12,6 +12,7 @@ static const char *const line_names[] = {
     [CAPTURE_LINE_HALFWAY] = "halfway",
     [CAPTURE_LINE_LARGE] = "large",
     [CAPTURE_LINE_INEXACT] = "inexact",
+    [CAPTURE_LINE_BUSY] = "busy",
     [CAPTURE_LINE_CHANGE_OF] = "change_of",
     [CAPTURE_LINE_SET_ASIDE] = "set_aside",
     [CAPTURE_LINE_FETCHED] = "fetched",

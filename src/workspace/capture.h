@@ -1,12 +1,13 @@
 /* The interface between the supervisor and postern-capture, the program that turns what a run left
  * in its work tree into commits. It runs in a sandbox, and its output is untrusted.
  *
- *   postern-capture BASE HEAD TOP OWN-BRANCH MESSAGE DATE
+ *   postern-capture BASE HEAD TOP OWN-BRANCH MESSAGE DATE FIRST-BASE LIVE
  *
  * HEAD is the user's commit when the run began, and BASE is HEAD plus their uncommitted work. TOP
  * is the path at which the run saw its work tree. OWN-BRANCH is the origin's branch that the run
  * pushes to. HEAD and OWN-BRANCH may be empty. MESSAGE and DATE, in seconds since the epoch, are
- * for commits of what the run left uncommitted.
+ * for commits of what the run left uncommitted. FIRST-BASE is the base that was checked out; BASE
+ * differs from it if the user's later edits were carried in. LIVE is CAPTURE_LIVE or empty.
  *
  * The program reads the paths that the run touched from stdin, each ended by a NUL. It writes a
  * pack of the run's change to stdout, a pack of the run's other results (branches, stashes and the
@@ -27,7 +28,7 @@ typedef enum {
     CAPTURE_LINE_STASH,
     CAPTURE_LINE_TAG,
     CAPTURE_LINE_DETACHED,
-    /* The next five describe the result that began last. This one says that its last commit was
+    /* The next six describe the result that began last. This one says that its last commit was
      * made by capture, from what the run left uncommitted. */
     CAPTURE_LINE_LEFTOVER,
     CAPTURE_LINE_MOVED,   /* the result is built on a commit other than the user's HEAD */
@@ -36,6 +37,7 @@ typedef enum {
      * that has the file, if that lies in CAPTURE_WORKTREES. */
     CAPTURE_LINE_LARGE,
     CAPTURE_LINE_INEXACT, /* like LARGE, for a file that git would not store byte for byte */
+    CAPTURE_LINE_BUSY,    /* the name is a file that is left out because it is being written */
     /* The rest may come anywhere. This one has the name and, as its value, the type of the branch
      * or worktree that is taken as the change, because all of the run's work is there. */
     CAPTURE_LINE_CHANGE_OF,
@@ -54,6 +56,9 @@ extern const Names capture_line_names;
 /* The program's own path in its sandbox. The other paths here are in that sandbox too. */
 #define CAPTURE_PROGRAM "/.postern/capture"
 #define CAPTURE_TREE "/.postern/tree" /* the run's work tree */
+/* For a live run on the host's kernel: the directory that its writes to the work tree land in. */
+#define CAPTURE_WRITTEN "/.postern/written"
+#define CAPTURE_LIVE "live"
 /* Has each linked worktree that lay outside the work tree, under git's name for it. */
 #define CAPTURE_WORKTREES "/.postern/worktrees"
 #define CAPTURE_CHECKOUT_INDEX "/.postern/checkout-index" /* git's index from before the run */

@@ -19,6 +19,7 @@ void captured_free(Captured *captured)
     g_array_unref(captured->others);
     g_array_unref(captured->fetched);
     g_array_unref(captured->files);
+    g_array_unref(captured->busy);
     g_array_unref(captured->not_kept);
     g_free(captured);
 }
@@ -67,6 +68,10 @@ static bool take_line(Captured *captured, const CapturedLine *line, CapturedResu
     case CAPTURE_LINE_NOT_KEPT:
         g_array_append_val(captured->not_kept, *line);
         return true;
+    case CAPTURE_LINE_BUSY:
+        if (*result == &captured->change)
+            g_array_append_val(captured->busy, *line);
+        return true;
     case CAPTURE_LINE_HALFWAY:
         g_array_append_val((*result)->flaws, *line);
         return true;
@@ -92,6 +97,7 @@ Captured *captured_parse(GString *report, GError **error)
                            g_array_new(FALSE, FALSE, sizeof(CapturedResult)),
                            .fetched = lines_new(),
                            .files = lines_new(),
+                           .busy = lines_new(),
                            .not_kept = lines_new()};
     g_array_set_clear_func(captured->others, result_clear);
     CapturedResult *result = &captured->change;

@@ -37,6 +37,7 @@ typedef struct {
     GArray *fetched;   /* of CapturedLine: commits that the run says it got from the origin */
     GArray *files;     /* of CapturedLine: files that are in no commit, and should be kept */
     GArray *not_kept;  /* of CapturedLine: what is lost, and why */
+    GArray *busy;      /* of CapturedLine: files of the change that are being written */
 } Captured;
 
 /* Takes ownership of `report`, even on failure. */

@@ -14,7 +14,7 @@ workspace_sources = files(
   'workspace_create.c', 'workspace_jobs.c', 'workspace_state.c',
   'dependency_folders.c', 'folders.c',
   'store/external_content.c', 'store/file_cache.c', 'store/file_stamp.c', 'store/refs.c',
-  'store/snapshot.c', 'store/status.c', 'store/store.c', 'store/store_dir.c', 'store/tags.c',
+  'store/snapshot.c', 'store/status.c', 'store/store.c', 'store/store_dir.c', 'store/synced_view.c', 'store/tags.c',
   'store/view_builder.c', 'store/work_view.c', 'layer_git.c',
 )
 workspace_needs = [plumbing_dep, model_dep, sandbox_dep]

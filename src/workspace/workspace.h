@@ -53,6 +53,11 @@ typedef struct {
 /* Makes a workspace for a new run. Writes nothing in the user's repository. */
 Workspace *workspace_create(const WorkspaceOptions *options, GError **error);
 
+/* Takes a snapshot of the user's work tree at `root`, as for a minimal workspace, and makes no
+ * workspace. Returns the repository. */
+Repository *workspace_take_snapshot(const char *root, const char *state_dir,
+                                    const char *scratch_dir, Snapshot *snapshot, GError **error);
+
 /* Opens the workspace that workspace_create() left in `scratch_dir`. This serves a thread that
  * resumes, and the recovery of a run whose supervisor died. */
 Workspace *workspace_reopen(const char *scratch_dir, const Identity *identity, GError **error);
@@ -145,6 +150,9 @@ typedef struct {
     int pack_fd;            /* gets a pack of the run's change */
     int others_fd;          /* gets a pack of its other branches, stashes and worktrees */
     bool is_live;           /* the run still has processes, which may write during the capture */
+    /* From the record, whose base and view differ from the workspace's once it has been synced. */
+    const RunRepository *repository;
+    bool has_own_kernel; /* which keeps files open on the host after the run has closed them */
 } CaptureRequest;
 
 /* Collects the run's work by running postern-capture (capture.h) in a fresh sandbox, and returns

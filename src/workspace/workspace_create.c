@@ -109,6 +109,13 @@ static bool add_run_files(Workspace *workspace, const Repository *repository, co
            (!workspace->overlay || identity_make_dir(owner, work, error));
 }
 
+static char *find_store_dir(const char *cache_dir, const Repository *repository)
+{
+    g_autofree char *place = g_strdup_printf("%s %d", repository->common_dir, repository->sha256);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
+    return g_strdup_printf("%s/repositories/%.16s", cache_dir, hash);
+}
+
 static bool build(Workspace *workspace, const WorkspaceOptions *options, GError **error)
 {
     if (!repository_check_discovery(options->dir, error))
@@ -136,9 +143,7 @@ static bool build(Workspace *workspace, const WorkspaceOptions *options, GError 
     workspace->user_git_dir = g_strdup(repository->common_dir);
     workspace->origin = g_strdup(repository->origin);
 
-    g_autofree char *place = g_strdup_printf("%s %d", repository->common_dir, repository->sha256);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
-    g_autofree char *dir = g_strdup_printf("%s/repositories/%.16s", options->cache_dir, hash);
+    g_autofree char *dir = find_store_dir(options->cache_dir, repository);
     Store store = {repository, dir, options->scratch_dir};
     g_autofree char *all_tags = NULL;
     g_auto(Tags) tags = {0};
@@ -171,4 +176,23 @@ Workspace *workspace_create(const WorkspaceOptions *options, GError **error)
     if (workspace->checkout.slot)
         workspace_release(workspace, NULL);
     return NULL;
+}
+
+Repository *workspace_take_snapshot(const char *root, const char *state_dir,
+                                    const char *scratch_dir, Snapshot *snapshot, GError **error)
+{
+    g_autoptr(StatusProcess) status = status_process_start(root, scratch_dir, error);
+    g_autoptr(Repository) repository = status ? repository_open(root, error) : NULL;
+    if (!repository || (!g_str_equal(repository->root, root) &&
+                        !fail(error, "%s is no longer the top of a git work tree", root)))
+        return NULL;
+    g_autofree char *cache_dir = g_build_filename(state_dir, "cache", NULL);
+    g_autofree char *dir = find_store_dir(cache_dir, repository), *tags = NULL;
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    SnapshotRequest request = {&(Store){repository, dir, scratch_dir}, true, warnings, &tags};
+    mode_t mask = umask(GIT_UMASK);
+    bool is_taken = snapshot_of_work_tree(snapshot, &request, status,
+                                          repository_relative(repository, state_dir), error);
+    umask(mask);
+    return is_taken ? g_steal_pointer(&repository) : NULL;
 }

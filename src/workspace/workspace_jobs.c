@@ -87,11 +87,13 @@ static bool run_capture(const Workspace *workspace, const CaptureRequest *reques
     /* Read-only, so that the list of touched paths stays true. */
     g_autoptr(MountPlan) mounts = mount_plan_new();
     workspace_add_tree(workspace, mounts, CAPTURE_TREE, MOUNT_READ_ONLY);
-    mount_plan_add(mounts, MOUNT_READ_ONLY, STORE_INSIDE, workspace->snapshot.view);
+    mount_plan_add(mounts, MOUNT_READ_ONLY, STORE_INSIDE, request->repository->store);
     mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_PROGRAM, program);
     mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_CHECKOUT_INDEX, checkout_index);
     mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_NOTES, notes);
     mount_plan_add(mounts, MOUNT_WRITABLE, CAPTURE_SCRATCH, scratch);
+    if (request->is_live && !request->has_own_kernel)
+        mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_WRITTEN, workspace->written_dir);
     g_autofree char *worktrees = workspace_scratch_path(workspace, LINKED_WORKTREES_SAVED_DIR);
     if (access(worktrees, F_OK) == 0)
         mount_plan_add(mounts, MOUNT_READ_ONLY, CAPTURE_WORKTREES, worktrees);
@@ -99,9 +101,10 @@ static bool run_capture(const Workspace *workspace, const CaptureRequest *reques
         .identity = identity,
         .limits = request->limits,
         .mounts = mounts,
-        .argv = GIT_ARGS(CAPTURE_PROGRAM, workspace->snapshot.base, workspace->snapshot.head ?: "",
-                         workspace_root_in_sandbox(workspace), request->own_branch,
-                         request->message, when),
+        .argv =
+            GIT_ARGS(CAPTURE_PROGRAM, request->repository->base, workspace->snapshot.head ?: "",
+                     workspace_root_in_sandbox(workspace), request->own_branch, request->message,
+                     when, workspace->snapshot.base, request->is_live ? CAPTURE_LIVE : ""),
         .cwd = CAPTURE_SCRATCH,
         .fds = (int[]){in_fd, request->pack_fd, -1, report_fd, request->others_fd},
         .fd_count = CAPTURE_KEPT_FD + 1,

@@ -34,6 +34,7 @@ ALLOWED = {
     "postern-selftest": BASE | {"crypto", "ssl", "yaml-0"},
     "postern-server": SERVER,
     "postern-sign": BASE | {"crypto"},
+    "postern-sync": BASE | {"yaml-0"},
     "postern-text": MARKDOWN,
     "postern-ui": SERVER,
     "postern-vault": BASE | {"curl", "sodium"},

@@ -6,7 +6,8 @@
  * Four commits describe a change set, and this folder uses their names throughout:
  *
  *   head   the user's HEAD when the run began
- *   base   `head` plus the user's uncommitted work; `head` itself if there was none
+ *   base   `head` plus the user's uncommitted work, and what `postern sync` has carried in since;
+ *          `head` itself if there was none
  *   tip    the files as the run left them, on top of the commit that the run ended on
  *   from   `base` plus whatever came with other people's commits that the run moved to, as by a
  *          pull or a rebase; `base` itself if the run did not move
@@ -35,6 +36,8 @@ typedef struct {
     const char *scratch_dir; /* an empty directory, which the caller removes */
     /* The canonical path of Postern's state, where a change may write nothing. */
     const char *state_dir;
+    const RunSync *sync;      /* what was carried into the run; may be NULL */
+    const char *more_objects; /* another object directory to read, or NULL */
 } ChangeSet;
 
 /* Makes the branch `name` in the user's repository. It has the run's commits without the user's

@@ -18,6 +18,7 @@ static bool take_record(Merger *merger, const ChangeSet *changes, const char **v
     merger->base = changes->repository->base;
     merger->from = changes->from ?: merger->base;
     merger->tip = changes->tip;
+    merger->sync = changes->sync;
     *view = changes->repository->store;
     if (!merger->root || !*view || !merger->base || !git_is_object_id(span_of(merger->base)) ||
         !git_is_object_id(span_of(merger->from)) || !git_is_object_id(span_of(merger->tip ?: "")) ||
@@ -56,6 +57,20 @@ bool merger_send_objects(const Merger *merger, const Git *user, const char *revi
     return git_run_fds(user, GIT_ARGS("index-pack", "--stdin"), pack_fd, -1, NULL, error);
 }
 
+char *merger_commit_private(const Merger *merger, const char *parent, const char *files,
+                            Entries *edits, const char *message, GError **error)
+{
+    g_autofree char *name = g_strconcat(files, "^{tree}", NULL);
+    g_autofree char *tree = git_line(&merger->git, GIT_ARGS("rev-parse", name), error);
+    NewCommit commit = {.parents = GIT_ARGS(parent),
+                        .tree = tree,
+                        .edits = edits,
+                        .author = PRIVATE_COMMIT_IDENTITY,
+                        .committer = PRIVATE_COMMIT_IDENTITY,
+                        .message = span_of(message)};
+    return tree ? entries_commit(&merger->git, &commit, error) : NULL;
+}
+
 const char *merger_or_empty(const Merger *merger, const char *commit)
 {
     return commit ?: entries_empty_tree(merger->sha256);
@@ -73,10 +88,10 @@ Merger *merger_open(const ChangeSet *changes, GError **error)
         return NULL;
     BareSpec spec = {.sha256 = merger->sha256,
                      .config = "[core]\n\tbare = true\n\tfsync = none\n",
-                     .borrow = GIT_ARGS(view),
+                     .borrow = GIT_ARGS(view, changes->more_objects),
                      .shallow = shallow};
     return bare_create(BARE_DIR(merger->git_dir), &spec, error) &&
-                   merger_add_pack(merger, changes->pack_path, error)
+                   (!changes->pack_path || merger_add_pack(merger, changes->pack_path, error))
                ? g_steal_pointer(&merger)
                : NULL;
 }

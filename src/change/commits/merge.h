@@ -19,6 +19,7 @@ typedef struct {
     const char *from;
     const char *tip;  /* the run's last commit; its edits are the difference from `from` */
     const char *view; /* the cached object directory that has `base` and its history */
+    const RunSync *sync;
     const char *scratch_dir;
     bool sha256;
     char *git_dir;
@@ -39,6 +40,11 @@ bool merger_write_pack(const Merger *merger, const char *revisions, int out_fd, 
 /* Copies the objects that `revisions`, one on each line, reach into the repository of `user`. */
 bool merger_send_objects(const Merger *merger, const Git *user, const char *revisions,
                          GError **error);
+
+/* Makes a commit for Postern's own use, on `parent`, which may be NULL. It has the files of the
+ * commit `files`, with the `edits`. Returns its id. */
+char *merger_commit_private(const Merger *merger, const char *parent, const char *files,
+                            Entries *edits, const char *message, GError **error);
 
 /* Returns `commit`, or the id of the empty tree if `commit` is NULL. */
 const char *merger_or_empty(const Merger *merger, const char *commit);

@@ -5,15 +5,7 @@
 
 static char *commit_edits(const Merger *merger, const char *start, Entries *edits, GError **error)
 {
-    g_autofree char *name = g_strconcat(start, "^{tree}", NULL);
-    g_autofree char *tree = git_line(&merger->git, GIT_ARGS("rev-parse", name), error);
-    NewCommit commit = {.parents = GIT_ARGS(merger->from),
-                        .tree = tree,
-                        .edits = edits,
-                        .author = PRIVATE_COMMIT_IDENTITY,
-                        .committer = PRIVATE_COMMIT_IDENTITY,
-                        .message = span_of("Applied so far\n")};
-    return tree ? entries_commit(&merger->git, &commit, error) : NULL;
+    return merger_commit_private(merger, merger->from, start, edits, "Applied so far\n", error);
 }
 
 char *applied_start(const Merger *merger, const Applied *applied, GError **error)

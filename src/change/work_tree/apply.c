@@ -25,13 +25,18 @@ static char **carried_settings(const Repository *repository)
 }
 
 /* If there are any `paths`, fails with the message `what`, or with --force notes it in the
- * outcome. */
-static bool refuse_unless_forced(const ApplyContext *context, Entries *paths, const char *what,
-                                 GError **error)
+ * outcome. `causes` are the edits that are to blame. */
+static bool refuse_unless_forced(const ApplyContext *context, Entries *paths, Entries *causes,
+                                 const char *what, GError **error)
 {
     if (g_tree_nnodes(paths) == 0)
         return true;
     g_autofree char *names = merger_name_paths(paths);
+    const Unasked *unasked = context->request->unasked;
+    if (unasked)
+        ENTRIES_FOREACH (node, causes)
+            entries_set(unasked->needing_force, g_tree_node_key(node),
+                        entries_get(context->outcome->wanted, g_tree_node_key(node)));
     if (!context->request->force)
         return fail_as(
             ERROR_CONFLICT, error,
@@ -47,10 +52,11 @@ static bool check_before(const ApplyContext *context, Entries *edits, Entries **
 {
     g_autoptr(Entries) hooks_and_config =
         side_effects_find_hooks_and_config(context->repository, edits, error);
+    g_autoptr(Entries) rules = side_effects_find_ignore_rules(edits);
     return hooks_and_config &&
-           refuse_unless_forced(context, hooks_and_config,
+           refuse_unless_forced(context, hooks_and_config, hooks_and_config,
                                 "the change edits hooks or settings that your git obeys:", error) &&
-           (!side_effects_has_ignore_rules(edits) ||
+           (g_tree_nnodes(rules) == 0 ||
             (*untracked = side_effects_list_untracked(context->repository, error)));
 }
 
@@ -69,19 +75,10 @@ static bool check_after(const ApplyContext *context, Entries *edits, Entries *un
             !path_is_within(path, context->install->temp_dir))
             entries_set(exposed, path, g_tree_node_value(node));
     }
+    g_autoptr(Entries) rules = side_effects_find_ignore_rules(edits);
     return refuse_unless_forced(
-        context, exposed,
+        context, exposed, rules,
         "the change stops git ignoring files, which the next run could then read:", error);
-}
-
-/* A file keeps its permissions; only whether it is executable can change. */
-static mode_t next_permissions(mode_t old, const Entry *entry)
-{
-    old &= 0777;
-    bool executable = entry->mode == MODE_EXECUTABLE;
-    if (executable == ((old & S_IXUSR) != 0))
-        return old;
-    return executable ? old | (old & 0444) >> 2 : old & 0666;
 }
 
 static bool write_new_files(const ApplyContext *context, Entries *edits, GError **error)
@@ -94,7 +91,9 @@ static bool write_new_files(const ApplyContext *context, Entries *edits, GError 
         const Entry *entry = g_tree_node_value(node);
         const struct stat *old = g_hash_table_lookup(install->observed, path);
         if (S_ISREG(old->st_mode) && S_ISREG(entry->mode) &&
-            !install_set_permissions(install, path, next_permissions(old->st_mode, entry), error))
+            !install_set_permissions(
+                install, path,
+                file_version_permissions(old->st_mode, entry->mode == MODE_EXECUTABLE), error))
             return false;
     }
     return true;
@@ -118,6 +117,8 @@ static bool write_edits(const ApplyContext *context, Entries *edits, Entries *un
     ENTRIES_FOREACH (node, edits)
         if (install_deletes(edits, g_tree_node_key(node)))
             install_prune_dirs(install, g_tree_node_key(node));
+    if (request->unasked && request->unasked->written)
+        entries_add_all(request->unasked->written, edits);
     return install_remove_temp_dir(install, error);
 }
 
@@ -152,6 +153,7 @@ bool change_set_apply(const ChangeSet *changes, Install *install, const ApplyReq
                       ApplyOutcome *outcome, GError **error)
 {
     outcome->marked = entries_new();
+    outcome->wanted = entries_new();
     outcome->unmarkable = entries_new();
     outcome->overridden = g_string_new(NULL);
     g_autoptr(Merger) merger = merger_open(changes, error);
@@ -173,6 +175,7 @@ void apply_outcome_clear(ApplyOutcome *outcome)
 {
     held_back_clear(&outcome->held);
     g_clear_pointer(&outcome->marked, g_tree_unref);
+    g_clear_pointer(&outcome->wanted, g_tree_unref);
     g_clear_pointer(&outcome->unmarkable, g_tree_unref);
     if (outcome->overridden)
         g_string_free(outcome->overridden, TRUE);

@@ -3,6 +3,7 @@
 #include "base/tree.h"
 #include "change/commits/selection.h"
 #include "change/work_tree/obstacles.h"
+#include "change/work_tree/side_effects.h"
 
 typedef struct {
     const ApplyContext *context;
@@ -31,6 +32,23 @@ static MergeSides sides_with(const Plan *plan, Entries *theirs, MergeStyle style
     return (MergeSides){plan->base, plan->ours, theirs, plan->start, merger->tip, style};
 }
 
+static bool must_wait(const ApplyContext *context, const char *path, const Entry *before,
+                      const Entry *entry)
+{
+    const Unasked *unasked = context->request->unasked;
+    const Entry *known = g_tree_lookup(unasked->needing_force, path);
+    if ((known && entry_equal(known, entry)) ||
+        side_effects_may_expose(context->merger, path, before, entry)) {
+        entries_set(unasked->forceable, path, entry);
+        return true;
+    }
+    g_tree_remove(unasked->needing_force, path);
+    bool is_busy = install_is_being_written(context->install, path);
+    if (is_busy)
+        entries_set(unasked->busy, path, entry);
+    return is_busy;
+}
+
 static bool select_paths(Plan *plan, GError **error)
 {
     const Merger *merger = plan->context->merger;
@@ -44,7 +62,9 @@ static bool select_paths(Plan *plan, GError **error)
     entries_add_all(after, plan->wanted);
     ENTRIES_FOREACH (node, after) {
         const char *path = g_tree_node_key(node);
-        if (!selection_has(request->selection, path))
+        if (!selection_has(request->selection, path) || g_tree_lookup(request->skipped, path) ||
+            (request->unasked &&
+             must_wait(plan->context, path, entries_get(before, path), g_tree_node_value(node))))
             continue;
         entries_set(plan->base, path, entries_get(before, path));
         entries_set(plan->theirs, path, g_tree_node_value(node));
@@ -190,7 +210,7 @@ static Entries *settle(Plan *plan, GError **error)
         g_autoptr(Entries) edits = hold_back(plan, error) ? merge(plan, conflicts, error) : NULL;
         if (!edits || g_tree_nnodes(conflicts) == 0)
             return g_steal_pointer(&edits);
-        if (!plan->context->request->markers) {
+        if (!plan->context->request->markers && !plan->context->request->unasked) {
             fail_for_conflicts(plan, conflicts, error);
             return NULL;
         }
@@ -228,5 +248,7 @@ Entries *apply_plan(const ApplyContext *context, GError **error)
         !read_ours(&plan, error))
         return NULL;
     g_autoptr(Entries) edits = settle(&plan, error);
+    if (edits)
+        entries_add_all(context->outcome->wanted, plan.theirs);
     return edits && note_progress(&plan, error) ? g_steal_pointer(&edits) : NULL;
 }

@@ -6,12 +6,16 @@
 #include "change/work_tree/install.h"
 
 #include "base/fd.h"
+#include "base/file_lease.h"
 #include "base/tree.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
 
-#define TEMP_DIR_PREFIX ".postern-apply-"
+enum {
+    /* A file's times advance in steps of up to this long. */
+    CLOCK_STEP_MS = 10
+};
 
 typedef struct {
     char *from; /* NULL if `to` is a directory that was made */
@@ -38,8 +42,9 @@ Install *install_open(const char *root, const char *run_id, GError **error)
     Install *install = g_new(Install, 1);
     *install = (Install){.root = g_strdup(root),
                          .root_fd = root_fd,
-                         .temp_dir = g_strconcat(TEMP_DIR_PREFIX, run_id, NULL),
-                         .new_prefix = g_strconcat(TEMP_DIR_PREFIX, run_id, "/new/", NULL),
+                         .wanted_fd = -1,
+                         .temp_dir = g_strconcat(INSTALL_TEMP_DIR_PREFIX, run_id, NULL),
+                         .new_prefix = g_strconcat(INSTALL_TEMP_DIR_PREFIX, run_id, "/new/", NULL),
                          .observed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                          .steps = g_array_new(FALSE, FALSE, sizeof(Step))};
     g_array_set_clear_func(install->steps, clear_step);
@@ -63,12 +68,13 @@ bool install_check_none_killed(const Install *install, GError **error)
 {
     g_autoptr(DIR) top = tree_open(install->root_fd, ".");
     for (struct dirent *entry; top && (entry = tree_next(top));)
-        if (g_str_has_prefix(entry->d_name, TEMP_DIR_PREFIX))
+        if (g_str_has_prefix(entry->d_name, INSTALL_TEMP_DIR_PREFIX))
             return fail(error,
                         "an earlier apply was killed halfway; to roll it back: postern undo %s\n"
                         "if that run is gone, the files that it replaced or deleted are "
                         "%s/%s/old-*\nput back any that you miss, and remove that directory",
-                        entry->d_name + strlen(TEMP_DIR_PREFIX), install->root, entry->d_name);
+                        entry->d_name + strlen(INSTALL_TEMP_DIR_PREFIX), install->root,
+                        entry->d_name);
     return true;
 }
 
@@ -82,7 +88,14 @@ bool install_observe(Install *install, const char *path, GError **error)
 {
     struct stat *status = g_new(struct stat, 1);
     g_hash_table_insert(install->observed, g_strdup(path), status);
-    return work_tree_stat(install->root_fd, path, status, error);
+    if (!work_tree_stat(install->root_fd, path, status, error))
+        return false;
+    /* Otherwise a second write might leave the file with the same time. */
+    gint64 age_us = g_get_real_time() - status->st_mtim.tv_sec * G_USEC_PER_SEC -
+                    status->st_mtim.tv_nsec / 1000;
+    if (install->expects_writers && age_us >= 0 && age_us < CLOCK_STEP_MS * 1000L)
+        g_usleep((gulong)(CLOCK_STEP_MS * 1000L - age_us));
+    return true;
 }
 
 static int open_parent(int root_fd, const char *path, const char **name)
@@ -134,6 +147,11 @@ void install_rescue(const Install *install, const char *path)
     move(install->root_fd, kept, path, false);
 }
 
+static bool fail_changed(const char *path, GError **error)
+{
+    return fail_as(ERROR_BUSY, error, "%s changed while it was being merged; try again", path);
+}
+
 /* Moves the old file at `path` into the temporary directory. If `linked` is not NULL, a hard link
  * is tried first, which leaves the file in place too and sets *linked. */
 static bool back_up(Install *install, const char *path, bool *linked, GError **error)
@@ -146,7 +164,7 @@ static bool back_up(Install *install, const char *path, bool *linked, GError **e
         (!S_ISDIR(now.st_mode) &&
          (now.st_ino != before->st_ino || now.st_size != before->st_size ||
           memcmp(&now.st_mtim, &before->st_mtim, sizeof now.st_mtim) != 0)))
-        return fail(error, "%s changed while it was being merged; try again", path);
+        return fail_changed(path, error);
     if (!now.st_mode)
         return true;
     g_autofree char *kept = backup_path(install, path);
@@ -236,16 +254,43 @@ static bool put_in_place(Install *install, const char *path, GError **error)
     return true;
 }
 
+static Lease take_lease(const Install *install, const char *path, int *fd)
+{
+    struct stat status;
+    bool is_file = install->expects_writers &&
+                   work_tree_stat(install->root_fd, path, &status, NULL) && S_ISREG(status.st_mode);
+    *fd = is_file ? open_beneath(install->root_fd, path, O_RDONLY | O_NONBLOCK, NULL) : -1;
+    return *fd < 0 ? LEASE_UNAVAILABLE : file_lease_take(*fd);
+}
+
+bool install_is_being_written(const Install *install, const char *path)
+{
+    AUTO_CLOSE int fd = -1;
+    return take_lease(install, path, &fd) == LEASE_BUSY;
+}
+
+/* A lease that is wanted is kept until the rollback has put the old file back. */
+static bool place_one(Install *install, const char *path, bool deletes, GError **error)
+{
+    AUTO_CLOSE int fd = -1;
+    Lease lease = take_lease(install, path, &fd);
+    if (lease == LEASE_BUSY)
+        return fail_changed(path, error);
+    if (!(deletes ? back_up(install, path, NULL, error) : put_in_place(install, path, error)))
+        return false;
+    if (!file_lease_is_wanted(fd, lease))
+        return true;
+    install->wanted_fd = take_fd(&fd);
+    return fail_changed(path, error);
+}
+
 bool install_place(Install *install, Entries *edits, GError **error)
 {
-    ENTRIES_FOREACH (node, edits)
-        if (install_deletes(edits, g_tree_node_key(node)) &&
-            !back_up(install, g_tree_node_key(node), NULL, error))
-            return false;
-    ENTRIES_FOREACH (node, edits)
-        if (!install_deletes(edits, g_tree_node_key(node)) &&
-            !put_in_place(install, g_tree_node_key(node), error))
-            return false;
+    for (int deletes = 1; deletes >= 0; deletes--)
+        ENTRIES_FOREACH (node, edits)
+            if (install_deletes(edits, g_tree_node_key(node)) == deletes &&
+                !place_one(install, g_tree_node_key(node), deletes, error))
+                return false;
     return true;
 }
 
@@ -257,11 +302,18 @@ bool install_roll_back(Install *install, GError **error)
         whole &= step->from ? move(install->root_fd, step->to, step->from, step->is_link)
                             : remove_dir(install->root_fd, step->to);
     }
+    close_fd(&install->wanted_fd);
     if (!whole)
         return fail_prefix(
             error, "some of your files could not be put back, and are in %s: ", install->temp_dir);
     install_remove_temp_dir(install, NULL);
     return true;
+}
+
+void install_forget_steps(Install *install)
+{
+    g_array_set_size(install->steps, 0);
+    install->old_dirs = NULL;
 }
 
 void install_prune_dirs(const Install *install, const char *deleted)

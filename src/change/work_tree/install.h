@@ -14,6 +14,8 @@
 
 #include <signal.h>
 
+#define INSTALL_TEMP_DIR_PREFIX ".postern-apply-"
+
 typedef struct {
     char *root;
     int root_fd;
@@ -22,6 +24,10 @@ typedef struct {
     /* Directories that must not be pruned, and that get the mode of their entry if they have to be
      * made. The caller sets and owns this; it may be NULL. */
     Entries *old_dirs;
+    /* The caller sets this if the user may be writing the files meanwhile. A file that some program
+     * has open for writing is then not replaced (base/file_lease.h). */
+    bool expects_writers;
+    int wanted_fd;        /* the lease on a file that a program waits to write, or -1 */
     GHashTable *observed; /* maps each path to its struct stat, from install_observe() */
     GArray *steps;        /* what has been done, for a rollback */
     sigset_t signals;     /* the signal mask to restore */
@@ -36,7 +42,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Install, install_free)
 /* Fails if the work tree still has the temporary directory of an apply that was killed. */
 bool install_check_none_killed(const Install *install, GError **error);
 
-/* Notes the state of `path` now. install_place() fails if the path has changed since. */
+/* With `expects_writers`: whether some program has the file `path` open for writing. */
+bool install_is_being_written(const Install *install, const char *path);
+
+/* Notes the state of `path` now. install_place() fails with ERROR_BUSY if the path has changed
+ * since. */
 bool install_observe(Install *install, const char *path, GError **error);
 
 /* Makes the temporary directory, and blocks signals until install_free(). */
@@ -57,6 +67,9 @@ bool install_make_dir(Install *install, const char *path, GError **error);
 /* Reverses every step so far, after a failure that `error` already holds. If a file cannot be put
  * back, adds that to `error` and returns false. */
 bool install_roll_back(Install *install, GError **error);
+
+/* After a success: makes `install` ready for another set of edits. */
+void install_forget_steps(Install *install);
 
 /* Removes the directories above the path `deleted` that are now empty, as git does. The current
  * directory stays. */

@@ -5,52 +5,11 @@
 #include "base/tree.h"
 
 #include <fcntl.h>
-#include <limits.h>
 
 enum {
     JOURNAL_FORMAT = 1,
     JOURNAL_BYTES_MAX = 1 << 30
 };
-
-static GBytes *map_file(int fd, const char *path, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, &cause);
-    if (!mapped)
-        error_set(error, "cannot read %s: %s", path, cause->message);
-    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-}
-
-bool file_version_read(int root_fd, const char *path, FileVersion *version, GError **error)
-{
-    struct stat status;
-    if (!work_tree_stat(root_fd, path, &status, error))
-        return false;
-    if (S_ISLNK(status.st_mode)) {
-        char target[PATH_MAX];
-        ssize_t size = readlinkat(root_fd, path, target, sizeof target);
-        if (size < 0)
-            return fail_errno(error, "cannot read %s", path);
-        *version = (FileVersion){status.st_mode, g_bytes_new(target, (size_t)size)};
-    } else if (S_ISREG(status.st_mode)) {
-        AUTO_CLOSE int fd = open_beneath(root_fd, path, O_RDONLY, error);
-        *version = (FileVersion){status.st_mode, fd < 0 ? NULL : map_file(fd, path, error)};
-        return version->content != NULL;
-    }
-    return true;
-}
-
-Span file_version_span(const FileVersion *version)
-{
-    size_t size = 0;
-    const char *data = version->content ? g_bytes_get_data(version->content, &size) : NULL;
-    return (Span){data ?: "", size};
-}
-
-void file_version_clear(FileVersion *version)
-{
-    g_clear_pointer(&version->content, g_bytes_unref);
-}
 
 static char *data_path(const char *path)
 {
@@ -196,7 +155,7 @@ static bool take_files(const char *path, json_t *rows, GArray *files, GError **e
     AUTO_CLOSE int fd = open(name, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail(error, "cannot open %s: %s", name, strerror(errno));
-    g_autoptr(GBytes) data = map_file(fd, name, error);
+    g_autoptr(GBytes) data = file_version_map(fd, name, error);
     g_array_set_size(files, (guint)json_array_size(rows));
     for (size_t i = 0, offset = 0; data && i < files->len; i++) {
         JournalFile *file = &g_array_index(files, JournalFile, i);
@@ -245,6 +204,13 @@ void journal_free(Journal *journal)
     branch_move_clear(&journal->move);
     json_decref(journal->note);
     g_free(journal);
+}
+
+guint64 journal_bytes(const char *path)
+{
+    g_autofree char *data = data_path(path);
+    struct stat status;
+    return stat(data, &status) == 0 ? (guint64)status.st_size : 0;
 }
 
 bool journal_remove(const char *path, GError **error)

@@ -8,20 +8,8 @@
 
 #include "base/json.h"
 #include "change/work_tree/branch_move.h"
+#include "change/work_tree/file_version.h"
 #include "change/work_tree/install.h"
-
-/* The mode and content of a file, or of a symlink, whose content is its target. A mode of 0 means
- * that the path has neither. */
-typedef struct {
-    mode_t mode;
-    GBytes *content;
-} FileVersion;
-
-/* Reads what is at `path`, below `root_fd`, into `version`, which starts zeroed. */
-bool file_version_read(int root_fd, const char *path, FileVersion *version, GError **error);
-Span file_version_span(const FileVersion *version);
-void file_version_clear(FileVersion *version);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileVersion, file_version_clear)
 
 typedef struct {
     char *path;
@@ -45,5 +33,8 @@ bool journal_write(const char *path, const Install *install, Entries *edits, con
 Journal *journal_read(const char *path, GError **error);
 void journal_free(Journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
+
+/* The size of the contents that the journal at `path` holds; 0 if there is none. */
+guint64 journal_bytes(const char *path);
 
 bool journal_remove(const char *path, GError **error);

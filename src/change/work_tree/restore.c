@@ -14,37 +14,11 @@ typedef struct {
     Entries *conflicts;
 } Plan;
 
-static bool has_same_content(const FileVersion *a, const FileVersion *b)
-{
-    return (a->mode & S_IFMT) == (b->mode & S_IFMT) &&
-           span_same(file_version_span(a), file_version_span(b));
-}
-
 static void add_edit(const Plan *plan, const char *path, mode_t mode, GBytes *content)
 {
     entries_set(plan->edits, path, &(Entry){.mode = mode});
     if (mode)
         g_hash_table_insert(plan->contents, g_strdup(path), g_bytes_ref(content));
-}
-
-static bool write_side(const char *dir, const char *name, const FileVersion *side, GError **error)
-{
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    return file_replace(path, file_version_span(side), false, error);
-}
-
-/* Leaves *merged empty on a conflict. */
-static bool merge_back(const char *dir, const JournalFile *file, const FileVersion *now,
-                       FileVersion *merged, GError **error)
-{
-    if (!S_ISREG(file->before.mode) || !S_ISREG(file->after.mode) || !S_ISREG(now->mode))
-        return true;
-    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_CLOEXEC);
-    bool clean;
-    return write_side(dir, "base", &file->after, error) && write_side(dir, "ours", now, error) &&
-           write_side(dir, "theirs", &file->before, error) &&
-           text_merge(&(Git){.cwd = dir, .git_dir = dir}, MERGE_STRICT, &clean, error) &&
-           (!clean || file_version_read(dir_fd, "ours", merged, error));
 }
 
 static bool keep_edited(const Plan *plan, const char *path, const FileVersion *now, GError **error)
@@ -75,18 +49,19 @@ static bool plan_file(const Plan *plan, const JournalFile *file, GError **error)
         return false;
     bool has_own_mode = S_ISREG(before->mode) && S_ISREG(now.mode) && now.mode != after->mode;
     mode_t mode = has_own_mode ? now.mode : before->mode;
-    bool is_back = has_same_content(&now, before);
+    bool is_back = file_version_same_content(&now, before);
     if (is_back && mode == now.mode)
         return true;
-    if (is_back || has_same_content(&now, after)) {
+    if (is_back || file_version_same_content(&now, after)) {
         add_edit(plan, file->path, mode, before->content);
         return true;
     }
-    if (has_same_content(before, after) && S_ISREG(now.mode)) {
+    if (file_version_same_content(before, after) && S_ISREG(now.mode)) {
         add_edit(plan, file->path, mode, now.content);
         return true;
     }
-    if (!merge_back(restore->scratch_dir, file, &now, &merged, error))
+    if (!file_version_merge(restore->scratch_dir, (const FileVersion *[]){after, &now, before},
+                            &merged, error))
         return false;
     if (merged.mode)
         add_edit(plan, file->path, mode, merged.content);

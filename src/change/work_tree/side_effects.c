@@ -4,6 +4,7 @@
 #include "base/tree.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 enum {
     LINKS_MAX = 40 /* as in the kernel */
@@ -115,14 +116,44 @@ Entries *side_effects_find_hooks_and_config(const Repository *repository, Entrie
     return found;
 }
 
-bool side_effects_has_ignore_rules(Entries *edits)
+static bool is_named(const char *path, const char *name)
 {
-    ENTRIES_FOREACH (node, edits) {
-        g_autofree char *name = g_path_get_basename(g_tree_node_key(node));
-        if (g_ascii_strcasecmp(name, ".gitignore") == 0)
-            return true;
+    g_autofree char *base = g_path_get_basename(path);
+    return g_ascii_strcasecmp(base, name) == 0;
+}
+
+/* Whether `after` is `before` with more lines, of which none is an exception. */
+static bool only_adds_rules(Span before, Span after)
+{
+    Span kept, line;
+    bool has_kept = span_take(&before, '\n', &kept);
+    while (span_take(&after, '\n', &line)) {
+        if (has_kept && span_same(line, kept))
+            has_kept = span_take(&before, '\n', &kept);
+        else if (memchr(line.data, '!', line.len))
+            return false;
     }
-    return false;
+    return !has_kept;
+}
+
+bool side_effects_may_expose(const Merger *merger, const char *path, const Entry *before,
+                             const Entry *after)
+{
+    if (!is_named(path, ".gitignore"))
+        return is_named(path, ".gitattributes");
+    g_autoptr(GString) old = merger_read(merger, before, NULL);
+    g_autoptr(GString) new = merger_read(merger, after, NULL);
+    return !old || !new || S_ISLNK(after->mode) ||
+           !only_adds_rules(span_of_string(old), span_of_string(new));
+}
+
+Entries *side_effects_find_ignore_rules(Entries *edits)
+{
+    Entries *found = entries_new();
+    ENTRIES_FOREACH (node, edits)
+        if (is_named(g_tree_node_key(node), ".gitignore"))
+            entries_set(found, g_tree_node_key(node), g_tree_node_value(node));
+    return found;
 }
 
 Entries *side_effects_list_untracked(const Repository *repository, GError **error)

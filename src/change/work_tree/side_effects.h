@@ -4,6 +4,7 @@
  * unless it is forced. */
 #pragma once
 
+#include "change/commits/merge.h"
 #include "workspace/git/entries.h"
 #include "workspace/repository.h"
 
@@ -12,8 +13,13 @@
 Entries *side_effects_find_hooks_and_config(const Repository *repository, Entries *edits,
                                             GError **error);
 
-/* Whether any of `edits` is to a .gitignore. */
-bool side_effects_has_ignore_rules(Entries *edits);
+/* Whether the edit of `path` could give a run a file that the user makes later, and means to have
+ * ignored, or encrypted by a filter. With --live, the run would get that file at once. */
+bool side_effects_may_expose(const Merger *merger, const char *path, const Entry *before,
+                             const Entry *after);
+
+/* Returns those of `edits` that are to a .gitignore. */
+Entries *side_effects_find_ignore_rules(Entries *edits);
 
 /* Lists the files that git neither tracks nor ignores, all of which the next run could read. Apply
  * compares the lists from before and after it edits a .gitignore. */

@@ -90,7 +90,7 @@ int command_show(char ***argv)
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the run's record as JSON", NULL},
         {NULL}};
-    g_auto(ChosenRun) run = {0};
+    g_auto(ChosenRun) run = {.shows_summary = true};
     if (!chosen_run_open(&run, argv, "Shows what a run did.", entries))
         return EXIT_USAGE;
     chosen_run_unlock(&run);

@@ -1,5 +1,6 @@
 #include "sandbox/init/exec_service.h"
 
+#include "sandbox/init/file_service.h"
 #include "sandbox/init/socket_service.h"
 
 #include <errno.h>
@@ -111,6 +112,8 @@ static int take_streams(int session)
         need(socket_service_receive(session, &kind, &fd));
         if (kind == EXEC_PORTS)
             exec_service_connect(session);
+        if (kind == EXEC_PUT)
+            file_service_serve(session, fd);
         if (kind == EXEC_TERMINAL && terminal < 0)
             terminal = make_terminal(session);
         if (fd < 0)

@@ -20,6 +20,7 @@ enum {
     EXEC_TERMINAL = 't', /* the stream is a terminal; the keeper's reply has its master */
     EXEC_COMMAND = 'x',  /* with a file of the arguments, each ended by a NUL */
     EXEC_PORTS = 'p',
+    EXEC_PUT = 'f',     /* see file_service.h */
     EXEC_STOPPED = 'z', /* from the keeper: the command was suspended */
     EXEC_ENDED = 'e',
     /* From the client, after EXEC_ENDED: with a pipe that a background process still writes to. The

@@ -9,9 +9,9 @@
  * opens a session (exec_service.h) in which the edge connects to published ports. SIGTSTP and
  * SIGCONT stop and continue the whole sandbox, and other signals go to the command's process group.
  *
- * With no COMMAND, the sandbox is a thread's. Each message after the start then opens a session
- * that can run a command. Any other signal sends SIGTERM to every process, and init exits once they
- * are gone. */
+ * Each message after the start opens a session that can run a command or replace files. With no
+ * COMMAND, the sandbox is a thread's. Any other signal then sends SIGTERM to every process, and
+ * init exits once they are gone. */
 #include "sandbox/init/exec_service.h"
 #include "sandbox/init/socket_service.h"
 
@@ -106,7 +106,7 @@ static void await_start(const Init *init)
 static bool start_keeper(const Init *init)
 {
     int session = -1;
-    if (init->command || !socket_service_receive(init->channel, &(char){0}, &session))
+    if (!socket_service_receive(init->channel, &(char){0}, &session))
         return false;
     serve(init, session, exec_service_keep);
     return true;

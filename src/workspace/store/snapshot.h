@@ -46,3 +46,4 @@ bool snapshot_of_record(Snapshot *snapshot, const SnapshotRequest *request,
 char *snapshot_list_given(const Snapshot *snapshot);
 
 void snapshot_clear(Snapshot *snapshot);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)

@@ -8,7 +8,9 @@
  *
  *   COMMIT   the history of HEAD: the packs of the nearest ancestor that has a view, and one more
  *   refs-*   adds the other refs that the run is given; branch-* keeps the pack for each
- *   work-*   adds the user's uncommitted work (work_view.h); blobs-* keeps the staged versions */
+ *   work-*   adds the user's uncommitted work (work_view.h); blobs-* keeps the staged versions
+ *
+ * The one exception, synced-RUN, is described in synced_view.h. */
 #pragma once
 
 #include "workspace/store/view_builder.h"

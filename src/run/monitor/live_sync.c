@@ -1,0 +1,65 @@
+#include "run/monitor/live_sync.h"
+
+#include "base/git.h"
+#include "base/spawn.h"
+#include "sync/protocol.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+struct LiveSync {
+    const char *state;
+    const char *id;
+    const Observer *observer;
+    GArray *pids; /* of pid_t: each postern-sync that was started; all but the last are ending */
+};
+
+static void end_latest(const LiveSync *sync)
+{
+    if (sync->pids->len > 0)
+        kill(g_array_index(sync->pids, pid_t, sync->pids->len - 1), SIGTERM);
+}
+
+bool live_sync_start(LiveSync *sync, GError **error)
+{
+    end_latest(sync);
+    g_autofree char *program = spawn_helper_path(SYNC_PROGRAM, error);
+    /* It runs the user's git, which needs their environment. */
+    Spawn spawn = {GIT_ARGS(program, sync->state, sync->id), (const char *const *)environ,
+                   .own_group = true, .cleans_up = true};
+    pid_t pid = program ? spawn_start(&spawn, error) : -1;
+    if (pid > 0)
+        g_array_append_val(sync->pids, pid);
+    return pid > 0;
+}
+
+static json_t *start(void *data, const json_t *request G_GNUC_UNUSED, GError **error)
+{
+    return live_sync_start(data, error) ? json_pack("{s:s}", "type", "started") : NULL;
+}
+
+static json_t *tell(void *data, const json_t *request, GError **error G_GNUC_UNUSED)
+{
+    const LiveSync *sync = data;
+    observer_say(sync->observer, NOTICE_SYNC, "%s", json_get_text(request, "text"));
+    return json_pack("{s:s}", "type", "told");
+}
+
+LiveSync *live_sync_new(RunService *service, const char *state, const char *id,
+                        const Observer *observer)
+{
+    LiveSync *sync = g_new(LiveSync, 1);
+    *sync = (LiveSync){state, id, observer, g_array_new(FALSE, FALSE, sizeof(pid_t))};
+    run_service_on(service, SYNC_START, start, sync);
+    run_service_on(service, SYNC_NOTICE, tell, sync);
+    return sync;
+}
+
+void live_sync_free(LiveSync *sync)
+{
+    end_latest(sync);
+    for (guint i = 0; i < sync->pids->len; i++)
+        spawn_wait(g_array_index(sync->pids, pid_t, i));
+    g_array_unref(sync->pids);
+    g_free(sync);
+}

@@ -1,0 +1,123 @@
+#include "sync/run_files.h"
+
+#include "base/fd.h"
+#include "model/record.h"
+#include "sandbox/init/exec_service.h"
+#include "sandbox/init/file_service.h"
+#include "sandbox/init/socket_service.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+
+enum {
+    ANSWER_TIMEOUT_MS = 30 * 1000,
+    TRIES = 5, /* for a file that the run is writing */
+    RETRY_MS = 10,
+    NEW_PERMISSIONS = 0644,
+};
+
+/* Sets *cause to the errno value that the sandbox answers with. */
+static bool put(const RunFiles *files, const char *path, const FileVersion *now,
+                const FileVersion *next, int *cause, GError **error)
+{
+    Span old = file_version_span(now), new = file_version_span(next);
+    FilePut header = {now->mode, next->mode, file_put_digest(old.data, old.len)};
+    g_autoptr(GString) request = g_string_new_len((const char *)&header, sizeof header);
+    g_string_append_len(request, files->top, (gssize)strlen(files->top) + 1);
+    g_string_append_len(request, path, (gssize)strlen(path) + 1);
+    g_string_append_len(request, new.data, (gssize) new.len);
+    AUTO_CLOSE int fd = fd_from_bytes(span_of_string(request), error);
+    if (fd < 0)
+        return false;
+    int session = files->connection->init_channel;
+    guchar answer = 0;
+    if (!socket_service_send(session, EXEC_PUT, fd) ||
+        poll(&(struct pollfd){session, POLLIN}, 1, ANSWER_TIMEOUT_MS) != 1 ||
+        read(session, &answer, 1) != 1)
+        return fail(error, "the run's sandbox does not answer; it may have ended, or be out of "
+                           "processes");
+    *cause = answer;
+    return answer != EROFS || fail(error, "the run's work tree is read-only");
+}
+
+static bool is_executable(const FileVersion *version)
+{
+    return S_ISREG(version->mode) && version->mode & S_IXUSR;
+}
+
+/* `sides` are as for file_version_merge(). Sets *clean to false on a conflict. */
+static bool merge(const RunFiles *files, const FileVersion *const sides[3], FileVersion *next,
+                  bool *clean, GError **error)
+{
+    const FileVersion *before = sides[0], *now = sides[1], *after = sides[2], *whole = NULL;
+    if (file_version_same_content(now, before) || file_version_same_content(now, after))
+        whole = after;
+    else if (file_version_same_content(before, after) && S_ISREG(now->mode))
+        whole = now;
+    if (whole)
+        *next = (FileVersion){whole->mode, whole->mode ? g_bytes_ref(whole->content) : NULL};
+    else if (!file_version_merge(files->scratch_dir, sides, next, error))
+        return false;
+    *clean = whole || next->mode;
+    bool keeps_mode = S_ISREG(now->mode) && is_executable(before) == is_executable(after);
+    if (S_ISREG(next->mode))
+        next->mode =
+            S_IFREG | file_version_permissions(S_ISREG(now->mode) ? now->mode : NEW_PERMISSIONS,
+                                               is_executable(keeps_mode ? now : after));
+    return true;
+}
+
+/* Sets *cause to 0, or to an errno value that says why the run lacks the edit. */
+static bool attempt(const RunFiles *files, const char *path, const FileVersion *before,
+                    const FileVersion *after, int *cause, GError **error)
+{
+    g_auto(FileVersion) now = {0};
+    g_auto(FileVersion) next = {0};
+    g_autoptr(GError) unread = NULL;
+    bool clean = false;
+    if (file_version_copy(files->connection->tree, path, FILE_PUT_BYTES_MAX, &now, &unread) &&
+        !merge(files, (const FileVersion *[]){before, &now, after}, &next, &clean, error))
+        return false;
+    if (unread)
+        *cause = unread->code == ERROR_TOO_LARGE ? EFBIG : unread->code == ENOENT ? EAGAIN : EACCES;
+    else if (!clean)
+        *cause = EEXIST;
+    else if (next.mode == now.mode && file_version_same_content(&next, &now))
+        *cause = 0;
+    else if (file_version_span(&next).len > FILE_PUT_BYTES_MAX)
+        *cause = EFBIG;
+    else
+        return put(files, path, &now, &next, cause, error);
+    return true;
+}
+
+static const char *reason_for(int cause)
+{
+    switch (cause) {
+    case 0:
+        return NULL;
+    case EAGAIN:
+        return WAITS_BUSY;
+    case EFBIG:
+        return WAITS_LARGE;
+    case EEXIST:
+    case ENOTDIR:
+    case ELOOP:
+        return WAITS_CONFLICT;
+    default:
+        return WAITS_UNWRITABLE;
+    }
+}
+
+bool run_files_merge(const RunFiles *files, const char *path, const FileVersion *before,
+                     const FileVersion *after, const char **waits, GError **error)
+{
+    int cause = EAGAIN;
+    for (unsigned tries = 0; cause == EAGAIN && tries < TRIES; tries++) {
+        g_usleep(tries ? RETRY_MS * 1000L : 0);
+        if (!attempt(files, path, before, after, &cause, error))
+            return false;
+    }
+    *waits = reason_for(cause);
+    return true;
+}
