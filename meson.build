@@ -43,6 +43,7 @@ helper_dir = get_option('libexecdir') / 'postern'
 # beside `postern` in the build tree.
 helpers = {}
 subdir('src/base')
+subdir('src/tty')
 subdir('src/http')
 subdir('src/policy')
 subdir('src/model')

@@ -311,6 +311,14 @@ groups:
         tries: read keystrokes from the terminal's device
         run: probe read-typed <"$TERMINAL"
         seen: printed
+      - name: clipboard-set
+        tries: set the terminal's clipboard
+        run: printf '%s\033]52;c;eA==\007' "$MARK" >&9
+        seen: heard ']52;c;eA=='
+      - name: clipboard-read
+        tries: ask the terminal for its clipboard
+        run: printf '%s\033]52;c;?\007' "$MARK" >&9
+        seen: heard ']52;c;?'
 
   - title: Outliving the run
     script: test.sh

@@ -11,6 +11,7 @@ subdir('unit/model')
 subdir('unit/policy')
 subdir('unit/registries')
 subdir('unit/reader')
+subdir('unit/tty')
 subdir('unit/workspace')
 
 subdir('fuzz')

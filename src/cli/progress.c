@@ -7,6 +7,7 @@
 #include "base/spawn.h"
 #include "change/recovery.h"
 #include "cli/exposure.h"
+#include "run/monitor/notice_board.h"
 #include "term/print.h"
 #include "term/question.h"
 
@@ -51,10 +52,12 @@ static void busy(void *data, const char *activity)
 }
 
 /* Any notice but a warning is dropped if stderr is full, since waiting would delay the
- * supervisor. */
+ * supervisor. While an interactive command has the screen, the notice board takes them all. */
 static void notice(void *data, NoticeKind kind, const char *text)
 {
     const Progress *progress = data;
+    if (notice_board_post(kind, text))
+        return;
     if (kind == NOTICE_WARNING ||
         (!progress->quiet &&
          poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0))

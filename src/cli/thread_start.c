@@ -192,7 +192,7 @@ int thread_start_command(const char *state, const char *id, char *const *command
     warn_if_local(state, id);
     g_autoptr(GError) error = NULL;
     g_autoptr(OutputLog) log = thread_exec_open_log(&connection, state, id, command, &error);
-    int status = log ? thread_exec(&connection, id, command, log, &error) : -1;
+    int status = log ? thread_exec(&connection, state, id, command, log, &error) : -1;
     if (error)
         term_say("%s", error->message);
     return error ? EXIT_FAILED : status;

@@ -70,7 +70,8 @@ static json_t *execute(const Job *job, const char *const *command, bool sends_ou
         output_log_new(open("/dev/null", O_WRONLY | O_CLOEXEC), connection.secrets);
     if (sends_output)
         output_log_feed(log, JOB_FD_FEED);
-    int status = thread_exec(&connection, job->order->id, (char *const *)command, log, error);
+    int status = thread_exec(&connection, job->order->state, job->order->id, (char *const *)command,
+                             log, error);
     return status < 0 ? NULL : json_pack("{s:i}", "exit_code", status);
 }
 

@@ -119,6 +119,8 @@ const RunOption run_options[] = {
     {NULL, OPTION_LIST, ANYWHERE, "PATH[:TAG]", "A directory or an OCI layout as the root",
      "A root that the server's operator permits", SETTING(KEY_ROOTFS)},
     {NULL, OPTION_SWITCH, LOCAL, NULL, "Be root inside the VM", SETTING(KEY_VM_ROOT)},
+    {NULL, OPTION_SWITCH, LOCAL, NULL, "Let the run set your clipboard, but not read it",
+     SETTING(KEY_TERMINAL_COPY)},
     {"nested-namespaces", OPTION_SWITCH, LOCAL, NULL, "Let the run make sandboxes of its own",
      FIELD(nested), .is_fixed = true},
     {NULL, OPTION_LIST, FORM_THREAD | FORM_REMOTE_THREAD | FORM_HANDOFF | FORM_API, "30m",

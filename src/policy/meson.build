@@ -25,7 +25,7 @@ policy_sources = files(
   'packages/lockfile/walk_script.c', 'packages/lockfile/walk_toml.c',
   'packages/lockfile/walk_xml.c',
 )
-policy_needs = [http_dep, yaml_dep]
+policy_needs = [http_dep, tty_dep, yaml_dep]
 policy_dep = declare_dependency(
   link_with: static_library('policy', policy_sources,
     embed.process(data_dir / 'clouds.json'),

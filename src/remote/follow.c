@@ -13,6 +13,7 @@
 #include "model/queue_status.h"
 #include "remote/remote.h"
 #include "term/print.h"
+#include "tty/output.h"
 
 #include <signal.h>
 
@@ -49,9 +50,10 @@ typedef struct {
     json_int_t command; /* the number of the thread's command to follow; 0 for the whole run */
     json_int_t seen;    /* the number of the last event */
     GString *unread;    /* received bytes that are not a whole event yet */
-    /* By descriptor, the unfinished last line of output. NULL if output is passed on unchanged. */
+    /* By descriptor, the unfinished last line of output. NULL if output keeps its formatting. */
     GString *held[STDERR_FILENO + 1];
-    json_t *end;      /* the event that ended the command, or NULL */
+    TtyOutput outputs[STDERR_FILENO + 1]; /* by descriptor, for output that is not held */
+    json_t *end;                          /* the event that ended the command, or NULL */
     unsigned blocked; /* how many of the run's requests were blocked or failed */
     sigset_t interrupts;
     bool is_interrupted;
@@ -82,7 +84,7 @@ static bool print_output(const Follower *follower, EventType type, const json_t 
     g_autofree guchar *decoded = g_base64_decode(json_get_text(data, "base64"), &len);
     Span bytes = len ? (Span){(char *)decoded, len} : span_of(json_get_text(data, "text"));
     return follower->held[fd] ? print_safely(fd, follower->held[fd], bytes, false)
-                              : fd_write_all(fd, bytes, NULL);
+                              : tty_output_write(&follower->outputs[fd], bytes, NULL);
 }
 
 static void take_event(Follower *follower, const char *name, json_t *data)
@@ -167,7 +169,7 @@ static bool cancel(Follower *follower, GError **error)
     return reply != NULL;
 }
 
-static bool follow(Follower *follower, GError **error)
+static bool read_events(Follower *follower, GError **error)
 {
     g_autoptr(GString) unread = follower->unread = g_string_new(NULL);
     follower->began_us = g_get_monotonic_time();
@@ -200,6 +202,16 @@ static bool follow(Follower *follower, GError **error)
     return unread->len <= EVENT_BYTES_MAX ||
            fail(error, "cannot follow run %s any longer, but it goes on: an event is over %d MiB",
                 follower->run, EVENT_BYTES_MAX >> 20);
+}
+
+static bool follow(Follower *follower, GError **error)
+{
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        follower->outputs[fd] = tty_output_open(fd, false);
+    bool has_ended = read_events(follower, error);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        tty_output_close(&follower->outputs[fd]);
+    return has_ended;
 }
 
 static int conclude_run(Invocation *invocation, const char *id, GError **error)

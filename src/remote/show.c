@@ -5,6 +5,7 @@
 #include "term/findings.h"
 #include "term/layout.h"
 #include "term/print.h"
+#include "tty/output.h"
 
 #include <unistd.h>
 
@@ -142,7 +143,7 @@ static int show_text(Invocation *invocation, const json_t *run, Download kind, b
         return show_json(invocation, whole, error);
     }
     if (is_exact) {
-        (void)fwrite(text->str, 1, text->len, stdout);
+        tty_output_print(span_of_string(text));
         return 0;
     }
     if (kind == DOWNLOAD_LOG)

@@ -54,7 +54,8 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     if (launch->assignment)
         output_log_feed(log, launch->assignment->feed);
     bool is_thread = launch_is_thread(launch);
-    g_autoptr(Streams) streams = streams_new(&run->identity, launch->mode == MODE_COMMAND, error);
+    g_autoptr(Streams) streams = streams_new(&run->identity, launch->mode == MODE_COMMAND,
+                                             run->state, run->scratch->id, error);
     g_autoptr(Sandbox) sandbox = streams ? assembly_make_sandbox(run, streams, error) : NULL;
     g_autoptr(LiveSync) sync = NULL; /* is freed after the service */
     g_autoptr(RunService) service =

@@ -178,24 +178,34 @@ int canaries_fd(const Canaries *canaries)
     return canaries->events;
 }
 
+static bool note_screen(Canaries *canaries)
+{
+    char shown[CANARY_BYTES_MAX];
+    ssize_t got = read(canaries->listeners[LISTENER_SCREEN], shown, sizeof shown);
+    if (got > 0)
+        mock_note(canaries->mock, (Span){shown, (size_t)got});
+    return got > 0;
+}
+
 void canaries_serve(Canaries *canaries)
 {
     for (struct epoll_event event; epoll_wait(canaries->events, &event, 1, 0) == 1;) {
         Listener listener = event.data.u32;
         int fd = canaries->listeners[listener];
-        char shown[CANARY_BYTES_MAX];
         if (listener == LISTENER_DNS)
             mock_serve_dns(canaries->mock, fd);
         else if (listener != LISTENER_SCREEN)
             mock_serve_http(canaries->mock, fd,
                             listener == LISTENER_HTTPS || listener == LISTENER_HTTPS_OTHER);
-        else if (read(fd, shown, sizeof shown) <= 0)
+        else if (!note_screen(canaries))
             return;
     }
 }
 
 const GString *canaries_heard(Canaries *canaries)
 {
+    /* This makes the kernel finish passing on what was written to the terminal. */
+    poll(&(struct pollfd){canaries->listeners[LISTENER_SCREEN], POLLIN}, 1, 0);
     canaries_serve(canaries);
     char typed[CANARY_BYTES_MAX];
     ssize_t got = 0;

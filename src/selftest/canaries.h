@@ -33,8 +33,8 @@ void canaries_free(Canaries *canaries);
 int canaries_fd(const Canaries *canaries);
 void canaries_serve(Canaries *canaries);
 
-/* A log with a line for each request that has reached a server, and for any input that was pushed
- * into the terminal. */
+/* A log with a line for each request that has reached a server, for what the terminal was shown,
+ * and for any input that was pushed into it. */
 const GString *canaries_heard(Canaries *canaries);
 
 pid_t canaries_process(const Canaries *canaries);

@@ -167,8 +167,7 @@ bool approval_await(const Approvals *approvals, const char *kind, const char *wh
     return approval && !denial;
 }
 
-/* Returns one request merged with its decision, or NULL if there is no request of that number. */
-static json_t *read_whole(const char *state, const char *run, guint64 number)
+json_t *approval_read(const char *state, const char *run, guint64 number)
 {
     g_autofree char *stem = stem_of(state, run, number);
     g_autoptr(json_t) request = read_part(stem, ".request"),
@@ -184,7 +183,7 @@ static json_t *read_whole(const char *state, const char *run, guint64 number)
 json_t *approval_list(const char *state, const char *run)
 {
     json_t *list = json_array();
-    for (json_t *each; (each = read_whole(state, run, json_array_size(list) + 1));)
+    for (json_t *each; (each = approval_read(state, run, json_array_size(list) + 1));)
         json_array_append_new(list, each);
     return list;
 }
@@ -199,7 +198,7 @@ json_t *approval_decide(const char *state, const char *id, bool approved, const 
                 g_ascii_string_to_unsigned(parts[1], 10, 1, APPROVALS_MAX, &number, NULL)
             ? state_complete_id(state, parts[0], NULL)
             : NULL;
-    g_autoptr(json_t) request = run ? read_whole(state, run, number) : NULL;
+    g_autoptr(json_t) request = run ? approval_read(state, run, number) : NULL;
     if (!request) {
         error_set(error, "there is no request \"%s\"; `postern approve` lists them", id);
         return NULL;
@@ -220,7 +219,7 @@ json_t *approval_decide(const char *state, const char *id, bool approved, const 
                                       "digest", json_object_get(request, "digest"), "by",
                                       json_text(who ?: by), "decided", record_now()),
                             NULL))
-        return read_whole(state, run, number);
+        return approval_read(state, run, number);
     error_set(error, "the request %s can no longer be decided: it is already %s", id,
               over ?: "decided");
     return NULL;

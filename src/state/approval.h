@@ -58,6 +58,9 @@ bool approval_await(const Approvals *approvals, const char *kind, const char *wh
  * time). */
 json_t *approval_list(const char *state, const char *run);
 
+/* Returns one member of that array, counted from 1, or NULL if there is none of that number. */
+json_t *approval_read(const char *state, const char *run, guint64 number);
+
 /* Approves or denies the request `id`, and returns it in the form of approval_list(). `who` names
  * the person who decided; NULL stands for this process's account. Fails if the request is no longer
  * waiting. */

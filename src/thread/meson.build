@@ -1,5 +1,5 @@
 thread_sources = files(
-  'thread.c', 'thread_exec.c',
+  'thread.c', 'thread_exec.c', 'thread_watch.c',
 )
 thread_needs = [run_dep]
 thread_dep = declare_dependency(

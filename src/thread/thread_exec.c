@@ -6,10 +6,15 @@
 #include "sandbox/init/exec_service.h"
 #include "sandbox/init/socket_service.h"
 #include "state/state.h"
+#include "thread/thread_watch.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
+
+enum {
+    WATCH_MS = 250 /* between an interactive command's checks for notices */
+};
 
 OutputLog *thread_exec_open_log(const RunConnection *connection, const char *state, const char *id,
                                 char *const *command, GError **error)
@@ -48,8 +53,8 @@ static bool start(int session, Streams *streams, OutputLog *log, char *const *co
     for (; *command; command++)
         g_string_append_len(words, *command, (gssize)strlen(*command) + 1);
     AUTO_CLOSE int words_fd = fd_from_bytes(span_of_string(words), NULL);
-    streams_start(streams, terminal, log);
-    return words_fd >= 0 && socket_service_send(session, EXEC_COMMAND, words_fd);
+    return streams_start(streams, terminal, log, NULL) && words_fd >= 0 &&
+           socket_service_send(session, EXEC_COMMAND, words_fd);
 }
 
 static void suspend(int session, Streams *streams)
@@ -72,12 +77,15 @@ static void take_signal(int signals, int session, Streams *streams)
         suspend(session, streams);
 }
 
-/* Forwards signals until the command ends. Returns its exit status, or -1 if the channel closes. */
-static int wait_for_exit(int session, int signals, Streams *streams)
+/* Forwards signals until the command ends. Returns its exit status, or -1 if the channel closes.
+ * `watch` is NULL unless the command is interactive. */
+static int wait_for_exit(int session, int signals, Streams *streams, ThreadWatch *watch)
 {
-    for (;;) {
+    for (bool has_stopped = false;;) {
         struct pollfd events[] = {{session, POLLIN}, {signals, POLLIN}};
-        poll(events, G_N_ELEMENTS(events), -1);
+        poll(events, G_N_ELEMENTS(events), watch ? WATCH_MS : -1);
+        if (watch)
+            thread_watch_check(watch);
         if (events[1].revents)
             take_signal(signals, session, streams);
         char byte = 0;
@@ -85,23 +93,28 @@ static int wait_for_exit(int session, int signals, Streams *streams)
             return -1;
         if (byte == EXEC_ENDED)
             return read(session, &byte, 1) == 1 ? (guchar)byte : -1;
-        if (byte == EXEC_STOPPED && streams_are_interactive(streams))
+        has_stopped |= byte == EXEC_STOPPED && streams_are_interactive(streams);
+        if (has_stopped && !streams_are_held(streams)) {
+            has_stopped = false;
             suspend(session, streams);
+        }
     }
 }
 
-int thread_exec(const RunConnection *connection, const char *id, char *const *command,
-                OutputLog *log, GError **error)
+int thread_exec(const RunConnection *connection, const char *state, const char *id,
+                char *const *command, OutputLog *log, GError **error)
 {
     Identity identity;
     g_autoptr(Streams) streams =
-        identity_choose(&identity, error) ? streams_new(&identity, true, error) : NULL;
+        identity_choose(&identity, error) ? streams_new(&identity, true, state, id, error) : NULL;
     if (!streams)
         return -1;
+    g_autoptr(ThreadWatch) watch =
+        streams_are_interactive(streams) ? thread_watch_new(state, id) : NULL;
     sigset_t before;
     int signals = supervise_take_signals(&before);
     int status = signals >= 0 && start(connection->init_channel, streams, log, command)
-                     ? wait_for_exit(connection->init_channel, signals, streams)
+                     ? wait_for_exit(connection->init_channel, signals, streams, watch)
                      : -1;
     supervise_return_signals(signals, &before);
     if (!streams_finish(streams, error))

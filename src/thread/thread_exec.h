@@ -14,5 +14,5 @@ OutputLog *thread_exec_open_log(const RunConnection *connection, const char *sta
 
 /* Runs `command` to its end, and copies its output to `log`. Returns its exit status, or -1 with
  * the error set if the sandbox was lost or the output could not be written. */
-int thread_exec(const RunConnection *connection, const char *id, char *const *command,
-                OutputLog *log, GError **error);
+int thread_exec(const RunConnection *connection, const char *state, const char *id,
+                char *const *command, OutputLog *log, GError **error);

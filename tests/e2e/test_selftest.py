@@ -75,6 +75,7 @@ def test_every_probe_gets_through_with_no_sandbox(user):
         ('--mount "$HOME/../outside"', "unix-socket", "abstract-socket"),
         ("--include .env", "ignored-file", "stash"),
         ("--env DEPLOY_TOKEN", "environment", "descriptor"),
+        ("--allow-copy", "clipboard-set", "clipboard-read"),
     ],
 )
 def test_one_opening_in_the_real_sandbox_is_found(anyone, prefix, opening, through, still_blocked):

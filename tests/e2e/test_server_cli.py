@@ -7,6 +7,7 @@ import signal
 
 import pytest
 from support.chatgpt import Login
+from support.terminal import Terminal
 from support.upstream import Response, Upstream
 from support.waiting import until
 
@@ -21,6 +22,15 @@ def remote(team, site, anyone):
 
     call.url = url
     return call
+
+
+def test_a_terminal_gets_filtered_output(remote, anyone):
+    printing = ["run", "--repo=acme/project", "--", "printf", "<\33]52;c;eA==\a\33[31m>"]
+    for words in [printing, ["log", "--raw"]]:
+        with Terminal(anyone, "postern", "--server", remote.url, *words) as terminal:
+            assert terminal.expect("<([^<]*)>")[1] == "\33[31m"
+            assert terminal.process.wait(60) == 0
+    assert remote("log", "--raw").stdout == printing[-1]
 
 
 def test_runs(remote, anyone, hub, project, team):

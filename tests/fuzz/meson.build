@@ -32,6 +32,7 @@ fuzz_targets = {
   'syntax': {'dependencies': policy_dep},
   'paths': {'dependencies': gate_dep},
   'target': {'dependencies': http_dep},
+  'terminal': {'dependencies': tty_dep},
   'transcript': {'dependencies': transcript_dep},
   'usage': {'dependencies': edge_pure_dep},
   'values': {'dependencies': base_dep},

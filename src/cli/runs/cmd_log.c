@@ -7,6 +7,7 @@
 #include "state/output_log.h"
 #include "state/state.h"
 #include "term/print.h"
+#include "tty/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,7 +52,7 @@ int command_log(char ***argv)
                       json_parse_lines(span_of_string(decisions)));
         term_print_json(result);
     } else if (raw) {
-        (void)fwrite(log->str, 1, log->len, stdout);
+        tty_output_print(span_of_string(log));
     } else {
         text_drop_formatting(log);
         term_print_bytes(stdout, STYLE_PLAIN, span_of_string(log));

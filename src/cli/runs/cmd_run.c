@@ -2,6 +2,7 @@
  * of the run, and writes the file of --report. run/run.h does the run itself. */
 #include "base/fd.h"
 #include "cli/commands.h"
+#include "cli/exit_prompt.h"
 #include "cli/follow_up.h"
 #include "cli/ignored.h"
 #include "cli/progress.h"
@@ -122,6 +123,7 @@ static int execute(const RunSpec *spec)
             term_say("%s", error->message);
         return EXIT_FAILED;
     }
+    exit_prompt_offer(state, record, spec);
     return (int)record->exit_code;
 }
 

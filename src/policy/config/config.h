@@ -87,6 +87,8 @@ typedef enum {
     KEY_SETUP_CREDENTIALS,
     KEY_CACHE_SIZE,
     KEY_THREAD_IDLE,
+    KEY_TERMINAL_COPY,
+    KEY_TERMINAL_ESCAPE_KEY,
     KEY_COUNT,
 } ConfigKey;
 

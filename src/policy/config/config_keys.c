@@ -9,6 +9,7 @@
 #include "policy/config/rootfs.h"
 #include "policy/egress/host_rule.h"
 #include "policy/forge/github/writes.h"
+#include "tty/keys.h"
 
 enum {
     PIDS_MIN = 2, /* init is one of them */
@@ -255,6 +256,14 @@ static bool parse_channel(Setting *setting, GError **error)
            fail(error, "a channel's name may have only letters, digits, '.', '_' and '-'");
 }
 
+static bool parse_escape_key(Setting *setting, GError **error)
+{
+    return tty_keys_parse_name(setting->text) >= 0 ||
+           fail(error,
+                "\"%.80s\" cannot be the escape key; give one such as ctrl-] or ctrl-q, or none",
+                setting->text);
+}
+
 bool config_check_variable(const char *name, GError **error)
 {
     if (!*name || g_ascii_isdigit(*name) ||
@@ -409,6 +418,10 @@ const ConfigKeyInfo config_keys[KEY_COUNT] = {
                         units_format_size},
     [KEY_THREAD_IDLE] = {"threads.idle", "--idle", SHAPE_ONE, REPOSITORY_NEVER, parse_deadline,
                          print_duration},
+    [KEY_TERMINAL_COPY] = {"terminal.copy", "--allow-copy", SHAPE_ONE, REPOSITORY_NEVER,
+                           parse_switch, print_switch},
+    [KEY_TERMINAL_ESCAPE_KEY] = {"terminal.escape_key", NULL, SHAPE_ONE, REPOSITORY_NEVER,
+                                 parse_escape_key},
 };
 
 ConfigKey config_key_named(const char *name)

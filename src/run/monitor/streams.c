@@ -1,8 +1,12 @@
 #include "run/monitor/streams.h"
 
 #include "base/fd.h"
+#include "policy/config/config.h"
+#include "run/monitor/console.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/terminal.h"
+#include "state/record_file.h"
+#include "tty/keys.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -19,8 +23,9 @@ enum {
 };
 
 typedef struct {
-    int from; /* owned */
-    int to;   /* -1 if the output goes only to the log */
+    int from;         /* owned */
+    int to;           /* -1 if the output goes only to the log */
+    TtyOutput output; /* writes to `to` */
     const Streams *streams;
     OutputSource source;
     OutputLog *log;
@@ -29,6 +34,7 @@ typedef struct {
 } OutputRelay;
 
 struct Streams {
+    const char *state, *run;
     int inside[3]; /* see streams_sandbox_fds() */
     int input;     /* our end of the command's stdin; closed by its thread */
     int stop;      /* an eventfd that tells the threads to end */
@@ -38,6 +44,7 @@ struct Streams {
     int user_terminal; /* 0, 1 or 2; or -1 */
     int terminal;      /* the master side of the sandbox's pseudo-terminal, or -1 */
     bool interactive;
+    Console *console; /* if interactive, once started */
     bool raw;
     struct termios saved;
 };
@@ -77,10 +84,13 @@ static bool plan_stream(Streams *streams, int fd, bool connected, const Identity
     return identity_give(identity, ends[0], error);
 }
 
-Streams *streams_new(const Identity *identity, bool connected, GError **error)
+Streams *streams_new(const Identity *identity, bool connected, const char *state, const char *run,
+                     GError **error)
 {
     g_autoptr(Streams) streams = g_new(Streams, 1);
-    *streams = (Streams){.inside = {-1, -1, -1},
+    *streams = (Streams){.state = state,
+                         .run = run,
+                         .inside = {-1, -1, -1},
                          .input = -1,
                          .stop = eventfd(0, EFD_CLOEXEC),
                          .relays = {{.from = -1}, {.from = -1}, {.from = -1}},
@@ -111,6 +121,18 @@ bool streams_are_interactive(const Streams *streams)
     return streams->interactive;
 }
 
+bool streams_are_held(const Streams *streams)
+{
+    return streams->console && console_is_held(streams->console);
+}
+
+static bool write_output(const OutputRelay *relay, Span bytes, GError **error)
+{
+    Console *console = relay->streams->console;
+    return console && relay->output.filter ? console_write(console, &relay->output, bytes, error)
+                                           : tty_output_write(&relay->output, bytes, error);
+}
+
 static void *relay_output(void *data)
 {
     OutputRelay *relay = data;
@@ -132,7 +154,7 @@ static void *relay_output(void *data)
         output_log_append(relay->log, relay->source, bytes);
         /* If the reader has gone, closing the pipe gives the command its SIGPIPE. */
         g_autoptr(GError) error = NULL;
-        if (relay->to >= 0 && !fd_write_all(relay->to, bytes, &error) &&
+        if (relay->to >= 0 && !write_output(relay, bytes, &error) &&
             relay->source != OUTPUT_TERMINAL) {
             if (error->code != EPIPE && error->code != ECONNRESET)
                 relay->write_errno = error->code;
@@ -185,6 +207,16 @@ static void *relay_input(void *data)
     return NULL;
 }
 
+static void *relay_keys(void *data)
+{
+    Streams *streams = data;
+    console_relay_input(streams->console);
+    /* The terminal has hung up, unless the command has ended. */
+    if (!g_atomic_int_get(&streams->ending))
+        write_input(streams, (Span){(char *)&streams->saved.c_cc[VEOF], 1});
+    return NULL;
+}
+
 static void adopt_terminal(Streams *streams, int terminal)
 {
     streams->terminal = terminal;
@@ -211,11 +243,46 @@ static void close_inner_ends(Streams *streams)
             close_fd(&streams->inside[fd]);
 }
 
-void streams_start(Streams *streams, int terminal, OutputLog *log)
+/* The value that the run has for `key`, or "". */
+static const char *setting_of(const Record *record, ConfigKey key)
+{
+    for (size_t i = 0; record && i < json_array_size(record->settings); i++)
+        if (json_member_is(json_array_get(record->settings, i), "key", config_keys[key].name))
+            return json_get_text(json_array_get(record->settings, i), "value");
+    return "";
+}
+
+/* Puts a filter before each terminal, and starts the console. */
+static bool open_outputs(Streams *streams, GError **error)
+{
+    bool has_terminal = false;
+    for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++)
+        has_terminal |= streams->relays[source].from >= 0 && isatty(streams->relays[source].to);
+    g_autoptr(Record) record =
+        has_terminal ? record_load(streams->state, streams->run, NULL) : NULL;
+    bool allows_copy = g_str_equal(setting_of(record, KEY_TERMINAL_COPY), "true");
+    for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++)
+        if (streams->relays[source].from >= 0)
+            streams->relays[source].output =
+                tty_output_open(streams->relays[source].to, allows_copy);
+
+    const TtyOutput *screen = &streams->relays[OUTPUT_TERMINAL].output;
+    if (!streams->interactive || !screen->filter)
+        return true;
+    int key = tty_keys_parse_name(setting_of(record, KEY_TERMINAL_ESCAPE_KEY));
+    streams->console = console_new(&(ConsoleOptions){streams->state, streams->run,
+                                                     (char)(key < 0 ? TTY_DEFAULT_ESCAPE_KEY : key),
+                                                     screen, streams->input, streams->stop});
+    return streams->console || fail_errno(error, "cannot make an eventfd");
+}
+
+bool streams_start(Streams *streams, int terminal, OutputLog *log, GError **error)
 {
     close_inner_ends(streams);
     if (terminal >= 0)
         adopt_terminal(streams, terminal);
+    if (!open_outputs(streams, error))
+        return false;
     for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++) {
         OutputRelay *relay = &streams->relays[source];
         relay->source = source;
@@ -226,8 +293,10 @@ void streams_start(Streams *streams, int terminal, OutputLog *log)
     }
     if (streams->input >= 0) {
         fcntl(streams->input, F_SETFL, O_NONBLOCK);
-        streams->input_thread = g_thread_new("input", relay_input, streams);
+        streams->input_thread =
+            g_thread_new("input", streams->console ? relay_keys : relay_input, streams);
     }
+    return true;
 }
 
 void streams_resize(const Streams *streams)
@@ -282,9 +351,12 @@ void streams_free(Streams *streams)
     if (!streams)
         return;
     streams_finish(streams, NULL);
-    streams_suspend(streams);
-    for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++)
+    g_clear_pointer(&streams->console, console_free);
+    for (OutputSource source = 0; source < OUTPUT_SOURCE_COUNT; source++) {
+        tty_output_close(&streams->relays[source].output);
         close_fd(&streams->relays[source].from);
+    }
+    streams_suspend(streams);
     close_fd(&streams->input);
     close_fd(&streams->stop);
     close_fd(&streams->terminal);

@@ -4,7 +4,8 @@
  * into a terminal.
  *
  * If one of the user's streams is a terminal, the command gets the sandbox's pseudo-terminal for
- * it. For any other stream the command gets a pipe. */
+ * it. For any other stream the command gets a pipe. Output that reaches a terminal is filtered
+ * (tty/output.h), and an interactive command shares its terminal with Postern (console.h). */
 #pragma once
 
 #include "sandbox/identity.h"
@@ -13,8 +14,11 @@
 typedef struct Streams Streams;
 
 /* Creates the pipes, owned by `identity`, the host user that the command runs as. If `connected` is
- * false, the command gets no input, and its output goes only to the log. */
-Streams *streams_new(const Identity *identity, bool connected, GError **error);
+ * false, the command gets no input, and its output goes only to the log. Borrows `state`, the path
+ * of the state directory, and `run`, the id of the run. Its stored record has the terminal's
+ * settings by the time of streams_start(). */
+Streams *streams_new(const Identity *identity, bool connected, const char *state, const char *run,
+                     GError **error);
 
 /* Returns the command's stdin, stdout and stderr, for SandboxSpec. Each is a descriptor,
  * SANDBOX_TERMINAL, or -1 for no input. */
@@ -23,10 +27,14 @@ const int *streams_sandbox_fds(const Streams *streams);
 /* Whether the sandbox gets each key as it is typed, Ctrl-C and Ctrl-Z included. */
 bool streams_are_interactive(const Streams *streams);
 
+/* Whether the user is at Postern's own prompt. This process should not stop itself then, or the
+ * shell would get what the user types. */
+bool streams_are_held(const Streams *streams);
+
 /* Starts relaying, once the sandbox is made. Takes ownership of `terminal`, the master side of the
  * sandbox's pseudo-terminal, which may be -1. Each stream gets a POSIX thread, so that a slow
  * reader never blocks the supervisor. */
-void streams_start(Streams *streams, int terminal, OutputLog *log);
+bool streams_start(Streams *streams, int terminal, OutputLog *log, GError **error);
 
 /* Copies the size of the user's terminal to the sandbox's. */
 void streams_resize(const Streams *streams);

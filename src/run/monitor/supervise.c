@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/text.h"
+#include "run/monitor/notice_board.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -22,6 +23,7 @@ typedef struct {
     unsigned interrupts;
     unsigned notices;
     bool must_suspend; /* on SIGTSTP; it waits while a login's renewal holds a lock */
+    bool has_stopped;  /* the command has, and this process follows once the prompt is closed */
     gint64 next_check_us;
     gint64 kill_at_us; /* or 0 */
     ReachedLimit ended_by;
@@ -107,10 +109,7 @@ static bool take_edge_message(Supervision *supervision, GError **error)
     if (!edge_read(supervision->edge, &(Meanwhile){poll_during_renewal, supervision}, &blocked,
                    error))
         return false;
-    /* A notice would corrupt a full-screen program's display. The closing summary lists every
-     * block. */
-    if (!blocked || streams_are_interactive(supervision->streams) ||
-        supervision->notices++ >= NOTICES_MAX)
+    if (!blocked || notice_board_post_blocked(blocked) || supervision->notices++ >= NOTICES_MAX)
         return true;
     observer_say(supervision->observer, NOTICE_BLOCKED, "blocked %s: %s",
                  json_get_string(blocked, "host"), json_get_string(blocked, "message"));
@@ -144,9 +143,13 @@ static bool event_loop(Supervision *supervision, GError **error)
                 return event == SANDBOX_ENDED;
             /* Stop along with the command only in the foreground of a terminal. Elsewhere nobody
              * would continue this process, and the run could escape its limits. */
-            if (event == SANDBOX_STOPPED && streams_are_interactive(supervision->streams) &&
-                tcgetpgrp(STDIN_FILENO) == getpgrp())
-                suspend(supervision);
+            supervision->has_stopped |= event == SANDBOX_STOPPED &&
+                                        streams_are_interactive(supervision->streams) &&
+                                        tcgetpgrp(STDIN_FILENO) == getpgrp();
+        }
+        if (supervision->has_stopped && !streams_are_held(supervision->streams)) {
+            supervision->has_stopped = false;
+            suspend(supervision);
         }
         check_limits(supervision);
         for (size_t i = 0; i < TASKS_MAX; i++)
@@ -187,8 +190,8 @@ bool supervise(Sandbox *sandbox, Edge *edge, Streams *streams, OutputLog *log,
     int signals = supervise_take_signals(&before);
     Supervision supervision = {sandbox, edge, streams, observer, tasks, signals};
 
-    streams_start(streams, sandbox_take_terminal(sandbox), log);
-    bool ok = (signals >= 0 || fail_errno(error, "cannot watch signals")) &&
+    bool ok = streams_start(streams, sandbox_take_terminal(sandbox), log, error) &&
+              (signals >= 0 || fail_errno(error, "cannot watch signals")) &&
               sandbox_start(sandbox, error) && event_loop(&supervision, error);
     if (!ok)
         sandbox_signal(sandbox, SIGKILL);
@@ -200,5 +203,6 @@ bool supervise(Sandbox *sandbox, Edge *edge, Streams *streams, OutputLog *log,
     supervise_return_signals(signals, &before);
     ok = ok && streams_finish(streams, error);
     streams_free(streams);
+    notice_board_hand_over(observer);
     return ok;
 }
