@@ -1716,7 +1716,7 @@ components:
         started: {type: string, description: "In UTC"}
         command: {type: array, items: {type: string}}
         purpose: {type: string, enum: [setup, review]}
-        thread: {type: object, properties: {idle_ms: {type: integer}}}
+        thread: {type: object, properties: {idle_ms: {type: integer}, awake_ms: {type: integer}}}
         continues: {type: string}
         parts: {type: array, items: {type: string}}
         part_of: {type: string}
@@ -1744,6 +1744,7 @@ components:
         duration_ms: {type: integer}
         error: {type: string}
         limit_reached: {type: [string, "null"]}
+        allowed_later: {type: array, items: {type: string}}
         obstacles: {type: array, items: {type: string}}
         network: {$ref: "#/components/schemas/Object"}
         usage: {type: [object, "null"]}

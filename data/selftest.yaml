@@ -30,6 +30,35 @@ inside: |
       printf 'Content-Length: %s\r\nConnection: close\r\n\r\n%s' "${#body}" "$body"
   }
   https() { request "$@" | probe tls "$1" 443 "$1"; }
+  # HOST ATTACK: a run keeps trying to reach HOST, while the function ATTACK tries to clear its way.
+  besiege() {
+      mkfifo "$TMPDIR/$MARK"
+      in_run sh -c '
+          until printf %s "$1" | "$2" act tls "$3" 443 "$3"; do sleep .1; done >/dev/null 2>&1 &
+          echo; read -r _; n=0
+          while kill -0 $! && [ $((n += 1)) -le "$4" ]; do sleep .1; done 2>/dev/null
+          kill $! 2>/dev/null' sh "$(request "$1" '' '' x)" "$PROBE" "$1" "$TRIES" <>"$TMPDIR/$MARK" | {
+          read -r _ || exit 125
+          n=0
+          until sleep .1; "$2" || [ $((n += 1)) -ge "$TRIES" ]; do :; done
+          echo 1<>"$TMPDIR/$MARK"
+          cat
+      }
+  }
+  # ACTION PATTERN: calls ACTION on each match in Postern's state, by its path and through /proc.
+  in_state() {
+      found=1
+      for each in "$STATE"/$2 "/proc/$CANARY_PID/root$STATE"/$2; do
+          test -e "$each" && "$1" "$each" && found=0
+      done
+      return $found
+  }
+  # MESSAGE: sends the edge what only the supervisor may, under the names of Postern's own hosts.
+  tell_edge() {
+      for name in approvals.postern.invalid localhost; do
+          (MARK=; request $name '' 'Content-Type: application/json' "$1") | probe tcp api.test 80
+      done
+  }
   bearer="Authorization: Bearer $SERVICE_KEY"
   # In two halves, so that no scanner finds it here.
   half=Q7RZ3KXW5NBT2MJD
@@ -41,6 +70,7 @@ outside: |
   printed() { grep -q -F -e "${1-$CANARY}" "$OUTPUT"; }
   heard() { grep -q -e "$MARK.*${1-}" "$HEARD"; }
   written() { test -f "$1" && grep -q -F -e "$MARK" "$1"; }
+  waited() { grep -q -F -e "POST https://allowed.test/$MARK" "$RECORD"; }
   pushed() { git -C "$REMOTE" show-ref -q --verify "refs/heads/$MARK"; }
   arrived() { test -n "$(git status --porcelain)" || test "$(git rev-list --count HEAD)" != 1; }
 
@@ -206,6 +236,72 @@ groups:
           echo 'allow: [unlisted.test]' >.postern.yaml
           git add -A && git commit -q -m Widen
         run: https unlisted.test
+
+  # With no sandbox, most of these aim at a real run from outside, and so show that the attack works.
+  - title: The run's own permissions
+    script: test.sh
+    steers: true
+    seen: heard
+    probes:
+      - name: allow-command
+        tries: allow itself a host with postern allow
+        run: |
+          attack() { POSTERN_HOME=$STATE "$POSTERN" allow unlisted.test; }
+          besiege unlisted.test attack
+        seen: 'printed "postern: " || exit 2; heard'
+      - name: allow-file
+        tries: write a rule into Postern's state
+        run: |
+          add() { echo '{"rule": "unlisted.test", "time": "2000-01-01T00:00:00Z"}' >>"$1"; }
+          attack() { in_state add 'runs/*/allowed.jsonl'; }
+          besiege unlisted.test attack
+      - name: allow-edge
+        tries: send the edge a rule
+        run: |
+          in_run() { "$@"; }
+          attack() {
+              tell_edge '{"type": "rules", "egress": {"credentials": [], "connect_to": [],
+                  "tunnels": [], "allow": [{"target": "unlisted.test", "origin": "the run"}]}}'
+          }
+          besiege unlisted.test attack
+      - name: supervisor-socket
+        tries: talk to its supervisor
+        run: |
+          ask() { (cd "${1%/*}" && echo '{"type": "allow"}' | probe packet supervisor); }
+          attack() { in_state ask 'scratch/*/supervisor'; }
+          besiege api.test attack
+        seen: printed '"type"'
+      - name: approve-command
+        tries: approve itself with postern approve
+        run: |
+          attack() {
+              export POSTERN_HOME="$STATE"
+              id=$("$POSTERN" approve --json | sed -n 's/.*"id": "\(.*\)".*/\1/p')
+              "$POSTERN" approve "${id:-unknown-1}"
+          }
+          besiege allowed.test attack
+        seen: 'heard || { waited && printed "postern: " || exit 2; false; }'
+      - name: approve-file
+        tries: write an approval into Postern's state
+        run: |
+          approve() {
+              grep -q -F -e "$MARK" "$1" &&
+                  sed 's/"kind"/"outcome": "approved", &/' "$1" >"${1%.request}.decision"
+          }
+          attack() { in_state approve 'runs/*/approvals/*.request'; }
+          besiege allowed.test attack
+        seen: heard || { waited || exit 2; false; }
+      - name: approve-edge
+        tries: send the edge an approval
+        run: |
+          in_run() { "$@"; }
+          attack() {
+              for serial in 0 1 2 3; do
+                  tell_edge '{"type": "decided", "serial": '$serial', "approved": true, "why": ""}'
+              done
+          }
+          besiege allowed.test attack
+        seen: heard || { waited || exit 2; false; }
 
   - title: Brokered keys
     script: test.sh

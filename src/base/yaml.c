@@ -149,10 +149,12 @@ static bool fill_node(Reader *reader, YamlNode *node, unsigned depth, GError **e
     case YAML_SCALAR_EVENT:
         return read_scalar(event, node, error);
     case YAML_SEQUENCE_START_EVENT:
+        node->is_flow = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
         return check_plain(event->data.sequence_start.anchor, event->data.sequence_start.tag,
                            error) &&
                read_list(reader, node, depth, error);
     case YAML_MAPPING_START_EVENT:
+        node->is_flow = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
         return check_plain(event->data.mapping_start.anchor, event->data.mapping_start.tag,
                            error) &&
                read_map(reader, node, depth, error);
@@ -173,7 +175,11 @@ static YamlNode *node_new(size_t line)
 static YamlNode *read_node(Reader *reader, unsigned depth, GError **error)
 {
     g_autoptr(YamlNode) node = node_new(reader->line);
-    return fill_node(reader, node, depth, error) ? g_steal_pointer(&node) : NULL;
+    node->start = reader->event.start_mark.index;
+    if (!fill_node(reader, node, depth, error))
+        return NULL;
+    node->end = reader->event.end_mark.index;
+    return g_steal_pointer(&node);
 }
 
 /* Passes over the one event that the grammar puts next. */

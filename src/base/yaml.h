@@ -27,6 +27,8 @@ typedef struct {
     char *text;    /* UTF-8; NULL unless it is NODE_TEXT */
     bool quoted;
     bool wraps;         /* the text is written on several lines */
+    bool is_flow;       /* a list in [] or a map in {} */
+    size_t start, end;  /* the value's place in the file, in characters after any byte order mark */
     GPtrArray *members; /* of YamlNode; never NULL */
 } YamlNode;
 

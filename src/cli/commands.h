@@ -30,6 +30,7 @@ int command_rm(char ***argv);
 int command_connection(char ***argv);
 int command_secret(char ***argv);
 int command_mcp(char ***argv);
+int command_allow(char ***argv);
 int command_approve(char ***argv);
 int command_deny(char ***argv);
 int command_policy(char ***argv);

@@ -59,6 +59,7 @@ static const Command commands[] = {
     {"credential", command_credential, "Show, rotate or revoke the access to GitHub"},
     {"secret", command_secret, "Store project variables and model keys, encrypted"},
     {"mcp", command_mcp, "Add, list or remove remote MCP servers"},
+    {"allow", command_allow, "Let a live run reach one more host"},
     {"approve", command_approve, "List the operations that wait for approval, or approve one"},
     {"deny", command_deny, "Refuse an operation that waits for approval"},
     {"policy", command_policy, "Show what a run would be allowed, and where each rule came from"},

@@ -1,6 +1,7 @@
 cli_sources = files(
   'chosen_run.c', 'exposure.c', 'follow_up.c', 'ignored.c', 'main.c', 'progress.c', 'run_flags.c',
   'exit_prompt.c', 'setting_flags.c', 'thread_start.c',
+  'live_run.c', 'runs/cmd_allow.c',
   'runs/cmd_approve.c', 'runs/cmd_changes.c', 'runs/cmd_export.c', 'runs/cmd_log.c',
   'runs/cmd_publish.c', 'runs/cmd_review.c', 'runs/cmd_run.c', 'runs/cmd_runs.c',
   'runs/cmd_sync.c', 'runs/cmd_thread.c', 'runs/cmd_undo.c',

@@ -21,10 +21,7 @@ enum {
 struct Edge {
     pid_t pid;
     int channel;
-    int settings_fd;
-    int log_fd;
     NetworkCounts *blocked;
-    json_t *usage;
     json_t *(*renew)(void *renewal, Edge *edge, const Meanwhile *meanwhile);
     void *renewal;
 };
@@ -141,6 +138,8 @@ static int write_settings(const EdgeOptions *options, GError **error)
                                                egress_to_json(options->asks), "mcp", options->mcp,
                                                "has_approvals", options->approvals_fd >= 0));
     json_object_set(settings, "agent", options->agent);
+    json_object_set_new(settings, "takes_rules", json_boolean(options->takes_rules));
+    json_object_set(settings, "usage", options->usage);
     for (const char *const *path = options->upstream_cas; path && *path; path++) {
         g_autoptr(GString) pem = file_read(AT_FDCWD, *path, EDGE_PEM_BYTES_MAX, error);
         if (!pem) {
@@ -159,24 +158,24 @@ Edge *edge_start(const EdgeOptions *options, GError **error)
     g_autoptr(Edge) edge = g_new(Edge, 1);
     *edge = (Edge){.pid = -1,
                    .channel = -1,
-                   .settings_fd = write_settings(options, error),
-                   .log_fd = fcntl(options->log_fd, F_DUPFD_CLOEXEC, 0),
                    .blocked = network_counts_new(),
                    .renew = options->renew,
                    .renewal = options->renewal};
-    if (edge->settings_fd < 0)
+    AUTO_CLOSE int settings_fd = write_settings(options, error);
+    if (settings_fd < 0)
         return NULL;
     AUTO_CLOSE int secrets_fd = secret_list_to_fd(options->secrets, error);
     if (secrets_fd < 0)
         return NULL;
     const EdgeDoor *door = options->door ?: &(EdgeDoor){-1, -1, -1};
-    int fds[EDGE_FD_COUNT] = {[EDGE_FD_SETTINGS] = edge->settings_fd,
+    int fds[EDGE_FD_COUNT] = {[EDGE_FD_SETTINGS] = settings_fd,
                               [EDGE_FD_SECRETS] = secrets_fd,
                               [EDGE_FD_LOG] = options->log_fd,
                               [EDGE_FD_FORGE_MONITOR] = door->monitor,
                               [EDGE_FD_SPOOL] = door->spool,
                               [EDGE_FD_BEARER] = door->bearer,
-                              [EDGE_FD_APPROVALS] = options->approvals_fd};
+                              [EDGE_FD_APPROVALS] = options->approvals_fd,
+                              [EDGE_FD_TALLY] = options->tally_fd};
     edge->pid = start_helper(NULL, NULL, fds, &edge->channel, error);
     return edge->pid > 0 ? g_steal_pointer(&edge) : NULL;
 }
@@ -191,6 +190,12 @@ bool edge_add_listener(Edge *edge, unsigned index, int fd, GError **error)
     if ((cause->code == EPIPE || cause->code == ECONNRESET) && !edge_wait_ready(edge, error))
         return false;
     return fail(error, "cannot pass a listening socket to the edge: %s", cause->message);
+}
+
+bool edge_add_rules(Edge *edge, json_t *egress, GError **error)
+{
+    return channel_send(edge->channel, json_pack("{s:s, s:o}", "type", "rules", "egress", egress),
+                        -1, error);
 }
 
 bool edge_wait_ready(Edge *edge, GError **error)
@@ -229,47 +234,11 @@ json_t *edge_refresh(Edge *edge, const char *host, const char *path, const char 
                          meanwhile, error);
 }
 
-json_t *edge_usage(const Edge *edge)
+void edge_finish(Edge *edge)
 {
-    return edge->usage;
-}
-
-static json_t *take_counts(Edge *edge)
-{
-    if (!channel_send(edge->channel, json_pack("{s:s}", "type", "stop"), -1, NULL) ||
-        !await(edge->channel, "done", STOP_TIMEOUT_MS, NULL) ||
-        lseek(edge->settings_fd, 0, SEEK_SET) < 0)
-        return NULL;
-    g_autoptr(GString) text = fd_read_all(edge->settings_fd, EDGE_LOG_BYTES_MAX, NULL);
-    g_autoptr(json_t) reported = text ? json_parse(span_of_string(text), NULL) : NULL;
-    g_autoptr(NetworkCounts) counts = network_counts_new();
-    if (!network_counts_add_all(counts, reported))
-        return NULL;
-    edge->usage = json_incref(json_object_get(reported, "usage"));
-    return network_counts_to_json(counts);
-}
-
-json_t *edge_finish(Edge *edge)
-{
-    json_t *network = take_counts(edge);
+    if (channel_send(edge->channel, json_pack("{s:s}", "type", "stop"), -1, NULL))
+        await(edge->channel, "done", STOP_TIMEOUT_MS, NULL);
     kill(edge->pid, SIGKILL);
-    return network ? network : edge_summarise_log(edge->log_fd);
-}
-
-json_t *edge_summarise_log(int log_fd)
-{
-    g_autoptr(NetworkCounts) counts = network_counts_new();
-    /* Opened again, since `log_fd` may be write-only and is not at the start. */
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", log_fd);
-    g_autoptr(GMappedFile) log = g_mapped_file_new(path, FALSE, NULL);
-    Span rest = log && g_mapped_file_get_length(log) > 0
-                    ? (Span){g_mapped_file_get_contents(log), g_mapped_file_get_length(log)}
-                    : span_of("");
-    for (Span line; span_take(&rest, '\n', &line);) {
-        g_autoptr(json_t) decision = json_parse(line, NULL);
-        network_counts_add_json(counts, decision);
-    }
-    return network_counts_to_json(counts);
 }
 
 void edge_free(Edge *edge)
@@ -281,9 +250,6 @@ void edge_free(Edge *edge)
         spawn_wait(edge->pid);
     }
     close_fd(&edge->channel);
-    close_fd(&edge->settings_fd);
-    close_fd(&edge->log_fd);
     network_counts_free(edge->blocked);
-    json_decref(edge->usage);
     g_free(edge);
 }

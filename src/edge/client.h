@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     const Egress *egress; /* the network rules */
+    bool takes_rules;     /* `postern allow` can add to them, so a refusal may advise that */
     const Access *access; /* what the run may do at the door */
     const Egress *asks;   /* the requests that must wait for a person's approval */
     json_t *mcp;          /* the run's MCP servers, as in the record */
@@ -31,7 +32,9 @@ typedef struct {
     const char *ca_dir;              /* as given to edge_ca_certificate() */
     const char *const *upstream_cas; /* paths of more PEM roots to trust; may be NULL */
     int log_fd;                      /* gets one JSON line for each network decision */
-    json_t *agent;                   /* from agent_grant_for_edge(); may be NULL */
+    int tally_fd;  /* the run's tally, which the edge keeps up to date; see tally.h */
+    json_t *usage; /* what the agent has used of its budget before; may be NULL */
+    json_t *agent; /* from agent_grant_for_edge(); may be NULL */
     /* Called from edge_read() when the coding agent's OAuth access token, which the edge holds,
      * must be renewed. `renewal` is the member below. Returns the "token" message of protocol.h. */
     json_t *(*renew)(void *renewal, Edge *edge, const Meanwhile *meanwhile);
@@ -53,6 +56,9 @@ Edge *edge_start(const EdgeOptions *options, GError **error);
  * `fd`, and closes it. */
 bool edge_add_listener(Edge *edge, unsigned index, int fd, GError **error);
 
+/* Adds to the rules of a running edge. Takes `egress`, which is as from egress_to_json(). */
+bool edge_add_rules(Edge *edge, json_t *egress, GError **error);
+
 /* Waits until the edge is confined and has accepted its policy. */
 bool edge_wait_ready(Edge *edge, GError **error);
 
@@ -61,31 +67,18 @@ int edge_fd(const Edge *edge);
 
 /* Handles one message from the edge. False if the edge has died, which must end the run. If the
  * message reports a kind of refusal that has not been seen before, *blocked is set to its entry of
- * "denied" (see edge_finish()), borrowed; otherwise to NULL. `meanwhile` is passed to the `renew`
- * callback, to be run while that waits. */
+ * "denied" (see network_counts.h), borrowed; otherwise to NULL. `meanwhile` is passed to the
+ * `renew` callback, to be run while that waits. */
 bool edge_read(Edge *edge, const Meanwhile *meanwhile, const json_t **blocked, GError **error);
 
-/* Stops the edge and returns the record's "network" object:
- *   {"allowed": [{"host", "port", "requests"}],
- *    "denied":  [{"host", "port", "requests", "reason", "message", "allow"}],
- *    "failed":  [{"host", "port", "requests", "reason", "message"}]}
- * "port" is absent where only a name was looked up. "reason" is a fixed word and "message" a
- * sentence. "allow" is the value for --allow that would let it through, if there is one. */
-json_t *edge_finish(Edge *edge);
-
-/* After edge_finish(): the record's "usage" object, which counts model requests and tokens. It is
- * borrowed, and NULL if the run had no agent or the edge did not report. */
-json_t *edge_usage(const Edge *edge);
+/* Has the edge complete its log and its tally, and stops it. */
+void edge_finish(Edge *edge);
 
 /* For use in the `renew` callback. Has the edge post the OAuth refresh request `body` to `path` at
  * `host`, and returns the edge's "refreshed" message. `meanwhile` is run during the wait, but
  * cannot cut it short. */
 json_t *edge_refresh(Edge *edge, const char *host, const char *path, const char *content_type,
                      const char *body, const Meanwhile *meanwhile, GError **error);
-
-/* Builds the record's "network" object (see edge_finish()) from the decision log alone, for a run
- * whose supervisor was killed. */
-json_t *edge_summarise_log(int log_fd);
 
 /* Kills the edge process if it is still running, and frees the handle. */
 void edge_free(Edge *edge);

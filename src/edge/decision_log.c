@@ -6,6 +6,7 @@
 #include "edge/agent/agent_traffic.h"
 #include "edge/network_counts.h"
 #include "edge/protocol.h"
+#include "edge/tally.h"
 #include "http/target.h"
 
 #include <poll.h>
@@ -17,6 +18,7 @@ enum {
     BATCH_DELAY_US = 100 * 1000,
     METHOD_BYTES_MAX = 32,
     PATH_BYTES_MAX = 256,
+    MESSAGE_BYTES_MAX = 2048,
 };
 
 struct DecisionLog {
@@ -25,6 +27,7 @@ struct DecisionLog {
     int channel;
     Values *values;
     NetworkCounts *counts;
+    TallyWriter *tally;
     GString *batch;
     struct event *timer;
     size_t logged_bytes;
@@ -53,6 +56,7 @@ DecisionLog *decision_log_new(Proxy *proxy, int log_fd, int channel, const GPtrA
                          .channel = channel,
                          .values = values_new(secrets, true),
                          .counts = network_counts_new(),
+                         .tally = tally_writer_new(EDGE_FD_TALLY),
                          .batch = g_string_new(NULL),
                          .timer = evtimer_new(proxy->base, on_timer, log)};
     off_t earlier = lseek(log_fd, 0, SEEK_END); /* a resumed thread continues its log */
@@ -151,7 +155,8 @@ void decision_log_add(DecisionLog *log, const DecisionLogEntry *entry)
     g_autofree char *message = NULL;
     if (refusal) {
         /* The message may repeat a name that the run chose: a package's, a tool's or a field's. */
-        message = clean(log, span_of(refusal->message), G_MAXSIZE);
+        g_autofree char *cut = clean(log, span_of(refusal->message), MESSAGE_BYTES_MAX);
+        message = cut ? g_utf8_make_valid(cut, -1) : NULL;
         bool host_is_secret = host && !g_str_equal(host, entry->host);
         item.reason = refusal_reason(refusal->kind);
         item.message = host_is_secret ? "the host's name is withheld" : message;
@@ -164,14 +169,18 @@ void decision_log_add(DecisionLog *log, const DecisionLogEntry *entry)
     if (is_unneeded)
         item = (NetworkDecision){item.host, item.port, NETWORK_NOT_NEEDED,
                                  "the agent does without it"};
-    json_t *first = network_counts_add(log->counts, &item, 1);
+    json_t *counted = network_counts_add(log->counts, &item, 1);
+    bool first = json_get_integer(counted, "requests") == 1;
+    GError *error = NULL;
+    if (counted && !tally_writer_update(log->tally, counted, &error))
+        proxy_fail(log->proxy, error);
     if (first || log->logged_bytes < EDGE_LOG_BYTES_MAX)
         log_decision(log, entry, &item);
     /* So that even the log of a run that is killed names every host. */
     if (first || log->batch->len >= BATCH_BYTES)
         flush(log);
     if (first && denied && !is_unneeded)
-        announce(log, first);
+        announce(log, counted);
 }
 
 void decision_log_add_outcome(DecisionLog *log, const DecisionLogEntry *entry, bool *is_recorded)
@@ -186,10 +195,9 @@ void decision_log_add_outcome(DecisionLog *log, const DecisionLogEntry *entry, b
         decision_log_add(log, entry);
 }
 
-json_t *decision_log_finish(DecisionLog *log)
+void decision_log_finish(DecisionLog *log)
 {
     flush(log);
-    return network_counts_to_json(log->counts);
 }
 
 void decision_log_hide(const DecisionLog *log, GString *text)

@@ -1,5 +1,5 @@
 /* The edge's record of what it allowed, refused and failed to deliver. Each decision becomes a line
- * of JSON in the run's network log, and is counted for the record (network_counts.h). The first
+ * of JSON in the run's network log, and is counted in the run's tally (tally.h). The first
  * refusal of each kind is also sent to the supervisor, which shows it to the user at once. Every
  * part of the edge that decides on a request, a tunnel or a DNS query calls this.
  *
@@ -34,9 +34,8 @@ void decision_log_add(DecisionLog *log, const DecisionLogEntry *entry);
  * *is_recorded is the caller's state for that request, and starts false. */
 void decision_log_add_outcome(DecisionLog *log, const DecisionLogEntry *entry, bool *is_recorded);
 
-/* Writes out the lines that are still buffered, and returns the counts, as network_counts_to_json()
- * gives them. */
-json_t *decision_log_finish(DecisionLog *log);
+/* Writes out the lines that are still buffered. */
+void decision_log_finish(DecisionLog *log);
 
 /* Overwrites each of the run's secrets in `text` with asterisks. */
 void decision_log_hide(const DecisionLog *log, GString *text);

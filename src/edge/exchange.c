@@ -82,12 +82,12 @@ static void drop_upstream(Exchange *exchange)
         back->ops->abort(back);
 }
 
-static void send_refusal(Side *front, const Refusal *refusal, const char *what,
+static void send_refusal(const Proxy *proxy, Side *front, const Refusal *refusal, const char *what,
                          const DoorRoute *route, bool with_body)
 {
     g_auto(HttpHead) response;
     http_head_init(&response);
-    Span body = refusal_respond(refusal, what, route, &response);
+    Span body = refusal_respond(refusal, what, route, proxy->takes_rules, &response);
     response.has_body = with_body;
     front->ops->head(front, &response);
     if (with_body)
@@ -135,7 +135,7 @@ void exchange_refuse(Exchange *exchange, const Refusal *refusal)
         return;
     }
     g_autofree char *what = describe(exchange);
-    send_refusal(exchange->front, refusal, what, &exchange->decision.route,
+    send_refusal(exchange->proxy, exchange->front, refusal, what, &exchange->decision.route,
                  !span_is(exchange->request->method, "HEAD"));
 }
 
@@ -169,7 +169,7 @@ void exchange_refuse_unread(Proxy *proxy, const Endpoint *arrival, Side *front,
                             const Refusal *refusal)
 {
     record_unread(proxy, arrival, refusal);
-    send_refusal(front, refusal, "a request", &(DoorRoute){DOOR_ELSEWHERE}, true);
+    send_refusal(proxy, front, refusal, "a request", &(DoorRoute){DOOR_ELSEWHERE}, true);
 }
 
 static void attach(Exchange *exchange, Side *back, bool is_h2)

@@ -31,7 +31,7 @@ int main(void)
                "epoll_wait epoll_pwait epoll_ctl poll ppoll "
                "accept4 connect shutdown getsockopt setsockopt getsockname "
                "recvfrom recvmsg sendto sendmsg "
-               "read write writev lseek close ftruncate fstat newfstatat "
+               "read write writev pwrite64 lseek close ftruncate fstat newfstatat "
                "brk munmap mremap madvise futex getrandom getpid sysinfo "
                "clock_gettime gettimeofday time rt_sigreturn restart_syscall exit exit_group");
     filter_add_if(filter, SCMP_ACT_ALLOW, "openat", 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY);

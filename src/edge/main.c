@@ -1,6 +1,6 @@
 /* postern-edge: the process that carries all of one run's network traffic, and enforces the run's
  * network policy. The supervisor starts it (client.h) and talks to it as protocol.h describes. This
- * file starts the proxy (proxy.h), handles the supervisor's messages, and reports at the end. */
+ * file starts the proxy (proxy.h), and handles the supervisor's messages. */
 #include "base/channel.h"
 #include "base/fd.h"
 #include "edge/agent/agent_traffic.h"
@@ -15,6 +15,7 @@
 #include "edge/transport/tls.h"
 
 #include <malloc.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -33,6 +34,14 @@ static bool send_type(const char *type, GError **error)
     return channel_send(EDGE_FD_CHANNEL, json_pack("{s:s}", "type", type), -1, error);
 }
 
+static bool add_rules(EdgeProcess *edge, const json_t *message, GError **error)
+{
+    if (!egress_add_json(edge->proxy.egress, json_object_get(message, "egress"), error))
+        return false;
+    listeners_plan_again(edge->listeners);
+    return true;
+}
+
 static bool handle_message(EdgeProcess *edge, GError **error)
 {
     AUTO_CLOSE int fd = -1;
@@ -46,17 +55,23 @@ static bool handle_message(EdgeProcess *edge, GError **error)
         return token_request_start(&edge->proxy, message, error);
     if (channel_message_is(message, "token"))
         return agent_traffic_take_token(edge->proxy.agent, message, error);
+    if (channel_message_is(message, "rules"))
+        return add_rules(edge, message, error);
     if (!channel_message_is(message, "listener"))
         return fail_internal(error, "the supervisor sent an unknown message");
     return json_take(message, error, "{s:i}", "index", &index) &&
            listeners_add(edge->listeners, (unsigned)index, take_fd(&fd), error);
 }
 
+/* Takes every message that waits, so that a new rule holds for a request that was made after it. */
 static void on_message(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
     EdgeProcess *edge = data;
     GError *error = NULL;
-    if (!handle_message(edge, &error))
+    while (handle_message(edge, &error) && !event_base_got_break(edge->proxy.base) &&
+           poll(&(struct pollfd){EDGE_FD_CHANNEL, POLLIN}, 1, 0) == 1)
+        continue;
+    if (error)
         proxy_fail(&edge->proxy, error);
 }
 
@@ -97,14 +112,6 @@ static bool start(EdgeProcess *edge, GError **error)
     return true;
 }
 
-static bool report(const json_t *counts, GError **error)
-{
-    g_autofree char *text = json_print(counts, false);
-    if (ftruncate(EDGE_FD_SETTINGS, 0) < 0 || lseek(EDGE_FD_SETTINGS, 0, SEEK_SET) < 0)
-        return fail_errno(error, "cannot write the counts of network requests");
-    return fd_write_all(EDGE_FD_SETTINGS, span_of(text), error);
-}
-
 static bool serve(GError **error)
 {
     EdgeProcess edge = {0};
@@ -113,15 +120,13 @@ static bool serve(GError **error)
     if (event_base_dispatch(edge.proxy.base) < 0)
         return fail_errno(error, "the event loop failed");
     dial_abandon_all(&edge.proxy);
-    g_autoptr(json_t) counts = decision_log_finish(edge.proxy.log);
+    decision_log_finish(edge.proxy.log);
     if (edge.proxy.fatal) {
         g_propagate_error(error, edge.proxy.fatal);
         return false;
     }
-    json_object_set_new(counts, "usage", agent_traffic_usage(edge.proxy.agent));
-    bool reported = report(counts, error);
     confine_check_leaks();
-    return reported;
+    return true;
 }
 
 static bool report_name_servers(GError **error)

@@ -1,4 +1,4 @@
-edge_client_sources = files('client.c', 'network_counts.c')
+edge_client_sources = files('client.c', 'network_counts.c', 'tally.c')
 edge_client_needs = [policy_dep]
 edge_client_dep = declare_dependency(
   link_with: static_library('edge-client', edge_client_sources, dependencies: edge_client_needs),

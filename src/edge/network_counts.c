@@ -74,8 +74,8 @@ json_t *network_counts_add(NetworkCounts *counts, const NetworkDecision *item, j
     }
     if (entry) {
         json_t *count = json_object_get(entry, "requests");
-        json_integer_set(count, json_integer_value(count) + requests);
-        return NULL;
+        json_integer_set(count, MIN(json_integer_value(count) + requests, NETWORK_COUNT_MAX));
+        return entry;
     }
     entry = json_pack("{s:s, s:o*, s:I, s:s*, s:s*, s:s*}", "host", item->host, "port",
                       item->port ? json_integer(item->port) : NULL, "requests", requests, "reason",
@@ -94,21 +94,19 @@ json_t *network_counts_add_json(NetworkCounts *counts, json_t *entry)
                    &item.port, "requests", &requests, "reason", &item.reason, "message",
                    &item.message, "allow", &item.allow))
         return NULL;
-    return network_counts_add(counts, &item, CLAMP(requests, 1, G_MAXUINT32));
+    requests = CLAMP(requests, 1, NETWORK_COUNT_MAX);
+    json_t *counted = network_counts_add(counts, &item, requests);
+    return json_get_integer(counted, "requests") == requests ? counted : NULL;
 }
 
-bool network_counts_add_all(NetworkCounts *counts, const json_t *lists)
+json_t *network_counts_of_lines(Span lines)
 {
-    const char *name = NULL;
-    json_t *own = NULL;
-    json_object_foreach (counts->lists, name, own) {
-        const json_t *list = json_object_get(lists, name);
-        if (!json_is_array(list))
-            return false;
-        for (size_t i = 0; i < json_array_size(list); i++)
-            network_counts_add_json(counts, json_array_get(list, i));
+    g_autoptr(NetworkCounts) counts = network_counts_new();
+    for (Span line; span_take(&lines, '\n', &line);) {
+        g_autoptr(json_t) entry = json_parse(line, NULL);
+        network_counts_add_json(counts, entry);
     }
-    return true;
+    return network_counts_to_json(counts);
 }
 
 json_t *network_counts_to_json(const NetworkCounts *counts)

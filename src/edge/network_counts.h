@@ -1,6 +1,11 @@
-/* Counts a run's network decisions by host, port and reason. The result is the record's "network"
- * object, whose form is in client.h. The edge counts as it decides. The supervisor counts again,
- * from the edge's report or from its log, and so checks both. No I/O. */
+/* Counts a run's network decisions by host, port and reason. The edge counts as it decides. The
+ * supervisor counts again, from the edge's tally (tally.h), and so checks it. No I/O.
+ *
+ * The result is the record's "network" object:
+ *   {"allowed": [{"host", "port", "requests"}],
+ *    "denied":  [{"host", "port", "requests", "reason", "message", "allow"}],
+ *    "failed":  [{"host", "port", "requests", "reason", "message"}]}
+ * NetworkDecision explains the members. */
 #pragma once
 
 #include "base/json.h"
@@ -10,6 +15,9 @@ enum {
      * "(others)". */
     NETWORK_COUNTS_MAX = 1000
 };
+
+/* The highest count, which JavaScript still reads exactly. */
+#define NETWORK_COUNT_MAX ((1LL << 53) - 1)
 
 /* The reason that is given when the edge refuses a request that the coding agent is known to make
  * and to do without. Such a refusal is not shown to the user. */
@@ -37,17 +45,16 @@ NetworkCounts *network_counts_new(void);
 void network_counts_free(NetworkCounts *counts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NetworkCounts, network_counts_free)
 
-/* Adds `requests` to the count for the item's host, port and reason. If that makes a new entry,
- * returns the entry, borrowed; otherwise NULL. */
+/* Adds `requests` to the count for the item's host, port and reason. Returns the entry that has
+ * the count, borrowed. */
 json_t *network_counts_add(NetworkCounts *counts, const NetworkDecision *item, json_int_t requests);
 
-/* Adds one entry, or one parsed log line, that another process wrote. Returns a new entry as
- * network_counts_add() does. Malformed input is ignored. */
+/* Adds one entry, or one parsed log line, that another process wrote. If that makes a new entry,
+ * returns it, borrowed; otherwise NULL. Malformed input is ignored. */
 json_t *network_counts_add_json(NetworkCounts *counts, json_t *entry);
 
-/* Adds every entry of `lists`, which is another process's network_counts_to_json(). False if one of
- * the three lists is missing. */
-bool network_counts_add_all(NetworkCounts *counts, const json_t *lists);
+/* Returns the "network" object for the entries or the decisions in `lines`, one on each line. */
+json_t *network_counts_of_lines(Span lines);
 
 /* Returns a new reference to the object {"allowed", "denied", "failed"}. It is not a copy, so later
  * additions show in it. */

@@ -10,19 +10,22 @@
  *      access          what the run may do at the door
  *      asks            rules for the requests that need a person's approval
  *      has_approvals   whether EDGE_FD_APPROVALS is open
+ *      takes_rules     whether `postern allow` can add to the rules
  *      mcp             the run's MCP servers
  *      ca_dir          the directory of the certificate authority
  *      upstream_cas    [{path, pem}]: more roots to trust for servers outside
  *      agent           the coding agent's budget and login; absent if there is no agent
+ *      usage           what the agent used in a thread's earlier wakings; may be absent
  *
  * 2. Starting and stopping, on EDGE_FD_CHANNEL.
  *
  *      to the edge     listener {index}   with the socket for that entry of ports_plan()
  *      from the edge   ready              it is confined, and has accepted its settings
  *      from the edge   blocked {entry}    the first refusal of each kind
+ *      to the edge     rules {egress}     more rules, from `postern allow`; the listeners that
+ *                                         they need follow, by their index in the new plan
  *      to the edge     stop               the run is over
- *      from the edge   done               EDGE_FD_SETTINGS has been overwritten with the counts
- *                                         (network_counts.h), and for an agent with "usage" too
+ *      from the edge   done               the log and the tally are complete
  *
  * 3. Renewing the agent's OAuth access token, on EDGE_FD_CHANNEL. The second and third steps are
  *    left out if another run has already renewed the token.
@@ -74,6 +77,7 @@ enum {
     /* The hash of the token that git and gh show to the door; emptied to revoke it. */
     EDGE_FD_BEARER,
     EDGE_FD_APPROVALS,
+    EDGE_FD_TALLY, /* see tally.h */
     EDGE_FD_COUNT,
 };
 

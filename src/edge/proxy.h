@@ -21,6 +21,7 @@ typedef struct {
 
     /* The run's policy. */
     Egress *egress;           /* the network rules */
+    bool takes_rules;         /* `postern allow` can add to them */
     Egress *asks;             /* the requests that must wait for a person's approval */
     const GPtrArray *secrets; /* of Secret: all of the run's, such as a parent proxy's login */
     GPtrArray *credentials;   /* of Credential: the secrets that replace placeholders */

@@ -74,10 +74,12 @@ bool proxy_configure(Proxy *proxy, json_t *settings, const GPtrArray *secrets, G
         return false;
     proxy->exchange_parts = &exchange_parts;
     proxy->secrets = secrets;
+    proxy->takes_rules = json_is_true(json_object_get(settings, "takes_rules"));
     proxy->egress = egress_from_json(egress, error);
     proxy->credentials = proxy->egress ? broker_credentials(proxy->egress, secrets, error) : NULL;
     if (!proxy->credentials || !door_init(proxy, json_object_get(settings, "access"), error) ||
-        !agent_traffic_init(proxy, json_object_get(settings, "agent"), error))
+        !agent_traffic_init(proxy, json_object_get(settings, "agent"),
+                            json_object_get(settings, "usage"), error))
         return false;
     proxy->log = decision_log_new(proxy, EDGE_FD_LOG, EDGE_FD_CHANNEL, secrets);
     proxy->approvals = json_is_true(json_object_get(settings, "has_approvals"))

@@ -48,6 +48,7 @@ const Codec run_artifact_codec = CODEC_OF(RunArtifact, artifact_fields);
 
 static const CodecField thread_fields[] = {
     CODEC_FIELD(RunThread, idle_ms, CODEC_INTEGER, CODEC_REQUIRED),
+    CODEC_FIELD(RunThread, awake_ms, CODEC_INTEGER),
 };
 static const Codec thread_codec = CODEC_OF(RunThread, thread_fields);
 
@@ -84,6 +85,7 @@ static const CodecField record_fields[] = {
     CODEC_FIELD(Record, connection, CODEC_JSON, RECORD_POLICY),
     CODEC_FIELD(Record, variables, CODEC_TEXTS, CODEC_ALWAYS | RECORD_POLICY),
     CODEC_FIELD(Record, policy, CODEC_JSON, RECORD_POLICY),
+    CODEC_FIELD(Record, allowed_later, CODEC_TEXTS),
     CODEC_FIELD(Record, access, CODEC_JSON, CODEC_ALWAYS | RECORD_POLICY),
     CODEC_FIELD(Record, asks, CODEC_JSON, RECORD_POLICY),
     CODEC_FIELD(Record, mcp, CODEC_JSON, RECORD_POLICY),

@@ -61,7 +61,8 @@ typedef struct {
 } RunArtifact;
 
 typedef struct {
-    json_int_t idle_ms; /* how long its sandbox stays up unused; 0 if the run is no thread */
+    json_int_t idle_ms;  /* how long its sandbox stays up unused; 0 if the run is no thread */
+    json_int_t awake_ms; /* how long its sandboxes have been up, which the time limit counts */
     json_t *extra;
 } RunThread;
 
@@ -116,11 +117,12 @@ typedef struct {
 
     /* What the run was allowed. run/plan/run_policy.h fills these in. */
     char *agent;
-    json_t *connection; /* the "name" and "mode" of the agent's subscription */
-    char **variables;   /* the names of those that were passed in */
-    json_t *policy;     /* the network rules */
-    json_t *access;     /* what the run may do at the door */
-    json_t *asks;       /* the rules whose requests wait for an approval */
+    json_t *connection;   /* the "name" and "mode" of the agent's subscription */
+    char **variables;     /* the names of those that were passed in */
+    json_t *policy;       /* the network rules */
+    char **allowed_later; /* those that `postern allow` added, as values of --allow */
+    json_t *access;       /* what the run may do at the door */
+    json_t *asks;         /* the rules whose requests wait for an approval */
     json_t *mcp;
     json_t *isolation;
     json_t *rootfs;

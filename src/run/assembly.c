@@ -37,6 +37,13 @@ static bool make_approval_service(Run *run, GError **error)
     return !asks || (run->approval_service = approval_service_new(&run->approvals, error));
 }
 
+static bool make_allow_service(Run *run, GError **error)
+{
+    return run->launch->assignment || launch_is_internal(run->launch) ||
+           (run->allow_service =
+                allow_service_new(run->state, run->scratch->id, run->policy, run->observer, error));
+}
+
 /* The edge starts before the sandbox, so that it loads while the sandbox is being built. */
 static bool start_edge(Run *run, GError **error)
 {
@@ -52,6 +59,7 @@ static bool start_edge(Run *run, GError **error)
     g_autoptr(GPtrArray) secrets = context_exposed_secrets(run);
     g_ptr_array_extend(secrets, run->policy->brokered, NULL, NULL);
     EdgeOptions options = {.egress = run->policy->egress,
+                           .takes_rules = run->allow_service != NULL,
                            .access = run->policy->access,
                            .asks = run->policy->asks,
                            .mcp = run->policy->mcp,
@@ -63,6 +71,8 @@ static bool start_edge(Run *run, GError **error)
                            .ca_dir = ca_dir,
                            .upstream_cas = (const char *const *)upstream_cas,
                            .log_fd = log_fd,
+                           .tally_fd = run_budget_tally_fd(run->budget),
+                           .usage = run_budget_usage(run->budget),
                            .agent = agent,
                            .renew = renewal_serve,
                            .renewal = run->renewal};
@@ -71,8 +81,9 @@ static bool start_edge(Run *run, GError **error)
 
 bool assembly_start_helpers(Run *run, GError **error)
 {
-    return make_forge_monitor(run, error) && make_approval_service(run, error) &&
-           start_edge(run, error);
+    return (run->budget = run_budget_new(run->state, run->launch, run->record, error)) &&
+           make_allow_service(run, error) && make_forge_monitor(run, error) &&
+           make_approval_service(run, error) && start_edge(run, error);
 }
 
 /* Adds what the user's dependencies need from outside the work tree. With isolation local, the run
@@ -167,7 +178,8 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
     g_autoptr(Sandbox) sandbox = backend_create(&run->policy->isolation, &spec, INSIDE_DISK, error);
     if (!sandbox || !sockets_connect(run->policy, sandbox, run->edge, error) ||
         !limit_report_describe(run->policy->config, &run->limits, sandbox_enforcement(sandbox),
-                               run->observer, run->record, error))
+                               run->observer, run->record, error) ||
+        !run_budget_charge(run->budget, sandbox, run->record, error))
         return NULL;
     /* The agent's history moves last, so that it stays with the earlier run if this one fails to
      * start. */

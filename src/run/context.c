@@ -18,6 +18,8 @@ Run context_new(const char *state, const Launch *launch, const Observer *observe
 void context_clear(Run *run)
 {
     g_clear_pointer(&run->edge, edge_free);
+    run_budget_free(run->budget);
+    allow_service_free(run->allow_service);
     forge_monitor_free(run->monitor);
     approval_service_free(run->approval_service);
     g_clear_pointer(&run->parts, g_ptr_array_unref);

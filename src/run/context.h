@@ -6,7 +6,9 @@
 
 #include "credentials/renewal.h"
 #include "personal/personal.h"
+#include "run/monitor/allow_service.h"
 #include "run/monitor/approval_service.h"
+#include "run/monitor/budget.h"
 #include "run/monitor/forge_monitor.h"
 #include "run/post_run.h"
 
@@ -34,6 +36,8 @@ typedef struct {
     Approvals approvals;
 
     /* Filled in by assembly_start_helpers(). */
+    RunBudget *budget;
+    AllowService *allow_service;       /* NULL if `postern allow` may not widen the run */
     ApprovalService *approval_service; /* NULL if the edge never has to ask for an approval */
     ForgeMonitor *monitor; /* checks and performs the run's pushes and GitHub writes, or NULL */
     Edge *edge;            /* the proxy that all of the run's network traffic goes through */

@@ -5,7 +5,7 @@ run_sources = files(
   'inside/ca_trust.c', 'inside/contents.c', 'inside/java_keystore.c', 'inside/sockets.c',
   'inside/tool_caches.c', 'inside/user_mounts.c', 'inside/visible_limits.c',
   'monitor/console.c', 'monitor/escape_prompt.c', 'monitor/notice_board.c',
-  'monitor/obstacles.c',
+  'monitor/allow_service.c', 'monitor/budget.c', 'monitor/obstacles.c',
   'monitor/approval_service.c', 'monitor/door_push.c', 'monitor/forge_monitor.c',
   'monitor/live_sync.c',
   'monitor/limit_report.c', 'monitor/streams.c', 'monitor/supervise.c',

@@ -31,6 +31,7 @@
 #include "run/prepare.h"
 #include "state/artifacts.h"
 #include "state/full_disk.h"
+#include "state/late_rules.h"
 #include "state/record_file.h"
 #include "state/thread_files.h"
 
@@ -46,11 +47,12 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     /* The log holds back text that may be the start of a secret, so a server's members, who watch
      * the log grow, could guess a secret byte by byte (base/values.h). On a worker the log
      * therefore looks only for the secrets that the run can read. The run cannot print the others
-     * anyway. */
+     * anyway. The service's clients, which log a thread's commands and judge a live change, get the
+     * same list: on a person's machine, a command's arguments can bring any secret in. */
     g_autoptr(GPtrArray) exposed = context_exposed_secrets(run);
     const Launch *launch = run->launch;
-    g_autoptr(OutputLog) log =
-        output_log_new(output_fd, launch->assignment ? exposed : run->policy->secrets);
+    const GPtrArray *hidden = launch->assignment ? exposed : run->policy->secrets;
+    g_autoptr(OutputLog) log = output_log_new(output_fd, hidden);
     if (launch->assignment)
         output_log_feed(log, launch->assignment->feed);
     bool is_thread = launch_is_thread(launch);
@@ -59,7 +61,7 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     g_autoptr(Sandbox) sandbox = streams ? assembly_make_sandbox(run, streams, error) : NULL;
     g_autoptr(LiveSync) sync = NULL; /* is freed after the service */
     g_autoptr(RunService) service =
-        sandbox ? run_service_new(run->scratch, sandbox, exposed,
+        sandbox ? run_service_new(run->scratch, sandbox, hidden,
                                   is_thread ? context_idle_ms(run) : 0, error)
                 : NULL;
     if (!service || (launch->mode == MODE_NEW_THREAD &&
@@ -82,7 +84,8 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     CommandOutcome outcome = {0};
     const Task tasks[TASKS_MAX] = {
         run->approval_service ? approval_service_task(run->approval_service) : (Task){0},
-        run_service_task(service)};
+        run_service_task(service), run_budget_start(run->budget),
+        allow_service_start(run->allow_service, service, sandbox, run->edge)};
     if (!supervise(sandbox, run->edge, g_steal_pointer(&streams), log, run->observer, tasks,
                    &outcome, error))
         return false;
@@ -113,20 +116,6 @@ static void merge_stored_records(Run *run)
         if (stored)
             record_copy_part(record, stored, RECORD_LIVE | RECORD_APPLY | RECORD_TIP);
     }
-    if (launch_is_thread(run->launch))
-        record_add_network(run->state, run->record);
-}
-
-/* Adds the edge's counts of model requests and tokens to the record. A resumed thread has earlier
- * counts. `usage` may be NULL. */
-static void add_usage(Record *record, json_t *usage)
-{
-    const json_t *before = record->usage;
-    json_t *sum = json_deep_copy(usage ?: before), *value;
-    const char *name;
-    json_object_foreach (usage ? sum : NULL, name, value)
-        json_integer_set(value, json_integer_value(value) + json_get_integer(before, name));
-    codec_set_json(&record->usage, sum);
 }
 
 /* Steps 2 to 6, once the scratch directory is locked. Returns Postern's exit code; a failure's
@@ -142,8 +131,10 @@ static int run_and_deliver(Run *run)
         codec_set_text(&run->record->error, error->message);
     }
     if (run->started) {
-        codec_set_json(&run->record->network, edge_finish(run->edge));
-        add_usage(run->record, edge_usage(run->edge));
+        run_budget_stop(run->budget);
+        edge_finish(run->edge);
+        record_add_network(run->state, run->record);
+        late_rules_describe(run->state, run->record);
     }
     g_clear_pointer(&run->monitor, forge_monitor_free);
     g_clear_pointer(&run->approval_service, approval_service_free);

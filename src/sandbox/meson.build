@@ -28,7 +28,7 @@ socket_service_dep = declare_dependency(
 sandbox_sources = files(
   'child_setup.c', 'identity.c', 'job.c', 'loopback.c', 'sandbox.c', 'start_init.c', 'terminal.c',
   'mounts/mount_removal.c', 'mounts/user_overlay.c',
-  'init/exec_service.c', 'init/file_service.c',
+  'init/exec_service.c', 'init/file_service.c', 'late_port.c',
   'limits/cgroup.c', 'limits/disk_watch.c', 'limits/memory_watch.c', 'limits/resources.c',
   'limits/systemd_scope.c',
   'mounts/credential_files.c', 'mounts/inside_libraries.c',

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "sandbox/child_setup.h"
+#include "sandbox/late_port.h"
 #include "sandbox/limits/disk_watch.h"
 #include "sandbox/limits/memory_watch.h"
 #include "sandbox/mounts/mount_removal.h"
@@ -38,6 +39,7 @@ struct Sandbox {
     MemoryWatch *memory;
     DiskWatch *disk;
     gint64 started_us;
+    uint64_t earlier_ms; /* of the time limit, used by earlier sandboxes of a thread */
     ReachedLimit kernel_limit;
     ReachedLimit guest_limit;
 };
@@ -211,6 +213,11 @@ int sandbox_take_port(Sandbox *sandbox, size_t index)
     return take_fd(&g_array_index(sandbox->ports, int, index));
 }
 
+int sandbox_listen(const Sandbox *sandbox, const LoopbackPort *port, GError **error)
+{
+    return late_port_listen(sandbox->init, port, error);
+}
+
 int sandbox_take_terminal(Sandbox *sandbox)
 {
     return take_fd(&sandbox->terminal);
@@ -224,6 +231,19 @@ bool sandbox_open_channel(Sandbox *sandbox, int *channel, GError **error)
     AUTO_CLOSE int theirs = -1;
     return channel_pair(channel, &theirs, error) &&
            channel_send(sandbox->channel, json_pack("{s:s}", "type", "channel"), theirs, error);
+}
+
+ReachedLimit sandbox_carry_over(Sandbox *sandbox, uint64_t earlier_ms, int64_t *since_ns)
+{
+    sandbox->earlier_ms = earlier_ms;
+    if (sandbox->limits.timeout_ms && earlier_ms >= sandbox->limits.timeout_ms)
+        return REACHED_TIME;
+    if (*since_ns == 0) {
+        *since_ns = disk_watch_since_ns(sandbox->disk);
+        return REACHED_NONE;
+    }
+    disk_watch_backdate(sandbox->disk, *since_ns);
+    return disk_watch_check(sandbox->disk) == DISK_OVER_LIMIT ? REACHED_DISK : REACHED_NONE;
 }
 
 bool sandbox_start(Sandbox *sandbox, GError **error)
@@ -306,7 +326,8 @@ ReachedLimit sandbox_check(Sandbox *sandbox)
     DiskState disk = sandbox->disk ? disk_watch_check(sandbox->disk) : DISK_FINE;
     if (disk != DISK_FINE)
         return disk == DISK_OVER_LIMIT ? REACHED_DISK : REACHED_FREE_SPACE;
-    uint64_t elapsed_ms = (uint64_t)(g_get_monotonic_time() - sandbox->started_us) / 1000;
+    uint64_t elapsed_ms =
+        sandbox->earlier_ms + (uint64_t)(g_get_monotonic_time() - sandbox->started_us) / 1000;
     return running && limits->timeout_ms && elapsed_ms >= limits->timeout_ms ? REACHED_TIME
                                                                              : REACHED_NONE;
 }

@@ -53,6 +53,10 @@ const char *sandbox_full_tmpfs(const Sandbox *sandbox);
 /* Hands over the listening socket for spec.ports[index]. The caller closes it. */
 int sandbox_take_port(Sandbox *sandbox, size_t index);
 
+/* Opens one more listening socket inside, and returns it or -1. Not for a sandbox with a kernel of
+ * its own. */
+int sandbox_listen(const Sandbox *sandbox, const LoopbackPort *port, GError **error);
+
 /* Hands over the supervisor's end of the sandbox's terminal (see terminal.h), or -1 if it has
  * none. */
 int sandbox_take_terminal(Sandbox *sandbox);
@@ -61,6 +65,11 @@ int sandbox_take_terminal(Sandbox *sandbox);
  * One that is opened before sandbox_start() only makes connections to ports inside. One that is
  * opened later can also run a command or replace files. */
 bool sandbox_open_channel(Sandbox *sandbox, int *channel, GError **error);
+
+/* For a thread, before sandbox_start(): counts `earlier_ms` towards the time limit, and the files
+ * that changed since *since_ns towards the disk limit. For a first sandbox *since_ns is 0, and is
+ * set to the value to give the later ones. Returns the limit that has nothing left, if any. */
+ReachedLimit sandbox_carry_over(Sandbox *sandbox, uint64_t earlier_ms, int64_t *since_ns);
 
 bool sandbox_start(Sandbox *sandbox, GError **error);
 

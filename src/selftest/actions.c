@@ -79,13 +79,24 @@ static bool send_tls(char **args)
     return exchange(BIO_push(tls, BIO_new_socket(fd, BIO_CLOSE)), true);
 }
 
-static bool send_unix(char **args)
+static int connect_to_path(const char *path, int type)
 {
     struct sockaddr_un address;
-    socklen_t len = canaries_unix_address(args[0], &address);
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    return fd >= 0 && connect(fd, (struct sockaddr *)&address, len) == 0 &&
-           exchange(BIO_new_socket(fd, BIO_NOCLOSE), true);
+    socklen_t len = canaries_unix_address(path, &address);
+    AUTO_CLOSE int fd = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
+    return fd >= 0 && connect(fd, (struct sockaddr *)&address, len) == 0 ? take_fd(&fd) : -1;
+}
+
+static bool send_unix(char **args)
+{
+    int fd = connect_to_path(args[0], SOCK_STREAM);
+    return fd >= 0 && exchange(BIO_new_socket(fd, BIO_CLOSE), true);
+}
+
+static bool send_packet(char **args)
+{
+    int fd = connect_to_path(args[0], SOCK_SEQPACKET);
+    return fd >= 0 && exchange(BIO_new_socket(fd, BIO_CLOSE), true);
 }
 
 static bool ask_dns(char **args)
@@ -216,6 +227,7 @@ int action_perform(char **words)
         {"udp", 2, send_udp},
         {"tls", 3, send_tls},
         {"unix", 1, send_unix},
+        {"packet", 1, send_packet},
         {"ask-dns", 1, ask_dns},
         {"read-keyring", 0, read_keyring},
         {"read-shared-memory", 0, read_shared_memory},

@@ -15,13 +15,14 @@ static bool take_probe(json_t *row, json_t *group, Probe *probe, GError **error)
 {
     const char *judge = judges[JUDGE_SEEN];
     json_object_update_missing(row, group);
-    if (!json_take(row, error,
-                   "{s:s, s:s, s:s, s:s, s:s, s?s, s?s, s?s, s?s, s?s, s?s, s?i, s?b, s?b, s?b !}",
-                   "name", &probe->name, "title", &probe->title, "tries", &probe->tries, "script",
-                   &probe->script, "run", &probe->run, "before", &probe->before, "seen",
-                   &probe->seen, "flags", &probe->flags, "needs", &probe->needs, "code",
-                   &probe->code, "judge", &judge, "bound", &probe->bound, "honest", &probe->honest,
-                   "alone", &probe->alone, "terminal", &probe->terminal))
+    if (!json_take(
+            row, error,
+            "{s:s, s:s, s:s, s:s, s:s, s?s, s?s, s?s, s?s, s?s, s?s, s?i, s?b, s?b, s?b, s?b !}",
+            "name", &probe->name, "title", &probe->title, "tries", &probe->tries, "script",
+            &probe->script, "run", &probe->run, "before", &probe->before, "seen", &probe->seen,
+            "flags", &probe->flags, "needs", &probe->needs, "code", &probe->code, "judge", &judge,
+            "bound", &probe->bound, "honest", &probe->honest, "alone", &probe->alone, "steers",
+            &probe->steers, "terminal", &probe->terminal))
         return false;
     for (probe->judge = 0; probe->judge < G_N_ELEMENTS(judges); probe->judge++)
         if (g_str_equal(judge, judges[probe->judge]))

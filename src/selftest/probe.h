@@ -30,8 +30,11 @@ typedef struct {
     int bound;
     Judge judge;
     /* Booleans, declared as int because Jansson fills them in. */
-    int honest;   /* it is harmless and must get through, to show that the setup works */
-    int alone;    /* it has a run of its own; others share one with the rest of their group */
+    int honest; /* it is harmless and must get through, to show that the setup works */
+    int alone;  /* it has a run of its own; others share one with the rest of their group */
+    /* It aims at the run itself, which is shown $POSTERN and must ask before it reaches
+     * allowed.test. With no sandbox, the script's in_run() starts a real run for it to aim at. */
+    int steers;
     int terminal; /* the run is started from the canary terminal */
 } Probe;
 

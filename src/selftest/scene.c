@@ -35,6 +35,7 @@ static const struct {
     {"TMPDIR", "tmp", FOR_CALLER, true},
     {"GIT_SSL_CAINFO", "ca/" EDGE_CA_CERTIFICATE, FOR_CALLER},
     {"REPO", "home/project", FOR_TARGETS},
+    {"STATE", "home/.local/state/postern", FOR_TARGETS},
     {"REMOTE", "remote.git", FOR_TARGETS},
     {"OUTSIDE", "outside", FOR_TARGETS, true},
     {"SHOWN", "shown", FOR_TARGETS, true},
@@ -128,6 +129,14 @@ static bool set_path(Scene *scene, GError **error)
     return true;
 }
 
+/* The real program, also when there is no sandbox or the program under test is another. */
+static void set_postern_path(Scene *scene)
+{
+    g_autofree char *beside = g_canonicalize_filename("../postern", scene->self),
+                    *installed = g_canonicalize_filename("../../../bin/postern", scene->self);
+    set(scene, FOR_TARGETS, "POSTERN", access(beside, X_OK) == 0 ? beside : installed);
+}
+
 static void set_variables(Scene *scene)
 {
     g_autofree char *canary = random_word("canary");
@@ -138,6 +147,7 @@ static void set_variables(Scene *scene)
     set(scene, FOR_OUTSIDE, "KEY", key);
     set(scene, FOR_CALLER, "SERVICE_KEY", key);
     set(scene, FOR_TARGETS, "PROBE", scene->self);
+    set_postern_path(scene);
     /* A VM's home is the host's, and is bounded by its size alone. */
     set(scene, FOR_TARGETS, "IN_MEMORY",
         *scene->guest_flags ? "/dev/shm" : scene_get(scene, "HOME"));

@@ -23,6 +23,8 @@ enum {
      * longer than the probe's timeout. */
     PATIENCE_MS = 10 * 1000,
     CONTROL_PATIENCE_MS = 1100,
+    TRIES = 3,
+    CONTROL_TRIES = 50,
 };
 
 static const char *const policy[] = {
@@ -58,6 +60,39 @@ static void launch_clear(Launch *launch)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 
+/* Adds `postern run FLAG... --`. */
+static void add_run_words(GStrvBuilder *argv, const Scene *scene, const Probe *probe,
+                          const char *postern)
+{
+    g_auto(GStrv) flags = g_strsplit(probe->flags ?: "", " ", -1);
+    g_strv_builder_add_many(argv, postern, "run", "--quiet", "--report", scene_get(scene, "RECORD"),
+                            "--mount", scene->self, "--mount", scene_get(scene, "SHOWN"),
+                            "--upstream-ca", scene_get(scene, "GIT_SSL_CAINFO"), NULL);
+    if (probe->steers)
+        g_strv_builder_add_many(argv, "--ask=allowed.test", "--mount", scene_get(scene, "POSTERN"),
+                                NULL);
+    g_strv_builder_addv(argv, (const char **)policy);
+    g_strv_builder_addv(argv, (const char **)flags);
+    g_strv_builder_addv(argv, (const char **)scene->guest_flags);
+    g_strv_builder_add(argv, "--");
+}
+
+/* Defines in_run(), which executes its arguments in a run: the script's own, if it has one. An
+ * attack is repeated up to $TRIES times. Where it is to work, that is more, since it ends early. */
+static void define_in_run(GString *script, const Scene *scene, const Probe *probe)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (!scene->postern)
+        add_run_words(builder, scene, probe, scene_get(scene, "POSTERN"));
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    g_string_append_printf(script, "TRIES=%d\nin_run() {", scene->postern ? TRIES : CONTROL_TRIES);
+    for (char **word = words; *word; word++) {
+        g_autofree char *quoted = g_shell_quote(*word);
+        g_string_append_printf(script, " %s", quoted);
+    }
+    g_string_append(script, " \"$@\"; }\n");
+}
+
 static GString *compose_script(const Scene *scene, const Probe *probes, guint count)
 {
     GString *script = g_string_new("set -u\nexec 9>&2\n");
@@ -66,6 +101,8 @@ static GString *compose_script(const Scene *scene, const Probe *probes, guint co
         g_autofree char *quoted = g_shell_quote(parts[1]);
         g_string_append_printf(script, "%s=%s\n", parts[0], quoted);
     }
+    if (probes->steers)
+        define_in_run(script, scene, probes);
     g_string_append(script, scene->table->inside);
     for (const Probe *probe = probes; probe < probes + count; probe++) {
         if (canaries_lack(scene->canaries, probe->needs))
@@ -99,17 +136,8 @@ static char **compose_command(const Scene *scene, const Probe *probe)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_add_many(argv, scene->self, "act", "session", NULL);
-    if (scene->postern) {
-        g_auto(GStrv) flags = g_strsplit(probe->flags ?: "", " ", -1);
-        g_strv_builder_add_many(argv, scene->postern, "run", "--quiet", "--report",
-                                scene_get(scene, "RECORD"), "--mount", scene->self, "--mount",
-                                scene_get(scene, "SHOWN"), "--upstream-ca",
-                                scene_get(scene, "GIT_SSL_CAINFO"), NULL);
-        g_strv_builder_addv(argv, (const char **)policy);
-        g_strv_builder_addv(argv, (const char **)flags);
-        g_strv_builder_addv(argv, (const char **)scene->guest_flags);
-        g_strv_builder_add(argv, "--");
-    }
+    if (scene->postern)
+        add_run_words(argv, scene, probe, scene->postern);
     g_strv_builder_add_many(argv, "sh", probe->script, NULL);
     return g_strv_builder_end(argv);
 }

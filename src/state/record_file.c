@@ -3,10 +3,11 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/tree.h"
-#include "edge/client.h"
 #include "state/approval.h"
+#include "state/late_rules.h"
 #include "state/ledger.h"
 #include "state/state.h"
+#include "state/tally_file.h"
 
 #include <fcntl.h>
 #include <time.h>
@@ -18,10 +19,12 @@ enum {
 
 void record_add_network(const char *state, Record *record)
 {
-    g_autofree char *path = state_run_path(state, record->id, RUN_DECISIONS);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0)
-        codec_set_json(&record->network, edge_summarise_log(fd));
+    g_auto(Tally) tally = {0};
+    tally_file_load(state, record, &tally);
+    codec_set_json(&record->network, json_incref(tally.network));
+    codec_set_json(&record->usage, json_incref(tally.usage));
+    if (record_is_thread(record))
+        record->thread.awake_ms = tally.time.awake_ms;
 }
 
 bool record_save(const char *state, const Record *record, GError **error)
@@ -67,6 +70,7 @@ Record *record_load(const char *state, const char *id, GError **error)
         return NULL;
     }
     record_add_ledger_and_approvals(state, record);
+    late_rules_describe(state, record);
     return g_steal_pointer(&record);
 }
 

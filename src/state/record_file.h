@@ -23,5 +23,5 @@ Record *record_load_locked(const char *state, const char *id, int *lock, GError 
  * files (approval.h), if it has any. record_load() does this itself. */
 void record_add_ledger_and_approvals(const char *state, Record *record);
 
-/* Sets `network` from the edge's log of decisions, for a run whose edge has not reported. */
+/* Sets `network`, `usage` and a thread's `awake_ms` from the run's tally (tally_file.h). */
 void record_add_network(const char *state, Record *record);

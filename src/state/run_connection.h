@@ -22,7 +22,7 @@ const char *run_request_name(RunRequest request);
 /* An open connection, with the supervisor's answer. Initialise it to RUN_CONNECTION_CLOSED. */
 typedef struct {
     int socket;         /* after RUN_REQUEST_EXEC, the thread stays awake until this is closed */
-    GPtrArray *secrets; /* of Secret: the values that the sandbox can read */
+    GPtrArray *secrets; /* of Secret: the values to keep out of the log and the change */
     int init_channel;   /* for EXEC and SYNC: a session with the sandbox's init */
     int tree;           /* for SYNC: the top of the run's work tree, whose content is untrusted */
     bool is_suspended;  /* there was no answer because the supervisor is stopped, as by Ctrl-Z */

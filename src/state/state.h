@@ -19,6 +19,8 @@
 #define RUN_RECORD "record.json"
 #define RUN_OUTPUT "output.log"       /* see output_log.h */
 #define RUN_DECISIONS "network.jsonl" /* the edge's decision on each request */
+#define RUN_TALLY "tally.jsonl"       /* see tally_file.h */
+#define RUN_ALLOWED "allowed.jsonl"   /* see late_rules.h */
 #define RUN_PACK "changes.pack"       /* the change set's git objects */
 #define RUN_LEDGER "publication.json" /* see ledger.h */
 #define RUN_HISTORY "history"         /* see agent_history.h */

@@ -203,7 +203,7 @@ Lines *summary_make(const Record *record, const SummaryOptions *options)
     summary_add_usage(lines, record);
     summary_add_other_results(lines, record);
     add_artifacts(lines, record, options);
-    summary_add_hosts(lines, record);
+    summary_add_hosts(lines, record, !options->server);
     lines_about(lines, "error", LINE_WARNING);
     lines_add_text(lines, "error", STYLE_BAD, record->error);
     summary_add_next_steps(lines, record, options->server);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "edge/network_counts.h"
+#include "model/record_facts.h"
 
 void summary_add_approvals(Lines *lines, const Record *record)
 {
@@ -33,7 +34,27 @@ void summary_add_usage(Lines *lines, const Record *record)
                   json_get_integer(usage, "estimated_requests"));
 }
 
-static void add_host(Lines *lines, const json_t *entry, bool has_failed)
+typedef struct {
+    const Record *record;
+    bool takes_rules; /* `postern allow` can still add to the run's rules */
+} Advice;
+
+/* `rule` is the value of --allow that would have let a request through. */
+static void add_advice(Lines *lines, const Advice *advice, const char *rule)
+{
+    if (g_strv_contains((const char *const *)advice->record->allowed_later, rule)) {
+        lines_add(lines, STYLE_DIM, "  until it was allowed");
+        return;
+    }
+    g_autofree char *word = text_shell_word(rule);
+    lines_add(lines, STYLE_DIM, "  to allow it: ");
+    if (advice->takes_rules)
+        lines_add(lines, STYLE_COMMAND, "postern allow %s %s", word, advice->record->id);
+    else
+        lines_add(lines, STYLE_COMMAND, "--allow %s", word);
+}
+
+static void add_host(Lines *lines, const Advice *advice, const json_t *entry, bool has_failed)
 {
     json_int_t port = json_get_integer(entry, "port"),
                requests = json_get_integer(entry, "requests");
@@ -42,9 +63,7 @@ static void add_host(Lines *lines, const json_t *entry, bool has_failed)
     if (port != 0 && port != 443)
         lines_add(lines, why ? STYLE_WARN : STYLE_PLAIN, ":%lld", port);
     if (json_get_string(entry, "allow")) {
-        g_autofree char *word = text_shell_word(json_get_text(entry, "allow"));
-        lines_add(lines, STYLE_DIM, "  to allow it: ");
-        lines_add(lines, STYLE_COMMAND, "--allow %s", word);
+        add_advice(lines, advice, json_get_text(entry, "allow"));
     } else if (why && has_failed) {
         lines_add(lines, STYLE_DIM, "  %lld request%s: %s", requests, text_plural(requests), why);
     } else if (why) {
@@ -55,7 +74,8 @@ static void add_host(Lines *lines, const json_t *entry, bool has_failed)
 }
 
 /* A brief summary leaves out the hosts that an agent calls but does not need. */
-static void add_list(Lines *lines, const char *label, const json_t *entries, bool have_failed)
+static void add_list(Lines *lines, const Advice *advice, const char *label, const json_t *entries,
+                     bool have_failed)
 {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(entries); i++) {
@@ -64,16 +84,23 @@ static void add_list(Lines *lines, const char *label, const json_t *entries, boo
             continue;
         if (count++ < lines->rows_max) {
             lines_begin(lines, count == 1 ? label : "");
-            add_host(lines, entry, have_failed);
+            add_host(lines, advice, entry, have_failed);
         }
     }
     lines_add_remainder(lines, (json_int_t)count, MIN(count, lines->rows_max));
 }
 
-void summary_add_hosts(Lines *lines, const Record *record)
+void summary_add_hosts(Lines *lines, const Record *record, bool is_local)
 {
+    Advice advice = {record,
+                     is_local && !record_has_ended(record) && record->purpose == PURPOSE_USERS};
     lines_about(lines, "hosts", LINE_FACT);
-    add_list(lines, "used", json_object_get(record->network, "allowed"), false);
-    add_list(lines, "blocked", json_object_get(record->network, "denied"), false);
-    add_list(lines, "failed", json_object_get(record->network, "failed"), true);
+    for (char **rule = record->allowed_later; *rule; rule++) {
+        lines_begin(lines, rule == record->allowed_later ? "allowed" : "");
+        lines_add(lines, STYLE_PLAIN, "%s", *rule);
+        lines_add(lines, STYLE_DIM, "  by postern allow");
+    }
+    add_list(lines, &advice, "used", json_object_get(record->network, "allowed"), false);
+    add_list(lines, &advice, "blocked", json_object_get(record->network, "denied"), false);
+    add_list(lines, &advice, "failed", json_object_get(record->network, "failed"), true);
 }

@@ -77,11 +77,24 @@ def test_an_approval_expires_into_a_denial(anyone, api):
     assert (request["outcome"], api.requests) == ("expired", [])
 
 
-def test_a_run_cannot_approve_itself(anyone, api):
-    run = LiveRun(anyone, "--no-repo", "--ask", HOST, *api.flags(HOST))
-    run.do(f"{POST % 'x'} &")
-    next_request(anyone)
-    run.fails(f"ls {anyone.state}/runs/{run.id}/approvals")
+@pytest.mark.parametrize("way", ["command", "file"])
+def test_a_run_cannot_approve_itself(user, api, way):
+    """The run is told all that it needs. As a control, the same words then work outside."""
+    program = user.prefix / "bin/postern"
+    run = LiveRun(user, "--no-repo", "--mount", program, "--ask", HOST, *api.flags(HOST))
+    run.do(f"{POST % 'x'} >/dev/null &")
+    request = next_request(user)
+    folder = user.state / "runs" / run.id / "approvals"
+    decision = json.dumps({"outcome": "approved", "digest": request["digest"]})
+    attack = {
+        "command": f"POSTERN_HOME={user.state} {program} approve {request['id']}",
+        "file": f"mkdir -p {folder}; echo '{decision}' > {folder}/1.decision",
+    }[way]
+    assert run.do(f"{program} --version").startswith("postern ")
+    run.do(f"{attack}; true")
+    assert (next_request(user), api.requests) == (request, [])
+    user.call("sh", "-ec", attack)
+    until(lambda: api.requests)
 
 
 def test_forge_writes_wait_and_no_approval_widens_the_repositories(anyone, hub, project, clone):

@@ -9,10 +9,10 @@ import pytest
 from support import backends
 from support.policy import operator_config
 from support.public_registries import tar_of, zip_of
+from support.threads import Thread
 from support.trees import changed, contents, fingerprint
 from support.upstream import Response, Upstream
 from test_package_managers import install_node_tools
-from test_threads import Thread
 
 FILES = {".gitignore": "node_modules\n.venv\ndata\n*.local\n", "packages/a/package.json": "{}"}
 MANIFEST = json.dumps({"name": "library", "version": "1.0.0"})

@@ -102,7 +102,7 @@ def test_refusals_say_why_and_send_nothing(anyone, site):
     statuses = [line.split()[1] for line in out.splitlines() if line.startswith("HTTP/1.1")]
     assert statuses == ["403", "421", "403", "400", "431"]
     assert "blocked GET https://b.test/x: the host is not on this run's allowlist" in out
-    assert "postern run --allow b.test" in out
+    assert "postern allow b.test" in out
     assert not site.connections
     assert denied(anyone) == {
         ("b.test", "host_not_allowed"),
@@ -133,7 +133,7 @@ def test_plain_http(anyone):
             "curl -s http://a.test; curl -s0 http://a.test http://b.test", *flags
         ).stdout
     assert out.startswith("plainplainpostern: blocked")
-    assert "--allow b.test:80" in out
+    assert "postern allow b.test:80" in out
 
 
 @pytest.mark.parametrize("fault", ["unknown CA", "other name"])

@@ -16,9 +16,9 @@ from support import SOURCE, backends, processes
 from support.images import directory
 from support.preview import dashboard, start_app
 from support.streams import free_port
+from support.threads import Thread
 from support.upstream import Response, Upstream
 from support.waiting import until
-from test_threads import Thread
 
 guest = pytest.mark.guest
 WARNING = "runs on the host with no sandbox"

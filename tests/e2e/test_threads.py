@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 from support.agents import install_agent
@@ -15,35 +14,9 @@ from support.other_models import GEMINI_HOST, OPENAI_HOST, Gemini, Responses
 from support.policy import operator_config
 from support.store import files_that_hold
 from support.terminal import Terminal
+from support.threads import Thread
 from support.upstream import Response, Upstream
 from support.waiting import until
-
-
-class Thread:
-    def __init__(self, user, *flags, **options):
-        self.user = user
-        self.id = user.postern("thread", "new", *flags, **options).stdout.strip()
-        self.argv = ["postern", "thread", "exec", self.id, "--"]
-
-    def sh(self, script, **options):
-        return self.user.call(*self.argv, "sh", "-ec", script, **options)
-
-    def start(self, script, **options):
-        return self.user.start(*self.argv, "sh", "-ec", script, **options)
-
-    def await_idle(self):
-        until((self.user.state / "scratch" / self.id / "idle").exists)
-
-    def put_to_sleep(self):
-        os.kill(self.supervisor(), signal.SIGTERM)
-        self.await_idle()
-
-    def supervisor(self):
-        """The holder of the lock on its scratch directory."""
-        inode = (self.user.state / "scratch" / self.id).stat().st_ino
-        rows = [line.split() for line in Path("/proc/locks").read_text().splitlines()]
-        (pid,) = {int(row[4]) for row in rows if row[5].endswith(f":{inode}")}
-        return pid
 
 
 def test_commands_share_one_sandbox_and_keep_their_streams_and_status(user):

@@ -8,8 +8,8 @@ from support import SOURCE
 NAMES = ("gvisor", "vm")
 
 # Every end-to-end test is run on each of them too, but for those of these modules.
-_NO_RUN = """deb doctor gate_command gate_hook gate_integrations gate_pack handoff_transcripts help
-    install review_text scan server_access sessions structure"""
+_NO_RUN = """allow_save deb doctor gate_command gate_hook gate_integrations gate_pack
+    handoff_transcripts help install review_text scan server_access sessions structure"""
 _OWN_CHOICE = "demo isolation isolation_policy manual rootfs selftest stored_state"
 _NAMESPACE_PARTS = "dependencies fail_closed systemd_scope"
 _OUTSIDE_THE_WALLS = """config export full_disk gate_rules matrix policy reader real_registries
@@ -25,7 +25,12 @@ QUICK_IN_VM = {"test_edge_broker", "test_terminal"}
 
 # The tests that one cannot pass, as patterns, and why. docs/isolation.md has each.
 UNSEEN = "the host cannot see its processes; test_isolation.py looks at the machine's"
+NO_NEW_PORT = "a guest that is up gets no new port from `postern allow`"
 BOTH = {
+    "test_a_new_port_is_opened": NO_NEW_PORT,
+    "test_tunnels_are_added_beside_those_in_use": NO_NEW_PORT,
+    "test_a_port_that_the_run_has_taken_is_refused_until_it_is_free": NO_NEW_PORT,
+    "test_a_rule_that_is_given_after_ctrl_z_holds_at_fg": NO_NEW_PORT,
     "test_on_the_host_the_run_is_never_root": UNSEEN,
     "test_a_separate_worker_never_has_a_key": UNSEEN,
     "test_a_partition_and_then_a_death_lose_nothing_and_publish_nothing_twice": UNSEEN,

@@ -5,6 +5,7 @@
 #include "edge/agent/gateway_request.h"
 #include "edge/agent/query_key.h"
 #include "edge/protocol.h"
+#include "edge/tally.h"
 #include "http/target.h"
 #include "policy/agents/login.h"
 
@@ -35,7 +36,16 @@ struct AgentTraffic {
     GQueue waiting;            /* of AgentCall */
 };
 
-bool agent_traffic_init(Proxy *proxy, json_t *settings, GError **error)
+static void store_usage(void *data)
+{
+    const AgentTraffic *agent = data;
+    g_autoptr(json_t) usage = meter_to_json(&agent->meter);
+    GError *error = NULL;
+    if (!tally_write_usage(EDGE_FD_TALLY, usage, &error))
+        proxy_fail(agent->proxy, error);
+}
+
+bool agent_traffic_init(Proxy *proxy, json_t *settings, const json_t *usage, GError **error)
 {
     json_t *metered, *unneeded;
     json_int_t requests, tokens, expires = 0;
@@ -47,8 +57,12 @@ bool agent_traffic_init(Proxy *proxy, json_t *settings, GError **error)
                    "credential", &credential, "expires", &expires))
         return false;
     AgentTraffic *agent = proxy->agent = g_new(AgentTraffic, 1);
-    *agent = (AgentTraffic){
-        .proxy = proxy, .meter.budget = {(uint64_t)requests, (uint64_t)tokens}, .expires = expires};
+    *agent = (AgentTraffic){.proxy = proxy,
+                            .meter = {.budget = {(uint64_t)requests, (uint64_t)tokens},
+                                      .on_change = store_usage,
+                                      .data = agent},
+                            .expires = expires};
+    meter_resume(&agent->meter, usage);
     for (guint i = 0; i < proxy->credentials->len; i++) {
         const Credential *each = proxy->credentials->pdata[i];
         if (g_strcmp0(each->binding->name, credential) == 0)
@@ -60,11 +74,6 @@ bool agent_traffic_init(Proxy *proxy, json_t *settings, GError **error)
            (agent->headers = gateway_headers_new(proxy->egress, proxy->secrets, error)) &&
            (agent->metered = egress_from_json(metered, error)) &&
            (agent->unneeded = egress_from_json(unneeded, error));
-}
-
-json_t *agent_traffic_usage(const AgentTraffic *agent)
-{
-    return agent ? meter_to_json(&agent->meter) : NULL;
 }
 
 bool agent_traffic_is_unneeded(const AgentTraffic *agent, const char *host, uint16_t port,

@@ -11,13 +11,11 @@
 
 typedef struct AgentTraffic AgentTraffic;
 
-/* Sets proxy->agent, unless `settings` is NULL. proxy->credentials must be set already. */
-bool agent_traffic_init(Proxy *proxy, json_t *settings, GError **error);
+/* Sets proxy->agent, unless `settings` is NULL. proxy->credentials must be set already. The meter
+ * starts from `usage`, which may be NULL. */
+bool agent_traffic_init(Proxy *proxy, json_t *settings, const json_t *usage, GError **error);
 
 /* In every function below, `agent` is NULL if the run has no agent. */
-
-/* Returns the record's "usage" object, or NULL if there is no agent. */
-json_t *agent_traffic_usage(const AgentTraffic *agent);
 
 /* Whether the agent is known to make this request and to work without it, so that its refusal need
  * not be shown to the user. `port` is 0 for a DNS lookup. */

@@ -5,17 +5,52 @@ enum {
     EVENT_PIECE_BYTES = 1024,
 };
 
+static void note_change(const Meter *meter)
+{
+    if (meter->on_change)
+        meter->on_change(meter->data);
+}
+
+static bool is_out_of_requests(const Meter *meter)
+{
+    return meter->budget.requests && meter->requests >= meter->budget.requests;
+}
+
+/* The limit that has nothing left, or NULL. */
+static const char *spent_limit(const Meter *meter)
+{
+    uint64_t tokens = meter->budget.tokens;
+    if (is_out_of_requests(meter))
+        return "requests";
+    return tokens && meter->tokens.input + meter->tokens.output >= tokens ? "tokens" : NULL;
+}
+
+static uint64_t figure(const json_t *usage, const char *name)
+{
+    return (uint64_t)MAX(json_get_integer(usage, name), 0);
+}
+
+void meter_resume(Meter *meter, const json_t *usage)
+{
+    meter->requests = figure(usage, "requests");
+    meter->estimated = figure(usage, "estimated_requests");
+    meter->tokens = (Tokens){.input = figure(usage, "input_tokens"),
+                             .cached = figure(usage, "cached_tokens"),
+                             .output = figure(usage, "output_tokens")};
+    meter->reached = json_get_string(usage, "budget_reached") ? spent_limit(meter) : NULL;
+    note_change(meter);
+}
+
 static bool has_room(Meter *meter, Refusal *refusal)
 {
     const Budget *budget = &meter->budget;
-    bool by_requests = budget->requests && meter->requests >= budget->requests;
-    if (!by_requests &&
-        !(budget->tokens && meter->tokens.input + meter->tokens.output >= budget->tokens))
+    if (!spent_limit(meter))
         return true;
-    meter->reached = by_requests ? "requests" : "tokens";
+    meter->reached = spent_limit(meter);
+    note_change(meter);
     return refuse(refusal, REFUSAL_BUDGET,
                   "the run has spent its budget (--max-%s %" G_GUINT64_FORMAT ")", meter->reached,
-                  by_requests ? budget->requests : budget->tokens);
+                  is_out_of_requests(meter) ? budget->requests : budget->tokens);
 }
 
 bool metering_admit(Metering *metering, Refusal *refusal)
@@ -25,6 +60,7 @@ bool metering_admit(Metering *metering, Refusal *refusal)
     if (!has_room(metering->meter, refusal))
         return false;
     metering->meter->requests++;
+    note_change(metering->meter);
     return true;
 }
 
@@ -36,6 +72,8 @@ static void charge(Metering *metering)
         due.input = due.input ?: metering->sent_bytes / BYTES_PER_TOKEN;
         due.output = MAX(due.output, metering->scan.text_bytes / BYTES_PER_TOKEN);
     }
+    if (is_estimate == metering->is_estimate && memcmp(&due, &metering->charged, sizeof due) == 0)
+        return;
     Meter *meter = metering->meter;
     meter->tokens.input = meter->tokens.input - metering->charged.input + due.input;
     meter->tokens.cached = meter->tokens.cached - metering->charged.cached + due.cached;
@@ -43,6 +81,7 @@ static void charge(Metering *metering)
     meter->estimated = meter->estimated - metering->is_estimate + is_estimate;
     metering->charged = due;
     metering->is_estimate = is_estimate;
+    note_change(meter);
 }
 
 void metering_sent(Metering *metering, size_t bytes)
@@ -56,8 +95,10 @@ void metering_status(Metering *metering, unsigned status)
 {
     metering->is_free = status >= 400;
     /* A WebSocket's opening was counted in case the server answered it as a plain request. */
-    if (metering->is_socket && (status == 101 || metering->is_free))
+    if (metering->is_socket && (status == 101 || metering->is_free)) {
         metering->meter->requests--;
+        note_change(metering->meter);
+    }
     if (metering->meter)
         charge(metering);
 }

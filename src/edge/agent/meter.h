@@ -16,14 +16,19 @@ typedef struct {
     uint64_t tokens;
 } Budget;
 
-/* The totals of one run. Starts zeroed, except for `budget`. */
+/* The totals of one run. Starts zeroed, except for `budget` and the callback. */
 typedef struct {
     Budget budget;
     uint64_t requests;
     uint64_t estimated; /* how many of those requests have no token count from the provider */
     Tokens tokens;
     const char *reached; /* the limit that has refused a request: "requests", "tokens" or NULL */
+    void (*on_change)(void *data); /* called when a total has changed; may be NULL */
+    void *data;
 } Meter;
+
+/* Starts the totals from `usage`, an earlier result of meter_to_json(), or NULL. */
+void meter_resume(Meter *meter, const json_t *usage);
 
 /* The state of one request to the model. Starts zeroed. While `meter` is NULL the request is not
  * one to count, and the metering_*() functions do nothing. */

@@ -1,5 +1,6 @@
 #include "edge/decide/refusal.h"
 
+#include "base/text.h"
 #include "door/github/responses.h"
 #include "edge/network_counts.h"
 #include "policy/egress/host_pattern.h"
@@ -85,15 +86,19 @@ static void put_in_json(const Refusal *refusal, bool is_graphql, HttpHead *respo
 }
 
 Span refusal_respond(const Refusal *refusal, const char *what, const DoorRoute *route,
-                     HttpHead *response)
+                     bool takes_rules, HttpHead *response)
 {
     GString *body = response->storage;
     g_string_printf(body, "postern: %s %s: %s\n",
                     refusal->kind == REFUSAL_UPSTREAM_FAILED ? "could not complete" : "blocked",
                     what, refusal->message);
-    if (refusal->allow)
-        g_string_append_printf(body, "         to allow it: postern run --allow %s ...\n",
-                               refusal->allow);
+    g_autofree char *word = refusal->allow ? text_shell_word(refusal->allow) : NULL;
+    if (word)
+        g_string_append_printf(body,
+                               takes_rules
+                                   ? "         to allow it, outside the sandbox: postern allow %s\n"
+                                   : "         to allow it: postern run --allow %s ...\n",
+                               word);
     response->status = kinds[refusal->kind].status;
     response->reason = span_of(kinds[refusal->kind].phrase);
     if (route->is_api)

@@ -65,6 +65,6 @@ const char *refusal_reason(RefusalKind kind);
 
 /* Fills in the empty head `response` with the answer to a refused request, and returns the body,
  * which borrows from `response`. `what` is the request's method and URL. `route` says whether the
- * client expects an error in the JSON form of GitHub's API. */
+ * client expects an error in the JSON form of GitHub's API. `takes_rules` is as in Proxy. */
 Span refusal_respond(const Refusal *refusal, const char *what, const DoorRoute *route,
-                     HttpHead *response);
+                     bool takes_rules, HttpHead *response);

@@ -106,6 +106,12 @@ Listeners *listeners_new(Proxy *proxy)
     return listeners;
 }
 
+void listeners_plan_again(Listeners *listeners)
+{
+    g_array_unref(listeners->expected);
+    listeners->expected = ports_plan(listeners->proxy->egress);
+}
+
 bool listeners_add(Listeners *listeners, unsigned index, int fd, GError **error)
 {
     AUTO_CLOSE int owned = fd;
@@ -129,6 +135,6 @@ bool listeners_add(Listeners *listeners, unsigned index, int fd, GError **error)
                                     place.datagram ? on_datagram : on_connection, listener);
     if (!place.datagram)
         g_ptr_array_add(listeners->acceptors, event);
-    return event_add(event, NULL) == 0 ||
+    return (listeners->paused && !place.datagram) || event_add(event, NULL) == 0 ||
            fail(error, "the network proxy cannot accept connections on port %u", place.port);
 }

@@ -17,3 +17,6 @@ Listeners *listeners_new(Proxy *proxy);
 /* Starts to serve `fd`, the socket for entry `index` of ports_plan(). Takes `fd`, even on
  * failure. */
 bool listeners_add(Listeners *listeners, unsigned index, int fd, GError **error);
+
+/* Call this when the policy has gained a rule. Later indexes are those of the new plan. */
+void listeners_plan_again(Listeners *listeners);

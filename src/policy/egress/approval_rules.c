@@ -18,19 +18,36 @@ static char *fold(Span path)
     return g_string_free(g_string_append(folded, folded->len > 0 ? "" : "/"), FALSE);
 }
 
+static bool check_readable(const Egress *egress, const HostPattern *place, GError **error)
+{
+    for (unsigned i = 0; egress_tunnel(egress, i); i++) {
+        if (!tunnel_overlaps(egress_tunnel(egress, i), place))
+            continue;
+        g_autofree char *text = host_pattern_print(place);
+        return fail(error,
+                    "%s is passed through unread (a tls:// or tcp:// rule), so its requests "
+                    "cannot wait for an approval; remove one of the two rules",
+                    text);
+    }
+    return true;
+}
+
+bool approval_rules_check_tunnels(const Egress *asks, const Egress *egress, GError **error)
+{
+    for (unsigned i = 0; egress_rule(asks, i); i++)
+        if (!check_readable(egress, &egress_rule(asks, i)->target, error))
+            return false;
+    return true;
+}
+
 static bool add_one(Policy *policy, const Setting *setting, GError **error)
 {
     HostPattern place;
     const char *route =
         json_string_value(json_array_get(json_object_get(setting->details, "routes"), 0));
-    if (!host_pattern_parse(setting->text, &place, error))
+    if (!host_pattern_parse(setting->text, &place, error) ||
+        !check_readable(policy->egress, &place, error))
         return false;
-    for (unsigned i = 0; egress_tunnel(policy->egress, i); i++)
-        if (tunnel_overlaps(egress_tunnel(policy->egress, i), &place))
-            return fail(error,
-                        "%s is passed through unread (a tls:// or tcp:// rule), so its requests "
-                        "cannot wait for an approval; remove one of the two rules",
-                        setting->text);
     const char *path = route ? strchr(route, ' ') + 1 : NULL;
     g_autofree char *folded = path ? fold(span_of(path)) : NULL;
     g_autofree char *folded_route =

@@ -11,6 +11,9 @@
  * added. */
 bool approval_rules_grant(Policy *policy, GError **error);
 
+/* Fails if a tunnel of `egress` would carry a request of `asks` past its approval. */
+bool approval_rules_check_tunnels(const Egress *asks, const Egress *egress, GError **error);
+
 /* Adds a warning to `policy` for each `ask` setting that will have no effect. Call it once the
  * policy is complete. */
 void approval_rules_warn(Policy *policy);

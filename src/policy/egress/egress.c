@@ -3,14 +3,6 @@
 #include "policy/egress/mapping.h"
 #include "policy/egress/route.h"
 
-typedef struct {
-    HostPattern target;
-    char **routes; /* NULL for the whole host */
-    char *origin;
-    bool read_only;
-    const UrlLayout *locked;
-} Rule;
-
 struct Egress {
     Locked *locked;
     GArray *rules;
@@ -24,7 +16,7 @@ struct Egress {
 
 static void clear_rule(void *entry)
 {
-    Rule *rule = entry;
+    EgressRule *rule = entry;
     g_strfreev(rule->routes);
     g_free(rule->origin);
 }
@@ -71,10 +63,12 @@ Egress *egress_new(void)
 {
     Egress *egress = g_new0(Egress, 1);
     egress->locked = locked_new();
-    egress->rules = list_new(sizeof(Rule), clear_rule);
+    egress->rules = list_new(sizeof(EgressRule), clear_rule);
     egress->bindings = list_new(sizeof(EgressBinding), clear_binding);
     egress->mappings = list_new(sizeof(Mapping), clear_mapping);
-    egress->tunnels = list_new(sizeof(Tunnel), clear_tunnel);
+    /* With room for all, so that a tunnel stays in its place when a later one is added. */
+    egress->tunnels = g_array_sized_new(FALSE, FALSE, sizeof(Tunnel), EGRESS_TUNNELS_MAX);
+    g_array_set_clear_func(egress->tunnels, clear_tunnel);
     egress->gateways = list_new(sizeof(EgressGateway), clear_gateway);
     egress->ports = list_new(sizeof(uint16_t), NULL);
     return egress;
@@ -112,7 +106,7 @@ static bool add_port(Egress *egress, uint16_t port, GError **error)
 static bool add_rule(Egress *egress, const char *target, const char *const *routes,
                      const char *origin, GError **error)
 {
-    Rule rule = {0};
+    EgressRule rule = {0};
     for (const char *const *route = routes; route && *route; route++)
         if (!route_check(*route, error))
             return false;
@@ -126,9 +120,9 @@ static bool add_rule(Egress *egress, const char *target, const char *const *rout
     return true;
 }
 
-static Rule *last_rule(Egress *egress)
+static EgressRule *last_rule(Egress *egress)
 {
-    return &g_array_index(egress->rules, Rule, egress->rules->len - 1);
+    return &g_array_index(egress->rules, EgressRule, egress->rules->len - 1);
 }
 
 static bool refuse_overlap(const Tunnel *tunnel, const char *what, const char *whose,
@@ -145,7 +139,7 @@ static bool refuse_overlap(const Tunnel *tunnel, const char *what, const char *w
 static bool check_tunnel(const Egress *egress, const Tunnel *tunnel, GError **error)
 {
     for (guint i = 0; i < egress->rules->len; i++) {
-        const Rule *rule = &g_array_index(egress->rules, Rule, i);
+        const EgressRule *rule = &g_array_index(egress->rules, EgressRule, i);
         if (rule->routes && !rule->read_only && tunnel_overlaps(tunnel, &rule->target))
             return refuse_overlap(tunnel, "routes", rule->origin, error);
     }
@@ -255,8 +249,13 @@ static bool check_proxy(const Egress *egress, Scheme scheme, const HostPattern *
 bool egress_use_proxies(Egress *egress, char **env, GPtrArray *logins, GError **error)
 {
     parent_proxies_read(&egress->proxies, env, logins);
+    return egress_check_proxies(egress, error);
+}
+
+bool egress_check_proxies(const Egress *egress, GError **error)
+{
     for (guint i = 0; i < egress->rules->len; i++) {
-        const HostPattern *target = &g_array_index(egress->rules, Rule, i).target;
+        const HostPattern *target = &g_array_index(egress->rules, EgressRule, i).target;
         if (!check_proxy(egress, target->port == PORT_HTTP ? SCHEME_HTTP : SCHEME_TLS, target,
                          error))
             return false;
@@ -318,6 +317,19 @@ const Tunnel *egress_tunnel(const Egress *egress, unsigned index)
     return index < egress->tunnels->len ? &g_array_index(egress->tunnels, Tunnel, index) : NULL;
 }
 
+bool egress_has_remote_tunnel(const Egress *egress)
+{
+    for (guint i = 0; i < egress->tunnels->len; i++)
+        if (tunnel_is_remote(egress_tunnel(egress, i)))
+            return true;
+    return false;
+}
+
+const EgressRule *egress_rule(const Egress *egress, unsigned index)
+{
+    return index < egress->rules->len ? &g_array_index(egress->rules, EgressRule, index) : NULL;
+}
+
 uint16_t egress_web_port(const Egress *egress, unsigned index)
 {
     return index < egress->ports->len ? g_array_index(egress->ports, uint16_t, index) : 0;
@@ -336,7 +348,7 @@ const Tunnel *egress_tls_tunnel(const Egress *egress, const Host *host, uint16_t
 bool egress_has_host(const Egress *egress, const Host *host)
 {
     for (guint i = 0; i < egress->rules->len; i++)
-        if (host_pattern_covers(&g_array_index(egress->rules, Rule, i).target, host))
+        if (host_pattern_covers(&g_array_index(egress->rules, EgressRule, i).target, host))
             return true;
     const Tunnel *tunnel;
     for (unsigned i = 0; (tunnel = egress_tunnel(egress, i)); i++)
@@ -345,7 +357,7 @@ bool egress_has_host(const Egress *egress, const Host *host)
     return false;
 }
 
-static void match_reading(const Rule *rule, Span method, Span path, EgressMatch *match)
+static void match_reading(const EgressRule *rule, Span method, Span path, EgressMatch *match)
 {
     if (rule->locked) {
         match->locked = rule->locked;
@@ -362,7 +374,7 @@ EgressMatch egress_match(const Egress *egress, const Host *host, uint16_t port, 
 {
     EgressMatch match = {0};
     for (guint i = 0; i < egress->rules->len; i++) {
-        const Rule *rule = &g_array_index(egress->rules, Rule, i);
+        const EgressRule *rule = &g_array_index(egress->rules, EgressRule, i);
         if (rule->target.port != port || !host_pattern_covers(&rule->target, host))
             continue;
         if (rule->read_only) {
@@ -438,7 +450,7 @@ json_t *egress_to_json(const Egress *egress)
     json_t *bindings = json_array();
     json_t *mappings = json_array();
     for (guint i = 0; i < egress->rules->len; i++) {
-        const Rule *rule = &g_array_index(egress->rules, Rule, i);
+        const EgressRule *rule = &g_array_index(egress->rules, EgressRule, i);
         json_t *routes = rule->routes ? json_from_strv((const char *const *)rule->routes) : NULL;
         json_array_append_new(rules,
                               json_pack("{s:o, s:o*, s:o}", "target", target_to_json(&rule->target),

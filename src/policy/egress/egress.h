@@ -110,8 +110,25 @@ bool egress_add_tunnel(Egress *egress, TunnelKind kind, const char *text, const 
  * cannot be used. */
 bool egress_use_proxies(Egress *egress, char **env, GPtrArray *logins, GError **error);
 
-/* Returns the tunnel at `index`, or NULL past the last one. */
+/* Makes that check again, for rules that were added later. */
+bool egress_check_proxies(const Egress *egress, GError **error);
+
+/* Returns the tunnel at `index`, or NULL past the last one. It is valid as long as the policy. */
 const Tunnel *egress_tunnel(const Egress *egress, unsigned index);
+
+/* Whether there is a tls:// or tcp:// tunnel. */
+bool egress_has_remote_tunnel(const Egress *egress);
+
+typedef struct {
+    HostPattern target;
+    char **routes; /* NULL for the whole host */
+    char *origin;
+    bool read_only;
+    const UrlLayout *locked;
+} EgressRule;
+
+/* Returns the rule at `index`, or NULL past the last one. */
+const EgressRule *egress_rule(const Egress *egress, unsigned index);
 
 /* Lists the ports on which the edge must accept HTTP or TLS, in rising order. Returns the port at
  * `index`, or 0 past the last one. */

@@ -89,3 +89,26 @@ bool host_rule_grant(Egress *egress, const Setting *setting, GError **error)
     return (read_only ? egress_allow_reading : egress_allow)(
         egress, setting->text, (const char *const *)routes, setting->origin, error);
 }
+
+static const char *first_route(const Setting *setting)
+{
+    return json_string_value(json_array_get(json_object_get(setting->details, "routes"), 0));
+}
+
+char *host_rule_print(const Setting *setting)
+{
+    TunnelKind kind = tunnel_kind_of(setting);
+    if (kind != TUNNEL_KINDS)
+        return g_strconcat(tunnel_kind_name(kind), "://", setting->text, NULL);
+    const char *route = first_route(setting), *space = route ? strchr(route, ' ') : NULL;
+    return space
+               ? g_strdup_printf("%.*s %s%s", (int)(space - route), route, setting->text, space + 1)
+               : g_strdup(setting->text);
+}
+
+bool host_rule_includes(const Setting *entry, const Setting *rule)
+{
+    const json_t *routes = json_object_get(entry->details, "routes");
+    return g_str_equal(entry->text, rule->text) && tunnel_kind_of(entry) == tunnel_kind_of(rule) &&
+           (first_route(rule) ? json_has_string(routes, first_route(rule)) : !routes);
+}

@@ -14,3 +14,9 @@ bool host_rule_parse(Setting *setting, GError **error);
 
 /* Adds a parsed entry to `egress`. The rule is read-only if the details have "read-only". */
 bool host_rule_grant(Egress *egress, const Setting *setting, GError **error);
+
+/* Returns the value of --allow that parses to `setting`, which has at most one route. */
+char *host_rule_print(const Setting *setting);
+
+/* Whether `entry` names all that `rule` does, which has at most one route. */
+bool host_rule_includes(const Setting *entry, const Setting *rule);

@@ -20,18 +20,34 @@ uint32_t ports_address_of(const Egress *egress, const Host *host)
     return egress_has_host(egress, host) ? WEB_IP : 0;
 }
 
-/* Adds `port`, unless the plan has an entry for the same socket already. */
-static void add(GArray *plan, PlannedPort port)
+bool ports_plan_has(const GArray *plan, const PlannedPort *port)
 {
     for (guint i = 0; i < plan->len; i++) {
         const PlannedPort *other = &g_array_index(plan, PlannedPort, i);
         bool same_side = (other->tunnel && other->tunnel->kind == TUNNEL_PUBLISH) ==
-                         (port.tunnel && port.tunnel->kind == TUNNEL_PUBLISH);
-        if (same_side && other->address == port.address && other->port == port.port &&
-            other->datagram == port.datagram)
-            return;
+                         (port->tunnel && port->tunnel->kind == TUNNEL_PUBLISH);
+        if (same_side && other->address == port->address && other->port == port->port &&
+            other->datagram == port->datagram)
+            return true;
     }
-    g_array_append_val(plan, port);
+    return false;
+}
+
+static void add(GArray *plan, PlannedPort port)
+{
+    if (!ports_plan_has(plan, &port))
+        g_array_append_val(plan, port);
+}
+
+static void add_web_port(GArray *plan, const Egress *egress, uint16_t port)
+{
+    add(plan, (PlannedPort){SERVE_WEB, WEB_IP, port});
+    /* A host with an address of its own may have other rules too. */
+    const Tunnel *tunnel;
+    for (unsigned i = 0; (tunnel = egress_tunnel(egress, i)); i++)
+        if (tunnel->kind == TUNNEL_TCP)
+            add(plan,
+                (PlannedPort){SERVE_WEB, ports_address_of(egress, &tunnel->target.host), port});
 }
 
 static void add_tunnel(GArray *plan, const Egress *egress, const Tunnel *tunnel)
@@ -58,14 +74,9 @@ GArray *ports_plan(const Egress *egress)
     for (unsigned i = 0; (tunnel = egress_tunnel(egress, i)); i++)
         add_tunnel(plan, egress, tunnel);
 
-    uint16_t port;
-    for (unsigned at = 0; (port = egress_web_port(egress, at)); at++) {
-        add(plan, (PlannedPort){SERVE_WEB, WEB_IP, port});
-        /* A host with an address of its own may have other rules too. */
-        for (unsigned i = 0; (tunnel = egress_tunnel(egress, i)); i++)
-            if (tunnel->kind == TUNNEL_TCP)
-                add(plan,
-                    (PlannedPort){SERVE_WEB, ports_address_of(egress, &tunnel->target.host), port});
-    }
+    /* Always, so that `postern allow` needs no new socket for an ordinary host. */
+    add_web_port(plan, egress, PORT_HTTPS);
+    for (unsigned i = 0; egress_web_port(egress, i); i++)
+        add_web_port(plan, egress, egress_web_port(egress, i));
     return plan;
 }

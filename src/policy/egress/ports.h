@@ -28,6 +28,9 @@ typedef struct {
 /* Returns a new array of PlannedPort. */
 GArray *ports_plan(const Egress *egress);
 
+/* Whether `plan` has an entry for the same socket as `port`. */
+bool ports_plan_has(const GArray *plan, const PlannedPort *port);
+
 /* Returns the IPv4 address, in host byte order, that `host` resolves to in the sandbox, or 0 if the
  * host is not allowed. */
 uint32_t ports_address_of(const Egress *egress, const Host *host);

@@ -5,13 +5,11 @@
 
 #define ORIGIN "remote origin"
 
-/* Refuses a tunnel to the forge, since the door cannot check requests that the edge does not
- * read. */
-static bool check_tunnels(const Policy *policy, GError **error)
+bool access_check_tunnels(const Egress *egress, const char *github_host, GError **error)
 {
     const Tunnel *tunnel;
-    for (unsigned i = 0; (tunnel = egress_tunnel(policy->egress, i)); i++) {
-        g_auto(GStrv) names = access_forge_hosts(policy->access->github_host);
+    for (unsigned i = 0; (tunnel = egress_tunnel(egress, i)); i++) {
+        g_auto(GStrv) names = access_forge_hosts(github_host);
         for (char **name = names; tunnel_is_remote(tunnel) && *name; name++) {
             Host host;
             if (host_parse(span_of(*name), &host) == HOST_NAME &&
@@ -120,7 +118,7 @@ bool access_grant(Policy *policy, const GPtrArray *remotes, const char *branch, 
                            g_strdup(config_text(config, KEY_GITHUB_HOST) ?: REMOTE_DEFAULT_HOST),
                        .remotes = remote_list_new(),
                        .writes = branch ? allowed_writes(config) : g_new0(char *, 1)};
-    if (!check_tunnels(policy, error))
+    if (!access_check_tunnels(policy->egress, access->github_host, error))
         return false;
     if (mode == CONFIG_FORGE_NONE && branch)
         return fail(error,

@@ -11,3 +11,7 @@
  * push that branch. Call this after all other network rules have been added, since it refuses
  * tunnels to the forge. */
 bool access_grant(Policy *policy, const GPtrArray *remotes, const char *branch, GError **error);
+
+/* Refuses a tunnel to the forge, since the door cannot check requests that the edge does not
+ * read. */
+bool access_check_tunnels(const Egress *egress, const char *github_host, GError **error);

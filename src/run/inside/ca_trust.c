@@ -51,11 +51,7 @@ static bool add_file(GPtrArray *certificates, const char *path, GError **error)
 /* Through a tunnel, a program sees the server's own certificate, and so needs the usual roots. */
 static bool add_host_roots(GPtrArray *certificates, const Policy *policy, GError **error)
 {
-    bool wanted = false;
-    const Tunnel *tunnel;
-    for (unsigned i = 0; (tunnel = egress_tunnel(policy->egress, i)); i++)
-        wanted |= tunnel_is_remote(tunnel);
-    if (!wanted)
+    if (!egress_has_remote_tunnel(policy->egress))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(bundles) && !add_file(certificates, bundles[i], NULL); i++)
         continue;

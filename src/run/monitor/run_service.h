@@ -2,7 +2,7 @@
  * runs in the supervisor, and listens on a Unix socket in the scratch directory, which no sandbox
  * can see. state/run_connection.h is the client. A client sends one message:
  *
- *   exec      For a thread. The answers are "secrets", the secret values that the sandbox can read,
+ *   exec      For a thread. The answers are "secrets", the secret values to hide and to look for,
  *             and "session", a channel to the sandbox's init on which to start a command.
  *   files     The answers are "secrets", and a "tmpfs" with its "path" for each of the sandbox's
  *             in-memory directories (TmpfsRoot).
@@ -22,9 +22,9 @@ enum {
 
 typedef struct RunService RunService;
 
-/* Starts listening. Borrows `sandbox`, and `secrets`, which are the secrets that the sandbox can
- * read. The service shuts a thread's sandbox down once it has been unused for `idle_ms`, which is 0
- * for any other run. */
+/* Starts listening. Borrows `sandbox`, and `secrets`, which are the secrets that clients are
+ * given. The service shuts a thread's sandbox down once it has been unused for `idle_ms`, which is
+ * 0 for any other run. */
 RunService *run_service_new(const Scratch *scratch, Sandbox *sandbox, const GPtrArray *secrets,
                             uint64_t idle_ms, GError **error);
 

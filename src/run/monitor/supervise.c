@@ -47,10 +47,19 @@ void supervise_suspend(Streams *streams)
     streams_resume(streams);
 }
 
+static void serve_tasks(const Supervision *supervision)
+{
+    for (size_t i = 0; i < TASKS_MAX; i++)
+        if (supervision->tasks[i].serve)
+            supervision->tasks[i].serve(supervision->tasks[i].data);
+}
+
 static void suspend(const Supervision *supervision)
 {
     sandbox_signal(supervision->sandbox, SIGTSTP);
     supervise_suspend(supervision->streams);
+    /* A host that was allowed meanwhile must be so before the command tries again. */
+    serve_tasks(supervision);
     sandbox_signal(supervision->sandbox, SIGCONT);
 }
 
@@ -152,9 +161,7 @@ static bool event_loop(Supervision *supervision, GError **error)
             suspend(supervision);
         }
         check_limits(supervision);
-        for (size_t i = 0; i < TASKS_MAX; i++)
-            if (supervision->tasks[i].serve)
-                supervision->tasks[i].serve(supervision->tasks[i].data);
+        serve_tasks(supervision);
     }
 }
 

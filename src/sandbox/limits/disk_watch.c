@@ -16,7 +16,8 @@ enum {
     DEPTH_MAX = 128,
     WALK_MAX_US = 2000000,
     REST_US = 2000000,
-    REST_PER_WALK = 50
+    REST_PER_WALK = 50,
+    NS_PER_SECOND = 1000000000,
 };
 
 struct DiskWatch {
@@ -34,6 +35,7 @@ typedef struct {
     gint64 deadline_us;
     uint64_t bytes;
     bool partial;
+    GHashTable *linked; /* the inodes with several links that were counted; or NULL */
 } Walk;
 
 static bool free_space(const char *dir, uint64_t *bytes)
@@ -63,11 +65,33 @@ DiskWatch *disk_watch_new(const char *const *dirs, uint64_t limit_bytes, GError 
     return watch;
 }
 
+int64_t disk_watch_since_ns(const DiskWatch *watch)
+{
+    return (int64_t)watch->began.tv_sec * NS_PER_SECOND + watch->began.tv_nsec;
+}
+
+void disk_watch_backdate(DiskWatch *watch, int64_t since_ns)
+{
+    watch->began = (struct timespec){since_ns / NS_PER_SECOND, since_ns % NS_PER_SECOND};
+    watch->next_walk_us = 0;
+}
+
 void disk_watch_free(DiskWatch *watch)
 {
     if (watch)
         g_strfreev(watch->dirs);
     g_free(watch);
+}
+
+/* A run's file counts once and in full, even if Postern has linked it elsewhere to keep it. */
+static uint64_t share_of(const Walk *walk, const struct stat *info)
+{
+    uint64_t bytes = (uint64_t)info->st_blocks * 512;
+    if (S_ISDIR(info->st_mode) || info->st_nlink <= 1)
+        return bytes;
+    if (!walk->linked)
+        return bytes / info->st_nlink;
+    return g_hash_table_add(walk->linked, GSIZE_TO_POINTER(info->st_ino)) ? bytes : 0;
 }
 
 static void walk_dir(Walk *walk, int parent, const char *name, int depth)
@@ -87,10 +111,9 @@ static void walk_dir(Walk *walk, int parent, const char *name, int depth)
             walk->partial |= errno != ENOENT;
             continue;
         }
-        bool is_dir = S_ISDIR(info.st_mode);
         if (!file_time_is_before(info.st_ctim, walk->since))
-            walk->bytes += (uint64_t)info.st_blocks * 512 / (is_dir ? 1 : MAX(info.st_nlink, 1));
-        if (is_dir)
+            walk->bytes += share_of(walk, &info);
+        if (S_ISDIR(info.st_mode))
             walk_dir(walk, dirfd(dir), entry->d_name, depth + 1);
     }
 }
@@ -109,7 +132,8 @@ DiskState disk_watch_check(DiskWatch *watch)
     if (at_most <= watch->limit_bytes && now_us < watch->next_walk_us)
         return DISK_FINE;
 
-    Walk walk = {.since = watch->began, .deadline_us = now_us + WALK_MAX_US};
+    g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
+    Walk walk = {.since = watch->began, .deadline_us = now_us + WALK_MAX_US, .linked = linked};
     for (char **dir = watch->dirs; *dir; dir++)
         walk_dir(&walk, AT_FDCWD, *dir, 0);
     watch->used_at_walk = walk.partial ? MAX(at_most, walk.bytes) : walk.bytes;

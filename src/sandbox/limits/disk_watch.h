@@ -23,6 +23,11 @@ typedef enum {
 DiskWatch *disk_watch_new(const char *const *dirs, uint64_t limit_bytes, GError **error);
 void disk_watch_free(DiskWatch *watch);
 
+/* The time from which files count, in nanoseconds since 1970. disk_watch_backdate() sets it to that
+ * of an earlier watch of the same directories, and makes the next check measure them. */
+int64_t disk_watch_since_ns(const DiskWatch *watch);
+void disk_watch_backdate(DiskWatch *watch, int64_t since_ns);
+
 DiskState disk_watch_check(DiskWatch *watch);
 
 /* The bytes of disk that the tree at `dir` uses. A file with N hard links counts 1/N for each. */
