@@ -4,6 +4,7 @@
 #include "base/tree.h"
 #include "change/live_change.h"
 #include "change/recovery.h"
+#include "cli/live_run.h"
 #include "state/record_file.h"
 #include "state/run_lookup.h"
 #include "summary/sync.h"
@@ -87,7 +88,14 @@ bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary, const GO
                  run->takes_paths ? "; paths go after `--`" : "");
         return false;
     }
-    return chosen_run_find(run, (*argv)[1] ?: "last");
+    if ((*argv)[1] || !run->needs_live)
+        return chosen_run_find(run, (*argv)[1] ?: "last");
+    g_autoptr(GError) error = NULL;
+    g_autofree char *state = state_dir(&error);
+    g_autoptr(Record) live = state ? live_run_find(state, true, &error) : NULL;
+    if (!live)
+        term_say("%s", error->message);
+    return live && chosen_run_find(run, live->id);
 }
 
 bool chosen_run_find(ChosenRun *run, const char *word)

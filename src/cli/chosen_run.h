@@ -10,12 +10,13 @@
 #include "cli/progress.h"
 #include "model/record_facts.h"
 
-/* Start with a zeroed struct, set the first three fields if needed, and then call
+/* Start with a zeroed struct, set the first four fields if needed, and then call
  * chosen_run_open() or chosen_run_find(), which fill in the rest. */
 typedef struct {
     bool as_stored;     /* load a live run's record as it is, without running the gate */
     bool takes_paths;   /* the command accepts "-- PATH..." after the run */
     bool shows_summary; /* the command prints the run's summary, so no part of that is said here */
+    bool needs_live;    /* if no run is named, the one that is live here is meant, not the last */
     char **paths;       /* those paths; NULL if none were given */
     bool was_recovered; /* the run had been interrupted, and this command recovered it */
     Progress progress;

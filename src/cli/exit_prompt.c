@@ -1,6 +1,7 @@
 #include "cli/exit_prompt.h"
 
 #include "base/fd.h"
+#include "base/git.h"
 #include "base/text.h"
 #include "run/monitor/supervise.h"
 #include "state/record_file.h"
@@ -28,10 +29,12 @@ static bool add_picked(GStrvBuilder *words, const Record *record, const char *wo
         !g_ascii_string_to_unsigned(ends[1] ?: ends[0], 10, first, count, &last, NULL))
         return false;
     for (guint64 number = first; number <= last; number++) {
-        g_autofree char *path =
-            g_build_filename(record->repository.path,
-                             json_get_text(json_array_get(files, number - 1), "path"), NULL);
-        g_strv_builder_add(words, path);
+        for (const char *const *member = GIT_ARGS("path", "old_path"); *member; member++) {
+            const char *name = json_get_string(json_array_get(files, number - 1), *member);
+            g_autofree char *path = g_build_filename(record->repository.path, name, NULL);
+            if (name)
+                g_strv_builder_add(words, path);
+        }
     }
     return true;
 }

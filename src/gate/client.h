@@ -49,7 +49,7 @@ typedef struct {
     json_t *report;
     /* {"commits", "file_count", "insertions", "deletions", "files": [{"path", "status",
      * "insertions", "deletions"}]} with a bounded list; NULL if the objects could not be read.
-     * "status" is added, modified, deleted or renamed. */
+     * "status" is added, modified, deleted or renamed; a renamed file also has "old_path". */
     json_t *changes;
     int error_code; /* for GATE_ERROR: the code of the GError that caused it, or 0 */
 } GateResult;

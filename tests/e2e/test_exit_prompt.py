@@ -124,3 +124,13 @@ def test_nothing_is_asked_about_a_change_that_is_applied_already(anyone, repo):
         anyone.postern("apply", cwd=repo)
         terminal.type("\r")
         assert finish(anyone, terminal, repo) == ["one"]
+
+
+def test_picking_a_renamed_file_moves_it(anyone, repo):
+    with start(anyone, repo, script="mv hello.txt moved; echo 1 >one; exit 7") as terminal:
+        terminal.expect(QUESTION)
+        terminal.type("p\r")
+        terminal.expect(r"(?s)1  renamed +moved.*Files to apply")
+        terminal.type("1\r")
+        assert finish(anyone, terminal, repo) == ["moved"]
+    assert not (repo / "hello.txt").exists()

@@ -101,6 +101,11 @@ PAGES = {
     "gate.md": Page('"results": ?\\[\\]', after="cat gate.sarif"),
     "github.md": Page("acme/shop/pull/", fill={" ...": ""}),
     "handoff.md": Page("Because", "echo more >>hello.txt", {"--dry-run": "--dry-run --autopush"}),
+    "live.md": Page(
+        "(?s)applied.*has your edits of 1 file.*both ways",
+        "t=$(postern thread new); postern thread exec $t -- touch new; echo x >>hello.txt",
+        after="postern thread stop $t",
+    ),
     "mcp.md": Page("(?s)tickets.*wiki"),
     "network.md": Page(
         "(?s)(hello.txt.*){3}", "export SERVICE_TOKEN=$KEY", {" ...": " -- npm test"}

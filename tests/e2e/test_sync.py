@@ -43,10 +43,11 @@ def test_every_kind_of_edit_arrives_and_none_is_the_runs(user):
     )
     assert last_change(user) == ["A own", "M text"]
     assert "by the user" not in user.postern("diff", run.id).stdout
-    assert "already" in user.postern("sync", cwd=repo).stderr
+    user.sh("true", cwd=repo)
+    assert f"{run.id} has all your edits already" in user.postern("sync", cwd=repo).stderr
 
     run.finish()
-    assert last_change(user) == ["A own", "M text"]
+    assert user.record(run.id)["changes"]["file_count"] == 2
     before = contents(repo)
     user.postern("apply", run.id)
     expected = before["text"].replace(b"line 2\n", b"by the run\n")

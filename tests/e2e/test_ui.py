@@ -115,7 +115,7 @@ def test_a_live_run_is_followed_approved_and_cancelled(anyone, ui):
         run = ui.newest()
         events = ui.events(run)
         assert wait_for(events, "status")["status"] == run["status"] == "running"
-        assert ui.refusal("GET", f"/runs/{run['id']}/changes").startswith("409")
+        assert ui.get(f"/runs/{run['id']}/changes")["gate"]["verdict"] == "empty"
         for approved, outcome in [(False, "denied"), (True, "approved")]:
             live.send(f"curl -s -d {outcome} https://{HOST}/release")
             asked = wait_for(events, "approval")

@@ -70,7 +70,7 @@ int command_sync(char ***argv)
                                     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
                                      "Print the run's record as JSON afterwards", NULL},
                                     {NULL}};
-    g_auto(ChosenRun) run = {.as_stored = true};
+    g_auto(ChosenRun) run = {.as_stored = true, .needs_live = true};
     if (!chosen_run_open(&run, argv, "Carries your new edits into a run that is still going.",
                          entries))
         return EXIT_USAGE;
