@@ -9,9 +9,12 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#define RUN_VERSION_SUFFIX ".run-version"
+
 enum {
     ANSWER_TIMEOUT_MS = 30 * 1000,
-    TRIES = 5, /* for a file that the run is writing */
+    TRIES = 5,                /* for a file that the run is writing */
+    TRIES_FOR_THE_RUNS = 100, /* to give the run back an edit of its own */
     RETRY_MS = 10,
     NEW_PERMISSIONS = 0644,
 };
@@ -55,7 +58,7 @@ static bool merge(const RunFiles *files, const FileVersion *const sides[3], File
     else if (file_version_same_content(before, after) && S_ISREG(now->mode))
         whole = now;
     if (whole)
-        *next = (FileVersion){whole->mode, whole->mode ? g_bytes_ref(whole->content) : NULL};
+        *next = file_version_share(whole);
     else if (!file_version_merge(files->scratch_dir, sides, next, error))
         return false;
     *clean = whole || next->mode;
@@ -67,16 +70,31 @@ static bool merge(const RunFiles *files, const FileVersion *const sides[3], File
     return true;
 }
 
-/* Sets *cause to 0, or to an errno value that says why the run lacks the edit. */
-static bool attempt(const RunFiles *files, const char *path, const FileVersion *before,
-                    const FileVersion *after, int *cause, GError **error)
+/* One edit that a file in the run is to get. */
+typedef struct {
+    FileVersion before;
+    FileVersion after;
+} Edit;
+
+static void edit_clear(Edit *edit)
 {
+    file_version_clear(&edit->before);
+    file_version_clear(&edit->after);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Edit, edit_clear)
+
+/* Sets *cause to 0, or to an errno value that says why the run lacks the edit. After ESTALE, the
+ * run has that edit, and `edit` is the run's own, which it wrote to the file that was replaced. */
+static bool attempt(const RunFiles *files, const char *path, Edit *edit, int *cause, GError **error)
+{
+    int tree = files->connection->tree;
     g_auto(FileVersion) now = {0};
     g_auto(FileVersion) next = {0};
     g_autoptr(GError) unread = NULL;
     bool clean = false;
-    if (file_version_copy(files->connection->tree, path, FILE_PUT_BYTES_MAX, &now, &unread) &&
-        !merge(files, (const FileVersion *[]){before, &now, after}, &next, &clean, error))
+    if (file_version_copy(tree, path, FILE_PUT_BYTES_MAX, &now, &unread) &&
+        !merge(files, (const FileVersion *[]){&edit->before, &now, &edit->after}, &next, &clean,
+               error))
         return false;
     if (unread)
         *cause = unread->code == ERROR_TOO_LARGE ? EFBIG : unread->code == ENOENT ? EAGAIN : EACCES;
@@ -86,9 +104,13 @@ static bool attempt(const RunFiles *files, const char *path, const FileVersion *
         *cause = 0;
     else if (file_version_span(&next).len > FILE_PUT_BYTES_MAX)
         *cause = EFBIG;
-    else
-        return put(files, path, &now, &next, cause, error);
-    return true;
+    else if (!put(files, path, &now, &next, cause, error))
+        return false;
+    if (*cause != ESTALE)
+        return true;
+    edit_clear(edit);
+    *edit = (Edit){file_version_share(&now)};
+    return file_version_copy(tree, FILE_PUT_OLD_FILE, FILE_PUT_BYTES_MAX, &edit->after, error);
 }
 
 static const char *reason_for(int cause)
@@ -112,12 +134,22 @@ static const char *reason_for(int cause)
 bool run_files_merge(const RunFiles *files, const char *path, const FileVersion *before,
                      const FileVersion *after, const char **waits, GError **error)
 {
+    g_auto(Edit) edit = {file_version_share(before), file_version_share(after)};
+    bool is_the_runs = false;
     int cause = EAGAIN;
-    for (unsigned tries = 0; cause == EAGAIN && tries < TRIES; tries++) {
+    for (unsigned tries = 0;
+         (cause == EAGAIN || cause == ESTALE) && tries < (is_the_runs ? TRIES_FOR_THE_RUNS : TRIES);
+         tries++) {
         g_usleep(tries ? RETRY_MS * 1000L : 0);
-        if (!attempt(files, path, before, after, &cause, error))
+        if (!attempt(files, path, &edit, &cause, error))
             return false;
+        is_the_runs |= cause == ESTALE;
     }
     *waits = reason_for(cause);
-    return true;
+    if (!is_the_runs || cause == 0)
+        return true;
+    /* The two conflict, and neither may be lost. */
+    g_autofree char *beside = g_strconcat(path, RUN_VERSION_SUFFIX, NULL);
+    *waits = NULL;
+    return put(files, beside, &(FileVersion){0}, &edit.after, &cause, error);
 }

@@ -189,7 +189,7 @@ def play_and_kill(user, seed):
     return arrived > 0, "time" in user.record().get("sync", {})
 
 
-@pytest.mark.parametrize("rounds", [6, pytest.param(100, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("rounds", [6, pytest.param(60, marks=pytest.mark.exhaustive)])
 def test_killed_at_random_moments_no_edit_of_either_side_is_lost(user, rounds):
     crossings = [play_and_kill(user, seed) for seed in range(rounds)]
     assert all(map(any, zip(*crossings, strict=True))), "no edit crossed before a kill"

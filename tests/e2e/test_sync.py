@@ -162,7 +162,7 @@ def test_a_symlink_of_the_runs_is_not_followed(user, trap):
     run = LiveRun(user, cwd=repo)
     run.do(trap.replace("CANARY", str(canary)))
     user.write(repo / "dir/file", "edit\n")
-    assert "conflicts" in user.postern("sync", run.id, expect=1).stderr
+    assert "dir/file is not in the run" in user.postern("sync", run.id, expect=1).stderr
     assert contents(canary) == {"file": b"canary\n"}
     run.do("rm -r dir")
     user.postern("sync", run.id)
@@ -170,8 +170,6 @@ def test_a_symlink_of_the_runs_is_not_followed(user, trap):
 
 
 def test_a_file_that_the_run_has_open_for_writing_is_not_replaced(user):
-    if user.isolation:
-        pytest.skip("gVisor and virtiofs give no leases")
     repo = user.repo({"text": LINES})
     run = LiveRun(user, cwd=repo)
     run.do("exec 7>>text")

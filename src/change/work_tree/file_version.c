@@ -54,6 +54,11 @@ bool file_version_read(int root_fd, const char *path, FileVersion *version, GErr
     return file_version_copy(root_fd, path, 0, version, error);
 }
 
+FileVersion file_version_share(const FileVersion *version)
+{
+    return (FileVersion){version->mode, version->content ? g_bytes_ref(version->content) : NULL};
+}
+
 Span file_version_span(const FileVersion *version)
 {
     size_t size = 0;

@@ -23,6 +23,9 @@ bool file_version_read(int root_fd, const char *path, FileVersion *version, GErr
 bool file_version_copy(int root_fd, const char *path, size_t limit, FileVersion *version,
                        GError **error);
 
+/* Returns another reference to the same content. */
+FileVersion file_version_share(const FileVersion *version);
+
 Span file_version_span(const FileVersion *version);
 
 /* Whether the two are of the same kind and have the same bytes. Permissions do not count. */

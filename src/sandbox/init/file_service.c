@@ -5,6 +5,8 @@
 #include "base/file_lease.h"
 #include "sandbox/init/socket_service.h"
 
+#include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +15,12 @@
 #include <unistd.h>
 
 #define NEW_FILE ".git/postern-new"
-#define OLD_FILE ".git/postern-old"
+#define OLD_FILE FILE_PUT_OLD_FILE
+
+enum {
+    CLOSE_CHECKS = 200,
+    CLOSE_CHECK_US = 5000,
+};
 
 typedef struct {
     FilePut header;
@@ -75,6 +82,51 @@ static bool write_new_file(const Put *put)
     return is_whole;
 }
 
+static bool is_writing(const char *pid, const char *fd)
+{
+    char text[2 * NAME_MAX + 32];
+    (void)snprintf(text, sizeof text, "/proc/%s/fdinfo/%s", pid, fd);
+    int info = open(text, O_RDONLY);
+    ssize_t len = read(info, text, sizeof text - 1);
+    close(info);
+    text[len < 0 ? 0 : len] = '\0';
+    const char *flags = strstr(text, "flags:");
+    return flags && (strtol(flags + strlen("flags:"), NULL, 8) & O_ACCMODE) != O_RDONLY;
+}
+
+/* Stands in for a lease under gVisor, which has none. */
+static bool has_writer(int file)
+{
+    struct stat ours, theirs;
+    DIR *processes = fstat(file, &ours) == 0 ? opendir("/proc") : NULL;
+    bool found = false;
+    for (struct dirent *process; processes && !found && (process = readdir(processes));) {
+        char path[NAME_MAX + 16];
+        (void)snprintf(path, sizeof path, "/proc/%s/fd", process->d_name);
+        DIR *fds = opendir(path);
+        for (struct dirent *fd; fds && !found && (fd = readdir(fds));)
+            found = fstatat(dirfd(fds), fd->d_name, &theirs, 0) == 0 &&
+                    theirs.st_ino == ours.st_ino && theirs.st_dev == ours.st_dev &&
+                    is_writing(process->d_name, fd->d_name);
+        if (fds)
+            closedir(fds);
+    }
+    if (processes)
+        closedir(processes);
+    return found;
+}
+
+/* With no lease, a writer is not held back, and may have gone on to the new file. So the old one
+ * can be put back only if the writer stays with it. */
+static bool is_left_alone(const Put *put, Lease lease)
+{
+    if (lease == LEASE_HELD)
+        return !file_lease_is_wanted(put->old, lease);
+    for (int i = 0; put->header.new_mode && i < CLOSE_CHECKS && has_writer(put->old); i++)
+        usleep(CLOSE_CHECK_US);
+    return !has_writer(put->old) && (put->header.new_mode || is_expected(put));
+}
+
 static bool replace_old_file(Put *put)
 {
     if (S_ISREG(put->header.old_mode) &&
@@ -82,14 +134,15 @@ static bool replace_old_file(Put *put)
         return fail_with(errno == ENOENT ? EAGAIN : errno);
     unlinkat(put->top, OLD_FILE, 0);
     Lease lease = put->old < 0 ? LEASE_UNAVAILABLE : file_lease_take(put->old);
-    if (lease == LEASE_BUSY || !is_expected(put))
+    if (lease == LEASE_BUSY || (lease == LEASE_UNAVAILABLE && has_writer(put->old)) ||
+        !is_expected(put))
         return fail_with(EAGAIN);
     if (put->header.new_mode ? linkat(put->parent, put->name, put->top, OLD_FILE, 0) < 0 ||
                                    renameat(put->top, NEW_FILE, put->parent, put->name) < 0
                              : renameat(put->parent, put->name, put->top, OLD_FILE) < 0)
         return false;
-    if (put->old < 0 || (!file_lease_is_wanted(put->old, lease) && is_expected(put)))
-        return true;
+    if (put->old < 0 || is_left_alone(put, lease))
+        return put->old < 0 || is_expected(put) || fail_with(ESTALE);
     renameat(put->top, OLD_FILE, put->parent, put->name);
     return fail_with(EAGAIN);
 }
@@ -125,7 +178,8 @@ static int answer(int request_fd)
     int cause = put.top >= 0 && carry_out(&put) ? 0 : errno;
     close(put.old);
     unlinkat(put.top, NEW_FILE, 0);
-    unlinkat(put.top, OLD_FILE, 0);
+    if (cause != ESTALE)
+        unlinkat(put.top, OLD_FILE, 0);
     close(put.parent);
     close(put.top);
     munmap(request, size);

@@ -5,11 +5,14 @@
  * On a session (exec_service.h), the client sends EXEC_PUT with a file: a FilePut, the path of the
  * work tree and a NUL, the path of the file in it and a NUL, and then the new content. The answer
  * is a packet with an errno value: 0 for success, and EAGAIN if the file is being written or is not
- * the one that the client expects. The client may then send the next. */
+ * the one that the client expects. ESTALE means that the file was replaced, but the run wrote to
+ * the old one meanwhile, which is kept as FILE_PUT_OLD_FILE. The client may then send the next. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
+
+#define FILE_PUT_OLD_FILE ".git/postern-old"
 
 enum {
     FILE_PUT_BYTES_MAX = 15 << 20 /* of content, so that a request fits the link to a guest */
