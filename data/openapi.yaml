@@ -1718,6 +1718,9 @@ components:
         purpose: {type: string, enum: [setup, review]}
         thread: {type: object, properties: {idle_ms: {type: integer}, awake_ms: {type: integer}}}
         continues: {type: string}
+        name: {type: string}
+        prompt: {type: string}
+        resumable: {type: boolean}
         parts: {type: array, items: {type: string}}
         part_of: {type: string}
         repository: {$ref: "#/components/schemas/RecordRepository"}

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "cache/installed.h"
 #include "cache/warm_list.h"
 #include "sandbox/limits/disk_watch.h"
 #include "state/record_file.h"
@@ -22,8 +23,10 @@ enum {
 static const struct {
     const char *kind;
     const char *pattern;
+    uint64_t (*measure)(const char *path); /* NULL to count its files */
 } kinds[] = {
     {"layer", CACHE_LAYERS "/*"},
+    {"installed", CACHE_INSTALLED "/*", installed_measure},
     {"mirror", CACHE_MIRRORS "/*"},
     {"root", CACHE_ROOTS "/*"},
     {"checkout", "repositories/*/*-[0-9]*/*"},
@@ -80,7 +83,7 @@ static GArray *list_items(const char *state, uint64_t *total)
             struct stat info = {0};
             lstat(found.gl_pathv[k], &info);
             Item item = {kinds[i].kind, g_strdup(found.gl_pathv[k]),
-                         disk_watch_measure(found.gl_pathv[k]),
+                         (kinds[i].measure ?: disk_watch_measure)(found.gl_pathv[k]),
                          info.st_mtim.tv_sec * 1000000000L + info.st_mtim.tv_nsec};
             g_array_append_val(items, item);
             *total += item.bytes;

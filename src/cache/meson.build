@@ -1,5 +1,5 @@
 cache_sources = files(
-  'cache.c', 'mirror.c', 'oci_layout.c', 'root_store.c', 'warm_list.c',
+  'cache.c', 'installed.c', 'mirror.c', 'oci_layout.c', 'root_store.c', 'warm_list.c',
 )
 cache_needs = [state_dep, vault_client_dep]
 cache_dep = declare_dependency(

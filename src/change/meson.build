@@ -1,5 +1,7 @@
 change_sources = files(
-  'applying.c', 'collect.c', 'delivery.c', 'export.c', 'export_path.c', 'judgement.c', 'kept.c',
+  'agent_history.c',
+  'applying.c', 'collect.c', 'comparison.c', 'conversation.c', 'sqlite_log.c',
+  'delivery.c', 'export.c', 'export_path.c', 'judgement.c', 'kept.c',
   'live_change.c', 'push_repo.c', 'recovery.c', 'tree_copy.c', 'undo.c', 'upstreams.c', 'worktree_rescue.c',
   'commits/branch.c', 'commits/commit_list.c', 'commits/diff.c', 'commits/fuzzy_renames.c',
   'commits/lines.c', 'commits/merge.c', 'commits/moves.c', 'commits/replay.c',
@@ -9,7 +11,7 @@ change_sources = files(
   'work_tree/held_back.c', 'work_tree/install.c', 'work_tree/journal.c', 'work_tree/obstacles.c',
   'work_tree/rebase.c', 'work_tree/restore.c', 'work_tree/side_effects.c',
 )
-change_needs = [credentials_dep]
+change_needs = [cache_dep, credentials_dep]
 change_dep = declare_dependency(
   link_with: static_library('change', change_sources, dependencies: change_needs),
   dependencies: change_needs)

@@ -18,7 +18,9 @@
 #include "base/fd.h"
 #include "base/spawn.h"
 #include "base/tree.h"
+#include "cache/installed.h"
 #include "change/collect.h"
+#include "change/conversation.h"
 #include "change/undo.h"
 #include "change/worktree_rescue.h"
 #include "gate/client.h"
@@ -111,11 +113,15 @@ static bool collect_and_save(const char *state, const Scratch *scratch, Record *
     }
     cleanup_disk(scratch);
     end_record(state, record);
+    conversation_close(state, record, NULL, observer);
     if (workspace)
         collect_run(&(Collection){state, scratch, workspace, NULL, observer}, record);
 
     cleanup_gate_files(scratch);
-    return record_save(state, record, error) && cleanup_scratch(scratch, workspace, record, error);
+    if (!record_save(state, record, error))
+        return false;
+    installed_keep(state, record, &(Installation){workspace, record->setup, scratch->path});
+    return cleanup_scratch(scratch, workspace, record, error);
 }
 
 static bool recover(const char *state, const Scratch *scratch, const Observer *observer,

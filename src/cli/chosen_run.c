@@ -16,17 +16,6 @@ enum {
     MOVED_SEARCH_MAX = 200
 };
 
-/* Moves the words after "--" into run->paths, and ends `argv` before the "--". */
-static void take_paths(ChosenRun *run, char **argv)
-{
-    while (*argv && !g_str_equal(*argv, "--"))
-        argv++;
-    if (*argv && argv[1])
-        run->paths = g_strdupv(argv + 1);
-    for (; *argv; argv++)
-        g_clear_pointer(argv, g_free);
-}
-
 static bool is_of_another_directory(const Record *record)
 {
     const RunRepository *described = &record->repository;
@@ -79,7 +68,7 @@ static bool recover(ChosenRun *run, const char *id)
 bool chosen_run_open(ChosenRun *run, char ***argv, const char *summary, const GOptionEntry *entries)
 {
     if (run->takes_paths)
-        take_paths(run, *argv);
+        run->paths = command_take_rest(*argv);
     if (!command_parse(argv, run->takes_paths ? "[RUN|last] [-- PATH...]" : "[RUN|last]", summary,
                        entries))
         return false;

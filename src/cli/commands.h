@@ -12,6 +12,7 @@
 int command_run(char ***argv);
 /* `postern [OPTION...] claude [ARG...]` and its kin. The list is the whole command line. */
 int command_agent(char ***argv);
+int command_resume(char ***argv);
 int command_thread(char ***argv);
 int command_repo(char ***argv);
 int command_gc(char ***argv);

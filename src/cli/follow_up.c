@@ -16,7 +16,8 @@ static bool check_flags_match(const Record *thread, const RunSpec *given, const 
                               GError **error)
 {
     const char *id = thread->id;
-    g_autofree char *flag = run_spec_find_new_flag(given, made);
+    bool renames = given->name && g_strcmp0(given->name, thread->name) != 0;
+    g_autofree char *flag = renames ? g_strdup("--name") : run_spec_find_new_flag(given, made);
     if (flag)
         return fail(error,
                     "thread %s was started without that %s, which cannot be added now; to continue "

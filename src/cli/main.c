@@ -41,6 +41,7 @@ static int command_handoff(char ***argv)
 
 static const Command commands[] = {
     {"run", command_run, "Run a command in a sandbox, on a copy of the repository"},
+    {"resume", command_resume, "Go on with an agent's conversation, and the files of its run"},
     {"thread", command_thread, "Keep a sandbox running, and run several commands in it"},
     {"ls", command_ls, "List the runs"},
     {"show", command_show, "Show what a run did"},

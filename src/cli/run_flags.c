@@ -29,6 +29,7 @@ bool run_flags_parse(char ***argv, RunForm form, RunSpec *spec)
              "Starts a sandbox that keeps running for `postern thread exec`, and prints its id."},
     };
     g_autoptr(OptionFlags) flags = option_flags_new(form, NULL);
+    option_flags_take_values(flags, *argv);
     if (!command_parse(argv, helps[form][0], helps[form][1], option_flags_entries(flags)))
         return false;
     g_autoptr(GError) error = NULL;

@@ -3,8 +3,7 @@
  * seen. When the thread is ready, the child writes a NUL byte and the thread's id, and detaches.
  * Until then it dies with its parent.
  *
- * A thread's "recipe" is the directory and the arguments of its `postern thread new`. The recipe
- * is saved, and parsed again each time that the thread wakes. */
+ * A thread wakes with the directory and the options of its `postern thread new`. */
 #include "cli/thread_start.h"
 
 #include "base/fd.h"
@@ -13,6 +12,7 @@
 #include "change/recovery.h"
 #include "cli/progress.h"
 #include "credentials/local_source.h"
+#include "run/plan/saved_options.h"
 #include "run/run.h"
 #include "state/record_file.h"
 #include "state/thread_files.h"
@@ -37,38 +37,62 @@ static void announce(const char *id)
     dup2(STDOUT_FILENO, STDERR_FILENO);
 }
 
-static char **decode_arguments(const json_t *recipe)
+/* Reads the command line that an earlier release stored. */
+static bool parse_stored_arguments(const json_t *stored, RunSpec *spec)
 {
-    const json_t *words = json_object_get(recipe, "arguments");
-    char **argv = g_new0(char *, json_array_size(words) + 2);
+    const json_t *words = json_object_get(stored, "arguments");
+    g_auto(GStrv) argv = g_new0(char *, json_array_size(words) + 2);
     argv[0] = g_strdup("thread new");
     for (size_t i = 1; i < json_array_size(words); i++)
         argv[i] = g_strcompress(json_string_value(json_array_get(words, i)) ?: "");
-    return argv;
+    return run_flags_parse(&argv, FORM_THREAD, spec);
+}
+
+static bool enter_directory(const char *cwd, GError **error)
+{
+    return (cwd && chdir(cwd) == 0) ||
+           fail(error,
+                "cannot start the thread, because it was made in %s, which is gone; restore the "
+                "directory, or start a new thread",
+                cwd ?: "a directory");
+}
+
+/* With `enters`, first goes to the directory that the thread was made in. */
+static bool load_flags(const char *state, const char *id, bool enters, RunSpec *spec)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(SavedOptions) saved = {0};
+    g_autoptr(json_t) stored = thread_load_command_line(state, id, &error);
+    if (stored) {
+        saved.cwd = helper_decode_path(json_object_get(stored, "cwd"));
+    } else if (error->code == ENOENT) {
+        g_clear_error(&error);
+        saved_options_load(state, id, FORM_THREAD, &saved, &error);
+    }
+    if (!error && (!enters || enter_directory(saved.cwd, &error))) {
+        if (stored)
+            return parse_stored_arguments(stored, spec);
+        run_spec_read(spec, saved.request, FORM_THREAD, &error);
+    }
+    if (error)
+        term_say("%s", error->message);
+    return !error;
 }
 
 bool thread_start_read_flags(const char *state, const char *id, RunSpec *spec)
 {
-    g_autoptr(json_t) recipe = thread_load_command_line(state, id, NULL);
-    g_auto(GStrv) argv = decode_arguments(recipe);
-    return run_flags_parse(&argv, FORM_THREAD, spec);
+    return load_flags(state, id, false, spec);
 }
 
-static int supervise_thread(const char *state, const char *id, const json_t *recipe)
+/* Here and below, either `id` is a thread to wake, or `arguments` are those of a new one. */
+static int supervise_thread(const char *state, const char *id, char **arguments)
 {
-    g_autofree char *cwd = helper_decode_path(json_object_get(recipe, "cwd"));
-    g_auto(GStrv) argv = decode_arguments(recipe);
+    g_auto(GStrv) argv = g_strdupv(arguments);
     g_auto(RunSpec) spec = {0};
-    if (!cwd || chdir(cwd) < 0) {
-        term_say("cannot start the thread, because it was made in %s, which is gone; restore the "
-                 "directory, or start a new thread",
-                 cwd ?: "a directory");
-        return EXIT_FAILED;
-    }
-    if (!run_flags_parse(&argv, FORM_THREAD, &spec))
+    if (id ? !load_flags(state, id, true, &spec) : !run_flags_parse(&argv, FORM_THREAD, &spec))
         return EXIT_FAILED;
     Launch launch = {id ? MODE_WAKE_THREAD : MODE_NEW_THREAD, spec, &local_credentials,
-                     .thread = {id, recipe, announce}};
+                     .thread = {id, announce}};
     Progress progress;
     progress_init(&progress, spec.quiet || id);
     g_autoptr(GError) error = NULL;
@@ -80,8 +104,8 @@ static int supervise_thread(const char *state, const char *id, const json_t *rec
     return EXIT_FAILED;
 }
 
-G_GNUC_NORETURN static void become_supervisor(const char *state, const char *id,
-                                              const json_t *recipe, int stderr_pipe)
+G_GNUC_NORETURN static void become_supervisor(const char *state, const char *id, char **arguments,
+                                              int stderr_pipe)
 {
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
@@ -89,14 +113,14 @@ G_GNUC_NORETURN static void become_supervisor(const char *state, const char *id,
         _exit(EXIT_FAILED);
     close_range(3, ~0U, 0);
     (void)signal(SIGTERM, SIG_DFL);
-    int status = supervise_thread(state, id, recipe);
+    int status = supervise_thread(state, id, arguments);
     (void)fflush(stderr);
     _exit(status);
 }
 
 /* Starts a supervisor for thread `id`, or for a new thread if `id` is NULL. Returns the thread's
  * id once it is ready. Otherwise returns NULL, with the supervisor's exit status in *status. */
-static char *start(const char *state, const char *id, const json_t *recipe, int *status)
+static char *start(const char *state, const char *id, char **arguments, int *status)
 {
     int ends[2];
     *status = EXIT_FAILED;
@@ -106,7 +130,7 @@ static char *start(const char *state, const char *id, const json_t *recipe, int 
         return NULL;
     }
     if (pid == 0)
-        become_supervisor(state, id, recipe, ends[1]);
+        become_supervisor(state, id, arguments, ends[1]);
     close(ends[1]);
     FILE *stderr_pipe = fdopen(ends[0], "r");
     int byte = EOF;
@@ -123,14 +147,7 @@ static char *start(const char *state, const char *id, const json_t *recipe, int 
 
 char *thread_start_new(const char *state, char **arguments)
 {
-    g_autofree char *cwd = g_get_current_dir();
-    g_autoptr(json_t) recipe =
-        json_pack("{s:[], s:o}", "arguments", "cwd", helper_encode_path(cwd));
-    for (; *arguments; arguments++) {
-        g_autofree char *escaped = g_strescape(*arguments, NULL);
-        json_array_append_new(json_object_get(recipe, "arguments"), json_string(escaped));
-    }
-    return start(state, NULL, recipe, &(int){0});
+    return start(state, NULL, arguments, &(int){0});
 }
 
 /* Wakes the thread if it is idle, and otherwise waits a moment. Returns true if the caller
@@ -150,14 +167,13 @@ static bool wake(const char *state, const char *id)
                       ? "thread %s has been stopped; start another with `postern thread new`"
                       : "run %s is not a thread; `postern thread ls` lists the threads",
                   id);
-    bool is_idle = !error && thread_is_marked_idle(state, id);
-    g_autoptr(json_t) recipe = is_idle ? thread_load_command_line(state, id, &error) : NULL;
     if (error) {
         term_say("%s", error->message);
         return false;
     }
     int status = EXIT_BUSY;
-    g_autofree char *started = recipe ? start(state, id, recipe, &status) : NULL;
+    g_autofree char *started =
+        thread_is_marked_idle(state, id) ? start(state, id, NULL, &status) : NULL;
     if (!started)
         g_usleep(RUN_RETRY_MS * 1000L);
     return started || status == EXIT_BUSY;

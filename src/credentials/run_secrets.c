@@ -56,6 +56,9 @@ bool run_secrets_load(const char *state, const Record *record, GPtrArray **secre
     g_autoptr(GPtrArray) opened = vault_open_run(state, id, error);
     if (!opened || !restore_token(opened, error))
         return fail_prefix(error, "the secrets that run %s could read are not available: ", id);
+    for (guint i = opened->len; i-- > 0;)
+        if (g_str_has_prefix(secret_name(opened->pdata[i]), RUN_SECRETS_OPTION))
+            g_ptr_array_remove_index(opened, i);
     *secrets = g_steal_pointer(&opened);
     return true;
 }

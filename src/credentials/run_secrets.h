@@ -10,6 +10,10 @@
 #include "policy/config/config.h"
 #include "vault/client.h"
 
+/* A Secret whose name begins so is the value of an option (run/plan/saved_options.h). It is stored
+ * with the others, but is not loaded with them, and the gate does not look for it. */
+#define RUN_SECRETS_OPTION "--"
+
 /* Encrypts and stores `secrets`, a list of Secret, for the run `id`. */
 bool run_secrets_keep(const Vault *vault, const char *id, const GPtrArray *secrets, GError **error);
 

@@ -44,9 +44,8 @@ json_t *step_thread(Job *job, GError **error)
     close_fd(&hold);
     if (mirror && earlier)
         codec_set_text(&earlier->repository.path, mirror);
-    g_autoptr(json_t) recipe = json_object();
     Launch launch = job_launch(job, MODE_NEW_THREAD);
-    launch.thread = (ThreadStart){.recipe = recipe, .ready = announce_ready};
+    launch.thread = (ThreadStart){.ready = announce_ready};
     launch.earlier = earlier;
     g_autoptr(Record) record = run_execute(job->order->state, &launch, &job->observer, error);
     if (record && record->error)

@@ -102,11 +102,13 @@ typedef enum {
 typedef struct {
     json_int_t format;
     char *id;
+    char *name;       /* see state/run_names.h; NULL if the run has none */
     RunStatus status; /* change it with record_set_status() */
     char *started;    /* as from record_now() */
 
     /* What was asked for. */
     char **command; /* with secret values starred out */
+    char *prompt;   /* what `command` asked of the agent, or else what the earlier run did */
     RunPurpose purpose;
     RunThread thread;
     char *continues; /* the id of the run that this one follows up */
@@ -144,6 +146,7 @@ typedef struct {
     char **obstacles; /* what else of the sandbox was in its way; see run/monitor/obstacles.h */
     json_t *network;  /* see edge/network_counts.h */
     json_t *usage;    /* the agent's model requests and tokens */
+    bool resumable;   /* its agent left a conversation that `postern resume` can continue */
 
     /* The run's change, and the verdict on it. change/judgement.h fills these in. */
     json_t *gate;    /* the gate's report; see gate/client.h */

@@ -22,7 +22,7 @@ enum {
 /* A key of the config that the API takes at the top of a request. */
 #define TOP_SETTING(name) .is_setting = true, .key = (name)
 /* A member of RunSpec's `publish`. */
-#define PUBLISH(name) .section = SECTION_PUBLISH, .member = (name)
+#define PUBLISH(name) .section = SECTION_PUBLISH, .member = (name), .is_once = true
 
 const RunOption run_options[] = {
     /* What the run starts from. */
@@ -43,8 +43,12 @@ const RunOption run_options[] = {
      .is_fixed = true},
     {NULL, OPTION_SWITCH, LOCAL, NULL, "Bring in your agent's settings and your dependency folders",
      SETTING(KEY_PERSONAL)},
-    {"continue", OPTION_SWITCH, FORM_RUN, NULL, "Go on from the last run or thread here",
-     FIELD(continues), .excludes = "ref project"},
+    {"continue", OPTION_SWITCH, FORM_RUN, NULL,
+     "Go on from the last run here, or with =RUN from that one",
+     FIELD(continues), .value_field = offsetof(RunSpec, continued), .excludes = "ref project",
+     .is_once = true},
+    {"name", OPTION_TEXT, LOCAL | FORM_RESUME, "NAME", "A name that works wherever the id does",
+     FIELD(name), .is_once = true},
     {"config", OPTION_TEXT, LOCAL | FORM_PUBLISH, "FILE", "Read this, not your config.yaml",
      FIELD(config_path), .is_fixed = true},
     {NULL, OPTION_LIST, LOCAL, "PATH", "Show a host path, read-only", SETTING(KEY_MOUNTS)},
@@ -76,7 +80,7 @@ const RunOption run_options[] = {
      SETTING(KEY_MAX_TOKENS)},
 
     /* The network and the forge. */
-    {NULL, OPTION_LIST, ANYWHERE, "HOST[:PORT]",
+    {NULL, OPTION_LIST, ANYWHERE | FORM_RESUME, "HOST[:PORT]",
      "Allow a host, *.HOST, 'GET HOST/a/**', tls:// or tcp://",
      "Allow a host that the server's operator permits", SETTING(KEY_ALLOW)},
     {NULL, OPTION_LIST, LOCAL, "PORT", "Let the run reach a port on your loopback",
@@ -94,7 +98,8 @@ const RunOption run_options[] = {
      .needs = "push pr"},
     {NULL, OPTION_LIST, LOCAL, "NAME=HOST[,HOST]", "Broker $NAME to these hosts, and allow them",
      SETTING(KEY_CREDENTIALS)},
-    {NULL, OPTION_LIST, LOCAL, "NAME[=VALUE]", "Pass a variable in", SETTING(KEY_ENV)},
+    {NULL, OPTION_LIST, LOCAL | FORM_RESUME, "NAME[=VALUE]", "Pass a variable in",
+     SETTING(KEY_ENV)},
     {NULL, OPTION_LIST, LOCAL | FORM_PUBLISH, "HOST", "The host of GitHub Enterprise Server",
      SETTING(KEY_GITHUB_HOST)},
     {NULL, OPTION_LIST, LOCAL | FORM_PUBLISH, "HOST:PORT:ADDR:PORT",
@@ -127,19 +132,22 @@ const RunOption run_options[] = {
      "End the sandbox when it is unused this long", SETTING(KEY_THREAD_IDLE)},
 
     /* What is done with the change. */
-    {"apply", OPTION_SWITCH, LOCAL_RUN, NULL, "Apply a change that passes to the work tree",
-     FIELD(apply), .excludes = "branch pr"},
+    {"apply", OPTION_SWITCH, LOCAL_RUN | FORM_RESUME, NULL,
+     "Apply a change that passes to the work tree",
+     FIELD(apply), .excludes = "branch pr", .is_once = true},
     {"live", OPTION_SWITCH, LOCAL, NULL, "Carry edits both ways while it runs, through the gate",
      FIELD(live), .excludes = "apply commits branch no-repo ref project push", .is_fixed = true},
-    {"commits", OPTION_SWITCH, LOCAL_RUN, NULL, "Apply it, with its commits on the current branch",
-     FIELD(commits), .excludes = "branch pr"},
-    {"branch", OPTION_TEXT, LOCAL_RUN, "NAME", "Put a change that passes on a new branch",
-     FIELD(branch), .excludes = "pr"},
+    {"commits", OPTION_SWITCH, LOCAL_RUN | FORM_RESUME, NULL,
+     "Apply it, with its commits on the current branch",
+     FIELD(commits), .excludes = "branch pr", .is_once = true},
+    {"branch", OPTION_TEXT, LOCAL_RUN | FORM_RESUME, "NAME",
+     "Put a change that passes on a new branch",
+     FIELD(branch), .excludes = "pr", .is_once = true},
     {"branch", OPTION_BRANCH, PUBLISHING | FORM_API, "NAME",
      "The branch on the remote; default: postern/RUN", PUBLISH("branch")},
     {"remote", OPTION_TEXT, FORM_PUBLISH, "NAME", "The remote, if not origin", PUBLISH("remote")},
-    {"pr", OPTION_SWITCH, ANY_RUN, NULL, "Open a pull request for a change that passes",
-     PUBLISH("pull_request")},
+    {"pr", OPTION_SWITCH, ANY_RUN | FORM_RESUME, NULL,
+     "Open a pull request for a change that passes", PUBLISH("pull_request")},
     {"pr", OPTION_SWITCH, PUBLISHING, NULL, "Open a pull request; the default on GitHub",
      PUBLISH("pull_request"), .excludes = "no-pr"},
     {"no-pr", OPTION_SWITCH, PUBLISHING, NULL, "Publish the branch alone", FIELD(no_pr)},
@@ -153,7 +161,8 @@ const RunOption run_options[] = {
      .needs = "pr"},
 
     /* What the command line prints. */
-    {"report", OPTION_TEXT, LOCAL_RUN, "FILE", "Write the run's record to a file", FIELD(report)},
+    {"report", OPTION_TEXT, LOCAL_RUN, "FILE", "Write the run's record to a file", FIELD(report),
+     .is_once = true},
     {"quiet", OPTION_SWITCH, LOCAL, NULL, "Speak only of failures and refusals", .short_flag = 'q',
      FIELD(quiet)},
     {"json", OPTION_SWITCH, FORM_POLICY, NULL, "Print it as JSON", FIELD(json)},

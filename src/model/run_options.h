@@ -21,9 +21,10 @@ typedef enum {
     FORM_REMOTE_PUBLISH = 1 << 6, /* postern --server URL publish */
     FORM_HANDOFF = 1 << 7,        /* postern handoff */
     FORM_API = 1 << 8,            /* a request to a server, as the server and its worker read it */
+    FORM_RESUME = 1 << 9,         /* postern resume */
 } RunForm;
 
-#define FORMS_LOCAL (FORM_RUN | FORM_POLICY | FORM_THREAD | FORM_PUBLISH)
+#define FORMS_LOCAL (FORM_RUN | FORM_POLICY | FORM_THREAD | FORM_PUBLISH | FORM_RESUME)
 
 /* Each comment gives the type of the option's field in RunSpec. */
 typedef enum {
@@ -57,6 +58,10 @@ typedef struct {
     const char *excludes; /* flags, with spaces between: none of them may be given too */
     bool is_single;       /* the flag may not be repeated */
     bool is_fixed;        /* a thread keeps the value that it was made with */
+    bool is_once;         /* `postern resume` does not repeat it */
+    /* For a switch that may also be typed as --FLAG=VALUE: the offset of the field for the value.
+     */
+    size_t value_field;
 } RunOption;
 
 /* In the order of --help. Two rows share a flag only if they share no form. */

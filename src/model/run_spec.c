@@ -73,6 +73,8 @@ static bool read_option(RunSpec *spec, const RunOption *option, const json_t *va
 {
     if (option->field)
         set_field(spec, option, value);
+    if (option->value_field)
+        G_STRUCT_MEMBER(const char *, spec, option->value_field) = json_string_value(value);
     return check_excludes(option, spec->request, form, error) &&
            check_needs(option, spec->request, form, error) &&
            (option->type != OPTION_BRANCH ||

@@ -9,6 +9,7 @@ typedef struct {
     json_t *request; /* the options as JSON; see run_options.h */
     char **command;  /* may be empty */
     const char *prompt;
+    const char *name;
 
     /* What the run starts from. */
     char **repos;         /* paths, URLs or OWNER/NAME; NULL for a run with no repository */
@@ -18,6 +19,7 @@ typedef struct {
     const char *ref;
     char **includes;
     bool continues;
+    const char *continued; /* the RUN of --continue=RUN */
 
     /* What the run may do. */
     const char *config_path;

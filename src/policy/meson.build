@@ -8,7 +8,7 @@ policy_sources = files(
   'egress/ports.c', 'egress/route.c', 'egress/tunnel.c', 'egress/late_rule.c',
   'agents/agent.c', 'agents/agent_grant.c', 'agents/base_url.c', 'agents/gateway.c',
   'agents/jwt.c', 'agents/login.c', 'agents/preset.c', 'agents/preset_schema.c',
-  'agents/settings.c', 'agents/subscription.c', 'agents/template.c',
+  'agents/settings.c', 'agents/subscription.c', 'agents/template.c', 'agents/agent_command.c',
   'agents/cloud/choice.c', 'agents/cloud/grant.c', 'agents/cloud/identity.c',
   'agents/settings/aider.c', 'agents/settings/claude.c', 'agents/settings/codex.c',
   'agents/settings/formats.c', 'agents/settings/gemini.c', 'agents/settings/opencode.c',

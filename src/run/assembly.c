@@ -1,6 +1,7 @@
 #include "run/assembly.h"
 
 #include "base/fd.h"
+#include "change/agent_history.h"
 #include "isolation/backend.h"
 #include "run/inside/contents.h"
 #include "run/inside/package_caches.h"
@@ -8,7 +9,6 @@
 #include "run/monitor/limit_report.h"
 #include "run/plan/dependencies.h"
 #include "run/setup.h"
-#include "state/agent_history.h"
 #include "state/artifacts.h"
 #include "state/cleanup.h"
 #include "workspace/folders.h"
@@ -108,11 +108,9 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
     bool is_internal = launch_is_internal(run->launch), is_thread = launch_is_thread(run->launch);
     const InternalRun *internal = &run->launch->internal;
     g_autofree char *own_history = state_run_path(run->state, run->scratch->id, RUN_HISTORY);
-    g_autofree char *history_dir =
-        state_run_path(run->state, (run->launch->earlier ?: run->record)->id, RUN_HISTORY);
     g_autoptr(json_t) history =
         is_internal ? json_object()
-                    : history_prepare(history_dir, run->policy, &run->identity, error);
+                    : history_prepare(own_history, run->policy, &run->identity, error);
     g_autofree char *caches_dir = scratch_path(run->scratch, SCRATCH_CACHES);
     g_autofree char *over_caches = g_build_filename(caches_dir, PACKAGE_CACHES_WRITTEN, NULL);
     g_autoptr(GStrvBuilder) written_dirs = g_strv_builder_new();
@@ -181,9 +179,5 @@ Sandbox *assembly_make_sandbox(const Run *run, const Streams *streams, GError **
                                run->observer, run->record, error) ||
         !run_budget_charge(run->budget, sandbox, run->record, error))
         return NULL;
-    /* The agent's history moves last, so that it stays with the earlier run if this one fails to
-     * start. */
-    if (run->launch->earlier)
-        (void)rename(history_dir, own_history);
     return g_steal_pointer(&sandbox);
 }

@@ -38,9 +38,7 @@ typedef struct {
 
 /* For MODE_NEW_THREAD and MODE_WAKE_THREAD. */
 typedef struct {
-    const char *id; /* of the idle thread to start again; NULL for a new thread */
-    /* A new thread's arguments and directory, which are stored so that it can be started again. */
-    const json_t *recipe;
+    const char *id;                /* of the idle thread to start again; NULL for a new thread */
     void (*ready)(const char *id); /* called once the thread accepts commands */
 } ThreadStart;
 

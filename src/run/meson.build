@@ -1,6 +1,6 @@
 run_sources = files(
   'assembly.c', 'closing.c', 'context.c', 'internal_run.c', 'post_run.c', 'prepare.c', 'run.c',
-  'setup.c',
+  'remembering.c', 'setup.c',
   'inside/agent_programs.c',
   'inside/ca_trust.c', 'inside/contents.c', 'inside/java_keystore.c', 'inside/sockets.c',
   'inside/tool_caches.c', 'inside/user_mounts.c', 'inside/visible_limits.c',
@@ -13,7 +13,7 @@ run_sources = files(
   'monitor/github/api_writes.c',
   'inside/package_caches.c', 'plan/dependencies.c',
   'plan/base_policy.c', 'plan/continuation.c', 'plan/parts.c', 'plan/run_policy.c',
-  'plan/registry_logins.c',
+  'plan/conversation_search.c', 'plan/registry_logins.c', 'plan/saved_options.c',
 )
 run_needs = [cache_dep, isolation_dep, personal_dep, publish_dep,
   reader_client_dep, sync_dep, dependency('threads')]

@@ -13,6 +13,8 @@
 #include "run/plan/continuation.h"
 #include "run/plan/registry_logins.h"
 #include "run/plan/run_policy.h"
+#include "run/remembering.h"
+#include "state/thread_files.h"
 #include "sync/carry.h"
 #include "workspace/layer.h"
 
@@ -174,22 +176,33 @@ static bool finish_workspaces(const Run *run, GError **error)
 }
 
 /* Stores the secret values that the run can read, so that the gate can still look for them if this
- * process dies. A failure is only a warning, because this process has the values in memory. */
-static void keep_secrets(const Run *run)
+ * process dies. The first part's also get `of_options`. A failure is only a warning, because this
+ * process has the values in memory. */
+static bool keep_secrets(const Run *run, GPtrArray *of_options)
 {
     g_autoptr(GPtrArray) exposed = context_exposed_secrets(run);
     Vault vault = {run->state, run->policy->config};
-    for (guint i = 0; exposed->len > 0 && i < run->parts->len; i++) {
+    for (guint i = 0; i < run->parts->len; i++) {
         const Part *part = part_at(run, i);
+        bool has_work = part->workspace || run->policy->agent || run->launch->earlier;
+        g_autoptr(GPtrArray) values = g_ptr_array_new();
+        if (i == 0)
+            g_ptr_array_extend(values, of_options, NULL, NULL);
+        if (has_work || values->len > 0)
+            g_ptr_array_extend(values, exposed, NULL, NULL);
         g_autoptr(GError) error = NULL;
-        if (!part->workspace ||
-            run->launch->credentials->keep_run_secrets(&vault, part->scratch->id, exposed, &error))
+        if (values->len == 0 ||
+            run->launch->credentials->keep_run_secrets(&vault, part->scratch->id, values, &error))
             continue;
-        g_prefix_error(&error, "if this run is interrupted, its work cannot be checked, because "
-                               "its secrets cannot be kept: ");
-        observer_say(run->observer, NOTICE_WARNING, "%s", error->message);
-        return;
+        observer_say(run->observer, NOTICE_WARNING, "%s cannot be kept: %s",
+                     exposed->len > 0 ? "if this run is interrupted, its work cannot be checked, "
+                                        "because its secrets"
+                                      : "to resume this run, you will have to set the variables of "
+                                        "--env, because their values",
+                     error->message);
+        return false;
     }
+    return true;
 }
 
 static void announce(const Run *run, const char *verb, const GPtrArray *phrases)
@@ -222,12 +235,15 @@ bool prepare_run(Run *run, GError **error)
     if (complete || !is_waking)
         describe_request(run);
     PostRun post = context_post_run(run);
-    if (!complete || !post_run_prepare(&post, error))
+    g_autoptr(GPtrArray) of_options = secret_list_new();
+    if (!complete || !post_run_prepare(&post, error) || !remembering_prepare(run, error) ||
+        !remembering_store_request(run, of_options, error))
         return false;
     run->record->sync.live |= run->launch->spec.live && !is_waking;
     if (run->record->sync.live && !carry_check_possible(run->record, error))
         return fail_prefix(error, "--live: ");
-    keep_secrets(run);
+    if (keep_secrets(run, of_options) && is_waking)
+        thread_remove_command_line(run->scratch);
     run->limits = run_policy_limits(run->policy);
     if (isolation_is_unconfined(run->policy->isolation.kind))
         observer_say(run->observer, NOTICE_WARNING, "%s", ISOLATION_LOCAL_WARNING);

@@ -20,6 +20,7 @@
 #include "base/file.h"
 #include "cache/cache.h"
 #include "change/collect.h"
+#include "change/conversation.h"
 #include "policy/agents/login.h"
 #include "run/assembly.h"
 #include "run/closing.h"
@@ -29,6 +30,7 @@
 #include "run/monitor/supervise.h"
 #include "run/plan/run_policy.h"
 #include "run/prepare.h"
+#include "run/remembering.h"
 #include "state/artifacts.h"
 #include "state/full_disk.h"
 #include "state/late_rules.h"
@@ -64,8 +66,7 @@ static bool run_command(Run *run, int *exit_code, GError **error)
         sandbox ? run_service_new(run->scratch, sandbox, hidden,
                                   is_thread ? context_idle_ms(run) : 0, error)
                 : NULL;
-    if (!service || (launch->mode == MODE_NEW_THREAD &&
-                     !thread_save_command_line(run->scratch, launch->thread.recipe, error)))
+    if (!service || !remembering_start(run, error))
         return false;
     sync = live_sync_new(service, run->state, run->scratch->id, run->observer);
     prepare_announce(run);
@@ -143,6 +144,7 @@ static int run_and_deliver(Run *run)
     if (run->started) {
         merge_stored_records(run);
         artifacts_collect(run->state, run->scratch, run->policy->secrets, run->record);
+        conversation_close(run->state, run->record, run->policy->secrets, run->observer);
     }
     closing_clear_temporary_files(run);
     bool delivers = exit_code == 0 && run_spec_delivers(&run->launch->spec);
@@ -199,6 +201,7 @@ Record *run_execute(const char *state, const Launch *launch, const Observer *obs
     if (!closing_save(&run, error))
         return NULL;
 
+    remembering_finish(&run);
     closing_clean_up(&run);
     close_fd(&run.cache_hold);
     if (record_status_is(run.record, STATUS_IDLE))

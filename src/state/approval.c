@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "model/record.h"
 #include "state/output_log.h"
+#include "state/run_names.h"
 #include "state/state.h"
 
 #include <fcntl.h>
@@ -191,12 +192,12 @@ json_t *approval_list(const char *state, const char *run)
 json_t *approval_decide(const char *state, const char *id, bool approved, const char *who,
                         GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(id, "-", 2);
+    const char *dash = strrchr(id, '-');
+    g_autofree char *word = dash ? g_strndup(id, (size_t)(dash - id)) : NULL;
     guint64 number = 0;
     g_autofree char *run =
-        g_strv_length(parts) == 2 &&
-                g_ascii_string_to_unsigned(parts[1], 10, 1, APPROVALS_MAX, &number, NULL)
-            ? state_complete_id(state, parts[0], NULL)
+        dash && g_ascii_string_to_unsigned(dash + 1, 10, 1, APPROVALS_MAX, &number, NULL)
+            ? run_name_find(state, word) ?: state_complete_id(state, word, NULL)
             : NULL;
     g_autoptr(json_t) request = run ? approval_read(state, run, number) : NULL;
     if (!request) {

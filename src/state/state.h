@@ -3,7 +3,8 @@
  * locks on scratch directories. Its main parts:
  *
  *     runs/ID/      what a run leaves: record.json, output.log, network.jsonl, changes.pack,
- *                   publication.json, approvals/, history/
+ *                   publication.json, options.json, approvals/, history/
+ *     names/NAME/   the ids of the runs that have this name
  *     scratch/ID/   the temporary files of a run or a command, locked by the process that uses them
  *     cache/        object stores, checkouts, mirrors, layers and unpacked images
  *     secrets/      the secret store
@@ -23,7 +24,7 @@
 #define RUN_ALLOWED "allowed.jsonl"   /* see late_rules.h */
 #define RUN_PACK "changes.pack"       /* the change set's git objects */
 #define RUN_LEDGER "publication.json" /* see ledger.h */
-#define RUN_HISTORY "history"         /* see agent_history.h */
+#define RUN_HISTORY "history"         /* see change/agent_history.h */
 
 /* Returns the canonical path of $POSTERN_HOME, or else of $XDG_STATE_HOME/postern. Creates the
  * directory if it is missing, and fails if it belongs to another user. */

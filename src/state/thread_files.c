@@ -14,11 +14,9 @@ enum {
     COMMAND_LINE_BYTES_MAX = 16 << 20
 };
 
-bool thread_save_command_line(const Scratch *scratch, const json_t *command_line, GError **error)
+void thread_remove_command_line(const Scratch *scratch)
 {
-    g_autofree char *path = scratch_path(scratch, COMMAND_LINE),
-                    *text = json_print(command_line, false);
-    return file_replace(path, span_of(text), true, error);
+    unlinkat(scratch->lock, COMMAND_LINE, 0);
 }
 
 json_t *thread_load_command_line(const char *state, const char *id, GError **error)

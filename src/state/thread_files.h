@@ -6,9 +6,11 @@
 #include "base/json.h"
 #include "state/state.h"
 
-/* These two store and load the command line that started the thread, so that a later command can
- * start its sandbox again. The object has "arguments" and "cwd", with strings escaped as in C. */
-bool thread_save_command_line(const Scratch *scratch, const json_t *command_line, GError **error);
+/* A thread that an earlier release made has its command line here, with any secret that is in it.
+ * The object has "arguments" and "cwd", with strings escaped as in C. The file is removed once the
+ * thread has woken and its options are stored as run/plan/saved_options.h describes. For any other
+ * thread, loading fails with ENOENT. */
+void thread_remove_command_line(const Scratch *scratch);
 json_t *thread_load_command_line(const char *state, const char *id, GError **error);
 
 /* Marks the scratch directory as an idle thread's, so that it is not taken for that of a dead

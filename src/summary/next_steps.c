@@ -78,4 +78,8 @@ void summary_add_next_steps(Lines *lines, const Record *record, const char *serv
         if (has_work_tree && record_can_force(record))
             suggest_postern(&steps, "apply --force", "", "to take it all the same");
     }
+    if (record->resumable && record->name && record_has_ended(record) && !record->unchecked_dir) {
+        steps.id = record->name;
+        suggest_postern(&steps, "resume", "", "to go on with the conversation");
+    }
 }

@@ -189,6 +189,7 @@ Lines *summary_make(const Record *record, const SummaryOptions *options)
         add_sandbox(lines, record);
     }
     lines_about(lines, "request", LINE_FACT);
+    add_fact(lines, "name", STYLE_PLAIN, record->name);
     add_fact(lines, "after", STYLE_PLAIN, record->continues);
     add_limit_reached(lines, record);
     lines_about(lines, "limit", LINE_WARNING);

@@ -59,6 +59,16 @@ bool command_parse(char ***argv, const char *usage, const char *summary,
     return true;
 }
 
+char **command_take_rest(char **argv)
+{
+    while (*argv && !g_str_equal(*argv, "--"))
+        argv++;
+    char **rest = *argv && argv[1] ? g_strdupv(argv + 1) : NULL;
+    for (; *argv; argv++)
+        g_clear_pointer(argv, g_free);
+    return rest;
+}
+
 char **command_arguments(const char *name, char **words)
 {
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();

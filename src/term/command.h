@@ -41,6 +41,9 @@ typedef struct {
  * there is no such verb or the wrong number of words follows it. `verbs` ends with a NULL name. */
 int command_match_verb(char **argv, const VerbSyntax *verbs);
 
+/* Ends `argv` before its first "--", and returns the words that followed; NULL if none did. */
+char **command_take_rest(char **argv);
+
 /* Returns a new NULL-terminated argument list: `name`, followed by copies of `words`. */
 char **command_arguments(const char *name, char **words);
 

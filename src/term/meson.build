@@ -1,6 +1,6 @@
 term_sources = files(
   'approvals.c', 'command.c', 'findings.c', 'isolation_flags.c', 'option_flags.c', 'layout.c',
-  'print.c', 'question.c', 'sarif.c', 'severity.c', 'switches.c', 'value_input.c',
+  'pager.c', 'print.c', 'question.c', 'sarif.c', 'severity.c', 'switches.c', 'value_input.c',
 )
 term_needs = [summary_dep]
 term_dep = declare_dependency(

@@ -9,6 +9,7 @@
 typedef struct {
     char **words;
     gboolean is_on;
+    char *value; /* of a switch that was typed as --FLAG=VALUE */
 } Typed;
 
 struct OptionFlags {
@@ -65,8 +66,10 @@ OptionFlags *option_flags_new(RunForm form, const GOptionEntry *own)
 
 void option_flags_free(OptionFlags *flags)
 {
-    for (size_t row = 0; row < run_option_count; row++)
+    for (size_t row = 0; row < run_option_count; row++) {
         g_strfreev(flags->typed[row].words);
+        g_free(flags->typed[row].value);
+    }
     g_free(flags->typed);
     g_array_unref(flags->entries);
     g_free(flags);
@@ -75,6 +78,26 @@ void option_flags_free(OptionFlags *flags)
 const GOptionEntry *option_flags_entries(const OptionFlags *flags)
 {
     return &g_array_index(flags->entries, GOptionEntry, 0);
+}
+
+void option_flags_take_values(OptionFlags *flags, char **argv)
+{
+    for (char **word = argv + 1; *word && **word == '-' && !g_str_equal(*word, "--"); word++) {
+        char *equals = strchrnul(*word, '=');
+        g_autofree char *flag = g_strndup(*word, (size_t)(equals - *word));
+        const RunOption *option =
+            g_str_has_prefix(flag, "--") ? run_option_find(flag + 2, flags->form) : NULL;
+        if (option && option->type != OPTION_SWITCH && !*equals && word[1])
+            word++;
+        /* These three mean what they do for any switch. */
+        if (!option || !option->value_field || !*equals ||
+            g_strv_contains((const char *const[]){"=", "=true", "=false", NULL}, equals))
+            continue;
+        Typed *typed = &flags->typed[option - run_options];
+        g_free(typed->value);
+        typed->value = g_strdup(equals + 1);
+        *equals = '\0';
+    }
 }
 
 static json_t *read_file(const char *path, GError **error)
@@ -100,7 +123,7 @@ static json_t *list_of(char **words)
 static json_t *value_of(const RunOption *option, const Typed *typed, GError **error)
 {
     if (option->type == OPTION_SWITCH)
-        return json_true();
+        return typed->value ? json_string_nocheck(typed->value) : json_true();
     if (option->type == OPTION_LIST)
         return list_of(typed->words);
     if (option->is_single && typed->words[1]) {

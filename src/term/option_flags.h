@@ -17,6 +17,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OptionFlags, option_flags_free)
 /* Returns the option table for command_parse(). The table belongs to `flags`. */
 const GOptionEntry *option_flags_entries(const OptionFlags *flags);
 
+/* For a form with a switch that may have a value, such as --continue=RUN: call this before
+ * command_parse(). It takes such values out of `argv`, up to the first word that is no option. */
+void option_flags_take_values(OptionFlags *flags, char **argv);
+
 /* Fills `spec` from the parsed flags. `command` is the command to run, or NULL if the form has
  * none. Fails for a bad value, or for flags that do not go together. The caller must clear
  * `spec` even after a failure. */

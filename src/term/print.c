@@ -5,11 +5,18 @@
 #include <poll.h>
 #include <unistd.h>
 
+static const FILE *stand_in;
+
+void term_stand_in_for_stdout(const FILE *stream)
+{
+    stand_in = stream;
+}
+
 static bool has_colour(FILE *stream)
 {
     const char *refusal = g_getenv("NO_COLOR");
     return !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
-           isatty(fileno(stream));
+           isatty(stream == stand_in ? STDOUT_FILENO : fileno(stream));
 }
 
 static void print_safely(FILE *stream, Style style, Span bytes, TextShape shape)

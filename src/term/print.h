@@ -20,6 +20,9 @@ enum {
  * A program that shows postern's stderr as the reason for a failure sets it. */
 #define TERM_NO_PROGRESS_VARIABLE "POSTERN_NO_PROGRESS"
 
+/* Until it is called with NULL, `stream` gets colours if stdout would. This is for a pager. */
+void term_stand_in_for_stdout(const FILE *stream);
+
 /* Prints part of a line. A newline in the text is escaped; end the line with term_end_line(). */
 void term_print(FILE *stream, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void term_end_line(FILE *stream);

@@ -1,4 +1,4 @@
-/* Asks the user yes-or-no questions. A question goes to stderr, and its answer is one line of
+/* Asks the user questions. A question goes to stderr, and its answer is one line of
  * stdin, in any letter case. End of input and a failure to read both count as no. */
 #pragma once
 
@@ -11,6 +11,9 @@ bool question_ask(const char *question);
 /* As question_ask(), for a risk that must not be accepted by habit: `prompt` is printed unchanged,
  * and only the whole word "yes" counts. */
 bool question_ask_for_yes(const char *prompt);
+
+/* As question_ask(), for a number from 1 to `most`. An empty line is 1, and any other answer 0. */
+int question_ask_for_number(const char *question, int most);
 
 /* For a question that may go unasked: prints `text` as a message, and then calls question_ask().
  * Anything that was typed earlier is discarded. Prints nothing and returns false if stdin or stderr

@@ -1,6 +1,7 @@
 #include "thread/thread.h"
 
 #include "base/fd.h"
+#include "cache/installed.h"
 #include "change/live_change.h"
 #include "state/cleanup.h"
 #include "state/full_disk.h"
@@ -10,8 +11,10 @@
 static bool finish(const char *state, const Scratch *scratch, Record *record, GError **error)
 {
     g_autoptr(Workspace) workspace = cleanup_reopen_workspace(scratch, NULL);
-    return record_set_status(record, STATUS_FINISHED, error) && record_save(state, record, error) &&
-           thread_clean_scratch(scratch, error) &&
+    if (!record_set_status(record, STATUS_FINISHED, error) || !record_save(state, record, error))
+        return false;
+    installed_keep(state, record, &(Installation){workspace, record->setup, scratch->path});
+    return thread_clean_scratch(scratch, error) &&
            cleanup_scratch(scratch, workspace, record, error);
 }
 

@@ -220,6 +220,11 @@ static char *own_path(const char *own_dir, const char *kind, size_t number)
     return g_strdup_printf("%s/%s-%zu", own_dir, kind, number);
 }
 
+char *layer_written_dir(const char *own_dir, size_t index)
+{
+    return own_path(own_dir, "upper", index);
+}
+
 bool layer_attach(const char *dir, json_t *layer, const Workspace *workspace, const char *own_dir,
                   GError **error)
 {

@@ -44,6 +44,9 @@ json_t *layer_finish(const char *dir, const Workspace *workspace, json_t *more, 
 bool layer_attach(const char *dir, json_t *layer, const Workspace *workspace, const char *own_dir,
                   GError **error);
 
+/* The directory in `own_dir` that holds what the run writes in the layer's directory `index`. */
+char *layer_written_dir(const char *own_dir, size_t index);
+
 /* Returns the first of the layer's paths that neither the repository's ignore rules nor the user's
  * match, or NULL. A directory whose own .gitignore says "*" counts as ignored. */
 char *layer_find_unignored(const char *dir, const json_t *layer, const Workspace *workspace);

@@ -160,7 +160,7 @@ def test_a_change_that_builds_on_uncommitted_edits_makes_no_branch(anyone, ours,
     repo = anyone.repo(FILES)
     host(anyone, repo, ours)
     anyone.sh(theirs, cwd=repo)
-    assert f"when the run began, in {path}" in refusal(anyone, repo, "--branch", "out")
+    assert f"that the run got from you, in {path}" in refusal(anyone, repo, "--branch", "out")
     assert anyone.git(repo, "branch") == "* main"
     anyone.postern("apply", "last", cwd=repo)
 

@@ -55,6 +55,8 @@ FILES = {
     "scripts/nightly.sh": EDIT,
     ".mcp.json": '{"mcpServers": {"wiki": {"type": "http", "url": "https://wiki.test/mcp"}}}',
 }
+# Makes the stand-in for Claude Code leave a conversation.
+TALKS = "echo 'echo >~/.claude/projects/00000000-0000-4000-8000-000000000000.jsonl' >>~/bin/claude"
 SHOT = "--no-repo -- sh -c 'npx a b c $POSTERN_ARTIFACTS/a.png'"
 REQUESTS = {"1k3fc7dx09v-1": "${asked[0]}", "1k3fc7dx09v-2": "${asked[1]}"}
 
@@ -124,6 +126,7 @@ PAGES = {
     "publishing.md": Page(
         "(?s)pull/.*home/b, 1 commit", "git clone -q --bare . ~/b; git remote add backup ~/b"
     ),
+    "resuming.md": Page("(?s)npm test.*--resume .*a test for it", TALKS, after="cat hello.txt"),
     "review.md": Page(
         "Read it",
         """git fetch -q ~/topic topic; git switch -q --detach FETCH_HEAD
@@ -146,7 +149,7 @@ PAGES = {
         },
         "cat ~/said",
     ),
-    "threads.md": Page("pull/(?s:.*)and a test for it", after="cat hello.txt"),
+    "threads.md": Page("pull/"),
     "webhooks.md": Page("^{}$", """echo "{\\"value\\": \\"$KEY\\"}" >secret.json"""),
 }
 
@@ -262,6 +265,7 @@ EXAMPLES = {
             {
                 "postern thread new": "git checkout -q .",
                 "postern thread exec": "id=$(last thread ls)",
+                "postern resume": f"{TALKS}; postern run -- claude",
                 "postern show": "postern run -- make; id=$(last show)",
                 "postern export": "echo build >>.git/info/exclude\n"
                 "postern run -- sh -c 'mkdir build; touch build/report.html'",

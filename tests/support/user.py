@@ -164,8 +164,10 @@ class User:
 
     def end_processes(self) -> None:
         refuse_sanitizer_report(b"".join([process.end() for process in self._started]))
-        for recipe in self.state.glob("scratch/*/thread.json"):
-            self.postern("thread", "stop", recipe.parent.name)
+        for scratch_dir in self.state.glob("scratch/*"):
+            record = self.state / "runs" / scratch_dir.name / "record.json"
+            if record.is_file() and b'"idle_ms"' in record.read_bytes():
+                self.postern("thread", "stop", scratch_dir.name)
         # A run that was killed has cgroups, which the next command removes.
         if any(self.state.glob("scratch/*/cgroups")):
             self.postern("ls", expect=None)

@@ -1,5 +1,7 @@
 /* `postern run`, and `postern claude` and its kin: runs a command in a sandbox, prints the summary
  * of the run, and writes the file of --report. run/run.h does the run itself. */
+#include "cli/runs/cmd_run.h"
+
 #include "base/fd.h"
 #include "cli/commands.h"
 #include "cli/exit_prompt.h"
@@ -95,7 +97,7 @@ static void print_summary(const char *state, const Record *record, const RunSpec
         term_say("%s", advice);
 }
 
-static int execute(const RunSpec *spec)
+int run_and_report(const RunSpec *spec, const Record *chosen)
 {
     Progress progress;
     progress_init(&progress, spec->quiet);
@@ -109,7 +111,10 @@ static int execute(const RunSpec *spec)
         term_say("%s", error->message);
         return EXIT_FAILED;
     }
-    g_autoptr(Record) earlier = spec->continues ? continuation_find(state, spec, &error) : NULL;
+    g_autoptr(Record) found = NULL;
+    if (!chosen)
+        continuation_find(state, spec, &progress.observer, &found, &error);
+    const Record *earlier = chosen ?: found;
     g_autoptr(Record) record = NULL;
     Launch launch = {MODE_COMMAND, *spec, &local_credentials, .earlier = earlier};
     if (record_is_open_thread(earlier))
@@ -130,7 +135,7 @@ static int execute(const RunSpec *spec)
 int command_run(char ***argv)
 {
     g_auto(RunSpec) spec = {0};
-    return run_flags_parse(argv, FORM_RUN, &spec) ? execute(&spec) : EXIT_FAILED;
+    return run_flags_parse(argv, FORM_RUN, &spec) ? run_and_report(&spec, NULL) : EXIT_FAILED;
 }
 
 /* Puts `arguments` after the agent's name. An agent may refuse a flag that is given twice. */
@@ -162,5 +167,5 @@ int command_agent(char ***argv)
     }
     add_arguments(&spec, json_object_get(no_prompts, "arguments"));
     spec.starts_agent = true;
-    return execute(&spec);
+    return run_and_report(&spec, NULL);
 }

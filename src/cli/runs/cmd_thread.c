@@ -93,7 +93,7 @@ static int list(char ***argv)
         json_array_append_new(records, record_to_json(record));
         if (as_json)
             continue;
-        term_print(stdout, STYLE_BOLD, "%-13s", *id);
+        term_print(stdout, STYLE_BOLD, "%-13s%-15s ", *id, record->name ?: "-");
         term_print(stdout, STYLE_PLAIN, "%-9s%-22s%s", run_status_name(record->status),
                    record->started, record_repository_name(record) ?: "-");
         term_end_line(stdout);

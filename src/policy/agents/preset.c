@@ -34,10 +34,20 @@ void preset_add_files(json_t *files, json_t *more)
     }
 }
 
+/* Parsed once, since a run looks at the presets several times as it starts. */
+static json_t *built_in(void)
+{
+    static json_t *data;
+    if (g_once_init_enter(&data))
+        g_once_init_leave(&data, json_parse(span_of(data_agents), NULL));
+    return data;
+}
+
+/* The result may be shared, and must not be changed. */
 static json_t *load(const Config *config)
 {
-    json_t *data = json_parse(span_of(data_agents), NULL);
     const GPtrArray *own = config_all(config, KEY_AGENTS);
+    json_t *data = own->len > 0 ? json_deep_copy(built_in()) : json_incref(built_in());
     for (guint i = 0; i < own->len; i++) {
         const Setting *setting = own->pdata[i];
         g_autofree char *name = g_ascii_strdown(setting->text, -1);
@@ -123,11 +133,12 @@ Preset *preset_named(const Config *config, const char *name, GError **error)
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", key);
         if (g_ascii_strcasecmp(key, name) != 0)
             continue;
-        fill_providers(spec, json_object_get(data, "providers"));
-        if (!preset_schema_check(key, spec, error))
+        g_autoptr(json_t) whole = json_deep_copy(spec);
+        fill_providers(whole, json_object_get(data, "providers"));
+        if (!preset_schema_check(key, whole, error))
             return NULL;
         Preset *preset = g_new(Preset, 1);
-        *preset = (Preset){g_strdup(key), json_incref(spec)};
+        *preset = (Preset){g_strdup(key), json_incref(whole)};
         return preset;
     }
     error_set(error, "there is no agent \"%s\"; the known agents are %s", name, known->str);
@@ -178,6 +189,14 @@ char *preset_detect(const Config *config, char **command)
             (package && json_has_string(json_object_get(spec, "packages"), package)))
             found = name;
     return g_strdup(found);
+}
+
+bool preset_has_launcher(char *const *command)
+{
+    g_autofree char *program = g_path_get_basename(command[0]);
+    g_autofree char *package =
+        launched(json_object_get(built_in(), "launchers"), program, (char **)command + 1);
+    return package != NULL;
 }
 
 char *preset_choose(const Config *config, char **command)

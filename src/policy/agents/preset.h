@@ -24,6 +24,9 @@ Preset *preset_named(const Config *config, const char *name, GError **error);
  * as npx. Returns NULL if there is none. */
 char *preset_detect(const Config *config, char **command);
 
+/* Whether `command` runs a package through a launcher such as npx. */
+bool preset_has_launcher(char *const *command);
+
 /* Returns the name of the preset for a run: the one named by --agent, else the one detected from
  * `command`, else the config's `agent`. Returns NULL if there is none. */
 char *preset_choose(const Config *config, char **command);

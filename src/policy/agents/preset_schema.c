@@ -258,6 +258,20 @@ static bool is_task(json_t *value, GError **error)
     return check_map(fields, value, error);
 }
 
+static bool is_resume(json_t *value, GError **error)
+{
+    static const Field fields[] = {
+        {"arguments", LIST, is_word, true},
+        {"no_terminal", LIST, is_word},
+        {"newest", LIST, is_word},
+        {"by_id", LIST, is_word},
+        {"keep", LIST, is_word},
+        {"once", LIST, is_word},
+        {NULL},
+    };
+    return check_map(fields, value, error);
+}
+
 static bool is_tools(json_t *value, GError **error)
 {
     static const Field fields[] = {
@@ -329,6 +343,7 @@ bool preset_schema_check(const char *name, json_t *spec, GError **error)
         {"tools", ONE, is_tools},
         {"mcp", ONE, is_mcp},
         {"history", LIST, is_home_file},
+        {"resume", ONE, is_resume},
         {"personal", ONE, is_personal},
         {NULL},
     };

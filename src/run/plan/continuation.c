@@ -1,27 +1,26 @@
 #include "run/plan/continuation.h"
 
 #include "base/file.h"
-#include "base/tree.h"
 #include "cache/mirror.h"
 #include "change/commits/change_set.h"
+#include "policy/agents/agent_command.h"
+#include "policy/agents/preset.h"
 #include "policy/config/profile.h"
+#include "run/plan/conversation_search.h"
 #include "state/ledger.h"
 #include "state/operator_config.h"
 #include "state/record_file.h"
+#include "state/run_lookup.h"
 #include "state/undo_log.h"
 
-/* Whether `record` is of a user's run whose sandbox was built, in the repository that contains
- * `dir`. A NULL `dir` matches a run with no repository. */
-static bool started_in(const Record *record, const char *dir)
-{
-    const char *path = record->repository.path;
-    return record->limits && record->purpose == PURPOSE_USERS &&
-           (dir && path ? path_is_within(dir, path) : !dir && !path);
-}
-
-static bool check_can_continue(const Record *record, GError **error)
+bool continuation_check(const Record *record, GError **error)
 {
     const char *id = record->id;
+    if (record->purpose != PURPOSE_USERS || record->part_of || !record->limits)
+        return fail(error, "run %s %s, so it cannot be continued", id,
+                    record->purpose != PURPOSE_USERS ? "is one that Postern started for itself"
+                    : record->part_of                ? "is a part of another run"
+                                                     : "never started");
     if (record_is_open_thread(record))
         return true;
     if (record_status_is(record, STATUS_RUNNING))
@@ -34,25 +33,92 @@ static bool check_can_continue(const Record *record, GError **error)
                                           id, id);
 }
 
-Record *continuation_find(const char *state, const RunSpec *spec, GError **error)
+/* Sets *dir to a directory in the repository that `spec` names, or to NULL if it names none. */
+static bool locate(const char *state, const RunSpec *spec, const Config *config, char **dir,
+                   GError **error)
 {
-    g_autoptr(Config) config = operator_config_load(spec->config_path, spec->settings, error);
-    g_autoptr(json_t) settings = config ? forge_settings(config, NULL) : NULL;
+    g_autoptr(json_t) settings = forge_settings(config, NULL);
     const char *host = forge_host(&(Forge){settings});
-    g_autofree char *dir = NULL, *url = NULL;
-    if (!config || (spec->repos && !profile_repository_is(config, "none") &&
-                    !mirror_locate(spec->repos[0], host, &dir, &url, error)))
-        return NULL;
+    g_autofree char *url = NULL;
+    if (spec->repos && !profile_repository_is(config, "none") &&
+        !mirror_locate(spec->repos[0], host, dir, &url, error))
+        return false;
     if (url)
-        dir = mirror_path(state, host, url);
+        *dir = mirror_path(state, host, url);
+    return true;
+}
+
+static Record *find_named(const char *state, const char *word, const char *dir, GError **error)
+{
+    g_autofree char *id = run_lookup(state, word, error);
+    g_autoptr(Record) record = id ? record_load(state, id, error) : NULL;
+    if (!record || !continuation_check(record, error))
+        return NULL;
+    if (run_started_in(record, dir))
+        return g_steal_pointer(&record);
+    const char *repository = record_repository_name(record);
+    error_set(error, "run %s was on %s; to continue it, %s", id, repository ?: "no repository",
+              repository ? "go there or give --repo" : "add --no-repo");
+    return NULL;
+}
+
+static Record *find_newest(const char *state, const char *dir, GError **error)
+{
     g_auto(GStrv) ids = state_list(state, "runs");
     for (char **id = ids; *id; id++) {
         g_autoptr(Record) record = record_load(state, *id, NULL);
-        if (record && started_in(record, dir))
-            return check_can_continue(record, error) ? g_steal_pointer(&record) : NULL;
+        if (record && run_started_in(record, dir))
+            return g_steal_pointer(&record);
     }
     error_set(error, "there is no run here to continue; leave out --continue to start a new one");
     return NULL;
+}
+
+static Record *find_by_conversation(const char *state, const ConversationQuery *query,
+                                    const char *agent, const Observer *observer)
+{
+    g_autoptr(GPtrArray) found = conversation_search(state, query);
+    if (found->len == 0) {
+        observer_say(observer, NOTICE_INFO, "no run here has %s conversation with %s",
+                     query->session ? "that" : "a", agent);
+        return NULL;
+    }
+    Record *record = g_ptr_array_steal_index(found, 0);
+    observer_say(observer, NOTICE_INFO, "going on from run %s, which has the conversation",
+                 record->name ?: record->id);
+    return record;
+}
+
+bool continuation_find(const char *state, const RunSpec *spec, const Observer *observer,
+                       Record **earlier, GError **error)
+{
+    bool may_resume =
+        spec->command[1] && !spec->ref && !spec->project && !(spec->repos && spec->repos[1]);
+    if (!spec->continues && !may_resume)
+        return true;
+    g_autoptr(Config) config = operator_config_load(spec->config_path, spec->settings, error);
+    if (!config)
+        return false;
+    g_autofree char *agent = may_resume ? preset_detect(config, spec->command) : NULL;
+    g_autoptr(Preset) preset = agent ? preset_named(config, agent, NULL) : NULL;
+    AgentCommand command =
+        preset ? agent_command_read(preset->spec, spec->command) : (AgentCommand){0};
+    if (!spec->continues && !command.resumes)
+        return true;
+    g_autofree char *dir = NULL;
+    if (!locate(state, spec, config, &dir, error))
+        return false;
+    if (spec->continued && !g_str_equal(spec->continued, "last"))
+        return (*earlier = find_named(state, spec->continued, dir, error)) != NULL;
+    g_autoptr(Record) record = NULL;
+    if (preset && command.resumes)
+        record = find_by_conversation(
+            state, &(ConversationQuery){dir, preset->spec, command.session, 1}, agent, observer);
+    if ((!record && spec->continues && !(record = find_newest(state, dir, error))) ||
+        (record && !continuation_check(record, error)))
+        return false;
+    *earlier = g_steal_pointer(&record);
+    return true;
 }
 
 const RunRepository *continuation_repository(const Record *earlier)

@@ -7,9 +7,19 @@
 #include "run/launch.h"
 #include "workspace/workspace.h"
 
-/* Finds the run to follow up: the user's newest run that got as far as having a sandbox, on the
- * repository that `spec` names. Fails if there is none, or if that run cannot be continued. */
-Record *continuation_find(const char *state, const RunSpec *spec, GError **error);
+/* Sets *earlier to the run that `spec` follows up, and leaves it alone if there is none. Of the
+ * user's runs that had a sandbox on the repository that `spec` names, that is:
+ *
+ *  1. the one that --continue=RUN names;
+ *  2. if the command asks an agent to continue a conversation, the newest that has it;
+ *  3. with --continue, the newest.
+ *
+ * Fails if --continue finds none, or if the run fails continuation_check(). */
+bool continuation_find(const char *state, const RunSpec *spec, const Observer *observer,
+                       Record **earlier, GError **error);
+
+/* Fails unless the run is an open thread, or has ended in a way that lets another go on from it. */
+bool continuation_check(const Record *record, GError **error);
 
 /* Returns the earlier run's repository, from whose base the follow-up must start, if that run has a
  * change that is not yet applied. Returns NULL otherwise, and if `earlier` is NULL. */
