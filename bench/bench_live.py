@@ -14,7 +14,7 @@ from support.user import User, fresh_user, ordinary_id
 from bench.bench_warm_run import CHANGED, make_repository
 
 ROUNDS = 30
-IDLE_SECONDS = 20
+IDLE_SECONDS = 90  # several of the disk limit's walks through the tree
 PAUSE_SECONDS = 0.7  # between edits, as a person or an agent would leave
 OTHER = "package9/module9/file9.js"
 

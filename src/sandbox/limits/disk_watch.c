@@ -16,7 +16,7 @@ enum {
     DEPTH_MAX = 128,
     WALK_MAX_US = 2000000,
     REST_US = 2000000,
-    REST_PER_WALK = 50,
+    REST_PER_WALK = 250, /* so that an idle run in a large tree takes 0.4% of a core for this */
     NS_PER_SECOND = 1000000000,
 };
 
