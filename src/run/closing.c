@@ -7,6 +7,7 @@
 #include "state/record_file.h"
 #include "sync/carry.h"
 #include "sync/live_apply.h"
+#include "model/exit_codes.h"
 
 static bool rescue_worktrees(const Run *run, const char *disk_dir, const GArray *tmpfs)
 {
@@ -36,6 +37,9 @@ void closing_apply_live(const Run *run)
 {
     g_autoptr(Entries) needing_force = entries_new();
     g_autoptr(GError) error = NULL;
+    /* The apply saves the record, which must show a failure if this process is killed. */
+    if (record_has_ended(run->record))
+        run->record->exit_code = EXIT_FAILED;
     if (carry_check_branch(run->record, &error))
         live_apply(&(LiveApply){run->state, run->policy->secrets, needing_force}, run->record,
                    &error);

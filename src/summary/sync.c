@@ -81,7 +81,7 @@ char **summary_describe_waiting(const Record *record, bool is_full)
     }
     if (record->sync.error) {
         g_autofree char *text =
-            g_strconcat("syncing has ", record->sync.live ? "paused" : "stopped", ": ",
+            g_strconcat("syncing has ", record->sync.live && !record_has_ended(record) ? "paused" : "stopped", ": ",
                         record->sync.error, NULL);
         g_autofree char *valid = g_utf8_make_valid(text, -1);
         g_strv_builder_add(lines, valid);

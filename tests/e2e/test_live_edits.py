@@ -91,7 +91,9 @@ def test_what_cannot_be_applied_waits_and_is_announced_and_the_rest_goes_on(
     for name in ["draft", "local"]:
         anyone.write(repo / name, "mine\n")
     before = contents(repo)
-    run = LiveRun(anyone, "--live", "--env", "API_TOKEN", cwd=repo, env={"API_TOKEN": made_up_key()})
+    run = LiveRun(
+        anyone, "--live", "--env", "API_TOKEN", cwd=repo, env={"API_TOKEN": made_up_key()}
+    )
     run.do(f"{script}; echo one > fine")
     assert why in await_notice(run, f"the run's edit of {path} is not in your work tree")
     await_text(repo / "fine", "one")

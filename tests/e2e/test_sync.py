@@ -39,7 +39,7 @@ def test_every_kind_of_edit_arrives_and_none_is_the_runs(user):
     assert run.do("grep by text") == "by the run\nby the user\n"
     run.do("test ! -e gone && test ! -e .env && test -x tool && test $(readlink link) = text")
     assert run.do("cat folder flat/in; od -An -tx1 a/b/new* x.bat").split() == (
-        "file dir 00 01 61 0d 0a".split()
+        ["file", "dir", "00", "01", "61", "0d", "0a"]
     )
     assert last_change(user) == ["A own", "M text"]
     assert "by the user" not in user.postern("diff", run.id).stdout
@@ -107,8 +107,12 @@ def test_work_that_cannot_be_told_from_the_users_is_not_published(anyone, how):
         anyone.postern("apply", run.id)
         anyone.write(repo / "file", "run, corrected\n")
     anyone.postern("sync", run.id)
-    said = anyone.postern("publish", run.id, "--no-pr", expect=1).stderr
-    assert "cannot be separated" in said and "in file\n" in said
+    run.do("echo more > other")
+    run.finish()
+    anyone.sh("true", "--continue", cwd=repo)
+    for which in [run.id, "last"]:
+        said = anyone.postern("publish", which, "--no-pr", cwd=repo, expect=1).stderr
+        assert "cannot be separated" in said and "in file\n" in said
 
 
 def test_a_synced_edit_is_protected_like_other_uncommitted_work(anyone):
@@ -242,7 +246,13 @@ def test_killed_at_any_step_a_sync_loses_nothing_and_blames_nobody(anyone):
     for step in range(1, 100):
         for name in "ab":
             anyone.write(repo / name, f"{step}\n")
-        inject = ["strace", "-o", "/dev/null", "-e", f"inject=clone,sendmsg:signal=KILL:when={step}"]
+        inject = [
+            "strace",
+            "-o",
+            "/dev/null",
+            "-e",
+            f"inject=clone,sendmsg:signal=KILL:when={step}",
+        ]
         environment = {"ASAN_OPTIONS": "detect_leaks=0"}
         status = anyone.call(*inject, "postern", "sync", run.id, env=environment, expect=None)
         assert last_change(anyone) == ["A own"], step

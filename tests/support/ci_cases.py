@@ -19,7 +19,7 @@ PLAIN_INSTEAD = "deb deploy* fleet selftest server_crashes"
 # What a command sees of its sandbox, and each way in or out: files, terminal, signals, connections
 # and threads. Other modules test what happens outside the sandbox, behind those same ways.
 ON_GVISOR = """sandbox run limits terminal output planted recovery toolchains workspace
-    threads edge edge_broker edge_resolver edge_tunnels claude npm real_work"""
+    threads sync edge edge_broker edge_resolver edge_tunnels claude npm real_work"""
 
 # An emulated boot takes seconds. test_isolation.py has the VM's own tests.
 IN_VM = "edge_broker"
