@@ -6,6 +6,7 @@
 #include "change/work_tree/apply.h"
 #include "state/record_file.h"
 #include "state/undo_log.h"
+#include "workspace/capture.h"
 
 #include <unistd.h>
 
@@ -57,7 +58,7 @@ static bool note_applied(const Deliverable *what, const ChangeSet *changes,
     if (outcome->part_tip)
         return undo_log_set_applied(what->state, record, outcome->part_tip, from,
                                     request->part_pack_path, error);
-    return (!request->applied.tip && record_has_ended(record)) ||
+    return !request->is_remembered ||
            undo_log_set_applied(what->state, record, changes->tip, from, changes->pack_path, error);
 }
 
@@ -137,6 +138,30 @@ static bool apply_and_note(const Deliverable *what, const OpenChanges *opened, I
     return fail(error, "%s\nto put your files back: postern undo %s", cause->message, what->id);
 }
 
+static Entries *list_skipped(const Record *record, const Unasked *unasked)
+{
+    Entries *paths = entries_new();
+    for (guint i = 0; i < record->being_written->len; i++)
+        entries_set(paths, ((const Omission *)record->being_written->pdata[i])->path ?: "",
+                    &(Entry){0});
+    if (unasked && unasked->refused)
+        entries_add_all(paths, unasked->refused);
+    return paths;
+}
+
+static Entries *list_ignored(const Record *record)
+{
+    Entries *paths = entries_new();
+    for (guint i = 0; i < record->kept->len; i++) {
+        const RunResult *result = record->kept->pdata[i];
+        if (g_str_equal(result->kind, capture_line_names.words[CAPTURE_LINE_IGNORED]))
+            entries_set(paths, result->name, &(Entry){0});
+    }
+    for (guint i = 0; i < record->not_kept->len; i++)
+        entries_set(paths, ((const Omission *)record->not_kept->pdata[i])->name ?: "", &(Entry){0});
+    return paths;
+}
+
 bool applying_perform(const Deliverable *what, const OpenChanges *opened,
                       const DeliveryOptions *options, const Observer *observer,
                       Delivered *delivered, GError **error)
@@ -149,14 +174,12 @@ bool applying_perform(const Deliverable *what, const OpenChanges *opened,
     g_autofree char *earlier_pack =
         earlier ? undo_log_pack_path(what->state, what->id, earlier) : NULL;
     g_autofree char *command = applying_command(what, "apply");
-    g_autoptr(Entries) skipped = entries_new();
-    for (guint i = 0; i < progress->being_written->len; i++)
-        entries_set(skipped, ((const Omission *)progress->being_written->pdata[i])->path,
-                    &(Entry){0});
-    if (options->unasked && options->unasked->refused)
-        entries_add_all(skipped, options->unasked->refused);
+    g_autoptr(Entries) skipped = list_skipped(progress, options->unasked);
+    g_autoptr(Entries) ignored = list_ignored(progress);
     ApplyRequest request = {.selection = (const char *const *)selection,
                             .skipped = skipped,
+                            .ignored = ignored,
+                            .is_remembered = earlier || !record_has_ended(what->record),
                             .force = options->force,
                             .markers = options->markers,
                             .commits = options->commits,

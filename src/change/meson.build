@@ -6,6 +6,7 @@ change_sources = files(
   'commits/branch.c', 'commits/commit_list.c', 'commits/diff.c', 'commits/fuzzy_renames.c',
   'commits/lines.c', 'commits/merge.c', 'commits/moves.c', 'commits/replay.c',
   'commits/selection.c', 'commits/signing.c', 'commits/text_merge.c', 'commits/user_edits.c',
+  'commits/versions.c',
   'work_tree/applied.c', 'work_tree/apply.c', 'work_tree/apply_plan.c', 'work_tree/branch_move.c',
   'work_tree/file_version.c', 'synced_base.c',
   'work_tree/held_back.c', 'work_tree/install.c', 'work_tree/journal.c', 'work_tree/obstacles.c',

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/tree.h"
+#include "change/commits/versions.h"
 #include "change/work_tree/applied.h"
 #include "state/record_file.h"
 #include "state/undo_log.h"
@@ -46,7 +47,7 @@ static char *store_commit(const SyncedBase *synced, const char *parent, const ch
     g_autofree char *id = merger_commit_private(merger, parent, files, edits, MESSAGE, error);
     AUTO_CLOSE int pack_fd = id ? file_open_nameless(merger->scratch_dir, error) : -1;
     g_autofree char *revisions =
-        g_strdup_printf("%s\n^%s\n^%s^{tree}\n", id ?: "", merger->base, merger->base);
+        g_strdup_printf("%s\n^%s\n^%s^{tree}\n", id ?: "", parent ?: merger->base, merger->base);
     return pack_fd >= 0 && merger_write_pack(merger, revisions, pack_fd, error) &&
                    lseek(pack_fd, 0, SEEK_SET) == 0 &&
                    synced_view_add(synced->record->repository.store, &merger->git, pack_fd, error)
@@ -70,57 +71,92 @@ bool synced_base_begin(const SyncedBase *synced, GError **error)
     return record->sync.pending && record_save(synced->state, record, error);
 }
 
-static void note_path(char ***list, const char *path)
+/* Adds `versions` to the list whose last commit is *chain. */
+static bool remember(const SyncedBase *synced, char **chain, Entries *versions, GError **error)
 {
-    g_autofree char *text = g_utf8_make_valid(path, -1);
-    if (!g_strv_contains((const char *const *)*list, text))
-        codec_add_text(list, text);
+    if (g_tree_nnodes(versions) == 0)
+        return true;
+    g_autofree char *id =
+        store_commit(synced, *chain, merger_or_empty(synced->merger, *chain), versions, error);
+    if (id)
+        codec_set_text(chain, id);
+    return id != NULL;
 }
 
-/* Where the user edited what the run had written and applied, the base cannot have the one without
- * the other. The file is then noted as mixed. */
-static bool add_to_base(const SyncedBase *synced, MergeFile file, const char *path, Entry *result,
-                        GError **error)
+/* What the user's edits do to the base. */
+typedef struct {
+    Entries *in_base;     /* the base's entry at each edited path */
+    Entries *uncommitted; /* the paths at which the base differs from the user's first HEAD */
+    Versions *taken_out;  /* the run's versions that the user withdrew before now */
+    Entries *edits;
+    Entries *earlier; /* these two are for the record's lists of the same names */
+    Entries *withdrawn;
+} BaseChange;
+
+static void base_change_clear(BaseChange *change)
 {
-    bool clean;
-    if (!merger_merge_file(synced->merger, &file, result, &clean, error))
+    Entries *all[] = {change->in_base, change->uncommitted, change->edits, change->earlier,
+                      change->withdrawn};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        g_tree_unref(all[i]);
+    g_clear_pointer(&change->taken_out, g_hash_table_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BaseChange, base_change_clear)
+
+/* The base cannot have the user's edit without the run's work if they edited what the run wrote, or
+ * if they bring back work of the run's that they had taken out. The file is then noted as mixed. */
+static bool add_to_base(const SyncedBase *synced, BaseChange *change, const char *path,
+                        const Entry *after, GError **error)
+{
+    const Merger *merger = synced->merger;
+    const Entry *before = entries_get(synced->before, path),
+                *in_base = entries_get(change->in_base, path);
+    MergeFile file = {before, in_base, after, MERGE_STRICT};
+    Entry result;
+    bool clean, is_merged = true, is_back;
+    if (!merger_merge_file(merger, &file, &result, &clean, error))
         return false;
-    if (clean)
-        return true;
-    note_path(&synced->record->sync.mixed, path);
     file.style = MERGE_THEIRS;
-    if (!merger_merge_file(synced->merger, &file, result, &clean, error))
+    if (!clean && !merger_merge_file(merger, &file, &result, &is_merged, error))
         return false;
-    if (!clean)
-        *result = *file.theirs;
+    result = is_merged ? result : *after;
+    if (!versions_find_line(merger, change->taken_out, path, in_base, &result, &is_back, error))
+        return false;
+    char ***mixed = &synced->record->sync.mixed;
+    g_autofree char *name = g_utf8_make_valid(path, -1);
+    if ((!clean || is_back) && !g_strv_contains((const char *const *)*mixed, name))
+        codec_add_text(mixed, name);
+
+    bool is_same = entry_equal(&result, in_base);
+    if (before->mode && !entry_equal(before, in_base) && (is_same || entry_equal(&result, after)))
+        entries_set(change->withdrawn, path, before);
+    if (!is_same && in_base->mode && g_tree_lookup(change->uncommitted, path))
+        entries_set(change->earlier, path, in_base);
+    if (!is_same)
+        entries_set(change->edits, path, &result);
     return true;
 }
 
 static Entries *find_edits_to_base(const SyncedBase *synced, Entries *taken, GError **error)
 {
     const Merger *merger = synced->merger;
-    g_autoptr(Entries) in_base = entries_new();
-    g_autoptr(Entries) uncommitted = entries_new();
-    g_autoptr(Entries) edits = entries_new();
-    entries_add_all(in_base, synced->before);
-    if (!entries_diff(&merger->git, synced->ancestor, merger->base, NULL, in_base, error) ||
+    RunSync *sync = &synced->record->sync;
+    g_auto(BaseChange) change = {
+        entries_new(), entries_new(), versions_read(merger, sync->withdrawn, error),
+        entries_new(), entries_new(), entries_new()};
+    entries_add_all(change.in_base, synced->before);
+    if (!change.taken_out ||
+        !entries_diff(&merger->git, synced->ancestor, merger->base, NULL, change.in_base, error) ||
         !entries_diff(&merger->git, merger_or_empty(merger, merger->head), merger->base, NULL,
-                      uncommitted, error))
+                      change.uncommitted, error))
         return NULL;
-    ENTRIES_FOREACH (node, taken) {
-        const char *path = g_tree_node_key(node);
-        MergeFile file = {entries_get(synced->before, path), entries_get(in_base, path),
-                          g_tree_node_value(node), MERGE_STRICT};
-        Entry result;
-        if (!add_to_base(synced, file, path, &result, error))
+    ENTRIES_FOREACH (node, taken)
+        if (!add_to_base(synced, &change, g_tree_node_key(node), g_tree_node_value(node), error))
             return NULL;
-        if (entry_equal(&result, file.ours))
-            continue;
-        entries_set(edits, path, &result);
-        if (g_tree_lookup(uncommitted, path))
-            note_path(&synced->record->sync.reworked, path);
-    }
-    return g_steal_pointer(&edits);
+    return remember(synced, &sync->earlier, change.earlier, error) &&
+                   remember(synced, &sync->withdrawn, change.withdrawn, error)
+               ? g_tree_ref(change.edits)
+               : NULL;
 }
 
 static bool advance_ancestor(const SyncedBase *synced, const char *base, Entries *taken,

@@ -130,8 +130,8 @@ static bool reverse(const Undo *undo, const char *id, Reversal *reversal, unsign
     g_autoptr(GPtrArray) continuations =
         moves_tip ? list_continuations(undo->state, record, error) : g_ptr_array_new();
     g_autofree char *command = g_strconcat("postern undo ", id, NULL);
-    Restore restore = {journal,     reversal->install, undo->scratch->path, command,
-                       undo->force, undo->only_check,  reversal->edited};
+    Restore restore = {journal,     reversal->install, undo->scratch->path,       command,
+                       undo->force, undo->only_check,  .edited = reversal->edited};
     if (!continuations || undo->only_check)
         return continuations && restore_journal(&restore, error);
     PendingKind kind = undo->force ? PENDING_FORCED_UNDO : PENDING_UNDO;
@@ -152,6 +152,25 @@ static bool reverse(const Undo *undo, const char *id, Reversal *reversal, unsign
     if (done && !reversal->goes_on)
         tell(undo, id, number, &restore, reversal->restored);
     return done;
+}
+
+/* Looks for conflicts in all the applies of --live that end with journal `latest`. */
+static bool check_live(const Undo *undo, const char *id, Install *install, unsigned latest,
+                       GError **error)
+{
+    g_autoptr(GHashTable) preview = restore_new_preview();
+    g_autofree char *command = g_strconcat("postern undo ", id, NULL);
+    for (unsigned number = latest; is_live_journal(undo->state, id, number); number--) {
+        g_autofree char *path = undo_log_path(undo->state, id, number);
+        g_autoptr(Journal) journal = journal_read(path, error);
+        Restore restore = {
+            journal, install, undo->scratch->path, command, .only_check = true, .preview = preview};
+        bool is_clean = journal && restore_journal(&restore, error);
+        install_forget_steps(install);
+        if (!is_clean)
+            return false;
+    }
+    return true;
 }
 
 static bool reverse_from(const Undo *undo, const char *id, Install *install, unsigned latest,
@@ -182,7 +201,8 @@ static bool undo_latest(const Undo *undo, const char *id, GError **error)
         return false;
     unsigned number = undo_log_count(undo->state, id);
     if (number > 0 && (!undo->killed || number == undo->killed->number))
-        return reverse_from(undo, id, install, number, error);
+        return (undo->killed || undo->force || check_live(undo, id, install, number, error)) &&
+               reverse_from(undo, id, install, number, error);
     /* With no journal, an apply had changed nothing yet, or an undo had changed everything. */
     if (undo->killed && undo->killed->kind == PENDING_APPLY)
         observer_say(undo->observer, NOTICE_WARNING,

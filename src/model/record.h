@@ -82,10 +82,14 @@ typedef struct {
     char *time;         /* when the user's edits were last carried in */
     char *head;         /* the user's HEAD when they were last looked for */
     char *branch;       /* the user's branch then */
+    json_int_t stashes; /* how many stashes the user had then, or CODEC_UNSET */
     char *first_store;  /* the repository's `store` at the start, which the sandbox still has */
     char *pending;      /* a private commit of the edits that are on their way in */
     char **mixed;       /* files in which the user edited what the run had written */
-    char **reworked;    /* files in which the user changed their own uncommitted work again */
+    /* Two lists of file versions (change/commits/versions.h): the user's uncommitted work that they
+     * have changed since, and the run's applied work that they have taken out. */
+    char *earlier;
+    char *withdrawn;
     GPtrArray *to_run;  /* of Omission: the user's edits that wait, each with a WAITS_ reason */
     GPtrArray *to_user; /* of Omission: the run's edits that wait */
     char *error;        /* why --live has paused or stopped */

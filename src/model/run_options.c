@@ -135,7 +135,7 @@ const RunOption run_options[] = {
     {"apply", OPTION_SWITCH, LOCAL_RUN | FORM_RESUME, NULL,
      "Apply a change that passes to the work tree",
      FIELD(apply), .excludes = "branch pr", .is_once = true},
-    {"live", OPTION_SWITCH, LOCAL, NULL, "Carry edits both ways while it runs, through the gate",
+    {"live", OPTION_SWITCH, LOCAL | FORM_RESUME, NULL, "Carry edits both ways while it runs, through the gate",
      FIELD(live), .excludes = "apply commits branch no-repo ref project push", .is_fixed = true},
     {"commits", OPTION_SWITCH, LOCAL_RUN | FORM_RESUME, NULL,
      "Apply it, with its commits on the current branch",

@@ -2,12 +2,12 @@
 
 #include "change/recovery.h"
 #include "change/worktree_rescue.h"
+#include "model/exit_codes.h"
 #include "state/cleanup.h"
 #include "state/full_disk.h"
 #include "state/record_file.h"
-#include "sync/carry.h"
 #include "sync/live_apply.h"
-#include "model/exit_codes.h"
+#include "sync/user_state.h"
 
 static bool rescue_worktrees(const Run *run, const char *disk_dir, const GArray *tmpfs)
 {
@@ -40,7 +40,7 @@ void closing_apply_live(const Run *run)
     /* The apply saves the record, which must show a failure if this process is killed. */
     if (record_has_ended(run->record))
         run->record->exit_code = EXIT_FAILED;
-    if (carry_check_branch(run->record, &error))
+    if (user_state_follow(run->record, false, &error))
         live_apply(&(LiveApply){run->state, run->policy->secrets, needing_force}, run->record,
                    &error);
     codec_set_text(&run->record->sync.error, error ? error->message : NULL);

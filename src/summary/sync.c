@@ -11,16 +11,18 @@ typedef struct {
     const char *reason;
     const char *why;
     const char *command; /* the next step, or NULL */
+    bool can_keep_own;   /* the user can also give the run their version */
 } Explanation;
 
 static const Explanation explanations[] = {
     {false, WAITS_REFUSED, "the gate did not pass it", "show"},
-    {false, WAITS_CONFLICT, "it conflicts with yours", "apply --markers"},
-    {false, WAITS_HELD, "it would destroy uncommitted work of yours", "apply --force"},
+    {false, WAITS_CONFLICT, "it conflicts with yours", "apply --markers", true},
+    {false, WAITS_HELD, "it would destroy work that is in none of your commits", "apply --force",
+     true},
     {false, WAITS_FORCE, "it changes your git's hooks, settings, attributes or ignore rules",
      "diff"},
     {false, WAITS_BUSY, "a program of yours is writing there"},
-    {true, WAITS_CONFLICT, "it conflicts with the run's", "apply --markers"},
+    {true, WAITS_CONFLICT, "it conflicts with the run's", "apply --markers", true},
     {true, WAITS_BUSY, "the run is writing there"},
     {true, WAITS_LARGE, "the file is over 15 MiB"},
     {true, WAITS_EXTERNAL, "submodules and files in Git LFS are not synced"},
@@ -35,7 +37,7 @@ static char *name_paths(const GPtrArray *list, const char *reason)
     for (guint i = 0; i < list->len; i++) {
         const Omission *each = list->pdata[i];
         if (g_str_equal(each->reason, reason) && ++count <= PATHS_NAMED_MAX)
-            g_string_append_printf(paths, "%s%s", paths->len ? ", " : "", each->path ?: "any file");
+            g_string_append_printf(paths, "%s%s", paths->len ? ", " : "", each->path ?: "");
     }
     if (count > PATHS_NAMED_MAX)
         g_string_append_printf(paths, " and %u more", count - PATHS_NAMED_MAX);
@@ -49,11 +51,14 @@ static char *describe(const Record *record, const Explanation *kind)
     if (!paths)
         return NULL;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s edit of %s is not in %s, because %s",
-                    kind->is_to_run ? "your" : "the run's", paths,
+    g_string_printf(text, "%s %s%s is not in %s, because %s",
+                    kind->is_to_run ? "your" : "the run's", *paths ? "edit of " : "change", paths,
                     kind->is_to_run ? "the run" : "your work tree", kind->why);
     if (kind->command)
         g_string_append_printf(text, ": postern %s %s", kind->command, record->id);
+    if (kind->can_keep_own && !record_has_ended(record))
+        g_string_append_printf(text, "; or to give the run yours: postern sync --force %s",
+                               record->id);
     return g_string_free(text, FALSE);
 }
 
@@ -80,9 +85,9 @@ char **summary_describe_waiting(const Record *record, bool is_full)
             g_strv_builder_add(lines, text);
     }
     if (record->sync.error) {
-        g_autofree char *text =
-            g_strconcat("syncing has ", record->sync.live && !record_has_ended(record) ? "paused" : "stopped", ": ",
-                        record->sync.error, NULL);
+        g_autofree char *text = g_strconcat(
+            "syncing has ", record->sync.live && !record_has_ended(record) ? "paused" : "stopped",
+            ": ", record->sync.error, NULL);
         g_autofree char *valid = g_utf8_make_valid(text, -1);
         g_strv_builder_add(lines, valid);
     }

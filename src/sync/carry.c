@@ -3,12 +3,14 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "cache/cache.h"
+#include "change/commits/selection.h"
 #include "change/live_change.h"
 #include "change/synced_base.h"
 #include "change/work_tree/install.h"
 #include "state/cleanup.h"
 #include "state/record_file.h"
 #include "sync/run_files.h"
+#include "sync/user_state.h"
 #include "workspace/git/bare.h"
 #include "workspace/git/view_info.h"
 
@@ -26,37 +28,6 @@ bool carry_check_possible(const Record *record, GError **error)
     else if (json_get_string(record->access, "branch"))
         why = "it may push, and so could publish your uncommitted work";
     return !why || fail(error, "run %s cannot get your edits, because %s", record->id, why);
-}
-
-/* A new branch at the same commit is followed. Any other is not the work that the run is part of.
- */
-static bool follow_branch(Record *record, const char *head, const char *branch, GError **error)
-{
-    RunSync *sync = &record->sync;
-    const char *last_head = sync->head ?: record->repository.head;
-    const char *last_branch = sync->head ? sync->branch : record->repository.branch;
-    if (g_strcmp0(branch, last_branch) != 0 && g_strcmp0(head, last_head) != 0)
-        return fail(error, "your work tree is on %s, and the run is on %s; switch back to go on",
-                    branch ?: "a detached HEAD", last_branch ?: "a detached HEAD");
-    codec_set_text(&sync->head, head);
-    codec_set_text(&sync->branch, branch);
-    return true;
-}
-
-bool carry_check_branch(Record *record, GError **error)
-{
-    Git git = repository_git(record->repository.path);
-    g_autofree char *ref = git_line(&git, GIT_ARGS("symbolic-ref", "-q", "HEAD"), NULL);
-    g_autofree char *head = git_line(&git, GIT_ARGS("rev-parse", "-q", "--verify", "HEAD"), NULL);
-    bool is_branch = ref && g_str_has_prefix(ref, REFS_HEADS);
-    return follow_branch(record, head, is_branch ? ref + strlen(REFS_HEADS) : NULL, error);
-}
-
-static bool check_git_is_still(const Repository *repository, GError **error)
-{
-    g_autofree char *lock = g_build_filename(repository->git_dir, "index.lock", NULL);
-    return access(lock, F_OK) < 0 ||
-           fail(error, "git is changing your work tree, since %s exists", lock);
 }
 
 /* Drops from the edits what is none, and moves what cannot be carried to the record's list. */
@@ -103,12 +74,14 @@ static int render(const SyncedBase *synced, Entries *entries, const char *name, 
 }
 
 /* Deletions go first, since they make room for a file in place of a directory. */
-static bool write_edits(const SyncedBase *synced, const RunConnection *connection, Entries *taken,
-                        GError **error)
+static bool write_edits(const SyncedBase *synced, const RunConnection *connection,
+                        const char *const *forced, Entries *dropped, Entries *taken, GError **error)
 {
     AUTO_CLOSE int before_fd = render(synced, synced->before, "before", error);
     AUTO_CLOSE int after_fd = before_fd < 0 ? -1 : render(synced, synced->after, "after", error);
-    RunFiles files = {connection, synced->merger->root, synced->merger->scratch_dir};
+    g_autofree char *kept_dir =
+        state_run_path(synced->state, synced->record->id, CARRY_REPLACED_DIR);
+    RunFiles files = {connection, synced->merger->root, synced->merger->scratch_dir, kept_dir};
     for (int deletes = 1; after_fd >= 0 && deletes >= 0; deletes--) {
         ENTRIES_FOREACH (node, synced->after) {
             const char *path = g_tree_node_key(node), *waits = NULL;
@@ -116,9 +89,13 @@ static bool write_edits(const SyncedBase *synced, const RunConnection *connectio
             g_auto(FileVersion) after = {0};
             if (install_deletes(synced->after, path) != deletes)
                 continue;
+            if (g_tree_lookup(dropped, path))
+                waits = WAITS_CONFLICT;
             if (!file_version_read(before_fd, path, &before, error) ||
                 !file_version_read(after_fd, path, &after, error) ||
-                !run_files_merge(&files, path, &before, &after, &waits, error))
+                (!waits && !run_files_merge(&files, path, &before, &after, &waits, error)) ||
+                (forced && selection_has(forced, path) && g_strcmp0(waits, WAITS_CONFLICT) == 0 &&
+                 !run_files_replace(&files, path, &after, &waits, error)))
                 return false;
             if (waits)
                 omissions_add_path(synced->record->sync.to_run, path, waits);
@@ -129,8 +106,33 @@ static bool write_edits(const SyncedBase *synced, const RunConnection *connectio
     return after_fd >= 0;
 }
 
-static bool carry(SyncedBase *synced, const RunConnection *connection, const char *scratch_dir,
-                  Entries *taken, GError **error)
+/* Where the run dropped work of the user's, they have no new edit, but the run lacks their version.
+ */
+static bool add_held_back(const SyncedBase *synced, const char *users, const char *const *forced,
+                          Entries *dropped, GError **error)
+{
+    const Merger *merger = synced->merger;
+    GPtrArray *held = synced->record->held_back;
+    g_autoptr(Entries) files = entries_new();
+    if (held->len > 0 &&
+        !entries_diff(&merger->git, merger_or_empty(merger, NULL), users, NULL, files, error))
+        return false;
+    for (guint i = held->len; i-- > 0;) {
+        const char *path = ((const Omission *)held->pdata[i])->path ?: "";
+        if (!g_tree_lookup(files, path) || !selection_has(forced, path))
+            continue;
+        if (!g_tree_lookup(synced->after, path)) {
+            entries_set(synced->before, path, entries_get(files, path));
+            entries_set(synced->after, path, entries_get(files, path));
+        }
+        entries_set(dropped, path, &(Entry){0});
+        codec_remove(&omission_codec, held, i, 1);
+    }
+    return true;
+}
+
+static bool carry(SyncedBase *synced, const RunConnection *connection, const char *const *forced,
+                  const char *scratch_dir, Entries *taken, GError **error)
 {
     Record *record = synced->record;
     /* An apply must not be halfway, or the run's edits would pass for the user's. */
@@ -140,35 +142,40 @@ static bool carry(SyncedBase *synced, const RunConnection *connection, const cha
     g_auto(Snapshot) now = {0};
     g_autoptr(Repository) repository =
         workspace_take_snapshot(install->root, synced->state, scratch_dir, &now, error);
-    if (!repository || !check_git_is_still(repository, error) ||
-        !follow_branch(record, now.head, now.branch, error) ||
+    if (!repository || !user_state_check_still(repository->git_dir, error) ||
+        !user_state_follow(record, forced != NULL, error) ||
         !synced_base_open(synced, scratch_dir, now.view, error) ||
         !entries_diff(&synced->merger->git, synced->ancestor, now.base, synced->before,
                       synced->after, error))
         return false;
     codec_remove(&omission_codec, record->sync.to_run, 0, G_MAXUINT);
-    return sort_edits(synced, install->root_fd, error) &&
+    g_autoptr(Entries) dropped = entries_new();
+    return (!forced || add_held_back(synced, now.base, forced, dropped, error)) &&
+           sort_edits(synced, install->root_fd, error) &&
            (g_tree_nnodes(synced->after) == 0 ||
-            (synced_base_begin(synced, error) && write_edits(synced, connection, taken, error) &&
+            (synced_base_begin(synced, error) &&
+             write_edits(synced, connection, forced, dropped, taken, error) &&
              synced_base_advance(synced, taken, error))) &&
            record_save(synced->state, record, error);
 }
 
-bool carry_edits_in(const char *state, Record *record, int *count, GError **error)
+bool carry_edits_in(const char *state, Record *record, const char *const *forced, int *count,
+                    GError **error)
 {
     g_auto(RunConnection) connection = RUN_CONNECTION_CLOSED;
     /* Collecting settles the edits of a sync that was killed. */
     if (record->sync.pending && !live_change_refresh(state, record, &connection, error))
         return false;
     if (!run_connect(&connection, state, record->id, RUN_REQUEST_SYNC))
-        return fail_as(ERROR_NO_ANSWER, error, "run %s does not answer", record->id);
+        return fail_as(ERROR_NO_ANSWER, error, "run %s %s", record->id,
+                       connection.is_suspended ? "is suspended" : "does not answer");
     AUTO_CLOSE int hold = cache_hold(state, error);
     g_autoptr(Scratch) scratch = hold < 0 ? NULL : scratch_create(state, error);
     if (!scratch)
         return false;
     g_auto(SyncedBase) synced = {state, record};
     g_autoptr(Entries) taken = entries_new();
-    bool done = carry(&synced, &connection, scratch->path, taken, error);
+    bool done = carry(&synced, &connection, forced, scratch->path, taken, error);
     *count += g_tree_nnodes(taken);
     /* If the directory cannot be removed now, the next command's recovery removes it. */
     cleanup_scratch(scratch, NULL, NULL, NULL);

@@ -20,6 +20,7 @@
 #include "sync/live_apply.h"
 #include "sync/protocol.h"
 #include "sync/tree_watch.h"
+#include "sync/user_state.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -92,7 +93,7 @@ static void drop_old_pack(Syncing *syncing, const char *before, const Record *re
 static bool carry_in(Syncing *syncing, Record *record, GError **error)
 {
     g_autofree char *before = g_strdup(record->applied_tip);
-    if (!carry_edits_in(syncing->state, record, &(int){0}, error))
+    if (!carry_edits_in(syncing->state, record, NULL, &(int){0}, error))
         return false;
     drop_old_pack(syncing, before, record);
     syncing->user_has_changed = syncing->run_is_busy = false;
@@ -107,7 +108,7 @@ static bool carry_out(Syncing *syncing, Record *record, GError **error)
     g_auto(RunConnection) connection = RUN_CONNECTION_CLOSED;
     g_autofree char *before = g_strdup(record->applied_tip);
     unsigned journals = undo_log_count(syncing->state, syncing->id);
-    if (!carry_check_branch(record, error) ||
+    if (!user_state_follow(record, false, error) ||
         !live_change_refresh(syncing->state, record, &connection, error) ||
         !live_apply(&(LiveApply){syncing->state, connection.secrets, syncing->needing_force,
                                  syncing->written},

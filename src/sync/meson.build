@@ -1,4 +1,4 @@
-sync_sources = files('carry.c', 'live_apply.c', 'run_files.c')
+sync_sources = files('carry.c', 'live_apply.c', 'run_files.c', 'user_state.c')
 sync_needs = [cache_dep, change_dep, summary_dep]
 sync_dep = declare_dependency(
   link_with: static_library('sync', sync_sources, dependencies: sync_needs),

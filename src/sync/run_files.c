@@ -1,6 +1,7 @@
 #include "sync/run_files.h"
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "model/record.h"
 #include "sandbox/init/exec_service.h"
 #include "sandbox/init/file_service.h"
@@ -152,4 +153,16 @@ bool run_files_merge(const RunFiles *files, const char *path, const FileVersion 
     g_autofree char *beside = g_strconcat(path, RUN_VERSION_SUFFIX, NULL);
     *waits = NULL;
     return put(files, beside, &(FileVersion){0}, &edit.after, &cause, error);
+}
+
+bool run_files_replace(const RunFiles *files, const char *path, const FileVersion *version,
+                       const char **waits, GError **error)
+{
+    g_auto(FileVersion) now = {0};
+    g_autofree char *kept = g_build_filename(files->kept_dir, path, NULL);
+    g_autofree char *dir = g_path_get_dirname(kept);
+    return file_version_copy(files->connection->tree, path, FILE_PUT_BYTES_MAX, &now, error) &&
+           (!now.mode || (file_make_dirs(dir, error) &&
+                          file_replace(kept, file_version_span(&now), true, error))) &&
+           run_files_merge(files, path, &now, version, waits, error);
 }

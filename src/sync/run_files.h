@@ -10,6 +10,7 @@ typedef struct {
     const RunConnection *connection; /* after RUN_REQUEST_SYNC */
     const char *top;                 /* the path of the work tree in the sandbox */
     const char *scratch_dir;
+    const char *kept_dir; /* gets each file that run_files_replace() replaces */
 } RunFiles;
 
 /* Makes the edit from `before` to `after` in the run's file `path`, unless the run has it already.
@@ -17,3 +18,7 @@ typedef struct {
  * only if it is unknown whether the file was replaced, or no file can be. */
 bool run_files_merge(const RunFiles *files, const char *path, const FileVersion *before,
                      const FileVersion *after, const char **waits, GError **error);
+
+/* As run_files_merge(), but makes the run's file `version`, whatever it is now. */
+bool run_files_replace(const RunFiles *files, const char *path, const FileVersion *version,
+                       const char **waits, GError **error);

@@ -117,7 +117,7 @@ def test_a_new_ignore_rule_is_applied_and_an_ignored_file_stays_on_its_side(anyo
 
 def test_nothing_crosses_while_the_user_is_on_another_branch(anyone):
     repo = anyone.repo()
-    anyone.git(repo, "switch", "-qc", "other")
+    anyone.git(repo, "switch", "-qc", "other", env={"GIT_COMMITTER_DATE": "2020-01-01 00:00"})
     anyone.commit(repo, {"elsewhere": "x\n"})
     anyone.git(repo, "switch", "-q", "main")
     run = LiveRun(anyone, "--live", cwd=repo)
@@ -130,6 +130,34 @@ def test_nothing_crosses_while_the_user_is_on_another_branch(anyone):
     run.fails("cat elsewhere")
     anyone.git(repo, "switch", "-q", "main")
     await_text(repo / "a", "two")
+
+
+def test_a_stash_of_the_users_takes_nothing_from_the_run(anyone):
+    repo = anyone.repo()
+    run = LiveRun(anyone, "--live", cwd=repo)
+    run.do("echo helper > helper")
+    await_text(repo / "helper", "helper")
+    anyone.git(repo, "stash", "-u")
+    await_notice(run, "you have made a stash")
+    run.do("cat helper > main")
+    anyone.git(repo, "stash", "pop")
+    await_text(repo / "main", "helper")
+    assert last_change(anyone) == ["A helper", "A main"]
+
+
+def test_an_undo_that_conflicts_with_an_early_apply_changes_nothing(anyone):
+    repo = anyone.repo()
+    run = LiveRun(anyone, "--live", cwd=repo)
+    for name in ["early", "late"]:
+        run.do(f"echo run > {name}")
+        await_text(repo / name, "run")
+    run.finish()
+    anyone.write(repo / "early", "mine\n")
+    before = contents(repo)
+    assert "nothing was changed" in anyone.postern("undo", run.id, expect=1).stderr
+    assert contents(repo) == before
+    anyone.postern("undo", "--force", run.id)
+    assert contents(repo) == {"hello.txt": b"hello\n", "early.edited": b"mine\n"}
 
 
 def test_a_file_that_the_user_has_open_for_writing_is_not_replaced(anyone):

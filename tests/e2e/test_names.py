@@ -153,6 +153,14 @@ def test_rm_by_age_leaves_what_is_live_or_was_never_applied(anyone):
     assert "not both" in anyone.postern("rm", "--older-than=1d", "idle", expect=2).stderr
 
 
+def test_a_change_that_a_follow_up_applied_is_no_reason_to_keep_a_run(anyone):
+    repo = anyone.repo()
+    anyone.sh("echo 1 >a", cwd=repo)
+    anyone.sh("echo 2 >b", "--continue", "--apply", cwd=repo)
+    anyone.postern("rm", "--older-than=0", cwd=repo)
+    assert listed(anyone) == []
+
+
 def test_two_runs_are_compared(user):
     repo = user.repo({"a": "0\n", "b": "0\n"})
     user.sh("echo 1 >a; echo same >b", "--name=one", cwd=repo)

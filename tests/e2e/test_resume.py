@@ -413,3 +413,17 @@ def test_kept_dependencies_are_bounded_and_reclaimed(anyone):
     anyone.postern("gc", "--all")
     assert not installed(anyone)
     anyone.sh("test ! -e node_modules", "--continue", cwd=repo)
+
+
+def test_live_is_resumed_until_it_is_undone_or_another_way_is_chosen(anyone, repo):
+    ask(anyone, repo, "echo 1 >a", "--name=work", "--live")
+    resume(anyone, "echo 2 >b", "work")
+    assert (repo / "a").exists() and (repo / "b").exists()
+    anyone.postern("undo", "work")
+    resume(anyone, "echo 3 >c", "work")
+    assert not (repo / "b").exists() and not (repo / "c").exists()
+
+    ask(anyone, repo, "true", "--name=other", "--live")
+    anyone.git(repo, "clean", "-fq")
+    resume(anyone, "echo 4 >d", "other", "--branch=taken")
+    assert not (repo / "d").exists() and anyone.git(repo, "show", "taken:d") == "4"

@@ -44,7 +44,7 @@ def test_every_kind_of_edit_arrives_and_none_is_the_runs(user):
     assert last_change(user) == ["A own", "M text"]
     assert "by the user" not in user.postern("diff", run.id).stdout
     user.sh("true", cwd=repo)
-    assert f"{run.id} has all your edits already" in user.postern("sync", cwd=repo).stderr
+    assert f"no new edit for run {run.id}" in user.postern("sync", cwd=repo).stderr
 
     run.finish()
     assert user.record(run.id)["changes"]["file_count"] == 2
@@ -91,28 +91,137 @@ def test_what_was_applied_is_not_taken_for_an_edit_of_the_users(anyone):
     )
 
 
-@pytest.mark.parametrize("how", ["the user edits what the run wrote", "the run commits a draft"])
-def test_work_that_cannot_be_told_from_the_users_is_not_published(anyone, how):
-    repo = anyone.repo()
-    with_origin(anyone, repo)
-    run = LiveRun(anyone, cwd=repo)
-    run.do("echo other > other")
-    if how == "the run commits a draft":
-        anyone.write(repo / "file", "draft\n")
-        anyone.postern("sync", run.id)
-        run.do("git add -A; git commit -qm Work")
-        (repo / "file").unlink()
-    else:
-        run.do("echo run > file")
-        anyone.postern("apply", run.id)
-        anyone.write(repo / "file", "run, corrected\n")
-    anyone.postern("sync", run.id)
-    run.do("echo more > other")
+# Each step is the run's, or with "$" the user's, or a Postern command.
+MIXED = {
+    "the user edits what the run wrote": ["echo run > file", "apply", "$ echo mine > file"],
+    "the user takes the run's work out and puts it back": [
+        "echo by the run > file",
+        "apply",
+        "$ mv file ..",
+        "$ mv ../file .",
+    ],
+    "the run brings back a line that the user took back": [
+        "$ echo private draft > file",
+        "cp file /tmp",
+        "$ rm file",
+        "cp /tmp/file .; echo more >> file",
+    ],
+}
+SEPARATE = {
+    "the run commits a file that the user then deletes": [
+        "$ echo private > .file.swp",
+        "git add -A; git commit -qm Work",
+        "$ rm .file.swp",
+    ],
+    "the run commits a draft that the user then changes": [
+        "$ echo private draft >> hello.txt",
+        "git add -A; git commit -qm Work",
+        "$ sed -i s/draft/final/ hello.txt",
+    ],
+    "the run pops a stash with what the user took back": [
+        "$ echo private >> hello.txt",
+        "git stash -q",
+        "$ git checkout -q hello.txt",
+        "git stash pop -q",
+    ],
+    "the user rejects the run's edit and makes their own": [
+        "echo rejected >> hello.txt",
+        "apply",
+        "$ git checkout -q hello.txt",
+        "$ echo private >> hello.txt",
+    ],
+}
+
+
+def play(user, steps):
+    """Returns the origin, and the ids of a run and its follow-up, which have ended."""
+    repo = user.repo()
+    origin = with_origin(user, repo)
+    run = LiveRun(user, cwd=repo)
+    run.do("echo first > other")
+    for step in steps:
+        if step.startswith("$"):
+            user.call("sh", "-ec", step[1:], cwd=repo)
+            user.postern("sync", run.id)
+        else:
+            user.postern(step, run.id) if step == "apply" else run.do(step)
+    run.do("echo last > other")
     run.finish()
-    anyone.sh("true", "--continue", cwd=repo)
-    for which in [run.id, "last"]:
-        said = anyone.postern("publish", which, "--no-pr", cwd=repo, expect=1).stderr
+    user.sh("true", "--continue", cwd=repo)
+    return origin, [run.id, user.record()["id"]]
+
+
+@pytest.mark.parametrize("steps", MIXED.values(), ids=MIXED)
+def test_work_that_cannot_be_told_from_the_users_is_not_published(anyone, steps):
+    for run in play(anyone, steps)[1]:
+        said = anyone.postern("publish", run, "--no-pr", expect=1).stderr
         assert "cannot be separated" in said and "in file\n" in said
+
+
+@pytest.mark.parametrize("steps", SEPARATE.values(), ids=SEPARATE)
+def test_an_earlier_version_of_the_users_work_is_left_out_of_what_is_published(anyone, steps):
+    origin, runs = play(anyone, steps)
+    for run in runs:
+        anyone.postern("publish", run, "--no-pr")
+        history = anyone.git(origin, "log", "-p", f"main..postern/{run}")
+        assert "+last" in history and "private" not in history and "rejected" not in history
+
+
+STUCK = {
+    "a deletion": ("rm text", "echo mine >> text"),
+    "a binary file": ("printf 'run\\0' > text", "printf 'mine\\0' > text"),
+    "the run dropped the user's edit": ("git checkout -q .", "true"),
+}
+
+
+@pytest.mark.parametrize(("inside", "outside"), STUCK.values(), ids=STUCK)
+def test_force_gives_the_run_the_users_version_and_keeps_its_own(anyone, inside, outside):
+    repo = anyone.repo({"text": LINES, "second": "0\n"})
+    anyone.write(repo / "text", "uncommitted\n" + LINES)
+    run = LiveRun(anyone, cwd=repo)
+    run.do(f"{inside}; echo run > second")
+    runs = run.do("cat text 2>/dev/null; true")
+    anyone.call("sh", "-ec", f"{outside}; echo mine > second", cwd=repo)
+    anyone.postern("apply", run.id, "--", "text", cwd=repo, expect=None)
+    assert "sync --force" in anyone.postern("sync", run.id, expect=1).stderr
+
+    anyone.postern("sync", "--force", run.id, "--", "text", cwd=repo, expect=1)
+    assert run.do("cat text second") == (repo / "text").read_text() + "run\n"
+    kept = anyone.state / "runs" / run.id / "replaced/text"
+    assert (kept.read_text() if kept.exists() else "") == runs
+    anyone.postern("sync", "--force", run.id)
+    assert last_change(anyone) == []
+
+
+def test_an_applied_file_that_is_then_ignored_stays(anyone):
+    repo = anyone.repo()
+    run = LiveRun(anyone, cwd=repo)
+    run.do("mkdir out; echo x | tee local.cfg out/file gone")
+    anyone.postern("apply", run.id)
+    anyone.write(repo / ".gitignore", "local.cfg\nout/\n")
+    anyone.postern("sync", run.id)
+    run.do("rm gone")
+    anyone.postern("apply", run.id)
+    assert sorted(contents(repo)) == [".gitignore", "hello.txt", "local.cfg", "out/file"]
+
+
+def test_the_run_may_switch_branches_between_applies(anyone):
+    repo = anyone.repo()
+    run = LiveRun(anyone, cwd=repo)
+    for number, step in enumerate(
+        [
+            "git switch -qc feat; echo x > a; git add a; git commit -qm A",
+            "git switch -q main",
+            "git switch -q feat",
+            "echo y >> a",
+        ]
+    ):
+        run.do(step)
+        anyone.postern("apply", run.id)
+        anyone.write(repo / "mine", f"{number}\n")
+        anyone.postern("sync", run.id)
+        anyone.postern("apply", run.id)
+    assert contents(repo) == {"hello.txt": b"hello\n", "a": b"x\ny\n", "mine": b"3\n"}
 
 
 def test_a_synced_edit_is_protected_like_other_uncommitted_work(anyone):
@@ -206,17 +315,20 @@ def test_a_suspended_run_gets_the_edits_when_it_goes_on(anyone):
 
 def test_another_branch_is_not_carried_in_but_a_new_one_is_followed(anyone):
     repo = anyone.repo()
-    anyone.git(repo, "switch", "-qc", "other")
+    anyone.git(repo, "switch", "-qc", "other", env={"GIT_COMMITTER_DATE": "2020-01-01 00:00"})
     anyone.commit(repo, {"elsewhere": "x\n"})
     anyone.git(repo, "switch", "-q", "main")
     run = LiveRun(anyone, cwd=repo)
     anyone.git(repo, "switch", "-q", "other")
     assert "switch back" in anyone.postern("sync", run.id, expect=2).stderr
+    assert "switch back" in anyone.postern("sync", "--live", run.id, expect=2).stderr
     anyone.git(repo, "switch", "-qc", "fresh", "main")
-    for name in ["one", "two"]:
-        anyone.postern("sync", run.id)
-        anyone.commit(repo, {name: "x\n"})
+    anyone.commit(repo, {"one": "x\n"})
+    anyone.postern("sync", run.id)
     assert run.do("ls") == "hello.txt\none\n"
+    anyone.git(repo, "switch", "-q", "other")
+    anyone.postern("sync", "--force", run.id)
+    assert run.do("ls") == "elsewhere\nhello.txt\n"
 
 
 def test_a_run_that_may_push_gets_no_uncommitted_work(anyone, clone):

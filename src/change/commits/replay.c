@@ -167,38 +167,14 @@ static bool replay_commits(Replay *replay, const GPtrArray *commits, GError **er
     return true;
 }
 
-/* An earlier version of the user's edit is not known any more, and so cannot be taken out of a
- * commit that the run made of it. */
-static bool find_synced_conflicts(const Merger *merger, Entries *conflicts, GError **error)
-{
-    const RunSync *sync = merger->sync;
-    for (char **path = sync->mixed; *path; path++)
-        entries_set(conflicts, *path, &(Entry){0});
-    if (!sync->reworked[0])
-        return true;
-    g_autofree char *head = merger_run_head(merger, error);
-    g_autoptr(Entries) committed =
-        entries_of_paths(head ? git_run(&merger->git,
-                                        GIT_ARGS("log", "-m", "-z", "--format=", "--name-only",
-                                                 "--no-renames", head, "--not", merger->from, "--"),
-                                        span_of(""), NULL, error)
-                              : NULL);
-    if (!committed)
-        return false;
-    ENTRIES_FOREACH (node, committed) {
-        g_autofree char *path = g_utf8_make_valid(g_tree_node_key(node), -1);
-        if (g_strv_contains((const char *const *)sync->reworked, path))
-            entries_set(conflicts, path, &(Entry){0});
-    }
-    return true;
-}
-
 static bool check_separated(const Replay *replay, GError **error)
 {
     g_autoptr(Entries) conflicts = entries_new();
-    if (!user_edits_find_inseparable(replay->user_edits, replay->inseparable, conflicts, error) ||
-        (replay->merger->sync && !find_synced_conflicts(replay->merger, conflicts, error)))
+    if (!user_edits_find_inseparable(replay->user_edits, replay->inseparable, conflicts, error))
         return false;
+    for (char **path = replay->merger->sync ? replay->merger->sync->mixed : NULL; path && *path;
+         path++)
+        entries_set(conflicts, *path, &(Entry){0});
     user_edits_find_obstacles(replay->user_edits, replay->written, conflicts);
     g_autofree char *names = merger_name_paths(conflicts);
     return g_tree_nnodes(conflicts) == 0 ||

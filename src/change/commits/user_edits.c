@@ -7,6 +7,7 @@
 
 #include "change/commits/fuzzy_renames.h"
 #include "change/commits/lines.h"
+#include "change/commits/versions.h"
 #include "workspace/git/view_info.h"
 
 typedef struct {
@@ -25,6 +26,7 @@ struct UserEdits {
     GHashTable *known;   /* of Separated, by memo_key() */
     /* What differs between `from` and the tip; empty if the user had no edits. */
     Entries *in_tip;
+    Versions *earlier; /* versions that the run was given, and that the user has changed since */
 };
 
 void user_edits_free(UserEdits *user_edits)
@@ -36,30 +38,49 @@ void user_edits_free(UserEdits *user_edits)
     g_hash_table_unref(user_edits->renamed);
     g_hash_table_unref(user_edits->known);
     g_tree_unref(user_edits->in_tip);
+    g_clear_pointer(&user_edits->earlier, g_hash_table_unref);
     g_free(user_edits);
 }
 
-/* Where the file on disk is as committed, the committed entry has to be looked up. */
-static bool read_staged(UserEdits *user_edits, GError **error)
+/* Where the file on disk is as committed, the committed entry has to be looked up. *in_head has all
+ * of the user's commit, once that is needed. */
+static bool note_committed(UserEdits *user_edits, const char *path, Entries **in_head,
+                           GError **error)
+{
+    const Merger *merger = user_edits->merger;
+    if (g_tree_lookup(user_edits->committed, path))
+        return true;
+    if (!*in_head && !entries_diff(&merger->git, entries_empty_tree(merger->sha256),
+                                   user_edits->head, NULL, *in_head = entries_new(), error))
+        return false;
+    entries_set(user_edits->committed, path, entries_get(*in_head, path));
+    return true;
+}
+
+/* Reads the user's versions that are not on disk: those that were staged, and the earlier ones. */
+static bool read_other_versions(UserEdits *user_edits, GError **error)
 {
     const Merger *merger = user_edits->merger;
     g_auto(ViewInfo) info = {0};
-    if (!view_info_read(&info, merger->view, error))
+    if (!view_info_read(&info, merger->view, error) ||
+        !(user_edits->earlier =
+              versions_read(merger, merger->sync ? merger->sync->earlier : NULL, error)))
         return false;
     g_autoptr(Entries) in_head = NULL;
     ENTRIES_FOREACH (node, info.unstaged) {
         const char *path = g_tree_node_key(node);
         const IndexEdit *edit = g_tree_node_value(node);
-        if (!g_tree_lookup(user_edits->committed, path)) {
-            if (!in_head && !entries_diff(&merger->git, entries_empty_tree(merger->sha256),
-                                          user_edits->head, NULL, in_head = entries_new(), error))
-                return false;
-            entries_set(user_edits->committed, path, entries_get(in_head, path));
-        }
+        if (!note_committed(user_edits, path, &in_head, error))
+            return false;
         if (edit->kind == INDEX_EDIT_PLAIN &&
             !entry_equal(&edit->entry, entries_get(user_edits->committed, path)))
             entries_set(user_edits->staged, path, &edit->entry);
     }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, user_edits->earlier);
+    for (void *path; g_hash_table_iter_next(&each, &path, NULL);)
+        if (!note_committed(user_edits, path, &in_head, error))
+            return false;
     return true;
 }
 
@@ -125,7 +146,7 @@ UserEdits *user_edits_read(const Merger *merger, GError **error)
     if ((!g_str_equal(user_edits->head, merger->base) &&
          !entries_diff(&merger->git, user_edits->head, merger->base, user_edits->committed,
                        user_edits->on_disk, error)) ||
-        !read_staged(user_edits, error) ||
+        !read_other_versions(user_edits, error) ||
         (user_edits_exist(user_edits) &&
          (!note_renames(user_edits, error) || !note_fuzzy_renames(user_edits, error))))
         return NULL;
@@ -136,7 +157,8 @@ UserEdits *user_edits_read(const Merger *merger, GError **error)
 
 bool user_edits_exist(const UserEdits *user_edits)
 {
-    return g_tree_nnodes(user_edits->on_disk) + g_tree_nnodes(user_edits->staged) > 0;
+    return g_tree_nnodes(user_edits->on_disk) + g_tree_nnodes(user_edits->staged) > 0 ||
+           g_hash_table_size(user_edits->earlier) > 0;
 }
 
 static char *memo_key(const char *path, const Entry *entry)
@@ -208,14 +230,20 @@ static bool separate(const UserEdits *user_edits, const char *path, Separated *s
     const Entry *staged = g_tree_lookup(user_edits->staged, source ?: path);
     if (source && !committed->mode)
         separated->is_separated = false;
-    else if (staged && entry_equal(&separated->entry, staged))
+    else if ((staged && entry_equal(&separated->entry, staged)) ||
+             versions_have(user_edits->earlier, source ?: path, &separated->entry))
         separated->entry = *committed;
     else if (!take_out_one(user_edits->merger, committed, on_disk, separated, error) ||
              !take_out_one(user_edits->merger, committed, staged, separated, error))
         return false;
-    /* The run copied one of the user's files whole. */
-    if (!entry_equal(&separated->entry, committed) &&
-        g_hash_table_contains(user_edits->blobs, separated->entry.id))
+    bool has_earlier_line = false;
+    if (separated->is_separated &&
+        !versions_find_line(user_edits->merger, user_edits->earlier, source ?: path, committed,
+                            &separated->entry, &has_earlier_line, error))
+        return false;
+    /* The run may also have copied one of the user's files whole. */
+    if (has_earlier_line || (!entry_equal(&separated->entry, committed) &&
+                             g_hash_table_contains(user_edits->blobs, separated->entry.id)))
         separated->is_separated = false;
     return true;
 }

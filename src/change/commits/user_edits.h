@@ -1,8 +1,8 @@
 /* Separates the user's edits from a run's work. The user's edits are all that the user had not
- * committed when the run began, staged or not. The run sees them, and may commit them along with
- * its own work, as `git add -A` does. They must not be published, so replay.c uses this module to
- * work out each file as it would be without them. The "tip" is the last commit of the run's change
- * set. */
+ * committed when the run began, staged or not, and all that `postern sync` has carried in. The run
+ * sees them, and may commit them along with its own work, as `git add -A` does. They must not be
+ * published, so replay.c uses this module to work out each file as it would be without them. The
+ * "tip" is the last commit of the run's change set. */
 #pragma once
 
 #include "change/commits/merge.h"

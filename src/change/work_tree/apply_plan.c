@@ -112,7 +112,15 @@ static bool read_ours(Plan *plan, GError **error)
         if (!install_observe(plan->context->install, g_tree_node_key(node), error))
             return false;
     }
-    return (plan->ours = work_tree_read(plan->context->tree, known, error));
+    if (!(plan->ours = work_tree_read(plan->context->tree, known, error)))
+        return false;
+    /* An applied file that the run now ignores has left its change, but was not deleted. */
+    const ApplyRequest *request = plan->context->request;
+    ENTRIES_FOREACH (node, plan->theirs)
+        if (request->applied.tip && install_deletes(plan->theirs, g_tree_node_key(node)) &&
+            entries_cover(request->ignored, g_tree_node_key(node)))
+            entries_set(plan->ours, g_tree_node_key(node), &(Entry){0});
+    return true;
 }
 
 static bool hold_back(Plan *plan, GError **error)
@@ -224,7 +232,10 @@ static bool note_progress(const Plan *plan, GError **error)
 {
     const char *pack_path = plan->context->request->part_pack_path;
     ApplyOutcome *outcome = plan->context->outcome;
-    bool is_whole = true;
+    /* A tip is stored under its id, which does not say which commit it was measured from. */
+    const Merger *merger = plan->context->merger;
+    bool is_whole =
+        !plan->context->request->is_remembered || g_str_equal(merger->from, merger->base);
     outcome->waiting = held_back_count(&outcome->held, HELD_OVERWRITE);
     ENTRIES_FOREACH (node, plan->wanted) {
         const Entry *taken = g_tree_lookup(plan->taken, g_tree_node_key(node));
@@ -232,8 +243,7 @@ static bool note_progress(const Plan *plan, GError **error)
         outcome->waiting += !g_tree_lookup(plan->theirs, g_tree_node_key(node));
     }
     return is_whole || !pack_path ||
-           (outcome->part_tip =
-                applied_save(plan->context->merger, plan->start, plan->taken, pack_path, error));
+           (outcome->part_tip = applied_save(merger, plan->start, plan->taken, pack_path, error));
 }
 
 Entries *apply_plan(const ApplyContext *context, GError **error)

@@ -34,7 +34,10 @@ typedef struct {
      * longer in its change may only have moved to one of them, and is protected like the user's
      * own. */
     bool applied_may_have_moved;
-    bool again; /* also bring what was applied before, where the user no longer has it */
+    bool is_remembered; /* what this apply brings is noted for the next, even if that is everything
+                         */
+    Entries *ignored;   /* paths that the run now ignores, under which no file is deleted */
+    bool again;         /* also bring what was applied before, where the user no longer has it */
 
     /* Asks the user whether to apply what would be held back, and returns true for yes. */
     bool (*confirm)(const void *data, const HeldBack *held);
@@ -58,6 +61,6 @@ typedef struct {
     Entries *unmarkable; /* conflicts that markers cannot show; the user's side stays */
     Entries *wanted;     /* the run's entry at each path that the apply is for */
     GString *overridden; /* a line for each side effect that only `force` allowed */
-    /* A commit with what has been applied so far (applied.h); NULL if that is everything. */
+    /* A commit with what has been applied so far (applied.h); NULL if that is just the tip. */
     char *part_tip;
 } ApplyOutcome;

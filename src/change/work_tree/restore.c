@@ -14,8 +14,35 @@ typedef struct {
     Entries *conflicts;
 } Plan;
 
+static void free_version(void *version)
+{
+    file_version_clear(version);
+    g_free(version);
+}
+
+GHashTable *restore_new_preview(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_version);
+}
+
+static bool read_present(const Restore *restore, const char *path, FileVersion *now, GError **error)
+{
+    const FileVersion *previewed =
+        restore->preview ? g_hash_table_lookup(restore->preview, path) : NULL;
+    if (previewed)
+        *now = file_version_share(previewed);
+    return previewed || (install_observe(restore->install, path, error) &&
+                         file_version_read(restore->install->root_fd, path, now, error));
+}
+
 static void add_edit(const Plan *plan, const char *path, mode_t mode, GBytes *content)
 {
+    if (plan->restore->preview) {
+        FileVersion version = file_version_share(&(FileVersion){mode, mode ? content : NULL});
+        g_hash_table_insert(plan->restore->preview, g_strdup(path),
+                            g_memdup2(&version, sizeof version));
+        return;
+    }
     entries_set(plan->edits, path, &(Entry){.mode = mode});
     if (mode)
         g_hash_table_insert(plan->contents, g_strdup(path), g_bytes_ref(content));
@@ -44,8 +71,7 @@ static bool plan_file(const Plan *plan, const JournalFile *file, GError **error)
     const FileVersion *before = &file->before, *after = &file->after;
     g_auto(FileVersion) now = {0};
     g_auto(FileVersion) merged = {0};
-    if (!install_observe(restore->install, file->path, error) ||
-        !file_version_read(restore->install->root_fd, file->path, &now, error))
+    if (!read_present(restore, file->path, &now, error))
         return false;
     bool has_own_mode = S_ISREG(before->mode) && S_ISREG(now.mode) && now.mode != after->mode;
     mode_t mode = has_own_mode ? now.mode : before->mode;

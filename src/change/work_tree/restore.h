@@ -16,8 +16,13 @@ typedef struct {
      * beside it, with RESTORE_EDITED_SUFFIX added to its name. */
     bool force;
     bool only_check; /* find conflicts, and change nothing */
+    /* With `only_check`, from restore_new_preview(), or NULL. It gets the files as they would be,
+     * so that the next check is of the journal before this one. */
+    GHashTable *preview;
     Entries *edited; /* gets the new path of each edited file that `force` keeps */
 } Restore;
+
+GHashTable *restore_new_preview(void);
 
 /* Restores every file, or none. A conflict is an error with the code ERROR_CONFLICT. */
 bool restore_journal(const Restore *restore, GError **error);

@@ -163,6 +163,10 @@ static bool make_spec(const char *state, const Record *run, const json_t *typed,
     /* The run's change decides where the files start from. */
     if (run->tip)
         json_object_del(saved.request, "ref");
+    /* An undo ends --live for good, and so does another way to take the change. */
+    if (!agents_run->sync.live || json_object_get(typed, "apply") ||
+        json_object_get(typed, "commits") || json_object_get(typed, "branch"))
+        json_object_del(saved.request, "live");
     add_typed_options(saved.request, typed);
     if (!run_spec_read(spec, saved.request, FORM_RUN, error))
         return false;

@@ -85,11 +85,21 @@ static gint64 end_time(const char *state, const Record *record)
 
 /* Whether the run may have the only copy of some work. Postern does not know which of the kept
  * results the user has taken. */
-static bool holds_work(const Record *record)
+static bool holds_work(const Record *record, bool is_delivered)
 {
-    bool is_delivered = record->applied || record->branch || record_is_published(record);
     return (record->tip && !is_delivered) || record->held_back->len > 0 || record->unchecked_dir ||
            record->kept->len > 0;
+}
+
+/* Whether the run's change was delivered, by the run or by a follow-up that took it over. The runs
+ * come newest first, and `passed_on` has the ids of those that a delivered one follows up. */
+static bool was_delivered(const Record *record, GHashTable *passed_on)
+{
+    bool is_delivered = record->applied || record->branch || record_is_published(record) ||
+                        g_hash_table_contains(passed_on, record->id);
+    if (is_delivered && record->continues)
+        g_hash_table_add(passed_on, g_strdup(record->continues));
+    return is_delivered;
 }
 
 static void remove_old(Removal *removal, uint64_t age_ms)
@@ -97,12 +107,14 @@ static void remove_old(Removal *removal, uint64_t age_ms)
     gint64 latest = (g_get_real_time() / 1000 - (gint64)age_ms) / 1000;
     g_auto(RunScope) scope = removal->all ? (RunScope){0} : run_scope_here();
     g_auto(GStrv) ids = state_list(removal->state, "runs");
+    g_autoptr(GHashTable) passed_on = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (char **id = ids; *id; id++) {
         g_autoptr(Record) record = record_load(removal->state, *id, NULL);
+        bool is_delivered = record && was_delivered(record, passed_on);
         if (!record || !run_scope_has(&scope, record) || !record_has_ended(record) ||
             end_time(removal->state, record) > latest)
             continue;
-        if (removal->force || !holds_work(record)) {
+        if (removal->force || !holds_work(record, is_delivered)) {
             remove_run(removal, *id, record->name);
             continue;
         }
