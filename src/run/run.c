@@ -85,7 +85,7 @@ static bool run_command(Run *run, int *exit_code, GError **error)
     CommandOutcome outcome = {0};
     const Task tasks[TASKS_MAX] = {
         run->approval_service ? approval_service_task(run->approval_service) : (Task){0},
-        run_service_task(service), run_budget_start(run->budget),
+        run_service_task(service), live_sync_task(sync), run_budget_start(run->budget),
         allow_service_start(run->allow_service, service, sandbox, run->edge)};
     if (!supervise(sandbox, run->edge, g_steal_pointer(&streams), log, run->observer, tasks,
                    &outcome, error))

@@ -17,8 +17,7 @@ typedef struct {
 static const Explanation explanations[] = {
     {false, WAITS_REFUSED, "the gate did not pass it", "show"},
     {false, WAITS_CONFLICT, "it conflicts with yours", "apply --markers", true},
-    {false, WAITS_HELD, "it would destroy work that is in none of your commits", "apply --force",
-     true},
+    {false, WAITS_HELD, "it would destroy work in your files", "apply --force", true},
     {false, WAITS_FORCE, "it changes your git's hooks, settings, attributes or ignore rules",
      "diff"},
     {false, WAITS_BUSY, "a program of yours is writing there"},

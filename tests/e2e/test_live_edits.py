@@ -69,6 +69,16 @@ def test_an_undo_ends_it_until_it_is_started_again(anyone):
     assert not (repo / "a").exists()
 
 
+def test_the_user_is_told_if_it_dies_and_can_start_it_again(anyone):
+    repo = anyone.repo()
+    run = LiveRun(anyone, "--live", cwd=repo)
+    os.kill(processes.named(run.process.pid, "postern-sync"), signal.SIGKILL)
+    await_notice(run, f"postern sync --live {run.id}")
+    run.do("echo one > a")
+    anyone.postern("sync", "--live", run.id)
+    await_text(repo / "a", "one")
+
+
 WAITING = {
     "a protected path": ("mkdir .github; echo x > .github/ci", ".github/ci", "the gate did not"),
     "a secret": ('echo "$API_TOKEN" > leak', "leak", "the gate did not"),

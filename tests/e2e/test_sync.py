@@ -224,10 +224,13 @@ def test_the_run_may_switch_branches_between_applies(anyone):
     assert contents(repo) == {"hello.txt": b"hello\n", "a": b"x\ny\n", "mine": b"3\n"}
 
 
-def test_a_synced_edit_is_protected_like_other_uncommitted_work(anyone):
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_synced_edit_is_not_undone_by_the_runs_reset(anyone, committed):
     repo = anyone.repo()
     run = LiveRun(anyone, cwd=repo)
     anyone.write(repo / "hello.txt", "hello\nunsaved\n")
+    if committed:
+        anyone.commit(repo, {})
     anyone.postern("sync", run.id)
     run.do("git checkout -q .; echo x > x")
     run.finish()

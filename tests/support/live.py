@@ -44,7 +44,7 @@ class LiveRun:
         assert status != 0, f"{command}\n{output}"
         return output
 
-    def finish(self, expect: int = 0) -> str:
+    def finish(self, expect: int | None = 0) -> str:
         summary: str = self.process.communicate(timeout=90)[1]
-        assert self.process.returncode == expect, summary
+        assert expect in (None, self.process.returncode), summary
         return summary

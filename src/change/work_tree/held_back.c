@@ -144,6 +144,8 @@ static bool list_at_risk(Search *search, GError **error)
         return false;
     g_autoptr(Entries) committed = NULL;
     g_autoptr(Entries) unmerged = NULL;
+    /* A synced run has the user's later commits as uncommitted edits, which any reset drops. */
+    bool is_synced = merger->sync && merger->sync->time;
     ENTRIES_FOREACH (node, all) {
         const char *path = g_tree_node_key(node);
         const Entry *run = g_tree_lookup(search->sides->theirs, path);
@@ -159,7 +161,8 @@ static bool list_at_risk(Search *search, GError **error)
         if (g_tree_lookup(unmerged, path))
             continue;
         const Entry *now = g_tree_lookup(committed, path);
-        if (!now || !(entry_equal(now, g_tree_node_value(node)) || entry_equal(now, ours)))
+        if (!now || is_synced ||
+            !(entry_equal(now, g_tree_node_value(node)) || entry_equal(now, ours)))
             entries_set(search->uncommitted, path, g_tree_node_value(node));
     }
     return true;

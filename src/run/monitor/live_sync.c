@@ -5,19 +5,46 @@
 #include "sync/protocol.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 struct LiveSync {
     const char *state;
     const char *id;
     const Observer *observer;
-    GArray *pids; /* of pid_t: each postern-sync that was started; all but the last are ending */
+    pid_t latest; /* the postern-sync that has not been told to end, or 0 */
+    GArray *pids; /* of pid_t: each one that has not been reaped */
 };
 
-static void end_latest(const LiveSync *sync)
+static void end_latest(LiveSync *sync)
 {
-    if (sync->pids->len > 0)
-        kill(g_array_index(sync->pids, pid_t, sync->pids->len - 1), SIGTERM);
+    if (sync->latest > 0)
+        kill(sync->latest, SIGTERM);
+    sync->latest = 0;
+}
+
+static void reap(void *data)
+{
+    LiveSync *sync = data;
+    for (guint i = sync->pids->len; i-- > 0;) {
+        int status = 0;
+        pid_t pid = g_array_index(sync->pids, pid_t, i);
+        if (waitpid(pid, &status, WNOHANG) != pid)
+            continue;
+        g_array_remove_index_fast(sync->pids, i);
+        if (pid == sync->latest && status != 0)
+            observer_say(sync->observer, NOTICE_SYNC,
+                         "syncing has stopped, because " SYNC_PROGRAM " died; to start it again: "
+                         "postern sync --live %s",
+                         sync->id);
+        if (pid == sync->latest)
+            sync->latest = 0;
+    }
+}
+
+Task live_sync_task(LiveSync *sync)
+{
+    return (Task){-1, reap, sync};
 }
 
 bool live_sync_start(LiveSync *sync, GError **error)
@@ -28,9 +55,11 @@ bool live_sync_start(LiveSync *sync, GError **error)
     Spawn spawn = {GIT_ARGS(program, sync->state, sync->id), (const char *const *)environ,
                    .own_group = true, .cleans_up = true};
     pid_t pid = program ? spawn_start(&spawn, error) : -1;
-    if (pid > 0)
-        g_array_append_val(sync->pids, pid);
-    return pid > 0;
+    if (pid < 0)
+        return false;
+    sync->latest = pid;
+    g_array_append_val(sync->pids, pid);
+    return true;
 }
 
 static json_t *start(void *data, const json_t *request G_GNUC_UNUSED, GError **error)
@@ -49,7 +78,7 @@ LiveSync *live_sync_new(RunService *service, const char *state, const char *id,
                         const Observer *observer)
 {
     LiveSync *sync = g_new(LiveSync, 1);
-    *sync = (LiveSync){state, id, observer, g_array_new(FALSE, FALSE, sizeof(pid_t))};
+    *sync = (LiveSync){state, id, observer, .pids = g_array_new(FALSE, FALSE, sizeof(pid_t))};
     run_service_on(service, SYNC_START, start, sync);
     run_service_on(service, SYNC_NOTICE, tell, sync);
     return sync;

@@ -14,6 +14,9 @@ LiveSync *live_sync_new(RunService *service, const char *state, const char *id,
 /* Starts postern-sync, in place of any that is running. The run's record must be saved. */
 bool live_sync_start(LiveSync *sync, GError **error);
 
+/* Returns the task that tells the user if postern-sync dies. */
+Task live_sync_task(LiveSync *sync);
+
 /* Ends postern-sync, and waits for it to finish its round. Free the service first, so that the
  * program does not wait for an answer. */
 void live_sync_free(LiveSync *sync);

@@ -26,7 +26,7 @@ typedef struct {
 } Task;
 
 enum {
-    TASKS_MAX = 4
+    TASKS_MAX = 5
 };
 
 /* Runs the command, and fills in *outcome. Takes ownership of `streams`, whose output is copied to

@@ -213,6 +213,7 @@ bool continuation_take_over(const char *state, const Launch *launch, Record *rec
     record->set_aside = earlier->set_aside;
     for (char **path = earlier->sync.mixed; *path; path++)
         codec_add_text(&record->sync.mixed, *path);
+    codec_set_text(&record->sync.time, earlier->sync.time);
     codec_set_text(&record->sync.earlier, earlier->sync.earlier);
     codec_set_text(&record->sync.withdrawn, earlier->sync.withdrawn);
     json_t *pushed = last_accepted_push(earlier);
