@@ -12,7 +12,7 @@
 #define MESSAGE "The files of the run that the gate has no finding in\n"
 
 enum {
-    APPLY_TRIES = 3 /* one more than the checks of change/work_tree/side_effects.h */
+    APPLY_TRIES = 2
 };
 
 /* Returns NULL if a finding is about no one file, such as a rebase that is halfway. A finding in
@@ -69,7 +69,7 @@ static void note_waiting(Record *record, Entries *paths, const char *reason)
         omissions_add_path(record->sync.to_user, g_tree_node_key(node), reason);
 }
 
-/* Each attempt that finds a file to need --force leaves that file out of the next. */
+/* If the first attempt finds files that need --force, the second leaves them out. */
 static bool apply(const LiveApply *live, const Deliverable *what, Entries *refused, GError **error)
 {
     for (int tries = APPLY_TRIES;;) {

@@ -108,8 +108,9 @@ static bool carry_out(Syncing *syncing, Record *record, GError **error)
     g_auto(RunConnection) connection = RUN_CONNECTION_CLOSED;
     g_autofree char *before = g_strdup(record->applied_tip);
     unsigned journals = undo_log_count(syncing->state, syncing->id);
-    if (!user_state_follow(record, false, error) ||
-        !live_change_refresh(syncing->state, record, &connection, error) ||
+    /* The user may switch branches while the change is collected. */
+    if (!live_change_refresh(syncing->state, record, &connection, error) ||
+        !user_state_follow(record, false, error) ||
         !live_apply(&(LiveApply){syncing->state, connection.secrets, syncing->needing_force,
                                  syncing->written},
                     record, error))

@@ -1,5 +1,6 @@
 """--live: edits go both ways as they are made."""
 
+import json
 import os
 import random
 import re
@@ -186,6 +187,7 @@ EMPTY = "".join(f"{'.' * 15}\n{f'below {n}':<47}\n" for n in range(2 * SLOTS))
 # Each edit fills a line of its own in a shared file, in place, or makes a file. It is reported once
 # it is made.
 EDITOR = f"""
+import json
 import os, random, sys, time
 who, seed = sys.argv[1:]
 chance = random.Random(seed + who)
@@ -200,7 +202,12 @@ for n in range({SLOTS}):
             file.write(mark)
     print(mark, flush=True)
     time.sleep(chance.expovariate(40))
+time.sleep(600)
 """
+
+
+def newest_record(user):
+    return max(user.state.glob("runs/*/record.json"))
 
 
 def play_and_kill(user, seed):
@@ -210,7 +217,10 @@ def play_and_kill(user, seed):
     run = user.start("postern", "run", "--live", "--", *editor, "run", seed, cwd=repo)
     marks = [run.stdout.readline().strip()]
     mine = user.start(*editor, "user", seed, cwd=repo)
-    time.sleep(chance.uniform(0.2, 2))
+    if seed % 2:  # however slow the machine, some kills come after edits have crossed
+        until(lambda: "time" in json.loads(newest_record(user).read_text()).get("sync", {}))
+        until(lambda: list(repo.glob("run-*")))
+    time.sleep(chance.uniform(0.1, 1.5))
     victims = processes.Deaths([run.pid, *processes.descendants(run.pid)])
     if chance.random() < 0.7:
         victims.cause()
@@ -220,16 +230,14 @@ def play_and_kill(user, seed):
     mine.terminate()
     marks += mine.communicate()[0].split()
 
-    arrived = sum(text.count(b"run-") for text in contents(repo).values())
     patch = user.postern("diff", cwd=repo).stdout
     assert "\n+user-" not in patch and "\n-user-" not in patch, seed
     user.postern("apply", cwd=repo)
     found = b"\n".join(contents(repo).values()).decode()
     assert [mark for mark in marks if found.count(mark) != 1] == [], seed
-    return arrived > 0, "time" in user.record().get("sync", {})
 
 
 @pytest.mark.parametrize("rounds", [6, pytest.param(60, marks=pytest.mark.exhaustive)])
 def test_killed_at_random_moments_no_edit_of_either_side_is_lost(user, rounds):
-    crossings = [play_and_kill(user, seed) for seed in range(rounds)]
-    assert all(map(any, zip(*crossings, strict=True))), "no edit crossed before a kill"
+    for seed in range(rounds):
+        play_and_kill(user, seed)

@@ -267,6 +267,8 @@ EXAMPLES = {
                 "postern thread exec": "id=$(last thread ls)",
                 "postern resume": f"{TALKS}; postern run -- claude",
                 "postern show": "postern run -- make; id=$(last show)",
+                "postern sync 1k3fc7dx09v": "made=$id; id=$(postern thread new)",
+                "postern publish --draft": "postern thread stop $id; postern rm $id; id=$made",
                 "postern export": "echo build >>.git/info/exclude\n"
                 "postern run -- sh -c 'mkdir build; touch build/report.html'",
                 "postern credential status": "id=$(postern thread new --allow github.com)",

@@ -25,16 +25,16 @@ static char **carried_settings(const Repository *repository)
 }
 
 /* If there are any `paths`, fails with the message `what`, or with --force notes it in the
- * outcome. `causes` are the edits that are to blame. */
-static bool refuse_unless_forced(const ApplyContext *context, Entries *paths, Entries *causes,
-                                 const char *what, GError **error)
+ * outcome. */
+static bool refuse_unless_forced(const ApplyContext *context, Entries *paths, const char *what,
+                                 GError **error)
 {
     if (g_tree_nnodes(paths) == 0)
         return true;
     g_autofree char *names = merger_name_paths(paths);
     const Unasked *unasked = context->request->unasked;
     if (unasked)
-        ENTRIES_FOREACH (node, causes)
+        ENTRIES_FOREACH (node, paths)
             entries_set(unasked->needing_force, g_tree_node_key(node),
                         entries_get(context->outcome->wanted, g_tree_node_key(node)));
     if (!context->request->force)
@@ -46,17 +46,17 @@ static bool refuse_unless_forced(const ApplyContext *context, Entries *paths, En
     return true;
 }
 
-/* *untracked stays NULL if the edits touch no ignore rule. */
+/* *untracked stays NULL if the edits touch no ignore rule. It also does for --live, which takes
+ * only new rules, and must not roll one back because the user made a file meanwhile. */
 static bool check_before(const ApplyContext *context, Entries *edits, Entries **untracked,
                          GError **error)
 {
     g_autoptr(Entries) hooks_and_config =
         side_effects_find_hooks_and_config(context->repository, edits, error);
-    g_autoptr(Entries) rules = side_effects_find_ignore_rules(edits);
     return hooks_and_config &&
-           refuse_unless_forced(context, hooks_and_config, hooks_and_config,
+           refuse_unless_forced(context, hooks_and_config,
                                 "the change edits hooks or settings that your git obeys:", error) &&
-           (g_tree_nnodes(rules) == 0 ||
+           (context->request->unasked || !side_effects_has_ignore_rules(edits) ||
             (*untracked = side_effects_list_untracked(context->repository, error)));
 }
 
@@ -75,9 +75,8 @@ static bool check_after(const ApplyContext *context, Entries *edits, Entries *un
             !path_is_within(path, context->install->temp_dir))
             entries_set(exposed, path, g_tree_node_value(node));
     }
-    g_autoptr(Entries) rules = side_effects_find_ignore_rules(edits);
     return refuse_unless_forced(
-        context, exposed, rules,
+        context, exposed,
         "the change stops git ignoring files, which the next run could then read:", error);
 }
 

@@ -147,13 +147,12 @@ bool side_effects_may_expose(const Merger *merger, const char *path, const Entry
            !only_adds_rules(span_of_string(old), span_of_string(new));
 }
 
-Entries *side_effects_find_ignore_rules(Entries *edits)
+bool side_effects_has_ignore_rules(Entries *edits)
 {
-    Entries *found = entries_new();
     ENTRIES_FOREACH (node, edits)
         if (is_named(g_tree_node_key(node), ".gitignore"))
-            entries_set(found, g_tree_node_key(node), g_tree_node_value(node));
-    return found;
+            return true;
+    return false;
 }
 
 Entries *side_effects_list_untracked(const Repository *repository, GError **error)

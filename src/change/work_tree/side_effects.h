@@ -18,8 +18,8 @@ Entries *side_effects_find_hooks_and_config(const Repository *repository, Entrie
 bool side_effects_may_expose(const Merger *merger, const char *path, const Entry *before,
                              const Entry *after);
 
-/* Returns those of `edits` that are to a .gitignore. */
-Entries *side_effects_find_ignore_rules(Entries *edits);
+/* Whether any of `edits` is to a .gitignore. */
+bool side_effects_has_ignore_rules(Entries *edits);
 
 /* Lists the files that git neither tracks nor ignores, all of which the next run could read. Apply
  * compares the lists from before and after it edits a .gitignore. */
