@@ -1774,7 +1774,7 @@ components:
         held_back: {type: array, items: {$ref: "#/components/schemas/RecordOmission"}}
         forced: {type: string}
         being_written: {type: array, items: {$ref: "#/components/schemas/RecordOmission"}}
-        sync: {$ref: "#/components/schemas/Object"}
+        sync: {$ref: "#/components/schemas/RecordSync"}
         branch: {type: string}
         publication: {$ref: "#/components/schemas/Object"}
         approvals: {type: array, items: {$ref: "#/components/schemas/Object"}}
@@ -1808,6 +1808,22 @@ components:
         name: {type: string}
         path: {type: string}
         reason: {type: string}
+    RecordSync:
+      type: object
+      properties:
+        live: {type: boolean}
+        time: {type: string}
+        head: {type: string}
+        branch: {type: string}
+        stashes: {type: integer}
+        first_store: {type: string}
+        pending: {type: string}
+        mixed: {type: array, items: {type: string}}
+        earlier: {type: string}
+        withdrawn: {type: string}
+        to_run: {type: array, items: {$ref: "#/components/schemas/RecordOmission"}}
+        to_user: {type: array, items: {$ref: "#/components/schemas/RecordOmission"}}
+        error: {type: string}
     RecordArtifact:
       type: object
       required: [name, type, stamp]
