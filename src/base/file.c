@@ -67,6 +67,11 @@ int file_create_anew(const char *path, GError **error)
     return fd;
 }
 
+gint64 file_time_age_us(struct timespec time)
+{
+    return g_get_real_time() - time.tv_sec * G_USEC_PER_SEC - time.tv_nsec / 1000;
+}
+
 bool file_time_is_before(struct timespec a, struct timespec b)
 {
     return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);

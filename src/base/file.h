@@ -30,6 +30,9 @@ int file_create_anew(const char *path, GError **error);
 
 bool file_time_is_before(struct timespec a, struct timespec b);
 
+/* How long ago `time`, one of a file's times, was. Negative if it lies in the future. */
+gint64 file_time_age_us(struct timespec time);
+
 /* Makes the directory and its missing parents, with mode 0700. */
 bool file_make_dirs(const char *path, GError **error);
 

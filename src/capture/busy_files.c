@@ -1,6 +1,7 @@
 #include "capture/busy_files.h"
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/file_lease.h"
 
 enum {
@@ -16,18 +17,12 @@ typedef struct {
     GHashTable *first_seen; /* each path that is not busy, to its struct stat */
 } Look;
 
-static gint64 age_us(const struct stat *status)
-{
-    return g_get_real_time() - status->st_ctim.tv_sec * G_USEC_PER_SEC -
-           status->st_ctim.tv_nsec / 1000;
-}
-
 static bool is_open_for_writing(const Look *look, const char *path, const struct stat *status)
 {
-    AUTO_CLOSE int fd =
-        look->written_fd >= 0 && S_ISREG(status->st_mode) && age_us(status) < RECENT_US
-            ? open_beneath(look->written_fd, path, O_RDONLY | O_NONBLOCK, NULL)
-            : -1;
+    AUTO_CLOSE int fd = look->written_fd >= 0 && S_ISREG(status->st_mode) &&
+                                file_time_age_us(status->st_ctim) < RECENT_US
+                            ? open_beneath(look->written_fd, path, O_RDONLY | O_NONBLOCK, NULL)
+                            : -1;
     return fd >= 0 && file_lease_take(fd) == LEASE_BUSY;
 }
 
@@ -67,7 +62,7 @@ Entries *busy_files_read_others(const WorkTree *tree, int tree_fd, int written_f
             return NULL;
         g_hash_table_insert(first_seen, g_strdup(g_tree_node_key(node)),
                             g_memdup2(&status, sizeof status));
-        wait_us = MAX(wait_us, STILL_US - age_us(&status));
+        wait_us = MAX(wait_us, STILL_US - file_time_age_us(status.st_ctim));
     }
     g_usleep((gulong)MIN(wait_us, STILL_US));
     drop_busy(&look, known, true);

@@ -89,15 +89,14 @@ static bool find_banned(const Context *context, Result *result, Entries *banned,
     if (!log)
         return false;
     g_autoptr(GArray) versions = g_array_new(FALSE, FALSE, sizeof(FileVersion));
-    for (Span rest = span_of_string(log), header, path;
-         span_take(&rest, '\0', &header) && span_take(&rest, '\0', &path);) {
-        g_auto(GStrv) fields = g_strsplit(header.data, " ", 5);
-        if (g_strv_length(fields) != 5)
+    for (Span rest = span_of_string(log); rest.len > 0;) {
+        DiffLine line;
+        if (!entries_take_diff_line(&rest, &line))
             return fail_git_output(error, "log");
-        FileVersion version = {path.data, entry_parse(fields[1], fields[3])};
-        if (entries_cover(context->included, path.data) ||
-            g_tree_lookup(context->linked, path.data))
-            entries_set(banned, path.data, &version.entry);
+        FileVersion version = {line.path, line.after};
+        if (entries_cover(context->included, line.path) ||
+            g_tree_lookup(context->linked, line.path))
+            entries_set(banned, line.path, &version.entry);
         else if (S_ISREG(version.entry.mode) && !is_given(context, &version))
             g_array_append_val(versions, version);
     }

@@ -13,18 +13,17 @@ Versions *versions_read(const Merger *merger, const char *chain, GError **error)
                                    : g_string_new("");
     if (!log)
         return NULL;
-    for (Span rest = span_of_string(log), header, path;
-         span_take(&rest, '\0', &header) && span_take(&rest, '\0', &path);) {
-        g_auto(GStrv) fields = g_strsplit(header.data, " ", 5);
-        if (g_strv_length(fields) != 5) {
+    for (Span rest = span_of_string(log); rest.len > 0;) {
+        DiffLine line;
+        if (!entries_take_diff_line(&rest, &line)) {
             fail_git_output(error, "log");
             return NULL;
         }
-        Entry entry = entry_parse(fields[1], fields[3]);
-        if (!g_hash_table_contains(versions, path.data))
-            g_hash_table_insert(versions, span_dup(path), g_array_new(FALSE, FALSE, sizeof(Entry)));
-        if (entry.mode)
-            g_array_append_val(g_hash_table_lookup(versions, path.data), entry);
+        if (!g_hash_table_contains(versions, line.path))
+            g_hash_table_insert(versions, g_strdup(line.path),
+                                g_array_new(FALSE, FALSE, sizeof(Entry)));
+        if (line.after.mode)
+            g_array_append_val(g_hash_table_lookup(versions, line.path), line.after);
     }
     return g_steal_pointer(&versions);
 }

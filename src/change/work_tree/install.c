@@ -6,6 +6,7 @@
 #include "change/work_tree/install.h"
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/file_lease.h"
 #include "base/tree.h"
 
@@ -91,8 +92,7 @@ bool install_observe(Install *install, const char *path, GError **error)
     if (!work_tree_stat(install->root_fd, path, status, error))
         return false;
     /* Otherwise a second write might leave the file with the same time. */
-    gint64 age_us = g_get_real_time() - status->st_mtim.tv_sec * G_USEC_PER_SEC -
-                    status->st_mtim.tv_nsec / 1000;
+    gint64 age_us = file_time_age_us(status->st_mtim);
     if (install->expects_writers && age_us >= 0 && age_us < CLOCK_STEP_MS * 1000L)
         g_usleep((gulong)(CLOCK_STEP_MS * 1000L - age_us));
     return true;

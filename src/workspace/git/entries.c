@@ -82,17 +82,28 @@ GTreeNode *entries_find_below(Entries *entries, const char *path)
     return node && g_str_has_prefix(g_tree_node_key(node), prefix) ? node : NULL;
 }
 
+bool entries_take_diff_line(Span *rest, DiffLine *line)
+{
+    Span header, path;
+    if (!span_take(rest, '\0', &header) || !span_take(rest, '\0', &path))
+        return false;
+    /* ":old-mode new-mode old-id new-id status" */
+    g_auto(GStrv) fields = g_strsplit(header.data, " ", 5);
+    if (g_strv_length(fields) != 5)
+        return false;
+    *line = (DiffLine){path.data, entry_parse(fields[0] + 1, fields[2]),
+                       entry_parse(fields[1], fields[3])};
+    return true;
+}
+
 bool entries_take_diff(Span *rest, Entries *before, Entries *after, GError **error)
 {
-    for (Span header, path; span_starts_with(*rest, ":") && span_take(rest, '\0', &header);) {
-        /* ":old-mode new-mode old-id new-id status" */
-        g_auto(GStrv) fields = g_strsplit(header.data, " ", 5);
-        if (g_strv_length(fields) != 5 || !span_take(rest, '\0', &path))
+    for (DiffLine line; span_starts_with(*rest, ":");) {
+        if (!entries_take_diff_line(rest, &line))
             return fail_git_output(error, "diff-tree");
-        Entry old = entry_parse(fields[0] + 1, fields[2]), new = entry_parse(fields[1], fields[3]);
         if (before)
-            entries_set(before, path.data, &old);
-        entries_set(after, path.data, &new);
+            entries_set(before, line.path, &line.before);
+        entries_set(after, line.path, &line.after);
     }
     return true;
 }

@@ -56,6 +56,17 @@ bool entries_cover(Entries *entries, const char *path);
 /* The first node under the directory `path`, or NULL. */
 GTreeNode *entries_find_below(Entries *entries, const char *path);
 
+/* One line of `git diff --raw -z`, or of `git log` with those options. */
+typedef struct {
+    const char *path; /* points into git's output */
+    Entry before;
+    Entry after;
+} DiffLine;
+
+/* Parses the line at the front of *rest, and advances *rest past it. Returns false if it is
+ * malformed. */
+bool entries_take_diff_line(Span *rest, DiffLine *line);
+
 /* Parses the lines of `git diff --raw -z` at the front of *rest, and advances *rest past them. Adds
  * each path's old entry to `before`, which may be NULL, and its new entry to `after`. */
 bool entries_take_diff(Span *rest, Entries *before, Entries *after, GError **error);
